@@ -1,0 +1,1 @@
+"""Device models, and the rules that follow from their numbers."""

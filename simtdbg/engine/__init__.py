@@ -1,0 +1,1 @@
+"""The machine: memory, warps, masks, scheduling, shadows and checkpoints. It only runs forwards."""

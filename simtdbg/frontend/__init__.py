@@ -1,0 +1,1 @@
+"""CUDA source to IR: preprocessing, parsing, names and types, lowering."""

@@ -1,0 +1,1 @@
+"""The typed intermediate representation: data, with a printer, a verifier and liveness."""

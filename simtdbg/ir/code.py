@@ -1,0 +1,204 @@
+"""Instructions, basic blocks and functions."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from simtdbg.ir.datatypes import DataType, RecordType
+from simtdbg.ir.intrinsics import Builtin, Reach
+from simtdbg.ir.operations import Operation
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Local, Operand, Register, Static, Symbol
+from simtdbg.source import Span
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Scope:
+    """The variables visible at an instruction, innermost first. Each declaration adds a link."""
+
+    parent: "Scope | None"
+    variable: Local | Static | None = None
+    names: object = None  # the front end's own record, with which it compiles expressions here
+
+    def variables(self) -> Iterator[Local | Static]:
+        scope: Scope | None = self
+        while scope:
+            if scope.variable:
+                yield scope.variable
+            scope = scope.parent
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Instruction:
+    span: Span  # for an access, its lvalue; for a branch, its condition
+    scope: Scope
+    results: list[Register] = field(default_factory=list)
+    operands: list[Operand] = field(default_factory=list)
+    # Set on the first instruction of each statement, loop condition and loop step, to its span. Steps and
+    # breakpoints stop only there; a function's prologue has none.
+    statement: Span | None = None
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Move(Instruction):
+    """Copies bits between types of one width. An uninitialised value stays so."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Compute(Instruction):
+    operation: Operation
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Undefine(Instruction):
+    """A declaration without a value: its one `Local` operand, or its results, become uninitialised.
+
+    With neither it does nothing, and gives a statement without code a place to stop.
+    """
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Access(Instruction):
+    """Touches `operands[0] + operands[1] * scale + offset`, where the index is read as `index_type`."""
+
+    type: Scalar
+    offset: int = 0
+    scale: int = 0
+    index_type: Scalar = Scalar.S32
+    volatile: bool = False
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Load(Access):
+    """Several results make one vector access of 2 to 16 bytes, aligned to its whole size."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Store(Access):
+    """The values follow the base and the index."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Atomic(Access):
+    """After the base and the index come the value, and for `cas` the expected one. Gives the old value."""
+
+    name: str
+    reach: Reach = Reach.DEVICE
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Intrinsic(Instruction):
+    builtin: Builtin
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Call(Instruction):
+    """Calls `operands[0]`, a function or a register that points to one, with the other operands."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Service(Instruction):
+    """Calls out to the runtime by name. Each operand is read as its own type."""
+
+    name: str
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Terminator(Instruction):
+    targets: list["Block"] = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Jump(Terminator):
+    pass
+
+
+class BranchKind(Enum):
+    IF = auto()
+    LOOP = auto()
+    SELECT = auto()  # `?:`
+    # Inside `&&` and `||`, in library code, or made up by the front end: no split to show the user.
+    HIDDEN = auto()
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Branch(Terminator):
+    """Compares two operands. `targets[0]` is for the lanes whose source condition is true."""
+
+    comparison: Operation
+    kind: BranchKind
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Switch(Terminator):
+    """`targets` has a block for each of `cases`, then the default. Cases compare by the operand's bits."""
+
+    cases: list[int]
+    hidden: bool = False
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Return(Terminator):
+    """A function has at most one, as its last instruction, so that lanes meet before they leave."""
+
+
+@dataclass(eq=False)
+class Block:
+    instructions: list[Instruction] = field(default_factory=list)  # the last, and only it, terminates
+
+    @property
+    def terminator(self) -> Terminator:
+        last = self.instructions[-1]
+        assert isinstance(last, Terminator)
+        return last
+
+
+class Side(Enum):
+    HOST = auto()
+    DEVICE = auto()
+
+
+@dataclass(eq=False, repr=False)
+class Function(Symbol):
+    """One side's code for one function.
+
+    The lanes at the lowest address run first, so the order of `blocks` is what makes them reconverge. It
+    follows the source; a loop has one back edge, after its body, where its step and every `continue` go.
+
+    A kernel has one parameter: a pointer to its arguments, laid out as the fields of `arguments`.
+    """
+
+    side: Side
+    span: Span
+    parameters: list[Register] = field(default_factory=list)
+    results: list[Scalar] = field(default_factory=list)
+    locals: list[Local] = field(default_factory=list)  # source parameters first, in order
+    blocks: list[Block] = field(default_factory=list)
+    return_type: DataType | None = None
+    arguments: RecordType | None = None  # a kernel's
+    max_threads: int | None = None  # `__launch_bounds__`
+    library: bool = False  # from simtdbg's headers, or made up: the debugger steps over it
+    prepared: bool = False  # the passes have run
+
+    def instructions(self) -> Iterator[Instruction]:
+        for block in self.blocks:
+            yield from block.instructions
+
+    def __repr__(self) -> str:
+        return f"Function({self.name!r})"
+
+
+def reachable(*roots: Function | Static) -> list[Function | Static]:
+    """The roots and every function and static object that they lead to, in the order met."""
+    found = list(dict.fromkeys(roots))
+    seen: set[object] = set(found)
+    for item in found:
+        if isinstance(item, Function):
+            mentioned = [operand for instruction in item.instructions() for operand in instruction.operands]
+        else:
+            mentioned = [relocation.target for relocation in item.relocations]
+        for operand in mentioned:
+            if isinstance(operand, Function | Static) and operand not in seen:
+                seen.add(operand)
+                found.append(operand)
+    return found

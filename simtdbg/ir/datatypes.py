@@ -1,0 +1,59 @@
+"""The program's types, as much of them as printing a value or naming an element needs."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from simtdbg.ir.scalars import Scalar
+
+
+@dataclass(eq=False)
+class DataType:
+    """A type with no value to show, such as `void` or a function, unless it is one of the subclasses."""
+
+    name: str  # as C++ spells it: `const float *`, `int [4][8]`
+    size: int
+
+
+class Notation(Enum):
+    NUMBER = auto()
+    CHARACTER = auto()
+    BOOLEAN = auto()
+
+
+@dataclass(eq=False)
+class NumberType(DataType):
+    scalar: Scalar
+    notation: Notation = Notation.NUMBER
+
+
+@dataclass(eq=False)
+class EnumType(DataType):
+    scalar: Scalar
+    enumerators: dict[str, int]
+
+
+@dataclass(eq=False)
+class PointerType(DataType):
+    target: DataType
+    reference: bool = False
+
+
+@dataclass(eq=False)
+class ArrayType(DataType):
+    element: DataType
+    length: int | None  # None where it is unknown, as for `extern __shared__`
+
+
+@dataclass(eq=False)
+class Field:
+    name: str  # empty for an anonymous struct or union
+    type: DataType
+    offset: int
+    bits: tuple[int, int] | None = None  # a bit-field's lowest bit and width, within the `type` at `offset`
+    base: bool = False  # a base class
+
+
+@dataclass(eq=False)
+class RecordType(DataType):
+    fields: list[Field] = field(default_factory=list, repr=False)  # may lead back to this type
+    union: bool = False

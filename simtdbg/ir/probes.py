@@ -1,0 +1,23 @@
+"""A debugger's expression, compiled to run beside a stopped function."""
+
+from dataclasses import dataclass
+
+from simtdbg.ir.code import Function
+from simtdbg.ir.datatypes import DataType
+from simtdbg.ir.values import Local, Register
+
+
+@dataclass(eq=False)
+class Probe:
+    """`function` gets `arguments` from the stopped frame: its registers, and its locals' addresses.
+
+    It returns the expression's result, then a new value for each register of `updates`.
+    """
+
+    function: Function
+    arguments: list[Register | Local]
+    updates: list[Register]
+    type: DataType
+    # Whether the result is the address of the value, which is so for an lvalue, an array or a record.
+    # The address may lie in the probe's own stack, where it is valid until the next probe runs.
+    indirect: bool

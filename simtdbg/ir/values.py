@@ -1,0 +1,111 @@
+"""What instructions work on: registers, constants, and the addresses of variables."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+from typing import ClassVar
+
+import numpy as np
+
+from simtdbg.ir.datatypes import DataType
+from simtdbg.ir.scalars import POINTER, Scalar
+from simtdbg.source import Span
+
+
+class Space(IntEnum):
+    """Where an object lives."""
+
+    HOST = 1
+    PINNED = auto()
+    MANAGED = auto()
+    GLOBAL = auto()
+    CONSTANT = auto()
+    PARAMETER = auto()  # a launch's arguments
+    SHARED = auto()
+    LOCAL = auto()  # a device thread's stack
+    STACK = auto()  # the host's
+    CODE = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Register:
+    """One value per lane. Only active lanes are written, and it may be written any number of times."""
+
+    type: Scalar
+    name: str = ""  # of the variable or member that it holds; a temporary has none
+
+
+@dataclass(frozen=True, slots=True)
+class Constant:
+    type: Scalar
+    bits: int  # unsigned, so that -0.0 and NaN compare as themselves
+
+    @classmethod
+    def of(cls, scalar: Scalar, value: float) -> "Constant":
+        if not scalar.is_float:
+            return cls(scalar, int(value) & (1 << scalar.bits) - 1)
+        with np.errstate(over="ignore"):
+            return cls(scalar, int.from_bytes(scalar.dtype.type(value).tobytes(), "little"))
+
+    @property
+    def value(self) -> float:
+        """An `int` for the integer types."""
+        if not self.type.is_float:
+            return self.type.wrap(self.bits)
+        return float(np.frombuffer(self.bits.to_bytes(self.type.size, "little"), self.type.dtype)[0])
+
+
+@dataclass(eq=False)
+class Storage:
+    """A variable or a temporary object. As an operand it is the object's address."""
+
+    type: ClassVar[Scalar] = POINTER
+    name: str  # empty for a temporary
+    data_type: DataType
+    alignment: int
+    span: Span
+
+
+@dataclass(frozen=True, slots=True)
+class Piece:
+    offset: int
+    stored_as: Scalar
+    register: Register
+
+
+@dataclass(eq=False)
+class Local(Storage):
+    """Lives on its thread's stack, unless the passes moved it to registers and left `pieces`."""
+
+    parameter: bool = False
+    pieces: tuple[Piece, ...] | None = None
+
+
+@dataclass(eq=False)
+class Symbol:
+    """Something with code. As an operand it is a function pointer."""
+
+    type: ClassVar[Scalar] = POINTER
+    name: str
+
+
+@dataclass(frozen=True, slots=True)
+class Relocation:
+    """An address within a static object's first value."""
+
+    offset: int
+    target: "Static | Symbol"
+    addend: int = 0
+
+
+@dataclass(eq=False)
+class Static(Storage):
+    """Lives for the whole run; in `Space.SHARED`, once per block, and starts uninitialised."""
+
+    space: Space = Space.HOST
+    initial: bytes = b""  # the rest is zero
+    relocations: list[Relocation] = field(default_factory=list)
+    read_only: bool = False
+    dynamic: bool = False  # `extern __shared__`
+
+
+Operand = Register | Constant | Local | Static | Symbol

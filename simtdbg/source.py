@@ -1,0 +1,70 @@
+"""Source files, and places in them."""
+
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """A user's text made safe for a terminal. Tabs and newlines stay, and so does the length."""
+    return _CONTROL.sub("?", text)
+
+
+@dataclass(frozen=True, eq=False)
+class SourceFile:
+    name: str
+    text: str
+    library: bool = False  # one of simtdbg's own headers
+
+    @classmethod
+    def read(cls, path: Path, library: bool = False) -> "SourceFile":
+        # Bytes that are not UTF-8 survive as surrogates, so string literals keep their value.
+        return cls(str(path), path.read_text("utf-8-sig", "surrogateescape"), library)
+
+    @cached_property
+    def line_starts(self) -> list[int]:
+        return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
+
+    def line_of(self, offset: int) -> int:
+        return bisect_right(self.line_starts, offset)
+
+    def line_text(self, line: int) -> str:
+        start = self.line_starts[line - 1]
+        end = self.text.find("\n", start)
+        return self.text[start:] if end < 0 else self.text[start:end]
+
+    def __repr__(self) -> str:
+        return f"SourceFile({self.name!r})"
+
+
+class Span(NamedTuple):
+    """A run of characters. Lines and columns count from 1."""
+
+    file: SourceFile
+    start: int
+    end: int
+
+    @property
+    def line(self) -> int:
+        return self.file.line_of(self.start)
+
+    @property
+    def column(self) -> int:
+        return self.start - self.file.line_starts[self.line - 1] + 1
+
+    @property
+    def text(self) -> str:
+        return self.file.text[self.start : self.end]
+
+    def to(self, last: "Span") -> "Span":
+        """From here to the end of `last`, where that follows in the same file."""
+        follows = last.file is self.file and last.end > self.end
+        return Span(self.file, self.start, last.end) if follows else self
+
+    def __str__(self) -> str:
+        return f"{printable(self.file.name)}:{self.line}:{self.column}"
