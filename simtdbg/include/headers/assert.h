@@ -1,0 +1,7 @@
+// No include guard: each inclusion follows NDEBUG as it stands.
+#undef assert
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) ((__VA_ARGS__) ? (void)0 : __assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))
+#endif

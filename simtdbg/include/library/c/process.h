@@ -1,0 +1,72 @@
+// How a program ends, and what it learns of its surroundings.
+int errno;
+
+struct __simt_exit_handler {
+    void (*function)(void *);
+    void *object;
+    __simt_exit_handler *next;
+};
+
+__simt_exit_handler *__simt_exit_handlers;
+
+__host__ int __cxa_atexit(void (*function)(void *), void *object, void *) {
+    __simt_exit_handler *handler = (__simt_exit_handler *)__simt_allocate(sizeof(__simt_exit_handler));
+    handler->function = function;
+    handler->object = object;
+    handler->next = __simt_exit_handlers;
+    __simt_exit_handlers = handler;
+    return 0;
+}
+
+typedef void (*__simt_plain_handler)();
+
+__host__ void __simt_call_plain_handler(void *function) { ((__simt_plain_handler)function)(); }
+
+__host__ int atexit(__simt_plain_handler function) {
+    return __cxa_atexit(__simt_call_plain_handler, (void *)function, 0);
+}
+
+__host__ void _exit(int status) { __simt_service<void>("exit", status); }
+__host__ void _Exit(int status) { _exit(status); }
+
+__host__ void exit(int status) {
+    while (__simt_exit_handlers) {
+        __simt_exit_handler *handler = __simt_exit_handlers;
+        __simt_exit_handlers = handler->next;
+        handler->function(handler->object);
+    }
+    _exit(status);
+}
+
+__host__ void abort() { __simt_service<void>("abort"); }
+__device__ void __trap() { __simt_service<void>("trap"); }
+__device__ void __brkpt() { __trap(); }
+void __builtin_trap() { __simt_service<void>("trap"); }
+void __builtin_unreachable() { __builtin_trap(); }
+
+void __assert_fail(const char *condition, const char *, unsigned, const char *) {
+    __simt_service<void>("assert_fail", condition);
+}
+
+__host__ char *getenv(const char *name) { return __simt_service<char *>("getenv", name); }
+
+__host__ int setenv(const char *name, const char *value, int overwrite) {
+    if (overwrite || !getenv(name)) __simt_service<void>("setenv", name, value);
+    return 0;
+}
+
+__host__ int unsetenv(const char *name) { return setenv(name, 0, 1); }
+
+// A constant, so that a run that seeds with it repeats.
+__host__ pid_t getpid() { return 4242; }
+
+__host__ char *strerror(int number) { return __simt_service<char *>("strerror", number); }
+
+namespace std {
+using ::_Exit;
+using ::abort;
+using ::atexit;
+using ::exit;
+using ::getenv;
+using ::strerror;
+}
