@@ -21,10 +21,8 @@ __host__ void *realloc(void *old, size_t bytes) {
     return block;
 }
 
-__host__ void *aligned_alloc(size_t alignment, size_t bytes) {
-    return __simt_service<void *>("aligned_alloc", alignment, bytes);
-}
-
+// A pointer to the start of any block has every alignment.
+__host__ void *aligned_alloc(size_t, size_t bytes) { return __simt_allocate(bytes); }
 __host__ void *memalign(size_t alignment, size_t bytes) { return aligned_alloc(alignment, bytes); }
 __host__ void *valloc(size_t bytes) { return aligned_alloc(4096, bytes); }
 

@@ -1,0 +1,84 @@
+// Choosing the device, asking about it, and its limits. There is exactly one.
+#define API __simt_service<cudaError_t>
+
+enum cudaComputeMode {
+    cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited, cudaComputeModeExclusiveProcess
+};
+
+enum cudaLimit {
+    cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitDevRuntimeSyncDepth,
+    cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity, cudaLimitPersistingL2CacheSize
+};
+
+enum cudaFuncCache {
+    cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual
+};
+
+enum cudaSharedMemConfig {
+    cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte
+};
+
+const int cudaDeviceScheduleAuto = 0;
+const int cudaDeviceScheduleSpin = 1;
+const int cudaDeviceScheduleYield = 2;
+const int cudaDeviceScheduleBlockingSync = 4;
+const int cudaDeviceBlockingSync = 4;
+const int cudaDeviceMapHost = 8;
+const int cudaDeviceLmemResizeToMax = 16;
+const int cudaCpuDeviceId = -1;
+const int cudaInvalidDeviceId = -2;
+
+// A query whose answer is known here.
+template <typename T, typename Value> cudaError_t __simt_answer(T *result, Value value) {
+    if (!result) return API("invalid_value");
+    *result = value;
+    return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) { return __simt_answer(count, 1); }
+cudaError_t cudaGetDevice(int *device) { return __simt_answer(device, 0); }
+cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *) { return cudaGetDevice(device); }
+cudaError_t cudaRuntimeGetVersion(int *version) { return __simt_answer(version, CUDART_VERSION); }
+cudaError_t cudaDriverGetVersion(int *version) { return __simt_answer(version, CUDART_VERSION); }
+cudaError_t cudaSetDevice(int device) { return API("cudaSetDevice", device); }
+cudaError_t cudaDeviceSynchronize() { return API("cudaDeviceSynchronize"); }
+cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
+cudaError_t cudaDeviceReset() { return API("cudaDeviceReset"); }
+cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
+    return API("cudaGetDeviceProperties", properties, device);
+}
+
+cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
+    return API("cudaDeviceGetAttribute", value, attribute, device);
+}
+
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) { return API("cudaDeviceSetLimit", limit, value); }
+cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) { return API("cudaDeviceGetLimit", value, limit); }
+cudaError_t cudaThreadSetLimit(cudaLimit limit, size_t value) { return cudaDeviceSetLimit(limit, value); }
+
+cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
+    return API("cudaDeviceCanAccessPeer", can, device, peer);
+}
+
+cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) { return API("cudaDeviceEnablePeerAccess", peer); }
+cudaError_t cudaDeviceDisablePeerAccess(int peer) { return API("cudaDeviceDisablePeerAccess", peer); }
+
+// Preferences that change no result.
+unsigned __simt_device_flags;
+cudaFuncCache __simt_cache_preference;
+
+cudaError_t cudaSetDeviceFlags(unsigned flags) { return __simt_answer(&__simt_device_flags, flags); }
+cudaError_t cudaGetDeviceFlags(unsigned *flags) { return __simt_answer(flags, __simt_device_flags | cudaDeviceMapHost); }
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache choice) { return __simt_answer(&__simt_cache_preference, choice); }
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *choice) { return __simt_answer(choice, __simt_cache_preference); }
+cudaError_t cudaThreadSetCacheConfig(cudaFuncCache choice) { return cudaDeviceSetCacheConfig(choice); }
+cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return cudaSuccess; }
+
+cudaError_t cudaDeviceGetSharedMemConfig(cudaSharedMemConfig *banks) {
+    return __simt_answer(banks, cudaSharedMemBankSizeFourByte);
+}
+
+cudaError_t cudaProfilerStart() { return cudaSuccess; }
+cudaError_t cudaProfilerStop() { return cudaSuccess; }

@@ -1,0 +1,68 @@
+// Streams and events. Both are handles to what the runtime holds.
+#define API __simt_service<cudaError_t>
+
+struct CUstream_st {};
+struct CUevent_st {};
+typedef CUstream_st *cudaStream_t;
+typedef CUevent_st *cudaEvent_t;
+typedef void (*cudaHostFn_t)(void *);
+typedef void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void *);
+
+const cudaStream_t cudaStreamLegacy = (cudaStream_t)1;
+const cudaStream_t cudaStreamPerThread = (cudaStream_t)2;
+const int cudaStreamDefault = 0;
+const int cudaStreamNonBlocking = 1;
+const int cudaEventDefault = 0;
+const int cudaEventBlockingSync = 1;
+const int cudaEventDisableTiming = 2;
+const int cudaEventInterprocess = 4;
+const int cudaEventRecordDefault = 0;
+const int cudaEventWaitDefault = 0;
+
+cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, int priority) {
+    return API("cudaStreamCreate", stream, flags, priority);
+}
+
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) { return API("cudaStreamCreate", stream, flags, 0); }
+cudaError_t cudaStreamCreate(cudaStream_t *stream) { return API("cudaStreamCreate", stream, 0, 0); }
+cudaError_t cudaStreamDestroy(cudaStream_t stream) { return API("cudaStreamDestroy", stream); }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return API("cudaStreamSynchronize", stream); }
+cudaError_t cudaStreamQuery(cudaStream_t stream) { return API("cudaStreamQuery", stream); }
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) { return API("cudaStreamGetFlags", stream, flags); }
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) { return API("cudaStreamGetPriority", stream, priority); }
+
+cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
+    return API("cudaDeviceGetStreamPriorityRange", least, greatest);
+}
+
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned = 0) {
+    return API("cudaStreamWaitEvent", stream, event);
+}
+
+// The host has one thread, so it waits for the stream and makes the call itself.
+cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
+    cudaError_t status = API("cudaLaunchHostFunc", stream);
+    if (status == cudaSuccess) function(data);
+    return status;
+}
+
+cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned) {
+    cudaError_t status = API("cudaLaunchHostFunc", stream);
+    if (status == cudaSuccess) callback(stream, status, data);
+    return status;
+}
+
+cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags = 0) { return API("cudaEventCreate", event, flags); }
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) { return API("cudaEventCreate", event, flags); }
+cudaError_t cudaEventDestroy(cudaEvent_t event) { return API("cudaEventDestroy", event); }
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0) { return API("cudaEventRecord", event, stream); }
+cudaError_t cudaEventSynchronize(cudaEvent_t event) { return API("cudaEventSynchronize", event); }
+cudaError_t cudaEventQuery(cudaEvent_t event) { return API("cudaEventQuery", event); }
+
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream = 0, unsigned = 0) {
+    return API("cudaEventRecord", event, stream);
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+    return API("cudaEventElapsedTime", milliseconds, start, end);
+}
