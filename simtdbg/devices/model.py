@@ -49,6 +49,7 @@ class GlobalMemory:
     lanes_together: tuple[LaneGroup, LaneGroup, LaneGroup]
     in_order: bool = False  # lanes coalesce only if lane k touches element k of an aligned run
     gigabytes_per_second: Rate
+    sm_bytes_per_cycle: Count  # between one SM and the rest of the chip
     l1_bytes: Annotated[int, Range(0, 1 << 24)] = 0  # 0: ordinary loads are not cached there
     l2_bytes: Annotated[int, Range(0, 1 << 28)] = 0
 

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from simtdbg.devices.model import Device
 from simtdbg.errors import UsageError
 
+CURVE_POINTS = 64
+
 
 class Footprint(NamedTuple):
     """What one block takes from an SM, rounded up as the hardware allocates it."""
@@ -57,6 +59,23 @@ def occupancy(device: Device, threads: int, registers: int = 0, shared: int = 0)
     blocks = min(bound for bound in bounds.values() if bound is not None)
     limiters = tuple(name for name, bound in bounds.items() if bound == blocks)
     return Occupancy(blocks, limiters, bounds, block.warps, blocks * block.warps / device.warps_per_sm)
+
+
+def occupancy_curve(
+    device: Device, varied: str, threads: int, registers: int, shared: int
+) -> dict[int, float]:
+    """Occupancy for each value of `threads`, `registers` or `shared`, whichever is `varied`."""
+    step, most = {
+        "threads": (device.warp_size, device.threads_per_block),
+        "registers": (-(-device.registers_per_thread // CURVE_POINTS), device.registers_per_thread),
+        "shared": (
+            round_up(device.shared_per_block_optin // CURVE_POINTS + 1, 256),
+            device.shared_per_block_optin,
+        ),
+    }[varied]
+    given = {"threads": threads, "registers": registers, "shared": shared}
+    values = [*range(0 if varied == "shared" else step, most, step), most]
+    return {value: occupancy(device, **given | {varied: value}).fraction for value in values}
 
 
 def register_budget(device: Device, threads: int) -> int:

@@ -1,0 +1,100 @@
+"""A function's loops, and the registers that become constants when a compiler unrolls them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from simtdbg.ir.code import Branch, Compute, Function, Instruction, Move, Terminator, Undefine
+from simtdbg.ir.values import Operand, Register
+
+
+@dataclass(frozen=True, eq=False)
+class Loop:
+    blocks: range  # by their place in the function
+    written: frozenset[Register]
+    test: Branch | None  # its one way out, if that compares a counter with something the loop leaves alone
+    counter: Register | None
+
+
+def definitions(function: Function) -> dict[Register, list[Instruction]]:
+    """The instructions that give each register a value."""
+    found = defaultdict(list)
+    for instruction in function.instructions():
+        if not isinstance(instruction, Undefine):
+            for register in instruction.results:
+                found[register].append(instruction)
+    return dict(found)
+
+
+def find_loops(function: Function) -> list[Loop]:
+    """Outer loops come before those inside them."""
+    place = {block: index for index, block in enumerate(function.blocks)}
+    last_of = {
+        place[target]: index
+        for index, block in enumerate(function.blocks)
+        for target in block.terminator.targets
+        if place[target] <= index
+    }
+    loops = []
+    for first, last in sorted(last_of.items()):
+        blocks = range(first, last + 1)
+        body = [instruction for index in blocks for instruction in function.blocks[index].instructions]
+        written = frozenset(register for instruction in body for register in instruction.results)
+        exits = [
+            instruction
+            for instruction in body
+            if isinstance(instruction, Terminator)
+            and any(place[to] not in blocks for to in instruction.targets)
+        ]
+        test = exits[0] if len(exits) == 1 and isinstance(exits[0], Branch) else None
+        counter = _counter(test, body) if test else None
+        loops.append(Loop(blocks, written, test if counter else None, counter))
+    return loops
+
+
+def _counter(test: Branch, body: list[Instruction]) -> Register | None:
+    """The one register carried round the loop that `test` depends on, if only arithmetic changes it."""
+    writers = defaultdict(list)
+    fresh: set[Operand] = set()
+    carried: set[Operand] = set()
+    for instruction in body:
+        carried.update(operand for operand in instruction.operands if operand not in fresh)
+        fresh.update(instruction.results)
+        for register in instruction.results:
+            writers[register].append(instruction)
+    inputs = list(dict.fromkeys(test.operands))
+    for operand in inputs:
+        for writer in writers.get(operand, ()) if isinstance(operand, Register) else ():
+            if isinstance(writer, Move | Compute):
+                inputs += [source for source in writer.operands if source not in inputs]
+            elif operand in carried or writer.operands[1:]:  # `blockDim.x` is read anew, but never changes
+                return None
+    counters = [each for each in inputs if isinstance(each, Register) and each in carried and each in writers]
+    return counters[0] if len(counters) == 1 and len(writers[counters[0]]) == 1 else None
+
+
+def unrolled_constants(function: Function, loops: list[Loop]) -> set[Register]:
+    """The counters of loops with constant bounds, and whatever is computed from those and constants alone."""
+    writers = definitions(function)
+    counted = defaultdict(list)
+    for loop in loops:
+        if loop.test:
+            counted[loop.counter].append(loop.test)
+    known = {
+        register
+        for register, instructions in writers.items()
+        if (len(instructions) == 1 or register in counted)
+        and register not in function.parameters
+        and all(isinstance(instruction, Move | Compute) for instruction in instructions)
+    }
+    dependents = defaultdict(list)
+    for register in known:
+        for instruction in (*writers[register], *counted.get(register, ())):
+            for operand in instruction.operands:
+                if isinstance(operand, Register):
+                    dependents[operand].append(register)
+    unknown = [register for register in dependents if register not in known]
+    for register in unknown:
+        lost = known.intersection(dependents.get(register, ()))
+        known -= lost
+        unknown += lost
+    return known

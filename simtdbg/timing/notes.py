@@ -1,0 +1,98 @@
+"""What a kernel uses that the chip did not have. It runs all the same, and the user is told."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from simtdbg.devices.model import Device, Feature
+from simtdbg.ir import code
+from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.intrinsics import EXCHANGE, Builtin
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Register, Space, Static
+from simtdbg.source import Span
+
+_DESCRIPTIONS = {
+    Feature.DOUBLE: "double precision",
+    Feature.FMA: "fused multiply-add",
+    Feature.SHARED_MEMORY: "shared memory",
+    Feature.BARRIER: "block barriers",
+    Feature.BARRIER_COUNT: "barriers that count or vote",
+    Feature.ATOMIC: "atomics",
+    Feature.FLOAT_ATOMIC: "atomic addition of floats",
+    Feature.DOUBLE_ATOMIC: "atomic addition of doubles",
+    Feature.VOTE: "warp votes",
+    Feature.SHUFFLE: "warp shuffles",
+    Feature.MATCH: "warp match instructions",
+    Feature.PRINTF: "printf in kernels",
+    Feature.HEAP: "malloc or new in kernels",
+    Feature.CALL_STACK: "recursion or function pointers",
+    Feature.TENSOR_CORE: "tensor cores",
+}
+_BY_BUILTIN = {
+    Builtin.BARRIER: Feature.BARRIER,
+    Builtin.BARRIER_COUNT: Feature.BARRIER_COUNT,
+    Builtin.BALLOT: Feature.VOTE,
+    Builtin.MATCH: Feature.MATCH,
+    Builtin.ALLOCATE: Feature.HEAP,
+    **{builtin: Feature.SHUFFLE for builtin in Builtin if builtin.spelling.startswith("shuffle")},
+}
+_BY_SERVICE = {"printf": Feature.PRINTF, "mma": Feature.TENSOR_CORE}
+# How the library goes about its work is not the user's choice.
+_INCIDENTAL = (Feature.DOUBLE, Feature.FMA, Feature.CALL_STACK)
+
+
+class Note(NamedTuple):
+    feature: Feature
+    message: str
+    span: Span  # of its first use, in the user's code
+
+
+def feature_notes(kernel: Function, device: Device) -> list[Note]:
+    """One note for each feature that the kernel, or anything that it calls, uses and `device` lacks."""
+    first_use: dict[Feature, Span] = {}
+    if device.lacks:
+        for feature, span in _uses(kernel, kernel.span, [], set()):
+            first_use.setdefault(feature, span)
+    return [
+        Note(feature, f"the {device.name} had no {_DESCRIPTIONS[feature]}; simtdbg runs this anyway", span)
+        for feature, span in first_use.items()
+        if feature in device.lacks
+    ]
+
+
+def _uses(
+    function: Function, called_at: Span, callers: list[Function], seen: set[Function]
+) -> Iterator[tuple[Feature, Span]]:
+    seen.add(function)
+    for instruction in function.instructions():
+        span = called_at if instruction.span.file.library else instruction.span
+        for feature in _features(instruction):
+            if not function.library or feature not in _INCIDENTAL:
+                yield feature, span
+        if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
+            if callee in (*callers, function) and not callee.library:
+                yield Feature.CALL_STACK, span
+            elif callee not in seen:
+                yield from _uses(callee, span, [*callers, function], seen)
+
+
+def _features(instruction: Instruction) -> Iterator[Feature]:
+    if any(isinstance(each, Static) and each.space is Space.SHARED for each in instruction.operands):
+        yield Feature.SHARED_MEMORY
+    match instruction:
+        case code.Compute(operation=operation):
+            # A float passed to printf is widened without anyone asking for doubles.
+            if operation.type is Scalar.F64:
+                yield Feature.DOUBLE
+            if operation.name == "fma":
+                yield Feature.FMA
+        case code.Atomic():
+            yield Feature.ATOMIC
+            if instruction.type.is_float and instruction.name != EXCHANGE:
+                yield Feature.DOUBLE_ATOMIC if instruction.type is Scalar.F64 else Feature.FLOAT_ATOMIC
+        case code.Intrinsic(builtin=builtin) if builtin in _BY_BUILTIN:
+            yield _BY_BUILTIN[builtin]
+        case code.Service(name=name):
+            yield from (feature for part, feature in _BY_SERVICE.items() if part in name)
+        case code.Call() if isinstance(instruction.operands[0], Register):
+            yield Feature.CALL_STACK
