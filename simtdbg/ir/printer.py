@@ -1,0 +1,183 @@
+"""The IR as text, in the program's own names."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+
+from simtdbg.ir.code import (
+    Access,
+    Atomic,
+    Block,
+    Branch,
+    Call,
+    Compute,
+    Function,
+    Instruction,
+    Intrinsic,
+    Jump,
+    Load,
+    Move,
+    Return,
+    Service,
+    Store,
+    Switch,
+    Undefine,
+)
+from simtdbg.ir.datatypes import ArrayType
+from simtdbg.ir.intrinsics import Builtin, Reach, Special
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
+from simtdbg.source import printable
+
+MNEMONIC_WIDTH = 14
+STRING_WIDTH = 24
+
+
+class Printer:
+    """Numbers a function's instructions and temporaries. A jump that only falls through has no number."""
+
+    def __init__(self, function: Function) -> None:
+        self.function = function
+        self.instructions: list[Instruction] = []
+        self._starts: dict[Block, int] = {}
+        self._names: dict[Operand, str] = {}
+        self._uses_of_name: Counter[str] = Counter()
+        for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=False):
+            self._starts[block] = len(self.instructions)
+            last = block.terminator
+            falls_through = isinstance(last, Jump) and last.targets == [following] and not last.statement
+            self.instructions += block.instructions[:-1] if falls_through else block.instructions
+        for parameter in function.parameters:
+            self.operand(parameter)
+        for instruction in self.instructions:
+            for operand in (*instruction.operands, *instruction.results):
+                self.operand(operand)
+
+    def operand(self, operand: Operand, read_as: Scalar | None = None) -> str:
+        if isinstance(operand, Constant):
+            scalar = read_as.in_register if read_as else operand.type
+            value = Constant(scalar, operand.bits).value
+            if scalar.is_float:
+                return str(scalar.dtype.type(value))
+            return hex(operand.bits) if value >= 1 << 24 else str(value)
+        if operand not in self._names:
+            self._names[operand] = printable(self._new_name(operand))
+        return self._names[operand]
+
+    def _new_name(self, operand: Register | Local | Static | Symbol) -> str:
+        if isinstance(operand, Static) and not operand.name and operand.read_only:
+            if isinstance(operand.data_type, ArrayType) and operand.data_type.element.size == 1:
+                text = operand.initial.rstrip(b"\0").decode(errors="replace")
+                return json.dumps(text[:STRING_WIDTH], ensure_ascii=False) + "..." * (
+                    len(text) > STRING_WIDTH
+                )
+        stem = operand.name or ("%" if isinstance(operand, Register) else "tmp%")
+        self._uses_of_name[stem] += 1
+        count = self._uses_of_name[stem]
+        if not operand.name:
+            return self._new_name(Register(operand.type, f"{stem[:-1] or 'r'}{count - 1}"))
+        return stem if count == 1 else f"{stem}#{count}"
+
+    def instruction(self, instruction: Instruction) -> str:
+        mnemonic, inputs = self._parts(instruction)
+        listed = ", ".join([*map(self.operand, instruction.results), *inputs])
+        return f"{mnemonic:{MNEMONIC_WIDTH}} {listed}".rstrip()
+
+    def _parts(self, instruction: Instruction) -> tuple[str, list[str]]:
+        plain = [self._value(operand) for operand in instruction.operands]
+        match instruction:
+            case Move(results=[result]):
+                return f"mov.{result.type}", [self._value(instruction.operands[0], result.type)]
+            case Compute(operation=operation):
+                return str(operation), list(map(self._value, instruction.operands, operation.operands))
+            case Undefine():
+                return "undefine" if plain or instruction.results else "nop", plain
+            case Access():
+                return self._access(instruction)
+            case Intrinsic(builtin=Builtin.SPECIAL | Builtin.FENCE, operands=[Constant(bits=bits)]):
+                choices = Special if instruction.builtin is Builtin.SPECIAL else Reach
+                return instruction.builtin.spelling, [choices(bits).name.lower()]
+            case Intrinsic():
+                return instruction.builtin.spelling, plain
+            case Call():
+                return "call", [f"{plain[0]}({', '.join(plain[1:])})"]
+            case Service():
+                return "service", [f"{instruction.name}({', '.join(plain)})"]
+            case Jump(targets=[target]):
+                return "jump", [str(self._starts[target])]
+            case Branch(targets=[yes, no], comparison=comparison):
+                compared = map(self._value, instruction.operands, comparison.operands)
+                return f"branch.{comparison}", [
+                    *compared,
+                    f"then {self._starts[yes]}",
+                    f"else {self._starts[no]}",
+                ]
+            case Switch():
+                labels = zip([*instruction.cases, "default"], instruction.targets, strict=True)
+                return "switch", plain + [f"{label}: {self._starts[target]}" for label, target in labels]
+        assert isinstance(instruction, Return)
+        return "return", plain
+
+    def _value(self, operand: Operand, read_as: Scalar | None = None) -> str:
+        text = self.operand(operand, read_as)
+        return f"&{text}" if isinstance(operand, Local | Static) and not text.startswith('"') else text
+
+    def _access(self, access: Access) -> tuple[str, list[str]]:
+        base, index, *values = access.operands
+        count = len(values) if isinstance(access, Store) else len(access.results)
+        verb = (
+            f"atom.{access.name}"
+            if isinstance(access, Atomic)
+            else "ld"
+            if isinstance(access, Load)
+            else "st"
+        )
+        words = [verb, "volatile" if access.volatile else ""]
+        words.append(
+            base.space.name.lower() if isinstance(base, Static) else "local" * isinstance(base, Local)
+        )
+        words += [f"v{count}" if count > 1 else "", str(access.type)]
+        subscript = self.operand(index, access.index_type)
+        if access.scale == count * access.type.size and not access.offset:
+            address = f"{self.operand(base)}[{subscript}]"
+        else:
+            scaled = f" + {subscript}*{access.scale}" if access.scale else ""
+            offset = f" {'+' if access.offset > 0 else '-'} {abs(access.offset)}" if access.offset else ""
+            address = f"[{self._value(base)}{scaled}{offset}]"
+        return ".".join(filter(None, words)), [address, *(self._value(each, access.type) for each in values)]
+
+    def heading(self) -> str:
+        function = self.function
+        kind = "kernel" if function.arguments else function.side.name.lower()
+        parameters = ", ".join(f"{each.type} {self.operand(each)}" for each in function.parameters)
+        results = " -> " + ", ".join(map(str, function.results)) if function.results else ""
+        return f"{kind} {printable(function.name)}({parameters}){results}"
+
+    def rows(self) -> Iterator[tuple[Instruction, str]]:
+        """A star marks where a statement begins."""
+        for number, instruction in enumerate(self.instructions):
+            yield (
+                instruction,
+                f"{number:4}{'*' if instruction.statement else ' '} {self.instruction(instruction)}",
+            )
+
+
+def format_function(function: Function) -> str:
+    printer = Printer(function)
+    return "\n".join([printer.heading(), *(row for _, row in printer.rows())])
+
+
+def format_beside_source(function: Function) -> str:
+    """Each run of instructions follows the source line that it came from."""
+    printer = Printer(function)
+    lines = [f"{printer.heading()}  at {printable(function.span.file.name)}:{function.span.line}"]
+    shown = None
+    for instruction, row in printer.rows():
+        span = instruction.statement or instruction.span
+        if shown != (span.file, span.line):
+            shown = (span.file, span.line)
+            lines.append(
+                f"{span.line:5} | {printable(span.file.line_text(span.line)).expandtabs(4).rstrip()}"
+            )
+        lines.append(f"{'':5} | {'':8}{row}")
+    return "\n".join(lines)

@@ -1,0 +1,145 @@
+"""Checks that a function obeys the rules of the IR. A failure is a bug in simtdbg, not in the program."""
+
+from collections.abc import Sequence
+
+from simtdbg.ir.code import (
+    Access,
+    Atomic,
+    Branch,
+    Call,
+    Compute,
+    Function,
+    Instruction,
+    Intrinsic,
+    Jump,
+    Load,
+    Move,
+    Return,
+    Store,
+    Switch,
+    Terminator,
+    Undefine,
+)
+from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS, COMPARE_AND_SWAP, EXCHANGE
+from simtdbg.ir.liveness import Liveness
+from simtdbg.ir.operations import COMPARISONS
+from simtdbg.ir.scalars import POINTER, Scalar
+from simtdbg.ir.values import Constant, Local, Operand
+
+
+class InvalidCodeError(Exception):
+    pass
+
+
+def verify(function: Function) -> None:
+    if not function.blocks:
+        raise InvalidCodeError(f"{function.name} has no blocks")
+    blocks = set(function.blocks)
+    in_memory = {local for local in function.locals if local.pieces is None}
+    for block in function.blocks:
+        if not block.instructions:
+            raise InvalidCodeError(f"{function.name} has an empty block")
+        for instruction in block.instructions:
+            if isinstance(instruction, Terminator) != (instruction is block.instructions[-1]):
+                fault: str | None = "the last instruction of a block, and only it, must terminate it"
+            elif isinstance(instruction, Terminator) and not blocks.issuperset(instruction.targets):
+                fault = "a target is not a block of the function"
+            elif isinstance(instruction, Return) and block is not function.blocks[-1]:
+                fault = "a return must be the function's last instruction"
+            elif any(isinstance(each, Local) and each not in in_memory for each in instruction.operands):
+                fault = "a local is not in the function's memory"
+            else:
+                fault = _value_fault(instruction) or _shape_fault(instruction, function)
+            if fault:
+                where = f"{instruction.span}: {type(instruction).__name__} in {function.name}"
+                raise InvalidCodeError(f"{where}: {fault}")
+    if function.prepared and set(Liveness(function).live_in(function.blocks[0])) - set(function.parameters):
+        raise InvalidCodeError(f"{function.name} may read a register that was neither written nor undefined")
+
+
+def _value_fault(instruction: Instruction) -> str | None:
+    for value in (*instruction.results, *instruction.operands):
+        if value.type.size < 4:
+            return f"a value has the memory type {value.type}"
+        if isinstance(value, Constant) and not 0 <= value.bits < 1 << value.type.bits:
+            return f"{value.bits} is not the bits of a {value.type}"
+    return None
+
+
+def _shape_fault(instruction: Instruction, function: Function) -> str | None:
+    results = [result.type for result in instruction.results]
+    match instruction:
+        case Move():
+            return _mismatch(instruction, results, results[:1] or [POINTER])
+        case Compute(operation=operation):
+            return _mismatch(instruction, operation.operands, [operation.result])
+        case Undefine(operands=[]) | Undefine(operands=[Local()], results=[]):
+            return None
+        case Undefine():
+            return "takes one local, or only results"
+        case Access():
+            return _access_fault(instruction)
+        case Intrinsic(builtin=builtin):
+            pairs = zip(builtin.operands, instruction.operands, strict=False)
+            own = next((operand.type for wanted, operand in pairs if wanted is None), POINTER)
+            return _mismatch(
+                instruction, *([t or own for t in ts] for ts in (builtin.operands, builtin.results))
+            )
+        case Call(operands=[Function() as callee, *_]):
+            return _mismatch(
+                instruction, [POINTER, *(each.type for each in callee.parameters)], callee.results
+            )
+        case Call():
+            return _differs("callee", instruction.operands[:1], [POINTER])
+        case Return():
+            return _target_fault(instruction, 0) or _mismatch(instruction, function.results, [])
+        case Jump():
+            return _target_fault(instruction, 1) or _mismatch(instruction, [], [])
+        case Branch(comparison=comparison) if comparison.name in COMPARISONS:
+            return _target_fault(instruction, 2) or _mismatch(instruction, comparison.operands, [])
+        case Branch():
+            return "needs a comparison"
+        case Switch(operands=[_], results=[]):
+            return _target_fault(instruction, len(instruction.cases) + 1)
+        case Switch():
+            return "takes one operand"
+    return None
+
+
+def _access_fault(access: Access) -> str | None:
+    value = access.type.in_register
+    address = [
+        POINTER,
+        access.index_type if access.scale or len(access.operands) < 2 else access.operands[1].type,
+    ]
+    if isinstance(access, Atomic):
+        if access.name not in (*ATOMIC_OPERATIONS, EXCHANGE, COMPARE_AND_SWAP):
+            return f"no atomic is named {access.name}"
+        return _mismatch(access, address + [value] * (1 + (access.name == COMPARE_AND_SWAP)), [value])
+    count = len(access.results) if isinstance(access, Load) else len(access.operands) - 2
+    if count * access.type.size not in (1, 2, 4, 8, 16):
+        return f"{count} values of {access.type} are no access"
+    values = [value] * count
+    return (
+        _mismatch(access, address + values, [])
+        if isinstance(access, Store)
+        else _mismatch(access, address, values)
+    )
+
+
+def _target_fault(terminator: Terminator, count: int) -> str | None:
+    return None if len(terminator.targets) == count else f"has {len(terminator.targets)} targets, not {count}"
+
+
+def _mismatch(instruction: Instruction, operands: Sequence[Scalar], results: Sequence[Scalar]) -> str | None:
+    return _differs("operands", instruction.operands, operands) or _differs(
+        "results", instruction.results, results
+    )
+
+
+def _differs(role: str, values: Sequence[Operand], wanted: Sequence[Scalar]) -> str | None:
+    """Only widths must agree: an instruction's type says how bits are read."""
+    if [value.type.size for value in values] == [scalar.size for scalar in wanted]:
+        return None
+    found = ", ".join(str(value.type) for value in values)
+    return f"its {role} are ({found}), not ({', '.join(map(str, wanted))})"

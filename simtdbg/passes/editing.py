@@ -1,0 +1,53 @@
+"""Small edits that keep what the debugger relies on: every statement has a place to stop."""
+
+from collections import Counter
+
+from simtdbg.ir.code import Block, Compute, Function, Instruction, Jump, Move, Return, Undefine
+from simtdbg.ir.operations import Operation
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Constant, Operand, Register
+
+ZERO = Constant(Scalar.S32, 0)
+
+
+def move(at: Instruction, result: Register, value: Operand) -> Move:
+    return Move(span=at.span, scope=at.scope, results=[result], operands=[value])
+
+
+def compute(at: Instruction, result: Register, operation: Operation, *operands: Operand) -> Compute:
+    return Compute(
+        span=at.span, scope=at.scope, results=[result], operands=list(operands), operation=operation
+    )
+
+
+def jump(at: Instruction, target: Block) -> Jump:
+    return Jump(span=at.span, scope=at.scope, targets=[target])
+
+
+def stop_of(instruction: Instruction) -> list[Instruction]:
+    """What must stay of an instruction that is removed."""
+    if instruction.statement is None:
+        return []
+    return [Undefine(span=instruction.statement, scope=instruction.scope, statement=instruction.statement)]
+
+
+def pass_on_stop(removed: Instruction, following: Instruction) -> bool:
+    """Lets the next instruction begin the statement that `removed` began, if it belongs to it."""
+    statement, span = removed.statement, following.span
+    if statement is None:
+        return True
+    if following.statement is not None:
+        return False
+    if isinstance(following, Jump | Return):
+        following.span = statement
+    elif span.file is not statement.file or span.start >= statement.end or span.end <= statement.start:
+        return False
+    following.statement, following.scope = statement, removed.scope
+    return True
+
+
+def count_entries(function: Function) -> Counter[Block]:
+    """The edges into each block, counting the call as one."""
+    entries = Counter(target for block in function.blocks for target in block.terminator.targets)
+    entries[function.blocks[0]] += 1
+    return entries

@@ -1,0 +1,55 @@
+"""Identities of arithmetic: what an operation on known operands comes to."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Constant, Operand
+
+_NEUTRAL = dict.fromkeys(("add", "sub", "or", "xor", "shl", "shr", "shl_wrap", "shr_wrap"), 0) | {
+    "mul": 1,
+    "div": 1,
+}
+_COMMUTATIVE = ("add", "mul", "or", "xor")
+_OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
+
+
+def evaluate(operation: Operation, operands: Sequence[Operand]) -> Constant | None:
+    """None unless all operands are constants. A division by zero is left for the engine to report."""
+    bits = [operand.bits for operand in operands if type(operand) is Constant]
+    if len(bits) < len(operands) or (operation.divides and not bits[1]):
+        return None
+    typed = zip(bits, operation.operands, strict=True)
+    result = operation.evaluate(*(np.array([each], f"u{t.size}").view(t.dtype) for each, t in typed))
+    return Constant(operation.result, int(result.view(f"u{result.itemsize}")[0]))
+
+
+def unchanged_operand(operation: Operation, operands: Sequence[Operand]) -> Operand | None:
+    """The `x` of `x + 0`, `1 * x` and the like."""
+    neutral = _NEUTRAL.get(operation.name)
+    if neutral is None or operation.type.is_float:
+        return None
+    left, right = operands
+    if type(right) is Constant and right.bits == neutral:
+        return left
+    return (
+        right if type(left) is Constant and left.bits == neutral and operation.name in _COMMUTATIVE else None
+    )
+
+
+def without_division(operation: Operation, divisor: Operand) -> tuple[Operation, Constant] | None:
+    """A shift or a mask for an unsigned division or remainder by a power of two."""
+    if operation.type.is_signed or not isinstance(divisor, Constant) or divisor.bits.bit_count() != 1:
+        return None
+    if operation.name == "rem":
+        return OPERATIONS["and", operation.type], Constant(operation.type, divisor.bits - 1)
+    return OPERATIONS["shr_wrap", operation.type], Constant(Scalar.U32, divisor.bits.bit_length() - 1)
+
+
+def opposite(comparison: Operation) -> Operation | None:
+    """An order of floats has none: with a NaN, both `<` and `>=` are false."""
+    if comparison.type.is_float and comparison.name not in ("eq", "ne"):
+        return None
+    return OPERATIONS[_OPPOSITES[comparison.name], comparison.type]

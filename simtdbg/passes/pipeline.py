@@ -1,0 +1,85 @@
+"""Turns the front end's plain code into what the engine runs.
+
+The engine interprets, so every instruction saved is time saved. But a variable keeps its registers, every
+assignment to it happens, every statement keeps its stop, and accesses to memory stay as they are.
+"""
+
+from collections.abc import Iterator
+
+from simtdbg.ir.code import Branch, BranchKind, Function, Switch
+from simtdbg.ir.probes import Probe
+from simtdbg.ir.values import Static
+from simtdbg.passes.flow import give_stops_an_instruction, tidy_blocks
+from simtdbg.passes.inlining import inline_calls, is_inlinable
+from simtdbg.passes.probes import bind_locals
+from simtdbg.passes.promotion import promote_locals, undefine_unwritten
+from simtdbg.passes.propagation import propagate
+from simtdbg.passes.sweeping import sweep
+
+MAX_ROUNDS = 8  # each may free more locals: one whose address was kept in another, and so on
+
+
+def prepare(*roots: Function | Static) -> None:
+    """Runs the passes on every function that the roots lead to and that has not had them."""
+    inlinable: set[Function] = set()
+    for function in _callees_first(roots):
+        if not function.prepared:
+            if function.library:
+                _hide(function)
+            inline_calls(function, inlinable)
+            _optimise(function)
+            function.prepared = True
+        if is_inlinable(function):
+            inlinable.add(function)
+
+
+def prepare_probe(probe: Probe) -> None:
+    """Fills in `arguments` and `updates` for the stopped function's locals that the probe mentions."""
+    prepare(probe.function)
+    bind_locals(probe)
+    _optimise(probe.function)
+
+
+def _callees_first(roots: tuple[Function | Static, ...]) -> Iterator[Function]:
+    seen: set[Function | Static] = set()
+    stack: list[tuple[Function | Static | None, Iterator[object]]] = [(None, iter(roots))]
+    while stack:
+        for item in stack[-1][1]:
+            if isinstance(item, Function | Static) and item not in seen:
+                seen.add(item)
+                stack.append((item, _mentioned_by(item)))
+                break
+        else:
+            finished, _ = stack.pop()
+            if isinstance(finished, Function):
+                yield finished
+
+
+def _mentioned_by(item: Function | Static) -> Iterator[object]:
+    if isinstance(item, Static):
+        return (relocation.target for relocation in item.relocations)
+    return (operand for each in ([] if item.prepared else item.instructions()) for operand in each.operands)
+
+
+def _hide(function: Function) -> None:
+    """Library code has no stops and no splits to show."""
+    for instruction in function.instructions():
+        instruction.statement = None
+        if type(instruction) is Branch:
+            instruction.kind = BranchKind.HIDDEN
+        elif type(instruction) is Switch:
+            instruction.hidden = True
+
+
+def _optimise(function: Function) -> None:
+    tidy_blocks(function)
+    changed = True
+    for round_number in range(MAX_ROUNDS):
+        if promote_locals(function) or not round_number:
+            undefine_unwritten(function)
+        elif not changed:
+            break
+        propagate(function)
+        sweep(function)
+        changed = tidy_blocks(function)
+    give_stops_an_instruction(function)

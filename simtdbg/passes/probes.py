@@ -1,0 +1,62 @@
+"""Binds a debugger's expression to the variables of the stopped function."""
+
+from simtdbg.ir.code import Block, Branch, Compute, Instruction, Intrinsic, Load, Move, Return, Store
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.probes import Probe
+from simtdbg.ir.scalars import POINTER
+from simtdbg.ir.values import Local, Operand, Register
+from simtdbg.passes.editing import ZERO, jump
+
+
+def bind_locals(probe: Probe) -> None:
+    """A local in memory is passed by address. One in registers gets a private copy, as it has no address."""
+    function = probe.function
+    instructions = list(function.instructions())
+    mentioned = [operand for each in instructions for operand in each.operands if isinstance(operand, Local)]
+    first, last = instructions[0], instructions[-1]
+    prologue: list[Instruction] = []
+    stand_ins: dict[Operand, Operand] = {}
+    for local in dict.fromkeys(each for each in mentioned if each not in function.locals):
+        if local.pieces is None:
+            stand_ins[local] = _add_parameter(probe, local, Register(POINTER))
+            continue
+        stand_ins[local] = copy = Local("", local.data_type, local.alignment, local.span)
+        function.locals.append(copy)
+        written = isinstance(last, Return) and _may_write(instructions, local)
+        for piece in local.pieces:
+            value = _add_parameter(probe, piece.register, Register(piece.register.type))
+            store = Store(span=first.span, scope=first.scope, type=piece.stored_as, offset=piece.offset)
+            store.operands = [copy, ZERO, value]
+            prologue.append(store)
+            if written:
+                load = Load(span=last.span, scope=last.scope, type=piece.stored_as, offset=piece.offset)
+                load.results, load.operands = [Register(value.type)], [copy, ZERO]
+                function.blocks[-1].instructions.insert(-1, load)
+                last.operands += load.results
+                function.results.append(value.type)
+                probe.updates.append(piece.register)
+    for instruction in instructions:
+        instruction.operands = [stand_ins.get(operand, operand) for operand in instruction.operands]
+    function.blocks.insert(0, Block([*prologue, jump(first, function.blocks[0])]))
+
+
+def _add_parameter(probe: Probe, argument: Register | Local, parameter: Register) -> Register:
+    probe.arguments.append(argument)
+    probe.function.parameters.append(parameter)
+    return parameter
+
+
+def _may_write(instructions: list[Instruction], local: Local) -> bool:
+    addresses: set[Operand] = {local}
+    count = 0
+    while count < len(addresses):
+        count = len(addresses)
+        for instruction in instructions:
+            if isinstance(instruction, Move | Compute) and not addresses.isdisjoint(instruction.operands):
+                addresses.update(instruction.results)
+    for instruction in instructions:
+        is_copy = isinstance(instruction, Intrinsic) and instruction.builtin is Builtin.COPY
+        if not isinstance(instruction, Move | Compute | Load | Branch | Return):
+            if not addresses.isdisjoint(instruction.operands[:1] if is_copy else instruction.operands):
+                return True
+    return False
