@@ -78,7 +78,8 @@ def test_expanding_as_of_an_earlier_place(project):
 
 
 def test_pragmas_and_alternative_tokens(project):
-    main = "#define U(n) _Pragma(#n)\n#pragma unroll\nU(unroll 4) a<:0:> and not b\n#pragma pack(push, 1)\nU(pack())"
+    main = "#define U(n) _Pragma(#n)\n#pragma unroll\nU(unroll 4) a<:0:> and not b\n"
+    main += "#pragma pack(push, 1)\nU(pack())"
     assert text_of(project(main)[1]) == "a [ 0 ] && ! b __simt_pack ( push , 1 ) __simt_pack ( )"
 
 

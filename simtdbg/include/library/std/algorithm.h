@@ -1,0 +1,282 @@
+// <algorithm>, but for what orders a range, which is in sorting.h.
+namespace std {
+
+template <typename T> constexpr const T &min(const T &a, const T &b) { return b < a ? b : a; }
+template <typename T> constexpr const T &max(const T &a, const T &b) { return a < b ? b : a; }
+template <typename T, typename Less> constexpr const T &min(const T &a, const T &b, Less less) {
+    return less(b, a) ? b : a;
+}
+template <typename T, typename Less> constexpr const T &max(const T &a, const T &b, Less less) {
+    return less(a, b) ? b : a;
+}
+
+template <typename T> constexpr const T &clamp(const T &value, const T &low, const T &high) {
+    return value < low ? low : high < value ? high : value;
+}
+
+template <typename T> constexpr pair<const T &, const T &> minmax(const T &a, const T &b) {
+    return b < a ? pair<const T &, const T &>(b, a) : pair<const T &, const T &>(a, b);
+}
+
+template <typename It, typename Less = less<>>
+constexpr It min_element(It first, It last, Less less = Less()) {
+    It best = first;
+    for (; first != last; ++first)
+        if (less(*first, *best)) best = first;
+    return best;
+}
+
+template <typename It, typename Less = less<>>
+constexpr It max_element(It first, It last, Less less = Less()) {
+    It best = first;
+    for (; first != last; ++first)
+        if (less(*best, *first)) best = first;
+    return best;
+}
+
+// The first of the least, but the last of the greatest.
+template <typename It, typename Less = less<>>
+pair<It, It> minmax_element(It first, It last, Less less = Less()) {
+    pair<It, It> best(first, first);
+    for (; first != last; ++first) {
+        if (less(*first, *best.first)) best.first = first;
+        if (!less(*first, *best.second)) best.second = first;
+    }
+    return best;
+}
+
+template <typename T> constexpr T min(initializer_list<T> values) {
+    return *std::min_element(values.begin(), values.end());
+}
+template <typename T> constexpr T max(initializer_list<T> values) {
+    return *std::max_element(values.begin(), values.end());
+}
+
+// Looking.
+
+template <typename It, typename F> F for_each(It first, It last, F f) {
+    for (; first != last; ++first) f(*first);
+    return f;
+}
+
+template <typename It, typename T> It find(It first, It last, const T &value) {
+    while (first != last && !(*first == value)) ++first;
+    return first;
+}
+
+template <typename It, typename Test> It find_if(It first, It last, Test test) {
+    while (first != last && !test(*first)) ++first;
+    return first;
+}
+
+template <typename It, typename Test> It find_if_not(It first, It last, Test test) {
+    while (first != last && test(*first)) ++first;
+    return first;
+}
+
+template <typename It, typename Test> bool all_of(It first, It last, Test test) {
+    return std::find_if_not(first, last, test) == last;
+}
+template <typename It, typename Test> bool any_of(It first, It last, Test test) {
+    return std::find_if(first, last, test) != last;
+}
+template <typename It, typename Test> bool none_of(It first, It last, Test test) {
+    return std::find_if(first, last, test) == last;
+}
+
+template <typename It, typename T> ptrdiff_t count(It first, It last, const T &value) {
+    ptrdiff_t total = 0;
+    for (; first != last; ++first)
+        if (*first == value) total++;
+    return total;
+}
+
+template <typename It, typename Test> ptrdiff_t count_if(It first, It last, Test test) {
+    ptrdiff_t total = 0;
+    for (; first != last; ++first)
+        if (test(*first)) total++;
+    return total;
+}
+
+template <typename It, typename Same = equal_to<>> It adjacent_find(It first, It last, Same same = Same()) {
+    if (first == last) return last;
+    for (It following = first; ++following != last; first = following)
+        if (same(*first, *following)) return first;
+    return last;
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+pair<A, B> mismatch(A a, A a_end, B b, Same same = Same()) {
+    for (; a != a_end && same(*a, *b); ++a) ++b;
+    return pair<A, B>(a, b);
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+pair<A, B> mismatch(A a, A a_end, B b, B b_end, Same same = Same()) {
+    for (; a != a_end && b != b_end && same(*a, *b); ++a) ++b;
+    return pair<A, B>(a, b);
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+bool equal(A a, A a_end, B b, Same same = Same()) {
+    for (; a != a_end; ++a, ++b)
+        if (!same(*a, *b)) return false;
+    return true;
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+bool equal(A a, A a_end, B b, B b_end, Same same = Same()) {
+    return std::distance(a, a_end) == std::distance(b, b_end) && std::equal(a, a_end, b, same);
+}
+
+template <typename A, typename B> A search(A first, A last, B pattern, B pattern_end) {
+    while (first != last && std::mismatch(first, last, pattern, pattern_end).second != pattern_end) ++first;
+    return first;
+}
+
+template <typename A, typename B, typename Less = less<>>
+bool lexicographical_compare(A a, A a_end, B b, B b_end, Less less = Less()) {
+    for (; a != a_end && b != b_end; ++a, ++b) {
+        if (less(*a, *b)) return true;
+        if (less(*b, *a)) return false;
+    }
+    return b != b_end;
+}
+
+// Writing.
+
+template <typename It, typename Out> Out copy(It first, It last, Out out) {
+    for (; first != last; ++first, ++out) *out = *first;
+    return out;
+}
+
+template <typename It, typename Count, typename Out> Out copy_n(It first, Count count, Out out) {
+    for (; count > 0; --count, ++first, ++out) *out = *first;
+    return out;
+}
+
+template <typename It, typename Out, typename Test> Out copy_if(It first, It last, Out out, Test test) {
+    for (; first != last; ++first)
+        if (test(*first)) *out = *first, ++out;
+    return out;
+}
+
+template <typename It, typename Out> Out copy_backward(It first, It last, Out out) {
+    while (first != last) *--out = *--last;
+    return out;
+}
+
+template <typename It, typename Out> Out reverse_copy(It first, It last, Out out) {
+    for (; first != last; ++out) *out = *--last;
+    return out;
+}
+
+template <typename It, typename Out> Out move(It first, It last, Out out) {
+    for (; first != last; ++first, ++out) *out = std::move(*first);
+    return out;
+}
+
+template <typename It, typename Out> Out move_backward(It first, It last, Out out) {
+    while (first != last) *--out = std::move(*--last);
+    return out;
+}
+
+template <typename It, typename T> void fill(It first, It last, const T &value) {
+    for (; first != last; ++first) *first = value;
+}
+
+template <typename Out, typename Count, typename T> Out fill_n(Out out, Count count, const T &value) {
+    for (; count > 0; --count, ++out) *out = value;
+    return out;
+}
+
+template <typename It, typename F> void generate(It first, It last, F f) {
+    for (; first != last; ++first) *first = f();
+}
+
+template <typename Out, typename Count, typename F> Out generate_n(Out out, Count count, F f) {
+    for (; count > 0; --count, ++out) *out = f();
+    return out;
+}
+
+template <typename It, typename Out, typename F> Out transform(It first, It last, Out out, F f) {
+    for (; first != last; ++first, ++out) *out = f(*first);
+    return out;
+}
+
+template <typename A, typename B, typename Out, typename F> Out transform(A a, A a_end, B b, Out out, F f) {
+    for (; a != a_end; ++a, ++b, ++out) *out = f(*a, *b);
+    return out;
+}
+
+template <typename It, typename T> void replace(It first, It last, const T &old, const T &value) {
+    for (; first != last; ++first)
+        if (*first == old) *first = value;
+}
+
+template <typename It, typename Test, typename T>
+void replace_if(It first, It last, Test test, const T &value) {
+    for (; first != last; ++first)
+        if (test(*first)) *first = value;
+}
+
+// Rearranging.
+
+template <typename A, typename B> void iter_swap(A a, B b) { swap(*a, *b); }
+
+template <typename A, typename B> B swap_ranges(A a, A a_end, B b) {
+    for (; a != a_end; ++a, ++b) swap(*a, *b);
+    return b;
+}
+
+template <typename It> void reverse(It first, It last) {
+    for (; first != last && first != --last; ++first) swap(*first, *last);
+}
+
+template <typename It> It rotate(It first, It middle, It last) {
+    std::reverse(first, middle);
+    std::reverse(middle, last);
+    std::reverse(first, last);
+    return std::next(first, std::distance(middle, last));
+}
+
+template <typename It, typename Test> It remove_if(It first, It last, Test test) {
+    It out = first = std::find_if(first, last, test);
+    if (first == last) return last;
+    while (++first != last)
+        if (!test(*first)) *out = std::move(*first), ++out;
+    return out;
+}
+
+template <typename T> struct __equals {
+    const T &value;
+    template <typename U> bool operator()(const U &other) const { return other == value; }
+};
+
+template <typename It, typename T> It remove(It first, It last, const T &value) {
+    return std::remove_if(first, last, __equals<T>{value});
+}
+
+template <typename It, typename Same = equal_to<>> It unique(It first, It last, Same same = Same()) {
+    if (first == last) return last;
+    It kept = first;
+    while (++first != last)
+        if (!same(*kept, *first) && ++kept != first) *kept = std::move(*first);
+    return ++kept;
+}
+
+template <typename It, typename Test> It partition(It first, It last, Test test) {
+    for (;; ++first) {
+        while (first != last && test(*first)) ++first;
+        do {
+            if (first == last || first == --last) return first;
+        } while (!test(*last));
+        swap(*first, *last);
+    }
+}
+
+template <typename It> void random_shuffle(It first, It last) {
+    for (ptrdiff_t i = 1; i < last - first; i++) swap(first[i], first[rand() % (i + 1)]);
+}
+
+}

@@ -1,0 +1,138 @@
+// <functional>.
+namespace std {
+
+#define FUNCTOR(name, op, Result)                                                                   \
+    template <typename T = void> struct name {                                                      \
+        constexpr Result operator()(const T &a, const T &b) const { return a op b; }                \
+    };                                                                                              \
+    template <> struct name<void> {                                                                 \
+        template <typename A, typename B> constexpr auto operator()(const A &a, const B &b) const { \
+            return a op b;                                                                          \
+        }                                                                                           \
+    };
+
+FUNCTOR(plus, +, T)
+FUNCTOR(minus, -, T)
+FUNCTOR(multiplies, *, T)
+FUNCTOR(divides, /, T)
+FUNCTOR(modulus, %, T)
+FUNCTOR(bit_and, &, T)
+FUNCTOR(bit_or, |, T)
+FUNCTOR(bit_xor, ^, T)
+FUNCTOR(equal_to, ==, bool)
+FUNCTOR(not_equal_to, !=, bool)
+FUNCTOR(less, <, bool)
+FUNCTOR(greater, >, bool)
+FUNCTOR(less_equal, <=, bool)
+FUNCTOR(greater_equal, >=, bool)
+FUNCTOR(logical_and, &&, bool)
+FUNCTOR(logical_or, ||, bool)
+
+template <typename T> struct negate {
+    constexpr T operator()(const T &a) const { return -a; }
+};
+
+// The 64-bit Murmur hash with libstdc++'s seed, so that unordered containers list their keys as it does.
+size_t __hash_bytes(const void *start, size_t count) {
+    const size_t factor = 0xc6a4a7935bd1e995ul;
+    const unsigned char *bytes = (const unsigned char *)start;
+    size_t state = 0xc70f6907ul ^ count * factor;
+    for (size_t at = 0; at < count; at += 8) {
+        size_t word = 0;
+        for (size_t i = 0; i < 8 && at + i < count; i++) word |= (size_t)bytes[at + i] << 8 * i;
+        if (at + 8 <= count) {
+            word *= factor;
+            word = (word ^ word >> 47) * factor;
+        }
+        state = (state ^ word) * factor;
+    }
+    state = (state ^ state >> 47) * factor;
+    return state ^ state >> 47;
+}
+
+template <typename T> struct hash {
+    size_t operator()(const T &value) const {
+        if constexpr (is_floating_point_v<T>) return value == 0 ? 0 : __hash_bytes(&value, sizeof value);
+        else return (size_t)value;
+    }
+};
+
+template <typename T> class reference_wrapper {
+    T *_target;
+
+  public:
+    reference_wrapper(T &target) : _target(&target) {}
+    operator T &() const { return *_target; }
+    T &get() const { return *_target; }
+    template <typename... Arguments> decltype(auto) operator()(Arguments &&...arguments) const {
+        return (*_target)(static_cast<Arguments &&>(arguments)...);
+    }
+};
+
+template <typename T> reference_wrapper<T> ref(T &target) { return reference_wrapper<T>(target); }
+template <typename T> reference_wrapper<const T> cref(const T &target) {
+    return reference_wrapper<const T>(target);
+}
+
+template <typename F, typename... Arguments> decltype(auto) invoke(F &&f, Arguments &&...arguments) {
+    return f(static_cast<Arguments &&>(arguments)...);
+}
+
+template <typename Signature> class function;
+
+template <typename Result, typename... Arguments> class function<Result(Arguments...)> {
+    void *_target = nullptr;
+    Result (*_call)(void *, Arguments &&...) = nullptr;
+    void *(*_copy)(void *) = nullptr;
+    void (*_destroy)(void *) = nullptr;
+
+    template <typename F> struct Erased {
+        static Result call(void *f, Arguments &&...arguments) {
+            return static_cast<Result>((*(F *)f)(static_cast<Arguments &&>(arguments)...));
+        }
+        static void *copy(void *f) { return new F(*(const F *)f); }
+        static void destroy(void *f) { delete (F *)f; }
+    };
+
+  public:
+    typedef Result result_type;
+
+    function() {}
+    function(nullptr_t) {}
+    function(function &&other) { swap(other); }
+    function(const function &other) : _call(other._call), _copy(other._copy), _destroy(other._destroy) {
+        if (other._target) _target = _copy(other._target);
+    }
+
+    template <typename F, typename = enable_if_t<!__is_same(F, function)>,
+              typename = invoke_result_t<F &, Arguments...>>
+    function(F f) : _call(&Erased<F>::call), _copy(&Erased<F>::copy), _destroy(&Erased<F>::destroy) {
+        if constexpr (is_pointer_v<F>) {
+            if (!f) return;
+        }
+        _target = new F(static_cast<F &&>(f));
+    }
+
+    ~function() {
+        if (_target) _destroy(_target);
+    }
+
+    function &operator=(function other) { return swap(other), *this; }
+    explicit operator bool() const { return _target != nullptr; }
+    bool operator==(nullptr_t) const { return !_target; }
+    bool operator!=(nullptr_t) const { return _target != nullptr; }
+
+    Result operator()(Arguments... arguments) const {
+        if (!_target) __throw_bad_function_call();
+        return _call(_target, static_cast<Arguments &&>(arguments)...);
+    }
+
+    void swap(function &other) {
+        std::swap(_target, other._target);
+        std::swap(_call, other._call);
+        std::swap(_copy, other._copy);
+        std::swap(_destroy, other._destroy);
+    }
+};
+
+}

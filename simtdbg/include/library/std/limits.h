@@ -1,0 +1,67 @@
+// <limits>.
+namespace std {
+
+// Zero, as the standard says, for a type that is no number.
+template <typename T> struct numeric_limits {
+    static constexpr bool is_specialized = false, is_integer = false, is_signed = false, has_infinity = false;
+    static constexpr int digits = 0, digits10 = 0, max_digits10 = 0;
+    static constexpr T min() { return T(); }
+    static constexpr T max() { return T(); }
+    static constexpr T lowest() { return T(); }
+    static constexpr T epsilon() { return T(); }
+    static constexpr T infinity() { return T(); }
+    static constexpr T quiet_NaN() { return T(); }
+};
+
+template <typename T> struct numeric_limits<const T> : numeric_limits<T> {};
+
+template <typename T, int bits> struct __integer_limits {
+    static constexpr bool is_specialized = true, is_integer = true, is_exact = true, is_signed = T(-1) < T(0);
+    static constexpr bool has_infinity = false, has_quiet_NaN = false, is_iec559 = false;
+    static constexpr int radix = 2, digits = bits, digits10 = bits * 301 / 1000, max_digits10 = 0;
+    static constexpr T max() { return T(~0ul >> (64 - bits)); }
+    static constexpr T min() { return is_signed ? T(~max()) : T(0); }
+    static constexpr T lowest() { return min(); }
+    static constexpr T epsilon() { return 0; }
+    static constexpr T infinity() { return 0; }
+    static constexpr T quiet_NaN() { return 0; }
+};
+
+#define INTEGER(T, bits) \
+    template <> struct numeric_limits<T> : __integer_limits<T, bits> {};
+
+INTEGER(bool, 1)
+INTEGER(char, 7)
+INTEGER(signed char, 7)
+INTEGER(unsigned char, 8)
+INTEGER(short, 15)
+INTEGER(unsigned short, 16)
+INTEGER(int, 31)
+INTEGER(unsigned, 32)
+INTEGER(long, 63)
+INTEGER(unsigned long, 64)
+INTEGER(long long, 63)
+INTEGER(unsigned long long, 64)
+
+#define REAL(T, bits, top, least, greatest, step)                                                            \
+    template <> struct numeric_limits<T> {                                                                   \
+        static constexpr bool is_specialized = true, is_integer = false, is_exact = false, is_signed = true; \
+        static constexpr bool has_infinity = true, has_quiet_NaN = true, is_iec559 = true;                   \
+        static constexpr int radix = 2, digits = bits, digits10 = (bits - 1) * 301 / 1000;                   \
+        static constexpr int max_digits10 = 2 + bits * 301 / 1000, max_exponent = top,                       \
+                             min_exponent = 3 - top;                                                         \
+        static constexpr int max_exponent10 = top * 301 / 1000, min_exponent10 = 1 - max_exponent10;         \
+        static constexpr T min() { return least; }                                                           \
+        static constexpr T max() { return greatest; }                                                        \
+        static constexpr T lowest() { return -greatest; }                                                    \
+        static constexpr T epsilon() { return step; }                                                        \
+        static constexpr T denorm_min() { return least * step; }                                             \
+        static constexpr T round_error() { return 0.5; }                                                     \
+        static constexpr T infinity() { return INFINITY; }                                                   \
+        static constexpr T quiet_NaN() { return NAN; }                                                       \
+    };
+
+REAL(float, 24, 128, 0x1p-126f, 0x1.fffffep127f, 0x1p-23f)
+REAL(double, 53, 1024, 0x1p-1022, 0x1.fffffffffffffp1023, 0x1p-52)
+
+}

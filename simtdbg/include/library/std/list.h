@@ -1,0 +1,150 @@
+// <list>, and the ring of nodes that sets and maps also keep their elements in.
+namespace std {
+
+struct __link {
+    __link *previous = this, *next = this;
+    __link *parent = nullptr, *lower = nullptr, *higher = nullptr; // in a search tree
+    size_t code = 0;                                               // a tree's priority, or a table's hash
+
+    void insert_before(__link *at) {
+        previous = at->previous;
+        next = at;
+        previous->next = at->previous = this;
+    }
+
+    void unlink() {
+        previous->next = next;
+        next->previous = previous;
+    }
+};
+
+template <typename T> struct __node : __link {
+    T value;
+    template <typename... Arguments>
+    explicit __node(Arguments &&...arguments) : value(static_cast<Arguments &&>(arguments)...) {}
+};
+
+template <typename T>
+struct __walker : iterator<bidirectional_iterator_tag, remove_const_t<T>, ptrdiff_t, T *, T &> {
+    __link *_at;
+
+    explicit __walker(__link *at = nullptr) : _at(at) {}
+    template <typename U> __walker(const __walker<U> &other) : _at(other._at) {}
+
+    T &operator*() const { return static_cast<__node<remove_const_t<T>> *>(_at)->value; }
+    T *operator->() const { return &**this; }
+    __walker &operator++() { return _at = _at->next, *this; }
+    __walker &operator--() { return _at = _at->previous, *this; }
+    __walker operator++(int) { return __walker(std::exchange(_at, _at->next)); }
+    __walker operator--(int) { return __walker(std::exchange(_at, _at->previous)); }
+    template <typename U> bool operator==(const __walker<U> &other) const { return _at == other._at; }
+    template <typename U> bool operator!=(const __walker<U> &other) const { return _at != other._at; }
+};
+
+template <typename T> struct __ring {
+    typedef T value_type;
+    typedef size_t size_type;
+    typedef T &reference;
+    typedef const T &const_reference;
+    typedef __walker<T> iterator;
+    typedef __walker<const T> const_iterator;
+    typedef std::reverse_iterator<iterator> reverse_iterator;
+    typedef std::reverse_iterator<const_iterator> const_reverse_iterator;
+
+    __link *_end = new __link;
+    size_t _size = 0;
+
+    __ring() {}
+    __ring(const __ring &) = delete;
+    ~__ring() {
+        while (_size) _destroy(_end->next);
+        delete _end;
+    }
+
+    iterator _link(__link *node, __link *before) {
+        return node->insert_before(before), _size++, iterator(node);
+    }
+
+    iterator _destroy(__link *node) {
+        iterator following(node->next);
+        node->unlink();
+        _size--;
+        delete static_cast<__node<T> *>(node);
+        return following;
+    }
+
+    void _swap(__ring &other) { std::swap(_end, other._end), std::swap(_size, other._size); }
+
+    size_t size() const { return _size; }
+    bool empty() const { return !_size; }
+    iterator begin() { return iterator(_end->next); }
+    iterator end() { return iterator(_end); }
+    const_iterator begin() const { return const_iterator(_end->next); }
+    const_iterator end() const { return const_iterator(_end); }
+    const_iterator cbegin() const { return begin(); }
+    const_iterator cend() const { return end(); }
+    reverse_iterator rbegin() { return reverse_iterator(end()); }
+    reverse_iterator rend() { return reverse_iterator(begin()); }
+    const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
+    const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
+};
+
+template <typename T> struct list : __ring<T> {
+    typedef __walker<T> iterator;
+    typedef __walker<const T> const_iterator;
+
+    list() {}
+    list(list &&other) { swap(other); }
+    list(const list &other) : list(other.begin(), other.end()) {}
+    list(initializer_list<T> values) : list(values.begin(), values.end()) {}
+
+    explicit list(size_t count, const T &value = T()) {
+        while (count--) push_back(value);
+    }
+
+    template <typename It, typename = __if_iterator<It>> list(It first, It last) {
+        for (; first != last; ++first) emplace_back(*first);
+    }
+
+    template <typename... Arguments> iterator emplace(const_iterator at, Arguments &&...arguments) {
+        return this->_link(new __node<T>(static_cast<Arguments &&>(arguments)...), at._at);
+    }
+    template <typename... Arguments> T &emplace_back(Arguments &&...arguments) {
+        return *emplace(this->end(), static_cast<Arguments &&>(arguments)...);
+    }
+    template <typename... Arguments> T &emplace_front(Arguments &&...arguments) {
+        return *emplace(this->begin(), static_cast<Arguments &&>(arguments)...);
+    }
+
+    list &operator=(list other) { return swap(other), *this; }
+    bool operator==(const list &other) const {
+        return std::equal(this->begin(), this->end(), other.begin(), other.end());
+    }
+    bool operator!=(const list &other) const { return !(*this == other); }
+    void swap(list &other) { this->_swap(other); }
+    T &front() { return *this->begin(); }
+    const T &front() const { return *this->begin(); }
+    T &back() { return *--this->end(); }
+    const T &back() const { return *--this->end(); }
+    iterator insert(const_iterator at, T value) { return emplace(at, static_cast<T &&>(value)); }
+    iterator erase(const_iterator at) { return this->_destroy(at._at); }
+    void push_back(T value) { emplace_back(static_cast<T &&>(value)); }
+    void push_front(T value) { emplace_front(static_cast<T &&>(value)); }
+    void pop_back() { erase(--this->end()); }
+    void pop_front() { erase(this->begin()); }
+    void clear() { *this = list(); }
+    void remove(T value) { remove_if(__equals<T>{value}); }
+
+    template <typename Test> void remove_if(Test test) {
+        for (iterator at = this->begin(); at != this->end();) at = test(*at) ? erase(at) : std::next(at);
+    }
+
+    template <typename Less = less<>> void sort(Less less = Less()) {
+        vector<iterator> order;
+        for (iterator at = this->begin(); at != this->end(); ++at) order.push_back(at);
+        std::stable_sort(order.begin(), order.end(), [&](iterator a, iterator b) { return less(*a, *b); });
+        for (iterator at : order) at._at->unlink(), at._at->insert_before(this->_end);
+    }
+};
+
+}

@@ -1,0 +1,82 @@
+// <numeric>.
+namespace std {
+
+template <typename It, typename T> void iota(It first, It last, T value) {
+    for (; first != last; ++first, ++value) *first = value;
+}
+
+template <typename It, typename T> T accumulate(It first, It last, T total) {
+    for (; first != last; ++first) total = total + *first;
+    return total;
+}
+
+template <typename It, typename T, typename Add> T accumulate(It first, It last, T total, Add add) {
+    for (; first != last; ++first) total = add(total, *first);
+    return total;
+}
+
+// In libstdc++'s order, four at a time, since floating-point sums depend on it.
+template <typename It, typename T = __value_of<It>, typename Add = plus<>>
+T reduce(It first, It last, T total = T(), Add add = Add()) {
+    if constexpr (__can_jump<It>) {
+        for (; last - first >= 4; first += 4) {
+            T low = add(first[0], first[1]), high = add(first[2], first[3]);
+            total = add(total, T(add(low, high)));
+        }
+    }
+    return std::accumulate(first, last, total, add);
+}
+
+template <typename A, typename B, typename T, typename Add = plus<>, typename Multiply = multiplies<>>
+T inner_product(A a, A a_end, B b, T total, Add add = Add(), Multiply multiply = Multiply()) {
+    for (; a != a_end; ++a, ++b) total = add(total, multiply(*a, *b));
+    return total;
+}
+
+template <typename It, typename Out, typename Add, typename T>
+Out inclusive_scan(It first, It last, Out out, Add add, T total) {
+    for (; first != last; ++first, ++out) *out = total = add(total, *first);
+    return out;
+}
+
+template <typename It, typename Out, typename Add = plus<>>
+Out inclusive_scan(It first, It last, Out out, Add add = Add()) {
+    if (first == last) return out;
+    __value_of<It> total = *first;
+    *out = total;
+    return std::inclusive_scan(++first, last, ++out, add, total);
+}
+
+template <typename It, typename Out, typename Add = plus<>>
+Out partial_sum(It first, It last, Out out, Add add = Add()) {
+    return std::inclusive_scan(first, last, out, add);
+}
+
+template <typename It, typename Out, typename T, typename Add = plus<>>
+Out exclusive_scan(It first, It last, Out out, T total, Add add = Add()) {
+    for (; first != last; ++first, ++out) *out = std::exchange(total, add(total, *first));
+    return out;
+}
+
+template <typename It, typename Out, typename Subtract = minus<>>
+Out adjacent_difference(It first, It last, Out out, Subtract subtract = Subtract()) {
+    if (first == last) return out;
+    __value_of<It> before = *first;
+    for (*out = before; ++first != last;) {
+        __value_of<It> value = *first;
+        *++out = subtract(value, before);
+        before = value;
+    }
+    return ++out;
+}
+
+template <typename A, typename B> constexpr auto gcd(A first, B second) -> decltype(first + second) {
+    decltype(first + second) a = first < 0 ? -first : first, b = second < 0 ? -second : second;
+    return b ? std::gcd(b, a % b) : a;
+}
+
+template <typename A, typename B> constexpr auto lcm(A a, B b) -> decltype(a + b) {
+    return a && b ? (a < 0 ? -a : a) / std::gcd(a, b) * (b < 0 ? -b : b) : 0;
+}
+
+}

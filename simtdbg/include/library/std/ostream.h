@@ -1,0 +1,140 @@
+// <ostream> and <iostream>.
+namespace std {
+
+// It derives from `istream`, so that a stream for both ways needs no virtual base class.
+class ostream : public istream {
+    // `internal` padding goes after the first `prefix` characters.
+    ostream &_field(const char *text, streamsize length, streamsize prefix = 0) {
+        streamsize padding = width(0) - length;
+        if (padding <= 0) return write(text, length);
+        int adjustment = _flags & adjustfield;
+        streamsize before = adjustment == left ? length : adjustment == internal ? prefix : 0;
+        write(text, before);
+        char run[64];
+        __simt_fill(run, _fill, sizeof run);
+        for (; padding > 0; padding -= sizeof run) write(run, padding < 64 ? padding : 64);
+        return write(text + before, length - before);
+    }
+
+    ostream &_digits(unsigned long value, char sign) {
+        char text[24], *last = text + sizeof text, *at = last;
+        unsigned long base = _base(), rest = value;
+        do *--at = (_flags & uppercase ? "0123456789ABCDEF" : "0123456789abcdef")[rest % base];
+        while (rest /= base);
+        char *digits = at;
+        if (sign) *--at = sign;
+        if (_flags & showbase && value && base != 10) {
+            if (base == 16) *--at = _flags & uppercase ? 'X' : 'x';
+            *--at = '0';
+        }
+        return _field(at, last - at, base == 8 ? 0 : digits - at);
+    }
+
+    // Other bases than ten show the bits of the value's own type.
+    ostream &_signed(long value, unsigned long bits) {
+        if (_base() != 10) return _digits(bits, 0);
+        return value < 0 ? _digits(-(unsigned long)value, '-') : _digits(value, _flags & showpos ? '+' : 0);
+    }
+
+  public:
+    constexpr explicit ostream(streambuf *buffer) : istream(buffer) {}
+
+    ostream &write(const char *text, streamsize count) {
+        if (good() && (!_buffer || _buffer->sputn(text, count) != count)) setstate(badbit);
+        return *this;
+    }
+
+    ostream &put(char c) { return write(&c, 1); }
+    ostream &flush() { return *this; }
+    streampos tellp() { return fail() ? -1 : _buffer->_tell(_buffer->_put); }
+
+    ostream &seekp(streamoff offset, seekdir origin = beg) {
+        if (!fail() && !_buffer->_seek(offset, origin, _buffer->_put)) setstate(failbit);
+        return *this;
+    }
+
+#define INTEGERS(base)                                                               \
+    ostream &operator<<(base value) { return _signed(value, (unsigned base)value); } \
+    ostream &operator<<(unsigned base value) { return _digits(value, 0); }
+
+    INTEGERS(short)
+    INTEGERS(int)
+    INTEGERS(long)
+    INTEGERS(long long)
+
+    ostream &operator<<(char c) { return _field(&c, 1); }
+    ostream &operator<<(signed char c) { return *this << (char)c; }
+    ostream &operator<<(unsigned char c) { return *this << (char)c; }
+    ostream &operator<<(bool value) {
+        return _flags & boolalpha ? *this << (value ? "true" : "false") : *this << (int)value;
+    }
+    ostream &operator<<(float value) { return *this << (double)value; }
+    ostream &operator<<(const char *text) {
+        return text ? _field(text, strlen(text)) : (setstate(badbit), *this);
+    }
+    ostream &operator<<(const unsigned char *text) { return *this << (const char *)text; }
+    ostream &operator<<(const string &text) { return _field(text.data(), text.size()); }
+    ostream &operator<<(ostream &(*manipulator)(ostream &)) { return manipulator(*this); }
+    ostream &operator<<(ios_base &(*manipulator)(ios_base &)) { return manipulator(*this), *this; }
+    ostream &operator<<(__setting setting) { return setting.apply(*this), *this; }
+
+    ostream &operator<<(const void *pointer) {
+        fmtflags old = setf(hex | showbase, basefield | showbase | uppercase);
+        _digits((unsigned long)pointer, 0);
+        return flags(old), *this;
+    }
+
+    ostream &operator<<(double value) {
+        int style = _flags & floatfield, digits = style == floatfield ? -1 : _precision < 0 ? 6 : _precision;
+        char format[8], *at = format;
+        *at++ = '%';
+        if (_flags & showpos) *at++ = '+';
+        if (_flags & showpoint) *at++ = '#';
+        *at++ = '.';
+        *at++ = '*';
+        *at++ =
+            (_flags & uppercase ? "GfEA" : "gfea")[(style & fixed ? 1 : 0) + (style & scientific ? 2 : 0)];
+        *at = 0;
+        size_t room = digits + 330; // the largest double has 309 digits before its point
+        char *text = (char *)malloc(room);
+        int length = snprintf(text, room, format, digits, value);
+        _field(text, length, *text == '-' || *text == '+');
+        free(text);
+        return *this;
+    }
+
+    ostream &operator<<(streambuf *source) {
+        char block[256];
+        streamsize total = 0;
+        for (streamsize count; (count = source->sgetn(block, sizeof block)); total += count)
+            write(block, count);
+        if (!total) setstate(failbit);
+        return *this;
+    }
+};
+
+typedef ostream iostream;
+
+ostream &endl(ostream &stream) { return stream.put('\n'); }
+ostream &ends(ostream &stream) { return stream.put(0); }
+ostream &flush(ostream &stream) { return stream; }
+
+streambuf __standard_output(stdout);
+streambuf __standard_error(stderr);
+ostream cout(&__standard_output);
+ostream cerr(&__standard_error);
+ostream clog(&__standard_error);
+
+template <typename T> class ostream_iterator : public iterator<output_iterator_tag, void, void, void, void> {
+    ostream *_stream;
+    const char *_after;
+
+  public:
+    ostream_iterator(ostream &stream, const char *after = "") : _stream(&stream), _after(after) {}
+    ostream_iterator &operator=(const T &value) { return *_stream << value << _after, *this; }
+    ostream_iterator &operator*() { return *this; }
+    ostream_iterator &operator++() { return *this; }
+    ostream_iterator &operator++(int) { return *this; }
+};
+
+}

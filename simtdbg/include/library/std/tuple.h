@@ -1,0 +1,183 @@
+// <tuple> and <optional>.
+namespace std {
+
+template <typename... Ts> struct tuple {
+    template <typename Other> void _assign(const Other &) {}
+    constexpr bool operator==(const tuple &) const { return true; }
+    constexpr bool operator<(const tuple &) const { return false; }
+};
+
+template <typename T, typename... Rest> struct tuple<T, Rest...> {
+    T _head;
+    tuple<Rest...> _tail;
+
+    constexpr tuple() : _head(), _tail() {}
+    constexpr tuple(T head, Rest... tail)
+        : _head(static_cast<T &&>(head)), _tail{static_cast<Rest &&>(tail)...} {}
+    template <typename U, typename... Us>
+    constexpr tuple(const tuple<U, Us...> &other) : _head(other._head), _tail(other._tail) {}
+    template <typename A, typename B>
+    constexpr tuple(const pair<A, B> &other) : _head(other.first), _tail(other.second) {}
+
+    // These assign through references, for `tie`.
+    template <typename Other> void _assign(const Other &other) {
+        _head = other._head, _tail._assign(other._tail);
+    }
+    template <typename... Us> tuple &operator=(const tuple<Us...> &other) { return _assign(other), *this; }
+    template <typename A, typename B> tuple &operator=(const pair<A, B> &other) {
+        return _head = other.first, _tail._head = other.second, *this;
+    }
+
+#define RELATION(op, ...)                                                                   \
+    template <typename... Us> constexpr bool operator op(const tuple<Us...> &other) const { \
+        return __VA_ARGS__;                                                                 \
+    }
+
+    RELATION(==, _head == other._head && _tail == other._tail)
+    RELATION(<, _head < other._head || (!(other._head < _head) && _tail < other._tail))
+    RELATION(!=, !(*this == other))
+    RELATION(>, other < *this)
+    RELATION(<=, !(other < *this))
+    RELATION(>=, !(*this < other))
+};
+
+template <typename... Ts> constexpr tuple<Ts...> make_tuple(Ts... values) {
+    return tuple<Ts...>{static_cast<Ts &&>(values)...};
+}
+template <typename... Ts> constexpr tuple<Ts &...> tie(Ts &...variables) {
+    return tuple<Ts &...>(variables...);
+}
+
+struct __ignore {
+    template <typename T> void operator=(const T &) const {}
+};
+const __ignore ignore = {};
+
+template <typename T> struct tuple_size;
+template <typename T> struct tuple_size<const T> : tuple_size<T> {};
+template <typename... Ts> struct tuple_size<tuple<Ts...>> : integral_constant<size_t, sizeof...(Ts)> {};
+template <typename A, typename B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
+template <typename T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
+template <typename T> constexpr size_t tuple_size_v = tuple_size<T>::value;
+
+template <size_t i, typename... Ts> struct __type_at;
+template <size_t i, typename T, typename... Rest>
+struct __type_at<i, T, Rest...> : __type_at<i - 1, Rest...> {};
+template <typename T, typename... Rest> struct __type_at<0, T, Rest...> {
+    typedef T type;
+};
+
+template <size_t i, typename T> struct tuple_element;
+template <size_t i, typename T> using tuple_element_t = typename tuple_element<i, T>::type;
+template <size_t i, typename T> struct tuple_element<i, const T> {
+    typedef const tuple_element_t<i, T> type;
+};
+template <size_t i, typename... Ts> struct tuple_element<i, tuple<Ts...>> : __type_at<i, Ts...> {};
+template <size_t i, typename A, typename B>
+struct tuple_element<i, pair<A, B>> : conditional<i == 0, A, B> {};
+template <size_t i, typename T, size_t N> struct tuple_element<i, array<T, N>> {
+    typedef T type;
+};
+
+#define GET(qualifier)                                                                              \
+    template <size_t i, typename... Ts> constexpr auto &get(qualifier tuple<Ts...> &values) {       \
+        if constexpr (i == 0) return values._head;                                                  \
+        else return std::get<i - 1>(values._tail);                                                  \
+    }                                                                                               \
+    template <size_t i, typename A, typename B> constexpr auto &get(qualifier pair<A, B> &values) { \
+        if constexpr (i == 0) return values.first;                                                  \
+        else return values.second;                                                                  \
+    }                                                                                               \
+    template <size_t i, typename T, size_t N> constexpr auto &get(qualifier array<T, N> &values) {  \
+        return values[i];                                                                           \
+    }
+
+GET()
+GET(const)
+
+template <size_t i, typename T, typename Element = tuple_element_t<i, T>,
+          typename = enable_if_t<!is_reference_v<T>>>
+constexpr Element &&get(T &&values) {
+    return static_cast<Element &&>(std::get<i>(values));
+}
+
+template <typename F, typename Tuple, size_t... i>
+constexpr decltype(auto) __apply(F &f, Tuple &values, index_sequence<i...>) {
+    return f(std::get<i>(values)...);
+}
+
+template <typename F, typename Tuple> constexpr decltype(auto) apply(F &&f, Tuple &&values) {
+    return __apply(f, values, make_index_sequence<tuple_size<remove_reference_t<Tuple>>::value>());
+}
+
+struct nullopt_t {
+    constexpr explicit nullopt_t(int) {}
+};
+constexpr nullopt_t nullopt(0);
+
+template <typename T> class optional {
+    alignas(T) char _storage[sizeof(T)];
+    bool _engaged = false;
+
+    T &_checked() const {
+        if (!_engaged) throw bad_optional_access();
+        return *(T *)_storage;
+    }
+
+  public:
+    typedef T value_type;
+
+    optional() {}
+    optional(nullopt_t) {}
+    optional(T &&value) { emplace(static_cast<T &&>(value)); }
+    template <typename U, typename = enable_if_t<__is_convertible(const U &, T)>> optional(const U &value) {
+        emplace(value);
+    }
+    ~optional() { reset(); }
+
+    optional(const optional &other) {
+        if (other) emplace(*other);
+    }
+
+    optional(optional &&other) {
+        if (other) emplace(static_cast<T &&>(*other));
+    }
+
+    optional &operator=(optional other) {
+        if (other) emplace(static_cast<T &&>(*other));
+        else reset();
+        return *this;
+    }
+
+    template <typename... Arguments> T &emplace(Arguments &&...arguments) {
+        reset();
+        new (_storage) T(static_cast<Arguments &&>(arguments)...);
+        _engaged = true;
+        return **this;
+    }
+
+    void reset() {
+        if (_engaged) (**this).~T();
+        _engaged = false;
+    }
+
+    bool has_value() const { return _engaged; }
+    explicit operator bool() const { return _engaged; }
+    bool operator==(nullopt_t) const { return !_engaged; }
+    bool operator!=(nullopt_t) const { return _engaged; }
+    bool operator==(const optional &other) const {
+        return _engaged == other._engaged && (!_engaged || **this == *other);
+    }
+    bool operator!=(const optional &other) const { return !(*this == other); }
+    T &operator*() { return *(T *)_storage; }
+    const T &operator*() const { return *(const T *)_storage; }
+    T *operator->() { return (T *)_storage; }
+    const T *operator->() const { return (const T *)_storage; }
+    T &value() { return _checked(); }
+    const T &value() const { return _checked(); }
+    T value_or(T otherwise) const { return _engaged ? **this : otherwise; }
+};
+
+template <typename T> optional<T> make_optional(T value) { return optional<T>(static_cast<T &&>(value)); }
+
+}

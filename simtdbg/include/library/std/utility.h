@@ -1,0 +1,108 @@
+// <utility>, <initializer_list> and <new>.
+namespace std {
+
+template <typename T> constexpr remove_reference_t<T> &&move(T &&value) {
+    return static_cast<remove_reference_t<T> &&>(value);
+}
+template <typename T> constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
+template <typename T> constexpr T &&forward(remove_reference_t<T> &&value) {
+    return static_cast<T &&>(value);
+}
+template <typename T> constexpr const T &as_const(T &value) { return value; }
+template <typename T> T *addressof(T &value) { return (T *)&(const char &)value; }
+
+template <typename T> void swap(T &a, T &b) {
+    T held = static_cast<T &&>(a);
+    a = static_cast<T &&>(b);
+    b = static_cast<T &&>(held);
+}
+
+template <typename T, size_t N> void swap(T (&a)[N], T (&b)[N]) {
+    for (size_t i = 0; i < N; i++) swap(a[i], b[i]);
+}
+
+template <typename T, typename U = T> T exchange(T &object, U &&value) {
+    T old = static_cast<T &&>(object);
+    object = static_cast<U &&>(value);
+    return old;
+}
+
+// The compiler fills in the two members.
+template <typename T> class initializer_list {
+    const T *_data;
+    size_t _size;
+
+  public:
+    typedef T value_type;
+    typedef const T *iterator;
+    typedef const T *const_iterator;
+    constexpr initializer_list() : _data(nullptr), _size(0) {}
+    constexpr size_t size() const { return _size; }
+    constexpr const T *begin() const { return _data; }
+    constexpr const T *end() const { return _data + _size; }
+};
+
+template <typename T, T... values> struct integer_sequence {
+    typedef T value_type;
+    static constexpr size_t size() { return sizeof...(values); }
+};
+
+template <typename T, size_t left, T... values> struct __count_up {
+    typedef typename __count_up<T, left - 1, T(left - 1), values...>::type type;
+};
+template <typename T, T... values> struct __count_up<T, 0, values...> {
+    typedef integer_sequence<T, values...> type;
+};
+
+template <size_t... values> using index_sequence = integer_sequence<size_t, values...>;
+template <typename T, T count> using make_integer_sequence = typename __count_up<T, count>::type;
+template <size_t count> using make_index_sequence = typename __count_up<size_t, count>::type;
+template <typename... Ts> using index_sequence_for = make_index_sequence<sizeof...(Ts)>;
+
+template <typename First, typename Second> struct pair {
+    typedef First first_type;
+    typedef Second second_type;
+    First first;
+    Second second;
+
+    constexpr pair() : first(), second() {}
+    constexpr pair(const First &a, const Second &b) : first(a), second(b) {}
+    template <typename A, typename B,
+              typename = enable_if_t<__is_constructible(First, A) && __is_constructible(Second, B)>>
+    constexpr pair(A &&a, B &&b) : first(static_cast<A &&>(a)), second(static_cast<B &&>(b)) {}
+    template <typename A, typename B>
+    constexpr pair(const pair<A, B> &other) : first(other.first), second(other.second) {}
+    template <typename A, typename B>
+    constexpr pair(pair<A, B> &&other)
+        : first(static_cast<A &&>(other.first)), second(static_cast<B &&>(other.second)) {}
+
+    void swap(pair &other) { std::swap(*this, other); }
+};
+
+template <typename A, typename B> constexpr pair<A, B> make_pair(A a, B b) {
+    return pair<A, B>(static_cast<A &&>(a), static_cast<B &&>(b));
+}
+
+#define PAIR_RELATION(op, ...)                                                                               \
+    template <typename A, typename B> constexpr bool operator op(const pair<A, B> &x, const pair<A, B> &y) { \
+        return __VA_ARGS__;                                                                                  \
+    }
+
+PAIR_RELATION(==, x.first == y.first && x.second == y.second)
+PAIR_RELATION(<, x.first < y.first || (!(y.first < x.first) && x.second < y.second))
+PAIR_RELATION(!=, !(x == y))
+PAIR_RELATION(>, y < x)
+PAIR_RELATION(<=, !(y < x))
+PAIR_RELATION(>=, !(x < y))
+
+struct nothrow_t {};
+const nothrow_t nothrow = {};
+
+template <typename T> T *__allocate(size_t count) {
+    return (T *)::operator new(count > LONG_MAX / sizeof(T) ? LONG_MAX : count * sizeof(T));
+}
+
+}
+
+void *operator new(size_t bytes, const std::nothrow_t &) { return malloc(bytes); }
+void *operator new[](size_t bytes, const std::nothrow_t &) { return malloc(bytes); }
