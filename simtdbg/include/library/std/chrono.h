@@ -167,10 +167,4 @@ typedef system_clock high_resolution_clock;
 
 }
 
-namespace this_thread {
-template <typename R, typename P> void sleep_for(const chrono::duration<R, P> &span) {
-    __simt_sleep(chrono::duration_cast<chrono::nanoseconds>(span).count());
-}
-}
-
 }
