@@ -1,1 +1,1 @@
-"""What a program calls out to: the CUDA runtime API, streams, printf, files and clocks."""
+"""What a program calls out to: the CUDA runtime API, streams, `printf`, files and clocks."""

@@ -50,14 +50,16 @@ __host__ int atoi(const char *text) { return (int)strtol(text, 0, 10); }
 __host__ long atol(const char *text) { return strtol(text, 0, 10); }
 __host__ long long atoll(const char *text) { return strtol(text, 0, 10); }
 
-__host__ double strtod(const char *text, char **end) {
-    return __simt_service<double>("strtod", text, end, 8, &errno);
+// The text may be a whole file, so the runtime is shown only its first word.
+__host__ double __simt_read_real(const char *text, char **end, int size) {
+    size_t length = 0;
+    while (isspace(text[length])) length++;
+    while (text[length] > ' ' && text[length] != ',') length++;
+    return __simt_service<double>("strtod", text, length, end, size, &errno);
 }
 
-__host__ float strtof(const char *text, char **end) {
-    return (float)__simt_service<double>("strtod", text, end, 4, &errno);
-}
-
+__host__ double strtod(const char *text, char **end) { return __simt_read_real(text, end, 8); }
+__host__ float strtof(const char *text, char **end) { return (float)__simt_read_real(text, end, 4); }
 __host__ double atof(const char *text) { return strtod(text, 0); }
 
 int abs(int x) { return __simt_op_abs(x); }

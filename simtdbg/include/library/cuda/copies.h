@@ -19,7 +19,6 @@ BOTH_FORMS(, cudaMemcpyPeer, (void *to, int to_device, const void *from, int fro
 BOTH_FORMS(, cudaMemcpy2D,
            (void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t width, size_t height, cudaMemcpyKind kind),
            to, to_pitch, from, from_pitch, width, height, kind)
-BOTH_FORMS(, cudaMemcpy3D, (const cudaMemcpy3DParms *parameters), parameters)
 BOTH_FORMS(, cudaMemset, (void *to, int byte, size_t bytes), to, byte, bytes)
 BOTH_FORMS(, cudaMemset2D, (void *to, size_t pitch, int byte, size_t width, size_t height), to, pitch, byte, width, height)
 BOTH_FORMS(, cudaMemset3D, (cudaPitchedPtr to, int byte, cudaExtent extent),
@@ -42,18 +41,3 @@ BOTH_FORMS(, cudaMemset3D, (cudaPitchedPtr to, int byte, cudaExtent extent),
 
 SYMBOL_CALLS(, const void *, symbol)
 SYMBOL_CALLS(template <typename T>, const T &, (const void *)&symbol)
-
-struct cudaArray {};
-typedef cudaArray *cudaArray_t;
-typedef const cudaArray *cudaArray_const_t;
-
-struct cudaMemcpy3DParms {
-    cudaArray_t srcArray;
-    cudaPos srcPos;
-    cudaPitchedPtr srcPtr;
-    cudaArray_t dstArray;
-    cudaPos dstPos;
-    cudaPitchedPtr dstPtr;
-    cudaExtent extent;
-    cudaMemcpyKind kind;
-};

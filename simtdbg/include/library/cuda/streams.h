@@ -39,15 +39,16 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return API("cudaStreamWaitEvent", stream, event);
 }
 
-// The host has one thread, so it waits for the stream and makes the call itself.
+// The host has one thread, so it waits for the stream and makes the call itself, unless a graph captures it.
 cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
-    cudaError_t status = API("cudaLaunchHostFunc", stream);
-    if (status == cudaSuccess) function(data);
+    int due = 0;
+    cudaError_t status = API("cudaLaunchHostFunc", stream, function, data, &due);
+    if (due) function(data);
     return status;
 }
 
 cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned) {
-    cudaError_t status = API("cudaLaunchHostFunc", stream);
+    cudaError_t status = API("cudaStreamAddCallback", stream);
     if (status == cudaSuccess) callback(stream, status, data);
     return status;
 }

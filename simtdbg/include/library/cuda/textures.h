@@ -1,0 +1,195 @@
+// Texture and surface objects. Each is the address of a `__simt_texture` in constant memory.
+typedef unsigned long long cudaTextureObject_t;
+typedef unsigned long long cudaSurfaceObject_t;
+
+enum cudaResourceType { cudaResourceTypeArray, cudaResourceTypeLinear = 2, cudaResourceTypePitch2D };
+enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressModeBorder };
+enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
+
+struct cudaResourceDesc {
+    cudaResourceType resType;
+    union {
+        struct { cudaArray_t array; } array;
+        struct { void *devPtr; cudaChannelFormatDesc desc; size_t sizeInBytes; } linear;
+        struct { void *devPtr; cudaChannelFormatDesc desc; size_t width, height, pitchInBytes; } pitch2D;
+    } res;
+};
+
+struct cudaTextureDesc {
+    cudaTextureAddressMode addressMode[3];
+    cudaTextureFilterMode filterMode;
+    cudaTextureReadMode readMode;
+    int sRGB;
+    float borderColor[4];
+    int normalizedCoords;
+    unsigned maxAnisotropy;
+};
+
+struct __simt_texture {
+    char *texels;
+    size_t pitch;
+    int size[3];
+    cudaChannelFormatDesc format;
+    cudaTextureDesc sampling;
+};
+
+__host__ void __simt_describe(__simt_texture &texture, void *texels, size_t pitch, cudaExtent extent,
+                              const cudaChannelFormatDesc &format) {
+    texture.texels = (char *)texels;
+    texture.pitch = pitch;
+    texture.size[0] = (int)extent.width;
+    texture.size[1] = max((int)extent.height, 1);
+    texture.size[2] = max((int)extent.depth, 1);
+    texture.format = format;
+}
+
+__host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const cudaResourceDesc *resource,
+                                             const cudaTextureDesc *sampling, const void *view) {
+    if (view || (sampling && sampling->sRGB)) __simt_service<void>("refuse", "a texture view, or an sRGB texture");
+    __simt_texture texture = {};
+    if (sampling) texture.sampling = *sampling;
+    if (resource->resType == cudaResourceTypeArray) {
+        cudaArray *array = resource->res.array.array;
+        __simt_describe(texture, array->texels.ptr, array->texels.pitch, array->extent, array->format);
+    } else if (resource->resType == cudaResourceTypeLinear) {
+        auto &linear = resource->res.linear;
+        size_t width = linear.sizeInBytes / __simt_texel_bytes(linear.desc);
+        __simt_describe(texture, linear.devPtr, 0, make_cudaExtent(width, 0, 0), linear.desc);
+    } else {
+        auto &rows = resource->res.pitch2D;
+        __simt_describe(texture, rows.devPtr, rows.pitchInBytes, make_cudaExtent(rows.width, rows.height, 0), rows.desc);
+    }
+    return __simt_answer(result, __simt_service<cudaTextureObject_t>("constant_copy", &texture, sizeof texture));
+}
+
+__host__ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *result, const cudaResourceDesc *resource) {
+    return cudaCreateTextureObject(result, resource, 0, 0);
+}
+
+__host__ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t) { return cudaSuccess; }
+__host__ cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t) { return cudaSuccess; }
+
+__device__ char *__simt_row(const __simt_texture *t, int y, int z) { return t->texels + ((long)z * t->size[1] + y) * t->pitch; }
+
+// One channel of a texel. A negative index stands for the border.
+__device__ double __simt_channel(const __simt_texture *t, int x, int y, int z, int channel) {
+    if ((x | y | z) < 0) return t->sampling.borderColor[channel];
+    int bits = t->format.x, bytes = (int)__simt_texel_bytes(t->format);
+    if (channel * bits >= 8 * bytes) return 0;
+    char *p = __simt_row(t, y, z) + (long)x * bytes + channel * bits / 8;
+    unsigned raw = bits == 32 ? *(unsigned *)p : bits == 16 ? *(unsigned short *)p : *(unsigned char *)p;
+    if (t->format.f == cudaChannelFormatKindFloat) return bits == 32 ? __uint_as_float(raw) : __simt_decode_half(raw);
+    bool is_signed = t->format.f == cudaChannelFormatKindSigned;
+    double value = is_signed ? (double)((int)raw << (32 - bits) >> (32 - bits)) : (double)raw;
+    if (t->sampling.readMode == cudaReadModeElementType) return value;
+    return fmax(value / ((1L << (bits - is_signed)) - 1), -1.0);
+}
+
+// Wrapping and mirroring apply only to normalised coordinates.
+__device__ int __simt_addressed(const __simt_texture *t, int axis, int index) {
+    int size = t->size[axis];
+    cudaTextureAddressMode mode = t->sampling.addressMode[axis];
+    if (mode == cudaAddressModeBorder) return index < size ? index : -1;
+    if (mode == cudaAddressModeClamp || !t->sampling.normalizedCoords) return min(max(index, 0), size - 1);
+    index = (index % (2 * size) + 2 * size) % (2 * size);
+    if (index < size) return index;
+    return mode == cudaAddressModeWrap ? index - size : 2 * size - 1 - index;
+}
+
+// The two texels that a coordinate lies between, and the second's weight, which has eight bits.
+struct __simt_between {
+    int index[2];
+    float weight;
+};
+
+__device__ __simt_between __simt_locate(const __simt_texture *t, int axis, float coordinate) {
+    double place = t->sampling.normalizedCoords ? (double)coordinate * t->size[axis] : coordinate;
+    bool linear = t->sampling.filterMode == cudaFilterModeLinear;
+    if (linear) place = floor((place - 0.5) * 256 + 0.5) / 256;
+    int first = (int)floor(place);
+    return {{__simt_addressed(t, axis, first), __simt_addressed(t, axis, first + 1)}, linear ? (float)(place - first) : 0};
+}
+
+__device__ __simt_between __simt_exactly(int index) { return {{index, index}, 0}; }
+
+template <typename T>
+__device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_between y, __simt_between z) {
+    typedef typename __simt_texel<T>::channel Channel;
+    T result;
+    for (int channel = 0; channel < sizeof(T) / sizeof(Channel); channel++) {
+        double sum = -0.0;
+        for (int k = 0; k <= (z.weight > 0); k++)
+            for (int j = 0; j <= (y.weight > 0); j++)
+                for (int i = 0; i <= (x.weight > 0); i++)
+                    sum += fabsf(1 - i - x.weight) * fabsf(1 - j - y.weight) * fabsf(1 - k - z.weight) *
+                           __simt_channel(t, x.index[i], y.index[j], z.index[k], channel);
+        if (__is_same(Channel, float)) ((Channel *)&result)[channel] = (Channel)sum;
+        else ((Channel *)&result)[channel] = (Channel)(long)sum;
+    }
+    return result;
+}
+
+#define LIST(...) __VA_ARGS__
+#define ALONG(axis, coordinate) __simt_locate(t, axis, coordinate)
+#define FIRST __simt_exactly(0)
+#define LAYER __simt_exactly(min(max(layer, 0), t->size[2] - 1))
+#define FETCH(name, parameters, ...)                                                             \
+    template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) {      \
+        const __simt_texture *t = (const __simt_texture *)texture;                               \
+        return __simt_sample<T>(t, __VA_ARGS__);                                                 \
+    }
+
+FETCH(tex1Dfetch, (int x), __simt_exactly(x < t->size[0] ? x : -1), FIRST, FIRST)
+FETCH(tex1D, (float x), ALONG(0, x), FIRST, FIRST)
+FETCH(tex2D, (float x, float y), ALONG(0, x), ALONG(1, y), FIRST)
+FETCH(tex3D, (float x, float y, float z), ALONG(0, x), ALONG(1, y), ALONG(2, z))
+FETCH(tex1DLayered, (float x, int layer), ALONG(0, x), FIRST, LAYER)
+FETCH(tex2DLayered, (float x, float y, int layer), ALONG(0, x), ALONG(1, y), LAYER)
+
+// The largest coordinate picks the face.
+template <typename T> __device__ T texCubemap(cudaTextureObject_t texture, float x, float y, float z) {
+    float most = fmaxf(fmaxf(fabsf(x), fabsf(y)), fabsf(z)), across = z < 0 ? -x : x, down = -y;
+    int face = 4 + (z < 0);
+    if (most > fabsf(z) && most == fabsf(y)) {
+        face = 2 + (y < 0);
+        across = x;
+        down = y < 0 ? -z : z;
+    } else if (most > fabsf(z)) {
+        face = x < 0;
+        across = x < 0 ? z : -z;
+    }
+    return tex2DLayered<T>(texture, (across / most + 1) / 2, (down / most + 1) / 2, face);
+}
+
+// A surface's x counts bytes. The result is null where the access is to be dropped.
+__device__ char *__simt_surface_place(cudaSurfaceObject_t surface, int bytes, int x, int y, int z,
+                                      cudaSurfaceBoundaryMode mode) {
+    const __simt_texture *t = (const __simt_texture *)surface;
+    int last = t->size[0] * (int)__simt_texel_bytes(t->format) - bytes;
+    int i = min(max(x, 0), last), j = min(max(y, 0), t->size[1] - 1), k = min(max(z, 0), t->size[2] - 1);
+    if (mode == cudaBoundaryModeClamp || (i == x && j == y && k == z)) return __simt_row(t, j, k) + i;
+    if (mode == cudaBoundaryModeTrap) __simt_service<void>("outside_surface", x, y, z);
+    return 0;
+}
+
+#define BOUNDARY cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap
+#define SURFACE(name, parameters, ...)                                                                         \
+    template <typename T> __device__ void name##read(T *to, cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) { \
+        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                           \
+        *to = place ? *place : T{};                                                                            \
+    }                                                                                                          \
+    template <typename T> __device__ T name##read(cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) {    \
+        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                           \
+        return place ? *place : T{};                                                                           \
+    }                                                                                                          \
+    template <typename T> __device__ void name##write(T value, cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) { \
+        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                           \
+        if (place) *place = value;                                                                             \
+    }
+
+SURFACE(surf1D, (int x), x, 0, 0)
+SURFACE(surf2D, (int x, int y), x, y, 0)
+SURFACE(surf3D, (int x, int y, int z), x, y, z)
+SURFACE(surf2DLayered, (int x, int y, int layer), x, y, layer)

@@ -1,0 +1,189 @@
+"""The API that allocates and frees device, pinned and managed memory."""
+
+from simtdbg.devices.occupancy import round_up
+from simtdbg.engine.faults import FaultKind
+from simtdbg.engine.regions import Region
+from simtdbg.errors import UnsupportedError
+from simtdbg.ir.values import Space
+from simtdbg.runtime import queues
+from simtdbg.runtime.calls import (
+    ApiError,
+    Call,
+    Context,
+    Status,
+    require,
+    require_device,
+    require_result,
+    service,
+)
+from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.state import Allocation
+
+PITCH_ALIGNMENT = 512
+HOST_MEMORY_BYTES = 128 << 30  # how much can be pinned or managed
+CPU_DEVICE, INVALID_DEVICE = -1, -2
+PAGEABLE = (Space.HOST, Space.STACK)
+DEVICE_ONLY = (Space.GLOBAL, Space.CONSTANT)
+MEMORY_TYPES = {Space.PINNED: 1, Space.GLOBAL: 2, Space.CONSTANT: 2, Space.MANAGED: 3}
+
+
+def live_region(call: Call, pointer: int) -> Region | None:
+    region = call.machine.memory.find(pointer)
+    return None if region is None or region.freed else region
+
+
+def allocate(call: Call, result: int, size: int, space: Space, pooled: bool = False) -> None:
+    state = call.state
+    call.answer(result, "Q", 0)
+    on_device = space is Space.GLOBAL
+    free = call.machine.device.memory_bytes - state.device_bytes if on_device else HOST_MEMORY_BYTES
+    require(size <= free, f"it asks for {size} bytes, and {free} are free", Status.MEMORY_ALLOCATION)
+    if size:
+        pointer = call.allocate(size, space, call.site, result)
+        call.store(result, "Q", pointer)
+        state.allocations[pointer] = Allocation(size, space, call.site, pooled)
+        state.device_bytes += size * on_device
+
+
+def disown(context: Context, pointer: int) -> None:
+    allocation = context.state.allocations.pop(pointer)
+    context.state.device_bytes -= allocation.size * (allocation.space is Space.GLOBAL)
+
+
+def _owned(call: Call, pointer: int, pinned: bool) -> Allocation:
+    """The allocation that a call may free."""
+    allocation, region = call.state.allocations.get(pointer), call.machine.memory.find(pointer)
+    if allocation and (allocation.space is Space.PINNED) == pinned:
+        return allocation
+    if allocation:
+        reason = f"this memory is freed with {'cudaFree' if pinned else 'cudaFreeHost'}"
+    elif region and region.start in call.state.allocations:
+        reason = f"the pointer is {region.offset} bytes from the start of its allocation"
+    elif region and (region.freed or (region.space not in PAGEABLE and not region.static)):
+        reason = "the memory is already freed"
+    else:
+        reason = "the pointer does not come from a CUDA allocation call"
+    raise ApiError(Status.INVALID_VALUE, reason, FaultKind.INVALID_FREE, pointer)
+
+
+@service("cudaMalloc")
+def allocate_on_device(call: Call, result: int, size: int) -> None:
+    allocate(call, result, size, Space.GLOBAL)
+
+
+@service("cudaMallocManaged")
+def allocate_managed(call: Call, result: int, size: int, flags: int) -> None:
+    require(flags in (1, 2), "the flags are neither cudaMemAttachGlobal nor cudaMemAttachHost")
+    allocate(call, result, size, Space.MANAGED)
+
+
+@service("cudaMallocHost", "cudaHostAlloc")
+def allocate_pinned(call: Call, result: int, size: int, flags: int) -> None:
+    require(flags <= 7, f"{flags} is no flag of pinned memory")
+    allocate(call, result, size, Space.PINNED)
+
+
+@service("cudaMallocPitch")
+def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, height: int) -> None:
+    pitch = round_up(width, PITCH_ALIGNMENT)
+    require_result(pitch_result)
+    allocate(call, result, pitch * height, Space.GLOBAL)
+    call.store(pitch_result, "Q", pitch % 2**64)
+
+
+def _uncaptured_strand(call: Call, stream: int) -> int:
+    strand = queues.find_stream(call.state, stream).strand
+    if strand in call.state.captures:
+        raise UnsupportedError(f"{call.request.name} in a graph")
+    return strand
+
+
+@service("cudaMallocAsync")
+def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
+    _uncaptured_strand(call, stream)
+    allocate(call, result, size, Space.GLOBAL, pooled=True)
+
+
+@service("cudaFree", "cudaFreeHost")
+def free(call: Call, pointer: int) -> None:
+    if not pointer:
+        return
+    if not _owned(call, pointer, pinned=call.request.name == "cudaFreeHost").pooled:
+        queues.wait_for_device(call)
+        flush_device_output(call)
+    disown(call, pointer)
+    call.machine.memory.free(pointer, call.site)
+
+
+@service("cudaFreeAsync")
+def free_in_stream(call: Call, pointer: int, stream: int) -> None:
+    strand = _uncaptured_strand(call, stream)
+    if pointer:
+        _owned(call, pointer, pinned=False)
+        disown(call, pointer)
+        queues.enqueue(call, strand, None, call.site, call.request.name, owned=pointer)
+
+
+@service("cudaHostRegister")
+def register(call: Call, pointer: int, size: int) -> None:
+    """The whole allocation becomes pinned, as long as any part of it is registered."""
+    region, registered = live_region(call, pointer), call.state.registered
+    overlaps = any(
+        start < pointer + size and pointer < start + known.size for start, known in registered.items()
+    )
+    require(not overlaps, "the memory is registered already", Status.HOST_MEMORY_ALREADY_REGISTERED)
+    if not region or not size or not 0 <= region.offset <= region.size - size:
+        raise ApiError(Status.INVALID_VALUE, "the range is not within one allocation")
+    space = next((known.space for start, known in registered.items() if _within(region, start)), region.space)
+    require(space in PAGEABLE, "the memory is not ordinary host memory")
+    registered[pointer] = Allocation(size, space, call.site)
+    call.machine.memory.set_space(region.start, Space.PINNED)
+
+
+@service("cudaHostUnregister")
+def unregister(call: Call, pointer: int) -> None:
+    registered = call.state.registered
+    require(pointer in registered, "the memory is not registered", Status.HOST_MEMORY_NOT_REGISTERED)
+    queues.wait_for_device(call)
+    space, region = registered.pop(pointer).space, live_region(call, pointer)
+    if region and not any(_within(region, start) for start in registered):
+        call.machine.memory.set_space(region.start, space)
+
+
+def _within(region: Region, pointer: int) -> bool:
+    return 0 <= pointer - region.start < region.size
+
+
+@service("cudaHostGetDevicePointer")
+def get_device_pointer(call: Call, result: int, pointer: int) -> None:
+    region = live_region(call, pointer)
+    require(region and region.space is Space.PINNED, "the memory is not pinned")
+    call.answer(result, "Q", pointer)
+
+
+@service("cudaPointerGetAttributes")
+def get_pointer_attributes(call: Call, result: int, pointer: int) -> None:
+    region = live_region(call, pointer)
+    if region and region.space in MEMORY_TYPES:
+        on_host = 0 if region.space in DEVICE_ONLY else pointer
+        call.answer(result, "iiQQ", MEMORY_TYPES[region.space], 0, pointer, on_host)
+    else:
+        call.answer(result, "iiQQ", 0, INVALID_DEVICE, 0, pointer)
+
+
+@service("cudaMemGetInfo")
+def get_memory_info(call: Call, free_result: int, total_result: int) -> None:
+    total = call.machine.device.memory_bytes
+    for result, size in ((free_result, total - call.state.device_bytes), (total_result, total)):
+        if result:
+            call.store(result, "Q", size)
+
+
+@service("cudaMemAdvise", "cudaMemPrefetchAsync", "cudaStreamAttachMemAsync")
+def check_advice(call: Call, pointer: int, size: int, device: int = 0, stream: int = 0) -> None:
+    region = live_region(call, pointer)
+    managed = region and region.space is Space.MANAGED and 0 <= region.offset <= region.size - size
+    require(managed, "the range is not within one allocation of managed memory")
+    queues.find_stream(call.state, stream)
+    if device != CPU_DEVICE:
+        require_device(device)

@@ -1,0 +1,158 @@
+"""What every service is given, and the table that finds it by name."""
+
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple, NoReturn, TypeVar
+
+from simtdbg.engine.faults import FaultKind
+from simtdbg.engine.machine import Machine
+from simtdbg.engine.memory import Accessor
+from simtdbg.engine.services import ServiceCall
+from simtdbg.errors import UnsupportedError
+from simtdbg.ir.values import Space
+from simtdbg.runtime.outside import Outside
+from simtdbg.runtime.state import State
+
+
+class Status(IntEnum):
+    """The values of `cudaError_t` that the runtime gives."""
+
+    SUCCESS = 0
+    INVALID_VALUE = 1
+    MEMORY_ALLOCATION = 2
+    INVALID_CONFIGURATION = 9
+    INVALID_PITCH_VALUE = 12
+    INVALID_SYMBOL = 13
+    INVALID_MEMCPY_DIRECTION = 21
+    INVALID_DEVICE_FUNCTION = 98
+    INVALID_DEVICE = 101
+    UNSUPPORTED_LIMIT = 215
+    INVALID_RESOURCE_HANDLE = 400
+    ILLEGAL_STATE = 401
+    NOT_READY = 600
+    LAUNCH_OUT_OF_RESOURCES = 701
+    PEER_ACCESS_NOT_ENABLED = 705
+    HOST_MEMORY_ALREADY_REGISTERED = 712
+    HOST_MEMORY_NOT_REGISTERED = 713
+    COOPERATIVE_LAUNCH_TOO_LARGE = 720
+    STREAM_CAPTURE_UNSUPPORTED = 900
+    STREAM_CAPTURE_INVALIDATED = 901
+    STREAM_CAPTURE_UNJOINED = 904
+    STREAM_CAPTURE_IMPLICIT = 906
+    GRAPH_EXEC_UPDATE_FAILURE = 910
+
+
+class Wait(Exception):
+    """The host must wait for the device. The call comes again, so it must have changed nothing yet."""
+
+
+class ApiError(Exception):
+    """A CUDA call fails. With a `kind` of its own, that is a finding even if the program handles it."""
+
+    def __init__(
+        self, status: Status, reason: str, kind: FaultKind = FaultKind.API_ERROR, pointer: int = 0
+    ) -> None:
+        super().__init__(reason)
+        self.status, self.reason, self.kind, self.pointer = status, reason, kind, pointer
+
+
+@dataclass(slots=True)
+class Context:
+    """The run as a whole."""
+
+    machine: Machine
+    state: State
+    outside: Outside
+
+    @property
+    def sms(self) -> int:
+        return self.machine.settings.sms or self.machine.device.sms
+
+    def nanoseconds(self) -> int:
+        """Simulated time. An instruction, of the host or of a warp, takes a nanosecond."""
+        return self.machine.time + self.state.skipped_nanoseconds
+
+    def allocate(self, size: int, space: Space, site: int = 0, holder: int = 0) -> int:
+        pointer = self.machine.memory.allocate(size, space, site, holder)
+        if not pointer:
+            raise UnsupportedError(f"{size} more bytes would pass the limit on simulated memory")
+        return pointer
+
+    def place(self, data: bytes, space: Space = Space.HOST) -> int:
+        """A new allocation that holds `data`."""
+        pointer = self.allocate(len(data), space)
+        self.machine.memory.accessor().write(pointer, data)
+        return pointer
+
+    def lasting_string(self, text: bytes) -> int:
+        if text not in self.state.strings:
+            self.state.strings[text] = self.place(text + b"\0")
+        return self.state.strings[text]
+
+
+@dataclass(slots=True)
+class Call(Context):
+    """One thread's call of one service."""
+
+    request: ServiceCall
+    lane: int
+    memory: Accessor = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.memory = self.request.memory(self.lane)
+
+    @property
+    def site(self) -> int:
+        return self.request.site
+
+    def load(self, pointer: int, layout: str, used: bool = True) -> tuple[Any, ...]:
+        """`layout` is as for `struct`, with C's alignment."""
+        return struct.unpack(layout, self.memory.read(pointer, struct.calcsize(layout), used))
+
+    def store(self, pointer: int, layout: str, *values: float | bytes) -> None:
+        self.memory.write(pointer, struct.pack(layout, *values))
+
+    def answer(self, pointer: int, layout: str, *values: float | bytes) -> None:
+        """Stores the result of a CUDA call."""
+        require_result(pointer)
+        self.store(pointer, layout, *values)
+
+    def fault(self, kind: FaultKind, message: str, pointer: int = 0) -> NoReturn:
+        self.machine.report(kind, message, self.site, pointer, fatal=True, call=self.request, lane=self.lane)
+        raise AssertionError("a fatal fault ends the call")
+
+
+def require(condition: object, reason: str, status: Status = Status.INVALID_VALUE) -> None:
+    if not condition:
+        raise ApiError(status, reason)
+
+
+def require_result(pointer: int) -> None:
+    require(pointer, "the pointer for its result is null")
+
+
+def require_device(number: int) -> None:
+    require(number == 0, f"there is no device {number}, only device 0", Status.INVALID_DEVICE)
+
+
+Handler = TypeVar("Handler", bound=Callable[..., float | None])
+
+
+class Entry(NamedTuple):
+    handler: Callable[..., float | None]  # takes the `Call`, then the library's arguments
+    on_device: bool
+
+
+SERVICES: dict[str, Entry] = {}
+
+
+def service(*names: str, on_device: bool = False) -> Callable[[Handler], Handler]:
+    """Enters a function in the table. One that returns None gives the program 0, which is `cudaSuccess`."""
+
+    def enter(handler: Handler) -> Handler:
+        SERVICES.update(dict.fromkeys(names, Entry(handler, on_device)))
+        return handler
+
+    return enter

@@ -1,0 +1,65 @@
+"""Simulated clocks, and the calendar."""
+
+import calendar
+import time
+
+from simtdbg.errors import UnsupportedError
+from simtdbg.runtime.calls import Call, service
+
+START_OF_RUN = 1_767_225_600 * 10**9  # 1 January 2026, so that `srand(time(0))` repeats
+CLOCK_REALTIME = 0
+READING_NANOSECONDS = 1000
+POLLING_GAP = 200  # instructions
+
+
+@service("nanoseconds")
+def read_clock(call: Call, clock: int) -> int:
+    """A loop that does nothing but read the clock sees it speed up, so that a busy wait ends soon."""
+    state = call.state
+    polling = call.machine.time - state.clock_read_at < POLLING_GAP
+    state.clock_polls = state.clock_polls + 1 if polling else 0
+    state.clock_read_at = call.machine.time
+    state.skipped_nanoseconds += READING_NANOSECONDS * (1 + state.clock_polls // 16)
+    return call.nanoseconds() + (START_OF_RUN if clock == CLOCK_REALTIME else 0)
+
+
+@service("sleep")
+def sleep(call: Call, nanoseconds: int) -> None:
+    call.state.skipped_nanoseconds += max(nanoseconds, 0)
+    call.machine.yield_to_device()
+
+
+def _date(moment: int) -> time.struct_time:
+    if not -(2**35) < moment < 2**37:
+        raise UnsupportedError(f"the date {moment} seconds from 1970, outside the years 1000 to 6000")
+    return time.gmtime(moment)
+
+
+def _moment(call: Call, date: int) -> int:
+    second, minute, hour, day, month, year = call.load(date, "6i")
+    years, month = divmod(month, 12)
+    if not 1 <= 1900 + year + years <= 9999:
+        raise UnsupportedError(f"a date in the year {1900 + year + years}")
+    return calendar.timegm((1900 + year + years, month + 1, 1, 24 * (day - 1) + hour, minute, second))
+
+
+@service("gmtime")
+def break_down(call: Call, moment: int, date: int) -> None:
+    year, month, day, hour, minute, second, weekday, yearday, _ = _date(moment)
+    fields = second, minute, hour, day, month - 1, year - 1900, (weekday + 1) % 7, yearday - 1, 0
+    call.store(date, "9i", *fields)
+
+
+@service("mktime")
+def make_time(call: Call, date: int) -> int:
+    return _moment(call, date)
+
+
+@service("strftime")
+def format_date(call: Call, target: int, room: int, format_text: int, date: int) -> int:
+    pattern = call.memory.string(format_text).decode(errors="surrogateescape").replace("%Z", "UTC")
+    text = time.strftime(pattern, _date(_moment(call, date))).encode(errors="surrogateescape")
+    if len(text) >= room:
+        return 0
+    call.memory.write(target, text + b"\0")
+    return len(text)

@@ -1,0 +1,190 @@
+"""The API that copies and fills memory."""
+
+from enum import IntEnum
+
+from simtdbg.engine.faults import FaultKind
+from simtdbg.engine.regions import Region
+from simtdbg.ir.values import Space
+from simtdbg.runtime import queues
+from simtdbg.runtime.allocation import DEVICE_ONLY, PAGEABLE
+from simtdbg.runtime.calls import ApiError, Call, Status, require, require_device, service
+from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.state import Box, Copy, Extent, Fill
+
+
+class Kind(IntEnum):
+    HOST_TO_HOST = 0
+    HOST_TO_DEVICE = 1
+    DEVICE_TO_HOST = 2
+    DEVICE_TO_DEVICE = 3
+    DEFAULT = 4
+
+
+def _reach(box: Box, extent: Extent) -> int:
+    return (extent.depth - 1) * box.slice_pitch + (extent.height - 1) * box.pitch + extent.width
+
+
+def _checked_space(call: Call, role: str, box: Box, extent: Extent) -> Space:
+    """Where one end of a transfer lies. The driver checks CUDA's own memory, and trusts the host's."""
+    require(box.pointer, f"the {role} is null")
+    region = call.machine.memory.find(box.pointer)
+    if region is None or region.space in PAGEABLE:
+        return Space.HOST
+    if region.freed:
+        raise ApiError(Status.INVALID_VALUE, f"the {role} is freed", FaultKind.USE_AFTER_FREE, box.pointer)
+    size = _reach(box, extent)
+    if not 0 <= region.offset <= region.size - size:
+        reason = f"the {role} has {region.size} bytes, and the call needs {size} from byte {region.offset} on"
+        raise ApiError(Status.INVALID_VALUE, reason, pointer=box.pointer)
+    return region.space
+
+
+def _require_kind(kind: int, *allowed: Kind) -> None:
+    require(kind in allowed, f"the direction {kind} is not allowed here", Status.INVALID_MEMCPY_DIRECTION)
+
+
+def _require_pitches(extent: Extent, *boxes: Box, status: Status) -> None:
+    for box in boxes:
+        require(extent.width <= box.pitch, f"the width {extent.width} exceeds the pitch {box.pitch}", status)
+
+
+def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
+    """Queues a copy, and waits where CUDA's call does."""
+    _require_kind(kind, *Kind)
+    strand, name = queues.find_stream(call.state, stream).strand, call.request.name
+    if not all(action.extent):
+        return
+    target = _checked_space(call, "destination", action.target, action.extent)
+    source = _checked_space(call, "source", action.source, action.extent)
+    if kind in (Kind.HOST_TO_DEVICE, Kind.DEVICE_TO_DEVICE):
+        require(target is not Space.HOST, "the destination is host memory, but the direction says device")
+    if kind in (Kind.DEVICE_TO_HOST, Kind.DEVICE_TO_DEVICE):
+        require(source is not Space.HOST, "the source is host memory, but the direction says device")
+
+    if strand in call.state.captures:
+        queues.enqueue(call, strand, action, call.site, name)
+        return
+    if name.endswith("Async"):
+        awaited = target is Space.HOST or source is Space.PINNED is target
+    else:
+        awaited = not (target in DEVICE_ONLY and source in DEVICE_ONLY)
+    staging = 0
+    if not awaited:
+        queues.wait_for_room(call.state)
+        if source is Space.HOST and not queues.finished(call.state, queues.predecessors(call.state, strand)):
+            action = _staged(call, action)
+            staging = action.source.pointer
+    queues.enqueue(call, strand, action, call.site, name, owned=staging, awaited=awaited)
+    if awaited:
+        flush_device_output(call)
+
+
+def _staged(call: Call, action: Copy) -> Copy:
+    """The host may reuse pageable memory as soon as the call returns, so its contents are set aside."""
+    width, height, depth = action.extent
+    staging = Box(call.allocate(width * height * depth, Space.HOST, call.site), width, width * height)
+    queues.transfer(call, action._replace(target=staging), call.site)
+    return action._replace(source=staging)
+
+
+def _fill(call: Call, target: Box, byte: int, extent: Extent, stream: int) -> None:
+    strand, name = queues.find_stream(call.state, stream).strand, call.request.name
+    if all(extent):
+        space = _checked_space(call, "destination", target, extent)
+        require(space is not Space.HOST, "the destination is ordinary host memory")
+        queues.wait_for_room(call.state)
+        awaited = space not in DEVICE_ONLY and not name.endswith("Async")
+        queues.enqueue(call, strand, Fill(target, byte & 255, extent), call.site, name, awaited=awaited)
+
+
+@service("cudaMemcpy", "cudaMemcpyAsync")
+def copy_bytes(call: Call, target: int, source: int, size: int, kind: int, stream: int) -> None:
+    copy(call, Copy(Box(target), Box(source), Extent(size)), kind, stream)
+
+
+@service("cudaMemcpyPeer", "cudaMemcpyPeerAsync")
+def copy_between_devices(
+    call: Call, target: int, target_device: int, source: int, source_device: int, size: int, stream: int
+) -> None:
+    require_device(target_device)
+    require_device(source_device)
+    copy_bytes(call, target, source, size, Kind.DEVICE_TO_DEVICE, stream)
+
+
+@service("cudaMemcpy2D", "cudaMemcpy2DAsync")
+def copy_rows(call: Call, *arguments: int) -> None:
+    target, target_pitch, source, source_pitch, width, height, kind, stream = arguments
+    action = Copy(Box(target, target_pitch), Box(source, source_pitch), Extent(width, height))
+    _require_pitches(action.extent, action.target, action.source, status=Status.INVALID_PITCH_VALUE)
+    copy(call, action, kind, stream)
+
+
+@service("cudaMemcpy3D", "cudaMemcpy3DAsync")
+def copy_slices(call: Call, *arguments: int) -> None:
+    target, source, extent = _box(*arguments[:3]), _box(*arguments[3:6]), Extent(*arguments[6:9])
+    _require_pitches(extent, target, source, status=Status.INVALID_PITCH_VALUE)
+    copy(call, Copy(target, source, extent), *arguments[9:])
+
+
+def _box(pointer: int, pitch: int, rows: int) -> Box:
+    return Box(pointer, pitch, pitch * rows)
+
+
+@service("cudaMemset", "cudaMemsetAsync")
+def fill_bytes(call: Call, target: int, byte: int, size: int, stream: int) -> None:
+    _fill(call, Box(target), byte, Extent(size), stream)
+
+
+@service("cudaMemset2D", "cudaMemset2DAsync")
+def fill_rows(call: Call, target: int, pitch: int, byte: int, width: int, height: int, stream: int) -> None:
+    fill_slices(call, target, pitch, height, byte, width, height, 1, stream)
+
+
+@service("cudaMemset3D", "cudaMemset3DAsync")
+def fill_slices(call: Call, *arguments: int) -> None:
+    pointer, pitch, rows, byte, width, height, depth, stream = arguments
+    target, extent = _box(pointer, pitch, rows), Extent(width, height, depth)
+    _require_pitches(extent, target, status=Status.INVALID_VALUE)
+    _fill(call, target, byte, extent, stream)
+
+
+def _symbol(call: Call, pointer: int) -> Region:
+    region = call.machine.memory.find(pointer)
+    if region and region.static and not region.offset and region.space in (*DEVICE_ONLY, Space.MANAGED):
+        return region
+    reason = "the symbol must be a __device__ or __constant__ variable itself, not its name or address"
+    raise ApiError(Status.INVALID_SYMBOL, reason)
+
+
+@service("cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync")
+def copy_to_symbol(
+    call: Call, symbol: int, source: int, size: int, offset: int, kind: int, stream: int
+) -> None:
+    target = _within_symbol(call, symbol, offset, size)
+    _require_kind(kind, Kind.HOST_TO_DEVICE, Kind.DEVICE_TO_DEVICE, Kind.DEFAULT)
+    copy_bytes(call, target, source, size, kind, stream)
+
+
+@service("cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync")
+def copy_from_symbol(
+    call: Call, target: int, symbol: int, size: int, offset: int, kind: int, stream: int
+) -> None:
+    source = _within_symbol(call, symbol, offset, size)
+    _require_kind(kind, Kind.DEVICE_TO_HOST, Kind.DEVICE_TO_DEVICE, Kind.DEFAULT)
+    copy_bytes(call, target, source, size, kind, stream)
+
+
+def _within_symbol(call: Call, symbol: int, offset: int, size: int) -> int:
+    room = _symbol(call, symbol).size
+    require(offset + size <= room, f"the symbol has {room} bytes, and the call needs {offset + size}")
+    return symbol + offset
+
+
+@service("cudaGetSymbolAddress")
+def get_symbol_address(call: Call, result: int, symbol: int) -> None:
+    call.answer(result, "Q", _symbol(call, symbol).start)
+
+
+@service("cudaGetSymbolSize")
+def get_symbol_size(call: Call, result: int, symbol: int) -> None:
+    call.answer(result, "Q", _symbol(call, symbol).size)

@@ -1,0 +1,33 @@
+"""Reads tables from the library's own headers, so that the two sides cannot disagree about them."""
+
+import re
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+LIBRARY = Path(__file__).parent.parent / "include" / "library"
+
+
+class Enumerator(NamedTuple):
+    name: str
+    comment: str
+
+
+class Member(NamedTuple):
+    type: str
+    name: str
+    comment: str
+
+
+@cache
+def enumerators(header: str) -> dict[int, Enumerator]:
+    """Each line of the form `name = number,  // comment`, by number."""
+    rows = re.findall(r"^ +(\w+) = (\d+),(?: +// (.*))?$", (LIBRARY / header).read_text(), re.MULTILINE)
+    return {int(number): Enumerator(name, comment) for name, number, comment in rows}
+
+
+@cache
+def members(header: str) -> list[Member]:
+    """Each line of the form `type name;  // comment`, where the name may be an array's."""
+    pattern = r"^ +(\w+) (\w+)(?:\[\d+\])?;(?: +// (.*))?$"
+    return [Member(*row) for row in re.findall(pattern, (LIBRARY / header).read_text(), re.MULTILINE)]

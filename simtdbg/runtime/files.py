@@ -1,0 +1,197 @@
+"""The services behind `FILE`."""
+
+import errno
+import os
+import re
+
+from simtdbg.engine.faults import FaultKind
+from simtdbg.runtime.calls import Call, Context, service
+from simtdbg.runtime.outside import FILE_LIMIT, STANDARD_PATHS
+from simtdbg.runtime.scanning import EOF, Reader
+from simtdbg.runtime.state import STDIN, OpenFile
+
+OPEN_FILE_LIMIT = 1024
+
+
+def open_file(call: Call, handle: int) -> OpenFile:
+    if handle not in call.state.files:
+        if 0 < handle <= call.state.handles:
+            call.fault(FaultKind.USE_AFTER_FREE, "this FILE has been closed")
+        what = "does not come from fopen" if handle else "is null; did fopen fail?"
+        call.fault(FaultKind.OUT_OF_BOUNDS, f"the FILE pointer {what}")
+    return call.state.files[handle]
+
+
+def write(context: Context, file: OpenFile, data: bytes) -> bool:
+    if not file.writable:
+        file.failed = True
+        return False
+    if isinstance(file.path, int):
+        context.outside.print(context.state, file.path, data)
+    else:
+        context.outside.write(context.state, file.path, None if file.appends else file.position, data)
+    file.move_to(file.position + len(data))
+    return True
+
+
+def reader_of(call: Call, handle: int, wanted: int = 0) -> Reader:
+    file = open_file(call, handle)
+
+    def more() -> bytes:
+        file.failed |= not file.readable
+        if file.at_end or not file.readable:
+            return b""
+        return call.outside.read(call.state, file.path, file.start + len(file.buffer), wanted)
+
+    return Reader(file, more)
+
+
+def _path(call: Call, pointer: int) -> str:
+    return os.fsdecode(call.memory.string(pointer))
+
+
+def _outcome(call: Call, number: int, error: int) -> int:
+    """0, or -1 with the program's `errno` set."""
+    if number:
+        call.store(error, "i", number)
+    return -1 if number else 0
+
+
+@service("fopen")
+def fopen(call: Call, name: int, mode_text: int, reused: int, error: int) -> int:
+    if reused and not name:
+        return reused  # only the mode would change, as between text and binary
+    path, mode = _path(call, name) if name else "", call.memory.string(mode_text).decode("latin-1")
+    kind, both = mode[:1], "+" in mode
+    file = OpenFile(STANDARD_PATHS.get(path, path), both or kind == "r", both or kind != "r", kind == "a")
+    if kind not in ("r", "w", "a"):
+        number = errno.EINVAL
+    elif len(call.state.files) >= OPEN_FILE_LIMIT:
+        number = errno.EMFILE
+    elif isinstance(file.path, int):
+        number = 0 if (file.path == STDIN) == (kind == "r") and not both else errno.EACCES
+    else:
+        exclusive = kind == "w" and "x" in mode
+        number = call.outside.open(call.state, path, ("x" if exclusive else kind) + "+" * both + "b")
+        if not number and file.appends and not both:
+            file.move_to(call.outside.size(call.state, path))
+    if _outcome(call, number, error):
+        return 0
+    handle = reused or call.state.new_handle()
+    call.state.files[handle] = file
+    return handle
+
+
+@service("fclose")
+def fclose(call: Call, handle: int) -> None:
+    open_file(call, handle)
+    del call.state.files[handle]
+
+
+@service("fwrite")
+def fwrite(call: Call, handle: int, source: int, size: int) -> int:
+    file = open_file(call, handle)
+    # Saving a struct with its padding to a file is a copy; on the console, bytes are output.
+    data = call.memory.read(source, size, isinstance(file.path, int)) if size else b""
+    return size if write(call, file, data) else 0
+
+
+@service("fputc")
+def fputc(call: Call, handle: int, byte: int) -> int:
+    return byte & 255 if write(call, open_file(call, handle), bytes([byte & 255])) else EOF
+
+
+@service("fread")
+def fread(call: Call, handle: int, target: int, size: int) -> int:
+    reader, done = reader_of(call, handle, size), 0
+    file = reader.file
+    while done < size and not reader.exhausted():
+        data = file.buffer[file.index : file.index + size - done]
+        call.memory.write(target + done, data)
+        file.index += len(data)
+        done += len(data)
+    return done
+
+
+@service("read_until")
+def read_until(call: Call, handle: int, target: int, most: int, delimiter: int) -> int:
+    reader = reader_of(call, handle)
+    if not most:
+        return 0
+    end = re.escape(bytes([delimiter & 255]))
+    line = reader.take(re.compile(b"[^%s]*" % end), most)
+    if len(line) < most:
+        line += b"" if reader.exhausted() else reader.take(re.compile(end), 1)
+    if line:
+        call.memory.write(target, line)
+    return len(line)
+
+
+@service("fgetc")
+def fgetc(call: Call, handle: int) -> int:
+    reader = reader_of(call, handle)
+    if reader.exhausted():
+        return EOF
+    reader.file.index += 1
+    return reader.file.buffer[reader.file.index - 1]
+
+
+@service("ungetc")
+def ungetc(call: Call, handle: int, character: int) -> int:
+    file, byte = open_file(call, handle), character & 255
+    if file.index and file.buffer[file.index - 1] == byte:
+        file.index -= 1
+    else:
+        file.buffer, file.start, file.index = bytes([byte]) + file.buffer[file.index :], file.position - 1, 0
+    file.at_end = False
+    return byte
+
+
+@service("fseek")
+def fseek(call: Call, handle: int, offset: int, origin: int, error: int) -> int:
+    file = open_file(call, handle)
+    if isinstance(file.path, int):
+        return _outcome(call, errno.ESPIPE, error)
+    if origin == os.SEEK_END:
+        offset += call.outside.size(call.state, file.path)
+    elif origin == os.SEEK_CUR:
+        offset += file.position
+    if not 0 <= offset <= FILE_LIMIT << 10 or origin not in (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END):
+        return _outcome(call, errno.EINVAL, error)
+    if 0 <= offset - file.start < len(file.buffer) and not file.writable:
+        file.index = offset - file.start
+    else:
+        file.move_to(offset)
+    file.at_end = False
+    return 0
+
+
+@service("ftell")
+def ftell(call: Call, handle: int) -> int:
+    return open_file(call, handle).position
+
+
+@service("feof")
+def feof(call: Call, handle: int) -> int:
+    return int(open_file(call, handle).at_end)
+
+
+@service("ferror")
+def ferror(call: Call, handle: int) -> int:
+    return int(open_file(call, handle).failed)
+
+
+@service("clearerr")
+def clearerr(call: Call, handle: int) -> None:
+    file = open_file(call, handle)
+    file.at_end = file.failed = False
+
+
+@service("remove")
+def remove(call: Call, name: int, error: int) -> int:
+    return _outcome(call, call.outside.remove(call.state, _path(call, name)), error)
+
+
+@service("access")
+def access(call: Call, name: int, mode: int, error: int) -> int:
+    return _outcome(call, call.outside.access(call.state, _path(call, name), mode & 7), error)

@@ -1,0 +1,160 @@
+"""The API of graphs. A launched graph runs its nodes one after another, in an order that its edges allow."""
+
+from graphlib import CycleError, TopologicalSorter
+
+from simtdbg.runtime import queues
+from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, service
+from simtdbg.runtime.state import Capture, Graph, HostCall, Node
+
+TOPOLOGY_CHANGED = 2  # of `cudaGraphExecUpdateResult`
+
+
+def _find_graph(call: Call, handle: int) -> Graph:
+    require(handle in call.state.graphs, "the graph was never created, or is destroyed")
+    return call.state.graphs[handle]
+
+
+def _new_graph(call: Call, graph: Graph) -> int:
+    handle = call.state.new_handle()
+    call.state.graphs[handle] = graph
+    return handle
+
+
+def _own_nodes(call: Call, graph: Graph, pointer: int, count: int) -> tuple[int, ...]:
+    require(count <= len(graph) ** 2, f"the graph cannot have {count} dependencies")
+    handles = call.load(pointer, f"{count}Q") if count else ()
+    require({node.handle for node in graph}.issuperset(handles), "a node is not in this graph")
+    return handles
+
+
+def _in_order(graph: Graph) -> Graph:
+    nodes = {node.handle: node for node in graph}
+    try:
+        order = TopologicalSorter({node.handle: node.after for node in graph}).static_order()
+        return tuple(nodes[handle] for handle in order)
+    except CycleError:
+        raise ApiError(Status.INVALID_VALUE, "the graph has a cycle") from None
+
+
+@service("cudaStreamBeginCapture")
+def begin_capture(call: Call, stream: int) -> None:
+    reason = "the default stream cannot be captured"
+    require(stream not in queues.LEGACY_HANDLES, reason, Status.STREAM_CAPTURE_UNSUPPORTED)
+    strand = queues.find_stream(call.state, stream).strand
+    require(strand not in call.state.captures, "the stream is being captured already", Status.ILLEGAL_STATE)
+    call.state.captures[strand] = Capture(_new_graph(call, ()))
+
+
+@service("cudaStreamEndCapture")
+def end_capture(call: Call, stream: int, result: int) -> None:
+    state, strand = call.state, queues.find_stream(call.state, stream).strand
+    require(strand in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
+    handle, frontier, valid = state.captures[strand]
+    state.captures = {other: capture for other, capture in state.captures.items() if capture.graph != handle}
+    followed = {*frontier, *(earlier for node in state.graphs[handle] for earlier in node.after)}
+    joined = all(node.handle in followed for node in state.graphs[handle])
+    call.answer(result, "Q", handle if valid and joined else 0)
+    require(valid, "a call failed during the capture", Status.STREAM_CAPTURE_INVALIDATED)
+    require(joined, "the stream has not waited for all the captured work", Status.STREAM_CAPTURE_UNJOINED)
+
+
+@service("cudaStreamIsCapturing")
+def is_capturing(call: Call, stream: int, result: int) -> None:
+    call.answer(result, "i", queues.find_stream(call.state, stream).strand in call.state.captures)
+
+
+@service("cudaGraphCreate")
+def create_graph(call: Call, result: int) -> None:
+    call.answer(result, "Q", _new_graph(call, ()))
+
+
+@service("cudaGraphClone", "cudaGraphInstantiate")
+def copy_graph(call: Call, result: int, handle: int) -> None:
+    call.answer(result, "Q", _new_graph(call, _in_order(_find_graph(call, handle))))
+
+
+@service("cudaGraphDestroy", "cudaGraphExecDestroy")
+def destroy_graph(call: Call, handle: int) -> None:
+    _find_graph(call, handle)
+    require(all(handle != capture.graph for capture in call.state.captures.values()), "it is being captured")
+    del call.state.graphs[handle]
+
+
+@service("cudaGraphExecUpdate")
+def update_graph(call: Call, old: int, new: int, result: int) -> None:
+    graph = _in_order(_find_graph(call, new))
+    alike = _shape(graph) == _shape(_find_graph(call, old))
+    call.answer(result, "i", 0 if alike else TOPOLOGY_CHANGED)
+    require(alike, "the new graph has other nodes or edges", Status.GRAPH_EXEC_UPDATE_FAILURE)
+    call.state.graphs[old] = graph
+
+
+def _shape(graph: Graph) -> list[tuple[type, list[int]]]:
+    places = {node.handle: place for place, node in enumerate(graph)}
+    return [(type(node.action), [places[earlier] for earlier in node.after]) for node in graph]
+
+
+@service("cudaGraphGetNodes")
+def get_nodes(call: Call, handle: int, nodes: int, count: int) -> None:
+    graph = _find_graph(call, handle)
+    require_result(count)
+    if nodes:
+        graph = graph[: call.load(count, "Q")[0]]
+        call.store(nodes, f"{len(graph)}Q", *(node.handle for node in graph))
+    call.store(count, "Q", len(graph))
+
+
+@service("cudaGraphAddDependencies")
+def add_dependencies(call: Call, handle: int, sources: int, targets: int, count: int) -> None:
+    graph = _find_graph(call, handle)
+    edges = list(zip(*(_own_nodes(call, graph, ends, count) for ends in (sources, targets)), strict=True))
+    call.state.graphs[handle] = tuple(
+        node._replace(after=(*node.after, *(source for source, target in edges if target == node.handle)))
+        for node in graph
+    )
+
+
+@service("begin_node")
+def begin_node(call: Call) -> None:
+    """The library's next call, on a stream of its own, is captured for `add_node` or `replace_node`."""
+    begin_capture(call, queues.NODE_HANDLE)
+
+
+def _end_node(call: Call) -> Node:
+    capture = call.state.captures.pop(queues.find_stream(call.state, queues.NODE_HANDLE).strand)
+    nodes = call.state.graphs.pop(capture.graph)
+    return nodes[0] if nodes else Node(call.state.new_handle(), None, (), call.site, "an empty node")
+
+
+@service("add_node")
+def add_node(call: Call, status: int, result: int, handle: int, after: int, count: int) -> int:
+    node, graph = _end_node(call), _find_graph(call, handle)
+    if status == Status.SUCCESS:
+        call.state.graphs[handle] = (*graph, node._replace(after=_own_nodes(call, graph, after, count)))
+        call.answer(result, "Q", node.handle)
+    return status
+
+
+@service("replace_node")
+def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
+    new, graph = _end_node(call), _find_graph(call, handle)
+    require(any(node.handle == replaced for node in graph), "the node is not in this graph")
+    if status == Status.SUCCESS:
+        call.state.graphs[handle] = tuple(
+            new._replace(handle=replaced, after=node.after) if node.handle == replaced else node
+            for node in graph
+        )
+    return status
+
+
+@service("cudaGraphLaunch")
+def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call: int) -> None:
+    graph, strand = _find_graph(call, handle), queues.find_stream(call.state, stream).strand
+    (first,) = call.load(next_node, "i")
+    queues.wait_for_room(call.state)
+    for index, node in enumerate(graph[first:], first):
+        if isinstance(node.action, HostCall):
+            call.store(next_node, "i", index + 1)
+            call.store(host_call, "2Q", *node.action)
+            return
+        queues.enqueue(call, strand, node.action, node.site, node.label)

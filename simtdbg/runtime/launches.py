@@ -1,0 +1,159 @@
+"""Launching kernels, and the API that asks about them."""
+
+from math import prod
+from typing import NamedTuple
+
+from simtdbg.devices.model import Device
+from simtdbg.devices.occupancy import occupancy
+from simtdbg.engine.faults import FaultKind
+from simtdbg.engine.kernels import Kernel, LaunchRequest
+from simtdbg.ir.values import Space
+from simtdbg.runtime import queues
+from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, service
+from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.properties import Limit, limit
+from simtdbg.runtime.state import Launch
+
+MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
+
+Dimensions = tuple[int, int, int]
+
+
+class Configuration(NamedTuple):
+    """What stands between `<<<` and `>>>`."""
+
+    grid: Dimensions
+    block: Dimensions
+    shared: int = 0
+    stream: int = 0
+
+
+def check_configuration(context: Context, kernel: Kernel, configuration: Configuration) -> None:
+    device, (grid, block, shared, stream) = context.machine.device, configuration
+    invalid = Status.INVALID_CONFIGURATION
+    for what, sizes, most in (("grid", grid, device.max_grid_dims), ("block", block, device.max_block_dims)):
+        require(min(sizes) > 0, f"the {what} {sizes} is empty", invalid)
+        fits = all(size <= bound for size, bound in zip(sizes, most, strict=True))
+        require(fits, f"the {what} {sizes} passes the device's limit of {most}", invalid)
+    threads, most_threads, bound = prod(block), device.threads_per_block, kernel.function.max_threads
+    require(
+        threads <= most_threads, f"a block has {threads} threads, and the limit is {most_threads}", invalid
+    )
+    require(
+        threads <= (bound or threads), f"a block has {threads} threads, and __launch_bounds__ says {bound}"
+    )
+    room = _dynamic_shared_room(context, kernel)
+    require(shared <= room, f"it asks for {shared} bytes of dynamic shared memory, and {room} are allowed")
+    reason = f"a block of {threads} threads with {kernel.registers} registers each does not fit on an SM"
+    require(_blocks_per_sm(device, kernel, threads, shared), reason, Status.LAUNCH_OUT_OF_RESOURCES)
+    queues.find_stream(context.state, stream)
+
+
+def enqueue_launch(
+    context: Context,
+    kernel: Kernel,
+    configuration: Configuration,
+    arguments: int,
+    site: int,
+    cooperative: bool,
+) -> None:
+    """The launch takes over `arguments`, and frees them when it ends."""
+    grid, block, shared, stream = configuration
+    request = LaunchRequest(kernel, grid, block, shared, arguments, limit(context.state, Limit.STACK_SIZE))
+    strand = queues.find_stream(context.state, stream).strand
+    queues.enqueue(context, strand, Launch(request, cooperative), site, kernel.function.name, owned=arguments)
+
+
+def _dynamic_shared_room(context: Context, kernel: Kernel) -> int:
+    usual = context.machine.device.shared_per_block - kernel.static_shared
+    return context.state.function_attributes.get((kernel.pointer, MAX_DYNAMIC_SHARED), usual)
+
+
+def _blocks_per_sm(device: Device, kernel: Kernel, threads: int, shared: int) -> int:
+    registers = kernel.registers_for(threads)
+    return occupancy(device, threads, registers, kernel.static_shared + shared).blocks_per_sm
+
+
+def _find_kernel(call: Call, pointer: int) -> Kernel:
+    kernel = call.machine.kernel_at(pointer)
+    if kernel is None:
+        raise ApiError(Status.INVALID_DEVICE_FUNCTION, "the pointer is not to a __global__ function")
+    return kernel
+
+
+@service("launch", "cudaLaunchKernel", "cudaLaunchCooperativeKernel")
+def launch(call: Call, pointer: int, *values: int) -> None:
+    x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
+    kernel, device = _find_kernel(call, pointer), call.machine.device
+    configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared, stream)
+    check_configuration(call, kernel, configuration)
+    cooperative = call.request.name == "cudaLaunchCooperativeKernel"
+    if cooperative:
+        resident = call.sms * _blocks_per_sm(device, kernel, prod(configuration.block), shared)
+        reason = f"the grid has {x * y * z} blocks, and {resident} can run at once"
+        require(x * y * z <= resident, reason, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
+    queues.wait_for_room(call.state)
+    flush_device_output(call)
+    enqueue_launch(
+        call, kernel, configuration, _copied_arguments(call, kernel, arguments), call.site, cooperative
+    )
+
+
+@service("is_cooperative_launch", on_device=True)
+def is_cooperative(call: Call) -> int:
+    state, thread = call.state, call.request.thread(call.lane)
+    assert thread
+    action = state.queues[state.running[thread.launch]][0].action
+    return int(isinstance(action, Launch) and action.cooperative)
+
+
+@service("require_cooperative_launch", on_device=True)
+def require_cooperative(call: Call) -> None:
+    if not is_cooperative(call):
+        call.fault(FaultKind.ASSERT, "a grid can synchronise only if cudaLaunchCooperativeKernel launched it")
+
+
+def _copied_arguments(call: Call, kernel: Kernel, source: int) -> int:
+    """`<<<...>>>` has packed the arguments; the API calls pass a pointer to each."""
+    layout = kernel.function.arguments
+    assert layout
+    target = call.allocate(layout.size, Space.PARAMETER, call.site)
+    memory = call.machine.memory.accessor(site=call.site)
+    if call.request.name != "launch":
+        for index, field in enumerate(layout.fields):
+            memory.copy(target + field.offset, call.load(source + 8 * index, "Q")[0], field.type.size)
+    elif layout.fields:
+        memory.copy(target, source, layout.size)
+    return target
+
+
+@service("cudaFuncGetAttributes")
+def get_function_attributes(call: Call, result: int, pointer: int) -> None:
+    kernel, device = _find_kernel(call, pointer), call.machine.device
+    threads = min(kernel.function.max_threads or device.threads_per_block, device.threads_per_block)
+    while threads > device.warp_size and not _blocks_per_sm(device, kernel, threads, 0):
+        threads -= device.warp_size
+    sizes, version = (kernel.static_shared, 0, kernel.local_bytes), device.cuda_arch // 10
+    carveout = call.state.function_attributes.get((pointer, SHARED_CARVEOUT), -1)
+    room = _dynamic_shared_room(call, kernel)
+    call.answer(result, "3Q7i", *sizes, threads, kernel.registers, version, version, 0, room, carveout)
+
+
+@service("cudaFuncSetAttribute")
+def set_function_attribute(call: Call, pointer: int, attribute: int, value: int) -> None:
+    most = call.machine.device.shared_per_block_optin - _find_kernel(call, pointer).static_shared
+    if attribute == MAX_DYNAMIC_SHARED:
+        require(0 <= value <= most, f"it asks for {value} bytes of shared memory, and {most} are possible")
+    else:
+        require(
+            attribute == SHARED_CARVEOUT and -1 <= value <= 100, f"attribute {attribute} cannot be {value}"
+        )
+    call.state.function_attributes[pointer, attribute] = value
+
+
+@service("cudaOccupancyMaxActiveBlocksPerMultiprocessor")
+def get_occupancy(call: Call, result: int, pointer: int, threads: int, shared: int) -> None:
+    kernel = _find_kernel(call, pointer)
+    require(threads > 0, f"a block cannot have {threads} threads")
+    allowed = shared <= _dynamic_shared_room(call, kernel)
+    call.answer(result, "i", _blocks_per_sm(call.machine.device, kernel, threads, shared) if allowed else 0)

@@ -1,0 +1,137 @@
+"""The only place where a program touches the real world.
+
+The debugger runs the same stretch many times. The state counts what the program has done and asked so far,
+and this record, which no checkpoint rewinds, makes each deed happen once and each answer come again.
+"""
+
+import errno
+import os
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from simtdbg.errors import UnsupportedError, UsageError
+from simtdbg.runtime.state import STDERR, STDIN, STDOUT, State
+from simtdbg.runtime.surroundings import Surroundings
+
+CONSOLE_LIMIT = 64 << 20
+FILE_LIMIT = 1 << 30
+CHUNK = 1 << 16
+STANDARD_PATHS = {"/dev/stdin": STDIN, "/dev/stdout": STDOUT, "/dev/stderr": STDERR}
+
+T = TypeVar("T")
+
+
+def check_console_limit(size: int) -> None:
+    if size > CONSOLE_LIMIT:
+        raise UnsupportedError(f"the program's output passes the limit of {CONSOLE_LIMIT >> 20} MiB")
+
+
+class Outside:
+    def __init__(self, surroundings: Surroundings) -> None:
+        self.surroundings = surroundings
+        self._writes = 0
+        self._answers: list[Any] = []
+        self._input = bytearray()
+        self._input_ended = False
+
+    def forget_future(self, state: State) -> None:
+        """The past has changed, so what follows is new. The same input is still there to be read."""
+        self._writes = state.writes
+        del self._answers[state.reads :]
+
+    def print(self, state: State, stream: int, data: bytes) -> None:
+        state.console_bytes += len(data)
+        check_console_limit(state.console_bytes)
+        if self._is_new(state):
+            (self.surroundings.stderr if stream == STDERR else self.surroundings.stdout)(data)
+
+    def note(self, state: State, text: str) -> None:
+        if self._is_new(state):
+            self.surroundings.note(text)
+
+    def read(self, state: State, path: str | int, position: int, size: int) -> bytes:
+        """Some bytes from `position` on, `size` or more if they are at hand. None at the end."""
+        if isinstance(path, str):
+            return self._ask(state, partial(_read_file, path, position, max(size, CHUNK)))
+        if position >= len(self._input) and not self._input_ended:
+            line = self.surroundings.stdin.readline(CHUNK)
+            self._input += line
+            self._input_ended = not line
+        return bytes(self._input[position : position + CHUNK])
+
+    def write(self, state: State, path: str, position: int | None, data: bytes) -> None:
+        """At the file's end if there is no `position`."""
+        if (position or 0) + len(data) > FILE_LIMIT:
+            raise UnsupportedError(f"'{path}' would pass the limit of {FILE_LIMIT >> 30} GiB for a file")
+        if self._is_new(state):
+            try:
+                with open(path, "ab" if position is None else "r+b") as file:
+                    file.seek(position or 0)
+                    file.write(data)
+            except OSError as error:
+                raise UsageError(f"the program cannot write '{path}': {error.strerror}") from None
+
+    def size(self, state: State, path: str) -> int:
+        return self._ask(state, lambda: os.path.getsize(path) if os.path.exists(path) else 0)
+
+    def open(self, state: State, path: str, mode: str) -> int:
+        """Checks, creates or empties the file as `mode` says. This and the next two give an `errno`, or 0."""
+        return self._attempt(state, partial(_open_file, path, mode))
+
+    def remove(self, state: State, path: str) -> int:
+        return self._attempt(state, partial(os.unlink, path))
+
+    def access(self, state: State, path: str, mode: int) -> int:
+        return self._attempt(state, partial(_check_access, path, mode))
+
+    def _attempt(self, state: State, action: Callable[[], None]) -> int:
+        def outcome() -> int:
+            try:
+                action()
+            except OSError as error:
+                return error.errno or errno.EIO
+            return 0
+
+        if self.surroundings.files_allowed:
+            return self._ask(state, outcome)
+        self.note(state, "the program asked for a file, and was refused because of --no-files")
+        return errno.EACCES
+
+    def _is_new(self, state: State) -> bool:
+        state.writes += 1
+        new = state.writes > self._writes
+        self._writes = max(self._writes, state.writes)
+        return new
+
+    def _ask(self, state: State, question: Callable[[], T]) -> T:
+        if state.reads == len(self._answers):
+            self._answers.append(question())
+        state.reads += 1
+        return cast(T, self._answers[state.reads - 1])
+
+
+def _open_file(path: str, mode: str) -> None:
+    real = os.path.realpath(path)
+    special = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+    # A pipe or a device could block or not replay, and /proc/PID/mem is simtdbg's own memory.
+    if (special and real != os.devnull) or re.match(r"/proc/\d+/", real):
+        raise UnsupportedError(f"opening '{path}', which is not an ordinary file")
+    open(path, mode).close()
+
+
+def _read_file(path: str, position: int, size: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            file.seek(position)
+            return file.read(min(size, FILE_LIMIT))
+    except OSError as error:
+        raise UsageError(f"the program cannot read '{path}': {error.strerror}") from None
+
+
+def _check_access(path: str, mode: int) -> None:
+    Path(path).stat()
+    if not os.access(path, mode):
+        raise PermissionError(errno.EACCES, path)

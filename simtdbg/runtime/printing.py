@@ -1,0 +1,93 @@
+"""The services behind the `printf` and `scanf` families."""
+
+import errno
+from itertools import count
+
+from simtdbg.engine.faults import FaultKind
+from simtdbg.runtime.calls import Call, Context, service
+from simtdbg.runtime.files import open_file, reader_of, write
+from simtdbg.runtime.formatting import Format, parse_format, render
+from simtdbg.runtime.outside import check_console_limit
+from simtdbg.runtime.scanning import EOF, Reader, parse_real, scan
+from simtdbg.runtime.state import STDOUT, OpenFile
+
+CELL = 8  # what each variadic argument takes
+
+
+def flush_device_output(context: Context) -> None:
+    state = context.state
+    if state.device_output:
+        text = b"".join(state.device_output)
+        state.device_output, state.device_output_bytes = [], 0
+        if STDOUT in state.files:
+            write(context, state.files[STDOUT], text)
+
+
+def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, ...]:
+    region = call.machine.memory.find(pointer)
+    passed = (region.size - region.offset) // CELL if region else 0
+    if first + number > passed:
+        message = f"the format needs an argument number {first + number}, but the call passes {passed}"
+        call.fault(FaultKind.OUT_OF_BOUNDS, message)
+    return call.load(pointer + CELL * first, f"{number}Q")
+
+
+def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
+    cells = _arguments(call, arguments, 0, parsed.arguments) if parsed.arguments else ()
+    return render(parsed, cells, call.memory.string, call.memory.write)
+
+
+@service("vfprintf")
+def print_to_file(call: Call, handle: int, format_text: int, arguments: int) -> int:
+    file = open_file(call, handle)
+    text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
+    return len(text) if write(call, file, text) else EOF
+
+
+@service("vsnprintf")
+def print_to_string(call: Call, target: int, room: int, format_text: int, arguments: int) -> int:
+    text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
+    if room:
+        call.memory.write(target, text[: room - 1] + b"\0")
+    return len(text)
+
+
+@service("device_printf", on_device=True)
+def print_from_device(call: Call, format_text: int, arguments: int) -> int:
+    if not format_text:
+        return -1
+    parsed = parse_format(call.memory.string(format_text))
+    text = _rendered(call, parsed, arguments)
+    call.state.device_output.append(text)
+    call.state.device_output_bytes += len(text)
+    check_console_limit(call.state.device_output_bytes)
+    return parsed.arguments
+
+
+def _scan(call: Call, reader: Reader, format_text: int, arguments: int) -> int:
+    indices = count()
+
+    def store(field: bytes) -> None:
+        call.memory.write(_arguments(call, arguments, next(indices), 1)[0], field)
+
+    return scan(call.memory.string(format_text), reader, store)
+
+
+@service("vfscanf")
+def scan_file(call: Call, handle: int, format_text: int, arguments: int) -> int:
+    return _scan(call, reader_of(call, handle), format_text, arguments)
+
+
+@service("vsscanf")
+def scan_string(call: Call, text: int, format_text: int, arguments: int) -> int:
+    return _scan(call, Reader(OpenFile("", buffer=call.memory.string(text)), bytes), format_text, arguments)
+
+
+@service("strtod")
+def string_to_real(call: Call, text: int, length: int, end: int, size: int, error: int) -> float:
+    real = parse_real(call.memory.read(text, length), size)
+    if end:
+        call.store(end, "Q", text + real.length)
+    if real.out_of_range:
+        call.store(error, "i", errno.ERANGE)
+    return real.value

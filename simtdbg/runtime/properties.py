@@ -1,0 +1,168 @@
+"""The API that describes the device, sets its limits, and resets it."""
+
+from enum import IntEnum
+
+from simtdbg.runtime import queues
+from simtdbg.runtime.allocation import disown, unregister
+from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, service
+from simtdbg.runtime.declarations import enumerators, members
+from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.state import State
+
+HEADER = "cuda/properties.h"
+NAME_BYTES = 256
+LARGEST_STACK = 512 << 10
+
+
+class Limit(IntEnum):
+    STACK_SIZE = 0
+    PRINTF_FIFO_SIZE = 1
+    MALLOC_HEAP_SIZE = 2
+    SYNC_DEPTH = 3
+    PENDING_LAUNCH_COUNT = 4
+    L2_FETCH_GRANULARITY = 5
+    PERSISTING_L2_SIZE = 6
+
+
+DEFAULT_LIMITS = (1024, 1 << 20, 8 << 20, 2, 2048, 64, 0)
+
+# What simtdbg itself provides, on whichever device.
+FEATURES = (
+    "GpuOverlap CanMapHostMemory UnifiedAddressing StreamPrioritiesSupported LocalL1CacheSupported "
+    "ManagedMemory ConcurrentManagedAccess CooperativeLaunch HostRegisterSupported MemoryPoolsSupported"
+).split()
+CONSTANTS = {
+    **dict.fromkeys(FEATURES, 1),
+    "TotalConstantMemory": 65536,
+    "MaxPitch": 2**31 - 1,
+    "AsyncEngineCount": 2,
+    "TextureAlignment": 512,
+    "TexturePitchAlignment": 32,
+    "SurfaceAlignment": 512,
+    "MaxTexture1DWidth": 131072,
+    "MaxTexture1DLinearWidth": 1 << 28,
+    "MaxTexture2DWidth": 131072,
+    "MaxTexture2DHeight": 65536,
+    **dict.fromkeys(("MaxTexture3DWidth", "MaxTexture3DHeight", "MaxTexture3DDepth"), 16384),
+    **dict.fromkeys(
+        ("MaxTexture1DLayeredWidth", "MaxTexture2DLayeredWidth", "MaxTexture2DLayeredHeight"), 32768
+    ),
+    **dict.fromkeys(("MaxTexture1DLayeredLayers", "MaxTexture2DLayeredLayers"), 2048),
+}
+# A device model has a bandwidth only. Programs work it out as 2 * clock * width, so one of them is made up.
+BUS_WIDTH = 512
+
+
+def limit(state: State, which: Limit) -> int:
+    return state.limits.get(which, DEFAULT_LIMITS[which])
+
+
+def attributes(context: Context) -> dict[str, int]:
+    """By the names of `cudaDeviceAttr`, less their prefix. Any other is 0."""
+    device = context.machine.device
+    memory = device.global_memory
+    return {
+        **CONSTANTS,
+        **{f"MaxBlockDim{axis}": size for axis, size in zip("XYZ", device.max_block_dims, strict=True)},
+        **{f"MaxGridDim{axis}": size for axis, size in zip("XYZ", device.max_grid_dims, strict=True)},
+        "ComputeCapabilityMajor": device.cuda_arch // 100,
+        "ComputeCapabilityMinor": device.cuda_arch // 10 % 10,
+        "MultiProcessorCount": context.sms,
+        "WarpSize": device.warp_size,
+        "ClockRate": round(device.clock_mhz * 1000),
+        "ConcurrentKernels": int(device.concurrent_kernels > 1),
+        "MaxThreadsPerBlock": device.threads_per_block,
+        "MaxThreadsPerMultiProcessor": device.threads_per_sm,
+        "MaxBlocksPerMultiprocessor": device.blocks_per_sm,
+        "MaxRegistersPerBlock": device.registers_per_sm,
+        "MaxRegistersPerMultiprocessor": device.registers_per_sm,
+        "MaxSharedMemoryPerBlock": device.shared_per_block,
+        "MaxSharedMemoryPerBlockOptin": device.shared_per_block_optin,
+        "MaxSharedMemoryPerMultiprocessor": device.shared_per_sm,
+        "ReservedSharedMemoryPerBlock": device.shared_reserved,
+        "SingleToDoublePrecisionPerfRatio": device.lanes.fp32 // device.lanes.fp64,
+        "GlobalL1CacheSupported": int(memory.l1_bytes > 0),
+        "L2CacheSize": memory.l2_bytes,
+        "GlobalMemoryBusWidth": BUS_WIDTH,
+        "MemoryClockRate": min(round(memory.gigabytes_per_second * 1e6 / (2 * BUS_WIDTH / 8)), 2**31 - 1),
+    }
+
+
+@service("cudaGetDeviceProperties")
+def get_properties(call: Call, result: int, number: int) -> None:
+    require_device(number)
+    device = call.machine.device
+    known = attributes(call)
+    layout, values = f"{NAME_BYTES}sQ", [device.memory_bytes]
+    for member in members(HEADER):
+        for name in member.comment.split():
+            layout += "i" if member.type == "int" else "Q"
+            values.append(known.get(name, 0))
+    call.answer(result, layout, device.name.encode()[: NAME_BYTES - 1], *values)
+
+
+@service("cudaDeviceGetAttribute")
+def get_attribute(call: Call, result: int, attribute: int, number: int) -> None:
+    require_device(number)
+    require(attribute in enumerators(HEADER), f"{attribute} is no attribute of a device")
+    name = enumerators(HEADER)[attribute].name.removeprefix("cudaDevAttr")
+    call.answer(result, "i", attributes(call).get(name, 0))
+
+
+@service("cudaSetDevice")
+def set_device(_: Call, number: int) -> None:
+    require_device(number)
+
+
+@service("cudaDeviceCanAccessPeer")
+def can_access_peer(call: Call, result: int, number: int, peer: int) -> None:
+    require_device(number)
+    require_device(peer)
+    call.answer(result, "i", 0)
+
+
+@service("cudaDeviceEnablePeerAccess")
+def enable_peer_access(_: Call, peer: int) -> None:
+    require_device(peer)
+    raise ApiError(Status.INVALID_DEVICE, "a device is not its own peer")
+
+
+@service("cudaDeviceDisablePeerAccess")
+def disable_peer_access(_: Call, peer: int) -> None:
+    require_device(peer)
+    raise ApiError(Status.PEER_ACCESS_NOT_ENABLED, "a device is not its own peer")
+
+
+def _known_limit(which: int) -> Limit:
+    require(0 <= which < len(Limit), f"{which} is no limit")
+    return Limit(which)
+
+
+@service("cudaDeviceGetLimit")
+def get_limit(call: Call, result: int, which: int) -> None:
+    call.answer(result, "Q", limit(call.state, _known_limit(which)))
+
+
+@service("cudaDeviceSetLimit")
+def set_limit(call: Call, which: int, value: int) -> None:
+    if _known_limit(which) is Limit.STACK_SIZE:
+        require(value <= LARGEST_STACK, f"a thread's stack has at most {LARGEST_STACK} bytes")
+    memory = call.machine.device.memory_bytes
+    require(value <= memory, f"the device has {memory} bytes", Status.MEMORY_ALLOCATION)
+    call.state.limits[which] = value
+    call.machine.memory.device_heap_limit = limit(call.state, Limit.MALLOC_HEAP_SIZE)
+
+
+@service("cudaDeviceReset")
+def reset_device(call: Call) -> None:
+    state = call.state
+    queues.wait_for_device(call)
+    flush_device_output(call)
+    for pointer in list(state.allocations):
+        disown(call, pointer)
+        call.machine.memory.free(pointer, call.site)
+    for pointer in list(state.registered):
+        unregister(call, pointer)
+    for table in (state.streams, state.events, state.captures, state.limits, state.function_attributes):
+        table.clear()
+    call.machine.memory.device_heap_limit = limit(state, Limit.MALLOC_HEAP_SIZE)

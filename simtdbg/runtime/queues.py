@@ -1,0 +1,199 @@
+"""The order of the device's work: what each piece waits for, and what happens when its turn comes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from simtdbg.runtime.calls import ApiError, Context, Status, Wait
+from simtdbg.runtime.state import (
+    LEGACY_STRAND,
+    Action,
+    Box,
+    Copy,
+    Extent,
+    Fill,
+    Launch,
+    Node,
+    Record,
+    State,
+    Strand,
+    Stream,
+    Ticket,
+    Work,
+)
+
+QUEUE_DEPTH = 1024  # the host waits when this much work is unfinished, as it does with a real driver
+LEGACY_HANDLES = (0, 1)
+PER_THREAD_HANDLE, NODE_HANDLE = 2, 3  # these two streams are made when first used
+
+
+def find_stream(state: State, handle: int) -> Stream:
+    if handle in LEGACY_HANDLES:
+        return Stream(LEGACY_STRAND)
+    if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and handle not in state.streams:
+        state.streams[handle] = Stream(new_strand(state, blocking=True))
+    if handle not in state.streams:
+        raise ApiError(Status.INVALID_RESOURCE_HANDLE, "the stream was never created, or is destroyed")
+    return state.streams[handle]
+
+
+def new_strand(state: State, blocking: bool) -> int:
+    """That of a destroyed stream whose work is done, if there is one."""
+    taken = {LEGACY_STRAND, *state.queues, *(stream.strand for stream in state.streams.values())}
+    strand = next((old for old in state.strands if old not in taken), len(state.strands) + 1)
+    state.strands[strand] = state.strands.get(strand, Strand())._replace(blocking=blocking)
+    return strand
+
+
+def predecessors(state: State, strand: int) -> list[Ticket]:
+    """What new work in a strand comes after. The legacy default stream takes turns with blocking ones."""
+    own = state.strands[strand]
+    if strand == LEGACY_STRAND:
+        return [other.last for other in state.strands.values() if other.blocking]
+    return [own.last, state.strands[LEGACY_STRAND].last] if own.blocking else [own.last]
+
+
+def finished(state: State, tickets: Iterable[Ticket]) -> bool:
+    return not any(ticket.serial in state.unfinished for ticket in tickets)
+
+
+def wait_for(context: Context, tickets: list[Ticket]) -> None:
+    if not finished(context.state, tickets):
+        raise Wait
+    for ticket in tickets:
+        if ticket.operation:
+            context.machine.ordering.host_waited(ticket.operation)
+
+
+def wait_for_device(context: Context) -> None:
+    wait_for(context, [strand.last for strand in context.state.strands.values()])
+
+
+def require_no_capture(
+    state: State, captured: object, status: Status = Status.STREAM_CAPTURE_UNSUPPORTED
+) -> None:
+    if captured:
+        state.captures = {strand: old._replace(valid=False) for strand, old in state.captures.items()}
+        raise ApiError(status, "it is not allowed while a stream is being captured")
+
+
+def wait_for_room(state: State) -> None:
+    if len(state.unfinished) >= QUEUE_DEPTH:
+        raise Wait
+
+
+def enqueue(
+    context: Context,
+    strand: int,
+    action: Action,
+    site: int,
+    label: str,
+    *,
+    after: Iterable[Ticket] = (),
+    owned: int = 0,
+    awaited: bool = False,
+) -> None:
+    """Adds work, and starts it if it can start. If `awaited`, the host waits until it is done."""
+    state, ordering = context.state, context.machine.ordering
+    if strand in state.captures:
+        _capture(state, strand, action, site, label)
+        return
+    if strand == LEGACY_STRAND:
+        blocking = any(state.strands[other].blocking for other in state.captures)
+        require_no_capture(state, blocking, Status.STREAM_CAPTURE_IMPLICIT)
+    earlier = (*predecessors(state, strand), *after)
+    if awaited and not finished(state, earlier):
+        raise Wait
+    state.serials += 1
+    operations = [ticket.operation for ticket in earlier]
+    ticket = Ticket(state.serials, ordering.submit(strand, operations, site, label))
+    if awaited:
+        ordering.host_waited(ticket.operation)
+    state.strands[strand] = state.strands[strand]._replace(last=ticket)
+    state.unfinished.add(ticket.serial)
+    state.queues[strand] = (*state.queues.get(strand, ()), Work(action, ticket, earlier, site, owned))
+    if isinstance(action, Record):
+        state.events[action.event] = state.events[action.event]._replace(ticket=ticket, capture=None)
+    _advance(context)
+
+
+def _capture(state: State, strand: int, action: Action, site: int, label: str) -> None:
+    capture = state.captures[strand]
+    if isinstance(action, Record):
+        state.events[action.event] = state.events[action.event]._replace(capture=capture)
+    elif action:
+        node = Node(state.new_handle(), action, capture.frontier, site, label)
+        state.graphs[capture.graph] += (node,)
+        state.captures[strand] = capture._replace(frontier=(node.handle,))
+
+
+def finish_launch(context: Context, number: int) -> None:
+    _retire(context, context.state.running.pop(number))
+    _advance(context)
+
+
+def _advance(context: Context) -> None:
+    """Starts all the work that can start, oldest first."""
+    state, machine = context.state, context.machine
+    while ready := [
+        (queue[0].ticket, strand) for strand, queue in state.queues.items() if _can_start(context, strand)
+    ]:
+        _, strand = min(ready)
+        work = state.queues[strand][0]
+        if isinstance(work.action, Launch):
+            request = replace(work.action.request, operation=work.ticket.operation, site=work.site)
+            state.running[machine.launch(request)] = strand
+        else:
+            _perform(context, work)
+            machine.ordering.finish(work.ticket.operation)
+            _retire(context, strand)
+
+
+def _can_start(context: Context, strand: int) -> bool:
+    state = context.state
+    work = state.queues[strand][0]
+    if isinstance(work.action, Launch) and (
+        strand in state.running.values() or len(state.running) >= context.machine.device.concurrent_kernels
+    ):
+        return False
+    return finished(state, work.after)
+
+
+def _retire(context: Context, strand: int) -> None:
+    state = context.state
+    work, rest = state.queues[strand][0], state.queues[strand][1:]
+    if rest:
+        state.queues[strand] = rest
+    else:
+        del state.queues[strand]
+    state.unfinished.remove(work.ticket.serial)
+    if work.owned:
+        context.machine.memory.free(work.owned, work.site, work.ticket.operation)
+
+
+def _perform(context: Context, work: Work) -> None:
+    action, state = work.action, context.state
+    if isinstance(action, Record):
+        event = state.events.get(action.event)
+        if event and event.ticket == work.ticket:
+            state.events[action.event] = event._replace(nanoseconds=context.nanoseconds())
+    elif isinstance(action, Copy | Fill):
+        transfer(context, action, work.site, work.ticket.operation)
+
+
+def transfer(context: Context, action: Copy | Fill, site: int, operation: int = 0) -> None:
+    memory, extent = context.machine.memory.accessor(operation, site), action.extent
+    if isinstance(action, Copy):
+        for target, source in zip(_rows(action.target, extent), _rows(action.source, extent), strict=True):
+            memory.copy(target, source, extent.width)
+    else:
+        for target in _rows(action.target, extent):
+            memory.fill(target, action.byte, extent.width)
+    gigabytes_per_second = context.machine.device.global_memory.gigabytes_per_second
+    size = extent.width * extent.height * extent.depth
+    context.state.skipped_nanoseconds += int(size / gigabytes_per_second)
+
+
+def _rows(box: Box, extent: Extent) -> Iterator[int]:
+    for depth in range(extent.depth):
+        for row in range(extent.height):
+            yield box.pointer + depth * box.slice_pitch + row * box.pitch

@@ -1,0 +1,187 @@
+"""Everything that the runtime remembers, as plain data that a checkpoint copies."""
+
+from copy import copy
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from simtdbg.engine.kernels import LaunchRequest
+from simtdbg.ir.values import Space
+
+LEGACY_STRAND = 1
+STDIN, STDOUT, STDERR = 1, 2, 3  # as the library defines them
+
+
+class Ticket(NamedTuple):
+    """Names a piece of queued work."""
+
+    serial: int = 0  # 0: nothing
+    operation: int = 0  # what the race checker calls it
+
+
+class Box(NamedTuple):
+    """Memory laid out in rows and slices."""
+
+    pointer: int
+    pitch: int = 0
+    slice_pitch: int = 0
+
+
+class Extent(NamedTuple):
+    width: int  # in bytes
+    height: int = 1
+    depth: int = 1
+
+
+class Copy(NamedTuple):
+    target: Box
+    source: Box
+    extent: Extent
+
+
+class Fill(NamedTuple):
+    target: Box
+    byte: int
+    extent: Extent
+
+
+class Record(NamedTuple):
+    event: int
+
+
+class Launch(NamedTuple):
+    request: LaunchRequest
+    cooperative: bool
+
+
+class HostCall(NamedTuple):
+    function: int
+    data: int
+
+
+Action = Launch | Copy | Fill | Record | HostCall | None
+
+
+class Node(NamedTuple):
+    handle: int
+    action: Action
+    after: tuple[int, ...]
+    site: int
+    label: str
+
+
+Graph = tuple[Node, ...]
+
+
+class Capture(NamedTuple):
+    """A stream's work goes into a graph, and does not run."""
+
+    graph: int
+    frontier: tuple[int, ...] = ()  # the nodes that the next one comes after
+    valid: bool = True
+
+
+class Work(NamedTuple):
+    action: Action
+    ticket: Ticket
+    after: tuple[Ticket, ...]  # work of other streams
+    site: int
+    owned: int  # memory to free once it is done
+
+
+class Strand(NamedTuple):
+    """A stream's place in the order of work. It outlives the stream, whose work goes on."""
+
+    blocking: bool = True
+    last: Ticket = Ticket()
+
+
+class Stream(NamedTuple):
+    strand: int
+    priority: int = 0
+
+
+class Event(NamedTuple):
+    timed: bool
+    ticket: Ticket = Ticket()  # of its latest record
+    nanoseconds: int = 0
+    capture: Capture | None = None  # if that was captured
+
+
+class Allocation(NamedTuple):
+    size: int
+    space: Space
+    site: int
+    pooled: bool = False  # from `cudaMallocAsync`
+
+
+@dataclass(slots=True)
+class OpenFile:
+    path: str | int  # a number is a standard stream
+    readable: bool = False
+    writable: bool = False
+    appends: bool = False
+    buffer: bytes = b""  # read ahead
+    start: int = 0  # where in the file the buffer begins
+    index: int = 0  # of the next byte in the buffer
+    at_end: bool = False
+    failed: bool = False
+
+    @property
+    def position(self) -> int:
+        return self.start + self.index
+
+    def move_to(self, position: int) -> None:
+        self.buffer, self.start, self.index = b"", position, 0
+
+
+def _standard_files() -> dict[int, OpenFile]:
+    return {n: OpenFile(n, readable=n == STDIN, writable=n != STDIN) for n in (STDIN, STDOUT, STDERR)}
+
+
+@dataclass(slots=True)
+class State:
+    """Its collections hold immutable values, except for `files`."""
+
+    exit_status: int | None = None
+    handles: int = 16  # the last one given out, for a stream, an event, a graph, a node or a file
+    skipped_nanoseconds: int = 0  # what has passed besides instructions
+    clock_read_at: int = 0
+    clock_polls: int = 0
+
+    writes: int = 0  # things done to the outside, and asked of it
+    reads: int = 0
+    console_bytes: int = 0
+    files: dict[int, OpenFile] = field(default_factory=_standard_files)
+    environment: dict[bytes, bytes | None] = field(default_factory=dict)  # the program's own changes
+    strings: dict[bytes, int] = field(default_factory=dict)  # handed to the program, by their text
+    device_output: list[bytes] = field(default_factory=list)
+    device_output_bytes: int = 0
+
+    api_failures: int = 0  # handled or not; the debugger can stop when this grows
+    last_api_failure: str = ""
+    last_error: int = 0
+    failures: list[int] = field(default_factory=list)  # faults that asking for the last error withdraws
+    allocations: dict[int, Allocation] = field(default_factory=dict)
+    device_bytes: int = 0
+    registered: dict[int, Allocation] = field(default_factory=dict)  # by `cudaHostRegister`
+    limits: dict[int, int] = field(default_factory=dict)
+    function_attributes: dict[tuple[int, int], int] = field(default_factory=dict)  # by kernel and attribute
+
+    streams: dict[int, Stream] = field(default_factory=dict)
+    events: dict[int, Event] = field(default_factory=dict)
+    strands: dict[int, Strand] = field(default_factory=lambda: {LEGACY_STRAND: Strand()})
+    queues: dict[int, tuple[Work, ...]] = field(default_factory=dict)  # by strand; none is empty
+    serials: int = 0
+    unfinished: set[int] = field(default_factory=set)
+    running: dict[int, int] = field(default_factory=dict)  # strands by launch number
+    graphs: dict[int, Graph] = field(default_factory=dict)
+    captures: dict[int, Capture] = field(default_factory=dict)  # by strand
+
+    def new_handle(self) -> int:
+        self.handles += 1
+        return self.handles
+
+    def copy(self) -> "State":
+        twin = State(*(copy(getattr(self, name)) for name in self.__slots__))
+        twin.files = {handle: copy(file) for handle, file in self.files.items()}
+        return twin

@@ -1,0 +1,163 @@
+"""The API of streams and events."""
+
+from simtdbg.runtime import queues
+from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, service
+from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.state import LEGACY_STRAND, Event, HostCall, Record, Stream, Ticket
+
+NON_BLOCKING = 1
+DISABLE_TIMING, EVENT_FLAGS = 2, 7
+LEAST_PRIORITY, GREATEST_PRIORITY = 0, -5
+
+
+def _stream_work(call: Call, handle: int) -> list[Ticket]:
+    strand = queues.find_stream(call.state, handle).strand
+    queues.require_no_capture(call.state, strand in call.state.captures)
+    if strand == LEGACY_STRAND:
+        return queues.predecessors(call.state, strand)
+    return [call.state.strands[strand].last]
+
+
+def _find_event(call: Call, handle: int) -> Event:
+    if handle not in call.state.events:
+        raise ApiError(Status.INVALID_RESOURCE_HANDLE, "the event was never created, or is destroyed")
+    return call.state.events[handle]
+
+
+def _poll(call: Call, tickets: list[Ticket]) -> Status:
+    """Not being ready is an answer and no failure, so it does not become the last error."""
+    if not queues.finished(call.state, tickets):
+        call.machine.yield_to_device()
+        return Status.NOT_READY
+    queues.wait_for(call, tickets)
+    return Status.SUCCESS
+
+
+@service("cudaDeviceSynchronize")
+def synchronize_device(call: Call) -> None:
+    queues.require_no_capture(call.state, call.state.captures)
+    queues.wait_for_device(call)
+    flush_device_output(call)
+
+
+@service("cudaStreamCreate")
+def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
+    require(flags in (0, NON_BLOCKING), f"{flags} is no flag of a stream")
+    handle = call.state.new_handle()
+    call.answer(result, "Q", handle)
+    strand = queues.new_strand(call.state, blocking=not flags)
+    call.state.streams[handle] = Stream(strand, min(max(priority, GREATEST_PRIORITY), LEAST_PRIORITY))
+
+
+@service("cudaStreamDestroy")
+def destroy_stream(call: Call, handle: int) -> None:
+    reason = "a default stream cannot be destroyed"
+    require(handle > queues.NODE_HANDLE, reason, Status.INVALID_RESOURCE_HANDLE)
+    call.state.captures.pop(queues.find_stream(call.state, handle).strand, None)
+    del call.state.streams[handle]
+
+
+@service("cudaStreamSynchronize")
+def synchronize_stream(call: Call, handle: int) -> None:
+    queues.wait_for(call, _stream_work(call, handle))
+    flush_device_output(call)
+
+
+@service("cudaStreamAddCallback")
+def wait_for_callback(call: Call, handle: int) -> None:
+    strand = queues.find_stream(call.state, handle).strand
+    queues.require_no_capture(call.state, strand in call.state.captures)
+    queues.wait_for(call, queues.predecessors(call.state, strand))
+    flush_device_output(call)
+
+
+@service("cudaLaunchHostFunc")
+def launch_host_function(call: Call, handle: int, function: int, data: int, due: int) -> None:
+    strand = queues.find_stream(call.state, handle).strand
+    require(function, "the function is null")
+    if strand in call.state.captures:
+        queues.enqueue(call, strand, HostCall(function, data), call.site, call.request.name)
+    else:
+        wait_for_callback(call, handle)
+        call.store(due, "i", 1)
+
+
+@service("cudaStreamQuery")
+def query_stream(call: Call, handle: int) -> Status:
+    return _poll(call, _stream_work(call, handle))
+
+
+@service("cudaStreamGetFlags")
+def get_stream_flags(call: Call, handle: int, result: int) -> None:
+    strand = queues.find_stream(call.state, handle).strand
+    call.answer(result, "I", 0 if call.state.strands[strand].blocking else NON_BLOCKING)
+
+
+@service("cudaStreamGetPriority")
+def get_stream_priority(call: Call, handle: int, result: int) -> None:
+    call.answer(result, "i", queues.find_stream(call.state, handle).priority)
+
+
+@service("cudaDeviceGetStreamPriorityRange")
+def get_priority_range(call: Call, least: int, greatest: int) -> None:
+    for pointer, priority in ((least, LEAST_PRIORITY), (greatest, GREATEST_PRIORITY)):
+        if pointer:
+            call.store(pointer, "i", priority)
+
+
+@service("cudaStreamWaitEvent")
+def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
+    """Waiting for a captured event draws the stream into that capture."""
+    strand, event = queues.find_stream(call.state, handle).strand, _find_event(call, event_handle)
+    captures = call.state.captures
+    if event.capture and any(capture.graph == event.capture.graph for capture in captures.values()):
+        own = captures.get(strand, event.capture)
+        queues.require_no_capture(call.state, own.graph != event.capture.graph)
+        captures[strand] = own._replace(frontier=tuple(dict.fromkeys(own.frontier + event.capture.frontier)))
+    else:
+        queues.enqueue(call, strand, None, call.site, call.request.name, after=[event.ticket])
+
+
+@service("cudaEventCreate")
+def create_event(call: Call, result: int, flags: int) -> None:
+    require(0 <= flags <= EVENT_FLAGS, f"{flags} is no flag of an event")
+    handle = call.state.new_handle()
+    call.answer(result, "Q", handle)
+    call.state.events[handle] = Event(timed=not flags & DISABLE_TIMING)
+
+
+@service("cudaEventDestroy")
+def destroy_event(call: Call, event: int) -> None:
+    _find_event(call, event)
+    del call.state.events[event]
+
+
+@service("cudaEventRecord")
+def record_event(call: Call, event: int, handle: int) -> None:
+    _find_event(call, event)
+    strand = queues.find_stream(call.state, handle).strand
+    queues.enqueue(call, strand, Record(event), call.site, call.request.name)
+
+
+@service("cudaEventSynchronize")
+def synchronize_event(call: Call, event: int) -> None:
+    queues.wait_for(call, [_find_event(call, event).ticket])
+    flush_device_output(call)
+
+
+@service("cudaEventQuery")
+def query_event(call: Call, event: int) -> Status:
+    return _poll(call, [_find_event(call, event).ticket])
+
+
+@service("cudaEventElapsedTime")
+def get_elapsed_time(call: Call, result: int, first: int, second: int) -> None:
+    require_result(result)
+    start, end = _find_event(call, first), _find_event(call, second)
+    for event in (start, end):
+        require(event.ticket.serial, "an event was never recorded", Status.INVALID_RESOURCE_HANDLE)
+        require(event.timed, "an event was created without timing", Status.INVALID_RESOURCE_HANDLE)
+    if not queues.finished(call.state, (start.ticket, end.ticket)):
+        call.machine.yield_to_device()
+        raise ApiError(Status.NOT_READY, "an event has not happened yet; call cudaEventSynchronize first")
+    call.store(result, "f", (end.nanoseconds - start.nanoseconds) / 1e6)

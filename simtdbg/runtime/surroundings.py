@@ -1,0 +1,21 @@
+"""What a program runs in: its arguments, its input, and where its output goes."""
+
+import io
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import BinaryIO
+
+
+def _discard(_: object) -> None:
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Surroundings:
+    argv: Sequence[str] = ("a.out",)  # the program's name first
+    stdin: BinaryIO = field(default_factory=io.BytesIO)
+    stdout: Callable[[bytes], object] = _discard
+    stderr: Callable[[bytes], object] = _discard
+    note: Callable[[str], object] = _discard  # simtdbg's own remarks about the run
+    environment: Mapping[str, str] = field(default_factory=dict)
+    files_allowed: bool = True
