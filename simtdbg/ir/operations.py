@@ -44,6 +44,7 @@ class Operation:
     pipe: Pipe
     divides: bool = False  # a zero second operand is a fault
     tolerant: bool = False  # its first operand may be uninitialised
+    by_lane: bool = False  # it has no vector form, so idle lanes are worth skipping
 
     def evaluate(self, *operands: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
         with np.errstate(all="ignore"):
@@ -156,8 +157,9 @@ _define("neg", NUMBERS, lambda xp, a: -a, more=())
 _define("mul", INTEGERS, lambda xp, a, b: a * b, Pipe.MULTIPLY)
 _define("mul", FLOATS, lambda xp, a, b: a * b)
 _define("mulhi", INTEGERS, _multiply_high, Pipe.MULTIPLY)
-_define("div", INTEGERS, _divide, Pipe.SPECIAL, divides=True)
-_define("rem", INTEGERS, _remainder, Pipe.SPECIAL, divides=True)
+for _name, _meaning in (("div", _divide), ("rem", _remainder)):
+    _define(_name, (S32, U32), _meaning, Pipe.SPECIAL, divides=True)
+    _define(_name, (S64, U64), _meaning, Pipe.SPECIAL, divides=True, by_lane=True)
 _define("div", FLOATS, lambda xp, a, b: a / b, Pipe.SPECIAL)
 _define("min", INTEGERS, lambda xp, a, b: xp.where(a < b, a, b))
 _define("max", INTEGERS, lambda xp, a, b: xp.where(a > b, a, b))
@@ -219,6 +221,6 @@ for _name in (
     "exp exp2 expm1 log log2 log10 log1p cbrt erf erfc tgamma lgamma "
     "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
 ).split():
-    _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, more=())
+    _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, more=(), by_lane=True)
 for _name in ("pow", "atan2", "hypot", "fmod", "remainder", "nextafter"):
-    _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL)
+    _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, by_lane=True)

@@ -1,0 +1,5 @@
+import sys
+
+from simtdbg.cli.main import main
+
+sys.exit(main())

@@ -1,0 +1,85 @@
+"""Chooses the command, and turns whatever goes wrong into a message and an exit status."""
+
+import gc
+import os
+import signal
+import sys
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from importlib import import_module
+
+from simtdbg.errors import ExitStatus, SimtdbgError
+from simtdbg.source import printable
+
+COMMANDS = {
+    "debug": "Debug a program in the terminal. The word `debug` can be left out.",
+    "run": "Run a program. Only faults that end it are reported.",
+    "check": "Run a program with every checker on.",
+    "profile": "Run a program, then report on each launch.",
+    "occupancy": "Calculate how many blocks fit on an SM.",
+    "devices": "List the device models side by side.",
+    "ir": "Show a program's IR beside its source.",
+}
+# Compiling makes many small objects and no garbage to speak of.
+OBJECTS_BETWEEN_COLLECTIONS = 200_000
+
+
+def _overview() -> str:
+    commands = "".join(f"  {name:<11}{job}\n" for name, job in COMMANDS.items())
+    return (
+        "usage: simtdbg [COMMAND] [OPTIONS] FILE... [-- ARGS]\n\n"
+        "A visual debugger for CUDA that needs no GPU.\n\n"
+        f"{commands}\n`simtdbg COMMAND --help` lists a command's options; `simtdbg --version` gives the version."
+    )
+
+
+def _dispatch(words: list[str]) -> int:
+    if words[:1] in (["-h"], ["--help"]):
+        print(_overview())
+        return 0
+    if words[:1] == ["--version"]:
+        print("simtdbg", import_module("importlib.metadata").version("simtdbg"))
+        return 0
+    name = words.pop(0) if words and words[0] in COMMANDS else "debug"
+    end = words.index("--") if "--" in words else len(words)
+    command = import_module(f"simtdbg.cli.{name}")
+    parser = ArgumentParser(prog=f"simtdbg {name}", description=COMMANDS[name], allow_abbrev=False)
+    parser.add_argument("--verbose", action="store_true", help="show the traceback of a bug in simtdbg")
+    command.add_arguments(parser)
+    arguments = parser.parse_intermixed_args(words[:end])
+    arguments.program_arguments = words[end + 1 :]
+    status: int = command.run(arguments)
+    return status
+
+
+def _complain(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
+    try:
+        status = _dispatch(words)
+        sys.stdout.flush()
+        return status
+    except SimtdbgError as error:
+        _complain(str(error))
+        return error.status
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python would try again to flush what is left, and fail again, as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _complain(f"simtdbg: error: {error.strerror or error}")
+        return ExitStatus.USAGE
+    except MemoryError:
+        _complain("simtdbg: unsupported: this needs more memory than the system gives")
+        return ExitStatus.UNSUPPORTED
+    except Exception as error:
+        if "--verbose" in words:
+            sys.excepthook(type(error), error, error.__traceback__)
+        summary = printable(f"{type(error).__name__}: {error}").partition("\n")[0]
+        _complain(f"simtdbg: internal error: {summary}\nThis is a bug in simtdbg. --verbose shows where.")
+        return ExitStatus.INTERNAL

@@ -1,0 +1,136 @@
+"""The options of every command that takes a program."""
+
+import io
+import os
+import sys
+import time
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Callable
+from pathlib import Path
+from typing import BinaryIO
+
+from simtdbg.devices.catalog import load_device
+from simtdbg.devices.model import Device
+from simtdbg.engine.core.records import Schedule
+from simtdbg.engine.machine import Settings
+from simtdbg.errors import UsageError, diagnostic
+from simtdbg.program import Build, Program
+from simtdbg.runtime.surroundings import Surroundings
+
+DEFAULT_DEVICE = "h100"
+# nvcc's options that change nothing here, so that a Makefile's flags can be pasted.
+IGNORED_SWITCHES = ("-g", "-G", "-lineinfo", "-m64", "-w", "--expt-relaxed-constexpr", "--extended-lambda")
+IGNORED_WITH_VALUE = ("-O", "-l", "-L", "-std", "--std", "-arch", "-gencode", "-rdc", "-Xcompiler", "-Xptxas")
+
+
+def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not 0 < (value := convert(text)) < float("inf"):
+            raise ArgumentTypeError(f"{text} is not a positive number")
+        return value
+
+    return number
+
+
+def add_program_options(parser: ArgumentParser, *, files: str = "+") -> None:
+    add = parser.add_argument
+    add(
+        "files",
+        nargs=files,
+        type=Path,
+        metavar="FILE",
+        help="source files; the program's arguments follow --",
+    )
+    add(
+        "-I",
+        dest="include_dirs",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="DIR",
+        help="look for headers here",
+    )
+    add("-D", dest="defines", action="append", default=[], metavar="NAME[=VALUE]", help="define a macro")
+    add("-U", dest="undefines", action="append", default=[], metavar="NAME", help="undefine a macro")
+    add(
+        "--device",
+        dest="devices",
+        action="append",
+        metavar="ID",
+        help=f"a model or a TOML file ({DEFAULT_DEVICE})",
+    )
+    add("--sms", type=_positive(int), metavar="N", help="use only N of its SMs")
+    add(
+        "--registers", type=_positive(int), metavar="N", help="registers per thread, in place of the estimate"
+    )
+    schedules = [schedule.name.lower() for schedule in Schedule]
+    add("--schedule", choices=schedules, default=schedules[0], help="the order of blocks and warps")
+    add("--seed", type=int, default=0, metavar="N", help="for the random schedule")
+    add(
+        "--launch", metavar="CALL", help="run one kernel, as in 'f<<<4, 256>>>(arange(1024), zeros(4), 1024)'"
+    )
+    add("--max-steps", type=_positive(int), metavar="N", help="stop after N instructions")
+    add("--timeout", type=_positive(float), metavar="SECONDS", help="stop after this long")
+    add("--no-files", action="store_true", help="the program may open no file")
+    for switch in IGNORED_SWITCHES:
+        add(switch, dest="ignored", action="store_true", help=SUPPRESS)
+    for option in IGNORED_WITH_VALUE:
+        add(option, dest="ignored", help=SUPPRESS)
+    parser.set_defaults(started=time.monotonic())
+
+
+def devices_from(arguments: Namespace) -> list[Device]:
+    return [load_device(name) for name in arguments.devices or [DEFAULT_DEVICE]]
+
+
+def build_from(arguments: Namespace, device: Device | None = None) -> Build:
+    defines = (text.partition("=") for text in arguments.defines)
+    return Build(
+        device=device or devices_from(arguments)[-1],
+        include_dirs=arguments.include_dirs,
+        defines={name: value if equals else "1" for name, equals, value in defines},
+        undefines=arguments.undefines,
+        launch=arguments.launch,
+    )
+
+
+def program_from(arguments: Namespace, device: Device | None = None) -> Program:
+    return Program.from_paths(arguments.files, build_from(arguments, device))
+
+
+def settings_from(arguments: Namespace, device: Device, *, checks: bool) -> Settings:
+    if (arguments.sms or 0) > device.sms:
+        raise UsageError(f"--sms {arguments.sms}: {device.id} has only {device.sms}")
+    if (arguments.registers or 0) > device.registers_per_thread:
+        raise UsageError(f"--registers: a thread of {device.id} has at most {device.registers_per_thread}")
+    return Settings(
+        checks, Schedule[arguments.schedule.upper()], arguments.seed, arguments.sms, arguments.registers
+    )
+
+
+def deadline_from(arguments: Namespace) -> float | None:
+    return arguments.started + arguments.timeout if arguments.timeout else None
+
+
+def _writer(stream: BinaryIO) -> Callable[[bytes], None]:
+    def write(data: bytes) -> None:
+        if stream is not sys.stdout.buffer:
+            sys.stdout.flush()
+        stream.write(data)
+        if stream is not sys.stdout.buffer or stream.isatty():
+            stream.flush()
+
+    return write
+
+
+def surroundings_from(arguments: Namespace) -> Surroundings:
+    """With this process's own standard streams."""
+    return Surroundings(
+        argv=[arguments.files[0].stem, *arguments.program_arguments],
+        stdin=sys.stdin.buffer if sys.stdin else io.BytesIO(),
+        stdout=_writer(sys.stdout.buffer),
+        stderr=_writer(sys.stderr.buffer),
+        note=lambda text: print(diagnostic("note", text, None), file=sys.stderr),
+        environment=os.environ,
+        files_allowed=not arguments.no_files,
+    )

@@ -1,0 +1,40 @@
+"""The one mapping that holds a machine. Pages that are never touched cost nothing."""
+
+import mmap
+import sys
+
+from simtdbg.engine.core.layout import HEAP, MB, PAGE
+from simtdbg.engine.core.records import Core
+from simtdbg.errors import UnsupportedError
+
+LARGEST = 1 << 39  # room for a device's whole memory, rounded up to powers of two
+RACE_POOL = 1024 * MB
+_LINUX_NO_RESERVE = 0x4000
+
+
+def _map(size: int) -> mmap.mmap:
+    if sys.platform == "win32":
+        return mmap.mmap(-1, size)
+    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | (_LINUX_NO_RESERVE if sys.platform == "linux" else 0)
+    return mmap.mmap(-1, size, flags)
+
+
+def new_core() -> Core:
+    """Takes as much address space as the system will give."""
+    capacity = LARGEST
+    while capacity > HEAP + 64 * MB:
+        init_shadow = capacity + PAGE
+        race_shadow = init_shadow + capacity // 4 + PAGE
+        data_pages = race_shadow + 2 * capacity + PAGE
+        race_pages = data_pages + capacity // PAGE + PAGE
+        try:
+            core = Core(_map(race_pages + capacity // PAGE + PAGE), 0)
+        except OSError:
+            capacity = capacity * 3 // 4 & -16 * MB
+            continue
+        core.capacity, core.init_shadow, core.race_shadow = capacity, init_shadow, race_shadow
+        core.data_pages, core.race_pages = data_pages, race_pages
+        core.pool_start = core.pool_top = HEAP
+        core.pool_end = core.heap_top = HEAP + min(RACE_POOL, (capacity - HEAP) // 4)
+        return core
+    raise UnsupportedError("simtdbg needs 3 GB of address space, and the system refused it")

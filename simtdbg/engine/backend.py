@@ -1,0 +1,79 @@
+"""Calls into the core: its native build, or for tests the same source under CPython."""
+
+import ctypes
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from simtdbg.engine.core import (
+    blocks,
+    chunks,
+    heap,
+    initialised,
+    interpreter,
+    pointers,
+    previews,
+    races,
+    ranges,
+    scheduler,
+    strands,
+)
+from simtdbg.engine.core.records import Core
+from simtdbg.engine.native.build import PACKAGE, NativeCode
+from simtdbg.engine.subset import Record
+
+Entry = Callable[..., Any]
+
+_FOR_ANY_WIDTH: tuple[Entry, ...] = (
+    *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
+    *(ranges.watch_range, blocks.start_warp, races.check_range),
+)
+_FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block)
+_WITHOUT_WIDTH: tuple[Entry, ...] = (
+    *(scheduler.run_host, blocks.fill_sms, pointers.resolve, ranges.copy_range, ranges.fill_range),
+    *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
+    *(initialised.mark_range, initialised.first_unwritten),
+    *(strands.submit, strands.finish, strands.start, strands.order_after, strands.host_waited),
+    *(strands.raise_floor, strands.is_past, strands.next_host_operation),
+)
+
+
+def _sources() -> list[Path]:
+    tables = ("operations", "scalars", "intrinsics", "values")
+    core = sorted((PACKAGE / "engine/core").glob("*.py"))
+    return [Path(__file__), *core, *(PACKAGE / f"ir/{name}.py" for name in tables)]
+
+
+@cache
+def native_code(width: int) -> NativeCode:
+    """Machine code has no state, so all machines share it."""
+    sized = _FOR_ANY_WIDTH + (_FOR_DEVICE if width > 1 else ())
+    entries: dict[str, Entry] = {f"simt_{entry.__name__}": partial(entry, width=width) for entry in sized}
+    if width == 1:
+        entries |= {f"simt_{entry.__name__}": entry for entry in _WITHOUT_WIDTH}
+    purpose = "the engine for " + ("host code" if width == 1 else f"warps of {width} lanes")
+    return NativeCode(f"engine-{width}", purpose, entries, _sources())
+
+
+class Backend:
+    def __init__(self, core: Core, native: bool) -> None:
+        self._core = core
+        self._native = native
+        self._base = ctypes.addressof(ctypes.c_char.from_buffer(core.arena))
+        self._functions: dict[tuple[Entry, int], Callable[..., int]] = {}
+
+    def __call__(self, entry: Entry, *arguments: int | Record, width: int = 0) -> int:
+        """Runs `entry(core, *arguments)`, with the width as a last argument if one is given."""
+        if not self._native:
+            with np.errstate(all="ignore"):
+                return int(entry(self._core, *arguments, *[width] * bool(width)) or 0)
+        function = self._functions.get((entry, width))
+        if function is None:
+            function = native_code(width or 1).function(f"simt_{entry.__name__}")
+            self._functions[entry, width] = function
+        return function(
+            self._base, *[each.address if isinstance(each, Record) else each for each in arguments]
+        )

@@ -1,0 +1,1 @@
+"""The hot paths, in the subset of Python that `engine.subset` describes."""

@@ -1,0 +1,63 @@
+"""The arena's allocator. Chunks are powers of two, since pages that are never touched cost nothing."""
+
+from simtdbg.engine.core.layout import FREE_CHUNKS, PAGE, PAGE_BITS, USED
+from simtdbg.engine.core.pages import touch, touch_race, touch_range
+from simtdbg.engine.core.records import Core
+from simtdbg.engine.subset import WORD, fill_bytes, highest, inline, peek, poke
+
+SMALLEST = 32
+
+
+@inline
+def size_class(size: int) -> int:
+    return highest(max(size, SMALLEST) - 1) + 1
+
+
+def take_chunk(m: Core, size: int) -> int:
+    """Its shadows are clear; its bytes may be stale. Gives 0 when the arena is full."""
+    if size < 0 or size > m.capacity:
+        return 0
+    free_list = FREE_CHUNKS + WORD * size_class(size)
+    address = peek(m, free_list)
+    if address:
+        poke(m, free_list, peek(m, address))
+        poke(m, address, 0)
+        touch(m, address)
+        return address
+    whole = 1 << size_class(size)
+    address = m.heap_top + min(whole, PAGE) - 1 & -min(whole, PAGE)
+    if address + whole + PAGE > m.capacity:
+        return 0
+    m.heap_top = address + whole
+    m.heap_peak = max(m.heap_peak, m.heap_top)
+    return address
+
+
+def take_record(m: Core, size: int) -> int:
+    """A chunk of zeros."""
+    address = take_chunk(m, size)
+    if address:
+        fill_bytes(m, address, 0, size)
+        touch_range(m, address, size)
+    return address
+
+
+def return_chunk(m: Core, address: int, size: int) -> None:
+    """Its shadows must be clear."""
+    free_list = FREE_CHUNKS + WORD * size_class(size)
+    poke(m, address, peek(m, free_list))
+    touch(m, address)
+    poke(m, free_list, address)
+
+
+def clear_shadows(m: Core, address: int, size: int) -> None:
+    end = address + size
+    while address < end:
+        part = min(end, (address | PAGE - 1) + 1) - address
+        if peek(m, m.data_pages + (address >> PAGE_BITS), 1) & USED:
+            fill_bytes(m, m.init_shadow + (address >> 2), 0, part >> 2)
+            touch(m, address)
+        if peek(m, m.race_pages + (address >> PAGE_BITS), 1) & USED:
+            fill_bytes(m, m.race_shadow + 2 * address, 0, 2 * part)
+            touch_race(m, address)
+        address += part

@@ -1,0 +1,190 @@
+"""Shuffles, votes and `__syncwarp`. They wait across branches, and pair by operation and mask."""
+
+from enum import IntEnum, auto
+
+from simtdbg.engine.core.branches import lanes_like_first
+from simtdbg.engine.core.faults import report, use
+from simtdbg.engine.core.groups import REGROUPED, group_at, part, regroup
+from simtdbg.engine.core.layout import LANE_MEMBERS, LANE_OPCODES, LANE_ORIGINS, LANE_VALUES
+from simtdbg.engine.core.order import sync_lanes
+from simtdbg.engine.core.pointers import running
+from simtdbg.engine.core.records import Code, Core, FaultKind, Flag, State, Warp
+from simtdbg.engine.core.rows import (
+    all_lanes,
+    define,
+    origin_of,
+    read,
+    read_either,
+    read_lane,
+    row_of,
+    undefine_lane,
+    write_either,
+    write_lane,
+)
+from simtdbg.engine.subset import (
+    WORD,
+    Const,
+    bit,
+    inline,
+    lane_numbers,
+    lanes,
+    lowest,
+    mask_of,
+    peek,
+    poke,
+    splat,
+)
+from simtdbg.ir.scalars import Scalar
+
+
+class Collective(IntEnum):
+    """In `Code.index`. `a` is the mask and `b` the value; a shuffle's `c` is the lane, its `table` the width."""
+
+    SYNC_WARP = 0
+    BALLOT = auto()
+    MATCH = auto()
+    SHUFFLE = auto()
+    SHUFFLE_UP = auto()
+    SHUFFLE_DOWN = auto()
+    SHUFFLE_XOR = auto()
+
+
+@inline
+def members_of(m: Core, lane: int) -> int:
+    return peek(m, LANE_MEMBERS + lane * WORD)
+
+
+@inline
+def value_of(m: Core, lane: int) -> int:
+    return peek(m, LANE_VALUES + lane * WORD)
+
+
+def offer(m: Core, code: Code, frame: int, mask: int, width: Const) -> None:
+    """Puts the lanes' operands in the scratch arrays."""
+    values = row_of(frame, code.b)
+    for lane in lanes(mask):
+        members = read_lane(m, row_of(frame, code.a), lane, 8, width) & all_lanes(width)
+        poke(m, LANE_MEMBERS + lane * WORD, members)
+        poke(m, LANE_OPCODES + lane * WORD, code.index)
+        poke(m, LANE_VALUES + lane * WORD, read_either(m, values, lane, code.flags & Flag.WIDE, width))
+        poke(
+            m,
+            LANE_ORIGINS + lane * WORD,
+            origin_of(m, values, lane, width) if peek(m, values) >> lane & 1 else 0,
+        )
+
+
+@inline
+def shuffle_source(kind: int, lane: int, selector: int, segment: int, width: Const) -> int:
+    """As PTX defines `shfl`."""
+    fixed = width - segment & width - 1
+    selector &= width - 1
+    first = lane & fixed
+    last = first | width - 1 & ~fixed
+    if kind == Collective.SHUFFLE:
+        return first | selector & ~fixed
+    if kind == Collective.SHUFFLE_UP:
+        return lane - selector if lane - selector >= first else lane
+    source = lane + selector if kind == Collective.SHUFFLE_DOWN else lane ^ selector
+    return source if source <= last else lane
+
+
+def shuffle(m: Core, code: Code, frame: int, mask: int, present: int, width: Const) -> None:
+    row = frame + code.d
+    for lane in lanes(mask):
+        selector = read_lane(m, row_of(frame, code.c), lane, 4, width)
+        segment = read_lane(m, row_of(frame, code.table), lane, 4, width)
+        source = shuffle_source(code.index, lane, selector, segment, width)
+        took_part = (present & members_of(m, lane) | bit(lane)) >> source & 1
+        write_either(
+            m, row, lane, value_of(m, source) if present >> source & 1 else 0, code.flags & Flag.WIDE, width
+        )
+        origin = peek(m, LANE_ORIGINS + source * WORD) if took_part else -code.address
+        if origin and m.checks:
+            undefine_lane(m, row, lane, origin, width)
+
+
+def deliver(m: Core, code: Code, frame: int, mask: int, present: int, width: Const) -> None:
+    """Gives these lanes their results. `present` are the lanes that have made an offer."""
+    if code.index == Collective.SYNC_WARP:
+        return
+    define(m, frame + code.d, mask)
+    if code.index >= Collective.SHUFFLE:
+        shuffle(m, code, frame, mask, present, width)
+        return
+    votes = 0
+    for lane in lanes(present):
+        votes |= bit(lane) if value_of(m, lane) else 0
+    for lane in lanes(mask):
+        if code.index == Collective.MATCH:
+            votes = 0
+            for other in lanes(present):
+                votes |= bit(other) if value_of(m, other) == value_of(m, lane) else 0
+        write_lane(m, frame + code.d, lane, votes & members_of(m, lane), 8, width)
+
+
+def order_lanes(m: Core, warp: Warp, done: int, width: Const) -> None:
+    while done and m.checks and not m.probing:
+        alike = lanes_like_first(m, LANE_OPCODES, lanes_like_first(m, LANE_MEMBERS, done))
+        if peek(m, LANE_OPCODES + lowest(done) * WORD) == Collective.SYNC_WARP:
+            sync_lanes(m, warp, alike, width)
+        done &= ~alike
+
+
+def complete_collectives(m: Core, warp: Warp, width: Const) -> None:
+    """Lets those lanes go on whose members have all come."""
+    waiting = 0
+    for number in range(warp.group_count):
+        group = group_at(m, warp, number)
+        if group.state == State.AT_COLLECTIVE:
+            offer(m, Code.at(m, group.pc), group.frame, group.mask, width)
+            waiting |= group.mask
+    done = 0
+    rest = waiting
+    while rest:
+        alike = lanes_like_first(m, LANE_OPCODES, lanes_like_first(m, LANE_MEMBERS, rest))
+        done |= 0 if members_of(m, lowest(rest)) & warp.live & ~alike else alike
+        rest &= ~alike
+    if waiting and waiting == warp.live and not done and is_one_place(m, warp):
+        done = waiting  # the masks disagree, but every lane is here, so a GPU would not wait
+    for number in range(warp.group_count):
+        group = group_at(m, warp, number)
+        if group.mask & done:
+            group = part(m, warp, group, group.mask & done)
+            deliver(m, Code.at(m, group.pc), group.frame, group.mask, done, width)
+            group.state = State.READY
+            group.pc += Code.SIZE
+    order_lanes(m, warp, done, width)
+
+
+def is_one_place(m: Core, warp: Warp) -> bool:
+    number = 1
+    while number < warp.group_count and group_at(m, warp, number).pc == running(m, warp).pc:
+        number += 1
+    return number == warp.group_count
+
+
+def collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    use(m, warp, code, row_of(frame, code.a), mask, width)
+    if code.index >= Collective.SHUFFLE:
+        use(m, warp, code, row_of(frame, code.c), mask, width)
+    elif code.index != Collective.SYNC_WARP:
+        use(m, warp, code, row_of(frame, code.b), mask, width)
+    members = read(m, row_of(frame, code.a), Scalar.U64, width)
+    unnamed = mask & mask_of(members >> lane_numbers(Scalar.U64, width) & 1 == 0)
+    if unnamed and m.checks:
+        report(m, warp, code, FaultKind.WARP_MASK, unnamed, 0, width).size = read_lane(
+            m, row_of(frame, code.a), lowest(unnamed), 8, width
+        )
+    elsewhere = mask & mask_of(members & splat(warp.live & ~mask, Scalar.U64, width) != 0)
+    if not elsewhere or m.lock_step or m.probing:
+        offer(m, code, frame, mask, width)
+        deliver(m, code, frame, mask, mask, width)
+        if code.index == Collective.SYNC_WARP:
+            order_lanes(m, warp, mask, width)
+        return code.address + Code.SIZE
+    running(m, warp).pc = code.address
+    running(m, warp).state = State.AT_COLLECTIVE
+    complete_collectives(m, warp, width)
+    regroup(m, warp)
+    return REGROUPED

@@ -1,0 +1,286 @@
+"""Counts for the profiler. While `Core.counters` is set, `observe` sees each device instruction first.
+
+Each counted launch has a ledger: a tally for every instruction, and a trace of the warps of a few blocks.
+None of this is machine state.
+"""
+
+from simtdbg.engine.core.access import locate, permission_to
+from simtdbg.engine.core.faults import user_site
+from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS, OFFSET_BITS
+from simtdbg.engine.core.opcodes import COPY, FILL
+from simtdbg.engine.core.pointers import allocation_of, resolve
+from simtdbg.engine.core.previews import is_branch, is_request, taken_lanes
+from simtdbg.engine.core.records import Block, Code, Core, Flag, Kind, Launch, Warp
+from simtdbg.engine.core.requests import (
+    BANK_WORD,
+    PRICE,
+    RULES,
+    Price,
+    Rules,
+    lanes_alike,
+    price_global,
+    price_shared,
+)
+from simtdbg.engine.core.rows import read_lane, row_of
+from simtdbg.engine.subset import (
+    WORD,
+    Const,
+    Record,
+    bit,
+    count_lanes,
+    fill_bytes,
+    inline,
+    lanes,
+    lowest,
+    peek,
+    poke,
+)
+from simtdbg.ir.values import Space
+
+
+class Counters(Record):
+    """At `Core.counters`. A cache is an array of tags, with one place for each line."""
+
+    ledgers: int
+    latest: int  # the ledger used last
+    l1: int  # of the traced SM
+    l1_lines: int
+    l2: int
+    l2_lines: int
+
+
+class Ledger(Record):
+    next: int
+    launch: int  # its number
+    stamp: int  # in the caches' tags, so that each launch starts with cold caches
+    tallies: int  # where the tally of the code at address 0 would be
+    # The blocks traced are `first_traced + n * Core.sm_count`, for each n below `traced_blocks`.
+    first_traced: int
+    traced_blocks: int
+    lengths: int  # for each of their warps, how many instructions it ran
+    trace: int  # and the first `quota` of them
+    quota: int
+
+
+class Tally(Record):
+    """One instruction's. What the library does counts for the user's call. It is no larger than a `Code`."""
+
+    warp_instructions: int
+    lane_instructions: int
+    branches: int
+    divergent_branches: int
+    global_requests: int
+    global_transactions: int
+    ideal_transactions: int
+    dram_bytes: int
+    shared_requests: int
+    shared_passes: int
+    ideal_passes: int
+    collisions: int  # lanes of an atomic that wait for another lane with the same address
+
+
+class Traffic(Price):
+    """What one instruction asks of memory."""
+
+    global_requests: int
+    shared_requests: int
+    beyond_l1_bytes: int
+    dram_bytes: int
+    collisions: int
+
+
+# A record of the trace: each field's offset and size.
+TRACED_TIME, TRACED_PC, TRACED_SITE = 0, 8, 12
+TRACED_PASSES, TRACED_BYTES, TRACED_BEYOND_L1, TRACED_DRAM, TRACED_COLLISIONS = 16, 20, 24, 28, 18
+TRACED_SIZE = 32
+
+
+def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+    block = Block.at(m, warp.block)
+    launch = Launch.at(m, block.launch)
+    ledger = Ledger.at(m, Counters.at(m, m.counters).latest)
+    if ledger.launch != launch.number:
+        ledger = Ledger.at(m, find_ledger(m, launch.number))
+        if not ledger.address:
+            return
+    site = user_site(m, warp, code, width) if code.flags & Flag.LIBRARY else code.address
+    tally = Tally.at(m, ledger.tallies + site)
+    tally.warp_instructions += 1
+    tally.lane_instructions += count_lanes(mask)
+    record = next_record(m, ledger, warp)
+    if record:
+        fill_bytes(m, record, 0, TRACED_SIZE)
+        poke(m, record + TRACED_TIME, m.time)
+        poke(m, record + TRACED_PC, code.address, 4)
+        poke(m, record + TRACED_SITE, site, 4)
+    if is_branch(code):
+        if site == code.address:
+            taken = taken_lanes(m, code, frame, mask, width)
+            tally.branches += 1
+            tally.divergent_branches += taken != 0 and taken != mask
+    elif is_request(code) or code.real_opcode == COPY or code.real_opcode == FILL:
+        weigh(m, warp, code, frame, mask, ledger.stamp, record, width)
+        add_traffic(m, tally, record)
+
+
+def find_ledger(m: Core, number: int) -> int:
+    counters = Counters.at(m, m.counters)
+    ledger = Ledger.at(m, counters.ledgers)
+    while ledger.address and ledger.launch != number:
+        ledger = Ledger.at(m, ledger.next)
+    if ledger.address:
+        counters.latest = ledger.address
+    return ledger.address
+
+
+@inline
+def next_record(m: Core, ledger: Ledger, warp: Warp) -> int:
+    """Where the warp's next instruction is to be traced, or 0."""
+    block = Block.at(m, warp.block)
+    distance = block.linear - ledger.first_traced
+    if distance < 0 or distance >= ledger.traced_blocks * m.sm_count or distance % m.sm_count:
+        return 0
+    number = distance // m.sm_count * Launch.at(m, block.launch).warps + warp.index
+    length = peek(m, ledger.lengths + number * WORD)
+    poke(m, ledger.lengths + number * WORD, length + 1)
+    return ledger.trace + (number * ledger.quota + length) * TRACED_SIZE if length < ledger.quota else 0
+
+
+@inline
+def add_traffic(m: Core, tally: Tally, record: int) -> None:
+    traffic = Traffic.at(m, PRICE)
+    tally.global_requests += traffic.global_requests
+    tally.global_transactions += traffic.transactions
+    tally.ideal_transactions += traffic.ideal_transactions
+    tally.dram_bytes += traffic.dram_bytes
+    tally.shared_requests += traffic.shared_requests
+    tally.shared_passes += traffic.passes
+    tally.ideal_passes += traffic.ideal_passes
+    tally.collisions += traffic.collisions
+    if record:
+        poke(m, record + TRACED_PASSES, min(traffic.passes, 0xFFFF), 2)
+        poke(m, record + TRACED_COLLISIONS, traffic.collisions, 2)
+        poke(m, record + TRACED_BYTES, traffic.bytes_moved, 4)
+        poke(m, record + TRACED_BEYOND_L1, traffic.beyond_l1_bytes, 4)
+        poke(m, record + TRACED_DRAM, traffic.dram_bytes, 4)
+
+
+def is_costly(m: Core, warp: Warp, code: Code, frame: int, mask: int, shared: int, width: Const) -> bool:
+    """Whether a request has a bank conflict or, if not `shared`, is uncoalesced."""
+    weigh(m, warp, code, frame, mask, 0, 0, width)
+    price = Price.at(m, PRICE)
+    return price.passes > price.ideal_passes if shared else price.transactions > price.ideal_transactions
+
+
+def weigh(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, stamp: int, traced: int, width: Const
+) -> None:
+    """Leaves the instruction's `Traffic` at `PRICE`. With a stamp, it passes through the caches."""
+    fill_bytes(m, PRICE, 0, Traffic.SIZE)
+    if is_request(code):
+        allowed = locate(m, warp, code, frame, mask, permission_to(False, width), width)
+        kind = Kind.POLL if code.flags & Flag.VOLATILE and code.access == Kind.READ else code.access
+        weigh_request(m, warp, allowed, code.size, kind, stamp, traced, width)
+    elif code.real_opcode == COPY or code.real_opcode == FILL:
+        sizes = row_of(frame, code.c)
+        if code.real_opcode == COPY:
+            weigh_range(m, warp, row_of(frame, code.b), sizes, mask, Kind.READ, stamp, traced, width)
+        weigh_range(m, warp, row_of(frame, code.a), sizes, mask, Kind.WRITE, stamp, traced, width)
+
+
+def weigh_range(
+    m: Core,
+    warp: Warp,
+    pointers: int,
+    sizes: int,
+    mask: int,
+    kind: int,
+    stamp: int,
+    traced: int,
+    width: Const,
+) -> None:
+    """Copying a struct is a request for each word; for each byte, if it is not made of aligned words."""
+    odd = 0
+    for lane in lanes(mask):
+        pointer = read_lane(m, pointers, lane, 8, width)
+        size = read_lane(m, sizes, lane, 8, width)
+        address = resolve(m, warp, lane, pointer, size, permission_to(False, width))
+        poke(m, LANE_POINTERS + lane * WORD, pointer)
+        poke(m, LANE_ADDRESSES + lane * WORD, address)
+        odd |= (pointer | size) & BANK_WORD - 1
+        if address <= 0 or size == 0:
+            mask &= ~bit(lane)
+    step = 1 if odd else BANK_WORD
+    done = 0
+    while mask:
+        weigh_request(m, warp, mask, step, kind, stamp, traced, width)
+        done += step
+        for lane in lanes(mask):
+            poke(m, LANE_POINTERS + lane * WORD, peek(m, LANE_POINTERS + lane * WORD) + step)
+            poke(m, LANE_ADDRESSES + lane * WORD, peek(m, LANE_ADDRESSES + lane * WORD) + step)
+            if done >= read_lane(m, sizes, lane, 8, width):
+                mask &= ~bit(lane)
+
+
+def weigh_request(
+    m: Core, warp: Warp, mask: int, size: int, kind: int, stamp: int, traced: int, width: Const
+) -> None:
+    """A generic pointer may lead to global memory in some lanes and to shared memory in others."""
+    in_global = 0
+    in_shared = 0
+    while mask:
+        alike = lanes_alike(m, mask, OFFSET_BITS, width)
+        space = allocation_of(m, peek(m, LANE_POINTERS + lowest(mask) * WORD)).space
+        in_global |= alike if space <= Space.GLOBAL else 0
+        in_shared |= alike if space == Space.SHARED else 0
+        mask &= ~alike
+    traffic = Traffic.at(m, PRICE)
+    if in_shared:
+        traffic.shared_requests += 1
+        price_shared(m, in_shared, size, Block.at(m, warp.block).shared, width)
+    if in_global:
+        traffic.global_requests += 1
+        before = traffic.bytes_moved
+        price_global(m, in_global, size, width)
+        if stamp:
+            pass_through_caches(m, in_global, traffic.bytes_moved - before, kind, stamp, traced, width)
+    if kind & (Kind.ATOMIC | Kind.BLOCK_ATOMIC):
+        traffic.collisions += most_alike(m, in_global | in_shared, width) - 1
+
+
+def most_alike(m: Core, mask: int, width: Const) -> int:
+    most = 1
+    while mask:
+        alike = lanes_alike(m, mask, 0, width)
+        most = max(most, count_lanes(alike))
+        mask &= ~alike
+    return most
+
+
+def pass_through_caches(
+    m: Core, mask: int, moved: int, kind: int, stamp: int, traced: int, width: Const
+) -> None:
+    """Only plain loads stop at L1. A line costs DRAM traffic when first read, and when first written."""
+    counters = Counters.at(m, m.counters)
+    traffic = Traffic.at(m, PRICE)
+    if not counters.l2_lines:
+        traffic.beyond_l1_bytes += moved
+        traffic.dram_bytes += moved
+        return
+    bits = Rules.at(m, RULES).transaction_bits
+    written = kind & (Kind.READ | Kind.POLL) == 0
+    while mask:
+        lead = lowest(mask) * WORD
+        line = peek(m, LANE_ADDRESSES + lead) - (peek(m, LANE_POINTERS + lead) & ~(-1 << bits)) >> bits
+        mask &= ~lanes_alike(m, mask, bits, width)
+        tag = (stamp << 38 | line) << 1
+        if traced and kind == Kind.READ and counters.l1_lines:
+            place = counters.l1 + line % counters.l1_lines * WORD
+            if peek(m, place) == tag:
+                continue
+            poke(m, place, tag)
+        traffic.beyond_l1_bytes += 1 << bits
+        place = counters.l2 + line % counters.l2_lines * WORD
+        if peek(m, place) != tag | 1 and peek(m, place) != tag | written:
+            poke(m, place, tag | written)
+            traffic.dram_bytes += 1 << bits

@@ -1,0 +1,77 @@
+"""What a thread knows to have happened: a map from parties to times, as an immutable Patricia tree.
+
+Fences pass these from thread to thread. Trees share what they have in common, so a join costs only as much
+as the two differ. The empty map is 0.
+"""
+
+from simtdbg.engine.core.pool import RESERVE, take_node
+from simtdbg.engine.core.records import Core
+from simtdbg.engine.subset import Record, highest, inline
+
+
+class Tree(Record):
+    key: int  # for a fork, the bits above `fork`
+    fork: int  # the bit that tells its two sides apart; 0 in a leaf
+    low: int  # in a leaf, the time
+    high: int
+
+
+def make_tree(m: Core, key: int, fork: int, low: int, high: int) -> int:
+    if m.pool_top > m.pool_end - RESERVE and not m.free_nodes:
+        m.order_lost = 1
+        return 0
+    tree = Tree.at(m, take_node(m))
+    tree.key = key
+    tree.fork = fork
+    tree.low = low
+    tree.high = high
+    return tree.address
+
+
+@inline
+def covers(tree: Tree, key: int) -> bool:
+    return tree.fork != 0 and key & -2 * tree.fork == tree.key
+
+
+def time_known(m: Core, root: int, key: int) -> int:
+    """What the party did before this time is known."""
+    while root:
+        tree = Tree.at(m, root)
+        if not tree.fork:
+            return tree.low if tree.key == key else 0
+        root = tree.high if key & tree.fork else tree.low
+    return 0
+
+
+def learn(m: Core, root: int, key: int, time: int) -> int:
+    return root if time_known(m, root, key) >= time else join(m, root, make_tree(m, key, 0, time, 0))
+
+
+def join(m: Core, first: int, second: int) -> int:
+    if not first or first == second:
+        return second
+    if not second:
+        return first
+    wide = Tree.at(m, first)
+    narrow = Tree.at(m, second)
+    if narrow.fork > wide.fork:
+        return join(m, second, first)
+    low = wide.low
+    high = wide.high
+    if wide.fork == narrow.fork and wide.key == narrow.key:
+        if not wide.fork:
+            return first if wide.low >= narrow.low else second
+        low = join(m, low, narrow.low)
+        high = join(m, high, narrow.high)
+        if low == narrow.low and high == narrow.high:
+            return second
+    elif not covers(wide, narrow.key):
+        fork = 1 << highest(wide.key ^ narrow.key)
+        if wide.key & fork:
+            return make_tree(m, wide.key & -2 * fork, fork, second, first)
+        return make_tree(m, wide.key & -2 * fork, fork, first, second)
+    elif narrow.key & wide.fork:
+        high = join(m, high, second)
+    else:
+        low = join(m, low, second)
+    return first if low == wide.low and high == wide.high else make_tree(m, wide.key, wide.fork, low, high)

@@ -1,0 +1,65 @@
+"""Where things are in the arena, the one array that holds all of a machine, and how pointers are built.
+
+Behind the arena's data lie its shadows, each found from a data address by a shift: a byte of
+"initialised" bits and a race cell for each 4-byte word, and two flags for each page.
+"""
+
+KB, MB = 1 << 10, 1 << 20
+PAGE_BITS = 12
+PAGE = 1 << PAGE_BITS
+DIRTY, USED = 1, 2  # a page's flags: changed since the last checkpoint, and ever
+
+# Scratch, with a word for each lane. Nothing here outlives an instruction.
+LANE_POINTERS = 4 * KB
+LANE_ADDRESSES = LANE_POINTERS + 512
+LANE_SPACES = LANE_ADDRESSES + 512
+LANE_VALUES = LANE_SPACES + 512
+LANE_ORIGINS = LANE_VALUES + 512
+LANE_MEMBERS = LANE_ORIGINS + 512
+LANE_OPCODES = LANE_MEMBERS + 512
+LANE_CHANGES = LANE_OPCODES + 512
+SPARE_FAULT = 8 * KB
+TOUCH = 9 * KB
+RESULT_ROW = 10 * KB  # where a probe leaves its value
+
+# State that every checkpoint holds whole.
+STATE = 16 * KB
+FREE_CHUNKS = STATE + KB
+SMS = STATE + 4 * KB
+STRANDS = SMS + 32 * KB
+MAX_STRANDS = 2048
+STATE_END = STRANDS + 16 * MAX_STRANDS
+
+# State whose pages are marked when they change.
+FAULTS = 128 * KB
+MAX_FAULTS = 1000
+ALLOCATIONS = MB  # a record for each id
+FIRST_STATIC_ID = 1 << 15  # those below name the declarations of locals
+FIRST_DYNAMIC_ID = 1 << 18
+MAX_IDS = 1 << 22
+
+# Not state: it only grows, or belongs to the debugger.
+PROBE_WARP = 260 * MB
+PROBE_STACK = PROBE_WARP + MB
+PROBE_STACK_BYTES = 64 * KB  # for each lane
+PROBE_REGISTERS = PROBE_STACK + 64 * PROBE_STACK_BYTES
+IMAGE = 272 * MB  # code, constants and tables
+IMAGE_END = 400 * MB
+
+COUNTERS = IMAGE_END
+COUNTERS_END = COUNTERS + 256 * MB
+
+HEAP = COUNTERS_END
+
+# A pointer is its allocation's id over an offset, which is biased so that `p[-1]` keeps the id.
+OFFSET_BITS = 40
+BIAS = 1 << OFFSET_BITS - 1
+# A pointer to a local has this bit, the id of its declaration, its frame's place on the stack, an offset.
+LOCAL = 1 << 62
+LOCAL_ID_SHIFT = 47
+LOCAL_OFFSET_BITS = 27
+LOCAL_BIAS = 1 << LOCAL_OFFSET_BITS - 1
+FRAME_ALIGNMENT = 16
+FRAME_PLACES = 1 << LOCAL_ID_SHIFT - LOCAL_OFFSET_BITS
+
+NOWHERE = 1 << 62  # above every address and time

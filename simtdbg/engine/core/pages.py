@@ -1,0 +1,21 @@
+"""Marks the pages that change, for checkpoints."""
+
+from simtdbg.engine.core.layout import DIRTY, PAGE_BITS, USED
+from simtdbg.engine.core.records import Core
+from simtdbg.engine.subset import fill_bytes, inline, poke
+
+
+@inline
+def touch(m: Core, address: int) -> None:
+    poke(m, m.data_pages + (address >> PAGE_BITS), DIRTY | USED, 1)
+
+
+@inline
+def touch_race(m: Core, address: int) -> None:
+    poke(m, m.race_pages + (address >> PAGE_BITS), DIRTY | USED, 1)
+
+
+def touch_range(m: Core, address: int, size: int) -> None:
+    if size > 0:
+        first = address >> PAGE_BITS
+        fill_bytes(m, m.data_pages + first, DIRTY | USED, (address + size - 1 >> PAGE_BITS) - first + 1)

@@ -1,0 +1,36 @@
+"""What an instruction is about to do, worked out without doing it."""
+
+from simtdbg.engine.core.access import locate, permission_to
+from simtdbg.engine.core.branches import choose_cases, lanes_like_first
+from simtdbg.engine.core.layout import LANE_POINTERS, LANE_SPACES, LANE_VALUES
+from simtdbg.engine.core.opcodes import LANES_TAKING, SWITCH
+from simtdbg.engine.core.pointers import allocation_of
+from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.subset import WORD, Const, inline, lanes, peek, poke
+
+
+@inline
+def is_branch(code: Code) -> bool:
+    return code.real_opcode < len(LANES_TAKING) or code.real_opcode == SWITCH
+
+
+def taken_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> int:
+    """For a branch, the lanes whose condition is true; for a switch, those that go with the lowest lane."""
+    if code.real_opcode == SWITCH:
+        choose_cases(m, code, frame, mask, width)
+        return lanes_like_first(m, LANE_VALUES, mask)
+    return LANES_TAKING[code.real_opcode](m, code, frame, mask, width)
+
+
+@inline
+def is_request(code: Code) -> bool:
+    """Whether it is a load, a store or an atomic."""
+    return code.access != 0 and code.size != 0
+
+
+def preview_request(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Gives the lanes that are in bounds, with their scratch pointers, addresses and spaces filled in."""
+    allowed = locate(m, warp, code, frame, mask, permission_to(False, width), width)
+    for lane in lanes(allowed):
+        poke(m, LANE_SPACES + lane * WORD, allocation_of(m, peek(m, LANE_POINTERS + lane * WORD)).space)
+    return allowed

@@ -1,0 +1,346 @@
+"""The race checker. Each 4-byte word has a cell, in one of three forms.
+
+A summary fits in the cell itself. It holds the last party and, for its warp, its block and its launch, the
+kinds of access since that level last synchronised, and whether several parties made them. That is exact
+where only barriers and whole-warp syncs order threads. Otherwise the cell points to a history, and a word
+that is accessed in parts points to a cell for each byte.
+"""
+
+from simtdbg.engine.core.faults import object_key, report, user_site
+from simtdbg.engine.core.histories import (
+    Entry,
+    History,
+    copy_history,
+    discard_history,
+    find_rival,
+    list_of,
+    pass_flag,
+    push,
+    remember,
+)
+from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CHANGES, LANE_POINTERS, TOUCH
+from simtdbg.engine.core.order import LAST_EPOCH, fence_lanes, is_fenced, keep_step, unordered
+from simtdbg.engine.core.pages import touch, touch_race
+from simtdbg.engine.core.pointers import running
+from simtdbg.engine.core.pool import pool_is_full, return_node, take_node
+from simtdbg.engine.core.records import (
+    Allocation,
+    Block,
+    Code,
+    Core,
+    Distance,
+    FaultKind,
+    FaultRecord,
+    Flag,
+    Kind,
+    Operation,
+    Warp,
+)
+from simtdbg.engine.core.strands import operation_with, start
+from simtdbg.engine.subset import WORD, Const, Record, bit, inline, lanes, peek, poke
+from simtdbg.ir.values import Space
+
+# A summary, from the top: serial 24, epoch 17, thread 10, three "several" bits, and kinds for each level.
+SERIAL_SHIFT, EPOCH_SHIFT, THREAD_SHIFT = 39, 22, 12
+SEVERAL_LANES, SEVERAL_WARPS, SEVERAL_BLOCKS = 1 << 9, 1 << 10, 1 << 11
+IN_BLOCK, IN_LAUNCH = 3, 6
+EACH_LEVEL = 0b001_001_001
+# A cell that points to a node is negative, and is good for one generation of the pool.
+POINTS, IN_BYTES = -(1 << 63), 1 << 62
+GENERATION_SHIFT = 42
+GENERATIONS = 1 << 20
+
+
+class Touch(Record):
+    """The access in hand, for the slow paths."""
+
+    warp: int
+    code: int
+    lane: int
+    kind: int
+    pointer: int  # of the cell's first byte
+    data: int
+
+
+@inline
+def is_tracked(m: Core, allocation: Allocation, width: Const) -> bool:
+    """Whether another thread could be using it."""
+    if width == 1:
+        return m.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
+    return Space.PINNED <= allocation.space <= Space.GLOBAL or allocation.space == Space.SHARED
+
+
+@inline
+def cell_for(m: Core, address: int) -> int:
+    return m.race_shadow + (address >> 2) * WORD
+
+
+@inline
+def pointing_to(m: Core, node: int) -> int:
+    return POINTS | m.generation % GENERATIONS << GENERATION_SHIFT | node
+
+
+@inline
+def node_of(m: Core, content: int) -> int:
+    """The node that a cell points to, if it still does."""
+    current = content < 0 and content >> GENERATION_SHIFT & GENERATIONS - 1 == m.generation % GENERATIONS
+    return content & (1 << GENERATION_SHIFT) - 1 if current else 0
+
+
+@inline
+def conflicts(kind: int, changed: int) -> int:
+    """In a summary. Two stores of one value do not race."""
+    if kind == Kind.WRITE:
+        return Kind.READ | Kind.ATOMIC | (Kind.WRITE if changed else 0)
+    return Kind.WRITE | (Kind.ATOMIC if kind == Kind.READ else Kind.READ)
+
+
+@inline
+def summarise(old: int, me: int, kind: int, changed: int, barrier: int, sync: int, width: Const) -> int:
+    """The cell after an access in the same launch; or, for a race, the distance, negated and less one."""
+    differs = old ^ me
+    distance = -1
+    new = old
+    if differs >> SERIAL_SHIFT or old & SEVERAL_BLOCKS:
+        distance = Distance.BLOCKS
+        new = old | SEVERAL_BLOCKS
+    elif old < barrier:
+        new = me | old & 7 << IN_LAUNCH
+    elif differs >> THREAD_SHIFT & 1024 - width or old & SEVERAL_WARPS:
+        distance = Distance.WARPS
+        new = old | SEVERAL_WARPS
+    elif old < sync:
+        new = me | old & 0o77 << IN_BLOCK
+    elif differs >> THREAD_SHIFT & width - 1 or old & SEVERAL_LANES:
+        distance = Distance.LANES
+        new = old | SEVERAL_LANES
+    if distance >= 0 and old >> 3 * distance & conflicts(kind, changed):
+        return -1 - distance
+    if changed:  # an overwritten store races with any later one, as a read does
+        new |= (new & Kind.WRITE * EACH_LEVEL) >> 2
+    return new | kind * EACH_LEVEL
+
+
+@inline
+def stamp(block: Block, epoch: int) -> int:
+    return (block.serial << SERIAL_SHIFT) + (epoch << EPOCH_SHIFT)
+
+
+@inline
+def barrier_stamp(block: Block, warp: Warp) -> int:
+    """Once the epochs run out, all that a block did counts as ordered."""
+    return stamp(block, LAST_EPOCH + 1 if warp.epoch == LAST_EPOCH else block.barrier_epoch)
+
+
+def report_race(m: Core, access: Touch, distance: int, serial: int, thread: int, width: Const) -> FaultRecord:
+    warp = Warp.at(m, access.warp)
+    key = object_key(m, access.pointer)
+    fault = report(m, warp, Code.at(m, access.code), FaultKind.RACE, bit(access.lane), key, width)
+    other = operation_with(m, serial)
+    fault.pointer = access.pointer
+    fault.data = access.data
+    fault.access = access.kind
+    fault.distance = distance if other.address == Block.at(m, warp.block).operation else Distance.OPERATIONS
+    fault.other_operation = other.address
+    fault.other_block = serial - other.first_serial
+    fault.other_thread = thread
+    return fault
+
+
+def history_from(m: Core, summary: int) -> int:
+    """For a summary of another operation, of which only the kinds matter."""
+    history = take_node(m)
+    if summary >> SERIAL_SHIFT >= m.floor:
+        for number in lanes(summary >> IN_LAUNCH & 7):
+            thread = summary >> THREAD_SHIFT & 1023
+            push(m, list_of(history, 1 << number), summary >> SERIAL_SHIFT, thread, 1, 0, 1)
+    return history
+
+
+def check_history(m: Core, access: Touch, history: int, changed: int, width: Const) -> None:
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    word = access.data >> 2
+    traits = pass_flag(m, warp, access.lane, History.at(m, history), word, access.kind) if block.exact else 0
+    found = find_rival(m, warp, access.lane, history, word, access.kind, changed, width)
+    if found and not m.order_lost:
+        rival = Entry.at(m, found)
+        same_warp = rival.first_thread == warp.index * width
+        near = Distance.LANES if same_warp else Distance.WARPS
+        distance = near if rival.serial == block.serial else Distance.BLOCKS
+        fault = report_race(m, access, distance, rival.serial, rival.first_thread + m.rival_lane, width)
+        fault.other_site = rival.site
+        fault.other_time = rival.time
+        fault.other_access = m.rival_kind
+    m.races_incomplete |= m.order_lost
+    site = user_site(m, warp, Code.at(m, access.code), width)
+    remember(m, warp, access.lane, list_of(history, access.kind), word, site, traits, width)
+
+
+def check_cell(m: Core, access: Touch, cell: int, changed: int, width: Const) -> None:
+    """For a cell that is not split."""
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    operation = Operation.at(m, block.operation)
+    old = peek(m, cell)
+    history = node_of(m, old)
+    serial = old >> SERIAL_SHIFT
+    live = serial >= m.floor
+    foreign = live and not operation.first_serial <= serial < operation.first_serial + operation.serials
+    if not history and (block.exact or foreign):
+        if not pool_is_full(m):
+            history = history_from(m, old)
+            poke(m, cell, pointing_to(m, history))
+        else:
+            m.races_incomplete = 1
+            m.order_lost |= block.exact and access.kind > Kind.READ and access.kind != Kind.WRITE
+    if history:
+        check_history(m, access, history, changed, width)
+        return
+    if block.exact:
+        return
+    me = stamp(block, warp.epoch) | warp.index * width + access.lane << THREAD_SHIFT
+    new = me | access.kind * EACH_LEVEL
+    distance = -1
+    if foreign:
+        if old >> IN_LAUNCH & conflicts(access.kind, changed) and unordered(
+            m, warp, access.lane, serial, 0, 1, 0, 0, width
+        ):
+            distance = Distance.OPERATIONS
+    elif live:
+        merged = summarise(
+            old, me, access.kind, changed, barrier_stamp(block, warp), stamp(block, warp.epoch), width
+        )
+        distance = -1 - merged
+        # After a race the cell starts again, lest a thread later be found racing with itself.
+        new = new if merged < 0 else merged
+    if distance >= 0:
+        report_race(m, access, distance, serial, old >> THREAD_SHIFT & 1023, width)
+    poke(m, cell, new)
+
+
+def split_cell(m: Core, cell: int) -> int:
+    """Gives the four cells for its bytes, or 0."""
+    old = peek(m, cell)
+    node = node_of(m, old)
+    if node and old & IN_BYTES:
+        return node
+    if pool_is_full(m):
+        m.races_incomplete = 1
+        return 0
+    parts = take_node(m)
+    poke(m, parts, old)
+    for byte in range(1, 4):
+        poke(m, parts + WORD * byte, pointing_to(m, copy_history(m, node)) if node else old)
+    poke(m, cell, pointing_to(m, parts) | IN_BYTES)
+    return parts
+
+
+def check_bytes(m: Core, access: Touch, size: int, changes: int, width: Const) -> None:
+    """`changes` has the bits that a store flipped; for more than 8 bytes, all of them or none."""
+    end = access.data + size
+    while access.data < end:
+        cell = cell_for(m, access.data)
+        touch_race(m, access.data)
+        step = 4
+        if (
+            access.data & 3
+            or end - access.data < 4
+            or (peek(m, cell) & IN_BYTES and node_of(m, peek(m, cell)))
+        ):
+            step = 1
+            parts = split_cell(m, cell)
+            if parts:
+                touch(m, parts)
+                check_cell(m, access, parts + WORD * (access.data & 3), changes & 0xFF, width)
+        else:
+            check_cell(m, access, cell, changes & 0xFFFFFFFF, width)
+        changes >>= 8 * step
+        access.data += step
+        access.pointer += step
+
+
+def check_range(
+    m: Core,
+    warp: Warp,
+    code: Code,
+    lane: int,
+    kind: int,
+    pointer: int,
+    data: int,
+    size: int,
+    changes: int,
+    width: Const,
+) -> None:
+    block = Block.at(m, warp.block)
+    if not block.serial:  # the host's
+        start(m, Operation.at(m, block.operation), 1)
+        block.serial = m.next_serial - 1
+    m.newest_noted = max(m.newest_noted, block.serial)
+    if kind == Kind.WRITE and code.flags & Flag.VOLATILE and block.exact:
+        if width == 1:  # the host's processor keeps its stores in order
+            fence_lanes(m, warp, 1, 0, width)
+        kind = Kind.SIGNAL if is_fenced(m, warp, lane) else kind
+    access = Touch.at(m, TOUCH)
+    access.warp = warp.address
+    access.code = code.address
+    access.lane = lane
+    access.kind = kind
+    access.pointer = pointer
+    access.data = data
+    check_bytes(m, access, size, changes, width)
+
+
+def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+    """For one element of an instruction's access, whose addresses and changes are in the scratch arrays."""
+    block = Block.at(m, warp.block)
+    kind = code.access
+    quick = 0 if block.exact or size < 4 else size
+    if not quick:
+        keep_step(m, warp, running(m, warp).mask, width)
+    operation = Operation.at(m, block.operation)
+    first = operation.first_serial << SERIAL_SHIFT if quick else 0
+    end = operation.first_serial + operation.serials << SERIAL_SHIFT if quick else 0
+    floor = m.floor << SERIAL_SHIFT if quick else 0
+    sync = stamp(block, warp.epoch) if quick else 0
+    barrier = barrier_stamp(block, warp) if quick else 0
+    for lane in lanes(mask):
+        address = peek(m, LANE_ADDRESSES + lane * WORD) + offset
+        changes = peek(m, LANE_CHANGES + lane * WORD) if kind == Kind.WRITE else 0
+        me = sync | warp.index * width + lane << THREAD_SHIFT
+        done = 0
+        while done < quick:
+            cell = cell_for(m, address + done)
+            old = peek(m, cell)
+            new = me | kind * EACH_LEVEL
+            if first <= old < end:
+                new = summarise(old, me, kind, changes >> 8 * done & 0xFFFFFFFF, barrier, sync, width)
+            elif old >= floor or (old < 0 and node_of(m, old)):
+                break
+            if new < 0:
+                break
+            if new != old:
+                poke(m, cell, new)
+                touch_race(m, address)
+            done += 4
+        if done < size:
+            pointer = peek(m, LANE_POINTERS + lane * WORD) + offset + done
+            check_range(
+                m, warp, code, lane, kind, pointer, address + done, size - done, changes >> 8 * done, width
+            )
+
+
+def discard_cells(m: Core, address: int, size: int) -> None:
+    """Takes back the nodes of a range that is about to be cleared."""
+    for word in range(size >> 2):
+        discard_cell(m, peek(m, cell_for(m, address) + word * WORD))
+
+
+def discard_cell(m: Core, content: int) -> None:
+    node = node_of(m, content)
+    if node and content & IN_BYTES:
+        for byte in range(4):
+            discard_cell(m, peek(m, node + WORD * byte))
+        return_node(m, node)
+    elif node:
+        discard_history(m, node)

@@ -1,0 +1,119 @@
+"""Copies and fills of whole ranges, by threads and by streams."""
+
+from simtdbg.engine.core.access import permission_to
+from simtdbg.engine.core.faults import report_access, use
+from simtdbg.engine.core.initialised import copy_marks, mark_range
+from simtdbg.engine.core.order import keep_step
+from simtdbg.engine.core.pages import touch_range
+from simtdbg.engine.core.pointers import allocation_of, resolve, running
+from simtdbg.engine.core.races import check_range, is_tracked
+from simtdbg.engine.core.records import Code, Core, Kind, Warp
+from simtdbg.engine.core.rows import read_lane, row_of
+from simtdbg.engine.subset import Const, bit, copy_bytes, fill_bytes, inline, lanes, peek
+
+
+def reach(
+    m: Core, warp: Warp, code: Code, lane: int, pointer: int, size: int, kind: int, width: Const
+) -> int:
+    """The range's address; or 0, once the fault is reported."""
+    permission = permission_to(True, width) if kind == Kind.WRITE else permission_to(False, width)
+    address = resolve(m, warp, lane, pointer, size, permission)
+    if address < 0:
+        report_access(m, warp, code, -address, bit(lane), pointer, size, kind, width)
+        return 0
+    return address
+
+
+def watch_range(
+    m: Core,
+    warp: Warp,
+    code: Code,
+    lane: int,
+    kind: int,
+    pointer: int,
+    data: int,
+    size: int,
+    changed: int,
+    width: Const,
+) -> None:
+    if m.checks and not m.probing and is_tracked(m, allocation_of(m, pointer), width):
+        keep_step(m, warp, running(m, warp).mask, width)
+        check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
+
+
+def differs(m: Core, first: int, second: int, step: int, size: int) -> bool:
+    at = 0
+    while at < size and peek(m, first + at, 1) == peek(m, second + at * step, 1):
+        at += 1
+    return at < size
+
+
+def wrote(m: Core, address: int, size: int, changed: int) -> None:
+    touch_range(m, address, size)
+    m.changes += changed
+
+
+def copy_range(m: Core, to: int, source: int, size: int) -> int:
+    """Gives whether any byte changed."""
+    changed = differs(m, to, source, 1, size)
+    copy_bytes(m, to, source, size)
+    if m.checks:
+        copy_marks(m, to, source, size)
+    wrote(m, to, size, changed)
+    return changed
+
+
+def fill_range(m: Core, to: int, byte: int, size: int) -> int:
+    changed = peek(m, to, 1) != byte or differs(m, to, to, 0, size)
+    fill_bytes(m, to, byte, size)
+    if m.checks:
+        mark_range(m, to, size, 1)
+    wrote(m, to, size, changed)
+    return changed
+
+
+@inline
+def use_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+    use(m, warp, code, row_of(frame, code.a), mask, width)
+    use(m, warp, code, row_of(frame, code.b), mask, width)
+    use(m, warp, code, row_of(frame, code.c), mask, width)
+
+
+def copy(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    use_operands(m, warp, code, frame, mask, width)
+    for lane in lanes(mask):
+        to = read_lane(m, row_of(frame, code.a), lane, 8, width)
+        source = read_lane(m, row_of(frame, code.b), lane, 8, width)
+        size = read_lane(m, row_of(frame, code.c), lane, 8, width)
+        from_address = reach(m, warp, code, lane, source, size, Kind.READ, width) if size else 0
+        to_address = reach(m, warp, code, lane, to, size, Kind.WRITE, width) if size else 0
+        if from_address and to_address:
+            changed = copy_range(m, to_address, from_address, size)
+            watch_range(m, warp, code, lane, Kind.READ, source, from_address, size, 0, width)
+            watch_range(m, warp, code, lane, Kind.WRITE, to, to_address, size, changed, width)
+        elif to_address and not m.ended:  # as a refused load does, lest the fault come back as another
+            fill_range(m, to_address, 0, size)
+    return code.address if m.ended and not m.probing else code.address + Code.SIZE
+
+
+def fill(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    use_operands(m, warp, code, frame, mask, width)
+    for lane in lanes(mask):
+        to = read_lane(m, row_of(frame, code.a), lane, 8, width)
+        size = read_lane(m, row_of(frame, code.c), lane, 8, width)
+        address = reach(m, warp, code, lane, to, size, Kind.WRITE, width) if size else 0
+        if address:
+            changed = fill_range(m, address, read_lane(m, row_of(frame, code.b), lane, 4, width) & 0xFF, size)
+            watch_range(m, warp, code, lane, Kind.WRITE, to, address, size, changed, width)
+    return code.address if m.ended and not m.probing else code.address + Code.SIZE
+
+
+def forget(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """A local in memory is declared without a value."""
+    for lane in lanes(mask if m.checks else 0):
+        pointer = read_lane(m, row_of(frame, code.a), lane, 8, width)
+        address = resolve(m, warp, lane, pointer, code.size, permission_to(True, width))
+        if address > 0:
+            mark_range(m, address, code.size, 0)
+            touch_range(m, address, code.size)
+    return code.address + Code.SIZE

@@ -1,0 +1,213 @@
+"""What a memory request costs by a device's rules. `devices.accesses` states the same rules plainly.
+
+The lanes' pointers and arena addresses are in the scratch arrays. A pointer stands for a global address,
+since every allocation is aligned; a shared address is counted from the start of the block's memory.
+"""
+
+from simtdbg.engine.core.layout import IMAGE_END, KB, LANE_ADDRESSES, LANE_POINTERS, MB
+from simtdbg.engine.subset import (
+    WORD,
+    Const,
+    Record,
+    bit,
+    count_lanes,
+    fill_bytes,
+    inline,
+    lane_numbers,
+    lanes,
+    load_vector,
+    lowest,
+    mask_of,
+    peek,
+    poke,
+    splat,
+    wrap,
+)
+from simtdbg.ir.scalars import Scalar
+
+S64 = Scalar.S64
+BANK_WORD = 4
+LARGEST_TRANSACTION = 128
+
+COUNTERS, COUNTERS_END = IMAGE_END - 100 * MB, IMAGE_END
+RULES = COUNTERS
+PRICE = COUNTERS + KB
+BANK_DEPTHS = COUNTERS + 2 * KB  # two bytes for each bank: how many rows it has to serve
+BANK_ROWS = COUNTERS + 4 * KB  # and which
+BANK_ROWS_EACH = 257 * WORD  # odd, so that the lists do not compete for lines of the host processor's cache
+SCRATCH_END = BANK_ROWS + 64 * BANK_ROWS_EACH
+
+
+class Rules(Record):
+    """A device's, as in `devices.model`. A size that is a power of two is given by its logarithm."""
+
+    global_lanes_4: int
+    global_lanes_8: int
+    global_lanes_16: int
+    shared_lanes_4: int
+    shared_lanes_8: int
+    shared_lanes_16: int
+    transaction_bits: int
+    in_order: int
+    banks: int
+    bank_bits: int
+    row_bits: int
+    single_broadcast: int
+    extra_passes_16_bytes: int
+
+
+GLOBAL_LANES, SHARED_LANES = RULES + Rules.OFFSETS["global_lanes_4"], RULES + Rules.OFFSETS["shared_lanes_4"]
+
+
+class Price(Record):
+    """The rules add to it."""
+
+    transactions: int
+    ideal_transactions: int
+    bytes_moved: int
+    passes: int
+    ideal_passes: int
+
+
+@inline
+def lanes_together(m: Record, table: int, size: int) -> int:
+    return peek(m, table + (size >> 3) * WORD)
+
+
+@inline
+def first_group(mask: int, together: int) -> int:
+    """The active lanes that are judged together with the lowest."""
+    return mask if together == 64 else mask & wrap(~(-1 << together) << (lowest(mask) & -together))
+
+
+@inline
+def lanes_alike(m: Record, mask: int, bits: int, width: Const) -> int:
+    """Those whose pointers differ from the lowest lane's only in the low `bits`."""
+    lead = splat(peek(m, LANE_POINTERS + lowest(mask) * WORD), S64, width)
+    differences = load_vector(m, LANE_POINTERS, S64, width) ^ lead
+    return mask & mask_of(differences & splat(-1 << bits, S64, width) == 0)
+
+
+@inline
+def run_origin(m: Record, mask: int, size: int) -> int:
+    return peek(m, LANE_POINTERS + lowest(mask) * WORD) - lowest(mask) * size
+
+
+def is_run(m: Record, mask: int, size: int, width: Const) -> bool:
+    """Whether each lane's element follows that of the lane before."""
+    steps = lane_numbers(S64, width) << splat(lowest(size), S64, width)
+    expected = splat(run_origin(m, mask, size), S64, width) + steps
+    return mask & ~mask_of(load_vector(m, LANE_POINTERS, S64, width) == expected) == 0
+
+
+def count_distinct(m: Record, mask: int, bits: int, width: Const) -> int:
+    count = 0
+    while mask:
+        mask &= ~lanes_alike(m, mask, bits, width)
+        count += 1
+    return count
+
+
+def fewest_units(m: Record, mask: int, size: int, unit_bits: int, width: Const) -> int:
+    """How many aligned units the lanes' different elements would fill, if they lay side by side."""
+    elements = count_lanes(mask)
+    if elements * size > 1 << unit_bits and not is_run(m, mask, size, width):
+        elements = count_distinct(m, mask, 0, width)
+    return (elements * size - 1 >> unit_bits) + 1
+
+
+def price_global(m: Record, mask: int, size: int, width: Const) -> None:
+    rules = Rules.at(m, RULES)
+    price = Price.at(m, PRICE)
+    together = lanes_together(m, GLOBAL_LANES, size)
+    while mask:
+        group = first_group(mask, together)
+        mask &= ~group
+        if rules.in_order:
+            run = together * size
+            ideal = (run - 1) // LARGEST_TRANSACTION + 1
+            aligned = run_origin(m, group, size) & run - 1 == 0
+            coalesces = size >= BANK_WORD and aligned and is_run(m, group, size, width)
+            price.transactions += ideal if coalesces else together
+            price.ideal_transactions += ideal
+            price.bytes_moved += run if coalesces else together << rules.transaction_bits
+        else:
+            count = count_distinct(m, group, rules.transaction_bits, width)
+            price.transactions += count
+            price.ideal_transactions += (
+                1 if count == 1 else fewest_units(m, group, size, rules.transaction_bits, width)
+            )
+            price.bytes_moved += count << rules.transaction_bits
+
+
+def price_shared(m: Record, mask: int, size: int, origin: int, width: Const) -> None:
+    rules = Rules.at(m, RULES)
+    price = Price.at(m, PRICE)
+    together = lanes_together(m, SHARED_LANES, size)
+    words = (size + BANK_WORD - 1) // BANK_WORD
+    while mask:
+        group = first_group(mask, together)
+        mask &= ~group
+        passes = rules.extra_passes_16_bytes if size == 16 else 0
+        price.ideal_passes += passes
+        if rules.single_broadcast:
+            for word in range(words):
+                passes += broadcast_passes(m, group, origin - word * BANK_WORD)
+            price.ideal_passes += words
+        elif within_one_sweep(m, group, size, width):
+            passes += 1
+            price.ideal_passes += 1
+        else:
+            passes += multicast_passes(m, group, words, origin)
+            price.ideal_passes += fewest_units(m, group, size, rules.row_bits, width)
+        price.passes += passes
+
+
+@inline
+def within_one_sweep(m: Record, mask: int, size: int, width: Const) -> bool:
+    """The usual case: all lie in as many bytes as there are banks for, from the lowest lane's bank on."""
+    rules = Rules.at(m, RULES)
+    start = peek(m, LANE_ADDRESSES + lowest(mask) * WORD) & -1 << rules.bank_bits
+    offsets = load_vector(m, LANE_ADDRESSES, S64, width) - splat(start, S64, width)
+    last = splat((rules.banks << rules.bank_bits) - size, S64, width)
+    return mask & mask_of(offsets | last - offsets < 0) == 0
+
+
+def multicast_passes(m: Record, mask: int, words: int, origin: int) -> int:
+    """The most different rows that any one bank has to serve."""
+    rules = Rules.at(m, RULES)
+    bank_bits = rules.bank_bits
+    row_bits = rules.row_bits
+    last_bank = rules.banks - 1
+    fill_bytes(m, BANK_DEPTHS, 0, 64 * 2)
+    deepest = 0
+    for lane in lanes(mask):
+        for word in range(words):
+            address = peek(m, LANE_ADDRESSES + lane * WORD) - origin + word * BANK_WORD
+            bank = address >> bank_bits & last_bank
+            rows = BANK_ROWS + bank * BANK_ROWS_EACH
+            depth = peek(m, BANK_DEPTHS + 2 * bank, 2)
+            seen = 0
+            while seen < depth and peek(m, rows + seen * WORD) != address >> row_bits:
+                seen += 1
+            if seen == depth:
+                poke(m, rows + depth * WORD, address >> row_bits)
+                poke(m, BANK_DEPTHS + 2 * bank, depth + 1, 2)
+                deepest = max(deepest, depth + 1)
+    return deepest
+
+
+def broadcast_passes(m: Record, waiting: int, origin: int) -> int:
+    rules = Rules.at(m, RULES)
+    passes = 0
+    while waiting:
+        broadcast = (peek(m, LANE_ADDRESSES + lowest(waiting) * WORD) - origin) // BANK_WORD
+        busy = 0
+        for lane in lanes(waiting):
+            address = peek(m, LANE_ADDRESSES + lane * WORD) - origin
+            bank = bit(address >> rules.bank_bits & rules.banks - 1)
+            if address // BANK_WORD == broadcast or not busy & bank:
+                busy |= bank
+                waiting &= ~bit(lane)
+        passes += 1
+    return passes

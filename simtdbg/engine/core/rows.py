@@ -1,0 +1,126 @@
+"""Registers. Each is a row: a mask of uninitialised lanes, the values, and where each such lane came from.
+
+32-bit and 64-bit values have separate planes, so groups in different functions can share rows, each in its
+own lanes.
+"""
+
+from simtdbg.engine.core.records import Core
+from simtdbg.engine.subset import (
+    WORD,
+    Const,
+    Vector,
+    condition_of,
+    inline,
+    lanes,
+    load_vector,
+    peek,
+    poke,
+    store_vector,
+    wrap,
+    xp,
+)
+from simtdbg.ir.scalars import Scalar
+
+HEADER = 32
+# An origin is the pointer that the value was loaded from, or the negated address of the instruction that
+# made it: a declaration, or a shuffle from an absent lane. This one is such a shuffle, by way of memory.
+ABSENT_LANE = -1
+
+
+def row_bytes(width: Const) -> int:
+    return 3 * WORD if width == 1 else HEADER + 20 * width
+
+
+def plane(size: Const, width: Const) -> int:
+    if width == 1:
+        return WORD
+    return HEADER + 4 * width if size == 8 else HEADER
+
+
+def origin_plane(width: Const) -> int:
+    return row_bytes(width) - WORD * width
+
+
+def all_lanes(width: Const) -> int:
+    return wrap((1 << width) - 1)
+
+
+def bits_type(size: Const) -> Scalar:
+    return {1: Scalar.U8, 2: Scalar.U16, 4: Scalar.U32, 8: Scalar.U64}[size]
+
+
+@inline
+def row_of(frame: int, operand: int) -> int:
+    return -operand if operand < 0 else frame + operand
+
+
+@inline
+def read(m: Core, row: int, scalar: Scalar, width: Const) -> Vector:
+    return load_vector(m, row + plane(scalar.size, width), scalar, width)
+
+
+@inline
+def blend(m: Core, address: int, value: Vector, mask: int, width: Const) -> None:
+    if mask == all_lanes(width):
+        store_vector(m, address, value)
+    else:
+        old = load_vector(m, address, xp.type_of(value), width)
+        store_vector(m, address, xp.where(condition_of(mask, width), value, old))
+
+
+@inline
+def define(m: Core, row: int, mask: int) -> None:
+    poke(m, row, peek(m, row) & ~mask)
+
+
+@inline
+def write(m: Core, row: int, value: Vector, mask: int, width: Const) -> None:
+    blend(m, row + plane(xp.type_of(value).size, width), value, mask, width)
+    define(m, row, mask)
+
+
+@inline
+def read_lane(m: Core, row: int, lane: int, size: Const, width: Const) -> int:
+    return peek(m, row + plane(size, width) + lane * size, size)
+
+
+@inline
+def write_lane(m: Core, row: int, lane: int, value: int, size: Const, width: Const) -> None:
+    poke(m, row + plane(size, width) + lane * size, value, size)
+
+
+@inline
+def read_either(m: Core, row: int, lane: int, wide: int, width: Const) -> int:
+    return read_lane(m, row, lane, 8, width) if wide else read_lane(m, row, lane, 4, width)
+
+
+@inline
+def write_either(m: Core, row: int, lane: int, value: int, wide: int, width: Const) -> None:
+    if wide:
+        write_lane(m, row, lane, value, 8, width)
+    else:
+        write_lane(m, row, lane, value, 4, width)
+
+
+@inline
+def origin_of(m: Core, row: int, lane: int, width: Const) -> int:
+    return peek(m, row + origin_plane(width) + lane * WORD)
+
+
+@inline
+def undefine_lane(m: Core, row: int, lane: int, origin: int, width: Const) -> None:
+    poke(m, row, peek(m, row) | wrap(1 << lane))
+    poke(m, row + origin_plane(width) + lane * WORD, origin)
+
+
+def carry_undefined(m: Core, to: int, source: int, unset: int, width: Const) -> None:
+    for lane in lanes(unset):
+        undefine_lane(m, to, lane, origin_of(m, source, lane, width), width)
+
+
+@inline
+def copy_row(m: Core, to: int, source: int, mask: int, size: Const, width: Const) -> None:
+    unset = peek(m, source) & mask
+    write(m, to, read(m, source, bits_type(size), width), mask, width)
+    if unset:
+        carry_undefined(m, to, source, unset, width)

@@ -1,0 +1,45 @@
+"""The part of the arena that only grows: code, constants and tables."""
+
+import struct
+from collections.abc import Sequence
+from typing import TypeVar
+
+from simtdbg.engine.core.layout import IMAGE, IMAGE_END, MB
+from simtdbg.engine.core.records import Core
+from simtdbg.engine.core.rows import plane, row_bytes
+from simtdbg.engine.subset import WORD, Record, wrap
+from simtdbg.errors import UnsupportedError
+
+AnyRecord = TypeVar("AnyRecord", bound=Record)
+
+
+class Image:
+    def __init__(self, core: Core) -> None:
+        self.core = core
+        self._top = IMAGE
+        self._constants: dict[tuple[int, int, int], int] = {}
+
+    def reserve(self, size: int, alignment: int = WORD) -> int:
+        address = self._top + alignment - 1 & -alignment
+        if address + size > IMAGE_END:
+            raise UnsupportedError(f"the program's code is over the limit of {(IMAGE_END - IMAGE) // MB} MB")
+        self._top = address + size
+        return address
+
+    def record(self, kind: type[AnyRecord]) -> AnyRecord:
+        return kind.at(self.core, self.reserve(kind.SIZE))
+
+    def table(self, words: Sequence[int]) -> int:
+        address = self.reserve(WORD * len(words))
+        struct.pack_into(f"{len(words)}q", self.core.arena, address, *map(wrap, words))
+        return address
+
+    def constant(self, bits: int, size: int, width: int) -> int:
+        """The operand for a row with these bits in every lane."""
+        key = (bits, size, width)
+        if key not in self._constants:
+            row = self.reserve(row_bytes(width), WORD if width == 1 else 32)
+            start = row + plane(size, width)
+            self.core.arena[start : start + size * width] = bits.to_bytes(size, "little") * width
+            self._constants[key] = -row
+        return self._constants[key]

@@ -1,0 +1,87 @@
+"""The faults of a run so far, whether the core or the runtime raised them."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from simtdbg.engine.core.layout import FAULTS
+from simtdbg.engine.core.records import Distance, FaultKind, FaultRecord, Operation, Warp
+from simtdbg.engine.faults import Fault, Party, Rival
+
+if TYPE_CHECKING:
+    from simtdbg.engine.machine import Machine
+
+
+class FaultLog:
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._core = machine.core
+        # State: each first occurrence, with the core's record if it has one.
+        self.entries: list[tuple[Fault, int]] = []
+        self.collected = 0
+
+    def faults(self) -> list[Fault]:
+        """With their counts as of now."""
+        counted = (
+            replace(fault, count=FaultRecord.at(self._core, record).count) if record else fault
+            for fault, record in self.entries
+        )
+        return [fault for fault in counted if fault.count]
+
+    def add(self, fault: Fault) -> int:
+        """Gives a number by which it can be withdrawn."""
+        self._core.ended |= fault.fatal
+        for number, (other, record) in enumerate(self.entries):
+            same = (other.kind, other.site, other.message) == (fault.kind, fault.site, fault.message)
+            if same and other.count and not record and not fault.fatal:
+                self.entries[number] = replace(other, count=other.count + fault.count), 0
+                return number
+        self.entries.append((fault, 0))
+        return len(self.entries) - 1
+
+    def withdraw(self, number: int) -> None:
+        fault = self.entries[number][0]
+        self.entries[number] = replace(fault, count=max(fault.count - 1, 0)), 0
+
+    def collect(self, warp: Warp) -> None:
+        """Reads the core's new records while their pointers still lead where they did."""
+        while self.collected < self._core.fault_count:
+            record = FaultRecord.at(self._core, FAULTS + self.collected * FaultRecord.SIZE)
+            self.collected += 1
+            fault = Fault(
+                kind=FaultKind(record.kind),
+                time=record.time,
+                site=record.site,
+                party=Party(record.launch, record.block, record.thread),
+                fatal=bool(self._core.ended) and self.collected == self._core.fault_count,
+                label=self._label(record.operation),
+                pc=record.pc,
+                pointer=record.pointer,
+                region=self._machine.memory.find(record.pointer, warp),
+                data=record.data,
+                size=record.size,
+                access=record.access,
+                rival=self._rival(record),
+            )
+            self.entries.append((fault, record.address))
+
+    def _label(self, address: int) -> str:
+        operation = Operation.at(self._core, address)
+        is_copy = address and operation.strand and operation.launch < 0
+        return self._machine.ordering.labels.get(operation.site, "") if is_copy else ""
+
+    def _rival(self, record: FaultRecord) -> Rival | None:
+        if record.kind == FaultKind.BARRIER_DIVERGENCE:
+            return Rival(
+                Party(record.launch, record.other_block, record.other_thread), record.other_site, record.time
+            )
+        if record.kind != FaultKind.RACE:
+            return None
+        other = Operation.at(self._core, record.other_operation)
+        return Rival(
+            party=Party(other.launch, record.other_block, record.other_thread),
+            site=record.other_site or (other.site if other.launch < 0 else 0),
+            time=record.other_time if record.other_site else other.start_time,
+            access=record.other_access,
+            distance=Distance(record.distance),
+            label=self._label(other.address),
+        )

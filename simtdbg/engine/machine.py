@@ -1,0 +1,363 @@
+"""One simulated computer: a host thread, a device, and their memory."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any
+
+from simtdbg.devices.model import Device
+from simtdbg.engine.arena import new_core
+from simtdbg.engine.backend import Backend
+from simtdbg.engine.core import blocks, chunks, scheduler, strands
+from simtdbg.engine.core.hangs import is_asleep
+from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MB, NOWHERE
+from simtdbg.engine.core.order import order_bytes
+from simtdbg.engine.core.pointers import id_of
+from simtdbg.engine.core.records import Block, FaultKind, Launch, Pause, Reply, Schedule, TurnEnd, Warp
+from simtdbg.engine.core.rows import row_bytes, write_lane
+from simtdbg.engine.faults import Fault, Halt, Party
+from simtdbg.engine.image import Image
+from simtdbg.engine.kernels import Kernel, LaunchRequest
+from simtdbg.engine.launches import Launches
+from simtdbg.engine.linker import Linker
+from simtdbg.engine.log import FaultLog
+from simtdbg.engine.memory import Memory
+from simtdbg.engine.ordering import Ordering
+from simtdbg.engine.probes import Probes
+from simtdbg.engine.services import LaunchObserver, ServiceCall, Services
+from simtdbg.engine.subset import wrap
+from simtdbg.engine.traps import Traps
+from simtdbg.engine.views import HOST, WarpId, WarpView, resident_blocks, started_warps
+from simtdbg.errors import UnsupportedError
+from simtdbg.ir.code import Function
+
+HOST_STACK = 8 * MB
+HOST_REGISTERS = 240 * MB
+
+
+@dataclass(frozen=True)
+class Settings:
+    checks: bool = False
+    schedule: Schedule = Schedule.FORWARD
+    seed: int = 0
+    sms: int | None = None
+    registers: int | None = None
+    native: bool = True  # otherwise the core runs under CPython, a thousand times slower
+
+
+class Stop(Enum):
+    """Why `run` returned."""
+
+    BUDGET = auto()
+    TRAP = auto()  # before the instruction; but after it for `Traps.hit_by_runtime`
+    FAULT = auto()  # a new one was logged, by the instruction just run, and the run can go on
+    ENDED = auto()  # by `exit`, by a fatal fault, or for lack of a host and of launches
+    BLOCKED = auto()  # the warp that ran alone must wait for others, or has ended
+
+
+class Machine:
+    """Time is the count of instructions run. The state at a time does not depend on how the run was sliced."""
+
+    def __init__(self, device: Device, settings: Settings) -> None:
+        self.device = device
+        self.settings = settings
+        self.checks = settings.checks
+        self.core = core = new_core()
+        core.checks, core.lock_step = settings.checks, not device.independent_threads
+        core.schedule, core.random = settings.schedule, wrap(settings.seed)
+        core.sm_count = settings.sms or device.sms
+        core.sm_blocks, core.sm_warps = device.blocks_per_sm, device.warps_per_sm
+        core.sm_registers, core.sm_shared = device.registers_per_sm, device.shared_per_sm
+        core.next_id, core.device_heap_limit = FIRST_DYNAMIC_ID, 8 * MB
+        core.on_device, core.slice_left = True, NOWHERE
+
+        self.backend = Backend(core, settings.native)
+        self.image = Image(core)
+        self.linker = Linker(self.image, self.backend, device.warp_size)
+        self.memory = Memory(self)
+        self.ordering = Ordering(core, self.backend)
+        self.launches = Launches(self)
+        self.log = FaultLog(self)
+        self.traps = Traps(self)
+        self.probes = Probes(self)
+        self.services: Services
+        self.observer: LaunchObserver | None = None
+        self._kernels: dict[Function, Kernel] = {}
+        self.agent = self._lone_warp(blocks.warp_record_bytes(1) + order_bytes(1))
+        self.agent.order = self.agent.address + blocks.warp_record_bytes(1)
+        core.agent = self.agent.address
+
+    @property
+    def time(self) -> int:
+        return self.core.time
+
+    @property
+    def ended(self) -> bool:
+        return bool(self.core.ended) or not (self.core.host or self.core.launches)
+
+    @property
+    def host_warp(self) -> Warp | None:
+        return Warp.at(self.core, self.core.host) if self.core.host else None
+
+    # What the runtime calls.
+
+    def kernel(self, function: Function) -> Kernel:
+        if function not in self._kernels:
+            self.linker.link(function)
+            self._kernels[function] = Kernel(
+                function, self.linker, self.image, self.device, self.settings.registers
+            )
+        return self._kernels[function]
+
+    def kernel_at(self, pointer: int) -> Kernel | None:
+        found = self.linker.objects.get(id_of(wrap(pointer)))
+        if isinstance(found, Function) and found.arguments and self.linker.pointer_to(found) == pointer:
+            return self._kernels.get(found) or self.kernel(found)
+        return None
+
+    def start_host(self, entry: Function, argc: int, argv: int) -> None:
+        core = self.core
+        self.linker.link(entry)
+        registers = min(HOST_REGISTERS, (core.capacity - core.heap_top) // 8) & -MB
+        warp = self._lone_warp(0, MB + registers + HOST_STACK)
+        block = Block.at(core, warp.block)
+        launch = Launch.at(core, block.launch)
+        launch.routine = self.linker.loaded(entry).routine.address
+        launch.register_bytes, launch.stack_bytes, launch.stack_limit = registers, HOST_STACK, HOST_STACK
+        launch.exact = block.exact = block.live = 1
+        self.backend(blocks.start_warp, warp, block, 0, width=1)
+        for number, value in enumerate((argc, argv), 1):
+            write_lane(core, warp.registers + number * row_bytes(1), 0, value, 8, 1)
+        core.host, core.on_device, core.host_turn_left = warp.address, False, scheduler.HOST_TURN
+        self.backend(strands.next_host_operation)
+
+    def launch(self, request: LaunchRequest) -> int:
+        """Places its blocks now; they run when the host waits. Gives its number."""
+        number = self.launches.start(request)
+        if self.observer:
+            self.observer.launch_started(number, request)
+        return number
+
+    def yield_to_device(self) -> None:
+        """After the present call, the device runs for a while."""
+        if self.core.launches:
+            self.core.hands_over = True
+
+    def exit(self, status: int) -> None:
+        self.core.ended, self.core.exit_status = True, status
+
+    def report(
+        self,
+        kind: FaultKind,
+        message: str,
+        site: int = 0,
+        pointer: int = 0,
+        size: int = 0,
+        fatal: bool = False,
+        call: ServiceCall | None = None,
+        lane: int = 0,
+    ) -> int:
+        """Gives a number for `withdraw`. With the checkers off, only a fatal fault counts."""
+        if not (fatal or self.checks):
+            return -1
+        party = self.party_of(call.warp.record, lane) if call else Party()
+        site = site or (call.site if call else 0)
+        region = self.memory.find(pointer)
+        number = self.log.add(
+            Fault(
+                kind,
+                self.time,
+                site,
+                party,
+                fatal,
+                message=message,
+                pointer=pointer,
+                region=region,
+                size=size,
+            )
+        )
+        if fatal:
+            raise Halt
+        return number
+
+    def withdraw(self, number: int) -> None:
+        if number >= 0:
+            self.log.withdraw(number)
+
+    # Running.
+
+    def run(self, steps: int = NOWHERE, armed: bool = True) -> Stop:
+        """To go on from a trap, run one step that is not `armed`."""
+        return self._drive(None, steps, armed)
+
+    def run_alone(self, warp: WarpId, steps: int, armed: bool = True) -> Stop:
+        """Moves one device warp out of turn. That changes the schedule, so a replay must do the same."""
+        view = self.warp(warp)
+        return self._drive(view.record, steps, armed) if view and view.ready else Stop.BLOCKED
+
+    def wake(self, launch: int, linear: int) -> None:
+        """Gives a resident block its storage ahead of its turn. A replay must do the same."""
+        block = self.resident_block(launch, linear)
+        if block and not block.storage:
+            self.backend(blocks.start_block, block, width=self.device.warp_size)
+
+    def _drive(self, alone: Warp | None, steps: int, armed: bool) -> Stop:
+        core = self.core
+        limit = min(core.time + steps, NOWHERE)
+        known_faults = len(self.log.entries)
+        core.armed, self.traps.hit_by_runtime = armed, False
+        blocked = False
+        while True:
+            self._settle()
+            if self.ended:
+                return Stop.ENDED
+            if self.traps.hit_by_runtime:
+                return Stop.TRAP
+            if len(self.log.entries) > known_faults:
+                return Stop.FAULT
+            if blocked or core.time >= limit:
+                return Stop.BLOCKED if blocked else Stop.BUDGET
+            if alone is None and core.host_waiting and not core.on_device:
+                core.pause, core.paused_warp = Pause.SERVICE, core.host
+            else:
+                self._advance(alone, limit)
+            if core.pause == Pause.TRAP:
+                return Stop.TRAP
+            if core.pause == Pause.SERVICE:
+                self._serve(Warp.at(core, core.paused_warp), alone)
+            blocked = alone is not None and (not alone.ready or core.turn_over == TurnEnd.GAVE_WAY)
+
+    def _advance(self, alone: Warp | None, limit: int) -> None:
+        core = self.core
+        core.limit, core.pause = limit, Pause.NONE
+        if alone:
+            self.backend(scheduler.run_alone, alone, width=self.device.warp_size)
+        elif core.on_device:
+            self.backend(scheduler.run_device, width=self.device.warp_size)
+        else:
+            self.backend(scheduler.run_host)
+        if core.pause == Pause.FAULT:
+            self.log.collect(Warp.at(core, core.paused_warp))
+        elif core.pause == Pause.OUT_OF_MEMORY:
+            raise UnsupportedError("the blocks of this launch need more memory than simtdbg can map")
+
+    def _serve(self, warp: Warp, alone: Warp | None) -> None:
+        core = self.core
+        on_host = warp.address == core.host
+        if on_host:
+            core.host_waiting = False
+        try:
+            done = self.services.call(ServiceCall(self, self.view(warp)))
+        except Halt:
+            done = False
+        self.log.collect(self.agent)
+        core.reply = Reply.DONE if done and not core.ended else Reply.WAIT
+        if core.ended:
+            core.time += 1
+        else:
+            self._advance(alone, core.time + 1)
+        core.reply = Reply.NONE
+        if on_host and not core.ended and (not done or core.hands_over):
+            core.host_waiting, core.on_device, core.hands_over = not done, True, False
+            core.slice_left = scheduler.DEVICE_SLICE if done else NOWHERE
+
+    def _settle(self) -> None:
+        """Does all that takes no time, until the next instruction to run is known."""
+        core = self.core
+        while not self.ended:
+            if core.ended_launch:
+                self._finish_launch()
+            elif not core.on_device:
+                return
+            elif core.slice_left <= 0:
+                core.on_device = False
+            elif core.launches and self._device_can_run():
+                return
+            elif self.host_warp and not core.host_waiting and not is_asleep(core, self.host_warp):
+                core.on_device = False
+            else:
+                self.log.add(Fault(FaultKind.DEADLOCK, core.time, 0, Party(), fatal=True))
+
+    def _device_can_run(self) -> bool:
+        if self.checks:
+            self.backend(strands.raise_floor)
+        self._advance(None, self.core.time)
+        return bool(self.core.current)
+
+    def _finish_launch(self) -> None:
+        core = self.core
+        launch = Launch.at(core, core.ended_launch)
+        number = launch.number
+        core.ended_launch = 0
+        self.launches.finish(launch)
+        if self.observer:
+            self.observer.launch_finished(number)
+        try:
+            self.services.launch_finished(number)
+        except Halt:
+            pass
+        self.log.collect(self.agent)
+        core.on_device = not core.host
+
+    # Looking.
+
+    def width_of(self, warp: Warp) -> int:
+        return 1 if warp.address in (self.core.host, self.core.agent) else self.device.warp_size
+
+    def view(self, warp: Warp) -> WarpView:
+        return WarpView(self.core, self.linker, warp, self.width_of(warp))
+
+    def party_of(self, warp: Warp, lane: int) -> Party:
+        launch, block, index = self.view(warp).id
+        return Party(launch, block, index * self.width_of(warp) + lane)
+
+    def next_warp(self) -> WarpView | None:
+        """The one whose instruction runs next."""
+        self._settle()
+        address = self.core.current if self.core.on_device else self.core.host
+        return self.view(Warp.at(self.core, address)) if address and not self.ended else None
+
+    def resident_block(self, launch: int, linear: int) -> Block | None:
+        for block in resident_blocks(self.core):
+            if block.linear == linear and Launch.at(self.core, block.launch).number == launch:
+                return block
+        return None
+
+    def warp(self, wanted: WarpId) -> WarpView | None:
+        """None unless its block is resident and has storage."""
+        if wanted == HOST:
+            return self.view(self.host_warp) if self.host_warp else None
+        block = self.resident_block(wanted.launch, wanted.block)
+        warps = started_warps(self.core, block) if block else []
+        return self.view(warps[wanted.warp]) if wanted.warp < len(warps) else None
+
+    # What a checkpoint holds besides the arena.
+
+    def save_python_state(self) -> Any:
+        return (
+            tuple(self.launches.requests),
+            tuple(self.log.entries),
+            self.log.collected,
+            self.services.save(),
+        )
+
+    def restore_python_state(self, saved: Any) -> None:
+        requests, entries, self.log.collected, services = saved
+        self.launches.requests, self.log.entries = list(requests), list(entries)
+        self.services.restore(services)
+
+    def take_record(self, size: int) -> int:
+        address = self.backend(chunks.take_record, size)
+        if not address:
+            raise UnsupportedError("the program needs more memory than simtdbg can map")
+        return address
+
+    def _lone_warp(self, cleared: int, size: int = 0) -> Warp:
+        """One that belongs to no launch, with a block and a launch of its own to say so."""
+        core = self.core
+        warp = Warp.at(core, self.take_record(cleared) if cleared else self.backend(chunks.take_chunk, size))
+        warp.block = self.take_record(Block.SIZE)
+        block = Block.at(core, warp.block)
+        block.launch = self.take_record(Launch.SIZE)
+        launch = Launch.at(core, block.launch)
+        launch.number, launch.threads, launch.block_x = -1, 1, 1
+        return warp

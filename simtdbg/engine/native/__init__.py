@@ -1,0 +1,1 @@
+"""Turns the core into machine code. No other package knows LLVM."""

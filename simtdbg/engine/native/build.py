@@ -1,0 +1,65 @@
+"""Compiles functions of the subset once, keeps the machine code on disk, and loads it."""
+
+import ctypes
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+from llvmlite import binding
+
+from simtdbg.cache import cached
+
+PACKAGE = Path(__file__).parents[2]
+# What the meaning of any translated function depends on, besides its own source.
+FOUNDATIONS = [PACKAGE / "engine/subset.py", *sorted((PACKAGE / "engine/native").glob("*.py"))]
+
+
+def _target_machine() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding.Target.from_default_triple().create_target_machine(
+        cpu=binding.get_host_cpu_name(), features=binding.get_host_cpu_features().flatten(), opt=2, jit=True
+    )
+
+
+def _compile(entries: Mapping[str, Callable[..., Any]], purpose: str) -> bytes:
+    from simtdbg.engine.native.translator import Translator  # only a cold cache pays for it
+
+    print(f"simtdbg: compiling {purpose} for this processor; this is done once", file=sys.stderr, flush=True)
+    translator = Translator()
+    for name, entry in entries.items():
+        translator.export(name, entry)
+    target = _target_machine()
+    module = binding.parse_assembly(str(translator.module))
+    module.triple, module.data_layout = target.triple, str(target.target_data)
+    module.verify()
+    tuning = binding.create_pipeline_tuning_options(speed_level=1)
+    passes = binding.create_pass_builder(target, tuning)
+    passes.getModulePassManager().run(module, passes)
+    code: bytes = target.emit_object(module)
+    return code
+
+
+class NativeCode:
+    """Each entry becomes a function of the arena's address and of its integer and record parameters."""
+
+    def __init__(
+        self, name: str, purpose: str, entries: Mapping[str, Callable[..., Any]], sources: Iterable[Path]
+    ) -> None:
+        processor = f"{llvmlite.__version__} {sys.platform} {binding.get_host_cpu_features().flatten()}"
+        inputs = [processor.encode(), *(path.read_bytes() for path in [*FOUNDATIONS, *sources])]
+        code = cached(name, inputs, lambda: _compile(entries, purpose))
+        self._entries = entries
+        self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
+        self._engine.add_object_file(binding.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+
+    def function(self, name: str) -> Callable[..., int]:
+        """It is valid while this object lives. Calling it lets other Python threads run."""
+        entry = self._entries[name]
+        function, fixed = (entry.func, len(entry.keywords)) if isinstance(entry, partial) else (entry, 0)
+        parameters = [ctypes.c_int64] * (function.__code__.co_argcount - fixed)
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *parameters)(self._engine.get_function_address(name))

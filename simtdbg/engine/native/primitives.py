@@ -1,0 +1,103 @@
+"""The subset's primitives as LLVM. Each method stands for the function of its name."""
+
+from typing import Any
+
+from llvmlite import ir
+
+from simtdbg.engine.native.values import I1, I8, I32, I64, RecordValue, Value, call_external, element_type
+from simtdbg.engine.subset import WORD
+from simtdbg.ir.scalars import Scalar
+
+Number = Value | int
+POINTER = ir.PointerType()
+
+
+class Primitives:
+    def __init__(self, builder: Any, arena: Any) -> None:
+        self._builder = builder
+        self._arena = arena
+
+    def integer(self, number: Number) -> Value:
+        if isinstance(number, Value):
+            return number
+        if not isinstance(number, int):
+            raise TypeError(f"{number!r} is no integer")
+        return Value(self._builder, I64(int(number)))
+
+    def _pointer(self, address: Number) -> Any:
+        return self._builder.gep(self._arena, [self.integer(address).llvm], inbounds=True, source_etype=I8)
+
+    def _widened(self, llvm: Any) -> Value:
+        return Value(self._builder, self._builder.zext(llvm, I64))
+
+    def _narrowed(self, number: Number, bits: int) -> Any:
+        return self._builder.trunc(self.integer(number).llvm, ir.IntType(bits))
+
+    def peek(self, m: RecordValue, address: Number, size: int = WORD) -> Value:
+        return self._widened(self._builder.load(self._pointer(address), typ=ir.IntType(8 * size), align=1))
+
+    def poke(self, m: RecordValue, address: Number, value: Number, size: int = WORD) -> None:
+        self._builder.store(self._narrowed(value, 8 * size), self._pointer(address), align=1)
+
+    def copy_bytes(self, m: RecordValue, to: Number, source: Number, size: Number) -> None:
+        arguments = (self._pointer(to), self._pointer(source), self.integer(size).llvm, I1(0))
+        call_external(self._builder, "llvm.memmove.p0.p0.i64", ir.VoidType(), *arguments)
+
+    def fill_bytes(self, m: RecordValue, address: Number, byte: Number, size: Number) -> None:
+        arguments = (self._pointer(address), self._narrowed(byte, 8), self.integer(size).llvm, I1(0))
+        call_external(self._builder, "llvm.memset.p0.i64", ir.VoidType(), *arguments)
+
+    def load_vector(self, m: RecordValue, address: Number, scalar: Scalar, width: int) -> Value:
+        llvm = self._builder.load(
+            self._pointer(address), typ=ir.VectorType(element_type(scalar), width), align=1
+        )
+        return Value(self._builder, llvm, scalar, width)
+
+    def store_vector(self, m: RecordValue, address: Number, vector: Value) -> None:
+        self._builder.store(vector.llvm, self._pointer(address), align=1)
+
+    def splat(self, value: Number, scalar: Scalar, width: int) -> Value:
+        element = self._builder.bitcast(self._narrowed(value, scalar.bits), element_type(scalar))
+        empty = ir.VectorType(element.type, width)(None)
+        first = self._builder.insert_element(empty, element, I32(0))
+        spread = self._builder.shuffle_vector(first, empty, ir.VectorType(I32, width)([0] * width))
+        return Value(self._builder, spread, scalar, width)
+
+    def lane_numbers(self, scalar: Scalar, width: int) -> Value:
+        return Value(
+            self._builder, ir.VectorType(element_type(scalar), width)(list(range(width))), scalar, width
+        )
+
+    def mask_of(self, condition: Value) -> Value:
+        return self._widened(self._builder.bitcast(condition.llvm, ir.IntType(condition.width)))
+
+    def condition_of(self, mask: Number, width: int) -> Value:
+        llvm = self._builder.bitcast(self._narrowed(mask, width), ir.VectorType(I1, width))
+        return Value(self._builder, llvm, None, width)
+
+    def first_bits(self, vector: Value) -> Value:
+        assert vector.scalar
+        element = self._builder.extract_element(vector.llvm, I32(0))
+        return self._widened(self._builder.bitcast(element, ir.IntType(vector.scalar.bits)))
+
+    def _intrinsic(self, name: str, number: Number, *more: Any) -> Value:
+        llvm = call_external(self._builder, f"llvm.{name}.i64", I64, self.integer(number).llvm, *more)
+        return Value(self._builder, llvm)
+
+    def wrap(self, value: Number) -> Number:
+        return value
+
+    def lowest(self, mask: Number) -> Value:
+        return self._intrinsic("cttz", mask, I1(0))
+
+    def highest(self, mask: Number) -> Value:
+        return self._intrinsic("ctlz", mask, I1(0)).combine("sub", 63, reflected=True)
+
+    def count_lanes(self, mask: Number) -> Value:
+        return self._intrinsic("ctpop", mask)
+
+    def min(self, a: Number, b: Number) -> Value:
+        return self._intrinsic("smin", a, self.integer(b).llvm)
+
+    def max(self, a: Number, b: Number) -> Value:
+        return self._intrinsic("smax", a, self.integer(b).llvm)

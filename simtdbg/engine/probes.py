@@ -1,0 +1,82 @@
+"""Runs a debugger's expression in a stopped frame. It raises no finding and moves no clock."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simtdbg.engine.assembler import Assembler, Fields, encode, put_code
+from simtdbg.engine.core import interpreter
+from simtdbg.engine.core.blocks import touch_warp
+from simtdbg.engine.core.layout import PROBE_WARP, RESULT_ROW
+from simtdbg.engine.core.records import Code, FaultKind, Flag, Warp
+from simtdbg.engine.core.rows import plane
+from simtdbg.engine.subset import peek, wrap
+from simtdbg.engine.views import Frame, Lanes, WarpView, unsigned
+from simtdbg.ir.code import Function
+from simtdbg.ir.probes import Probe
+
+if TYPE_CHECKING:
+    from simtdbg.engine.machine import Machine
+
+
+@dataclass(frozen=True)
+class ProbeResult:
+    values: Lanes | None  # None for `void`
+    unset: int  # lanes whose value is uninitialised, or was computed from such
+    failed: int  # lanes that met a fault
+    fault: FaultKind | None  # the first; `DEADLOCK` if it ran too long
+
+
+class Probes:
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._core = machine.core
+        self._entries: dict[Probe, int] = {}
+        # Resolves pointers into the last probe's own stack, as well as all that its thread can reach.
+        self.double = Warp.at(machine.core, PROBE_WARP)
+
+    def stub(self, fields: Fields) -> int:
+        """The code of one instruction, and a stop."""
+        image = self._machine.image
+        entry = image.reserve(2 * Code.SIZE, Code.SIZE)
+        put_code(image, entry, fields)
+        put_code(image, entry + Code.SIZE, encode("halt"))
+        return entry
+
+    def entry(self, probe: Probe, stopped: Function) -> int:
+        if probe not in self._entries:
+            linker = self._machine.linker
+            linker.link(probe.function, timeless=True)
+            assembler = Assembler(self._machine.image, linker, linker.loaded(stopped))
+            value = [-RESULT_ROW] * (len(probe.function.results) - len(probe.updates))
+            fields = assembler.call_fields(
+                probe.arguments, value + [assembler.operand(each) for each in probe.updates]
+            )
+            routine = linker.loaded(probe.function).routine.address
+            self._entries[probe] = self.stub(encode("call", d=routine, flags=Flag.PROBE, **fields))
+        return self._entries[probe]
+
+    def run(
+        self, probe: Probe, warp: WarpView, frame: Frame, mask: int, may_write: bool = False
+    ) -> ProbeResult:
+        """For lanes that are in that frame. Unless it `may_write`, it must have no `updates`."""
+        assert may_write or not probe.updates
+        core = self._core
+        entry = self.entry(probe, frame.function)
+        core.probe_may_write = may_write
+        self._machine.backend(
+            interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
+        )
+        core.probe_may_write = 0
+        if may_write:
+            touch_warp(core, warp.record)
+        values, unset = None, core.probe_unset
+        if len(probe.function.results) > len(probe.updates):
+            dtype = probe.function.results[0].in_register.dtype
+            values = np.frombuffer(
+                core.arena, dtype, warp.width, RESULT_ROW + plane(dtype.itemsize, warp.width)
+            ).copy()
+            unset |= peek(core, RESULT_ROW)
+        fault = FaultKind(core.probe_fault) if core.probe_fault else None
+        return ProbeResult(values, unsigned(unset) & mask, unsigned(core.probe_failed) & mask, fault)

@@ -1,0 +1,153 @@
+"""The subset of Python that the core is written in, and its primitives as CPython runs them.
+
+`engine.native` translates the same source to machine code. The subset has `if`, `while`, `for` over
+`range` and `lanes`, and calls. Its values are signed 64-bit integers, booleans, records, and vectors with
+one element per lane. Everything else is a constant, and so is a parameter annotated `Const`: a function is
+compiled once for each set of constants. Indexing a constant tuple of functions is a jump table.
+
+Natively, integers wrap and `//` and `%` truncate. So that both forms agree, code calls `wrap` where a result
+may overflow, and divides only what is not negative.
+"""
+
+import inspect
+import mmap
+import struct
+from collections.abc import Callable, Iterator
+from typing import Annotated, Any, ClassVar, Self, TypeVar
+
+import numpy as np
+
+from simtdbg.ir.arrays import Array, Namespace, NumpyNamespace
+from simtdbg.ir.scalars import Scalar
+
+Const = Annotated[int, "constant"]
+Vector = Array
+WORD = 8
+
+xp: Namespace = NumpyNamespace()
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_INTEGER_FORMATS = {size: struct.Struct(code) for size, code in {1: "B", 2: "H", 4: "I", 8: "q"}.items()}
+_FIELD = _INTEGER_FORMATS[WORD]
+
+
+def inline(function: _Function) -> _Function:
+    """Compiles a function into its callers. No other function is."""
+    function.__dict__["inline"] = True
+    return function
+
+
+class Field:
+    """An integer field of a record."""
+
+    def __init__(self, offset: int) -> None:
+        self.offset = offset
+
+    def __get__(self, record: "Record", owner: type) -> int:
+        value: int = _FIELD.unpack_from(record.arena, record.address + self.offset)[0]
+        return value
+
+    def __set__(self, record: "Record", value: int) -> None:
+        _FIELD.pack_into(record.arena, record.address + self.offset, value)
+
+
+class Record:
+    """Named 64-bit fields at an address in the arena: one for each `int` annotation, in order."""
+
+    SIZE: ClassVar[int] = 0
+    OFFSETS: ClassVar[dict[str, int]] = {}
+    __slots__ = ("address", "arena")
+
+    def __init__(self, arena: mmap.mmap, address: int) -> None:
+        self.arena = arena
+        self.address = address
+
+    def __init_subclass__(cls) -> None:
+        cls.OFFSETS = dict(cls.OFFSETS)
+        for name, annotation in inspect.get_annotations(cls).items():
+            assert annotation is int
+            cls.OFFSETS[name] = cls.SIZE
+            setattr(cls, name, Field(cls.SIZE))
+            cls.SIZE += WORD
+
+    @classmethod
+    def at(cls, m: "Record", address: int) -> Self:
+        return cls(m.arena, address)
+
+
+def peek(m: Record, address: int, size: Const = WORD) -> int:
+    """The integer at an address; one narrower than a word is unsigned."""
+    assert address >= 0
+    value: int = _INTEGER_FORMATS[size].unpack_from(m.arena, address)[0]
+    return value
+
+
+def poke(m: Record, address: int, value: int, size: Const = WORD) -> None:
+    assert address >= 0
+    _INTEGER_FORMATS[size].pack_into(m.arena, address, value if size == WORD else value & (1 << 8 * size) - 1)
+
+
+def copy_bytes(m: Record, to: int, source: int, size: int) -> None:
+    m.arena.move(to, source, size)
+
+
+def fill_bytes(m: Record, address: int, byte: int, size: int) -> None:
+    m.arena[address : address + size] = bytes([byte]) * size
+
+
+def load_vector(m: Record, address: int, scalar: Scalar, width: Const) -> Vector:
+    return np.frombuffer(m.arena, scalar.dtype, width, address).copy()
+
+
+def store_vector(m: Record, address: int, vector: Vector) -> None:
+    m.arena[address : address + vector.nbytes] = vector.tobytes()
+
+
+def splat(value: int, scalar: Scalar, width: Const) -> Vector:
+    """The low bits of `value`, in every lane."""
+    return np.full(width, value, np.int64).astype(f"i{scalar.size}").view(scalar.dtype)
+
+
+def lane_numbers(scalar: Scalar, width: Const) -> Vector:
+    return np.arange(width, dtype=scalar.dtype)
+
+
+def mask_of(condition: Vector) -> int:
+    return wrap(int.from_bytes(np.packbits(condition, bitorder="little").tobytes(), "little"))
+
+
+def condition_of(mask: int, width: Const) -> Vector:
+    return mask >> np.arange(width) & 1 == 1
+
+
+def first_bits(vector: Vector) -> int:
+    """The bits of lane 0, as `peek` would read them."""
+    return wrap(int.from_bytes(vector[:1].tobytes(), "little"))
+
+
+def wrap(value: int) -> int:
+    return (value + (1 << 63) & (1 << 64) - 1) - (1 << 63)
+
+
+def lowest(mask: int) -> int:
+    """The number of the lowest set bit; `mask` is not 0."""
+    return (mask & -mask).bit_length() - 1
+
+
+def highest(mask: int) -> int:
+    """The number of the highest set bit; `mask` is not 0."""
+    return (mask & (1 << 64) - 1).bit_length() - 1
+
+
+def count_lanes(mask: int) -> int:
+    return (mask & (1 << 64) - 1).bit_count()
+
+
+def lanes(mask: int) -> Iterator[int]:
+    """The numbers of the set bits, rising."""
+    return (lane for lane in range(highest(mask) + 1) if mask >> lane & 1)
+
+
+@inline
+def bit(lane: int) -> int:
+    return wrap(1 << lane)

@@ -1,0 +1,92 @@
+"""Setting traps. A trap stops a warp just before an instruction, or silently remembers its last hit."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from simtdbg.engine.core.layout import NOWHERE, RESULT_ROW
+from simtdbg.engine.core.records import Code, Kind
+from simtdbg.engine.core.traps import Event, Placement, Trap
+from simtdbg.engine.faults import Party
+from simtdbg.ir.probes import Probe
+
+if TYPE_CHECKING:
+    from simtdbg.engine.machine import Machine
+
+READS = Kind.READ | Kind.POLL | Kind.ATOMIC | Kind.BLOCK_ATOMIC
+WRITES = Kind.WRITE | Kind.ATOMIC | Kind.BLOCK_ATOMIC
+
+
+class Traps:
+    """Not state: traps stay as they are when a checkpoint is restored. Change one by setting its fields."""
+
+    def __init__(self, machine: "Machine") -> None:
+        self._machine = machine
+        self._core = machine.core
+        self._placements: dict[int, dict[int, Placement]] = {}  # by trap, then by code address
+        self._watches: dict[int, Trap] = {}
+        # Set where the runtime, not an instruction, hit a watch. The run then stops after the access.
+        self.hit_by_runtime = False
+        self.copied_from: dict[
+            int, int
+        ] = {}  # for a watch last hit by a copy, the arena address of its source
+
+    def new(self, event: Event = Event.ANY) -> Trap:
+        trap = self._machine.image.record(Trap)
+        trap.event, trap.any_launch, trap.block, trap.warp, trap.deepest = event, True, -1, -1, NOWHERE
+        self._placements[trap.address] = {}
+        return trap
+
+    def place(self, trap: Trap, addresses: Iterable[int]) -> None:
+        placements = self._placements[trap.address]
+        for address in addresses:
+            if address not in placements:
+                code = Code.at(self._core, address)
+                placement = placements[address] = self._machine.image.record(Placement)
+                placement.trap, placement.next = trap.address, code.traps
+                if trap.event == Event.NAN:
+                    fields = {name: getattr(code, name) for name in Code.OFFSETS}
+                    fields |= {"opcode": code.real_opcode, "d": -RESULT_ROW, "traps": 0}
+                    placement.rehearsal = self._machine.probes.stub(fields)
+                code.traps = placement.address
+                self._machine.linker.refresh_opcode(address)
+
+    def set_condition(self, trap: Trap, address: int, condition: Probe | None) -> None:
+        """At one of its places. The probe gives an `int` or a `bool`; a lane in which it faults is no hit."""
+        function = self._machine.linker.places[address].function
+        entry = self._machine.probes.entry(condition, function) if condition else 0
+        self._placements[trap.address][address].condition = entry
+
+    def watch(self, start: int, size: int, kinds: int) -> Trap:
+        """On an arena range, for every access that the program or the runtime makes."""
+        trap = self.new(Event.ACCESS)
+        self._watches[trap.address] = trap
+        trap.start, trap.end, trap.kinds = start, start + size, kinds
+        accesses = ((address, Code.at(self._core, address)) for address in self._machine.linker.places)
+        self.place(
+            trap,
+            (address for address, code in accesses if code.access & kinds or (code.access and not code.size)),
+        )
+        return trap
+
+    def remove(self, trap: Trap) -> None:
+        self._watches.pop(trap.address, None)
+        for address, placement in self._placements.pop(trap.address).items():
+            code = Code.at(self._core, address)
+            if code.traps == placement.address:
+                code.traps = placement.next
+            else:
+                before = Placement.at(self._core, code.traps)
+                while before.next != placement.address:
+                    before = Placement.at(self._core, before.next)
+                before.next = placement.next
+            self._machine.linker.refresh_opcode(address)
+
+    def note_range(self, address: int, size: int, kind: Kind, site: int, party: Party, source: int) -> None:
+        for trap in self._watches.values():
+            applies = self._core.armed and (trap.any_launch or trap.launch == party.launch)
+            if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:
+                trap.hits += 1
+                trap.last_time, trap.last_pc, trap.last_kind, trap.last_lanes = self._core.time, site, kind, 0
+                trap.last_launch, trap.last_block, trap.last_thread = party
+                self.copied_from[trap.address] = source and source + trap.start - address
+                self.hit_by_runtime |= not trap.silent

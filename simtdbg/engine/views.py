@@ -1,0 +1,141 @@
+"""Warps, frames and registers, for looking at. A view is good until the machine next moves."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from simtdbg.engine.core.blocks import warp_of
+from simtdbg.engine.core.groups import group_at
+from simtdbg.engine.core.hangs import is_asleep
+from simtdbg.engine.core.records import Block, Code, Core, Launch, State, Warp
+from simtdbg.engine.core.rows import plane, read_lane
+from simtdbg.engine.linker import Linker
+from simtdbg.engine.subset import lowest, peek
+from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.values import Constant, Local, Operand, Register
+
+Lanes = np.ndarray[Any, Any]
+Triple = tuple[int, int, int]
+
+
+class WarpId(NamedTuple):
+    """Names a warp at any time, before its start and after its end too."""
+
+    launch: int
+    block: int  # linear
+    warp: int
+
+
+HOST = WarpId(-1, 0, 0)
+
+
+def unsigned(mask: int) -> int:
+    return mask & (1 << 64) - 1
+
+
+def coordinates(linear: int, extents: Triple) -> Triple:
+    rest, x = divmod(linear, extents[0])
+    z, y = divmod(rest, extents[1])
+    return x, y, z
+
+
+@dataclass(frozen=True)
+class Frame:
+    function: Function
+    instruction: Instruction  # the next to run; in an outer frame, the call
+    pc: int
+    address: int  # of its registers
+    depth: int
+
+
+@dataclass(frozen=True)
+class GroupView:
+    mask: int
+    state: State
+    frames: tuple[Frame, ...]  # innermost first
+
+    @property
+    def user_frame(self) -> Frame:
+        return next((frame for frame in self.frames if not frame.function.library), self.frames[0])
+
+
+class WarpView:
+    def __init__(self, core: Core, linker: Linker, record: Warp, width: int) -> None:
+        self._core = core
+        self._linker = linker
+        self.record = record
+        self.width = width
+        self.block = Block.at(core, record.block)
+        self.id = WarpId(Launch.at(core, self.block.launch).number, self.block.linear, record.index)
+
+    @property
+    def live(self) -> int:
+        return unsigned(self.record.live)
+
+    @property
+    def ready(self) -> bool:
+        return bool(self.record.ready)
+
+    @property
+    def spinning(self) -> bool:
+        """In a loop that only a change of memory can end."""
+        return is_asleep(self._core, self.record) or is_asleep(self._core, self.block)
+
+    @property
+    def pc(self) -> int:
+        return group_at(self._core, self.record, 0).pc
+
+    @property
+    def mask(self) -> int:
+        """Of the group that runs next."""
+        return unsigned(group_at(self._core, self.record, 0).mask) if self.record.group_count else 0
+
+    @property
+    def depth(self) -> int:
+        return group_at(self._core, self.record, 0).depth
+
+    def group(self, number: int = 0) -> GroupView:
+        group = group_at(self._core, self.record, number)
+        pc, address, lane = group.pc, group.frame, lowest(group.mask)
+        frames = []
+        for depth in range(group.depth, -1, -1):
+            frames.append(Frame(*self._linker.places[pc], pc, address, depth))
+            if depth:
+                pc = read_lane(self._core, address, lane, 8, self.width)
+                address -= Code.at(self._core, pc).offset
+        return GroupView(unsigned(group.mask), State(group.state), tuple(frames))
+
+    def groups(self) -> list[GroupView]:
+        """If the warp is ready, the first runs next. The rest are in no order."""
+        return [self.group(number) for number in range(self.record.group_count)]
+
+    def row(self, frame: Frame, holder: Register | Local) -> int:
+        return frame.address + self._linker.loaded(frame.function).rows[holder]
+
+    def values(self, frame: Frame, operand: Operand) -> Lanes:
+        """For every lane; only those in this frame mean anything. A variable in memory gives its address."""
+        dtype = operand.type.in_register.dtype
+        if isinstance(operand, Register | Local):
+            start = self.row(frame, operand) + plane(dtype.itemsize, self.width)
+            return np.frombuffer(self._core.arena, dtype, self.width, start)
+        value = operand.value if isinstance(operand, Constant) else self._linker.pointer_to(operand)
+        return np.full(self.width, value, dtype)
+
+    def unset(self, frame: Frame, register: Register) -> int:
+        """The lanes in which it is uninitialised."""
+        return unsigned(peek(self._core, self.row(frame, register)))
+
+
+def resident_blocks(core: Core) -> Iterator[Block]:
+    address = core.first_block
+    while address:
+        block = Block.at(core, address)
+        yield block
+        address = block.next
+
+
+def started_warps(core: Core, block: Block) -> list[Warp]:
+    count = Launch.at(core, block.launch).warps if block.storage else 0
+    return [warp_of(core, block, index) for index in range(count)]

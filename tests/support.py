@@ -1,0 +1,59 @@
+"""Compiling and running small programs within the test process."""
+
+import io
+from dataclasses import dataclass
+
+from simtdbg.devices.catalog import load_device
+from simtdbg.engine.machine import Settings
+from simtdbg.program import Build, Execution, Program
+from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.source import SourceFile
+
+MAX_STEPS = 2_000_000_000
+
+
+def compile_source(text, device="h100", name="test.cu"):
+    return Program([SourceFile(name, text)], Build(load_device(device)))
+
+
+@dataclass
+class Run:
+    execution: Execution
+    output: io.BytesIO
+    errors: io.BytesIO
+
+    @property
+    def machine(self):
+        return self.execution.machine
+
+    @property
+    def stdout(self):
+        return self.output.getvalue().decode(errors="surrogateescape")
+
+    @property
+    def stderr(self):
+        return self.errors.getvalue().decode(errors="surrogateescape")
+
+    @property
+    def status(self):
+        return self.machine.core.exit_status
+
+    @property
+    def faults(self):
+        return self.machine.log.faults()
+
+
+def start(program, *, args=(), stdin=b"", **settings):
+    output, errors = io.BytesIO(), io.BytesIO()
+    surroundings = Surroundings(
+        argv=["test", *args], stdin=io.BytesIO(stdin), stdout=output.write, stderr=errors.write
+    )
+    return Run(Execution(program, Settings(**settings), surroundings), output, errors)
+
+
+def run_source(text, device="h100", *, may_fault=False, **options):
+    """Options are `args`, `stdin` and the fields of `Settings`. A fault fails the test, unless it `may_fault`."""
+    run = start(compile_source(text, device), **options)
+    assert run.execution.finish(MAX_STEPS), "the program did not end"
+    assert may_fault or not run.faults, run.faults
+    return run
