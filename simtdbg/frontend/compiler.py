@@ -1,0 +1,161 @@
+"""The front end's entrance: from source files to lowered functions."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.library import HEADERS
+from simtdbg.frontend.lowering.emitter import Viewpoint
+from simtdbg.frontend.lowering.entry import make_entry
+from simtdbg.frontend.lowering.linker import Linker
+from simtdbg.frontend.lowering.probes import make_probe
+from simtdbg.frontend.options import CompileOptions
+from simtdbg.frontend.preprocessor import Preprocessor
+from simtdbg.frontend.semantics import entities, expressions, overloads, scopes, tree
+from simtdbg.frontend.syntax import sides
+from simtdbg.frontend.syntax.code import Code
+from simtdbg.ir.code import Function, Scope, Side
+from simtdbg.ir.probes import Probe
+from simtdbg.source import SourceFile, Span
+
+RECURSION_LIMIT = 30_000
+_HOST_ONLY = (".c", ".cc", ".cpp", ".cxx")
+
+
+class KernelInfo(NamedTuple):
+    name: str
+    span: Span
+    signature: str  # the parameters as written, in their parentheses
+    is_template: bool
+
+
+class _Unit(NamedTuple):
+    host: Preprocessor
+    device: Preprocessor
+    scope: scopes.Scope
+
+
+@contextmanager
+def _deep_recursion() -> Iterator[None]:
+    before = sys.getrecursionlimit()
+    sys.setrecursionlimit(max(before, RECURSION_LIMIT))
+    try:
+        yield
+    except RecursionError:
+        raise UnsupportedError("the program's expressions, statements or types nest too deeply") from None
+    finally:
+        sys.setrecursionlimit(before)
+
+
+def _end_of(file: SourceFile) -> Span:
+    end = len(file.text.rstrip())
+    return Span(file, end, end + 1)
+
+
+class Compilation:
+    """What its methods return is wholly lowered, with all that it reaches."""
+
+    def __init__(self, files: Sequence[SourceFile], options: CompileOptions) -> None:
+        self._linker = Linker(options.cuda_arch)
+        self._program = self._linker.program
+        self._entry: Function | None = None
+        self._units = [self._read(file, options) for file in files]
+
+    def _read(self, file: SourceFile, options: CompileOptions) -> _Unit:
+        def preprocess(**more: str) -> tuple[Preprocessor, Code]:
+            defines = {**more, **options.defines}
+            preprocessor = Preprocessor(options.include_dirs, defines, options.undefines, system_dir=HEADERS)
+            return preprocessor, Code(preprocessor.run(file), _end_of(file))
+
+        host, code = preprocess()
+        device = host
+        if host.tested("__CUDA_ARCH__") and not file.name.endswith(_HOST_ONLY):
+            device, device_code = preprocess(__CUDA_ARCH__=str(options.cuda_arch))
+            code = sides.merge(code, device_code)
+        self._program.missing_headers += host.missing_headers
+        return _Unit(host, device, self._program.add_unit(code))
+
+    @property
+    def files(self) -> list[SourceFile]:
+        return list({file.name: file for unit in reversed(self._units) for file in unit.host.files}.values())
+
+    def entry(self) -> Function | None:
+        """None without a `main`."""
+        if self._entry is None:
+            with _deep_recursion():
+                if main := self._main():
+                    self._entry = make_entry(self._linker, main)
+        return self._entry
+
+    def _main(self) -> entities.Function | None:
+        for unit in self._units:
+            found = unit.scope.names.get("main")
+            if isinstance(found, entities.Refused):
+                raise found.error
+            for function in found.functions if isinstance(found, entities.Overloads) else []:
+                if isinstance(function, entities.Function) and function.definition:
+                    return function
+        return None
+
+    def kernels(self) -> list[KernelInfo]:
+        found = []
+        for kernel in dict.fromkeys(self._program.kernels):
+            is_template = isinstance(kernel, entities.FunctionTemplate)
+            text = kernel.span.file.text
+            opener = text.find("(", kernel.span.end)
+            depth, end = 0, opener
+            while end < len(text) and (depth := depth + (text[end] == "(") - (text[end] == ")")):
+                end += 1
+            signature = " ".join(text[opener : end + 1].split())
+            found.append(KernelInfo(kernel.scope.prefix + kernel.name, kernel.span, signature, is_template))
+        return found
+
+    def kernel(self, name: str) -> Function:
+        """By its name, with template arguments if it needs them."""
+        with _deep_recursion():
+            named = self._read_expression(name, None, None)
+            own = named.functions if isinstance(named, tree.Candidates) else []
+            own = [one for one in own if "__global__" in overloads.declared(one).words]
+            if not own or not isinstance(named, tree.Candidates):
+                raise CompileError(f"'{name}' is not a kernel", named.span)
+            named.functions = own
+            source = self._linker.definition(expressions.only_function(named), named.span)
+            function = self._linker.function(source, Side.DEVICE, source.span, None)
+            self._linker.complete(function)
+            return function
+
+    def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
+        """In the scope of an instruction of `function`; without those, at the top level, on the host."""
+        with _deep_recursion():
+            return make_probe(self._linker, self._read_expression(text, function, scope), function)
+
+    def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
+        file = SourceFile("<expression>", text)
+        viewpoint = scope.names if scope and isinstance(scope.names, Viewpoint) else None
+        root = viewpoint and viewpoint.scope.root
+        units = [unit for unit in self._units if unit.scope is root] or self._units
+        errors: list[CompileError | UnsupportedError] = []
+        for unit in units:
+            names = (viewpoint.scope if viewpoint else unit.scope).child()
+            names.templated = True  # so that it sees all of the file
+            if viewpoint:
+                names.horizon = viewpoint.horizon
+            preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
+            at = scope.variable.span if scope and scope.variable else function.span if function else None
+            code = Code(preprocessor.expand(file, at), _end_of(file))
+            r = scopes.Reader(code, 0, names)
+            try:
+                expr = expressions.read_expression(r)
+                if r.at < code.end:
+                    raise r.expected("the end of the expression")
+                return expr
+            except (CompileError, UnsupportedError) as error:
+                errors.append(error)
+        raise errors[0]
+
+
+def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
+    with _deep_recursion():
+        return Compilation(files, options)

@@ -1,0 +1,191 @@
+"""Gives each function and static its IR object, and lowers whatever a root reaches."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
+from simtdbg.frontend.lowering import expressions, functions, unwinding
+from simtdbg.frontend.lowering.builder import value_of
+from simtdbg.frontend.lowering.datatypes import Describer, scalar_of
+from simtdbg.frontend.lowering.emitter import Emitter, Home
+from simtdbg.frontend.lowering.interpreter import Interpreter
+from simtdbg.frontend.lowering.statics import Statics
+from simtdbg.frontend.lowering.tables import Tables
+from simtdbg.frontend.semantics import entities, tree
+from simtdbg.frontend.semantics.functions import has_body
+from simtdbg.frontend.semantics.problems import NotConstant
+from simtdbg.frontend.semantics.program import Program
+from simtdbg.frontend.semantics.types import Pointer, Type
+from simtdbg.ir import code
+from simtdbg.ir.code import Scope, Side
+from simtdbg.ir.values import Constant, Space, Static
+from simtdbg.source import Span
+
+
+class Origin(NamedTuple):
+    """A function's source, and the use that first asked for it."""
+
+    source: entities.Function
+    use: Span
+    user: code.Function | None
+
+
+class Linker:
+    def __init__(self, cuda_arch: int) -> None:
+        self.program = Program(cuda_arch, self.evaluate)
+        self.describer = Describer()
+        self.statics = Statics(self)
+        self.tables = Tables(self)
+        self.unnamed: list[Static] = []
+        self.homes: dict[code.Function, dict[entities.Variable, Home]] = {}
+        self._functions: dict[tuple[entities.Function, Side], code.Function] = {}
+        self._origins: dict[code.Function, Origin] = {}
+        self._strings: dict[tuple[bytes, Side], Static] = {}
+        self._unchecked: dict[code.Function, tuple[bool, list[unwinding.Check]]] = {}
+        self._throwing: set[code.Function] = set()
+
+    def definition(self, function: entities.Function, use: Span, required: bool = True) -> entities.Function:
+        found = function if has_body(function) else self.program.definition_of(function)
+        if found is None and required:
+            raise self.program.refused.get(function.name) or self.undefined(str(function), function.span, use)
+        return found or function
+
+    def undefined(self, name: str, declared: Span, use: Span) -> SimtdbgError:
+        if declared.file.library or self.program.index.lacks(name.partition("(")[0]):
+            return UnsupportedError(f"simtdbg's library lacks '{name}'", use)
+        message = f"'{name}' is defined in none of the files given; add the file that defines it"
+        return UnsupportedError(message, use, [("it is declared here", declared)])
+
+    def function(
+        self, source: entities.Function, side: Side, use: Span, user: code.Function | None
+    ) -> code.Function:
+        """Its body comes later, if something that is kept turns out to reach it."""
+        if (source, side) not in self._functions:
+            made_up = "implicit" in source.words or "defaulted" in source.words
+            made = code.Function(
+                source.full_name, side, source.span, library=source.span.file.library or made_up
+            )
+            self._functions[source, side], self._origins[made] = made, Origin(source, use, user)
+        return self._functions[source, side]
+
+    def thunk(self, name: str, side: Side, span: Span) -> Emitter:
+        """For a function that has no source."""
+        return Emitter(self, code.Function(name, side, span, library=True), Scope(None))
+
+    def finished(self, e: Emitter) -> None:
+        self.homes[e.function] = e.homes
+        if e.checks or e.throws:
+            self._unchecked[e.function] = e.throws, e.checks
+
+    def read_only(self, name: str, type: Type, data: bytes, side: Side, span: Span) -> Static:
+        space = Space.HOST if side is Side.HOST else Space.GLOBAL
+        made = Static(name, self.describer.describe(type), type.alignment, span, space, data, read_only=True)
+        self.statics.constant.add(made)
+        return made
+
+    def string(self, literal: tree.String, side: Side) -> Static:
+        if (literal.data, side) not in self._strings:
+            self._strings[literal.data, side] = self.read_only(
+                "", literal.type, literal.data, side, literal.span
+            )
+        return self._strings[literal.data, side]
+
+    def anonymous(self, type: Type, side: Side, span: Span) -> Static:
+        space = Space.HOST if side is Side.HOST else Space.GLOBAL
+        self.unnamed.append(Static("", self.describer.describe(type), type.alignment, span, space))
+        return self.unnamed[-1]
+
+    def complete(self, *roots: code.Function | Static) -> list[code.Function | Static]:
+        """Lowers all that the roots reach, and lists it."""
+        found, seen = list(roots), set[object](roots)
+        for item in found:
+            if isinstance(item, Static):
+                mentioned: Iterator[object] = (relocation.target for relocation in item.relocations)
+            else:
+                self._lower(item)
+                mentioned = (
+                    operand for instruction in item.instructions() for operand in instruction.operands
+                )
+            for operand in mentioned:
+                if isinstance(operand, code.Function | Static) and operand not in seen:
+                    seen.add(operand)
+                    found.append(operand)
+        unwinding.drop_needless_checks(self._unchecked, self._throwing)
+        self._unchecked = {}
+        return found
+
+    def _lower(self, function: code.Function) -> None:
+        if function.blocks:
+            return
+        origin = self._origins[function]
+        function.parameters, function.locals = [], []
+        e = Emitter(self, function, Scope(None))
+        with self._blaming(origin):
+            functions.lower(e, self.definition(origin.source, origin.use))
+        self.finished(e)
+
+    @contextmanager
+    def _blaming(self, origin: Origin) -> Iterator[None]:
+        """Moves an error inside the library to the user's line that led there."""
+        try:
+            yield
+        except (CompileError, UnsupportedError) as error:
+            source = origin.source
+            if error.span and not error.span.file.library:
+                if (
+                    (source.template or source.scope.templated)
+                    and not error.notes
+                    and origin.use != error.span
+                ):
+                    error.notes += (
+                        []
+                        if origin.use.file.library
+                        else [(f"in '{source.full_name}', used here", origin.use)]
+                    )
+                raise
+            while origin.use.file.library and origin.user in self._origins:
+                origin = self._origins[origin.user]
+            if isinstance(error, CompileError) and "device code" in error.message:
+                side = "device" if "only in" in error.message else "host"
+                raise CompileError(
+                    f"'{origin.source.full_name}' exists only in {side} code", origin.use
+                ) from None
+            message, notes = error.message, []
+            if type(error) is not UnsupportedError:
+                message = f"simtdbg's library cannot do this use of '{origin.source.full_name}'"
+                notes = [(error.message, error.span)]
+            raise UnsupportedError(message, origin.use, notes) from None
+
+    def interpreter(self, span: Span, any_function: bool = False) -> Interpreter:
+        def body_of(function: code.Function) -> bool:
+            origin = self._origins.get(function)
+            if origin is None:
+                return True
+            source = origin.source
+            allowed = any_function or source.scope.library or source.words & {"constexpr", "defaulted"}
+            if not allowed or source.being_read or not has_body(source):
+                return False
+            self._lower(function)
+            return True
+
+        return Interpreter(span, body_of, self.statics.constant.__contains__)
+
+    def evaluate(self, expr: tree.Expr) -> tree.Expr:
+        """A scalar constant expression's value. One that is an address comes back unchanged."""
+        span, scalar = expr.span, scalar_of(expr.type, expr.span)
+        e = self.thunk("(constant expression)", Side.HOST, span)
+        e.evaluating, e.result = True, e.temporary(expr.type, span)
+        with e.full_expression():
+            expressions.fill(e, e.result, expr)
+        functions.leave(e, expr.type, span)
+        (result,) = self.interpreter(span).run(e.function, [])
+        if isinstance(result, int):
+            return tree.Const(
+                expr.type, span, value_of(Constant(scalar.in_register, result), scalar.in_register)
+            )
+        if not isinstance(expr.type, Pointer):
+            raise NotConstant("this is not a constant expression: it is an address", span)
+        return expr

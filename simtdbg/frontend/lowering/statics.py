@@ -1,0 +1,160 @@
+"""Variables that live for the whole run, and their first values."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from simtdbg.errors import CompileError
+from simtdbg.frontend.lowering import expressions, functions
+from simtdbg.frontend.lowering.builder import Place
+from simtdbg.frontend.lowering.interpreter import Memory
+from simtdbg.frontend.semantics import calls, classes, special_members, templates, tree, variables
+from simtdbg.frontend.semantics.entities import Variable
+from simtdbg.frontend.semantics.problems import NotConstant
+from simtdbg.frontend.semantics.types import VOID, Array, Class, function_type, innermost
+from simtdbg.ir.code import Side
+from simtdbg.ir.scalars import POINTER
+from simtdbg.ir.values import Constant, Relocation, Space, Static
+from simtdbg.source import Span
+
+if TYPE_CHECKING:
+    from simtdbg.frontend.lowering.linker import Linker
+
+
+class Dynamic(NamedTuple):
+    """A host variable whose life needs code: an initialiser, a destructor or both."""
+
+    variable: Variable
+    runs_initializer: bool
+
+
+class Statics:
+    def __init__(self, linker: Linker) -> None:
+        self.linker = linker
+        self.dynamic: dict[Static, Dynamic] = {}
+        self.constant: set[Static] = set()  # those that a constant expression may read
+        self._made: dict[object, Static] = {}
+
+    def of(self, variable: Variable, side: Side, span: Span) -> Static:
+        variable = self._definition(variable, span)
+        space = variable.space or (Space.HOST if side is Side.HOST else Space.GLOBAL)
+        key = (self._identity(variable), space)
+        if key not in self._made:
+            type = variable.type
+            classes.require_complete(type.element if isinstance(type, Array) else type, variable.span)
+            static = self._made[key] = Static(
+                variable.full_name,
+                self.linker.describer.describe(type),
+                max(type.alignment, variable.alignment),
+                variable.span,
+                space,
+                dynamic=space is Space.SHARED and not variable.defined,
+            )
+            try:
+                self._initialize(static, variable, span)
+            except Exception:
+                del self._made[key]
+                raise
+        return self._made[key]
+
+    def _definition(self, variable: Variable, span: Span) -> Variable:
+        templates.find_variable_definition(variable)
+        if variable.space is Space.SHARED or not variable.static:
+            return variable
+        program = self.linker.program
+        if variable.defined:
+            return (
+                variable
+                if variable.internal or variable.frame
+                else program.variables.get(variable.full_name, variable)
+            )
+        found = program.variables.get(variable.full_name) or variable.scope.root.own(variable.name)
+        found = found if isinstance(found, Variable) and found.defined else program.library.own(variable.name)
+        if not isinstance(found, Variable) or found is variable:
+            raise self.linker.undefined(variable.name, variable.span, span)
+        return found
+
+    @staticmethod
+    def _identity(variable: Variable) -> object:
+        """Each file has its own copy of an inline function, but they share its static variables."""
+        function = variable.frame.function if variable.frame else None
+        if function and variable.static and "inline" in function.words and "static" not in function.words:
+            if not function.scope.templated and not function.template and not function.scope.library:
+                return function.link_name, variable.name, variable.span.start
+        return variable
+
+    def _initialize(self, static: Static, variable: Variable, span: Span) -> None:
+        if static.space is Space.SHARED:
+            return
+        value, constant = variable.initializer, True
+        if isinstance(value, tree.Const) and variable.type.scalar:
+            scalar = variable.type.scalar
+            static.initial = Constant.of(scalar, value.value).bits.to_bytes(scalar.size, "little")
+        elif value:
+            try:
+                self._evaluate(static, value)
+            except NotConstant as error:
+                if not variable.static:
+                    raise NotConstant(
+                        f"'{variable.name}' is not a constant, so a lambda must capture it", span
+                    ) from None
+                if static.space is not Space.HOST:
+                    problem = (
+                        "is computed on the host, so device code cannot use it"
+                        if not variable.space
+                        else "needs a constant initialiser"
+                    )
+                    raise CompileError(
+                        f"'{variable.name}' {problem}", span, [(error.message, error.span)]
+                    ) from None
+                constant = False
+        element = innermost(variable.type)
+        if constant and (variable.type.const or not variable.static or variable.constexpr):
+            self.constant.add(static)
+            static.read_only = not variable.space and not isinstance(element, Class)
+        if static.space is Space.HOST and variable.static:
+            if not constant or not special_members.needs_no_destructor(variable.type):
+                self.dynamic[static] = Dynamic(variable, not constant)
+
+    def _evaluate(self, static: Static, value: tree.Expr) -> None:
+        side = Side.HOST if static.space is Space.HOST else Side.DEVICE
+        e = self.linker.thunk(f"(initialiser of {static.name})", side, value.span)
+        e.evaluating = e.lasting = True
+        first = len(self.linker.unnamed)
+        with e.full_expression():
+            expressions.fill(e, Place(static, value.span), value)
+        functions.leave(e, VOID, value.span)
+        interpreter = self.linker.interpreter(value.span, any_function=side is Side.DEVICE)
+        written = [static, *self.linker.unnamed[first:]]
+        interpreter.memories = {one: Memory(one.data_type.size) for one in written}
+        interpreter.run(e.function, [])
+        relocations = {
+            one: self._relocations(memory, value.span) for one, memory in interpreter.memories.items()
+        }
+        for one, memory in interpreter.memories.items():
+            one.initial, one.relocations = bytes(memory.data), relocations[one]
+        self.constant.update(written[1:])
+
+    @staticmethod
+    def _relocations(memory: Memory, span: Span) -> list[Relocation]:
+        found = []
+        for offset, (target, addend) in memory.pointers.items():
+            if isinstance(target, Memory):
+                raise NotConstant("this is not a constant expression: it points to a temporary", span)
+            found.append(Relocation(offset, target, addend))
+        return found
+
+    def destructor_registration(self, variable: Variable) -> tree.Expr | None:
+        """A call that has the variable destroyed at exit."""
+        span = variable.span
+        action = None if variable.type.scalar else special_members.destroy(variables.refer(variable, span))
+        if action is None:
+            return None
+        e = self.linker.thunk(f"(destructor of {variable.name})", Side.HOST, span)
+        functions.parameter(e, POINTER)
+        expressions.effect(e, action)
+        functions.leave(e, VOID, span)
+        self.linker.finished(e)
+        handler = tree.Lowered(function_type(VOID, (VOID.pointer,)).pointer, span, e.function)
+        null = tree.Const(VOID.pointer, span, 0)
+        return calls.call_library(variable.scope, "__cxa_atexit", [handler, null, null], span)

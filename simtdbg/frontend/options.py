@@ -1,0 +1,13 @@
+"""What a compiler's command line would say."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class CompileOptions:
+    include_dirs: Sequence[Path] = ()
+    defines: Mapping[str, str] = field(default_factory=dict)
+    undefines: Sequence[str] = ()
+    cuda_arch: int = 900

@@ -1,0 +1,250 @@
+"""Classes: their heads, members and bases. A body is read when its class must first be complete."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import (
+    constants,
+    declarations,
+    declarators,
+    layout,
+    lookup,
+    members,
+    names,
+    packs,
+    templates,
+    tree,
+    variables,
+)
+from simtdbg.frontend.semantics.entities import Field, Record, Synonym, TypeName, Variable
+from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
+from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, Type, innermost, is_integer
+from simtdbg.frontend.syntax.outline import ACCESS_WORDS, Item, Kind, skip_angles, skip_element
+from simtdbg.source import Span
+
+
+def read_specifier(r: Reader, specifiers: declarators.Specifiers) -> Type:
+    start, scope = r.at, r.scope
+    key = r.take()
+    declarators.read_attributes(r, declarators.Specifiers())
+    name_at, span = r.at, r.span
+    _skip_name(r)
+    defines, alone = r.peek() in ("{", ":"), r.peek() == ";" and "friend" not in specifiers.words
+    after_name, r.at = r.at, name_at
+    if not names.starts_name(r):
+        if not defines:
+            raise r.expected("a name")
+        record = Record("", span, scope, key == "union")
+    elif (defines or alone) and r.peek(1) not in ("::", "<"):
+        record = _declare_tag(scope.home, r, key)
+    else:
+        name = names.read_name(r, types_only=True)
+        if isinstance(name.entity, TypeName):
+            if not defines or not isinstance(name.entity.type, Class):
+                return name.entity.type
+            record = name.entity.type.record
+            scope = scope.moved_into(record.outer.home)
+        elif name.qualifier or name.entity:
+            raise name.missing(scope)
+        else:
+            home = scope.enclosing(ScopeKind.NAMESPACE, ScopeKind.BLOCK)
+            assert home
+            record = _declare_tag(home, r.fork(name_at), key)
+            home.tags[record.name].order = -1
+    r.at = after_name
+    if defines:
+        if record.define or record.scope:
+            raise CompileError(f"'{record.name}' is already defined", span, [("first here", record.span)])
+        record.span = span
+        record.define = partial(define, record, Bookmark(r.code, start, scope))
+        _skip_body(r)
+        declarators.read_attributes(r, declarators.Specifiers())
+    return record.type
+
+
+def _skip_name(r: Reader) -> None:
+    r.accept("::")
+    while r.at_name():
+        r.take()
+        if r.peek() == "<":
+            r.at = skip_angles(r.code, r.at) or r.at
+        if not r.accept("::"):
+            break
+    if r.peek() == "final" and r.peek(1) in ("{", ":"):
+        r.take()
+
+
+def _skip_body(r: Reader) -> None:
+    while r.peek() != "{":
+        if r.peek() in (";", ""):
+            raise r.expected("'{'")
+        r.at = (r.peek() == "<" and skip_angles(r.code, r.at)) or r.code.after(r.at)
+    r.skip()
+
+
+def _declare_tag(home: Scope, r: Reader, key: str) -> Record:
+    text = r.peek()
+    earlier = home.own_tag(text)
+    if earlier and isinstance(earlier.type, Class):
+        return earlier.type.record
+    record = Record(text, r.span, home, key == "union")
+    entity = TypeName(text, r.span, record.type)
+    if earlier:
+        raise lookup.redefinition(entity, earlier)
+    entity.order = -1 if home.library else r.at
+    home.tags[text] = entity
+    return record
+
+
+def open_scope(record: Record, parent: Scope) -> Scope:
+    scope = record.scope = parent.child(ScopeKind.CLASS)
+    scope.record, scope.prefix, scope.frame = record, f"{record.full_name}::", None
+    return scope
+
+
+def define(record: Record, head: Bookmark) -> None:
+    """`head` is at the class key."""
+    r = head.open()
+    key, attributes = r.take(), declarators.Specifiers()
+    declarators.read_attributes(r, attributes)
+    name_at = r.at
+    _skip_name(r)
+    written_name = r.texts[name_at] if r.code.is_name[name_at] else ""
+    bases = _read_bases(r, record, key) if r.accept(":") else []
+    if r.peek() != "{":
+        raise r.expected("'{'")
+    record.union = key == "union"
+    scope = open_scope(record, r.scope)
+    scope.horizon = r.code.partner[r.at]
+    if written_name:
+        scope.tags[record.name] = TypeName(record.name, record.span, record.type)
+    declarators.read_attributes(r.fork(r.code.after(r.at)), attributes)
+    items = scope.program.members(r.code, r.at, written_name and record.name)
+    packing = 1 if "packed" in attributes.words else r.code.packing_at(r.at)
+    placer = scope.program.layouts[record] = layout.Layout(record, packing)
+    placer.place_bases(bases, any("virtual" in item.words for item in items))
+    _read_members(r.fork(r.at, scope), record, items, hidden=key == "class")
+    placer.finish(attributes.alignment)
+    del scope.program.layouts[record]
+    layout.fill_tables(record, [name for item in items if "virtual" in item.words for name in item.names])
+    for item in items:
+        if item.kind is Kind.ASSERTION:
+            declarations.read_assertion(r.fork(item.start, scope))
+
+
+def _read_bases(r: Reader, record: Record, key: str) -> list[Record]:
+    bases = []
+    while True:
+        hidden = key == "class"
+        while r.peek() in (*ACCESS_WORDS, "virtual"):
+            if r.peek() == "virtual":
+                raise UnsupportedError("virtual base classes", r.span)
+            hidden = r.take() != "public"
+        record.has_hidden_fields |= hidden
+        start, end = r.at, r.at
+        while r.texts[end] not in (",", "{", "...", ""):
+            end = (r.texts[end] == "<" and skip_angles(r.code, end)) or r.code.after(end)
+        for scope in packs.expansions(r, start, end) or [] if r.texts[end] == "..." else [r.scope]:
+            type = declarators.read_simple_type(r.fork(start, scope))
+            if not isinstance(type, Class):
+                raise CompileError(f"'{type}' cannot be a base class", r.code.span(start, end))
+            require_complete(type, r.code.span(start, end))
+            bases.append(type.record)
+        r.at = end + (r.texts[end] == "...")
+        if not r.accept(","):
+            return bases
+
+
+def _read_members(r: Reader, record: Record, items: list[Item], hidden: bool) -> None:
+    """Only fields are read now. Everything else waits for its name to be looked up."""
+    scope = r.scope
+    friends = record.friends = scope.child(ScopeKind.FRIENDS)
+    friends.prefix = (scope.enclosing(ScopeKind.NAMESPACE) or scope).prefix
+    for owner in (scope, friends):
+        owner.read_pending = partial(_read_member, r.fork(r.at, owner), items)
+    fields = []
+    for number, item in enumerate(items):
+        if item.kind is Kind.ACCESS:
+            hidden = r.texts[item.start] != "public"
+            if r.texts[item.start + 1] != ":":
+                raise r.fork(item.start + 1).expected("':'")
+        elif item.kind is Kind.USING and item.names[0] in r.texts[item.start : item.end - 2]:
+            record.inherits_constructors = True
+        elif "friend" not in item.words or (item.kind is Kind.FUNCTION and item.body):
+            owner = friends if "friend" in item.words else scope
+            for name in item.names:
+                owner.pending[name] = [*owner.pending.get(name, ()), number]
+            anonymous = item.kind is Kind.TYPE and not item.names
+            if anonymous or (item.kind is Kind.OBJECT and not item.words & {"static", "typedef", "template"}):
+                fields.append(number)
+                record.has_hidden_fields |= hidden
+    for number in fields:
+        scope.read_now(number)
+
+
+def _read_member(r: Reader, items: list[Item], number: int) -> None:
+    declarations.read_item(r.fork(items[number].start), items[number])
+
+
+def read_field(r: Reader, declarator: declarators.Declarator) -> None:
+    record, type = r.scope.home.record, declarator.type
+    assert record
+    placer = r.scope.program.layouts.get(record)
+    if placer is None:
+        raise CompileError(f"'{declarator.text}' is no member function, and cannot take arguments", r.span)
+    require_complete(type.element if isinstance(type, Array) else type, declarator.span)
+    field = Field(declarator.text, declarator.span, type, record)
+    field.mutable = "mutable" in declarator.specifiers.words
+    width = constants.read_integer(r) if r.accept(":") else None
+    if width is not None and not (
+        (is_integer(type) or isinstance(type, Enum)) and 0 <= width <= 8 * type.size
+    ):
+        raise CompileError(f"'{type}' cannot be a bit-field of {width} bits", declarator.span)
+    if r.peek() in ("=", "{"):
+        field.default = r.bookmark()
+        r.at = skip_element(r.code, r.at)
+    placer.place(field, width, declarator.specifiers.alignment, "packed" in declarator.specifiers.words)
+    lookup.declare(r.scope, field, declarator.at)
+
+
+def declare_anonymous(r: Reader, specifiers: declarators.Specifiers, start: int) -> list[tree.Statement]:
+    """A declaration with no declarator. An unnamed struct or union lends its members to its scope."""
+    type, span = specifiers.type, r.code.spans[start]
+    if not isinstance(type, Class) or type.record.name:
+        return []
+    inner = type.record.completed().scope
+    assert inner
+    lent = [entity for entity in inner.names.values() if isinstance(entity, Field)]
+    if record := r.scope.home.record:
+        whole = Field("", span, type, record)
+        r.scope.program.layouts[record].place(whole, None, specifiers.alignment, False)
+        for field in lent:
+            alias = Field(field.name, field.span, field.type, record)
+            alias.offset, alias.bits, alias.packed = whole.offset + field.offset, field.bits, field.packed
+            lookup.declare(r.scope, alias, start)
+        return []
+    variable = Variable("", span, type, r.scope)
+    variables.set_storage(variable, specifiers)
+    for field in lent:
+        value = members.field_of(variables.refer(variable, span), field, span)
+        lookup.declare(r.scope, Synonym(field.name, field.span, value), start)
+    return [tree.Declare(None, variable)]
+
+
+def require_complete(type: Type, span: Span) -> None:
+    element = innermost(type)
+    if isinstance(element, Class):
+        record = element.record
+        if not record.complete:
+            if record.template:
+                with record.outer.program.instantiating(element, span):
+                    templates.completed(record)
+            else:
+                templates.completed(record)
+        if record.complete:
+            return
+    elif element.plain is not VOID and not (isinstance(type, Array) and type.length is None):
+        return
+    raise CompileError(f"'{type}' is incomplete here, so it has no size", span)

@@ -1,0 +1,187 @@
+"""Declarations, in namespaces, classes and blocks alike."""
+
+from __future__ import annotations
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import (
+    classes,
+    constants,
+    conversions,
+    declarators,
+    expressions,
+    functions,
+    lookup,
+    names,
+    templates,
+    tree,
+    variables,
+)
+from simtdbg.frontend.semantics.entities import Entity, Namespace, Overloads, Refused, TypeName
+from simtdbg.frontend.semantics.scopes import Reader, ScopeKind
+from simtdbg.frontend.semantics.types import Class, Enum, FunctionType
+from simtdbg.frontend.syntax.outline import Item, Kind, outline, skip_attributes
+from simtdbg.frontend.syntax.sides import DIFFERS
+
+
+def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()) -> None:
+    for item in outline(r.code, r.at, end):
+        inner = r.fork(item.start)
+        if item.kind is Kind.NAMESPACE:
+            _read_namespace(inner, item)
+        elif item.kind is Kind.LINKAGE:
+            assert item.body is not None
+            read_namespace_body(r.fork(item.body + 1), item.end - 1, frozenset({inner.peek(1).strip('"')}))
+        else:
+            try:
+                read_item(inner, item, words)
+            except UnsupportedError as error:
+                _refuse(inner, item, error)
+
+
+def _refuse(r: Reader, item: Item, error: UnsupportedError) -> None:
+    """A declaration that needs what simtdbg lacks is an error only where it is used."""
+    scope = r.scope.enclosing(ScopeKind.NAMESPACE)
+    assert scope
+    if item.qualifiers:
+        scope.program.refused[r.texts[item.name_at]] = error
+        return
+    for name in item.names:
+        if name.startswith("operator"):
+            continue  # whatever could call it has an operand of a refused type
+        if isinstance(earlier := scope.names.get(name), Overloads) or not earlier:
+            scope.names[name] = Refused(name, r.code.spans[item.name_at], error)
+
+
+def _read_namespace(r: Reader, item: Item) -> None:
+    assert item.body is not None
+    scope = r.scope
+    for name in item.names or [""]:
+        entity = scope.names.get(name or "(unnamed)")
+        if not isinstance(entity, Namespace):
+            inner = scope.child(ScopeKind.NAMESPACE, name)
+            inner.internal |= not name
+            twin = scope.twin and scope.twin.names.get(name)
+            inner.twin = twin.scope if isinstance(twin, Namespace) else None
+            entity = Namespace(name or "(unnamed)", r.span, inner)
+            lookup.declare(scope, entity, r.at)
+            if not name or r.peek() == "inline":
+                scope.usings.append(inner)
+        scope = entity.scope
+    read_namespace_body(r.fork(item.body + 1, scope), item.end - 1)
+
+
+def read_item(r: Reader, item: Item, words: frozenset[str] = frozenset()) -> None:
+    if r.peek() == DIFFERS:
+        raise UnsupportedError("a variable or type whose declaration depends on __CUDA_ARCH__", r.span)
+    if "template" in item.words:
+        templates.read_declaration(r, item)
+    else:
+        read_declaration(r, words)
+
+
+def read_declaration(r: Reader, words: frozenset[str] = frozenset()) -> list[tree.Statement]:
+    """Any declaration but a template. In a block, gives the statements that it stands for."""
+    first = r.peek()
+    if first == "using":
+        _read_using(r)
+    elif first == "namespace":
+        _read_namespace_alias(r)
+    elif first == "static_assert":
+        read_assertion(r)
+    else:
+        return read_simple_declaration(r, words)
+    r.expect(";")
+    return []
+
+
+def read_simple_declaration(r: Reader, words: frozenset[str] = frozenset()) -> list[tree.Statement]:
+    start, scope = r.at, r.scope
+    specifiers = declarators.read_specifiers(r)
+    specifiers.words |= words
+    if specifiers.type and r.accept(";"):
+        return classes.declare_anonymous(r, specifiers, start)
+    if specifiers.type is None and not (r.at_name() or r.peek() in ("~", "operator", "::")):
+        raise r.expected("a declaration")
+    statements: list[tree.Statement] = []
+    while True:
+        if specifiers.type and variables.at_bindings(r):
+            statements += variables.read_bindings(r, specifiers, None)
+        else:
+            declarator = declarators.read_declarator(r, specifiers)
+            if not declarator.name and not (r.peek() == ":" and scope.home.record):
+                raise r.expected("a name")
+            if "typedef" in specifiers.words:
+                _declare_typedef(r, declarator)
+            elif isinstance(declarator.type, FunctionType):
+                if functions.read_declaration(r, declarator):
+                    return statements
+            elif scope.home.record and "static" not in specifiers.words:
+                classes.read_field(r, declarator)
+            else:
+                statements += variables.read_declaration(r, declarator)
+        r.scope = scope
+        if not r.accept(","):
+            r.expect(";")
+            return statements
+
+
+def _declare_typedef(r: Reader, declarator: declarators.Declarator) -> None:
+    type = declarator.type
+    named = type.record if isinstance(type, Class) else type.enumeration if isinstance(type, Enum) else None
+    if named and not named.name:
+        named.name = declarator.text
+    if declarator.specifiers.alignment and isinstance(type, Class):
+        type.record.alignment = max(type.record.alignment, declarator.specifiers.alignment)
+    lookup.declare(r.scope, TypeName(declarator.text, declarator.span, type), declarator.at)
+
+
+def _read_using(r: Reader) -> None:
+    r.take()
+    start, home = r.at, r.scope.home
+    if r.accept("namespace"):
+        home.usings.append(_read_namespace_name(r).scope)
+    elif r.at_name() and r.texts[skip_attributes(r.code, r.at + 1)] == "=":
+        span, text = r.span, r.take()
+        r.at = skip_attributes(r.code, r.at) + 1
+        lookup.declare(r.scope, TypeName(text, span, declarators.read_type_id(r)), start)
+    else:
+        r.accept("typename")
+        name = names.read_name(r)
+        if name.entity is None:
+            raise name.missing(r.scope)
+        home.own(name.text)
+        home.names[name.text] = _imported(name.entity, home.names.get(name.text))
+
+
+def _imported(entity: Entity, earlier: Entity | None) -> Entity:
+    if not isinstance(entity, Overloads):
+        return entity
+    own = earlier.functions if isinstance(earlier, Overloads) else []
+    return Overloads(entity.name, entity.span, list(dict.fromkeys(own + entity.functions)))
+
+
+def _read_namespace_alias(r: Reader) -> None:
+    r.take()
+    span, text = r.span, r.take_name()
+    r.expect("=")
+    r.scope.home.names[text] = Namespace(text, span, _read_namespace_name(r).scope)
+
+
+def _read_namespace_name(r: Reader) -> Namespace:
+    name = names.read_name(r, types_only=True)
+    if name.entity is None:
+        raise name.missing(r.scope)
+    if not isinstance(name.entity, Namespace):
+        raise CompileError(f"'{name.text}' is not a namespace", name.span)
+    return name.entity
+
+
+def read_assertion(r: Reader) -> None:
+    r.take()
+    r.expect("(")
+    condition = conversions.to_bool(expressions.read_assignment(r))
+    message = expressions.read_assignment(r) if r.accept(",") else None
+    r.expect(")")
+    if not constants.integer(condition, r.scope):
+        text = f": {message.data[:-1].decode(errors='replace')}" if isinstance(message, tree.String) else ""
+        raise CompileError(f"static assertion failed{text}", condition.span)

@@ -1,0 +1,507 @@
+"""Reading types: specifiers, declarators and parameters."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import (
+    classes,
+    constants,
+    enumerations,
+    expressions,
+    lookup,
+    names,
+    packs,
+    tree,
+    types,
+    variables,
+)
+from simtdbg.frontend.semantics.entities import (
+    NOWHERE,
+    ClassTemplate,
+    Entity,
+    Pack,
+    Parameter,
+    TypeName,
+    Unbound,
+    Variable,
+)
+from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
+from simtdbg.frontend.semantics.types import (
+    VOID,
+    Applied,
+    Array,
+    Dependent,
+    Enum,
+    Expansion,
+    FunctionType,
+    Length,
+    Reference,
+    Type,
+    function_type,
+)
+from simtdbg.frontend.syntax.code import ATTRIBUTES, CLASS_KEYS, SPECIFIERS, TYPE_OPERATORS, TYPE_WORDS
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, DESTRUCTOR, skip_attributes, skip_element
+from simtdbg.frontend.tokens import TokenKind
+from simtdbg.source import Span
+
+MAX_OBJECT_SIZE = 1 << 38
+
+_BY_WORDS: dict[str, Type] = {
+    "void": VOID,
+    "bool": types.BOOL,
+    "float": types.FLOAT,
+    "double": types.DOUBLE,
+    "double long": types.LONG_DOUBLE,
+    "wchar_t": types.WCHAR,
+    "char16_t": types.CHAR16,
+    "char32_t": types.CHAR32,
+    "char": types.CHAR,
+    "short": types.SHORT,
+    "": types.INT,
+    "long": types.LONG,
+    "long long": types.LONG_LONG,
+    "__int128": types.INT128,
+}
+_MEANINGFUL_ATTRIBUTES = ("vector_size", "ext_vector_type", "mode", "cleanup", "constructor", "destructor")
+
+
+@dataclass(slots=True)
+class Specifiers:
+    type: Type | None = None  # None for a constructor, a destructor or a conversion
+    words: set[str] = field(default_factory=set)
+    alignment: int = 0
+    max_threads: Bookmark | None = None
+
+    def copy(self) -> Specifiers:
+        return Specifiers(self.type, set(self.words), self.alignment, self.max_threads)
+
+
+@dataclass(slots=True)
+class Declarator:
+    type: Type
+    span: Span
+    specifiers: Specifiers
+    name: names.Name | None = None
+    at: int = 0
+    parameters: list[Parameter] | None = None  # of the function that is declared
+    packs: list[str] = field(default_factory=list)
+    is_pack: bool = False
+
+    @property
+    def text(self) -> str:
+        return self.name.text if self.name else ""
+
+
+def read_specifiers(r: Reader) -> Specifiers:
+    specifiers, start = Specifiers(), r.at
+    words: list[str] = []
+    while True:
+        text = r.peek()
+        if text in TYPE_WORDS:
+            words.append(r.take())
+        elif text in SPECIFIERS or text in ("const", "volatile"):
+            specifiers.words.add(r.take())
+            if text == "extern" and r.code.kinds[r.at] is TokenKind.STRING:
+                specifiers.words.add(r.take().strip('"'))
+        elif text in ATTRIBUTES or (text == "[" == r.peek(1)):
+            read_attributes(r, specifiers)
+        elif specifiers.type or words or not (type := _read_type_specifier(r, specifiers)):
+            break
+        else:
+            specifiers.type = type
+    if specifiers.type and (words or r.peek() in CLASS_KEYS):
+        r.at = next(at for at in range(r.at, start, -1) if r.texts[at - 1] == "}" or at == start + 1)
+        raise r.expected("';'")
+    if words:
+        specifiers.type = _fundamental(words, r.span_from(start))
+    if specifiers.type:
+        specifiers.type = specifiers.type.qualified(
+            "const" in specifiers.words, "volatile" in specifiers.words
+        )
+    return specifiers
+
+
+def _fundamental(words: list[str], span: Span) -> Type:
+    type = _BY_WORDS.get(
+        " ".join(sorted(word for word in words if word not in ("signed", "unsigned", "int")))
+    )
+    signs = words.count("signed") + words.count("unsigned")
+    if type is None or signs > 1 or words.count("int") > 1 or (signs and type not in types.UNSIGNED_OF):
+        raise CompileError(f"'{' '.join(words)}' is no type", span)
+    if "unsigned" in words:
+        assert isinstance(type, types.Number)
+        return types.UNSIGNED_OF[type]
+    return types.SIGNED_CHAR if signs and type is types.CHAR else type
+
+
+def _read_type_specifier(r: Reader, specifiers: Specifiers) -> Type | None:
+    text, start = r.peek(), r.at
+    if text == "enum":
+        return enumerations.read_specifier(r)
+    if text in CLASS_KEYS:
+        return classes.read_specifier(r, specifiers)
+    if r.accept("auto"):
+        invented = r.scope.templated and lookup.find(r.scope, f"auto {start}")  # a generic lambda's
+        invented = invented.current if isinstance(invented, Pack) else invented
+        return invented.type if isinstance(invented, TypeName) else types.AUTO
+    if text in TYPE_OPERATORS and r.texts[r.code.after(start + 1)] != "::":
+        return read_type_operator(r)
+    r.accept("typename")
+    if not names.starts_name(r) and r.peek() != "decltype":
+        return None
+    name = names.read_name(r)
+    record = (name.qualifier or r.scope.home).record
+    constructs = record and name.text == record.name and r.peek() == "(" and r.peek(1) not in ("*", "&")
+    if name.converts_to or name.text == DESTRUCTOR or (constructs and _declares_here(r, start, name)):
+        r.at = start
+        return None
+    if isinstance(name.entity, TypeName):
+        return name.entity.type
+    if isinstance(name.entity, ClassTemplate):
+        return Applied(name.entity, [])  # its arguments come from the initialiser
+    if name.entity is None:
+        raise name.missing(r.scope)
+    raise CompileError(f"'{name.text}' is not a type", name.span)
+
+
+def _declares_here(r: Reader, start: int, name: names.Name) -> bool:
+    """Tells a constructor's declaration from a use of its class in a type or an expression."""
+    return bool(name.qualifier) or r.texts[start - 1] not in ("<", ",", "(", "=", "new")
+
+
+def read_type_operator(r: Reader) -> Type:
+    word, start = r.take(), r.at
+    r.expect("(")
+    if names.is_dependent(r, start, r.code.after(start)):
+        r.at = r.code.after(start)
+        return Dependent("decltype(?)")
+    if word == "decltype" and r.accept("auto"):
+        type: Type = types.DECLTYPE_AUTO
+    elif word != "decltype" and (named := try_type_id(r, (")",))):
+        type = named
+    else:
+        bare = r.code.after(r.at) != r.code.partner[start] or r.peek() != "("
+        type = declared_type(expressions.read_expression(r), bare)
+        type = type if word == "decltype" else type.referent
+    r.expect(")")
+    return type.enumeration.underlying if word == "__underlying_type" and isinstance(type, Enum) else type
+
+
+def declared_type(expr: tree.Expr, bare: bool = True) -> Type:
+    """What `decltype` gives."""
+    if isinstance(expr, tree.Candidates):
+        return expressions.only_function(expr).type
+    if bare and expr.declared:
+        return expr.declared
+    return expr.type if expr.category is tree.PRVALUE else expr.type.reference(expr.category is tree.XVALUE)
+
+
+def read_attributes(r: Reader, specifiers: Specifiers) -> None:
+    while (end := skip_attributes(r.code, r.at)) != r.at:
+        word = r.take()
+        if word == "[":
+            r.at = r.code.after(r.at - 1)
+            continue
+        if r.peek() != "(":
+            raise r.expected("'('")
+        end = r.code.after(r.at)
+        if word == "alignas":
+            _read_alignment(r, specifiers)
+        elif word == "__launch_bounds__":
+            specifiers.max_threads = Bookmark(r.code, r.at + 1, r.scope)
+        elif word == "__cluster_dims__":
+            raise UnsupportedError("thread block clusters", r.span_from(r.at - 1))
+        elif word == "__attribute__":
+            _read_gnu_attributes(r.fork(r.at + 2), end - 2, specifiers)
+        r.at = end
+
+
+def _read_gnu_attributes(r: Reader, end: int, specifiers: Specifiers) -> None:
+    while r.at < end:
+        span, word = r.span, r.take().strip("_")
+        if word == "aligned" and r.peek() == "(":
+            _read_alignment(r.fork(r.at), specifiers)
+        elif word == "aligned":
+            specifiers.alignment = 16
+        elif word == "packed":
+            specifiers.words.add(word)
+        elif word in _MEANINGFUL_ATTRIBUTES:
+            raise UnsupportedError(f"the attribute '{word}'", span)
+        r.at = skip_element(r.code, r.at) + 1
+
+
+def _read_alignment(r: Reader, specifiers: Specifiers) -> None:
+    if not names.is_dependent(r, r.at, r.code.after(r.at)):
+        span = r.span
+        r.expect("(")
+        type = try_type_id(r, (")",))
+        alignment = type.alignment if type else constants.read_integer(r)
+        if alignment < 0 or alignment & alignment - 1:
+            raise CompileError(f"an alignment of {alignment} is no power of two", span)
+        specifiers.alignment = max(specifiers.alignment, alignment)
+
+
+def read_base_type(r: Reader) -> Specifiers:
+    specifiers = read_specifiers(r)
+    if specifiers.type is None:
+        raise r.expected("a type")
+    return specifiers
+
+
+def read_simple_type(r: Reader) -> Type:
+    """Specifiers and pointers, as after `operator` and `new`."""
+    specifiers = read_base_type(r)
+    assert specifiers.type
+    return _read_pointers(r, specifiers.type, specifiers)
+
+
+def read_type_id(r: Reader) -> Type:
+    return read_declarator(r, read_base_type(r), abstract=True).type
+
+
+def try_type_id(r: Reader, followers: tuple[str, ...]) -> Type | None:
+    """A type, if one comes here and one of `followers` comes after it."""
+    if not names.starts_type(r):
+        return None
+    start, specifiers = r.at, read_base_type(r)
+    may_be_expression = r.peek() == "("
+    try:
+        type = read_declarator(r, specifiers, abstract=True).type
+        if r.peek() in followers and not (isinstance(type, FunctionType) and followers == (")",)):
+            return type
+    except CompileError:
+        if not may_be_expression and not r.scope.dependent:
+            raise
+    r.at = start
+    return None
+
+
+def read_declarator(r: Reader, specifiers: Specifiers, abstract: bool = False) -> Declarator:
+    """A qualified name leaves the reader in that name's scope."""
+    declarator = Declarator(VOID, r.span, specifiers.copy(), at=r.at)
+    declarator.type = _read_layers(r, specifiers.type or VOID, declarator, abstract)
+    read_attributes(r, declarator.specifiers)
+    name = declarator.name
+    if name and name.converts_to and isinstance(declarator.type, FunctionType):
+        declarator.type = declarator.type.returning(name.converts_to)
+    elif specifiers.type is None and declarator.text not in (CONSTRUCTOR, DESTRUCTOR):
+        raise CompileError("expected a type in this declaration", declarator.span)
+    return declarator
+
+
+def _read_pointers(r: Reader, type: Type, specifiers: Specifiers) -> Type:
+    while (text := r.peek()) in ("*", "&", "&&"):
+        if text == "*" and isinstance(type, Reference):
+            raise CompileError("there are no pointers to references", r.span)
+        if text != "*" and type.plain is VOID:
+            raise CompileError("there are no references to void", r.span)
+        r.take()
+        type = type.pointer if text == "*" else type.reference(text == "&&")
+        while True:
+            read_attributes(r, specifiers)
+            if r.peek() in ("const", "volatile"):
+                type = type.qualified(r.peek() == "const", r.take() == "volatile")
+            elif r.peek() in SPECIFIERS:
+                specifiers.words.add(r.take())
+            elif r.peek() == "restrict" and r.at_name(1):
+                r.take()
+            else:
+                break
+    return type
+
+
+def _read_layers(r: Reader, type: Type, declarator: Declarator, abstract: bool) -> Type:
+    type = _read_pointers(r, type, declarator.specifiers)
+    if r.peek() == "(" and _opens_declarator(r, abstract):
+        # What follows the parentheses applies first.
+        inner = r.at + 1
+        r.skip()
+        type = _read_suffixes(r, type, declarator)
+        end, r.at = r.at, inner
+        type = _read_layers(r, type, declarator, abstract)
+        r.expect(")")
+        r.at = end
+        return type
+    if not abstract:
+        declarator.is_pack = r.accept("...")
+        if names.starts_name(r) or r.peek() in ("operator", "~"):
+            declarator.at = r.at
+            declarator.name = names.read_declared_name(r)
+            declarator.span = declarator.name.span
+            r.at = skip_attributes(r.code, r.at) if r.peek() == "[" else r.at
+    return _read_suffixes(r, type, declarator)
+
+
+def _opens_declarator(r: Reader, abstract: bool) -> bool:
+    if r.peek(1) in ("*", "&", "&&") or (r.peek(2) == "::" and r.peek(3) == "*"):
+        if r.peek(2) == "::":
+            raise UnsupportedError("pointers to members", r.span)
+        return True
+    return not abstract and r.at_name(1) and not names.starts_type(r.fork(r.at + 1))
+
+
+def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
+    start = r.at
+    if r.peek() == "[" and r.peek(1) != "[":
+        length = _read_length(r)
+        element = _read_suffixes(r, type, declarator)
+        return array_of(element, length, r.span_from(start))
+    if r.peek() != "(" or not _opens_parameters(r):
+        return type
+    try:
+        parameters, pack_names, variadic = read_parameters(r)
+    except CompileError:
+        # As in `dim3 grid(unsigned(n) + 1);`, arguments may start with a type.
+        if r.texts[r.code.after(start)] not in (";", ",") or r.scope.home.record or not _has_cast(r, start):
+            raise
+        r.at = start
+        return type
+    declarator.parameters, declarator.packs = parameters, pack_names
+    return read_function_tail(r, type, declarator, variadic)
+
+
+def _opens_parameters(r: Reader) -> bool:
+    if r.peek(1) in (")", "...", "[") or r.peek(1) in SPECIFIERS or r.peek(1) in ATTRIBUTES:
+        return r.peek(1) != "[" or r.peek(2) == "["
+    if r.scope.home.record or (r.scope.has_packs and not r.scope.frame):
+        return True
+    return r.texts[r.code.after(r.at)] == "{" or names.starts_type(r.fork(r.at + 1))
+
+
+def _has_cast(r: Reader, start: int) -> bool:
+    return any(r.texts[at] in ("(", "{") for at in range(start + 1, r.code.partner[start]))
+
+
+def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic: bool) -> FunctionType:
+    """What follows the parameters, up to the body."""
+    qualifiers, words = [], declarator.specifiers.words
+    parameters = declarator.parameters or []
+    while True:
+        read_attributes(r, declarator.specifiers)
+        text = r.peek()
+        if text in ("const", "volatile", "&", "&&"):
+            qualifiers.append(r.take())
+        elif text in ("noexcept", "throw"):
+            r.take()
+            if r.peek() != "(" or r.peek(1) in ("true", ")"):
+                words.add("noexcept")
+            if r.peek() == "(":
+                r.skip()
+        elif text in ("override", "final", "mutable", "constexpr", "__device__", "__host__"):
+            words.add(r.take())
+        elif r.accept("->"):
+            inner = r.fork(r.at, r.scope.child())
+            declare_parameters(inner.scope, parameters, declarator.packs, -1)
+            result, r.at = read_type_id(inner), inner.at
+        else:
+            break
+    if isinstance(result, Array | FunctionType):
+        raise CompileError("a function cannot return an array or a function", declarator.span)
+    listed = tuple(parameter.type.decayed for parameter in parameters)
+    return function_type(result, listed, variadic, tuple(sorted(qualifiers, reverse=True)))
+
+
+def _read_length(r: Reader) -> Length:
+    start, end = r.at + 1, r.code.after(r.at)
+    r.take()
+    if r.accept("]"):
+        return None
+    if names.is_dependent(r, start, end):
+        entity = lookup.find(r.scope, r.peek()) if end == start + 2 else None
+        r.at = end
+        return entity.placeholder if isinstance(entity, Unbound) else Dependent("?")
+    expr = expressions.read_assignment(r)
+    r.expect("]")
+    length = constants.try_integer(expr, r.scope) if r.scope.frame else constants.integer(expr, r.scope)
+    if length is None:
+        return variables.hold_length(expr, r.scope)
+    if length < 0:
+        raise CompileError(f"an array cannot have {length} elements", expr.span)
+    return length
+
+
+def array_of(element: Type, length: Length, span: Span) -> Array:
+    if isinstance(element, Reference | FunctionType) or element.plain is VOID:
+        raise CompileError(f"there are no arrays of '{element}'", span)
+    if isinstance(element, Array) and element.length is None:
+        raise CompileError("only an array's first dimension may be left out", span)
+    if isinstance(length, int) and length > 1 << 16 and length * element.size > MAX_OBJECT_SIZE:
+        raise UnsupportedError(f"this array is larger than {MAX_OBJECT_SIZE >> 30} GiB", span)
+    return element.array(length)
+
+
+def read_parameters(r: Reader) -> tuple[list[Parameter], list[str], bool]:
+    """The parameters, the names of those that are packs, and whether C's `...` ends them."""
+    r.expect("(")
+    parameters: list[Parameter] = []
+    pack_names: list[str] = []
+    if r.peek() == "void" and r.peek(1) == ")":
+        r.take()
+    while r.peek() not in (")", "..."):
+        end = skip_element(r.code, r.at) if r.scope.has_packs else 0
+        dots = end and next((at for at in (end - 1, end - 2) if r.texts[at] == "..."), 0)
+        scopes = _parameter_expansions(r, dots) if dots else None
+        if scopes is None:
+            parameters.append(_read_parameter(r))
+        else:
+            parameters += [_read_parameter(r.fork(r.at, scope))._replace(in_pack=True) for scope in scopes]
+            pack_names += r.texts[dots + 1 : end]
+            r.at = end
+        if not r.accept(","):
+            break
+    variadic = r.accept("...") or (r.peek(-1) == "..." and not r.scope.templated)
+    r.expect(")")
+    return parameters, pack_names, variadic
+
+
+def _parameter_expansions(r: Reader, dots: int) -> list[Scope] | None:
+    auto = r.code.find("auto", r.at, dots)
+    if auto is not None and isinstance(pack := lookup.find(r.scope, f"auto {auto}"), Pack):
+        scopes = [r.scope.child(ScopeKind.TEMPLATE) for _ in pack.elements]
+        for scope, element in zip(scopes, pack.elements, strict=True):
+            scope.names[pack.name] = element
+        return scopes
+    return packs.expansions(r, r.at, dots)
+
+
+def _read_parameter(r: Reader) -> Parameter:
+    declarator = read_declarator(r, read_base_type(r))
+    type, default = declarator.type, None
+    if type.plain is VOID:
+        raise CompileError("a parameter cannot have type 'void'", declarator.span)
+    if isinstance(type, Array | FunctionType):
+        type = type.decayed
+    if r.accept("="):
+        default = r.bookmark()
+        r.at = skip_element(r.code, r.at)
+    if declarator.is_pack and type.dependent:
+        type = Expansion(type)
+    return Parameter(declarator.text, declarator.span, type, default)
+
+
+def declare_parameters(
+    scope: Scope, parameters: list[Parameter], pack_names: list[str], at: int
+) -> list[Variable]:
+    elements: dict[str, list[Entity]] = {name: [] for name in pack_names}
+    declared = []
+    for parameter in parameters:
+        variable = Variable(parameter.name, parameter.span, parameter.type, scope)
+        variable.parameter = True
+        declared.append(variable)
+        if not parameter.in_pack:
+            lookup.declare(scope, variable, at)
+        elif parameter.name:
+            variable.name = f"{parameter.name}#{len(elements[parameter.name])}"
+            elements[parameter.name].append(variable)
+    for name, listed in elements.items():
+        scope.names[name] = Pack(name, listed[0].span if listed else NOWHERE, listed)
+        scope.has_packs = True
+    return declared
+
+
+def read_array_suffixes(r: Reader, element: Type) -> Type:
+    start, length = r.at, _read_length(r)
+    inner = read_array_suffixes(r, element) if r.peek() == "[" else element
+    return array_of(inner, length, r.span_from(start))

@@ -1,0 +1,351 @@
+"""What names stand for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from simtdbg.frontend.semantics.scopes import Bookmark, Scope, ScopeKind
+from simtdbg.frontend.semantics.types import (
+    INT,
+    UNSIGNED,
+    Argument,
+    Class,
+    Enum,
+    FunctionType,
+    Number,
+    Placeholder,
+    Type,
+    spell_arguments,
+)
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
+from simtdbg.ir.values import Space
+from simtdbg.source import SourceFile, Span
+
+if TYPE_CHECKING:
+    from simtdbg.errors import UnsupportedError
+    from simtdbg.frontend.semantics import tree
+
+NOWHERE = Span(SourceFile("<built-in>", "", library=True), 0, 0)
+
+
+class Entity:
+    order = -1  # the token that declares it, where later code alone may see it
+
+    def __init__(self, name: str, span: Span) -> None:
+        self.name = name
+        self.span = span
+
+
+class TypeName(Entity):
+    def __init__(self, name: str, span: Span, type: Type) -> None:
+        super().__init__(name, span)
+        self.type = type
+
+
+class Namespace(Entity):
+    def __init__(self, name: str, span: Span, scope: Scope) -> None:
+        super().__init__(name, span)
+        self.scope = scope
+
+
+class Synonym(Entity):
+    """Stands for an expression: an enumerator, a template's value, a member of an anonymous union."""
+
+    def __init__(self, name: str, span: Span, value: tree.Expr) -> None:
+        super().__init__(name, span)
+        self.value = value
+
+
+class Unbound(Entity):
+    """A value or template parameter, while a template's signature is read for deduction."""
+
+    def __init__(self, name: str, span: Span, placeholder: Placeholder, is_template: bool) -> None:
+        super().__init__(name, span)
+        self.placeholder = placeholder
+        self.is_template = is_template
+
+
+class Pack(Entity):
+    """A parameter pack. Inside an expansion, `current` is the element that its name stands for."""
+
+    def __init__(self, name: str, span: Span, elements: list[Entity], current: Entity | None = None) -> None:
+        super().__init__(name, span)
+        self.elements = elements
+        self.current = current
+
+
+class Refused(Entity):
+    """Its declaration needs something that simtdbg lacks, which matters only if it is used."""
+
+    def __init__(self, name: str, span: Span, error: UnsupportedError) -> None:
+        super().__init__(name, span)
+        self.error = error
+
+
+class Variable(Entity):
+    def __init__(self, name: str, span: Span, type: Type, scope: Scope) -> None:
+        super().__init__(name, span)
+        self.type = type
+        self.scope = scope
+        self.frame = scope.frame
+        self.static = False  # lives for the whole run
+        self.space: Space | None = None  # where a CUDA keyword puts it
+        self.alignment = 0  # beyond its type's
+        self.parameter = self.constexpr = self.internal = False
+        self.defined = True
+        self.arguments: tuple[Argument, ...] | None = None  # of a variable template
+        self.cleanup: tree.Expr | None = None
+        self._initializer: tree.Expr | None = None
+        self.read_initializer: Callable[[], tree.Expr | None] | None = None
+
+    @property
+    def initializer(self) -> tree.Expr | None:
+        if read := self.read_initializer:
+            self.read_initializer = None  # it may mention the variable itself
+            try:
+                self._initializer = read()
+            except Exception:
+                self.read_initializer = read
+                raise
+        return self._initializer
+
+    @initializer.setter
+    def initializer(self, value: tree.Expr | None) -> None:
+        self._initializer = value
+
+    @property
+    def full_name(self) -> str:
+        prefix = "" if self.scope.home.kind is ScopeKind.BLOCK else self.scope.prefix
+        return prefix + self.name + ("" if self.arguments is None else spell_arguments(self.arguments))
+
+
+class Field(Entity):
+    def __init__(self, name: str, span: Span, type: Type, record: Record) -> None:
+        super().__init__(name, span)
+        self.type = type
+        self.record = record
+        self.offset = 0
+        self.bits: tuple[int, int] | None = None  # the lowest bit and the width
+        self.mutable = self.packed = False
+        self.default: Bookmark | None = None
+
+
+class Parameter(NamedTuple):
+    name: str
+    span: Span
+    type: Type  # with its own const
+    default: Bookmark | None = None
+    in_pack: bool = False
+
+
+class Definition(NamedTuple):
+    body: Bookmark  # at the brace, or at a constructor's colon
+    parameters: list[Parameter]
+    packs: list[str]  # the names of parameter packs, empty ones too
+
+
+class Function(Entity):
+    def __init__(self, name: str, span: Span, type: FunctionType, scope: Scope) -> None:
+        super().__init__(name, span)
+        self.type = type  # its result is deduced once the body has been read
+        self.scope = scope
+        self.record: Record | None = None  # the class of its `this`
+        self.words: set[str] = set()  # its specifiers, and `deleted`, `defaulted`, `pure`, `noexcept`, `C`
+        self.defaults: list[Bookmark | None] = [None] * len(type.parameters)
+        self.max_threads: Bookmark | None = None
+        self.definition: Definition | None = None
+        self.template: FunctionTemplate | None = None
+        self.arguments: tuple[Argument, ...] = ()
+        self.slot: int | None = None  # in its class's table of virtual functions
+        self.constant_result: tree.Expr | None = None  # in place of a body
+        self.bodies: dict[bool, tree.Body] = {}  # by whether it is the device's own version
+        self.being_read = False
+
+    @property
+    def is_kernel(self) -> bool:
+        return "__global__" in self.words
+
+    @property
+    def full_name(self) -> str:
+        name = self.name
+        if self.record and name in (CONSTRUCTOR, DESTRUCTOR):
+            name = "~" * (name == DESTRUCTOR) + self.record.name
+        elif name == CONVERSION:
+            name = f"operator {self.type.result}"
+        return self.scope.prefix + name + (spell_arguments(self.arguments) if self.template else "")
+
+    @property
+    def link_name(self) -> str:
+        return self.name if "C" in self.words else self.full_name + self.type.signature
+
+    def __str__(self) -> str:
+        return self.full_name + self.type.signature
+
+
+class Overloads(Entity):
+    def __init__(self, name: str, span: Span, functions: list[Function | FunctionTemplate]) -> None:
+        super().__init__(name, span)
+        self.functions = functions
+
+
+class TemplateParameter(NamedTuple):
+    name: str
+    span: Span
+    placeholder: Placeholder
+    type_at: int | None = None  # where a value parameter's declaration starts
+    default_at: int | None = None
+    is_template: bool = False
+
+
+@dataclass(eq=False)
+class TemplateSource:
+    """One declaration of a template: its parameters, and the tokens after them."""
+
+    parameters: list[TemplateParameter]
+    rest: Bookmark
+    name_at: int
+    defines: bool
+    pattern: list[Argument] | None = None  # what a specialisation or an outside member applies to
+
+
+class Template(Entity):
+    def __init__(self, name: str, span: Span, source: TemplateSource) -> None:
+        super().__init__(name, span)
+        self.declaration = source  # the one with the default arguments
+        self.definition = source if source.defines else None
+        self.scope = source.rest.scope.home
+        self.specializations: list[TemplateSource] = []
+        self.instances: dict[tuple[Argument, ...], Entity | None] = {}
+
+    def __str__(self) -> str:
+        return self.scope.prefix + self.name
+
+
+class ClassTemplate(Template):
+    def __init__(self, name: str, span: Span, source: TemplateSource) -> None:
+        super().__init__(name, span, source)
+        self.outside_members: dict[str, list[TemplateSource]] = {}
+        self.guides: list[FunctionTemplate] = []
+
+
+class AliasTemplate(Template):
+    pass
+
+
+class VariableTemplate(Template):
+    pass
+
+
+class FunctionTemplate(Template):
+    def __init__(self, name: str, span: Span, source: TemplateSource) -> None:
+        super().__init__(name, span, source)
+        self.pattern: Function | None = None  # its declaration, read with placeholders
+        self.read: Callable[[Scope], Function] | None = None  # for a generic lambda
+
+
+class Base(NamedTuple):
+    record: Record
+    offset: int
+
+
+class VirtualTable(NamedTuple):
+    offset: int  # of the subobject that points to it
+    entries: list[tuple[Function, int]]  # each with the offset of the subobject that it takes as `this`
+
+
+class Record:
+    def __init__(self, name: str, span: Span, outer: Scope, union: bool = False) -> None:
+        self.name = name
+        self.span = span
+        self.outer = outer
+        self.union = union
+        self.type = Class(self)
+        self.template: ClassTemplate | None = None
+        self.arguments: tuple[Argument, ...] = ()
+        self.define: Callable[[], None] | None = None  # reads its body
+        self.scope: Scope | None = None
+        self.friends: Scope | None = None
+        self.complete = False
+        self.bases: list[Base] = []
+        self.fields: list[Field] = []
+        self.size = self.data_size = 0
+        self.alignment = 1
+        self.tables: list[VirtualTable] = []
+        self.has_hidden_fields = self.inherits_constructors = self.is_closure = False
+        self.facts: dict[str, bool] = {}  # what `special_members` has worked out
+        self.inherited: dict[Function, Function] = {}  # its own constructor for each of a base's
+        self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
+        self.read_members: set[TemplateSource] = set()
+
+    def completed(self) -> Record:
+        """Reads the body, if there is one and that has not begun."""
+        if define := self.define:
+            self.define = None
+            try:
+                define()
+            except Exception:
+                self.define, self.scope = define, None
+                self.bases, self.fields, self.tables = [], [], []
+                raise
+        return self
+
+    @property
+    def full_name(self) -> str:
+        local = self.outer.home.kind is ScopeKind.BLOCK
+        return ("" if local else self.outer.prefix) + self.short_name
+
+    @property
+    def short_name(self) -> str:
+        return (self.name or "(unnamed)") + self._spelled_arguments
+
+    @cached_property
+    def _spelled_arguments(self) -> str:
+        return spell_arguments(self.arguments) if self.template else ""
+
+    def ancestors(self) -> list[Base]:
+        """Itself, then every base, direct or not."""
+        found = [Base(self, 0)]
+        for base in self.completed().bases:
+            found += [Base(record, base.offset + offset) for record, offset in base.record.ancestors()]
+        return found
+
+    def offset_of(self, base: Record) -> int | None:
+        if base is self:
+            return 0
+        return next((offset for record, offset in self.ancestors() if record is base), None)
+
+
+class Enumeration:
+    def __init__(self, name: str, outer: Scope, scoped: bool) -> None:
+        self.name = name
+        self.outer = outer
+        self.scoped = scoped
+        self.type = Enum(self)
+        self.scope = outer.child(ScopeKind.ENUMERATION, name)
+        self.underlying: Number = INT if scoped else UNSIGNED
+        self.promoted: Number = INT
+        self.fixed = scoped
+        self.values: dict[str, int] = {}
+
+    @property
+    def full_name(self) -> str:
+        return self.outer.prefix + (self.name or "(unnamed)")
+
+
+@dataclass(eq=False)
+class Frame:
+    """What is known while one function's body is read."""
+
+    function: Function
+    this: tree.Expr | None = None
+    captured: dict[Variable, tree.Expr] = field(default_factory=dict)
+    labels: dict[str, tree.Label] = field(default_factory=dict)
+    jump_targets: int = 0  # how many labels and cases there have been
+    returned: list[Variable | None] = field(default_factory=list)
+    switches: list[tree.Switch] = field(default_factory=list)
+    loops: int = 0
+    alive: list[Variable] = field(default_factory=list)  # the automatic variables in scope
+    prelude: list[tree.Statement] = field(default_factory=list)  # runs before the declaration being read

@@ -1,0 +1,95 @@
+"""Enumerations."""
+
+from simtdbg.errors import CompileError
+from simtdbg.frontend.semantics import constants, declarators, lookup, names, tree
+from simtdbg.frontend.semantics.entities import Enumeration, Synonym, TypeName
+from simtdbg.frontend.semantics.scopes import Reader
+from simtdbg.frontend.semantics.types import (
+    INT,
+    LONG,
+    UNSIGNED,
+    UNSIGNED_LONG,
+    Enum,
+    Number,
+    Type,
+    is_integer,
+    promoted,
+)
+from simtdbg.frontend.syntax.outline import skip_attributes
+
+
+def read_specifier(r: Reader) -> Type:
+    r.take()
+    scoped = r.accept("class") or r.accept("struct")
+    r.at = skip_attributes(r.code, r.at)
+    span, start, home = r.span, r.at, r.scope.home
+    if r.at_name() and r.peek(1) not in ("{", ":", ";"):
+        name = names.read_name(r, types_only=True)
+        if not isinstance(name.entity, TypeName):
+            raise name.missing(r.scope)
+        return name.entity.type
+    text = r.take() if r.at_name() else ""
+    earlier = home.own_tag(text) if text else None
+    if (
+        earlier
+        and isinstance(earlier.type, Enum)
+        and not (earlier.type.enumeration.values and r.peek() == "{")
+    ):
+        enumeration = earlier.type.enumeration
+    else:
+        enumeration = Enumeration(text, r.scope, scoped)
+        entity = TypeName(text, span, enumeration.type)
+        if earlier:
+            raise lookup.redefinition(entity, earlier)
+        if text:
+            entity.order = -1 if home.library else start
+            home.tags[text] = entity
+    if r.accept(":"):
+        underlying = declarators.read_simple_type(r).plain
+        if not isinstance(underlying, Number) or not is_integer(underlying):
+            raise CompileError(f"an enumeration cannot be stored as '{underlying}'", span)
+        enumeration.underlying, enumeration.promoted, enumeration.fixed = (
+            underlying,
+            promoted(underlying),
+            True,
+        )
+    if r.accept("{"):
+        _read_enumerators(r, enumeration)
+    return enumeration.type
+
+
+def _read_enumerators(r: Reader, enumeration: Enumeration) -> None:
+    inner = r.fork(r.at, enumeration.scope)
+    value, declared = 0, []
+    while inner.peek() != "}":
+        at, span, text = inner.at, inner.span, inner.take_name()
+        inner.at = skip_attributes(r.code, inner.at)
+        if inner.accept("="):
+            value = constants.read_integer(inner)
+        # Until the list ends, an enumerator is a plain integer.
+        type = enumeration.underlying if enumeration.fixed else _holding(value, value, (INT, UNSIGNED, LONG))
+        assert type.scalar
+        value = type.scalar.wrap(value)
+        declared.append(entity := Synonym(text, span, tree.Const(type, span, value)))
+        lookup.declare(enumeration.scope, entity, at)
+        if not enumeration.scoped:
+            lookup.declare(r.scope, entity, at)
+        enumeration.values[text] = value
+        value += 1
+        if not inner.accept(","):
+            break
+    inner.expect("}")
+    r.at = inner.at
+    if not enumeration.fixed and declared:
+        least, most = min(enumeration.values.values()), max(enumeration.values.values())
+        enumeration.underlying = _holding(least, most, (UNSIGNED, INT, UNSIGNED_LONG, LONG))
+        enumeration.promoted = _holding(least, most, (INT, UNSIGNED, LONG))
+    for entity in declared:
+        entity.value = tree.Const(enumeration.type, entity.span, enumeration.values[entity.name])
+
+
+def _holding(least: int, most: int, choices: tuple[Number, ...]) -> Number:
+    for type in choices:
+        if type.scalar and type.scalar.wrap(least) == least and type.scalar.wrap(most) == most:
+            return type
+    return UNSIGNED_LONG

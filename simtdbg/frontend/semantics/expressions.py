@@ -1,0 +1,480 @@
+"""Reading expressions.
+
+Operands are resolved from left to right, since what `<` or `(` means depends on the name before it. With
+each operand and cast replaced by a stand-in, tree-sitter-cuda then says how the operators group.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import (
+    allocation,
+    builtins,
+    calls,
+    casts,
+    constants,
+    conversions,
+    declarators,
+    deduction,
+    exceptions,
+    folding,
+    initialization,
+    lambdas,
+    literals,
+    lookup,
+    members,
+    names,
+    operators,
+    packs,
+    statements,
+    templates,
+    tree,
+    variables,
+)
+from simtdbg.frontend.semantics.entities import (
+    ClassTemplate,
+    Field,
+    Function,
+    FunctionTemplate,
+    Overloads,
+    Pack,
+    Synonym,
+    TypeName,
+    Variable,
+)
+from simtdbg.frontend.semantics.scopes import Reader, Scope
+from simtdbg.frontend.semantics.types import BOOL, BRACED, NULLPTR, OVERLOADED, VOID, Applied, Array, Type
+from simtdbg.frontend.syntax.code import CASTS, TYPE_STARTS
+from simtdbg.frontend.syntax.grammar import ASSIGNMENTS, CAST, OPERAND, Misparse, Shape, operator_shape
+from simtdbg.frontend.tokens import TokenKind
+from simtdbg.source import Span
+
+MAX_OPERATORS = 4000
+_PREFIXES = frozenset("+ - ! ~ * & ++ --".split())
+_BINARY = frozenset("* / % + - << >> < > <= >= == != & ^ | && ||".split())
+_ANY_PREFIX = "!"  # stands in for the prefix operators that are keywords
+
+
+class _Piece(NamedTuple):
+    start: int
+    end: int
+    operand: tree.Expr | None = None
+    apply: Callable[[tree.Expr, Span], tree.Expr] | None = None  # a cast, or a keyword's operator
+
+
+def read_expression(r: Reader) -> tree.Expr:
+    return _Chain(r).read(commas=True)
+
+
+def read_assignment(r: Reader, in_angles: bool = False) -> tree.Expr:
+    return _Chain(r, in_angles).read()
+
+
+def read_conditional(r: Reader) -> tree.Expr:
+    return _Chain(r).read(assignments=False)
+
+
+def read_initializer_clause(r: Reader) -> tree.Expr:
+    return read_braced(r) if r.peek() == "{" else read_assignment(r)
+
+
+def read_arguments(r: Reader) -> list[tree.Expr]:
+    r.expect("(")
+    return packs.read_list(r, ")", read_initializer_clause)
+
+
+def read_initializer(r: Reader, type: Type) -> tree.Expr:
+    """`= value`, `(arguments)` or `{elements}`."""
+    start = r.at
+    if r.accept("="):
+        return initialization.copy(type, read_initializer_clause(r))
+    if r.peek() == "{":
+        return initialization.from_list(type, read_braced(r), explicit=True)
+    return initialization.direct(type, read_arguments(r), r.span_from(start))
+
+
+def read_braced(r: Reader) -> tree.Braced:
+    start = r.at
+    r.expect("{")
+    listed = packs.read_list(r, "}", _read_element)
+    designators = {at: designator for at, (designator, _) in enumerate(listed) if designator is not None}
+    return tree.Braced(BRACED, r.span_from(start), [element for _, element in listed], designators)
+
+
+def _read_element(r: Reader) -> tuple[str | int | None, tree.Expr]:
+    designator: str | int | None = None
+    if r.accept("."):
+        designator = r.take_name()
+        if r.peek() in (".", "["):
+            raise UnsupportedError("nested designators", r.span)
+        r.accept("=")
+    elif r.peek() == "[" and r.texts[r.code.after(r.at)] == "=":
+        r.take()
+        designator = constants.read_integer(r)
+        r.expect("]")
+        r.take()
+    return designator, read_initializer_clause(r)
+
+
+class _Chain:
+    """Operands with the operators between them."""
+
+    def __init__(self, r: Reader, in_angles: bool = False) -> None:
+        self.r = r
+        self.in_angles = in_angles
+        self.words: list[str] = []
+        self.pieces: list[_Piece] = []
+
+    def read(self, commas: bool = False, assignments: bool = True) -> tree.Expr:
+        r, questions = self.r, 0
+        while True:
+            self._read_operand()
+            start, symbol = r.at, self._symbol()
+            if (
+                not (
+                    symbol in _BINARY
+                    or symbol == "?"
+                    or (symbol in ASSIGNMENTS and (assignments or questions))
+                    or (symbol == "," and (commas or questions))
+                    or (symbol == ":" and questions)
+                )
+                or r.peek(1 + (symbol == ">>")) == "..."
+            ):
+                break
+            questions += (symbol == "?") - (symbol == ":")
+            r.at += 1 + (symbol == ">>")
+            self._add(symbol, _Piece(start, r.at))
+        if questions:
+            raise r.expected("':'")
+        return self._group()
+
+    def read_unary(self) -> tree.Expr:
+        self._read_operand()
+        return self._group()
+
+    def _symbol(self) -> str:
+        r = self.r
+        symbol = r.peek()
+        if symbol in (".*", "->*"):
+            raise UnsupportedError("pointers to members", r.span)
+        if symbol != ">":
+            return symbol
+        if self.in_angles or (r.peek(1) == ">" == r.peek(2) and r.peek(3) == "("):
+            return ""
+        return ">>" if r.at in r.code.glued else symbol
+
+    def _add(self, word: str, piece: _Piece) -> None:
+        self.words.append(word)
+        self.pieces.append(piece)
+
+    def _read_operand(self) -> None:
+        r = self.r
+        while True:
+            start, text = r.at, r.peek()
+            if text in _PREFIXES:
+                self._add(r.take(), _Piece(start, r.at))
+            elif text == "(" and (type := _try_cast(r)):
+                if r.peek() == "{":
+                    operand = _read_postfix(r, _compound_literal(r, type), start)
+                    break
+                apply = partial(casts.cast, casts.C_STYLE, type, scope=r.scope)
+                self._add(CAST, _Piece(start, r.at, apply=apply))
+            elif text in ("sizeof", "alignof"):
+                if measured := _read_measure(r):
+                    operand = measured
+                    break
+                self._add(_ANY_PREFIX, _Piece(start, r.at, apply=partial(_measure_expression, text)))
+            elif text == "delete" or (text == "::" and r.peek(1) == "delete"):
+                self._add(_ANY_PREFIX, _Piece(start, r.at, apply=allocation.read_delete(r)))
+            else:
+                assigned = text == "{" and self.words and self.words[-1] in ASSIGNMENTS
+                operand = read_braced(r) if assigned else _read_postfix(r, _read_primary(r), start)
+                break
+        self._add(OPERAND, _Piece(start, r.at, operand))
+
+    def _group(self) -> tree.Expr:
+        if len(self.words) == 1:
+            return self._build(0)[0]
+        span = self.r.span_from(self.pieces[0].start)
+        if len(self.words) > 2 * MAX_OPERATORS:
+            raise UnsupportedError(f"an expression with more than {MAX_OPERATORS} operators", span)
+        try:
+            shape = operator_shape(tuple(self.words))
+        except Misparse:
+            raise UnsupportedError("the grammar cannot group this expression's operators", span) from None
+        return self._build(shape)[0]
+
+    def _build(self, shape: Shape) -> tuple[tree.Expr, int, int]:
+        """Also gives the range of its tokens."""
+        if isinstance(shape, int):
+            start, end, operand, _ = self.pieces[shape]
+            assert operand
+            return operand, start, end
+        assert isinstance(shape[0], int)
+        symbol, piece, scope = self.words[shape[0]], self.pieces[shape[0]], self.r.scope
+        built = [self._build(part) for part in shape[1:]]
+        operands = [operand for operand, _, _ in built]
+        start, end = min(piece.start, built[0][1]), built[-1][2]
+        span = self.r.code.span(start, end)
+        if piece.apply:
+            result = piece.apply(operands[0], span)
+        elif len(operands) == 1:
+            result = operators.unary(symbol, operands[0], span, scope)
+        elif symbol == "?":
+            result = operators.conditional(operands[0], operands[1], operands[2], span)
+        else:
+            result = _combine(symbol, operands[0], operands[1], span, scope)
+        return result, start, end
+
+
+def _combine(symbol: str, left: tree.Expr, right: tree.Expr, span: Span, scope: Scope) -> tree.Expr:
+    return (operators.assign if symbol in ASSIGNMENTS else operators.binary)(symbol, left, right, span, scope)
+
+
+def _try_cast(r: Reader) -> Type | None:
+    start = r.at
+    if not (r.scope.has_packs and _fold_dots(r)):
+        r.take()
+        if type := declarators.try_type_id(r, (")",)):
+            r.take()
+            return type
+    r.at = start
+    return None
+
+
+def _compound_literal(r: Reader, type: Type) -> tree.Expr:
+    value = initialization.from_list(type, read_braced(r), explicit=True)
+    if isinstance(type, Array) or value.span.file.name.endswith(".c"):
+        return conversions.as_category(conversions.materialized(value), tree.LVALUE)
+    return value
+
+
+def _read_measure(r: Reader) -> tree.Expr | None:
+    """`sizeof` or `alignof` of a type or a pack. For an expression, reads only the keyword."""
+    start, word = r.at, r.take()
+    if r.accept("..."):
+        r.expect("(")
+        pack = lookup.find(r.scope, r.take_name())
+        r.expect(")")
+        if not isinstance(pack, Pack):
+            raise CompileError("'sizeof...' needs a parameter pack", r.span_from(start))
+        return folding.size(len(pack.elements), r.span_from(start))
+    type = _try_cast(r) if r.peek() == "(" else None
+    return _measure(word, type.referent, r.span_from(start)) if type else None
+
+
+def _measure(word: str, type: Type, span: Span) -> tree.Expr:
+    size = operators.size_of(type, span)
+    return size if word == "sizeof" else folding.size(type.alignment, span)
+
+
+def _measure_expression(word: str, operand: tree.Expr, span: Span) -> tree.Expr:
+    return _measure(word, declarators.declared_type(operand, bare=False).referent, span)
+
+
+def _read_postfix(r: Reader, expr: tree.Expr, start: int) -> tree.Expr:
+    while True:
+        text = r.peek()
+        if text == "[":
+            r.take()
+            index = read_braced(r) if r.peek() == "{" else read_expression(r)
+            r.expect("]")
+            expr = operators.subscript(expr, index, r.span_from(start), r.scope)
+        elif text == "(":
+            expr = calls.call(expr, read_arguments(r), r.span_from(start), r.scope)
+        elif text in (".", "->"):
+            expr = members.read_access(r, expr, start)
+        elif text in ("++", "--"):
+            expr = operators.postfix(r.take(), expr, r.span_from(start), r.scope)
+        elif chevrons := _launch_opener(r):
+            r.at += chevrons
+            configuration = [read_initializer_clause(r)]
+            while r.accept(","):
+                configuration.append(read_initializer_clause(r))
+            for _ in range(3):
+                r.expect(">")
+            expr = calls.launch(expr, configuration, read_arguments(r), r.span_from(start), r.scope)
+        else:
+            return expr
+
+
+def _launch_opener(r: Reader) -> int:
+    """How many tokens make up `<<<` here, however it is spaced."""
+    if r.peek() not in ("<", "<<"):
+        return 0
+    return next((count for count in (2, 3) if "".join(r.texts[r.at : r.at + count]) == "<<<"), 0)
+
+
+def _read_primary(r: Reader) -> tree.Expr:
+    start, text, span = r.at, r.peek(), r.span
+    if names.starts_name(r) or text == "operator":
+        return _read_named(r)
+    if r.code.kinds[start] in (TokenKind.NUMBER, TokenKind.STRING, TokenKind.CHARACTER):
+        return literals.read(r)
+    if text == "(":
+        return _read_parenthesized(r)
+    if text in ("true", "false", "nullptr"):
+        return tree.Const(NULLPTR if r.take() == "nullptr" else BOOL, span, int(text == "true"))
+    if text in CASTS:
+        r.take()
+        r.expect("<")
+        type = declarators.read_type_id(r)
+        r.expect(">")
+        r.expect("(")
+        operand = read_expression(r)
+        r.expect(")")
+        return casts.cast(text, type, operand, r.span_from(start), r.scope)
+    if text == "decltype":
+        return _read_named(r)
+    if text in TYPE_STARTS:
+        specifiers = declarators.read_base_type(r)
+        assert specifiers.type
+        return _read_construction(r, specifiers.type, start)
+    return _read_keyword(r)
+
+
+def _read_keyword(r: Reader) -> tree.Expr:
+    start, text, span = r.at, r.peek(), r.span
+    if text == "[":
+        return lambdas.read(r)
+    if text == "new" or (text == "::" and r.peek(1) == "new"):
+        return allocation.read_new(r)
+    if text == "throw":
+        return exceptions.read_throw(r)
+    if r.accept("this"):
+        if this := members.this_pointer(r.scope, span):
+            return this
+        raise CompileError("there is no 'this' here", span)
+    if text in ("typeid", "noexcept"):
+        raise UnsupportedError(f"the operator '{text}'", r.code.span(start, r.code.after(start + 1)))
+    raise r.expected("an expression")
+
+
+def _read_parenthesized(r: Reader) -> tree.Expr:
+    if r.peek(1) == "{":
+        return statements.read_statement_expression(r)
+    if r.scope.has_packs and (dots := _fold_dots(r)):
+        return _read_fold(r, dots)
+    r.take()
+    expr = read_expression(r)
+    r.expect(")")
+    if isinstance(expr, tree.Candidates):
+        expr.qualified |= not expr.object and bool(expr.functions)
+    return expr
+
+
+def _fold_dots(r: Reader) -> int | None:
+    at, close = r.at + 1, r.code.partner[r.at]
+    while (dots := r.code.find("...", at, close)) is not None:
+        before = r.texts[dots - 1]
+        if dots == r.at + 1 or before in _BINARY | ASSIGNMENTS | {","}:
+            if before != ">" or dots - 2 in r.code.glued or r.texts[dots + 1] == ")":
+                return dots
+        at = dots + 1
+    return None
+
+
+def _read_fold(r: Reader, dots: int) -> tree.Expr:
+    start, close = r.at, r.code.partner[r.at]
+    has_left, has_right = dots > start + 1, dots + 1 < close
+    width = 1 + ((dots + 1 if has_right else dots - 2) in r.code.glued)
+    symbol = r.texts[dots + 1 if has_right else dots - 1] * width
+    sides = [(start + 1, dots - width)] * has_left + [(dots + 1 + width, close)] * has_right
+    operands: list[tree.Expr] = []
+    from_the_right = False
+    for first, end in sides:
+        scopes = packs.expansions(r, first, end)
+        from_the_right |= scopes is not None and first == start + 1
+        for scope in [r.scope] if scopes is None else scopes:
+            operands.append(_Chain(r.fork(first, scope)).read_unary())
+    r.at = close + 1
+    span = r.span_from(start)
+    if not operands:
+        if symbol not in ("&&", "||", ","):
+            raise CompileError(f"an empty pack cannot be folded with '{symbol}'", span)
+        return tree.Const(VOID if symbol == "," else BOOL, span, int(symbol == "&&"))
+    result = operands.pop(-from_the_right)
+    for operand in reversed(operands) if from_the_right else operands:
+        left, right = (operand, result) if from_the_right else (result, operand)
+        result = _combine(symbol, left, right, span, r.scope)
+    return result
+
+
+def _read_named(r: Reader) -> tree.Expr:
+    start = r.at
+    name = names.read_name(r)
+    entity = name.entity
+    if isinstance(entity, TypeName | ClassTemplate):
+        return _read_construction(
+            r, entity.type if isinstance(entity, TypeName) else Applied(entity, []), start
+        )
+    if entity is None and not (name.qualifier and name.qualifier.parent):
+        if built_in := builtins.read(r, name):
+            return built_in
+        if r.peek() == "(" and not name.qualifier and not r.scope.program.index.lacks(name.text):
+            return tree.Candidates(OVERLOADED, name.span, name.text, [])  # its arguments may find it
+    return refer(name, r.scope)
+
+
+def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
+    if r.peek() not in ("(", "{"):
+        raise CompileError(f"'{r.span_from(start).text}' is a type, not a value", r.span_from(start))
+    if isinstance(type, Applied):
+        type = deduction.deduce_class(type, r.fork(r.at))
+    if r.peek() == "{":
+        braced = read_braced(r)
+        braced.span = r.span_from(start)
+        return folding.nothing(braced.span) if type is VOID else initialization.from_list(type, braced, True)
+    arguments, span = read_arguments(r), r.span_from(start)
+    if len(arguments) == 1:
+        return casts.cast(casts.C_STYLE, type, arguments[0], span, r.scope)
+    return folding.nothing(span) if type is VOID else initialization.direct(type, arguments, span)
+
+
+def named_functions(name: names.Name, entity: Overloads) -> list[Function | FunctionTemplate]:
+    if name.converts_to is None:
+        return entity.functions
+    return [
+        one for one in entity.functions if isinstance(one, Function) and one.type.result is name.converts_to
+    ]
+
+
+def refer(name: names.Name, scope: Scope) -> tree.Expr:
+    entity, span = name.entity, name.span
+    if entity is None:
+        raise name.missing(scope)
+    if isinstance(entity, Variable):
+        return variables.refer(entity, span, scope)
+    if isinstance(entity, Synonym):
+        return conversions.respan(entity.value, span)
+    if isinstance(entity, Field):
+        object = members.implicit_object(scope, entity.record, span)
+        if object is None and name.qualifier and span.file.text[: span.start].rstrip().endswith("&"):
+            raise UnsupportedError("pointers to members", span)
+        # Without an object it is still good for `sizeof` and `decltype`.
+        absent = tree.Misuse(entity.record.type, span, f"'{name.text}' needs an object", category=tree.LVALUE)
+        return members.field_of(object or absent, entity, span)
+    if isinstance(entity, Overloads):
+        object = members.implicit_object(scope, entity.functions[0].scope.record, span)
+        functions = named_functions(name, entity)
+        return tree.Candidates(
+            OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier)
+        )
+    raise CompileError(f"'{name.text}' is not a value", span)
+
+
+def known_value(variable: Variable) -> tree.Expr | None:
+    templates.find_variable_definition(variable)
+    return variable.initializer
+
+
+def only_function(candidates: tree.Candidates) -> Function:
+    function = deduction.only_function(candidates)
+    if function is None or function.record:
+        problem = "must be called" if function else "is overloaded, and nothing here says which is meant"
+        raise CompileError(f"'{candidates.name}' {problem}", candidates.span)
+    return function

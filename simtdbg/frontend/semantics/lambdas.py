@@ -1,0 +1,212 @@
+"""Lambdas. What one captures is settled from its tokens, so that its body can be read late like any other."""
+
+from __future__ import annotations
+
+from functools import partial
+
+from simtdbg.errors import CompileError
+from simtdbg.frontend.semantics import (
+    calls,
+    classes,
+    conversions,
+    declarators,
+    initialization,
+    layout,
+    lookup,
+    members,
+    tree,
+    variables,
+)
+from simtdbg.frontend.semantics.entities import (
+    Definition,
+    Field,
+    Frame,
+    Function,
+    FunctionTemplate,
+    Overloads,
+    Pack,
+    Record,
+    TemplateParameter,
+    TemplateSource,
+    Variable,
+)
+from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
+from simtdbg.frontend.semantics.types import AUTO, Array, Placeholder, Type, function_type
+from simtdbg.frontend.syntax.outline import CONVERSION, skip_element
+from simtdbg.source import Span
+
+CALL = "operator()"
+
+
+class _Closure:
+    def __init__(self, r: Reader) -> None:
+        self.outer = r.scope
+        self.record = Record(f"(lambda at line {r.span.line})", r.span, r.scope)
+        self.record.is_closure = True
+        self.names = r.scope.child()  # of its init-captures
+        self.scope = classes.open_scope(self.record, self.names)
+        self.layout = layout.Layout(self.record)
+        self.layout.place_bases([], False)
+        self.parts: list[tree.Part] = []
+
+    def add(self, key: Variable | None, name: str, type: Type, value: tree.Expr) -> None:
+        field = self.record.captures[key] = Field(name, value.span, type, self.record)
+        self.layout.place(field, None, 0, False)
+        self.parts.append(tree.Part(field.offset, value))
+
+    def capture(self, variable: Variable, by_reference: bool, span: Span) -> None:
+        if variable not in self.record.captures:
+            source = variables.refer(variable, span, self.outer)
+            if by_reference or (isinstance(source.type, Array) and not isinstance(source.type.length, int)):
+                self.add(variable, variable.name, source.type.reference(), conversions.address_of(source))
+            else:
+                self.add(variable, variable.name, variable.type.referent, initialization.elementwise(source))
+
+    def capture_this(self, span: Span, by_copy: bool = False) -> None:
+        this = members.this_pointer(self.outer, span)
+        if this and self.outer.frame and None not in self.record.captures:
+            value = initialization.elementwise(conversions.dereference(this, span)) if by_copy else this
+            self.add(None, "this", value.type, value)
+
+
+def read(r: Reader) -> tree.Expr:
+    start, closure = r.at, _Closure(r)
+    default = _read_captures(r, closure)
+    head = r.at
+    while r.peek() != "{":
+        if r.peek() in (";", ")", "]", "}", ""):
+            raise r.expected("'{'")
+        r.skip()
+    r.skip()
+    if default:
+        _capture_mentioned(r, head, closure, by_reference=default == "&")
+    closure.layout.finish()
+    _declare_call(Bookmark(r.code, head, closure.scope), closure.record)
+    return tree.Aggregate(closure.record.type, r.span_from(start), closure.parts)
+
+
+def _read_captures(r: Reader, closure: _Closure) -> str:
+    """Gives the default, `=` or `&`, if there is one."""
+    r.take()
+    default = r.take() if r.peek() in ("=", "&") and r.peek(1) in (",", "]") else ""
+    while r.peek() != "]":
+        r.accept(",")
+        by_reference, by_copy, span = r.accept("&"), r.accept("*"), r.span
+        if r.accept("this"):
+            closure.capture_this(span, by_copy)
+            continue
+        at, text = r.at, r.take_name()
+        if r.peek() in ("=", "{", "("):
+            variable = Variable(text, span, AUTO.reference() if by_reference else AUTO, closure.names)
+            value = variables.initialize(variable, variables.read_single_value(r))
+            lookup.declare(closure.names, variable, at)
+            closure.add(variable, text, variable.type, value)
+            continue
+        found = lookup.find(r.scope, text)
+        r.accept("...")
+        for variable in _variables_of(found):
+            closure.capture(variable, by_reference, span)
+        if not isinstance(found, Variable | Pack):
+            raise CompileError(f"'{text}' is no variable, so it cannot be captured", span)
+    r.take()
+    return default
+
+
+def _variables_of(entity: object) -> list[Variable]:
+    listed = (
+        [entity.current]
+        if isinstance(entity, Pack) and entity.current
+        else getattr(entity, "elements", [entity])
+    )
+    return [one for one in listed if isinstance(one, Variable) and not one.static and not one.type.dependent]
+
+
+def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bool) -> None:
+    code, texts = r.code, r.texts
+    opener = code.find("(", head, r.at)
+    own = (
+        {texts[at - 1] for at in range(opener, code.after(opener)) if texts[at] in (",", ")")}
+        if opener
+        else set()
+    )
+    for at in range(code.after(opener) if opener else head, r.at):
+        if texts[at] == "this":
+            closure.capture_this(code.spans[at])
+        if not code.is_name[at] or texts[at - 1] in (".", "->") or texts[at] in own:
+            continue
+        found = lookup.find(closure.names, texts[at])
+        if isinstance(found, Field) or (isinstance(found, Overloads) and found.functions[0].scope.record):
+            closure.capture_this(code.spans[at])
+        for variable in _variables_of(found):
+            constant = variable.type.const and isinstance(variable.initializer, tree.Const)
+            if not constant and not (variable.constexpr and not by_reference):
+                closure.capture(variable, by_reference, code.spans[at])
+
+
+def _declare_call(head: Bookmark, record: Record) -> None:
+    code, scope = head.code, head.scope
+    opener = code.find("(", head.at, code.find("{", head.at, code.end) or 0)
+    inside = range(opener, code.partner[opener]) if opener else range(0)
+    parameters = [
+        TemplateParameter(
+            f"auto {at}",
+            code.spans[at],
+            Placeholder("auto", "..." in code.texts[at : skip_element(code, at)]),
+        )
+        for at in inside
+        if code.texts[at] == "auto"
+    ]
+    call: Function | FunctionTemplate
+    if parameters:
+        call = FunctionTemplate(CALL, record.span, TemplateSource(parameters, head, head.at, True))
+        call.read = partial(_read_call, head, record)
+    else:
+        call = _read_call(head, record, scope)
+        if not record.fields:
+            scope.pending[CONVERSION], scope.read_pending = [0], partial(_declare_conversion, call, record)
+    scope.names[CALL] = Overloads(CALL, record.span, [call])
+
+
+def _read_call(head: Bookmark, record: Record, scope: Scope) -> Function:
+    r = head.open(scope)
+    declarator = declarators.Declarator(AUTO, record.span, declarators.Specifiers())
+    words = declarator.specifiers.words
+    while r.peek() in ("__device__", "__host__"):
+        words.add(r.take())
+    variadic = False
+    if r.peek() == "(":
+        declarator.parameters, declarator.packs, variadic = declarators.read_parameters(r)
+    type = declarators.read_function_tail(r, AUTO, declarator, variadic)
+    type = function_type(type.result, type.parameters, variadic, () if "mutable" in words else ("const",))
+    function = Function(CALL, record.span, type, head.scope)
+    function.record, function.words = record, words | {"constexpr", "lambda"}
+    function.defaults = [parameter.default for parameter in declarator.parameters or []]
+    function.definition = Definition(r.bookmark(), declarator.parameters or [], declarator.packs)
+    return function
+
+
+def _declare_conversion(call: Function, record: Record, _: int) -> None:
+    """To a pointer to a plain function with the same body."""
+    type = function_type(calls.result_type(call), call.type.parameters, call.type.variadic)
+    plain = Function(CALL, call.span, type, call.scope)
+    plain.words, plain.definition = call.words, call.definition
+    conversion = Function(
+        CONVERSION, call.span, function_type(type.pointer, (), False, ("const",)), call.scope
+    )
+    conversion.record, conversion.words = record, {"implicit", "constexpr"}
+    conversion.constant_result = conversions.address_of(calls.refer(plain, call.span))
+    call.scope.names[CONVERSION] = Overloads(CONVERSION, call.span, [conversion])
+
+
+def open_captures(frame: Frame, record: Record) -> None:
+    assert frame.this
+    closure, frame.this = conversions.dereference(frame.this, record.span), None
+    for variable, field in record.captures.items():
+        held = members.field_of(closure, field, record.span)
+        if variable:
+            held.declared = variable.type
+            frame.captured[variable] = held
+        elif field.type.scalar:
+            frame.this = conversions.rvalue(held)
+        else:
+            frame.this = conversions.address_of(held)

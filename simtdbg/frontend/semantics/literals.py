@@ -1,0 +1,70 @@
+"""The types of literals."""
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import calls, folding, lookup, tree, types
+from simtdbg.frontend.semantics.entities import Overloads
+from simtdbg.frontend.semantics.scopes import Reader
+from simtdbg.frontend.semantics.types import CHAR, INT, LONG, LONG_LONG, UNSIGNED_OF, Number
+from simtdbg.frontend.syntax.literals import Numeral, code_units, encoding_prefix, number
+from simtdbg.frontend.tokens import TokenKind
+from simtdbg.source import Span
+
+_CHARACTERS = {"": CHAR, "u8": CHAR, "u": types.CHAR16, "U": types.CHAR32, "L": types.WCHAR}
+_FLOATS = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE}
+_INTEGERS = {"": (INT, LONG), "l": (LONG,), "ll": (LONG_LONG,)}
+
+
+def read(r: Reader) -> tree.Expr:
+    start, kind, span = r.at, r.code.kinds[r.at], r.span
+    if kind is TokenKind.NUMBER:
+        return _number(r, number(r.take(), span), span)
+    if kind is TokenKind.CHARACTER:
+        return _character(r.take(), span)
+    while r.code.kinds[r.at] is TokenKind.STRING:
+        r.take()
+    texts, span = r.texts[start : r.at], r.span_from(start)
+    type = max((_CHARACTERS[encoding_prefix(text)] for text in texts), key=lambda type: type.size)
+    return string([unit for text in texts for unit in code_units(text, type.size, span)], span, type)
+
+
+def string(units: list[int] | bytes, span: Span, type: Number = CHAR) -> tree.String:
+    data = b"".join(unit.to_bytes(type.size, "little") for unit in [*units, 0])
+    return tree.String(type.qualified(const=True).array(len(units) + 1), span, data, category=tree.LVALUE)
+
+
+def _character(text: str, span: Span) -> tree.Expr:
+    type = _CHARACTERS[encoding_prefix(text)]
+    units = code_units(text, type.size, span)
+    if not units:
+        raise CompileError("this character literal is empty", span)
+    value = units[0] if len(units) == 1 or type is not CHAR else int.from_bytes(bytes(units[-4:]), "big")
+    return folding.convert(tree.Const(LONG, span, value), type if len(units) == 1 else INT)
+
+
+def _number(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
+    value, suffix = numeral.value, numeral.suffix.lower()
+    if isinstance(value, float):
+        if type := _FLOATS.get(suffix):
+            return tree.Const(type, span, folding.fit(value, type.scalar) if type.scalar else value)
+    elif suffix.count("u") < 2 and (signed := _INTEGERS.get(suffix.strip("u"))):
+        for type in (one for base in signed for one in (base, UNSIGNED_OF[base])):
+            allowed = (
+                not type.is_signed
+                if "u" in suffix
+                else type.is_signed or not numeral.decimal or type.size == 8
+            )
+            if allowed and type.scalar and type.scalar.wrap(value) == value:
+                return tree.Const(type, span, value, is_null=value == 0)
+        raise CompileError("this integer is too large for any type", span)
+    return _user_defined(r, numeral, span)
+
+
+def _user_defined(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
+    found = lookup.find(r.scope, f'operator""{numeral.suffix}')
+    if not isinstance(found, Overloads):
+        if numeral.suffix in ("h", "min", "s", "ms", "us", "ns", "i", "if", "f16", "bf16"):
+            raise UnsupportedError(f"literals with the suffix '{numeral.suffix}'", span)
+        raise CompileError(f"'{numeral.suffix}' is no suffix for this number", span)
+    type = types.LONG_DOUBLE if isinstance(numeral.value, float) else types.UNSIGNED_LONG_LONG
+    callee = tree.Candidates(types.OVERLOADED, span, found.name, found.functions)
+    return calls.call(callee, [tree.Const(type, span, numeral.value)], span, r.scope)

@@ -1,0 +1,188 @@
+"""Finding what a name stands for, and entering new names."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from simtdbg.errors import CompileError
+from simtdbg.frontend.library import DIRECTIVES
+from simtdbg.frontend.semantics import special_members
+from simtdbg.frontend.semantics.entities import (
+    Entity,
+    Field,
+    Function,
+    FunctionTemplate,
+    Overloads,
+    Record,
+    Synonym,
+    TypeName,
+    Variable,
+)
+from simtdbg.frontend.semantics.scopes import Scope, ScopeKind
+from simtdbg.frontend.semantics.types import Array, Class, Enum, Indirection, Type, flattened
+
+if TYPE_CHECKING:
+    from simtdbg.frontend.semantics.program import Program
+
+_VALUES = (Variable, Field, Overloads, Synonym)
+
+
+def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
+    """Unqualified lookup."""
+    limit = sys.maxsize if scope.templated else scope.horizon
+    usings: list[Scope] = []
+    current: Scope | None = scope
+    while current:
+        if current.kind is ScopeKind.NAMESPACE:
+            # A using-directive's names appear in the namespace that encloses both it and its target.
+            usings += _nominated(current)
+            nearby = [used for used in usings if used.prefix.startswith(current.prefix)]
+            found = _in_namespaces([current, *nearby], name, limit, types_only)
+        elif current.record:
+            found = find_member(current.record, name, types_only)
+        else:
+            if current.usings:
+                usings += _nominated(current)
+            found = current.names.get(name)
+            if isinstance(found, Variable) and found.order > scope.horizon:
+                found = None
+            if not found or (types_only and isinstance(found, _VALUES)):
+                found = current.tags.get(name)
+        if found:
+            return found
+        current = current.parent
+    return None
+
+
+def find_in(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
+    """Qualified lookup."""
+    if scope.record:
+        return find_member(scope.record, name, types_only)
+    if scope.kind is not ScopeKind.NAMESPACE:
+        return scope.names.get(name)
+    nominated = _nominated(scope)
+    inner = [used for used in nominated if used.library == scope.library and used.parent is scope]
+    return _in_namespaces([scope, *inner], name, sys.maxsize, types_only) or _in_namespaces(
+        nominated, name, sys.maxsize, types_only
+    )
+
+
+def find_member(record: Record, name: str, types_only: bool = False) -> Entity | None:
+    scope = record.completed().scope
+    if scope is None:
+        return None
+    if name == "operator=":
+        special_members.declare_assignments(record)
+    found = scope.own(name)
+    if types_only and isinstance(found, _VALUES):
+        found = scope.tags.get(name)
+    for base in record.bases:
+        found = found or find_member(base.record, name, types_only)
+    return found
+
+
+def _nominated(scope: Scope) -> list[Scope]:
+    found = [scope]
+    for namespace in found:
+        for part in (namespace, namespace.twin):
+            if part:
+                part.own(DIRECTIVES)
+                found += [used for used in part.usings if used not in found]
+    return found[1:]
+
+
+def _in_namespaces(scopes: list[Scope], name: str, limit: int, types_only: bool) -> Entity | None:
+    """The user's declarations come first. Only functions are merged with the library's."""
+    functions: list[Function | FunctionTemplate] = []
+    first = None
+    library = [scope if scope.library else scope.twin for scope in scopes]
+    for scope in [*(scope for scope in scopes if not scope.library), *library]:
+        found = scope and scope.own(name)
+        if scope and types_only and isinstance(found, _VALUES):
+            found = scope.tags.get(name)
+        if isinstance(found, Overloads):
+            first = first or found
+            functions += [one for one in found.functions if one.order <= limit and one not in functions]
+        elif found and found.order <= limit and not functions:
+            return found
+    return Overloads(name, first.span, functions) if first and functions else None
+
+
+def associated_functions(name: str, types: Iterable[Type]) -> list[Function | FunctionTemplate]:
+    """Argument-dependent lookup."""
+    scopes: dict[Scope, None] = {}
+    for type in types:
+        _associate(type, scopes, with_arguments=True)
+    functions: list[Function | FunctionTemplate] = []
+    for scope in scopes:
+        for part in (scope, scope.twin):
+            if part and isinstance(found := part.own(name), Overloads):
+                functions += found.functions
+    return functions
+
+
+def _associate(type: Type, scopes: dict[Scope, None], with_arguments: bool) -> None:
+    while isinstance(type, Indirection | Array):
+        type = type.element if isinstance(type, Array) else type.target
+    homes = [type.enumeration.outer] if isinstance(type, Enum) else []
+    if isinstance(type, Class):
+        record = type.record
+        for ancestor, _ in record.ancestors() if with_arguments or record.complete else [(record, 0)]:
+            homes.append(ancestor.scope or ancestor.outer)
+        for argument in flattened(record.arguments):
+            if isinstance(argument, Type):
+                _associate(argument, scopes, with_arguments=False)
+    for home in homes:
+        while home.kind is not ScopeKind.NAMESPACE and home.parent:
+            if home.record and home.record.friends:
+                scopes[home.record.friends] = None
+            home = home.parent
+        scopes[home] = None
+        if home.parent and home in home.parent.usings:
+            scopes[home.parent] = None
+
+
+def library_counterpart(program: Program, function: Function) -> Function | None:
+    """The library's function that a user's prototype declares."""
+    found = program.library.own(function.name)
+    for other in found.functions if isinstance(found, Overloads) else []:
+        if isinstance(other, Function) and other is not function and other.definition:
+            mine, theirs = function.type, other.type
+            if [one.scalar for one in mine.parameters] == [one.scalar for one in theirs.parameters] and (
+                mine.result.scalar == theirs.result.scalar and mine.variadic == theirs.variadic
+            ):
+                return other
+    return None
+
+
+def declare(scope: Scope, entity: Entity, at: int) -> None:
+    """Enters a name that token `at` declares."""
+    home = scope.home
+    entity.order = -1 if home.library and home.kind is not ScopeKind.BLOCK else at
+    if not entity.name:
+        return
+    home.own(entity.name)
+    earlier = home.names.get(entity.name)
+    if isinstance(entity, Function | FunctionTemplate) and isinstance(earlier, Overloads | None):
+        if earlier is None:
+            earlier = home.names[entity.name] = Overloads(entity.name, entity.span, [])
+        earlier.functions.append(entity)
+    elif earlier is None:
+        home.names[entity.name] = entity
+    elif not (isinstance(entity, TypeName) and isinstance(earlier, TypeName) and entity.type is earlier.type):
+        raise redefinition(entity, earlier)
+
+
+def redefinition(entity: Entity, earlier: Entity) -> CompileError:
+    return CompileError(f"'{entity.name}' is already defined", entity.span, [("first here", earlier.span)])
+
+
+def free_operators(scope: Scope, name: str) -> list[Function | FunctionTemplate]:
+    """Unqualified lookup for an operator in an expression, which passes over members."""
+    outer = scope.enclosing(ScopeKind.NAMESPACE)
+    found = find(scope, name)
+    if outer and isinstance(found, Overloads) and found.functions[0].scope.record:
+        found = find(outer, name)
+    return list(found.functions) if isinstance(found, Overloads) else []

@@ -1,0 +1,243 @@
+"""Reading a name: its qualifiers, its template arguments, and what it stands for."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import constants, declarators, expressions, lookup, packs, problems, templates
+from simtdbg.frontend.semantics.entities import (
+    AliasTemplate,
+    ClassTemplate,
+    Entity,
+    FunctionTemplate,
+    Namespace,
+    Overloads,
+    Pack,
+    Record,
+    Refused,
+    Template,
+    TypeName,
+    Unbound,
+    Variable,
+)
+from simtdbg.frontend.semantics.scopes import Reader, Scope
+from simtdbg.frontend.semantics.types import Applied, Argument, Class, Dependent, Enum, Expansion, Type
+from simtdbg.frontend.syntax.code import TYPE_STARTS
+from simtdbg.frontend.syntax.outline import (
+    CONSTRUCTOR,
+    CONVERSION,
+    DESTRUCTOR,
+    operator_name,
+    skip_angles,
+    skip_element,
+)
+from simtdbg.source import Span
+
+
+@dataclass(slots=True)
+class Name:
+    text: str
+    span: Span
+    entity: Entity | None = None
+    qualifier: Scope | None = None
+    arguments: list[Argument] | None = None  # a function template's, which its call completes
+    converts_to: Type | None = None
+
+    def missing(self, scope: Scope) -> Exception:
+        if self.qualifier:
+            return problems.no_member(self.qualifier, self.text, self.span)
+        return problems.undeclared(scope, self.text, self.span)
+
+
+def starts_name(r: Reader) -> bool:
+    return r.at_name() or (r.peek() == "::" and r.peek(1) not in ("new", "delete", "*"))
+
+
+def starts_type(r: Reader) -> bool:
+    if r.peek() in TYPE_STARTS and r.peek() != "decltype":
+        return True
+    if not starts_name(r) and r.peek() != "decltype":
+        return False
+    start = r.at
+    entity = read_name(r).entity
+    r.at = start
+    return isinstance(entity, TypeName | ClassTemplate)
+
+
+def read_name(r: Reader, member_of: Record | None = None, types_only: bool = False) -> Name:
+    start = r.at
+    if r.last_name and r.last_name[0] == start and r.last_name[1] is r.scope and not types_only:
+        _, _, r.at, name = r.last_name
+        return name
+    qualifier = _read_qualifier(r)
+    name = _read_component(r, qualifier, member_of, types_only)
+    name.span = r.span_from(start)
+    r.last_name = start, r.scope, r.at, name
+    return name
+
+
+def read_declared_name(r: Reader) -> Name:
+    """A declarator's name, whose last part is not looked up."""
+    start = r.at
+    qualifier = _read_qualifier(r)
+    assert not isinstance(qualifier, Type), "outside members are read with their class's arguments bound"
+    if qualifier:
+        r.scope = r.scope.moved_into(qualifier)
+    name = _read_spelling(r)
+    name.qualifier = qualifier
+    record = (qualifier or r.scope.home).record
+    if r.accept("<"):
+        name.arguments = packs.read_list(r, ">", read_argument)
+    if record and name.text == record.name and r.peek() == "(":
+        name.text, name.arguments = CONSTRUCTOR, None
+    name.span = r.span_from(start)
+    return name
+
+
+def _read_qualifier(r: Reader) -> Scope | Type | None:
+    """The scope that the parts before the last `::` name, or a type if that depends on a placeholder."""
+    qualifier: Scope | Type | None = r.scope.root if r.accept("::") else None
+    while True:
+        start = r.at
+        end = start + 1 + (r.peek() == "template")
+        if r.peek() == "decltype":
+            end = r.code.after(end)
+        elif not r.code.is_name[end - 1]:
+            return qualifier
+        elif r.texts[end] == "<" and _takes_arguments(r, qualifier):
+            end = skip_angles(r.code, end) or end
+        if r.texts[end] != "::":
+            return qualifier
+        if r.texts[end + 1] == "*":
+            raise UnsupportedError("pointers to members", r.code.span(start, end + 2))
+        name = _read_component(r, qualifier, None, types_only=True)
+        r.expect("::")
+        qualifier = _scope_of(name, r.scope)
+
+
+def _takes_arguments(r: Reader, qualifier: Scope | Type | None) -> bool:
+    """Before `<`: false for a value, so that `a < b > ::c` compares."""
+    return bool(qualifier) or not isinstance(lookup.find(r.scope, r.peek()), Variable)
+
+
+def _scope_of(name: Name, scope: Scope) -> Scope | Type:
+    entity = name.entity
+    if entity is None:
+        raise name.missing(scope)
+    if isinstance(entity, Namespace):
+        return entity.scope
+    if isinstance(entity, TypeName):
+        type = entity.type
+        if type.dependent:
+            return type
+        if isinstance(type, Enum):
+            return type.enumeration.scope
+        if isinstance(type, Class):
+            if inner := templates.completed(type.record).scope:
+                return inner
+            raise CompileError(f"'{type}' is declared but not defined", name.span)
+    raise CompileError(f"'{name.text}' is no class, namespace or enumeration", name.span)
+
+
+def _read_spelling(r: Reader) -> Name:
+    span = r.span
+    if r.peek() == "operator":
+        text, r.at = operator_name(r.code, r.at)
+        return Name(text, span, converts_to=declarators.read_simple_type(r) if text == CONVERSION else None)
+    if r.accept("~"):
+        r.take_name()
+        r.at = (r.peek() == "<" and skip_angles(r.code, r.at)) or r.at
+        return Name(DESTRUCTOR, span)
+    return Name(r.take_name(), span)
+
+
+def _read_component(
+    r: Reader, qualifier: Scope | Type | None, member_of: Record | None, types_only: bool
+) -> Name:
+    if r.peek() == "decltype":
+        span = r.span
+        return Name("decltype", span, TypeName("decltype", span, declarators.read_type_operator(r)))
+    marked = r.accept("template")
+    name = _read_spelling(r)
+    if isinstance(qualifier, Type):
+        if marked and r.peek() == "<":
+            r.at = skip_angles(r.code, r.at) or r.at
+        name.entity = TypeName(name.text, name.span, Dependent(f"{qualifier}::{name.text}"))
+        return name
+    name.qualifier = qualifier
+    if qualifier:
+        entity = lookup.find_in(qualifier, name.text, types_only)
+    elif member_of:
+        entity = lookup.find_member(member_of, name.text)
+    else:
+        entity = lookup.find(r.scope, name.text, types_only)
+    if isinstance(entity, Pack):
+        if entity.current is None and not r.scope.dependent:
+            raise CompileError(f"the parameter pack '{name.text}' must be expanded with '...'", name.span)
+        entity = entity.current or TypeName(name.text, name.span, Dependent(name.text))
+    if isinstance(entity, Refused):
+        error = entity.error
+        raise type(error)(
+            error.message, error.span, [(f"'{name.text}' needs it, and is used here", name.span)]
+        )
+    name.entity = entity
+    if r.peek() == "<":
+        _apply_arguments(r, name)
+    return name
+
+
+def _apply_arguments(r: Reader, name: Name) -> None:
+    entity = name.entity
+    if isinstance(entity, TypeName) and isinstance(entity.type, Class):
+        entity = entity.type.record.template  # a class's own name, inside it
+    if isinstance(entity, Overloads) and any(isinstance(one, FunctionTemplate) for one in entity.functions):
+        r.take()
+        name.arguments = packs.read_list(r, ">", read_argument)
+    elif isinstance(entity, Unbound) and entity.is_template:
+        r.take()
+        arguments = packs.read_list(r, ">", read_argument)
+        name.entity = TypeName(name.text, name.span, Applied(entity.placeholder, arguments))
+    elif isinstance(entity, Template):
+        r.take()
+        name.entity = templates.apply(entity, packs.read_list(r, ">", read_argument), name.span)
+
+
+def read_argument(r: Reader) -> Argument:
+    argument = _read_plain_argument(r)
+    if isinstance(argument, Type) and argument.dependent and r.accept("..."):
+        return Expansion(argument)
+    return argument
+
+
+def _read_plain_argument(r: Reader) -> Argument:
+    start = r.at
+    if starts_name(r):
+        entity = read_name(r).entity
+        if r.peek() in (",", ">", "..."):
+            if isinstance(entity, ClassTemplate | AliasTemplate):
+                return entity
+            if isinstance(entity, Unbound):
+                return entity.placeholder
+        r.at = start
+    type = declarators.try_type_id(r, (",", ">", "..."))
+    if type:
+        return type
+    if r.scope.dependent:
+        end = skip_element(r.code, start, in_angles=True)
+        if is_dependent(r, start, end):
+            r.at = end - (r.texts[end - 1] == "...")
+            return Dependent("?")
+    return constants.template_value(expressions.read_assignment(r, in_angles=True), r.scope)
+
+
+def is_dependent(r: Reader, start: int, end: int) -> bool:
+    """Whether these tokens mention a placeholder, so that they cannot be evaluated yet."""
+    for at in range(start, end if r.scope.dependent else start):
+        if r.code.is_name[at]:
+            entity = lookup.find(r.scope, r.texts[at])
+            if isinstance(entity, Unbound) or (
+                isinstance(entity, TypeName | Variable) and entity.type.dependent
+            ):
+                return True
+    return False

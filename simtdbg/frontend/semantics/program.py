@@ -1,0 +1,119 @@
+"""What a program's files share: the library, linkage, and the limit on templates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
+from simtdbg.frontend.library import LibraryIndex
+from simtdbg.frontend.semantics import declarations, lookup, tree
+from simtdbg.frontend.semantics.entities import (
+    NOWHERE,
+    Function,
+    FunctionTemplate,
+    Namespace,
+    Record,
+    TypeName,
+    Variable,
+)
+from simtdbg.frontend.semantics.layout import Layout
+from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
+from simtdbg.frontend.semantics.types import Type
+from simtdbg.frontend.syntax.code import Code
+from simtdbg.frontend.syntax.outline import Item, outline, outline_one
+from simtdbg.source import Span
+
+MAX_TEMPLATE_DEPTH = 400
+
+
+class Program:
+    def __init__(self, cuda_arch: int, evaluate: Callable[[tree.Expr], tree.Expr]) -> None:
+        self.cuda_arch = cuda_arch
+        self.evaluate = evaluate  # a scalar's constant value; raises `NotConstant`
+        self.index = LibraryIndex()
+        self.library = self._library_namespace(None, "")
+        self.missing_headers: list[tuple[str, Span]] = []
+        self.functions: dict[str, Function] = {}  # definitions that other files can use, by link name
+        self.variables: dict[str, Variable] = {}
+        self.globals: dict[Variable, None] = {}  # the users', in the order of their initialisation
+        self.kernels: list[Function | FunctionTemplate] = []
+        self.refused: dict[str, UnsupportedError] = {}  # why a member of this name may have no definition
+        self.overloads_operators = self.catches = False
+        self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
+        self._depth = 0
+        self._outlines: dict[tuple[Code, int], list[Item]] = {}
+
+    def add_unit(self, code: Code) -> Scope:
+        scope = Scope(self, ScopeKind.NAMESPACE, None)
+        scope.twin = self.library
+        self.overloads_operators |= "operator" in code.texts
+        self.catches |= "catch" in code.texts
+        declarations.read_namespace_body(Reader(code, 0, scope), code.end)
+        return scope
+
+    def _library_namespace(self, parent: Scope | None, name: str) -> Scope:
+        scope = Scope(self, ScopeKind.NAMESPACE, parent, name)
+        scope.library = True
+        scope.pending.update(self.index.namespaces[scope.prefix])
+        scope.read_pending = partial(self._read_library_declaration, scope)
+        for prefix in self.index.namespaces:
+            inner = prefix.removeprefix(scope.prefix)
+            if prefix.startswith(scope.prefix) and inner.count("::") == 1:
+                child = self._library_namespace(scope, inner[:-2])
+                scope.names[inner[:-2]] = Namespace(inner[:-2], NOWHERE, child)
+                if prefix in self.index.inline_namespaces:
+                    scope.usings.append(child)
+        return scope
+
+    def _read_library_declaration(self, scope: Scope, number: int) -> None:
+        code = self.index.code(number)
+        declarations.read_item(Reader(code, 0, scope), outline_one(code, 0))
+
+    def library_type(self, name: str, span: Span) -> Type:
+        entity = self.library.own(name)
+        if not isinstance(entity, TypeName):
+            raise UnsupportedError(f"simtdbg's library lacks '{name}'", span)
+        return entity.type
+
+    def members(self, code: Code, brace: int, class_name: str) -> list[Item]:
+        """A class body's outline, which every instance of a template shares."""
+        if (code, brace) not in self._outlines:
+            self._outlines[code, brace] = list(outline(code, brace + 1, code.partner[brace], class_name))
+        return self._outlines[code, brace]
+
+    @contextmanager
+    def instantiating(self, what: object, span: Span) -> Iterator[None]:
+        if self._depth >= MAX_TEMPLATE_DEPTH:
+            raise UnsupportedError(f"templates nest deeper than {MAX_TEMPLATE_DEPTH}", span)
+        self._depth += 1
+        try:
+            yield
+        except SimtdbgError as error:
+            if not error.notes and not span.file.library and error.span != span:
+                error.notes.append((f"in '{what}', needed here", span))
+            raise
+        finally:
+            self._depth -= 1
+
+    def definition_of(self, function: Function) -> Function | None:
+        """The definition, in another file or in the library, of a function that is only declared."""
+        if "static" in function.words and function.scope.kind is not ScopeKind.CLASS:
+            return None
+        found = self.functions.get(function.link_name) or self.functions.get(function.name)
+        if found or function.record:
+            return found
+        if "C" in function.words and (found := self.functions.get(function.name + function.type.signature)):
+            return found
+        return lookup.library_counterpart(self, function)
+
+    def export(self, function: Function) -> None:
+        earlier = self.functions.setdefault(function.link_name, function)
+        repeatable = function.scope.templated or {"inline", "constexpr"} & (function.words | earlier.words)
+        if earlier is not function and not repeatable and earlier.span[1:] != function.span[1:]:
+            raise CompileError(
+                f"'{function.full_name}' is defined in two files",
+                function.span,
+                [("also here", earlier.span)],
+            )

@@ -1,0 +1,512 @@
+"""Declaring templates, and instantiating them by reading their tokens again with the parameters bound."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import (
+    classes,
+    declarations,
+    declarators,
+    deduction,
+    folding,
+    functions,
+    lookup,
+    names,
+    packs,
+    problems,
+    tree,
+    variables,
+)
+from simtdbg.frontend.semantics.entities import (
+    NOWHERE,
+    AliasTemplate,
+    ClassTemplate,
+    Entity,
+    Function,
+    FunctionTemplate,
+    Overloads,
+    Pack,
+    Record,
+    Synonym,
+    Template,
+    TemplateParameter,
+    TemplateSource,
+    TypeName,
+    Unbound,
+    Variable,
+    VariableTemplate,
+)
+from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
+from simtdbg.frontend.semantics.types import (
+    Applied,
+    Argument,
+    Class,
+    Dependent,
+    Expansion,
+    FunctionType,
+    Placeholder,
+    Reference,
+    Type,
+    Value,
+    flattened,
+    function_type,
+    is_scalar,
+)
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, Item, Kind, outline_one, skip_angles
+from simtdbg.source import Span
+
+Bindings = dict[Placeholder, Argument]
+
+
+def read_declaration(r: Reader, item: Item) -> None:
+    if r.peek(1) != "<":
+        _read_explicit_instantiation(r, item)
+        return
+    parameters = _read_header(r)
+    defines = item.body is not None or item.kind in (Kind.ALIAS, Kind.OBJECT) or r.texts[item.end - 3] == "="
+    source = TemplateSource(parameters, r.bookmark(), item.name_at, defines)
+    if not item.names:
+        raise r.expected("a declaration")
+    text, span = item.names[0], r.code.spans[item.name_at]
+    if parameters and _defer_outside_member(r, item, source):
+        return
+    if not parameters and (item.kind is Kind.FUNCTION or (item.qualifiers and item.kind is not Kind.TYPE)):
+        declarations.read_item(r, outline_one(r.code, r.at), frozenset({"specialization"}))
+        return
+    home = r.scope.home
+    if item.qualifiers:
+        inner = r.fork(item.qualifiers[0])
+        home = names.read_declared_name(inner).qualifier or home
+    if item.kind is not Kind.FUNCTION and r.texts[item.name_at + 1] == "<":
+        primary = lookup.find_in(home, text) if item.qualifiers else lookup.find(r.scope, text)
+        if not isinstance(primary, Template):
+            raise problems.undeclared(r.scope, text, span)
+        primary.specializations += [source] * defines
+    elif item.kind is Kind.FUNCTION:
+        _declare_function_template(FunctionTemplate(text, span, source), home, item)
+    else:
+        kind = {Kind.TYPE: ClassTemplate, Kind.ALIAS: AliasTemplate}.get(item.kind, VariableTemplate)
+        earlier = home.own(text)
+        if isinstance(earlier, kind) and not (earlier.definition and defines):
+            _redeclare(earlier, source)
+        else:
+            lookup.declare(home, kind(text, span, source), item.name_at)
+
+
+def _read_header(r: Reader) -> list[TemplateParameter]:
+    r.take()
+    end = skip_angles(r.code, r.at)
+    if end is None:
+        raise CompileError("this list of template parameters is never closed", r.span)
+    parameters: list[TemplateParameter] = []
+    while r.at + 1 < end and r.peek(1) != ">":
+        r.take()
+        start, default = r.at, None
+        while r.at < end - 1 and r.peek() != ",":
+            default = r.at + 1 if r.peek() == "=" and not default else default
+            inner = r.peek() == "<" and not (r.at_name(-1) and _is_value(r.peek(-1), parameters))
+            after = skip_angles(r.code, r.at) if inner else None
+            r.at = after if after and after < end else r.code.after(r.at)
+        parameters.append(_parameter(r, start, default - 1 if default else r.at, default, len(parameters)))
+    r.at = end
+    return parameters
+
+
+def _is_value(name: str, parameters: list[TemplateParameter]) -> bool:
+    return name == "value" or any(one.name == name and one.type_at is not None for one in parameters)
+
+
+def _parameter(r: Reader, start: int, end: int, default: int | None, index: int) -> TemplateParameter:
+    texts, last = r.texts, end - 1
+    if texts[last] == ")":  # a pointer to a function
+        last = next(
+            (at for at in range(start, end) if texts[at - 1] in ("*", "&") and texts[at - 2] == "("), last
+        )
+    named = last > start and r.code.is_name[last] and texts[last - 1] != "::"
+    pack = "..." in texts[max(end - 2, start) : end]
+    is_template = texts[start] == "template"
+    is_type = texts[start] in ("class", "typename") and end - start <= 1 + pack + named
+    type_at = None if is_type or is_template else start
+    # Named by position, so that two declarations of one template spell their signatures alike.
+    placeholder = Placeholder(f"${index}", pack)
+    name = texts[last] if named else f"${index}"
+    return TemplateParameter(name, r.code.spans[last], placeholder, type_at, default, is_template)
+
+
+def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool:
+    """Keeps the definition of a class template's member until an instance needs it."""
+    at = next((at for at in item.qualifiers if r.texts[at + 1] == "<"), None)
+    if at is None:
+        return False
+    scope: Scope | None = None
+    for qualifier in item.qualifiers[: item.qualifiers.index(at) + 1]:
+        text = r.texts[qualifier]
+        found = lookup.find_in(scope, text, True) if scope else lookup.find(r.scope, text, True)
+        scope = getattr(found, "scope", None)
+    if not isinstance(found, ClassTemplate):
+        raise problems.undeclared(r.scope, text, r.code.spans[at])
+    source.name_at = at
+    if not names.is_dependent(r.fork(at, pattern_scope(source)), at, item.name_at):
+        source.name_at = item.name_at
+        return False
+    found.outside_members.setdefault(item.names[0], []).append(source)
+    return True
+
+
+def _declare_function_template(template: FunctionTemplate, home: Scope, item: Item) -> None:
+    source, earlier = template.declaration, home.own(template.name)
+    if isinstance(earlier, ClassTemplate):
+        earlier.guides.append(template)
+        return
+    for other in earlier.functions if isinstance(earlier, Overloads) else []:
+        if (
+            isinstance(other, FunctionTemplate)
+            and not (other.definition and source.defines)
+            and len(other.declaration.parameters) == len(source.parameters)
+            and str(pattern_of(other).type) == str(pattern_of(template).type)
+        ):
+            _redeclare(other, source)
+            return
+    if item.qualifiers:
+        raise CompileError(f"no declaration of '{template.name}' matches this definition", template.span)
+    lookup.declare(home, template, item.name_at)
+    if "__global__" in item.words and not home.library:
+        home.program.kernels.append(template)
+
+
+def _redeclare(template: Template, source: TemplateSource) -> None:
+    if source.defines:
+        template.definition = source
+    if any(parameter.default_at for parameter in source.parameters):
+        template.declaration = source
+        if isinstance(template, FunctionTemplate):
+            template.pattern = None
+
+
+def _read_explicit_instantiation(r: Reader, item: Item) -> None:
+    """It matters only to other files, which find the instance by its link name."""
+    if r.accept("extern"):
+        return
+    r.take()
+    if item.kind is not Kind.TYPE:
+        declarations.read_declaration(r, frozenset({"specialization"}))
+        return
+    r.take()
+    type = declarators.read_simple_type(r)
+    if isinstance(type, Class) and type.record.template:
+        for name in type.record.template.outside_members:
+            read_outside_members(type.record.completed(), name)
+
+
+def _entity(parameter: TemplateParameter, argument: Argument) -> Entity:
+    name, span = parameter.name, parameter.span
+    if isinstance(argument, tuple):
+        return Pack(name, span, [_entity(parameter, element) for element in argument])
+    if isinstance(argument, Template):
+        return argument
+    if isinstance(argument, Type):
+        if parameter.type_at is None and not parameter.is_template:
+            return TypeName(name, span, argument)
+        placeholder = argument if isinstance(argument, Placeholder) else Placeholder("?")
+        return Unbound(name, span, placeholder, parameter.is_template)
+    if isinstance(argument.value, int):
+        return Synonym(name, span, tree.Const(argument.type, span, argument.value))
+    if isinstance(argument.value, Function):
+        return Overloads(name, span, [argument.value])
+    target = variables.refer(argument.value, span)
+    by_address = not isinstance(argument.type, Reference)
+    return Synonym(name, span, tree.AddressOf(argument.type, span, target) if by_address else target)
+
+
+def _enter(scope: Scope, parameter: TemplateParameter, argument: Argument) -> None:
+    scope.names[parameter.name] = _entity(parameter, argument)
+    scope.has_packs |= isinstance(argument, tuple)
+    scope.dependent |= is_dependent(argument)
+
+
+def is_dependent(argument: Argument) -> bool:
+    if isinstance(argument, tuple):
+        return any(map(is_dependent, argument))
+    return isinstance(argument, Type) and argument.dependent
+
+
+def bound_scope(source: TemplateSource, arguments: Sequence[Argument]) -> Scope:
+    scope = source.rest.scope.child(ScopeKind.TEMPLATE)
+    scope.templated = True
+    for parameter, argument in zip(source.parameters, arguments, strict=False):
+        _enter(scope, parameter, argument)
+    return scope
+
+
+def pattern_scope(source: TemplateSource) -> Scope:
+    return bound_scope(source, [parameter.placeholder for parameter in source.parameters])
+
+
+def assign_arguments(source: TemplateSource, arguments: list[Argument], span: Span) -> Bindings:
+    """Pairs written arguments with the parameters that they are for."""
+    bindings: Bindings = {}
+    for index, parameter in enumerate(source.parameters[: len(arguments)]):
+        if parameter.placeholder.pack:
+            return bindings | {parameter.placeholder: tuple(arguments[index:])}
+        bindings[parameter.placeholder] = arguments[index]
+    if len(arguments) > len(source.parameters):
+        raise CompileError(f"too many template arguments: at most {len(source.parameters)} fit", span)
+    return bindings
+
+
+def complete_arguments(source: TemplateSource, bindings: Bindings, span: Span) -> tuple[Argument, ...]:
+    """One argument for each parameter: defaults filled in, and values converted to their types."""
+    scope = bound_scope(source, ())
+    arguments: list[Argument] = []
+    for parameter in source.parameters:
+        argument = bindings.get(parameter.placeholder, () if parameter.placeholder.pack else None)
+        if argument is None:
+            if parameter.default_at is None:
+                raise CompileError(f"the template parameter '{parameter.name}' has no argument", span)
+            argument = names.read_argument(Reader(source.rest.code, parameter.default_at, scope))
+        argument = _fit(parameter, argument, Reader(source.rest.code, parameter.type_at or 0, scope), span)
+        _enter(scope, parameter, argument)
+        arguments.append(argument)
+    return tuple(arguments)
+
+
+def _fit(parameter: TemplateParameter, argument: Argument, r: Reader, span: Span) -> Argument:
+    if isinstance(argument, tuple):
+        return tuple(_fit(parameter, element, r.fork(r.at), span) for element in argument)
+    if is_dependent(argument):
+        return argument
+    if parameter.is_template and isinstance(argument, Class) and argument.record.template:
+        return argument.record.template
+    wanted = Template if parameter.is_template else Type if parameter.type_at is None else Value
+    if not isinstance(argument, wanted):
+        raise CompileError(
+            f"the template parameter '{parameter.name}' takes a {wanted.__name__.lower()}", span
+        )
+    if not isinstance(argument, Value):
+        return argument
+    type = declarators.read_declarator(r, declarators.read_base_type(r)).type.decayed
+    if type.dependent:
+        return argument
+    if not isinstance(argument.value, int):
+        return Value(type, argument.value)
+    if not is_scalar(type):
+        raise CompileError(f"a template parameter cannot have type '{type}'", span)
+    converted = folding.convert(tree.Const(argument.type, span, argument.value), type)
+    assert isinstance(converted, tree.Const)
+    return Value(type, int(converted.value))
+
+
+def apply(template: Template, written: list[Argument], span: Span) -> Entity:
+    """What `name<arguments>` stands for, unless it names functions."""
+    source, key = template.declaration, tuple(written)
+    dependent = is_dependent(key)
+    if dependent and (not isinstance(template, AliasTemplate) or any(isinstance(a, Expansion) for a in key)):
+        type = Applied(template, written) if isinstance(template, ClassTemplate) else Dependent("?")
+        return TypeName(template.name, span, type)
+    cacheable = not any(isinstance(argument, Value) for argument in key) or isinstance(
+        template, ClassTemplate
+    )
+    if cacheable and (known := template.instances.get((key,))):
+        return known
+    with template.scope.program.instantiating(template, span):
+        arguments = complete_arguments(source, assign_arguments(source, written, span), span)
+        entity = template.instances.get((*arguments, ())) or _instantiate(template, arguments, span)
+    # The first key is as written; the second is complete, and has one more element to tell it apart.
+    template.instances[(key,)] = template.instances[(*arguments, ())] = entity
+    return entity
+
+
+def _instantiate(template: Template, arguments: tuple[Argument, ...], span: Span) -> Entity:
+    if isinstance(template, ClassTemplate):
+        record = Record(template.name, template.span, template.scope)
+        record.template, record.arguments = template, arguments
+        record.define = partial(_define_instance, record)
+        return TypeName(template.name, span, record.type)
+    source, scope = _select(template, arguments)
+    assert source
+    if isinstance(template, AliasTemplate):
+        r = source.rest.open(scope)
+        r.at = (r.code.find("=", r.at, r.code.end) or r.at) + 1
+        return TypeName(template.name, span, declarators.read_type_id(r))
+    return variables.read_instance(source.rest.open(scope), arguments)
+
+
+def _define_instance(record: Record) -> None:
+    assert record.template
+    program = record.outer.program
+    with program.instantiating(record.type, NOWHERE):
+        source, scope = _select(record.template, record.arguments)
+        if source is None:
+            record.define = partial(_define_instance, record)  # its template may yet be defined
+        else:
+            classes.define(record, Bookmark(source.rest.code, source.rest.at, scope))
+
+
+def _select(template: Template, arguments: tuple[Argument, ...]) -> tuple[TemplateSource | None, Scope]:
+    """The most specialised declaration that matches, with its parameters bound."""
+    matches = [
+        (source, scope)
+        for source in template.specializations
+        if (scope := _match(template, source, arguments))
+    ]
+    for source, scope in matches:
+        if all(other is source or _specializes(source, other) for other, _ in matches):
+            return source, scope
+    if matches:
+        raise UnsupportedError(f"choosing among the specialisations of '{template}'", template.span)
+    return template.definition, bound_scope(template.definition or template.declaration, arguments)
+
+
+def _written_arguments(source: TemplateSource, scope: Scope) -> list[Argument]:
+    return packs.read_list(Reader(source.rest.code, source.name_at + 2, scope), ">", names.read_argument)
+
+
+def _pattern(source: TemplateSource) -> list[Argument]:
+    if source.pattern is None:
+        source.pattern = _written_arguments(source, pattern_scope(source))
+    return source.pattern
+
+
+def _match(template: Template, source: TemplateSource, arguments: tuple[Argument, ...]) -> Scope | None:
+    bindings = deduction.match_arguments(_pattern(source), arguments)
+    if bindings is None:
+        return None
+    span, primary = template.span, template.declaration
+    try:
+        scope = bound_scope(source, complete_arguments(source, bindings, span))
+        # Substituting checks the parts from which nothing was deduced.
+        written = _written_arguments(source, scope) if source.parameters else _pattern(source)
+        again = complete_arguments(primary, assign_arguments(primary, written, span), span)
+    except problems.ILL_FORMED:
+        return None
+    return scope if again == arguments else None
+
+
+def _specializes(source: TemplateSource, other: TemplateSource) -> bool:
+    return not source.parameters or (
+        deduction.match_arguments(_pattern(other), tuple(_pattern(source))) is not None
+    )
+
+
+def completed(record: Record) -> Record:
+    """Also finds a member class that its template defines outside."""
+    if not record.completed().scope and (outer := record.outer.home.record):
+        read_outside_members(outer, record.name)
+    return record.completed()
+
+
+def read_outside_members(record: Record, name: str) -> None:
+    """Reads, for one instance, the definitions of this name that follow its class template."""
+    owner: Record | None = record
+    while owner:
+        for source in owner.template.outside_members.get(name, []) if owner.template else []:
+            if source not in owner.read_members and owner.template:
+                owner.read_members.add(source)
+                if scope := _match(owner.template, source, owner.arguments):
+                    r = source.rest.open(scope)
+                    declarations.read_item(r, outline_one(r.code, r.at))
+        owner = owner.outer.home.record
+
+
+def pattern_of(template: FunctionTemplate) -> Function:
+    if template.pattern is None:
+        template.pattern = _read_function(template, template.declaration, pattern_scope(template.declaration))
+    return template.pattern
+
+
+def _read_function(template: FunctionTemplate, source: TemplateSource, scope: Scope) -> Function:
+    if template.read:
+        return template.read(scope)
+    r = source.rest.open(scope)
+    declarator = declarators.read_declarator(r, declarators.read_specifiers(r))
+    if not isinstance(declarator.type, FunctionType):
+        raise UnsupportedError("a variable template with arguments in parentheses", template.span)
+    function = functions.make_function(r, declarator)
+    functions.read_definition(r, function, declarator)
+    return function
+
+
+def specialize(template: FunctionTemplate, bindings: Bindings) -> Function | None:
+    """The function that these arguments give, or None if substituting them fails."""
+    program, source = template.scope.program, template.declaration
+    try:
+        with program.instantiating(template, NOWHERE):
+            arguments = complete_arguments(source, bindings, template.span)
+            if arguments not in template.instances:
+                template.instances[arguments] = None  # a signature that needs itself is not viable
+                try:
+                    function = _read_function(template, source, bound_scope(source, arguments))
+                except Exception:
+                    del template.instances[arguments]
+                    raise
+                function.template, function.arguments = template, arguments
+                template.instances[arguments] = function
+    except problems.ILL_FORMED:
+        return None
+    instance = template.instances[arguments]
+    return instance if isinstance(instance, Function) else None
+
+
+def find_definition(function: Function) -> None:
+    """Gives a function its body, if a template has one for it."""
+    if function.definition is None and function.scope.record:
+        read_outside_members(function.scope.record, function.name)
+    template = function.template
+    if function.definition is None and template and template.definition:
+        scope = bound_scope(template.definition, function.arguments)
+        defined = _read_function(template, template.definition, scope)
+        function.definition, function.span = defined.definition, defined.span
+        function.words |= defined.words
+        function.max_threads = function.max_threads or defined.max_threads
+
+
+def find_variable_definition(variable: Variable) -> None:
+    if not variable.defined and variable.scope.home.record:
+        read_outside_members(variable.scope.home.record, variable.name)
+
+
+def constructor_guides(template: ClassTemplate) -> list[FunctionTemplate]:
+    """For each constructor that is no template itself, a function template that returns the class."""
+    source = template.definition
+    brace = source and source.rest.code.find("{", source.name_at, source.rest.code.end)
+    if not source or not brace:
+        return []
+
+    def read(at: int, scope: Scope) -> Function:
+        given = [scope.names[parameter.name] for parameter in source.parameters]
+        parameters, _, _ = declarators.read_parameters(Reader(source.rest.code, at, scope))
+        instance = (
+            None if scope.dependent else apply(template, flattened(list(map(_argument, given))), NOWHERE)
+        )
+        result = instance.type if isinstance(instance, TypeName) else Dependent("?")
+        guide = Function(
+            template.name,
+            template.span,
+            function_type(result, tuple(p.type.decayed for p in parameters)),
+            scope,
+        )
+        guide.defaults = [parameter.default for parameter in parameters]
+        return guide
+
+    guides = []
+    for item in template.scope.program.members(source.rest.code, brace, template.name):
+        if item.names == [CONSTRUCTOR] and "template" not in item.words:
+            guide = FunctionTemplate(template.name, template.span, source)
+            guide.read = partial(read, item.name_at + 1)
+            with suppress(*problems.ILL_FORMED):  # its parameters mention members, which give no deduction
+                pattern_of(guide)
+                guides.append(guide)
+    return guides
+
+
+def _argument(entity: Entity) -> Argument:
+    if isinstance(entity, Pack):
+        return tuple(map(_argument, entity.elements))
+    if isinstance(entity, Synonym) and isinstance(entity.value, tree.Const):
+        return Value(entity.value.type, int(entity.value.value))
+    assert isinstance(entity, TypeName | Template)
+    return entity.type if isinstance(entity, TypeName) else entity

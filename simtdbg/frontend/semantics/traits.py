@@ -1,0 +1,78 @@
+"""GCC's type-trait built-ins."""
+
+from collections.abc import Callable
+
+from simtdbg.frontend.semantics import (
+    calls,
+    conversions,
+    initialization,
+    operators,
+    problems,
+    special_members,
+    tree,
+)
+from simtdbg.frontend.semantics.entities import NOWHERE
+from simtdbg.frontend.semantics.scopes import Scope
+from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, FunctionType, Reference, Type
+
+
+def _declval(type: Type) -> tree.Expr:
+    return calls.value_of_type(type.reference(rvalue=True), NOWHERE)
+
+
+def _is_valid(check: Callable[[], object]) -> bool:
+    try:
+        check()
+    except problems.ILL_FORMED:
+        return False
+    return True
+
+
+def _is_convertible(_: Scope, source: Type, target: Type) -> bool:
+    if VOID in (source.plain, target.plain) or isinstance(target, Array | FunctionType):
+        return source.plain is target.plain is VOID
+    value = _declval(source)
+    return bool(conversions.rank(value, target)) and _is_valid(lambda: initialization.copy(target, value))
+
+
+def _is_constructible(scope: Scope, type: Type, *sources: Type) -> bool:
+    if type.plain is VOID or any(source.plain is VOID for source in sources) or _is_abstract(scope, type):
+        return False
+    return _is_valid(lambda: initialization.direct(type, [*map(_declval, sources)], NOWHERE))
+
+
+def _is_abstract(_: Scope, type: Type) -> bool:
+    return not _is_valid(lambda: initialization.require_concrete(type, NOWHERE))
+
+
+def _is_trivially_copyable(_: Scope, type: Type) -> bool:
+    plain = special_members.travels_as_bits(type) and special_members.assigns_as_bits(type)
+    return plain and special_members.copies_as_bits(type) and not isinstance(type, Reference)
+
+
+def _is_trivial(scope: Scope, type: Type) -> bool:
+    return _is_trivially_copyable(scope, type) and special_members.needs_no_constructor(type)
+
+
+TRAITS: dict[str, Callable[..., bool]] = {
+    "__is_same": lambda _, left, right: left is right,
+    "__is_class": lambda _, type: isinstance(type, Class) and not type.record.union,
+    "__is_union": lambda _, type: isinstance(type, Class) and type.record.union,
+    "__is_enum": lambda _, type: isinstance(type, Enum),
+    "__is_empty": lambda _, type: isinstance(type, Class) and not type.record.completed().data_size,
+    "__is_polymorphic": lambda _, type: isinstance(type, Class) and bool(type.record.completed().tables),
+    "__is_abstract": _is_abstract,
+    "__is_aggregate": lambda _, type: special_members.is_aggregate(type),
+    "__is_base_of": lambda _, base, derived: (
+        isinstance(base, Class) and conversions.base_distance(derived, base) is not None
+    ),
+    "__is_convertible": _is_convertible,
+    "__is_constructible": _is_constructible,
+    "__is_assignable": lambda scope, target, source: _is_valid(
+        lambda: operators.assign("=", _declval(target), _declval(source), NOWHERE, scope)
+    ),
+    "__is_trivially_copyable": _is_trivially_copyable,
+    "__is_trivial": _is_trivial,
+    "__is_pod": _is_trivial,
+    "__has_trivial_destructor": lambda _, type: special_members.needs_no_destructor(type),
+}

@@ -1,0 +1,95 @@
+// What `throw`, `catch` and `dynamic_cast` are lowered to.
+
+// A type is described by its name, then by itself and each of its bases. An identity of 0 ends the list.
+struct __simt_base { unsigned long identity; long offset; };
+struct __simt_type { const char *name; __simt_base bases[]; };
+
+void *__simt_find_base(void *object, const void *type, const void *wanted) {
+    unsigned long identity = ((const __simt_type *)wanted)->bases[0].identity;
+    for (const __simt_base *base = ((const __simt_type *)type)->bases; base->identity; base++)
+        if (base->identity == identity) return (char *)object + base->offset;
+    return 0;
+}
+
+void *__simt_dynamic_cast(void *part, const void *wanted) {
+    if (!part) return 0;
+    long *table = *(long **)part;
+    return __simt_find_base((char *)part + table[-2], (const void *)table[-1], wanted);
+}
+
+// It comes just before the thrown object.
+struct __align__(16) __simt_exception {
+    const void *type;
+    void (*destructor)(void *);
+    void *matched;  // the part of the object that a handler asked for
+    int handlers;
+};
+
+// While it is set, each function that a call returns to runs its destructors and returns in turn.
+__simt_exception *__simt_in_flight;
+
+// The exceptions that handlers are running for, innermost first.
+struct __simt_handler { __simt_exception *exception; __simt_handler *outer; };
+__simt_handler *__simt_handlers;
+
+__host__ void *__simt_new_exception(size_t bytes) {
+    return (__simt_exception *)__simt_allocate(sizeof(__simt_exception) + bytes) + 1;
+}
+
+__host__ void __simt_raise(void *object, const void *type, void *destructor) {
+    __simt_in_flight = (__simt_exception *)object - 1;
+    *__simt_in_flight = {type, (void (*)(void *))destructor, object, 0};
+}
+
+__host__ void __simt_raise_again() {
+    if (!__simt_handlers) {
+        fputs("terminate called without an active exception\n", stderr);
+        abort();
+    }
+    __simt_in_flight = __simt_handlers->exception;
+}
+
+__host__ bool __simt_exception_is(const void *wanted) {
+    __simt_in_flight->matched = __simt_find_base(__simt_in_flight + 1, __simt_in_flight->type, wanted);
+    return __simt_in_flight->matched;
+}
+
+__host__ void __simt_begin_catch() {
+    __simt_handlers = new __simt_handler{__simt_in_flight, __simt_handlers};
+    __simt_in_flight->handlers++;
+    __simt_in_flight = 0;
+}
+
+__host__ void *__simt_caught_object() { return __simt_handlers->exception->matched; }
+
+__host__ void __simt_end_catch() {
+    __simt_handler *handler = __simt_handlers;
+    __simt_exception *exception = handler->exception;
+    __simt_handlers = handler->outer;
+    delete handler;
+    if (--exception->handlers || exception == __simt_in_flight) return;
+    if (exception->destructor) exception->destructor(exception + 1);
+    __simt_release(exception);
+}
+
+// Destructors that run while the stack unwinds must not take its exception for their own.
+__host__ void *__simt_suspend_unwinding() {
+    void *exception = __simt_in_flight;
+    __simt_in_flight = 0;
+    if (exception) ((__simt_exception *)exception)->handlers++;
+    return exception;
+}
+
+__host__ void __simt_resume_unwinding(void *exception) {
+    __simt_in_flight = (__simt_exception *)exception;
+    __simt_in_flight->handlers--;
+}
+
+__host__ void __simt_terminate(const void *standard_exception) {
+    const __simt_type *type = (const __simt_type *)__simt_in_flight->type;
+    void *standard = __simt_find_base(__simt_in_flight + 1, type, standard_exception);
+    __simt_in_flight = 0;
+    fprintf(stderr, "terminate called after throwing an instance of '%s'\n", type->name);
+    if (standard) fprintf(stderr, "  what():  %s\n", ((std::exception *)standard)->what());
+    abort();
+}

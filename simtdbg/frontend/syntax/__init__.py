@@ -1,0 +1,1 @@
+"""What can be read from tokens without knowing what any name means."""

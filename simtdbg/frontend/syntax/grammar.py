@@ -1,0 +1,78 @@
+"""tree-sitter-cuda, and the trees that it gives for operators.
+
+The grammar does not know which names are types or templates, and guesses without saying so. It is therefore
+shown text in which nothing is left to guess, and its tree is checked against the part that each word plays.
+"""
+
+from functools import lru_cache
+from itertools import accumulate
+
+import tree_sitter
+import tree_sitter_cuda
+
+_LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
+
+# Stand-ins for resolved pieces: an operand that can be no type or template, and a type that can be no value.
+OPERAND, CAST = "this[0]", "(int)"
+
+# A word's index for an operand; otherwise the operator's index, then its one to three operands.
+Shape = int | tuple["Shape", ...]
+
+_PREFIXES = {"unary_expression", "pointer_expression", "update_expression", "cast_expression"}
+_INFIXES = {"binary_expression", "assignment_expression", "comma_expression"}
+
+
+class Misparse(Exception):
+    """The tree has an error, or gives a word a part that it cannot play. Holds that word's byte offset."""
+
+
+def parse_body(text: str) -> tuple[tree_sitter.Node, int]:
+    """The tree of a function body, and the byte offset at which its text starts."""
+    head = "void f()"
+    root = tree_sitter.Parser(_LANGUAGE).parse((head + text).encode()).root_node
+    if root.has_error:
+        node = root
+        while not node.is_error and (faulty := [child for child in node.children if child.has_error]):
+            node = faulty[0]
+        raise Misparse(node.start_byte - len(head))
+    return root.children[0].children[-1], len(head)
+
+
+@lru_cache(maxsize=4096)
+def operator_shape(words: tuple[str, ...]) -> Shape:
+    """How operators group. `words` are operators, `OPERAND` and `CAST`, in an order that C++ allows."""
+    head = "{return "
+    body, base = parse_body(f"{head}{' '.join(words)};}}")
+    starts = accumulate((len(word) + 1 for word in words), initial=base + len(head))
+    return _shape(body.children[1].children[1], words, {start: at for at, start in enumerate(starts)})
+
+
+def _shape(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Shape:
+    kind, children = node.type, node.children
+    first = word_at.get(node.start_byte)
+    if first is None:
+        raise Misparse(node.start_byte)
+    if words[first] == OPERAND and node.end_byte - node.start_byte == len(OPERAND):
+        return first
+    if kind in _PREFIXES and words[first] != OPERAND:
+        operator, operands = first, children[-1:]
+    elif kind in _INFIXES or kind == "conditional_expression":
+        operator, operands = word_at.get(children[1].start_byte, 0), children[::2]
+        if not operator or words[operator - 1] != OPERAND:
+            raise Misparse(node.start_byte)
+    else:
+        raise Misparse(node.start_byte)
+    shapes = [_shape(operand, words, word_at) for operand in operands]
+    if (kind in _PREFIXES or kind == "binary_expression") and _assigns(shapes[-1], words):
+        # The grammar reads `-a = b` as `-(a = b)`, and `a + b = c` as `a + (b = c)`.
+        assert isinstance(shapes[-1], tuple)
+        assignment, target, value = shapes[-1]
+        return assignment, (operator, *shapes[:-1], target), value
+    return operator, *shapes
+
+
+def _assigns(shape: Shape, words: tuple[str, ...]) -> bool:
+    return isinstance(shape, tuple) and isinstance(shape[0], int) and words[shape[0]] in ASSIGNMENTS
+
+
+ASSIGNMENTS = frozenset("= += -= *= /= %= &= |= ^= <<= >>=".split())
