@@ -1,0 +1,46 @@
+"""`simtdbg ir`"""
+
+from argparse import ArgumentParser, Namespace
+
+from simtdbg.cli import options
+from simtdbg.errors import UsageError
+from simtdbg.ir.code import Function, Side, reachable
+from simtdbg.ir.printer import format_beside_source
+from simtdbg.passes.pipeline import prepare
+from simtdbg.program import Program
+from simtdbg.timing.bundles import format_bundles
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_program_options(parser)
+    parser.add_argument(
+        "--library", action="store_true", help="also show the library functions that it calls"
+    )
+
+
+def _roots(program: Program) -> list[Function]:
+    """Without a `main`, the kernels that need no template arguments."""
+    if program.entry:
+        return [program.entry]
+    compilation = program.compilation
+    kernels = [compilation.kernel(each.name) for each in compilation.kernels() if not each.is_template]
+    if not kernels:
+        raise UsageError(
+            f"{program.sources[0].name} has no main() and no plain kernel; name one with --launch"
+        )
+    prepare(*kernels)
+    return kernels
+
+
+def run(arguments: Namespace) -> int:
+    program = options.program_from(arguments)
+    functions = [each for each in reachable(*_roots(program)) if isinstance(each, Function)]
+    functions.sort(key=lambda function: (function.library, function.span.file.name, function.span.start))
+    listings = []
+    for function in functions:
+        if arguments.library or not function.library:
+            listings.append(format_beside_source(function))
+            if program.device.issue.vliw and function.side is Side.DEVICE:
+                listings.append(format_bundles(function, program.device))
+    print("\n\n".join(listings))
+    return 0
