@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.memory import Accessor
-from simtdbg.engine.services import ServiceCall
+from simtdbg.engine.services import ServiceCall, ThreadId
 from simtdbg.errors import UnsupportedError
 from simtdbg.ir.values import Space
 from simtdbg.runtime.outside import Outside
@@ -86,11 +86,6 @@ class Context:
         self.machine.memory.accessor().write(pointer, data)
         return pointer
 
-    def lasting_string(self, text: bytes) -> int:
-        if text not in self.state.strings:
-            self.state.strings[text] = self.place(text + b"\0")
-        return self.state.strings[text]
-
 
 @dataclass(slots=True)
 class Call(Context):
@@ -106,6 +101,17 @@ class Call(Context):
     @property
     def site(self) -> int:
         return self.request.site
+
+    @property
+    def thread(self) -> ThreadId | None:
+        return self.request.thread(self.lane)
+
+    def lasting_string(self, text: bytes) -> int:
+        """A copy that the caller's side can read."""
+        space = Space.CONSTANT if self.request.on_device else Space.HOST
+        if (text, space) not in self.state.strings:
+            self.state.strings[text, space] = self.place(text + b"\0", space)
+        return self.state.strings[text, space]
 
     def load(self, pointer: int, layout: str, used: bool = True) -> tuple[Any, ...]:
         """`layout` is as for `struct`, with C's alignment."""

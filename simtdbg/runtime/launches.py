@@ -7,14 +7,17 @@ from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import occupancy
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.kernels import Kernel, LaunchRequest
+from simtdbg.errors import UnsupportedError
 from simtdbg.ir.values import Space
 from simtdbg.runtime import queues
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, service
 from simtdbg.runtime.printing import flush_device_output
 from simtdbg.runtime.properties import Limit, limit
-from simtdbg.runtime.state import Launch
+from simtdbg.runtime.state import Child, Launch
 
 MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
+TAIL_STREAM = 3  # `cudaStreamTailLaunch`
+CHILD_LIMIT = 32768
 
 Dimensions = tuple[int, int, int]
 
@@ -29,7 +32,7 @@ class Configuration(NamedTuple):
 
 
 def check_configuration(context: Context, kernel: Kernel, configuration: Configuration) -> None:
-    device, (grid, block, shared, stream) = context.machine.device, configuration
+    device, (grid, block, shared, _) = context.machine.device, configuration
     invalid = Status.INVALID_CONFIGURATION
     for what, sizes, most in (("grid", grid, device.max_grid_dims), ("block", block, device.max_block_dims)):
         require(min(sizes) > 0, f"the {what} {sizes} is empty", invalid)
@@ -46,7 +49,6 @@ def check_configuration(context: Context, kernel: Kernel, configuration: Configu
     require(shared <= room, f"it asks for {shared} bytes of dynamic shared memory, and {room} are allowed")
     reason = f"a block of {threads} threads with {kernel.registers} registers each does not fit on an SM"
     require(_blocks_per_sm(device, kernel, threads, shared), reason, Status.LAUNCH_OUT_OF_RESOURCES)
-    queues.find_stream(context.state, stream)
 
 
 def enqueue_launch(
@@ -92,6 +94,7 @@ def launch(call: Call, pointer: int, *values: int) -> None:
         resident = call.sms * _blocks_per_sm(device, kernel, prod(configuration.block), shared)
         reason = f"the grid has {x * y * z} blocks, and {resident} can run at once"
         require(x * y * z <= resident, reason, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
+    queues.find_stream(call.state, stream)
     queues.wait_for_room(call.state)
     flush_device_output(call)
     enqueue_launch(
@@ -99,9 +102,28 @@ def launch(call: Call, pointer: int, *values: int) -> None:
     )
 
 
+@service("device_launch", on_device=True)
+def launch_from_device(call: Call, pointer: int, *values: int) -> None:
+    x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
+    kernel, grid, block = _find_kernel(call, pointer), (x, y, z), (block_x, block_y, block_z)
+    check_configuration(call, kernel, Configuration(grid, block, shared))
+    assert call.thread and kernel.function.arguments
+    siblings = call.state.children.get(call.thread.launch, ())
+    if len(siblings) + sum(map(len, call.state.descendants.values())) >= CHILD_LIMIT:
+        raise UnsupportedError(f"more than {CHILD_LIMIT:,} pending launches from kernels")
+    layout = kernel.function.arguments
+    packed = call.place(
+        call.memory.read(arguments, layout.size if layout.fields else 0, False), Space.PARAMETER
+    )
+    request = LaunchRequest(
+        kernel, grid, block, shared, packed, limit(call.state, Limit.STACK_SIZE), site=call.site
+    )
+    call.state.children[call.thread.launch] = (*siblings, Child(request, stream == TAIL_STREAM))
+
+
 @service("is_cooperative_launch", on_device=True)
 def is_cooperative(call: Call) -> int:
-    state, thread = call.state, call.request.thread(call.lane)
+    state, thread = call.state, call.thread
     assert thread
     action = state.queues[state.running[thread.launch]][0].action
     return int(isinstance(action, Launch) and action.cooperative)

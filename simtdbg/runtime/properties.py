@@ -121,7 +121,7 @@ def can_access_peer(call: Call, result: int, number: int, peer: int) -> None:
     call.answer(result, "i", 0)
 
 
-@service("cudaDeviceEnablePeerAccess")
+@service("cudaDeviceEnablePeerAccess", "cudaDeviceGetP2PAttribute")
 def enable_peer_access(_: Call, peer: int) -> None:
     require_device(peer)
     raise ApiError(Status.INVALID_DEVICE, "a device is not its own peer")

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from simtdbg.engine.kernels import LaunchRequest
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
 from simtdbg.runtime.state import (
     LEGACY_STRAND,
     Action,
     Box,
+    Child,
     Copy,
     Extent,
     Fill,
@@ -127,8 +129,29 @@ def _capture(state: State, strand: int, action: Action, site: int, label: str) -
 
 
 def finish_launch(context: Context, number: int) -> None:
-    _retire(context, context.state.running.pop(number))
-    _advance(context)
+    """Its children then run one by one, each with its own descendants, and only then is it complete."""
+    state = context.state
+    strand = state.running.pop(number)
+    earlier: list[Child] = []
+    if strand in state.descendants:
+        done, *earlier = state.descendants.pop(strand)
+        context.machine.memory.free(done.request.arguments)
+    if line := (*sorted(state.children.pop(number, ()), key=lambda child: child.tail), *earlier):
+        state.descendants[strand] = line
+        _start_child(context, strand, line[0].request)
+    else:
+        _retire(context, strand)
+        _advance(context)
+
+
+def _start_child(context: Context, strand: int, request: LaunchRequest) -> None:
+    state, ordering = context.state, context.machine.ordering
+    operation = ordering.submit(strand, (), request.site, request.kernel.function.name)
+    queued = (work.ticket.operation for queue in state.queues.values() for work in queue)
+    ordering.put_before(operation, queued, state.queues[strand][0].ticket.operation)
+    last = state.strands[strand].last._replace(operation=operation)
+    state.strands[strand] = state.strands[strand]._replace(last=last)
+    state.running[context.machine.launch(replace(request, operation=operation))] = strand
 
 
 def _advance(context: Context) -> None:

@@ -75,9 +75,7 @@ class Runtime:
     def _serve(self, request: ServiceCall, lane: int) -> None:
         handler, on_device = SERVICES[request.name]
         if request.on_device and not on_device:
-            raise UnsupportedError(
-                f"{'a launch' if request.name == 'launch' else request.name} in device code"
-            )
+            raise UnsupportedError(f"{request.name} in device code")
         context = self._context
         call = Call(context.machine, context.state, context.outside, request, lane)
         try:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from simtdbg.engine.kernels import LaunchRequest
+from simtdbg.engine.services import ThreadId
 from simtdbg.ir.values import Space
 
 LEGACY_STRAND = 1
@@ -114,6 +115,18 @@ class Allocation(NamedTuple):
     pooled: bool = False  # from `cudaMallocAsync`
 
 
+class LastError(NamedTuple):
+    status: int = 0
+    faults: tuple[int, ...] = ()  # what looking at it withdraws
+
+
+class Child(NamedTuple):
+    """A launch from a kernel."""
+
+    request: LaunchRequest
+    tail: bool  # it follows its siblings
+
+
 @dataclass(slots=True)
 class OpenFile:
     path: str | int  # a number is a standard stream
@@ -153,14 +166,13 @@ class State:
     console_bytes: int = 0
     files: dict[int, OpenFile] = field(default_factory=_standard_files)
     environment: dict[bytes, bytes | None] = field(default_factory=dict)  # the program's own changes
-    strings: dict[bytes, int] = field(default_factory=dict)  # handed to the program, by their text
+    strings: dict[tuple[bytes, Space], int] = field(default_factory=dict)  # handed to the program
     device_output: list[bytes] = field(default_factory=list)
     device_output_bytes: int = 0
 
     api_failures: int = 0  # handled or not; the debugger can stop when this grows
     last_api_failure: str = ""
-    last_error: int = 0
-    failures: list[int] = field(default_factory=list)  # faults that asking for the last error withdraws
+    last_errors: dict[ThreadId | None, LastError] = field(default_factory=dict)  # the host's is under None
     allocations: dict[int, Allocation] = field(default_factory=dict)
     device_bytes: int = 0
     registered: dict[int, Allocation] = field(default_factory=dict)  # by `cudaHostRegister`
@@ -174,6 +186,10 @@ class State:
     serials: int = 0
     unfinished: set[int] = field(default_factory=set)
     running: dict[int, int] = field(default_factory=dict)  # strands by launch number
+    children: dict[int, tuple[Child, ...]] = field(default_factory=dict)  # by their running parent's number
+    descendants: dict[int, tuple[Child, ...]] = field(
+        default_factory=dict
+    )  # by strand, the running one first
     graphs: dict[int, Graph] = field(default_factory=dict)
     captures: dict[int, Capture] = field(default_factory=dict)  # by strand
 

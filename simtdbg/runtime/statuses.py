@@ -7,6 +7,7 @@ from simtdbg.ir.code import Block, Function, Instruction, Move, Return
 from simtdbg.ir.values import Register
 from simtdbg.runtime.calls import ApiError, Call, Status, require_result, service
 from simtdbg.runtime.declarations import Enumerator, enumerators
+from simtdbg.runtime.state import LastError
 
 UNKNOWN = Enumerator("unrecognized error code", "unrecognized error code")
 
@@ -19,15 +20,18 @@ def record_failure(call: Call, error: ApiError) -> None:
     """Reports it now, at its own moment. If the program later asks for the last error, it is withdrawn."""
     what = "the launch" if call.request.name == "launch" else call.request.name
     message = f"{what} failed with {describe(error.status).name}: {error.reason}"
-    if error.status is not Status.NOT_READY:
-        call.state.last_error = error.status
-    if error.kind is not FaultKind.API_ERROR:
-        call.machine.report(error.kind, message, call.site, error.pointer, call=call.request)
-    elif call.machine.checks and not is_looked_at(call.request.frames()):
-        fault = call.machine.report(error.kind, message, call.site, error.pointer, call=call.request)
-        call.state.failures.append(fault)
     call.state.api_failures += 1
     call.state.last_api_failure = message
+    status, faults = call.state.last_errors.get(call.thread, LastError())
+    only_if_ignored = error.kind is FaultKind.API_ERROR
+    if call.machine.checks and not (only_if_ignored and is_looked_at(call.request.frames())):
+        fault = call.machine.report(
+            error.kind, message, pointer=error.pointer, call=call.request, lane=call.lane
+        )
+        faults += (fault,) * only_if_ignored
+    if error.status is not Status.NOT_READY:
+        status = error.status
+    call.state.last_errors[call.thread] = LastError(status, faults if status else ())
 
 
 def is_looked_at(frames: Sequence[tuple[Function, Instruction]]) -> bool:
@@ -54,30 +58,24 @@ def is_looked_at(frames: Sequence[tuple[Function, Instruction]]) -> bool:
     return False
 
 
-@service("cudaPeekAtLastError")
-def peek_at_last_error(call: Call) -> int:
-    state = call.state
-    if state.last_error and state.failures and is_looked_at(call.request.frames()):
-        for fault in state.failures:
-            call.machine.withdraw(fault)
-        state.failures.clear()
-    return state.last_error
-
-
-@service("cudaGetLastError")
+@service("cudaGetLastError", "cudaPeekAtLastError", on_device=True)
 def get_last_error(call: Call) -> int:
-    status = peek_at_last_error(call)
-    call.state.last_error = Status.SUCCESS
-    call.state.failures.clear()
+    status, faults = call.state.last_errors.pop(call.thread, LastError())
+    if faults and is_looked_at(call.request.frames()):
+        for fault in faults:
+            call.machine.withdraw(fault)
+        faults = ()
+    if status and call.request.name == "cudaPeekAtLastError":
+        call.state.last_errors[call.thread] = LastError(status, faults)
     return status
 
 
-@service("cudaGetErrorName")
+@service("cudaGetErrorName", on_device=True)
 def get_error_name(call: Call, status: int) -> int:
     return call.lasting_string(describe(status).name.encode())
 
 
-@service("cudaGetErrorString")
+@service("cudaGetErrorString", on_device=True)
 def get_error_string(call: Call, status: int) -> int:
     return call.lasting_string(describe(status).comment.encode())
 

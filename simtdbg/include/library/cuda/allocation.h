@@ -39,7 +39,6 @@ cudaPitchedPtr make_cudaPitchedPtr(void *ptr, size_t pitch, size_t xsize, size_t
     cudaError_t name(void **result, LIST parameters) { return API(__VA_ARGS__); } \
     template <typename T> cudaError_t name(T **result, LIST parameters) { return API(__VA_ARGS__); }
 
-GIVES_POINTER(cudaMalloc, (size_t bytes), "cudaMalloc", result, bytes)
 GIVES_POINTER(cudaMallocManaged, (size_t bytes, unsigned flags = 1), "cudaMallocManaged", result, bytes, flags)
 GIVES_POINTER(cudaMallocHost, (size_t bytes, unsigned flags = 0), "cudaMallocHost", result, bytes, flags)
 GIVES_POINTER(cudaHostAlloc, (size_t bytes, unsigned flags), "cudaHostAlloc", result, bytes, flags)
@@ -55,7 +54,19 @@ cudaError_t cudaMalloc3D(cudaPitchedPtr *result, cudaExtent extent) {
     return API("cudaMallocPitch", &result->ptr, &result->pitch, extent.width, extent.height * extent.depth);
 }
 
-cudaError_t cudaFree(void *pointer) { return API("cudaFree", pointer); }
+// In a kernel these two use the device's heap.
+cudaError_t cudaMalloc(void **result, size_t bytes) {
+    if (__simt_on_device()) return (*result = malloc(bytes)) ? cudaSuccess : cudaErrorMemoryAllocation;
+    else return API("cudaMalloc", result, bytes);
+}
+
+cudaError_t cudaFree(void *pointer) {
+    if (__simt_on_device()) return free(pointer), cudaSuccess;
+    else return API("cudaFree", pointer);
+}
+
+template <typename T> cudaError_t cudaMalloc(T **result, size_t bytes) { return cudaMalloc((void **)result, bytes); }
+
 cudaError_t cudaFreeHost(void *pointer) { return API("cudaFreeHost", pointer); }
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) { return API("cudaFreeAsync", pointer, stream); }
 cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned) { return API("cudaHostRegister", pointer, bytes); }

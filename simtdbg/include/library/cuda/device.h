@@ -41,10 +41,14 @@ cudaError_t cudaChooseDevice(int *device, const cudaDeviceProp *) { return cudaG
 cudaError_t cudaRuntimeGetVersion(int *version) { return __simt_answer(version, CUDART_VERSION); }
 cudaError_t cudaDriverGetVersion(int *version) { return __simt_answer(version, CUDART_VERSION); }
 cudaError_t cudaSetDevice(int device) { return API("cudaSetDevice", device); }
-cudaError_t cudaDeviceSynchronize() { return API("cudaDeviceSynchronize"); }
 cudaError_t cudaThreadSynchronize() { return cudaDeviceSynchronize(); }
 cudaError_t cudaDeviceReset() { return API("cudaDeviceReset"); }
 cudaError_t cudaThreadExit() { return cudaDeviceReset(); }
+
+cudaError_t cudaDeviceSynchronize() {
+    if (__simt_on_device()) __simt_unsupported("cudaDeviceSynchronize in device code, which CUDA 12 removed");
+    return API("cudaDeviceSynchronize");
+}
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
     return API("cudaGetDeviceProperties", properties, device);
@@ -64,6 +68,12 @@ cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
 
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) { return API("cudaDeviceEnablePeerAccess", peer); }
 cudaError_t cudaDeviceDisablePeerAccess(int peer) { return API("cudaDeviceDisablePeerAccess", peer); }
+
+enum cudaDeviceP2PAttr { cudaDevP2PAttrPerformanceRank = 1, cudaDevP2PAttrAccessSupported, cudaDevP2PAttrNativeAtomicSupported };
+
+cudaError_t cudaDeviceGetP2PAttribute(int *, cudaDeviceP2PAttr, int device, int peer) {
+    return API("cudaDeviceGetP2PAttribute", device ? device : peer);
+}
 
 // Preferences that change no result.
 unsigned __simt_device_flags;

@@ -4,7 +4,8 @@
 
 // What `<<<...>>>` calls.
 void __simt_launch(const void *kernel, dim3 grid, dim3 block, size_t shared, cudaStream_t stream, const void *arguments) {
-    __simt_service<void>("launch", kernel, SHAPE, shared, stream, arguments);
+    if (__simt_on_device()) __simt_service<void>("device_launch", kernel, SHAPE, shared, stream, arguments);
+    else __simt_service<void>("launch", kernel, SHAPE, shared, stream, arguments);
 }
 
 #define LAUNCHER(name)                                                                                  \

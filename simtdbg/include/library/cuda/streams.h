@@ -10,6 +10,8 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t, cudaError_t, void *);
 
 const cudaStream_t cudaStreamLegacy = (cudaStream_t)1;
 const cudaStream_t cudaStreamPerThread = (cudaStream_t)2;
+const cudaStream_t cudaStreamTailLaunch = (cudaStream_t)3;
+const cudaStream_t cudaStreamFireAndForget = (cudaStream_t)4;
 const int cudaStreamDefault = 0;
 const int cudaStreamNonBlocking = 1;
 const int cudaEventDefault = 0;
@@ -23,9 +25,18 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
     return API("cudaStreamCreate", stream, flags, priority);
 }
 
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) { return API("cudaStreamCreate", stream, flags, 0); }
+// A kernel's launches run in the order made, so its streams need no identity.
+cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
+    if (__simt_on_device()) return __simt_answer(stream, cudaStreamFireAndForget);
+    else return API("cudaStreamCreate", stream, flags, 0);
+}
+
+cudaError_t cudaStreamDestroy(cudaStream_t stream) {
+    if (__simt_on_device()) return cudaSuccess;
+    else return API("cudaStreamDestroy", stream);
+}
+
 cudaError_t cudaStreamCreate(cudaStream_t *stream) { return API("cudaStreamCreate", stream, 0, 0); }
-cudaError_t cudaStreamDestroy(cudaStream_t stream) { return API("cudaStreamDestroy", stream); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return API("cudaStreamSynchronize", stream); }
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return API("cudaStreamQuery", stream); }
 cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) { return API("cudaStreamGetFlags", stream, flags); }
@@ -67,3 +78,19 @@ cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream = 0,
 cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
     return API("cudaEventElapsedTime", milliseconds, start, end);
 }
+
+// There is no cache to keep anything in.
+enum cudaAccessProperty { cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting };
+enum cudaStreamAttrID { cudaStreamAttributeAccessPolicyWindow = 1 };
+
+struct cudaAccessPolicyWindow {
+    void *base_ptr;
+    size_t num_bytes;
+    float hitRatio;
+    cudaAccessProperty hitProp, missProp;
+};
+
+union cudaStreamAttrValue { cudaAccessPolicyWindow accessPolicyWindow; };
+
+cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue *) { return cudaSuccess; }
+cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }
