@@ -16,7 +16,7 @@ from simtdbg.frontend.lowering.statics import Statics
 from simtdbg.frontend.lowering.tables import Tables
 from simtdbg.frontend.semantics import entities, tree
 from simtdbg.frontend.semantics.functions import has_body
-from simtdbg.frontend.semantics.problems import NotConstant
+from simtdbg.frontend.semantics.problems import NotConstant, moved_to_user
 from simtdbg.frontend.semantics.program import Program
 from simtdbg.frontend.semantics.types import Pointer, Type
 from simtdbg.ir import code
@@ -31,6 +31,10 @@ class Origin(NamedTuple):
     source: entities.Function
     use: Span
     user: code.Function | None
+
+
+def _is_about_sides(error: CompileError) -> bool:
+    return any(phrase in error.message for phrase in ("only in device code", "code cannot call"))
 
 
 class Linker:
@@ -148,16 +152,12 @@ class Linker:
                 raise
             while origin.use.file.library and origin.user in self._origins:
                 origin = self._origins[origin.user]
-            if isinstance(error, CompileError) and "device code" in error.message:
-                side = "device" if "only in" in error.message else "host"
+            if isinstance(error, CompileError) and _is_about_sides(error):
+                side = "host" if "device code cannot" in error.message else "device"
                 raise CompileError(
                     f"'{origin.source.full_name}' exists only in {side} code", origin.use
                 ) from None
-            message, notes = error.message, []
-            if type(error) is not UnsupportedError:
-                message = f"simtdbg's library cannot do this use of '{origin.source.full_name}'"
-                notes = [(error.message, error.span)]
-            raise UnsupportedError(message, origin.use, notes) from None
+            raise moved_to_user(error, f"this use of '{origin.source.full_name}'", origin.use) from None
 
     def interpreter(self, span: Span, any_function: bool = False) -> Interpreter:
         def body_of(function: code.Function) -> bool:

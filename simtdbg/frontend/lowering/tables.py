@@ -46,7 +46,7 @@ class Tables:
         return Place(self._made[record, index, side], span, _HEADER)
 
     def _entry(self, function: entities.Function, shift: int, side: Side, span: Span) -> code.Function:
-        """The function itself, or one that first moves `this` from the base that was called to its own class."""
+        """The function itself, or one that first moves `this` from the base called to its own class."""
         target = self.linker.function(
             self.linker.definition(function, span, required=False), side, span, None
         )

@@ -355,7 +355,7 @@ def conversion_functions(record: Record) -> list[Function | FunctionTemplate]:
 
 
 def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Function | None:
-    """The constructor or conversion function that gives the target. A reference as that asks for an lvalue."""
+    """The constructor or conversion function that gives the target; for a reference, an lvalue."""
     matches: list[overloads.Match] = []
     if isinstance(target, Class) and target.record.completed().complete:
         listed = special_members.constructors(target.record)

@@ -62,7 +62,7 @@ class Synonym(Entity):
 class Unbound(Entity):
     """A value or template parameter, while a template's signature is read for deduction."""
 
-    def __init__(self, name: str, span: Span, placeholder: Placeholder, is_template: bool) -> None:
+    def __init__(self, name: str, span: Span, placeholder: Type, is_template: bool) -> None:
         super().__init__(name, span)
         self.placeholder = placeholder
         self.is_template = is_template

@@ -18,6 +18,7 @@ from simtdbg.frontend.semantics import (
     variables,
 )
 from simtdbg.frontend.semantics.entities import (
+    NOWHERE,
     Definition,
     Frame,
     Function,
@@ -171,7 +172,7 @@ def body_of(function: Function, on_device: bool = False) -> tree.Body:
     if own_version not in function.bodies:
         function.being_read = True
         try:
-            with function.scope.program.instantiating(function.full_name, function.span):
+            with function.scope.program.instantiating(function, NOWHERE):
                 function.bodies[own_version] = _read_body(function, own_version)
         finally:
             function.being_read = False

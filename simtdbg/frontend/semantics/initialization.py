@@ -36,6 +36,7 @@ from simtdbg.frontend.semantics.types import (
     NULLPTR,
     SIZE,
     VOID,
+    Applied,
     Argument,
     Array,
     Class,
@@ -285,8 +286,7 @@ def list_type(element: Argument, scope: Scope, span: Span) -> Type:
 def _list_constructors(record: Record, braced: tree.Braced) -> tuple[list[overloads.Match], list[tree.Expr]]:
     """The viable constructors for a list, and the arguments that they take."""
     candidates = special_members.constructors(record)
-    plain = [one for one in candidates if isinstance(one, Function) and one.type.parameters]
-    takers = [one for one in plain if list_element(one.type.parameters[0].referent)]
+    takers = [one for one in candidates if _takes_list(overloads.declared(one))]
     if braced.elements and (matches := overloads.viable(takers, [braced])):
         return matches, [braced]
     if len(braced.elements) == 1 and isinstance(braced.elements[0], tree.Braced):
@@ -294,6 +294,13 @@ def _list_constructors(record: Record, braced: tree.Braced) -> tuple[list[overlo
             one for one in candidates if not (isinstance(one, Function) and special_members.is_copier(one))
         ]
     return overloads.viable(candidates, braced.elements), braced.elements
+
+
+def _takes_list(function: Function) -> bool:
+    first = function.type.parameters[0].referent if function.type.parameters else VOID
+    return bool(list_element(first)) or (
+        isinstance(first, Applied) and first.template.name == "initializer_list"
+    )
 
 
 def _copies_one(type: Type, braced: tree.Braced) -> bool:

@@ -139,7 +139,7 @@ def _associate(type: Type, scopes: dict[Scope, None], with_arguments: bool) -> N
             if home.record and home.record.friends:
                 scopes[home.record.friends] = None
             home = home.parent
-        scopes[home] = None
+        scopes.update(dict.fromkeys([home, *(used for used in home.usings if used.parent is home)]))
         if home.parent and home in home.parent.usings:
             scopes[home.parent] = None
 

@@ -81,7 +81,7 @@ def _takes_enumeration(match: overloads.Match) -> bool:
 
 
 def _built_in_is_better(matches: list[overloads.Match], operands: list[tree.Expr]) -> bool:
-    """So it is where every operand needs a user's conversion, and those that are objects convert to scalars."""
+    """So it is where every operand needs a user's conversion, and all objects convert to scalars."""
     converted = all(rank and rank.level == conversions.USER for match in matches for rank in match.ranks)
     return converted and not any(isinstance(_scalar(operand).type, Class) for operand in operands)
 

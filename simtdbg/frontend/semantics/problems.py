@@ -101,3 +101,12 @@ def _suggestion(name: str, known: Iterable[str]) -> str:
     by_lower_case = {word.lower(): word for word in reversed(list(known)) if word != name}
     close = get_close_matches(name[:80].lower(), by_lower_case, n=1, cutoff=0.75)
     return f"; did you mean '{by_lower_case[close[0]]}'?" if close else ""
+
+
+def moved_to_user(error: SimtdbgError, what: str, span: Span) -> SimtdbgError:
+    """An error inside the library, as the user's line that led there should report it."""
+    if span.file.library or (error.span and not error.span.file.library):
+        return error
+    if type(error) is UnsupportedError:
+        return UnsupportedError(error.message, span)
+    return LibraryGap(f"simtdbg's library cannot do {what}", span, [(error.message, error.span)])

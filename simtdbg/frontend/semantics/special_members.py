@@ -1,4 +1,4 @@
-"""The constructors, assignments and destructors that a class gets without asking, and when they are trivial."""
+"""The constructors, assignments and destructors that a class gets unasked, and when they are trivial."""
 
 from __future__ import annotations
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.frontend.semantics import (
     assembly,
     calls,
@@ -21,6 +21,7 @@ from simtdbg.frontend.semantics import (
     lookup,
     names,
     operators,
+    problems,
     special_members,
     tree,
     variables,
@@ -75,7 +76,15 @@ def _block(r: Reader) -> Iterator[Reader]:
 
 
 def _read_all(r: Reader, outlines: list[Outline]) -> list[tree.Statement]:
-    return [statement for outline in outlines for statement in _read(r, outline)]
+    listed = []
+    for outline in outlines:
+        try:
+            listed += _read(r, outline)
+        except SimtdbgError as error:
+            raise problems.moved_to_user(
+                error, "what this statement asks", r.code.spans[outline.at]
+            ) from None
+    return listed
 
 
 def read_nested(r: Reader, outline: Outline) -> tree.Statement:
@@ -104,8 +113,7 @@ def _starts_declaration(r: Reader) -> bool:
     if r.peek() in _DECLARES:
         return True
     if not names.starts_type(r):
-        unknown = r.at_name() and r.at_name(1) and lookup.find(r.scope, r.peek()) is None
-        return unknown
+        return r.at_name() and r.at_name(1) and lookup.find(r.scope, r.peek()) is None
     if r.peek() in ("struct", "class", "union", "enum", "const", "auto"):
         return True
     ahead = r.fork(r.at)

@@ -211,8 +211,7 @@ def _entity(parameter: TemplateParameter, argument: Argument) -> Entity:
     if isinstance(argument, Type):
         if parameter.type_at is None and not parameter.is_template:
             return TypeName(name, span, argument)
-        placeholder = argument if isinstance(argument, Placeholder) else Placeholder("?")
-        return Unbound(name, span, placeholder, parameter.is_template)
+        return Unbound(name, span, argument, parameter.is_template)
     if isinstance(argument.value, int):
         return Synonym(name, span, tree.Const(argument.type, span, argument.value))
     if isinstance(argument.value, Function):
@@ -304,7 +303,10 @@ def apply(template: Template, written: list[Argument], span: Span) -> Entity:
     """What `name<arguments>` stands for, unless it names functions."""
     source, key = template.declaration, tuple(written)
     dependent = is_dependent(key)
-    if dependent and (not isinstance(template, AliasTemplate) or any(isinstance(a, Expansion) for a in key)):
+    fixed = sum(not parameter.placeholder.pack for parameter in source.parameters)
+    if dependent and (
+        not isinstance(template, AliasTemplate) or any(isinstance(a, Expansion) for a in key[:fixed])
+    ):
         type = Applied(template, written) if isinstance(template, ClassTemplate) else Dependent("?")
         return TypeName(template.name, span, type)
     cacheable = not any(isinstance(argument, Value) for argument in key) or isinstance(

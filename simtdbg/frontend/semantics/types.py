@@ -260,7 +260,7 @@ class Placeholder(Dependent):
 class Applied(Dependent):
     """A template with dependent arguments, such as `vector<T>`."""
 
-    def __init__(self, template: Template | Placeholder, arguments: list[Argument]) -> None:
+    def __init__(self, template: Template | Type, arguments: list[Argument]) -> None:
         super().__init__(template.name + spell_arguments(arguments))
         self.template, self.arguments = template, arguments
 

@@ -253,7 +253,8 @@ class _Scanner:
         close = code.partner[at]
         to_member = texts[at + 2] == "::" and texts[at + 3] == "*"
         wrapped = close == at + 2 and texts[close + 1] == "(" and code.is_name[at + 1]
-        if not (texts[at + 1] in ("*", "&", "&&") or to_member or wrapped):
+        pointer = texts[at + 1] in ("*", "&", "&&") and (not self.name or texts[close + 1] in ("(", "["))
+        if not (pointer or to_member or wrapped):
             owner = texts[self.qualifiers[-1]] if self.qualifiers else self.class_name
             if owner and self.name == owner:
                 self.name = CONSTRUCTOR
