@@ -40,7 +40,7 @@ FP32, FP64, INTEGER, SHIFT = (Unit.FP32,), (Unit.FP64,), (Unit.INTEGER,), (Unit.
 MULTIPLY, CONVERT, SFU = (Unit.MULTIPLY,), (Unit.CONVERT,), (Unit.SFU,)
 
 # A reciprocal in floating point, refined and corrected in integers.
-_DIVISION = CONVERT + SFU + INTEGER + CONVERT + INTEGER + MULTIPLY * 4 + INTEGER * 7
+LONG_DIVISION = CONVERT + SFU + INTEGER + CONVERT + INTEGER + MULTIPLY * 4 + INTEGER * 7
 _WIDE_DIVISION_FACTOR = 4
 
 # Instructions beside one on the SFU: for floats, and for doubles.
@@ -97,7 +97,7 @@ def _division_recipe(operation: Operation, divisor: Operand, constant: bool) -> 
     sign = SHIFT + INTEGER if operation.type.is_signed else ()
     if _is_power_of_two(divisor):
         return sign + (INTEGER if remainder else SHIFT)
-    unsigned = MULTIPLY + SHIFT + MULTIPLY * remainder if constant else _DIVISION
+    unsigned = MULTIPLY + SHIFT + MULTIPLY * remainder if constant else LONG_DIVISION
     return sign + unsigned * (_WIDE_DIVISION_FACTOR if operation.type.size == 8 else 1)
 
 

@@ -71,14 +71,6 @@ class Selection:
         return self._handed[:count]
 
 
-def select(kernel: Function, vliw: bool) -> Selection:
-    selection = Selection(vliw)
-    for function in code.reachable(kernel):
-        if isinstance(function, Function):
-            selection.add(function)
-    return selection
-
-
 class _Selector:
     def __init__(self, selection: Selection, function: Function) -> None:
         self.selection = selection
@@ -225,6 +217,8 @@ class _Selector:
         if _is_barrier(instruction):
             self.selection.ends_region[instruction] = 1
             return replace(op, recipe=(Unit.BARRIER,))
+        if builtin in (Builtin.COPY, Builtin.FILL):
+            return replace(op, recipe=(Unit.MEMORY,), fixed_index=True)
         if builtin is Builtin.FENCE:
             self.selection.ends_region[instruction] = 1
             return replace(op, recipe=(Unit.FENCE,))
@@ -301,7 +295,6 @@ class _Selector:
     def _hoist(self, loop: Loop) -> None:
         if loop.blocks.start == 0:
             return
-        before = self.ops[self.function.blocks[loop.blocks.start - 1].terminator]
         inside = [each for index in loop.blocks for each in self.function.blocks[index].instructions]
         changing: set[Operand] = {result for each in inside for op in self.ops[each] for result in op.results}
         hoisted = []
@@ -312,7 +305,11 @@ class _Selector:
                     self.ops[instruction].remove(op)
                     changing.discard(op.results[0])
                     hoisted.append(op)
-        before[:0] = hoisted
+        *before, last = self.function.blocks[loop.blocks.start - 1].instructions
+        if before and not isinstance(before[-1], code.Call):  # a jump that falls through never runs
+            self.ops[before[-1]] += hoisted
+        else:
+            self.ops[last][:0] = hoisted
 
     def _find_outliving(self) -> None:
         for block in self.function.blocks:

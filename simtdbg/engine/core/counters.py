@@ -4,6 +4,8 @@ Each counted launch has a ledger: a tally for every instruction, and a trace of 
 None of this is machine state.
 """
 
+import numpy as np
+
 from simtdbg.engine.core.access import locate, permission_to
 from simtdbg.engine.core.faults import user_site
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS, OFFSET_BITS
@@ -43,6 +45,7 @@ class Counters(Record):
 
     ledgers: int
     latest: int  # the ledger used last
+    stamps: int  # how many were handed out
     l1: int  # of the traced SM
     l1_lines: int
     l2: int
@@ -89,10 +92,23 @@ class Traffic(Price):
     collisions: int
 
 
-# A record of the trace: each field's offset and size.
-TRACED_TIME, TRACED_PC, TRACED_SITE = 0, 8, 12
-TRACED_PASSES, TRACED_BYTES, TRACED_BEYOND_L1, TRACED_DRAM, TRACED_COLLISIONS = 16, 20, 24, 28, 18
-TRACED_SIZE = 32
+TRACED = np.dtype(
+    [
+        *(("time", "i8"), ("pc", "u4"), ("site", "u4"), ("passes", "u2"), ("collisions", "u2")),
+        *(("bytes", "u4"), ("beyond_l1", "u4"), ("dram", "u4")),
+    ]
+)
+TRACED_SIZE = TRACED.itemsize
+(
+    TRACED_TIME,
+    TRACED_PC,
+    TRACED_SITE,
+    TRACED_PASSES,
+    TRACED_COLLISIONS,
+    TRACED_BYTES,
+    TRACED_BEYOND_L1,
+    TRACED_DRAM,
+) = (field[1] for field in (TRACED.fields or {}).values())
 
 
 def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:

@@ -4,7 +4,7 @@ The lanes' pointers and arena addresses are in the scratch arrays. A pointer sta
 since every allocation is aligned; a shared address is counted from the start of the block's memory.
 """
 
-from simtdbg.engine.core.layout import IMAGE_END, KB, LANE_ADDRESSES, LANE_POINTERS, MB
+from simtdbg.engine.core.layout import COUNTERS, KB, LANE_ADDRESSES, LANE_POINTERS
 from simtdbg.engine.subset import (
     WORD,
     Const,
@@ -29,7 +29,6 @@ S64 = Scalar.S64
 BANK_WORD = 4
 LARGEST_TRANSACTION = 128
 
-COUNTERS, COUNTERS_END = IMAGE_END - 100 * MB, IMAGE_END
 RULES = COUNTERS
 PRICE = COUNTERS + KB
 BANK_DEPTHS = COUNTERS + 2 * KB  # two bytes for each bank: how many rows it has to serve

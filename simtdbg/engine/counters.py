@@ -1,0 +1,198 @@
+"""Counting what launches do: the Python side of `core.counters`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from simtdbg.devices.model import Device
+from simtdbg.engine.core.counters import TRACED, Counters, Ledger, Tally
+from simtdbg.engine.core.layout import COUNTERS_END
+from simtdbg.engine.core.records import Code, Core, Launch
+from simtdbg.engine.core.requests import RULES, SCRATCH_END, Rules
+from simtdbg.engine.kernels import Kernel, LaunchRequest
+from simtdbg.engine.subset import WORD, Record
+from simtdbg.errors import UnsupportedError
+
+if TYPE_CHECKING:
+    from simtdbg.engine.machine import Machine
+
+Table = np.ndarray[Any, Any]
+
+TRACED_WAVES = 4
+MOST_RECORDS = 1 << 20  # in one launch's trace
+MOST_RECORDS_OF_A_WARP = 1 << 16
+MOST_CACHE_LINES = 1 << 22
+
+
+@cache
+def dtype_of(record: type[Record]) -> np.dtype[Any]:
+    return np.dtype([(name, np.int64) for name in record.OFFSETS])
+
+
+def install_rules(core: Core, device: Device) -> None:
+    rules, memory, shared = Rules.at(core, RULES), device.global_memory, device.shared_memory
+    rules.global_lanes_4, rules.global_lanes_8, rules.global_lanes_16 = memory.lanes_together
+    rules.shared_lanes_4, rules.shared_lanes_8, rules.shared_lanes_16 = shared.lanes_together
+    rules.transaction_bits, rules.bank_bits, rules.row_bits = (
+        size.bit_length() - 1 for size in (memory.transaction_bytes, shared.bank_bytes, shared.row_bytes)
+    )
+    rules.in_order, rules.banks, rules.single_broadcast = (
+        memory.in_order,
+        shared.banks,
+        shared.single_broadcast,
+    )
+    rules.extra_passes_16_bytes = shared.extra_passes_16_bytes
+
+
+@dataclass(frozen=True)
+class LaunchCounts:
+    number: int
+    request: LaunchRequest
+    registers: int  # per thread
+    finished: bool
+    sites: Table  # the addresses of the user's instructions that ran
+    tallies: Table  # for each, a row with the fields of `Tally`
+    traced_blocks: range
+    traces: list[Table]  # of their warps; views that the next launch overwrites
+    lengths: list[int]  # of what those warps ran, which may be more than a trace holds
+
+
+@dataclass(frozen=True)
+class _Open:
+    ledger: Ledger
+    end: int
+    request: LaunchRequest
+    registers: int
+    warps: int  # traced
+
+
+class Counting:
+    """Counts from now until `stop`, and hands over each launch's counts as it ends.
+
+    It traces a few waves of the blocks that one SM would get: those from the wave of `traced_block` on.
+    """
+
+    def __init__(
+        self, machine: "Machine", deliver: Callable[[LaunchCounts], None], traced_block: int = 0
+    ) -> None:
+        self._machine = machine
+        self._core = core = machine.core
+        self._deliver = deliver
+        self._traced_block = traced_block
+        self._open: dict[int, _Open] = {}
+        self._addresses: dict[Kernel, Table] = {}
+
+        memory = machine.device.global_memory
+        self._counters = counters = Counters.at(core, SCRATCH_END)
+        # An odd number of places spreads the strides that programs like, which are powers of two.
+        counters.l1_lines, counters.l2_lines = (
+            size and min(size // memory.transaction_bytes, MOST_CACHE_LINES) | 1
+            for size in (memory.l1_bytes, memory.l2_bytes)
+        )
+        self._no_ledger = Ledger.at(core, counters.address + Counters.SIZE)
+        self._no_ledger.launch = -1
+        counters.l1 = self._no_ledger.address + Ledger.SIZE
+        counters.l2 = counters.l1 + counters.l1_lines * WORD
+        self._start = counters.l2 + counters.l2_lines * WORD
+        self._relink()
+        core.counters, machine.observer = counters.address, self
+        machine.linker.observe_device_code(True)
+        for launch in machine.launches.active():
+            self._begin(launch, machine.launches.requests[launch.number])
+
+    def stop(self) -> None:
+        """Launches that have not ended hand over what they have."""
+        self._core.counters, self._machine.observer = 0, None
+        self._machine.linker.observe_device_code(False)
+        for number in list(self._open):
+            self._close(number, finished=False)
+
+    def launch_started(self, number: int, request: LaunchRequest) -> None:
+        self._begin(next(each for each in self._machine.launches.active() if each.number == number), request)
+
+    def launch_finished(self, number: int) -> None:
+        self._close(number, finished=True)
+
+    def _begin(self, launch: Launch, request: LaunchRequest) -> None:
+        sms = self._core.sm_count
+        block = min(self._traced_block, launch.blocks - 1)
+        first = block - block // sms % launch.blocks_per_sm * sms
+        traced = min(len(range(first, launch.blocks, sms)), TRACED_WAVES * launch.blocks_per_sm)
+        warps = traced * launch.warps
+        # Launches that run side by side share the room, each later one getting less.
+        quota = max(min(MOST_RECORDS // (len(self._open) + 1) // warps, MOST_RECORDS_OF_A_WARP), 1)
+        addresses = self._code_of(request.kernel)
+        tally_bytes = int(addresses[-1] - addresses[0]) + Code.SIZE
+        size = Ledger.SIZE + tally_bytes + warps * (WORD + quota * TRACED.itemsize)
+
+        ledger = Ledger.at(self._core, self._find_room(size))
+        self._counters.stamps += 1
+        ledger.launch, ledger.stamp = launch.number, self._counters.stamps
+        ledger.tallies = ledger.address + Ledger.SIZE - int(addresses[0])
+        ledger.first_traced, ledger.traced_blocks, ledger.quota = first, traced, quota
+        ledger.lengths = ledger.address + Ledger.SIZE + tally_bytes
+        ledger.trace = ledger.lengths + warps * WORD
+        tallies, rows = self._tallies(ledger, addresses)
+        tallies[rows] = 0
+        self._core.arena[ledger.lengths : ledger.trace] = bytes(warps * WORD)
+        self._open[launch.number] = _Open(
+            ledger, ledger.address + size, request, launch.registers_per_thread, warps
+        )
+        self._relink()
+
+    def _close(self, number: int, finished: bool) -> None:
+        entry = self._open.pop(number)
+        self._relink()
+        ledger, arena, sms = entry.ledger, self._core.arena, self._core.sm_count
+        addresses = self._code_of(entry.request.kernel)
+        tallies, rows = self._tallies(ledger, addresses)
+        ran = tallies[rows, 0] > 0
+        lengths = np.frombuffer(arena, np.int64, entry.warps, ledger.lengths).tolist()
+        traces = np.frombuffer(arena, TRACED, entry.warps * ledger.quota, ledger.trace).reshape(
+            entry.warps, -1
+        )
+        counts = LaunchCounts(
+            number,
+            entry.request,
+            entry.registers,
+            finished,
+            addresses[ran],
+            tallies[rows[ran], : len(Tally.OFFSETS)],
+            range(ledger.first_traced, ledger.first_traced + ledger.traced_blocks * sms, sms),
+            [trace[:length] for trace, length in zip(traces, lengths, strict=True)],
+            lengths,
+        )
+        self._deliver(counts)
+
+    def _code_of(self, kernel: Kernel) -> Table:
+        if kernel not in self._addresses:
+            linker = self._machine.linker
+            functions = {kernel.function, *linker.callees(kernel.function)}
+            addresses = [address for each in functions for address in linker.loaded(each).addresses.values()]
+            self._addresses[kernel] = np.sort(addresses)
+        return self._addresses[kernel]
+
+    def _tallies(self, ledger: Ledger, addresses: Table) -> tuple[Table, Table]:
+        """A view with a row for each place where there could be code, and the rows of `addresses`."""
+        rows = (addresses - addresses[0]) // Code.SIZE
+        shape = (int(rows[-1]) + 1, Code.SIZE // WORD)
+        return np.ndarray(shape, np.int64, self._core.arena, ledger.address + Ledger.SIZE), rows
+
+    def _find_room(self, size: int) -> int:
+        start = self._start
+        for begin, end in sorted((entry.ledger.address, entry.end) for entry in self._open.values()):
+            if start + size <= begin:
+                break
+            start = end
+        if start + size > COUNTERS_END:
+            raise UnsupportedError(f"profiling more than {len(self._open)} launches of this size at once")
+        return start
+
+    def _relink(self) -> None:
+        following = 0
+        for entry in reversed(self._open.values()):
+            entry.ledger.next, following = following, entry.ledger.address
+        self._counters.ledgers, self._counters.latest = following, self._no_ledger.address
