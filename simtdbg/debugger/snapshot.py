@@ -1,0 +1,213 @@
+"""What an interface draws, as plain values that stay as they are when the program moves on.
+
+A mask has bit 0 for lane 0. The host is a warp of one lane.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from simtdbg.devices.model import Device
+from simtdbg.devices.occupancy import Occupancy
+from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.values import Space
+from simtdbg.source import SourceFile, Span
+
+Triple = tuple[int, int, int]
+
+
+class Line(NamedTuple):
+    file: SourceFile
+    number: int
+
+
+class Phase(Enum):
+    NOT_STARTED = auto()
+    STOPPED = auto()
+    EXITED = auto()
+    FAULTED = auto()  # a fault ended it
+
+
+class Activity(Enum):
+    """Of a group of lanes, or of a whole warp."""
+
+    RUNNING = auto()  # the group that its warp runs next; the warp that the device runs next
+    READY = auto()  # a warp that waits for its turn; a group that has its own side of a split still to run
+    REJOINING = auto()  # a group that waits for the other side
+    YIELDED = auto()  # it spins until memory changes
+    AT_BARRIER = auto()
+    AT_COLLECTIVE = auto()
+    NOT_STARTED = auto()
+    EXITED = auto()
+
+
+@dataclass(frozen=True)
+class LaunchInfo:
+    number: int
+    kernel: Function
+    grid: Triple
+    block: Triple
+    dynamic_shared: int
+    shared: int  # static and dynamic, for each block
+    registers: int  # for each thread; an estimate, unless the user gave it
+    occupancy: Occupancy
+    done: int  # blocks
+    resident: int
+    pending: int
+
+    @property
+    def title(self) -> str:
+        """As in `reduce<<<256,256>>>`."""
+        grid, block = (
+            str(x) if y == z == 1 else f"({x},{y},{z})".replace(",1)", ")")
+            for x, y, z in (self.grid, self.block)
+        )
+        return f"{self.kernel.name}<<<{grid},{block}>>>"
+
+
+@dataclass(frozen=True)
+class FocusInfo:
+    """A device thread."""
+
+    sm: int
+    block: Triple
+    block_number: int  # linear
+    warp: int  # within the block
+    lane: int
+    thread: Triple
+
+
+@dataclass(frozen=True)
+class LaneGroup:
+    mask: int
+    line: Line
+    activity: Activity
+    remark: str  # what follows the count of its lanes: "took the if", "wait to rejoin", "run"
+    split: Line | None  # the branch that parted it from the others, where that is certain
+    instruction: Instruction  # its next, or its call into the library
+
+
+@dataclass(frozen=True)
+class WarpInfo:
+    index: int
+    line: Line | None  # None once it has exited
+    mask: int  # the lanes at that line
+    live: int
+    activity: Activity
+    split: bool
+
+
+@dataclass(frozen=True)
+class FrameInfo:
+    function: Function
+    line: Line
+    instruction: Instruction  # the next to run; in an outer frame, the call
+
+
+@dataclass(frozen=True)
+class BreakpointInfo:
+    number: int
+    description: str  # "reduce.cu:13 if tid == 4", "on divergence", "watch d_out[2]"
+    enabled: bool
+    hits: int
+    lines: tuple[Line, ...]  # for the gutter; none for a watchpoint, or for an event anywhere
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The cheap part, for every redraw. `Inspector` has the rest."""
+
+    phase: Phase
+    exit_status: int | None
+    device: Device
+    files: tuple[SourceFile, ...]  # the user's; the first is the main one
+    line: Line  # to show: the selected frame's, or where `main` starts
+    explanation: str  # of the last stop
+    time: int
+    furthest: int
+    launch: LaunchInfo | None  # None on the host
+    focus: FocusInfo | None  # None on the host
+    width: int
+    lane: int
+    lanes: int  # those that the warp started with
+    live: int
+    # The focused warp, top first. At a stop on a split they are already its two sides.
+    groups: tuple[LaneGroup, ...]
+    warps: tuple[WarpInfo, ...]  # all of the focused block's
+    frames: tuple[FrameInfo, ...]  # the focused lane's, innermost first, without the library's
+    frame: int  # the selected one
+    breakpoints: tuple[BreakpointInfo, ...]
+    finding_count: int
+    output: bytes  # the tail of what the program has printed up to this moment; not yet made printable
+
+    @property
+    def active(self) -> int:
+        return self.groups[0].mask if self.groups else 0
+
+
+class ValueKind(Enum):
+    INTEGER = auto()
+    FLOAT = auto()
+    BOOLEAN = auto()
+    POINTER = auto()  # its texts read `&d_in[544]`
+    OTHER = auto()  # an enum, a character, an array: use its texts
+
+
+@dataclass(frozen=True)
+class LaneRow:
+    """One variable, member, register or expression in every lane."""
+
+    name: str
+    kind: ValueKind
+    bits: int  # of a number
+    numbers: tuple[int | float | None, ...]  # None in a lane without one
+    texts: tuple[str, ...]  # as `print` gives them; empty in a lane where it was not evaluated
+    unset: int  # lanes in which it is uninitialised
+    note: str = ""  # "next load", "line 12", "display 1"
+
+
+@dataclass(frozen=True)
+class BlockInfo:
+    launch: int
+    number: int  # linear
+    warps: tuple[Activity, ...]
+
+
+@dataclass(frozen=True)
+class SmInfo:
+    number: int
+    blocks: tuple[BlockInfo, ...]
+    warps: int  # slots in use
+    registers: int
+    shared: int
+
+
+@dataclass(frozen=True)
+class CodeRow:
+    number: int
+    text: str
+    line: Line
+    instruction: Instruction  # compare it with a group's or a frame's, for the marks
+    result: str  # "r7 = 0" in the focused lane, for what the present statement has already run
+
+
+@dataclass(frozen=True)
+class Request:
+    """The focused warp's next load, store or atomic within its statement."""
+
+    span: Span  # its text is the operand, such as `sdata[tid]`
+    verb: str  # "load", "store" or "atomic"
+    space: Space
+    size: int  # bytes for each lane
+    mask: int  # active, in bounds, and in that space
+    addresses: tuple[int, ...]  # simulated, as `devices.accesses` takes them
+    pointers: tuple[int, ...]  # for `Inspector.array` and `Inspector.name`
+
+
+@dataclass(frozen=True)
+class ArrayWindow:
+    name: str
+    length: int  # in elements, of the whole array
+    first: int  # the index of `texts[0]`
+    texts: tuple[str, ...]  # "?" where uninitialised
+    touched: frozenset[int]  # the indices that the request reaches
