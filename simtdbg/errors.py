@@ -73,3 +73,10 @@ class UnsupportedError(SimtdbgError):
 
     status = ExitStatus.UNSUPPORTED
     severity = "unsupported"
+
+
+class OutOfTimeError(SimtdbgError):
+    """`--timeout` ran out before the program began to run."""
+
+    status = ExitStatus.BUDGET
+    severity = "stopped"

@@ -1,8 +1,8 @@
-"""A compiled program, and a run of it: the front end, the passes, the machine and the runtime put together."""
+"""A compiled program, and a run of it: front end, passes, machine and runtime put together."""
 
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from simtdbg.devices.model import Device
@@ -74,10 +74,28 @@ class Execution:
             raise UsageError(f"{program.sources[0].name} has no main()")
         self.program = program
         self.machine = Machine(program.device, settings)
-        self.runtime = Runtime(self.machine, surroundings)
+        self.before_output: Callable[[bytes], None] = lambda output: None
+        announced = replace(
+            surroundings,
+            stdout=self._announcing(surroundings.stdout),
+            stderr=self._announcing(surroundings.stderr),
+        )
+        self.runtime = Runtime(self.machine, announced)
         self.runtime.start(program.entry)
 
-    def finish(self, max_steps: int | None = None, deadline: float | None = None) -> bool:
+    def _announcing(self, sink: Callable[[bytes], object]) -> Callable[[bytes], None]:
+        def write(output: bytes) -> None:
+            self.before_output(output)
+            sink(output)
+
+        return write
+
+    def finish(
+        self,
+        max_steps: int | None = None,
+        deadline: float | None = None,
+        progress: Callable[[], None] | None = None,
+    ) -> bool:
         """Runs to the end, and gives whether it got there. The deadline is on `time.monotonic`."""
         try:
             while deadline is None or time.monotonic() < deadline:
@@ -86,6 +104,8 @@ class Execution:
                     return True
                 if left <= 0:
                     break
+                if progress:
+                    progress()
             return False
         finally:
             self.runtime.flush()

@@ -29,7 +29,7 @@ def _overview() -> str:
     return (
         "usage: simtdbg [COMMAND] [OPTIONS] FILE... [-- ARGS]\n\n"
         "A visual debugger for CUDA that needs no GPU.\n\n"
-        f"{commands}\n`simtdbg COMMAND --help` lists a command's options; `simtdbg --version` gives the version."
+        f"{commands}\n`simtdbg COMMAND --help` lists a command's options. There is also --version."
     )
 
 

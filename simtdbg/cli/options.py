@@ -1,11 +1,14 @@
 """The options of every command that takes a program."""
 
+import _thread
 import io
 import os
 import sys
+import threading
 import time
 from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -13,7 +16,8 @@ from simtdbg.devices.catalog import load_device
 from simtdbg.devices.model import Device
 from simtdbg.engine.core.records import Schedule
 from simtdbg.engine.machine import Settings
-from simtdbg.errors import UsageError, diagnostic
+from simtdbg.errors import OutOfTimeError, UsageError, diagnostic
+from simtdbg.ir.code import Function, reachable
 from simtdbg.program import Build, Program
 from simtdbg.runtime.surroundings import Surroundings
 
@@ -95,7 +99,38 @@ def build_from(arguments: Namespace, device: Device | None = None) -> Build:
 
 
 def program_from(arguments: Namespace, device: Device | None = None) -> Program:
-    return Program.from_paths(arguments.files, build_from(arguments, device))
+    with _compile_time_limit(deadline_from(arguments)):
+        program = Program.from_paths(arguments.files, build_from(arguments, device))
+    if program.device.lacks and program.entry:
+        _note_missing_features(program.entry, program.device)
+    return program
+
+
+def _note_missing_features(entry: Function, device: Device) -> None:
+    from simtdbg.timing.notes import feature_notes  # the default device lacks nothing
+
+    kernels = [item for item in reachable(entry) if isinstance(item, Function) and item.arguments]
+    notes = {note.feature: note for kernel in reversed(kernels) for note in feature_notes(kernel, device)}
+    for note in notes.values():
+        print(diagnostic("note", note.message, note.span), file=sys.stderr)
+
+
+@contextmanager
+def _compile_time_limit(deadline: float | None) -> Iterator[None]:
+    """The compiler has no natural place to look at the clock, so it is interrupted as by Ctrl+C."""
+    if deadline is None:
+        yield
+        return
+    timer = threading.Timer(deadline - time.monotonic(), _thread.interrupt_main)
+    try:
+        timer.start()
+        yield
+    except KeyboardInterrupt:
+        if time.monotonic() < deadline:
+            raise
+        raise OutOfTimeError("--timeout ran out while compiling") from None
+    finally:
+        timer.cancel()
 
 
 def settings_from(arguments: Namespace, device: Device, *, checks: bool) -> Settings:

@@ -1,9 +1,8 @@
 """`simtdbg run`"""
 
-import sys
 from argparse import ArgumentParser, Namespace
 
-from simtdbg.cli import options
+from simtdbg.cli import options, running
 from simtdbg.errors import ExitStatus
 from simtdbg.program import Execution
 
@@ -16,9 +15,6 @@ def run(arguments: Namespace) -> int:
     program = options.program_from(arguments)
     settings = options.settings_from(arguments, program.device, checks=False)
     execution = Execution(program, settings, options.surroundings_from(arguments))
-    if not execution.finish(arguments.max_steps, options.deadline_from(arguments)):
+    if not running.finish(execution, arguments):
         return ExitStatus.BUDGET
-    for fault in execution.machine.log.faults():
-        print(fault.kind.name, execution.machine.linker.places.get(fault.site), fault, file=sys.stderr)
-        return ExitStatus.FAULT
-    return execution.machine.core.exit_status
+    return running.report_ending(execution, arguments)

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
+from simtdbg.engine.core import arithmetic, atomics
 from simtdbg.engine.core.collectives import Collective
 from simtdbg.engine.core.opcodes import OPCODES
 from simtdbg.engine.core.records import Code, Flag, Index, Kind
@@ -132,9 +133,8 @@ class Assembler:
     def _encode(self, instruction: ir.Instruction) -> Fields:
         operands = instruction.operands
         match instruction:
-            case ir.Compute(operation=operation):
-                sizes = {"scale": operation.type.size, "offset": operation.result.size}
-                return encode(operation, **self._registers(instruction), **sizes)
+            case ir.Compute():
+                return self._compute(instruction)
             case ir.Move():
                 return encode(("move", instruction.results[0].type.size), **self._registers(instruction))
             case ir.Access():
@@ -160,6 +160,17 @@ class Assembler:
         assert isinstance(instruction, ir.Return)
         table = self._image.table(self._with_widths(operands))
         return encode("leave", d=self._loaded.routine.address, count=len(operands), table=table)
+
+    def _compute(self, compute: ir.Compute) -> Fields:
+        operation = compute.operation
+        fields = self._registers(compute) | {"scale": operation.type.size, "offset": operation.result.size}
+        fields = dict.fromkeys("bc", fields["a"]) | fields  # a handler looks at all three
+        if operation in OPCODES:
+            return encode(operation, **fields)
+        fields["flags"] = Flag.DIVIDES * operation.divides | Flag.TOLERANT * operation.tolerant
+        if operation.by_lane:
+            return encode("compute_by_lane", **fields, index=arithmetic.BY_LANE.index(operation))
+        return encode("compute_carefully", **fields, index=arithmetic.CAREFUL.index(operation))
 
     def _switch(self, switch: ir.Switch) -> Fields:
         wide = switch.operands[0].type.size == 8
@@ -198,10 +209,10 @@ class Assembler:
         if isinstance(access, ir.Store):
             return encode(("store", scalar.size), **fields, flags=flags, access=Kind.WRITE)
         assert isinstance(access, ir.Atomic)
-        swaps = access.name in (EXCHANGE, COMPARE_AND_SWAP)
-        key = ("swap", scalar.size) if swaps else ("atomic", OPERATIONS[access.name, scalar])
+        swaps = {EXCHANGE: atomics.EXCHANGE, COMPARE_AND_SWAP: atomics.COMPARE_AND_SWAP}
+        update = swaps.get(access.name) or atomics.UPDATES.index(OPERATIONS[access.name, scalar])
         kind = Kind.BLOCK_ATOMIC if access.reach is Reach.BLOCK else Kind.ATOMIC
-        return encode(key, **fields | {"size": scalar.size}, access=kind)
+        return encode("atomic", **fields | {"size": scalar.size}, access=kind, update=update)
 
     def _intrinsic(self, intrinsic: ir.Intrinsic) -> Fields:
         builtin, operands = intrinsic.builtin, intrinsic.operands

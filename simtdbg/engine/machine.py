@@ -14,6 +14,7 @@ from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pointers import id_of
 from simtdbg.engine.core.records import Block, FaultKind, Launch, Pause, Reply, Schedule, TurnEnd, Warp
 from simtdbg.engine.core.rows import row_bytes, write_lane
+from simtdbg.engine.counters import install_rules
 from simtdbg.engine.faults import Fault, Halt, Party
 from simtdbg.engine.image import Image
 from simtdbg.engine.kernels import Kernel, LaunchRequest
@@ -70,6 +71,7 @@ class Machine:
         core.next_id, core.device_heap_limit = FIRST_DYNAMIC_ID, 8 * MB
         core.on_device, core.slice_left = True, NOWHERE
 
+        install_rules(core, device)
         self.backend = Backend(core, settings.native)
         self.image = Image(core)
         self.linker = Linker(self.image, self.backend, device.warp_size)

@@ -31,6 +31,12 @@ class Ordering:
         self.labels[site] = label
         return operation
 
+    def put_before(self, operation: int, queued: Iterable[int], parent: int) -> None:
+        """A launch from a kernel: what was queued behind its parent now follows it too."""
+        for later in queued if operation else ():
+            if strands.precedes(self._core, self._record(parent), self._record(later)):
+                self._call(strands.order_after, self._record(later), self._record(operation))
+
     def finish(self, operation: int) -> None:
         if operation:
             self._call(strands.finish, self._record(operation))

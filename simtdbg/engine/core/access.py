@@ -53,7 +53,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.operations import Operation
 from simtdbg.ir.scalars import Scalar
 
 S32, U32, S64, U64 = Scalar.S32, Scalar.U32, Scalar.S64, Scalar.U64
@@ -301,74 +300,3 @@ def store(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, 
                 mark_written(m, address, size)
             return code.address + Code.SIZE
     return store_lanes(m, warp, code, frame, mask, size, width)
-
-
-def update_lanes(
-    m: Core, code: Code, frame: int, mask: int, size: Const, operation: Operation | None, width: Const
-) -> None:
-    """Without an operation it is an exchange, or with two values a compare-and-swap."""
-    values = row_of(frame, code.c)
-    expected = row_of(frame, peek(m, code.table + (code.count - 1) * WORD))
-    for lane in lanes(mask):
-        address = lane_address(m, lane)
-        old = peek(m, address, size)
-        new = read_lane(m, values, lane, max(size, 4), width)
-        if operation is not None:
-            new = first_bits(
-                operation.meaning(xp, splat(old, operation.type, 1), splat(new, operation.type, 1))
-            )
-        elif code.count == 2:
-            differs = old ^ read_lane(m, expected, lane, max(size, 4), width)
-            new = old if (differs & 0xFFFF if size == 2 else differs) else new
-        poke(m, address, new, size)
-        m.changes += peek(m, address, size) != old
-        touch(m, address)
-        write_lane(m, frame + code.d, lane, old, max(size, 4), width)
-
-
-def begin_atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    """Gives the lanes that go on, and leaves those that will read something uninitialised in `unset`."""
-    allowed = admit(m, warp, code, frame, mask, True, width)
-    use(m, warp, code, row_of(frame, code.c), mask, width)
-    note_poll(m, warp)
-    m.unset = 0
-    for lane in lanes(allowed if m.checks else 0):
-        if not is_written(m, lane_address(m, lane), code.size):
-            m.unset |= bit(lane)
-            mark_written(m, lane_address(m, lane), code.size)
-    if m.tracked:
-        check_lanes(m, warp, code, m.tracked, 0, code.size, width)
-    return allowed
-
-
-@inline
-def atomic(
-    m: Core,
-    warp: Warp,
-    code: Code,
-    frame: int,
-    mask: int,
-    width: Const,
-    size: Const,
-    operation: Operation | None,
-) -> int:
-    allowed = begin_atomic(m, warp, code, frame, mask, width)
-    if m.ended and not m.probing:
-        return code.address
-    update_lanes(m, code, frame, allowed, size, operation, width)
-    end_atomic(m, warp, code, frame + code.d, mask, allowed, operation is None, width)
-    return code.address + Code.SIZE
-
-
-def end_atomic(
-    m: Core, warp: Warp, code: Code, row: int, mask: int, allowed: int, swaps: int, width: Const
-) -> None:
-    for lane in lanes(mask & ~allowed):
-        write_lane(m, row, lane, 0, 4, width)
-        write_lane(m, row, lane, 0, 8, width)
-    define(m, row, mask)
-    if m.unset:
-        load_undefined(m, row, m.unset, 0, width)
-        if not swaps or code.count == 2:  # only an exchange does nothing with the old value
-            use(m, warp, code, row, mask, width)
-            define(m, row, mask)

@@ -1,16 +1,22 @@
 """Instructions that touch only registers."""
 
+from functools import partial
+
 from simtdbg.engine.core.faults import end_run, report, report_unset
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Launch, Warp
+from simtdbg.engine.core.layout import SPARE_ROW
+from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Launch, Warp
 from simtdbg.engine.core.rows import (
+    all_lanes,
+    blend,
     copy_row,
     define,
+    plane,
     read,
-    read_lane,
+    read_either,
     row_of,
     undefine_lane,
     write,
-    write_lane,
+    write_either,
 )
 from simtdbg.engine.subset import (
     WORD,
@@ -23,6 +29,7 @@ from simtdbg.engine.subset import (
     mask_of,
     peek,
     splat,
+    store_vector,
     xp,
 )
 from simtdbg.ir.intrinsics import Special
@@ -44,68 +51,110 @@ def report_unset_operands(
 
 
 @inline
-def use_operands(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, operation: Operation, width: Const
-) -> None:
-    unset = 0 if operation.tolerant else peek(m, row_of(frame, code.a))
-    if len(operation.operands) > 1:
-        unset |= peek(m, row_of(frame, code.b))
-    if len(operation.operands) > 2:
-        unset |= peek(m, row_of(frame, code.c))
-    if unset & mask:
-        report_unset_operands(m, warp, code, frame, mask, operation.tolerant, width)
-
-
-@inline
-def operand(m: Core, row: int, scalar: Scalar, lane: int, width: Const, by_lane: Const) -> Vector:
-    if by_lane:
-        return splat(read_lane(m, row, lane, scalar.size, width), scalar, 1)
-    return read(m, row, scalar, width)
-
-
-@inline
-def evaluate(m: Core, code: Code, frame: int, operation: Operation, lane: int, width: Const) -> Vector:
-    """In every lane; or in one, if the operation goes lane by lane."""
-    a = operand(m, row_of(frame, code.a), operation.operands[0], lane, width, operation.by_lane)
+def evaluate(m: Core, a: int, b: int, c: int, width: Const, operation: Operation) -> Vector:
+    """On the rows at these addresses."""
+    first = read(m, a, operation.type, width)
     if len(operation.operands) == 1:
-        return operation.meaning(xp, a)
-    b = operand(m, row_of(frame, code.b), operation.operands[1], lane, width, operation.by_lane)
+        return operation.meaning(xp, first)
+    second = read(m, b, operation.operands[1], width)
     if len(operation.operands) == 2:
-        return operation.meaning(xp, a, b)
-    c = operand(m, row_of(frame, code.c), operation.operands[2], lane, width, operation.by_lane)
-    return operation.meaning(xp, a, b, c)
-
-
-def divided_by_zero(m: Core, warp: Warp, code: Code, culprits: int, width: Const) -> bool:
-    """Whether that ends the run. A GPU does not trap; the host does."""
-    if width == 1:
-        end_run(m, warp)
-    if width == 1 or m.checks or m.probing:
-        report(m, warp, code, FaultKind.DIVISION_BY_ZERO, culprits, 0, width)
-    return width == 1 and not m.probing
+        return operation.meaning(xp, first, second)
+    return operation.meaning(xp, first, second, read(m, c, operation.operands[2], width))
 
 
 @inline
-def compute(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, operation: Operation
-) -> int:
-    use_operands(m, warp, code, frame, mask, operation, width)
-    if operation.divides:
-        divisors = row_of(frame, code.b)
-        zeros = mask & mask_of(read(m, divisors, operation.type, width) == 0)
-        if zeros and width > 1:
-            zeros &= ~peek(m, divisors)  # already reported as uninitialised
-        if zeros and divided_by_zero(m, warp, code, zeros, width):
-            return code.address
-    # Only a result that can be a NaN is ever rehearsed, into a row outside the frame.
-    row = row_of(frame, code.d) if operation.result.is_float else frame + code.d
-    if operation.by_lane:
-        for lane in lanes(mask):
-            value = first_bits(evaluate(m, code, frame, operation, lane, width))
-            write_lane(m, row, lane, value, operation.result.size, width)
-        define(m, row, mask)
+def apply(m: Core, to: int, a: int, b: int, c: int, width: Const, operation: Operation) -> int:
+    """Writes every lane. All else is left to the callers, so that an operation adds little code."""
+    result = xp.cast(evaluate(m, a, b, c, width, operation), operation.result)
+    store_vector(m, to + plane(operation.result.size, width), result)
+    return 0
+
+
+@inline
+def apply_to_bits(m: Core, a: int, b: int, operation: Operation) -> int:
+    if len(operation.operands) == 1:
+        return first_bits(operation.meaning(xp, splat(a, operation.type, 1)))
+    return first_bits(operation.meaning(xp, splat(a, operation.type, 1), splat(b, operation.type, 1)))
+
+
+BY_LANE = tuple(operation for operation in OPERATIONS.values() if operation.by_lane)
+CAREFUL = tuple(
+    operation
+    for operation in OPERATIONS.values()
+    if (operation.divides or len(operation.operands) > 2) and not operation.by_lane
+)
+QUICK = tuple(operation for operation in OPERATIONS.values() if operation not in BY_LANE + CAREFUL)
+APPLY_QUICK = tuple(partial(apply, operation=operation) for operation in QUICK)
+APPLY_CAREFUL = tuple(partial(apply, operation=operation) for operation in CAREFUL)
+APPLY_BY_LANE = tuple(partial(apply_to_bits, operation=operation) for operation in BY_LANE)
+
+
+@inline
+def commit(m: Core, code: Code, row: int, mask: int, width: Const) -> None:
+    """Moves the active lanes of a result from the spare row to its own."""
+    if code.offset == 8:
+        blend(m, row + plane(8, width), read(m, SPARE_ROW, U64, width), mask, width)
     else:
-        write(m, row, xp.cast(evaluate(m, code, frame, operation, 0, width), operation.result), mask, width)
+        blend(m, row + plane(4, width), read(m, SPARE_ROW, U32, width), mask, width)
+
+
+@inline
+def compute(m: Core, warp: Warp, code: Code, frame: int, mask: int, number: int, width: Const) -> int:
+    """One of `QUICK`. As for all operations, `scale` and `offset` are the sizes of operand and result."""
+    a = row_of(frame, code.a)
+    b = row_of(frame, code.b)
+    if (peek(m, a) | peek(m, b)) & mask:
+        report_unset_operands(m, warp, code, frame, mask, 0, width)
+    row = row_of(frame, code.d)
+    APPLY_QUICK[number](m, row if mask == all_lanes(width) else SPARE_ROW, a, b, 0, width)
+    if mask != all_lanes(width):
+        commit(m, code, row, mask, width)
+    define(m, row, mask)
+    return code.address + Code.SIZE
+
+
+@inline
+def zero_lanes(m: Core, row: int, size: int, width: Const) -> int:
+    if size == 8:
+        return mask_of(read(m, row, U64, width) == 0)
+    return mask_of(read(m, row, U32, width) == 0)
+
+
+@inline
+def check_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
+    """Whether to go on. A GPU does not trap a division by zero; the host does."""
+    b = row_of(frame, code.b)
+    if (peek(m, row_of(frame, code.a)) | peek(m, b) | peek(m, row_of(frame, code.c))) & mask:
+        report_unset_operands(m, warp, code, frame, mask, code.flags & Flag.TOLERANT != 0, width)
+    zeros = mask & zero_lanes(m, b, code.scale, width) if code.flags & Flag.DIVIDES else 0
+    if zeros and width == 1:
+        end_run(m, warp)
+        report(m, warp, code, FaultKind.DIVISION_BY_ZERO, zeros, 0, width)
+        return m.probing != 0
+    if zeros & ~peek(m, b) and (m.checks or m.probing):
+        report(m, warp, code, FaultKind.DIVISION_BY_ZERO, zeros & ~peek(m, b), 0, width)
+    return True
+
+
+def compute_carefully(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    if not check_operands(m, warp, code, frame, mask, width):
+        return code.address
+    a = row_of(frame, code.a)
+    APPLY_CAREFUL[code.index](m, SPARE_ROW, a, row_of(frame, code.b), row_of(frame, code.c), width)
+    commit(m, code, row_of(frame, code.d), mask, width)
+    define(m, row_of(frame, code.d), mask)
+    return code.address + Code.SIZE
+
+
+def compute_by_lane(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    if not check_operands(m, warp, code, frame, mask, width):
+        return code.address
+    wide = code.scale == 8
+    for lane in lanes(mask):
+        a = read_either(m, row_of(frame, code.a), lane, wide, width)
+        b = read_either(m, row_of(frame, code.b), lane, wide, width)
+        write_either(m, row_of(frame, code.d), lane, APPLY_BY_LANE[code.index](m, a, b), wide, width)
+    define(m, row_of(frame, code.d), mask)
     return code.address + Code.SIZE
 
 

@@ -1,6 +1,8 @@
 """Jumps, branches and switches, and giving way in a loop that only polls."""
 
-from simtdbg.engine.core.arithmetic import evaluate, use_operands
+from functools import partial
+
+from simtdbg.engine.core.arithmetic import evaluate, report_unset_operands
 from simtdbg.engine.core.faults import use
 from simtdbg.engine.core.groups import REGROUPED, part, regroup
 from simtdbg.engine.core.layout import LANE_VALUES
@@ -9,7 +11,7 @@ from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Core, Flag, Group, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read_either, row_of
 from simtdbg.engine.subset import WORD, Const, bit, inline, lanes, lowest, mask_of, peek, poke
-from simtdbg.ir.operations import Operation
+from simtdbg.ir.operations import COMPARISONS, OPERATIONS, Operation
 
 # A loop gives way after a few turns in which it polled and no memory changed, or after many in which it
 # polled at all. Giving way sooner would break up warps in ordinary loops over atomics.
@@ -63,14 +65,21 @@ def split(m: Core, warp: Warp, code: Code, taken: int, width: Const) -> int:
 
 
 @inline
-def lanes_taking(m: Core, code: Code, frame: int, mask: int, width: Const, operation: Operation) -> int:
-    return mask & mask_of(evaluate(m, code, frame, operation, 0, width))
+def lanes_where(m: Core, a: int, b: int, width: Const, operation: Operation) -> int:
+    return mask_of(evaluate(m, a, b, 0, width, operation))
+
+
+TESTS = tuple(operation for operation in OPERATIONS.values() if operation.name in COMPARISONS)
+LANES_WHERE = tuple(partial(lanes_where, operation=test) for test in TESTS)
 
 
 @inline
-def branch(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, operation: Operation) -> int:
-    use_operands(m, warp, code, frame, mask, operation, width)
-    taken = lanes_taking(m, code, frame, mask, width, operation)
+def branch(m: Core, warp: Warp, code: Code, frame: int, mask: int, test: int, width: Const) -> int:
+    a = row_of(frame, code.a)
+    b = row_of(frame, code.b)
+    if (peek(m, a) | peek(m, b)) & mask:
+        report_unset_operands(m, warp, code, frame, mask, 0, width)
+    taken = mask & LANES_WHERE[test](m, a, b, width)
     if taken == mask:
         return go(m, warp, code, code.d)
     if width == 1 or not taken:

@@ -4,7 +4,7 @@ from simtdbg.engine.core.counters import observe
 from simtdbg.engine.core.faults import pause, user_site
 from simtdbg.engine.core.groups import HELD, REGROUPED, regroup
 from simtdbg.engine.core.layout import IMAGE, NOWHERE, PROBE_REGISTERS, PROBE_WARP, RESULT_ROW
-from simtdbg.engine.core.opcodes import HANDLERS, TRAPPED
+from simtdbg.engine.core.opcodes import TRAPPED, execute
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Core, FaultKind, Group, Pause, Reply, State, Warp
 from simtdbg.engine.core.rows import read
@@ -40,7 +40,7 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
                 if intercept(m, warp, code, frame, mask, width):
                     return
                 opcode = code.real_opcode
-            pc = HANDLERS[opcode](m, warp, code, frame, mask, width)
+            pc = execute(m, warp, code, frame, mask, opcode, width)
             if pc == HELD:
                 group.pc = code.address
                 return

@@ -20,6 +20,7 @@ LANE_OPCODES = LANE_MEMBERS + 512
 LANE_CHANGES = LANE_OPCODES + 512
 SPARE_FAULT = 8 * KB
 TOUCH = 9 * KB
+SPARE_ROW = 12 * KB
 RESULT_ROW = 10 * KB  # where a probe leaves its value
 
 # State that every checkpoint holds whole.

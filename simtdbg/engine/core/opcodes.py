@@ -6,6 +6,7 @@ from functools import partial
 from simtdbg.engine.core import (
     access,
     arithmetic,
+    atomics,
     barriers,
     branches,
     calls,
@@ -14,39 +15,42 @@ from simtdbg.engine.core import (
     order,
     ranges,
 )
-from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS
-from simtdbg.ir.operations import COMPARISONS, OPERATIONS
+from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.subset import Const, inline
 from simtdbg.ir.scalars import Scalar
 
 Handler = Callable[..., int]
-TESTS = tuple(operation for operation in OPERATIONS.values() if operation.name in COMPARISONS)
 LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)
 
-_UPDATES = [
-    operation
-    for operation in OPERATIONS.values()
-    if operation.name in ATOMIC_OPERATIONS and (operation.name == "add" or not operation.type.is_float)
-]
 _PLAIN = (
+    *(arithmetic.compute_carefully, arithmetic.compute_by_lane),
     *(arithmetic.undefine, arithmetic.special, arithmetic.clock, arithmetic.active_mask),
     *(branches.jump, branches.switch, calls.call, calls.call_pointer, calls.leave, calls.service, calls.halt),
     *(ranges.copy, ranges.fill, ranges.forget, heap.malloc, heap.free, heap.allocation_size, order.fence),
-    *(barriers.barrier, collectives.collective),
+    *(atomics.atomic, barriers.barrier, collectives.collective),
 )
-# The branches come first, so that one's opcode is also its place in `TESTS`.
 _TABLE: dict[Hashable, Handler] = {
-    **{("branch", test): partial(branches.branch, operation=test) for test in TESTS},
-    **{operation: partial(arithmetic.compute, operation=operation) for operation in OPERATIONS.values()},
     **{("move", size): partial(arithmetic.move, size=size) for size in (4, 8)},
     **{("load", scalar): partial(access.load, scalar=scalar) for scalar in LOADED},
     **{("store", size): partial(access.store, size=size) for size in (1, 2, 4, 8)},
-    **{("swap", size): partial(access.atomic, size=size, operation=None) for size in (2, 4, 8)},
-    **{("atomic", each): partial(access.atomic, size=each.type.size, operation=each) for each in _UPDATES},
     **{handler.__name__: handler for handler in _PLAIN},
 }
 HANDLERS = tuple(_TABLE.values())
-OPCODES = {key: opcode for opcode, key in enumerate(_TABLE)}
-TRAPPED = -1
 
-LANES_TAKING = tuple(partial(branches.lanes_taking, operation=test) for test in TESTS)
+# Simple operations and branches come first. Each of those ranges has one handler.
+FIRST_BRANCH = len(arithmetic.QUICK)
+FIRST_HANDLER = FIRST_BRANCH + len(branches.TESTS)
+_KEYS = (*arithmetic.QUICK, *(("branch", test) for test in branches.TESTS), *_TABLE)
+OPCODES: dict[Hashable, int] = {key: opcode for opcode, key in enumerate(_KEYS)}
+TRAPPED = len(OPCODES)
 SWITCH, COPY, FILL = OPCODES["switch"], OPCODES["copy"], OPCODES["fill"]
+
+
+@inline
+def execute(m: Core, warp: Warp, code: Code, frame: int, mask: int, opcode: int, width: Const) -> int:
+    """Gives the next pc, `REGROUPED` or `HELD`."""
+    if opcode < FIRST_BRANCH:
+        return arithmetic.compute(m, warp, code, frame, mask, opcode, width)
+    if opcode < FIRST_HANDLER:
+        return branches.branch(m, warp, code, frame, mask, opcode - FIRST_BRANCH, width)
+    return HANDLERS[opcode - FIRST_HANDLER](m, warp, code, frame, mask, width)

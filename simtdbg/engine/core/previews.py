@@ -1,17 +1,18 @@
 """What an instruction is about to do, worked out without doing it."""
 
 from simtdbg.engine.core.access import locate, permission_to
-from simtdbg.engine.core.branches import choose_cases, lanes_like_first
+from simtdbg.engine.core.branches import LANES_WHERE, choose_cases, lanes_like_first
 from simtdbg.engine.core.layout import LANE_POINTERS, LANE_SPACES, LANE_VALUES
-from simtdbg.engine.core.opcodes import LANES_TAKING, SWITCH
+from simtdbg.engine.core.opcodes import FIRST_BRANCH, FIRST_HANDLER, SWITCH
 from simtdbg.engine.core.pointers import allocation_of
 from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.core.rows import row_of
 from simtdbg.engine.subset import WORD, Const, inline, lanes, peek, poke
 
 
 @inline
 def is_branch(code: Code) -> bool:
-    return code.real_opcode < len(LANES_TAKING) or code.real_opcode == SWITCH
+    return FIRST_BRANCH <= code.real_opcode < FIRST_HANDLER or code.real_opcode == SWITCH
 
 
 def taken_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> int:
@@ -19,7 +20,9 @@ def taken_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> int
     if code.real_opcode == SWITCH:
         choose_cases(m, code, frame, mask, width)
         return lanes_like_first(m, LANE_VALUES, mask)
-    return LANES_TAKING[code.real_opcode](m, code, frame, mask, width)
+    return mask & LANES_WHERE[code.real_opcode - FIRST_BRANCH](
+        m, row_of(frame, code.a), row_of(frame, code.b), width
+    )
 
 
 @inline

@@ -139,6 +139,7 @@ def report_race(m: Core, access: Touch, distance: int, serial: int, thread: int,
     other = operation_with(m, serial)
     fault.pointer = access.pointer
     fault.data = access.data
+    fault.size = Code.at(m, access.code).size if Code.at(m, access.code).access else 0
     fault.access = access.kind
     fault.distance = distance if other.address == Block.at(m, warp.block).operation else Distance.OPERATIONS
     fault.other_operation = other.address

@@ -71,7 +71,6 @@ class Controls(Record):
     trap_kind: int
     taken: int  # the lanes for which the trapped branch's condition is true
     tracked: int  # the lanes of the access in hand that the race checker must see
-    unset: int
     rival_kind: int
     rival_lane: int
 
@@ -172,6 +171,8 @@ class Flag(IntFlag):
     BLOCK_REACH = auto()
     WIDE = auto()  # its value has 64 bits
     VECTOR = auto()
+    DIVIDES = auto()
+    TOLERANT = auto()
     PROBE = auto()
 
 
@@ -202,7 +203,7 @@ class Code(Record):
     real_opcode: int
     traps: int
     access: int  # the kind of access that it makes, if any
-    spare: int  # keeps instructions to whole cache lines
+    update: int  # an atomic's
 
 
 class Routine(Record):

@@ -69,6 +69,13 @@ def _is_record(annotation: object) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Record)
 
 
+def _is_harmless(node: ast.expr) -> bool:
+    """Whether it can be computed even if it is not wanted, which spares LLVM a branch to remove."""
+    return not any(
+        isinstance(each, ast.Call | ast.Attribute | ast.FloorDiv | ast.Mod) for each in ast.walk(node)
+    )
+
+
 def _plain(value: Any) -> Any:
     """Flags would otherwise bring their own meaning of `~`."""
     return int(value) if isinstance(value, int) else value
@@ -321,6 +328,8 @@ class _Body:
                 if not rest:
                     return value
                 return self._choose(value, *(ways if isinstance(op, ast.And) else ways[::-1]))
+            case ast.IfExp(test, yes, no) if _is_harmless(yes) and _is_harmless(no):
+                return self._select(self._evaluate(test), self._evaluate(yes), self._evaluate(no))
             case ast.IfExp(test, yes, no):
                 return self._choose(
                     self._evaluate(test), lambda: self._evaluate(yes), lambda: self._evaluate(no)
@@ -344,6 +353,13 @@ class _Body:
         if isinstance(owner, RecordValue) and name != "address":
             return self.primitives.peek(owner, owner.address + owner.kind.OFFSETS[name])
         return getattr(owner, name)
+
+    def _select(self, condition: Any, yes: Any, no: Any) -> Any:
+        if not isinstance(condition, Value):
+            return yes if condition else no
+        holds = self.builder.icmp_signed("!=", condition.llvm, I64(0))
+        chosen = self.builder.select(holds, self._llvm(yes), self._llvm(no))
+        return yes.holding(chosen) if isinstance(yes, Value) else condition.holding(chosen)
 
     def _choose(self, condition: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
         if not isinstance(condition, Value):

@@ -1,0 +1,60 @@
+"""A whole run with the checkers on, and the replay that completes its races."""
+
+import time
+from dataclasses import replace
+
+from simtdbg.checks.findings import findings_of
+from simtdbg.checks.model import Finding
+from simtdbg.checks.races import RivalSearch, needs_search
+from simtdbg.engine.checkpoints import Checkpoints
+from simtdbg.engine.faults import Fault
+from simtdbg.engine.machine import Machine, Stop
+from simtdbg.program import SLICE
+
+MOST_SEARCHES = 50  # each slows the replay
+INCOMPLETE = "the race checker reached its limits on this program, so it may have missed races"
+
+
+class CheckedRun:
+    """Make it before the machine's first instruction."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._checkpoints = Checkpoints(machine)
+        self._beginning = self._checkpoints.take()
+
+    def notes(self) -> list[str]:
+        return [INCOMPLETE] if self._machine.core.races_incomplete else []
+
+    def findings(self, deadline: float | None = None) -> list[Finding]:
+        """This may take the machine back to an earlier time, so look at all else first."""
+        machine = self._machine
+        findings = findings_of(machine)
+        incomplete = [each for each in findings if needs_search(each.fault)][:MOST_SEARCHES]
+        if not incomplete:
+            return findings
+        requests = machine.launches.requests
+        completed = self._search([each.fault for each in incomplete], deadline)
+        machine.launches.requests = requests  # the replay may stop short of a launch that a finding names
+        for finding, fault in zip(incomplete, completed, strict=True):
+            position = next(at for at, each in enumerate(findings) if each is finding)
+            findings[position : position + 1] = findings_of(machine, [replace(fault, count=finding.count)])
+        return findings
+
+    def _search(self, faults: list[Fault], deadline: float | None) -> list[Fault]:
+        searches = [RivalSearch(self._machine, fault) for fault in faults]
+        moments = [(search.start, False, at) for at, search in enumerate(searches)]
+        moments += [(search.end, True, at) for at, search in enumerate(searches)]
+        completed = list(faults)
+        self._checkpoints.restore(self._beginning)
+        for moment, is_end, at in sorted(moments):
+            while self._machine.time < moment:
+                if deadline is not None and time.monotonic() > deadline:
+                    return completed
+                if self._machine.run(min(SLICE, moment - self._machine.time)) is Stop.ENDED:
+                    break
+            if is_end:
+                completed[at] = searches[at].finish()
+            else:
+                searches[at].begin()
+        return completed

@@ -1,0 +1,62 @@
+"""The findings of a run: one for each kind, object and line, less those that the source says to ignore."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from simtdbg.checks import memory, races, threads, waits
+from simtdbg.checks.model import Finding
+from simtdbg.checks.parties import kernel_of
+from simtdbg.engine.faults import Fault, FaultKind
+from simtdbg.engine.machine import Machine
+
+EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
+    FaultKind.OUT_OF_BOUNDS: memory.out_of_bounds,
+    FaultKind.MISALIGNED: memory.misaligned,
+    FaultKind.USE_AFTER_FREE: memory.use_after_free,
+    FaultKind.INVALID_FREE: memory.invalid_free,
+    FaultKind.WRONG_SPACE: memory.wrong_space,
+    FaultKind.UNINITIALIZED: memory.uninitialized,
+    FaultKind.LEAK: memory.leak,
+    FaultKind.RACE: races.race,
+    FaultKind.DEADLOCK: waits.deadlock,
+    FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
+    FaultKind.WARP_MASK: threads.warp_mask,
+    FaultKind.DIVISION_BY_ZERO: threads.division_by_zero,
+    FaultKind.STACK_OVERFLOW: threads.stack_overflow,
+    FaultKind.API_ERROR: threads.reported,
+    FaultKind.ASSERT: threads.reported,
+}
+_IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
+
+
+def explain(machine: Machine, fault: Fault) -> Finding:
+    finding = EXPLAINERS[fault.kind](machine, fault)
+    finding.kernel = finding.kernel or kernel_of(machine, fault.party)
+    finding.count = fault.count
+    return finding
+
+
+def _is_ignored(finding: Finding) -> bool:
+    acting = [site for site in finding.sites if site.party]
+    comments = (_IGNORE.search(site.span.file.line_text(site.line)) for site in acting)
+    return any(comment and finding.kind in re.split(r"[\s,]+", comment[1]) for comment in comments)
+
+
+def _identity(finding: Finding) -> object:
+    region = finding.fault.region
+    if region:
+        thing: object = region.storage or region.site or region.start
+    else:
+        thing = finding.fault.message or (finding.sites[0].object if finding.sites else None)
+    return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
+
+
+def findings_of(machine: Machine, faults: Iterable[Fault] | None = None) -> list[Finding]:
+    """In the order they first occurred. Give `faults` if some have been completed by a `RivalSearch`."""
+    found: dict[object, Finding] = {}
+    for fault in machine.log.faults() if faults is None else faults:
+        finding = explain(machine, fault)
+        if fault.fatal or not _is_ignored(finding):
+            first = found.setdefault(_identity(finding), finding)
+            first.count += finding.count * (first is not finding)
+    return list(found.values())

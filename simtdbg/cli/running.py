@@ -1,0 +1,104 @@
+"""What `run`, `check` and `profile` share: progress, and saying how a run ended."""
+
+import shlex
+import sys
+import time
+from argparse import Namespace
+
+from simtdbg.cli.options import DEFAULT_DEVICE, deadline_from
+from simtdbg.errors import ExitStatus, diagnostic
+from simtdbg.program import Execution
+
+QUIET_SECONDS = 2.0
+_CLEAR_LINE = "\r\x1b[K"
+
+
+class Progress:
+    """One line on a terminal's standard error, shown while a long run prints nothing."""
+
+    def __init__(self, execution: Execution) -> None:
+        self._execution = execution
+        self._due = time.monotonic() + QUIET_SECONDS
+        self._shown = False
+        execution.before_output = self.hide
+
+    def show(self) -> None:
+        if time.monotonic() < self._due:
+            return
+        machine = self._execution.machine
+        launch = next(machine.launches.active(), None)
+        where = (
+            f"launch {launch.number + 1}, {launch.retired:,} of {launch.blocks:,} blocks"
+            if launch
+            else "host code"
+        )
+        print(f"{_CLEAR_LINE}simtdbg: step {machine.time:,}, {where}", end="", file=sys.stderr, flush=True)
+        self._due, self._shown = time.monotonic() + 0.2, True
+
+    def hide(self, output: bytes = b"\n") -> None:
+        if self._shown:
+            print(_CLEAR_LINE, end="", file=sys.stderr, flush=True)
+        # Drawing would wipe out a line that the program has not finished.
+        self._due = time.monotonic() + QUIET_SECONDS if output.endswith(b"\n") else float("inf")
+        self._shown = False
+
+
+def finish(execution: Execution, arguments: Namespace) -> bool:
+    """Runs within `--max-steps` and `--timeout`. If they run out, says where the threads were."""
+    progress = Progress(execution) if sys.stderr.isatty() else None
+    try:
+        ended = execution.finish(
+            arguments.max_steps, deadline_from(arguments), progress.show if progress else None
+        )
+    finally:
+        if progress:
+            progress.hide()
+    sys.stdout.flush()
+    if not ended:
+        from simtdbg.checks.waits import whereabouts
+
+        steps = execution.machine.time
+        limit = "--max-steps" if steps >= (arguments.max_steps or float("inf")) else "--timeout"
+        notes = (diagnostic("note", site.caption, site.span) for site in whereabouts(execution.machine))
+        print(
+            diagnostic("stopped", f"{limit} ran out after {steps:,} steps", None),
+            *notes,
+            sep="\n",
+            file=sys.stderr,
+        )
+    return ended
+
+
+def report_ending(execution: Execution, arguments: Namespace) -> int:
+    """For a run without the checkers: shows the fault that ended it, if one did. Gives the exit status."""
+    fatal = [fault for fault in execution.machine.log.faults() if fault.fatal]
+    if not fatal:
+        return execution.machine.core.exit_status & 0xFF
+    from simtdbg.checks.findings import explain  # most runs end well, and need not load the checks
+
+    finding = explain(execution.machine, fatal[0])
+    finding.replay = debug_command(arguments, "run")
+    print(finding.render(), file=sys.stderr)
+    return ExitStatus.FAULT
+
+
+def debug_command(arguments: Namespace, command: str) -> str:
+    """Opens the debugger on the same execution."""
+    words = [
+        "simtdbg",
+        *(f"./{path}" if str(path).startswith("-") else str(path) for path in arguments.files),
+    ]
+    for flag, values in (
+        ("-I", arguments.include_dirs),
+        ("-D", arguments.defines),
+        ("-U", arguments.undefines),
+    ):
+        words += [f"{flag}{value}" for value in values]
+    chosen = {"device": (arguments.devices or [DEFAULT_DEVICE])[-1], "schedule": arguments.schedule}
+    chosen |= {name: getattr(arguments, name) for name in ("seed", "sms", "registers", "launch")}
+    defaults = {"device": DEFAULT_DEVICE, "schedule": "forward", "seed": 0}
+    for name, value in chosen.items():
+        if value != defaults.get(name):
+            words += [f"--{name}", str(value)]
+    words += ["--no-files"] * arguments.no_files + ["-ex", command]
+    return shlex.join(words + ["--", *arguments.program_arguments] * bool(arguments.program_arguments))
