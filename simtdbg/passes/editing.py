@@ -1,8 +1,9 @@
 """Small edits that keep what the debugger relies on: every statement has a place to stop."""
 
 from collections import Counter
+from dataclasses import replace
 
-from simtdbg.ir.code import Block, Compute, Function, Instruction, Jump, Move, Return, Undefine
+from simtdbg.ir.code import Block, Compute, Function, Instruction, Jump, Move, Return, Terminator, Undefine
 from simtdbg.ir.operations import Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Operand, Register
@@ -22,6 +23,14 @@ def compute(at: Instruction, result: Register, operation: Operation, *operands: 
 
 def jump(at: Instruction, target: Block) -> Jump:
     return Jump(span=at.span, scope=at.scope, targets=[target])
+
+
+def duplicate(instruction: Instruction) -> Instruction:
+    """A copy that shares no list with the original."""
+    copy = replace(instruction, results=list(instruction.results), operands=list(instruction.operands))
+    if isinstance(copy, Terminator):
+        copy.targets = list(copy.targets)
+    return copy
 
 
 def stop_of(instruction: Instruction) -> list[Instruction]:

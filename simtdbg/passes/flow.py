@@ -1,11 +1,9 @@
 """Tidies the graph of blocks. Their order never changes, since device lanes reconverge by it."""
 
-from dataclasses import replace
-
 from simtdbg.ir.code import Block, Branch, BranchKind, Function, Jump, Move, Side
 from simtdbg.ir.values import Operand, Register
 from simtdbg.passes import folding
-from simtdbg.passes.editing import count_entries, jump, stop_of
+from simtdbg.passes.editing import count_entries, duplicate, jump, stop_of
 
 
 def tidy_blocks(function: Function) -> bool:
@@ -49,8 +47,7 @@ def _thread_tests(block: Block) -> bool:
                 last.targets[index] = test.targets[0 if known.bits else 1]
                 threaded = True
     if type(last) is Jump and type(test := last.targets[0].instructions[0]) is Branch:
-        copy = replace(test, operands=list(test.operands), targets=list(test.targets))
-        block.instructions[-1:] = [*stop_of(last), copy]
+        block.instructions[-1:] = [*stop_of(last), duplicate(test)]
         return True
     return threaded
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from simtdbg.ir.code import Branch, BranchKind, Function, Switch
 from simtdbg.ir.probes import Probe
 from simtdbg.ir.values import Static
+from simtdbg.passes.choices import load_before_choosing
 from simtdbg.passes.flow import give_stops_an_instruction, tidy_blocks
 from simtdbg.passes.inlining import inline_calls, is_inlinable
 from simtdbg.passes.probes import bind_locals
@@ -81,5 +82,5 @@ def _optimise(function: Function) -> None:
             break
         propagate(function)
         sweep(function)
-        changed = tidy_blocks(function)
+        changed = tidy_blocks(function) | load_before_choosing(function)
     give_stops_an_instruction(function)
