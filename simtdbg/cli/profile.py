@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from simtdbg.cli import options
+from simtdbg.cli import options, running
 from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.model import Device
 from simtdbg.errors import ExitStatus, UsageError
@@ -91,9 +91,9 @@ def _profile(
     program = options.program_from(arguments, device)
     execution = Execution(program, options.settings_from(arguments, device, checks=False), surroundings)
     profiler = Profiler(execution.machine, None if arguments.timeline is None else 0)
-    if not execution.finish(arguments.max_steps, options.deadline_from(arguments)):
-        return profiler.stop(), ExitStatus.BUDGET
-    return profiler.stop(), execution.machine.core.exit_status
+    ended = running.finish(execution, arguments)
+    status = running.report_ending(execution, arguments) if ended else ExitStatus.BUDGET
+    return profiler.stop(), status
 
 
 def _print(

@@ -126,6 +126,9 @@ class Device:
 
     registers_per_sm: Registers
     registers_per_thread: Count
+    # What the estimate adds to a kernel's live values: a stack pointer, addresses in the making, and two that
+    # the hardware keeps. Chips with 32-bit addresses and no stack need half of that.
+    register_allowance: Annotated[int, Range(0, 64)] = 8
     register_unit: Registers
     register_partitions: Annotated[int, Range(1, 16)] = 1
     registers_by_block: bool = False  # allocated for a whole block, its warps rounded up to an even number

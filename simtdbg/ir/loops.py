@@ -3,16 +3,34 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from simtdbg.ir.code import Branch, Compute, Function, Instruction, Move, Terminator, Undefine
+from simtdbg.ir.code import (
+    Branch,
+    Compute,
+    Function,
+    Instruction,
+    Intrinsic,
+    Move,
+    Switch,
+    Terminator,
+    Undefine,
+)
+from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.values import Operand, Register
 
 
 @dataclass(frozen=True, eq=False)
 class Loop:
     blocks: range  # by their place in the function
-    written: frozenset[Register]
     test: Branch | None  # its one way out, if that compares a counter with something the loop leaves alone
     counter: Register | None
+    straight: bool  # it has no barrier, and no branch but its test
+
+
+def is_barrier(instruction: Instruction) -> bool:
+    return isinstance(instruction, Intrinsic) and instruction.builtin in (
+        Builtin.BARRIER,
+        Builtin.BARRIER_COUNT,
+    )
 
 
 def definitions(function: Function) -> dict[Register, list[Instruction]]:
@@ -38,7 +56,6 @@ def find_loops(function: Function) -> list[Loop]:
     for first, last in sorted(last_of.items()):
         blocks = range(first, last + 1)
         body = [instruction for index in blocks for instruction in function.blocks[index].instructions]
-        written = frozenset(register for instruction in body for register in instruction.results)
         exits = [
             instruction
             for instruction in body
@@ -47,7 +64,10 @@ def find_loops(function: Function) -> list[Loop]:
         ]
         test = exits[0] if len(exits) == 1 and isinstance(exits[0], Branch) else None
         counter = _counter(test, body) if test else None
-        loops.append(Loop(blocks, written, test if counter else None, counter))
+        straight = all(
+            each is test or not (isinstance(each, Branch | Switch) or is_barrier(each)) for each in body
+        )
+        loops.append(Loop(blocks, test if counter else None, counter, straight))
     return loops
 
 

@@ -1,24 +1,40 @@
 """An estimate of the registers per thread that a compiler would give a kernel.
 
-It is the most 32-bit values live at once, as an optimiser would see them, plus a fixed allowance.
-`benchmarks/registers.py` compares it with `ptxas -v`.
+It is the most 32-bit values live at once, as an optimiser would see them, plus a fixed allowance. The
+constants below are calibrated against `ptxas -v` for sm_90, which `benchmarks/registers.py` compares with.
 """
 
-from simtdbg.ir.code import Access, Call, Compute, Function, Instruction, Load, Move
-from simtdbg.ir.liveness import Liveness
-from simtdbg.ir.loops import definitions, find_loops, unrolled_constants
-from simtdbg.ir.operations import Pipe
-from simtdbg.ir.values import Local, Operand, Register
+from collections import defaultdict
 
-ALWAYS_TAKEN = 8  # the stack pointer, addresses in the making, and the two that the hardware keeps
+from simtdbg.ir.code import Access, Call, Compute, Function, Instruction, Intrinsic, Load, Move, Service
+from simtdbg.ir.datatypes import ArrayType
+from simtdbg.ir.intrinsics import Builtin, Special
+from simtdbg.ir.liveness import Liveness
+from simtdbg.ir.loops import Loop, definitions, find_loops, unrolled_constants
+from simtdbg.ir.operations import Pipe
+from simtdbg.ir.values import Constant, Local, Operand, Register
+
 IN_FLIGHT = 4  # turns of an unrolled loop whose loads are issued ahead of their use
 MOST_IN_FLIGHT = 16
-SUBROUTINE = 3  # what a division or a maths function needs for itself, per word of its type
+CALLING_CONVENTION = 24  # the least for a kernel with a call that cannot be inlined
 LARGEST_ARRAY = 128  # in words; a larger one stays in memory
 
 
-def estimate_registers(kernel: Function) -> int:
-    return ALWAYS_TAKEN + _peak(kernel, {})
+def estimate_registers(kernel: Function, allowance: int) -> int:
+    """`allowance` is the device's: what every kernel takes besides its own values."""
+    peaks: dict[Function, int] = {}
+    estimate = allowance + _peak(kernel, peaks)
+    really_calls = any(_is_real_call(each) for function in peaks for each in function.instructions())
+    return max(estimate, CALLING_CONVENTION) if really_calls else estimate
+
+
+def _is_real_call(instruction: Instruction) -> bool:
+    match instruction:
+        case Service(name=name):
+            return name in ("device_printf", "assert_fail")
+        case Intrinsic(builtin=builtin):
+            return builtin in (Builtin.ALLOCATE, Builtin.RELEASE)
+    return isinstance(instruction, Call) and isinstance(instruction.operands[0], Register)
 
 
 def _words(register: Register) -> int:
@@ -31,18 +47,11 @@ def _peak(function: Function, peaks: dict[Function, int]) -> int:
     peaks[function] = 0  # a recursive call saves its registers on the stack
     loops = find_loops(function)
     known = unrolled_constants(function, loops)
-    free = known | _arguments(function)
-    ahead = [0] * len(function.blocks)
-    for loop in loops:
-        if loop.test:
-            body = (each for index in loop.blocks for each in function.blocks[index].instructions)
-            loaded = sum(_words(result) for each in body if isinstance(each, Load) for result in each.results)
-            for index in loop.blocks:
-                ahead[index] = min(loaded * (IN_FLIGHT - 1), MOST_IN_FLIGHT)
-
+    free = known | _at_hand(function, known)
+    extras = zip(_loads_ahead(function, loops), _arrays_in_registers(function, loops, known), strict=True)
     liveness = Liveness(function)
     peak = 0
-    for block, extra in zip(function.blocks, ahead, strict=True):
+    for block, extra in zip(function.blocks, map(sum, extras), strict=True):
         live = set(liveness.live_out(block)) - free
         words = sum(map(_words, live))
         for instruction in reversed(block.instructions):
@@ -54,40 +63,77 @@ def _peak(function: Function, peaks: dict[Function, int]) -> int:
                 if isinstance(operand, Register) and operand not in live and operand not in free:
                     live.add(operand)
                     words += _words(operand)
-    peaks[function] = peak + _arrays_in_registers(function, known)
-    return peaks[function]
+    peaks[function] = peak
+    return peak
 
 
 def _needs_itself(instruction: Instruction, peaks: dict[Function, int]) -> int:
-    if isinstance(instruction, Call) and isinstance(instruction.operands[0], Function):
-        return _peak(instruction.operands[0], peaks)
+    if isinstance(instruction, Call) and isinstance(callee := instruction.operands[0], Function):
+        return _peak(callee, peaks)
     if isinstance(instruction, Compute) and instruction.operation.pipe is Pipe.SPECIAL:
-        return SUBROUTINE * _words(instruction.results[0])
+        return _words(instruction.results[0])  # it is a sequence, with a value of its own
     return 0
 
 
-def _arguments(function: Function) -> set[Register]:
-    """A kernel's arguments stay in constant memory, unless it changes them."""
-    if function.arguments is None:
-        return set()
-    return set(function.parameters) | {
-        register
-        for register, (writer, *others) in definitions(function).items()
-        if not others and isinstance(writer, Load) and writer.operands[0] in function.parameters
+def _at_hand(function: Function, known: set[Register]) -> set[Register]:
+    """What takes no register: arguments, which stay where they are, and what is the same in a whole block."""
+    writers = definitions(function)
+    found = {parameter for parameter in function.parameters if parameter not in writers}
+    uniform = known | (found if function.arguments else set())
+    for register, (writer, *others) in writers.items():
+        if others or register in function.parameters:
+            continue
+        sources = [operand for operand in writer.operands if isinstance(operand, Register)]
+        if isinstance(writer, Intrinsic) and writer.builtin is Builtin.SPECIAL:
+            which = writer.operands[0]
+            if isinstance(which, Constant) and Special.BLOCK_X <= which.bits <= Special.GRID_DIM_Z:
+                uniform.add(register)
+        elif isinstance(writer, Load) and function.arguments and writer.operands[0] in function.parameters:
+            uniform.add(register)
+        elif isinstance(writer, Move | Compute) and uniform.issuperset(sources):
+            uniform.add(register)
+        elif isinstance(writer, Move) and found.issuperset(sources):
+            found.add(register)
+    return found | uniform
+
+
+def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
+    """For each block, the words that an unrolled loop around it has loaded for its later turns."""
+    ahead = [0] * len(function.blocks)
+    for loop in loops:
+        if loop.test and loop.straight:
+            body = (each for index in loop.blocks for each in function.blocks[index].instructions)
+            loads = (each for each in body if isinstance(each, Load) and not each.volatile)
+            loaded = sum(_words(result) for load in loads for result in load.results)
+            for index in loop.blocks:
+                ahead[index] = min(loaded * (IN_FLIGHT - 1), MOST_IN_FLIGHT)
+    return ahead
+
+
+def _arrays_in_registers(function: Function, loops: list[Loop], known: set[Register]) -> list[int]:
+    """For each block, the words of the live arrays that, once loops are unrolled, have only constant indices."""
+    arrays: dict[Operand, Local] = {
+        local: local
+        for local in function.locals
+        if local.name and local.pieces is None and isinstance(local.data_type, ArrayType)
     }
-
-
-def _arrays_in_registers(function: Function, known: set[Register]) -> int:
-    """The words of the objects on the stack that, once loops are unrolled, have only constant indices."""
-    objects: dict[Operand, Local] = {local: local for local in function.locals if local.pieces is None}
+    used_in: dict[Local, list[int]] = defaultdict(list)
     in_memory = set()
-    for instruction in function.instructions():
-        if isinstance(instruction, Access | Compute | Move) and instruction.operands[0] in objects:
-            local = objects[instruction.operands[0]]
-            if any(isinstance(index, Register) and index not in known for index in instruction.operands[1:2]):
-                in_memory.add(local)
-            if not isinstance(instruction, Access):
-                objects[instruction.results[0]] = local
-    accessed = {objects.get(each.operands[0]) for each in function.instructions() if isinstance(each, Access)}
-    sizes = [-(-local.data_type.size // 4) for local in accessed - in_memory if local]
-    return sum(size for size in sizes if size <= LARGEST_ARRAY)
+    for index, block in enumerate(function.blocks):
+        for instruction in block.instructions:
+            if isinstance(instruction, Access | Compute | Move) and instruction.operands[0] in arrays:
+                array = arrays[instruction.operands[0]]
+                used_in[array].append(index)
+                if any(
+                    isinstance(each, Register) and each not in known for each in instruction.operands[1:2]
+                ):
+                    in_memory.add(array)
+                if not isinstance(instruction, Access):
+                    arrays[instruction.results[0]] = array
+    words = [0] * len(function.blocks)
+    for array, blocks in used_in.items():
+        size = -(-array.data_type.size // 4)
+        if array not in in_memory and size <= LARGEST_ARRAY:
+            for index in range(blocks[0], blocks[-1] + 1):
+                words[index] += size
+    return words

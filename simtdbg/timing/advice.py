@@ -55,6 +55,7 @@ def bottleneck(launch: LaunchProfile) -> str:
 
 def _uses(launch: LaunchProfile) -> dict[str, float]:
     stalls, device = launch.estimate.stalls, launch.device
+    pass_cycles = launch.total.shared_passes * device.shared_memory.cycles_per_pass
     queued = 1 - stalls.get("selected", 0)
 
     def throttled(stall: str) -> float:
@@ -64,9 +65,7 @@ def _uses(launch: LaunchProfile) -> dict[str, float]:
     return {
         "DRAM bandwidth": launch.dram_use,
         "instruction issue": launch.issue_use,
-        "shared memory": launch.share_of_cycles(
-            launch.total.shared_passes * device.shared_memory.cycles_per_pass
-        ),
+        "the load/store unit": max(launch.share_of_cycles(pass_cycles), throttled("mio_throttle")),
         "memory transactions": throttled("lg_throttle"),
         "an arithmetic pipe": throttled("math_pipe_throttle"),
     }
@@ -93,6 +92,10 @@ def _accesses(launch: LaunchProfile) -> Iterator[Advice]:
             requests = counts.global_requests
             reason = f"{text} is uncoalesced: {_per_request(actual, ideal, requests, 'transactions')}"
             remedy = "Let neighbouring lanes use neighbouring elements, from an aligned start."
+            if memory.in_order:
+                remedy = (
+                    f"On {device.id}, lane k must use element k of an aligned run, of 4, 8 or 16 bytes each."
+                )
             yield Advice("uncoalesced", site_line, share, reason, remedy)
 
 

@@ -13,12 +13,13 @@ from enum import Enum, auto
 from simtdbg.ir import code
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.intrinsics import Builtin, Special
-from simtdbg.ir.loops import Loop, definitions, find_loops, unrolled_constants
+from simtdbg.ir.loops import Loop, definitions, find_loops, is_barrier, unrolled_constants
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Operand, Register, Storage
 from simtdbg.timing.recipes import FP32, FP64, INTEGER, MULTIPLY, SFU, SHIFT, Recipe, Unit, recipe
 
-PARTIAL_UNROLL = 4  # what nvcc does to a simple loop whose bounds it does not know
+# How many turns of a straight loop are taken together when its bounds are not constants.
+UNROLL, UNROLL_WITH_ACCESSES = 16, 4
 FULL_UNROLL = 1 << 30
 _IN_CONSTANT_BANK = {*range(Special.BLOCK_DIM_X, Special.LANE), Special.WARP_SIZE}
 _MULTIPLIES: dict[Recipe, Recipe] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
@@ -122,12 +123,10 @@ class _Selector:
             return 0
         if loop.counter in self.known:
             return FULL_UNROLL
-        simple = all(
-            each is loop.test or not isinstance(each, code.Branch | code.Switch)
-            for index in loop.blocks
-            for each in self.function.blocks[index].instructions
-        )
-        return PARTIAL_UNROLL if simple and not _has_barrier(self.function, loop) else 0
+        if not loop.straight:
+            return 0
+        body = (each for index in loop.blocks for each in self.function.blocks[index].instructions)
+        return UNROLL_WITH_ACCESSES if any(isinstance(each, code.Access) for each in body) else UNROLL
 
     def _select(self, instruction: Instruction) -> Iterator[Op]:
         results, operands = instruction.results, instruction.operands
@@ -214,7 +213,7 @@ class _Selector:
                 () if operands[0].bits in _IN_CONSTANT_BANK else INTEGER,
                 results,
             )
-        if _is_barrier(instruction):
+        if is_barrier(instruction):
             self.selection.ends_region[instruction] = 1
             return replace(op, recipe=(Unit.BARRIER,))
         if builtin in (Builtin.COPY, Builtin.FILL):
@@ -327,15 +326,6 @@ def _copies(
     origin: Instruction, results: list[Register], sources: list[Register] | list[Operand]
 ) -> list[Op]:
     return [Op("move", Role.COPY, origin, (), [to], [of]) for to, of in zip(results, sources, strict=True)]
-
-
-def _is_barrier(instruction: Instruction) -> bool:
-    barriers = (Builtin.BARRIER, Builtin.BARRIER_COUNT)
-    return isinstance(instruction, code.Intrinsic) and instruction.builtin in barriers
-
-
-def _has_barrier(function: Function, loop: Loop) -> bool:
-    return any(_is_barrier(each) for index in loop.blocks for each in function.blocks[index].instructions)
 
 
 def _dominators(function: Function) -> list[int]:
