@@ -120,7 +120,12 @@ class Builder:
         )
 
     def local(self, name: str, type: Type, span: Span, alignment: int = 0) -> Local:
-        made = Local(name, self.describer.describe(type), max(type.alignment, alignment), span)
+        made = Local(
+            "" if name.startswith("(") else name,
+            self.describer.describe(type),
+            max(type.alignment, alignment),
+            span,
+        )
         self.function.locals.append(made)
         return made
 

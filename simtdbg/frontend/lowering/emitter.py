@@ -74,7 +74,7 @@ class Emitter(Builder):
         return self.labels.setdefault(label, Block())
 
     def show(self, variable: Variable, storage: Local | Static) -> None:
-        if variable.name and not variable.name.startswith("("):
+        if storage.name:
             self.scope = Scope(self.scope, storage, Viewpoint(variable.scope, variable.order))
 
     def run_pending(self, depth: int, spare: Variable | None = None) -> None:

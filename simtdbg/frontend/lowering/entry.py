@@ -83,18 +83,13 @@ def _starter(linker: Linker, variable: entities.Variable) -> code.Function:
 
 def _host_static(linker: Linker, variable: entities.Variable) -> Static | None:
     """A global that needs code to start or end. One that simtdbg cannot make matters only if it is used."""
-    if variable.space:
-        return None
+    is_object = isinstance(innermost(variable.type), Class)
     try:
-        if variable.initializer is None and not isinstance(innermost(variable.type), Class):
+        if variable.space or (variable.initializer is None and not is_object):
             return None
         static = linker.statics.of(variable, Side.HOST, variable.span)
     except UnsupportedError:
-        if (
-            variable.read_initializer
-            and not isinstance(innermost(variable.type), Class)
-            and variable.type.const
-        ):
+        if variable.type.const or variable.read_initializer:
             return None
         raise
     return static if static in linker.statics.dynamic else None

@@ -204,6 +204,8 @@ def value(e: Emitter, expr: tree.Expr) -> Operand:
 def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
     span, type = expr.span, expr.type
     if isinstance(expr, tree.Intrinsic):
+        if not e.on_device and expr.builtin is Builtin.FENCE:
+            return NOTHING  # the host has one thread
         if not e.on_device and not e.evaluating and expr.builtin not in _HOST_INTRINSICS:
             raise CompileError(
                 f"'{expr.device_name or expr.builtin.spelling}' exists only in device code", span

@@ -67,7 +67,7 @@ def leave(e: Emitter, result: Type, span: Span, marked: bool = False) -> None:
 
 def _home(e: Emitter, variable: entities.Variable, indirect: bool = False) -> Place:
     type = variable.type.reference() if indirect else variable.type
-    local = e.local("" if variable.name.startswith("(") else variable.name, type, variable.span)
+    local = e.local(variable.name, type, variable.span)
     local.parameter = True
     e.homes[variable] = Home(local, indirect)
     e.show(variable, local)

@@ -28,6 +28,23 @@ class Dynamic(NamedTuple):
     runs_initializer: bool
 
 
+def _write_constants(image: bytearray, offset: int, value: tree.Expr) -> bool:
+    """Large tables are plain numbers, which need no interpreter. False if this is anything else."""
+    if isinstance(value, tree.Aggregate):
+        return all(
+            not part.bits and _write_constants(image, offset + part.offset, part.value)
+            for part in value.parts
+        )
+    scalar = value.type.scalar
+    if not isinstance(value, tree.Const) or not scalar:
+        return False
+    image += bytes(max(offset - len(image), 0))
+    image[offset : offset + scalar.size] = Constant.of(scalar, value.value).bits.to_bytes(
+        scalar.size, "little"
+    )
+    return True
+
+
 class Statics:
     def __init__(self, linker: Linker) -> None:
         self.linker = linker
@@ -87,9 +104,9 @@ class Statics:
         if static.space is Space.SHARED:
             return
         value, constant = variable.initializer, True
-        if isinstance(value, tree.Const) and variable.type.scalar:
-            scalar = variable.type.scalar
-            static.initial = Constant.of(scalar, value.value).bits.to_bytes(scalar.size, "little")
+        image = bytearray()
+        if value and _write_constants(image, 0, value):
+            static.initial = bytes(image)
         elif value:
             try:
                 self._evaluate(static, value)

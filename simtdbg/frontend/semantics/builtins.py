@@ -151,7 +151,7 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
         r.expect(">")
     arguments, span = expressions.read_arguments(r), r.span_from(start)
     if word == "bitcast":
-        return _bitcast(type, arguments[0], span)
+        return bitcast(type, arguments[0], span)
     if word in ("service", "unsupported"):
         assert isinstance(arguments[0], tree.String)
         text = arguments[0].data[:-1].decode()
@@ -175,7 +175,7 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
     )
 
 
-def _bitcast(type: Type, operand: tree.Expr, span: Span) -> tree.Expr:
+def bitcast(type: Type, operand: tree.Expr, span: Span) -> tree.Expr:
     operand = initialization.copy(operand.type.decayed, operand)
     if type.size != operand.type.size:
         raise CompileError(f"'{type}' and '{operand.type}' differ in size", span)

@@ -19,6 +19,7 @@ from simtdbg.frontend.semantics import (
 from simtdbg.frontend.semantics.entities import Entity, Namespace, Overloads, Refused, TypeName
 from simtdbg.frontend.semantics.scopes import Reader, ScopeKind
 from simtdbg.frontend.semantics.types import Class, Enum, FunctionType
+from simtdbg.frontend.syntax.code import TYPE_STARTS
 from simtdbg.frontend.syntax.outline import Item, Kind, outline, skip_attributes
 from simtdbg.frontend.syntax.sides import DIFFERS
 
@@ -26,6 +27,10 @@ from simtdbg.frontend.syntax.sides import DIFFERS
 def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()) -> None:
     for item in outline(r.code, r.at, end):
         inner = r.fork(item.start)
+        if _is_old_style_definition(inner, item):
+            raise UnsupportedError(
+                "a C function that declares its parameters after its parentheses", inner.span
+            )
         if item.kind is Kind.NAMESPACE:
             _read_namespace(inner, item)
         elif item.kind is Kind.LINKAGE:
@@ -36,6 +41,13 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
                 read_item(inner, item, words)
             except UnsupportedError as error:
                 _refuse(inner, item, error)
+
+
+def _is_old_style_definition(r: Reader, item: Item) -> bool:
+    if item.kind is not Kind.FUNCTION or not r.span.file.name.endswith(".c"):
+        return False
+    following = r.fork(r.code.after(item.name_at + 1))
+    return following.at_name() or following.peek() in TYPE_STARTS
 
 
 def _refuse(r: Reader, item: Item, error: UnsupportedError) -> None:

@@ -441,8 +441,8 @@ def read_parameters(r: Reader) -> tuple[list[Parameter], list[str], bool]:
         r.take()
     while r.peek() not in (")", "..."):
         end = skip_element(r.code, r.at) if r.scope.has_packs else 0
-        dots = end and next((at for at in (end - 1, end - 2) if r.texts[at] == "..."), 0)
-        scopes = _parameter_expansions(r, dots) if dots else None
+        dots = end - 1 - r.code.is_name[end - 1]
+        scopes = _parameter_expansions(r, dots) if end and r.texts[dots] == "..." else None
         if scopes is None:
             parameters.append(_read_parameter(r))
         else:

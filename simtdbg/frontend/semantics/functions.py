@@ -148,9 +148,9 @@ def _earlier(function: Function, declarator: declarators.Declarator, scope: Scop
 
 def _merge(earlier: Function, function: Function, scope: Scope) -> None:
     if function.definition and earlier.definition:
-        if scope.templated:
-            return  # an explicit specialisation came first
         if "specialization" not in function.words:
+            if scope.templated:
+                return  # an explicit specialisation came first
             raise lookup.redefinition(function, earlier)
     if function.definition:
         earlier.definition, earlier.span = function.definition, function.span

@@ -88,7 +88,7 @@ def read_declared_name(r: Reader) -> Name:
     name.qualifier = qualifier
     record = (qualifier or r.scope.home).record
     if r.accept("<"):
-        name.arguments = packs.read_list(r, ">", read_argument)
+        name.arguments = read_arguments(r)
     if record and name.text == record.name and r.peek() == "(":
         name.text, name.arguments = CONSTRUCTOR, None
     name.span = r.span_from(start)
@@ -193,24 +193,30 @@ def _apply_arguments(r: Reader, name: Name) -> None:
         entity = entity.type.record.template  # a class's own name, inside it
     if isinstance(entity, Overloads) and any(isinstance(one, FunctionTemplate) for one in entity.functions):
         r.take()
-        name.arguments = packs.read_list(r, ">", read_argument)
+        name.arguments = read_arguments(r)
     elif isinstance(entity, Unbound) and entity.is_template:
         r.take()
-        arguments = packs.read_list(r, ">", read_argument)
+        arguments = read_arguments(r)
         name.entity = TypeName(name.text, name.span, Applied(entity.placeholder, arguments))
     elif isinstance(entity, Template):
         r.take()
-        name.entity = templates.apply(entity, packs.read_list(r, ">", read_argument), name.span)
+        name.entity = templates.apply(entity, read_arguments(r), name.span)
+
+
+def read_arguments(r: Reader) -> list[Argument]:
+    """From past the `<`."""
+
+    def read_one(inner: Reader) -> Argument:
+        argument = read_argument(inner)
+        # A pack that has elements is expanded through other readers. What is left has none yet.
+        if inner is r and isinstance(argument, Type) and argument.dependent and r.accept("..."):
+            return Expansion(argument)
+        return argument
+
+    return packs.read_list(r, ">", read_one)
 
 
 def read_argument(r: Reader) -> Argument:
-    argument = _read_plain_argument(r)
-    if isinstance(argument, Type) and argument.dependent and r.accept("..."):
-        return Expansion(argument)
-    return argument
-
-
-def _read_plain_argument(r: Reader) -> Argument:
     start = r.at
     if starts_name(r):
         entity = read_name(r).entity

@@ -14,6 +14,7 @@ from simtdbg.source import Span
 
 Candidate = Function | FunctionTemplate
 MAX_LISTED = 6
+_ALWAYS_DECLARED = ("operator", "min", "max", "swap", "move", "forward", "begin", "end")
 
 
 class Match(NamedTuple):
@@ -93,6 +94,8 @@ def best(matches: list[Match]) -> list[Match]:
     """One match if it beats all others; otherwise those that tie."""
     if len(matches) < 2:
         return matches
+    if any(_is_natural(match) for match in matches):
+        matches = [match for match in matches if not _needs_header(match.function)]
     winner = matches[0]
     for match in matches[1:]:
         if _beats(match, winner):
@@ -101,6 +104,19 @@ def best(matches: list[Match]) -> list[Match]:
         match for match in matches if match.function is not winner.function and not _beats(winner, match)
     ]
     return [winner, *rivals]
+
+
+def _is_natural(match: Match) -> bool:
+    """A user's function that takes these arguments without any user's conversion."""
+    return not match.function.scope.library and all(
+        not rank or rank.level < conversions.USER for rank in match.ranks
+    )
+
+
+def _needs_header(function: Function) -> bool:
+    """A template such as `std::reduce`, which the user who wrote a rival has most likely not included."""
+    in_namespace = problems.is_partial(function.scope) and not function.scope.record
+    return in_namespace and bool(function.template) and not function.name.startswith(_ALWAYS_DECLARED)
 
 
 def _beats(first: Match, second: Match) -> bool:

@@ -16,7 +16,6 @@ from simtdbg.frontend.semantics import (
     functions,
     lookup,
     names,
-    packs,
     problems,
     tree,
     variables,
@@ -364,7 +363,7 @@ def _select(template: Template, arguments: tuple[Argument, ...]) -> tuple[Templa
 
 
 def _written_arguments(source: TemplateSource, scope: Scope) -> list[Argument]:
-    return packs.read_list(Reader(source.rest.code, source.name_at + 2, scope), ">", names.read_argument)
+    return names.read_arguments(Reader(source.rest.code, source.name_at + 2, scope))
 
 
 def _pattern(source: TemplateSource) -> list[Argument]:

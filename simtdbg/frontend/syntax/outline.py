@@ -156,7 +156,7 @@ def _balance_angles(code: Code, start: int, comparison: int | None, inner: list[
 
 
 def skip_element(code: Code, at: int, in_angles: bool = False) -> int:
-    """The end of one element of a list with commas."""
+    """The end of one element of a list that has commas."""
     texts = code.texts
     while (text := texts[at]) not in _ENDS and text != "," and not (in_angles and text == ">"):
         end = skip_angles(code, at) if text == "<" and may_open_angles(code, at) else None
