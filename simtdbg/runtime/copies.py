@@ -9,6 +9,7 @@ from simtdbg.runtime import queues
 from simtdbg.runtime.allocation import DEVICE_ONLY, PAGEABLE
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_device, service
 from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.sites import device_variables_passed
 from simtdbg.runtime.state import Box, Copy, Extent, Fill
 
 
@@ -32,6 +33,11 @@ def _checked_space(call: Call, role: str, box: Box, extent: Extent) -> Space:
         return Space.HOST
     if region.freed:
         raise ApiError(Status.INVALID_VALUE, f"the {role} is freed", FaultKind.USE_AFTER_FREE, box.pointer)
+    if region.static and "Symbol" not in call.request.name:
+        reason = (
+            f"the host cannot take the address of '{region.static.name}'; use cudaMemcpyToSymbol or its kin"
+        )
+        require(region.static not in device_variables_passed(call), reason)
     size = _reach(box, extent)
     if not 0 <= region.offset <= region.size - size:
         reason = f"the {role} has {region.size} bytes, and the call needs {size} from byte {region.offset} on"
@@ -75,7 +81,7 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
             action = _staged(call, action)
             staging = action.source.pointer
     queues.enqueue(call, strand, action, call.site, name, owned=staging, awaited=awaited)
-    if awaited:
+    if not name.endswith("Async"):
         flush_device_output(call)
 
 

@@ -13,6 +13,7 @@ from simtdbg.runtime import queues
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, service
 from simtdbg.runtime.printing import flush_device_output
 from simtdbg.runtime.properties import Limit, limit
+from simtdbg.runtime.sites import device_variables_passed
 from simtdbg.runtime.state import Child, Launch
 
 MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
@@ -97,6 +98,11 @@ def launch(call: Call, pointer: int, *values: int) -> None:
     queues.find_stream(call.state, stream)
     queues.wait_for_room(call.state)
     flush_device_output(call)
+    for variable in device_variables_passed(call) if call.machine.checks else ():
+        message = (
+            f"the host cannot pass the address of '{variable.name}' to a kernel; use cudaGetSymbolAddress"
+        )
+        call.machine.report(FaultKind.WRONG_SPACE, message, call=call.request)
     enqueue_launch(
         call, kernel, configuration, _copied_arguments(call, kernel, arguments), call.site, cooperative
     )

@@ -1,14 +1,15 @@
 """The only place where a program touches the real world.
 
-The debugger runs the same stretch many times. The state counts what the program has done and asked so far,
-and this record, which no checkpoint rewinds, makes each deed happen once and each answer come again.
+The debugger runs the same stretch many times. The state counts the program's deeds so far, and this record,
+which no checkpoint rewinds, makes each happen once and give the same answer again. If the past was changed,
+the first deed that differs cuts the record there, and what follows is new.
 """
 
 import errno
 import os
 import re
+from array import array
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -32,30 +33,23 @@ def check_console_limit(size: int) -> None:
 class Outside:
     def __init__(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
-        self._writes = 0
+        self._deeds = array("q")  # a hash of each
         self._answers: list[Any] = []
-        self._input = bytearray()
+        self._input = bytearray()  # never cut: the same input is there to be read again
         self._input_ended = False
-
-    def forget_future(self, state: State) -> None:
-        """The past has changed, so what follows is new. The same input is still there to be read."""
-        self._writes = state.writes
-        del self._answers[state.reads :]
 
     def print(self, state: State, stream: int, data: bytes) -> None:
         state.console_bytes += len(data)
         check_console_limit(state.console_bytes)
-        if self._is_new(state):
-            (self.surroundings.stderr if stream == STDERR else self.surroundings.stdout)(data)
+        self._once(state, self._show, stream, data)
 
     def note(self, state: State, text: str) -> None:
-        if self._is_new(state):
-            self.surroundings.note(text)
+        self._once(state, self._remark, text)
 
     def read(self, state: State, path: str | int, position: int, size: int) -> bytes:
-        """Some bytes from `position` on, `size` or more if they are at hand. None at the end."""
+        """Some bytes from `position` on, `size` or more if they are at hand. Empty at the end."""
         if isinstance(path, str):
-            return self._ask(state, partial(_read_file, path, position, max(size, CHUNK)))
+            return self._once(state, _read_file, path, position, max(size, CHUNK))
         if position >= len(self._input) and not self._input_ended:
             line = self.surroundings.stdin.readline(CHUNK)
             self._input += line
@@ -66,51 +60,62 @@ class Outside:
         """At the file's end if there is no `position`."""
         if (position or 0) + len(data) > FILE_LIMIT:
             raise UnsupportedError(f"'{path}' would pass the limit of {FILE_LIMIT >> 30} GiB for a file")
-        if self._is_new(state):
-            try:
-                with open(path, "ab" if position is None else "r+b") as file:
-                    file.seek(position or 0)
-                    file.write(data)
-            except OSError as error:
-                raise UsageError(f"the program cannot write '{path}': {error.strerror}") from None
+        self._once(state, _write_file, path, position, data)
 
     def size(self, state: State, path: str) -> int:
-        return self._ask(state, lambda: os.path.getsize(path) if os.path.exists(path) else 0)
+        return self._once(state, _file_size, path)
 
     def open(self, state: State, path: str, mode: str) -> int:
         """Checks, creates or empties the file as `mode` says. This and the next two give an `errno`, or 0."""
-        return self._attempt(state, partial(_open_file, path, mode))
+        return self._attempt(state, _open_file, path, mode)
 
     def remove(self, state: State, path: str) -> int:
-        return self._attempt(state, partial(os.unlink, path))
+        return self._attempt(state, os.unlink, path)
 
     def access(self, state: State, path: str, mode: int) -> int:
-        return self._attempt(state, partial(_check_access, path, mode))
+        return self._attempt(state, _check_access, path, mode)
 
-    def _attempt(self, state: State, action: Callable[[], None]) -> int:
-        def outcome() -> int:
-            try:
-                action()
-            except OSError as error:
-                return error.errno or errno.EIO
-            return 0
-
+    def _attempt(self, state: State, action: Callable[..., None], *arguments: object) -> int:
         if self.surroundings.files_allowed:
-            return self._ask(state, outcome)
+            return self._once(state, _error_number, action, *arguments)
         self.note(state, "the program asked for a file, and was refused because of --no-files")
         return errno.EACCES
 
-    def _is_new(self, state: State) -> bool:
-        state.writes += 1
-        new = state.writes > self._writes
-        self._writes = max(self._writes, state.writes)
-        return new
+    def _once(self, state: State, deed: Callable[..., T], *arguments: object) -> T:
+        number, mark = state.deeds, hash((deed, *arguments))
+        if number == len(self._deeds) or self._deeds[number] != mark:
+            del self._deeds[number:], self._answers[number:]
+            self._answers.append(deed(*arguments))
+            self._deeds.append(mark)
+        state.deeds += 1
+        return cast(T, self._answers[number])
 
-    def _ask(self, state: State, question: Callable[[], T]) -> T:
-        if state.reads == len(self._answers):
-            self._answers.append(question())
-        state.reads += 1
-        return cast(T, self._answers[state.reads - 1])
+    def _show(self, stream: int, data: bytes) -> None:
+        (self.surroundings.stderr if stream == STDERR else self.surroundings.stdout)(data)
+
+    def _remark(self, text: str) -> None:
+        self.surroundings.note(text)
+
+
+def _error_number(action: Callable[..., None], *arguments: object) -> int:
+    try:
+        action(*arguments)
+    except OSError as error:
+        return error.errno or errno.EIO
+    return 0
+
+
+def _write_file(path: str, position: int | None, data: bytes) -> None:
+    try:
+        with open(path, "ab" if position is None else "r+b") as file:
+            file.seek(position or 0)
+            file.write(data)
+    except OSError as error:
+        raise UsageError(f"the program cannot write '{path}': {error.strerror}") from None
+
+
+def _file_size(path: str) -> int:
+    return os.path.getsize(path) if os.path.exists(path) else 0
 
 
 def _open_file(path: str, mode: str) -> None:

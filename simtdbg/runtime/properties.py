@@ -124,7 +124,7 @@ def can_access_peer(call: Call, result: int, number: int, peer: int) -> None:
 @service("cudaDeviceEnablePeerAccess", "cudaDeviceGetP2PAttribute")
 def enable_peer_access(_: Call, peer: int) -> None:
     require_device(peer)
-    raise ApiError(Status.INVALID_DEVICE, "a device is not its own peer")
+    raise ApiError(Status.PEER_ACCESS_UNSUPPORTED, "a device is not its own peer")
 
 
 @service("cudaDeviceDisablePeerAccess")

@@ -98,4 +98,4 @@ class Runtime:
         self._context.state = saved.copy()
 
     def forget_future(self) -> None:
-        self._context.outside.forget_future(self.state)
+        """There is nothing to do: `Outside` notices by itself where a run departs from its record."""

@@ -161,8 +161,7 @@ class State:
     clock_read_at: int = 0
     clock_polls: int = 0
 
-    writes: int = 0  # things done to the outside, and asked of it
-    reads: int = 0
+    deeds: int = 0  # things done to the outside, or asked of it
     console_bytes: int = 0
     files: dict[int, OpenFile] = field(default_factory=_standard_files)
     environment: dict[bytes, bytes | None] = field(default_factory=dict)  # the program's own changes

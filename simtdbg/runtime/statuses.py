@@ -1,12 +1,9 @@
-"""Failed CUDA calls: the last error, and whether the program ever looks at one."""
-
-from collections.abc import Sequence
+"""Failed CUDA calls: the last error, and the finding for one that the program ignores."""
 
 from simtdbg.engine.faults import FaultKind
-from simtdbg.ir.code import Block, Function, Instruction, Move, Return
-from simtdbg.ir.values import Register
 from simtdbg.runtime.calls import ApiError, Call, Status, require_result, service
 from simtdbg.runtime.declarations import Enumerator, enumerators
+from simtdbg.runtime.sites import is_looked_at
 from simtdbg.runtime.state import LastError
 
 UNKNOWN = Enumerator("unrecognized error code", "unrecognized error code")
@@ -32,30 +29,6 @@ def record_failure(call: Call, error: ApiError) -> None:
     if error.status is not Status.NOT_READY:
         status = error.status
     call.state.last_errors[call.thread] = LastError(status, faults if status else ())
-
-
-def is_looked_at(frames: Sequence[tuple[Function, Instruction]]) -> bool:
-    """Whether, on some path, the innermost call's result is used for more than being handed on."""
-    function, origin = frames[0]
-    block = next(block for block in function.blocks if origin in block.instructions)
-    paths = [(block, block.instructions.index(origin) + 1, register) for register in origin.results]
-    seen: set[tuple[Block, int, Register]] = set()
-    while paths:
-        if (path := paths.pop()) in seen:
-            continue
-        seen.add(path)
-        block, start, register = path
-        for index, instruction in enumerate(block.instructions[start:], start):
-            if register in instruction.operands:
-                if isinstance(instruction, Move):
-                    paths.append((block, index + 1, instruction.results[0]))
-                elif not isinstance(instruction, Return) or len(frames) == 1 or is_looked_at(frames[1:]):
-                    return True
-            if register in instruction.results:
-                break
-        else:
-            paths += [(target, 0, register) for target in block.terminator.targets]
-    return False
 
 
 @service("cudaGetLastError", "cudaPeekAtLastError", on_device=True)

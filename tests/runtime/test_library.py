@@ -1,4 +1,4 @@
-"""Whole programs against what they print elsewhere: `host/` under g++ and glibc, `device/` on a real H100."""
+"""Whole programs against their output elsewhere: `host/` with g++ and glibc, `device/` on an H200."""
 
 from pathlib import Path
 

@@ -93,7 +93,18 @@ def test_a_replay_repeats_input_but_not_output(tmp_path):
         assert (run.stdout, (tmp_path / "count.txt").read_text()) == ("5 10;", "15")
         assert (tmp_path / "log.txt").read_text() == "x"
 
+
+def test_output_is_new_from_where_a_changed_past_first_shows():
+    run = start(
+        compile_source(in_main('puts("same"); printf("%s\\n", argv[1]); puts("after");')), args=["old"]
+    )
+    checkpoints = Checkpoints(run.machine)
+    beginning = checkpoints.take()
+    assert run.execution.finish()
     checkpoints.restore(beginning)
+    arena = run.machine.core.arena
+    place = arena.find(b"old\0")
+    arena[place : place + 3] = b"new"
     run.execution.runtime.forget_future()
     assert run.execution.finish()
-    assert run.stdout == "5 10;5 15;"
+    assert run.stdout.split() == ["same", "old", "after", "new", "after"]

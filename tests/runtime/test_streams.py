@@ -7,6 +7,7 @@ from tests.support import run_source
 PROGRAM = """
 #include <stdio.h>
 #include <unistd.h>
+__device__ int variable;
 __global__ void put(int *p, int value) {{ *p = value; }}
 __global__ void add(int *p, int value) {{ *p += value; }}
 int main() {{
@@ -144,6 +145,8 @@ def test_an_error_is_a_finding_only_if_the_program_never_looks(body, reported):
             "UNINITIALIZED",
         ),
         ('printf("%d %d", local);', "OUT_OF_BOUNDS"),
+        ("put<<<1, 1>>>(&variable, 1);", "WRONG_SPACE"),
+        ("cudaMemcpy(&variable, &local, 4, cudaMemcpyHostToDevice);", "API_ERROR"),
         ("return 0;", "LEAK"),
     ],
 )

@@ -227,7 +227,8 @@ template <typename Group, typename T> __device__ T exclusive_scan(const Group &g
     return exclusive_scan(group, value, plus<T>());
 }
 
-template <typename Group, typename T, typename Operator> __device__ T reduce(const Group &group, T value, Operator combine) {
+template <typename Group, typename T, typename Operator>
+__device__ auto reduce(const Group &group, T value, Operator combine) -> decltype(combine(value, value)) {
     unsigned size = group.size();
     if (size & (size - 1)) return group.shfl(inclusive_scan(group, value, combine), size - 1);
     for (unsigned step = size / 2; step; step /= 2) value = combine(value, group.shfl_xor(value, step));

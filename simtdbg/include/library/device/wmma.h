@@ -46,11 +46,20 @@ template <typename Use, int M, int N, int K, typename T, typename Layout = void>
 
 // A warp here is 32 lanes; a wider one is two of them.
 __device__ __simt_u64 __warp_lanes() { return 0xffffffffULL << (__simt_lane() & 32); }
-template <int M> __device__ int __row_of(int element) { return element / 2 % (M / 8) * 8 + __simt_lane() % 32 / 4; }
-template <int M> __device__ int __column_of(int element) { return element / 2 / (M / 8) * 8 + __simt_lane() % 4 * 2 + element % 2; }
 
-template <int M> __device__ unsigned __place_of(int element, unsigned stride, layout_t layout) {
-    unsigned row = __row_of<M>(element), column = __column_of<M>(element);
+// A wide accumulator is laid out as the transpose of a tall one.
+template <int M, int N> __device__ int __row_of(int element) {
+    if constexpr (M < N) return __column_of<N, M>(element);
+    else return element / 2 % (M / 8) * 8 + __simt_lane() % 32 / 4;
+}
+
+template <int M, int N> __device__ int __column_of(int element) {
+    if constexpr (M < N) return __row_of<N, M>(element);
+    else return element / 2 / (M / 8) * 8 + __simt_lane() % 4 * 2 + element % 2;
+}
+
+template <int M, int N> __device__ unsigned __place_of(int element, unsigned stride, layout_t layout) {
+    unsigned row = __row_of<M, N>(element), column = __column_of<M, N>(element);
     return layout == mem_row_major ? row * stride + column : column * stride + row;
 }
 
@@ -71,14 +80,14 @@ __device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, cons
 template <int M, int N, int K, typename T>
 __device__ void load_matrix_sync(fragment<accumulator, M, N, K, T> &matrix, const T *from, unsigned stride, layout_t layout) {
     __simt_sync_warp(__warp_lanes());
-    for (int i = 0; i < M * N / 32; i++) matrix.x[i] = from[__place_of<M>(i, stride, layout)];
+    for (int i = 0; i < M * N / 32; i++) matrix.x[i] = from[__place_of<M, N>(i, stride, layout)];
     __simt_sync_warp(__warp_lanes());
 }
 
 template <int M, int N, int K, typename T>
 __device__ void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &matrix, unsigned stride, layout_t layout) {
     __simt_sync_warp(__warp_lanes());
-    for (int i = 0; i < M * N / 32; i++) to[__place_of<M>(i, stride, layout)] = matrix.x[i];
+    for (int i = 0; i < M * N / 32; i++) to[__place_of<M, N>(i, stride, layout)] = matrix.x[i];
     __simt_sync_warp(__warp_lanes());
 }
 
@@ -93,7 +102,7 @@ __device__ void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<ma
     __simt_u64 lanes = __warp_lanes();
     for (int i = 0; i < M * N / 32; i++) {
         auto sum = __element<C>::widen(c.x[i]);
-        int m = __row_of<M>(i), n = __column_of<M>(i);
+        int m = __row_of<M, N>(i), n = __column_of<M, N>(i);
         for (int k = 0; k < K; k++) sum += __simt_shuffle(lanes, row[k], m, 32) * __simt_shuffle(lanes, column[k], n, 32);
         d.x[i] = sum;
     }

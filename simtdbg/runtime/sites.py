@@ -1,0 +1,52 @@
+"""What the code around a call says about it."""
+
+from collections.abc import Sequence
+
+from simtdbg.ir.code import Block, Function, Instruction, Move, Return, Store
+from simtdbg.ir.values import Local, Register, Space, Static
+from simtdbg.runtime.calls import Call
+
+
+def _block_of(function: Function, instruction: Instruction) -> Block:
+    return next(block for block in function.blocks if instruction in block.instructions)
+
+
+def is_looked_at(frames: Sequence[tuple[Function, Instruction]]) -> bool:
+    """Whether, on some path, the innermost call's result is used for more than being handed on."""
+    function, origin = frames[0]
+    block = _block_of(function, origin)
+    paths = [(block, block.instructions.index(origin) + 1, register) for register in origin.results]
+    seen: set[tuple[Block, int, Register]] = set()
+    while paths:
+        if (path := paths.pop()) in seen:
+            continue
+        seen.add(path)
+        block, start, register = path
+        for index, instruction in enumerate(block.instructions[start:], start):
+            if register in instruction.operands:
+                if isinstance(instruction, Move):
+                    paths.append((block, index + 1, instruction.results[0]))
+                elif not isinstance(instruction, Return) or len(frames) == 1 or is_looked_at(frames[1:]):
+                    return True
+            if register in instruction.results:
+                break
+        else:
+            paths += [(target, 0, register) for target in block.terminator.targets]
+    return False
+
+
+def device_variables_passed(call: Call) -> list[Static]:
+    """Those whose address the user's host code hands straight to this call, or packs for this launch.
+
+    Here that is the variable's true address. With nvcc it is that of a stand-in, which only names a symbol.
+    """
+    frames = call.request.frames()
+    function, instruction = next((frame for frame in frames if not frame[0].library), frames[0])
+    operands = list(instruction.operands)
+    if call.request.name == "launch" and isinstance(packed := operands[-1], Local):
+        for store in _block_of(function, instruction).instructions:
+            if isinstance(store, Store) and store.operands[0] is packed:
+                operands += store.operands[2:]
+    return [
+        each for each in operands if isinstance(each, Static) and each.space in (Space.GLOBAL, Space.CONSTANT)
+    ]
