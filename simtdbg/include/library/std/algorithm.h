@@ -45,11 +45,19 @@ pair<It, It> minmax_element(It first, It last, Less less = Less()) {
     return best;
 }
 
-template <typename T> constexpr T min(initializer_list<T> values) {
-    return *std::min_element(values.begin(), values.end());
+template <typename T, typename Less = less<>>
+constexpr T min(initializer_list<T> values, Less less = Less()) {
+    return *std::min_element(values.begin(), values.end(), less);
 }
-template <typename T> constexpr T max(initializer_list<T> values) {
-    return *std::max_element(values.begin(), values.end());
+
+template <typename T, typename Less = less<>>
+constexpr T max(initializer_list<T> values, Less less = Less()) {
+    return *std::max_element(values.begin(), values.end(), less);
+}
+
+template <typename T> pair<T, T> minmax(initializer_list<T> values) {
+    pair<const T *, const T *> ends = std::minmax_element(values.begin(), values.end());
+    return pair<T, T>(*ends.first, *ends.second);
 }
 
 // Looking.
@@ -57,6 +65,11 @@ template <typename T> constexpr T max(initializer_list<T> values) {
 template <typename It, typename F> F for_each(It first, It last, F f) {
     for (; first != last; ++first) f(*first);
     return f;
+}
+
+template <typename It, typename Count, typename F> It for_each_n(It first, Count count, F f) {
+    for (; count > 0; --count, ++first) f(*first);
+    return first;
 }
 
 template <typename It, typename T> It find(It first, It last, const T &value) {
@@ -159,6 +172,20 @@ template <typename It, typename Out, typename Test> Out copy_if(It first, It las
     for (; first != last; ++first)
         if (test(*first)) *out = *first, ++out;
     return out;
+}
+
+template <typename It, typename Out, typename Test>
+Out remove_copy_if(It first, It last, Out out, Test test) {
+    return std::copy_if(first, last, out, [&](const auto &value) { return !test(value); });
+}
+
+template <typename It, typename Out, typename Same = equal_to<>>
+Out unique_copy(It first, It last, Out out, Same same = Same()) {
+    if (first == last) return out;
+    __value_of<It> kept = *first;
+    for (*out = kept; ++first != last;)
+        if (!same(kept, *first)) *++out = kept = *first;
+    return ++out;
 }
 
 template <typename It, typename Out> Out copy_backward(It first, It last, Out out) {
@@ -273,6 +300,24 @@ template <typename It, typename Test> It partition(It first, It last, Test test)
         } while (!test(*last));
         swap(*first, *last);
     }
+}
+
+template <typename It, typename Test> It stable_partition(It first, It last, Test test) {
+    ptrdiff_t count = std::distance(first, last);
+    if (count < 2) return count && test(*first) ? last : first;
+    It middle = std::next(first, count / 2), failing = std::stable_partition(first, middle, test);
+    return std::rotate(failing, middle, std::stable_partition(middle, last, test));
+}
+
+template <typename It, typename Test> bool is_partitioned(It first, It last, Test test) {
+    return std::none_of(std::find_if_not(first, last, test), last, test);
+}
+
+template <typename A, typename B> bool is_permutation(A a, A a_end, B b) {
+    B b_end = std::next(b, std::distance(a, a_end));
+    for (A at = a; at != a_end; ++at)
+        if (std::count(a, a_end, *at) != std::count(b, b_end, *at)) return false;
+    return true;
 }
 
 template <typename It> void random_shuffle(It first, It last) {

@@ -96,6 +96,20 @@ SCALED(*, SPAN, N factor)
 SCALED(*, N factor, SPAN)
 SCALED(/, SPAN, N factor)
 
+template <typename To, typename R, typename P> constexpr To floor(const duration<R, P> &from) {
+    To cut = duration_cast<To>(from);
+    return cut > from ? To(cut.count() - 1) : cut;
+}
+
+template <typename To, typename R, typename P> constexpr To ceil(const duration<R, P> &from) {
+    return -floor<To>(-from);
+}
+
+template <typename To, typename R, typename P> constexpr To round(const duration<R, P> &from) {
+    To low = floor<To>(from), high(low.count() + 1);
+    return from - low < high - from || (from - low == high - from && low.count() % 2 == 0) ? low : high;
+}
+
 template <typename Clock, typename Duration = nanoseconds> class time_point {
     Duration _since_epoch;
 
@@ -165,6 +179,24 @@ struct system_clock {
 
 typedef system_clock high_resolution_clock;
 
+}
+
+inline namespace literals {
+inline namespace chrono_literals {
+#define UNIT(suffix, name) \
+    constexpr chrono::name operator"" suffix(unsigned long long count) { return chrono::name(count); }
+
+UNIT(ns, nanoseconds)
+UNIT(us, microseconds)
+UNIT(ms, milliseconds)
+UNIT(s, seconds)
+UNIT(min, minutes)
+UNIT(h, hours)
+}
+}
+
+namespace chrono {
+using namespace chrono_literals;
 }
 
 }

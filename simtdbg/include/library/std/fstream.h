@@ -94,4 +94,17 @@ typedef __file_stream<istream, ios::in, ios::in> ifstream;
 typedef __file_stream<ostream, ios::out, ios::out> ofstream;
 typedef __file_stream<ostream, ios::in | ios::out, 0> fstream;
 
+// There is one type of character.
+#define ONLY_CHAR(name)                                   \
+    template <typename Character, typename Traits = void> \
+    using basic_##name = enable_if_t<__is_same(Character, char), name>;
+
+ONLY_CHAR(string)
+ONLY_CHAR(istream)
+ONLY_CHAR(ostream)
+ONLY_CHAR(ifstream)
+ONLY_CHAR(ofstream)
+ONLY_CHAR(stringstream)
+ONLY_CHAR(ostringstream)
+
 }

@@ -200,6 +200,17 @@ istream &getline(istream &stream, string &line, char delimiter = '\n') {
     return stream;
 }
 
+istream &getline(istream &&stream, string &line, char delimiter = '\n') {
+    return getline(stream, line, delimiter);
+}
+
+// For a temporary stream.
+template <typename Stream, typename T, typename = enable_if_t<__is_base_of(istream, Stream)>>
+Stream &&operator>>(Stream &&stream, T &value) {
+    static_cast<istream &>(stream) >> value;
+    return static_cast<Stream &&>(stream);
+}
+
 streambuf __standard_input(stdin);
 istream cin(&__standard_input);
 

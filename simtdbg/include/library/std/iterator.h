@@ -127,6 +127,22 @@ template <typename It> class reverse_iterator : public iterator_traits<It> {
     bool operator<(const reverse_iterator &other) const { return other._base < _base; }
 };
 
+template <typename It> class move_iterator : public iterator<input_iterator_tag, __value_of<It>> {
+    It _base;
+
+  public:
+    explicit move_iterator(It base) : _base(base) {}
+    __value_of<It> &&operator*() const { return std::move(*_base); }
+    move_iterator &operator++() { return ++_base, *this; }
+    bool operator==(const move_iterator &other) const { return _base == other._base; }
+    bool operator!=(const move_iterator &other) const { return _base != other._base; }
+};
+
+template <typename It> move_iterator<It> make_move_iterator(It base) { return move_iterator<It>(base); }
+template <typename It> reverse_iterator<It> make_reverse_iterator(It base) {
+    return reverse_iterator<It>(base);
+}
+
 template <typename Container>
 class back_insert_iterator : public iterator<output_iterator_tag, void, void, void, void> {
     Container *_container;

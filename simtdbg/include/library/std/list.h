@@ -135,6 +135,14 @@ template <typename T> struct list : __ring<T> {
     void clear() { *this = list(); }
     void remove(T value) { remove_if(__equals<T>{value}); }
 
+    void reverse() { std::reverse(this->begin(), this->end()); }
+    void unique() { resize(std::distance(this->begin(), std::unique(this->begin(), this->end()))); }
+
+    void resize(size_t size, const T &value = T()) {
+        while (this->_size > size) pop_back();
+        while (this->_size < size) push_back(value);
+    }
+
     template <typename Test> void remove_if(Test test) {
         for (iterator at = this->begin(); at != this->end();) at = test(*at) ? erase(at) : std::next(at);
     }

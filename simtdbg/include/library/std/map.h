@@ -284,11 +284,13 @@ struct multimap : __keyed<__ordered<K, pair<const K, V>, Less>, false> {
 
 template <typename K, typename Hash = hash<K>, typename Same = equal_to<K>>
 struct unordered_set : __keyed<__hashed<K, K, Hash, Same>, true> {
+    explicit unordered_set(size_t, const Hash &hash = Hash()) : unordered_set(hash) {}
     CONTAINER(unordered_set, Hash, __keyed<__hashed<K, K, Hash, Same>, true>)
 };
 
 template <typename K, typename V, typename Hash = hash<K>, typename Same = equal_to<K>>
 struct unordered_map : __mapping<__hashed<K, pair<const K, V>, Hash, Same>> {
+    explicit unordered_map(size_t, const Hash &hash = Hash()) : unordered_map(hash) {}
     CONTAINER(unordered_map, Hash, __mapping<__hashed<K, pair<const K, V>, Hash, Same>>)
 };
 

@@ -166,4 +166,23 @@ template <typename T> class weak_ptr {
     }
 };
 
+#define NULL_FIRST(name, op)                                                            \
+    template <typename... Ts> bool operator op(nullptr_t, const name<Ts...> &pointer) { \
+        return pointer op nullptr;                                                      \
+    }
+
+NULL_FIRST(unique_ptr, ==)
+NULL_FIRST(unique_ptr, !=)
+NULL_FIRST(shared_ptr, ==)
+NULL_FIRST(shared_ptr, !=)
+
+template <typename It, typename T> void uninitialized_fill(It first, It last, const T &value) {
+    for (; first != last; ++first) new (&*first) __value_of<It>(value);
+}
+
+template <typename It, typename Out> Out uninitialized_copy(It first, It last, Out out) {
+    for (; first != last; ++first, ++out) new (&*out) __value_of<Out>(*first);
+    return out;
+}
+
 }

@@ -16,15 +16,37 @@ template <typename It, typename T, typename Add> T accumulate(It first, It last,
 }
 
 // In libstdc++'s order, four at a time, since floating-point sums depend on it.
-template <typename It, typename T = __value_of<It>, typename Add = plus<>>
-T reduce(It first, It last, T total = T(), Add add = Add()) {
+template <typename It, typename T, typename Add, typename F>
+T transform_reduce(It first, It last, T total, Add add, F f) {
     if constexpr (__can_jump<It>) {
         for (; last - first >= 4; first += 4) {
-            T low = add(first[0], first[1]), high = add(first[2], first[3]);
+            T low = add(f(first[0]), f(first[1])), high = add(f(first[2]), f(first[3]));
             total = add(total, T(add(low, high)));
         }
     }
-    return std::accumulate(first, last, total, add);
+    for (; first != last; ++first) total = add(total, f(*first));
+    return total;
+}
+
+template <typename A, typename B, typename T, typename Add, typename F>
+T transform_reduce(A a, A a_end, B b, T total, Add add, F f) {
+    if constexpr (__can_jump<A> && __can_jump<B>) {
+        for (; a_end - a >= 4; a += 4, b += 4) {
+            T low = add(f(a[0], b[0]), f(a[1], b[1])), high = add(f(a[2], b[2]), f(a[3], b[3]));
+            total = add(total, T(add(low, high)));
+        }
+    }
+    for (; a != a_end; ++a, ++b) total = add(total, f(*a, *b));
+    return total;
+}
+
+template <typename A, typename B, typename T> T transform_reduce(A a, A a_end, B b, T total) {
+    return std::transform_reduce(a, a_end, b, total, plus<>(), multiplies<>());
+}
+
+template <typename It, typename T = __value_of<It>, typename Add = plus<>>
+T reduce(It first, It last, T total = T(), Add add = Add()) {
+    return std::transform_reduce(first, last, total, add, [](const __value_of<It> &value) { return value; });
 }
 
 template <typename A, typename B, typename T, typename Add = plus<>, typename Multiply = multiplies<>>

@@ -69,6 +69,7 @@ class ostream : public istream {
         return _flags & boolalpha ? *this << (value ? "true" : "false") : *this << (int)value;
     }
     ostream &operator<<(float value) { return *this << (double)value; }
+    ostream &operator<<(nullptr_t) { return *this << "nullptr"; }
     ostream &operator<<(const char *text) {
         return text ? _field(text, strlen(text)) : (setstate(badbit), *this);
     }
@@ -114,6 +115,18 @@ class ostream : public istream {
 };
 
 typedef ostream iostream;
+
+// For a temporary stream.
+template <typename Stream, typename T, typename = enable_if_t<__is_base_of(ostream, Stream)>>
+Stream &&operator<<(Stream &&stream, const T &value) {
+    static_cast<ostream &>(stream) << value;
+    return static_cast<Stream &&>(stream);
+}
+
+string put_time(const tm *date, const char *format) {
+    char text[1024];
+    return string(text, strftime(text, sizeof text, format, date));
+}
 
 ostream &endl(ostream &stream) { return stream.put('\n'); }
 ostream &ends(ostream &stream) { return stream.put(0); }

@@ -61,7 +61,9 @@ template <typename T> class deque {
     qualifier T &front() qualifier { return *_slots[_first]; }                                       \
     qualifier T &back() qualifier { return *_slots.back(); }                                         \
     Iterator begin() qualifier { return Iterator(_slots.data() + _first); }                          \
-    Iterator end() qualifier { return begin() + size(); }
+    Iterator end() qualifier { return begin() + size(); }                                            \
+    reverse_iterator<Iterator> rbegin() qualifier { return reverse_iterator<Iterator>(end()); }      \
+    reverse_iterator<Iterator> rend() qualifier { return reverse_iterator<Iterator>(begin()); }
 
     ACCESS(iterator, )
     ACCESS(const_iterator, const)
@@ -82,6 +84,23 @@ template <typename T> class deque {
     void pop_front() {
         delete _slots[_first++];
         if (_first > 2 * size() + 16) _slots.erase(_slots.begin(), _slots.begin() + _first), _first = 0;
+    }
+
+    void resize(size_t count, const T &value = T()) {
+        while (size() > count) pop_back();
+        while (size() < count) push_back(value);
+    }
+
+    iterator insert(const_iterator at, T value) {
+        size_t position = (T *const *)at._at - _slots.data();
+        return iterator(&*_slots.insert(_slots.begin() + position, new T(static_cast<T &&>(value))));
+    }
+
+    iterator erase(const_iterator at) {
+        size_t position = (T *const *)at._at - _slots.data();
+        delete _slots[position];
+        _slots.erase(_slots.begin() + position);
+        return iterator(_slots.data() + position);
     }
 
     void clear() {

@@ -197,21 +197,26 @@ template <typename It, typename Engine> void shuffle(It first, It last, Engine &
     T second() const { return _##second; }                                                  \
     template <typename Engine> T operator()(Engine &engine)
 #define UNIT(Real) generate_canonical<Real, 53>(engine)
+// A uniform distribution has no state, so it can stand for its own parameters.
+#define UNIFORM(name)                                \
+    typedef name param_type;                         \
+    T min() const { return _a; }                     \
+    T max() const { return _b; }                     \
+    void reset() {}                                  \
+    name param() const { return *this; }             \
+    void param(const name &other) { *this = other; } \
+    template <typename Engine> T operator()(Engine &engine, name other) { return other(engine); }
 
 template <typename T = int> class uniform_int_distribution {
     DISTRIBUTION(uniform_int_distribution, a, 0, b, numeric_limits<T>::max()) {
         return __draw_up_to(engine, (unsigned long)_b - (unsigned long)_a) + _a;
     }
-    T min() const { return _a; }
-    T max() const { return _b; }
-    void reset() {}
+    UNIFORM(uniform_int_distribution)
 };
 
 template <typename T = double> class uniform_real_distribution {
     DISTRIBUTION(uniform_real_distribution, a, 0, b, 1) { return UNIT(T) * (_b - _a) + _a; }
-    T min() const { return _a; }
-    T max() const { return _b; }
-    void reset() {}
+    UNIFORM(uniform_real_distribution)
 };
 
 // Marsaglia's polar method, which makes two values at a time.
@@ -260,6 +265,72 @@ class bernoulli_distribution {
     explicit bernoulli_distribution(double p = 0.5) : _p(p) {}
     double p() const { return _p; }
     template <typename Engine> bool operator()(Engine &engine) { return UNIT(double) < _p; }
+};
+
+// Marsaglia and Tsang's method.
+template <typename T = double> class gamma_distribution {
+    normal_distribution<T> _normal;
+
+    DISTRIBUTION(gamma_distribution, alpha, 1, beta, 1) {
+        T shape = (_alpha < 1 ? _alpha + 1 : _alpha) - 1 / T(3), step = 1 / sqrt(9 * shape), n, cube, u;
+        do {
+            do cube = 1 + step * (n = _normal(engine));
+            while (cube <= 0);
+            cube = cube * cube * cube;
+            u = UNIT(T);
+        } while (u > 1 - 0.0331 * n * n * n * n && log(u) > 0.5 * n * n + shape * (1.0 - cube + log(cube)));
+        if (_alpha >= 1) return shape * cube * _beta;
+        do u = UNIT(T);
+        while (u == 0);
+        return pow(u, 1 / _alpha) * shape * cube * _beta;
+    }
+};
+
+template <typename T = int> class geometric_distribution {
+    double _p;
+
+  public:
+    typedef T result_type;
+    explicit geometric_distribution(double p = 0.5) : _p(p) {}
+    template <typename Engine> T operator()(Engine &engine) {
+        return (T)(log(1 - UNIT(double)) / log(1 - _p));
+    }
+};
+
+// For larger means these two would need libstdc++'s rejection methods to give its numbers.
+template <typename T = int> class poisson_distribution {
+    double _mean;
+
+  public:
+    typedef T result_type;
+    explicit poisson_distribution(double mean = 1) : _mean(mean) {}
+
+    template <typename Engine> T operator()(Engine &engine) {
+        if (_mean >= 12)
+            __simt_service<void>("refuse", "a std::poisson_distribution with a mean of 12 or more");
+        T count = 0;
+        for (double product = 1; (product *= UNIT(double)) > exp(-_mean);) count++;
+        return count;
+    }
+};
+
+template <typename T = int> class binomial_distribution {
+    T _trials;
+    double _p;
+
+  public:
+    typedef T result_type;
+    explicit binomial_distribution(T trials = 1, double p = 0.5) : _trials(trials), _p(p) {}
+
+    template <typename Engine> T operator()(Engine &engine) {
+        double rarer = _p <= 0.5 ? _p : 1 - _p, waited = 0;
+        if (_trials * rarer >= 8)
+            __simt_service<void>("refuse", "a std::binomial_distribution with a mean of 8 or more");
+        T count = 0;
+        while (count < _trials && (waited -= log(1 - UNIT(double)) / (_trials - count)) <= -log(1 - rarer))
+            count++;
+        return _p <= 0.5 ? count : _trials - count;
+    }
 };
 
 template <typename T = int> class discrete_distribution {

@@ -68,6 +68,12 @@ void partial_sort(It first, It middle, It last, Less less = Less()) {
     std::sort_heap(first, middle, less);
 }
 
+template <typename It, typename Less = less<>> bool is_heap(It first, It last, Less less = Less()) {
+    for (ptrdiff_t child = 1; child < last - first; child++)
+        if (less(first[(child - 1) / 2], first[child])) return false;
+    return true;
+}
+
 // Sorting.
 
 template <typename It, typename Less> void __insertion_sort(It first, ptrdiff_t count, Less &less) {
@@ -151,6 +157,10 @@ template <typename It, typename Less = less<>> bool next_permutation(It first, I
     return std::reverse(first + pivot + 1, last), true;
 }
 
+template <typename It, typename Less = less<>> bool prev_permutation(It first, It last, Less less = Less()) {
+    return std::next_permutation(first, last, [&](const auto &a, const auto &b) { return less(b, a); });
+}
+
 // Ordered ranges.
 
 #define BISECT(name, goes_before)                                      \
@@ -186,6 +196,17 @@ Out merge(A a, A a_end, B b, B b_end, Out out, Less less = Less()) {
         else *out = *a, ++a;
     }
     return std::copy(b, b_end, std::copy(a, a_end, out));
+}
+
+template <typename It, typename Less = less<>> void inplace_merge(It first, It, It last, Less less = Less()) {
+    std::stable_sort(first, last, less);
+}
+
+template <typename A, typename B, typename Less = less<>>
+bool includes(A a, A a_end, B b, B b_end, Less less = Less()) {
+    for (; a != a_end && b != b_end && !less(*b, *a); ++a)
+        if (!less(*a, *b)) ++b;
+    return b == b_end;
 }
 
 // Each keeps some of: what only `a` has, what both have, and what only `b` has.

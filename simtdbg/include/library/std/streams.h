@@ -81,12 +81,19 @@ class streambuf final {
     }
 };
 
+struct __stream_failure : runtime_error {
+    explicit __stream_failure(const string &text) : runtime_error(text + ": iostream error") {}
+};
+
+void __throw_stream_failure() { throw __stream_failure("basic_ios::clear"); }
+
 class ios_base {
   public:
     typedef int fmtflags;
     typedef int iostate;
     typedef int openmode;
     typedef int seekdir;
+    typedef __stream_failure failure;
 
     static constexpr int boolalpha = 1, dec = 2, fixed = 4, hex = 8, internal = 16, left = 32, oct = 64,
                          right = 128;
@@ -102,6 +109,8 @@ class ios_base {
     int _flags = skipws | dec, _state = goodbit;
     streamsize _width = 0, _precision = 6;
     char _fill = ' ';
+    int _exceptions = 0;
+    void (*_throw)() = nullptr; // a pointer, so that only a program that asks for exceptions contains them
 
     constexpr explicit ios_base(streambuf *buffer) : _buffer(buffer) {}
     ios_base(const ios_base &) = delete;
@@ -133,8 +142,21 @@ class ios_base {
     }
 
     iostate rdstate() const { return _state; }
-    void clear(iostate state = goodbit) { _state = state; }
-    void setstate(iostate state) { _state |= state; }
+    void setstate(iostate state) { clear(_state | state); }
+
+    void clear(iostate state = goodbit) {
+        _state = state;
+        if (state & _exceptions) _throw();
+    }
+
+    iostate exceptions() const { return _exceptions; }
+
+    void exceptions(iostate states) {
+        _exceptions = states;
+        _throw = __throw_stream_failure;
+        clear(_state);
+    }
+
     bool good() const { return !_state; }
     bool eof() const { return _state & eofbit; }
     bool bad() const { return _state & badbit; }

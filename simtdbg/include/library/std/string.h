@@ -78,6 +78,9 @@ class string {
 
     string &operator=(const string &other) { return assign(other._data, other._size); }
     string &operator=(const char *text) { return assign(text, strlen(text)); }
+    string &operator=(initializer_list<char> characters) {
+        return assign(characters.begin(), characters.size());
+    }
     string &operator=(char c) { return assign(&c, 1); }
     string &operator=(string &&other) {
         string taken(static_cast<string &&>(other));
@@ -169,6 +172,12 @@ class string {
     }
     string &insert(size_t at, const string &other) { return replace(at, 0, other); }
     string &insert(size_t at, size_t count, char c) { return replace(at, 0, count, c); }
+    string &insert(size_t at, const char *text, size_t length) { return insert(at, string(text, length)); }
+    template <typename It, typename = __if_iterator<It>>
+    iterator insert(const_iterator at, It first, It last) {
+        size_t position = at - begin();
+        return insert(position, string(first, last)).begin() + position;
+    }
     iterator insert(const_iterator at, char c) { return insert(at, 1, c); }
     iterator insert(const_iterator at, size_t count, char c) {
         size_t position = at - begin();
@@ -215,6 +224,13 @@ class string {
         return substr(from, count).compare(other);
     }
 
+    int compare(size_t from, size_t count, const char *text, size_t length) const {
+        return compare(from, count, string(text, length));
+    }
+    size_t find(const char *part, size_t from, size_t length) const {
+        return find(string(part, length), from);
+    }
+
     size_t find(const string &part, size_t from = 0) const {
         for (; from <= _size && part._size <= _size - from; from++)
             if (!memcmp(_data + from, part._data, part._size)) return from;
@@ -246,6 +262,24 @@ class string {
     FIND_AMONG(find_last_of, _last, npos, true)
     FIND_AMONG(find_last_not_of, _last, npos, false)
 };
+
+template <typename Character> struct char_traits {
+    typedef Character char_type;
+    typedef int int_type;
+    static constexpr int eof() { return -1; }
+
+    static constexpr size_t length(const Character *text) {
+        size_t count = 0;
+        while (text[count]) count++;
+        return count;
+    }
+};
+
+inline namespace literals {
+inline namespace string_literals {
+string operator"" s(const char *text, size_t length) { return string(text, length); }
+}
+}
 
 // Templates, as in the standard, so that nothing is turned into a string just to be added or compared.
 template <typename S> using __if_string = enable_if_t<__is_base_of(string, S)>;

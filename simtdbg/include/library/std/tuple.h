@@ -12,6 +12,8 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     tuple<Rest...> _tail;
 
     constexpr tuple() : _head(), _tail() {}
+    tuple(const tuple &) = default;
+    tuple(tuple &&) = default;
     constexpr tuple(T head, Rest... tail)
         : _head(static_cast<T &&>(head)), _tail{static_cast<Rest &&>(tail)...} {}
     template <typename U, typename... Us>
@@ -19,10 +21,17 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     template <typename A, typename B>
     constexpr tuple(const pair<A, B> &other) : _head(other.first), _tail(other.second) {}
 
+    tuple &operator=(tuple &&other) {
+        _head = static_cast<T &&>(other._head);
+        _tail = static_cast<tuple<Rest...> &&>(other._tail);
+        return *this;
+    }
+
     // These assign through references, for `tie`.
     template <typename Other> void _assign(const Other &other) {
         _head = other._head, _tail._assign(other._tail);
     }
+    tuple &operator=(const tuple &other) { return _assign(other), *this; }
     template <typename... Us> tuple &operator=(const tuple<Us...> &other) { return _assign(other), *this; }
     template <typename A, typename B> tuple &operator=(const pair<A, B> &other) {
         return _head = other.first, _tail._head = other.second, *this;
@@ -46,6 +55,12 @@ template <typename... Ts> constexpr tuple<Ts...> make_tuple(Ts... values) {
 }
 template <typename... Ts> constexpr tuple<Ts &...> tie(Ts &...variables) {
     return tuple<Ts &...>(variables...);
+}
+
+template <typename... Ts> tuple(Ts...) -> tuple<Ts...>;
+
+template <typename... Ts> constexpr tuple<Ts &&...> forward_as_tuple(Ts &&...values) {
+    return tuple<Ts &&...>(static_cast<Ts &&>(values)...);
 }
 
 struct __ignore {
@@ -101,6 +116,18 @@ constexpr Element &&get(T &&values) {
     return static_cast<Element &&>(std::get<i>(values));
 }
 
+template <typename Wanted, typename T, typename... Rest> constexpr size_t __position_of() {
+    if constexpr (__is_same(Wanted, T)) return 0;
+    else return 1 + __position_of<Wanted, Rest...>();
+}
+
+template <typename T, typename... Ts> constexpr T &get(tuple<Ts...> &values) {
+    return std::get<__position_of<T, Ts...>()>(values);
+}
+template <typename T, typename... Ts> constexpr const T &get(const tuple<Ts...> &values) {
+    return std::get<__position_of<T, Ts...>()>(values);
+}
+
 template <typename F, typename Tuple, size_t... i>
 constexpr decltype(auto) __apply(F &f, Tuple &values, index_sequence<i...>) {
     return f(std::get<i>(values)...);
@@ -108,6 +135,16 @@ constexpr decltype(auto) __apply(F &f, Tuple &values, index_sequence<i...>) {
 
 template <typename F, typename Tuple> constexpr decltype(auto) apply(F &&f, Tuple &&values) {
     return __apply(f, values, make_index_sequence<tuple_size<remove_reference_t<Tuple>>::value>());
+}
+
+template <typename... Ts> tuple<Ts...> tuple_cat(tuple<Ts...> values) { return values; }
+
+template <typename... Ts, typename... Us, typename... More>
+auto tuple_cat(tuple<Ts...> a, tuple<Us...> b, More... more) {
+    auto join = [&](auto &...x) {
+        return std::apply([&](auto &...y) { return tuple<Ts..., Us...>{x..., y...}; }, b);
+    };
+    return std::tuple_cat(std::apply(join, a), more...);
 }
 
 struct nullopt_t {

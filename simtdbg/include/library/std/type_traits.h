@@ -94,6 +94,7 @@ template <> struct decay<void> {
 RELATION(is_same, __is_same(T, U))
 RELATION(is_base_of, __is_base_of(T, U))
 RELATION(is_convertible, __is_convertible(T, U))
+RELATION(is_assignable, __is_assignable(T, U))
 
 template <typename T, typename... Arguments>
 struct is_constructible : bool_constant<__is_constructible(T, Arguments...)> {};
@@ -155,6 +156,17 @@ PREDICATE(is_signed, is_floating_point_v<T> || __is_same(remove_cv_t<T>, char) |
                          __is_same(remove_cv_t<T>, long long))
 PREDICATE(is_unsigned, is_integral_v<T> && !is_signed_v<T>)
 PREDICATE(is_trivially_copyable, __is_trivially_copyable(T))
+PREDICATE(is_trivial, __is_trivial(T))
+PREDICATE(is_pod, __is_pod(T))
+PREDICATE(is_empty, __is_empty(T))
+PREDICATE(is_union, __is_union(T))
+PREDICATE(is_polymorphic, __is_polymorphic(T))
+PREDICATE(is_abstract, __is_abstract(T))
+PREDICATE(is_aggregate, __is_aggregate(T))
+PREDICATE(is_object, !is_function_v<T> && !is_reference_v<T> && !is_void_v<T>)
+PREDICATE(is_trivially_destructible, __has_trivial_destructor(T))
+PREDICATE(is_copy_assignable, __is_assignable(T &, const T &))
+PREDICATE(is_move_assignable, __is_assignable(T &, T &&))
 PREDICATE(is_default_constructible, __is_constructible(T))
 PREDICATE(is_copy_constructible, __is_constructible(T, const T &))
 PREDICATE(is_move_constructible, __is_constructible(T, T &&))
@@ -174,6 +186,17 @@ template <typename T> struct alignment_of : integral_constant<size_t, alignof(T)
 template <typename T> struct extent : integral_constant<size_t, 0> {};
 template <typename T, size_t N> struct extent<T[N]> : integral_constant<size_t, N> {};
 template <typename T> constexpr size_t extent_v = extent<T>::value;
+template <typename T> struct rank : integral_constant<size_t, 0> {};
+template <typename T, size_t N> struct rank<T[N]> : integral_constant<size_t, rank<T>::value + 1> {};
+template <typename T> constexpr size_t rank_v = rank<T>::value;
+
+template <size_t size, size_t alignment = 16> struct aligned_storage {
+    struct type {
+        alignas(alignment) unsigned char bytes[size];
+    };
+};
+template <size_t size, size_t alignment = 16>
+using aligned_storage_t = typename aligned_storage<size, alignment>::type;
 
 template <typename T, typename... Rest> struct common_type {
     typedef decay_t<T> type;

@@ -95,6 +95,11 @@ PAIR_RELATION(>, y < x)
 PAIR_RELATION(<=, !(y < x))
 PAIR_RELATION(>=, !(x < y))
 
+enum class byte : unsigned char {};
+template <typename T> constexpr T to_integer(byte value) { return T(value); }
+template <typename T> constexpr T *launder(T *pointer) { return pointer; }
+
+enum class align_val_t : size_t {};
 struct nothrow_t {};
 const nothrow_t nothrow = {};
 
@@ -106,3 +111,9 @@ template <typename T> T *__allocate(size_t count) {
 
 void *operator new(size_t bytes, const std::nothrow_t &) { return malloc(bytes); }
 void *operator new[](size_t bytes, const std::nothrow_t &) { return malloc(bytes); }
+
+// Every block has every alignment.
+void *operator new(size_t bytes, std::align_val_t) { return operator new(bytes); }
+void *operator new[](size_t bytes, std::align_val_t) { return operator new(bytes); }
+void operator delete(void *block, std::align_val_t) { operator delete(block); }
+void operator delete[](void *block, std::align_val_t) { operator delete(block); }

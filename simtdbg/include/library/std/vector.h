@@ -1,9 +1,10 @@
 // <vector> and <array>.
 namespace std {
 
-// Containers always use `new`. This only lets programs name the default.
 template <typename T> struct allocator {
     typedef T value_type;
+    allocator() {}
+    template <typename U> allocator(const allocator<U> &) {}
     T *allocate(size_t count) { return __allocate<T>(count); }
     void deallocate(T *block, size_t) { ::operator delete(block); }
 };
@@ -74,21 +75,30 @@ template <typename T, size_t N> struct array {
     }
 };
 
+template <typename T, typename... Rest> array(T, Rest...) -> array<T, 1 + sizeof...(Rest)>;
+
 // `vector<bool>` is no special case: it holds a byte for each element.
 template <typename T, typename Allocator = allocator<T>> class vector {
     T *_data = nullptr;
     size_t _size = 0, _capacity = 0;
 
+    static T *_allocate(size_t count) {
+        if constexpr (!__is_empty(Allocator)) __simt_unsupported("an allocator that has members");
+        return Allocator().allocate(count);
+    }
+
+    void _release() {
+        if (_data) Allocator().deallocate(_data, _capacity);
+    }
+
     void _move_to(T *block, size_t capacity) {
-        if constexpr (!__is_same(Allocator, allocator<T>))
-            __simt_unsupported("a std::vector with its own allocator");
         if constexpr (__is_trivially_copyable(T)) {
             if (_size) __simt_copy(block, _data, _size * sizeof(T));
         } else {
             for (size_t i = 0; i < _size; i++) new (block + i) T(static_cast<T &&>(_data[i]));
             for (size_t i = 0; i < _size; i++) _data[i].~T();
         }
-        ::operator delete(_data);
+        _release();
         _data = block;
         _capacity = capacity;
     }
@@ -139,7 +149,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     // The new element is made first, as its arguments may be old elements.
     template <typename... Arguments> void _grow_with(Arguments &&...arguments) {
         size_t capacity = _size ? 2 * _size : 1;
-        T *block = __allocate<T>(capacity);
+        T *block = _allocate(capacity);
         new (block + _size) T(static_cast<Arguments &&>(arguments)...);
         _move_to(block, capacity);
     }
@@ -158,6 +168,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
 
   public:
     size_t size() const { return _size; }
+    typedef Allocator allocator_type;
     size_t capacity() const { return _capacity; }
     size_t max_size() const { return LONG_MAX / sizeof(T); }
     CONTIGUOUS(__cursor<T>, __cursor<const T>)
@@ -177,7 +188,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
 
     ~vector() {
         _shorten(0);
-        ::operator delete(_data);
+        _release();
     }
 
     vector &operator=(const vector &other) {
@@ -203,11 +214,11 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     const T &at(size_t i) const { return _data[__checked_index("vector::_M_range_check", i, _size)]; }
 
     void reserve(size_t capacity) {
-        if (capacity > _capacity) _move_to(__allocate<T>(capacity), capacity);
+        if (capacity > _capacity) _move_to(_allocate(capacity), capacity);
     }
 
     void shrink_to_fit() {
-        if (_size < _capacity) _move_to(_size ? __allocate<T>(_size) : nullptr, _size);
+        if (_size < _capacity) _move_to(_size ? _allocate(_size) : nullptr, _size);
     }
 
     void resize(size_t size) {
