@@ -13,14 +13,14 @@ from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.lowering.probes import make_probe
 from simtdbg.frontend.options import CompileOptions
 from simtdbg.frontend.preprocessor import Preprocessor
-from simtdbg.frontend.semantics import entities, expressions, overloads, scopes, tree
+from simtdbg.frontend.semantics import entities, expressions, members, overloads, scopes, tree
 from simtdbg.frontend.syntax import sides
 from simtdbg.frontend.syntax.code import Code
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.probes import Probe
 from simtdbg.source import SourceFile, Span
 
-RECURSION_LIMIT = 30_000
+RECURSION_LIMIT = 60_000
 _HOST_ONLY = (".c", ".cc", ".cpp", ".cxx")
 
 
@@ -132,7 +132,7 @@ class Compilation:
             return make_probe(self._linker, self._read_expression(text, function, scope), function)
 
     def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
-        file = SourceFile("<expression>", text)
+        file = SourceFile(members.PROBE_FILE, text)
         viewpoint = scope.names if scope and isinstance(scope.names, Viewpoint) else None
         root = viewpoint and viewpoint.scope.root
         units = [unit for unit in self._units if unit.scope is root] or self._units

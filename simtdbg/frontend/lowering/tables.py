@@ -9,7 +9,7 @@ from simtdbg.frontend.lowering import calls, functions
 from simtdbg.frontend.lowering.builder import U64, Place, constant
 from simtdbg.frontend.semantics import entities, literals
 from simtdbg.frontend.semantics.layout import POINTER_SIZE
-from simtdbg.frontend.semantics.types import LONG, Class, Type
+from simtdbg.frontend.semantics.types import LONG, Array, Class, Pointer, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Side
 from simtdbg.ir.scalars import POINTER
@@ -20,10 +20,38 @@ if TYPE_CHECKING:
     from simtdbg.frontend.lowering.linker import Linker
 
 _HEADER = 2 * POINTER_SIZE
+_LETTERS = {"void": "v", "bool": "b", "char": "c", "signed char": "a", "unsigned char": "h", "wchar_t": "w"}
+_LETTERS |= {
+    "short": "s",
+    "unsigned short": "t",
+    "int": "i",
+    "unsigned int": "j",
+    "float": "f",
+    "double": "d",
+}
+_LETTERS |= {
+    "long": "l",
+    "unsigned long": "m",
+    "long long": "x",
+    "unsigned long long": "y",
+    "long double": "e",
+}
 
 
 def _word(value: int) -> bytes:
     return (value % 2**64).to_bytes(POINTER_SIZE, "little")
+
+
+def _mangled(type: Type) -> str:
+    """What `typeid` calls a type. It agrees with g++ except for instances of templates and for functions."""
+    qualifiers = "V" * type.volatile + "K" * type.const
+    if isinstance(type, Pointer):
+        return f"{qualifiers}P{_mangled(type.target)}"
+    if isinstance(type, Array):
+        return f"A{type.length}_{_mangled(type.element)}"
+    name = str(type.plain)
+    parts = "".join(f"{len(part)}{part}" for part in name.split("::"))
+    return qualifiers + (_LETTERS.get(name) or (f"N{parts}E" if "::" in name else parts))
 
 
 class Tables:
@@ -78,12 +106,12 @@ class Tables:
                 hashlib.sha256(str(base).encode()).digest()[:POINTER_SIZE] + _word(offset)
                 for base, offset in bases or [(type, 0)]
             ]
-            data = _word(0) + b"".join(listed) + _word(0)
+            data = 2 * _word(0) + b"".join(listed) + _word(0)
             info = self.linker.read_only(
                 f"(type {type})", LONG.array(len(data) // POINTER_SIZE), data, side, span
             )
-            info.relocations.append(
-                Relocation(0, self.linker.string(literals.string(str(type).encode(), span), side))
-            )
+            for index, name in enumerate((str(type), _mangled(type))):
+                text = self.linker.string(literals.string(name.encode(), span), side)
+                info.relocations.append(Relocation(index * POINTER_SIZE, text))
             self._made[type, side] = info
         return self._made[type, side]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
+    calls,
     constants,
     conversions,
     declarators,
@@ -29,6 +30,7 @@ from simtdbg.frontend.semantics.types import (
     SIZE,
     UNSIGNED,
     VOID,
+    Class,
     Pointer,
     Type,
     is_arithmetic,
@@ -205,3 +207,19 @@ def _operation(name: str, values: list[tree.Expr], span: Span) -> tree.Expr:
     types = [own if scalar is row.type else NUMBER_OF[scalar] for scalar in (*row.operands, row.result)]
     operands = [folding.convert(value, type) for value, type in zip(values, types, strict=False)]
     return folding.operate(name, types[-1], operands, span)
+
+
+def read_typeid(r: Reader) -> tree.Expr:
+    start = r.at
+    r.take()
+    r.expect("(")
+    type = declarators.try_type_id(r, (")",))
+    operand = None if type else conversions.materialized(expressions.read_expression(r))
+    r.expect(")")
+    span, pointer = r.span_from(start), VOID.pointer
+    type = operand.type if operand else type
+    assert type
+    info: tree.Expr = tree.TypeInfo(pointer, span, type.referent.plain)
+    if operand and isinstance(type, Class) and type.record.completed().tables:
+        info = calls.table_entry(conversions.address_of(operand), calls.TYPE_SLOT, pointer)
+    return calls.call_library(r.scope, "__simt_typeid", [info], span)

@@ -18,7 +18,7 @@ from simtdbg.frontend.semantics import (
     tree,
     variables,
 )
-from simtdbg.frontend.semantics.entities import Field, Record, Synonym, TypeName, Variable
+from simtdbg.frontend.semantics.entities import NOWHERE, Field, Record, Synonym, TypeName, Variable
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, Type, innermost, is_integer
 from simtdbg.frontend.syntax.outline import ACCESS_WORDS, Item, Kind, skip_angles, skip_element
@@ -125,7 +125,7 @@ def define(record: Record, head: Bookmark) -> None:
     packing = 1 if "packed" in attributes.words else r.code.packing_at(r.at)
     placer = scope.program.layouts[record] = layout.Layout(record, packing)
     placer.place_bases(bases, any("virtual" in item.words for item in items))
-    _read_members(r.fork(r.at, scope), record, items, hidden=key == "class")
+    _read_members(r.fork(r.at, scope), record, items, "private" if key == "class" else "public")
     placer.finish(attributes.alignment)
     del scope.program.layouts[record]
     layout.fill_tables(record, [name for item in items if "virtual" in item.words for name in item.names])
@@ -157,17 +157,17 @@ def _read_bases(r: Reader, record: Record, key: str) -> list[Record]:
             return bases
 
 
-def _read_members(r: Reader, record: Record, items: list[Item], hidden: bool) -> None:
+def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> None:
     """Only fields are read now. Everything else waits for its name to be looked up."""
     scope = r.scope
     friends = record.friends = scope.child(ScopeKind.FRIENDS)
     friends.prefix = (scope.enclosing(ScopeKind.NAMESPACE) or scope).prefix
     for owner in (scope, friends):
         owner.read_pending = partial(_read_member, r.fork(r.at, owner), items)
-    fields = []
+    fields, accesses = [], dict[str, str]()
     for number, item in enumerate(items):
         if item.kind is Kind.ACCESS:
-            hidden = r.texts[item.start] != "public"
+            access = r.texts[item.start]
             if r.texts[item.start + 1] != ":":
                 raise r.fork(item.start + 1).expected("':'")
         elif item.kind is Kind.USING and item.names[0] in r.texts[item.start : item.end - 2]:
@@ -176,16 +176,21 @@ def _read_members(r: Reader, record: Record, items: list[Item], hidden: bool) ->
             owner = friends if "friend" in item.words else scope
             for name in item.names:
                 owner.pending[name] = [*owner.pending.get(name, ()), number]
+                accesses[name] = "public" if accesses.get(name) == "public" else access
             anonymous = item.kind is Kind.TYPE and not item.names
             if anonymous or (item.kind is Kind.OBJECT and not item.words & {"static", "typedef", "template"}):
                 fields.append(number)
-                record.has_hidden_fields |= hidden
+                record.has_hidden_fields |= access != "public"
+    # Who a class's friends are is not worked out, so one that has any hides nothing.
+    if not scope.library and not any("friend" in item.words for item in items):
+        record.hidden = {name: word for name, word in accesses.items() if word != "public"}
     for number in fields:
         scope.read_now(number)
 
 
 def _read_member(r: Reader, items: list[Item], number: int) -> None:
-    declarations.read_item(r.fork(items[number].start), items[number])
+    with r.scope.program.instantiating(r.scope.prefix, NOWHERE):
+        declarations.read_item(r.fork(items[number].start), items[number])
 
 
 def read_field(r: Reader, declarator: declarators.Declarator) -> None:

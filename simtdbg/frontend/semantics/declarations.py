@@ -112,6 +112,8 @@ def read_simple_declaration(r: Reader, words: frozenset[str] = frozenset()) -> l
     specifiers.words |= words
     if specifiers.type and r.accept(";"):
         return classes.declare_anonymous(r, specifiers, start)
+    if r.peek(-1) == "}" and r.at > start and r.at_name() and (r.at_name(1) or r.peek(1) in ("*", "&", "<")):
+        raise r.expected("';'")
     if specifiers.type is None and not (r.at_name() or r.peek() in ("~", "operator", "::")):
         raise r.expected("a declaration")
     statements: list[tree.Statement] = []

@@ -278,6 +278,7 @@ class Record:
         self.facts: dict[str, bool] = {}  # what `special_members` has worked out
         self.inherited: dict[Function, Function] = {}  # its own constructor for each of a base's
         self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
+        self.hidden: dict[str, str] = {}  # the names that are wholly `private` or `protected`
         self.read_members: set[TemplateSource] = set()
 
     def completed(self) -> Record:

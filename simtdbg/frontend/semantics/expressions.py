@@ -292,14 +292,25 @@ def _read_postfix(r: Reader, expr: tree.Expr, start: int) -> tree.Expr:
             expr = operators.postfix(r.take(), expr, r.span_from(start), r.scope)
         elif chevrons := _launch_opener(r):
             r.at += chevrons
-            configuration = [read_initializer_clause(r)]
-            while r.accept(","):
-                configuration.append(read_initializer_clause(r))
-            for _ in range(3):
-                r.expect(">")
+            configuration = _read_configuration(r)
             expr = calls.launch(expr, configuration, read_arguments(r), r.span_from(start), r.scope)
         else:
             return expr
+
+
+def _read_configuration(r: Reader) -> list[tree.Expr]:
+    end = r.at
+    while r.texts[end : end + 4] != [">", ">", ">", "("]:
+        if r.texts[end] in (";", ")", "}", ""):
+            last = next((at for at in range(end, r.at, -1) if r.texts[at - 1] == ">"), end)
+            raise r.fork(last).expected("'>>>' and the kernel's arguments")
+        end = r.code.after(end)
+    configuration = [read_initializer_clause(r)]
+    while r.accept(","):
+        configuration.append(read_initializer_clause(r))
+    for _ in range(3):
+        r.expect(">")
+    return configuration
 
 
 def _launch_opener(r: Reader) -> int:
@@ -349,8 +360,10 @@ def _read_keyword(r: Reader) -> tree.Expr:
         if this := members.this_pointer(r.scope, span):
             return this
         raise CompileError("there is no 'this' here", span)
-    if text in ("typeid", "noexcept"):
-        raise UnsupportedError(f"the operator '{text}'", r.code.span(start, r.code.after(start + 1)))
+    if text == "typeid":
+        return builtins.read_typeid(r)
+    if text == "noexcept":
+        raise UnsupportedError("the operator 'noexcept'", r.code.span(start, r.code.after(start + 1)))
     raise r.expected("an expression")
 
 

@@ -11,6 +11,7 @@ from simtdbg.source import Span
 
 _CHARACTERS = {"": CHAR, "u8": CHAR, "u": types.CHAR16, "U": types.CHAR32, "L": types.WCHAR}
 _FLOATS = {"": types.DOUBLE, "f": types.FLOAT, "l": types.LONG_DOUBLE}
+_SUFFIXES_ELSEWHERE = ("h", "min", "s", "ms", "us", "ns", "sv", "i", "if", "f16", "bf16")
 _INTEGERS = {"": (INT, LONG), "l": (LONG,), "ll": (LONG_LONG,)}
 
 
@@ -24,7 +25,11 @@ def read(r: Reader) -> tree.Expr:
         r.take()
     texts, span = r.texts[start : r.at], r.span_from(start)
     type = max((_CHARACTERS[encoding_prefix(text)] for text in texts), key=lambda type: type.size)
-    return string([unit for text in texts for unit in code_units(text, type.size, span)], span, type)
+    units = [unit for text in texts for unit in code_units(text, type.size, span)]
+    value, suffix = string(units, span, type), r.peek(-1).rpartition('"')[2]
+    if not suffix and r.at_name() and (r.span.file, r.span.start) == (span.file, span.end):
+        suffix = r.take()
+    return _user_defined(r, suffix, [value, folding.size(len(units), span)]) if suffix else value
 
 
 def string(units: list[int] | bytes, span: Span, type: Number = CHAR) -> tree.String:
@@ -56,15 +61,16 @@ def _number(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
             if allowed and type.scalar and type.scalar.wrap(value) == value:
                 return tree.Const(type, span, value, is_null=value == 0)
         raise CompileError("this integer is too large for any type", span)
-    return _user_defined(r, numeral, span)
+    widest = types.LONG_DOUBLE if isinstance(value, float) else types.UNSIGNED_LONG_LONG
+    return _user_defined(r, numeral.suffix, [tree.Const(widest, span, value)])
 
 
-def _user_defined(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
-    found = lookup.find(r.scope, f'operator""{numeral.suffix}')
+def _user_defined(r: Reader, suffix: str, arguments: list[tree.Expr]) -> tree.Expr:
+    span, found = arguments[0].span, lookup.find(r.scope, f'operator""{suffix}')
     if not isinstance(found, Overloads):
-        if numeral.suffix in ("h", "min", "s", "ms", "us", "ns", "i", "if", "f16", "bf16"):
-            raise UnsupportedError(f"literals with the suffix '{numeral.suffix}'", span)
-        raise CompileError(f"'{numeral.suffix}' is no suffix for this number", span)
-    type = types.LONG_DOUBLE if isinstance(numeral.value, float) else types.UNSIGNED_LONG_LONG
-    callee = tree.Candidates(types.OVERLOADED, span, found.name, found.functions)
-    return calls.call(callee, [tree.Const(type, span, numeral.value)], span, r.scope)
+        if suffix in _SUFFIXES_ELSEWHERE:
+            raise UnsupportedError(f"literals with the suffix '{suffix}'", span)
+        raise CompileError(f"'{suffix}' is no suffix for this literal", span)
+    return calls.call(
+        tree.Candidates(types.OVERLOADED, span, found.name, found.functions), arguments, span, r.scope
+    )

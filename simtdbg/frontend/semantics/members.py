@@ -21,6 +21,7 @@ from simtdbg.frontend.syntax.outline import DESTRUCTOR
 from simtdbg.source import Span
 
 MAX_ARROWS = 32
+PROBE_FILE = "<expression>"  # a debugger may look at any member
 
 
 def field_of(object: tree.Expr, field: Field, span: Span) -> tree.Expr:
@@ -73,6 +74,7 @@ def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
     entity = name.entity
     if entity is None:
         raise problems.no_field(record, name.text, name.span)
+    _check_access(record, name, r.scope)
     if isinstance(entity, Field):
         return field_of(object, entity, span)
     if isinstance(entity, Overloads):
@@ -81,6 +83,19 @@ def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
             OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier)
         )
     return expressions.refer(name, r.scope)
+
+
+def _check_access(record: Record, name: names.Name, scope: Scope) -> None:
+    owner = next((one for one, _ in record.ancestors() if one.scope and one.scope.own(name.text)), None)
+    access = owner and owner.hidden.get(name.text)
+    if owner is None or not access or name.span.file.name == PROBE_FILE:
+        return
+    inside = scope.enclosing(ScopeKind.CLASS)
+    while inside and inside.record and inside.parent:
+        if inside.record is owner or (access == "protected" and inside.record.offset_of(owner) is not None):
+            return
+        inside = inside.parent.enclosing(ScopeKind.CLASS)
+    raise CompileError(f"'{name.text}' is {access} in '{owner.type}'", name.span)
 
 
 def _follow_arrow(object: tree.Expr, scope: Scope) -> tree.Expr:

@@ -10,12 +10,14 @@ from simtdbg.frontend.semantics.entities import (
     AliasTemplate,
     ClassTemplate,
     Entity,
+    Field,
     FunctionTemplate,
     Namespace,
     Overloads,
     Pack,
     Record,
     Refused,
+    Synonym,
     Template,
     TypeName,
     Unbound,
@@ -112,13 +114,18 @@ def _read_qualifier(r: Reader) -> Scope | Type | None:
         if r.texts[end + 1] == "*":
             raise UnsupportedError("pointers to members", r.code.span(start, end + 2))
         name = _read_component(r, qualifier, None, types_only=True)
-        r.expect("::")
         qualifier = _scope_of(name, r.scope)
+        r.expect("::")
 
 
 def _takes_arguments(r: Reader, qualifier: Scope | Type | None) -> bool:
     """Before `<`: false for a value, so that `a < b > ::c` compares."""
-    return bool(qualifier) or not isinstance(lookup.find(r.scope, r.peek()), Variable)
+    if isinstance(qualifier, Type) or r.peek() == "template":
+        return r.peek() == "template"
+    found = lookup.find_in(qualifier, r.peek()) if qualifier else lookup.find(r.scope, r.peek())
+    return (
+        found.is_template if isinstance(found, Unbound) else not isinstance(found, Variable | Synonym | Field)
+    )
 
 
 def _scope_of(name: Name, scope: Scope) -> Scope | Type:

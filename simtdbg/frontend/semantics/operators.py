@@ -160,7 +160,8 @@ def _address(operand: tree.Expr, span: Span) -> tree.Expr:
         if any(overloads.declared(one).record for one in operand.functions):
             raise UnsupportedError("pointers to members", span)
         function = deduction.only_function(operand)
-        return conversions.rvalue(operand) if function and not function.scope.library else operand
+        settled = function and (len(operand.functions) == 1 or not function.scope.library)
+        return conversions.rvalue(operand) if settled else operand
     if operand.category is not tree.LVALUE or (isinstance(operand, tree.Member) and operand.bits):
         raise CompileError("this has no address to take", operand.span)
     return tree.AddressOf(operand.type.pointer, span, operand)
@@ -218,6 +219,8 @@ def assign(symbol: str, target: tree.Expr, value: tree.Expr, span: Span, scope: 
 def binary(symbol: str, left: tree.Expr, right: tree.Expr, span: Span, scope: Scope) -> tree.Expr:
     if result := overloaded(symbol, [left, right], span, scope):
         return result
+    if symbol == "<<" and isinstance(left, tree.Candidates):
+        raise CompileError(f"a launch has three angle brackets: {left.name}<<<blocks, threads>>>(...)", span)
     if symbol == ",":
         right = conversions.rvalue(right) if isinstance(right, tree.Candidates) else right
         return tree.Let(right.type, span, None, conversions.discarded(left), right, category=right.category)

@@ -25,7 +25,7 @@ from simtdbg.frontend.syntax.code import Code
 from simtdbg.frontend.syntax.outline import Item, outline, outline_one
 from simtdbg.source import Span
 
-MAX_TEMPLATE_DEPTH = 400
+MAX_TEMPLATE_DEPTH = 900
 
 
 class Program:

@@ -55,7 +55,7 @@ from simtdbg.frontend.semantics.types import (
     function_type,
     is_scalar,
 )
-from simtdbg.frontend.syntax.outline import CONSTRUCTOR, Item, Kind, outline_one, skip_angles
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, Item, Kind, may_open_angles, outline_one, skip_angles
 from simtdbg.source import Span
 
 Bindings = dict[Placeholder, Argument]
@@ -107,16 +107,12 @@ def _read_header(r: Reader) -> list[TemplateParameter]:
         start, default = r.at, None
         while r.at < end - 1 and r.peek() != ",":
             default = r.at + 1 if r.peek() == "=" and not default else default
-            inner = r.peek() == "<" and not (r.at_name(-1) and _is_value(r.peek(-1), parameters))
+            inner = r.peek() == "<" and may_open_angles(r.code, r.at)
             after = skip_angles(r.code, r.at) if inner else None
             r.at = after if after and after < end else r.code.after(r.at)
         parameters.append(_parameter(r, start, default - 1 if default else r.at, default, len(parameters)))
     r.at = end
     return parameters
-
-
-def _is_value(name: str, parameters: list[TemplateParameter]) -> bool:
-    return name == "value" or any(one.name == name and one.type_at is not None for one in parameters)
 
 
 def _parameter(r: Reader, start: int, end: int, default: int | None, index: int) -> TemplateParameter:

@@ -86,6 +86,9 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
     set_storage(variable, declarator.specifiers)
     if "__global__" in words:
         raise CompileError("only a function can be __global__", declarator.span)
+    if variable.static and has_variable_length(type):
+        hint = "; for a size chosen at launch, use 'extern __shared__'" * (variable.space is Space.SHARED)
+        raise CompileError(f"the length of '{variable.name}' must be a constant{hint}", declarator.span)
     given = r.peek() in _INITIALIZERS
     outside = bool(declarator.name and declarator.name.qualifier)
     in_class = home.kind is ScopeKind.CLASS and not outside
@@ -134,11 +137,12 @@ def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
     program, given = r.scope.program, r.peek() in _INITIALIZERS
     if outside and not given and (variable.read_initializer or variable.initializer):
         return  # the definition of a constant that has its value in its class
-    if _needs_initializer_for_type(variable):
+    end = skip_element(r.code, r.at) if given else r.at
+    if _needs_initializer_for_type(variable) or r.texts[end] not in (",", ";"):
         variable.initializer = _read_initializer(r, variable)
     else:
         variable.read_initializer = partial(_read_later, r.bookmark(), variable)
-        r.at = skip_element(r.code, r.at) if given else r.at
+        r.at = end
     if not r.scope.library:
         if not variable.internal:
             program.variables.setdefault(variable.full_name, variable)

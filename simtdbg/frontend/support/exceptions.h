@@ -1,8 +1,23 @@
-// What `throw`, `catch` and `dynamic_cast` are lowered to.
+// What `throw`, `catch`, `typeid` and `dynamic_cast` are lowered to.
 
-// A type is described by its name, then by itself and each of its bases. An identity of 0 ends the list.
+// A type is described by its names, then by itself and each of its bases. An identity of 0 ends the list.
 struct __simt_base { unsigned long identity; long offset; };
-struct __simt_type { const char *name; __simt_base bases[]; };
+struct __simt_type { const char *name, *mangled_name; __simt_base bases[]; };
+
+namespace std {
+class type_info {
+    const __simt_type *_type() const { return (const __simt_type *)this; }
+
+public:
+    const char *name() const { return _type()->mangled_name; }
+    size_t hash_code() const { return _type()->bases[0].identity; }
+    bool before(const type_info &other) const { return hash_code() < other.hash_code(); }
+    bool operator==(const type_info &other) const { return hash_code() == other.hash_code(); }
+    bool operator!=(const type_info &other) const { return hash_code() != other.hash_code(); }
+};
+}
+
+const std::type_info &__simt_typeid(const void *type) { return *(const std::type_info *)type; }
 
 void *__simt_find_base(void *object, const void *type, const void *wanted) {
     unsigned long identity = ((const __simt_type *)wanted)->bases[0].identity;

@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.tokens import Token, TokenKind
@@ -49,6 +50,7 @@ _SYNONYMS = {
     "__thread": "thread_local",
 }
 _LOOKAHEAD = 4
+_INTEGER_WORDS = frozenset({"int", "unsigned", "long", "bool", "size_t", "uint32_t", "int64_t"})
 
 
 class Code:
@@ -131,6 +133,18 @@ class Code:
             self.spans[start],
             [(f"expected '{CLOSERS[opener]}' before this", self.spans[at])],
         )
+
+    @cached_property
+    def integer_parameters(self) -> set[str]:
+        """The names that some template's header declares as integers, after which `<` compares."""
+        found: set[str] = set()
+        texts = self.texts
+        for at in (at + 1 for at, text in enumerate(texts) if text == "template" and texts[at + 1] == "<"):
+            while texts[at] not in (">", "{", ";", ""):
+                if texts[at] in _INTEGER_WORDS and self.is_name[at + 1]:
+                    found.add(texts[at + 1])
+                at = self.after(at)
+        return found
 
     def packing_at(self, at: int) -> int | None:
         """The `#pragma pack` in force."""

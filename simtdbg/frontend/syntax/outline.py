@@ -14,7 +14,9 @@ CONSTRUCTOR, DESTRUCTOR, CONVERSION = "(constructor)", "(destructor)", "(convers
 ACCESS_WORDS = ("public", "protected", "private")
 
 _ENDS = frozenset({";", ")", "]", "}", ""})
-_INTEGER_WORDS = frozenset({"int", "unsigned", "long", "bool", "size_t"})
+
+
+_SELECTORS = ("::", ".", "->", "template", "struct", "class")
 
 
 class Kind(Enum):
@@ -122,7 +124,9 @@ def operator_name(code: Code, at: int) -> tuple[str, int]:
 
 def may_open_angles(code: Code, at: int) -> bool:
     before = code.texts[at - 1]
-    return (code.is_name[at - 1] and before != "value") or before in CASTS or before == "template"
+    if not code.is_name[at - 1]:
+        return before in CASTS or before == "template"
+    return before != "value" and (before not in code.integer_parameters or code.texts[at - 2] in _SELECTORS)
 
 
 def skip_angles(code: Code, start: int) -> int | None:
@@ -137,20 +141,17 @@ def skip_angles(code: Code, start: int) -> int | None:
 
 def _balance_angles(code: Code, start: int, comparison: int | None, inner: list[int]) -> int | None:
     texts, depth, at = code.texts, 1, start + 1
-    numbers: set[str] = set()
     while (text := texts[at]) not in _ENDS:
         if text == ">":
             depth -= 1
             if not depth:
                 return at + 1
         elif text == "<":
-            if at != comparison and may_open_angles(code, at) and texts[at - 1] not in numbers:
+            if at != comparison and may_open_angles(code, at):
                 depth += 1
                 inner.append(at)
         elif text == "{" and (texts[at - 1] == ")" or texts[at + 1] != "}"):
             return None
-        elif text in _INTEGER_WORDS:
-            numbers.add(texts[at + 1])
         at = code.after(at)
     return None
 

@@ -14,7 +14,8 @@ from simtdbg.frontend.syntax.code import Code, Cursor
 from simtdbg.frontend.syntax.grammar import Misparse, parse_body
 from simtdbg.frontend.syntax.outline import skip_attributes
 
-_HEADS = {"if": "if(0)", "while": "while(0)", "switch": "switch(0)", "for": "for(;;)", "catch": "catch(...)"}
+# The grammar wants braces after `switch`, which C++ does not.
+_HEADS = {"if": "if(0)", "while": "while(0)", "switch": "while(0)", "for": "for(;;)", "catch": "catch(...)"}
 _ALONE = frozenset({"{", "}", "else", "do", "try", ";"})
 _NEVER_INSIDE = frozenset({"}", "", "for", "while", "do", "if", "else", "switch", "return", "case", "break"})
 
@@ -38,7 +39,8 @@ def outline_block(code: Code, start: int) -> Outline:
     try:
         body, base = parse_body(" ".join(pieces))
     except Misparse as misparse:
-        at = positions[max(bisect_right(offsets, misparse.args[0]) - 1, 0)]
+        index = max(bisect_right(offsets, misparse.args[0]) - 1, 0)
+        at = positions[index - (index > 0 and pieces[index - 1] == "else")]
         raise CompileError(f"this '{code.texts[at]}' starts no whole statement", code.spans[at]) from None
     return _convert(body, code, {base + offset: at for offset, at in zip(offsets, positions, strict=True)})
 
@@ -81,6 +83,7 @@ def _convert(node: tree_sitter.Node, code: Code, position: dict[int, int]) -> Ou
         return Outline(kind, at, [])
     if not kind.endswith(("_statement", "_clause")) or (code.texts[at] == "else") != (kind == "else_clause"):
         raise CompileError(f"this '{code.texts[at]}' starts no whole statement", code.spans[at])
+    kind = "switch_statement" if code.texts[at] == "switch" else kind
     nested = (
         child
         for child in node.named_children
