@@ -44,7 +44,9 @@ class Outside:
         self._once(state, self._show, stream, data)
 
     def note(self, state: State, text: str) -> None:
-        self._once(state, self._remark, text)
+        if text not in state.notes:
+            state.notes.add(text)
+            self._once(state, self._remark, text)
 
     def read(self, state: State, path: str | int, position: int, size: int) -> bytes:
         """Some bytes from `position` on, `size` or more if they are at hand. Empty at the end."""

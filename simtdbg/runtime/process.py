@@ -13,10 +13,8 @@ from simtdbg.runtime.printing import flush_device_output
 def exit_program(call: Call, status: int) -> None:
     state = call.state
     if state.unfinished:
-        if state.exit_status is None:
-            remark = "the program exits with work still queued; it runs here, but a GPU might drop it"
-            call.outside.note(state, remark)
-        state.exit_status = status & 255
+        remark = "the program exits with work still queued; it runs here, but a GPU might drop it"
+        call.outside.note(state, remark)
         raise Wait
     queues.wait_for_device(call)
     flush_device_output(call)
@@ -42,6 +40,11 @@ def abort(call: Call) -> None:
 def refuse(call: Call, what: int) -> None:
     """For what the library can tell only at run time that it lacks."""
     raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
+
+
+@service("note")
+def note(call: Call, text: int) -> None:
+    call.outside.note(call.state, call.memory.string(text).decode(errors="replace"))
 
 
 @service("getenv")

@@ -163,6 +163,7 @@ class State:
 
     deeds: int = 0  # things done to the outside, or asked of it
     console_bytes: int = 0
+    notes: set[str] = field(default_factory=set)
     files: dict[int, OpenFile] = field(default_factory=_standard_files)
     environment: dict[bytes, bytes | None] = field(default_factory=dict)  # the program's own changes
     strings: dict[tuple[bytes, Space], int] = field(default_factory=dict)  # handed to the program

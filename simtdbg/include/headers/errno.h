@@ -1,4 +1,3 @@
-#pragma once
 #define EPERM 1
 #define ENOENT 2
 #define EINTR 4

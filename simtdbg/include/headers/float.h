@@ -1,4 +1,3 @@
-#pragma once
 #define FLT_RADIX 2
 #define FLT_MANT_DIG 24
 #define FLT_DIG 6

@@ -1,4 +1,3 @@
-#pragma once
 #define no_argument 0
 #define required_argument 1
 #define optional_argument 2

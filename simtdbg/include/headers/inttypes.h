@@ -1,4 +1,3 @@
-#pragma once
 #include <stdint.h>
 #define PRId8 "d"
 #define PRIi8 "i"

@@ -1,4 +1,3 @@
-#pragma once
 #define CUDART_INF_F INFINITY
 #define CUDART_NAN_F __int_as_float(0x7fffffff)
 #define CUDART_MIN_DENORM_F 1.40129846e-45f

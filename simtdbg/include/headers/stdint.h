@@ -1,4 +1,3 @@
-#pragma once
 #define INT8_MAX 127
 #define INT8_MIN (-INT8_MAX - 1)
 #define UINT8_MAX 255

@@ -1,4 +1,3 @@
-#pragma once
 #define EOF (-1)
 #define BUFSIZ 8192
 #define FILENAME_MAX 4096

@@ -1,4 +1,3 @@
-#pragma once
 #define STDIN_FILENO 0
 #define STDOUT_FILENO 1
 #define STDERR_FILENO 2
@@ -6,3 +5,6 @@
 #define X_OK 1
 #define W_OK 2
 #define R_OK 4
+#define SEEK_SET 0
+#define SEEK_CUR 1
+#define SEEK_END 2

@@ -71,8 +71,6 @@ clock_t clock() {
 __device__ long long clock64() { return __simt_clock(); }
 __host__ double difftime(time_t later, time_t earlier) { return (double)(later - earlier); }
 
-__host__ double omp_get_wtime() { return __simt_nanoseconds(CLOCK_MONOTONIC) * 1e-9; }
-
 __host__ int __simt_sleep(long nanoseconds) { return __simt_service<int>("sleep", nanoseconds); }
 __host__ unsigned sleep(unsigned seconds) { return __simt_sleep(seconds * BILLION); }
 __host__ int usleep(useconds_t microseconds) { return __simt_sleep(microseconds * 1000L); }

@@ -119,7 +119,19 @@ enum cudaMemPoolAttr {
     cudaMemPoolReuseAllowInternalDependencies, cudaMemPoolAttrReleaseThreshold
 };
 
+enum cudaMemAccessFlags { cudaMemAccessFlagsProtNone, cudaMemAccessFlagsProtRead, cudaMemAccessFlagsProtReadWrite = 3 };
+
+struct cudaMemAccessDesc {
+    cudaMemLocation location;
+    cudaMemAccessFlags flags;
+};
+
 cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) { return __simt_answer(pool, (cudaMemPool_t)1); }
 cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) { return cudaDeviceGetDefaultMemPool(pool, device); }
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) { return cudaSuccess; }
+
+cudaError_t cudaMemPoolSetAccess(cudaMemPool_t, const cudaMemAccessDesc *access, size_t) {
+    return cudaSetDevice(access->location.id);  // which fails for any device but the one
+}
+
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }

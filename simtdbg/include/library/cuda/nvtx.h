@@ -28,6 +28,14 @@ ANNOTATIONS(, const char *)
 ANNOTATIONS(A, const char *)
 ANNOTATIONS(Ex, const nvtxEventAttributes_t *)
 
+struct nvtxDomainRegistration_st {};
+typedef nvtxDomainRegistration_st *nvtxDomainHandle_t;
+
+__host__ nvtxDomainHandle_t nvtxDomainCreateA(const char *) { return 0; }
+__host__ void nvtxDomainDestroy(nvtxDomainHandle_t) {}
+__host__ void nvtxDomainMarkEx(nvtxDomainHandle_t, const nvtxEventAttributes_t *) {}
+__host__ int nvtxDomainRangePushEx(nvtxDomainHandle_t, const nvtxEventAttributes_t *) { return NVTX_NO_PUSH_POP_TRACKING; }
+__host__ int nvtxDomainRangePop(nvtxDomainHandle_t) { return NVTX_NO_PUSH_POP_TRACKING; }
 __host__ int nvtxRangePop() { return NVTX_NO_PUSH_POP_TRACKING; }
 __host__ void nvtxRangeEnd(nvtxRangeId_t) {}
 __host__ void nvtxNameOsThreadA(uint32_t, const char *) {}

@@ -111,30 +111,53 @@ template <size_t Alignment> struct aligned_size_t {
     constexpr operator size_t() const { return value; }
 };
 
-template <thread_scope Scope, unsigned char Stages> struct pipeline_shared_state {};
+enum class pipeline_role { producer, consumer };
 
-// Every thread both produces and consumes, so a block's barrier hands a stage over.
+// For each stage, how often it has been committed and released.
+struct __stage { atomic<unsigned, thread_scope_block> commits, releases; };
+
+template <thread_scope Scope, unsigned char Stages> struct pipeline_shared_state { __stage __stages[Stages]; };
+
+// Where every thread both produces and consumes there are no `__stages`: the block's barrier hands one over.
 template <thread_scope Scope> struct pipeline {
-    __device__ void producer_acquire() {}
-    __device__ void producer_commit() {}
-    __device__ void consumer_wait() { if (Scope != thread_scope_thread) __syncthreads(); }
-    __device__ void consumer_release() { consumer_wait(); }
+    __stage *__stages;
+    unsigned __depth, __producers, __consumers, __produced, __consumed;
+
+    __device__ void producer_acquire() {
+        while (__stages && __stages[__produced % __depth].releases.load() < __produced / __depth * __consumers) {}
+    }
+
+    __device__ void producer_commit() { if (__stages) __stages[__produced++ % __depth].commits++; }
+
+    __device__ void consumer_wait() {
+        if (Scope != thread_scope_thread && !__stages) __syncthreads();
+        while (__stages && __stages[__consumed % __depth].commits.load() < (__consumed / __depth + 1) * __producers) {}
+    }
+
+    __device__ void consumer_release() {
+        if (__stages) __stages[__consumed++ % __depth].releases++;
+        else consumer_wait();
+    }
 };
 
 __device__ pipeline<thread_scope_thread> make_pipeline() { return {}; }
 
-template <thread_scope Scope, unsigned char Stages>
-__device__ pipeline<Scope> make_pipeline(const cooperative_groups::thread_block &, pipeline_shared_state<Scope, Stages> *) {
-    return {};
+#define MAKE_PIPELINE(...)                                                         \
+    template <thread_scope Scope, unsigned char Stages>                            \
+    __device__ pipeline<Scope> make_pipeline(const cooperative_groups::thread_block &block, \
+                                             pipeline_shared_state<Scope, Stages> *state __VA_OPT__(,) __VA_ARGS__)
+
+MAKE_PIPELINE() { return {}; }
+
+MAKE_PIPELINE(pipeline_role role) {
+    if (block.thread_rank() == 0) memset(state, 0, sizeof *state);
+    unsigned producers = __syncthreads_count(role == pipeline_role::producer);
+    return {state->__stages, Stages, producers, block.size() - producers};
 }
 
-template <typename Group, typename State, typename Role>
-__device__ pipeline<thread_scope_block> make_pipeline(const Group &, State *, Role) {
-    __simt_unsupported("a pipeline with separate producers and consumers");
-    return {};
+MAKE_PIPELINE(size_t producers) {
+    return make_pipeline(block, state, block.thread_rank() < producers ? pipeline_role::producer : pipeline_role::consumer);
 }
-
-enum class pipeline_role { producer, consumer };
 
 template <unsigned char Prior> __device__ void pipeline_consumer_wait_prior(pipeline<thread_scope_thread> &) {}
 

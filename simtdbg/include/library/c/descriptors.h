@@ -1,0 +1,43 @@
+// Files by descriptor, over the same streams as `FILE`, and anonymous memory maps.
+#define STREAM(descriptor) ((FILE *)(descriptor + 1L))
+#define CHECKED(value) (descriptor < 0 ? (errno = 9 /* EBADF */, -1) : value)
+
+enum { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT = 64, O_EXCL = 128, O_TRUNC = 512, O_APPEND = 1024 };
+enum { S_IROTH = 4, S_IRGRP = 32, S_IWUSR = 128, S_IRUSR = 256, S_IRWXU = 448 };
+
+__host__ int open(const char *path, int flags, mode_t = 0) {
+    bool exists = access(path, 0) == 0, reads_only = (flags & 3) == O_RDONLY;
+    const char *mode = reads_only ? "r" : flags & O_APPEND ? "a+" : "r+";
+    if (!exists && !(flags & O_CREAT)) return -1;
+    if (!exists || flags & (O_TRUNC | O_EXCL)) {
+        FILE *fresh = fopen(path, flags & O_EXCL ? "wx" : "w");
+        if (!fresh) return -1;
+        fclose(fresh);
+    }
+    return fileno(fopen(path, mode));
+}
+
+__host__ int close(int descriptor) { return CHECKED(fclose(STREAM(descriptor))); }
+__host__ FILE *fdopen(int descriptor, const char *) { return STREAM(descriptor); }
+__host__ ssize_t read(int descriptor, void *to, size_t bytes) { return CHECKED(fread(to, 1, bytes, STREAM(descriptor))); }
+
+__host__ ssize_t write(int descriptor, const void *from, size_t bytes) {
+    return CHECKED(bytes && !fwrite(from, 1, bytes, STREAM(descriptor)) ? -1 : bytes);
+}
+
+__host__ off_t lseek(int descriptor, off_t offset, int origin) {
+    return CHECKED(fseek(STREAM(descriptor), offset, origin) ? -1 : ftell(STREAM(descriptor)));
+}
+
+enum { PROT_NONE, PROT_READ, PROT_WRITE };
+enum { MAP_SHARED = 1, MAP_PRIVATE = 2, MAP_ANONYMOUS = 32, MAP_ANON = 32 };
+void *const MAP_FAILED = (void *)-1L;
+
+__host__ void *mmap(void *place, size_t bytes, int, int flags, int, off_t) {
+    if (place || !(flags & MAP_ANONYMOUS)) __simt_service<void>("refuse", "an mmap of a file, or at a given address");
+    void *block = calloc((bytes + 4095) / 4096, 4096);
+    return block ? block : MAP_FAILED;
+}
+
+__host__ int munmap(void *block, size_t) { return free(block), 0; }
+__host__ int getpagesize() { return 4096; }
