@@ -52,6 +52,7 @@ int main() {
   cudaMalloc(&out, n * sizeof(float));
   cudaMemset(in, 0, n * sizeof(float));
   const float overhead = best_of([] { empty<<<1, 1>>>(); });
+  TIME(empty, blocks, THREADS);
   TIME(ladder::reduce1, blocks, THREADS, (int *)in, (int *)out);
   TIME(ladder::reduce2, blocks, THREADS, (int *)in, (int *)out);
   TIME(ladder::reduce3, blocks, THREADS, (int *)in, (int *)out);

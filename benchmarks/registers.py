@@ -59,10 +59,9 @@ def main() -> int:
                 print(f"{path.name}: left out: {kernel.name}, whose name is not one of nvcc's or not unique")
             else:
                 estimate, actual = estimate_registers(kernel, DEVICE.register_allowance), counts[0]
-                errors.append(abs(estimate / actual - 1))
-                print(
-                    f"{path.name:32} {kernel.name[:36]:36} {estimate:4} {actual:4} {estimate / actual - 1:+5.0%}"
-                )
+                error = estimate / actual - 1
+                errors.append(abs(error))
+                print(f"{path.name:32} {kernel.name[:36]:36} {estimate:4} {actual:4} {error:+5.0%}")
     median, within = statistics.median(errors), sum(error <= TARGET for error in errors)
     print(
         f"{len(errors)} kernels: median error {median:.0%} (target {TARGET:.0%}); {within} within the target"

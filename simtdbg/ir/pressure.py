@@ -111,7 +111,7 @@ def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
 
 
 def _arrays_in_registers(function: Function, loops: list[Loop], known: set[Register]) -> list[int]:
-    """For each block, the words of the live arrays that, once loops are unrolled, have only constant indices."""
+    """For each block, the words of the live arrays whose indices are all constants after unrolling."""
     arrays: dict[Operand, Local] = {
         local: local
         for local in function.locals

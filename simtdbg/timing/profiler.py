@@ -9,7 +9,7 @@ import numpy as np
 from simtdbg.devices.occupancy import Occupancy, occupancy
 from simtdbg.engine.counters import Counting, LaunchCounts
 from simtdbg.engine.machine import Machine
-from simtdbg.ir.code import Function
+from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Switch
 from simtdbg.timing.costs import dram_bytes_per_cycle
 from simtdbg.timing.ordering import SLOTS
 from simtdbg.timing.programs import Compiler
@@ -62,7 +62,7 @@ class Profiler:
         shared = request.kernel.static_shared + request.dynamic_shared
         fit = occupancy(self.device, math.prod(request.block), counts.registers, shared)
         rows = zip(counts.sites.tolist(), counts.tallies.tolist(), strict=True)
-        sites = [Site(*places[address], Counts(*row)) for address, row in rows]
+        sites = [_site(*places[address], Counts(*row)) for address, row in rows]
         by_line = defaultdict(list)
         for site in sites:
             by_line[Line.of(site.instruction.span)].append(site.counts)
@@ -137,6 +137,14 @@ class Profiler:
             else None,
             timeline=timeline,
         )
+
+
+def _site(function: Function, instruction: Instruction, counts: Counts) -> Site:
+    """Only the branches that the source shows are counted: `if (a && b)` is one."""
+    match instruction:
+        case Branch(kind=BranchKind.HIDDEN) | Switch(hidden=True):
+            counts = counts._replace(branches=0, divergent_branches=0)
+    return Site(function, instruction, counts)
 
 
 def _stall_shares(outcome: Replay, all_cycles: int) -> dict[str, float]:

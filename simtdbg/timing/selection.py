@@ -21,6 +21,7 @@ from simtdbg.timing.recipes import FP32, FP64, INTEGER, MULTIPLY, SFU, SHIFT, Re
 # How many turns of a straight loop are taken together when its bounds are not constants.
 UNROLL, UNROLL_WITH_ACCESSES = 16, 4
 FULL_UNROLL = 1 << 30
+PREDICATED = 3  # instructions that are masked rather than jumped over
 _IN_CONSTANT_BANK = {*range(Special.BLOCK_DIM_X, Special.LANE), Special.WARP_SIZE}
 _MULTIPLIES: dict[Recipe, Recipe] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
 
@@ -111,10 +112,11 @@ class _Selector:
         return len(self.writers.get(operand, ())) + (operand in self.function.parameters) <= 1
 
     def _skips_code(self, index: int) -> bool:
-        """Jumps to the next block vanish, and so does a loop's, whose test moves to its end."""
+        """A jump over little or nothing vanishes, and so does a loop's, whose test moves to its end."""
         blocks = self.function.blocks
         target = blocks[index].terminator.targets[0]
-        if blocks[index + 1 : index + 2] == [target]:
+        following = blocks[index + 1 : index + 3]
+        if target in following and (target is following[0] or len(following[0].instructions) <= PREDICATED):
             return False
         return not any(loop.blocks[-1] == index for loop in self.loops)
 
@@ -234,8 +236,8 @@ class _Selector:
         name = str(branch.comparison) if isinstance(branch, code.Branch) else "switch"
         predicate = Register(Scalar.S32)
         yield Op(name, role, branch, units, [predicate], branch.operands)
-        # `?:` needs no jump.
-        if not (isinstance(branch, code.Branch) and branch.kind is code.BranchKind.SELECT):
+        # `?:`, `&&` and `||` need no jump.
+        if isinstance(branch, code.Switch) or branch.kind in (code.BranchKind.IF, code.BranchKind.LOOP):
             yield Op("branch", role, branch, (Unit.BRANCH,), [], [predicate])
 
     def _block_ops(self, block: code.Block) -> Iterator[Op]:

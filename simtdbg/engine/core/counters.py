@@ -20,6 +20,7 @@ from simtdbg.engine.core.requests import (
     Price,
     Rules,
     lanes_alike,
+    leaders,
     price_global,
     price_shared,
 )
@@ -285,10 +286,9 @@ def pass_through_caches(
         return
     bits = Rules.at(m, RULES).transaction_bits
     written = kind & (Kind.READ | Kind.POLL) == 0
-    while mask:
-        lead = lowest(mask) * WORD
+    for lane in lanes(leaders(m, mask, bits, width)):
+        lead = lane * WORD
         line = peek(m, LANE_ADDRESSES + lead) - (peek(m, LANE_POINTERS + lead) & ~(-1 << bits)) >> bits
-        mask &= ~lanes_alike(m, mask, bits, width)
         tag = (stamp << 38 | line) << 1
         if traced and kind == Kind.READ and counters.l1_lines:
             place = counters.l1 + line % counters.l1_lines * WORD

@@ -29,6 +29,11 @@ S64 = Scalar.S64
 BANK_WORD = 4
 LARGEST_TRANSACTION = 128
 
+# Comparing whole vectors is quick for a few sets of like lanes. The rest go through a hash table of lanes.
+FEW_SETS = 4
+SEEN, SEEN_PLACES = COUNTERS + 3 * KB, 512
+SCATTER = 0x2545F4914F6CDD1D
+
 RULES = COUNTERS
 PRICE = COUNTERS + KB
 BANK_DEPTHS = COUNTERS + 2 * KB  # two bytes for each bank: how many rows it has to serve
@@ -99,19 +104,32 @@ def is_run(m: Record, mask: int, size: int, width: Const) -> bool:
     return mask & ~mask_of(load_vector(m, LANE_POINTERS, S64, width) == expected) == 0
 
 
-def count_distinct(m: Record, mask: int, bits: int, width: Const) -> int:
-    count = 0
-    while mask:
+def leaders(m: Record, mask: int, bits: int, width: Const) -> int:
+    """The lowest of each set of lanes whose pointers differ only in the low `bits`."""
+    found = 0
+    while mask and count_lanes(found) < FEW_SETS:
+        found |= bit(lowest(mask))
         mask &= ~lanes_alike(m, mask, bits, width)
-        count += 1
-    return count
+    if mask:
+        fill_bytes(m, SEEN, 0, SEEN_PLACES)
+    for lane in lanes(mask):
+        key = peek(m, LANE_POINTERS + lane * WORD) >> bits
+        place = wrap(key * SCATTER) >> 40 & SEEN_PLACES - 1
+        other = peek(m, SEEN + place, 1)
+        while other and peek(m, LANE_POINTERS + (other - 1) * WORD) >> bits != key:
+            place = place + 1 & SEEN_PLACES - 1
+            other = peek(m, SEEN + place, 1)
+        if not other:
+            poke(m, SEEN + place, lane + 1, 1)
+            found |= bit(lane)
+    return found
 
 
 def fewest_units(m: Record, mask: int, size: int, unit_bits: int, width: Const) -> int:
     """How many aligned units the lanes' different elements would fill, if they lay side by side."""
     elements = count_lanes(mask)
     if elements * size > 1 << unit_bits and not is_run(m, mask, size, width):
-        elements = count_distinct(m, mask, 0, width)
+        elements = count_lanes(leaders(m, mask, 0, width))
     return (elements * size - 1 >> unit_bits) + 1
 
 
@@ -131,11 +149,12 @@ def price_global(m: Record, mask: int, size: int, width: Const) -> None:
             price.ideal_transactions += ideal
             price.bytes_moved += run if coalesces else together << rules.transaction_bits
         else:
-            count = count_distinct(m, group, rules.transaction_bits, width)
+            count = count_lanes(leaders(m, group, rules.transaction_bits, width))
             price.transactions += count
-            price.ideal_transactions += (
-                1 if count == 1 else fewest_units(m, group, size, rules.transaction_bits, width)
-            )
+            if count == 1 or count == count_lanes(group):
+                price.ideal_transactions += (count * size - 1 >> rules.transaction_bits) + 1
+            else:
+                price.ideal_transactions += fewest_units(m, group, size, rules.transaction_bits, width)
             price.bytes_moved += count << rules.transaction_bits
 
 

@@ -1,0 +1,102 @@
+"""How much longer `simtdbg profile` takes than `simtdbg run`, in processor time, with warm caches.
+
+Usage: python benchmarks/profile.py [FILE.cu ...]
+"""
+
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+TARGET = 4
+REPEATS = 2
+# Where counting and replaying weigh most: long kernels with many accesses, and very many launches.
+STRESS = {
+    "tiled_product": """
+        __global__ void product(const float *a, const float *b, float *c, int n) {
+          __shared__ float as[16][16], bs[16][16];
+          int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, column = blockIdx.x * 16 + x;
+          float sum = 0;
+          for (int t = 0; t < n; t += 16) {
+            as[y][x] = a[row * n + t + x];
+            bs[y][x] = b[(t + y) * n + column];
+            __syncthreads();
+            for (int k = 0; k < 16; k++) sum += as[y][k] * bs[k][x];
+            __syncthreads();
+          }
+          c[row * n + column] = sum;
+        }
+        #define WORK product<<<dim3(32, 32), dim3(16, 16)>>>(data, data, data + 512 * 512, 512)""",
+    "gather": """
+        __global__ void gather(float *data) {
+          unsigned i = blockIdx.x * blockDim.x + threadIdx.x, at = i;
+          float sum = 0;
+          for (int k = 0; k < 64; k++) sum += data[(at = at * 1664525 + 1013904223) >> 13];
+          data[(1 << 19) + i] = sum;
+        }
+        #define WORK gather<<<2048, 256>>>(data)""",
+    "escape_times": """
+        __global__ void escape(float *data) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x, n = 0;
+          float u = i % 1024 / 400.f - 2, v = i / 1024 / 400.f - 1.2f, x = 0, y = 0;
+          for (; n < 256 && x * x + y * y < 4; n++) { float t = x * x - y * y + u; y = 2 * x * y + v; x = t; }
+          data[i] = n;
+        }
+        #define WORK escape<<<4096, 256>>>(data)""",
+    "many_launches": """
+        __global__ void step(float *data, int n) {
+          int i = blockIdx.x * blockDim.x + threadIdx.x;
+          if (i < n) data[i] += 1;
+        }
+        #define WORK for (int n = 1; n <= 10000; n++) step<<<(n + 255) / 256, 256>>>(data, n)""",
+}
+MAIN = """
+    int main() {
+      float *data;
+      cudaMalloc(&data, 4 << 20);
+      cudaMemset(data, 0, 4 << 20);
+      WORK;
+      return cudaDeviceSynchronize();
+    }
+"""
+
+
+def seconds(command: str, path: Path) -> float:
+    def children() -> float:
+        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return usage.ru_utime + usage.ru_stime
+
+    times = []
+    for _ in range(REPEATS):
+        before = children()
+        subprocess.run([sys.executable, "-m", "simtdbg", command, path], capture_output=True, check=True)
+        times.append(children() - before)
+    return min(times)
+
+
+def main() -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [Path(each) for each in sys.argv[1:]]
+        if not paths:
+            paths = [ROOT / f"samples/{name}.cu" for name in ("reduce", "reduction_ladder", "transpose")]
+            for name, source in STRESS.items():
+                paths.append(Path(folder, f"{name}.cu"))
+                paths[-1].write_text(source + MAIN)
+        ratios = []
+        for path in paths:
+            run, profile = seconds("run", path), seconds("profile", path)
+            ratios.append(profile / run)
+            print(
+                f"{path.stem:28} run {run:6.2f} s   profile {profile:6.2f} s   {ratios[-1]:4.1f}x", flush=True
+            )
+    print(
+        f"geometric mean {statistics.geometric_mean(ratios):.1f}x, worst {max(ratios):.1f}x (target {TARGET}x)"
+    )
+    return max(ratios) > TARGET
+
+
+if __name__ == "__main__":
+    sys.exit(main())
