@@ -9,7 +9,7 @@ from simtdbg.program import Build, Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.source import SourceFile
 
-MAX_STEPS = 2_000_000_000
+MAX_STEPS = 500_000_000
 
 
 def compile_source(text, device="h100", name="test.cu"):

@@ -9,7 +9,7 @@ from simtdbg.engine.faults import Fault, Kind
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.regions import Region
 from simtdbg.ir.code import Access, Atomic, Branch, Call, Compute, Instruction, Load, Move, Service, Switch
-from simtdbg.ir.values import Space, Storage
+from simtdbg.ir.values import Buffer, Space, Storage
 from simtdbg.source import Span
 
 SPACES = {
@@ -53,6 +53,8 @@ def _origin_sites(machine: Machine, region: Region | None) -> list[Site]:
     if region is None:
         return []
     name = whole_name(machine, region)
+    if isinstance(region.storage, Buffer):
+        return places_of(region.storage.span, "declaration", "it was passed for this parameter", name)
     role, made = ("declaration", "declared") if region.storage else ("allocation", "allocated")
     freed = places_of(span_at(machine, region.freed_at), "free", "it was freed here", name)
     return freed + places_of(_birthplace(machine, region), role, f"it was {made} here", name)
@@ -91,6 +93,8 @@ def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
     if region.static and region.static.dynamic:
         made = " that the launch asked for"
         fix = "The third value in <<<...>>> is the size of dynamic shared memory, in bytes."
+    elif isinstance(region.storage, Buffer):
+        made = " that the launch passed"
     elif fault.party.launch >= 0 and region.offset >= 0 and not region.storage:
         fix = "Check the index against the array's length, and that the allocation's size is in bytes."
     amount = f"{counted(fault.size, 'byte')} at " if fault.size > 16 or not fault.pc else ""

@@ -68,7 +68,7 @@ def _reason_and_fix(machine: Machine, fault: Fault, rival: Rival, same_line: boo
         return reason, "Try one stream for both, or cudaEventRecord() and cudaStreamWaitEvent()."
     combine = "If they are meant to combine their values, use an atomic such as atomicAdd()."
     if rival.distance is Distance.BLOCKS:
-        fix = combine if same_line else "Try separate launches, or a separate array for the results."
+        fix = combine if same_line else "Try two launches or two arrays; or __threadfence() before a flag."
         return "Blocks run in any order, and no barrier spans them.", fix
     place = "between reading and writing here, or after this line" if same_line else "between the two"
     both_write = role_of(fault.access) == role_of(rival.access) == "write"
@@ -82,7 +82,7 @@ def _reason_and_fix(machine: Machine, fault: Fault, rival: Rival, same_line: boo
     if machine.device.independent_threads:
         return (
             f"On {machine.device.id} the lanes of a warp need not keep in step.",
-            f"Try __syncwarp() {place}.",
+            f"Try __syncwarp() {place}; or __syncthreads(), if other warps use this data too.",
         )
     return (
         "They are on different sides of a branch, which run in either order.",

@@ -55,6 +55,7 @@ def crowds(machine: Machine) -> list[Crowd]:
             crowd = found.setdefault(
                 (role, warp.id.launch, span.file, span.line), Crowd(role, frame.pc, first)
             )
+            crowd.first = min(crowd.first, first)
             crowd.threads += group.mask.bit_count()
     return sorted(
         found.values(), key=lambda crowd: (crowd.first.launch < 0, list(_WORDING).index(crowd.role))

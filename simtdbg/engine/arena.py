@@ -1,5 +1,6 @@
 """The one mapping that holds a machine. Pages that are never touched cost nothing."""
 
+import gc
 import mmap
 import sys
 
@@ -7,7 +8,7 @@ from simtdbg.engine.core.layout import HEAP, MB, PAGE
 from simtdbg.engine.core.records import Core
 from simtdbg.errors import UnsupportedError
 
-LARGEST = 1 << 39  # room for a device's whole memory, rounded up to powers of two
+LARGEST = 1 << 38  # room for a device's whole memory, rounded up to powers of two
 RACE_POOL = 1024 * MB
 _LINUX_NO_RESERVE = 0x4000
 
@@ -30,7 +31,8 @@ def new_core() -> Core:
         try:
             core = Core(_map(race_pages + capacity // PAGE + PAGE), 0)
         except OSError:
-            capacity = capacity * 3 // 4 & -16 * MB
+            if not gc.collect():  # finished machines keep theirs until they are collected
+                capacity = capacity * 3 // 4 & -16 * MB
             continue
         core.capacity, core.init_shadow, core.race_shadow = capacity, init_shadow, race_shadow
         core.data_pages, core.race_pages = data_pages, race_pages

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
+from simtdbg.engine.analysis import swap_seeds
 from simtdbg.engine.core import arithmetic, atomics
 from simtdbg.engine.core.collectives import Collective
 from simtdbg.engine.core.opcodes import OPCODES
@@ -53,25 +54,6 @@ def put_code(image: Image, address: int, fields: Fields) -> None:
     _CODE.pack_into(image.core.arena, address, *(fields.get(name, 0) for name in Code.OFFSETS))
 
 
-def swap_seeds(function: ir.Function) -> set[Register]:
-    """The registers whose value is copied into what a compare-and-swap expects."""
-    instructions = list(function.instructions())
-    seeds: set[Operand] = {
-        each.operands[3]
-        for each in instructions
-        if isinstance(each, ir.Atomic) and each.name == COMPARE_AND_SWAP
-    }
-    count = 0
-    while count != len(seeds):
-        count = len(seeds)
-        seeds |= {
-            each.operands[0]
-            for each in instructions
-            if isinstance(each, ir.Move) and each.results[0] in seeds
-        }
-    return {seed for seed in seeds if isinstance(seed, Register)}
-
-
 class Assembler:
     def __init__(self, image: Image, symbols: Symbols, loaded: LoadedFunction) -> None:
         self._image = image
@@ -116,6 +98,7 @@ class Assembler:
             "size": len(results),
             "table": table,
             "offset": self._loaded.routine.frame_bytes,
+            "scale": self._loaded.routine.bystanders,
         }
 
     def _with_widths(self, operands: Sequence[Operand]) -> list[int]:

@@ -72,6 +72,15 @@ class Checkpoints:
         self.chain: list[Checkpoint] = []  # by time
         self._base: Checkpoint | None = None  # the machine differs from it only in its dirty pages
 
+    @property
+    def size(self) -> int:
+        return sum(each.size for each in self.chain)
+
+    def reached(self, checkpoint: Checkpoint) -> None:
+        """A replay has brought the machine to its state."""
+        self._clean([layer.flagged(DIRTY) for layer in self._layers])
+        self._base = checkpoint
+
     def take(self) -> Checkpoint:
         core = self._machine.core
         dirty = [layer.flagged(DIRTY) for layer in self._layers]

@@ -52,7 +52,10 @@ class Kernel:
     @cached_property
     def registers(self) -> int:
         """Per thread: what the user said, or an estimate."""
-        estimate = min(estimate_registers(self.function), self._device.registers_per_thread)
+        device = self._device
+        estimate = min(
+            estimate_registers(self.function, device.register_allowance), device.registers_per_thread
+        )
         return estimate if self._given_registers is None else self._given_registers
 
     def registers_for(self, threads: int) -> int:
@@ -62,7 +65,7 @@ class Kernel:
         return min(self.registers, register_budget(self._device, threads))
 
     def stack_needs(self, stack_limit: int) -> tuple[int, int]:
-        """The bytes of a warp's registers and of a thread's stack, with as much recursion as the limit allows."""
+        """Bytes for a warp's registers and a thread's stack, with all the recursion the limit allows."""
         routines = [each.routine for each in self._loaded]
         recursive = max((routine.frame_bytes for routine in routines if routine.cost), default=0)
         registers = sum(routine.frame_bytes for routine in routines) + stack_limit // CALL_COST * recursive

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from simtdbg.devices.occupancy import round_up
+from simtdbg.engine.analysis import bystanders
 from simtdbg.engine.assembler import Assembler
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import chunks, initialised
@@ -27,7 +28,7 @@ from simtdbg.ir.code import Call, Function, Instruction, Side, reachable
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Local, Register, Space, Static, Storage, Symbol
+from simtdbg.ir.values import Buffer, Local, Register, Space, Static, Storage, Symbol
 
 CALL_COST = 32  # of the stack, besides a function's locals
 PERMISSIONS = {
@@ -181,7 +182,7 @@ class Linker:
             )
         self._name(static, static.space, data, size)
         self._core.arena[data : data + len(static.initial)] = static.initial
-        if self._core.checks:
+        if self._core.checks and (not isinstance(static, Buffer) or static.initialised):
             self._backend(initialised.mark_range, data, size, 1)
         if not timeless:
             touch_range(self._core, data, size)
@@ -214,6 +215,8 @@ class Linker:
         routine.signature = self.signature([each.type for each in function.parameters], function.results)
         routine.on_device = function.side is Side.DEVICE
         routine.frame_bytes, routine.stack_bytes = frame_bytes, round_up(stack_bytes, FRAME_ALIGNMENT)
+        numbers = {rows[register] // row_bytes(width) for register in bystanders(function)}
+        routine.bystanders = sum(1 << number for number in numbers if number < 63)
         routine.local_count, routine.local_table = len(table) // 2, self._image.table(table)
         pointer = self._name(function, Space.CODE, routine.address, 0)
         self.functions[function] = LoadedFunction(function, routine, pointer, width, rows)

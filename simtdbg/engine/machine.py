@@ -56,7 +56,7 @@ class Stop(Enum):
 
 
 class Machine:
-    """Time is the count of instructions run. The state at a time does not depend on how the run was sliced."""
+    """Time counts the instructions run. The state at a time does not depend on how the run was sliced."""
 
     def __init__(self, device: Device, settings: Settings) -> None:
         self.device = device

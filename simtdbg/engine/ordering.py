@@ -19,7 +19,7 @@ class Ordering:
         backend(strands.next_host_operation)
 
     def submit(self, strand: int, after: Iterable[int] = (), site: int = 0, label: str = "") -> int:
-        """The host enqueues something: it follows the host so far, its strand's last operation, and `after`."""
+        """The host enqueues something. It follows the host so far, all of its strand, and `after`."""
         if not self._core.checks:
             return 0
         if strand >= MAX_STRANDS:

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from simtdbg.engine.core.layout import NOWHERE, RESULT_ROW
-from simtdbg.engine.core.records import Code, Kind
+from simtdbg.engine.core.opcodes import TRAPPED
+from simtdbg.engine.core.records import Code, Kind, Pause
 from simtdbg.engine.core.traps import Event, Placement, Trap
 from simtdbg.engine.faults import Party
+from simtdbg.engine.subset import fill_bytes
 from simtdbg.ir.probes import Probe
 
 if TYPE_CHECKING:
@@ -26,29 +28,41 @@ class Traps:
         self._watches: dict[int, Trap] = {}
         # Set where the runtime, not an instruction, hit a watch. The run then stops after the access.
         self.hit_by_runtime = False
-        self.copied_from: dict[
-            int, int
-        ] = {}  # for a watch last hit by a copy, the arena address of its source
+        self.listening = True  # to the runtime's accesses, in armed and unarmed runs alike
+        # For a watch last hit by a copy, the arena address of its source.
+        self.copied_from: dict[int, int] = {}
+        # Every step of a debugger sets and removes traps, and the image only grows.
+        self._spare_traps: list[Trap] = []
+        self._spare_placements: list[Placement] = []
+        self._rehearsals: dict[int, int] = {}
 
     def new(self, event: Event = Event.ANY) -> Trap:
-        trap = self._machine.image.record(Trap)
+        trap = self._spare_traps.pop() if self._spare_traps else self._machine.image.record(Trap)
+        fill_bytes(self._core, trap.address, 0, Trap.SIZE)
         trap.event, trap.any_launch, trap.block, trap.warp, trap.deepest = event, True, -1, -1, NOWHERE
         self._placements[trap.address] = {}
         return trap
 
     def place(self, trap: Trap, addresses: Iterable[int]) -> None:
         placements = self._placements[trap.address]
+        rehearses = trap.event == Event.NAN
         for address in addresses:
             if address not in placements:
                 code = Code.at(self._core, address)
-                placement = placements[address] = self._machine.image.record(Placement)
-                placement.trap, placement.next = trap.address, code.traps
-                if trap.event == Event.NAN:
-                    fields = {name: getattr(code, name) for name in Code.OFFSETS}
-                    fields |= {"opcode": code.real_opcode, "d": -RESULT_ROW, "traps": 0}
-                    placement.rehearsal = self._machine.probes.stub(fields)
-                code.traps = placement.address
-                self._machine.linker.refresh_opcode(address)
+                spare = self._spare_placements
+                placement = spare.pop() if spare else self._machine.image.record(Placement)
+                placement.trap, placement.next, placement.condition = trap.address, code.traps, 0
+                if rehearses:
+                    placement.rehearsal = self._rehearsal(code)
+                placements[address] = placement
+                code.traps, code.opcode = placement.address, TRAPPED
+
+    def _rehearsal(self, code: Code) -> int:
+        if code.address not in self._rehearsals:
+            fields = {name: getattr(code, name) for name in Code.OFFSETS}
+            fields |= {"opcode": code.real_opcode, "d": -RESULT_ROW, "traps": 0}
+            self._rehearsals[code.address] = self._machine.probes.stub(fields)
+        return self._rehearsals[code.address]
 
     def set_condition(self, trap: Trap, address: int, condition: Probe | None) -> None:
         """At one of its places. The probe gives an `int` or a `bool`; a lane in which it faults is no hit."""
@@ -80,13 +94,18 @@ class Traps:
                     before = Placement.at(self._core, before.next)
                 before.next = placement.next
             self._machine.linker.refresh_opcode(address)
+            self._spare_placements.append(placement)
+        self._spare_traps.append(trap)
 
     def note_range(self, address: int, size: int, kind: Kind, site: int, party: Party, source: int) -> None:
         for trap in self._watches.values():
-            applies = self._core.armed and (trap.any_launch or trap.launch == party.launch)
+            applies = self.listening and (trap.any_launch or trap.launch == party.launch)
+            applies = applies and trap.block in (-1, party.block)
             if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:
                 trap.hits += 1
-                trap.last_time, trap.last_pc, trap.last_kind, trap.last_lanes = self._core.time, site, kind, 0
+                # What follows the end of a launch counts as part of the launch's last instruction.
+                trap.last_time = self._core.time - (self._core.pause != Pause.SERVICE)
+                trap.last_pc, trap.last_kind, trap.last_lanes = site, kind, 0
                 trap.last_launch, trap.last_block, trap.last_thread = party
                 self.copied_from[trap.address] = source and source + trap.start - address
                 self.hit_by_runtime |= not trap.silent

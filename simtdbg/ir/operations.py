@@ -44,6 +44,7 @@ class Operation:
     pipe: Pipe
     divides: bool = False  # a zero second operand is a fault
     tolerant: bool = False  # its first operand may be uninitialised
+    sign_only: bool = False  # it changes nothing but a sign bit, so a NaN keeps its payload
     by_lane: bool = False  # it has no vector form, so idle lanes are worth skipping
 
     def evaluate(self, *operands: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
@@ -153,7 +154,7 @@ def _call_libm(name: str, xp: Namespace, *operands: Array) -> Array:
 
 _define("add", NUMBERS, lambda xp, a, b: a + b)
 _define("sub", NUMBERS, lambda xp, a, b: a - b)
-_define("neg", NUMBERS, lambda xp, a: -a, more=())
+_define("neg", NUMBERS, lambda xp, a: -a, more=(), sign_only=True)
 _define("mul", INTEGERS, lambda xp, a, b: a * b, Pipe.MULTIPLY)
 _define("mul", FLOATS, lambda xp, a, b: a * b)
 _define("mulhi", INTEGERS, _multiply_high, Pipe.MULTIPLY)
@@ -166,7 +167,7 @@ _define("max", INTEGERS, lambda xp, a, b: xp.where(a > b, a, b))
 _define("min", FLOATS, partial(_float_extreme, least=True))
 _define("max", FLOATS, partial(_float_extreme, least=False))
 _define("abs", (S32, S64), lambda xp, a: xp.where(a < 0, -a, a), more=())
-_define("abs", FLOATS, partial(_call_exact, "fabs"), more=())
+_define("abs", FLOATS, partial(_call_exact, "fabs"), more=(), sign_only=True)
 
 _define("and", INTEGERS, lambda xp, a, b: a & b)
 _define("or", INTEGERS, lambda xp, a, b: a | b)
@@ -212,7 +213,7 @@ for _target in FLOATS:
     )
 
 _define("fma", FLOATS, partial(_call_exact, "fma"), more=(None, None))
-_define("copysign", FLOATS, partial(_call_exact, "copysign"))
+_define("copysign", FLOATS, partial(_call_exact, "copysign"), sign_only=True)
 _define("sqrt", FLOATS, partial(_call_exact, "sqrt"), Pipe.SPECIAL, more=())
 for _name in ("floor", "ceil", "trunc", "rint", "round"):
     _define(_name, FLOATS, partial(_call_exact, _name), Pipe.CONVERT, more=())

@@ -87,7 +87,7 @@ def lane_address(m: Core, lane: int) -> int:
 
 
 def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const) -> int:
-    """Fills in the scratch pointers and addresses, an allocation at a time. Gives the lanes that may go on."""
+    """Fills in the scratch pointers and addresses, by allocation. Gives the lanes that may go on."""
     pointers = lane_pointers(m, code, frame, width)
     store_vector(m, LANE_POINTERS, pointers)
     allowed = 0

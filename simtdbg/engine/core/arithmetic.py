@@ -37,6 +37,8 @@ from simtdbg.ir.operations import OPERATIONS, Operation
 from simtdbg.ir.scalars import Scalar
 
 U32, U64 = Scalar.U32, Scalar.U64
+DEVICE_NAN = 0x7FFFFFFF
+FLOAT_INFINITY = 0x7F800000
 DIVIDE = OPERATIONS["div", U32]
 
 
@@ -63,10 +65,24 @@ def evaluate(m: Core, a: int, b: int, c: int, width: Const, operation: Operation
 
 
 @inline
+def as_on_device(result: Vector, operation: Operation, width: Const) -> Vector:
+    """A GPU's float arithmetic gives only one NaN, and it prints without the sign that a processor's has."""
+    if (
+        width == 1
+        or operation.result is not Scalar.F32
+        or operation.type is not Scalar.F32
+        or operation.sign_only
+    ):
+        return result
+    bits = xp.bitcast(result, U32)
+    return xp.where(result != result, xp.like(bits, DEVICE_NAN), bits)
+
+
+@inline
 def apply(m: Core, to: int, a: int, b: int, c: int, width: Const, operation: Operation) -> int:
     """Writes every lane. All else is left to the callers, so that an operation adds little code."""
     result = xp.cast(evaluate(m, a, b, c, width, operation), operation.result)
-    store_vector(m, to + plane(operation.result.size, width), result)
+    store_vector(m, to + plane(operation.result.size, width), as_on_device(result, operation, width))
     return 0
 
 
@@ -153,7 +169,10 @@ def compute_by_lane(m: Core, warp: Warp, code: Code, frame: int, mask: int, widt
     for lane in lanes(mask):
         a = read_either(m, row_of(frame, code.a), lane, wide, width)
         b = read_either(m, row_of(frame, code.b), lane, wide, width)
-        write_either(m, row_of(frame, code.d), lane, APPLY_BY_LANE[code.index](m, a, b), wide, width)
+        bits = APPLY_BY_LANE[code.index](m, a, b)
+        if width > 1 and not wide and bits & DEVICE_NAN > FLOAT_INFINITY:
+            bits = DEVICE_NAN
+        write_either(m, row_of(frame, code.d), lane, bits, wide, width)
     define(m, row_of(frame, code.d), mask)
     return code.address + Code.SIZE
 

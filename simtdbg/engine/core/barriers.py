@@ -33,7 +33,7 @@ def open_barrier(m: Core, block: Block, width: Const) -> None:
     block.barriers_opened += 1
     if m.checks:
         sync_block(m, block, width)
-    watch_block(m, block)
+    watch_block(m, block, width)
 
 
 def report_divergence(

@@ -48,6 +48,7 @@ def open_frame(m: Core, warp: Warp, group: Group, routine: Routine, frame: int, 
         )
     group.frame = frame
     group.pc = routine.entry
+    group.bystanders = routine.bystanders
     group.stack_top += routine.stack_bytes
     warp.registers_top = max(warp.registers_top, frame + routine.frame_bytes)
 
@@ -152,6 +153,7 @@ def leave(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) 
         to = row_of(group.frame, peek(m, caller.table + (2 * caller.count + number) * WORD))
         pass_value(m, to, row_of(frame, peek(m, entry)), peek(m, entry + WORD), mask, width)
     group.pc = caller.address + Code.SIZE
+    group.bystanders = caller.scale
     group.depth -= 1
     group.context = wrap((group.context - caller.address) * UNMIX)
     group.stack_top -= routine.stack_bytes

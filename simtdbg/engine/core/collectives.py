@@ -38,7 +38,7 @@ from simtdbg.ir.scalars import Scalar
 
 
 class Collective(IntEnum):
-    """In `Code.index`. `a` is the mask and `b` the value; a shuffle's `c` is the lane, its `table` the width."""
+    """In `Code.index`. `a` is the mask, `b` the value, `c` a shuffle's lane and `table` its width."""
 
     SYNC_WARP = 0
     BALLOT = auto()

@@ -6,7 +6,8 @@ Such a warp or block sleeps until memory changes. When all are asleep or waiting
 from simtdbg.engine.core.groups import group_at, regroup
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Block, Core, Group, Launch, State, Warp, Watched
-from simtdbg.engine.subset import WORD, highest, inline, peek, wrap
+from simtdbg.engine.core.rows import row_bytes
+from simtdbg.engine.subset import WORD, Const, highest, inline, lanes, peek, wrap
 
 FIRST_LOOK = 16
 LARGEST_STATE = 1 << 20
@@ -21,12 +22,22 @@ def fingerprint(m: Core, start: int, end: int, seed: int) -> int:
     return seed
 
 
-def warp_fingerprint(m: Core, warp: Warp, seed: int) -> int:
+def warp_fingerprint(m: Core, warp: Warp, seed: int, width: Const) -> int:
+    """It leaves out bystanders, such as a count of the turns spent waiting, if all groups agree on them."""
     if warp.registers_top - warp.registers > LARGEST_STATE:
         return wrap(seed + m.time)
-    groups = running(m, warp).address
-    seed = fingerprint(m, groups, groups + warp.group_count * Group.SIZE, seed)
-    return fingerprint(m, warp.registers, warp.registers_top, seed)
+    first = running(m, warp)
+    seed = fingerprint(m, first.address, first.address + warp.group_count * Group.SIZE, seed)
+    bystanders = first.bystanders if warp.group_count else 0
+    for number in range(warp.group_count):
+        group = group_at(m, warp, number)
+        if group.state <= State.YIELDED:
+            bystanders &= group.bystanders if group.frame == first.frame else 0
+    start = warp.registers
+    for row in lanes(bystanders):
+        seed = fingerprint(m, start, first.frame + row * row_bytes(width), seed)
+        start = first.frame + (row + 1) * row_bytes(width)
+    return fingerprint(m, start, warp.registers_top, seed)
 
 
 @inline
@@ -61,11 +72,11 @@ def runnable_groups(m: Core, warp: Warp) -> int:
     return count
 
 
-def watch_warp(m: Core, warp: Warp) -> None:
+def watch_warp(m: Core, warp: Warp, width: Const) -> None:
     """Call it at the end of each turn."""
     if warp.quiet_since != m.changes:
         warp.forced_yields = 0
-    if not is_due(m, warp) or not repeats(warp, warp_fingerprint(m, warp, 0)):
+    if not is_due(m, warp) or not repeats(warp, warp_fingerprint(m, warp, 0, width)):
         return
     groups = runnable_groups(m, warp)
     if m.lock_step or groups == 1 or warp.forced_yields > 2 * groups:
@@ -77,13 +88,13 @@ def watch_warp(m: Core, warp: Warp) -> None:
         regroup(m, warp)
 
 
-def watch_block(m: Core, block: Block) -> None:
+def watch_block(m: Core, block: Block, width: Const) -> None:
     """Call it as a barrier opens."""
     if not is_due(m, block):
         return
     launch = Launch.at(m, block.launch)
     now = 0
     for index in range(launch.warps):
-        now = warp_fingerprint(m, Warp.at(m, block.storage + index * launch.warp_bytes), now)
+        now = warp_fingerprint(m, Warp.at(m, block.storage + index * launch.warp_bytes), now, width)
     if repeats(block, now):
         block.asleep = 1

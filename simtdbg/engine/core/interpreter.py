@@ -85,7 +85,7 @@ def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Con
 
 
 def run_probe(m: Core, warp: Warp, entry: int, frame: int, mask: int, width: Const) -> None:
-    """Runs code in one of a warp's frames, on a stand-in for the warp, with the clock and the checkers off."""
+    """Runs code in one of a warp's frames, on a stand-in for the warp, with clock and checkers off."""
     double = Warp.at(m, PROBE_WARP)
     double.block = warp.block
     double.index = warp.index

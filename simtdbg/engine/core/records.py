@@ -215,6 +215,7 @@ class Routine(Record):
     frame_bytes: int
     stack_bytes: int
     cost: int  # against the stack's limit
+    bystanders: int  # a bit for each row that cannot decide whether its loops end
     local_count: int
     local_table: int  # a row and a pointer for each local in memory
 
@@ -237,6 +238,7 @@ class Group(Record):
     context: int  # a hash of the call stack
     stack_top: int
     stack_spent: int
+    bystanders: int  # of its function
 
 
 class Watched(Record):

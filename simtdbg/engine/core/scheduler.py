@@ -99,7 +99,7 @@ def run_device(m: Core, width: Const) -> None:
             retire(m, block)
         elif m.turn_left == 0 and warp.ready:
             block.spinning = block.spinning + 1 if m.turn_over == TurnEnd.GAVE_WAY else 0
-            watch_warp(m, warp)
+            watch_warp(m, warp, width)
 
 
 def run_alone(m: Core, warp: Warp, width: Const) -> None:
@@ -120,7 +120,7 @@ def run_host(m: Core) -> None:
         m.host_turn_left -= advance(m, warp, m.host_turn_left, 1)
         if m.host_turn_left == 0 or m.turn_over:
             m.host_turn_left = HOST_TURN
-            watch_warp(m, warp)
+            watch_warp(m, warp, 1)
             if is_asleep(m, warp) or (m.turn_over and m.launches):
                 m.on_device = 1
                 m.slice_left = DEVICE_SLICE

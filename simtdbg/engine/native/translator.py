@@ -1,4 +1,4 @@
-"""Translates the subset to LLVM by partial evaluation: what is constant is computed here, the rest emitted."""
+"""Translates the subset to LLVM by partial evaluation: constants are computed here, the rest is emitted."""
 
 import ast
 import builtins

@@ -1,0 +1,218 @@
+"""The race checker against a brute-force happens-before graph, on random histories."""
+
+import itertools
+import os
+import random
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from simtdbg.engine.core.records import Schedule
+from simtdbg.engine.faults import FaultKind
+from tests.support import compile_source, start
+
+READ, WRITE, ATOMIC, BARRIER, SYNC_WARP, FENCE, FENCE_BLOCK, COUNT, POLL_COUNT, SIGNAL, POLL_SIGNAL = range(
+    11
+)
+LAUNCH, COPY_OUT, FILL, SYNCHRONIZE = range(4)
+THREADS = (0, 1, 2, 32, 33)
+COMMON_VALUE = 255
+HISTORIES = int(os.environ.get("SIMTDBG_HISTORIES", 70))
+
+
+@dataclass(eq=False)
+class Step:
+    action: int
+    block: int = 0
+    thread: int = 0
+    offset: int = 0
+    size: int = 0
+    value: int = 0
+    seen: int = 0
+    after: set = field(default_factory=set)  # its direct predecessors
+
+
+@dataclass(eq=False)
+class Work:
+    kind: int
+    stream: int
+    waits_for: int
+    steps: list
+
+
+class Generator:
+    def __init__(self, seed, fine):
+        self.random = random.Random(seed)
+        self.fine = fine
+        self.values = itertools.count(1)
+        self.sizes = self.random.choice([(4,), (4, 8), (1, 2, 4, 8)])
+        self.blocks = self.random.choice([(0,), (0, 1)])
+        self.threads = self.random.choice([THREADS, THREADS[:3]])
+
+    def party(self):
+        return self.random.choice(self.blocks), self.random.choice(self.threads)
+
+    def access(self, party):
+        size = self.random.choice(self.sizes)
+        action = self.random.choice([READ, READ, WRITE, WRITE] + [ATOMIC] * (size >= 4))
+        value = self.random.choice([COMMON_VALUE, next(self.values)])
+        return Step(action, *party, self.random.randrange(0, 8, size), size, value)
+
+    def link(self, first, second, signalled):
+        """Steps that may well order one party before another."""
+        choice = self.random.random()
+        if self.fine and choice < 0.45:
+            pair = (COUNT, self.random.choice([COUNT, POLL_COUNT]))
+            if choice < 0.12 and not signalled:
+                pair = (SIGNAL, POLL_SIGNAL)
+            fence = self.random.choice([FENCE, FENCE, FENCE, FENCE_BLOCK, None])
+            steps = [Step(fence, *first)] if fence else []
+            if self.random.random() < 0.25:
+                steps.append(Step(BARRIER, first[0]))
+                first = first[0], self.random.choice(self.threads)
+            return [*steps, Step(pair[0], *first), Step(pair[1], *second)]
+        if choice < 0.7:
+            mask = self.random.choice([3, 5, 6, 7, 0xFFFFFFFF]) if self.fine else 0xFFFFFFFF
+            return [Step(SYNC_WARP, *second, value=mask)]
+        return [Step(BARRIER, second[0])] if choice < 0.95 else []
+
+    def kernel(self, accesses):
+        party = self.party()
+        steps = [self.access(party)]
+        for _ in range(accesses - 1):
+            following = self.party()
+            if self.random.random() < 0.3:
+                middle = self.party()
+                steps += self.link(party, middle, any(step.action == SIGNAL for step in steps))
+                party = middle
+            steps += self.link(party, following, any(step.action == SIGNAL for step in steps))
+            party = following
+            steps.append(self.access(party))
+        return steps
+
+    def history(self):
+        if self.random.random() < 0.6:
+            return [Work(LAUNCH, 0, -1, self.kernel(self.random.randint(2, 6)))]
+        works = []
+        for number in range(self.random.randint(2, 5)):
+            kind = self.random.choice([LAUNCH, LAUNCH, LAUNCH, COPY_OUT, FILL, SYNCHRONIZE])
+            steps = self.kernel(self.random.randint(1, 2)) if kind == LAUNCH else []
+            if kind in (COPY_OUT, FILL):
+                steps = [self.access((0, 0))]
+                steps[0].action, steps[0].value = (READ if kind == COPY_OUT else WRITE), next(self.values)
+            works.append(Work(kind, self.random.randrange(2), self.random.randrange(-1, number), steps))
+        return works
+
+
+def script(works):
+    steps = [step for work in works if work.kind == LAUNCH for step in work.steps]
+    lines = [(len(steps),), *((s.action, s.block, s.thread, s.offset, s.size, s.value) for s in steps)]
+    for work in works:
+        detail = (0, 0, 0)
+        if work.kind == LAUNCH:
+            detail = steps.index(work.steps[0]), len(work.steps), 0
+        elif work.steps:
+            detail = work.steps[0].offset, work.steps[0].size, work.steps[0].value
+        lines.append((work.kind, work.stream, work.waits_for, *detail))
+    return steps, "\n".join(" ".join(map(str, line)) for line in lines).encode()
+
+
+def past_of(step):
+    found, pending = set(), [step]
+    while pending:
+        fresh = pending.pop().after - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def takes_part(step, block, thread, lock_step):
+    same_warp = thread // 32 == step.thread // 32
+    if step.action == SYNC_WARP and not lock_step:
+        return block == step.block and same_warp and step.value >> thread % 32 & 1
+    return block == step.block and (
+        step.action == BARRIER or (same_warp if lock_step else thread == step.thread)
+    )
+
+
+def order_threads(steps, lock_step):
+    for block, thread in itertools.product((0, 1), THREADS):
+        own = [step for step in steps if takes_part(step, block, thread, lock_step)]
+        for earlier, later in itertools.pairwise(own):
+            later.after.add(earlier)
+    observed = [
+        (store, reader)
+        for store, reader in itertools.permutations(steps, 2)
+        if (store.action == COUNT and reader.action in (COUNT, POLL_COUNT) and reader.seen > store.seen)
+        or (store.action == SIGNAL and reader.action == POLL_SIGNAL and reader.seen)
+    ]
+    for _ in steps:  # each round can put another fence before a store
+        for store, reader in observed:
+            for fence in past_of(store):
+                if fence.action == FENCE or (fence.action == FENCE_BLOCK and fence.block == reader.block):
+                    reader.after.add(fence)
+
+
+def has_unfenced_signal(steps):
+    signals = [step for step in steps if step.action == SIGNAL]
+    return any(
+        not any(step.action in (FENCE, FENCE_BLOCK) for step in past_of(signal))
+        and signal not in past_of(poll)
+        and poll not in past_of(signal)
+        for signal in signals
+        for poll in steps
+        if poll.action == POLL_SIGNAL
+    )
+
+
+def conflict(a, b):
+    if a.offset >= b.offset + b.size or b.offset >= a.offset + a.size:
+        return False
+    return a.action != b.action or (a.action == WRITE and a.value != b.value)
+
+
+def has_race(works, lock_step):
+    for work in works:
+        order_threads(work.steps, lock_step)
+    if any(has_unfenced_signal(work.steps) for work in works):
+        return True
+    ends = []
+    for number, work in enumerate(works):
+        before = {
+            ends[at]
+            for at, other in enumerate(works[:number])
+            if other.stream == work.stream or other.kind == SYNCHRONIZE or at == work.waits_for
+        }
+        for step in work.steps:
+            step.after |= before
+        ends.append(Step(None, after=before | set(work.steps)))
+    accesses = [step for work in works for step in work.steps if step.action <= ATOMIC]
+    return any(
+        conflict(a, b) and a not in past_of(b) and b not in past_of(a)
+        for a, b in itertools.combinations(accesses, 2)
+    )
+
+
+@cache
+def actor(device, fine):
+    return compile_source(
+        "#define FINE\n" * fine + Path(__file__).with_name("histories.cu").read_text(), device
+    )
+
+
+@pytest.mark.parametrize(("device", "fine"), [("h100", False), ("h100", True), ("gm204", True)])
+def test_the_checker_agrees_with_the_oracle(device, fine):
+    verdicts = []
+    for seed in range(HISTORIES):
+        works = Generator(seed, fine).history()
+        steps, text = script(works)
+        run = start(actor(device, fine), stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
+        assert run.execution.finish()
+        for step, line in zip(steps, run.stdout.split(), strict=True):
+            step.seen = int(line)
+        assert {fault.kind for fault in run.faults} <= {FaultKind.RACE}
+        verdicts.append(has_race(works, device == "gm204"))
+        assert bool(run.faults) == verdicts[-1], f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
+    assert 0.2 < sum(verdicts) / len(verdicts) < 0.8

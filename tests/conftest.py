@@ -1,0 +1,35 @@
+import io
+import sys
+from dataclasses import dataclass
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from simtdbg.cli.main import main
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+@dataclass
+class Outcome:
+    status: int
+    stdout: str
+    stderr: str
+
+
+@pytest.fixture
+def command(capfd, monkeypatch):
+    """Runs `simtdbg WORDS...` in this process."""
+
+    def run(*words):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))
+        try:
+            status = main([str(word) for word in words])
+        except SystemExit as usage:
+            status = usage.code
+        return Outcome(status, *capfd.readouterr())
+
+    return run
