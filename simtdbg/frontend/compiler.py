@@ -1,11 +1,12 @@
 """The front end's entrance: from source files to lowered functions."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.launches import LaunchReader, WrittenLaunch, read_kernel_name
 from simtdbg.frontend.library import HEADERS
 from simtdbg.frontend.lowering.emitter import Viewpoint
 from simtdbg.frontend.lowering.entry import make_entry
@@ -13,7 +14,7 @@ from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.lowering.probes import make_probe
 from simtdbg.frontend.options import CompileOptions
 from simtdbg.frontend.preprocessor import Preprocessor
-from simtdbg.frontend.semantics import entities, expressions, members, overloads, scopes, tree
+from simtdbg.frontend.semantics import entities, expressions, members, scopes, tree
 from simtdbg.frontend.syntax import sides
 from simtdbg.frontend.syntax.code import Code
 from simtdbg.ir.code import Function, Scope, Side
@@ -21,7 +22,16 @@ from simtdbg.ir.probes import Probe
 from simtdbg.source import SourceFile, Span
 
 RECURSION_LIMIT = 60_000
+KERNEL_NAME = "<kernel>"  # the file that an error in a name given to `kernel` is in
 _HOST_ONLY = (".c", ".cc", ".cpp", ".cxx")
+
+
+Read = TypeVar("Read")
+
+
+class TemplateParameter(NamedTuple):
+    name: str
+    is_type: bool
 
 
 class KernelInfo(NamedTuple):
@@ -29,6 +39,7 @@ class KernelInfo(NamedTuple):
     span: Span
     signature: str  # the parameters as written, in their parentheses
     is_template: bool
+    required: tuple[TemplateParameter, ...]  # those that have no default
 
 
 class _Unit(NamedTuple):
@@ -109,22 +120,30 @@ class Compilation:
             while end < len(text) and (depth := depth + (text[end] == "(") - (text[end] == ")")):
                 end += 1
             signature = " ".join(text[opener : end + 1].split())
-            found.append(KernelInfo(kernel.scope.prefix + kernel.name, kernel.span, signature, is_template))
+            parameters = kernel.declaration.parameters if isinstance(kernel, entities.Template) else []
+            required = tuple(
+                TemplateParameter(one.name, one.type_at is None)
+                for one in parameters
+                if one.default_at is None
+            )
+            name = kernel.scope.prefix + kernel.name
+            found.append(KernelInfo(name, kernel.span, signature, is_template, required))
         return found
 
-    def kernel(self, name: str) -> Function:
-        """By its name, with template arguments if it needs them."""
+    def kernel(self, name: str, declared_at: Span | None = None) -> Function:
+        """By its name, with template arguments if it needs them. `declared_at` chooses an overload."""
         with _deep_recursion():
-            named = self._read_expression(name, None, None)
-            own = named.functions if isinstance(named, tree.Candidates) else []
-            own = [one for one in own if "__global__" in overloads.declared(one).words]
-            if not own or not isinstance(named, tree.Candidates):
-                raise CompileError(f"'{name}' is not a kernel", named.span)
-            named.functions = own
+            named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
+            named.functions = [one for one in named.functions if declared_at in (None, one.span)]
             source = self._linker.definition(expressions.only_function(named), named.span)
             function = self._linker.function(source, Side.DEVICE, source.span, None)
             self._linker.complete(function)
             return function
+
+    def launch(self, file: SourceFile) -> WrittenLaunch:
+        """The file holds one launch, whose arguments are constants and buffers."""
+        with _deep_recursion():
+            return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
 
     def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
         """In the scope of an instruction of `function`; without those, at the top level, on the host."""
@@ -132,7 +151,15 @@ class Compilation:
             return make_probe(self._linker, self._read_expression(text, function, scope), function)
 
     def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
-        file = SourceFile(members.PROBE_FILE, text)
+        return self._read_text(SourceFile(members.PROBE_FILE, text), function, scope, _whole_expression)
+
+    def _read_text(
+        self,
+        file: SourceFile,
+        function: Function | None,
+        scope: Scope | None,
+        read: Callable[[scopes.Reader], Read],
+    ) -> Read:
         viewpoint = scope.names if scope and isinstance(scope.names, Viewpoint) else None
         root = viewpoint and viewpoint.scope.root
         units = [unit for unit in self._units if unit.scope is root] or self._units
@@ -145,15 +172,21 @@ class Compilation:
             preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
             at = scope.variable.span if scope and scope.variable else function.span if function else None
             code = Code(preprocessor.expand(file, at), _end_of(file))
-            r = scopes.Reader(code, 0, names)
             try:
-                expr = expressions.read_expression(r)
-                if r.at < code.end:
-                    raise r.expected("the end of the expression")
-                return expr
+                return read(scopes.Reader(code, 0, names))
             except (CompileError, UnsupportedError) as error:
                 errors.append(error)
-        raise errors[0]
+        # The file in which it was read furthest is the one that it was meant for.
+        raise max(
+            errors, key=lambda one: one.span.start if one.span and one.span.file is file else sys.maxsize
+        )
+
+
+def _whole_expression(r: scopes.Reader) -> tree.Expr:
+    expr = expressions.read_expression(r)
+    if r.at < r.code.end:
+        raise r.expected("the end of the expression")
+    return expr
 
 
 def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:

@@ -117,8 +117,8 @@ class Linker:
                 if isinstance(operand, code.Function | Static) and operand not in seen:
                     seen.add(operand)
                     found.append(operand)
-        unwinding.drop_needless_checks(self._unchecked, self._throwing)
-        self._unchecked = {}
+        unchecked = {one: self._unchecked.pop(one) for one in list(self._unchecked) if one in seen}
+        unwinding.drop_needless_checks(unchecked, self._throwing)
         return found
 
     def _lower(self, function: code.Function) -> None:

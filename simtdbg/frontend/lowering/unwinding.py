@@ -19,7 +19,7 @@ from simtdbg.frontend.semantics.types import VOID
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function
 from simtdbg.ir.scalars import POINTER
-from simtdbg.ir.values import Operand
+from simtdbg.ir.values import Operand, Static
 from simtdbg.source import Span
 
 
@@ -64,15 +64,18 @@ def check_after(e: Emitter, call: code.Call) -> None:
     if not _is_needed(e) or getattr(call.operands[0], "name", "").startswith("__simt_"):
         return
     span, after = call.span, Block()
-    test_in_flight(e, _landing(e, len(e.pending)), after, span)
+    _test_in_flight(e, _landing(e, len(e.pending)), after, span)
     e.checks.append(Check(call.operands[0], e.blocks[-1]))
     e.start(after, span)
 
 
-def test_in_flight(e: Emitter, thrown: Block, otherwise: Block, span: Span) -> None:
+def _test_in_flight(e: Emitter, thrown: Block, otherwise: Block, span: Span) -> None:
     in_flight = e.linker.program.library.own("__simt_in_flight")
     assert isinstance(in_flight, Variable)
-    operands = [e.load(variables.place_of(e, in_flight, span), POINTER), constant(POINTER, 0)]
+    where = variables.place_of(e, in_flight, span)
+    assert isinstance(where.base, Static)
+    e.linker.statics.constant.add(where.base)  # nothing is in flight while compiling
+    operands = [e.load(where, POINTER), constant(POINTER, 0)]
     e.branch("ne", POINTER, operands, [thrown, otherwise], BranchKind.HIDDEN, span)
 
 

@@ -14,6 +14,7 @@ from simtdbg.frontend.semantics import (
     members,
     names,
     packs,
+    problems,
     templates,
     tree,
     variables,
@@ -250,6 +251,11 @@ def require_complete(type: Type, span: Span) -> None:
                 templates.completed(record)
         if record.complete:
             return
+        program = record.outer.program
+        if record.outer.library or (
+            not record.scope and (program.missing_headers or program.index.lacks(record.name))
+        ):
+            raise problems.LibraryGap(f"simtdbg's library lacks a definition of '{element.plain}'", span)
     elif element.plain is not VOID and not (isinstance(type, Array) and type.length is None):
         return
     raise CompileError(f"'{type}' is incomplete here, so it has no size", span)

@@ -12,6 +12,7 @@ from simtdbg.frontend.semantics import (
     functions,
     lookup,
     names,
+    problems,
     templates,
     tree,
     variables,
@@ -41,6 +42,20 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
                 read_item(inner, item, words)
             except UnsupportedError as error:
                 _refuse(inner, item, error)
+            except CompileError:
+                if (macro := _unknown_macro(r, item)) is None:
+                    raise
+                gap = problems.undeclared(r.scope, r.texts[macro], r.code.spans[macro])
+                assert isinstance(gap, UnsupportedError)
+                _refuse(inner, item, gap)
+
+
+def _unknown_macro(r: Reader, item: Item) -> int | None:
+    """A name that a missing header may have defined, which would explain why a declaration does not parse."""
+    for at in range(item.start, item.body or item.end) if r.scope.program.missing_headers else ():
+        if r.code.is_name[at] and r.texts[at].isupper() and not lookup.find(r.scope, r.texts[at]):
+            return at
+    return None
 
 
 def _is_old_style_definition(r: Reader, item: Item) -> bool:

@@ -367,7 +367,10 @@ def _opens_parameters(r: Reader) -> bool:
         return r.peek(1) != "[" or r.peek(2) == "["
     if r.scope.home.record or (r.scope.has_packs and not r.scope.frame):
         return True
-    return r.texts[r.code.after(r.at)] == "{" or names.starts_type(r.fork(r.at + 1))
+    if r.texts[r.code.after(r.at)] == "{" or names.starts_type(r.fork(r.at + 1)):
+        return True
+    # Outside functions, a name that nothing declares is most likely a type from a missing header.
+    return not r.scope.frame and r.at_name(1) and r.peek(2) != "(" and not lookup.find(r.scope, r.peek(1))
 
 
 def _has_cast(r: Reader, start: int) -> bool:

@@ -86,6 +86,8 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> bool:
     """Says whether a body ended the declaration."""
     function = make_function(r, declarator)
     has_body = read_definition(r, function, declarator)
+    if has_body and r.scope.kind in (ScopeKind.CLASS, ScopeKind.FRIENDS):
+        function.words.add("inline")
     earlier = _earlier(function, declarator, r.scope)
     if earlier:
         _merge(earlier, function, r.scope)

@@ -26,6 +26,12 @@ from simtdbg.frontend.syntax.outline import Item, outline, outline_one
 from simtdbg.source import Span
 
 MAX_TEMPLATE_DEPTH = 900
+_REPEATABLE = {
+    "inline",
+    "constexpr",
+    "specialization",
+    "__device__",
+}  # several files may define such a function
 
 
 class Program:
@@ -110,8 +116,8 @@ class Program:
 
     def export(self, function: Function) -> None:
         earlier = self.functions.setdefault(function.link_name, function)
-        repeatable = function.scope.templated or {"inline", "constexpr"} & (function.words | earlier.words)
-        if earlier is not function and not repeatable and earlier.span[1:] != function.span[1:]:
+        repeatable = function.scope.templated or _REPEATABLE & (function.words | earlier.words)
+        if earlier is not function and not repeatable:
             raise CompileError(
                 f"'{function.full_name}' is defined in two files",
                 function.span,

@@ -18,8 +18,9 @@ OPERAND, CAST = "this[0]", "(int)"
 # A word's index for an operand; otherwise the operator's index, then its one to three operands.
 Shape = int | tuple["Shape", ...]
 
+ASSIGNMENTS = frozenset("= += -= *= /= %= &= |= ^= <<= >>=".split())
 _PREFIXES = {"unary_expression", "pointer_expression", "update_expression", "cast_expression"}
-_INFIXES = {"binary_expression", "assignment_expression", "comma_expression"}
+_INFIXES = {"binary_expression", "assignment_expression"}
 
 
 class Misparse(Exception):
@@ -54,6 +55,8 @@ def _shape(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, in
         raise Misparse(node.start_byte)
     if words[first] == OPERAND and node.end_byte - node.start_byte == len(OPERAND):
         return first
+    if kind == "comma_expression":
+        return _commas(node, words, word_at)
     if kind in _PREFIXES and words[first] != OPERAND:
         operator, operands = first, children[-1:]
     elif kind in _INFIXES or kind == "conditional_expression":
@@ -71,8 +74,15 @@ def _shape(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, in
     return operator, *shapes
 
 
+def _commas(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Shape:
+    """The grammar groups commas from the right, and C++ from the left."""
+    shape = _shape(node.children[0], words, word_at)
+    while node.type == "comma_expression":
+        _, comma, node = node.children
+        following = node.children[0] if node.type == "comma_expression" else node
+        shape = word_at[comma.start_byte], shape, _shape(following, words, word_at)
+    return shape
+
+
 def _assigns(shape: Shape, words: tuple[str, ...]) -> bool:
     return isinstance(shape, tuple) and isinstance(shape[0], int) and words[shape[0]] in ASSIGNMENTS
-
-
-ASSIGNMENTS = frozenset("= += -= *= /= %= &= |= ^= <<= >>=".split())

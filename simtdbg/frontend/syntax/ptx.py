@@ -40,6 +40,7 @@ _SPECIAL_REGISTERS = {
     "%lanemask_ge": f"(0 - (1u << {_LANE}))",
     "%clock": "__simt_clock()",
     "%clock64": "__simt_clock()",
+    "%globaltimer": "__simt_clock()",
     "WARP_SZ": "warpSize",
 }
 # Each takes operands of the instruction's type, and gives that type.
@@ -230,6 +231,12 @@ class Translator:
         return self._result(
             type, f"__simt_ptx_{'extract' if self.name == 'bfe' else 'insert'}({', '.join(values + where)})"
         )
+
+    def _find_bit(self) -> str:
+        (type,) = self.types
+        if type[0] != "u":
+            raise ValueError
+        return self._result("u32", f"{_bits(type) - 1} - __simt_op_clz({self._sources(type)[0]})")
 
     def _reverse(self) -> str:
         (type,) = self.types
@@ -439,6 +446,7 @@ _INSTRUCTIONS: dict[str, Callable[[Translator], str]] = {
     "selp": Translator._select,
     "cvt": Translator._convert,
     "cvta": Translator._convert_address,
+    "bfind": Translator._find_bit,
     "brev": Translator._reverse,
     "shfl": Translator._shuffle,
     "vote": Translator._vote,

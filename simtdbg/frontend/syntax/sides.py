@@ -1,7 +1,7 @@
 """One stream of tokens from the two that a file gives with and without `__CUDA_ARCH__`.
 
-A declaration that only one side has is kept. A function whose body differs gets both versions, as
-`{ BOTH_SIDES {host} {device} }`.
+A declaration that only one side has is kept, if that side can use it. A function whose body differs
+gets both versions, as `{ BOTH_SIDES {host} {device} }`.
 """
 
 from collections.abc import Iterator
@@ -49,7 +49,10 @@ def _merge(
                 yield from () if id(extra) in paired else device.tokens(extra.start, extra.end)
             done = index + 1
         twin = theirs[index] if index >= 0 else heads.get(_head(host, item))
-        yield from _merge_item(host, item, device, twin) if twin else host.tokens(item.start, item.end)
+        if twin:
+            yield from _merge_item(host, item, device, twin)
+        elif item.kind is not Kind.FUNCTION or item.words & {"__device__", "__host__"} != {"__device__"}:
+            yield from host.tokens(item.start, item.end)
     for extra in theirs[done:]:
         yield from () if id(extra) in paired else device.tokens(extra.start, extra.end)
 

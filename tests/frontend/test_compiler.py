@@ -1,0 +1,174 @@
+"""Linking, the two sides of a file, kernels without a `main`, and what the debugger relies on."""
+
+import pytest
+
+from simtdbg.devices.catalog import load_device
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.compiler import compile_files
+from simtdbg.frontend.options import CompileOptions
+from simtdbg.ir import code
+from simtdbg.program import Build, Program
+from simtdbg.source import SourceFile
+from tests.support import MAX_STEPS, run_source, start
+
+
+def compiled(text):
+    return compile_files([SourceFile("test.cu", text)], CompileOptions())
+
+
+def output_of(**texts):
+    files = [SourceFile(name.replace("_", "."), text) for name, text in texts.items()]
+    run = start(Program(files, Build(load_device("h100"))))
+    assert run.execution.finish(MAX_STEPS)
+    assert not run.faults
+    return run.stdout
+
+
+def test_files_link():
+    header = """
+        struct Total { int n; void add(int); static int made; virtual int get(); };
+        template <class T> T scaled(T);
+        inline int ticket() { static int next = 0; return next++; }
+        extern int shared; extern __device__ int on_device;
+        extern "C" int from_c(int *);
+        __device__ int helper(int);
+    """
+    main = """
+        static int own() { return 1; }
+        int other();
+        __global__ void k() { printf("%d\\n", helper(on_device)); }
+        int main() {
+            Total t; t.n = 0; t.add(shared); ticket();
+            int o = other();
+            printf("%d %d %g %d %d %d\\n", t.get(), Total::made, scaled(1.5f), own(), o, from_c(&t.n));
+            k<<<1, 1>>>();
+            cudaDeviceSynchronize();
+        }
+    """
+    second = """
+        static int own() { return 20; }
+        int shared = 7, Total::made = 3; __device__ int on_device = 4;
+        void Total::add(int x) { n += x; }
+        int Total::get() { return n; }
+        template <class T> T scaled(T x) { return 2 * x; }
+        template float scaled<float>(float);
+        int other() { return own() + ticket(); }
+        __device__ int helper(int x) { return x * x; }
+    """
+    in_c = "int from_c(int *p) { int *q = malloc(sizeof *q); *q = *p + 1; int r = *q; free(q); return r; }"
+    assert output_of(a_cu=header + main, b_cu=header + second, c_c=in_c) == "7 3 3 1 21 8\n16\n"
+
+
+def test_a_function_defined_in_two_files():
+    with pytest.raises(CompileError, match="two files"):
+        output_of(a_cu="int f() { return 1; } int main() {}", b_cu="int f() { return 2; }")
+
+
+def test_each_side_sees_its_own_cuda_arch():
+    text = """
+        #if __CUDA_ARCH__ < 600
+        __device__ double atomicAdd(double *, double) { return -1; }
+        #endif
+        #ifdef __CUDA_ARCH__
+        __device__ int version() { return __CUDA_ARCH__; }
+        #endif
+        namespace n { struct S { __host__ __device__ static int where() {
+        #ifdef __CUDA_ARCH__
+            return version() + threadIdx.x;
+        #else
+            return rand() < 0;
+        #endif
+        } }; }
+        __device__ double total = 2;
+        __global__ void k() { printf("%d %g\\n", n::S::where(), atomicAdd(&total, 1.0)); }
+        int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d\\n", n::S::where()); }
+    """
+    assert run_source(text).stdout == "900 2\n0\n"
+
+
+def test_a_variable_that_differs_by_side_is_refused():
+    text = "#ifdef __CUDA_ARCH__\nconst int n = 1;\n#else\nconst int n = 2;\n#endif\nint main() { return n; }"
+    with pytest.raises(UnsupportedError, match="__CUDA_ARCH__"):
+        compiled(text).entry()
+
+
+def test_the_host_cannot_read_a_device_variable():
+    assert run_source("__device__ int n = 4; int main() { return n; }", may_fault=True).faults
+
+
+def test_a_users_declaration_beats_the_librarys():
+    text = """
+        #include <iostream>
+        using namespace std;
+        int count = 3, y1 = 4;
+        float reduce(float *first, float *last, int times) { return -1; }
+        int abs(int) { return 9; }
+        int main() { float a[2] = {1, 2}; cout << count << y1 << reduce(a, a + 2, 2L) << abs(1) << abs(-2.5); }
+    """
+    assert run_source(text).stdout == "34-192.5"
+
+
+def test_kernels_without_a_main():
+    compilation = compiled("""
+        namespace ops { __global__ void fill(float *out,
+                                             int n) {} }
+        template <class T, int N> __global__ void __launch_bounds__(N) scale(T *x, char c, T by) {}
+    """)
+    assert compilation.entry() is None
+    assert [(k.name, k.signature, k.is_template) for k in compilation.kernels()] == [
+        ("ops::fill", "(float *out, int n)", False),
+        ("scale", "(T *x, char c, T by)", True),
+    ]
+    scale = compilation.kernel("scale<double, 2 * 64>")
+    assert (scale.name, scale.max_threads) == ("scale<double, 128>", 128)
+    assert [(field.name, field.offset) for field in scale.arguments.fields] == [("x", 0), ("c", 8), ("by", 16)]
+
+
+def test_statements_branches_and_accesses_have_their_spans():
+    kernel = compiled("""
+        __global__ void k(float4 *p, int n) {
+            __shared__ int s[4];
+            int unset;
+            for (int i = 0; i < n; i++)
+                if (i > 1 && s[i - 1]) p[i] = p[0];
+        }
+    """).kernel("k")
+    instructions = list(kernel.instructions())
+    assert [one.statement.text for one in instructions if one.statement] == [
+        "int i = 0;",
+        "i < n",
+        "if (i > 1 && s[i - 1])",
+        "p[i] = p[0];",
+        "i++",
+        "}",
+    ]
+    branches = [one for one in instructions if isinstance(one, code.Branch)]
+    assert [one.kind.name for one in branches] == ["LOOP", "HIDDEN", "IF"]
+    assert branches[-1].span.text == "i > 1 && s[i - 1]"
+    assert [variable.name for variable in branches[-1].scope.variables()] == ["i", "unset", "s", "n", "p"]
+    (vector,) = [one for one in instructions if isinstance(one, code.Load) and len(one.results) == 4]
+    assert vector.span.text == "p[0]"
+
+
+def test_a_program_that_never_catches_pays_nothing():
+    def branches(rest):
+        text = "struct A { ~A() {} }; void f(); void g() { A a; f(); } void f() { throw 1; }" + rest
+        (g,) = [one for one in code.reachable(compiled(text).entry()) if one.name == "g"]
+        return sum(isinstance(one, code.Branch) for one in g.instructions())
+
+    assert branches("int main() { g(); }") == 0
+    assert branches("int main() { try { g(); } catch (int) {} }") == 1
+
+
+@pytest.mark.parametrize("handler", ["", "try {} catch (int) {}"])
+def test_an_uncaught_exception_aborts(handler):
+    text = f'#include <stdexcept>\nint main() {{ {handler} throw std::runtime_error("why"); }}'
+    run = run_source(text, may_fault=True)
+    assert "instance of 'std::runtime_error'\n  what():  why\n" in run.stderr
+    assert run.status == 134 or run.faults
+
+
+def test_long_programs():
+    chain = " else ".join(f"if (n == {case}) n = 0;" for case in range(600))
+    total = " + ".join(["n"] * 1500)
+    assert run_source(f"int main(int n, char **) {{ n += 1500; {chain} return {total} == 2251500; }}").status == 1

@@ -1,0 +1,27 @@
+"""Programs whose expected output comes from g++ 12 (`-std=c++17 -x c++`) or, for kernels, from an H200."""
+
+from pathlib import Path
+
+import pytest
+
+from simtdbg.ir.code import Function, reachable
+from simtdbg.ir.verifier import verify
+from simtdbg.frontend.compiler import compile_files
+from simtdbg.frontend.options import CompileOptions
+from simtdbg.source import SourceFile
+from tests.support import run_source
+
+PROGRAMS = sorted(Path(__file__).parent.glob("programs/*.cu"))
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_output(path):
+    assert run_source(path.read_text(), checks=True).stdout == path.with_suffix(".out").read_text()
+
+
+@pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
+def test_code_is_valid_before_the_passes(path):
+    entry = compile_files([SourceFile.read(path)], CompileOptions()).entry()
+    for function in reachable(entry):
+        if isinstance(function, Function):
+            verify(function)
