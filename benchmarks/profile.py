@@ -92,9 +92,8 @@ def main() -> int:
             print(
                 f"{path.stem:28} run {run:6.2f} s   profile {profile:6.2f} s   {ratios[-1]:4.1f}x", flush=True
             )
-    print(
-        f"geometric mean {statistics.geometric_mean(ratios):.1f}x, worst {max(ratios):.1f}x (target {TARGET}x)"
-    )
+    mean = statistics.geometric_mean(ratios)
+    print(f"geometric mean {mean:.1f}x, worst {max(ratios):.1f}x (target {TARGET}x)")
     return max(ratios) > TARGET
 
 

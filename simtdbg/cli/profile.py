@@ -1,18 +1,18 @@
 """`simtdbg profile`"""
 
 import io
-import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from simtdbg.cli import options, running
 from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.model import Device
 from simtdbg.errors import ExitStatus, UsageError
 from simtdbg.program import Execution
-from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.timing import text
 from simtdbg.timing.profiler import Profiler
 from simtdbg.timing.report import Baseline, report_json
@@ -39,6 +39,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.epilog = "Give --device several times to set the devices side by side."
 
 
+class _Run(NamedTuple):
+    device: Device
+    launches: list[LaunchProfile]
+    status: int
+
+
 class _Replayed(io.RawIOBase):
     """Standard input from its start: what earlier runs took of it, and then the rest."""
 
@@ -62,60 +68,46 @@ def run(arguments: Namespace) -> int:
     if (arguments.timeline or 0) < 0:
         raise UsageError("--timeline takes a cycle, from 0")
     baseline = Baseline(arguments.baseline) if arguments.baseline else None
-    devices = options.devices_from(arguments)
-    surroundings = options.surroundings_from(arguments)
-    source, taken = surroundings.stdin, bytearray()
-    runs, statuses = [], []
-    for device in devices:
-        if len(devices) > 1:
-            surroundings = replace(surroundings, stdin=io.BufferedReader(_Replayed(source, taken)))
-        launches, status = _profile(arguments, device, surroundings)
-        runs.append((device, launches))
-        statuses.append(status)
-        surroundings = replace(surroundings, stdout=lambda data: None)  # the program's output is shown once
-
+    runs = list(_run_on_each_device(arguments))
     _print(arguments, runs, baseline)
     if arguments.json:
-        reports = [report_json(device, launches) for device, launches in runs]
+        reports = [report_json(each.device, each.launches) for each in runs]
         write_json(arguments.json, reports[0] | ({"devices": reports} if len(reports) > 1 else {}))
-    if missing := [
-        number for number in arguments.detail if not any(0 <= number < len(run) for _, run in runs)
-    ]:
-        raise UsageError(f"--detail {missing[0]}: the program made no such launch; they count from 0")
-    return next(filter(None, statuses), 0)
+    for number in arguments.detail:
+        if not any(0 <= number < len(each.launches) for each in runs):
+            raise UsageError(f"--detail {number}: the program made no such launch; they count from 0")
+    return next((each.status for each in runs if each.status), 0)
 
 
-def _profile(
-    arguments: Namespace, device: Device, surroundings: Surroundings
-) -> tuple[list[LaunchProfile], int]:
-    program = options.program_from(arguments, device)
-    execution = Execution(program, options.settings_from(arguments, device, checks=False), surroundings)
-    profiler = Profiler(execution.machine, None if arguments.timeline is None else 0)
-    ended = running.finish(execution, arguments)
-    status = running.report_ending(execution, arguments) if ended else ExitStatus.BUDGET
-    return profiler.stop(), status
-
-
-def _print(
-    arguments: Namespace, runs: list[tuple[Device, list[LaunchProfile]]], baseline: Baseline | None
-) -> None:
-    shown = []
-    for device, launches in runs:
-        old = baseline.match(device, launches) if baseline else [None] * len(launches)
-        shown.append(
-            (device, [text.Shown(number, each, old[number]) for number, each in enumerate(launches)])
+def _run_on_each_device(arguments: Namespace) -> Iterator[_Run]:
+    devices = options.devices_from(arguments)
+    settings = [options.settings_from(arguments, device, checks=False) for device in devices]
+    surroundings = options.surroundings_from(arguments)
+    source, taken = surroundings.stdin, bytearray()
+    for index, device in enumerate(devices):
+        if len(devices) > 1:
+            surroundings = replace(surroundings, stdin=io.BufferedReader(_Replayed(source, taken)))
+        # A fault's report says how to open the debugger, and must name this device.
+        own = Namespace(**vars(arguments) | {"devices": (arguments.devices or [])[index : index + 1]})
+        execution = Execution(options.program_from(own, device), settings[index], surroundings)
+        profiler = Profiler(execution.machine, None if arguments.timeline is None else 0)
+        status = (
+            running.report_ending(execution, own) if running.finish(execution, own) else ExitStatus.BUDGET
         )
-    lines = list(
-        text.side_by_side(shown, arguments.detail)
-        if len(shown) > 1
-        else text.one_device(*shown[0], arguments.detail)
-    )
-    if arguments.timeline is not None:
-        for _, run in shown:
-            lines += [
-                line
-                for each in text.chosen(run, arguments.detail)
-                for line in text.timeline(each, arguments.timeline)
-            ]
-    sys.stdout.flush()
+        yield _Run(device, profiler.stop(), status)
+        surroundings = replace(surroundings, stdout=lambda data: None)  # the program's output is shown once
+
+
+def _print(arguments: Namespace, runs: list[_Run], baseline: Baseline | None) -> None:
+    shown = []
+    for device, launches, _ in runs:
+        old = baseline.match(device, launches) if baseline else [None] * len(launches)
+        shown.append((device, list(map(text.Shown, count(), launches, old))))
+    if len(shown) > 1:
+        lines = list(text.side_by_side(shown, arguments.detail))
+    else:
+        lines = list(text.one_device(*shown[0], arguments.detail))
+    for _, numbered in shown if arguments.timeline is not None else ():
+        for launch in text.chosen(numbered, arguments.detail):
+            lines += text.timeline(launch, arguments.timeline)
     print("", *lines, sep="\n")

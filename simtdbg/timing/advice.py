@@ -6,15 +6,15 @@ or leaves it idle. The parts work in parallel, so the shares are upper bounds an
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from simtdbg.engine.counters import Table
-from simtdbg.ir.code import Branch, BranchKind, Compute, Switch
+from simtdbg.ir.code import Branch, BranchKind, Compute, Instruction, Load, Switch
 from simtdbg.ir.scalars import Scalar
-from simtdbg.timing.costs import unit_costs
+from simtdbg.timing.costs import L1_BYTES_PER_PASS, unit_costs
 from simtdbg.timing.recipes import LONG_DIVISION, Recipe
 from simtdbg.timing.results import Counts, LaunchProfile, Line
 from simtdbg.timing.scheduler import TICKS
@@ -42,9 +42,17 @@ class Advice(NamedTuple):
 
 def advise(launch: LaunchProfile) -> list[Advice]:
     weighed = (*_divergence(launch), *_slow_arithmetic(launch), *_atomics(launch), *_shape(launch))
-    found = [*_accesses(launch), *(each for each in weighed if each.share >= WORTH_SHOWING)]
-    found.sort(key=lambda each: -each.share)
-    return [each._replace(share=min(each.share, 1)) for each in found[:MOST_SHOWN]]
+    found = [
+        *_conflicts(launch),
+        *_uncoalesced(launch),
+        *(each for each in weighed if each.share >= WORTH_SHOWING),
+    ]
+    chosen: list[Advice] = []
+    for each in sorted(found, key=lambda each: -each.share):
+        repeats = each.share < WORTH_SHOWING and any(other.kind == each.kind for other in chosen)
+        if not repeats and each.line not in launch.emulated:
+            chosen.append(each._replace(share=min(each.share, 1)))
+    return chosen[:MOST_SHOWN]
 
 
 def bottleneck(launch: LaunchProfile) -> str:
@@ -71,55 +79,55 @@ def _uses(launch: LaunchProfile) -> dict[str, float]:
     }
 
 
-def _accesses(launch: LaunchProfile) -> Iterator[Advice]:
-    device, memory = launch.device, launch.device.global_memory
-    for site_line, counts, text in _worst_accesses(launch, "shared_passes", "ideal_passes"):
-        share = launch.share_of_cycles(
-            (counts.shared_passes - counts.ideal_passes) * device.shared_memory.cycles_per_pass
-        )
-        if share >= WORTH_SHOWING or counts.shared_passes >= ALWAYS_SHOWN_RATIO * counts.ideal_passes:
-            cost = _per_request(counts.shared_passes, counts.ideal_passes, counts.shared_requests, "passes")
-            reason = f"bank conflicts in {text}: {cost}"
+def _conflicts(launch: LaunchProfile) -> Iterator[Advice]:
+    for line, counts, access in _costly_accesses(launch, lambda each: each.shared_passes - each.ideal_passes):
+        actual, ideal = counts.shared_passes, counts.ideal_passes
+        share = launch.share_of_cycles((actual - ideal) * launch.device.shared_memory.cycles_per_pass)
+        if share >= WORTH_SHOWING or actual >= ALWAYS_SHOWN_RATIO * ideal:
+            cost = _per_request(actual, ideal, counts.shared_requests, "passes")
             remedy = "Let neighbouring lanes use neighbouring words, or pad the array's rows by one element."
-            yield Advice("conflict", site_line, share, reason, remedy)
-    for site_line, counts, text in _worst_accesses(launch, "global_transactions", "ideal_transactions"):
+            yield Advice("conflict", line, share, f"bank conflicts in {_quoted(access)}: {cost}", remedy)
+
+
+def _uncoalesced(launch: LaunchProfile) -> Iterator[Advice]:
+    device, memory = launch.device, launch.device.global_memory
+    remedy = "Let neighbouring lanes use neighbouring elements, from an aligned start."
+    if memory.in_order:
+        remedy = f"On {device.id}, lane k must use element k of an aligned run, of 4, 8 or 16 bytes each."
+    costly = _costly_accesses(launch, lambda each: each.global_transactions - each.ideal_transactions)
+    for line, counts, access in costly:
         actual, ideal = counts.global_transactions, counts.ideal_transactions
-        on_chip = launch.share_of_cycles(actual * memory.transaction_bytes / memory.sm_bytes_per_cycle)
+        bytes_per_cycle: float = memory.sm_bytes_per_cycle
+        if memory.l1_bytes and isinstance(access, Load):
+            bytes_per_cycle = L1_BYTES_PER_PASS / device.shared_memory.cycles_per_pass
+        on_chip = launch.share_of_cycles(actual * memory.transaction_bytes / bytes_per_cycle)
         in_dram = launch.dram_use * counts.dram_bytes / max(launch.total.dram_bytes, 1)
         share = min(max(on_chip, in_dram), 1) * (1 - ideal / actual)
         one_lane = counts.lane_instructions == counts.warp_instructions
         if share >= WORTH_SHOWING or (actual >= ALWAYS_SHOWN_RATIO * ideal and not one_lane):
-            requests = counts.global_requests
-            reason = f"{text} is uncoalesced: {_per_request(actual, ideal, requests, 'transactions')}"
-            remedy = "Let neighbouring lanes use neighbouring elements, from an aligned start."
-            if memory.in_order:
-                remedy = (
-                    f"On {device.id}, lane k must use element k of an aligned run, of 4, 8 or 16 bytes each."
-                )
-            yield Advice("uncoalesced", site_line, share, reason, remedy)
+            cost = _per_request(actual, ideal, counts.global_requests, "transactions")
+            yield Advice("uncoalesced", line, share, f"{_quoted(access)} is uncoalesced: {cost}", remedy)
 
 
-def _worst_accesses(launch: LaunchProfile, actual: str, ideal: str) -> Iterator[tuple[Line, Counts, str]]:
-    """For each line, the sum of its accesses that are worse than ideal, and the text of the worst."""
-
-    def excess(counts: Counts) -> int:
-        return int(getattr(counts, actual) - getattr(counts, ideal))
-
+def _costly_accesses(
+    launch: LaunchProfile, excess: Callable[[Counts], int]
+) -> Iterator[tuple[Line, Counts, Instruction]]:
+    """For each line, the sum of its accesses that are worse than ideal, and the worst of them."""
     by_line = defaultdict(list)
     for site in launch.sites:
         if excess(site.counts) > 0:
             by_line[Line.of(site.instruction.span)].append(site)
     for line, sites in by_line.items():
         worst = max(sites, key=lambda site: excess(site.counts))
-        yield line, Counts.total(site.counts for site in sites), _quoted(worst.instruction.span.text)
+        yield line, Counts.total(site.counts for site in sites), worst.instruction
 
 
 def _per_request(actual: int, ideal: int, requests: int, unit: str) -> str:
     return f"{actual / requests:.3g} {unit} per request, where {ideal / requests:.3g} would do"
 
 
-def _quoted(source: str) -> str:
-    text = " ".join(source.split())
+def _quoted(access: Instruction) -> str:
+    text = " ".join(access.span.text.split())
     return f"`{text}`" if len(text) <= 48 else f"`{text[:45]}...`"
 
 

@@ -1,6 +1,7 @@
 """What a kernel uses that the chip did not have. It runs all the same, and the user is told."""
 
 from collections.abc import Iterator
+from pathlib import PurePath
 from typing import NamedTuple
 
 from simtdbg.devices.model import Device, Feature
@@ -36,7 +37,11 @@ _BY_BUILTIN = {
     Builtin.ALLOCATE: Feature.HEAP,
     **{builtin: Feature.SHUFFLE for builtin in Builtin if builtin.spelling.startswith("shuffle")},
 }
-_BY_SERVICE = {"printf": Feature.PRINTF, "mma": Feature.TENSOR_CORE}
+_TENSOR_CORES = "tensor cores"
+# What a GPU does in hardware and the library does in software, by the name of the library's file.
+_EMULATED = {"wmma": _TENSOR_CORES, "textures": "textures"} | dict.fromkeys(
+    ("halves", "fp8"), "narrow floats"
+)
 # How the library goes about its work is not the user's choice.
 _INCIDENTAL = (Feature.DOUBLE, Feature.FMA, Feature.CALL_STACK)
 
@@ -60,6 +65,13 @@ def feature_notes(kernel: Function, device: Device) -> list[Note]:
     ]
 
 
+def emulated_by(instruction: Instruction) -> str | None:
+    """For a call into the library, the hardware that it stands in for."""
+    if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
+        return _EMULATED.get(PurePath(callee.span.file.name).stem) if callee.library else None
+    return None
+
+
 def _uses(
     function: Function, called_at: Span, callers: list[Function], seen: set[Function]
 ) -> Iterator[tuple[Feature, Span]]:
@@ -72,7 +84,7 @@ def _uses(
         if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
             if callee in (*callers, function) and not callee.library:
                 yield Feature.CALL_STACK, span
-            elif callee not in seen:
+            elif callee not in seen and not emulated_by(instruction):
                 yield from _uses(callee, span, [*callers, function], seen)
 
 
@@ -92,7 +104,9 @@ def _features(instruction: Instruction) -> Iterator[Feature]:
                 yield Feature.DOUBLE_ATOMIC if instruction.type is Scalar.F64 else Feature.FLOAT_ATOMIC
         case code.Intrinsic(builtin=builtin) if builtin in _BY_BUILTIN:
             yield _BY_BUILTIN[builtin]
-        case code.Service(name=name):
-            yield from (feature for part, feature in _BY_SERVICE.items() if part in name)
+        case code.Service(name="device_printf"):
+            yield Feature.PRINTF
+        case code.Call() if emulated_by(instruction) == _TENSOR_CORES:
+            yield Feature.TENSOR_CORE
         case code.Call() if isinstance(instruction.operands[0], Register):
             yield Feature.CALL_STACK

@@ -53,16 +53,23 @@ _FUNCTION_LENGTHS = {
 }
 _OTHER_FUNCTION = (22, 35)
 
-# What the t slot of a VLIW unit does by itself, or after one multiply.
+# What an SFU, or the t slot of a VLIW unit, does by itself, or after one multiply.
 _NATIVE = {"sqrt": SFU, "exp2": SFU, "log2": SFU} | dict.fromkeys(
     ("div", "exp", "log", "sin", "cos"), FP32 + SFU
 )
 
 
-def recipe(operation: Operation, operands: Sequence[Operand], constant_second: bool, vliw: bool) -> Recipe:
-    """`constant_second`: the compiler knows the second operand, if only after unrolling."""
+def recipe(
+    operation: Operation, operands: Sequence[Operand], constant_second: bool, vliw: bool, fast: bool
+) -> Recipe:
+    """`constant_second`: the compiler knows the second operand, if only after unrolling.
+
+    `fast`: the program asked for the hardware's approximation, as with `__expf`.
+    """
     own, result = operation.type, operation.result
     if own.is_float or result.is_float:
+        if (vliw or fast) and own is Scalar.F32 and operation.name in _NATIVE:
+            return _NATIVE[operation.name]
         return _float_recipe(operation, vliw)
     if operation.name.startswith("to_"):
         return INTEGER if operation.name.endswith(("8", "16")) else ()
@@ -80,8 +87,6 @@ def _float_recipe(operation: Operation, vliw: bool) -> Recipe:
     if operation.name in ("neg", "abs"):  # modifiers of the instruction that uses them
         return ()
     if operation.pipe is Pipe.SPECIAL:
-        if vliw and not double and operation.name in _NATIVE:
-            return _NATIVE[operation.name]
         return (
             SFU + (FP64 if double else FP32) * _FUNCTION_LENGTHS.get(operation.name, _OTHER_FUNCTION)[double]
         )

@@ -57,6 +57,7 @@ def launch_json(launch: LaunchProfile) -> Json:
         "slot_utilization": estimate.slot_utilization,
         "lines": [_line_json(launch, line) for line in launch.lines],
         "advice": advice,
+        "emulated": [{**_place(line), "hardware": hardware} for line, hardware in launch.emulated.items()],
     }
 
 

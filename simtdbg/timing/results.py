@@ -3,12 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.source import SourceFile, Span
+from simtdbg.timing.notes import emulated_by
 from simtdbg.timing.selection import Selection
 from simtdbg.timing.timeline import Timeline
 
@@ -84,6 +86,12 @@ class LaunchProfile:
     lines: dict[Line, Counts]
     total: Counts
     estimate: Estimate
+
+    @cached_property
+    def emulated(self) -> dict[Line, str]:
+        """The lines whose figures are those of the library's stand-in for some hardware, and for which."""
+        calls = ((site.instruction.span, emulated_by(site.instruction)) for site in self.sites)
+        return {Line.of(span): hardware for span, hardware in calls if hardware}
 
     @property
     def blocks(self) -> int:

@@ -5,6 +5,7 @@ that would be issued for it: a multiply joins the add that it feeds, repeated an
 is done once, and copies, constants and kernel arguments cost nothing. `regions` does the rest.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -14,6 +15,7 @@ from simtdbg.ir import code
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.loops import Loop, definitions, find_loops, is_barrier, unrolled_constants
+from simtdbg.ir.operations import Pipe
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Operand, Register, Storage
 from simtdbg.timing.recipes import FP32, FP64, INTEGER, MULTIPLY, SFU, SHIFT, Recipe, Unit, recipe
@@ -23,6 +25,8 @@ UNROLL, UNROLL_WITH_ACCESSES = 16, 4
 FULL_UNROLL = 1 << 30
 PREDICATED = 3  # instructions that are masked rather than jumped over
 _IN_CONSTANT_BANK = {*range(Special.BLOCK_DIM_X, Special.LANE), Special.WARP_SIZE}
+# The library gives these the operations of their precise namesakes, so only the source tells them apart.
+_FAST_INTRINSIC = re.compile(r"__(exp|log|log2|sin|cos|fdivide)f\b")
 _MULTIPLIES: dict[Recipe, Recipe] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
 
 
@@ -154,7 +158,8 @@ class _Selector:
     def _compute(self, instruction: code.Compute) -> Op:
         operation, operands = instruction.operation, instruction.operands
         constant_second = self._is_known(operands[-1])
-        units = recipe(operation, operands, constant_second, self.selection.vliw)
+        fast = operation.pipe is Pipe.SPECIAL and bool(_FAST_INTRINSIC.match(instruction.span.text))
+        units = recipe(operation, operands, constant_second, self.selection.vliw, fast)
         op = Op(
             str(operation),
             Role.PURE if units else Role.COPY,

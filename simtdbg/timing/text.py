@@ -190,6 +190,9 @@ def _source(line: Line) -> list[str]:
 
 
 def _advice(launch: LaunchProfile, title: str) -> Iterator[str]:
+    for hardware in dict.fromkeys(launch.emulated.values()):
+        numbers = ", ".join(str(line.number) for line, each in launch.emulated.items() if each == hardware)
+        yield f"  Not modelled: {hardware}. Counts and time are those of an emulation, at line {numbers}."
     found = advise(launch)
     yield (
         f"  {title}:"

@@ -37,6 +37,7 @@ def issued(body):
         ("for (int i = 0; i < 8; i++) p[i] = a * b;", 9),
         ("float own[4]; for (int i = 0; i < 4; i++) own[i] = a; *p = own[2];", 1),
         ("*p = rsqrtf(a);", 2),
+        ("*p = __expf(a);", 3),
     ],
 )
 def test_only_what_a_compiler_would_keep_is_issued(body, instructions):
@@ -92,6 +93,18 @@ def test_registers_follow_what_is_live_at_once():
 def test_notes_name_what_the_chip_lacked(body, device, features):
     notes = feature_notes(kernel_of(body), load_device(device))
     assert [(note.feature, note.span.line) for note in notes] == [(feature, 2) for feature in features]
+
+
+def test_tensor_cores_are_named_as_lacking_and_as_not_modelled():
+    kernel = """#include <mma.h>
+    using namespace nvcuda::wmma;
+    __global__ void k(float *p) {
+      fragment<accumulator, 16, 16, 16, float> c;
+      load_matrix_sync(c, p, 64, mem_row_major);
+    }"""
+    (launch,) = profile(program(kernel, "k<<<1, 32>>>(data)"), "gm204")
+    assert [note.feature for note in feature_notes(launch.kernel, launch.device)] == [Feature.TENSOR_CORE]
+    assert {line.number: hardware for line, hardware in launch.emulated.items()} == {5: "tensor cores"}
 
 
 def test_recursion_is_noted():
