@@ -47,7 +47,7 @@ def pass_on_stop(removed: Instruction, following: Instruction) -> bool:
         return True
     if following.statement is not None:
         return False
-    if isinstance(following, Jump | Return):
+    if isinstance(following, Jump | Move | Return):  # these cannot fault, so their place is free
         following.span = statement
     elif span.file is not statement.file or span.start >= statement.end or span.end <= statement.start:
         return False

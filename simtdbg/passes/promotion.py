@@ -2,13 +2,14 @@
 
 from itertools import pairwise
 
-from simtdbg.ir.code import Block, Call, Compute, Function, Instruction, Load, Store, Undefine
+from simtdbg.ir.code import Block, Function, Instruction, Load, Store, Undefine
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, NumberType, PointerType, RecordType
 from simtdbg.ir.liveness import Liveness
-from simtdbg.ir.operations import COMPARISONS, OPERATIONS
+from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Piece, Register
 from simtdbg.passes.editing import compute, jump, move
+from simtdbg.passes.ranges import Ranges
 
 MAX_PIECES = 64
 
@@ -115,11 +116,7 @@ class _Rewriter:
     def __init__(self, function: Function, pieces: dict[Local, dict[int, Piece]]) -> None:
         self._function = function
         self._pieces = pieces
-        # The only instruction that writes each register; None if there are several.
-        self._writers: dict[Register, Instruction | None] = {}
-        for instruction in function.instructions():
-            for result in instruction.results:
-                self._writers[result] = None if result in self._writers else instruction
+        self._ranges = Ranges(function)
 
     def run(self) -> None:
         for block in self._function.blocks:
@@ -145,31 +142,13 @@ class _Rewriter:
                 _copy(access, result, piece.register, access.type, piece.stored_as is access.type)
                 for result, piece in zip(access.results, touched, strict=True)
             ]
-        output: list[Instruction] = []
-        values = access.operands[2:]
-        for value, piece in zip(values, touched, strict=True):
-            output.append(
-                _copy(access, piece.register, value, piece.stored_as, self._fits(value, piece.stored_as))
-            )
-        return output
+        return [
+            _copy(access, piece.register, value, piece.stored_as, self._fits(value, piece.stored_as))
+            for value, piece in zip(access.operands[2:], touched, strict=True)
+        ]
 
-    def _fits(self, value: Operand, narrow: Scalar) -> bool:
-        """Whether the value is known to be in range. Cutting it anyway would count as a use of it, which
-        copying an uninitialised member is not."""
-        if narrow.size >= 4 or not isinstance(value, Register):
-            return False
-        if value not in self._writers:
-            return not value.name  # an argument, which the caller converted to the parameter's type
-        match self._writers[value]:
-            case Load(type=loaded):
-                return loaded is narrow
-            case Compute(operation=operation):
-                return operation.name in (f"to_{narrow}", *COMPARISONS)
-            case Call(operands=[Function(return_type=returned), *_]):
-                return isinstance(returned, RecordType) or (
-                    returned is not None and _scalar_of(returned) is narrow
-                )
-        return False
+    def _fits(self, value: Operand, scalar: Scalar) -> bool:
+        return scalar.size < 4 and self._ranges.fits(value, scalar)
 
 
 def _copy(at: Instruction, result: Register, value: Operand, scalar: Scalar, fits: bool) -> Instruction:

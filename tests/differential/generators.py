@@ -40,6 +40,7 @@ enum { LIMIT = 12 };
 struct Mixed { int x; signed char y; long z; };
 struct Bits { int low : 5; unsigned high : 9; };
 __host__ __device__ int pick(int first, long second) { return first * 3 - (int)second; }
+__host__ __device__ Mixed bumped(Mixed copy, int &counter) { copy.y += ++counter; return copy; }
 __host__ __device__ double bounded(double v) { return v > -100 && v < 100 ? v : 1; }
 __host__ __device__ unsigned long bits_of(double v) {
     union { double real; unsigned long whole; } both = {v};
@@ -57,11 +58,13 @@ VARIABLES = """
     double d = lane * 0.3 - 2;
     Mixed s = {b, 9, -l};
     Bits bits = {b, 77};
+    short grid[3][2] = {{1, 2}, {3}, {(short)lane, 6}};
     int target = 4, *p = flag ? &target : table + 2;
 """
 DIGEST = (
     "(((((a * 31L + b) * 31 + u) * 31 + l) * 31 + c) * 31 + h) * 31 + flag + s.x * 3L + s.y * 5 + s.z * 7"
     " + fixed[0] * 11L + fixed[1] * 13L + table[0] + table[1] * 17L + table[2] * 19L + table[3] * 23L"
+    " + grid[0][1] + grid[1][0] * 3 + grid[1][1] * 5 + grid[2][0] * 7"
     " + target + bits.low * 29 + bits.high + bits_of(x) + 3 * bits_of(y) + 5 * bits_of(d)"
 )
 
@@ -97,7 +100,7 @@ class Expressions:
         def part():
             return self.integer(depth - rng.randint(1, 2))
 
-        match rng.randrange(14):
+        match rng.randrange(16):
             case 0:
                 return Term(f"{rng.choice('-~!+')} {part().within(_UNARY)}", _UNARY)
             case 1:
@@ -129,6 +132,8 @@ class Expressions:
                 return Term(f"pick({part().text}, {part().text})")
             case 8:
                 return Term(f"table[{_binary(part(), '&', Term('3')).text}]")
+            case 10:
+                return Term(f"std::{rng.choice(['min', 'max'])}<int>({part().text}, {part().text})")
             case 9:
                 return Term(f"sizeof({part().text.replace('bits.low', 'c')})")
         return _binary(part(), rng.choice("+ - * + - * & | ^ < > < > <= >= == != && ||".split()), part())
@@ -214,6 +219,13 @@ class Statements:
                 ),
                 f"{name} = {other} = {value(1).text};",
                 f"{{ long old = {name}; {name} = {other}; {other} = old; }}",
+                "s = bumped(s, b);",
+                "std::swap(a, fixed[1]);",
+                f"({value(1).within(1)} ? a : fixed[0]) += 2;",
+                f"{{ auto &same = {rng.choice(['a', 'c', 's.y', 'x'])}; same++; l += same > 2; }}",
+                "{ int i = u & 1; grid[i + 1][flag] += *(*(grid + i) + 1); table[i++] = 3; table[i + 1]--; }",
+                "{ Mixed part, copy; part.x = a; copy = part; std::swap(part, copy); b = copy.x / 3; }",
+                "{ Mixed part; part.z = a; l += std::make_pair(part, flag).first.z; }",
                 "{ Mixed old = s; s.x = old.y; old.z += s.x; if (flag) s = old; }",
             ]
         )

@@ -19,6 +19,7 @@ pytestmark = [
 ]
 
 PROGRAM = """
+#include <algorithm>
 #include <math.h>
 #include <stdio.h>
 #ifndef __CUDACC__
@@ -42,6 +43,7 @@ int main() {
     cudaMalloc(&out, sizeof results[1]);
     warp<<<1, 32>>>(out);
     cudaMemcpy(results[1], out, sizeof results[1], cudaMemcpyDeviceToHost);
+    cudaFree(out);
 #else
     for (int lane = 0; lane < 32; lane++) cases(lane, results[1][lane]);
 #endif
@@ -63,10 +65,11 @@ def compare(cases, values, folder, functions="", variables=""):
     functions += f"__host__ __device__ void cases(int lane, unsigned long *out) {{{variables}\n{stores}}}"
     text = PROGRAM % {"functions": PRELUDE + functions, "count": len(cases)}
     (folder / "cases.cpp").write_text(text)
+    # Without -frounding-math, g++ turns `0.0f - n` into `-n`, which gives -0 for n = 0.
     flags = ["-std=c++17", "-w", "-fwrapv", "-ffp-contract=off", "-frounding-math", "-fsigned-char"]
     subprocess.run(["g++", *flags, "cases.cpp", "-o", "cases"], cwd=folder, check=True)
     expected = subprocess.run([folder / "cases"], capture_output=True, text=True, check=True).stdout
-    found = run_source(text).stdout
+    found = run_source(text, checks=True).stdout
     for case, ours, theirs in zip(cases, found.splitlines(), expected.splitlines(), strict=True):
         assert ours == theirs, case
 

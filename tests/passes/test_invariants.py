@@ -15,6 +15,7 @@ from simtdbg.ir.verifier import InvalidCodeError, verify
 from simtdbg.passes.pipeline import prepare, prepare_probe
 from simtdbg.source import SourceFile
 from tests.differential.generators import DIGEST, PRELUDE, VARIABLES, Statements
+from tests.support import run_source
 
 
 def lowered(source):
@@ -92,6 +93,19 @@ def test_every_statement_keeps_its_stop():
         stops = {each.statement for each in function.instructions()}
         prepare(function)
         assert {each.statement for each in function.instructions()} == stops
+
+
+def test_copying_an_uninitialised_narrow_member_is_no_use_of_it():
+    source = """
+        struct Part { int x; char c; bool b; };
+        int main() {
+            Part a, b;
+            a.x = 7;
+            auto both = std::make_pair(a, 1);
+            std::swap(both.first, b);
+            return std::make_pair(std::exchange(b, a), 2).first.x;
+        }"""
+    assert run_source(source, checks=True).status == 7
 
 
 @pytest.mark.parametrize(
