@@ -9,11 +9,13 @@ class ostream : public istream {
         if (padding <= 0) return write(text, length);
         int adjustment = _flags & adjustfield;
         streamsize before = adjustment == left ? length : adjustment == internal ? prefix : 0;
-        write(text, before);
-        char run[64];
-        __simt_fill(run, _fill, sizeof run);
-        for (; padding > 0; padding -= sizeof run) write(run, padding < 64 ? padding : 64);
-        return write(text + before, length - before);
+        char *padded = (char *)malloc(length + padding); // one write, as each is a call to the runtime
+        __simt_copy(padded, text, before);
+        __simt_fill(padded + before, _fill, padding);
+        __simt_copy(padded + before + padding, text + before, length - before);
+        write(padded, length + padding);
+        free(padded);
+        return *this;
     }
 
     ostream &_digits(unsigned long value, char sign) {
