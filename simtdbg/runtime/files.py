@@ -7,7 +7,7 @@ import re
 from simtdbg.engine.faults import FaultKind
 from simtdbg.runtime.calls import Call, Context, service
 from simtdbg.runtime.outside import FILE_LIMIT, STANDARD_PATHS
-from simtdbg.runtime.scanning import EOF, Reader
+from simtdbg.runtime.scanning import Reader
 from simtdbg.runtime.state import STDIN, OpenFile
 
 OPEN_FILE_LIMIT = 1024
@@ -96,11 +96,6 @@ def fwrite(call: Call, handle: int, source: int, size: int) -> int:
     return size if write(call, file, data) else 0
 
 
-@service("fputc")
-def fputc(call: Call, handle: int, byte: int) -> int:
-    return byte & 255 if write(call, open_file(call, handle), bytes([byte & 255])) else EOF
-
-
 @service("fread")
 def fread(call: Call, handle: int, target: int, size: int) -> int:
     reader, done = reader_of(call, handle, size), 0
@@ -127,22 +122,25 @@ def read_until(call: Call, handle: int, target: int, most: int, delimiter: int) 
     return len(line)
 
 
-@service("fgetc")
-def fgetc(call: Call, handle: int) -> int:
+@service("look_ahead")
+def look_ahead(call: Call, handle: int, target: int, room: int) -> int:
+    """Copies what comes next, and leaves it unread."""
     reader = reader_of(call, handle)
-    if reader.exhausted():
-        return EOF
-    reader.file.index += 1
-    return reader.file.buffer[reader.file.index - 1]
+    file = reader.file
+    data = b"" if reader.exhausted() else file.buffer[file.index : file.index + room]
+    call.memory.write(target, data)
+    return len(data)
+
+
+@service("consume")
+def consume(call: Call, handle: int, count: int) -> None:
+    open_file(call, handle).index += count
 
 
 @service("ungetc")
 def ungetc(call: Call, handle: int, character: int) -> int:
     file, byte = open_file(call, handle), character & 255
-    if file.index and file.buffer[file.index - 1] == byte:
-        file.index -= 1
-    else:
-        file.buffer, file.start, file.index = bytes([byte]) + file.buffer[file.index :], file.position - 1, 0
+    file.buffer, file.start, file.index = bytes([byte]) + file.buffer[file.index :], file.position - 1, 0
     file.at_end = False
     return byte
 

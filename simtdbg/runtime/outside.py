@@ -38,6 +38,10 @@ class Outside:
         self._input = bytearray()  # never cut: the same input is there to be read again
         self._input_ended = False
 
+    @property
+    def input_so_far(self) -> bytes:
+        return bytes(self._input)
+
     def print(self, state: State, stream: int, data: bytes) -> None:
         state.console_bytes += len(data)
         check_console_limit(state.console_bytes)
@@ -62,20 +66,26 @@ class Outside:
         """At the file's end if there is no `position`."""
         if (position or 0) + len(data) > FILE_LIMIT:
             raise UnsupportedError(f"'{path}' would pass the limit of {FILE_LIMIT >> 30} GiB for a file")
-        self._once(state, _write_file, path, position, data)
+        if not self.surroundings.dry_run:
+            self._once(state, _write_file, path, position, data)
 
     def size(self, state: State, path: str) -> int:
         return self._once(state, _file_size, path)
 
     def open(self, state: State, path: str, mode: str) -> int:
         """Checks, creates or empties the file as `mode` says. This and the next two give an `errno`, or 0."""
+        if self._pretends() and not mode.startswith("r"):
+            return 0
         return self._attempt(state, _open_file, path, mode)
 
     def remove(self, state: State, path: str) -> int:
-        return self._attempt(state, os.unlink, path)
+        return 0 if self._pretends() else self._attempt(state, os.unlink, path)
 
     def access(self, state: State, path: str, mode: int) -> int:
         return self._attempt(state, _check_access, path, mode)
+
+    def _pretends(self) -> bool:
+        return self.surroundings.dry_run and self.surroundings.files_allowed
 
     def _attempt(self, state: State, action: Callable[..., None], *arguments: object) -> int:
         if self.surroundings.files_allowed:

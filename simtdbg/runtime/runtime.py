@@ -37,6 +37,11 @@ class Runtime:
         """What the program passed to `exit` or returned from `main`, once it has."""
         return self.state.exit_status
 
+    @property
+    def input_so_far(self) -> bytes:
+        """All that has been taken from standard input, with which another run can repeat this one."""
+        return self._context.outside.input_so_far
+
     def start(self, entry: Function) -> None:
         """Starts the host thread."""
         context = self._context

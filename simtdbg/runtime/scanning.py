@@ -75,7 +75,7 @@ class Reader:
         """Consumes the longest match of a pattern that every prefix of a match also matches."""
         file = self.file
         while True:
-            end = file.index + most if most else len(file.buffer)
+            end = min(file.index + (most or len(file.buffer)), len(file.buffer))
             match = pattern.match(file.buffer, file.index, end)
             assert match
             taken = match[0]

@@ -19,3 +19,4 @@ class Surroundings:
     note: Callable[[str], object] = _discard  # simtdbg's own remarks about the run
     environment: Mapping[str, str] = field(default_factory=dict)
     files_allowed: bool = True
+    dry_run: bool = False  # files can be read, but creating, writing and removing succeed and do nothing

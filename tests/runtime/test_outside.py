@@ -108,3 +108,16 @@ def test_output_is_new_from_where_a_changed_past_first_shows():
     run.execution.runtime.forget_future()
     assert run.execution.finish()
     assert run.stdout.split() == ["same", "old", "after", "new", "after"]
+
+
+def test_a_file_left_open_is_complete_at_exit(tmp_path):
+    run_in('FILE *file = fopen("open.txt", "w"); for (int i = 0; i < 5000; i++) fputc(48 + i % 10, file);')
+    assert (tmp_path / "open.txt").read_text() == "0123456789" * 500
+
+
+def test_a_dry_run_reads_files_and_changes_none(tmp_path):
+    (tmp_path / "kept").write_text("data")
+    body = """fputs("x", fopen("kept", "w")); fputs("x", fopen("new", "a"));
+        printf("%d ", remove("kept")); putchar(fgetc(fopen("kept", "r+")));"""
+    assert run_in(body, dry_run=True) == "0 d"
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "data")]

@@ -4,12 +4,37 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Small transfers of every kind, mixed at random over two files.
+void shuffle_transfers() {
+    FILE *files[] = {fopen("a.bin", "w+"), fopen("b.bin", "w+")};
+    unsigned hash = 0;
+    for (int step = 0; step < 150; step++) {
+        FILE *file = files[rand() % 2];
+        unsigned char bytes[300];
+        int length = 1 + rand() % (step % 3 ? 7 : 299), c;
+        fseek(file, rand() % 4 ? ftell(file) : rand() % (ftell(file) + 1), SEEK_SET);
+        bool writes = rand() % 2;
+        for (int turn = rand() % 25; turn; turn--) {
+            int kind = rand() % 8;
+            if (writes && kind == 0) hash += fprintf(file, "%d\n", turn);
+            else if (writes && kind < 4) hash += fputc(rand(), file);
+            else if (writes) hash += fwrite(memset(bytes, step, length), 1, length, file);
+            else if (kind == 0) hash += fgets((char *)bytes, length + 1, file) ? bytes[0] : 1;
+            else if (kind < 4) c = fgetc(file), hash += kind == 1 ? ungetc(c, file) : c;
+            else hash += (c = fread(bytes, 1, length, file)) ? c * bytes[c - 1] : 2;
+            hash = hash * 31 + (feof(file) != 0);
+        }
+    }
+    printf("%x %ld %ld\n", hash, ftell(files[0]), ftell(files[1]));
+}
+
 int main() {
+    shuffle_transfers();
     FILE *file = fopen("missing/data.txt", "r");
     printf("%p %s\n", (void *)file, strerror(errno));
 
     file = fopen("data.txt", "w");
-    for (int i = 0; i < 9000; i++) fprintf(file, "%d %.2f\n", i, i / 4.0);
+    for (int i = 0; i < 900; i++) fprintf(file, "%80d %.2f\n", i, i / 4.0);
     printf("%ld", ftell(file));
     printf(" %d", fgetc(file));
     printf(" %d\n", ferror(file) != 0);

@@ -22,7 +22,7 @@ __host__ FILE *fdopen(int descriptor, const char *) { return STREAM(descriptor);
 __host__ ssize_t read(int descriptor, void *to, size_t bytes) { return CHECKED(fread(to, 1, bytes, STREAM(descriptor))); }
 
 __host__ ssize_t write(int descriptor, const void *from, size_t bytes) {
-    return CHECKED(bytes && !fwrite(from, 1, bytes, STREAM(descriptor)) ? -1 : bytes);
+    return CHECKED(bytes && !fwrite(from, 1, bytes, STREAM(descriptor)) ? -1 : (fflush(0), bytes));
 }
 
 __host__ off_t lseek(int descriptor, off_t offset, int origin) {

@@ -10,12 +10,13 @@ FILE *stdout = (FILE *)2;
 FILE *stderr = (FILE *)3;
 
 __host__ FILE *freopen(const char *path, const char *mode, FILE *file) {
+    __simt_close_window();
     return __simt_service<FILE *>("fopen", path, mode, file, &errno);
 }
 
 __host__ FILE *fopen(const char *path, const char *mode) { return freopen(path, mode, 0); }
-__host__ int fclose(FILE *file) { return __simt_service<int>("fclose", file); }
-__host__ int fflush(FILE *) { return 0; }  // nothing is buffered
+__host__ int fclose(FILE *file) { return __simt_service<int>("fclose", __simt_settled(file)); }
+__host__ int fflush(FILE *) { return __simt_close_window(), 0; }
 __host__ int setvbuf(FILE *, char *, int, size_t) { return 0; }
 __host__ void setbuf(FILE *, char *) {}
 __host__ void setlinebuf(FILE *) {}
@@ -23,27 +24,29 @@ __host__ int fileno(FILE *file) { return (int)(long)file - 1; }
 __host__ int isatty(int) { return 0; }
 
 __host__ size_t fwrite(const void *from, size_t size, size_t count, FILE *file) {
-    return size ? __simt_service<size_t>("fwrite", file, from, size * count) / size : 0;
+    return size && count ? __simt_write(file, from, size * count) / size : 0;
 }
 
 __host__ size_t fread(void *to, size_t size, size_t count, FILE *file) {
-    return size ? __simt_service<size_t>("fread", file, to, size * count) / size : 0;
+    return size && count ? __simt_read(file, to, size * count) / size : 0;
 }
 
-__host__ int fputc(int c, FILE *file) { return __simt_service<int>("fputc", file, c); }
+__host__ int fputc(int c, FILE *file) {
+    unsigned char byte = c;
+    return __simt_write(file, &byte, 1) ? byte : EOF;
+}
+
 __host__ int putc(int c, FILE *file) { return fputc(c, file); }
 __host__ int putchar(int c) { return fputc(c, stdout); }
 __host__ int fputs(const char *text, FILE *file) { return fprintf(file, "%s", text) < 0 ? EOF : 1; }
 __host__ int puts(const char *text) { return fprintf(stdout, "%s\n", text); }
 
-__host__ int fgetc(FILE *file) { return __simt_service<int>("fgetc", file); }
 __host__ int getc(FILE *file) { return fgetc(file); }
 __host__ int getchar() { return fgetc(stdin); }
-__host__ int ungetc(int c, FILE *file) { return c == EOF ? EOF : __simt_service<int>("ungetc", file, c); }
 
 // Reads up to and including `delimiter`, but at most `most` bytes, and gives their count.
 __host__ size_t __simt_read_until(FILE *file, char *to, size_t most, int delimiter) {
-    return __simt_service<size_t>("read_until", file, to, most, delimiter);
+    return __simt_service<size_t>("read_until", __simt_settled(file), to, most, delimiter);
 }
 
 __host__ char *fgets(char *to, int room, FILE *file) {
@@ -73,25 +76,29 @@ __host__ ssize_t getdelim(char **line, size_t *room, int delimiter, FILE *file) 
 __host__ ssize_t getline(char **line, size_t *room, FILE *file) { return getdelim(line, room, '\n', file); }
 
 __host__ int fseek(FILE *file, long offset, int origin) {
-    return __simt_service<int>("fseek", file, offset, origin, &errno);
+    return __simt_service<int>("fseek", __simt_settled(file), offset, origin, &errno);
 }
 
-__host__ long ftell(FILE *file) { return __simt_service<long>("ftell", file); }
+__host__ long ftell(FILE *file) { return __simt_service<long>("ftell", __simt_settled(file)); }
 __host__ int fseeko(FILE *file, off_t offset, int origin) { return fseek(file, offset, origin); }
 __host__ off_t ftello(FILE *file) { return ftell(file); }
 __host__ int fgetpos(FILE *file, fpos_t *position) { return (*position = ftell(file)) < 0 ? -1 : 0; }
 __host__ int fsetpos(FILE *file, const fpos_t *position) { return fseek(file, *position, 0); }
 
-__host__ int feof(FILE *file) { return __simt_service<int>("feof", file); }
-__host__ int ferror(FILE *file) { return __simt_service<int>("ferror", file); }
-__host__ void clearerr(FILE *file) { __simt_service<void>("clearerr", file); }
+__host__ int feof(FILE *file) { return !__simt_at_hand(file, 0) && __simt_service<int>("feof", __simt_settled(file)); }
+__host__ int ferror(FILE *file) { return __simt_service<int>("ferror", __simt_settled(file)); }
+__host__ void clearerr(FILE *file) { __simt_service<void>("clearerr", __simt_settled(file)); }
 
 __host__ void rewind(FILE *file) {
     fseek(file, 0, 0);
     clearerr(file);
 }
 
-__host__ int remove(const char *path) { return __simt_service<int>("remove", path, &errno); }
+__host__ int remove(const char *path) {
+    __simt_close_window();
+    return __simt_service<int>("remove", path, &errno);
+}
+
 __host__ int unlink(const char *path) { return remove(path); }
 __host__ int access(const char *path, int mode) { return __simt_service<int>("access", path, mode, &errno); }
 

@@ -9,7 +9,7 @@
     }
 
 __host__ int vfprintf(FILE *file, const char *format, va_list list) {
-    return __simt_service<int>("vfprintf", file, format, list);
+    return __simt_service<int>("vfprintf", __simt_settled(file), format, list);
 }
 
 __host__ int vsnprintf(char *to, size_t room, const char *format, va_list list) {
@@ -36,7 +36,7 @@ __host__ int snprintf(char *to, size_t room, const char *format, ...)
     WITH_LIST(format, vsnprintf(to, room, format, list))
 
 __host__ int vfscanf(FILE *file, const char *format, va_list list) {
-    return __simt_service<int>("vfscanf", file, format, list);
+    return __simt_service<int>("vfscanf", __simt_settled(file), format, list);
 }
 
 __host__ int vsscanf(const char *text, const char *format, va_list list) {
