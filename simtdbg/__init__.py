@@ -1,1 +1,42 @@
-"""A visual debugger for CUDA that needs no GPU."""
+"""A visual debugger for CUDA that needs no GPU.
+
+`load`, `compile`, `occupancy` and `debug` are its Python API.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__all__ = [
+    "CompileError",
+    "Finding",
+    "Kernel",
+    "Occupancy",
+    "OutOfTimeError",
+    "Program",
+    "Result",
+    "SimtdbgError",
+    "UnsupportedError",
+    "UsageError",
+    "compile",
+    "load",
+    "occupancy",
+]
+
+if TYPE_CHECKING:
+    from simtdbg.api.programs import Kernel, Program, compile, load, occupancy
+    from simtdbg.api.runs import Result
+    from simtdbg.checks.model import Finding
+    from simtdbg.devices.occupancy import Occupancy
+    from simtdbg.errors import CompileError, OutOfTimeError, SimtdbgError, UnsupportedError, UsageError
+else:
+    _HOMES = ("errors", "api.programs", "api.runs")
+
+    def __getattr__(name: str) -> object:
+        """Every command imports this package, so the API is loaded only when it is used."""
+        for home in _HOMES if name in __all__ else ():
+            if found := getattr(import_module(f"simtdbg.{home}"), name, None):
+                return found
+        raise AttributeError(f"module 'simtdbg' has no attribute '{name}'")
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -4,16 +4,20 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from simtdbg.devices.model import Device
 from simtdbg.engine.machine import Machine, Settings, Stop
 from simtdbg.errors import UnsupportedError, UsageError
-from simtdbg.frontend.compiler import compile_files
+from simtdbg.frontend.compiler import Compilation, compile_files
 from simtdbg.frontend.options import CompileOptions
 from simtdbg.passes.pipeline import prepare
 from simtdbg.runtime.runtime import Runtime
 from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.source import SourceFile
+
+if TYPE_CHECKING:
+    from simtdbg.launch.model import Launch
 
 MAX_SOURCE_BYTES = 16 << 20
 SLICE = 1 << 21  # instructions between two looks at the clock and at Ctrl+C
@@ -42,28 +46,57 @@ class Build:
     include_dirs: Sequence[Path] = ()
     defines: dict[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
-    launch: str | None = None  # one kernel's launch, in place of `main`
+    launch: "str | Callable[[Compilation], Launch] | None" = None  # one kernel's, in place of `main`
+
+    def compile(self, sources: Sequence[SourceFile]) -> Compilation:
+        options = CompileOptions(
+            include_dirs=tuple(self.include_dirs),
+            defines=self.defines,
+            undefines=tuple(self.undefines),
+            cuda_arch=self.device.cuda_arch,
+        )
+        return compile_files(sources, options)
 
 
 class Program:
-    def __init__(self, sources: Sequence[SourceFile], build: Build) -> None:
+    """Its `entry` is where a run starts: the host's first function, or else the kernel of its `launch`."""
+
+    def __init__(
+        self, sources: Sequence[SourceFile], build: Build, compilation: Compilation | None = None
+    ) -> None:
+        """Programs that differ only in their launch can share a `compilation`."""
         self.sources = sources
         self.build = build
         self.device = build.device
-        options = CompileOptions(
-            include_dirs=tuple(build.include_dirs),
-            defines=build.defines,
-            undefines=tuple(build.undefines),
-            cuda_arch=build.device.cuda_arch,
+        self.compilation = compilation or build.compile(sources)
+        self._choose_entry()
+
+    def _choose_entry(self) -> None:
+        wanted = self.build.launch
+        self.launch: Launch | None = None
+        if wanted is None:
+            self.entry = self.compilation.entry()
+            prepare(*filter(None, [self.entry]))
+            return
+        from simtdbg.launch.written import read_launch  # most programs have a main
+
+        self.launch = (
+            read_launch(self.compilation, wanted) if isinstance(wanted, str) else wanted(self.compilation)
         )
-        self.compilation = compile_files(sources, options)
-        self.entry = self.compilation.entry()
-        if self.entry:
-            prepare(self.entry)
+        self.entry = self.launch.kernel
+        prepare(self.entry, self.launch.arguments)
 
     @classmethod
     def from_paths(cls, paths: Sequence[Path], build: Build) -> "Program":
         return cls([read_source(path) for path in paths], build)
+
+
+def possible(settings: Settings, device: Device) -> Settings:
+    if (settings.sms or 0) > device.sms:
+        raise UsageError(f"--sms {settings.sms}: {device.id} has only {device.sms}")
+    if (settings.registers or 0) > device.registers_per_thread:
+        raise UsageError(f"--registers: a thread of {device.id} has at most {device.registers_per_thread}")
+    return settings
 
 
 class Execution:
@@ -71,7 +104,9 @@ class Execution:
 
     def __init__(self, program: Program, settings: Settings, surroundings: Surroundings) -> None:
         if program.entry is None:
-            raise UsageError(f"{program.sources[0].name} has no main()")
+            from simtdbg.launch.examples import NoMainError
+
+            raise NoMainError(program.sources[0].name, program.compilation)
         self.program = program
         self.machine = Machine(program.device, settings)
         self.before_output: Callable[[bytes], None] = lambda output: None
@@ -81,7 +116,23 @@ class Execution:
             stderr=self._announcing(surroundings.stderr),
         )
         self.runtime = Runtime(self.machine, announced)
-        self.runtime.start(program.entry)
+        if program.launch:
+            program.launch.start(self.machine, self.runtime)
+        else:
+            self.runtime.start(program.entry)
+
+    def summary(self) -> str:
+        """Of the buffers of a launch without host code, as they are now. Otherwise it is empty."""
+        if self.program.launch is None:
+            return ""
+        from simtdbg.launch.summary import summarise
+
+        return summarise(self.program.launch, self.machine)
+
+    def close(self) -> None:
+        """Gives back the machine's terabyte of address space now, not when cycles are next collected."""
+        vars(self.machine).clear()
+        vars(self).clear()
 
     def _announcing(self, sink: Callable[[bytes], object]) -> Callable[[bytes], None]:
         def write(output: bytes) -> None:

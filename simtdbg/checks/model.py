@@ -64,6 +64,9 @@ class Finding:
         facts = [*self.details, repeats, self.fix, self.replay and f"To debug: {self.replay}"]
         return "\n".join([*lines, *(f"  {printable(fact)}" for fact in facts if fact)])
 
+    def __repr__(self) -> str:
+        return self.render()
+
     def as_json(self) -> dict[str, Any]:
         keys = ("kind", "severity", "message", "kernel", "count", "details", "fix", "replay")
         return {key: getattr(self, key) for key in keys} | {"sites": [site.as_json() for site in self.sites]}

@@ -16,9 +16,9 @@ from simtdbg.devices.catalog import load_device
 from simtdbg.devices.model import Device
 from simtdbg.engine.core.records import Schedule
 from simtdbg.engine.machine import Settings
-from simtdbg.errors import OutOfTimeError, UsageError, diagnostic
+from simtdbg.errors import OutOfTimeError, diagnostic
 from simtdbg.ir.code import Function, reachable
-from simtdbg.program import Build, Program
+from simtdbg.program import Build, Program, possible
 from simtdbg.runtime.surroundings import Surroundings
 
 DEFAULT_DEVICE = "h100"
@@ -134,13 +134,8 @@ def _compile_time_limit(deadline: float | None) -> Iterator[None]:
 
 
 def settings_from(arguments: Namespace, device: Device, *, checks: bool) -> Settings:
-    if (arguments.sms or 0) > device.sms:
-        raise UsageError(f"--sms {arguments.sms}: {device.id} has only {device.sms}")
-    if (arguments.registers or 0) > device.registers_per_thread:
-        raise UsageError(f"--registers: a thread of {device.id} has at most {device.registers_per_thread}")
-    return Settings(
-        checks, Schedule[arguments.schedule.upper()], arguments.seed, arguments.sms, arguments.registers
-    )
+    schedule = Schedule[arguments.schedule.upper()]
+    return possible(Settings(checks, schedule, arguments.seed, arguments.sms, arguments.registers), device)
 
 
 def deadline_from(arguments: Namespace) -> float | None:

@@ -66,6 +66,10 @@ def finish(execution: Execution, arguments: Namespace) -> bool:
             sep="\n",
             file=sys.stderr,
         )
+    elif not any(fault.fatal for fault in execution.machine.log.faults()) and (
+        summary := execution.summary()
+    ):
+        print(summary, file=sys.stderr)
     return ended
 
 

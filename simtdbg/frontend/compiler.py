@@ -1,5 +1,6 @@
 """The front end's entrance: from source files to lowered functions."""
 
+import gc
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -49,8 +50,10 @@ class _Unit(NamedTuple):
 
 
 @contextmanager
-def _deep_recursion() -> Iterator[None]:
-    before = sys.getrecursionlimit()
+def _compiling() -> Iterator[None]:
+    """Makes room for deep programs. Nearly all that is made is kept, so collecting would only cost time."""
+    before, collecting = sys.getrecursionlimit(), gc.isenabled()
+    gc.disable()
     sys.setrecursionlimit(max(before, RECURSION_LIMIT))
     try:
         yield
@@ -58,6 +61,8 @@ def _deep_recursion() -> Iterator[None]:
         raise UnsupportedError("the program's expressions, statements or types nest too deeply") from None
     finally:
         sys.setrecursionlimit(before)
+        if collecting:
+            gc.enable()
 
 
 def _end_of(file: SourceFile) -> Span:
@@ -95,7 +100,7 @@ class Compilation:
     def entry(self) -> Function | None:
         """None without a `main`."""
         if self._entry is None:
-            with _deep_recursion():
+            with _compiling():
                 if main := self._main():
                     self._entry = make_entry(self._linker, main)
         return self._entry
@@ -132,7 +137,7 @@ class Compilation:
 
     def kernel(self, name: str, declared_at: Span | None = None) -> Function:
         """By its name, with template arguments if it needs them. `declared_at` chooses an overload."""
-        with _deep_recursion():
+        with _compiling():
             named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
             named.functions = [one for one in named.functions if declared_at in (None, one.span)]
             source = self._linker.definition(expressions.only_function(named), named.span)
@@ -142,12 +147,12 @@ class Compilation:
 
     def launch(self, file: SourceFile) -> WrittenLaunch:
         """The file holds one launch, whose arguments are constants and buffers."""
-        with _deep_recursion():
+        with _compiling():
             return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
 
     def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
         """In the scope of an instruction of `function`; without those, at the top level, on the host."""
-        with _deep_recursion():
+        with _compiling():
             return make_probe(self._linker, self._read_expression(text, function, scope), function)
 
     def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
@@ -190,5 +195,5 @@ def _whole_expression(r: scopes.Reader) -> tree.Expr:
 
 
 def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
-    with _deep_recursion():
+    with _compiling():
         return Compilation(files, options)

@@ -108,4 +108,11 @@ class Static(Storage):
     dynamic: bool = False  # `extern __shared__`
 
 
+@dataclass(eq=False)
+class Buffer(Static):
+    """What a launch without host code passes for a pointer. Its name and span are the parameter's."""
+
+    initialised: bool = True
+
+
 Operand = Register | Constant | Local | Static | Symbol

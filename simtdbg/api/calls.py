@@ -1,0 +1,101 @@
+"""One call of a kernel from Python."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from simtdbg.api.arguments import Packer, pack_arguments, stand_in
+from simtdbg.api.arrays import Group, Passed, array_for, group
+from simtdbg.engine.machine import Machine
+from simtdbg.errors import UsageError
+from simtdbg.frontend.compiler import KERNEL_NAME, Compilation
+from simtdbg.ir.code import Function, reachable
+from simtdbg.ir.datatypes import ArrayType
+from simtdbg.ir.values import Relocation, Space, Static
+from simtdbg.launch.model import Launch, contents, new_buffer, require_room
+from simtdbg.launch.written import blaming_usage
+from simtdbg.runtime.launches import Configuration
+from simtdbg.source import SourceFile
+
+_SETTABLE = (Space.CONSTANT, Space.GLOBAL, Space.MANAGED)
+
+
+def named_kernel(compilation: Compilation, name: str) -> Function | None:
+    """None if it takes a call's arguments to tell which overload or instance is meant."""
+    alike = [each for each in compilation.kernels() if each.name == name.partition("<")[0].strip()]
+    try:
+        with blaming_usage(KERNEL_NAME):
+            return compilation.kernel(name)
+    except UsageError:
+        if len(alike) > 1 or any(each.is_template for each in alike):
+            return None
+        raise
+
+
+class KernelCall:
+    """It copies the arrays as it makes the launch, and `collect` copies back what changed."""
+
+    def __init__(
+        self,
+        name: str,
+        configuration: Configuration,
+        arguments: Sequence[object],
+        variables: Mapping[str, Any],
+    ) -> None:
+        self._name = name
+        self._configuration = configuration
+        self._arguments = arguments
+        self._variables = variables
+        self._homes: list[tuple[Group, bytes, Static]] = []  # with the bytes that they had
+
+    def launch(self, compilation: Compilation) -> Launch:
+        kernel = named_kernel(compilation, self._name) or self._chosen_kernel(compilation)
+        assert kernel.arguments
+        packer = pack_arguments(kernel, self._arguments)
+        self._homes, pointers = [], []
+        for each in group(packer.arrays):
+            require_room(each.size, each.first.name, None)
+            buffer = new_buffer(kernel, each.first.name, each.first.element, each.size, each.contents())
+            self._homes.append((each, buffer.initial, buffer))
+            pointers += [Relocation(one.offset, buffer, each.place_of(one).start) for one in each.members]
+        arguments = Static(
+            "", kernel.arguments, 16, kernel.span, Space.CONSTANT, bytes(packer.image), pointers
+        )
+        variables = tuple(self._variable(kernel, name, value) for name, value in self._variables.items())
+        return Launch(kernel, self._configuration, arguments, variables)
+
+    def collect(self, machine: Machine) -> None:
+        for arrays, before, static in self._homes:
+            arrays.update(before, contents(machine, static))
+
+    def _chosen_kernel(self, compilation: Compilation) -> Function:
+        text = f"{self._name}<<<1, 1>>>({', '.join(map(stand_in, self._arguments))})"
+        try:
+            with blaming_usage(KERNEL_NAME):
+                return compilation.launch(SourceFile(KERNEL_NAME, text)).kernel
+        except UsageError as error:
+            raise TypeError(f"{error.message}; a kernel's name can carry template arguments") from None
+
+    def _variable(self, kernel: Function, name: str, value: Any) -> tuple[Static, bytes]:
+        statics = (each for each in reachable(kernel) if isinstance(each, Static))
+        used = {each.name: each for each in statics if each.space in _SETTABLE and not each.read_only}
+        if name not in used:
+            raise UsageError(f"{kernel.name} uses no variable '{name}'; it uses {', '.join(used) or 'none'}")
+        type = used[name].data_type
+        what = f"the variable '{name}' ({type.name})"
+        if not isinstance(value, np.ndarray) and not hasattr(value, "__dlpack__"):
+            packer = Packer(type.size, kernel.name)
+            packer.put(value, type, 0, name)
+            if packer.arrays:
+                raise TypeError(f"{what} cannot point to an array; only an argument can")
+            return used[name], bytes(packer.image)
+        element = type
+        while isinstance(element, ArrayType):
+            element = element.element
+        arrays = Group([Passed(array_for(value, element, what), name, element)])
+        if arrays.size > type.size:
+            raise ValueError(f"{what} has {type.size} bytes, and the array has {arrays.size}")
+        data = arrays.contents()
+        self._homes.append((arrays, data, used[name]))
+        return used[name], data

@@ -1,0 +1,156 @@
+"""Programs and kernels, as Python code sees them."""
+
+import io
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Unpack
+
+from simtdbg import program as executable
+from simtdbg.api.arguments import configuration_from
+from simtdbg.api.calls import KernelCall, named_kernel
+from simtdbg.api.runs import Job, Options, Result, perform, validated
+from simtdbg.devices import occupancy as calculator
+from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
+from simtdbg.devices.occupancy import Occupancy
+from simtdbg.errors import UnsupportedError, UsageError
+from simtdbg.frontend.compiler import KERNEL_NAME
+from simtdbg.launch.written import blaming_usage
+from simtdbg.runtime.launches import Configuration
+from simtdbg.source import SourceFile
+
+PathLike = str | os.PathLike[str]
+Extents = int | Sequence[int]
+
+
+def load(
+    path: PathLike,
+    *more: PathLike,
+    device: PathLike = DEFAULT_DEVICE,
+    include_dirs: Sequence[PathLike] = (),
+    defines: Mapping[str, object] | None = None,
+    **options: Unpack[Options],
+) -> "Program":
+    """Compiles source files, and links them."""
+    sources = [executable.read_source(Path(each)) for each in (path, *more)]
+    return Program(sources, _build(device, include_dirs, defines), options)
+
+
+def compile(
+    text: str,
+    *,
+    name: str = "source.cu",
+    device: PathLike = DEFAULT_DEVICE,
+    include_dirs: Sequence[PathLike] = (),
+    defines: Mapping[str, object] | None = None,
+    **options: Unpack[Options],
+) -> "Program":
+    """Compiles source text, as if it were in a file called `name`."""
+    if not isinstance(text, str):
+        raise TypeError(f"compile takes source text, not {type(text).__name__}; load takes a path")
+    clean = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()  # as reading a file leaves it
+    return Program([SourceFile(name, clean)], _build(device, include_dirs, defines), options)
+
+
+def occupancy(
+    device: PathLike = DEFAULT_DEVICE, *, threads: int, registers: int = 0, shared: int = 0
+) -> Occupancy:
+    """How many blocks fit on one SM. `registers` are per thread, and `shared` bytes per block."""
+    return calculator.occupancy(load_device(os.fspath(device)), threads, registers, shared)
+
+
+def _build(
+    device: PathLike, include_dirs: Sequence[PathLike], defines: Mapping[str, object] | None
+) -> executable.Build:
+    if isinstance(include_dirs, str | os.PathLike):
+        raise TypeError("include_dirs takes a list of folders")
+    macros = {
+        name: str(int(value) if isinstance(value, bool) else value) for name, value in (defines or {}).items()
+    }
+    return executable.Build(load_device(os.fspath(device)), [Path(each) for each in include_dirs], macros)
+
+
+class Program:
+    """Compiled source. Each launch and each run gets a fresh machine."""
+
+    def __init__(self, sources: Sequence[SourceFile], build: executable.Build, options: Options) -> None:
+        self._sources = sources
+        self._build = build
+        self._options = validated(options)
+        self._compilation = compilation = build.compile(sources)
+        # Mistakes show now. What simtdbg lacks matters only to the code that needs it.
+        with suppress(UnsupportedError):
+            compilation.entry()
+        for info in compilation.kernels():
+            with suppress(UnsupportedError, UsageError), blaming_usage(KERNEL_NAME):
+                if not info.is_template:
+                    compilation.kernel(info.name, info.span)
+
+    def __repr__(self) -> str:
+        return f"<simtdbg.Program {self._sources[0].name} for {self._build.device.id}>"
+
+    @property
+    def kernels(self) -> list[str]:
+        return list(dict.fromkeys(each.name for each in self._compilation.kernels()))
+
+    def kernel(
+        self, name: str, *, variables: Mapping[str, Any] | None = None, **options: Unpack[Options]
+    ) -> "Kernel":
+        """`variables` gives values to `__constant__` and `__device__` variables, by name."""
+        named_kernel(self._compilation, name)
+        return Kernel(self, name, variables or {}, self._options | validated(options))
+
+    def run(
+        self,
+        args: Sequence[str] = (),
+        *,
+        stdin: str | bytes = b"",
+        env: Mapping[str, str] | None = None,
+        **options: Unpack[Options],
+    ) -> Result:
+        """Runs `main`."""
+        return perform(self.job(args, stdin, env, options))
+
+    def job(
+        self, args: Sequence[str], stdin: str | bytes, env: Mapping[str, str] | None, options: Options
+    ) -> Job:
+        if isinstance(args, str) or not all(isinstance(each, str | os.PathLike) for each in args):
+            raise TypeError("args takes a list of strings")
+        data = stdin.encode() if isinstance(stdin, str) else stdin
+        program = executable.Program(self._sources, self._build, self._compilation)
+        words = [os.fspath(each) for each in args]
+        return Job(
+            program, self._options | validated(options), words, data, dict(os.environ if env is None else env)
+        )
+
+    def launching(self, call: KernelCall) -> executable.Program:
+        return executable.Program(self._sources, replace(self._build, launch=call.launch), self._compilation)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`kernel[grid, block](arguments)` launches it."""
+
+    program: Program
+    name: str
+    variables: Mapping[str, Any]
+    options: Options
+    configuration: Configuration | None = None
+
+    def __repr__(self) -> str:
+        return f"<simtdbg.Kernel {self.name}>"
+
+    def __getitem__(self, index: tuple[Extents, Extents] | tuple[Extents, Extents, int]) -> "Kernel":
+        return replace(self, configuration=configuration_from(index))
+
+    def __call__(self, *arguments: Any, **options: Unpack[Options]) -> Result:
+        """Runs to the end, and updates the arrays in place."""
+        return perform(self.job(arguments, options))
+
+    def job(self, arguments: Sequence[object], options: Options) -> Job:
+        if self.configuration is None:
+            raise TypeError(f"a launch needs a grid and a block: kernel({self.name!r})[grid, block](...)")
+        call = KernelCall(self.name, self.configuration, arguments, self.variables)
+        return Job(self.program.launching(call), self.options | validated(options), collect=call.collect)

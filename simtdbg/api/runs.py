@@ -1,0 +1,132 @@
+"""Running a program to its end, and what comes of it."""
+
+import io
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, TypedDict
+
+from simtdbg.checks.checked import CheckedRun
+from simtdbg.checks.findings import findings_of
+from simtdbg.checks.model import Finding
+from simtdbg.checks.waits import whereabouts
+from simtdbg.engine.core.records import Schedule
+from simtdbg.engine.machine import Machine, Settings
+from simtdbg.errors import OutOfTimeError
+from simtdbg.program import Execution, Program, possible
+from simtdbg.runtime.surroundings import Surroundings
+
+
+class Options(TypedDict, total=False):
+    """How to run. A program's options are the defaults for its kernels and its runs."""
+
+    check: bool
+    schedule: Literal["forward", "reverse", "random"]
+    seed: int
+    sms: int | None
+    registers: int | None
+    max_steps: int | None
+    timeout: float | None
+    files: bool
+
+
+def validated(options: Options) -> Options:
+    if unknown := options.keys() - Options.__optional_keys__:
+        raise TypeError(f"there is no option '{min(unknown)}'; there is {', '.join(Options.__annotations__)}")
+    schedules = [each.name.lower() for each in Schedule]
+    if options.get("schedule", schedules[0]) not in schedules:
+        raise ValueError(f"the schedule is one of {', '.join(schedules)}, not {options['schedule']!r}")
+    for name in ("sms", "registers", "max_steps", "timeout"):
+        value = options.get(name)
+        if value is not None and not (
+            isinstance(value, int | float if name == "timeout" else int) and value > 0
+        ):
+            raise ValueError(
+                f"{name} must be a positive {'number' if name == 'timeout' else 'integer'}, not {value!r}"
+            )
+    return options
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that decides a run, so that the debugger can repeat it."""
+
+    program: Program
+    options: Options
+    args: Sequence[str] = ()
+    stdin: bytes = b""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    collect: Callable[[Machine], None] | None = None  # is shown the machine as the run left it
+
+    @property
+    def settings(self) -> Settings:
+        options = self.options
+        settings = Settings(
+            checks=options.get("check", True),
+            schedule=Schedule[options.get("schedule", "forward").upper()],
+            seed=options.get("seed", 0),
+            sms=options.get("sms"),
+            registers=options.get("registers"),
+        )
+        return possible(settings, self.program.device)
+
+    def surroundings(
+        self,
+        stdout: Callable[[bytes], object],
+        stderr: Callable[[bytes], object],
+        note: Callable[[str], object],
+    ) -> Surroundings:
+        return Surroundings(
+            argv=[Path(self.program.sources[0].name).stem, *self.args],
+            stdin=io.BytesIO(self.stdin),
+            stdout=stdout,
+            stderr=stderr,
+            note=note,
+            environment=self.environment,
+            files_allowed=self.options.get("files", True),
+        )
+
+
+@dataclass(frozen=True)
+class Result:
+    findings: list[Finding]  # with `check=False`, only a fault that ended the run
+    stdout: str
+    stderr: str
+    exit_status: int | None  # None if a fault ended the run
+    steps: int  # instructions of warps and of the host
+    notes: list[str]
+    job: Job = field(repr=False)
+
+
+def perform(job: Job) -> Result:
+    stdout, stderr = io.BytesIO(), io.BytesIO()
+    notes: list[str] = []
+    execution = Execution(
+        job.program, job.settings, job.surroundings(stdout.write, stderr.write, notes.append)
+    )
+    try:
+        findings, status, steps = _finish(job, execution, notes)
+    finally:
+        execution.close()
+    for number, finding in enumerate(findings, 1):
+        finding.replay = f"simtdbg.debug(result, commands=['goto finding {number}'])"
+    output, errors = (each.getvalue().decode(errors="replace") for each in (stdout, stderr))
+    return Result(findings, output, errors, status, steps, notes, job)
+
+
+def _finish(job: Job, execution: Execution, notes: list[str]) -> tuple[list[Finding], int | None, int]:
+    machine = execution.machine
+    checked = CheckedRun(machine) if machine.checks else None
+    timeout = job.options.get("timeout")
+    deadline = time.monotonic() + timeout if timeout else None
+    if not execution.finish(job.options.get("max_steps"), deadline):
+        limit = "max_steps" if machine.time == job.options.get("max_steps") else "timeout"
+        places = [(site.caption, site.span) for site in whereabouts(machine)]
+        raise OutOfTimeError(f"{limit} ran out after {machine.time:,} steps", None, places)
+    if job.collect:
+        job.collect(machine)
+    faulted = any(fault.fatal for fault in machine.log.faults())
+    status, steps = None if faulted else machine.core.exit_status & 0xFF, machine.time
+    notes += checked.notes() if checked else []
+    return checked.findings(deadline) if checked else findings_of(machine), status, steps

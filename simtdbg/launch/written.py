@@ -1,0 +1,142 @@
+"""The launch that `--launch` describes."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from simtdbg.errors import CompileError, UsageError
+from simtdbg.ir.code import Function
+from simtdbg.ir.datatypes import ArrayType, DataType, PointerType, RecordType
+from simtdbg.ir.values import Buffer, Relocation
+from simtdbg.launch.model import Launch, new_buffer, require_room
+from simtdbg.launch.numbers import Array, Format, is_opaque, mismatch, plain_name, runs_of, uniform_format
+from simtdbg.runtime.launches import Configuration
+from simtdbg.source import SourceFile
+
+if TYPE_CHECKING:
+    from simtdbg.frontend.compiler import Compilation
+    from simtdbg.frontend.launches import BufferCall
+
+OPTION = "--launch"
+RANDOM_INTEGERS = 100
+
+
+@contextmanager
+def blaming_usage(name: str) -> Iterator[None]:
+    """A mistake in what the user asked for does not make the program invalid."""
+    try:
+        yield
+    except CompileError as error:
+        if error.span and error.span.file.name == name:
+            raise UsageError(error.message, error.span, error.notes) from None
+        raise
+
+
+def read_launch(compilation: "Compilation", text: str) -> Launch:
+    with blaming_usage(OPTION):
+        written = compilation.launch(SourceFile(OPTION, text))
+    pointers = [Relocation(call.offset, _buffer(written.kernel, call)) for call in written.buffers]
+    arguments = replace(written.arguments, relocations=[*written.arguments.relocations, *pointers])
+    return Launch(written.kernel, Configuration(written.grid, written.block, written.shared), arguments)
+
+
+def _path_to(whole: DataType | None, offset: int) -> str:
+    """Of the pointer at this offset."""
+    if isinstance(whole, ArrayType):
+        index, offset = divmod(offset, whole.element.size)
+        return f"[{index}]{_path_to(whole.element, offset)}"
+    for number, field in enumerate(whole.fields if isinstance(whole, RecordType) else (), 1):
+        if 0 <= offset - field.offset < field.type.size:
+            name = field.name or (f"argument{number}" if isinstance(field.type, PointerType) else "")
+            return (f".{name}" if name and not field.base else "") + _path_to(
+                field.type, offset - field.offset
+            )
+    return ""
+
+
+def _buffer(kernel: Function, call: "BufferCall") -> Buffer:
+    name, element, first = (
+        _path_to(kernel.arguments, call.offset).removeprefix("."),
+        call.element,
+        call.values[0],
+    )
+    if isinstance(first, str):
+        data = _load(first, name, call)
+        return new_buffer(kernel, name, element, len(data), data)
+    if is_opaque(element):
+        hint = f"give the buffer a type, as in {call.filler}<float>({first})"
+        raise UsageError(f"'{name}' points to '{element.name}', which has no size: {hint}", call.span)
+    if first < 0:
+        raise UsageError(f"a buffer cannot have {first} elements", call.span)
+    size = first * element.size
+    require_room(size, name, call.span)
+    if call.filler in ("zeros", "empty"):
+        return new_buffer(kernel, name, element, size, b"" if call.filler == "zeros" else None)
+    return new_buffer(kernel, name, element, size, _filled(call, first, name).tobytes())
+
+
+def _filled(call: "BufferCall", count: int, name: str) -> Array:
+    """An element with several numbers, such as `float4`, gets a value for each."""
+    runs = runs_of(call.element)
+    if not runs:
+        raise UsageError(f"'{plain_name(call.element)}' holds no numbers: use zeros or empty", call.span)
+    elements = np.zeros((count, call.element.size), np.uint8)
+    width, done = sum(run.length for run in runs), 0
+    for run in runs:
+        if call.filler == "random":
+            values = _random(call, run.format, (count, run.length), f"{name} {run.offset}")
+        elif call.filler == "arange":
+            values = np.add.outer(np.arange(count) * width, done + np.arange(run.length))
+        else:
+            values = np.ones(1)
+        run.within(elements)[:] = run.format.encode(values)
+        done += run.length
+    return elements
+
+
+def _random(call: "BufferCall", format: Format, shape: tuple[int, int], seed: str) -> Array:
+    """From 0 up to a bound. numpy promises that `RandomState` gives the same values in every version."""
+    most = 2**31 if format.is_float else 2 if format.dtype.kind == "b" else np.iinfo(format.dtype).max + 1
+    usual = 1 if format.is_float else min(RANDOM_INTEGERS, most)
+    bound = int(call.values[1]) if call.values[1:] else usual
+    if not 0 < bound <= most:
+        raise UsageError(f"the bound of random {format.name} values must be from 1 to {most}", call.span)
+    generator = np.random.RandomState(zlib.crc32(seed.encode()))
+    return (
+        generator.random_sample(shape) * bound
+        if format.is_float
+        else generator.randint(0, bound, shape, np.uint64)
+    )
+
+
+def _load(path: str, name: str, call: "BufferCall") -> bytes:
+    try:
+        array = np.lib.format.open_memmap(path, "r")
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}", call.span) from None
+    except ValueError as error:
+        raise UsageError(f"{path} is not an array as numpy.save writes it: {error}", call.span) from None
+    require_room(array.nbytes, name, call.span)
+    element, format = call.element, uniform_format(call.element)
+    if wanted := mismatch(array.dtype, element):
+        converted = format and _converted(array, format)
+        if converted is None:
+            raise UsageError(f"{path} holds {array.dtype}, and '{name}' needs {wanted}", call.span)
+        data = converted.tobytes()
+    else:
+        data = array.tobytes()
+    if not is_opaque(element) and len(data) % element.size:
+        raise UsageError(f"{path} does not hold a whole number of '{plain_name(element)}'", call.span)
+    return data
+
+
+def _converted(array: Array, format: Format) -> Array | None:
+    """Floating-point values may be rounded, but an integer type must hold each value exactly."""
+    if array.dtype.kind not in ("biuf" if format.is_float else "biu"):
+        return None
+    converted = format.encode(array)
+    return converted if format.is_float or np.array_equal(converted, array) else None
