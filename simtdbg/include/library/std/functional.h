@@ -1,14 +1,12 @@
 // <functional>.
 namespace std {
 
-#define FUNCTOR(name, op, Result)                                                                   \
-    template <typename T = void> struct name {                                                      \
-        constexpr Result operator()(const T &a, const T &b) const { return a op b; }                \
-    };                                                                                              \
-    template <> struct name<void> {                                                                 \
-        template <typename A, typename B> constexpr auto operator()(const A &a, const B &b) const { \
-            return a op b;                                                                          \
-        }                                                                                           \
+#define FUNCTOR(name, op, Result)                                                                          \
+    template <typename T = void> struct name {                                                             \
+        constexpr Result operator()(const T &a, const T &b) const { return a op b; }                       \
+    };                                                                                                     \
+    template <> struct name<void> {                                                                        \
+        template <typename A, typename B> constexpr auto operator()(A &&a, B &&b) const { return a op b; } \
     };
 
 FUNCTOR(plus, +, T)

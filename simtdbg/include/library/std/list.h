@@ -98,7 +98,11 @@ template <typename T> struct list : __ring<T> {
     list(const list &other) : list(other.begin(), other.end()) {}
     list(initializer_list<T> values) : list(values.begin(), values.end()) {}
 
-    explicit list(size_t count, const T &value = T()) {
+    explicit list(size_t count) {
+        while (count--) emplace_back();
+    }
+
+    list(size_t count, const T &value) {
         while (count--) push_back(value);
     }
 
@@ -128,8 +132,10 @@ template <typename T> struct list : __ring<T> {
     const T &back() const { return *--this->end(); }
     iterator insert(const_iterator at, T value) { return emplace(at, static_cast<T &&>(value)); }
     iterator erase(const_iterator at) { return this->_destroy(at._at); }
-    void push_back(T value) { emplace_back(static_cast<T &&>(value)); }
-    void push_front(T value) { emplace_front(static_cast<T &&>(value)); }
+    void push_back(const T &value) { emplace_back(value); }
+    void push_back(T &&value) { emplace_back(static_cast<T &&>(value)); }
+    void push_front(const T &value) { emplace_front(value); }
+    void push_front(T &&value) { emplace_front(static_cast<T &&>(value)); }
     void pop_back() { erase(--this->end()); }
     void pop_front() { erase(this->begin()); }
     void clear() { *this = list(); }

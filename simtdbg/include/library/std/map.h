@@ -180,7 +180,8 @@ template <typename Index, bool unique> struct __keyed : Index {
         }
     }
 
-    _Inserted insert(T value) { return emplace(static_cast<T &&>(value)); }
+    _Inserted insert(const T &value) { return emplace(value); }
+    _Inserted insert(T &&value) { return emplace(static_cast<T &&>(value)); }
     void insert(initializer_list<T> values) { insert(values.begin(), values.end()); }
 
     iterator insert(const_iterator, const T &value) {
@@ -231,7 +232,7 @@ template <typename Index> struct __mapping : __keyed<Index, true> {
     pair<iterator, bool> try_emplace(const Key &key, Arguments &&...arguments) {
         iterator old = this->find(key);
         if (old != this->end()) return pair<iterator, bool>(old, false);
-        return this->emplace(key, mapped_type(static_cast<Arguments &&>(arguments)...));
+        return this->emplace(__in_place(), key, static_cast<Arguments &&>(arguments)...);
     }
 
     pair<iterator, bool> insert_or_assign(const Key &key, const mapped_type &value) {

@@ -42,7 +42,11 @@ template <typename T> class deque {
     deque(initializer_list<T> values) : deque(values.begin(), values.end()) {}
     ~deque() { clear(); }
 
-    explicit deque(size_t count, const T &value = T()) {
+    explicit deque(size_t count) {
+        while (count--) emplace_back();
+    }
+
+    deque(size_t count, const T &value) {
         while (count--) push_back(value);
     }
 
@@ -77,8 +81,10 @@ template <typename T> class deque {
         return *(_slots[--_first] = new T(static_cast<Arguments &&>(arguments)...));
     }
 
-    void push_back(T value) { emplace_back(static_cast<T &&>(value)); }
-    void push_front(T value) { emplace_front(static_cast<T &&>(value)); }
+    void push_back(const T &value) { emplace_back(value); }
+    void push_back(T &&value) { emplace_back(static_cast<T &&>(value)); }
+    void push_front(const T &value) { emplace_front(value); }
+    void push_front(T &&value) { emplace_front(static_cast<T &&>(value)); }
     void pop_back() { delete _slots.back(), _slots.pop_back(); }
 
     void pop_front() {
@@ -117,7 +123,8 @@ template <typename T> class deque {
     typedef T value_type;                                                     \
     size_t size() const { return c.size(); }                                  \
     bool empty() const { return c.empty(); }                                  \
-    void push(T value) { emplace(static_cast<T &&>(value)); }                 \
+    void push(const T &value) { emplace(value); }                             \
+    void push(T &&value) { emplace(static_cast<T &&>(value)); }               \
     template <typename... Arguments> void emplace(Arguments &&...arguments) { \
         c.emplace_back(static_cast<Arguments &&>(arguments)...);              \
         added;                                                                \

@@ -59,6 +59,8 @@ template <typename T, T count> using make_integer_sequence = typename __count_up
 template <size_t count> using make_index_sequence = typename __count_up<size_t, count>::type;
 template <typename... Ts> using index_sequence_for = make_index_sequence<sizeof...(Ts)>;
 
+struct __in_place {};
+
 template <typename First, typename Second> struct pair {
     typedef First first_type;
     typedef Second second_type;
@@ -76,12 +78,18 @@ template <typename First, typename Second> struct pair {
     constexpr pair(pair<A, B> &&other)
         : first(static_cast<A &&>(other.first)), second(static_cast<B &&>(other.second)) {}
 
+    template <typename... Arguments>
+    pair(__in_place, const First &a, Arguments &&...arguments)
+        : first(a), second(static_cast<Arguments &&>(arguments)...) {}
+
     void swap(pair &other) { std::swap(*this, other); }
 };
 
-template <typename A, typename B> constexpr pair<A, B> make_pair(A a, B b) {
-    return pair<A, B>(static_cast<A &&>(a), static_cast<B &&>(b));
+template <typename A, typename B> constexpr pair<decay_t<A>, decay_t<B>> make_pair(A &&a, B &&b) {
+    return pair<decay_t<A>, decay_t<B>>(static_cast<A &&>(a), static_cast<B &&>(b));
 }
+
+template <typename A, typename B> pair(A, B) -> pair<A, B>;
 
 #define PAIR_RELATION(op, ...)                                                                               \
     template <typename A, typename B> constexpr bool operator op(const pair<A, B> &x, const pair<A, B> &y) { \

@@ -87,6 +87,11 @@ template <typename T, typename Allocator = allocator<T>> class vector {
         return Allocator().allocate(count);
     }
 
+    // For a constructor, where there is nothing to move.
+    void _start_with(size_t capacity) {
+        if (capacity) _data = _allocate(_capacity = capacity);
+    }
+
     void _release() {
         if (_data) Allocator().deallocate(_data, _capacity);
     }
@@ -95,8 +100,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
         if constexpr (__is_trivially_copyable(T)) {
             if (_size) __simt_copy(block, _data, _size * sizeof(T));
         } else {
-            for (size_t i = 0; i < _size; i++) new (block + i) T(static_cast<T &&>(_data[i]));
-            for (size_t i = 0; i < _size; i++) _data[i].~T();
+            for (size_t i = 0; i < _size; i++) new (block + i) T(static_cast<T &&>(_data[i])), _data[i].~T();
         }
         _release();
         _data = block;
@@ -137,7 +141,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     }
 
     void _copy_from(const T *values, size_t count) {
-        reserve(count);
+        _start_with(count);
         if constexpr (__is_trivially_copyable(T)) {
             if (count) __simt_copy(_data, values, count * sizeof(T));
             _size = count;
@@ -175,8 +179,8 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     RELATIONS(vector)
 
     vector() {}
-    explicit vector(size_t size) { resize(size); }
-    vector(size_t size, const T &value) { reserve(size), _append_copies(size, value); }
+    explicit vector(size_t size) { _start_with(size), _append_defaults(size); }
+    vector(size_t size, const T &value) { _start_with(size), _append_copies(size, value); }
     vector(initializer_list<T> values) { _copy_from(values.begin(), values.size()); }
     vector(const vector &other) { _copy_from(other._data, other._size); }
     vector(vector &&other) { swap(other); }
@@ -192,8 +196,16 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     }
 
     vector &operator=(const vector &other) {
-        if (this != &other) clear(), _copy_from(other._data, other._size);
-        return *this;
+        if (other._size > _capacity) return *this = vector(other);
+        if constexpr (__is_trivially_copyable(T)) {
+            if ((_size = other._size)) __simt_copy(_data, other._data, _size * sizeof(T));
+            return *this;
+        }
+        for (size_t i = 0; i < other._size; i++) {
+            if (i < _size) _data[i] = other._data[i];
+            else new (_data + i) T(other._data[i]);
+        }
+        return _shorten(other._size), *this;
     }
 
     vector &operator=(vector &&other) {
@@ -202,7 +214,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     }
 
     vector &operator=(initializer_list<T> values) { return assign(values), *this; }
-    void assign(initializer_list<T> values) { clear(), _copy_from(values.begin(), values.size()); }
+    void assign(initializer_list<T> values) { assign(values.begin(), values.end()); }
     void assign(size_t size, T value) { clear(), reserve(size), _append_copies(size, value); }
     template <typename It, typename = __if_iterator<It>> void assign(It first, It last) {
         clear();
