@@ -3,7 +3,6 @@
 from math import prod
 from typing import NamedTuple
 
-from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import occupancy
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.kernels import Kernel, LaunchRequest
@@ -46,10 +45,14 @@ def check_configuration(context: Context, kernel: Kernel, configuration: Configu
     require(
         threads <= (bound or threads), f"a block has {threads} threads, and __launch_bounds__ says {bound}"
     )
+    static, most_static = kernel.static_shared, device.shared_per_block
+    require(
+        static <= most_static, f"its __shared__ arrays take {static} bytes, and the limit is {most_static}"
+    )
     room = _dynamic_shared_room(context, kernel)
     require(shared <= room, f"it asks for {shared} bytes of dynamic shared memory, and {room} are allowed")
     reason = f"a block of {threads} threads with {kernel.registers} registers each does not fit on an SM"
-    require(_blocks_per_sm(device, kernel, threads, shared), reason, Status.LAUNCH_OUT_OF_RESOURCES)
+    require(_blocks_per_sm(context, kernel, threads, shared), reason, Status.LAUNCH_OUT_OF_RESOURCES)
 
 
 def enqueue_launch(
@@ -72,9 +75,12 @@ def _dynamic_shared_room(context: Context, kernel: Kernel) -> int:
     return context.state.function_attributes.get((kernel.pointer, MAX_DYNAMIC_SHARED), usual)
 
 
-def _blocks_per_sm(device: Device, kernel: Kernel, threads: int, shared: int) -> int:
-    registers = kernel.registers_for(threads)
-    return occupancy(device, threads, registers, kernel.static_shared + shared).blocks_per_sm
+def _blocks_per_sm(context: Context, kernel: Kernel, threads: int, shared: int) -> int:
+    known, key = context.state.blocks_per_sm, (kernel.pointer, threads, shared)
+    if key not in known:
+        needs = threads, kernel.registers_for(threads), kernel.static_shared + shared
+        known[key] = occupancy(context.machine.device, *needs).blocks_per_sm
+    return known[key]
 
 
 def _find_kernel(call: Call, pointer: int) -> Kernel:
@@ -87,16 +93,16 @@ def _find_kernel(call: Call, pointer: int) -> Kernel:
 @service("launch", "cudaLaunchKernel", "cudaLaunchCooperativeKernel")
 def launch(call: Call, pointer: int, *values: int) -> None:
     x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
-    kernel, device = _find_kernel(call, pointer), call.machine.device
+    queues.wait_for_room(call.state)
+    kernel = _find_kernel(call, pointer)
     configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared, stream)
     check_configuration(call, kernel, configuration)
     cooperative = call.request.name == "cudaLaunchCooperativeKernel"
     if cooperative:
-        resident = call.sms * _blocks_per_sm(device, kernel, prod(configuration.block), shared)
+        resident = call.sms * _blocks_per_sm(call, kernel, prod(configuration.block), shared)
         reason = f"the grid has {x * y * z} blocks, and {resident} can run at once"
         require(x * y * z <= resident, reason, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
     queues.find_stream(call.state, stream)
-    queues.wait_for_room(call.state)
     flush_device_output(call)
     for variable in device_variables_passed(call) if call.machine.checks else ():
         message = (
@@ -159,7 +165,7 @@ def _copied_arguments(call: Call, kernel: Kernel, source: int) -> int:
 def get_function_attributes(call: Call, result: int, pointer: int) -> None:
     kernel, device = _find_kernel(call, pointer), call.machine.device
     threads = min(kernel.function.max_threads or device.threads_per_block, device.threads_per_block)
-    while threads > device.warp_size and not _blocks_per_sm(device, kernel, threads, 0):
+    while threads > device.warp_size and not _blocks_per_sm(call, kernel, threads, 0):
         threads -= device.warp_size
     sizes, version = (kernel.static_shared, 0, kernel.local_bytes), device.cuda_arch // 10
     carveout = call.state.function_attributes.get((pointer, SHARED_CARVEOUT), -1)
@@ -184,4 +190,4 @@ def get_occupancy(call: Call, result: int, pointer: int, threads: int, shared: i
     kernel = _find_kernel(call, pointer)
     require(threads > 0, f"a block cannot have {threads} threads")
     allowed = shared <= _dynamic_shared_room(call, kernel)
-    call.answer(result, "i", _blocks_per_sm(call.machine.device, kernel, threads, shared) if allowed else 0)
+    call.answer(result, "i", _blocks_per_sm(call, kernel, threads, shared) if allowed else 0)

@@ -1,9 +1,11 @@
 """The API that describes the device, sets its limits, and resets it."""
 
+import struct
 from enum import IntEnum
 
+from simtdbg.ir.values import Static
 from simtdbg.runtime import queues
-from simtdbg.runtime.allocation import disown, unregister
+from simtdbg.runtime.allocation import DEVICE_ONLY, disown, unregister
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, service
 from simtdbg.runtime.declarations import enumerators, members
 from simtdbg.runtime.printing import flush_device_output
@@ -153,6 +155,19 @@ def set_limit(call: Call, which: int, value: int) -> None:
     call.machine.memory.device_heap_limit = limit(call.state, Limit.MALLOC_HEAP_SIZE)
 
 
+def _reload_variables(call: Call) -> None:
+    """Gives `__device__` and `__constant__` variables their first values again."""
+    linker, memory = call.machine.linker, call.machine.memory.accessor(site=call.site)
+    for variable in linker.objects.values():
+        if isinstance(variable, Static) and variable.space in DEVICE_ONLY and not variable.read_only:
+            data = bytearray(variable.initial.ljust(variable.data_type.size, b"\0"))
+            for relocation in variable.relocations:
+                struct.pack_into(
+                    "Q", data, relocation.offset, linker.pointer_to(relocation.target) + relocation.addend
+                )
+            memory.write(linker.pointer_to(variable), bytes(data))
+
+
 @service("cudaDeviceReset")
 def reset_device(call: Call) -> None:
     state = call.state
@@ -163,6 +178,7 @@ def reset_device(call: Call) -> None:
         call.machine.memory.free(pointer, call.site)
     for pointer in list(state.registered):
         unregister(call, pointer)
+    _reload_variables(call)
     for table in (state.streams, state.events, state.captures, state.limits, state.function_attributes):
         table.clear()
     call.machine.memory.device_heap_limit = limit(state, Limit.MALLOC_HEAP_SIZE)

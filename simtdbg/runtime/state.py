@@ -176,6 +176,7 @@ class State:
     allocations: dict[int, Allocation] = field(default_factory=dict)
     device_bytes: int = 0
     registered: dict[int, Allocation] = field(default_factory=dict)  # by `cudaHostRegister`
+    blocks_per_sm: dict[tuple[int, int, int], int] = field(default_factory=dict)  # worked out once each
     limits: dict[int, int] = field(default_factory=dict)
     function_attributes: dict[tuple[int, int], int] = field(default_factory=dict)  # by kernel and attribute
 

@@ -5,7 +5,16 @@
 
 #include <cmath>
 
+struct Angle { double degrees; };
+struct Turn : Angle {};
+
+double sin(const Angle &angle) { return sin(angle.degrees * M_PI / 180); }
+double pow(const Angle &angle, double power) { return pow(angle.degrees, power); }
+
 int main() {
+    Turn turn;
+    turn.degrees = 30;
+    printf("%g %g\n", sin(turn), pow(turn, 2));
     double values[] = {0.0, -0.0, 0.75, -2.5, 1e-310, DBL_MIN, 6e15, -DBL_MAX, INFINITY};
     for (int i = 0; i < 9; i++) {
         double x = values[i], whole, part = modf(x, &whole);

@@ -19,7 +19,9 @@ __host__ int open(const char *path, int flags, mode_t = 0) {
 
 __host__ int close(int descriptor) { return CHECKED(fclose(STREAM(descriptor))); }
 __host__ FILE *fdopen(int descriptor, const char *) { return STREAM(descriptor); }
-__host__ ssize_t read(int descriptor, void *to, size_t bytes) { return CHECKED(fread(to, 1, bytes, STREAM(descriptor))); }
+__host__ ssize_t read(int descriptor, void *to, size_t bytes) {
+    return CHECKED(fread(to, 1, bytes, STREAM(descriptor)));
+}
 
 __host__ ssize_t write(int descriptor, const void *from, size_t bytes) {
     return CHECKED(bytes && !fwrite(from, 1, bytes, STREAM(descriptor)) ? -1 : (fflush(0), bytes));
@@ -34,7 +36,8 @@ enum { MAP_SHARED = 1, MAP_PRIVATE = 2, MAP_ANONYMOUS = 32, MAP_ANON = 32 };
 void *const MAP_FAILED = (void *)-1L;
 
 __host__ void *mmap(void *place, size_t bytes, int, int flags, int, off_t) {
-    if (place || !(flags & MAP_ANONYMOUS)) __simt_service<void>("refuse", "an mmap of a file, or at a given address");
+    if (place || !(flags & MAP_ANONYMOUS))
+        __simt_service<void>("refuse", "an mmap of a file, or at a given address");
     void *block = calloc((bytes + 4095) / 4096, 4096);
     return block ? block : MAP_FAILED;
 }

@@ -85,7 +85,9 @@ __host__ off_t ftello(FILE *file) { return ftell(file); }
 __host__ int fgetpos(FILE *file, fpos_t *position) { return (*position = ftell(file)) < 0 ? -1 : 0; }
 __host__ int fsetpos(FILE *file, const fpos_t *position) { return fseek(file, *position, 0); }
 
-__host__ int feof(FILE *file) { return !__simt_at_hand(file, 0) && __simt_service<int>("feof", __simt_settled(file)); }
+__host__ int feof(FILE *file) {
+    return !__simt_at_hand(file, 0) && __simt_service<int>("feof", __simt_settled(file));
+}
 __host__ int ferror(FILE *file) { return __simt_service<int>("ferror", __simt_settled(file)); }
 __host__ void clearerr(FILE *file) { __simt_service<void>("clearerr", __simt_settled(file)); }
 

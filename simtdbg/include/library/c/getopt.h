@@ -64,7 +64,8 @@ __host__ const option *__simt_find_option(const option *options, const char *nam
     return matches == 1 ? found : 0;
 }
 
-__host__ int __simt_long_option(int count, char **words, const char *letters, const option *options, int *index) {
+__host__ int __simt_long_option(int count, char **words, const char *letters, const option *options,
+                                int *index) {
     char *name = __simt_take_word(words) + 2;
     size_t length = strcspn(name, "=");
     const option *found = __simt_find_option(options, name, length);
@@ -75,8 +76,10 @@ __host__ int __simt_long_option(int count, char **words, const char *letters, co
     if (name[length] ? found->has_arg == 0 : found->has_arg == 1 && optind == count) {
         optopt = found->val;
         if (name[length])
-            return __simt_bad_option(words, letters, "%s: option '--%s' doesn't allow an argument\n", found->name, '?');
-        return __simt_bad_option(words, letters, "%s: option '--%s' requires an argument\n", found->name, ':');
+            return __simt_bad_option(words, letters, "%s: option '--%s' doesn't allow an argument\n",
+                                     found->name, '?');
+        return __simt_bad_option(words, letters, "%s: option '--%s' requires an argument\n", found->name,
+                                 ':');
     }
     if (name[length]) optarg = name + length + 1;
     else if (found->has_arg == 1) optarg = __simt_take_word(words);
@@ -86,7 +89,8 @@ __host__ int __simt_long_option(int count, char **words, const char *letters, co
     return 0;
 }
 
-__host__ int getopt_long(int count, char *const *arguments, const char *letters, const option *options, int *index) {
+__host__ int getopt_long(int count, char *const *arguments, const char *letters, const option *options,
+                         int *index) {
     char **words = (char **)arguments;
     char order = *letters == '+' || *letters == '-' ? *letters++ : 0;
     optarg = 0;

@@ -3,6 +3,13 @@ const float __simt_quiet_nan = __simt_bitcast<float>(0x7fc00000);
 
 enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
 
+// Keeps the templates below away from classes, which have overloads of their own.
+template <bool IsClass> struct __simt_unless_class {};
+template <> struct __simt_unless_class<false> {
+    typedef void type;
+};
+#define NUMBERS(any_class) typename = typename __simt_unless_class<any_class>::type
+
 #define IN_STD(name) \
     namespace std {  \
     using ::name;    \
@@ -10,28 +17,54 @@ enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
     }
 
 // `Single` and `Double` are the result types; `value` is an expression in x, or in x and y.
-#define UNARY_TO(Single, Double, name, value)                        \
-    Single name##f(float x) { return value; }                        \
-    Single name(float x) { return value; }                           \
-    Double name(double x) { return value; }                          \
-    template <typename T> Double name(T x) { return name((double)x); } \
+#define UNARY_TO(Single, Double, name, value)                                                  \
+    Single name##f(float x) { return value; }                                                  \
+    Single name(float x) { return value; }                                                     \
+    Double name(double x) { return value; }                                                    \
+    template <typename T, NUMBERS(__is_class(T))> Double name(T x) { return name((double)x); } \
     IN_STD(name)
 
-#define BINARY(name, value)                                                                     \
-    float name##f(float x, float y) { return value; }                                           \
-    float name(float x, float y) { return value; }                                              \
-    double name(double x, double y) { return value; }                                           \
-    template <typename X, typename Y> double name(X x, Y y) { return name((double)x, (double)y); } \
+#define BINARY(name, value)                                                                            \
+    float name##f(float x, float y) { return value; }                                                  \
+    float name(float x, float y) { return value; }                                                     \
+    double name(double x, double y) { return value; }                                                  \
+    template <typename X, typename Y, NUMBERS(__is_class(X) || __is_class(Y))> double name(X x, Y y) { \
+        return name((double)x, (double)y);                                                             \
+    }                                                                                                  \
     IN_STD(name)
 
 #define UNARY(name) UNARY_TO(float, double, name, __simt_op_##name(x))
 
-UNARY(sqrt) UNARY(cbrt)
-UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(rint) UNARY(round)
-UNARY(exp) UNARY(exp2) UNARY(expm1) UNARY(log) UNARY(log2) UNARY(log10) UNARY(log1p)
-UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan)
-UNARY(sinh) UNARY(cosh) UNARY(tanh) UNARY(asinh) UNARY(acosh) UNARY(atanh)
-UNARY(erf) UNARY(erfc) UNARY(tgamma) UNARY(lgamma)
+UNARY(sqrt)
+UNARY(cbrt)
+UNARY(floor)
+UNARY(ceil)
+UNARY(trunc)
+UNARY(rint)
+UNARY(round)
+UNARY(exp)
+UNARY(exp2)
+UNARY(expm1)
+UNARY(log)
+UNARY(log2)
+UNARY(log10)
+UNARY(log1p)
+UNARY(sin)
+UNARY(cos)
+UNARY(tan)
+UNARY(asin)
+UNARY(acos)
+UNARY(atan)
+UNARY(sinh)
+UNARY(cosh)
+UNARY(tanh)
+UNARY(asinh)
+UNARY(acosh)
+UNARY(atanh)
+UNARY(erf)
+UNARY(erfc)
+UNARY(tgamma)
+UNARY(lgamma)
 
 UNARY_TO(float, double, fabs, __simt_op_abs(x))
 UNARY_TO(float, double, nearbyint, __simt_op_rint(x))
@@ -57,15 +90,18 @@ BINARY(fdim, x <= y ? 0 : x - y)
 float fmaf(float x, float y, float z) { return __simt_op_fma(x, y, z); }
 float fma(float x, float y, float z) { return __simt_op_fma(x, y, z); }
 double fma(double x, double y, double z) { return __simt_op_fma(x, y, z); }
-template <typename X, typename Y, typename Z> double fma(X x, Y y, Z z) { return fma((double)x, (double)y, (double)z); }
+template <typename X, typename Y, typename Z, NUMBERS(__is_class(X) || __is_class(Y) || __is_class(Z))>
+double fma(X x, Y y, Z z) {
+    return fma((double)x, (double)y, (double)z);
+}
 IN_STD(fma)
 
-#define PREDICATE(name, value)                                       \
-    bool name(float x) { return value; }                             \
-    bool name(double x) { return value; }                            \
-    template <typename T> bool name(T x) { return name((double)x); } \
-    namespace std {                                                  \
-    using ::name;                                                    \
+#define PREDICATE(name, value)                                                               \
+    bool name(float x) { return value; }                                                     \
+    bool name(double x) { return value; }                                                    \
+    template <typename T, NUMBERS(__is_class(T))> bool name(T x) { return name((double)x); } \
+    namespace std {                                                                          \
+    using ::name;                                                                            \
     }
 
 PREDICATE(isnan, x != x)
@@ -151,10 +187,18 @@ float frexp(float x, int *exponent) { return frexpf(x, exponent); }
 float ldexp(float x, int exponent) { return ldexpf(x, exponent); }
 float scalbn(float x, int exponent) { return ldexpf(x, exponent); }
 float modf(float x, float *whole) { return modff(x, whole); }
-template <typename T> double frexp(T x, int *exponent) { return frexp((double)x, exponent); }
-template <typename T> double ldexp(T x, int exponent) { return ldexp((double)x, exponent); }
+template <typename T, NUMBERS(__is_class(T))> double frexp(T x, int *exponent) {
+    return frexp((double)x, exponent);
+}
+template <typename T, NUMBERS(__is_class(T))> double ldexp(T x, int exponent) {
+    return ldexp((double)x, exponent);
+}
 
-IN_STD(frexp) IN_STD(ldexp) IN_STD(scalbn) IN_STD(modf) IN_STD(remquo)
+IN_STD(frexp)
+IN_STD(ldexp)
+IN_STD(scalbn)
+IN_STD(modf)
+IN_STD(remquo)
 
 namespace std {
 using ::fpclassify;

@@ -43,7 +43,9 @@ __host__ unsigned long strtoul(const char *text, char **end, int base) {
 }
 
 __host__ long long strtoll(const char *text, char **end, int base) { return strtol(text, end, base); }
-__host__ unsigned long long strtoull(const char *text, char **end, int base) { return strtoul(text, end, base); }
+__host__ unsigned long long strtoull(const char *text, char **end, int base) {
+    return strtoul(text, end, base);
+}
 __host__ intmax_t strtoimax(const char *text, char **end, int base) { return strtol(text, end, base); }
 __host__ uintmax_t strtoumax(const char *text, char **end, int base) { return strtoul(text, end, base); }
 __host__ int atoi(const char *text) { return (int)strtol(text, 0, 10); }

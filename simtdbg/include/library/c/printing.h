@@ -16,7 +16,9 @@ __host__ int vsnprintf(char *to, size_t room, const char *format, va_list list) 
     return __simt_service<int>("vsnprintf", to, room, format, list);
 }
 
-__host__ int vsprintf(char *to, const char *format, va_list list) { return vsnprintf(to, LONG_MAX, format, list); }
+__host__ int vsprintf(char *to, const char *format, va_list list) {
+    return vsnprintf(to, LONG_MAX, format, list);
+}
 
 __host__ int vasprintf(char **result, const char *format, va_list list) {
     *result = (char *)malloc(vsnprintf(0, 0, format, list) + 1);
@@ -29,13 +31,14 @@ int vprintf(const char *format, va_list list) {
 }
 
 int printf(const char *format, ...) WITH_LIST(format, vprintf(format, list))
-__host__ int fprintf(FILE *file, const char *format, ...) WITH_LIST(format, vfprintf(file, format, list))
-__host__ int sprintf(char *to, const char *format, ...) WITH_LIST(format, vsprintf(to, format, list))
-__host__ int asprintf(char **result, const char *format, ...) WITH_LIST(format, vasprintf(result, format, list))
-__host__ int snprintf(char *to, size_t room, const char *format, ...)
-    WITH_LIST(format, vsnprintf(to, room, format, list))
+    __host__ int fprintf(FILE *file, const char *format, ...) WITH_LIST(format, vfprintf(file, format, list))
+        __host__ int sprintf(char *to, const char *format, ...) WITH_LIST(format, vsprintf(to, format, list))
+            __host__ int asprintf(char **result, const char *format, ...)
+                WITH_LIST(format, vasprintf(result, format, list))
+                    __host__ int snprintf(char *to, size_t room, const char *format, ...)
+                        WITH_LIST(format, vsnprintf(to, room, format, list))
 
-__host__ int vfscanf(FILE *file, const char *format, va_list list) {
+                            __host__ int vfscanf(FILE *file, const char *format, va_list list) {
     return __simt_service<int>("vfscanf", __simt_settled(file), format, list);
 }
 
@@ -45,10 +48,11 @@ __host__ int vsscanf(const char *text, const char *format, va_list list) {
 
 __host__ int vscanf(const char *format, va_list list) { return vfscanf(stdin, format, list); }
 __host__ int scanf(const char *format, ...) WITH_LIST(format, vfscanf(stdin, format, list))
-__host__ int fscanf(FILE *file, const char *format, ...) WITH_LIST(format, vfscanf(file, format, list))
-__host__ int sscanf(const char *text, const char *format, ...) WITH_LIST(format, vsscanf(text, format, list))
+    __host__ int fscanf(FILE *file, const char *format, ...) WITH_LIST(format, vfscanf(file, format, list))
+        __host__ int sscanf(const char *text, const char *format, ...)
+            WITH_LIST(format, vsscanf(text, format, list))
 
-__host__ void perror(const char *prefix) {
+                __host__ void perror(const char *prefix) {
     if (prefix && *prefix) fprintf(stderr, "%s: ", prefix);
     fprintf(stderr, "%s\n", strerror(errno));
 }

@@ -60,7 +60,9 @@ __host__ int unsetenv(const char *name) { return setenv(name, 0, 1); }
 // A constant, so that a run that seeds with it repeats.
 __host__ pid_t getpid() { return 4242; }
 
-struct utsname { char sysname[65], nodename[65], release[65], version[65], machine[65]; };
+struct utsname {
+    char sysname[65], nodename[65], release[65], version[65], machine[65];
+};
 
 __host__ int uname(utsname *names) {
     *names = {"Linux", "simtdbg", "6.1.0", "1", "x86_64"};

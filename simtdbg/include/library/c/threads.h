@@ -5,11 +5,21 @@
 #define EBUSY 16
 
 typedef unsigned long pthread_t;
-struct pthread_attr_t { int unused; };
-struct pthread_mutexattr_t { int unused; };
-struct pthread_condattr_t { int unused; };
-struct pthread_mutex_t { int locked; };
-struct pthread_cond_t { int unused; };
+struct pthread_attr_t {
+    int unused;
+};
+struct pthread_mutexattr_t {
+    int unused;
+};
+struct pthread_condattr_t {
+    int unused;
+};
+struct pthread_mutex_t {
+    int locked;
+};
+struct pthread_cond_t {
+    int unused;
+};
 
 const pthread_mutex_t PTHREAD_MUTEX_INITIALIZER = {0};
 const pthread_cond_t PTHREAD_COND_INITIALIZER = {0};
@@ -18,7 +28,8 @@ enum { PTHREAD_CREATE_JOINABLE, PTHREAD_CREATE_DETACHED };
 pthread_t __simt_current_pthread = 1;
 
 // A thread's identity is the address of its result.
-__host__ int pthread_create(pthread_t *thread, const pthread_attr_t *, void *(*function)(void *), void *argument) {
+__host__ int pthread_create(pthread_t *thread, const pthread_attr_t *, void *(*function)(void *),
+                            void *argument) {
     void **result = (void **)malloc(sizeof(void *));
     pthread_t creator = __simt_current_pthread;
     __simt_current_pthread = *thread = (pthread_t)result;
@@ -41,14 +52,19 @@ __host__ int pthread_attr_destroy(pthread_attr_t *) { return 0; }
 __host__ int pthread_attr_setdetachstate(pthread_attr_t *, int) { return 0; }
 
 __host__ int __simt_wait_for_thread() {
-    __simt_service<void>("refuse", "a host thread that waits for another: each runs to its end when it is created");
+    __simt_service<void>("refuse",
+                         "a host thread that waits for another: each runs to its end when it is created");
     return 0;
 }
 
-__host__ int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *) { return mutex->locked = 0; }
+__host__ int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *) {
+    return mutex->locked = 0;
+}
 __host__ int pthread_mutex_destroy(pthread_mutex_t *) { return 0; }
 __host__ int pthread_mutex_trylock(pthread_mutex_t *mutex) { return mutex->locked ? EBUSY : mutex->locked++; }
-__host__ int pthread_mutex_lock(pthread_mutex_t *mutex) { return mutex->locked ? __simt_wait_for_thread() : mutex->locked++; }
+__host__ int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    return mutex->locked ? __simt_wait_for_thread() : mutex->locked++;
+}
 __host__ int pthread_mutex_unlock(pthread_mutex_t *mutex) { return mutex->locked = 0; }
 
 __host__ int pthread_cond_init(pthread_cond_t *, const pthread_condattr_t *) { return 0; }

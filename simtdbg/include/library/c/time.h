@@ -74,7 +74,9 @@ __host__ double difftime(time_t later, time_t earlier) { return (double)(later -
 __host__ int __simt_sleep(long nanoseconds) { return __simt_service<int>("sleep", nanoseconds); }
 __host__ unsigned sleep(unsigned seconds) { return __simt_sleep(seconds * BILLION); }
 __host__ int usleep(useconds_t microseconds) { return __simt_sleep(microseconds * 1000L); }
-__host__ int nanosleep(const timespec *span, timespec *) { return __simt_sleep(span->tv_sec * BILLION + span->tv_nsec); }
+__host__ int nanosleep(const timespec *span, timespec *) {
+    return __simt_sleep(span->tv_sec * BILLION + span->tv_nsec);
+}
 
 __host__ tm *gmtime_r(const time_t *moment, tm *date) {
     __simt_service<void>("gmtime", *moment, date);

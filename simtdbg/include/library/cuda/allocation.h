@@ -12,7 +12,12 @@ const int cudaMemAttachGlobal = 1;
 const int cudaMemAttachHost = 2;
 const int cudaMemAttachSingle = 4;
 
-enum cudaMemoryType { cudaMemoryTypeUnregistered, cudaMemoryTypeHost, cudaMemoryTypeDevice, cudaMemoryTypeManaged };
+enum cudaMemoryType {
+    cudaMemoryTypeUnregistered,
+    cudaMemoryTypeHost,
+    cudaMemoryTypeDevice,
+    cudaMemoryTypeManaged
+};
 
 struct cudaPointerAttributes {
     cudaMemoryType type;
@@ -21,8 +26,12 @@ struct cudaPointerAttributes {
     void *hostPointer;
 };
 
-struct cudaExtent { size_t width, height, depth; };
-struct cudaPos { size_t x, y, z; };
+struct cudaExtent {
+    size_t width, height, depth;
+};
+struct cudaPos {
+    size_t x, y, z;
+};
 
 struct cudaPitchedPtr {
     void *ptr;
@@ -31,21 +40,27 @@ struct cudaPitchedPtr {
 
 cudaExtent make_cudaExtent(size_t width, size_t height, size_t depth) { return {width, height, depth}; }
 cudaPos make_cudaPos(size_t x, size_t y, size_t z) { return {x, y, z}; }
-cudaPitchedPtr make_cudaPitchedPtr(void *ptr, size_t pitch, size_t xsize, size_t ysize) { return {ptr, pitch, xsize, ysize}; }
+cudaPitchedPtr make_cudaPitchedPtr(void *ptr, size_t pitch, size_t xsize, size_t ysize) {
+    return {ptr, pitch, xsize, ysize};
+}
 
 // Each of these stores through a `void **`, or through the address of any other pointer.
 #define LIST(...) __VA_ARGS__
-#define GIVES_POINTER(name, parameters, ...)                                   \
+#define GIVES_POINTER(name, parameters, ...)                                      \
     cudaError_t name(void **result, LIST parameters) { return API(__VA_ARGS__); } \
     template <typename T> cudaError_t name(T **result, LIST parameters) { return API(__VA_ARGS__); }
 
-GIVES_POINTER(cudaMallocManaged, (size_t bytes, unsigned flags = 1), "cudaMallocManaged", result, bytes, flags)
+GIVES_POINTER(cudaMallocManaged, (size_t bytes, unsigned flags = 1), "cudaMallocManaged", result, bytes,
+              flags)
 GIVES_POINTER(cudaMallocHost, (size_t bytes, unsigned flags = 0), "cudaMallocHost", result, bytes, flags)
 GIVES_POINTER(cudaHostAlloc, (size_t bytes, unsigned flags), "cudaHostAlloc", result, bytes, flags)
-GIVES_POINTER(cudaMallocPitch, (size_t *pitch, size_t width, size_t height), "cudaMallocPitch", result, pitch, width, height)
+GIVES_POINTER(cudaMallocPitch, (size_t *pitch, size_t width, size_t height), "cudaMallocPitch", result, pitch,
+              width, height)
 GIVES_POINTER(cudaMallocAsync, (size_t bytes, cudaStream_t stream), "cudaMallocAsync", result, bytes, stream)
-GIVES_POINTER(cudaMallocAsync, (size_t bytes, cudaMemPool_t, cudaStream_t stream), "cudaMallocAsync", result, bytes, stream)
-GIVES_POINTER(cudaMallocFromPoolAsync, (size_t bytes, cudaMemPool_t, cudaStream_t stream), "cudaMallocAsync", result, bytes, stream)
+GIVES_POINTER(cudaMallocAsync, (size_t bytes, cudaMemPool_t, cudaStream_t stream), "cudaMallocAsync", result,
+              bytes, stream)
+GIVES_POINTER(cudaMallocFromPoolAsync, (size_t bytes, cudaMemPool_t, cudaStream_t stream), "cudaMallocAsync",
+              result, bytes, stream)
 GIVES_POINTER(cudaHostGetDevicePointer, (void *host, unsigned), "cudaHostGetDevicePointer", result, host)
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr *result, cudaExtent extent) {
@@ -65,11 +80,17 @@ cudaError_t cudaFree(void *pointer) {
     else return API("cudaFree", pointer);
 }
 
-template <typename T> cudaError_t cudaMalloc(T **result, size_t bytes) { return cudaMalloc((void **)result, bytes); }
+template <typename T> cudaError_t cudaMalloc(T **result, size_t bytes) {
+    return cudaMalloc((void **)result, bytes);
+}
 
 cudaError_t cudaFreeHost(void *pointer) { return API("cudaFreeHost", pointer); }
-cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) { return API("cudaFreeAsync", pointer, stream); }
-cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned) { return API("cudaHostRegister", pointer, bytes); }
+cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
+    return API("cudaFreeAsync", pointer, stream);
+}
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned) {
+    return API("cudaHostRegister", pointer, bytes);
+}
 cudaError_t cudaHostUnregister(void *pointer) { return API("cudaHostUnregister", pointer); }
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) { return API("cudaMemGetInfo", free, total); }
 
@@ -79,8 +100,12 @@ cudaError_t cudaPointerGetAttributes(cudaPointerAttributes *attributes, const vo
 
 // Managed memory is everywhere at once, so advice about its place is only checked.
 enum cudaMemoryAdvise {
-    cudaMemAdviseSetReadMostly = 1, cudaMemAdviseUnsetReadMostly, cudaMemAdviseSetPreferredLocation,
-    cudaMemAdviseUnsetPreferredLocation, cudaMemAdviseSetAccessedBy, cudaMemAdviseUnsetAccessedBy
+    cudaMemAdviseSetReadMostly = 1,
+    cudaMemAdviseUnsetReadMostly,
+    cudaMemAdviseSetPreferredLocation,
+    cudaMemAdviseUnsetPreferredLocation,
+    cudaMemAdviseSetAccessedBy,
+    cudaMemAdviseUnsetAccessedBy
 };
 
 enum cudaMemLocationType { cudaMemLocationTypeInvalid, cudaMemLocationTypeDevice, cudaMemLocationTypeHost };
@@ -90,17 +115,22 @@ struct cudaMemLocation {
     int id;
 };
 
-int __simt_device_at(cudaMemLocation place) { return place.type == cudaMemLocationTypeDevice ? place.id : cudaCpuDeviceId; }
+int __simt_device_at(cudaMemLocation place) {
+    return place.type == cudaMemLocationTypeDevice ? place.id : cudaCpuDeviceId;
+}
 
 cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int device, cudaStream_t stream = 0) {
     return API("cudaMemPrefetchAsync", pointer, bytes, device, stream);
 }
 
-cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, cudaMemLocation place, unsigned, cudaStream_t stream = 0) {
+cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, cudaMemLocation place, unsigned,
+                                 cudaStream_t stream = 0) {
     return API("cudaMemPrefetchAsync", pointer, bytes, __simt_device_at(place), stream);
 }
 
-cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, int) { return API("cudaMemAdvise", pointer, bytes); }
+cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, int) {
+    return API("cudaMemAdvise", pointer, bytes);
+}
 
 cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, cudaMemLocation) {
     return API("cudaMemAdvise", pointer, bytes);
@@ -115,19 +145,29 @@ struct CUmemPoolHandle_st {};
 typedef CUmemPoolHandle_st *cudaMemPool_t;
 
 enum cudaMemPoolAttr {
-    cudaMemPoolReuseFollowEventDependencies = 1, cudaMemPoolReuseAllowOpportunistic,
-    cudaMemPoolReuseAllowInternalDependencies, cudaMemPoolAttrReleaseThreshold
+    cudaMemPoolReuseFollowEventDependencies = 1,
+    cudaMemPoolReuseAllowOpportunistic,
+    cudaMemPoolReuseAllowInternalDependencies,
+    cudaMemPoolAttrReleaseThreshold
 };
 
-enum cudaMemAccessFlags { cudaMemAccessFlagsProtNone, cudaMemAccessFlagsProtRead, cudaMemAccessFlagsProtReadWrite = 3 };
+enum cudaMemAccessFlags {
+    cudaMemAccessFlagsProtNone,
+    cudaMemAccessFlagsProtRead,
+    cudaMemAccessFlagsProtReadWrite = 3
+};
 
 struct cudaMemAccessDesc {
     cudaMemLocation location;
     cudaMemAccessFlags flags;
 };
 
-cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) { return __simt_answer(pool, (cudaMemPool_t)1); }
-cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) { return cudaDeviceGetDefaultMemPool(pool, device); }
+cudaError_t cudaDeviceGetDefaultMemPool(cudaMemPool_t *pool, int) {
+    return __simt_answer(pool, (cudaMemPool_t)1);
+}
+cudaError_t cudaDeviceGetMemPool(cudaMemPool_t *pool, int device) {
+    return cudaDeviceGetDefaultMemPool(pool, device);
+}
 cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t, cudaMemPoolAttr, void *) { return cudaSuccess; }
 
 cudaError_t cudaMemPoolSetAccess(cudaMemPool_t, const cudaMemAccessDesc *access, size_t) {

@@ -2,20 +2,33 @@
 #define API __simt_service<cudaError_t>
 
 enum cudaComputeMode {
-    cudaComputeModeDefault, cudaComputeModeExclusive, cudaComputeModeProhibited, cudaComputeModeExclusiveProcess
+    cudaComputeModeDefault,
+    cudaComputeModeExclusive,
+    cudaComputeModeProhibited,
+    cudaComputeModeExclusiveProcess
 };
 
 enum cudaLimit {
-    cudaLimitStackSize, cudaLimitPrintfFifoSize, cudaLimitMallocHeapSize, cudaLimitDevRuntimeSyncDepth,
-    cudaLimitDevRuntimePendingLaunchCount, cudaLimitMaxL2FetchGranularity, cudaLimitPersistingL2CacheSize
+    cudaLimitStackSize,
+    cudaLimitPrintfFifoSize,
+    cudaLimitMallocHeapSize,
+    cudaLimitDevRuntimeSyncDepth,
+    cudaLimitDevRuntimePendingLaunchCount,
+    cudaLimitMaxL2FetchGranularity,
+    cudaLimitPersistingL2CacheSize
 };
 
 enum cudaFuncCache {
-    cudaFuncCachePreferNone, cudaFuncCachePreferShared, cudaFuncCachePreferL1, cudaFuncCachePreferEqual
+    cudaFuncCachePreferNone,
+    cudaFuncCachePreferShared,
+    cudaFuncCachePreferL1,
+    cudaFuncCachePreferEqual
 };
 
 enum cudaSharedMemConfig {
-    cudaSharedMemBankSizeDefault, cudaSharedMemBankSizeFourByte, cudaSharedMemBankSizeEightByte
+    cudaSharedMemBankSizeDefault,
+    cudaSharedMemBankSizeFourByte,
+    cudaSharedMemBankSizeEightByte
 };
 
 const int cudaDeviceScheduleAuto = 0;
@@ -58,8 +71,12 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
     return API("cudaDeviceGetAttribute", value, attribute, device);
 }
 
-cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) { return API("cudaDeviceSetLimit", limit, value); }
-cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) { return API("cudaDeviceGetLimit", value, limit); }
+cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {
+    return API("cudaDeviceSetLimit", limit, value);
+}
+cudaError_t cudaDeviceGetLimit(size_t *value, cudaLimit limit) {
+    return API("cudaDeviceGetLimit", value, limit);
+}
 cudaError_t cudaThreadSetLimit(cudaLimit limit, size_t value) { return cudaDeviceSetLimit(limit, value); }
 
 cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
@@ -69,7 +86,11 @@ cudaError_t cudaDeviceCanAccessPeer(int *can, int device, int peer) {
 cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned) { return API("cudaDeviceEnablePeerAccess", peer); }
 cudaError_t cudaDeviceDisablePeerAccess(int peer) { return API("cudaDeviceDisablePeerAccess", peer); }
 
-enum cudaDeviceP2PAttr { cudaDevP2PAttrPerformanceRank = 1, cudaDevP2PAttrAccessSupported, cudaDevP2PAttrNativeAtomicSupported };
+enum cudaDeviceP2PAttr {
+    cudaDevP2PAttrPerformanceRank = 1,
+    cudaDevP2PAttrAccessSupported,
+    cudaDevP2PAttrNativeAtomicSupported
+};
 
 cudaError_t cudaDeviceGetP2PAttribute(int *, cudaDeviceP2PAttr, int device, int peer) {
     return API("cudaDeviceGetP2PAttribute", device ? device : peer);
@@ -80,9 +101,15 @@ unsigned __simt_device_flags;
 cudaFuncCache __simt_cache_preference;
 
 cudaError_t cudaSetDeviceFlags(unsigned flags) { return __simt_answer(&__simt_device_flags, flags); }
-cudaError_t cudaGetDeviceFlags(unsigned *flags) { return __simt_answer(flags, __simt_device_flags | cudaDeviceMapHost); }
-cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache choice) { return __simt_answer(&__simt_cache_preference, choice); }
-cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *choice) { return __simt_answer(choice, __simt_cache_preference); }
+cudaError_t cudaGetDeviceFlags(unsigned *flags) {
+    return __simt_answer(flags, __simt_device_flags | cudaDeviceMapHost);
+}
+cudaError_t cudaDeviceSetCacheConfig(cudaFuncCache choice) {
+    return __simt_answer(&__simt_cache_preference, choice);
+}
+cudaError_t cudaDeviceGetCacheConfig(cudaFuncCache *choice) {
+    return __simt_answer(choice, __simt_cache_preference);
+}
 cudaError_t cudaThreadSetCacheConfig(cudaFuncCache choice) { return cudaDeviceSetCacheConfig(choice); }
 cudaError_t cudaDeviceSetSharedMemConfig(cudaSharedMemConfig) { return cudaSuccess; }
 

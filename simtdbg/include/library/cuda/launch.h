@@ -3,16 +3,17 @@
 #define SHAPE grid.x, grid.y, grid.z, block.x, block.y, block.z
 
 // What `<<<...>>>` calls.
-void __simt_launch(const void *kernel, dim3 grid, dim3 block, size_t shared, cudaStream_t stream, const void *arguments) {
+void __simt_launch(const void *kernel, dim3 grid, dim3 block, size_t shared, cudaStream_t stream,
+                   const void *arguments) {
     if (__simt_on_device()) __simt_service<void>("device_launch", kernel, SHAPE, shared, stream, arguments);
     else __simt_service<void>("launch", kernel, SHAPE, shared, stream, arguments);
 }
 
-#define LAUNCHER(name)                                                                                  \
-    template <typename Kernel>                                                                          \
-    cudaError_t name(Kernel kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0,         \
-                     cudaStream_t stream = 0) {                                                         \
-        return API(#name, (const void *)kernel, SHAPE, shared, stream, arguments);                      \
+#define LAUNCHER(name)                                                                          \
+    template <typename Kernel>                                                                  \
+    cudaError_t name(Kernel kernel, dim3 grid, dim3 block, void **arguments, size_t shared = 0, \
+                     cudaStream_t stream = 0) {                                                 \
+        return API(#name, (const void *)kernel, SHAPE, shared, stream, arguments);              \
     }
 
 LAUNCHER(cudaLaunchKernel)
@@ -37,7 +38,9 @@ enum cudaFuncAttribute {
 };
 
 enum cudaSharedCarveout {
-    cudaSharedmemCarveoutDefault = -1, cudaSharedmemCarveoutMaxL1 = 0, cudaSharedmemCarveoutMaxShared = 100
+    cudaSharedmemCarveoutDefault = -1,
+    cudaSharedmemCarveoutMaxL1 = 0,
+    cudaSharedmemCarveoutMaxShared = 100
 };
 
 const int cudaOccupancyDefault = 0;
@@ -47,16 +50,21 @@ template <typename Kernel> cudaError_t cudaFuncGetAttributes(cudaFuncAttributes 
     return API("cudaFuncGetAttributes", attributes, (const void *)kernel);
 }
 
-template <typename Kernel> cudaError_t cudaFuncSetAttribute(Kernel kernel, cudaFuncAttribute attribute, int value) {
+template <typename Kernel>
+cudaError_t cudaFuncSetAttribute(Kernel kernel, cudaFuncAttribute attribute, int value) {
     return API("cudaFuncSetAttribute", (const void *)kernel, attribute, value);
 }
 
 template <typename Kernel> cudaError_t cudaFuncSetCacheConfig(Kernel, cudaFuncCache) { return cudaSuccess; }
-template <typename Kernel> cudaError_t cudaFuncSetSharedMemConfig(Kernel, cudaSharedMemConfig) { return cudaSuccess; }
+template <typename Kernel> cudaError_t cudaFuncSetSharedMemConfig(Kernel, cudaSharedMemConfig) {
+    return cudaSuccess;
+}
 
 template <typename Kernel>
-cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel kernel, int threads, size_t shared) {
-    return API("cudaOccupancyMaxActiveBlocksPerMultiprocessor", blocks, (const void *)kernel, threads, shared);
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, Kernel kernel, int threads,
+                                                          size_t shared) {
+    return API("cudaOccupancyMaxActiveBlocksPerMultiprocessor", blocks, (const void *)kernel, threads,
+               shared);
 }
 
 template <typename Kernel>
@@ -97,7 +105,8 @@ struct __simt_fixed_shared {
 };
 
 template <typename Kernel>
-cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *block, Kernel kernel, size_t shared = 0, int limit = 0) {
+cudaError_t cudaOccupancyMaxPotentialBlockSize(int *grid, int *block, Kernel kernel, size_t shared = 0,
+                                               int limit = 0) {
     __simt_fixed_shared shared_for = {shared};
     return cudaOccupancyMaxPotentialBlockSizeVariableSMem(grid, block, kernel, shared_for, limit);
 }

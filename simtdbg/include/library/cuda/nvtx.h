@@ -10,18 +10,24 @@ struct nvtxEventAttributes_t {
     int32_t colorType;
     uint32_t color;
     int32_t payloadType, reserved0;
-    union { uint64_t ullValue; int64_t llValue; double dValue; } payload;
+    union {
+        uint64_t ullValue;
+        int64_t llValue;
+        double dValue;
+    } payload;
     int32_t messageType;
-    union { const char *ascii; } message;
+    union {
+        const char *ascii;
+    } message;
 };
 
 const int NVTX_VERSION = 3;
 const int NVTX_EVENT_ATTRIB_STRUCT_SIZE = sizeof(nvtxEventAttributes_t);
 const int NVTX_NO_PUSH_POP_TRACKING = -2;
 
-#define ANNOTATIONS(suffix, Label)                                                     \
-    __host__ void nvtxMark##suffix(Label) {}                                           \
-    __host__ int nvtxRangePush##suffix(Label) { return NVTX_NO_PUSH_POP_TRACKING; }    \
+#define ANNOTATIONS(suffix, Label)                                                  \
+    __host__ void nvtxMark##suffix(Label) {}                                        \
+    __host__ int nvtxRangePush##suffix(Label) { return NVTX_NO_PUSH_POP_TRACKING; } \
     __host__ nvtxRangeId_t nvtxRangeStart##suffix(Label) { return 0; }
 
 ANNOTATIONS(, const char *)
@@ -34,7 +40,9 @@ typedef nvtxDomainRegistration_st *nvtxDomainHandle_t;
 __host__ nvtxDomainHandle_t nvtxDomainCreateA(const char *) { return 0; }
 __host__ void nvtxDomainDestroy(nvtxDomainHandle_t) {}
 __host__ void nvtxDomainMarkEx(nvtxDomainHandle_t, const nvtxEventAttributes_t *) {}
-__host__ int nvtxDomainRangePushEx(nvtxDomainHandle_t, const nvtxEventAttributes_t *) { return NVTX_NO_PUSH_POP_TRACKING; }
+__host__ int nvtxDomainRangePushEx(nvtxDomainHandle_t, const nvtxEventAttributes_t *) {
+    return NVTX_NO_PUSH_POP_TRACKING;
+}
 __host__ int nvtxDomainRangePop(nvtxDomainHandle_t) { return NVTX_NO_PUSH_POP_TRACKING; }
 __host__ int nvtxRangePop() { return NVTX_NO_PUSH_POP_TRACKING; }
 __host__ void nvtxRangeEnd(nvtxRangeId_t) {}

@@ -39,8 +39,12 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
 cudaError_t cudaStreamCreate(cudaStream_t *stream) { return API("cudaStreamCreate", stream, 0, 0); }
 cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return API("cudaStreamSynchronize", stream); }
 cudaError_t cudaStreamQuery(cudaStream_t stream) { return API("cudaStreamQuery", stream); }
-cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) { return API("cudaStreamGetFlags", stream, flags); }
-cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) { return API("cudaStreamGetPriority", stream, priority); }
+cudaError_t cudaStreamGetFlags(cudaStream_t stream, unsigned *flags) {
+    return API("cudaStreamGetFlags", stream, flags);
+}
+cudaError_t cudaStreamGetPriority(cudaStream_t stream, int *priority) {
+    return API("cudaStreamGetPriority", stream, priority);
+}
 
 cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
     return API("cudaDeviceGetStreamPriorityRange", least, greatest);
@@ -64,10 +68,16 @@ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t call
     return status;
 }
 
-cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags = 0) { return API("cudaEventCreate", event, flags); }
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) { return API("cudaEventCreate", event, flags); }
+cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags = 0) {
+    return API("cudaEventCreate", event, flags);
+}
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
+    return API("cudaEventCreate", event, flags);
+}
 cudaError_t cudaEventDestroy(cudaEvent_t event) { return API("cudaEventDestroy", event); }
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0) { return API("cudaEventRecord", event, stream); }
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0) {
+    return API("cudaEventRecord", event, stream);
+}
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return API("cudaEventSynchronize", event); }
 cudaError_t cudaEventQuery(cudaEvent_t event) { return API("cudaEventQuery", event); }
 
@@ -80,7 +90,11 @@ cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEve
 }
 
 // There is no cache to keep anything in.
-enum cudaAccessProperty { cudaAccessPropertyNormal, cudaAccessPropertyStreaming, cudaAccessPropertyPersisting };
+enum cudaAccessProperty {
+    cudaAccessPropertyNormal,
+    cudaAccessPropertyStreaming,
+    cudaAccessPropertyPersisting
+};
 enum cudaStreamAttrID { cudaStreamAttributeAccessPolicyWindow = 1 };
 
 struct cudaAccessPolicyWindow {
@@ -90,7 +104,11 @@ struct cudaAccessPolicyWindow {
     cudaAccessProperty hitProp, missProp;
 };
 
-union cudaStreamAttrValue { cudaAccessPolicyWindow accessPolicyWindow; };
+union cudaStreamAttrValue {
+    cudaAccessPolicyWindow accessPolicyWindow;
+};
 
-cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue *) { return cudaSuccess; }
+cudaError_t cudaStreamSetAttribute(cudaStream_t, cudaStreamAttrID, const cudaStreamAttrValue *) {
+    return cudaSuccess;
+}
 cudaError_t cudaCtxResetPersistingL2Cache() { return cudaSuccess; }

@@ -3,7 +3,12 @@ typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
 
 enum cudaResourceType { cudaResourceTypeArray, cudaResourceTypeLinear = 2, cudaResourceTypePitch2D };
-enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeClamp, cudaAddressModeMirror, cudaAddressModeBorder };
+enum cudaTextureAddressMode {
+    cudaAddressModeWrap,
+    cudaAddressModeClamp,
+    cudaAddressModeMirror,
+    cudaAddressModeBorder
+};
 enum cudaTextureFilterMode { cudaFilterModePoint, cudaFilterModeLinear };
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
 enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cudaBoundaryModeTrap };
@@ -11,9 +16,19 @@ enum cudaSurfaceBoundaryMode { cudaBoundaryModeZero, cudaBoundaryModeClamp, cuda
 struct cudaResourceDesc {
     cudaResourceType resType;
     union {
-        struct { cudaArray_t array; } array;
-        struct { void *devPtr; cudaChannelFormatDesc desc; size_t sizeInBytes; } linear;
-        struct { void *devPtr; cudaChannelFormatDesc desc; size_t width, height, pitchInBytes; } pitch2D;
+        struct {
+            cudaArray_t array;
+        } array;
+        struct {
+            void *devPtr;
+            cudaChannelFormatDesc desc;
+            size_t sizeInBytes;
+        } linear;
+        struct {
+            void *devPtr;
+            cudaChannelFormatDesc desc;
+            size_t width, height, pitchInBytes;
+        } pitch2D;
     } res;
 };
 
@@ -47,7 +62,8 @@ __host__ void __simt_describe(__simt_texture &texture, void *texels, size_t pitc
 
 __host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const cudaResourceDesc *resource,
                                              const cudaTextureDesc *sampling, const void *view) {
-    if (view || (sampling && sampling->sRGB)) __simt_service<void>("refuse", "a texture view, or an sRGB texture");
+    if (view || (sampling && sampling->sRGB))
+        __simt_service<void>("refuse", "a texture view, or an sRGB texture");
     __simt_texture texture = {};
     if (sampling) texture.sampling = *sampling;
     if (resource->resType == cudaResourceTypeArray) {
@@ -59,9 +75,11 @@ __host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const 
         __simt_describe(texture, linear.devPtr, 0, make_cudaExtent(width, 0, 0), linear.desc);
     } else {
         auto &rows = resource->res.pitch2D;
-        __simt_describe(texture, rows.devPtr, rows.pitchInBytes, make_cudaExtent(rows.width, rows.height, 0), rows.desc);
+        __simt_describe(texture, rows.devPtr, rows.pitchInBytes, make_cudaExtent(rows.width, rows.height, 0),
+                        rows.desc);
     }
-    return __simt_answer(result, __simt_service<cudaTextureObject_t>("constant_copy", &texture, sizeof texture));
+    return __simt_answer(result,
+                         __simt_service<cudaTextureObject_t>("constant_copy", &texture, sizeof texture));
 }
 
 __host__ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *result, const cudaResourceDesc *resource) {
@@ -71,7 +89,9 @@ __host__ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *result, const 
 __host__ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t) { return cudaSuccess; }
 __host__ cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t) { return cudaSuccess; }
 
-__device__ char *__simt_row(const __simt_texture *t, int y, int z) { return t->texels + ((long)z * t->size[1] + y) * t->pitch; }
+__device__ char *__simt_row(const __simt_texture *t, int y, int z) {
+    return t->texels + ((long)z * t->size[1] + y) * t->pitch;
+}
 
 // One channel of a texel. A negative index stands for the border.
 __device__ double __simt_channel(const __simt_texture *t, int x, int y, int z, int channel) {
@@ -80,7 +100,8 @@ __device__ double __simt_channel(const __simt_texture *t, int x, int y, int z, i
     if (channel * bits >= 8 * bytes) return 0;
     char *p = __simt_row(t, y, z) + (long)x * bytes + channel * bits / 8;
     unsigned raw = bits == 32 ? *(unsigned *)p : bits == 16 ? *(unsigned short *)p : *(unsigned char *)p;
-    if (t->format.f == cudaChannelFormatKindFloat) return bits == 32 ? __uint_as_float(raw) : __simt_decode_half(raw);
+    if (t->format.f == cudaChannelFormatKindFloat)
+        return bits == 32 ? __uint_as_float(raw) : __simt_decode_half(raw);
     bool is_signed = t->format.f == cudaChannelFormatKindSigned;
     double value = is_signed ? (double)((int)raw << (32 - bits) >> (32 - bits)) : (double)raw;
     if (t->sampling.readMode == cudaReadModeElementType) return value;
@@ -109,7 +130,8 @@ __device__ __simt_between __simt_locate(const __simt_texture *t, int axis, float
     bool linear = t->sampling.filterMode == cudaFilterModeLinear;
     if (linear) place = floor((place - 0.5) * 256 + 0.5) / 256;
     int first = (int)floor(place);
-    return {{__simt_addressed(t, axis, first), __simt_addressed(t, axis, first + 1)}, linear ? (float)(place - first) : 0};
+    return {{__simt_addressed(t, axis, first), __simt_addressed(t, axis, first + 1)},
+            linear ? (float)(place - first) : 0};
 }
 
 __device__ __simt_between __simt_exactly(int index) { return {{index, index}, 0}; }
@@ -135,10 +157,10 @@ __device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_bet
 #define ALONG(axis, coordinate) __simt_locate(t, axis, coordinate)
 #define FIRST __simt_exactly(0)
 #define LAYER __simt_exactly(min(max(layer, 0), t->size[2] - 1))
-#define FETCH(name, parameters, ...)                                                             \
-    template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) {      \
-        const __simt_texture *t = (const __simt_texture *)texture;                               \
-        return __simt_sample<T>(t, __VA_ARGS__);                                                 \
+#define FETCH(name, parameters, ...)                                                        \
+    template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) { \
+        const __simt_texture *t = (const __simt_texture *)texture;                          \
+        return __simt_sample<T>(t, __VA_ARGS__);                                            \
     }
 
 FETCH(tex1Dfetch, (int x), __simt_exactly(x < t->size[0] ? x : -1), FIRST, FIRST)
@@ -175,18 +197,20 @@ __device__ char *__simt_surface_place(cudaSurfaceObject_t surface, int bytes, in
 }
 
 #define BOUNDARY cudaSurfaceBoundaryMode mode = cudaBoundaryModeTrap
-#define SURFACE(name, parameters, ...)                                                                         \
-    template <typename T> __device__ void name##read(T *to, cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) { \
-        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                           \
-        *to = place ? *place : T{};                                                                            \
-    }                                                                                                          \
-    template <typename T> __device__ T name##read(cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) {    \
-        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                           \
-        return place ? *place : T{};                                                                           \
-    }                                                                                                          \
-    template <typename T> __device__ void name##write(T value, cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) { \
-        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                           \
-        if (place) *place = value;                                                                             \
+#define SURFACE(name, parameters, ...)                                                                      \
+    template <typename T>                                                                                   \
+    __device__ void name##read(T *to, cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) {             \
+        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                        \
+        *to = place ? *place : T{};                                                                         \
+    }                                                                                                       \
+    template <typename T> __device__ T name##read(cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) { \
+        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                        \
+        return place ? *place : T{};                                                                        \
+    }                                                                                                       \
+    template <typename T>                                                                                   \
+    __device__ void name##write(T value, cudaSurfaceObject_t surface, LIST parameters, BOUNDARY) {          \
+        T *place = (T *)__simt_surface_place(surface, sizeof(T), __VA_ARGS__, mode);                        \
+        if (place) *place = value;                                                                          \
     }
 
 SURFACE(surf1D, (int x), x, 0, 0)

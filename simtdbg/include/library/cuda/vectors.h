@@ -1,12 +1,12 @@
 // The vector types. Pairs and quadruples are aligned to their size, up to 16 bytes.
-#define VECTORS(name, T, pair_alignment, quad_alignment)                                          \
-    struct name##1 { T x; };                                                                      \
-    struct __align__(pair_alignment) name##2 { T x, y; };                                         \
-    struct name##3 { T x, y, z; };                                                                \
-    struct __align__(quad_alignment) name##4 { T x, y, z, w; };                                   \
-    name##1 make_##name##1(T x) { return {x}; }                                         \
-    name##2 make_##name##2(T x, T y) { return {x, y}; }                                 \
-    name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; }                         \
+#define VECTORS(name, T, pair_alignment, quad_alignment)        \
+    struct name##1 { T x; };                                    \
+    struct __align__(pair_alignment) name##2 { T x, y; };       \
+    struct name##3 { T x, y, z; };                              \
+    struct __align__(quad_alignment) name##4 { T x, y, z, w; }; \
+    name##1 make_##name##1(T x) { return {x}; }                 \
+    name##2 make_##name##2(T x, T y) { return {x, y}; }         \
+    name##3 make_##name##3(T x, T y, T z) { return {x, y, z}; } \
     name##4 make_##name##4(T x, T y, T z, T w) { return {x, y, z, w}; }
 
 VECTORS(char, signed char, 2, 4)

@@ -21,8 +21,16 @@ __device__ void __nanosleep(unsigned) {}
 #define HINTED_STORE(name) \
     template <typename T, typename Value> __device__ void name(T *to, Value value) { *to = value; }
 
-HINTED_LOAD(__ldg) HINTED_LOAD(__ldca) HINTED_LOAD(__ldcg) HINTED_LOAD(__ldcs) HINTED_LOAD(__ldlu) HINTED_LOAD(__ldcv)
-HINTED_STORE(__stwb) HINTED_STORE(__stcg) HINTED_STORE(__stcs) HINTED_STORE(__stwt)
+HINTED_LOAD(__ldg)
+HINTED_LOAD(__ldca)
+HINTED_LOAD(__ldcg)
+HINTED_LOAD(__ldcs)
+HINTED_LOAD(__ldlu)
+HINTED_LOAD(__ldcv)
+HINTED_STORE(__stwb)
+HINTED_STORE(__stcg)
+HINTED_STORE(__stcs)
+HINTED_STORE(__stwt)
 
 void __builtin_assume(bool) {}
 void *__builtin_assume_aligned(const void *pointer, size_t) { return (void *)pointer; }

@@ -7,17 +7,24 @@ template <typename T> __device__ T __simt_from_lane(__simt_u64 lanes, T value, u
     } else {
         unsigned words[(sizeof(T) + 3) / 4] = {};
         memcpy(words, &value, sizeof(T));
-        for (unsigned i = 0; i < (sizeof(T) + 3) / 4; i++) words[i] = __simt_shuffle(lanes, words[i], lane, warpSize);
+        for (unsigned i = 0; i < (sizeof(T) + 3) / 4; i++)
+            words[i] = __simt_shuffle(lanes, words[i], lane, warpSize);
         memcpy(&value, words, sizeof(T));
         return value;
     }
 }
 
-__device__ unsigned __simt_thread_rank() { return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x; }
+__device__ unsigned __simt_thread_rank() {
+    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
+}
 __device__ unsigned __simt_block_size() { return blockDim.x * blockDim.y * blockDim.z; }
-__device__ unsigned __simt_block_rank() { return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x; }
+__device__ unsigned __simt_block_rank() {
+    return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;
+}
 __device__ unsigned __simt_grid_size() { return gridDim.x * gridDim.y * gridDim.z; }
-__device__ unsigned __simt_rank_among(__simt_u64 lanes) { return __popcll(lanes & ((1ULL << __simt_lane()) - 1)); }
+__device__ unsigned __simt_rank_among(__simt_u64 lanes) {
+    return __popcll(lanes & ((1ULL << __simt_lane()) - 1));
+}
 
 // One counter for each launch that can run at once. The blocks' arrivals add up to a flip of its top bit.
 __device__ unsigned __simt_grid_arrivals[1024];
@@ -32,7 +39,8 @@ __device__ void __simt_grid_barrier() {
         }
         __threadfence();
         unsigned before = atomicAdd(arrivals, share);
-        while ((int)(before ^ *(volatile unsigned *)arrivals) >= 0) {}
+        while ((int)(before ^ *(volatile unsigned *)arrivals) >= 0) {
+        }
     }
     __syncthreads();
 }
@@ -87,7 +95,9 @@ class grid_group : public thread_group {
     __device__ void sync() const { __simt_grid_barrier(); }
     __device__ static unsigned long long block_rank() { return __simt_block_rank(); }
     __device__ static unsigned long long num_blocks() { return __simt_grid_size(); }
-    __device__ static unsigned long long thread_rank() { return block_rank() * __simt_block_size() + __simt_thread_rank(); }
+    __device__ static unsigned long long thread_rank() {
+        return block_rank() * __simt_block_size() + __simt_thread_rank();
+    }
     __device__ static unsigned long long num_threads() { return num_blocks() * __simt_block_size(); }
     __device__ static unsigned long long size() { return num_threads(); }
     __device__ static dim3 block_index() { return thread_block::group_index(); }
@@ -104,7 +114,9 @@ template <unsigned Size> class __lane_group : public thread_group {
         : thread_group(LANES, lanes), __meta_rank(meta_rank), __meta_size(meta_size) {}
 
     __device__ void sync() const { __simt_sync_warp(__lanes); }
-    __device__ unsigned thread_rank() const { return Size ? __simt_lane() & (Size - 1) : __simt_rank_among(__lanes); }
+    __device__ unsigned thread_rank() const {
+        return Size ? __simt_lane() & (Size - 1) : __simt_rank_among(__lanes);
+    }
     __device__ unsigned num_threads() const { return Size ? Size : __popcll(__lanes); }
     __device__ unsigned size() const { return num_threads(); }
     __device__ unsigned meta_group_rank() const { return __meta_rank; }
@@ -114,14 +126,22 @@ template <unsigned Size> class __lane_group : public thread_group {
         return __simt_from_lane(__lanes, value, __lane_of(rank % num_threads()));
     }
 
-    template <typename T> __device__ T shfl_up(T value, int delta) const { return __shfl_or_keep(value, thread_rank() - delta); }
-    template <typename T> __device__ T shfl_down(T value, int delta) const { return __shfl_or_keep(value, thread_rank() + delta); }
-    template <typename T> __device__ T shfl_xor(T value, int bits) const { return __shfl_or_keep(value, thread_rank() ^ bits); }
+    template <typename T> __device__ T shfl_up(T value, int delta) const {
+        return __shfl_or_keep(value, thread_rank() - delta);
+    }
+    template <typename T> __device__ T shfl_down(T value, int delta) const {
+        return __shfl_or_keep(value, thread_rank() + delta);
+    }
+    template <typename T> __device__ T shfl_xor(T value, int bits) const {
+        return __shfl_or_keep(value, thread_rank() ^ bits);
+    }
 
     __device__ int any(int predicate) const { return __simt_ballot(__lanes, predicate) != 0; }
     __device__ int all(int predicate) const { return __simt_ballot(__lanes, !predicate) == 0; }
     __device__ unsigned ballot(int predicate) const { return __by_rank(__simt_ballot(__lanes, predicate)); }
-    template <typename T> __device__ unsigned match_any(T value) const { return __by_rank(__simt_match(__lanes, +value)); }
+    template <typename T> __device__ unsigned match_any(T value) const {
+        return __by_rank(__simt_match(__lanes, +value));
+    }
 
     template <typename T> __device__ unsigned match_all(T value, int &all_equal) const {
         all_equal = __simt_match(__lanes, +value) == __lanes;
@@ -165,19 +185,23 @@ __device__ thread_block_tile<1> this_thread() { return __lane_group<1>(1ULL << _
 
 __device__ __simt_u64 __tile_lanes(unsigned size) { return ((1ULL << size) - 1) << (__simt_lane() & -size); }
 
-template <unsigned Size, typename Parent> __device__ thread_block_tile<Size> tiled_partition(const Parent &parent) {
+template <unsigned Size, typename Parent>
+__device__ thread_block_tile<Size> tiled_partition(const Parent &parent) {
     if constexpr (Size > 32) __simt_unsupported("a tile of more than 32 threads");
-    return __lane_group<Size>(__tile_lanes(Size), parent.thread_rank() / Size, (parent.size() + Size - 1) / Size);
+    return __lane_group<Size>(__tile_lanes(Size), parent.thread_rank() / Size,
+                              (parent.size() + Size - 1) / Size);
 }
 
 __device__ coalesced_group tiled_partition(const thread_group &parent, unsigned size) {
     if (size > 32) __simt_service<void>("refuse", "a tile of more than 32 threads");
     unsigned rank = (unsigned)parent.thread_rank() / size;
-    __simt_u64 lanes = parent.__kind == thread_group::LANES ? __simt_match(parent.__lanes, rank) : __tile_lanes(size);
+    __simt_u64 lanes =
+        parent.__kind == thread_group::LANES ? __simt_match(parent.__lanes, rank) : __tile_lanes(size);
     return coalesced_group(lanes, rank, ((unsigned)parent.size() + size - 1) / size);
 }
 
-template <typename Label> __device__ coalesced_group labeled_partition(const thread_group &parent, Label label) {
+template <typename Label>
+__device__ coalesced_group labeled_partition(const thread_group &parent, Label label) {
     __simt_u64 lanes = __simt_match(parent.__lanes, (__simt_u64)label), first = lanes & -lanes;
     __simt_u64 leaders = __simt_ballot(parent.__lanes, first == 1ULL << __simt_lane());
     return coalesced_group(lanes, __popcll(leaders & (first - 1)), __popcll(leaders));
@@ -192,15 +216,15 @@ template <typename Group> __device__ void synchronize(const Group &group) { grou
 template <typename Group> __device__ unsigned thread_rank(const Group &group) { return group.thread_rank(); }
 template <typename Group> __device__ unsigned group_size(const Group &group) { return group.size(); }
 
-#define OPERATOR(name, value)                                             \
-    template <typename T> struct name {                                   \
-        __device__ T operator()(T a, T b) const { return value; }         \
+#define OPERATOR(name, value)                                     \
+    template <typename T> struct name {                           \
+        __device__ T operator()(T a, T b) const { return value; } \
     };
 
 OPERATOR(plus, a + b)
 OPERATOR(less, b < a ? b : a)
 OPERATOR(greater, a < b ? b : a)
-OPERATOR(bit_and, a & b)
+OPERATOR(bit_and, a &b)
 OPERATOR(bit_or, a | b)
 OPERATOR(bit_xor, a ^ b)
 
@@ -236,7 +260,8 @@ __device__ auto reduce(const Group &group, T value, Operator combine) -> decltyp
 }
 
 // The copy is done at once, and waiting for it is the group's barrier.
-template <typename Group> __device__ void memcpy_async(const Group &group, void *to, const void *from, size_t bytes) {
+template <typename Group>
+__device__ void memcpy_async(const Group &group, void *to, const void *from, size_t bytes) {
     size_t unit = ((size_t)to | (size_t)from | bytes) % 4 ? 1 : 4;
     for (size_t i = group.thread_rank(); i < bytes / unit; i += group.size()) {
         if (unit == 4) ((unsigned *)to)[i] = ((const unsigned *)from)[i];

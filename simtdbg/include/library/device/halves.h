@@ -2,13 +2,14 @@
 // a wider type and rounded once more, which at these widths gives the correctly rounded result.
 
 // The bits of a small format with `fraction` bits and exponent bias `bias`, for x rounded by `whole`.
-#define ENCODER(name, whole)                                                                         \
-    unsigned name(double x, int fraction, int bias) {                                                \
-        long bits = __simt_bitcast<long>(x);                                                         \
-        int exponent = min(max((int)(bits >> 52) & 2047, 1024 - bias), 1024 + bias) - 1023;          \
+#define ENCODER(name, whole)                                                                                 \
+    unsigned name(double x, int fraction, int bias) {                                                        \
+        long bits = __simt_bitcast<long>(x);                                                                 \
+        int exponent = min(max((int)(bits >> 52) & 2047, 1024 - bias), 1024 + bias) - 1023;                  \
         unsigned steps = (unsigned)fmin(fabs(whole(x * __simt_power_of_two(fraction - exponent))), 65536.0); \
-        unsigned magnitude = ((exponent + bias - 1) << fraction) + steps, infinity = (2 * bias + 1) << fraction; \
-        return min(magnitude, infinity) | ((unsigned)(bits >> 48) & 0x8000);                         \
+        unsigned magnitude = ((exponent + bias - 1) << fraction) + steps, infinity = (2 * bias + 1)          \
+                                                                                     << fraction;            \
+        return min(magnitude, infinity) | ((unsigned)(bits >> 48) & 0x8000);                                 \
     }
 
 ENCODER(__simt_encode_rn, rint)
@@ -34,84 +35,89 @@ double __simt_narrow_fma(double a, double b, double c) {
 #define FROM_INTEGER(T, name, Integer) \
     T(Integer x) : __x(__simt_round_##name((double)x)) {}
 
-#define TYPES(T, T2, name, fraction, bias)                                                    \
-    unsigned short __simt_round_##name(double x) {                                            \
-        return __simt_encode_rn(x, fraction, bias) & ~((x != x) << 15) | (x != x) * 0x7fff;   \
-    }                                                                                         \
-    struct T##_raw { unsigned short x; };                                                     \
-    struct T {                                                                                \
-        unsigned short __x;                                                                   \
-        T() = default;                                                                        \
-        T(T##_raw raw) : __x(raw.x) {}                                                        \
-        T(float x) : __x(__simt_round_##name(x)) {}                                           \
-        T(double x) : __x(__simt_round_##name(x)) {}                                          \
-        FROM_INTEGER(T, name, int)                                                            \
-        FROM_INTEGER(T, name, unsigned)                                                       \
-        FROM_INTEGER(T, name, long)                                                           \
-        FROM_INTEGER(T, name, unsigned long)                                                  \
-        FROM_INTEGER(T, name, long long)                                                      \
-        FROM_INTEGER(T, name, unsigned long long)                                             \
-        operator float() const { return __simt_decode_##name(__x); }                          \
-        operator T##_raw() const { return {__x}; }                                            \
-    };                                                                                        \
-    struct __align__(4) T2 {                                                                  \
-        T x, y;                                                                               \
-        T2() = default;                                                                       \
-        T2(const T &low, const T &high) : x(low), y(high) {}                                  \
+#define TYPES(T, T2, name, fraction, bias)                                                  \
+    unsigned short __simt_round_##name(double x) {                                          \
+        return __simt_encode_rn(x, fraction, bias) & ~((x != x) << 15) | (x != x) * 0x7fff; \
+    }                                                                                       \
+    struct T##_raw {                                                                        \
+        unsigned short x;                                                                   \
+    };                                                                                      \
+    struct T {                                                                              \
+        unsigned short __x;                                                                 \
+        T() = default;                                                                      \
+        T(T##_raw raw) : __x(raw.x) {}                                                      \
+        T(float x) : __x(__simt_round_##name(x)) {}                                         \
+        T(double x) : __x(__simt_round_##name(x)) {}                                        \
+        FROM_INTEGER(T, name, int)                                                          \
+        FROM_INTEGER(T, name, unsigned)                                                     \
+        FROM_INTEGER(T, name, long)                                                         \
+        FROM_INTEGER(T, name, unsigned long)                                                \
+        FROM_INTEGER(T, name, long long)                                                    \
+        FROM_INTEGER(T, name, unsigned long long)                                           \
+        operator float() const { return __simt_decode_##name(__x); }                        \
+        operator T##_raw() const { return {__x}; }                                          \
+    };                                                                                      \
+    struct __align__(4) T2 {                                                                \
+        T x, y;                                                                             \
+        T2() = default;                                                                     \
+        T2(const T &low, const T &high) : x(low), y(high) {}                                \
     };
 
 // Rounding towards zero stops at the largest finite value, whose bits are those of infinity less one.
-#define DIRECTED(T, name, mode, fraction, bias, inwards)                                      \
-    T __float2##name##_##mode(float x) {                                                      \
-        T nearest = x;                                                                        \
-        if (!isfinite(x)) return nearest;                                                     \
-        T directed = __ushort_as_##name(__simt_encode_##mode(x, fraction, bias));             \
-        if (__hisinf(directed) && (inwards)) directed.__x--;                                  \
-        return directed;                                                                      \
+#define DIRECTED(T, name, mode, fraction, bias, inwards)                          \
+    T __float2##name##_##mode(float x) {                                          \
+        T nearest = x;                                                            \
+        if (!isfinite(x)) return nearest;                                         \
+        T directed = __ushort_as_##name(__simt_encode_##mode(x, fraction, bias)); \
+        if (__hisinf(directed) && (inwards)) directed.__x--;                      \
+        return directed;                                                          \
     }
 
-#define INTEGER_CONVERSIONS(T, name, mode, word, Integer, Wide, wide_word)                    \
-    __device__ T __##word##2##name##_##mode(Integer x) { return __simt_##name##_##mode(x); }  \
+#define INTEGER_CONVERSIONS(T, name, mode, word, Integer, Wide, wide_word)                   \
+    __device__ T __##word##2##name##_##mode(Integer x) { return __simt_##name##_##mode(x); } \
     __device__ Integer __##name##2##word##_##mode(T x) { return __float2##wide_word##_##mode(Wide); }
 
-#define WITH_MODE(T, name, mode)                                                                              \
-    INTEGER_CONVERSIONS(T, name, mode, int, int, (float)x, int)                                               \
-    INTEGER_CONVERSIONS(T, name, mode, uint, unsigned, (float)x, uint)                                        \
-    INTEGER_CONVERSIONS(T, name, mode, short, short, __hisnan(x) ? 0 : fmaxf(fminf(x, 32767), -32768), int)   \
+#define WITH_MODE(T, name, mode)                                                                            \
+    INTEGER_CONVERSIONS(T, name, mode, int, int, (float)x, int)                                             \
+    INTEGER_CONVERSIONS(T, name, mode, uint, unsigned, (float)x, uint)                                      \
+    INTEGER_CONVERSIONS(T, name, mode, short, short, __hisnan(x) ? 0 : fmaxf(fminf(x, 32767), -32768), int) \
     INTEGER_CONVERSIONS(T, name, mode, ushort, unsigned short, __hisnan(x) ? 0 : fminf(x, 65535), uint)
 
-#define CONVERSIONS(T, T2, name, fraction, bias)                                              \
-    T __ushort_as_##name(unsigned short bits) { return T(T##_raw{bits}); }                    \
-    T __short_as_##name(short bits) { return __ushort_as_##name(bits); }                      \
-    unsigned short __##name##_as_ushort(T x) { return x.__x; }                                \
-    short __##name##_as_short(T x) { return x.__x; }                                          \
-    float __##name##2float(T x) { return x; }                                                 \
-    T __float2##name(float x) { return x; }                                                   \
-    T __float2##name##_rn(float x) { return x; }                                              \
-    T __double2##name(double x) { return x; }                                                 \
-    DIRECTED(T, name, rz, fraction, bias, true)                                               \
-    DIRECTED(T, name, ru, fraction, bias, x < 0)                                              \
-    DIRECTED(T, name, rd, fraction, bias, x > 0)                                              \
-    __device__ T __simt_##name##_rn(long long x) { return x; }                                \
+#define CONVERSIONS(T, T2, name, fraction, bias)                                                   \
+    T __ushort_as_##name(unsigned short bits) { return T(T##_raw{bits}); }                         \
+    T __short_as_##name(short bits) { return __ushort_as_##name(bits); }                           \
+    unsigned short __##name##_as_ushort(T x) { return x.__x; }                                     \
+    short __##name##_as_short(T x) { return x.__x; }                                               \
+    float __##name##2float(T x) { return x; }                                                      \
+    T __float2##name(float x) { return x; }                                                        \
+    T __float2##name##_rn(float x) { return x; }                                                   \
+    T __double2##name(double x) { return x; }                                                      \
+    DIRECTED(T, name, rz, fraction, bias, true)                                                    \
+    DIRECTED(T, name, ru, fraction, bias, x < 0)                                                   \
+    DIRECTED(T, name, rd, fraction, bias, x > 0)                                                   \
+    __device__ T __simt_##name##_rn(long long x) { return x; }                                     \
     __device__ T __simt_##name##_rz(long long x) { return __float2##name##_rz(__ll2float_rz(x)); } \
     __device__ T __simt_##name##_ru(long long x) { return __float2##name##_ru(__ll2float_ru(x)); } \
     __device__ T __simt_##name##_rd(long long x) { return __float2##name##_rd(__ll2float_rd(x)); } \
-    WITH_MODE(T, name, rn) WITH_MODE(T, name, rz) WITH_MODE(T, name, ru) WITH_MODE(T, name, rd) \
-    T2 make_##name##2(T low, T high) { return T2(low, high); }                                \
-    T2 __halves2##name##2(T low, T high) { return T2(low, high); }                            \
-    T2 __##name##2##name##2(T both) { return T2(both, both); }                                \
-    T2 __floats2##name##2_rn(float low, float high) { return T2(low, high); }                 \
-    T2 __float2##name##2_rn(float both) { return __##name##2##name##2(both); }                \
-    T2 __float22##name##2_rn(float2 v) { return T2(v.x, v.y); }                               \
-    float2 __##name##22float2(T2 v) { return make_float2(v.x, v.y); }                         \
-    float __low2float(T2 v) { return v.x; }                                                   \
-    float __high2float(T2 v) { return v.y; }                                                  \
-    T __low2##name(T2 v) { return v.x; }                                                      \
-    T __high2##name(T2 v) { return v.y; }                                                     \
-    T2 __low2##name##2(T2 v) { return T2(v.x, v.x); }                                         \
-    T2 __high2##name##2(T2 v) { return T2(v.y, v.y); }                                        \
-    T2 __lows2##name##2(T2 a, T2 b) { return T2(a.x, b.x); }                                  \
-    T2 __highs2##name##2(T2 a, T2 b) { return T2(a.y, b.y); }                                 \
+    WITH_MODE(T, name, rn)                                                                         \
+    WITH_MODE(T, name, rz)                                                                         \
+    WITH_MODE(T, name, ru)                                                                         \
+    WITH_MODE(T, name, rd)                                                                         \
+    T2 make_##name##2(T low, T high) { return T2(low, high); }                                     \
+    T2 __halves2##name##2(T low, T high) { return T2(low, high); }                                 \
+    T2 __##name##2##name##2(T both) { return T2(both, both); }                                     \
+    T2 __floats2##name##2_rn(float low, float high) { return T2(low, high); }                      \
+    T2 __float2##name##2_rn(float both) { return __##name##2##name##2(both); }                     \
+    T2 __float22##name##2_rn(float2 v) { return T2(v.x, v.y); }                                    \
+    float2 __##name##22float2(T2 v) { return make_float2(v.x, v.y); }                              \
+    float __low2float(T2 v) { return v.x; }                                                        \
+    float __high2float(T2 v) { return v.y; }                                                       \
+    T __low2##name(T2 v) { return v.x; }                                                           \
+    T __high2##name(T2 v) { return v.y; }                                                          \
+    T2 __low2##name##2(T2 v) { return T2(v.x, v.x); }                                              \
+    T2 __high2##name##2(T2 v) { return T2(v.y, v.y); }                                             \
+    T2 __lows2##name##2(T2 a, T2 b) { return T2(a.x, b.x); }                                       \
+    T2 __highs2##name##2(T2 a, T2 b) { return T2(a.y, b.y); }                                      \
     T2 __lowhigh2highlow(T2 v) { return T2(v.y, v.x); }
 
 // `value` is an expression in the floats x, or x and y, or x, y and z.
@@ -136,91 +142,115 @@ double __simt_narrow_fma(double a, double b, double c) {
     }                                         \
     T2 paired(T2 a, T2 b, T2 c) { return T2(single(a.x, b.x, c.x), single(a.y, b.y, c.y)); }
 
-#define OPERATORS(T, sign, assigning, function)                             \
-    T operator sign(const T &a, const T &b) { return function(a, b); }      \
+#define OPERATORS(T, sign, assigning, function)                        \
+    T operator sign(const T &a, const T &b) { return function(a, b); } \
     T &operator assigning(T &a, const T &b) { return a = function(a, b); }
 
-#define ARITHMETIC(T, T2, word, sign)                                            \
-    BINARY(T, T2, __h##word, __h##word##2, x sign y)                             \
-    BINARY(T, T2, __h##word##_rn, __h##word##2_rn, x sign y)                     \
+#define ARITHMETIC(T, T2, word, sign)                                              \
+    BINARY(T, T2, __h##word, __h##word##2, x sign y)                               \
+    BINARY(T, T2, __h##word##_rn, __h##word##2_rn, x sign y)                       \
     BINARY(T, T2, __h##word##_sat, __h##word##2_sat, fminf(fmaxf(x sign y, 0), 1)) \
-    OPERATORS(T, sign, sign##=, __h##word)                                       \
+    OPERATORS(T, sign, sign##=, __h##word)                                        \
     OPERATORS(T2, sign, sign##=, __h##word##2)
 
-#define TEST(T, T2, word, value)                                                                  \
-    bool __h##word(T a, T b) {                                                                    \
-        float x = a, y = b;                                                                       \
-        return value;                                                                             \
-    }                                                                                             \
+#define TEST(T, T2, word, value)                                                                   \
+    bool __h##word(T a, T b) {                                                                     \
+        float x = a, y = b;                                                                        \
+        return value;                                                                              \
+    }                                                                                              \
     T2 __h##word##2(T2 a, T2 b) { return T2((int)__h##word(a.x, b.x), (int)__h##word(a.y, b.y)); } \
     bool __hb##word##2(T2 a, T2 b) { return __h##word(a.x, b.x) && __h##word(a.y, b.y); }
 
 // The forms that end in `u` also hold when an operand is NaN.
-#define COMPARISON(T, T2, word, sign, operator_word)                                              \
-    TEST(T, T2, word, x sign y && !isunordered(x, y))                                             \
-    TEST(T, T2, word##u, x sign y || isunordered(x, y))                                           \
-    bool operator sign(const T &a, const T &b) { return (float)a sign (float)b; }                 \
+#define COMPARISON(T, T2, word, sign, operator_word)                              \
+    TEST(T, T2, word, x sign y && !isunordered(x, y))                             \
+    TEST(T, T2, word##u, x sign y || isunordered(x, y))                           \
+    bool operator sign(const T &a, const T &b) { return float(a) sign float(b); } \
     bool operator sign(const T2 &a, const T2 &b) { return __hb##operator_word##2(a, b); }
 
 #define FUNCTION(T, T2, word, value) UNARY(T, T2, h##word, h2##word, value)
 
-#define MATHEMATICS(T, T2)                                                                        \
-    ARITHMETIC(T, T2, add, +) ARITHMETIC(T, T2, sub, -) ARITHMETIC(T, T2, mul, *)                 \
-    BINARY(T, T2, __hdiv, __h2div, x / y)                                                         \
-    OPERATORS(T, /, /=, __hdiv) OPERATORS(T2, /, /=, __h2div)                                     \
-    BINARY(T, T2, __hmin, __hmin2, fminf(x, y))                                                   \
-    BINARY(T, T2, __hmax, __hmax2, fmaxf(x, y))                                                   \
-    BINARY(T, T2, __hmin_nan, __hmin2_nan, isunordered(x, y) ? NAN : fminf(x, y))                 \
-    BINARY(T, T2, __hmax_nan, __hmax2_nan, isunordered(x, y) ? NAN : fmaxf(x, y))                 \
-    TERNARY(T, T2, __hfma, __hfma2, __simt_narrow_fma(x, y, z))                                   \
-    TERNARY(T, T2, __hfma_sat, __hfma2_sat, fmin(fmax(__simt_narrow_fma(x, y, z), 0.0), 1.0))     \
-    TERNARY(T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(T(__simt_narrow_fma(x, y, z)), T(0)))    \
-    UNARY(T, T2, __hneg, __hneg2, -x)                                                             \
-    UNARY(T, T2, __habs, __habs2, fabsf(x))                                                       \
-    T operator+(const T &a) { return a; }                                                         \
-    T operator-(const T &a) { return __hneg(a); }                                                 \
-    T2 operator-(const T2 &a) { return __hneg2(a); }                                              \
-    T &operator++(T &a) { return a += T(1); }                                                     \
-    T &operator--(T &a) { return a -= T(1); }                                                     \
-    T operator++(T &a, int) { T old = a; ++a; return old; }                                       \
-    T operator--(T &a, int) { T old = a; --a; return old; }                                       \
-    COMPARISON(T, T2, eq, ==, eq) COMPARISON(T, T2, ne, !=, neu) COMPARISON(T, T2, lt, <, lt)     \
-    COMPARISON(T, T2, le, <=, le) COMPARISON(T, T2, gt, >, gt) COMPARISON(T, T2, ge, >=, ge)      \
-    bool __hisnan(T a) { return isnan((float)a); }                                                \
-    int __hisinf(T a) { return isinf((float)a) ? (signbit((float)a) ? -1 : 1) : 0; }              \
-    FUNCTION(T, T2, sqrt, sqrtf(x)) FUNCTION(T, T2, rsqrt, rsqrt((double)x)) FUNCTION(T, T2, rcp, 1 / x) \
-    FUNCTION(T, T2, exp, exp((double)x)) FUNCTION(T, T2, exp2, exp2((double)x))                   \
-    FUNCTION(T, T2, exp10, exp10((double)x)) FUNCTION(T, T2, log, log((double)x))                 \
-    FUNCTION(T, T2, log2, log2((double)x)) FUNCTION(T, T2, log10, log10((double)x))               \
-    FUNCTION(T, T2, sin, sin((double)x)) FUNCTION(T, T2, cos, cos((double)x))                     \
-    FUNCTION(T, T2, tanh, tanh((double)x)) FUNCTION(T, T2, floor, floorf(x))                      \
-    FUNCTION(T, T2, ceil, ceilf(x)) FUNCTION(T, T2, trunc, truncf(x)) FUNCTION(T, T2, rint, rintf(x))
+#define MATHEMATICS(T, T2)                                                                     \
+    ARITHMETIC(T, T2, add, +)                                                                  \
+    ARITHMETIC(T, T2, sub, -)                                                                  \
+    ARITHMETIC(T, T2, mul, *)                                                                  \
+    BINARY(T, T2, __hdiv, __h2div, x / y)                                                      \
+    OPERATORS(T, /, /=, __hdiv)                                                                \
+    OPERATORS(T2, /, /=, __h2div)                                                              \
+    BINARY(T, T2, __hmin, __hmin2, fminf(x, y))                                                \
+    BINARY(T, T2, __hmax, __hmax2, fmaxf(x, y))                                                \
+    BINARY(T, T2, __hmin_nan, __hmin2_nan, isunordered(x, y) ? NAN : fminf(x, y))              \
+    BINARY(T, T2, __hmax_nan, __hmax2_nan, isunordered(x, y) ? NAN : fmaxf(x, y))              \
+    TERNARY(T, T2, __hfma, __hfma2, __simt_narrow_fma(x, y, z))                                \
+    TERNARY(T, T2, __hfma_sat, __hfma2_sat, fmin(fmax(__simt_narrow_fma(x, y, z), 0.0), 1.0))  \
+    TERNARY(T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(T(__simt_narrow_fma(x, y, z)), T(0))) \
+    UNARY(T, T2, __hneg, __hneg2, -x)                                                          \
+    UNARY(T, T2, __habs, __habs2, fabsf(x))                                                    \
+    T operator+(const T &a) { return a; }                                                      \
+    T operator-(const T &a) { return __hneg(a); }                                              \
+    T2 operator-(const T2 &a) { return __hneg2(a); }                                           \
+    T &operator++(T &a) { return a += T(1); }                                                  \
+    T &operator--(T &a) { return a -= T(1); }                                                  \
+    T operator++(T &a, int) {                                                                  \
+        T old = a;                                                                             \
+        ++a;                                                                                   \
+        return old;                                                                            \
+    }                                                                                          \
+    T operator--(T &a, int) {                                                                  \
+        T old = a;                                                                             \
+        --a;                                                                                   \
+        return old;                                                                            \
+    }                                                                                          \
+    COMPARISON(T, T2, eq, ==, eq)                                                              \
+    COMPARISON(T, T2, ne, !=, neu)                                                             \
+    COMPARISON(T, T2, lt, <, lt)                                                               \
+    COMPARISON(T, T2, le, <=, le)                                                              \
+    COMPARISON(T, T2, gt, >, gt)                                                               \
+    COMPARISON(T, T2, ge, >=, ge)                                                              \
+    bool __hisnan(T a) { return isnan((float)a); }                                             \
+    int __hisinf(T a) { return isinf((float)a) ? (signbit((float)a) ? -1 : 1) : 0; }           \
+    FUNCTION(T, T2, sqrt, sqrtf(x))                                                            \
+    FUNCTION(T, T2, rsqrt, rsqrt((double)x))                                                   \
+    FUNCTION(T, T2, rcp, 1 / x)                                                                \
+    FUNCTION(T, T2, exp, exp((double)x))                                                       \
+    FUNCTION(T, T2, exp2, exp2((double)x))                                                     \
+    FUNCTION(T, T2, exp10, exp10((double)x))                                                   \
+    FUNCTION(T, T2, log, log((double)x))                                                       \
+    FUNCTION(T, T2, log2, log2((double)x))                                                     \
+    FUNCTION(T, T2, log10, log10((double)x))                                                   \
+    FUNCTION(T, T2, sin, sin((double)x))                                                       \
+    FUNCTION(T, T2, cos, cos((double)x))                                                       \
+    FUNCTION(T, T2, tanh, tanh((double)x))                                                     \
+    FUNCTION(T, T2, floor, floorf(x))                                                          \
+    FUNCTION(T, T2, ceil, ceilf(x))                                                            \
+    FUNCTION(T, T2, trunc, truncf(x))                                                          \
+    FUNCTION(T, T2, rint, rintf(x))
 
-#define SHUFFLES(T, T2, name, shuffle, Lane)                                                      \
-    __device__ T shuffle(unsigned mask, T value, Lane lane, int width = warpSize) {               \
-        return __ushort_as_##name(shuffle(mask, (unsigned)value.__x, lane, width));               \
-    }                                                                                             \
-    __device__ T2 shuffle(unsigned mask, T2 value, Lane lane, int width = warpSize) {             \
-        T low = shuffle(mask, value.x, lane, width);                                              \
-        return T2(low, shuffle(mask, value.y, lane, width));                                      \
+#define SHUFFLES(T, T2, name, shuffle, Lane)                                          \
+    __device__ T shuffle(unsigned mask, T value, Lane lane, int width = warpSize) {   \
+        return __ushort_as_##name(shuffle(mask, (unsigned)value.__x, lane, width));   \
+    }                                                                                 \
+    __device__ T2 shuffle(unsigned mask, T2 value, Lane lane, int width = warpSize) { \
+        T low = shuffle(mask, value.x, lane, width);                                  \
+        return T2(low, shuffle(mask, value.y, lane, width));                          \
     }
 
-#define SHARING(T, T2, name)                                                                      \
-    SHUFFLES(T, T2, name, __shfl_sync, int)                                                       \
-    SHUFFLES(T, T2, name, __shfl_xor_sync, int)                                                   \
-    SHUFFLES(T, T2, name, __shfl_up_sync, unsigned)                                               \
-    SHUFFLES(T, T2, name, __shfl_down_sync, unsigned)                                             \
-    __device__ T atomicAdd(T *address, T value) {                                                 \
-        unsigned short seen = 0, expected;                                                        \
-        do {                                                                                      \
-            expected = seen;                                                                      \
+#define SHARING(T, T2, name)                                                                            \
+    SHUFFLES(T, T2, name, __shfl_sync, int)                                                             \
+    SHUFFLES(T, T2, name, __shfl_xor_sync, int)                                                         \
+    SHUFFLES(T, T2, name, __shfl_up_sync, unsigned)                                                     \
+    SHUFFLES(T, T2, name, __shfl_down_sync, unsigned)                                                   \
+    __device__ T atomicAdd(T *address, T value) {                                                       \
+        unsigned short seen = 0, expected;                                                              \
+        do {                                                                                            \
+            expected = seen;                                                                            \
             seen = atomicCAS(&address->__x, expected, __hadd(__ushort_as_##name(expected), value).__x); \
-        } while (seen != expected);                                                               \
-        return __ushort_as_##name(seen);                                                          \
-    }                                                                                             \
-    __device__ T2 atomicAdd(T2 *address, T2 value) {                                              \
-        T low = atomicAdd(&address->x, value.x);                                                  \
-        return T2(low, atomicAdd(&address->y, value.y));                                          \
+        } while (seen != expected);                                                                     \
+        return __ushort_as_##name(seen);                                                                \
+    }                                                                                                   \
+    __device__ T2 atomicAdd(T2 *address, T2 value) {                                                    \
+        T low = atomicAdd(&address->x, value.x);                                                        \
+        return T2(low, atomicAdd(&address->y, value.y));                                                \
     }
 
 #define FORMAT(T, T2, name, fraction, bias)  \

@@ -83,15 +83,17 @@ __device__ unsigned __byte_perm(unsigned low, unsigned high, unsigned selector) 
     return PICKED_BYTE(0) | PICKED_BYTE(1) | PICKED_BYTE(2) | PICKED_BYTE(3);
 }
 
-#define DOT_PRODUCTS(T, Byte, Half, Bytes, Halves)                                                         \
-    __device__ T __dp4a(T a, T b, T sum) {                                                                 \
-        return sum + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8) + (Byte)(a >> 16) * (Byte)(b >> 16) + \
-               (a >> 24) * (b >> 24);                                                                      \
-    }                                                                                                      \
+#define DOT_PRODUCTS(T, Byte, Half, Bytes, Halves)                                                           \
+    __device__ T __dp4a(T a, T b, T sum) {                                                                   \
+        return sum + (Byte)a * (Byte)b + (Byte)(a >> 8) * (Byte)(b >> 8) +                                   \
+               (Byte)(a >> 16) * (Byte)(b >> 16) + (a >> 24) * (b >> 24);                                    \
+    }                                                                                                        \
     __device__ T __dp2a_lo(T a, T b, T sum) { return sum + (Half)a * (Byte)b + (a >> 16) * (Byte)(b >> 8); } \
-    __device__ T __dp2a_hi(T a, T b, T sum) { return __dp2a_lo(a, b >> 16, sum); }                         \
-    __device__ T __dp4a(Bytes a, Bytes b, T sum) { return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w; } \
-    __device__ T __dp2a_lo(Halves a, Bytes b, T sum) { return sum + a.x * b.x + a.y * b.y; }               \
+    __device__ T __dp2a_hi(T a, T b, T sum) { return __dp2a_lo(a, b >> 16, sum); }                           \
+    __device__ T __dp4a(Bytes a, Bytes b, T sum) {                                                           \
+        return sum + a.x * b.x + a.y * b.y + a.z * b.z + a.w * b.w;                                          \
+    }                                                                                                        \
+    __device__ T __dp2a_lo(Halves a, Bytes b, T sum) { return sum + a.x * b.x + a.y * b.y; }                 \
     __device__ T __dp2a_hi(Halves a, Bytes b, T sum) { return sum + a.x * b.z + a.y * b.w; }
 
 DOT_PRODUCTS(int, signed char, short, char4, short2)

@@ -1,7 +1,7 @@
 // The mathematical functions that CUDA adds to C's.
 
 // Mixed signedness compares as unsigned, and mixed precision as double.
-#define EXTREMES(Result, A, B)                                              \
+#define EXTREMES(Result, A, B)                                           \
     Result min(A a, B b) { return __simt_op_min((Result)a, (Result)b); } \
     Result max(A a, B b) { return __simt_op_max((Result)a, (Result)b); }
 
@@ -24,7 +24,7 @@ unsigned long long ullmin(unsigned long long a, unsigned long long b) { return m
 unsigned long long ullmax(unsigned long long a, unsigned long long b) { return max(a, b); }
 
 // The single-precision forms of a function that is computed in double precision.
-#define NARROWED(name)                                    \
+#define NARROWED(name)                                        \
     float name##f(float x) { return (float)name((double)x); } \
     float name(float x) { return name##f(x); }
 
@@ -86,7 +86,9 @@ double __simt_erfinv_near_zero(double y) {
     return x;
 }
 
-double erfinv(double y) { return fabs(y) < 0.5 ? __simt_erfinv_near_zero(y) : copysign(erfcinv(1 - fabs(y)), y); }
+double erfinv(double y) {
+    return fabs(y) < 0.5 ? __simt_erfinv_near_zero(y) : copysign(erfcinv(1 - fabs(y)), y);
+}
 double normcdfinv(double p) { return -M_SQRT2 * erfcinv(2 * p); }
 
 NARROWED(normcdf)
@@ -94,13 +96,13 @@ NARROWED(normcdfinv)
 NARROWED(erfinv)
 NARROWED(erfcinv)
 
-#define NORMS(T, f)                                                                           \
-    __device__ T rhypot##f(T a, T b) { return (T)(1 / hypot((double)a, (double)b)); }         \
-    __device__ T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }                   \
-    __device__ T rnorm3d##f(T a, T b, T c) { return 1 / norm3d##f(a, b, c); }                 \
-    __device__ T rnorm4d##f(T a, T b, T c, T d) { return 1 / norm4d##f(a, b, c, d); }         \
-    __device__ T norm4d##f(T a, T b, T c, T d) {                                              \
-        return (T)hypot(hypot((double)a, (double)b), hypot((double)c, (double)d));            \
+#define NORMS(T, f)                                                                   \
+    __device__ T rhypot##f(T a, T b) { return (T)(1 / hypot((double)a, (double)b)); } \
+    __device__ T norm3d##f(T a, T b, T c) { return norm4d##f(a, b, c, 0); }           \
+    __device__ T rnorm3d##f(T a, T b, T c) { return 1 / norm3d##f(a, b, c); }         \
+    __device__ T rnorm4d##f(T a, T b, T c, T d) { return 1 / norm4d##f(a, b, c, d); } \
+    __device__ T norm4d##f(T a, T b, T c, T d) {                                      \
+        return (T)hypot(hypot((double)a, (double)b), hypot((double)c, (double)d));    \
     }
 
 NORMS(float, f)
@@ -110,7 +112,15 @@ NORMS(double, )
 #define FAST(name) \
     __device__ float __##name(float x) { return name(x); }
 
-FAST(expf) FAST(exp10f) FAST(logf) FAST(log2f) FAST(log10f) FAST(sinf) FAST(cosf) FAST(tanf) FAST(tanhf)
+FAST(expf)
+FAST(exp10f)
+FAST(logf)
+FAST(log2f)
+FAST(log10f)
+FAST(sinf)
+FAST(cosf)
+FAST(tanf)
+FAST(tanhf)
 
 __device__ float __powf(float x, float y) { return x < 0 ? NAN : powf(x, y); }  // it goes through a logarithm
 __device__ float fdividef(float x, float y) { return x / y; }

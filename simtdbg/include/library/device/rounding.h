@@ -2,11 +2,13 @@
 //
 // A directed result is the nearest one, moved a step if the exact value lies on the wanted side of it.
 // `error` has the sign of the exact value minus the nearest; NaN counts as no error.
-#define DIRECTED(T)                                                                                    \
-    T __simt_ru(T nearest, double error) { return error > 0 ? nextafter(nearest, (T)INFINITY) : nearest; }  \
-    T __simt_rd(T nearest, double error) { return error < 0 ? nextafter(nearest, (T)-INFINITY) : nearest; } \
-    T __simt_rz(T nearest, double error) {                                                             \
-        return signbit(nearest) ? __simt_ru(nearest, error) : __simt_rd(nearest, error);               \
+#define DIRECTED(T)                                                                                        \
+    T __simt_ru(T nearest, double error) { return error > 0 ? nextafter(nearest, (T)INFINITY) : nearest; } \
+    T __simt_rd(T nearest, double error) {                                                                 \
+        return error < 0 ? nextafter(nearest, (T) - INFINITY) : nearest;                                   \
+    }                                                                                                      \
+    T __simt_rz(T nearest, double error) {                                                                 \
+        return signbit(nearest) ? __simt_ru(nearest, error) : __simt_rd(nearest, error);                   \
     }
 
 DIRECTED(float)
@@ -46,31 +48,31 @@ template <typename Integer> double __simt_integer_error(Integer x, double neares
     return (double)(x >> 32) * 0x1p32 - nearest + (double)(unsigned)x;
 }
 
-#define ROUNDED(T, name, parameters, nearest, error)                                  \
-    __device__ T name##_rn parameters { return nearest; }                             \
-    __device__ T name##_rz parameters { return __simt_rz((T)(nearest), error); }      \
-    __device__ T name##_ru parameters { return __simt_ru((T)(nearest), error); }      \
+#define ROUNDED(T, name, parameters, nearest, error)                             \
+    __device__ T name##_rn parameters { return nearest; }                        \
+    __device__ T name##_rz parameters { return __simt_rz((T)(nearest), error); } \
+    __device__ T name##_ru parameters { return __simt_ru((T)(nearest), error); } \
     __device__ T name##_rd parameters { return __simt_rd((T)(nearest), error); }
 
 // Rounding down mirrors rounding up, which also makes a sum that cancels -0.
-#define SUMMED(T, name, parameters, nearest, error, mirrored)                         \
-    __device__ T name##_rn parameters { return nearest; }                             \
-    __device__ T name##_rz parameters { return __simt_rz((T)(nearest), error); }      \
-    __device__ T name##_ru parameters { return __simt_ru((T)(nearest), error); }      \
+#define SUMMED(T, name, parameters, nearest, error, mirrored)                    \
+    __device__ T name##_rn parameters { return nearest; }                        \
+    __device__ T name##_rz parameters { return __simt_rz((T)(nearest), error); } \
+    __device__ T name##_ru parameters { return __simt_ru((T)(nearest), error); } \
     __device__ T name##_rd parameters { return -name##_ru mirrored; }
 
 SUMMED(float, __fadd, (float a, float b), a + b, __simt_narrowed_sum_error(a + b, a, b), (-a, -b))
 SUMMED(float, __fsub, (float a, float b), a - b, __simt_narrowed_sum_error(a - b, a, -b), (-a, -b))
 SUMMED(float, __fmaf, (float a, float b, float c), fmaf(a, b, c),
-       __simt_narrowed_sum_error(fmaf(a, b, c), (double)a * b, c), (-a, b, -c))
-ROUNDED(float, __fmul, (float a, float b), a * b, (double)a * b - a * b)
+       __simt_narrowed_sum_error(fmaf(a, b, c), (double)a *b, c), (-a, b, -c))
+ROUNDED(float, __fmul, (float a, float b), a *b, (double)a *b - a * b)
 ROUNDED(float, __fdiv, (float a, float b), a / b, (double)a / b - a / b)
 ROUNDED(float, __frcp, (float a), 1 / a, 1.0 / a - 1 / a)
 ROUNDED(float, __fsqrt, (float a), sqrtf(a), sqrt((double)a) - sqrtf(a))
 
 SUMMED(double, __dadd, (double a, double b), a + b, __simt_sum_error(a, b), (-a, -b))
 SUMMED(double, __dsub, (double a, double b), a - b, __simt_sum_error(a, -b), (-a, -b))
-ROUNDED(double, __dmul, (double a, double b), a * b, __simt_product_error(a, b))
+ROUNDED(double, __dmul, (double a, double b), a *b, __simt_product_error(a, b))
 ROUNDED(double, __ddiv, (double a, double b), a / b, __simt_quotient_error(a, b))
 ROUNDED(double, __drcp, (double a), 1 / a, __simt_quotient_error(1, a))
 ROUNDED(double, __dsqrt, (double a), sqrt(a), __simt_root_error(a))
@@ -86,16 +88,16 @@ ROUNDED(double, __ull2double, (unsigned long long x), (double)x, __simt_integer_
 __device__ double __int2double_rn(int x) { return x; }
 __device__ double __uint2double_rn(unsigned x) { return x; }
 
-#define TO_INTEGER(From, name, To)                                            \
-    __device__ To __##From##2##name##_rn(From x) { return (To)rint(x); }      \
-    __device__ To __##From##2##name##_rz(From x) { return (To)x; }            \
-    __device__ To __##From##2##name##_ru(From x) { return (To)ceil(x); }      \
+#define TO_INTEGER(From, name, To)                                       \
+    __device__ To __##From##2##name##_rn(From x) { return (To)rint(x); } \
+    __device__ To __##From##2##name##_rz(From x) { return (To)x; }       \
+    __device__ To __##From##2##name##_ru(From x) { return (To)ceil(x); } \
     __device__ To __##From##2##name##_rd(From x) { return (To)floor(x); }
 
-#define TO_INTEGERS(From)             \
-    TO_INTEGER(From, int, int)        \
-    TO_INTEGER(From, uint, unsigned)  \
-    TO_INTEGER(From, ll, long long)   \
+#define TO_INTEGERS(From)            \
+    TO_INTEGER(From, int, int)       \
+    TO_INTEGER(From, uint, unsigned) \
+    TO_INTEGER(From, ll, long long)  \
     TO_INTEGER(From, ull, unsigned long long)
 
 TO_INTEGERS(float)
@@ -109,4 +111,6 @@ __device__ long long __double_as_longlong(double x) { return __simt_bitcast<long
 __device__ double __longlong_as_double(long long x) { return __simt_bitcast<double>(x); }
 __device__ int __double2hiint(double x) { return (int)(__double_as_longlong(x) >> 32); }
 __device__ int __double2loint(double x) { return (int)__double_as_longlong(x); }
-__device__ double __hiloint2double(int high, int low) { return __simt_bitcast<double>(__simt_join(low, high)); }
+__device__ double __hiloint2double(int high, int low) {
+    return __simt_bitcast<double>(__simt_join(low, high));
+}

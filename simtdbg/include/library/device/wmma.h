@@ -17,9 +17,9 @@ struct tf32 {};
 }
 
 // How elements of type T are stored, and the type in which they are multiplied.
-#define ELEMENT(T, Stored, Wide, value)                       \
-    template <> struct __element<T> {                         \
-        typedef Stored stored;                                \
+#define ELEMENT(T, Stored, Wide, value)                          \
+    template <> struct __element<T> {                            \
+        typedef Stored stored;                                   \
         __device__ static Wide widen(Stored x) { return value; } \
     };
 
@@ -63,13 +63,15 @@ template <int M, int N> __device__ unsigned __place_of(int element, unsigned str
     return layout == mem_row_major ? row * stride + column : column * stride + row;
 }
 
-template <typename Fragment, typename Value> __device__ void fill_fragment(Fragment &matrix, const Value &value) {
+template <typename Fragment, typename Value>
+__device__ void fill_fragment(Fragment &matrix, const Value &value) {
     typename Fragment::element_type element = value;
     for (int i = 0; i < Fragment::num_elements; i++) matrix.x[i] = element;
 }
 
 template <typename Use, int M, int N, int K, typename T, typename Layout, typename Stored>
-__device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, const Stored *from, unsigned stride) {
+__device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, const Stored *from,
+                                 unsigned stride) {
     constexpr bool along_k = __is_same(Use, matrix_a) == __is_same(Layout, row_major);
     __simt_sync_warp(__warp_lanes());
     from += __simt_lane() % (__is_same(Use, matrix_a) ? M : N) * (along_k ? stride : 1);
@@ -78,22 +80,26 @@ __device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, cons
 }
 
 template <int M, int N, int K, typename T>
-__device__ void load_matrix_sync(fragment<accumulator, M, N, K, T> &matrix, const T *from, unsigned stride, layout_t layout) {
+__device__ void load_matrix_sync(fragment<accumulator, M, N, K, T> &matrix, const T *from, unsigned stride,
+                                 layout_t layout) {
     __simt_sync_warp(__warp_lanes());
     for (int i = 0; i < M * N / 32; i++) matrix.x[i] = from[__place_of<M, N>(i, stride, layout)];
     __simt_sync_warp(__warp_lanes());
 }
 
 template <int M, int N, int K, typename T>
-__device__ void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &matrix, unsigned stride, layout_t layout) {
+__device__ void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &matrix, unsigned stride,
+                                  layout_t layout) {
     __simt_sync_warp(__warp_lanes());
     for (int i = 0; i < M * N / 32; i++) to[__place_of<M, N>(i, stride, layout)] = matrix.x[i];
     __simt_sync_warp(__warp_lanes());
 }
 
 template <int M, int N, int K, typename D, typename T, typename LayoutA, typename LayoutB, typename C>
-__device__ void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<matrix_a, M, N, K, T, LayoutA> &a,
-                         const fragment<matrix_b, M, N, K, T, LayoutB> &b, const fragment<accumulator, M, N, K, C> &c) {
+__device__ void mma_sync(fragment<accumulator, M, N, K, D> &d,
+                         const fragment<matrix_a, M, N, K, T, LayoutA> &a,
+                         const fragment<matrix_b, M, N, K, T, LayoutB> &b,
+                         const fragment<accumulator, M, N, K, C> &c) {
     decltype(__element<T>::widen(a.x[0])) row[K], column[K];
     for (int k = 0; k < K; k++) {
         row[k] = __element<T>::widen(a.x[k]);
@@ -103,7 +109,8 @@ __device__ void mma_sync(fragment<accumulator, M, N, K, D> &d, const fragment<ma
     for (int i = 0; i < M * N / 32; i++) {
         auto sum = __element<C>::widen(c.x[i]);
         int m = __row_of<M, N>(i), n = __column_of<M, N>(i);
-        for (int k = 0; k < K; k++) sum += __simt_shuffle(lanes, row[k], m, 32) * __simt_shuffle(lanes, column[k], n, 32);
+        for (int k = 0; k < K; k++)
+            sum += __simt_shuffle(lanes, row[k], m, 32) * __simt_shuffle(lanes, column[k], n, 32);
         d.x[i] = sum;
     }
 }
