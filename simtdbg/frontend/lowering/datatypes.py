@@ -56,6 +56,8 @@ class Describer:
             return datatypes.NumberType(name, type.size, type.scalar, notation)
         if isinstance(type, Enum) and type.scalar:
             return datatypes.EnumType(name, type.size, type.scalar, type.enumeration.values)
+        if isinstance(type, types.MemberPointer):
+            return datatypes.NumberType(name, type.size, POINTER)
         if isinstance(type, Indirection):
             return datatypes.PointerType(
                 name, type.size, self.describe(type.target), isinstance(type, Reference)

@@ -156,7 +156,7 @@ class Statics:
     def _relocations(memory: Memory, span: Span) -> list[Relocation]:
         found = []
         for offset, (target, addend) in memory.pointers.items():
-            if isinstance(target, Memory):
+            if isinstance(target, Memory) or (isinstance(target, Static) and target.space is Space.LOCAL):
                 raise NotConstant("this is not a constant expression: it points to a temporary", span)
             found.append(Relocation(offset, target, addend))
         return found

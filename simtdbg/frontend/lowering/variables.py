@@ -10,13 +10,12 @@ from simtdbg.frontend.lowering.builder import S32, Place, constant
 from simtdbg.frontend.lowering.emitter import Emitter, Home, Pending
 from simtdbg.frontend.semantics import operators
 from simtdbg.frontend.semantics.entities import Variable
-from simtdbg.frontend.semantics.problems import NotConstant
 from simtdbg.frontend.semantics.types import INT, Array, has_variable_length
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.scalars import POINTER
-from simtdbg.ir.values import Operand, Space
+from simtdbg.ir.values import Operand, Space, Static
 from simtdbg.source import Span
 
 
@@ -27,11 +26,15 @@ def place_of(e: Emitter, variable: Variable, span: Span) -> Place:
     constant_object = variable.type.referent.const and not variable.parameter
     if not variable.static and not (constant_object and variable.initializer):
         if e.evaluating:
-            raise NotConstant(f"'{variable.name}' is not a constant", span)
+            # It cannot be read, but it can be passed to something that never looks: `array.size()`.
+            return Place(
+                Static(variable.name, e.describer.describe(variable.type), 1, span, Space.LOCAL), span
+            )
         raise CompileError(f"'{variable.name}' belongs to another function; a lambda must capture it", span)
     if variable.space is Space.SHARED and not e.on_device and not e.evaluating:
         raise CompileError(f"'{variable.name}' is __shared__, so only device code can use it", span)
-    on_host = variable.space is None and not variable.frame and not constant_object
+    folds = constant_object and (variable.constexpr or bool(variable.type.scalar))
+    on_host = variable.space is None and not variable.frame and not folds
     if on_host and e.on_device and not e.evaluating and not variable.scope.library:
         hint = "mark it __device__, or pass it as an argument"
         raise CompileError(

@@ -90,6 +90,8 @@ def call(callee: tree.Expr, arguments: list[tree.Expr], span: Span, scope: Scope
                 scope,
             )
         callee = conversions.to_scalar(callee)
+    if isinstance(callee, tree.Bound):
+        arguments, callee = [callee.this, *arguments], callee.function
     pointer, signature = _function_pointer(callee)
     extra = len(arguments) - len(signature.parameters)
     if extra < 0 or (extra and not signature.variadic):

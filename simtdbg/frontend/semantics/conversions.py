@@ -13,6 +13,7 @@ from simtdbg.frontend.semantics import (
     expressions,
     folding,
     initialization,
+    member_pointers,
     overloads,
     problems,
     special_members,
@@ -31,6 +32,7 @@ from simtdbg.frontend.semantics.types import (
     Class,
     Enum,
     FunctionType,
+    MemberPointer,
     Number,
     Pointer,
     Reference,
@@ -179,6 +181,7 @@ def to_scalar(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
         if isinstance(function, Function) and "explicit" not in function.words
         if is_scalar(calls.result_type(function).referent) and overloads.object_rank(function, expr)
     ]
+    found = [function for function in found if "const" not in function.type.qualifiers] or found
     results = [function.type.result.referent.plain for function in found]
     wanted = next((type for type in (like and like.plain, FLOAT) if type in results), None)
     if not found or not (wanted or len(set(results)) == 1):
@@ -260,6 +263,8 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
     if isinstance(expr, tree.Candidates):
         if isinstance(target, Pointer) and isinstance(target.target, FunctionType):
             return Rank(EXACT) if overloads.with_type(expr, target.target) else None
+        if isinstance(target, MemberPointer):
+            return Rank(EXACT) if member_pointers.overload_for(expr, target) else None
         function = deduction.only_function(expr)
         if function and function.is_kernel and isinstance(target, Pointer) and target.target.plain is VOID:
             return Rank(STANDARD, _TO_BOOL * 4)
@@ -269,14 +274,28 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
         return Rank(EXACT)
     if isinstance(target, Number):
         if not is_arithmetic(source):
-            return Rank(STANDARD, _TO_BOOL * 4) if target is BOOL and isinstance(source, Pointer) else None
+            return (
+                Rank(STANDARD, _TO_BOOL * 4)
+                if target is BOOL and isinstance(source, Pointer | MemberPointer)
+                else None
+            )
         if isinstance(source, Enum) and source.enumeration.fixed and target is source.enumeration.underlying:
             return Rank(PROMOTION)
         widened = DOUBLE if source is FLOAT else promoted(source)
         return Rank(PROMOTION, 1) if target is widened else Rank(STANDARD)
     if isinstance(target, Pointer) and isinstance(source, Pointer):
         return _pointer_rank(expr, source.target, target.target)
-    if isinstance(target, Pointer) or target is NULLPTR:
+    if isinstance(target, MemberPointer) and isinstance(source, MemberPointer):
+        owner, base = target.owner, source.owner
+        at_start = (
+            isinstance(owner, Class) and isinstance(base, Class) and owner.record.offset_of(base.record) == 0
+        )
+        return (
+            Rank(STANDARD)
+            if at_start and added_qualifiers(source.target, target.target) is not None
+            else None
+        )
+    if isinstance(target, Pointer | MemberPointer) or target is NULLPTR:
         return Rank(STANDARD) if is_null_constant(expr) else None
     in_c = isinstance(target, Enum) and is_integer(source) and expr.span.file.name.endswith(".c")
     return Rank(STANDARD) if in_c else None
@@ -291,6 +310,10 @@ def apply_standard(expr: tree.Expr, target: Type) -> tree.Expr:
         function = overloads.with_type(expr, target.target)
         assert function
         return address_of(calls.refer(function, expr.span))
+    if isinstance(expr, tree.Candidates) and isinstance(target, MemberPointer):
+        function = member_pointers.overload_for(expr, target)
+        assert function
+        expr = member_pointers.to_function(function, expr.span)
     expr = rvalue(expr)
     if isinstance(target, Pointer) and isinstance(expr.type, Pointer):
         derived, base = expr.type.target, target.target

@@ -12,6 +12,7 @@ from simtdbg.frontend.semantics import (
     functions,
     lookup,
     names,
+    packs,
     problems,
     templates,
     tree,
@@ -76,7 +77,8 @@ def _refuse(r: Reader, item: Item, error: UnsupportedError) -> None:
         if name.startswith("operator"):
             continue  # whatever could call it has an operand of a refused type
         if isinstance(earlier := scope.names.get(name), Overloads) or not earlier:
-            scope.names[name] = Refused(name, r.code.spans[item.name_at], error)
+            scope.names[name] = refused = Refused(name, r.code.spans[item.name_at], error, scope)
+            scope.program.kernels += [refused] if "__global__" in item.words else []
 
 
 def _read_namespace(r: Reader, item: Item) -> None:
@@ -174,12 +176,19 @@ def _read_using(r: Reader) -> None:
         r.at = skip_attributes(r.code, r.at) + 1
         lookup.declare(r.scope, TypeName(text, span, declarators.read_type_id(r)), start)
     else:
-        r.accept("typename")
-        name = names.read_name(r)
-        if name.entity is None:
-            raise name.missing(r.scope)
-        home.own(name.text)
-        home.names[name.text] = _imported(name.entity, home.names.get(name.text))
+        for name in packs.read_list(r, ";", _read_used_name):
+            assert name.entity
+            home.own(name.text)
+            home.names[name.text] = _imported(name.entity, home.names.get(name.text))
+        r.at -= 1
+
+
+def _read_used_name(r: Reader) -> names.Name:
+    r.accept("typename")
+    name = names.read_name(r)
+    if name.entity is None:
+        raise name.missing(r.scope)
+    return name
 
 
 def _imported(entity: Entity, earlier: Entity | None) -> Entity:

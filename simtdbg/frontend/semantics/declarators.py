@@ -42,7 +42,13 @@ from simtdbg.frontend.semantics.types import (
     function_type,
 )
 from simtdbg.frontend.syntax.code import ATTRIBUTES, CLASS_KEYS, SPECIFIERS, TYPE_OPERATORS, TYPE_WORDS
-from simtdbg.frontend.syntax.outline import CONSTRUCTOR, DESTRUCTOR, skip_attributes, skip_element
+from simtdbg.frontend.syntax.outline import (
+    CONSTRUCTOR,
+    DESTRUCTOR,
+    skip_angles,
+    skip_attributes,
+    skip_element,
+)
 from simtdbg.frontend.tokens import TokenKind
 from simtdbg.source import Span
 
@@ -291,14 +297,35 @@ def read_declarator(r: Reader, specifiers: Specifiers, abstract: bool = False) -
     return declarator
 
 
+def _at_member_pointer(r: Reader, at: int) -> bool:
+    """`Class::*`."""
+    while r.code.is_name[at]:
+        at = (r.texts[at + 1] == "<" and skip_angles(r.code, at + 1)) or at + 1
+        if r.texts[at] != "::":
+            return False
+        at += 1
+    return r.texts[at] == "*" and r.texts[at - 1] == "::"
+
+
+def _read_owner(r: Reader) -> Type:
+    name = names.read_name(r, types_only=True)
+    if not isinstance(name.entity, TypeName):
+        raise name.missing(r.scope)
+    r.expect("::")
+    return name.entity.type.plain
+
+
 def _read_pointers(r: Reader, type: Type, specifiers: Specifiers) -> Type:
-    while (text := r.peek()) in ("*", "&", "&&"):
+    while (text := r.peek()) in ("*", "&", "&&") or _at_member_pointer(r, r.at):
+        owner = None if text in ("*", "&", "&&") else _read_owner(r)
         if text == "*" and isinstance(type, Reference):
             raise CompileError("there are no pointers to references", r.span)
-        if text != "*" and type.plain is VOID:
+        if text in ("&", "&&") and type.plain is VOID:
             raise CompileError("there are no references to void", r.span)
         r.take()
-        type = type.pointer if text == "*" else type.reference(text == "&&")
+        type = (
+            type.member_of(owner) if owner else type.pointer if text == "*" else type.reference(text == "&&")
+        )
         while True:
             read_attributes(r, specifiers)
             if r.peek() in ("const", "volatile"):
@@ -335,11 +362,9 @@ def _read_layers(r: Reader, type: Type, declarator: Declarator, abstract: bool) 
 
 
 def _opens_declarator(r: Reader, abstract: bool) -> bool:
-    if r.peek(1) in ("*", "&", "&&") or (r.peek(2) == "::" and r.peek(3) == "*"):
-        if r.peek(2) == "::":
-            raise UnsupportedError("pointers to members", r.span)
+    if r.peek(1) in ("*", "&", "&&") or _at_member_pointer(r, r.at + 1):
         return True
-    return not abstract and r.at_name(1) and not names.starts_type(r.fork(r.at + 1))
+    return not abstract and r.at_name(1) and r.peek(2) != "..." and not names.starts_type(r.fork(r.at + 1))
 
 
 def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
@@ -367,6 +392,8 @@ def _opens_parameters(r: Reader) -> bool:
         return r.peek(1) != "[" or r.peek(2) == "["
     if r.scope.home.record or (r.scope.has_packs and not r.scope.frame):
         return True
+    if r.scope.has_packs and r.texts[skip_element(r.code, r.at + 1) - 1] == "...":
+        return False
     if r.texts[r.code.after(r.at)] == "{" or names.starts_type(r.fork(r.at + 1)):
         return True
     # Outside functions, a name that nothing declares is most likely a type from a missing header.

@@ -28,6 +28,7 @@ from simtdbg.frontend.semantics.types import (
     Expansion,
     FunctionType,
     Indirection,
+    MemberPointer,
     Placeholder,
     Pointer,
     Reference,
@@ -42,7 +43,9 @@ def placeholders_in(pattern: object) -> list[Placeholder]:
     if isinstance(pattern, Placeholder):
         return [pattern.plain]
     parts: Sequence[object] = ()
-    if isinstance(pattern, Indirection):
+    if isinstance(pattern, MemberPointer):
+        parts = [pattern.target, pattern.owner]
+    elif isinstance(pattern, Indirection):
         parts = [pattern.target]
     elif isinstance(pattern, Array):
         parts = [pattern.element, pattern.length]
@@ -86,6 +89,12 @@ class Deducer:
         return placeholder in self.given or self.bindings.setdefault(placeholder, actual) == actual
 
     def _match_structure(self, pattern: Type, actual: Type, loosely: bool) -> bool:
+        if isinstance(pattern, MemberPointer):
+            return (
+                isinstance(actual, MemberPointer)
+                and self.match(pattern.owner, actual.owner)
+                and self.match(pattern.target, actual.target, loosely)
+            )
         if isinstance(pattern, Indirection):
             same_kind = isinstance(actual, Indirection) and actual.name == pattern.name
             return (
@@ -166,7 +175,7 @@ class Deducer:
             return self._match_braced(pattern, argument)
         if isinstance(argument, tree.Candidates):
             function = only_function(argument)
-            if function is None:
+            if function is None or function.record:
                 return True
             actual = function.type
         if not isinstance(parameter, Reference):

@@ -80,9 +80,10 @@ class Pack(Entity):
 class Refused(Entity):
     """Its declaration needs something that simtdbg lacks, which matters only if it is used."""
 
-    def __init__(self, name: str, span: Span, error: UnsupportedError) -> None:
+    def __init__(self, name: str, span: Span, error: UnsupportedError, scope: Scope) -> None:
         super().__init__(name, span)
         self.error = error
+        self.scope = scope
 
 
 class Variable(Entity):
@@ -160,6 +161,8 @@ class Function(Entity):
         self.template: FunctionTemplate | None = None
         self.arguments: tuple[Argument, ...] = ()
         self.slot: int | None = None  # in its class's table of virtual functions
+        self.dispatcher: Function | None = None  # of a virtual function: what a pointer to it holds
+        self.forwards_to: Function | None = None  # of such a dispatcher
         self.constant_result: tree.Expr | None = None  # in place of a body
         self.bodies: dict[bool, tree.Body] = {}  # by whether it is the device's own version
         self.being_read = False

@@ -26,6 +26,7 @@ from simtdbg.frontend.semantics import (
     lambdas,
     literals,
     lookup,
+    member_pointers,
     members,
     names,
     operators,
@@ -132,7 +133,10 @@ class _Chain:
     def read(self, commas: bool = False, assignments: bool = True) -> tree.Expr:
         r, questions = self.r, 0
         while True:
+            first = len(self.words)
             self._read_operand()
+            while r.peek() in (".*", "->*"):
+                self._apply_member_pointer(first)
             start, symbol = r.at, self._symbol()
             if (
                 not (
@@ -156,11 +160,20 @@ class _Chain:
         self._read_operand()
         return self._group()
 
+    def _apply_member_pointer(self, first: int) -> None:
+        """The grammar lacks `->*`. It binds tighter than any binary operator, so it makes one operand."""
+        r, left = self.r, _Chain(self.r)
+        left.words, left.pieces = self.words[first:], self.pieces[first:]
+        del self.words[first:], self.pieces[first:]
+        object, start = left._group(), left.pieces[0].start
+        if r.take() == "->*":
+            object = operators.unary("*", object, object.span, r.scope)
+        member = member_pointers.apply(object, _Chain(r).read_unary(), r.span_from(start))
+        self._add(OPERAND, _Piece(start, r.at, member))
+
     def _symbol(self) -> str:
         r = self.r
         symbol = r.peek()
-        if symbol in (".*", "->*"):
-            raise UnsupportedError("pointers to members", r.span)
         if symbol != ">":
             return symbol
         if self.in_angles or (r.peek(1) == ">" == r.peek(2) and r.peek(3) == "("):
@@ -175,6 +188,9 @@ class _Chain:
         r = self.r
         while True:
             start, text = r.at, r.peek()
+            if text == "&" and (pointer := member_pointers.try_read(r)):
+                operand = pointer
+                break
             if text in _PREFIXES:
                 self._add(r.take(), _Piece(start, r.at))
             elif text == "(" and (type := _try_cast(r)):
@@ -466,8 +482,6 @@ def refer(name: names.Name, scope: Scope) -> tree.Expr:
         return conversions.respan(entity.value, span)
     if isinstance(entity, Field):
         object = members.implicit_object(scope, entity.record, span)
-        if object is None and name.qualifier and span.file.text[: span.start].rstrip().endswith("&"):
-            raise UnsupportedError("pointers to members", span)
         # Without an object it is still good for `sizeof` and `decltype`.
         absent = tree.Misuse(entity.record.type, span, f"'{name.text}' needs an object", category=tree.LVALUE)
         return members.field_of(object or absent, entity, span)

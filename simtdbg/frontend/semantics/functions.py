@@ -12,6 +12,7 @@ from simtdbg.frontend.semantics import (
     deduction,
     lambdas,
     lookup,
+    member_pointers,
     statements,
     templates,
     tree,
@@ -163,7 +164,7 @@ def _merge(earlier: Function, function: Function, scope: Scope) -> None:
 
 def has_body(function: Function) -> bool:
     templates.find_definition(function)
-    return bool(function.definition or function.words & {"defaulted", "inherited"})
+    return bool(function.definition or function.forwards_to or function.words & {"defaulted", "inherited"})
 
 
 def body_of(function: Function, on_device: bool = False) -> tree.Body:
@@ -196,7 +197,9 @@ def _read_body(function: Function, device_version: bool) -> tree.Body:
     scope.horizon = r.code.partner[brace] if r else scope.horizon
     parameters = _declare_parameters(function, scope, frame)
     listed: list[tree.Statement] = []
-    if function.record and function.name == CONSTRUCTOR:
+    if function.forwards_to:
+        listed.append(member_pointers.forward(function.forwards_to, parameters))
+    elif function.record and function.name == CONSTRUCTOR:
         listed += constructors.initialize_members(frame, r, parameters[1:], scope)
     elif function.record and function.name == DESTRUCTOR:
         listed += constructors.destroy_members(frame)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import constants, declarators, expressions, lookup, packs, problems, templates
 from simtdbg.frontend.semantics.entities import (
     AliasTemplate,
@@ -109,10 +109,8 @@ def _read_qualifier(r: Reader) -> Scope | Type | None:
             return qualifier
         elif r.texts[end] == "<" and _takes_arguments(r, qualifier):
             end = skip_angles(r.code, end) or end
-        if r.texts[end] != "::":
+        if r.texts[end] != "::" or r.texts[end + 1] == "*":
             return qualifier
-        if r.texts[end + 1] == "*":
-            raise UnsupportedError("pointers to members", r.code.span(start, end + 2))
         name = _read_component(r, qualifier, None, types_only=True)
         qualifier = _scope_of(name, r.scope)
         r.expect("::")

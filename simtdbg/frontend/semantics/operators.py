@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
     calls,
     classes,
@@ -30,6 +30,7 @@ from simtdbg.frontend.semantics.types import (
     Class,
     Enum,
     FunctionType,
+    MemberPointer,
     Pointer,
     Type,
     common_number,
@@ -157,8 +158,6 @@ def unary(symbol: str, operand: tree.Expr, span: Span, scope: Scope) -> tree.Exp
 
 def _address(operand: tree.Expr, span: Span) -> tree.Expr:
     if isinstance(operand, tree.Candidates):
-        if any(overloads.declared(one).record for one in operand.functions):
-            raise UnsupportedError("pointers to members", span)
         function = deduction.only_function(operand)
         settled = function and (len(operand.functions) == 1 or not function.scope.library)
         return conversions.rvalue(operand) if settled else operand
@@ -273,7 +272,7 @@ def _common_scalar(left: tree.Expr, right: tree.Expr) -> Type | None:
     if left.type is right.type and is_scalar(left.type):
         return left.type
     for one, other in ((left, right), (right, left)):
-        if isinstance(one.type, Pointer) or one.type is NULLPTR:
+        if isinstance(one.type, Pointer | MemberPointer) or one.type is NULLPTR:
             target = one.type
             if isinstance(one.type, Pointer) and isinstance(other.type, Pointer):
                 target = one.type.target.qualified_as(other.type.target).pointer

@@ -15,6 +15,7 @@ from simtdbg.frontend.semantics.entities import (
     FunctionTemplate,
     Namespace,
     Record,
+    Refused,
     TypeName,
     Variable,
 )
@@ -44,10 +45,11 @@ class Program:
         self.functions: dict[str, Function] = {}  # definitions that other files can use, by link name
         self.variables: dict[str, Variable] = {}
         self.globals: dict[Variable, None] = {}  # the users', in the order of their initialisation
-        self.kernels: list[Function | FunctionTemplate] = []
+        self.kernels: list[Function | FunctionTemplate | Refused] = []
         self.refused: dict[str, UnsupportedError] = {}  # why a member of this name may have no definition
         self.overloads_operators = self.catches = False
         self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
+        self.lambdas: dict[tuple[Code, int, Scope], tuple[tree.Expr, int]] = {}  # each with where it ends
         self._depth = 0
         self._outlines: dict[tuple[Code, int], list[Item]] = {}
 

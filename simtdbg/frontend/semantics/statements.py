@@ -122,7 +122,8 @@ def _starts_declaration(r: Reader) -> bool:
     if ahead.peek() != "(":
         return ahead.peek() != "{"
     following = r.texts[r.code.after(ahead.at)]
-    return ahead.peek(1) in ("*", "&") and following in ("(", "[", "=")
+    indirect = ahead.peek(1) in ("*", "&") or (ahead.peek(2), ahead.peek(3)) == ("::", "*")
+    return indirect and following in ("(", "[", "=")
 
 
 def _read_simple(r: Reader) -> list[tree.Statement]:

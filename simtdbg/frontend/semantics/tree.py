@@ -278,6 +278,14 @@ class Candidates(Expr):
 
 
 @dataclass(eq=False, repr=False)
+class Bound(Misuse):
+    """`object.*function`, which can only be called."""
+
+    this: Expr
+    function: Expr
+
+
+@dataclass(eq=False, repr=False)
 class Statement:
     span: Span | None  # None where a debugger should not stop
 

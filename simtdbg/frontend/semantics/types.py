@@ -63,6 +63,12 @@ class Type:
             found = self._derived[key] = Reference(self, rvalue)
         return found
 
+    def member_of(self, owner: Type) -> MemberPointer:
+        found = owner._derived.get(self)
+        if not isinstance(found, MemberPointer):
+            found = owner._derived[self] = MemberPointer(self, owner)
+        return found
+
     def array(self, length: Length) -> Array:
         if not isinstance(length, int | None):
             return Array(self, length)
@@ -134,6 +140,15 @@ class Reference(Indirection):
 
     def with_qualifiers(self, const: bool, volatile: bool) -> Self:
         return self
+
+
+class MemberPointer(Indirection):
+    """To a field, its offset plus one. To a member function, a function that takes the object first."""
+
+    def __init__(self, target: Type, owner: Type) -> None:
+        super().__init__(target, f"{owner}::*")
+        self.owner = owner
+        self.dependent |= owner.dependent
 
 
 class Array(Type):
@@ -359,7 +374,7 @@ def is_integer(type: Type) -> bool:
 
 
 def is_scalar(type: Type) -> bool:
-    return isinstance(type, Number | Pointer | Enum | NullPointer)
+    return isinstance(type, Number | Pointer | Enum | NullPointer | MemberPointer)
 
 
 def innermost(type: Type) -> Type:
