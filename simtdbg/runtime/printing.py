@@ -24,12 +24,10 @@ def flush_device_output(context: Context) -> None:
 
 
 def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, ...]:
-    region = call.machine.memory.find(pointer)
-    passed = (region.size - region.offset) // CELL if region else 0
-    if first + number > passed:
-        message = f"the format needs an argument number {first + number}, but the call passes {passed}"
-        call.fault(FaultKind.OUT_OF_BOUNDS, message)
-    return call.load(pointer + CELL * first, f"{number}Q")
+    start = pointer + CELL * first
+    if call.machine.memory.address_of(start, CELL * number, call.request.warp.record, call.lane) < 0:
+        call.fault(FaultKind.OUT_OF_BOUNDS, f"the format needs {first + number} arguments, and gets fewer")
+    return call.load(start, f"{number}Q")
 
 
 def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:

@@ -206,3 +206,8 @@ using ::isgreater;
 using ::isless;
 using ::isunordered;
 }
+
+float __builtin_inff() { return INFINITY; }
+float __builtin_huge_valf() { return INFINITY; }
+double __builtin_inf() { return HUGE_VAL; }
+double __builtin_huge_val() { return HUGE_VAL; }

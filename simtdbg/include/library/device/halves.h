@@ -7,8 +7,8 @@
         long bits = __simt_bitcast<long>(x);                                                                 \
         int exponent = min(max((int)(bits >> 52) & 2047, 1024 - bias), 1024 + bias) - 1023;                  \
         unsigned steps = (unsigned)fmin(fabs(whole(x * __simt_power_of_two(fraction - exponent))), 65536.0); \
-        unsigned magnitude = ((exponent + bias - 1) << fraction) + steps, infinity = (2 * bias + 1)          \
-                                                                                     << fraction;            \
+        unsigned magnitude = ((exponent + bias - 1) << fraction) + steps;                                    \
+        unsigned infinity = (2 * bias + 1) << fraction;                                                      \
         return min(magnitude, infinity) | ((unsigned)(bits >> 48) & 0x8000);                                 \
     }
 
@@ -56,6 +56,8 @@ double __simt_narrow_fma(double a, double b, double c) {
         FROM_INTEGER(T, name, unsigned long long)                                           \
         operator float() const { return __simt_decode_##name(__x); }                        \
         operator T##_raw() const { return {__x}; }                                          \
+        operator T##_raw() const volatile { return {__x}; }                                 \
+        void operator=(const T##_raw &raw) volatile { __x = raw.x; }                        \
     };                                                                                      \
     struct __align__(4) T2 {                                                                \
         T x, y;                                                                             \
