@@ -1,4 +1,4 @@
-// Times the kernels of the samples on a real GPU, to set beside the model's estimates.
+// Times the samples' kernels, and a few more, on a real GPU, to set beside the model's estimates.
 //
 //   nvcc -arch=native benchmarks/gpu_times.cu -o gpu_times && ./gpu_times
 //   simtdbg profile benchmarks/gpu_times.cu -DREPEATS=1
@@ -25,6 +25,29 @@ namespace chains {
 }
 
 __global__ void empty() {}
+
+__global__ void product(const float *a, const float *b, float *c, int n) {
+  int row = blockIdx.y * 16 + threadIdx.y, column = blockIdx.x * 16 + threadIdx.x;
+  float sum = 0;
+  for (int k = 0; k < n; k++) sum += a[row * n + k] * b[k * n + column];
+  c[row * n + column] = sum;
+}
+
+__global__ void tiled_product(const float *a, const float *b, float *c, int n) {
+  __shared__ float as[16][16], bs[16][16];
+  int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, column = blockIdx.x * 16 + x;
+  float sum = 0;
+  for (int t = 0; t < n; t += 16) {
+    as[y][x] = a[row * n + t + x];
+    bs[y][x] = b[(t + y) * n + column];
+    __syncthreads();
+    for (int k = 0; k < 16; k++) sum += as[y][k] * bs[k][x];
+    __syncthreads();
+  }
+  c[row * n + column] = sum;
+}
+
+__global__ void count_all(float *total) { atomicAdd(total, 1.0f); }
 
 template <class Launch> float best_of(Launch launch) {
   cudaEvent_t start, stop;
@@ -53,6 +76,8 @@ int main() {
   cudaMemset(in, 0, n * sizeof(float));
   const float overhead = best_of([] { empty<<<1, 1>>>(); });
   TIME(empty, blocks, THREADS);
+  const float four_per_sm = best_of([&] { empty<<<blocks, 32, 48 * 1024>>>(); }) - overhead;
+  printf("%-24s %8.1f us\n", "empty, 4 blocks per SM", four_per_sm);
   TIME(ladder::reduce1, blocks, THREADS, (int *)in, (int *)out);
   TIME(ladder::reduce2, blocks, THREADS, (int *)in, (int *)out);
   TIME(ladder::reduce3, blocks, THREADS, (int *)in, (int *)out);
@@ -67,5 +92,8 @@ int main() {
   TIME(transposes::padded, tiles, tile, in, out);
   TIME(chains::dependent, 8192, 256, out, 0.5f, 1.0f);
   TIME(chains::independent, 8192, 256, out, 0.5f, 1.0f);
+  TIME(product, dim3(32, 32), dim3(16, 16), in, in + n / 2, out, 512);
+  TIME(tiled_product, dim3(32, 32), dim3(16, 16), in, in + n / 2, out, 512);
+  TIME(count_all, 1024, 256, out);
   return cudaDeviceSynchronize();
 }

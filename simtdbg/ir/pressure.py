@@ -17,6 +17,7 @@ from simtdbg.ir.values import Constant, Local, Operand, Register
 IN_FLIGHT = 4  # turns of an unrolled loop whose loads are issued ahead of their use
 MOST_IN_FLIGHT = 16
 CALLING_CONVENTION = 24  # the least for a kernel with a call that cannot be inlined
+DEEPEST_INLINED = 32
 LARGEST_ARRAY = 128  # in words; a larger one stays in memory
 
 
@@ -41,9 +42,9 @@ def _words(register: Register) -> int:
     return register.type.size // 4
 
 
-def _peak(function: Function, peaks: dict[Function, int]) -> int:
-    if function in peaks:
-        return peaks[function]
+def _peak(function: Function, peaks: dict[Function, int], depth: int = 0) -> int:
+    if function in peaks or depth > DEEPEST_INLINED:
+        return peaks.get(function, 0)
     peaks[function] = 0  # a recursive call saves its registers on the stack
     loops = find_loops(function)
     known = unrolled_constants(function, loops)
@@ -55,7 +56,7 @@ def _peak(function: Function, peaks: dict[Function, int]) -> int:
         live = set(liveness.live_out(block)) - free
         words = sum(map(_words, live))
         for instruction in reversed(block.instructions):
-            peak = max(peak, words + extra + _needs_itself(instruction, peaks))
+            peak = max(peak, words + extra + _needs_itself(instruction, peaks, depth))
             for register in live.intersection(instruction.results):
                 live.remove(register)
                 words -= _words(register)
@@ -67,9 +68,9 @@ def _peak(function: Function, peaks: dict[Function, int]) -> int:
     return peak
 
 
-def _needs_itself(instruction: Instruction, peaks: dict[Function, int]) -> int:
+def _needs_itself(instruction: Instruction, peaks: dict[Function, int], depth: int) -> int:
     if isinstance(instruction, Call) and isinstance(callee := instruction.operands[0], Function):
-        return _peak(callee, peaks)
+        return max(_peak(callee, peaks, depth + 1) - sum(map(_words, instruction.results)), 0)
     if isinstance(instruction, Compute) and instruction.operation.pipe is Pipe.SPECIAL:
         return _words(instruction.results[0])  # it is a sequence, with a value of its own
     return 0

@@ -56,7 +56,7 @@ def feature_notes(kernel: Function, device: Device) -> list[Note]:
     """One note for each feature that the kernel, or anything that it calls, uses and `device` lacks."""
     first_use: dict[Feature, Span] = {}
     if device.lacks:
-        for feature, span in _uses(kernel, kernel.span, [], set()):
+        for feature, span in _uses(kernel):
             first_use.setdefault(feature, span)
     return [
         Note(feature, f"the {device.name} had no {_DESCRIPTIONS[feature]}; simtdbg runs this anyway", span)
@@ -72,20 +72,21 @@ def emulated_by(instruction: Instruction) -> str | None:
     return None
 
 
-def _uses(
-    function: Function, called_at: Span, callers: list[Function], seen: set[Function]
-) -> Iterator[tuple[Feature, Span]]:
-    seen.add(function)
-    for instruction in function.instructions():
-        span = called_at if instruction.span.file.library else instruction.span
-        for feature in _features(instruction):
-            if not function.library or feature not in _INCIDENTAL:
-                yield feature, span
-        if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
-            if callee in (*callers, function) and not callee.library:
-                yield Feature.CALL_STACK, span
-            elif callee not in seen and not emulated_by(instruction):
-                yield from _uses(callee, span, [*callers, function], seen)
+def _uses(kernel: Function) -> Iterator[tuple[Feature, Span]]:
+    seen = {kernel}
+    calls = [(kernel, kernel.span, frozenset(seen))]  # each with the user's call, and the callers
+    for function, called_at, stack in calls:
+        for instruction in function.instructions():
+            span = called_at if instruction.span.file.library else instruction.span
+            for feature in _features(instruction):
+                if not function.library or feature not in _INCIDENTAL:
+                    yield feature, span
+            if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
+                if callee in stack and not callee.library:
+                    yield Feature.CALL_STACK, span
+                elif callee not in seen and not emulated_by(instruction):
+                    seen.add(callee)
+                    calls.append((callee, span, stack | {callee}))
 
 
 def _features(instruction: Instruction) -> Iterator[Feature]:

@@ -107,6 +107,13 @@ def test_tensor_cores_are_named_as_lacking_and_as_not_modelled():
     assert {line.number: hardware for line, hardware in launch.emulated.items()} == {5: "tensor cores"}
 
 
+def test_a_very_deep_chain_of_calls():
+    chain = "".join(f"__device__ float f{n}(float x) {{ return f{n - 1}(x); }}" for n in range(1, 600))
+    kernel = kernel_of("*p = f599(a);", "__device__ float f0(float x) { return x * 0.3; }" + chain)
+    assert estimate_registers(kernel, 8) < 16
+    assert [note.feature for note in feature_notes(kernel, load_device("g80"))] == [Feature.DOUBLE]
+
+
 def test_recursion_is_noted():
     kernel = kernel_of("*p = f(n);", "__device__ int f(int n) { return n ? f(n - 1) + n : 0; }\n")
     assert [note.feature for note in feature_notes(kernel, load_device("g80"))] == [Feature.CALL_STACK]
