@@ -4,12 +4,13 @@ import re
 import shlex
 from typing import TYPE_CHECKING
 
-from simtdbg.errors import CompileError, SimtdbgError, UsageError
+from simtdbg.errors import SimtdbgError, UsageError
 from simtdbg.ir.code import Function, Intrinsic, reachable
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, PointerType, RecordType
 from simtdbg.ir.intrinsics import Builtin, Special
-from simtdbg.ir.values import Constant, Space, Static
+from simtdbg.ir.values import Constant, Static
 from simtdbg.launch.numbers import format_of, is_opaque, plain_name, runs_of
+from simtdbg.launch.templates import instantiate
 
 if TYPE_CHECKING:
     from simtdbg.frontend.compiler import Compilation, KernelInfo
@@ -17,8 +18,6 @@ if TYPE_CHECKING:
 ELEMENTS, BLOCKS, THREADS = 1024, 4, 256
 SIDE, SIDE_BLOCKS, SIDE_THREADS = 32, 2, 16  # for a kernel that works in two dimensions
 _OUTPUT = re.compile(r"out|res|dst|dest|sum|hist|count|(^|_)[co]$", re.IGNORECASE)
-USUAL_SHARED = 48 << 10
-TEMPLATE_GUESSES = (("float", THREADS), ("float", 16), ("int", 64), ("int", 2), ("int", 1))
 
 
 class NoMainError(UsageError):
@@ -41,7 +40,7 @@ def _list_kernels(compilation: "Compilation") -> str:
 
 def example_launch(compilation: "Compilation", info: "KernelInfo") -> str:
     """It compiles. Whether its sizes suit the kernel is a guess."""
-    name, kernel = _instantiate(compilation, info)
+    kernel = instantiate(compilation, info)
     assert kernel.arguments
     is_flat = not _uses_second_dimension(kernel)
     threads = min(THREADS, kernel.max_threads or THREADS)
@@ -55,37 +54,7 @@ def example_launch(compilation: "Compilation", info: "KernelInfo") -> str:
     is_overloaded = sum(each.name == info.name for each in compilation.kernels()) > 1
     count = ELEMENTS if is_flat else SIDE
     arguments = [_value(each, count, is_overloaded) for each in fields]
-    return f"{name}<<<{', '.join(settings)}>>>({', '.join(arguments)})"
-
-
-def _instantiate(compilation: "Compilation", info: "KernelInfo") -> tuple[str, Function]:
-    """A template takes the values that the file gives its parameters' names, and guesses for the rest."""
-    if not info.is_template:
-        return info.name, compilation.kernel(info.name, info.span)
-    failures: list[SimtdbgError] = []
-    for type, number in TEMPLATE_GUESSES:
-        values = (
-            type if each.is_type else _value_in_file(each.name, info) or number for each in info.required
-        )
-        name = f"{info.name}<{', '.join(map(str, values))}>" if info.required else info.name
-        try:
-            kernel = compilation.kernel(name, info.span)
-        except CompileError as error:
-            failures.append(error)
-            continue
-        statics = (each for each in reachable(kernel) if isinstance(each, Static))
-        if sum(each.data_type.size for each in statics if each.space is Space.SHARED) <= USUAL_SHARED:
-            return name, kernel
-    reason = failures[0].message if failures else "it takes too much shared memory"
-    raise CompileError(
-        f"its template arguments cannot be guessed: {reason}", failures[0].span if failures else None
-    )
-
-
-def _value_in_file(name: str, info: "KernelInfo") -> str | None:
-    assigned = re.compile(rf"\b{re.escape(name)}\s*=(?:[^;=\n]*:)?\s*(\d+|true|false)\s*;")
-    found = assigned.search(info.span.file.text, info.span.end) if name else None
-    return found[1] if found else None
+    return f"{kernel.name if info.required else info.name}<<<{', '.join(settings)}>>>({', '.join(arguments)})"
 
 
 def _uses_second_dimension(kernel: Function) -> bool:

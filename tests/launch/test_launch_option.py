@@ -163,6 +163,20 @@ def test_a_mistake_in_the_kernel_is_the_programs(simtdbg, tmp_path):
     assert simtdbg("run", "k<<<1, 1>>>()")[0] == 65
 
 
+def test_examples_of_templates_and_of_what_is_unsupported(simtdbg, tmp_path):
+    (tmp_path / "k.cu").write_text("""
+        template <int WIDTH, int TILES, int STAGES> __global__ void tiled() {
+            static_assert(TILES == WIDTH / 8 && STAGES < 3 && WIDTH > 16);
+        }
+        template <int WIDTH> void start() { constexpr int TILES = WIDTH / 8; }
+        __global__ void blas(cublasHandle_t handle) {}
+    """)
+    listing = simtdbg("run")[1]
+    assert "--launch 'tiled<256, 32, 2><<<4, 256>>>()'" in listing
+    assert re.search(r"blas\(cublasHandle_t handle\)\n +no example: .*cublasHandle_t", listing)
+    assert simtdbg("run", "blas<<<1, 1>>>(0)")[0] == 69
+
+
 def test_without_main_each_kernel_gets_an_example_that_runs(simtdbg):
     status, listing = simtdbg("run")
     examples = [shlex.split(line)[1] for line in listing.splitlines() if line.lstrip().startswith("--launch")]

@@ -281,6 +281,7 @@ class Record:
         self.facts: dict[str, bool] = {}  # what `special_members` has worked out
         self.inherited: dict[Function, Function] = {}  # its own constructor for each of a base's
         self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
+        self.dependent_bases: set[Record] = set()  # named through a template parameter
         self.hidden: dict[str, str] = {}  # the names that are wholly `private` or `protected`
         self.read_members: set[TemplateSource] = set()
 

@@ -1,0 +1,66 @@
+"""Guesses template arguments with which a kernel compiles."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice, product
+from typing import TYPE_CHECKING
+
+from simtdbg.errors import CompileError
+from simtdbg.ir.code import Function, reachable
+from simtdbg.ir.values import Space, Static
+
+if TYPE_CHECKING:
+    from simtdbg.frontend.compiler import Compilation, KernelInfo
+
+TYPES = ("float", "int")
+NUMBERS = ("256", "16", "64", "2", "1")
+MOST_GUESSES = 60
+MOST_SUBSTITUTIONS = 4
+USUAL_SHARED = 48 << 10
+_NAME = re.compile(r"\b(?!true\b|false\b)[A-Za-z_]\w*")
+
+
+def instantiate(compilation: "Compilation", info: "KernelInfo") -> Function:
+    if not info.required:
+        return compilation.kernel(info.name, info.span)
+    failures: list[CompileError] = []
+    for values in islice(_guesses(info), MOST_GUESSES):
+        try:
+            kernel = compilation.kernel(f"{info.name}<{', '.join(values)}>", info.span)
+        except CompileError as error:
+            if failures and error.span == failures[-1].span and "assert" not in error.message:
+                break  # the arguments are not to blame
+            failures.append(error)
+            continue
+        statics = (each for each in reachable(kernel) if isinstance(each, Static))
+        if sum(each.data_type.size for each in statics if each.space is Space.SHARED) <= USUAL_SHARED:
+            return kernel
+    raise failures[0] if failures else CompileError("it takes too much shared memory", info.span)
+
+
+def _guesses(info: "KernelInfo") -> Iterator[list[str]]:
+    """Host code mostly has a constant with each parameter's name. Only the rest are guessed."""
+    names = [each.name or f"unnamed{at}" for at, each in enumerate(info.required)]
+    numeric = [name for name, each in zip(names, info.required, strict=True) if not each.is_type]
+    formulas = {name: formula for name in numeric if (formula := _formula(name, info, numeric))}
+    free = [name for name in numeric if name not in formulas]
+    uniform = (
+        (type, (number,) * len(free)) for number in NUMBERS for type in TYPES[: 1 + (numeric != names)]
+    )
+    mixed = ((TYPES[0], numbers) for numbers in product(NUMBERS, repeat=len(free)) if len(set(numbers)) > 1)
+    for attempts in (uniform, mixed):
+        for type, numbers in attempts:
+            known = formulas | dict(zip(free, numbers, strict=True))
+            yield [_substituted(name, known) if name in known else type for name in names]
+
+
+def _formula(name: str, info: "KernelInfo", parameters: list[str]) -> str | None:
+    assigned = re.compile(rf"\bconst(?:expr)? \w+ {re.escape(name)}\s*=\s*([^;]+);")
+    found = assigned.search(info.span.file.text, info.span.end)
+    return f"({found[1]})" if found and set(_NAME.findall(found[1])) <= set(parameters) - {name} else None
+
+
+def _substituted(formula: str, known: dict[str, str]) -> str:
+    for _ in range(MOST_SUBSTITUTIONS):
+        formula = _NAME.sub(lambda name: known.get(name[0], name[0]), formula)
+    return formula
