@@ -9,7 +9,15 @@ import numpy as np
 from simtdbg.api.arrays import Passed, array_for
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, PointerType, RecordType
-from simtdbg.launch.numbers import Format, format_of, mismatch, plain_name, uniform_format
+from simtdbg.launch.numbers import (
+    Format,
+    accessor_rank,
+    accessor_strides,
+    format_of,
+    mismatch,
+    plain_name,
+    uniform_format,
+)
 from simtdbg.runtime.launches import Configuration, Dimensions
 
 _CPP_TYPES = {
@@ -81,6 +89,14 @@ class Packer:
                 self.arrays.append(Passed(array_for(value, type.target, what), name, type.target, offset))
         elif format := format_of(type):
             self._write(offset, _number(value, type, format, what))
+        elif (rank := accessor_rank(type)) and value is not None:
+            pointer, sizes, strides = _members(type)
+            self.put(value, pointer.type, offset, name)
+            shape = self.arrays[-1].array.shape
+            if len(shape) != rank:
+                raise TypeError(f"'{name}' of {self._owner} takes {rank} dimensions, not {len(shape)}")
+            self.put(shape, sizes.type, offset + sizes.offset, name)
+            self.put(accessor_strides(shape), strides.type, offset + strides.offset, name)
         elif isinstance(value, np.ndarray | np.void):
             array = np.asarray(value)
             if (wanted := mismatch(array.dtype, type)) or array.nbytes != type.size:

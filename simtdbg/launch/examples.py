@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from simtdbg.errors import SimtdbgError, UsageError
@@ -9,7 +10,7 @@ from simtdbg.ir.code import Function, Intrinsic, reachable
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, PointerType, RecordType
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.values import Constant, Static
-from simtdbg.launch.numbers import format_of, is_opaque, plain_name, runs_of
+from simtdbg.launch.numbers import accessor_rank, accessor_strides, format_of, is_opaque, plain_name, runs_of
 from simtdbg.launch.templates import instantiate
 
 if TYPE_CHECKING:
@@ -80,6 +81,10 @@ def _value(field: Field, count: int, typed: bool = False) -> str:
         number = "1" if format.dtype.itemsize == 1 and number == str(count) else number
         needs_cast = typed or isinstance(type, RecordType)
         return f"({plain_name(type)}){number}" if needs_cast else number
+    if isinstance(type, RecordType) and (rank := accessor_rank(type)):
+        shape = [1] * (rank - 2) + [SIDE, SIDE] if rank > 1 else [ELEMENTS]
+        lists = (f"{{{', '.join(map(str, each))}}}" for each in (shape, accessor_strides(shape)))
+        return f"{{{_value(replace(type.fields[0], name=field.name), count)}, {', '.join(lists)}}}"
     if isinstance(type, RecordType) and any(isinstance(each.type, PointerType) for each in type.fields):
         return f"{{{', '.join(_value(each, SIDE) for each in type.fields[: 1 if type.union else None])}}}"
     return "{}"

@@ -1,6 +1,7 @@
 """The numbers that make up a C++ type, as numpy sees them."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -74,6 +75,7 @@ _SMALL_FLOATS = {
     "__nv_fp8_e4m3": Format(np.dtype(np.uint8), Minifloat("float8_e4m3fn", 4, 3, 0x7E, saturates=True)),
     "__nv_fp8_e5m2": Format(np.dtype(np.uint8), Minifloat("float8_e5m2", 5, 2, 0x7B, saturates=True)),
 }
+_SMALL_FLOATS |= {"c10::Half": _SMALL_FLOATS["__half"], "c10::BFloat16": _SMALL_FLOATS["__nv_bfloat16"]}
 
 
 class Run(NamedTuple):
@@ -99,6 +101,18 @@ def plain_name(type: DataType) -> str:
 def is_opaque(type: DataType) -> bool:
     """As `void` is, or a function, or a struct that is only declared."""
     return not type.size or type.__class__ is DataType
+
+
+def accessor_rank(type: DataType) -> int:
+    """The dimensions of one of PyTorch's packed accessors: a pointer, sizes and strides. Otherwise 0."""
+    if isinstance(type, RecordType) and plain_name(type).startswith("at::GenericPackedTensorAccessor<"):
+        sizes = type.fields[1].type
+        return sizes.length or 0 if isinstance(sizes, ArrayType) else 0
+    return 0
+
+
+def accessor_strides(shape: Sequence[int]) -> list[int]:
+    return [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
 
 
 def format_of(type: DataType) -> Format | None:

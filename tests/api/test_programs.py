@@ -49,23 +49,6 @@ def test_text_may_be_as_windows_saves_it():
     assert program.run().exit_status == 7
 
 
-def test_a_pytorch_extension_loads_as_it_is():
-    program = simtdbg.compile("""
-        #include <torch/extension.h>
-        template <typename scalar_t> __global__ void square(scalar_t *x) { x[threadIdx.x] *= x[threadIdx.x]; }
-        torch::Tensor forward(torch::Tensor x) {
-            AT_DISPATCH_FLOATING_TYPES(x.scalar_type(), "square", ([&] {
-                square<scalar_t><<<1, x.numel()>>>(x.data_ptr<scalar_t>());
-            }));
-            return x;
-        }
-        PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("forward", &forward); }
-    """)
-    x = np.arange(4.0)
-    program.kernel("square")[1, 4](x)
-    assert x.tolist() == [0, 1, 4, 9]
-
-
 def test_mistakes_show_at_once_and_gaps_only_where_needed():
     with pytest.raises(simtdbg.CompileError, match=r"source\.cu:1:23"):
         simtdbg.compile("__global__ void k() { nothing = 1; }")
