@@ -200,6 +200,7 @@ class Request:
     space: Space
     size: int  # bytes for each lane
     mask: int  # active, in bounds, and in that space
+    stray: int  # active, but out of bounds
     addresses: tuple[int, ...]  # simulated, as `devices.accesses` takes them
     pointers: tuple[int, ...]  # for `Inspector.array` and `Inspector.name`
 

@@ -30,6 +30,10 @@ class Checkpoint:
     def size(self) -> int:
         return len(self.state) + sum(layer.contents.nbytes for layer in self.layers)
 
+    def holds(self, address: int) -> bool:
+        """If not, its page did not change between the checkpoint before and this one."""
+        return address // PAGE in self.layers[0].numbers
+
 
 class _Layer:
     """The data or one of its shadows, as a row for each page of data."""

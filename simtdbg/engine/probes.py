@@ -8,7 +8,8 @@ import numpy as np
 from simtdbg.engine.assembler import Assembler, Fields, encode, put_code
 from simtdbg.engine.core import interpreter
 from simtdbg.engine.core.blocks import touch_warp
-from simtdbg.engine.core.layout import PROBE_WARP, RESULT_ROW
+from simtdbg.engine.core.layout import NOWHERE, PROBE_WARP, RESULT_ROW
+from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, FaultKind, Flag, Warp
 from simtdbg.engine.core.rows import plane
 from simtdbg.engine.subset import peek, wrap
@@ -64,11 +65,12 @@ class Probes:
         assert may_write or not probe.updates
         core = self._core
         entry = self.entry(probe, frame.function)
-        core.probe_may_write = may_write
+        ended, core.ended, core.probe_may_write = core.ended, False, may_write
         self._machine.backend(
             interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
         )
-        core.probe_may_write = 0
+        core.ended, core.probe_may_write = ended, False
+        running(core, self.double).stack_top = NOWHERE  # its frames are gone, but its result may be in one
         if may_write:
             touch_warp(core, warp.record)
         values, unset = None, core.probe_unset

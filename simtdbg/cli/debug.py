@@ -1,0 +1,176 @@
+"""`simtdbg debug`"""
+
+import io
+import os
+import signal
+import sys
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from simtdbg.cli import options
+from simtdbg.debugger.console import Console, Reply
+from simtdbg.debugger.session import Interrupted, Limits, Session
+from simtdbg.engine.machine import Settings
+from simtdbg.errors import UsageError
+from simtdbg.program import Program, read_source
+from simtdbg.runtime.surroundings import Surroundings
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_program_options(parser, files="*")
+    add = parser.add_argument
+    add(
+        "-ex",
+        "--ex",
+        dest="script",
+        action="append",
+        default=[],
+        metavar="COMMAND",
+        help="run this command first",
+    )
+    add(
+        "-x",
+        "--command",
+        dest="script",
+        action="append",
+        type=Path,
+        metavar="SCRIPT",
+        help="run a file of commands first",
+    )
+    add("--batch", "-batch", action="store_true", help="exit after those; a failed one gives status 2")
+    add("--no-tui", action="store_true", help="use a plain prompt")
+    add("--ascii", action="store_true", default=None, help="draw with ASCII characters only")
+    add("-q", "--quiet", "-nx", action="store_true", help="accepted, as for gdb")
+
+
+def run(arguments: Namespace) -> int:
+    on_screen = (
+        not (arguments.batch or arguments.no_tui) and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    )
+    if not arguments.files:
+        if not on_screen:
+            raise UsageError("no file to debug; `simtdbg --help` says how to use it")
+        from simtdbg.tui.samples import choose_sample
+
+        if (sample := choose_sample()) is None:
+            return 0
+        arguments.files = [sample]
+    script = list(_lines(arguments.script))
+    program = options.program_from(arguments)
+    settings = options.settings_from(arguments, program.device, checks=True)
+    limits = Limits(arguments.max_steps, arguments.timeout)
+    surroundings = options.surroundings_from(arguments)
+    if on_screen:
+        from simtdbg.tui.app import run_interface
+
+        console = Console(Session(program, settings, _off_screen(surroundings), limits))
+        return run_interface(console, script or ["start kernel"], ascii_only=arguments.ascii)
+    return _Prompt(program, settings, surroundings, limits).run(script, arguments.batch)
+
+
+def _lines(script: Iterable[str | Path]) -> Iterator[str]:
+    for each in script:
+        lines = read_source(each).text.splitlines() if isinstance(each, Path) else [each]
+        yield from filter(str.strip, lines)
+
+
+def _off_screen(surroundings: Surroundings) -> Surroundings:
+    """The interface has the terminal, and shows the program's output itself."""
+    return Surroundings(
+        argv=surroundings.argv,
+        stdin=io.BytesIO() if os.isatty(0) else surroundings.stdin,
+        environment=surroundings.environment,
+        files_allowed=surroundings.files_allowed,
+    )
+
+
+class _Input(io.BytesIO):
+    """The program's standard input, which is also where commands come from."""
+
+    waiting = False
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        sys.stdout.flush()
+        self.waiting = True
+        try:
+            return sys.stdin.buffer.readline(size or -1) if sys.stdin else b""
+        finally:
+            self.waiting = False
+
+
+class _Prompt:
+    def __init__(
+        self, program: Program, settings: Settings, surroundings: Surroundings, limits: Limits
+    ) -> None:
+        self._input = _Input()
+        self._session = Session(program, settings, replace(surroundings, stdin=self._input), limits)
+        self._console = Console(self._session)
+        self._interrupted = False
+        self._matches: list[str] = []
+
+    def run(self, script: list[str], batch: bool) -> int:
+        for line in script:
+            reply = self._execute(line)
+            if batch and self._interrupted:
+                raise KeyboardInterrupt
+            if reply.quit or (batch and reply.failed):
+                return reply.status
+        if not batch:
+            self._converse()
+        return 0
+
+    def _converse(self) -> None:
+        typing = sys.stdin is not None and sys.stdin.isatty()
+        if typing:
+            self._edit_lines()
+        while True:
+            try:
+                if self._execute(input(self._console.prompt) if typing else self._next_line()).quit:
+                    return
+            except KeyboardInterrupt:
+                print("Quit")
+            except EOFError:
+                print("quit")
+                return
+
+    def _next_line(self) -> str:
+        print(self._console.prompt, end="")
+        if line := self._input.readline():
+            return line.decode(errors="replace")
+        raise EOFError
+
+    def _edit_lines(self) -> None:
+        with suppress(ImportError):  # Windows has none
+            import readline
+
+            readline.set_completer_delims("")
+            readline.set_completer(self._completion)
+            readline.parse_and_bind(
+                "bind ^I rl_complete" if "libedit" in (readline.__doc__ or "") else "tab: complete"
+            )
+
+    def _completion(self, line: str, number: int) -> str | None:
+        if not number:
+            self._matches = self._console.complete(line)
+        return self._matches[number] if number < len(self._matches) else None
+
+    def _execute(self, line: str) -> Reply:
+        """Gives the last reply."""
+        previous = signal.signal(signal.SIGINT, self._interrupt)
+        try:
+            for reply in self._console.replies(line):
+                if reply.text:
+                    sys.stdout.flush()
+                    print(reply.text, file=sys.stderr if reply.failed else sys.stdout, flush=True)
+        finally:
+            signal.signal(signal.SIGINT, previous)
+        return reply
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        self._interrupted = True
+        if self._input.waiting:
+            raise Interrupted("Interrupted while the program waited for input")
+        self._session.interrupt()

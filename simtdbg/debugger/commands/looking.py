@@ -1,0 +1,342 @@
+"""Values, memory, frames, source and code."""
+
+import re
+from functools import partial
+
+from simtdbg.checks.names import describe_pointer
+from simtdbg.debugger import forward
+from simtdbg.debugger.codemap import line_of
+from simtdbg.debugger.commands.base import (
+    Command,
+    Completes,
+    Desk,
+    Result,
+    grouped,
+    number_in,
+    split_format,
+    table,
+)
+from simtdbg.debugger.commands.focusing import frame_line
+from simtdbg.debugger.expressions import MACHINE_VARIABLES, assigns
+from simtdbg.debugger.formatting import Formatter, quoted, type_text
+from simtdbg.debugger.inspector import register_value, variables_in
+from simtdbg.debugger.reports import display_text, parameters, source_line, value_text, variable_text
+from simtdbg.debugger.session import Display, Session
+from simtdbg.debugger.snapshot import Line
+from simtdbg.debugger.threads import Viewpoint, user_frames
+from simtdbg.debugger.values import EvaluationError, Value, number_type, read_memory, scalar_of
+from simtdbg.errors import UsageError
+from simtdbg.ir.scalars import Scalar
+
+LISTED_LINES = 10
+LINE_WIDTH = 100
+MOST_UNITS = 1 << 16
+MOST_FRAMES = 200
+UNITS = {"b": Scalar.S8, "h": Scalar.S16, "w": Scalar.S32, "g": Scalar.S64}
+
+
+def evaluate(session: Session, text: str) -> Value:
+    """An assignment in it is carried out, and becomes part of history."""
+    if own := re.fullmatch(r"\$([A-Za-z_]\w*)\s*=(?!=)(.*)", text):
+        if own[1] in MACHINE_VARIABLES:
+            raise UsageError(f"${own[1]} cannot be set.")
+        session.variables[own[1]] = value = evaluate(session, own[2])
+        return value
+    if not assigns(text):
+        return session.evaluator.value(text, session.scope())
+    session.require_running()
+    assign = session.evaluator.assignment(text, session.scope(), session.focus)
+    results: list[Value] = []
+    forward.enter(session)
+    session.timeline.do(lambda: results.append(assign()) if not results else assign())
+    return results[0]
+
+
+def _print(desk: Desk, text: str) -> Result:
+    session = desk.session
+    letter, text = split_format(text)
+    value = evaluate(session, text or "$")
+    shown = value_text(session, session.scope(), value, letter)
+    return None if shown == "void" else f"${session.remember(value)} = {shown}"
+
+
+def _output(desk: Desk, text: str) -> Result:
+    letter, text = split_format(text)
+    return value_text(desk.session, desk.session.scope(), evaluate(desk.session, text), letter)
+
+
+def _lanes(desk: Desk, text: str) -> Result:
+    session = desk.session
+    letter, text = split_format(text)
+    viewpoint = session.viewpoint()
+    view = viewpoint.view
+    outcomes = session.evaluator.in_lanes(text, viewpoint, view.live)
+    if outcomes and not any(isinstance(each, Value) for each in outcomes.values()):
+        raise next(each for each in outcomes.values() if isinstance(each, EvaluationError))
+    cells = []
+    for lane in range(max(view.live.bit_length(), viewpoint.lane + 1)):
+        value = outcomes.get(lane)
+        cell = "!" if value else "." if view.live >> lane & 1 else "x"
+        if isinstance(value, Value):
+            cell = Formatter(session.machine, view.record, lane, letter, "?").text(value)
+            cell = cell if view.mask >> lane & 1 else f"({cell})"
+        cells.append(cell)
+    widest = max(map(len, cells))
+    across = next(count for count in (8, 4, 2, 1) if count * (widest + 1) <= LINE_WIDTH or count == 1)
+    cells += [""] * (-len(cells) % across)
+    rows = [(f"lane {first:2}:", *cells[first : first + across]) for first in range(0, len(cells), across)]
+    errors = [
+        f"! in lane {lane}: {each.message}" for lane, each in outcomes.items() if not isinstance(each, Value)
+    ]
+    return [*table(rows, left=(1,) * (across == 1)), *errors[:1]]
+
+
+def _display(desk: Desk, text: str) -> Result:
+    session = desk.session
+    letter, text = split_format(text)
+    if not text:
+        return [
+            line for number, each in session.displays.items() for line in display_text(session, number, each)
+        ]
+    if assigns(text):
+        raise UsageError("A display cannot assign.")
+    if session.find_viewpoint():
+        session.evaluator.type_of(text, session.scope())
+    session.last_display += 1
+    display = session.displays[session.last_display] = Display(text, letter)
+    return display_text(session, session.last_display, display)
+
+
+def _undisplay(desk: Desk, text: str) -> None:
+    displays = desk.session.displays
+    numbers = [number_in(word, "The display") for word in text.split()] or list(displays)
+    for number in numbers:
+        if number not in displays:
+            raise UsageError(f"No display number {number}.")
+    for number in numbers:
+        displays.pop(number, None)
+
+
+def _info_display(desk: Desk, text: str) -> Result:
+    rows = [
+        f"{number}:   y  {f'/{letter} ' * bool(letter)}{text}"
+        for number, (text, letter) in desk.session.displays.items()
+    ]
+    if not rows:
+        return "There are no auto-display expressions now."
+    return ["Auto-display expressions now in effect:", "Num Enb Expression", *rows]
+
+
+def _address_label(session: Session, scope: Viewpoint, pointer: int) -> str:
+    name = describe_pointer(session.machine, pointer, scope.view.record)
+    return f"{pointer:#x}{f' <{name}>' * bool(name)}:"
+
+
+def _examine(desk: Desk, text: str) -> Result:
+    session, scope = desk.session, desk.session.scope()
+    given = re.match(r"(?:/([0-9]{0,9})(\w*))?", text)
+    assert given
+    count, letters = int(given[1] or 1), given[2] or ""
+    unit = next((each for each in letters if each in UNITS), "")
+    letter = split_format("/" + (letters.replace(unit, "") or "x"))[0]
+    if not 0 < count <= MOST_UNITS:
+        raise UsageError(f"The count must be from 1 to {MOST_UNITS:,}.")
+    start = session.evaluator.value(text[given.end() :], scope)
+    pointer = start.number if scalar_of(start.type) else start.pointer
+    if not isinstance(pointer, int) or (scalar_of(start.type) and start.unset):
+        raise UsageError("`x` needs an address.")
+    scalar = UNITS[unit or {"a": "g", "c": "b", "s": "b"}.get(letter, "w")]
+    if letter == "f" and scalar.size >= 4:
+        scalar = Scalar.F32 if scalar.size == 4 else Scalar.F64
+    formatter = Formatter(session.machine, scope.view.record, scope.lane, {"x": "z"}.get(letter, letter), "?")
+    across = 1 if letter == "s" else min(8, 16 // scalar.size)
+    lines = []
+    for number in range(count):
+        value = read_memory(session.machine, scope.view.record, scope.lane, pointer, number_type(scalar))
+        lines += [_address_label(session, scope, pointer)] * (number % across == 0)
+        string = formatter.string(pointer) or b"" if letter == "s" else None
+        lines[-1] += "\t" + (formatter.text(value) if string is None else quoted(string))
+        pointer += scalar.size if string is None else len(string) + 1
+    desk.repeat = f"x{given[0]} {pointer:#x}"
+    return lines
+
+
+def _ptype(desk: Desk, text: str, unfolded: bool) -> Result:
+    data_type = desk.session.evaluator.type_of(text, desk.session.scope())
+    return f"type = {type_text(data_type) if unfolded else data_type.name}"
+
+
+def _backtrace(desk: Desk, text: str) -> Result:
+    session = desk.session
+    viewpoint = session.viewpoint()
+    frames = user_frames(viewpoint.group)
+    words = text.split()
+    full = "full" in words or "-full" in words
+    limit = "".join(word for word in words if word.lstrip("-") != "full")
+    count = number_in(limit.removeprefix("-"), "The count") if limit else MOST_FRAMES
+    numbers = range(len(frames))[-count:] if limit.startswith("-") else range(len(frames))[:count]
+    lines = []
+    for number in numbers:
+        lines.append(frame_line(session, number))
+        for each in variables_in(frames[number]) if full else ():
+            if each not in parameters(frames[number]):
+                lines.append(
+                    f"        {each.name} = {variable_text(session, viewpoint, frames[number], each)}"
+                )
+    return lines + ["(More stack frames follow...)"] * (numbers.stop < len(frames))
+
+
+def _info_locals(desk: Desk, text: str) -> Result:
+    viewpoint = desk.session.viewpoint()
+    frame = viewpoint.frame
+    chosen = [each for each in variables_in(frame) if each not in parameters(frame)]
+    chosen.sort(key=lambda each: each.span.start)
+    return [
+        f"{each.name} = {variable_text(desk.session, viewpoint, frame, each)}" for each in chosen
+    ] or "No locals."
+
+
+def _info_args(desk: Desk, text: str) -> Result:
+    viewpoint = desk.session.viewpoint()
+    frame = viewpoint.frame
+    return [
+        f"{each.name} = {variable_text(desk.session, viewpoint, frame, each)}" for each in parameters(frame)
+    ] or "No arguments."
+
+
+def _info_registers(desk: Desk, text: str) -> Result:
+    session, viewpoint = desk.session, desk.session.viewpoint()
+    frame, printer = viewpoint.frame, desk.inspector.printer(viewpoint.frame.function)
+    number = printer.instructions.index(frame.instruction)
+    rows = [("pc", hex(number), f"<{frame.function.name}+{number}>")]
+    for register in desk.inspector.live_registers(frame):
+        value = register_value(viewpoint.view, frame, register, viewpoint.lane)
+        raw = "" if value.unset else value_text(session, viewpoint, value, "x")
+        rows.append((printer.operand(register), raw, value_text(session, viewpoint, value)))
+    wanted = [word.lstrip("$") for word in text.split()]
+    for name in wanted:
+        if name not in (row[0] for row in rows):
+            raise UsageError(f"Invalid register `{name}'")
+    return [f"{name:14} {raw:19} {natural}" for name, raw, natural in rows if name in wanted or not wanted]
+
+
+def _list(desk: Desk, text: str) -> Result:
+    session, code = desk.session, desk.session.code
+    here = desk.listed or session.line
+    if "," in text and "<" not in text:
+        start, _, end = (part.strip() for part in text.partition(","))
+        file, first = code.place(start or end, here).line
+        last = (
+            (
+                min(int(end), len(file.line_starts))
+                if end.isdecimal()
+                else code.place(end, Line(file, first)).line.number
+            )
+            if end
+            else first + LISTED_LINES - 1
+        )
+        first = first if start else last - LISTED_LINES + 1
+    else:
+        file, middle = code.place(text, here).line if text not in ("", "-") else here
+        first = middle - LISTED_LINES // 2
+        if desk.listed and text in ("", "-"):
+            first = middle - 2 * LISTED_LINES + 1 if text else middle + 1
+        last = max(first, 1) + LISTED_LINES - 1
+    count = len(file.line_starts) - file.text.endswith("\n")
+    if first > count:
+        raise UsageError(f'Line number {first} out of range; "{file.name}" has {count} lines.')
+    desk.listed, desk.repeat = Line(file, min(last, count)), "list -" if text == "-" else "list"
+    return [source_line(Line(file, number)) for number in range(max(first, 1), min(last, count) + 1)]
+
+
+def _disassemble(desk: Desk, text: str) -> Result:
+    session = desk.session
+    options = re.match(r"(?:/[msr]+)?\s*", text)
+    assert options
+    name, viewpoint = text[options.end() :], session.find_viewpoint()
+    functions = (
+        session.code.place(name, session.line).functions if name else (session.viewpoint().frame.function,)
+    )
+    if not functions:
+        raise UsageError("`disassemble` takes a function's name.")
+    lines = []
+    for function in functions:
+        lines.append(f"Dump of code for function {function.name}:")
+        shown = None
+        for instruction, row in desk.inspector.printer(function).rows():
+            if line_of(instruction) != shown:
+                shown = line_of(instruction)
+                lines.append(source_line(shown))
+            lines.append(
+                f"{'=>' if viewpoint and instruction is viewpoint.frame.instruction else '  '} {row}"
+            )
+    return [*lines, "End of dump."]
+
+
+def _valued(
+    name: str, arguments: str, summary: str, handler: object, *aliases: str, detail: str = ""
+) -> Command:
+    assert callable(handler)
+    return Command(name, arguments, summary, handler, aliases, detail, completes=Completes.EXPRESSION)
+
+
+LOOK = grouped(
+    "look",
+    _valued(
+        "print",
+        "[/FMT] EXPR",
+        "Show a value in the focused lane.",
+        _print,
+        "p",
+        "call",
+        "inspect",
+        detail="EXPR is CUDA C++ in the scope of the selected frame, with macros, casts and calls that have "
+        "no side effects. `LVALUE@N` is N elements from there. `$mask` is the active mask, `$taken` the "
+        "lanes whose condition is true at a split; `$laneid`, `$warpid` and `$smid` say where the thread "
+        "is; `$1` and `$` are earlier results. In a kernel, the host's pointers to device memory can be "
+        "named too. FMT is x, d, u, o, t, z, c, f, a or s, as in gdb.",
+    ),
+    _valued("output", "[/FMT] EXPR", "As `print`, with the value alone.", _output),
+    _valued(
+        "lanes",
+        "[/FMT] EXPR",
+        "Show a value in every lane of the focused warp.",
+        _lanes,
+        detail="An inactive lane's value is in parentheses. `?` is uninitialized, `.` not in that lane's "
+        "scope, `x` exited, and `!` an error.",
+    ),
+    _valued("display", "[/FMT] [EXPR]", "Show a value at every stop where it is in scope.", _display, "disp"),
+    Command("undisplay", "[N...]", "Remove displays; without numbers, all.", _undisplay),
+    Command("info display", "", "List the displays.", _info_display),
+    _valued("x", "[/NFU] ADDRESS", "Show N units of memory in format F; U is b, h, w or g.", _examine),
+    _valued("ptype", "EXPR | TYPE", "Show a type with its members.", partial(_ptype, unfolded=True), "pt"),
+    _valued("whatis", "EXPR | TYPE", "Show a type's name.", partial(_ptype, unfolded=False)),
+    Command(
+        "backtrace",
+        "[full] [N]",
+        "Show the focused thread's call stack.",
+        _backtrace,
+        ("bt", "where"),
+        words=("full",),
+    ),
+    Command(
+        "list", "[LOC | FIRST,LAST | -]", "Show source lines.", _list, ("l",), completes=Completes.LOCATION
+    ),
+    Command(
+        "disassemble",
+        "[FUNCTION]",
+        "Show a function's IR beside its source.",
+        _disassemble,
+        ("disas",),
+        completes=Completes.LOCATION,
+    ),
+    Command("info locals", "", "Show the variables in scope.", _info_locals),
+    Command("info args", "", "Show the selected frame's arguments.", _info_args),
+    Command(
+        "info registers",
+        "[NAME...]",
+        "Show the IR's registers that hold a value here.",
+        _info_registers,
+        ("r",),
+    ),
+)

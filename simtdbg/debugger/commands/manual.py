@@ -1,0 +1,152 @@
+"""Finding a command by what the user typed, and the help and the reference page made from the table."""
+
+import difflib
+import re
+import textwrap
+from collections.abc import Sequence
+
+from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, grouped
+from simtdbg.errors import UsageError
+
+HELP_WIDTH = 78
+GROUPS = {
+    "run": "Running",
+    "backwards": "Going backwards",
+    "stop": "Stopping",
+    "focus": "Focus",
+    "look": "Looking",
+    "explain": "Explaining and scripting",
+    "change": "Changing",
+}
+_WORD = re.compile(r"\s*([A-Za-z_][\w-]*)")
+_FIRST_WORD_ALIASES = {"i": "info"}
+_INTRODUCTION = """\
+# Debugger commands
+
+One language serves the interface's prompt, `--no-tui` and `--batch`. It is gdb's and cuda-gdb's; see
+[Coming from cuda-gdb](from-cuda-gdb.md) for the differences and [The debugger](debugger.md) for how it works.
+
+A command can be cut to any start that is unique. An empty line repeats a step, and a line that starts with `#` is a
+comment. In `--batch`, a command that fails ends the run with status 2.
+
+This page is generated from the table of commands: `python -m simtdbg.debugger.commands > docs/commands.md`.
+"""
+
+
+def next_words(commands: Sequence[Command], words: Sequence[str]) -> list[str]:
+    """Those that can follow these in a command's name."""
+    names = (command.name.split() for command in commands)
+    return list(
+        dict.fromkeys(
+            name[len(words)] for name in names if len(name) > len(words) and name[: len(words)] == list(words)
+        )
+    )
+
+
+def _expand(commands: Sequence[Command], words: list[str], typed: str) -> list[str]:
+    choices = next_words(commands, words)
+    aliased = [
+        each.name.split()[-1]
+        for each in commands
+        if each.name.split()[:-1] == words and typed in each.aliases
+    ]
+    aliased += [_FIRST_WORD_ALIASES[typed]] if not words and typed in _FIRST_WORD_ALIASES else []
+    return [typed] if typed in choices else aliased or [each for each in choices if each.startswith(typed)]
+
+
+def read_name(commands: Sequence[Command], line: str) -> tuple[list[str], str]:
+    """As many words of a command's name as the line starts with, in full; and the rest."""
+    words: list[str] = []
+    while match := _WORD.match(line):
+        matches = _expand(commands, words, match[1])
+        # In `set b = 1`, b is a variable.
+        if len(matches) != 1 or (
+            words == ["set"] and re.match(r"\s*(?:[-+*/%&|^]?=|[\[.]|->)", line[match.end() :])
+        ):
+            break
+        words.append(matches[0])
+        line = line[match.end() :]
+    return words, line.strip()
+
+
+def find(commands: Sequence[Command], line: str) -> tuple[Command, str]:
+    words, rest = read_name(commands, line)
+    name = " ".join(words)
+    for command in commands:
+        if command.name == name:
+            return command, rest
+    kind, typed, choices = f"{name} command".strip(), (rest.split() or [""])[0], next_words(commands, words)
+    if not typed:
+        raise UsageError(f'"{name}" must be followed by one of: {", ".join(choices)}.')
+    if matches := _expand(commands, words, typed):
+        raise UsageError(f'Ambiguous {kind} "{typed}": {", ".join(sorted(matches))}.')
+    close = difflib.get_close_matches(typed, choices, 1)
+    advice = f'Did you mean "{close[0]}"?' if close else f'Try "{f"help {name}".strip()}".'
+    raise UsageError(f'Undefined {kind}: "{typed}".  {advice}')
+
+
+def _short_forms(command: Command) -> list[str]:
+    return [" ".join([*command.name.split()[:-1], alias]) for alias in command.aliases]
+
+
+def _help(desk: Desk, topic: str) -> Result:
+    if not topic:
+        lines = []
+        for group in GROUPS:
+            names = ", ".join(each.name.replace(" ", "\0") for each in desk.commands if each.group == group)
+            lines += textwrap.wrap(
+                names,
+                HELP_WIDTH,
+                initial_indent=f"{group:11}",
+                subsequent_indent=" " * 11,
+                break_on_hyphens=False,
+            )
+        return [
+            *(line.replace("\0", " ") for line in lines),
+            "",
+            "Type `help COMMAND` or `help GROUP` for more.",
+        ]
+    name = " ".join(read_name(desk.commands, topic)[0])
+    exact = [each for each in desk.commands if each.name == name and (topic not in GROUPS or topic == name)]
+    related = [each for each in desk.commands if each.group == topic or each.name.startswith(f"{name} ")]
+    related = related or (
+        []
+        if exact
+        else [each for each in desk.commands if topic in each.words or topic in each.detail.split()]
+    )
+    if not exact and not related:
+        find(desk.commands, topic)
+    lines = []
+    for command in exact:
+        also = f"  (also {', '.join(_short_forms(command))})" * bool(command.aliases)
+        lines += [command.usage + also, *textwrap.wrap(f"{command.summary} {command.detail}", HELP_WIDTH)]
+    return lines + [f"{each.usage} -- {each.summary}" for each in related if each not in exact]
+
+
+def reference(commands: Sequence[Command]) -> str:
+    lines = [_INTRODUCTION]
+    for group, title in GROUPS.items():
+        lines += [f"## {title}\n", "| command | also | what it does |", "|---|---|---|"]
+        for each in commands:
+            if each.group == group:
+                cells = (
+                    f"`{each.usage}`",
+                    ", ".join(f"`{name}`" for name in _short_forms(each)),
+                    f"{each.summary} {each.detail}".strip(),
+                )
+                lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+HELP = grouped(
+    "explain",
+    Command(
+        "help",
+        "[COMMAND | GROUP]",
+        "List the commands, or explain one.",
+        _help,
+        ("h",),
+        completes=Completes.COMMAND,
+    ),
+)

@@ -1,0 +1,314 @@
+"""Takes the snapshots that an interface draws. Call it between commands, on the thread that runs them."""
+
+from collections.abc import Iterator, Mapping
+
+from simtdbg.checks.model import Finding
+from simtdbg.checks.names import describe_pointer
+from simtdbg.debugger import requests, residents
+from simtdbg.debugger.breakpoints import Breakpoint, description
+from simtdbg.debugger.codemap import line_of
+from simtdbg.debugger.formatting import Formatter, half_number
+from simtdbg.debugger.session import Interrupted, Session
+from simtdbg.debugger.snapshot import (
+    ArrayWindow,
+    BreakpointInfo,
+    CodeRow,
+    FocusInfo,
+    FrameInfo,
+    LaneRow,
+    LaunchInfo,
+    Phase,
+    Request,
+    SmInfo,
+    Snapshot,
+    ValueKind,
+)
+from simtdbg.debugger.threads import Viewpoint, beside, indices, user_frames
+from simtdbg.debugger.values import EvaluationError, Value, number_type, read_variable
+from simtdbg.engine.subset import lanes
+from simtdbg.engine.views import Frame, WarpView
+from simtdbg.errors import SimtdbgError
+from simtdbg.ir.code import Branch, Function
+from simtdbg.ir.datatypes import DataType, Notation, NumberType, PointerType, RecordType
+from simtdbg.ir.printer import Printer
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Local, Register, Space, Static
+from simtdbg.source import printable
+
+OUTPUT_TAIL = 1 << 18
+MOST_MEMBERS = 16  # of a struct that gets a row for each
+LARGEST_ROW_VALUE = 1024  # bytes; a larger variable is left to `print`
+ROW_ELEMENTS = 8
+MOST_RIVAL_SEARCHES = 4  # in one call: each takes a replay
+
+
+def variables_in(frame: Frame) -> list[Local | Static]:
+    """Innermost first, without those that others hide."""
+    visible: dict[str, Local | Static] = {}
+    for variable in [
+        *frame.instruction.scope.variables(),
+        *(each for each in frame.function.locals if each.parameter),
+    ]:
+        if variable.name and not variable.name.startswith("__"):
+            visible.setdefault(variable.name, variable)
+    return list(visible.values())
+
+
+def register_value(view: WarpView, frame: Frame, register: Register, lane: int) -> Value:
+    written = not view.unset(frame, register) >> lane & 1
+    return Value.of(number_type(register.type), view.values(frame, register).item(lane), written)
+
+
+def _kind_of(data_type: DataType) -> ValueKind:
+    if isinstance(data_type, PointerType) and not data_type.reference:
+        return ValueKind.POINTER
+    if not isinstance(data_type, NumberType) or data_type.notation is Notation.CHARACTER:
+        return ValueKind.OTHER
+    if data_type.notation is Notation.BOOLEAN:
+        return ValueKind.BOOLEAN
+    return ValueKind.FLOAT if data_type.scalar.is_float else ValueKind.INTEGER
+
+
+class Inspector:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._printers: dict[Function, Printer] = {}
+
+    def snapshot(self) -> Snapshot:
+        session = self._session
+        machine, focus, phase = session.machine, session.focus, session.phase
+        view = machine.warp(focus.warp) if phase in (Phase.STOPPED, Phase.FAULTED) else None
+        viewpoint = session.find_viewpoint()
+        frames = user_frames(viewpoint.group) if viewpoint else []
+        groups = session.splits.describe(view, session.split_pending) if view else []
+        groups = [group for group in groups if not group.line.file.library]
+        on_device = view is not None and not focus.on_host
+        state = session.runtime.state
+        output = session.console[max(state.console_bytes - OUTPUT_TAIL, 0) : state.console_bytes]
+        return Snapshot(
+            phase=phase,
+            exit_status=machine.core.exit_status & 0xFF if phase is Phase.EXITED else None,
+            device=machine.device,
+            files=session.code.files,
+            line=groups[0].line if groups and not viewpoint else session.line,
+            explanation=printable(session.explanation),
+            time=session.timeline.time,
+            furthest=session.timeline.furthest,
+            launch=residents.launch_info(machine, focus.warp.launch) if on_device else None,
+            focus=self._focus_info(view) if view and on_device else None,
+            width=view.width if view else 1,
+            lane=focus.lane,
+            lanes=residents.lanes_of(machine, focus.warp) if on_device else 1,
+            live=view.live if view else 0,
+            groups=tuple(groups),
+            warps=tuple(residents.warps_of(session, view.block)) if view and on_device else (),
+            frames=tuple(
+                FrameInfo(each.function, line_of(each.instruction), each.instruction) for each in frames
+            ),
+            frame=focus.frame,
+            breakpoints=tuple(self._breakpoints()),
+            finding_count=len(self._findings()),
+            output=(bytes(output) + b"".join(state.device_output[-OUTPUT_TAIL // 16 :]))[-OUTPUT_TAIL:],
+        )
+
+    def _focus_info(self, view: WarpView) -> FocusInfo:
+        focus = self._session.focus
+        block, thread = indices(self._session.machine, focus)
+        return FocusInfo(view.block.sm, block, focus.warp.block, focus.warp.warp, focus.lane, thread)
+
+    def _breakpoints(self) -> Iterator[BreakpointInfo]:
+        for number, stopper in self._session.stoppers.items():
+            lines = (stopper.location.line,) if isinstance(stopper, Breakpoint) and stopper.location else ()
+            yield BreakpointInfo(
+                number, printable(description(stopper)), stopper.enabled, stopper.hits, lines
+            )
+
+    # Rows of lanes.
+
+    def _rows(
+        self, name: str, view: WarpView, values: Mapping[int, Value], note: str = "", letter: str = ""
+    ) -> list[LaneRow]:
+        """One, or for a small struct one for each member."""
+        if not values:
+            return []
+        sample = next(iter(values.values()))
+        data_type = sample.type
+        if isinstance(data_type, RecordType) and 0 < len(data_type.fields) <= MOST_MEMBERS:
+            if half_number(sample) is None and "std::" not in data_type.name:
+                return [
+                    row
+                    for field in data_type.fields
+                    for row in self._rows(
+                        name if field.base or not field.name else f"{name}.{field.name}",
+                        view,
+                        {lane: value.member(field) for lane, value in values.items()},
+                        note,
+                        letter,
+                    )
+                ]
+        kind = ValueKind.OTHER if letter else _kind_of(data_type)
+        numbers: list[int | float | None] = [None] * view.width
+        texts = [""] * view.width
+        known: dict[tuple[bytes, bytes], str] = {}
+        for lane, value in values.items():
+            if kind is ValueKind.OTHER or (value.data, value.written) not in known:
+                formatter = Formatter(self._session.machine, view.record, lane, letter, "?", ROW_ELEMENTS)
+                known[value.data, value.written] = printable(formatter.text(value))
+            texts[lane] = known[value.data, value.written]
+            numbers[lane] = None if value.unset or kind is ValueKind.OTHER else value.number
+        unset = sum(1 << lane for lane, value in values.items() if value.unset)
+        return [LaneRow(printable(name), kind, 8 * data_type.size, tuple(numbers), tuple(texts), unset, note)]
+
+    def _lanes_viewpoint(self) -> Viewpoint | None:
+        return self._session.find_viewpoint() or requests.active_viewpoint(self._session)
+
+    def variables(self) -> tuple[LaneRow, ...]:
+        """In the order of their declarations. Shared arrays are no lane's own, and are left out."""
+        viewpoint = self._lanes_viewpoint()
+        if viewpoint is None:
+            return ()
+        scopes = [(each, variables_in(each.frame)) for each in beside(viewpoint)]
+        rows = []
+        for variable in sorted(variables_in(viewpoint.frame), key=lambda each: each.span.start):
+            is_shared_array = (
+                isinstance(variable, Static)
+                and variable.space is Space.SHARED
+                and "[" in variable.data_type.name
+            )
+            if is_shared_array or variable.data_type.size > LARGEST_ROW_VALUE:
+                continue
+            try:
+                values = {
+                    lane: read_variable(self._session.machine, each.view, each.frame, lane, variable)
+                    for each, visible in scopes
+                    if variable in visible
+                    for lane in lanes(each.group.mask)
+                }
+            except EvaluationError:
+                continue
+            rows += self._rows(variable.name, viewpoint.view, values)
+        return tuple(rows)
+
+    def registers(self) -> tuple[LaneRow, ...]:
+        """Those of the variables in scope, and the temporaries that hold a value."""
+        viewpoint = self._lanes_viewpoint()
+        if viewpoint is None:
+            return ()
+        printer, view, frame = self.printer(viewpoint.frame.function), viewpoint.view, viewpoint.frame
+        rows = []
+        for register in self.live_registers(frame):
+            values = {
+                lane: register_value(view, frame, register, lane) for lane in lanes(viewpoint.group.mask)
+            }
+            rows += self._rows(printer.operand(register), view, values, str(register.type))
+        return tuple(rows)
+
+    def live_registers(self, frame: Frame) -> list[Register]:
+        variables = [each for each in reversed(variables_in(frame)) if isinstance(each, Local)]
+        named = [piece.register for variable in variables for piece in variable.pieces or ()]
+        return list(dict.fromkeys(named + [register for _, register in self._recent_results(frame)]))
+
+    def _recent_results(self, frame: Frame) -> list[tuple[object, Register]]:
+        """Of the instructions that have run in this statement and basic block, those not yet overwritten."""
+        block = next(each for each in frame.function.blocks if frame.instruction in each.instructions)
+        rows = self._session.machine.linker.loaded(frame.function).rows
+        done = block.instructions[: block.instructions.index(frame.instruction) + 1]
+        start = max((at for at, each in enumerate(done) if each.statement), default=0)
+        by_row = {rows[result]: (each, result) for each in done[start:-1] for result in each.results}
+        return list(by_row.values())
+
+    def previews(self) -> tuple[LaneRow, ...]:
+        session, viewpoint = self._session, requests.active_viewpoint(self._session)
+        if viewpoint is None:
+            return ()
+        rows = self._condition(viewpoint)
+        accesses = requests.accesses_ahead(session, viewpoint.frame, whole_line=True)
+        operands = {" ".join(each.span.text.split()): each for each in reversed(accesses)}
+        for text, access in sorted(operands.items(), key=lambda item: item[1].span.start):
+            if not text.isidentifier():
+                values = requests.operand_values(session, viewpoint, access)
+                rows += self._rows(text, viewpoint.view, values, f"next {requests.verb_of(access)}")
+        for number, display in session.displays.items():
+            try:
+                outcomes = session.evaluator.in_lanes(display.text, session.viewpoint(), viewpoint.view.live)
+            except SimtdbgError:
+                continue
+            values = {lane: each for lane, each in outcomes.items() if isinstance(each, Value)}
+            rows += self._rows(display.text, viewpoint.view, values, f"display {number}", display.letter)
+        return tuple(rows)
+
+    def _condition(self, viewpoint: Viewpoint) -> list[LaneRow]:
+        """Of the pending or the innermost split."""
+        splits, view = self._session.splits, viewpoint.view
+        branch, among, true = viewpoint.frame.instruction, view.mask, 0
+        if self._session.split_pending:
+            true = splits.sides(view).get(0, 0)
+        elif (innermost := splits.innermost(view)) and (fork := innermost[1].certain):
+            branch, among = fork.branch, innermost[0]
+            true = among & ~view.mask if fork.side_of(innermost[1].running.instruction) else view.mask
+            if len(splits.describe(view)) > 2 and (among & ~view.mask) != splits.describe(view)[1].mask:
+                return []
+        else:
+            return []
+        if not isinstance(branch, Branch):
+            return []
+        boolean = number_type(Scalar.U8, Notation.BOOLEAN)
+        values = {lane: Value.of(boolean, true >> lane & 1) for lane in lanes(among)}
+        return self._rows(" ".join(branch.span.text.split()), view, values, f"line {branch.span.line}")
+
+    # The other views.
+
+    def sms(self) -> tuple[SmInfo, ...]:
+        return tuple(residents.sms(self._session))
+
+    def launches(self) -> tuple[LaunchInfo, ...]:
+        machine = self._session.machine
+        return tuple(residents.launch_info(machine, launch.number) for launch in machine.launches.active())
+
+    def printer(self, function: Function) -> Printer:
+        if function not in self._printers:
+            self._printers[function] = Printer(function)
+        return self._printers[function]
+
+    def code(self) -> tuple[CodeRow, ...]:
+        viewpoint = self._lanes_viewpoint()
+        if viewpoint is None:
+            return ()
+        printer, view = self.printer(viewpoint.frame.function), viewpoint.view
+        formatter = Formatter(self._session.machine, view.record, viewpoint.lane, unset="?")
+        results = {
+            instruction: f"{printer.operand(register)} = {formatter.text(register_value(view, viewpoint.frame, register, viewpoint.lane))}"
+            for instruction, register in self._recent_results(viewpoint.frame)
+        }
+        return tuple(
+            CodeRow(number, printer.instruction(each), line_of(each), each, results.get(each, ""))
+            for number, each in enumerate(printer.instructions)
+        )
+
+    def request(self) -> Request | None:
+        return requests.next_request(self._session)
+
+    def array(self, request: Request, count: int) -> ArrayWindow | None:
+        return requests.array_window(self._session, request, count)
+
+    def name(self, pointer: int) -> str:
+        machine = self._session.machine
+        view = machine.warp(self._session.focus.warp)
+        return printable(describe_pointer(machine, pointer, view.record if view else None) or f"{pointer:#x}")
+
+    def _findings(self) -> list[Finding]:
+        return self._session.findings.known()
+
+    def findings(self) -> tuple[Finding, ...]:
+        """A finding's number is its position, from 1."""
+        session = self._session
+        partial = [each for each in self._findings() if not session.findings.is_whole(each)]
+        if partial:
+            session.begin_command()
+            try:
+                with session.excursion():
+                    for finding in partial[:MOST_RIVAL_SEARCHES]:
+                        session.findings.make_whole(finding)
+            except Interrupted:
+                pass
+        return tuple(self._findings())

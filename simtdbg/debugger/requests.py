@@ -1,0 +1,148 @@
+"""The memory operands of the statement that the focused warp is at."""
+
+from simtdbg.checks.names import name_region, whole_name
+from simtdbg.debugger.codemap import line_of
+from simtdbg.debugger.formatting import Formatter
+from simtdbg.debugger.session import Session
+from simtdbg.debugger.snapshot import ArrayWindow, Request
+from simtdbg.debugger.threads import Focus, Viewpoint, viewpoint_of
+from simtdbg.debugger.values import Value, number_type, read_memory
+from simtdbg.devices.accesses import global_cost, shared_cost
+from simtdbg.devices.model import Device
+from simtdbg.engine.core import previews
+from simtdbg.engine.core.layout import LANE_POINTERS
+from simtdbg.engine.core.records import Code
+from simtdbg.engine.subset import WORD, lanes, lowest, peek, wrap
+from simtdbg.engine.views import Frame, unsigned
+from simtdbg.errors import SimtdbgError
+from simtdbg.ir.code import Access, Atomic, Instruction, Load
+from simtdbg.ir.datatypes import ArrayType
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Local, Space
+
+LEAD_IN = 16  # elements shown before the first that is touched
+
+
+def verb_of(access: Instruction) -> str:
+    return "atomic" if isinstance(access, Atomic) else "load" if isinstance(access, Load) else "store"
+
+
+def active_viewpoint(session: Session) -> Viewpoint | None:
+    """The innermost frame of the group that runs next; in the focused lane, if that is one of them."""
+    view = session.machine.warp(session.focus.warp) if session.started and not session.machine.ended else None
+    if view is None or not view.live:
+        return None
+    return viewpoint_of(session.machine, Focus(view.id, session.focus_among(view.id, view.mask).lane))
+
+
+def accesses_ahead(session: Session, frame: Frame, whole_line: bool) -> list[Access]:
+    """Up to the end of the statement or of the line, less those of the thread's own variables."""
+    places, line = session.code.linker.places, line_of(frame.instruction)
+    found = []
+    address = frame.pc
+    while address in places and places[address].function is frame.function:
+        instruction = places[address].instruction
+        if (
+            instruction.statement
+            and address != frame.pc
+            and not (whole_line and line_of(instruction) == line)
+        ):
+            break
+        if isinstance(instruction, Access) and (
+            instruction.scale or not isinstance(instruction.operands[0], Local)
+        ):
+            found.append(instruction)
+        address += Code.SIZE
+    return found
+
+
+def operand_values(session: Session, viewpoint: Viewpoint, access: Access) -> dict[int, Value]:
+    """By lane; none if its source text is no plain lvalue, as where a macro or the library makes it."""
+    try:
+        outcomes = session.evaluator.in_lanes(access.span.text, viewpoint, viewpoint.group.mask)
+    except SimtdbgError:
+        return {}
+    return {
+        lane: each for lane, each in outcomes.items() if isinstance(each, Value) and each.pointer is not None
+    }
+
+
+def next_request(session: Session) -> Request | None:
+    viewpoint = active_viewpoint(session)
+    if viewpoint is None:
+        return None
+    machine, view, frame = session.machine, viewpoint.view, viewpoint.group.frames[0]
+    if isinstance(access := frame.instruction, Access):
+        arguments = (view.record, Code.at(machine.core, frame.pc), frame.address, wrap(view.mask))
+        allowed = unsigned(machine.backend(previews.preview_request, *arguments, width=view.width))
+        pointers = {lane: peek(machine.core, LANE_POINTERS + lane * WORD) for lane in lanes(view.mask)}
+        span = viewpoint.frame.instruction.span
+    elif ahead := accesses_ahead(session, viewpoint.frame, whole_line=False):
+        access, span = ahead[0], ahead[0].span
+        pointers = {
+            lane: each.pointer or 0 for lane, each in operand_values(session, viewpoint, access).items()
+        }
+        allowed = sum(1 << lane for lane in pointers)
+    else:
+        return None
+    regions = {
+        lane: region for lane, at in pointers.items() if (region := machine.memory.find(at, view.record))
+    }
+    if not regions:
+        return None
+    space = regions[min(regions)].space
+    mask = allowed & sum(1 << lane for lane, region in regions.items() if region.space is space)
+    every = tuple(pointers.get(lane, 0) for lane in range(view.width))
+    addresses = every
+    if space is Space.SHARED:
+        found = (machine.memory.address_of(at, 1, view.record, 0) for at in every)
+        addresses = tuple(max(address - view.block.shared, 0) for address in found)
+    count = len(access.results) if isinstance(access, Load | Atomic) else len(access.operands) - 2
+    return Request(
+        span,
+        verb_of(access),
+        space,
+        access.type.size * max(count, 1),
+        mask,
+        view.mask & ~allowed,
+        addresses,
+        every,
+    )
+
+
+def request_in_words(device: Device, request: Request) -> str:
+    shared = request.space is Space.SHARED
+    actual, ideal = (shared_cost if shared else global_cost)(
+        device, request.addresses, request.mask, request.size
+    )
+    operand = " ".join(request.span.text.split())
+    kind, unit = ("shared", "passes") if shared else ("global", "transactions")
+    return f"The {kind} {request.verb} of {operand} takes {actual} {unit}, where {ideal} would do"
+
+
+def array_window(session: Session, request: Request, count: int) -> ArrayWindow | None:
+    machine, viewpoint = session.machine, active_viewpoint(session)
+    lead = lowest(request.mask or request.stray)
+    region = machine.memory.find(request.pointers[lead], viewpoint.view.record) if viewpoint else None
+    if viewpoint is None or region is None or region.freed:
+        return None
+    named = name_region(machine, region, viewpoint.view.id.launch)
+    element = named.type if named else None
+    while isinstance(element, ArrayType):
+        element = element.element
+    if element is None or not element.size:
+        element = number_type(Scalar.U32 if region.size >= 4 else Scalar.U8)
+    offsets = (request.pointers[lane] - region.start for lane in lanes(request.mask))
+    touched = frozenset(offset // element.size for offset in offsets if 0 <= offset < region.size)
+    length = region.size // element.size
+    first = max(min(touched, default=0) // LEAD_IN - 1, 0) * LEAD_IN
+    shown = max(min(count, length - first), 0)
+    window = ArrayType("", shown * element.size, element, shown)
+    value = read_memory(machine, viewpoint.view.record, lead, region.start + first * element.size, window)
+    texts = tuple(
+        Formatter(machine, viewpoint.view.record, lead, unset="?").text(
+            value.part(element, index * element.size)
+        )
+        for index in range(shown)
+    )
+    return ArrayWindow(whole_name(machine, region, viewpoint.view.id.launch), length, first, texts, touched)

@@ -1,0 +1,241 @@
+"""A warp's groups as the sides of the user's branches.
+
+The engine keeps no stack of splits, only groups with their pcs. Which branch parted two of them follows
+from the shape of the function, and where that leaves a choice, from the splits that the user has stopped at.
+"""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from simtdbg.debugger.codemap import CodeMap, is_split, line_of
+from simtdbg.debugger.expressions import taken_lanes
+from simtdbg.debugger.snapshot import Activity, LaneGroup
+from simtdbg.debugger.threads import ranges
+from simtdbg.engine.core.records import State
+from simtdbg.engine.machine import Machine
+from simtdbg.engine.subset import lanes
+from simtdbg.engine.views import Frame, GroupView, WarpId, WarpView
+from simtdbg.ir.code import Block, Branch, BranchKind, Function, Instruction, Jump, Switch, Terminator
+
+EVEN = 0x5555555555555555
+WAITS = {
+    State.YIELDED: (Activity.YIELDED, "spin until memory changes"),
+    State.AT_BARRIER: (Activity.AT_BARRIER, "wait at the barrier"),
+    State.AT_COLLECTIVE: (Activity.AT_COLLECTIVE, "wait for the rest of their mask"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Fork:
+    """A branch, the code on each of its sides, and where the sides meet."""
+
+    branch: Terminator
+    sides: list[set[Instruction]]  # for each target
+    join: int  # an address
+
+    def side_of(self, instruction: Instruction) -> int | None:
+        return next((number for number, side in enumerate(self.sides) if instruction in side), None)
+
+
+class Parting(NamedTuple):
+    """Why a group is not with the one that runs."""
+
+    forks: list[Fork]  # those that could have parted them, innermost first
+    running: Frame  # the two groups' frames in the function where they differ
+    waiting: Frame
+
+    @property
+    def certain(self) -> Fork | None:
+        return self.forks[0] if len(self.forks) == 1 else None
+
+
+def _remark(branch: Terminator, side: int, started: bool) -> str:
+    if isinstance(branch, Switch):
+        label = f"case {branch.cases[side]}" if side < len(branch.cases) else "the default"
+        return f"{'took' if started else 'will take'} {label}"
+    assert isinstance(branch, Branch)
+    if branch.kind is BranchKind.LOOP:
+        return "left the loop" if side else "stay in the loop"
+    names = ("if", "else") if branch.kind is BranchKind.IF else ("true side", "false side")
+    return f"{'took' if started else 'will take'} the {names[side]}"
+
+
+def _lanes_phrase(mask: int, among: int) -> str:
+    count = mask.bit_count()
+    if count == 1:
+        return f"lane {ranges(mask)}"
+    if mask in (among & EVEN, among & ~EVEN) and among & EVEN and among & ~EVEN:
+        return f"{count} {'even' if mask & EVEN else 'odd'} lanes"
+    return f"{count} lanes" if "," in ranges(mask) else f"lanes {ranges(mask)}"
+
+
+class Splits:
+    def __init__(self, machine: Machine, code: CodeMap) -> None:
+        self._machine = machine
+        self._code = code
+        self._forks: dict[Function, dict[Instruction, Fork]] = {}
+        self._seen: dict[tuple[WarpId, Instruction], list[int]] = {}  # the sides' masks, when last seen
+
+    def forks(self, function: Function) -> dict[Instruction, Fork]:
+        if function not in self._forks:
+            order = {block: number for number, block in enumerate(function.blocks)}
+            branches = [block.terminator for block in function.blocks if is_split(block.terminator)]
+            self._forks[function] = {each: self._trace(function, each, order) for each in branches}
+        return self._forks[function]
+
+    def _trace(self, function: Function, branch: Terminator, order: dict[Block, int]) -> Fork:
+        """Runs the sides as the engine would, the lowest first, until they are all in one place."""
+        sides: list[set[Instruction]] = [set() for _ in branch.targets]
+        frontier: dict[Block, int] = {}
+        for number, target in enumerate(branch.targets):
+            frontier.setdefault(target, number)
+        visited = set()
+        while len(frontier) > 1:
+            block = min(frontier, key=order.__getitem__)
+            number = frontier.pop(block)
+            visited.add(block)
+            sides[number].update(block.instructions)
+            for target in block.terminator.targets:
+                if target not in visited:
+                    frontier.setdefault(target, number)
+        return Fork(branch, sides, self._start(function, next(iter(frontier))))
+
+    def _start(self, function: Function, block: Block) -> int:
+        addresses = self._machine.linker.loaded(function).addresses
+        while block.instructions[0] not in addresses:
+            block = block.terminator.targets[0]
+        return addresses[block.instructions[0]]
+
+    def _landing(self, function: Function, block: Block) -> Instruction:
+        """The first instruction that says something about where lanes go."""
+        for _ in function.blocks:
+            first = block.instructions[0]
+            if not isinstance(first, Jump) or first.statement:
+                break
+            block = first.targets[0]
+        return block.instructions[0]
+
+    def parting(self, view: WarpView, running: GroupView, waiting: GroupView) -> Parting:
+        pairs = list(zip(reversed(running.frames), reversed(waiting.frames), strict=False))
+        ours, theirs = next((pair for pair in pairs if pair[0].pc != pair[1].pc), pairs[-1])
+        forks = []
+        for fork in self.forks(ours.function).values() if ours.function is theirs.function else ():
+            our_side, their_side = fork.side_of(ours.instruction), fork.side_of(theirs.instruction)
+            if our_side is not None and (theirs.pc == fork.join or their_side not in (None, our_side)):
+                forks.append(fork)
+        seen = [fork for fork in forks if waiting.mask in self._seen.get((view.id, fork.branch), ())]
+        return Parting(sorted(seen or forks, key=lambda fork: sum(map(len, fork.sides))), ours, theirs)
+
+    def innermost(self, view: WarpView) -> tuple[int, Parting] | None:
+        """The lanes of the split that the running group is in, and the nearest waiting group's parting."""
+        running, *others = view.groups()
+        if not others:
+            return None
+        partings = [(other, self.parting(view, running, other)) for other in others]
+        nearest = min((each for _, each in partings), key=lambda each: (-each.waiting.depth, each.waiting.pc))
+        together = running.mask
+        for other, parting in partings:
+            together |= other.mask * (parting is nearest or bool(set(parting.forks) & set(nearest.forks[:1])))
+        return together, nearest
+
+    def sides(self, view: WarpView) -> dict[int, int]:
+        """The lanes for each target of the branch that is next, if they disagree on it."""
+        taken = taken_lanes(self._machine, view)
+        if not taken or taken == view.mask:
+            return {}
+        frame = view.group().frames[0]
+        branch = frame.instruction
+        if not isinstance(branch, Switch):
+            return {0: taken, 1: view.mask & ~taken}
+        bits = (1 << 8 * branch.operands[0].type.in_register.size) - 1
+        cases = {case & bits: number for number, case in enumerate(branch.cases)}
+        values = view.values(frame, branch.operands[0])
+        sides: dict[int, int] = {}
+        for lane in lanes(view.mask):
+            target = branch.targets[cases.get(values.item(lane) & bits, -1)]
+            number = branch.targets.index(target)
+            sides[number] = sides.get(number, 0) | 1 << lane
+        return sides
+
+    def remember(self, view: WarpView) -> None:
+        self._seen[view.id, view.group().frames[0].instruction] = list(self.sides(view).values())
+
+    def _pending(self, view: WarpView) -> list[LaneGroup]:
+        frame = view.group().frames[0]
+        sides = self.sides(view)
+        if not sides:
+            return []
+        fork = self.forks(frame.function)[frame.instruction]
+        starts = {side: self._start(frame.function, fork.branch.targets[side]) for side in sides}
+        groups: list[LaneGroup] = []
+        for side in sorted(sides, key=starts.__getitem__):
+            landing = self._landing(frame.function, fork.branch.targets[side])
+            activity = Activity.READY if groups else Activity.RUNNING
+            remark = _remark(fork.branch, side, not groups)
+            if groups and starts[side] == fork.join:
+                activity, remark = Activity.REJOINING, "wait to rejoin"
+            groups.append(
+                LaneGroup(sides[side], line_of(landing), activity, remark, line_of(fork.branch), landing)
+            )
+        return groups
+
+    def describe(self, view: WarpView, pending: bool = False) -> list[LaneGroup]:
+        """Top first. If a split is `pending`, its sides take the place of the group that stands at it."""
+        if not view.live:
+            return []
+        running, *others = view.groups()
+        others.sort(key=lambda group: (group.state, -len(group.frames), group.frames[0].pc))
+        waiting: dict[tuple[Instruction, Activity], LaneGroup] = {}
+        for other in others:
+            group = self._waiting(view, running, other)
+            twin = waiting.get((group.instruction, group.activity), group)
+            split = group.split if group.split == twin.split else None
+            waiting[group.instruction, group.activity] = replace(
+                group, mask=group.mask | twin.mask, split=split
+            )
+        top = self._pending(view) if pending else []
+        return [*(top or [self._running(view, running)]), *waiting.values()]
+
+    def _running(self, view: WarpView, group: GroupView) -> LaneGroup:
+        instruction = group.user_frame.instruction
+        activity, remark = WAITS.get(group.state, (Activity.RUNNING, "run"))
+        innermost = self.innermost(view)
+        fork = innermost[1].certain if innermost else None
+        if innermost and fork and group.state is State.READY:
+            remark = _remark(fork.branch, fork.side_of(innermost[1].running.instruction) or 0, True)
+        split = line_of(fork.branch) if fork else None
+        return LaneGroup(group.mask, line_of(instruction), activity, remark, split, instruction)
+
+    def _waiting(self, view: WarpView, running: GroupView, group: GroupView) -> LaneGroup:
+        parting = self.parting(view, running, group)
+        instruction = group.user_frame.instruction
+        if isinstance(instruction, Jump) and not instruction.statement:
+            instruction = self._landing(group.user_frame.function, instruction.targets[0])
+        fork = parting.certain
+        side = fork.side_of(parting.waiting.instruction) if fork else None
+        activity, remark = WAITS.get(group.state, (Activity.REJOINING, "wait to rejoin"))
+        if fork and side is not None and group.state is State.READY:
+            if instruction is group.user_frame.instruction:
+                activity, remark = Activity.READY, _remark(fork.branch, side, False)
+        split = line_of(fork.branch) if fork else None
+        return LaneGroup(group.mask, line_of(instruction), activity, remark, split, instruction)
+
+    def explain(self, view: WarpView) -> str:
+        """Of a pending split."""
+        groups = self._pending(view)
+        branch = view.group().frames[0].instruction
+        opening = f"Warp {view.id.warp} split at line {line_of(branch).number}"
+        if len(groups) != 2:
+            return f"{opening}: its lanes go {len(groups)} ways."
+        clauses = []
+        for group in groups:
+            verb, rest = "wait", f" at line {group.line.number}"
+            if group.activity is Activity.READY:
+                verb, rest = "follow", f" at line {group.line.number}"
+            elif group.activity is Activity.RUNNING:
+                looping = isinstance(branch, Branch) and branch.kind is BranchKind.LOOP
+                verb, rest = ("stay", " in the loop") if looping else ("enter", "")
+            clauses.append(
+                f"{_lanes_phrase(group.mask, view.mask)} {verb}{'s' * (group.mask.bit_count() == 1)}{rest}"
+            )
+        return f"{opening}: {', '.join(clauses)}."

@@ -1,0 +1,139 @@
+"""What an lvalue stands for, in a form that outlasts the moment: for watchpoints and for `who`."""
+
+from dataclasses import dataclass
+
+from simtdbg.debugger.expressions import Evaluator
+from simtdbg.debugger.threads import Focus, Viewpoint, group_of
+from simtdbg.debugger.values import Value, read_arena, read_variable
+from simtdbg.debugger.wires import ANY, Hit, Wire, Wires
+from simtdbg.engine.machine import Machine
+from simtdbg.engine.traps import READS, WRITES
+from simtdbg.engine.views import HOST
+from simtdbg.errors import UsageError
+from simtdbg.ir.code import Call, Function, Instruction, Return
+from simtdbg.ir.datatypes import DataType
+from simtdbg.ir.values import Local, Space
+
+
+@dataclass
+class InMemory:
+    machine: Machine
+    type: DataType
+    pointer: int
+    address: int  # in the arena
+    owner: Focus
+    in_block: int | None  # for a block's or a thread's own copy, its offset in the block's storage
+
+    def lay(self, wires: Wires, kinds: int) -> Wire:
+        scope = None if self.in_block is None else self.owner.warp._replace(warp=ANY)
+        wire = wires.adopt(self.machine.traps.watch(self.address, self.type.size, kinds), scope)
+        if scope:
+            self._find_block(wire)
+        if scope and not wires.silent:
+            entry = self.machine.launches.requests[scope.launch : scope.launch + 1]
+            starts = wires.lay([request.kernel.routine.entry for request in entry], scope)
+            starts.accepts = lambda hit: self._find_block(wire)
+        return wire
+
+    def _find_block(self, wire: Wire) -> bool:
+        """Where a block's storage lies is known only once it has started."""
+        block = self.machine.resident_block(self.owner.warp.launch, self.owner.warp.block)
+        if block and block.storage and self.in_block is not None:
+            self.address = block.storage + self.in_block
+            wire.trap.start, wire.trap.end = self.address, self.address + self.type.size
+        return False
+
+    def concerns(self, hit: Hit) -> bool:
+        """Whether those bytes are still, or already, this object's."""
+        view = self.machine.warp(hit.warp if self.owner.on_host else self.owner.warp) or self.machine.warp(
+            hit.warp
+        )
+        record = view.record if view else self.machine.agent
+        region = self.machine.memory.find(self.pointer, record)
+        if region and isinstance(region.storage, Local):
+            owner = self.machine.warp(self.owner.warp)
+            group = group_of(owner, self.owner.lane) if owner else None
+            return any(region.storage in frame.function.locals for frame in group.frames) if group else False
+        return self.machine.memory.address_of(self.pointer, self.type.size, record, 0) == self.address
+
+    def read(self) -> Value | None:
+        return read_arena(self.machine, self.address, self.type, self.pointer)
+
+
+@dataclass
+class InRegisters:
+    machine: Machine
+    type: DataType
+    variable: Local
+    offset: int
+    function: Function
+    depth: int
+    owner: Focus
+    kinds: int = WRITES  # of the accesses last watched for
+
+    def _touches(self, instruction: Instruction, kinds: int) -> bool:
+        end = self.offset + self.type.size
+        registers = [each.register for each in self.variable.pieces or () if self.offset <= each.offset < end]
+        used = [*instruction.results * bool(kinds & ~READS), *instruction.operands * bool(kinds & ~WRITES)]
+        return any(register in used for register in registers)
+
+    def lay(self, wires: Wires, kinds: int) -> Wire:
+        linker = self.machine.linker
+        addresses = []
+        for instruction, address in linker.loaded(self.function).addresses.items():
+            if isinstance(instruction, Call) and self._touches(instruction, kinds & ~READS):
+                # It is the callee's return that writes the result.
+                callee = instruction.operands[0]
+                for each in [callee] if isinstance(callee, Function) else linker.callees(self.function):
+                    addresses += [
+                        at for last, at in linker.loaded(each).addresses.items() if isinstance(last, Return)
+                    ]
+            if self._touches(instruction, kinds & ~WRITES if isinstance(instruction, Call) else kinds):
+                addresses.append(address)
+        self.kinds = kinds
+        return wires.lay(addresses, self.owner.warp, deepest=self.depth + 1)
+
+    def concerns(self, hit: Hit) -> bool:
+        """Just before the hit's instruction."""
+        view = self.machine.warp(hit.warp)
+        if view is None or not hit.lanes >> self.owner.lane & 1:
+            return False
+        frame, *callers = view.group().frames
+        if isinstance(frame.instruction, Return) and frame.depth > self.depth:
+            return callers[0].function is self.function and self._touches(
+                callers[0].instruction, WRITES & ~READS
+            )
+        return frame.depth == self.depth and self._touches(frame.instruction, self.kinds)
+
+    def read(self) -> Value | None:
+        view = self.machine.warp(self.owner.warp)
+        group = group_of(view, self.owner.lane) if view else None
+        for frame in group.frames if group else ():
+            if view and frame.depth == self.depth and frame.function is self.function:
+                whole = read_variable(self.machine, view, frame, self.owner.lane, self.variable)
+                return whole.part(self.type, self.offset)
+        return None
+
+
+Target = InMemory | InRegisters
+
+
+def target_of(machine: Machine, evaluator: Evaluator, text: str, viewpoint: Viewpoint) -> Target:
+    value = evaluator.value(text, viewpoint)
+    owner = Focus(viewpoint.view.id, viewpoint.lane)
+    region = None if value.pointer is None else machine.memory.find(value.pointer, viewpoint.view.record)
+    if value.pointer is not None and region and value.type.size:
+        if not evaluator.is_borrowed(value.pointer, owner.lane):
+            address = machine.memory.address_of(
+                value.pointer, value.type.size, machine.probes.double, owner.lane
+            )
+            private = owner.warp != HOST and region.space in (Space.SHARED, Space.LOCAL)
+            in_block = address - viewpoint.view.block.storage if private else None
+            return InMemory(machine, value.type, value.pointer, address, owner, in_block)
+        frame = viewpoint.frame
+        for variable in frame.function.locals:
+            if region.storage and variable.pieces and variable.span == region.storage.span:
+                return InRegisters(
+                    machine, value.type, variable, region.offset, frame.function, frame.depth, owner
+                )
+    raise UsageError(f"'{text}' is no variable, element or member that the program could write.")

@@ -1,0 +1,146 @@
+"""Naming threads, and finding their frames."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from simtdbg.debugger.codemap import line_of
+from simtdbg.debugger.snapshot import Line
+from simtdbg.engine.core.records import State
+from simtdbg.engine.faults import Party
+from simtdbg.engine.machine import Machine
+from simtdbg.engine.subset import lanes
+from simtdbg.engine.views import HOST, Frame, GroupView, Triple, WarpId, WarpView, coordinates
+from simtdbg.ir.code import Side
+
+
+class Focus(NamedTuple):
+    warp: WarpId = HOST
+    lane: int = 0
+    frame: int = 0  # counts the user's frames, from the innermost
+
+    @property
+    def on_host(self) -> bool:
+        return self.warp == HOST
+
+    @property
+    def side(self) -> Side:
+        return Side.HOST if self.on_host else Side.DEVICE
+
+
+@dataclass(frozen=True)
+class Viewpoint:
+    """One frame of one lane, from which expressions are read. It is good until the machine next moves."""
+
+    view: WarpView
+    group: GroupView
+    frame: Frame
+    lane: int
+
+    @property
+    def exited(self) -> bool:
+        return not self.view.live >> self.lane & 1
+
+    @property
+    def line(self) -> Line:
+        return line_of(self.frame.instruction)
+
+
+def user_frames(group: GroupView) -> list[Frame]:
+    return [frame for frame in group.frames if not frame.function.library]
+
+
+def group_of(view: WarpView, lane: int) -> GroupView | None:
+    return next((group for group in view.groups() if group.mask >> lane & 1), None)
+
+
+def _departed(machine: Machine, view: WarpView, lane: int) -> GroupView | None:
+    """A lane that has exited keeps its kernel's frame for as long as its block lasts."""
+    if view.id == HOST:
+        return None
+    kernel = machine.launches.requests[view.id.launch].kernel.function
+    last, pc = list(machine.linker.loaded(kernel).addresses.items())[-1]
+    return GroupView(1 << lane, State.READY, (Frame(kernel, last, pc, view.record.registers, 0),))
+
+
+def viewpoint_of(machine: Machine, focus: Focus) -> Viewpoint | None:
+    """None for a thread that has no frame of the user's."""
+    view = machine.warp(focus.warp)
+    group = view and (group_of(view, focus.lane) or _departed(machine, view, focus.lane))
+    frames = user_frames(group) if group else []
+    if view and group and frames:
+        return Viewpoint(view, group, frames[min(focus.frame, len(frames) - 1)], focus.lane)
+    return None
+
+
+def beside(viewpoint: Viewpoint) -> list[Viewpoint]:
+    """The same frame in each group of the warp that has it."""
+    wanted = viewpoint.frame
+    return [
+        Viewpoint(viewpoint.view, group, frame, next(lanes(group.mask)))
+        for group in viewpoint.view.groups()
+        for frame in group.frames
+        if (frame.function, frame.address) == (wanted.function, wanted.address)
+    ]
+
+
+def focus_on(machine: Machine, party: Party) -> Focus:
+    if party.launch < 0:
+        return Focus()
+    warp, lane = divmod(party.thread, machine.device.warp_size)
+    return Focus(WarpId(party.launch, party.block, warp), lane)
+
+
+def party_of(machine: Machine, focus: Focus) -> Party:
+    return Party(focus.warp.launch, focus.warp.block, focus.warp.warp * machine.device.warp_size + focus.lane)
+
+
+def indices(machine: Machine, focus: Focus) -> tuple[Triple, Triple]:
+    """`blockIdx` and `threadIdx`."""
+    launch, block, thread = party_of(machine, focus)
+    request = machine.launches.requests[launch]
+    return coordinates(block, request.grid), coordinates(thread, request.block)
+
+
+def is_about_to_run(machine: Machine, view: WarpView) -> bool:
+    """Whether its first group has yet to begin the instruction at its pc."""
+    if view.id == HOST:
+        return not machine.core.host_waiting
+    return view.ready and view.group().state is State.READY
+
+
+def has_started(machine: Machine, view: WarpView) -> bool:
+    if view.id == HOST or not view.live:
+        return True
+    return view.pc != machine.launches.requests[view.id.launch].kernel.routine.entry
+
+
+def triple(values: Triple) -> str:
+    return "({},{},{})".format(*values)
+
+
+def block_name(machine: Machine, warp: WarpId) -> str:
+    grid = machine.launches.requests[warp.launch].grid
+    return str(warp.block) if grid[1:] == (1, 1) else triple(coordinates(warp.block, grid))
+
+
+def warp_name(machine: Machine, warp: WarpId) -> str:
+    return "the host" if warp == HOST else f"warp {warp.warp} of block {block_name(machine, warp)}"
+
+
+def ranges(mask: int) -> str:
+    """As in `0-3, 8`."""
+    runs: list[list[int]] = []
+    for lane in lanes(mask):
+        if runs and runs[-1][1] == lane - 1:
+            runs[-1][1] = lane
+        else:
+            runs.append([lane, lane])
+    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+
+
+def hexadecimal(mask: int, width: int) -> str:
+    return f"0x{mask:0{-(-width // 4)}x}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + "." * (not text.endswith("."))

@@ -1,0 +1,125 @@
+"""A typed value, copied out of memory or registers."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from simtdbg.engine.core.records import FaultKind, Warp
+from simtdbg.engine.machine import Machine
+from simtdbg.engine.views import Frame, WarpView
+from simtdbg.errors import UsageError
+from simtdbg.ir.datatypes import DataType, EnumType, Field, Notation, NumberType, PointerType
+from simtdbg.ir.scalars import POINTER, Scalar
+from simtdbg.ir.values import Local, Static
+
+LARGEST = 16 << 20  # bytes; of a longer array only the start is read
+
+_FAILURES = {
+    FaultKind.OUT_OF_BOUNDS: "it is out of bounds",
+    FaultKind.MISALIGNED: "it is misaligned",
+    FaultKind.USE_AFTER_FREE: "that memory was freed, or its function has returned",
+    FaultKind.WRONG_SPACE: "this thread cannot reach that memory",
+    FaultKind.DIVISION_BY_ZERO: "it divides by zero",
+    FaultKind.SIDE_EFFECT: "it has a side effect",
+    FaultKind.DEADLOCK: "it does not end",
+    FaultKind.STACK_OVERFLOW: "it overflows the stack",
+}
+
+
+class EvaluationError(UsageError):
+    """An expression that compiles, but has no value here."""
+
+
+def reason_for(fault: FaultKind | None) -> str:
+    return _FAILURES.get(fault, "it faults") if fault else "it faults"
+
+
+def number_type(scalar: Scalar, notation: Notation = Notation.NUMBER) -> NumberType:
+    integer = {1: "char", 2: "short", 4: "int", 8: "long"}[scalar.size]
+    name = {4: "float", 8: "double"}[scalar.size] if scalar.is_float else integer
+    return NumberType("unsigned " * (scalar.dtype.kind == "u") + name, scalar.size, scalar, notation)
+
+
+def scalar_of(data_type: DataType) -> Scalar | None:
+    if isinstance(data_type, PointerType):
+        return POINTER
+    return data_type.scalar if isinstance(data_type, NumberType | EnumType) else None
+
+
+@dataclass(frozen=True)
+class Value:
+    type: DataType
+    data: bytes
+    written: bytes  # 1 for each byte that is initialised
+    pointer: int | None = None  # where it is, if it is in memory
+
+    @classmethod
+    def of(cls, data_type: DataType, number: float, written: bool = True) -> "Value":
+        scalar = scalar_of(data_type)
+        assert scalar
+        data = scalar.dtype.type(number if scalar.is_float else scalar.wrap(int(number))).tobytes()
+        return cls(data_type, data, bytes([written]) * len(data))
+
+    @property
+    def unset(self) -> bool:
+        return bool(self.data) and 1 not in self.written
+
+    @property
+    def number(self) -> int | float:
+        scalar = scalar_of(self.type)
+        if scalar is None:
+            raise EvaluationError(f"A value of type {self.type.name} is not a number.")
+        number: int | float = np.frombuffer(self.data, scalar.dtype, 1).item()
+        return number
+
+    def part(self, data_type: DataType, offset: int) -> "Value":
+        end = offset + data_type.size
+        pointer = None if self.pointer is None else self.pointer + offset
+        return Value(data_type, self.data[offset:end], self.written[offset:end], pointer)
+
+    def member(self, field: Field) -> "Value":
+        whole = self.part(field.type, field.offset)
+        if not field.bits:
+            return whole
+        low, width = field.bits
+        bits = int.from_bytes(whole.data, "little") >> low & (1 << width) - 1
+        scalar = scalar_of(field.type)
+        negative = scalar and scalar.is_signed and bits >> width - 1
+        return Value.of(field.type, bits - (1 << width) if negative else bits, not whole.unset)
+
+
+def read_arena(machine: Machine, address: int, data_type: DataType, pointer: int | None = None) -> Value:
+    core, size = machine.core, min(data_type.size, LARGEST)
+    written = b"\1" * size
+    if core.checks and size:
+        first, end = address >> 2, address + size + 3 >> 2
+        shadow = np.frombuffer(core.arena, np.uint8, end - first, core.init_shadow + first)
+        bits = np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little")
+        written = bits.tobytes()[address & 3 :][:size]
+    return Value(data_type, core.arena[address : address + size], written, pointer)
+
+
+def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type: DataType) -> Value:
+    if not data_type.size:
+        return Value(data_type, b"", b"", pointer)
+    address = machine.memory.address_of(pointer, data_type.size, warp, lane)
+    if address < 0:
+        reason = reason_for(FaultKind(-address)) if machine.memory.find(pointer) else "nothing is there"
+        raise EvaluationError(f"Cannot access memory at address {pointer:#x}: {reason}.")
+    return read_arena(machine, address, data_type, pointer)
+
+
+def read_variable(
+    machine: Machine, view: WarpView, frame: Frame, lane: int, variable: Local | Static
+) -> Value:
+    """Without compiling anything. A member that the code never touches has no register, and so no value."""
+    if isinstance(variable, Static) or variable.pieces is None:
+        pointer = view.values(frame, variable).item(lane)
+        return read_memory(machine, view.record, lane, pointer, variable.data_type)
+    data, written = bytearray(variable.data_type.size), bytearray(variable.data_type.size)
+    for piece in variable.pieces:
+        size = piece.stored_as.size
+        where = slice(piece.offset, piece.offset + size)
+        data[where] = view.values(frame, piece.register)[lane].tobytes()[:size]
+        written[where] = bytes([not view.unset(frame, piece.register) >> lane & 1]) * size
+    return Value(variable.data_type, bytes(data), bytes(written))

@@ -1,0 +1,120 @@
+"""`who`: the last write to a value, followed back through the runtime's copies."""
+
+from dataclasses import dataclass, replace
+
+from simtdbg.checks.parties import kernel_of, who
+from simtdbg.debugger.backward import last_hits
+from simtdbg.debugger.session import Bookmark, Session
+from simtdbg.debugger.targets import InMemory, InRegisters, Target
+from simtdbg.debugger.threads import Focus, party_of
+from simtdbg.debugger.values import Value
+from simtdbg.debugger.wires import Hit, Wires
+from simtdbg.engine.traps import WRITES
+from simtdbg.ir.code import Call, Function, Undefine
+
+MOST_COPIES = 8
+
+
+@dataclass(frozen=True)
+class Write:
+    hit: Hit
+    thread: Focus
+    source: int = 0  # the arena address that a copy took it from
+    on_entry: bool = False  # it is a parameter, which nothing has written since the call
+
+
+def _last_write(session: Session, target: Target, end: int, verify: bool) -> Write | None:
+    """Unless told to `verify`, any write to its bytes is taken to be one to this object."""
+    machine = session.machine
+    private = isinstance(target, InRegisters) or target.in_block is not None
+    floor = session.relay.launch_times.get(target.owner.warp.launch, 0) if private else 0
+    owner = machine.warp(target.owner.warp) if isinstance(target, InRegisters) else None
+    only = owner.record.address if owner else 0
+    with Wires(session.relay, silent=True) as wires:
+        wire = target.lay(wires, WRITES)
+        if isinstance(target, InRegisters):
+            wires.lay([session.code.entry(target.function)], target.owner.warp, deepest=target.depth)
+        while hits := last_hits(session, wires, end, floor, only):
+            end = hits[0].time
+            hit = next((each for each in hits if each.wire is wire), None)
+            if isinstance(target, InMemory):
+                assert hit
+                source = 0 if hit.lanes else machine.traps.copied_from.get(wire.trap.address, 0)
+                if verify:
+                    session.timeline.seek(end)
+                return (
+                    Write(hit, Focus(hit.warp, hit.lane), source)
+                    if not verify or target.concerns(hit)
+                    else None
+                )
+            session.timeline.seek(end)
+            if hit and target.concerns(hit):
+                return Write(hit, target.owner)
+            entry = next((each for each in hits if each.wire is not wire), None)
+            if entry and entry.lanes >> target.owner.lane & 1:
+                return Write(entry, target.owner, on_entry=True) if target.variable.parameter else None
+    return None
+
+
+def _in_words(session: Session, write: Write) -> list[str]:
+    """By whom, where and when; then the line."""
+    machine, hit = session.machine, write.hit
+    party = party_of(machine, write.thread)
+    kernel = kernel_of(machine, party)
+    if not hit.site:
+        return [f"before the program began to run, at step {hit.time:,}."]
+    function, instruction = machine.linker.places[hit.site]
+    line = session.code.line_at(hit.site)
+    callee = instruction.operands[0] if isinstance(instruction, Call) else None
+    through = f" through {callee.name}" if isinstance(callee, Function) and callee.library else ""
+    within = f" of {kernel}" if kernel and kernel != function.name else ""
+    return [
+        f"by {who(machine, party)}{within}{through}, in {function.name} at {line.file.name}:{line.number}, "
+        f"step {hit.time:,}.",
+        f"{line.number}\t{line.file.line_text(line.number)}",
+    ]
+
+
+def _writes(session: Session, target: Target, value: Value) -> list[tuple[Write, list[str]]]:
+    """The last, then for each copy the one before it."""
+    found: list[tuple[Write, list[str]]] = []
+    end = session.timeline.time
+    while len(found) <= MOST_COPIES and (write := _last_write(session, target, end, value.unset)):
+        found.append((write, _in_words(session, write)))
+        if not write.source or value.unset or not isinstance(target, InMemory):
+            break
+        target, end = replace(target, address=write.source, in_block=None), write.hit.time
+    return found
+
+
+def _was_set_by_user(session: Session, target: Target, now: int, since: int) -> bool:
+    """Whether one of the user's deeds after the program's last write changed it."""
+    timeline = session.timeline
+    for time in {deed.time for deed in timeline.moment(now).deeds if deed.time > since}:
+        before = timeline.before_deeds(time, target.read)
+        if before != target.read():
+            return True
+    return False
+
+
+def explain_last_write(session: Session, text: str, shown: str, target: Target, value: Value) -> list[str]:
+    """Leaves the bookmarks `write` and, if a copy came after that, `copy`."""
+    now = session.timeline.time
+    with session.excursion():
+        writes = _writes(session, target, value)
+        set_by_user = _was_set_by_user(session, target, now, writes[0][0].hit.time if writes else -1)
+    if set_by_user:
+        return [f"{text} = {shown} was last changed by `set var`."]
+    if not writes or isinstance(session.code.linker.places.get(writes[0][0].hit.site, (0, 0))[1], Undefine):
+        fact = "is uninitialized" if value.unset else f"still has its first value, {shown}"
+        return [f"Nothing has written {text}: it {fact}."]
+    lines = []
+    for position, (write, (words, *source_line)) in enumerate(writes):
+        verb = "copied" if write.source else "passed in" if write.on_entry else "written"
+        subject = "The original was" if position else f"{text} = {shown} was last"
+        lines += [f"{subject} {verb} {words}", *source_line]
+    marks = {"write": writes[-1][0]} | ({"copy": writes[0][0]} if len(writes) > 1 else {})
+    session.bookmarks.pop("copy", None)
+    for name, write in marks.items():
+        session.bookmarks[name] = Bookmark(session.timeline.moment(write.hit.time), write.thread)
+    return [*lines, "`goto write` goes there" + ", and `goto copy` to the last copy" * (len(marks) > 1) + "."]
