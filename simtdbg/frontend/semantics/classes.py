@@ -153,9 +153,19 @@ def _read_bases(r: Reader, record: Record, key: str) -> list[Record]:
                 raise CompileError(f"'{type}' cannot be a base class", r.code.span(start, end))
             require_complete(type, r.code.span(start, end))
             bases.append(type.record)
+            if any(_is_template_parameter(scope, text) for text in r.texts[start:end]):
+                record.dependent_bases.add(type.record)
         r.at = end + (r.texts[end] == "...")
         if not r.accept(","):
             return bases
+
+
+def _is_template_parameter(scope: Scope | None, name: str) -> bool:
+    while scope and scope.templated:
+        if scope.kind is ScopeKind.TEMPLATE and name in scope.names:
+            return True
+        scope = scope.parent
+    return False
 
 
 def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> None:

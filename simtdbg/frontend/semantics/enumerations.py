@@ -7,8 +7,12 @@ from simtdbg.frontend.semantics.scopes import Reader
 from simtdbg.frontend.semantics.types import (
     INT,
     LONG,
+    SHORT,
+    SIGNED_CHAR,
     UNSIGNED,
+    UNSIGNED_CHAR,
     UNSIGNED_LONG,
+    UNSIGNED_SHORT,
     Enum,
     Number,
     Type,
@@ -21,7 +25,8 @@ from simtdbg.frontend.syntax.outline import skip_attributes
 def read_specifier(r: Reader) -> Type:
     r.take()
     scoped = r.accept("class") or r.accept("struct")
-    r.at = skip_attributes(r.code, r.at)
+    attributes = declarators.Specifiers()
+    declarators.read_attributes(r, attributes)
     span, start, home = r.span, r.at, r.scope.home
     if r.at_name() and r.peek(1) not in ("{", ":", ";"):
         name = names.read_name(r, types_only=True)
@@ -55,6 +60,11 @@ def read_specifier(r: Reader) -> Type:
         )
     if r.accept("{"):
         _read_enumerators(r, enumeration)
+        declarators.read_attributes(r, attributes)
+        if "packed" in attributes.words and not enumeration.fixed:
+            values = enumeration.values.values() or [0]
+            narrow = (UNSIGNED_CHAR, SIGNED_CHAR, UNSIGNED_SHORT, SHORT, enumeration.underlying)
+            enumeration.underlying = _holding(min(values), max(values), narrow)
     return enumeration.type
 
 

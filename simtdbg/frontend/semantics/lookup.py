@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING
 
 from simtdbg.errors import CompileError
@@ -34,6 +34,7 @@ def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
     limit = sys.maxsize if scope.templated else scope.horizon
     usings: list[Scope] = []
     current: Scope | None = scope
+    inherited = None
     while current:
         if current.kind is ScopeKind.NAMESPACE:
             # A using-directive's names appear in the namespace that encloses both it and its target.
@@ -41,7 +42,10 @@ def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
             nearby = [used for used in usings if used.prefix.startswith(current.prefix)]
             found = _in_namespaces([current, *nearby], name, limit, types_only)
         elif current.record:
-            found = find_member(current.record, name, types_only)
+            found = find_member(current.record, name, types_only, current.record.dependent_bases)
+            if not found and current.record.dependent_bases:
+                # C++ does not look there at all. Some compilers do, so they are the last resort.
+                inherited = inherited or find_member(current.record, name, types_only)
         else:
             if current.usings:
                 usings += _nominated(current)
@@ -53,7 +57,7 @@ def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
         if found:
             return found
         current = current.parent
-    return None
+    return inherited
 
 
 def find_in(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
@@ -69,7 +73,9 @@ def find_in(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
     )
 
 
-def find_member(record: Record, name: str, types_only: bool = False) -> Entity | None:
+def find_member(
+    record: Record, name: str, types_only: bool = False, skipped: Container[Record] = ()
+) -> Entity | None:
     scope = record.completed().scope
     if scope is None:
         return None
@@ -79,7 +85,8 @@ def find_member(record: Record, name: str, types_only: bool = False) -> Entity |
     if types_only and isinstance(found, _VALUES):
         found = scope.tags.get(name)
     for base in record.bases:
-        found = found or find_member(base.record, name, types_only)
+        if not found and base.record not in skipped:
+            found = find_member(base.record, name, types_only)
     return found
 
 

@@ -118,10 +118,12 @@ def _starts_declaration(r: Reader) -> bool:
         return True
     ahead = r.fork(r.at)
     ahead.last_name = r.last_name
-    declarators.read_specifiers(ahead)
+    type = declarators.read_specifiers(ahead).type
     if ahead.peek() != "(":
         return ahead.peek() != "{"
     following = r.texts[r.code.after(ahead.at)]
+    if ahead.at_name(1) and ahead.peek(2) == ")":
+        return following in ("=", ";") and type is not VOID
     indirect = ahead.peek(1) in ("*", "&") or (ahead.peek(2), ahead.peek(3)) == ("::", "*")
     return indirect and following in ("(", "[", "=")
 

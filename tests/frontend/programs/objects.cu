@@ -2,6 +2,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <new>
+#include <typeinfo>
 #include <utility>
 
 struct Loud {
@@ -115,4 +116,20 @@ void operators() {
     printf("%d %d %zu %d\n", x, y, sizeof grid, *(&grid[0][0] + 19));
 }
 
-int main() { lifetimes(); layout(); operators(); }
+enum __attribute__((packed)) Tiny { ONE = 1 };
+struct Digits { int n; Digits operator,(Digits next) { return {n * 10 + next.n}; } };
+template <class R, class C> R call(C &object, R (C::*method)() const) { return (object.*method)(); }
+
+void members() {
+    Square square(3);
+    int Square::*field = &Square::side;
+    const char *(Named::*name)() = &Named::name;
+    (&square)->*field += 1;
+    Shape &shape = square;
+    printf("%d %s %d\n", square.*field, (square.*name)(), call(shape, &Shape::area));
+    printf("%s %s %d\n", typeid(const char *).name(), typeid(shape).name(), typeid(shape) == typeid(Square));
+    unsigned(wrapped) = sizeof(Tiny);
+    printf("%u %d\n", wrapped, (Digits{1}, Digits{2}, Digits{3}).n);
+}
+
+int main() { lifetimes(); layout(); operators(); members(); }

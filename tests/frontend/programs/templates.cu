@@ -62,6 +62,11 @@ template <class A, class B> struct Same { static const int n = 0; };
 template <class A> struct Same<A, A> { static const int n = 1; };
 template <class A> struct Same<A *, A *> { static const int n = 2; };
 template <class A, int N> struct Same<A[N], A> { static const int n = N; };
+int get() { return 50; }
+template <class Base> struct Unrelated : Base { int both() { return get() + this->get(); } };
+template <class... Fs> struct Either : Fs... { using Fs::operator()...; };
+template <class... Fs> Either(Fs...) -> Either<Fs...>;
+template <size_t... I> size_t total(std::index_sequence<I...>) { return (I + ...); }
 
 constexpr int factorial(int n) { return n ? n * factorial(n - 1) : 1; }
 struct Squares { int at[5]; constexpr Squares() : at{} { for (int i = 0; i < 5; i++) at[i] = i * i; } constexpr int last() const { return at[4]; } };
@@ -103,4 +108,7 @@ int main() {
     print(sum(1, 2.5, 'a'), fib(fib, 10), plain(1), again, cells[2], adder.bound()(1), adder.each(3));
     constexpr auto square = [](int n) { return n * n; };
     print(std::integral_constant<int, square(4)>::value, std::get<1>(std::make_tuple(1, 2)));
+    Either either{[](int) { return 1; }, [](double) { return 2; }};
+    std::array<int, 2> pair = {x, x};
+    print(Unrelated<Two>().both(), either(0), either(0.5), total(std::make_index_sequence<pair.size() + 2>()));
 }
