@@ -1,0 +1,64 @@
+"""Times the interface on a pseudo-terminal: `python -m benchmarks.interface`.
+
+It debugs samples/reduce.cu, which launches 2^20 threads. A time runs from a key to its frame's last byte.
+"""
+
+import platform
+import statistics
+import sys
+import time
+
+from simtdbg.tui.samples import sample_paths
+from tests.tui.pseudo_terminal import SIMTDBG, PseudoTerminal
+
+OPEN = "Press n to run a line"
+PAUSE = 0.25  # between keys: a held key is drawn only ten times a second
+STEP_TARGET = 0.050
+STARTS, PRESSES = 5, 20
+
+
+def press(terminal: PseudoTerminal, key: str) -> tuple[float, int]:
+    began = time.monotonic()
+    terminal.send(key)
+    size, ended = len(terminal.read(30)), time.monotonic()
+    while more := terminal.read(PAUSE):
+        size, ended = size + len(more), time.monotonic()
+    return ended - began, size
+
+
+def start() -> tuple[float, float]:
+    began = time.monotonic()
+    with PseudoTerminal([*SIMTDBG, sample_paths()[0]]) as terminal:
+        frame = terminal.until("? help")
+        first = time.monotonic() - began
+        if OPEN.encode() not in frame:
+            terminal.until(OPEN)
+        return first, time.monotonic() - began
+
+
+def main() -> int:
+    print(f"{platform.machine()}, Python {platform.python_version()}")
+    start()  # fills the caches
+    first, stopped = map(statistics.median, zip(*(start() for _ in range(STARTS)), strict=True))
+    print(f"first frame {first:.2f} s, stopped in the kernel {stopped:.2f} s (medians of {STARTS})")
+    slowest_step = 0.0
+    for size in ((80, 24), (160, 48)):
+        with PseudoTerminal([*SIMTDBG, sample_paths()[0]], size) as terminal:
+            terminal.until(OPEN)
+            terminal.until_quiet()
+            for name, key in (("step", "n"), ("step back", "N"), ("next warp", "w")):
+                seconds, sizes = zip(*(press(terminal, key) for _ in range(PRESSES)), strict=True)
+                median = statistics.median(seconds)
+                slowest_step = max(slowest_step, median * (key == "n"))
+                print(
+                    f"{size[0]}x{size[1]} {name:10} median {median * 1000:3.0f} ms,"
+                    f" slowest {max(seconds) * 1000:3.0f} ms;"
+                    f" median {statistics.median(sizes):5,.0f} B, most {max(sizes):5,} B"
+                )
+    missed = slowest_step > STEP_TARGET
+    print(f"the target for a step is {STEP_TARGET * 1000:.0f} ms: {'MISSED' if missed else 'met'}")
+    return int(missed)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,51 @@
+"""Times a launch for the timeline and the heat, in a second run that leaves the debugged one alone."""
+
+import io
+import time
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import replace
+
+from simtdbg.debugger.session import Session
+from simtdbg.engine.machine import Machine, Stop
+from simtdbg.errors import UsageError
+from simtdbg.program import Execution
+from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.timing.profiler import Profiler
+from simtdbg.timing.results import LaunchProfile
+
+SLICE = 1 << 17
+LONGEST = 5.0  # seconds of a launch that are timed
+
+
+def profile_launch(session: Session, number: int, block: int, pulse: Callable[[], None]) -> LaunchProfile:
+    """With the timeline of the SM that gets `block`. `pulse` is called often, and may raise."""
+    given = session.surroundings
+    silent = Surroundings(
+        argv=given.argv,
+        stdin=io.BytesIO(session.runtime.input_so_far),
+        environment=given.environment,
+        files_allowed=given.files_allowed,
+        dry_run=True,
+    )
+    with closing(Execution(session.program, replace(session.settings, checks=False), silent)) as execution:
+        found = _run_through(execution.machine, number, block, pulse)
+    if not found or found.kernel is not session.machine.launches.requests[number].kernel.function:
+        raise UsageError("This launch cannot be timed: a run without your changes does not make it.")
+    return found
+
+
+def _run_through(
+    machine: Machine, number: int, block: int, pulse: Callable[[], None]
+) -> LaunchProfile | None:
+    profiler = Profiler(machine, timeline_block=block)
+    deadline = float("inf")
+    while number not in profiler.launches and time.thread_time() < deadline:
+        pulse()
+        if machine.run(SLICE, armed=False) is Stop.ENDED:
+            break
+        if len(machine.launches.requests) > number:
+            deadline = min(deadline, time.thread_time() + LONGEST)
+    if number not in profiler.launches:
+        profiler.stop()
+    return profiler.launches.get(number)

@@ -1,0 +1,55 @@
+"""Opens the interface on a debugger's console."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from simtdbg.debugger.console import Console
+from simtdbg.errors import UsageError
+from simtdbg.tui.glyphs import locale_is_unicode
+from simtdbg.tui.interface import Interface
+from simtdbg.tui.worker import Worker
+
+SWITCH_SECONDS = 0.001  # at Python's 5 ms, a running program makes keys lag
+
+
+def run_interface(console: Console, commands: Sequence[str], *, ascii_only: bool | None = None) -> int:
+    """Runs `commands` first. Without `ascii_only`, the locale decides."""
+    worker = Worker(console)
+    interface = Interface(worker, commands)
+    # The program is already on its way to its first kernel while Textual loads.
+    from simtdbg.tui import terminal
+
+    application = terminal.Terminal(interface, is_plain(ascii_only))
+    worker.on_news = lambda: application.post_message(terminal.Wake())
+    try:
+        with the_terminal():
+            return terminal.run(application)
+    finally:
+        worker.on_news = lambda: None
+        worker.close()
+
+
+def is_plain(ascii_only: bool | None) -> bool:
+    return not locale_is_unicode(os.environ) if ascii_only is None else ascii_only
+
+
+@contextmanager
+def the_terminal() -> Iterator[None]:
+    """Textual reads standard input and draws on standard error, either of which may be redirected."""
+    with ExitStack() as stack:
+        streams = {"__stderr__": sys.__stdout__}
+        if not os.isatty(0):
+            try:
+                streams["__stdin__"] = stack.enter_context(open(os.ttyname(1)))
+            except OSError as error:
+                raise UsageError(
+                    f"cannot read keys from the terminal: {error.strerror}; try --no-tui"
+                ) from None
+        for name, stream in streams.items():
+            stack.callback(setattr, sys, name, getattr(sys, name))
+            setattr(sys, name, stream)
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_SECONDS)
+        yield

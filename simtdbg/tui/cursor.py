@@ -1,0 +1,27 @@
+"""The cursor of a pane. It reaches by keys all that a click can."""
+
+from simtdbg.tui.rows import nearest_target, targets
+from simtdbg.tui.scene import Cursor, Panel
+
+
+def row_after(key: str, row: int, total: int, page: int) -> int:
+    distance = {"up": -1, "down": 1, "pageup": -page, "pagedown": page, "home": -total, "end": total}
+    return max(min(row + distance.get(key, 0), total - 1), 0)
+
+
+def moved(cursor: Cursor | None, key: str, panel: Panel, height: int) -> Cursor | None:
+    """The first key only makes it appear, on the first target in sight."""
+    rows = panel.rows
+    if not rows:
+        return None
+    if not cursor:
+        in_sight = range(panel.anchor, min(panel.anchor + height, len(rows)))
+        if (first := next((at for at in in_sight if targets(rows[at])), None)) is not None:
+            return Cursor(first, 0)
+        cursor = Cursor(panel.anchor, 0)
+    row = row_after(key, cursor.row, len(rows), height)
+    if key in ("left", "right") and (current := nearest_target(rows[row], cursor.column)):
+        beside = targets(rows[row])
+        at = beside.index(current) + (1 if key == "right" else -1)
+        return Cursor(row, beside[min(max(at, 0), len(beside) - 1)].start)
+    return Cursor(row, cursor.column)

@@ -1,0 +1,34 @@
+"""Panes draw in Unicode. A plain terminal gets the same shapes in ASCII, cell for cell."""
+
+import re
+from collections.abc import Mapping
+
+from rich.cells import cell_len
+
+EIGHTHS = " ▁▂▃▄▅▆▇█"
+SHADES = "·░▒▓█"
+_PAIRS = (
+    "■# □o ·. █# ▌[ ▐] ░- ▒: ▓% ►> ○o ◆B ◇b ━= ─- │| ├| ┤| ●O ▲^ ▼v ‹< ›> …~ ↑^ ↓v ←< →> ▁_ ▂_ ▃- ▄- ▅= ▆= ▇#"
+)
+_ASCII = {ord(pair[0]): pair[1] for pair in _PAIRS.split()}
+_FOREIGN = re.compile(r"[^\x00-\x7f]+")
+
+
+def to_ascii(text: str) -> str:
+    if text.isascii():
+        return text
+    return _FOREIGN.sub(lambda found: "?" * cell_len(found[0]), text.translate(_ASCII))
+
+
+def locale_is_unicode(environment: Mapping[str, str]) -> bool:
+    """Python writes UTF-8 even in the C locale, so the stream's encoding does not tell."""
+    # In the C locale Python also sets LC_CTYPE to one of these for itself.
+    coerced = environment.get("LC_CTYPE") == "C.UTF-8" and environment.get("LANG") in ("C", "POSIX")
+    names = ("LC_ALL", "LANG") if coerced else ("LC_ALL", "LC_CTYPE", "LANG")
+    locale = next(filter(None, map(environment.get, names)), "C")
+    return "utf8" in locale.lower().replace("-", "")
+
+
+def eighth(fraction: float) -> str:
+    """Anything above zero shows."""
+    return EIGHTHS[min(max(round(fraction * 8), fraction > 0), 8)]

@@ -1,0 +1,277 @@
+"""Which panes a terminal has room for, and where. `compose` is the whole screen as a pure function."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from simtdbg.tui import bars, masks
+from simtdbg.tui.panes import code, lanes, memory, reports, sms, source, timeline, warps
+from simtdbg.tui.rows import (
+    Row,
+    Run,
+    fit,
+    nearest_target,
+    one_line,
+    paragraph,
+    restyled,
+    shorten,
+    split,
+    width_of,
+)
+from simtdbg.tui.scene import (
+    LEFT_VIEWS,
+    RIGHT_VIEWS,
+    SIDE_PANES,
+    VIEWS,
+    Pane,
+    Panel,
+    Scene,
+    ViewState,
+    scrolled,
+)
+
+SMALLEST = 80, 22  # for several panes; tmux's status line takes a row of 24
+SIDE_COLUMN_FROM = 136, 30
+THREE_VIEWS_FROM = 156, 44
+SIDE_WIDTH = 59
+FEWEST_SOURCE_ROWS = 3
+SPARE_SOURCE_ROWS = 2  # that any view may borrow
+CONSOLE_ROWS = 4
+
+_PANES: dict[Pane, Callable[[Scene, int, int], Panel]] = {
+    Pane.SOURCE: source.draw,
+    Pane.DIVERGENCE: warps.divergence,
+    Pane.WARPS: warps.warps,
+    Pane.STACK: warps.stack,
+    Pane.BREAKS: warps.breakpoints,
+    Pane.LANES: lanes.draw,
+    Pane.MEMORY: memory.draw,
+    Pane.FINDINGS: reports.findings,
+    Pane.SMS: sms.draw,
+    Pane.TIMELINE: timeline.draw,
+    Pane.CODE: code.draw,
+    Pane.OUTPUT: reports.output,
+    Pane.CONSOLE: reports.console,
+    Pane.HELP: reports.help_text,
+}
+
+
+@dataclass(frozen=True)
+class Area:
+    """Where a pane's rows are, below its rule."""
+
+    pane: Pane
+    x: int
+    y: int
+    width: int
+    height: int
+    top: int
+    panel: Panel
+
+
+@dataclass(frozen=True)
+class Screen:
+    rows: list[Row]
+    areas: Sequence[Area] = ()
+
+    def area_of(self, pane: Pane) -> Area | None:
+        return next((area for area in self.areas if area.pane is pane), None)
+
+    def area_at(self, x: int, y: int) -> Area | None:
+        inside = (a for a in self.areas if a.x <= x < a.x + a.width and a.y - 1 <= y < a.y + a.height)
+        return next(inside, None)
+
+
+def _at_least(size: tuple[int, int], width: int, height: int) -> bool:
+    return width >= size[0] and height >= size[1]
+
+
+def _main_view(view: ViewState) -> Pane:
+    return view.focus if view.focus in (Pane.HELP, Pane.CONSOLE) else view.latest(VIEWS)
+
+
+def views_shown(view: ViewState, width: int, height: int) -> set[Pane]:
+    if view.zoomed or not _at_least(SMALLEST, width, height) or view.focus in (Pane.HELP, Pane.CONSOLE):
+        return {view.focus}
+    if _at_least(THREE_VIEWS_FROM, width, height):
+        return {Pane.LANES, view.latest(LEFT_VIEWS), view.latest(RIGHT_VIEWS)}
+    return {view.latest(VIEWS)}
+
+
+def compose(scene: Scene, width: int, height: int) -> Screen:
+    three_views = _at_least(THREE_VIEWS_FROM, width, height) and not scene.view.zoomed
+    said = _said(scene, width, height, three_views)
+    painter = _Painter(scene)
+    room = max(height - 3 - len(said), 1)
+    if not _at_least(SMALLEST, width, height) or (scene.view.zoomed and scene.view.focus is Pane.SOURCE):
+        body = painter.pane(scene.view.focus, 0, 1, width, room)
+    elif scene.view.zoomed:
+        above = 1 + FEWEST_SOURCE_ROWS
+        body = painter.pane(Pane.SOURCE, 0, 1, width, above)
+        body += painter.pane(scene.view.focus, 0, 1 + above, width, room - above)
+    elif three_views:
+        body = painter.three_views(width, room)
+    elif _at_least(SIDE_COLUMN_FROM, width, height):
+        body = painter.with_side_column(width, room)
+    else:
+        body = painter.stacked(width, room)
+    rows = [bars.header(scene, width), *body, *said, bars.prompt(scene, width), bars.hints(scene, width)]
+    return Screen([fit(row, width) for row in rows[:height]], painter.areas)
+
+
+def _said(scene: Scene, width: int, height: int, with_history: bool) -> list[Row]:
+    """What stands above the prompt: the last reply, which may push the panes up, or the stop's sentence."""
+    if scene.progress or scene.notice:
+        latest = paragraph(scene.progress or scene.notice, width, "bold")
+    elif scene.console and scene.console[-1].reply and scene.view.focus is not Pane.CONSOLE:
+        latest = reports.reply_rows(scene.console[-1], width)
+    else:
+        latest = paragraph(scene.snapshot.explanation, width)
+    most = max(height // 2 - 2, 1)
+    if len(latest) > most:
+        latest[most - 1 :] = [[Run(f" … {len(latest) - most + 1} more rows: = opens the console", "dim")]]
+    if not with_history:
+        return latest
+    past = replace(scene, console=scene.console if scene.progress or scene.notice else scene.console[:-1])
+    rows = [*([[]] * CONSOLE_ROWS), *reports.console(past, width, CONSOLE_ROWS).rows, *latest]
+    title = bars.tab_titles([Pane.CONSOLE], Pane.CONSOLE)
+    return [bars.rule(title, "", width, False), *rows[-max(CONSOLE_ROWS - 1, len(latest)) :]]
+
+
+def share(wants: Sequence[int], total: int) -> list[int]:
+    """Each gets what it wants, as far as an equal part allows. The first takes what is left."""
+    given = [0] * len(wants)
+    for served, at in enumerate(sorted(range(len(wants)), key=wants.__getitem__)):
+        given[at] = min(wants[at], (total - sum(given)) // (len(wants) - served))
+    given[0] += total - sum(given)
+    return given
+
+
+def _beside(left: list[Row], right: list[Row]) -> list[Row]:
+    return [[*one, Run("│", "dim"), *other] for one, other in zip(left, right, strict=True)]
+
+
+class _Painter:
+    """A pane's height includes its rule."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._scene = scene
+        self._view = scene.view
+        self._panels: dict[tuple[Pane, int, int], Panel] = {}
+        self.areas: list[Area] = []
+
+    def stacked(self, width: int, room: int) -> list[Row]:
+        """A view that needs more than its part borrows from the middle pane, then from the source."""
+        main, middle = _main_view(self._view), self._view.latest(SIDE_PANES)
+        usual = max(room * 2 // 5, 1 + FEWEST_SOURCE_ROWS)
+        most = room - 1 - FEWEST_SOURCE_ROWS
+        tabs = VIEWS if main in VIEWS else ()
+        if self._view.focus is middle:
+            between = max(min(self._need(middle, width, most - 3), most - 3), 3)
+        else:
+            between = max(min(self._need(middle, width, room // 4 + 1), room // 4 + 1), 3)
+        below = room - usual - between
+        need = self._need(main, width, min(below + SPARE_SOURCE_ROWS, most - between), tabs)
+        if main is Pane.LANES or self._view.focus is middle or need <= below + SPARE_SOURCE_ROWS:
+            below = max(below, min(need, below + SPARE_SOURCE_ROWS, most - between))
+        elif need <= most - between:
+            below = need
+        else:
+            between, below = 0, min(max(self._need(main, width, most, tabs), room - usual), most)
+        below = max(below, min(3, most - between))
+        above = room - between - below
+        return [
+            *self.pane(Pane.SOURCE, 0, 1, width, above),
+            *self.pane(middle, 0, 1 + above, width, between, SIDE_PANES),
+            *self.pane(main, 0, 1 + above + between, width, below, tabs),
+        ]
+
+    def with_side_column(self, width: int, room: int) -> list[Row]:
+        main = _main_view(self._view)
+        above = max(room // 2, room - 18)
+        tabs = VIEWS if main in VIEWS else ()
+        return self._top(width, above) + self.pane(main, 0, 1 + above, width, room - above, tabs)
+
+    def three_views(self, width: int, room: int) -> list[Row]:
+        below, between = max(room * 3 // 8, 14), room // 4
+        above = room - between - below
+        rows = self._top(width, above)
+        if self._view.focus in (Pane.HELP, Pane.CONSOLE):
+            return rows + self.pane(self._view.focus, 0, 1 + above, width, room - above)
+        half, y = width // 2, 1 + above + between
+        rows += self.pane(Pane.LANES, 0, 1 + above, width, between)
+        left = self.pane(self._view.latest(LEFT_VIEWS), 0, y, half, below, LEFT_VIEWS)
+        right = self.pane(self._view.latest(RIGHT_VIEWS), half + 1, y, width - half - 1, below, RIGHT_VIEWS)
+        return rows + _beside(left, right)
+
+    def _top(self, width: int, height: int) -> list[Row]:
+        side_width = SIDE_WIDTH if width < 200 else 80
+        x = width - side_width
+        left = self.pane(Pane.SOURCE, 0, 1, x - 1, height)
+        wants = [self._need(pane, side_width, height) for pane in SIDE_PANES]
+        wants[0] = max(wants[0], 5)  # as for one split, so that the panes below it stay still
+        heights = dict(zip(SIDE_PANES[::-1], share(wants[::-1], height), strict=True))
+        right: list[Row] = []
+        for pane in SIDE_PANES:
+            right += self.pane(pane, x, 1 + len(right), side_width, heights[pane])
+        return _beside(left, right)
+
+    def _need(self, pane: Pane, width: int, offer: int, tabs: Sequence[Pane] = ()) -> int:
+        """It may be more than is offered, though some panes do their best to fit."""
+        return len(self._panel(pane, width, offer - 1, tabs).rows) + 1
+
+    def _panel(self, pane: Pane, width: int, height: int, tabs: Sequence[Pane]) -> Panel:
+        panel = self._drawn(pane, width, height)
+        if not panel.essential or width_of(self._title(pane, width, tabs)) + len(panel.note) + 5 <= width:
+            return panel
+        panel = self._drawn(pane, width, height - 1)
+        rows = [[Run(f" {panel.note}", "bold")], *panel.rows]
+        return replace(panel, rows=rows, note="", anchor=panel.anchor and panel.anchor + 1)
+
+    def _drawn(self, pane: Pane, width: int, height: int) -> Panel:
+        if (pane, width, height) not in self._panels:
+            self._panels[pane, width, height] = _PANES[pane](self._scene, width, max(height, 1))
+        return self._panels[pane, width, height]
+
+    def _title(self, pane: Pane, width: int, tabs: Sequence[Pane]) -> Row:
+        if pane is not Pane.SOURCE:
+            return bars.tab_titles(tabs or [pane], pane)
+        snapshot, cells = self._scene.snapshot, source.gutter_cells(width)
+        line, style = ("━", "") if self._view.focus is pane else ("─", "dim")
+        ruler = masks.ruler(snapshot.width, cells, line) if snapshot.focus and cells > 8 else line * cells
+        name = shorten(one_line(Path(snapshot.line.file.name).name), max(width - cells - 14, 4))
+        return [Run(ruler + line * 8, style), Run(f" {name} ", "bold")]
+
+    def pane(
+        self, pane: Pane, x: int, y: int, width: int, height: int, tabs: Sequence[Pane] = ()
+    ) -> list[Row]:
+        if height < 1:
+            return []
+        height -= 1
+        panel = self._panel(pane, width, height, tabs)
+        focused = self._view.focus is pane
+        rows, top, note = list(panel.rows), panel.top, panel.note
+        if top is None:
+            cursor = self._view.cursor if focused else None
+            anchor = min(cursor.row, len(rows) - 1) if cursor else panel.anchor
+            top = scrolled(self._view.tops.get(pane, 0), anchor, height, len(rows), margin=0)
+            if not cursor and anchor >= top + height // 2 and pane is Pane.FINDINGS:
+                top = min(anchor, max(len(rows) - height, 0))
+            if cursor and rows:
+                rows[anchor] = _with_cursor(rows[anchor], cursor.column)
+            hidden = len(rows) - top - height
+            rows = rows[top : top + height]
+            if hidden > 0 and rows:
+                note = f"↓{hidden}" if tabs else f"{note}  ↓{hidden}".strip()
+        self.areas.append(Area(pane, x, y + 1, width, height, top, panel))
+        heading = bars.rule(self._title(pane, width, tabs), note, width, focused)
+        return [heading, *(fit(row, width) for row in rows + [[]] * (height - len(rows)))]
+
+
+def _with_cursor(row: Row, column: int) -> Row:
+    """The first cell points at the row; the target in it is reversed."""
+    if target := nearest_target(row, column):
+        before, rest = split(row, target.start)
+        chosen, after = split(rest, target.end - target.start)
+        row = [*before, *restyled(chosen, "reverse underline"), *after]
+    return [Run("›", "bold"), *split(row, 1)[1]]

@@ -1,0 +1,127 @@
+"""An array as a grid of numbers or of shades. Colour, or shade, follows the value."""
+
+import math
+
+from simtdbg.debugger.grids import Grid
+from simtdbg.tui.glyphs import SHADES
+from simtdbg.tui.rows import Action, Change, Row, Run, Send, flow, one_line, paragraph, spread
+from simtdbg.tui.scene import Scene
+
+_HEAT = ("blue", "cyan", "green", "yellow", "red")
+MOST_CHOICES = 6
+FLOAT_WIDTH = 6
+
+
+def array_rows(scene: Scene, width: int, height: int) -> list[Row]:
+    sight = scene.sight
+    grid = sight.grid
+    names = dict.fromkeys([*([grid.name] if grid else []), *sight.arrays[:MOST_CHOICES]])
+    choices = [[_choice(name, bool(grid and grid.name == name))] for name in names]
+    if not grid:
+        hint = sight.grid_problem or "Press G to draw any array."
+        return [*flow(choices, width, gap=2), *paragraph(hint, width, "dim")] if sight.wanted.memory else []
+    cells = _Cells(scene, grid, width)
+    body = cells.rows(height - 1)
+    tabs = [run for choice in choices for run in (Run(" "), *choice)]
+    return [spread(tabs, cells.controls(len(body)), width), *body]
+
+
+def _choice(name: str, shown: bool) -> Run:
+    action = Change("array", name, "Enter draws this array.")
+    return Run(f"[{one_line(name)}]", "reverse", action) if shown else Run(one_line(name), "cyan", action)
+
+
+def _text(value: float | None) -> str:
+    return "?" if value is None else f"{value:.4g}" if isinstance(value, float) else str(value)
+
+
+class _Cells:
+    def __init__(self, scene: Scene, grid: Grid, width: int) -> None:
+        self._grid = grid
+        self._shaded = scene.view.shaded
+        self._lane = scene.snapshot.lane
+        self._length = grid.length
+        self._low, self._high = grid.extremes()
+        self._label = len(str(self._length)) + 4
+        widest = (
+            FLOAT_WIDTH if isinstance(self._low, float) else max(len(str(self._low)), len(str(self._high)))
+        )
+        self._room = width - self._label
+        self._fixed = grid.shape[-1] if len(grid.shape) > 1 else scene.view.columns
+        self._set_size(1 if self._shaded else widest + 1)
+
+    def _set_size(self, size: int) -> None:
+        fitting = max(self._room // size, 1)
+        self._size = size
+        self._columns = self._fixed or 1 << fitting.bit_length() - 1
+        self._across = min(fitting, self._columns)
+
+    def _indices(self, row: int, left: int) -> range:
+        start = row * self._columns + left
+        return range(start, min(start + self._across, self._length))
+
+    def rows(self, height: int) -> list[Row]:
+        grid, columns = self._grid, self._columns
+        centre_row, centre_column = divmod(grid.centre, columns)
+        left = min(centre_column // self._across * self._across, columns - self._across)
+        numbered = bool(self._fixed) and not self._shaded
+        height = max(height - numbered, 1)
+        lowest, end = grid.first // columns, -(-(grid.first + len(grid.data)) // columns)
+        top = max(min(centre_row - (height - 1) // 3, end - height), lowest)
+        shown = (index for row in range(top, top + height) for index in self._indices(row, left))
+        need = max((len(_text(grid.value(index))) + 1 for index in shown if grid.holds(index)), default=0)
+        if need > self._size and not self._shaded:
+            self._set_size(need)
+            return self.rows(height + numbered)
+        rows = []
+        if numbered:
+            every = -(-(len(str(columns)) + 1) // self._size)
+            named = range(left, left + self._across, every)
+            numbers = "".join(f"{column:{self._size}}".ljust(every * self._size) for column in named)
+            rows.append([Run(" " * self._label + numbers.rstrip(), "dim")])
+        for row in range(top, min(top + height, end)):
+            start = row * columns + left
+            label = Run(f" [{row if self._fixed else start:{self._label - 4}}] ", "dim")
+            rows.append([label, *map(self._cell, self._indices(row, left))])
+        return rows
+
+    def controls(self, height: int) -> Row:
+        page = self._columns * max(height - 1, 1)
+        moves = {"↑": -page, "↓": page}
+        if self._across < self._columns:
+            moves |= {"←": -self._across, "→": self._across}
+        row = [Run(f"{_text(self._low)} to {_text(self._high)}  ", "dim")]
+        for arrow, distance in moves.items():
+            element = min(max(self._grid.centre + distance, 0), self._length - 1)
+            row += [Run(arrow, "bold", Change("element", element, "Enter scrolls the array.")), Run(" ")]
+        other = Change("shaded", not self._shaded, "Enter switches between numbers and a heat map.")
+        return [*row, Run(" "), Run("numbers" if self._shaded else "map", "cyan", other), Run(" ")]
+
+    def _cell(self, index: int) -> Run:
+        grid = self._grid
+        if not grid.holds(index):
+            return Run(" " * self._size)
+        value = grid.value(index)
+        lane = grid.lanes.get(index)
+        level = self._level(value)
+        style = "dim" if level is None else _HEAT[level]
+        if lane is not None:
+            style += " bold reverse" if lane == self._lane or self._shaded else " bold"
+        text = ">" * (lane is not None) + _text(value)
+        if self._shaded:
+            text = "?" if level is None else SHADES[level]
+        return Run(text.rjust(self._size), style, self._action(index, value, lane))
+
+    def _level(self, value: float | None) -> int | None:
+        if value is None or not math.isfinite(value):
+            return None
+        # Halved, so that the range of the largest doubles stays finite.
+        share = (value / 2 - self._low / 2) / (self._high / 2 - self._low / 2 or 1)
+        return min(int(share * len(_HEAT)), len(_HEAT) - 1)
+
+    def _action(self, index: int, value: float | None, lane: int | None) -> Action:
+        element = self._grid.element(index)
+        fact = f"{element} = {'?' if value is None else value}."
+        if lane is not None and lane != self._lane:
+            return Send(f"cuda lane {lane}", f"{fact} Enter goes to lane {lane}, which touches it.")
+        return Send(f"goto write {element}", f"{fact} Enter travels to its last write.")

@@ -1,0 +1,183 @@
+"""Each variable in each lane: collapsed where a formula holds, and otherwise wrapped in bands."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+
+from simtdbg.debugger.snapshot import LaneRow, Snapshot
+from simtdbg.tui.collapsing import cell_text, collapsed, full_text
+from simtdbg.tui.masks import has, lanes_of
+from simtdbg.tui.rows import Change, Row, Run, Send, flow, one_line, padded, shorten
+from simtdbg.tui.scene import Panel, Scene, message
+
+BANDS = (32, 16, 8, 4, 2, 1)
+WIDEST_CELL = 12  # unless a value needs more
+NOTE_WIDTH = 11
+_WORD = re.compile(r"\w+")
+_SPARE_SPACE = re.compile(r"(?<=[\w)\]]) (?=[^\w ])|(?<=[^\w ]) (?=[\w(])")
+_CELL_STYLES = {"?": "dim", "!": "bold red"}
+
+
+def draw(scene: Scene, width: int, height: int) -> Panel:
+    snapshot = scene.snapshot
+    if not scene.sight.variables:
+        return message(
+            "No variable is in scope." if snapshot.frames else "The program is not running.", width
+        )
+    hints = "a active only  e expand  x hex" if snapshot.focus else ""
+    return Panel(table(scene, scene.sight.variables, _earlier_values(scene), width, height), hints)
+
+
+def _earlier_values(scene: Scene) -> Sequence[LaneRow]:
+    earlier = scene.earlier
+    return earlier.variables if earlier and _frame_of(earlier.snapshot) == _frame_of(scene.snapshot) else ()
+
+
+def _frame_of(snapshot: Snapshot) -> object:
+    launch, focus = snapshot.launch, snapshot.focus
+    calls = [frame.function for frame in snapshot.frames[snapshot.frame :]]
+    return launch and focus and (launch.number, focus.block, focus.warp), calls
+
+
+@dataclass(frozen=True, eq=False)
+class _Entry:
+    values: LaneRow
+    formula: str | None
+    changed: int  # lanes
+
+
+def table(
+    scene: Scene, variables: Sequence[LaneRow], earlier: Sequence[LaneRow], width: int, height: int
+) -> list[Row]:
+    """As much of each row as lets all rows fit; failing that, those of the current line come first."""
+    view = scene.view
+    before = {values.name: values for values in earlier if not values.note}
+    entries = [
+        _Entry(values, collapsed(values, view.hexadecimal), _changes(values, before.get(values.name)))
+        for values in variables
+    ]
+    brief = [entry for entry in entries if entry.formula and not _is_expanded(scene, entry)]
+    full = [entry for entry in entries if entry not in brief]
+    grid = _Grid(scene, width)
+    for most_bands in (4, 2, 1):
+        rows = _formulas(scene, brief, width) + grid.rows(full, most_bands)
+        if len(rows) <= height:
+            return rows
+    line = scene.snapshot.line
+    words = set(_WORD.findall(line.file.line_text(line.number)))
+
+    def is_idle(entry: _Entry) -> bool:
+        return not entry.values.note and words.isdisjoint(_WORD.findall(entry.values.name)[:1])
+
+    formulas = _formulas(scene, sorted(brief, key=is_idle), width)
+    lead = max(height // 3, 1)
+    full.sort(key=is_idle)
+    return formulas[:lead] + grid.rows(full, 1) + formulas[lead:]
+
+
+def _changes(values: LaneRow, before: LaneRow | None) -> int:
+    if not before:
+        return 0
+    pairs = ((lane, full_text(values, lane), full_text(before, lane)) for lane in range(len(values.texts)))
+    return sum(1 << lane for lane, new, old in pairs if new and old and new != old)
+
+
+def _is_expanded(scene: Scene, entry: _Entry) -> bool:
+    uniform = len(set(filter(None, entry.values.texts))) < 2
+    asked = entry.values.name in scene.view.expanded or (scene.view.expand_all and not uniform)
+    return asked and scene.snapshot.width > 1
+
+
+def _toggle(scene: Scene, entry: _Entry) -> Change:
+    return Change("expanded", scene.view.expanded ^ {entry.values.name}, "Enter expands or collapses it.")
+
+
+def _formulas(scene: Scene, entries: Sequence[_Entry], width: int) -> list[Row]:
+    items = []
+    for entry in entries:
+        toggle, value = _toggle(scene, entry), one_line(entry.formula or "")
+        style = "bold" if entry.changed else _CELL_STYLES.get(value, "")
+        name = Run(one_line(entry.values.name), "green" if entry.values.note else "cyan", toggle)
+        items.append([name, Run(" = ", "", toggle), Run(value + "*" * bool(entry.changed), style, toggle)])
+    return flow(items, width, gap=4)
+
+
+class _Grid:
+    def __init__(self, scene: Scene, width: int) -> None:
+        self._scene = scene
+        self._snapshot = snapshot = scene.snapshot
+        only_active = scene.view.active_only and snapshot.active
+        self._lanes = lanes_of(snapshot.active) if only_active else list(range(snapshot.width))
+        self._label = 20 if width >= 150 else 16 if width >= 60 else 8
+        self._room = max(width - self._label - NOTE_WIDTH * (width >= 159), 4)
+        self._notes = width >= 159
+
+    def rows(self, entries: Sequence[_Entry], most_bands: int) -> list[Row]:
+        rows: list[Row] = []
+        heading: Row = []
+        for entry in entries:
+            cells = {lane: self._cell(entry, lane) for lane in self._lanes}
+            need = max(4, *(cell_len(cell.text) for cell in cells.values()))
+            band = next((band for band in BANDS if band * need <= self._room), 1)
+            size = min(self._room // band, max(need, WIDEST_CELL))
+            bands = [self._lanes[at : at + band] for at in range(0, len(self._lanes), band)]
+            scrolls = len(bands) > most_bands
+            if scrolls:
+                bands = [next((lanes for lanes in bands if lanes[-1] >= self._snapshot.lane), bands[-1])]
+            if (wanted := self._heading(bands[0], size, scrolls)) != heading:
+                rows.append(heading := wanted)
+            rows += self._bands(entry, cells, bands, size)
+        return rows
+
+    def _heading(self, lanes: Sequence[int], size: int, scrolls: bool) -> Row:
+        before = "‹" if scrolls and lanes[0] != self._lanes[0] else " "
+        after = "›" if scrolls and lanes[-1] != self._lanes[-1] else " "
+        row = [
+            Run(
+                (f" lane {before}h l{after}" if scrolls else " lane")[: self._label].ljust(self._label), "dim"
+            )
+        ]
+        for lane in lanes:
+            focused = lane == self._snapshot.lane
+            text = f"[{lane}]" if focused else f"{lane} "
+            row += [
+                Run(" " * (size - len(text)), "dim"),
+                Run(text, "reverse" if focused else "dim", Send(f"cuda lane {lane}")),
+            ]
+        return row
+
+    def _bands(self, entry: _Entry, cells: dict[int, Run], bands: list[list[int]], size: int) -> list[Row]:
+        name = Run(one_line(entry.values.name), "green" if entry.values.note else "cyan")
+        if cell_len(name.text) + 1 >= self._label:
+            name = name._replace(text=_SPARE_SPACE.sub("", name.text))
+        rows: list[Row] = []
+        label = [name._replace(text=padded(f" {name.text}", self._label), action=_toggle(self._scene, entry))]
+        if cell_len(name.text) + 1 >= self._label:
+            rows, label = [[Run(" "), name]], [Run(" " * self._label)]
+        for lanes in bands:
+            if lanes is not bands[0]:
+                label = [Run(f"+{lanes[0] - bands[0][0]}  ".rjust(self._label), "dim")]
+            texts = ((cells[lane], shorten(cells[lane].text, size)) for lane in lanes)
+            rows.append(
+                label + [cell._replace(text=" " * (size - cell_len(text)) + text) for cell, text in texts]
+            )
+        if self._notes and (note := entry.formula or entry.values.note):
+            rows[-len(bands)].append(Run(f" {one_line(note)}", "dim"))
+        return rows
+
+    def _cell(self, entry: _Entry, lane: int) -> Run:
+        """Its last character is a mark, or the space before the next."""
+        text = one_line(cell_text(entry.values, lane, self._scene.view.hexadecimal))
+        hint = (
+            f"Lane {lane}: {entry.values.name} = {full_text(entry.values, lane)}" if text else f"Lane {lane}."
+        )
+        go = Send(f"cuda lane {lane}", hint)
+        if not text:
+            return Run("· " if has(self._snapshot.live, lane) else "x ", "dim", go)
+        if has(entry.changed, lane) and has(self._snapshot.active, lane):
+            return Run(f"{text}*", "bold", go)
+        if not has(self._snapshot.active, lane):
+            return Run(f"({text})", "dim", go)
+        return Run(f"{text} ", _CELL_STYLES.get(text, ""), go)

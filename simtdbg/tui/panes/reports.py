@@ -1,0 +1,132 @@
+"""The panes that are mostly text: findings, the program's output, the console and the help."""
+
+from functools import lru_cache
+
+from rich.cells import cell_len
+
+from simtdbg.checks.model import Site
+from simtdbg.tui import keys
+from simtdbg.tui.panes.source import highlighted
+from simtdbg.tui.prompt import COMMAND
+from simtdbg.tui.rows import (
+    Row,
+    Run,
+    Send,
+    coordinates,
+    counted,
+    flow,
+    fold,
+    leading_to,
+    one_line,
+    paragraph,
+    split,
+    spread,
+)
+from simtdbg.tui.scene import Exchange, Pane, Panel, Scene, message
+
+MOST_FINDINGS = 100
+_MARKS = (
+    "■ active",
+    "□ waiting",
+    "· elsewhere",
+    "x exited",
+    "▌ even lane",
+    "▐ odd lane",
+    "► runs next",
+    "○ waits here",
+    "◆ breakpoint",
+    "! finding",
+    "(11) inactive",
+    "86* changed",
+    "? unset",
+)
+
+
+def findings(scene: Scene, width: int, height: int) -> Panel:
+    found = scene.sight.findings
+    if not found:
+        return message("No findings so far. Every checker is on; press c to run on.", width)
+    rows: list[Row] = []
+    anchor = 0
+    for number, finding in enumerate(found[:MOST_FINDINGS], 1):
+        if any(site.time == scene.snapshot.time for site in finding.sites):
+            anchor = len(rows)
+        go = f"goto finding {number}"
+        style = "bold red" if finding.severity == "error" else "bold yellow"
+        title = paragraph(f"{number}! {finding.kind}: {finding.message}", width, style)
+        rows += [leading_to(row, Send(go, "Enter travels to this finding.")) for row in title]
+        for at, site in enumerate(finding.sites):
+            command = go if not at else f"{go} other" if at == 1 and site.party else ""
+            rows += _site(scene, site, command, width)
+        repeats = finding.count > 1 and f"This happened {finding.count:,} times."
+        facts = " ".join(fact for fact in (*finding.details, repeats, finding.fix) if fact)
+        rows += [*(paragraph(facts, width) if facts else []), []]
+    if len(found) > MOST_FINDINGS:
+        rows += [[Run(" `info findings` lists the rest.", "dim")], []]
+    return Panel(rows[:-1], counted(len(found), "finding"), anchor=anchor)
+
+
+def _site(scene: Scene, site: Site, command: str, width: int) -> list[Row]:
+    span, here = site.span, site.time == scene.snapshot.time
+    when = [] if site.time is None else [Run(f" step {site.time:,}", "dim")]
+    heading = spread(
+        [Run(f"{'►' if here else ' '} {site.role:6} ", "bold"), Run(one_line(_who(site)))], when, width - 2
+    )
+    if command:
+        heading = leading_to(heading, Send(command, "Enter travels to this access."))
+    line = span.file.line_text(span.line)
+    start = cell_len(one_line(line[: span.column - 1]))
+    end = cell_len(one_line(line[: span.column - 1 + span.end - span.start]))
+    skipped = min(max(cell_len(one_line(line)) - cell_len(one_line(line).lstrip()), end + 12 - width), start)
+    code = split(highlighted(scene, span.file, span.line), skipped)[1]
+    return [
+        [Run(" "), *heading],
+        [Run(f"{span.line:7}  ", "dim"), *code],
+        [Run(" " * (9 + start - skipped)), Run("^" * max(end - start, 1), "red")],
+    ]
+
+
+def _who(site: Site) -> str:
+    if not site.block or not site.thread:
+        return site.caption or site.object or "on the host"
+    thread = f"thread {coordinates(site.thread)} of block {coordinates(site.block)}"
+    return f"{site.object} by {thread}" if site.object else thread
+
+
+def output(scene: Scene, width: int, height: int) -> Panel:
+    if not scene.snapshot.output:
+        return message("The program has printed nothing yet.", width)
+    rows = _folded(scene.snapshot.output, width)
+    return Panel(rows, anchor=len(rows) - 1)
+
+
+@lru_cache(maxsize=2)
+def _folded(printed: bytes, width: int) -> list[Row]:
+    lines = printed.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return [[Run(" "), *row] for line in lines for row in fold([Run(one_line(line))], width - 1)]
+
+
+def reply_rows(exchange: Exchange, width: int) -> list[Row]:
+    return paragraph(exchange.reply, width, "red" * exchange.failed) if exchange.reply else []
+
+
+def console(scene: Scene, width: int, height: int) -> Panel:
+    rows: list[Row] = []
+    for exchange in scene.console if scene.view.focus is Pane.CONSOLE else scene.console[-height:]:
+        if exchange.command:
+            rows.append([Run(f" {COMMAND}{one_line(exchange.command)}", "dim")])
+        rows += reply_rows(exchange, width)
+    return Panel(rows, anchor=max(len(rows) - 1, 0))
+
+
+def help_text(scene: Scene, width: int, height: int) -> Panel:
+    groups = {
+        purpose: [[Run(key.shown, "bold cyan"), Run(f" {key.meaning}")] for key in listed]
+        for purpose, listed in keys.BY_PURPOSE.items()
+    }
+    groups["marks"] = [[Run(mark)] for mark in _MARKS]
+    rows = []
+    for purpose, items in groups.items():
+        for at, row in enumerate(flow(items, width - 8, gap=2)):
+            rows.append([Run(f" {purpose * (not at):6}", "dim"), *row])
+    return Panel(rows, "`:help` lists the commands")

@@ -1,0 +1,153 @@
+"""The source, with the lanes that stand on each line in its gutter and the other warps in its margin."""
+
+from collections import defaultdict
+from itertools import groupby
+from pathlib import Path
+
+from rich.cells import cell_len
+
+from simtdbg.debugger.snapshot import Activity, Line, Snapshot, WarpInfo
+from simtdbg.errors import TAB_WIDTH
+from simtdbg.frontend.highlight import Highlighter, Role
+from simtdbg.source import SourceFile
+from simtdbg.tui import masks
+from simtdbg.tui.glyphs import eighth
+from simtdbg.tui.rows import Action, Change, Row, Run, Send, fit, fold, restyled, split, spread, width_of
+from simtdbg.tui.scene import Pane, Panel, Scene, scrolled
+
+WIDE_PANE = 100
+MAX_FOLDS = 3
+MAX_CHARACTERS = 2000  # of a line that are looked at
+HOT = 0.1
+_STYLES = {
+    Role.PLAIN: "",
+    Role.COMMENT: "dim",
+    Role.KEYWORD: "magenta",
+    Role.TYPE: "cyan",
+    Role.LITERAL: "green",
+    Role.DIRECTIVE: "magenta",
+    Role.CUDA: "blue",
+}
+
+
+def gutter_cells(width: int) -> int:
+    return 32 if width >= WIDE_PANE else 16 if width >= 60 else 8
+
+
+def line_count(file: SourceFile) -> int:
+    return max(len(file.line_starts) - file.text.endswith("\n"), 1)
+
+
+def toggle_breakpoint(snapshot: Snapshot, line: int) -> str:
+    is_set = any(Line(snapshot.line.file, line) in each.lines for each in snapshot.breakpoints)
+    return f"{'clear' if is_set else 'break'} {location(snapshot, line)}"
+
+
+def location(snapshot: Snapshot, line: int) -> str:
+    return f"{Path(snapshot.line.file.name).name}:{line}" if len(snapshot.files) > 1 else str(line)
+
+
+def highlighted(scene: Scene, file: SourceFile, line: int) -> Row:
+    if file not in scene.highlighters:
+        scene.highlighters[file] = Highlighter(file)
+    if len(file.line_text(line)) > MAX_CHARACTERS:
+        return [Run("(a line too long to show)", "dim")]
+    row, column = [], 0
+    for text, role in scene.highlighters[file].line(line):
+        lead = column % TAB_WIDTH
+        text = (" " * lead + text).expandtabs(TAB_WIDTH)[lead:]
+        row.append(Run(text, _STYLES[role]))
+        column += cell_len(text)
+    return row
+
+
+def draw(scene: Scene, width: int, height: int) -> Panel:
+    total = line_count(scene.snapshot.line.file)
+    lines = _Lines(scene, width)
+    # Only the cursor's line is folded, and what it gains comes off the others.
+    room = max(height - len(lines.rows(scene.cursor_line)) + 1, 1)
+    top = scrolled(scene.view.tops.get(Pane.SOURCE, -height), scene.cursor_line - 1, room, total, margin=2)
+    rows = [row for line in range(top + 1, min(top + room, total) + 1) for row in lines.rows(line)]
+    return Panel(rows[:height], top=top)
+
+
+class _Lines:
+    def __init__(self, scene: Scene, width: int) -> None:
+        self._scene = scene
+        self._snapshot = snapshot = scene.snapshot
+        self._file = file = snapshot.line.file
+        self._width = width
+        self._cells = gutter_cells(width)
+        self._digits = max(len(str(line_count(file))), 2) + 1
+        self._marks = {
+            line.number: Run("◆", "magenta") if each.enabled else Run("◇", "dim")
+            for each in sorted(snapshot.breakpoints, key=lambda each: each.enabled)
+            for line in each.lines
+            if line.file is file
+        }
+        sites = (site.span for finding in scene.sight.findings for site in finding.sites)
+        self._faulty = {span.line for span in sites if span.file is file}
+        profile = scene.sight.profile
+        heat = profile.estimate.heat if profile and scene.view.heat else {}
+        self._heat = {(line.file, line.number): share for line, share in heat.items()}
+        self._warps: dict[int, list[WarpInfo]] = defaultdict(list)
+        for warp in snapshot.warps:
+            if warp.line and warp.line.file is file and snapshot.focus and warp.index != snapshot.focus.warp:
+                self._warps[warp.line.number].append(warp)
+
+    def rows(self, line: int) -> list[Row]:
+        toggle = Send(toggle_breakpoint(self._snapshot, line))
+        at_cursor = line == self._scene.cursor_line
+        at_stop = line == self._snapshot.line.number and bool(self._snapshot.frames)
+        moved = at_cursor and not at_stop
+        gutter = [
+            *self._lanes(line, toggle, at_stop),
+            self._marks.get(line, Run(" "))._replace(action=toggle),
+            Run(f"{line:{self._digits}}", "reverse" if moved else "bold" if at_stop else "dim", toggle),
+            Run("!", "bold red", toggle) if line in self._faulty else Run(" ", "", toggle),
+        ]
+        select = Change("source_line", line)
+        text = [run._replace(action=select) for run in highlighted(self._scene, self._file, line)]
+        text = restyled(text, "bold") if at_stop else text
+        margin, room = self._margin(line), self._width - width_of(gutter)
+        if not at_cursor:
+            return [gutter + spread(text, margin, room)]
+        first, rest = split(text, room - width_of(margin))
+        indent = Run(" " * (width_of(gutter) + 2))
+        folds = list(fold(rest, room - 2)) if rest else []
+        if len(folds) > MAX_FOLDS:
+            folds[MAX_FOLDS - 1 :] = [fit(folds[MAX_FOLDS - 1] + folds[MAX_FOLDS], room - 2)]
+        return [gutter + spread(first, margin, room), *([indent, *row] for row in folds)]
+
+    def _lanes(self, line: int, toggle: Action, at_stop: bool) -> Row:
+        snapshot = self._snapshot
+        here = [each for each in snapshot.groups if each.line == (self._file, line)]
+        if not snapshot.focus or not here:
+            splits = any(each.split == (self._file, line) for each in snapshot.groups)
+            word, arrow = ("splits", "▼") if splits else ("" if snapshot.focus else "host", "►")
+            text = f"{word} ".rjust(self._cells + 4) if at_stop else " " * (self._cells + 4)
+            return [Run(text, "dim", toggle), Run(arrow if at_stop else " ", "bold green", toggle)]
+        runs_next = here[0] is snapshot.groups[0]
+        mask = here[0].mask if runs_next else sum(each.mask for each in here)
+        style, mark, arrow = masks.RUNNING if runs_next else masks.WAITING
+        bar = masks.squeezed(mask, snapshot.live, snapshot.width, self._cells, mark)
+        return [Run(f" {bar} {mask.bit_count():2}", style, toggle), Run(arrow, f"bold {style}", toggle)]
+
+    def _margin(self, line: int) -> Row:
+        row: Row = []
+        if warps := self._warps.get(line):
+            waiting = " =" * all(warp.activity is Activity.AT_BARRIER for warp in warps)
+            names = number_ranges([warp.index for warp in warps])
+            names = names if len(names) < 9 else f"{warps[0].index}+{len(warps) - 1}"
+            go = Send(f"cuda warp {warps[0].index}")
+            row.append(Run(f" w{names}{waiting} ", "yellow" if waiting else "dim", go))
+        if self._heat:
+            share = self._heat.get((self._file, line), 0)
+            text = f"{share:4.0%} {eighth(share / max(self._heat.values()))}" if share else ""
+            row.append(Run(f"{text:>7} ", "red" if share >= HOT else "dim"))
+        return row
+
+
+def number_ranges(numbers: list[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

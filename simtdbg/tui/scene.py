@@ -1,0 +1,128 @@
+"""All that the screen is drawn from, and what a pane gives back."""
+
+from dataclasses import dataclass, field
+from enum import Enum
+from typing import NamedTuple
+
+from simtdbg.debugger.snapshot import Snapshot
+from simtdbg.frontend.highlight import Highlighter
+from simtdbg.source import SourceFile
+from simtdbg.tui.prompt import Prompt
+from simtdbg.tui.rows import Row, paragraph
+from simtdbg.tui.sight import Sight
+
+
+class Pane(Enum):
+    """The value is the key that shows it."""
+
+    SOURCE = "."
+    DIVERGENCE = "-"
+    LANES = "1"
+    MEMORY = "2"
+    FINDINGS = "3"
+    SMS = "4"
+    TIMELINE = "5"
+    CODE = "6"
+    OUTPUT = "7"
+    WARPS = "8"
+    STACK = "9"
+    BREAKS = "0"
+    HELP = "?"
+    CONSOLE = "="
+
+    @property
+    def title(self) -> str:
+        name = "SMs" if self is Pane.SMS else self.name.title()
+        return f"{self.value} {name}" if self.value.isdigit() else name
+
+
+VIEWS = (Pane.LANES, Pane.MEMORY, Pane.FINDINGS, Pane.SMS, Pane.TIMELINE, Pane.CODE, Pane.OUTPUT)
+LEFT_VIEWS = (Pane.MEMORY, Pane.FINDINGS, Pane.OUTPUT)
+RIGHT_VIEWS = (Pane.SMS, Pane.TIMELINE, Pane.CODE)
+SIDE_PANES = (Pane.DIVERGENCE, Pane.WARPS, Pane.STACK, Pane.BREAKS)
+
+
+class Cursor(NamedTuple):
+    row: int  # of the focused pane's rows
+    column: int
+
+
+@dataclass
+class ViewState:
+    """What the user chose to look at."""
+
+    focus: Pane = Pane.SOURCE
+    recent: list[Pane] = field(default_factory=lambda: [Pane.LANES, Pane.MEMORY, Pane.CODE, Pane.DIVERGENCE])
+    zoomed: bool = False
+    cursor: Cursor | None = None
+    tops: dict[Pane, int] = field(default_factory=dict)  # kept, so that a step scrolls only when it must
+    source_line: int | None = None  # of the cursor, once it has left the stop
+    search: str = ""
+    expanded: frozenset[str] = frozenset()
+    expand_all: bool = False
+    active_only: bool = False
+    hexadecimal: bool = False
+    heat: bool = False
+    sm: int | None = None
+    array: str = ""
+    columns: int = 0  # of an array that has one dimension
+    element: int | None = None
+    shaded: bool = False
+    cycle: int | None = None  # the first on the timeline
+    scheduler: int | None = None
+
+    def latest(self, tabs: tuple[Pane, ...]) -> Pane:
+        return next(pane for pane in self.recent if pane in tabs)
+
+    def show(self, pane: Pane) -> None:
+        self.focus, self.cursor = pane, None
+        self.recent = [pane, *(other for other in self.recent if other is not pane)]
+
+
+class Exchange(NamedTuple):
+    command: str
+    reply: str
+    failed: bool = False
+
+
+@dataclass
+class Scene:
+    sight: Sight
+    earlier: Sight | None = None  # the stop before, against which values are marked as changed
+    view: ViewState = field(default_factory=ViewState)
+    prompt: Prompt = field(default_factory=Prompt)
+    console: list[Exchange] = field(default_factory=list)
+    notice: str = ""  # from the interface itself, until the next key
+    progress: str = ""  # of a command that takes long
+    edited: str = ""  # the name of a source file that has changed on disk
+    highlighters: dict[SourceFile, Highlighter] = field(default_factory=dict)
+
+    @property
+    def snapshot(self) -> Snapshot:
+        return self.sight.snapshot
+
+    @property
+    def cursor_line(self) -> int:
+        return self.view.source_line or self.snapshot.line.number
+
+
+@dataclass(frozen=True)
+class Panel:
+    rows: list[Row]
+    note: str = ""  # for the right end of its rule, if there is room
+    essential: bool = False  # without room, the note becomes the first row
+    anchor: int = 0  # the row to keep in sight
+    top: int | None = None  # set by a pane that scrolls itself, and gives only the rows that show
+
+
+def message(text: str, width: int) -> Panel:
+    return Panel(paragraph(text, width, "dim"))
+
+
+def scrolled(top: int, anchor: int, height: int, total: int, margin: int = 1) -> int:
+    """The first row to show: as before while the anchor is in sight, or else with the anchor near the top."""
+    margin = min(margin, (height - 1) // 2)
+    if not top - 1 <= anchor <= top + height:
+        top = anchor - height // 3
+    top = min(max(top, anchor + margin + 1 - height), anchor - margin)
+    return max(min(top, total - height), 0)

@@ -1,0 +1,49 @@
+"""A snapshot, with as much of the rest as the panes on screen need."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from simtdbg.checks.model import Finding
+from simtdbg.debugger.grids import Grid
+from simtdbg.debugger.snapshot import CodeRow, LaneRow, LaunchInfo, Request, SmInfo, Snapshot
+
+if TYPE_CHECKING:
+    from simtdbg.timing.bundles import Row as Bundle
+    from simtdbg.timing.results import LaunchProfile
+    from simtdbg.timing.timeline import Timeline
+
+
+@dataclass(frozen=True)
+class Wanted:
+    memory: bool = False
+    sms: bool = False
+    code: bool = False
+    profile: bool = False
+    array: str = ""  # an expression; otherwise the array that the line touches
+    element: int | None = None  # to show the array around; otherwise the focused lane's
+
+
+@dataclass(frozen=True)
+class Sight:
+    snapshot: Snapshot
+    wanted: Wanted = Wanted()
+    variables: Sequence[LaneRow] = ()  # then the line's operands
+    findings: Sequence[Finding] = ()
+    request: Request | None = None
+    elements: Sequence[str] = ()  # what each lane of the request touches
+    grid: Grid | None = None
+    grid_problem: str = ""
+    arrays: Sequence[str] = ()  # in scope
+    sms: Sequence[SmInfo] = ()
+    launches: Sequence[LaunchInfo] = ()
+    registers_estimated: bool = True
+    code: Sequence[CodeRow] = ()
+    registers: Sequence[LaneRow] = ()
+    bundles: "Sequence[Bundle]" = ()
+    profile: "LaunchProfile | None" = None
+    profile_problem: str = ""
+
+    @property
+    def timeline(self) -> "Timeline | None":
+        return self.profile.estimate.timeline if self.profile else None

@@ -1,0 +1,142 @@
+"""The Textual application: it hands keys, clicks and news to a controller, and shows its rows."""
+
+import asyncio
+import os
+import signal
+import sys
+import time
+from typing import Protocol
+
+from textual import events
+from textual.app import App, ComposeResult
+from textual.message import Message
+from textual.timer import Timer
+
+from simtdbg.tui.canvas import Canvas
+from simtdbg.tui.rows import Row
+
+FRAME_SECONDS = 0.1  # between frames while a key is held, so that a slow link keeps up
+TICK_SECONDS = 1.0
+
+
+class Controller(Protocol):
+    finished: bool
+
+    @property
+    def urgent(self) -> bool:
+        """Whether every key deserves a frame."""
+
+    def rows(self) -> list[Row] | None:
+        """None while a frame would be out of date at once."""
+
+    def resize(self, width: int, height: int) -> None: ...
+    def press(self, key: str) -> None: ...
+    def paste(self, text: str) -> None: ...
+    def click(self, x: int, y: int) -> None: ...
+    def scroll(self, x: int, y: int, down: bool) -> None: ...
+    def poll(self) -> bool:
+        """Whether anything is new."""
+
+
+class Wake(Message):
+    """Posted from any thread, to have the controller polled."""
+
+
+class Terminal(App[None], inherit_bindings=False):
+    CSS = "Screen { overflow: hidden; }"
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, controller: Controller, ascii_only: bool) -> None:
+        super().__init__(ansi_color=True)
+        self.theme = "ansi-dark"
+        self.controller = controller
+        self.failure: Exception | None = None
+        self.canvas = Canvas(ascii_only=ascii_only, colour=not os.environ.get("NO_COLOR"))
+        self._next_frame = 0.0
+        self._frame_timer: Timer | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
+    def on_mount(self) -> None:
+        if not self.is_headless:
+            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
+                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
+        self.set_interval(TICK_SECONDS, self._tick)
+        self.controller.resize(*self.size)
+        self.controller.poll()
+        self._draw()
+
+    def _tick(self) -> None:
+        if not self.is_headless and not os.isatty(sys.__stdin__.fileno() if sys.__stdin__ else 0):
+            os._exit(
+                128 + signal.SIGHUP
+            )  # the terminal has gone without a signal, and nothing is left to restore
+        self.on_wake()
+
+    def on_wake(self) -> None:
+        if self.controller.poll():
+            self._draw_soon()
+
+    def on_resize(self, event: events.Resize) -> None:
+        self.controller.resize(*event.size)
+        self._draw()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Input goes straight to the controller, in the order typed."""
+        controller = self.controller
+        match event:
+            case events.Key():
+                for key in _keys(event):
+                    controller.press(key)
+            case events.Paste():
+                controller.paste(event.text)
+            case events.MouseDown(button=1):
+                controller.click(event.screen_x, event.screen_y)
+            case events.MouseScrollDown() | events.MouseScrollUp():
+                controller.scroll(event.screen_x, event.screen_y, isinstance(event, events.MouseScrollDown))
+            case events.MouseEvent() | events.AppFocus() | events.AppBlur():
+                return
+            case _:
+                await super().on_event(event)
+                return
+        self._draw_soon()
+
+    def _draw_soon(self) -> None:
+        wait = self._next_frame - time.monotonic()
+        if self.controller.finished:
+            self.exit()
+        elif wait <= 0 or self.controller.urgent:
+            self._draw()
+        elif not self._frame_timer:
+            self._frame_timer = self.set_timer(wait, self._draw_late)
+
+    def _draw_late(self) -> None:
+        self._frame_timer = None
+        self._draw()
+
+    def _draw(self) -> None:
+        if (rows := self.controller.rows()) and self.canvas.show(rows):
+            self._next_frame = time.monotonic() + FRAME_SECONDS
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback. The caller reports it as any other bug."""
+        self.failure = self.failure or error
+        self._close_messages_no_wait()
+
+
+def _keys(event: events.Key) -> list[str]:
+    """Esc with a key soon after it arrives as Alt and that key."""
+    name = event.key.removeprefix("alt+")
+    if name.startswith("shift+") and len(name) == len("shift+x"):
+        name = name[-1].upper()
+    key = event.character if event.is_printable and event.character else name
+    return ["escape", key] if event.key.startswith("alt+") else [key]
+
+
+def run(terminal: Terminal) -> int:
+    terminal.run()
+    if terminal.failure:
+        raise terminal.failure
+    return terminal.return_code or 0

@@ -1,0 +1,109 @@
+"""The real command on a pseudo-terminal: bytes sent, plain terminals, and every way out."""
+
+import re
+import signal
+import subprocess
+
+import pytest
+
+from simtdbg.tui.samples import sample_paths
+from tests.tui.pseudo_terminal import ENTER_SCREEN, SIMTDBG, PseudoTerminal, plain
+
+REDUCE = sample_paths()[0]
+OPEN = "Press n to run a line"
+SPINNER = """
+__global__ void spin(unsigned long *count) { for (;;) ++*count; }
+int main() {
+  unsigned long *count;
+  cudaMallocManaged(&count, 8);
+  *count = 0;
+  spin<<<1, 1>>>(count);
+  cudaDeviceSynchronize();
+}
+"""
+
+
+def cost_of(terminal, key, shown):
+    terminal.send(key)
+    return len(terminal.until(shown) + terminal.until_quiet(0.12))
+
+
+@pytest.mark.parametrize(("size", "budget"), [((80, 24), 3000), ((160, 48), 6000)])
+def test_steps_keep_to_their_bytes_and_an_idle_screen_sends_none(size, budget):
+    with PseudoTerminal([*SIMTDBG, REDUCE], size) as terminal:
+        terminal.until(OPEN)
+        terminal.until_quiet()
+        steps = [cost_of(terminal, "n", "step ") for _ in range(14)]
+        assert 0 < min(steps) and max(steps) <= budget, steps
+        assert cost_of(terminal, "w", "warp 1") <= 20_000
+        assert terminal.read(2.2) == b""
+
+
+def test_a_newcomer_finds_a_sample_splits_a_warp_and_steps_back():
+    with PseudoTerminal(SIMTDBG) as terminal:
+        terminal.until("Enter open")
+        terminal.send("\r")
+        terminal.until("v to run until the lanes split, N to go back")
+        terminal.send("v")
+        assert "0x55555555" in plain(terminal.until("0xaaaaaaaa"))
+        terminal.send("N")
+        terminal.until("32 of 32 lanes active")
+        terminal.send("qq")
+        assert terminal.status() == 0
+        assert terminal.is_restored()
+
+
+def test_the_c_locale_gets_ascii_and_no_color_gets_no_colour():
+    with PseudoTerminal([*SIMTDBG, REDUCE], environment={"LC_ALL": "C", "NO_COLOR": "1"}) as terminal:
+        terminal.until(OPEN)
+        terminal.send("v4")
+        terminal.until("occupancy")
+        terminal.until_quiet()
+        assert terminal.received.isascii()
+        assert "[[[[[[[[[[[[[[[[ 16>" in plain(terminal.received)
+        assert style_codes(terminal) <= {0, 1, 2, 4, 7, 39, 49}
+
+
+def style_codes(terminal):
+    sequences = re.findall(rb"\x1b\[([\d;]+)m", terminal.received)
+    return {int(code) for sequence in sequences for code in sequence.split(b";")}
+
+
+def test_only_the_terminals_own_colours_are_used_and_a_signal_restores_it(tmp_path):
+    (tmp_path / "input").write_text("qq")
+    with (
+        (tmp_path / "input").open() as given,
+        PseudoTerminal([*SIMTDBG, REDUCE], (160, 48), stdin=given, stderr=subprocess.DEVNULL) as terminal,
+    ):
+        terminal.until(OPEN)
+        terminal.send("v")
+        terminal.until("0xaaaaaaaa")
+        # No background, black or white: those would not suit both light and dark terminals.
+        assert {32, 33} <= style_codes(terminal) <= {0, 1, 2, 4, 7, *range(31, 37), 39, 49}
+        terminal.process.terminate()
+        assert terminal.status() == 128 + signal.SIGTERM
+        assert terminal.is_restored()
+
+
+def test_keys_stay_alive_in_an_endless_run_and_a_hang_up_ends_it(tmp_path):
+    (tmp_path / "spin.cu").write_text(SPINNER)
+    with PseudoTerminal([*SIMTDBG, tmp_path / "spin.cu"]) as terminal:
+        terminal.until(OPEN)
+        terminal.send("c")
+        terminal.until("Running: step")
+        terminal.send("?")
+        terminal.until("backwards")
+        terminal.send("\x03")
+        terminal.until("STOPPED")
+        terminal.send("c")
+        terminal.until("RUNNING")
+        terminal.hang_up()
+        assert terminal.process.wait(20) in (-signal.SIGHUP, 128 + signal.SIGHUP)
+
+
+def test_a_compile_error_prints_in_the_ordinary_terminal(tmp_path):
+    (tmp_path / "bad.cu").write_text("int main() { return nothing; }\n")
+    with PseudoTerminal([*SIMTDBG, tmp_path / "bad.cu"]) as terminal:
+        assert terminal.status() == 65
+        assert b"bad.cu:1:21" in terminal.received
+        assert ENTER_SCREEN not in terminal.received
