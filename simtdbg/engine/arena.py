@@ -1,5 +1,6 @@
 """The one mapping that holds a machine. Pages that are never touched cost nothing."""
 
+import contextlib
 import gc
 import mmap
 import sys
@@ -40,3 +41,20 @@ def new_core() -> Core:
         core.pool_end = core.heap_top = HEAP + min(RACE_POOL, (capacity - HEAP) // 4)
         return core
     raise UnsupportedError("simtdbg needs 3 GB of address space, and the system refused it")
+
+
+def prefer_huge_pages(core: Core) -> None:
+    """For what is allocated from here on, as page faults would take most of a large array's time.
+
+    Not for the first of it, which is all that a small program has, and not without end, since one byte
+    touched then costs a whole huge page.
+    """
+    start = core.heap_top + 2 * MB & -PAGE
+    size = min(2048 * MB, core.capacity - start) & -4 * PAGE
+    with contextlib.suppress(AttributeError, OSError):  # it is only advice, which not every system takes
+        for address, length in (
+            (start, size),
+            (core.init_shadow + start // 4, size // 4),
+            (core.race_shadow + 2 * start, 2 * size),
+        ):
+            core.arena.madvise(mmap.MADV_HUGEPAGE, address & -PAGE, length)

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from simtdbg.engine.analysis import swap_seeds
 from simtdbg.engine.core import arithmetic, atomics
+from simtdbg.engine.core.addresses import NEAR
 from simtdbg.engine.core.collectives import Collective
 from simtdbg.engine.core.opcodes import OPCODES
 from simtdbg.engine.core.records import Code, Flag, Index, Kind
@@ -72,7 +73,7 @@ class Assembler:
             last = block.terminator
             falls_through = isinstance(last, ir.Jump) and last.targets[0] is following and not last.statement
             kept += block.instructions[:-1] if falls_through else block.instructions
-        entry = self._loaded.routine.entry = self._image.reserve(len(kept) * Code.SIZE, Code.SIZE)
+        entry = self._loaded.routine.entry = self._image.reserve(len(kept) * Code.SIZE)
         self._starts = {
             block: entry + at * Code.SIZE for block, at in zip(function.blocks, positions, strict=True)
         }
@@ -184,6 +185,7 @@ class Assembler:
         fields = self._registers(access) | self._list(values)
         fields |= {"offset": access.offset, "scale": access.scale, "size": scalar.size * len(values)}
         fields["index"] = _INDEXES[access.index_type] if access.scale else Index.NONE
+        fields["far_index"] = -(NEAR >> max(access.scale - 1, 0).bit_length()) if access.scale > 0 else -1
         flags = Flag.VOLATILE * access.volatile | Flag.VECTOR * (len(values) > 1)
         if isinstance(access, ir.Load):
             polls = access.volatile or access.results[0] in self._seeds

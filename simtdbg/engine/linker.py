@@ -16,7 +16,7 @@ from simtdbg.engine.core.layout import (
     LOCAL_BIAS,
     LOCAL_ID_SHIFT,
 )
-from simtdbg.engine.core.opcodes import TRAPPED
+from simtdbg.engine.core.opcodes import COMPILED, TRAPPED
 from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import ON_DEVICE, ON_HOST, READING, allocation_with, id_of, pointer_to
 from simtdbg.engine.core.records import Code, Permission, Routine
@@ -126,8 +126,12 @@ class Linker:
 
     def refresh_opcode(self, address: int) -> None:
         code = Code.at(self._core, address)
-        observed = self._observing and self.places[address].function.side is Side.DEVICE
-        code.opcode = TRAPPED if code.traps or observed else code.real_opcode
+        on_device = self.places[address].function.side is Side.DEVICE
+        was_trapped = code.opcode == TRAPPED
+        untrapped = COMPILED if code.compiled else code.real_opcode
+        code.opcode = TRAPPED if code.traps or (self._observing and on_device) else untrapped
+        if not on_device:
+            self._core.host_traps += (code.opcode == TRAPPED) - was_trapped
 
     def _targets(self, call: Call) -> Iterable[Function]:
         callee = call.operands[0]

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import Any
 
 from simtdbg.devices.model import Device
-from simtdbg.engine.arena import new_core
+from simtdbg.engine.arena import new_core, prefer_huge_pages
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import blocks, chunks, scheduler, strands
 from simtdbg.engine.core.hangs import is_asleep
@@ -16,6 +16,7 @@ from simtdbg.engine.core.records import Block, FaultKind, Launch, Pause, Reply, 
 from simtdbg.engine.core.rows import row_bytes, write_lane
 from simtdbg.engine.counters import install_rules
 from simtdbg.engine.faults import Fault, Halt, Party
+from simtdbg.engine.hot import HotCode
 from simtdbg.engine.image import Image
 from simtdbg.engine.kernels import Kernel, LaunchRequest
 from simtdbg.engine.launches import Launches
@@ -43,6 +44,7 @@ class Settings:
     sms: int | None = None
     registers: int | None = None
     native: bool = True  # otherwise the core runs under CPython, a thousand times slower
+    short_cuts: bool = True  # fast paths and compiled loops; tests compare runs with and without
 
 
 class Stop(Enum):
@@ -65,6 +67,7 @@ class Machine:
         self.core = core = new_core()
         core.checks, core.lock_step = settings.checks, not device.independent_threads
         core.schedule, core.random = settings.schedule, wrap(settings.seed)
+        core.short_cuts = settings.short_cuts
         core.sm_count = settings.sms or device.sms
         core.sm_blocks, core.sm_warps = device.blocks_per_sm, device.warps_per_sm
         core.sm_registers, core.sm_shared = device.registers_per_sm, device.shared_per_sm
@@ -81,6 +84,7 @@ class Machine:
         self.log = FaultLog(self)
         self.traps = Traps(self)
         self.probes = Probes(self)
+        self.hot_code = HotCode(core, self.linker)
         self.services: Services
         self.observer: LaunchObserver | None = None
         self._kernels: dict[Function, Kernel] = {}
@@ -131,6 +135,7 @@ class Machine:
             write_lane(core, warp.registers + number * row_bytes(1), 0, value, 8, 1)
         core.host, core.on_device, core.host_turn_left = warp.address, False, scheduler.HOST_TURN
         self.backend(strands.next_host_operation)
+        prefer_huge_pages(core)
 
     def launch(self, request: LaunchRequest) -> int:
         """Places its blocks now; they run when the host waits. Gives its number."""
@@ -239,6 +244,8 @@ class Machine:
             self.backend(scheduler.run_host)
         if core.pause == Pause.FAULT:
             self.log.collect(Warp.at(core, core.paused_warp))
+        elif core.pause == Pause.HOT_CODE:
+            self.hot_code.look_at(self.view(Warp.at(core, core.host)).pc)
         elif core.pause == Pause.OUT_OF_MEMORY:
             raise UnsupportedError("the blocks of this launch need more memory than simtdbg can map")
 

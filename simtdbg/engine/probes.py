@@ -40,7 +40,7 @@ class Probes:
     def stub(self, fields: Fields) -> int:
         """The code of one instruction, and a stop."""
         image = self._machine.image
-        entry = image.reserve(2 * Code.SIZE, Code.SIZE)
+        entry = image.reserve(2 * Code.SIZE)
         put_code(image, entry, fields)
         put_code(image, entry + Code.SIZE, encode("halt"))
         return entry

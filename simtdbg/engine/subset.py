@@ -9,6 +9,7 @@ Natively, integers wrap and `//` and `%` truncate. So that both forms agree, cod
 may overflow, and divides only what is not negative.
 """
 
+import ctypes
 import inspect
 import mmap
 import struct
@@ -123,6 +124,13 @@ def condition_of(mask: int, width: Const) -> Vector:
 def first_bits(vector: Vector) -> int:
     """The bits of lane 0, as `peek` would read them."""
     return wrap(int.from_bytes(vector[:1].tobytes(), "little"))
+
+
+def call_native(m: Record, function: int, *arguments: int) -> int:
+    """Calls machine code that was compiled from the subset, at this address in the process."""
+    signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (1 + len(arguments)))
+    result: int = signature(function)(ctypes.addressof(ctypes.c_char.from_buffer(m.arena)), *arguments)
+    return result
 
 
 def wrap(value: int) -> int:

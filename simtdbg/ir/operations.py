@@ -144,6 +144,25 @@ def _convert(xp: Namespace, a: Array, *, target: Scalar) -> Array:
     return xp.cast(xp.cast(a, target), target.in_register)
 
 
+def _from_half(xp: Namespace, bits: Array) -> Array:
+    magnitude = (bits & 0x7FFF) << 13
+    finite = xp.bitcast(xp.bitcast(magnitude, F32) * 2.0**112, U32)
+    return xp.bitcast(
+        xp.where(magnitude >= 0x0F800000, finite | 0x7F800000, finite) | (bits & 0x8000) << 16, F32
+    )
+
+
+def _to_16_bits(xp: Namespace, a: Array, *, fraction: int, bias: int) -> Array:
+    """Adding a power of two whose last bit is worth one step makes the hardware do the rounding."""
+    size, top = xp.exact("fabs", xp.cast(a, F64)), 2.0 ** (bias + 1)
+    size = xp.where(size < top, size, xp.like(size, top))
+    exponent = xp.bitcast(size, U64) >> 52
+    exponent = xp.where(exponent < 1024 - bias, xp.like(exponent, 1024 - bias), exponent)
+    steps = xp.bitcast(size + xp.bitcast(exponent + (52 - fraction) << 52, F64), U64) & 0xFFFF
+    bits = (exponent - (1024 - bias) << fraction) + steps | xp.bitcast(xp.cast(a, F64), U64) >> 48 & 0x8000
+    return xp.cast(xp.where(a != a, xp.like(bits, 0x7FFF), bits), U32)
+
+
 def _call_exact(name: str, xp: Namespace, *operands: Array) -> Array:
     return xp.exact(name, *operands)
 
@@ -225,3 +244,8 @@ for _name in (
     _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, more=(), by_lane=True)
 for _name in ("pow", "atan2", "hypot", "fmod", "remainder", "nextafter"):
     _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, by_lane=True)
+
+# The 16-bit floats are held as their bits.
+_define("from_half", (U32,), _from_half, Pipe.FLOAT, more=(), result=F32)
+_define("to_half", FLOATS, partial(_to_16_bits, fraction=10, bias=15), Pipe.FLOAT, more=(), result=U32)
+_define("to_bfloat16", FLOATS, partial(_to_16_bits, fraction=7, bias=127), Pipe.FLOAT, more=(), result=U32)

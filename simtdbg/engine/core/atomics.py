@@ -2,13 +2,14 @@
 
 from functools import partial
 
-from simtdbg.engine.core.access import admit, lane_address, load_undefined, note_poll
+from simtdbg.engine.core.access import load_undefined, note_poll
+from simtdbg.engine.core.addresses import admit, lane_address
 from simtdbg.engine.core.arithmetic import apply_to_bits
 from simtdbg.engine.core.faults import use
 from simtdbg.engine.core.initialised import is_written, mark_written
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.races import check_lanes
-from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.core.records import Code, Core, Pattern, Warp
 from simtdbg.engine.core.rows import define, read_either, row_of, write_either
 from simtdbg.engine.subset import WORD, Const, bit, lanes, peek, poke
 from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS
@@ -53,7 +54,10 @@ def update_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> No
 
 
 def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    allowed = admit(m, warp, code, frame, mask, True, width)
+    allowed = admit(
+        m, warp, code, frame, mask, True, 2, width
+    )  # as for any narrow access, all addresses are listed
+    m.pattern = Pattern.SCATTERED
     if m.ended and not m.probing:
         return code.address
     use(m, warp, code, row_of(frame, code.c), mask, width)

@@ -6,7 +6,7 @@ None of this is machine state.
 
 import numpy as np
 
-from simtdbg.engine.core.access import locate, permission_to
+from simtdbg.engine.core.addresses import locate, permission_to
 from simtdbg.engine.core.faults import user_site
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS, OFFSET_BITS
 from simtdbg.engine.core.opcodes import COPY, FILL

@@ -4,7 +4,7 @@ from simtdbg.engine.core.counters import observe
 from simtdbg.engine.core.faults import pause, user_site
 from simtdbg.engine.core.groups import HELD, REGROUPED, regroup
 from simtdbg.engine.core.layout import IMAGE, NOWHERE, PROBE_REGISTERS, PROBE_WARP, RESULT_ROW
-from simtdbg.engine.core.opcodes import TRAPPED, execute
+from simtdbg.engine.core.opcodes import COMPILED, TRAPPED, execute
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Core, FaultKind, Group, Pause, Reply, State, Warp
 from simtdbg.engine.core.rows import read
@@ -18,7 +18,7 @@ from simtdbg.engine.core.traps import (
     note_hit,
     without_skipped,
 )
-from simtdbg.engine.subset import Const, mask_of
+from simtdbg.engine.subset import Const, call_native, mask_of
 from simtdbg.ir.scalars import Scalar
 
 PROBE_STEPS = 20_000_000
@@ -35,6 +35,15 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
         while True:
             code = Code.at(m, pc)
             opcode = code.opcode
+            if width == 1 and opcode == COMPILED:
+                if not (warp.polled or m.probing or (m.armed and m.host_traps)):
+                    pc = call_native(m, code.compiled, warp.address, frame, pc)
+                    time = m.time
+                    if time >= m.deadline:
+                        group.pc = pc
+                        return
+                    code = Code.at(m, pc)
+                opcode = TRAPPED if code.traps else code.real_opcode
             if opcode == TRAPPED:
                 group.pc = pc
                 if intercept(m, warp, code, frame, mask, width):

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from simtdbg.engine.core import (
-    access,
     arithmetic,
     atomics,
     barriers,
@@ -12,6 +11,7 @@ from simtdbg.engine.core import (
     calls,
     collectives,
     heap,
+    host,
     order,
     ranges,
 )
@@ -31,8 +31,8 @@ _PLAIN = (
 )
 _TABLE: dict[Hashable, Handler] = {
     **{("move", size): partial(arithmetic.move, size=size) for size in (4, 8)},
-    **{("load", scalar): partial(access.load, scalar=scalar) for scalar in LOADED},
-    **{("store", size): partial(access.store, size=size) for size in (1, 2, 4, 8)},
+    **{("load", scalar): partial(host.load, scalar=scalar) for scalar in LOADED},
+    **{("store", size): partial(host.store, size=size) for size in (1, 2, 4, 8)},
     **{handler.__name__: handler for handler in _PLAIN},
 }
 HANDLERS = tuple(_TABLE.values())
@@ -43,6 +43,7 @@ FIRST_HANDLER = FIRST_BRANCH + len(branches.TESTS)
 _KEYS = (*arithmetic.QUICK, *(("branch", test) for test in branches.TESTS), *_TABLE)
 OPCODES: dict[Hashable, int] = {key: opcode for opcode, key in enumerate(_KEYS)}
 TRAPPED = len(OPCODES)
+COMPILED = TRAPPED + 1
 SWITCH, COPY, FILL = OPCODES["switch"], OPCODES["copy"], OPCODES["fill"]
 
 

@@ -43,9 +43,8 @@ def running(m: Core, warp: Warp) -> Group:
 
 @inline
 def id_of(pointer: int) -> int:
-    if pointer < 0:
-        return 0
-    return pointer >> LOCAL_ID_SHIFT & FIRST_STATIC_ID - 1 if pointer >= LOCAL else pointer >> OFFSET_BITS
+    number = pointer >> LOCAL_ID_SHIFT & FIRST_STATIC_ID - 1 if pointer >= LOCAL else pointer >> OFFSET_BITS
+    return max(number, 0)
 
 
 @inline
@@ -66,9 +65,7 @@ def pointer_to(number: int) -> int:
 
 @inline
 def start_of(pointer: int) -> int:
-    if pointer >= LOCAL:
-        return pointer & -2 * LOCAL_BIAS | LOCAL_BIAS
-    return pointer & -2 * BIAS | BIAS
+    return pointer & -2 * LOCAL_BIAS | LOCAL_BIAS if pointer >= LOCAL else pointer & -2 * BIAS | BIAS
 
 
 @inline

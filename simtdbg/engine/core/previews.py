@@ -1,6 +1,6 @@
 """What an instruction is about to do, worked out without doing it."""
 
-from simtdbg.engine.core.access import locate, permission_to
+from simtdbg.engine.core.addresses import locate, permission_to
 from simtdbg.engine.core.branches import LANES_WHERE, choose_cases, lanes_like_first
 from simtdbg.engine.core.layout import LANE_POINTERS, LANE_SPACES, LANE_VALUES
 from simtdbg.engine.core.opcodes import FIRST_BRANCH, FIRST_HANDLER, SWITCH

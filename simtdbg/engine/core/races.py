@@ -1,11 +1,10 @@
 """The race checker. Each 4-byte word has a cell, in one of three forms.
 
-A summary fits in the cell itself. It holds the last party and, for its warp, its block and its launch, the
-kinds of access since that level last synchronised, and whether several parties made them. That is exact
-where only barriers and whole-warp syncs order threads. Otherwise the cell points to a history, and a word
-that is accessed in parts points to a cell for each byte.
+A summary fits in the cell itself. Where that is too coarse the cell points to a history, and a word that is
+accessed in parts points to a cell for each byte.
 """
 
+from simtdbg.engine.core.addresses import lane_address
 from simtdbg.engine.core.faults import object_key, report, user_site
 from simtdbg.engine.core.histories import (
     Entry,
@@ -18,13 +17,12 @@ from simtdbg.engine.core.histories import (
     push,
     remember,
 )
-from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CHANGES, LANE_POINTERS, TOUCH
+from simtdbg.engine.core.layout import LANE_CHANGES, LANE_POINTERS, TOUCH
 from simtdbg.engine.core.order import LAST_EPOCH, fence_lanes, is_fenced, keep_step, unordered
 from simtdbg.engine.core.pages import touch, touch_race
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.pool import pool_is_full, return_node, take_node
 from simtdbg.engine.core.records import (
-    Allocation,
     Block,
     Code,
     Core,
@@ -34,17 +32,37 @@ from simtdbg.engine.core.records import (
     Flag,
     Kind,
     Operation,
+    Pattern,
     Warp,
 )
 from simtdbg.engine.core.strands import operation_with, start
-from simtdbg.engine.subset import WORD, Const, Record, bit, inline, lanes, peek, poke
-from simtdbg.ir.values import Space
+from simtdbg.engine.core.summaries import (
+    EACH_LEVEL,
+    FEW_LANES,
+    IN_LAUNCH,
+    SERIAL_SHIFT,
+    THREAD_SHIFT,
+    barrier_stamp,
+    cell_for,
+    conflicts,
+    saturated_lanes,
+    settle_unshared,
+    stamp,
+    summarise,
+    without_repeats,
+)
+from simtdbg.engine.subset import (
+    WORD,
+    Const,
+    Record,
+    bit,
+    count_lanes,
+    inline,
+    lanes,
+    peek,
+    poke,
+)
 
-# A summary, from the top: serial 24, epoch 17, thread 10, three "several" bits, and kinds for each level.
-SERIAL_SHIFT, EPOCH_SHIFT, THREAD_SHIFT = 39, 22, 12
-SEVERAL_LANES, SEVERAL_WARPS, SEVERAL_BLOCKS = 1 << 9, 1 << 10, 1 << 11
-IN_BLOCK, IN_LAUNCH = 3, 6
-EACH_LEVEL = 0b001_001_001
 # A cell that points to a node is negative, and is good for one generation of the pool.
 POINTS, IN_BYTES = -(1 << 63), 1 << 62
 GENERATION_SHIFT = 42
@@ -63,19 +81,6 @@ class Touch(Record):
 
 
 @inline
-def is_tracked(m: Core, allocation: Allocation, width: Const) -> bool:
-    """Whether another thread could be using it."""
-    if width == 1:
-        return m.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
-    return Space.PINNED <= allocation.space <= Space.GLOBAL or allocation.space == Space.SHARED
-
-
-@inline
-def cell_for(m: Core, address: int) -> int:
-    return m.race_shadow + (address >> 2) * WORD
-
-
-@inline
 def pointing_to(m: Core, node: int) -> int:
     return POINTS | m.generation % GENERATIONS << GENERATION_SHIFT | node
 
@@ -85,51 +90,6 @@ def node_of(m: Core, content: int) -> int:
     """The node that a cell points to, if it still does."""
     current = content < 0 and content >> GENERATION_SHIFT & GENERATIONS - 1 == m.generation % GENERATIONS
     return content & (1 << GENERATION_SHIFT) - 1 if current else 0
-
-
-@inline
-def conflicts(kind: int, changed: int) -> int:
-    """In a summary. Two stores of one value do not race."""
-    if kind == Kind.WRITE:
-        return Kind.READ | Kind.ATOMIC | (Kind.WRITE if changed else 0)
-    return Kind.WRITE | (Kind.ATOMIC if kind == Kind.READ else Kind.READ)
-
-
-@inline
-def summarise(old: int, me: int, kind: int, changed: int, barrier: int, sync: int, width: Const) -> int:
-    """The cell after an access in the same launch; or, for a race, the distance, negated and less one."""
-    differs = old ^ me
-    distance = -1
-    new = old
-    if differs >> SERIAL_SHIFT or old & SEVERAL_BLOCKS:
-        distance = Distance.BLOCKS
-        new = old | SEVERAL_BLOCKS
-    elif old < barrier:
-        new = me | old & 7 << IN_LAUNCH
-    elif differs >> THREAD_SHIFT & 1024 - width or old & SEVERAL_WARPS:
-        distance = Distance.WARPS
-        new = old | SEVERAL_WARPS
-    elif old < sync:
-        new = me | old & 0o77 << IN_BLOCK
-    elif differs >> THREAD_SHIFT & width - 1 or old & SEVERAL_LANES:
-        distance = Distance.LANES
-        new = old | SEVERAL_LANES
-    if distance >= 0 and old >> 3 * distance & conflicts(kind, changed):
-        return -1 - distance
-    if changed:  # an overwritten store races with any later one, as a read does
-        new |= (new & Kind.WRITE * EACH_LEVEL) >> 2
-    return new | kind * EACH_LEVEL
-
-
-@inline
-def stamp(block: Block, epoch: int) -> int:
-    return (block.serial << SERIAL_SHIFT) + (epoch << EPOCH_SHIFT)
-
-
-@inline
-def barrier_stamp(block: Block, warp: Warp) -> int:
-    """Once the epochs run out, all that a block did counts as ordered."""
-    return stamp(block, LAST_EPOCH + 1 if warp.epoch == LAST_EPOCH else block.barrier_epoch)
 
 
 def report_race(m: Core, access: Touch, distance: int, serial: int, thread: int, width: Const) -> FaultRecord:
@@ -299,6 +259,15 @@ def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
     quick = 0 if block.exact or size < 4 else size
     if not quick:
         keep_step(m, warp, running(m, warp).mask, width)
+    elif width > 1 and count_lanes(mask) > FEW_LANES:
+        mask = mask if kind == Kind.WRITE else without_repeats(m, mask, width)
+        if size == 4 and m.short_cuts and warp.epoch < LAST_EPOCH:
+            if m.pattern == Pattern.CONTIGUOUS:
+                mask = settle_unshared(m, warp, mask, m.run_start + offset, kind, width)
+            if kind != Kind.WRITE and count_lanes(mask) > FEW_LANES:
+                mask &= ~saturated_lanes(m, warp, mask, offset, kind, width)
+            if not mask:
+                return
     operation = Operation.at(m, block.operation)
     first = operation.first_serial << SERIAL_SHIFT if quick else 0
     end = operation.first_serial + operation.serials << SERIAL_SHIFT if quick else 0
@@ -306,7 +275,7 @@ def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
     sync = stamp(block, warp.epoch) if quick else 0
     barrier = barrier_stamp(block, warp) if quick else 0
     for lane in lanes(mask):
-        address = peek(m, LANE_ADDRESSES + lane * WORD) + offset
+        address = lane_address(m, lane) + offset
         changes = peek(m, LANE_CHANGES + lane * WORD) if kind == Kind.WRITE else 0
         me = sync | warp.index * width + lane << THREAD_SHIFT
         done = 0

@@ -1,12 +1,12 @@
 """Copies and fills of whole ranges, by threads and by streams."""
 
-from simtdbg.engine.core.access import permission_to
+from simtdbg.engine.core.addresses import is_tracked, permission_to
 from simtdbg.engine.core.faults import report_access, use
 from simtdbg.engine.core.initialised import copy_marks, mark_range
 from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import allocation_of, resolve, running
-from simtdbg.engine.core.races import check_range, is_tracked
+from simtdbg.engine.core.races import check_range
 from simtdbg.engine.core.records import Code, Core, Kind, Warp
 from simtdbg.engine.core.rows import read_lane, row_of
 from simtdbg.engine.subset import Const, bit, copy_bytes, fill_bytes, inline, lanes, peek

@@ -14,6 +14,7 @@ class Pause(IntEnum):
     FAULT = auto()
     TRAP = auto()
     OUT_OF_MEMORY = auto()
+    HOT_CODE = auto()
 
 
 class Reply(IntEnum):
@@ -30,6 +31,14 @@ class TurnEnd(IntEnum):
     NONE = 0
     GAVE_WAY = auto()
     BARRIER = auto()
+
+
+class Pattern(IntEnum):
+    """Of the lanes' addresses."""
+
+    SCATTERED = 0
+    CONTIGUOUS = auto()
+    UNIFORM = auto()
 
 
 class Schedule(IntEnum):
@@ -59,6 +68,9 @@ class Controls(Record):
     sm_warps: int
     sm_registers: int
     sm_shared: int
+    short_cuts: int  # whether fast paths are taken; they change nothing but speed
+    samples: int
+    host_traps: int  # on how many of the host's instructions
     counters: int  # see `counters.py`
 
     limit: int  # the time at which to return
@@ -71,6 +83,8 @@ class Controls(Record):
     trap_kind: int
     taken: int  # the lanes for which the trapped branch's condition is true
     tracked: int  # the lanes of the access in hand that the race checker must see
+    pattern: int
+    run_start: int  # unless they are scattered, where the address of lane 0 would be
     rival_kind: int
     rival_lane: int
 
@@ -204,6 +218,9 @@ class Code(Record):
     traps: int
     access: int  # the kind of access that it makes, if any
     update: int  # an atomic's
+    far_index: int  # the bits that no small index has
+    compiled: int  # the address of native code that can take over here
+    heat: int  # how many of the host's turns ended here
 
 
 class Routine(Record):

@@ -9,13 +9,15 @@ from simtdbg.engine.core.hangs import is_asleep, watch_warp
 from simtdbg.engine.core.interpreter import interpret
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.pages import touch
-from simtdbg.engine.core.records import Block, Core, Launch, Pause, Schedule, TurnEnd, Warp
+from simtdbg.engine.core.pointers import running
+from simtdbg.engine.core.records import Block, Code, Core, Launch, Pause, Schedule, TurnEnd, Warp
 from simtdbg.engine.subset import Const, inline, wrap
 
 # Turns much shorter than this would hide the wrong result of a missing barrier.
 WARP_TURN = 512
 BLOCK_TURN = 1 << 20
 HOST_TURN = 1 << 16
+SAMPLES_BETWEEN_LOOKS = 32
 DEVICE_SLICE = 1 << 16  # for a host that polls
 
 
@@ -113,6 +115,14 @@ def run_alone(m: Core, warp: Warp, width: Const) -> None:
         retire(m, block)
 
 
+def note_heat(m: Core, warp: Warp) -> None:
+    """The ends of turns sample where the host spends its time. That is no part of the state."""
+    Code.at(m, running(m, warp).pc).heat += 1
+    m.samples += 1
+    if m.short_cuts and m.samples % SAMPLES_BETWEEN_LOOKS == 0 and not m.pause:
+        m.pause = Pause.HOT_CODE
+
+
 def run_host(m: Core) -> None:
     """Returns at the limit, at a pause, or when the host has nothing to do but wait for the device."""
     warp = Warp.at(m, m.host)
@@ -120,6 +130,7 @@ def run_host(m: Core) -> None:
         m.host_turn_left -= advance(m, warp, m.host_turn_left, 1)
         if m.host_turn_left == 0 or m.turn_over:
             m.host_turn_left = HOST_TURN
+            note_heat(m, warp)
             watch_warp(m, warp, 1)
             if is_asleep(m, warp) or (m.turn_over and m.launches):
                 m.on_device = 1

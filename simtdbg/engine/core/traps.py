@@ -2,7 +2,7 @@
 
 from enum import IntEnum, auto
 
-from simtdbg.engine.core.access import lane_address, permission_to
+from simtdbg.engine.core.addresses import lane_address, permission_to
 from simtdbg.engine.core.counters import is_costly
 from simtdbg.engine.core.layout import RESULT_ROW
 from simtdbg.engine.core.opcodes import COPY

@@ -33,14 +33,25 @@ def _compile(entries: Mapping[str, Callable[..., Any]], purpose: str) -> bytes:
     for name, entry in entries.items():
         translator.export(name, entry)
     target = _target_machine()
-    module = binding.parse_assembly(str(translator.module))
+    code: bytes = target.emit_object(_optimised(translator.module, target))
+    return code
+
+
+def _optimised(source: Any, target: Any) -> Any:
+    module = binding.parse_assembly(str(source))
     module.triple, module.data_layout = target.triple, str(target.target_data)
     module.verify()
-    tuning = binding.create_pipeline_tuning_options(speed_level=1)
-    passes = binding.create_pass_builder(target, tuning)
+    passes = binding.create_pass_builder(target, binding.create_pipeline_tuning_options(speed_level=1))
     passes.getModulePassManager().run(module, passes)
-    code: bytes = target.emit_object(module)
-    return code
+    return module
+
+
+def load_module(source: Any) -> Any:
+    """For code that is good for one run only. Its functions are valid while the result lives."""
+    target = _target_machine()
+    engine = binding.create_mcjit_compiler(_optimised(source, target), target)
+    engine.finalize_object()
+    return engine
 
 
 class NativeCode:

@@ -108,7 +108,7 @@ class Translator:
             llvm.attributes.add("noinline")
             llvm.attributes.add("nounwind")
             self._functions[key] = llvm
-            body = _Body(self, llvm)
+            body = Body(self, llvm)
             arguments = {root.name: RecordValue(root.annotation, 0), **constants}
             for parameter, argument in zip(passed, llvm.args[1:], strict=True):
                 arguments[parameter.name] = _typed(parameter.annotation, Value(body.builder, argument))
@@ -140,7 +140,7 @@ class _Frame:
     branching: int = 0
 
 
-class _Body:
+class Body:
     """Emits one LLVM function, with all that is inlined into it."""
 
     def __init__(self, translator: Translator, function: Any) -> None:
@@ -180,7 +180,7 @@ class _Body:
         if not self.builder.block.is_terminated:
             self.builder.branch(block)
 
-    def _fork(self, condition: Value) -> Any:
+    def fork(self, condition: Value) -> Any:
         """Goes on where the condition holds, and gives the block for where it does not."""
         yes, no = self.function.append_basic_block(), self.function.append_basic_block()
         self.builder.cbranch(self.builder.icmp_signed("!=", condition.llvm, I64(0)), yes, no)
@@ -258,7 +258,7 @@ class _Body:
         if not isinstance(condition, Value):
             self._run(body if condition else otherwise)
             return
-        no, after = self._fork(condition), self.function.append_basic_block()
+        no, after = self.fork(condition), self.function.append_basic_block()
         self._run_branching(body, after)
         self.builder.position_at_end(no)
         self._run_branching(otherwise, after)
@@ -267,7 +267,7 @@ class _Body:
     def _loop(self, test: Callable[[], Any], step: Callable[[], None], body: list[ast.stmt]) -> None:
         head = self.function.append_basic_block()
         self._continue_at(head)
-        after = self._fork(self.primitives.integer(test()))
+        after = self.fork(self.primitives.integer(test()))
         self.frame.branching += 1
         step()
         self.frame.branching -= 1
@@ -338,7 +338,7 @@ class _Body:
                 values = [self._evaluate(argument) for argument in arguments]
                 return self._dispatch(self._evaluate(table), self._evaluate(index), values)
             case ast.Call(function, arguments, []):
-                return self._call(self._evaluate(function), [self._evaluate(each) for each in arguments], {})
+                return self.call(self._evaluate(function), [self._evaluate(each) for each in arguments], {})
         raise NotImplementedError(f"{ast.unparse(node)} is not in the subset")
 
     def _look_up(self, name: str) -> Any:
@@ -365,7 +365,7 @@ class _Body:
         if not isinstance(condition, Value):
             return yes() if condition else no()
         result, after = _Variable(), self.function.append_basic_block()
-        otherwise = self._fork(condition)
+        otherwise = self.fork(condition)
         for way, following in ((yes, otherwise), (no, after)):
             self._put(result, way())
             self._jump(after)
@@ -379,14 +379,14 @@ class _Body:
         for number, function in enumerate(table):
             self.builder.position_at_end(self.function.append_basic_block())
             switch.add_case(I64(number), self.builder.block)
-            self._put(result, self._call(function, arguments, {}))
+            self._put(result, self.call(function, arguments, {}))
             self._jump(after)
         self.builder.position_at_end(never)
         self.builder.unreachable()
         self.builder.position_at_end(after)
         return self._get(result)
 
-    def _call(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+    def call(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
         if isinstance(function, MethodType) and _is_record(function.__self__):
             return RecordValue(function.__self__, arguments[1])  # type: ignore[arg-type]
         if not any(map(_is_symbolic, arguments)) and function not in _VECTOR_MAKERS:
@@ -394,7 +394,7 @@ class _Body:
         if isinstance(function, MethodType) or any(isinstance(each, SymbolicNamespace) for each in arguments):
             return function(*arguments, **keywords)  # the namespace, or a meaning written over it
         if isinstance(function, partial):
-            return self._call(function.func, arguments, function.keywords)
+            return self.call(function.func, arguments, function.keywords)
         if function.__module__ in (subset.__name__, "builtins") and hasattr(Primitives, function.__name__):
             return getattr(self.primitives, function.__name__)(*arguments)
 

@@ -1,7 +1,7 @@
 """Symbolic integers and vectors, whose operators emit LLVM, and the array namespace over them."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
@@ -76,6 +76,12 @@ class Value:
         if self.width:
             return Value(self.builder, outcome, None, self.width)
         return self.holding(self.builder.zext(outcome, I64))
+
+    if TYPE_CHECKING:  # the operators are set below
+
+        def __add__(self, other: "Value | float") -> "Value": ...
+        def __mul__(self, other: "Value | float") -> "Value": ...
+        def __le__(self, other: "Value | float") -> "Value": ...
 
     def __neg__(self) -> "Value":
         if self.scalar and self.scalar.is_float:

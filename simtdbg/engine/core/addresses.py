@@ -1,0 +1,205 @@
+"""Finds every lane's address for a load, a store or an atomic, and so checks its bounds."""
+
+from simtdbg.engine.core.faults import report_access, use
+from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_OFFSETS, LANE_POINTERS
+from simtdbg.engine.core.pointers import (
+    allocation_of,
+    data_of,
+    is_side_effect,
+    lane_stride,
+    resolve,
+    size_of,
+    start_of,
+)
+from simtdbg.engine.core.records import Allocation, Code, Core, FaultKind, Index, Pattern, Permission, Warp
+from simtdbg.engine.core.rows import (
+    blend,
+    read,
+    read_lane,
+    row_of,
+)
+from simtdbg.engine.subset import (
+    WORD,
+    Const,
+    Vector,
+    bit,
+    inline,
+    lane_numbers,
+    lanes,
+    load_vector,
+    lowest,
+    mask_of,
+    peek,
+    splat,
+    store_vector,
+    xp,
+)
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Space
+
+S32, U32, S64, U64 = Scalar.S32, Scalar.U32, Scalar.S64, Scalar.U64
+
+
+NEAR = 1 << 30  # sums of three offsets below this can be judged in 32 bits
+
+
+def permission_to(writing: Const, width: Const) -> int:
+    if width == 1:
+        return Permission.HOST_WRITE if writing else Permission.HOST_READ
+    return Permission.DEVICE_WRITE if writing else Permission.DEVICE_READ
+
+
+@inline
+def is_tracked(m: Core, allocation: Allocation, width: Const) -> bool:
+    """Whether another thread could be using it."""
+    if width == 1:
+        return m.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
+    return Space.PINNED <= allocation.space <= Space.GLOBAL or allocation.space == Space.SHARED
+
+
+@inline
+def lane_pointers(m: Core, code: Code, frame: int, width: Const) -> Vector:
+    pointers = read(m, row_of(frame, code.a), S64, width) + splat(code.offset, S64, width)
+    if code.index == Index.NONE:
+        return pointers
+    row = row_of(frame, code.b)
+    if code.index == Index.SIGNED:
+        index = xp.cast(read(m, row, S32, width), S64)
+    elif code.index == Index.UNSIGNED:
+        index = xp.cast(read(m, row, U32, width), S64)
+    else:
+        index = read(m, row, S64, width)
+    if code.scale == 4:  # the usual case; few processors multiply vectors of 64-bit integers
+        return pointers + (index << 2)
+    return pointers + index * splat(code.scale, S64, width)
+
+
+@inline
+def lane_address(m: Core, lane: int) -> int:
+    return peek(m, LANE_ADDRESSES + lane * WORD)
+
+
+def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const) -> int:
+    """Fills in the scratch pointers and addresses, by allocation. Gives the lanes that may go on."""
+    pointers = lane_pointers(m, code, frame, width)
+    store_vector(m, LANE_POINTERS, pointers)
+    allowed = 0
+    tracked = 0
+    while mask:
+        lead = lowest(mask)
+        pointer = peek(m, LANE_POINTERS + lead * WORD)
+        allocation = allocation_of(m, pointer)
+        served = 0
+        if allocation.permissions & permission and not is_side_effect(
+            m, warp, allocation, pointer, permission
+        ):
+            last = size_of(m, warp, allocation, pointer) - code.size
+            offsets = pointers - splat(start_of(pointer), S64, width)
+            outside = offsets | splat(last, S64, width) - offsets
+            if width > 1:  # the host's processor does not mind misalignment
+                outside = outside | -(offsets & splat(code.size - 1, S64, width))
+            served = mask & ~mask_of(outside < 0) if last >= 0 else 0
+            if served:
+                addresses = offsets + splat(data_of(m, warp, allocation, pointer), S64, width)
+                stride = lane_stride(warp, allocation, pointer)
+                if stride and width > 1:
+                    addresses = addresses + lane_numbers(S64, width) * splat(stride, S64, width)
+                if allowed:
+                    blend(m, LANE_ADDRESSES, addresses, served, width)
+                else:
+                    store_vector(m, LANE_ADDRESSES, addresses)
+                allowed |= served
+                tracked |= served if is_tracked(m, allocation, width) else 0
+        mask &= ~served & ~bit(lead)
+    m.tracked = tracked if m.checks and not m.probing else 0
+    return allowed
+
+
+def refuse(m: Core, warp: Warp, code: Code, refused: int, permission: int, width: Const) -> None:
+    for lane in lanes(refused):
+        pointer = peek(m, LANE_POINTERS + lane * WORD)
+        outcome = resolve(m, warp, lane, pointer, code.size, permission)
+        kind = -outcome if outcome < 0 else FaultKind.MISALIGNED
+        report_access(m, warp, code, kind, bit(lane), pointer, code.size, code.access, width)
+
+
+@inline
+def halves_differ(wide: Vector, high: int, width: Const) -> Vector:
+    return xp.cast(wide >> 32, U32) ^ splat(high, U32, width)
+
+
+@inline
+def locate_near(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, size: Const, width: Const
+) -> bool:
+    """`locate` for the usual case: all lanes are in bounds, near the start of one allocation.
+
+    It also finds their `Pattern`. The scratch arrays are filled in only if something will read them.
+    """
+    lead = lowest(mask)
+    bases = read(m, row_of(frame, code.a), U64, width)
+    pointer = read_lane(m, row_of(frame, code.a), lead, 8, width)
+    allocation = allocation_of(m, pointer)
+    if not allocation.permissions & permission_to(writing, width) or m.probing:
+        return False
+    last = min(size_of(m, warp, allocation, pointer) - code.size, 2 * NEAR - 1)
+    start = start_of(pointer)
+    offsets = xp.cast(bases, U32) - splat(start, U32, width)
+    far = halves_differ(bases, start >> 32, width) | offsets >> 30
+    if code.index != Index.NONE:
+        if code.index == Index.WIDE:
+            wide = read(m, row_of(frame, code.b), U64, width)
+            far = far | halves_differ(wide, 0, width)
+            index = xp.cast(wide, U32)
+        else:
+            index = read(m, row_of(frame, code.b), U32, width)
+        far = far | index & splat(code.far_index, U32, width)
+        offsets = offsets + index * splat(code.scale, U32, width)
+    offsets = offsets + splat(code.offset, U32, width)
+    far = (
+        far | offsets & splat(code.size - 1, U32, width) | (offsets | splat(last, U32, width) - offsets) >> 31
+    )
+    if last < 0 or mask & ~mask_of(far == 0):
+        return False
+
+    store_vector(m, LANE_OFFSETS, offsets)
+    first = peek(m, LANE_OFFSETS + 4 * lead, 4)
+    data = data_of(m, warp, allocation, pointer)
+    stride = lane_stride(warp, allocation, pointer)
+    steps = offsets - splat(first - lead * size, U32, width)
+    m.pattern = Pattern.SCATTERED
+    if not stride and not mask & ~mask_of(steps == lane_numbers(U32, width) * size):
+        m.pattern = Pattern.CONTIGUOUS
+        m.run_start = data + first - lead * size
+    elif not stride and not mask & ~mask_of(offsets == splat(first, U32, width)):
+        m.pattern = Pattern.UNIFORM
+        m.run_start = data + first
+    m.tracked = mask if m.checks and is_tracked(m, allocation, width) else 0
+    if m.checks or m.pattern == Pattern.SCATTERED or size < 4 or (writing and m.pattern == Pattern.UNIFORM):
+        spread(m, start, data, stride, width)
+    return True
+
+
+def spread(m: Core, start: int, data: int, stride: int, width: Const) -> None:
+    offsets = xp.cast(load_vector(m, LANE_OFFSETS, U32, width), S64)
+    if m.checks:
+        store_vector(m, LANE_POINTERS, offsets + splat(start, S64, width))
+    if stride:
+        offsets = offsets + xp.cast(lane_numbers(U32, width) * splat(stride, U32, width), S64)
+    store_vector(m, LANE_ADDRESSES, offsets + splat(data, S64, width))
+
+
+@inline
+def admit(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, size: Const, width: Const
+) -> int:
+    """Gives the lanes that may go on; the others are reported."""
+    use(m, warp, code, row_of(frame, code.a), mask, width)
+    use(m, warp, code, row_of(frame, code.b), mask, width)
+    if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, writing, size, width):
+        return mask
+    m.pattern = Pattern.SCATTERED
+    allowed = locate(m, warp, code, frame, mask, permission_to(writing, width), width)
+    if allowed != mask:
+        refuse(m, warp, code, mask & ~allowed, permission_to(writing, width), width)
+    return allowed

@@ -1,0 +1,72 @@
+"""The host's short cuts, for one aligned value about which nothing is to be said.
+
+Each gives up before it has changed anything, and the general handler then does the work.
+"""
+
+from simtdbg.engine.core.access import load_lanes, store_lanes, widen
+from simtdbg.engine.core.addresses import lane_pointers, permission_to
+from simtdbg.engine.core.initialised import is_written, mark_written
+from simtdbg.engine.core.pages import touch
+from simtdbg.engine.core.pointers import allocation_of, running, stack_offset, start_of
+from simtdbg.engine.core.records import Code, Core, Flag, Warp
+from simtdbg.engine.core.rows import read_lane, row_of, write
+from simtdbg.engine.subset import Const, first_bits, inline, peek, poke, splat
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Space
+
+
+@inline
+def plain_address(m: Core, warp: Warp, pointer: int, size: Const, writing: Const, checks: int) -> int:
+    """Or 0."""
+    allocation = allocation_of(m, pointer)
+    offset = pointer - start_of(pointer)
+    wrong = ~allocation.permissions & permission_to(writing, 1) | offset & size - 1
+    wrong |= (offset | allocation.size - size - offset) >> 63
+    data = allocation.data
+    if allocation.space != Space.HOST:
+        if allocation.space == Space.STACK:
+            data = stack_offset(allocation, pointer)
+            wrong |= data + allocation.size > running(m, warp).stack_top
+            data += warp.stack
+        elif checks:
+            wrong |= m.host_outstanding
+    return 0 if wrong else data + offset
+
+
+@inline
+def put_plainly(m: Core, address: int, value: int, size: Const, checks: int) -> None:
+    old = peek(m, address, size)
+    poke(m, address, value, size)
+    m.changes += old != peek(m, address, size)
+    touch(m, address)
+    if checks:
+        mark_written(m, address, size)
+
+
+@inline
+def operand_address(m: Core, warp: Warp, code: Code, frame: int, size: Const, writing: Const) -> int:
+    unset = peek(m, row_of(frame, code.a)) | peek(m, row_of(frame, code.b))
+    if code.flags & (Flag.VOLATILE | Flag.VECTOR) | unset | m.probing:
+        return 0
+    return plain_address(m, warp, first_bits(lane_pointers(m, code, frame, 1)), size, writing, m.checks)
+
+
+@inline
+def load(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, scalar: Scalar) -> int:
+    if width == 1:
+        address = operand_address(m, warp, code, frame, scalar.size, False)
+        if address and (not m.checks or is_written(m, address, scalar.size)):
+            write(m, frame + code.d, splat(widen(m, address, scalar), scalar.in_register, 1), 1, 1)
+            return code.address + Code.SIZE
+    return load_lanes(m, warp, code, frame, mask, scalar, width)
+
+
+@inline
+def store(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, size: Const) -> int:
+    if width == 1:
+        address = operand_address(m, warp, code, frame, size, True)
+        row = row_of(frame, code.c)
+        if address and not peek(m, row):
+            put_plainly(m, address, read_lane(m, row, 0, max(size, 4), 1), size, m.checks)
+            return code.address + Code.SIZE
+    return store_lanes(m, warp, code, frame, mask, size, width)
