@@ -18,18 +18,20 @@ __all__ = [
     "UnsupportedError",
     "UsageError",
     "compile",
+    "debug",
     "load",
     "occupancy",
 ]
 
 if TYPE_CHECKING:
+    from simtdbg.api.debugging import debug
     from simtdbg.api.programs import Kernel, Program, compile, load, occupancy
     from simtdbg.api.runs import Result
     from simtdbg.checks.model import Finding
     from simtdbg.devices.occupancy import Occupancy
     from simtdbg.errors import CompileError, OutOfTimeError, SimtdbgError, UnsupportedError, UsageError
 else:
-    _HOMES = ("errors", "api.programs", "api.runs")
+    _HOMES = ("errors", "api.programs", "api.runs", "api.debugging")
 
     def __getattr__(name: str) -> object:
         """Every command imports this package, so the API is loaded only when it is used."""

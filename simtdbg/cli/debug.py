@@ -47,9 +47,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    on_screen = (
-        not (arguments.batch or arguments.no_tui) and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    )
+    on_screen = not (arguments.batch or arguments.no_tui) and has_screen()
     if not arguments.files:
         if not on_screen:
             raise UsageError("no file to debug; `simtdbg --help` says how to use it")
@@ -63,12 +61,41 @@ def run(arguments: Namespace) -> int:
     settings = options.settings_from(arguments, program.device, checks=True)
     limits = Limits(arguments.max_steps, arguments.timeout)
     surroundings = options.surroundings_from(arguments)
-    if on_screen:
-        from simtdbg.tui.app import run_interface
+    return open_debugger(
+        program,
+        settings,
+        surroundings,
+        limits,
+        script,
+        on_screen=on_screen,
+        batch=arguments.batch,
+        ascii_only=arguments.ascii,
+    )
 
-        console = Console(Session(program, settings, _off_screen(surroundings), limits))
-        return run_interface(console, script or ["start kernel"], ascii_only=arguments.ascii)
-    return _Prompt(program, settings, surroundings, limits).run(script, arguments.batch)
+
+def has_screen() -> bool:
+    return sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+
+
+def open_debugger(
+    program: Program,
+    settings: Settings,
+    surroundings: Surroundings,
+    limits: Limits,
+    script: list[str],
+    *,
+    on_screen: bool,
+    batch: bool,
+    ascii_only: bool | None = None,
+    own_input: bool = False,
+) -> int:
+    """Unless the program has its `own_input`, it shares this process's with the debugger."""
+    if not on_screen:
+        return _Prompt(program, settings, surroundings, limits, own_input).run(script, batch)
+    from simtdbg.tui.app import run_interface
+
+    console = Console(Session(program, settings, _off_screen(surroundings, own_input), limits))
+    return run_interface(console, script or ["start kernel"], ascii_only=ascii_only)
 
 
 def _lines(script: Iterable[str | Path]) -> Iterator[str]:
@@ -77,11 +104,11 @@ def _lines(script: Iterable[str | Path]) -> Iterator[str]:
         yield from filter(str.strip, lines)
 
 
-def _off_screen(surroundings: Surroundings) -> Surroundings:
+def _off_screen(surroundings: Surroundings, own_input: bool) -> Surroundings:
     """The interface has the terminal, and shows the program's output itself."""
     return Surroundings(
         argv=surroundings.argv,
-        stdin=io.BytesIO() if os.isatty(0) else surroundings.stdin,
+        stdin=io.BytesIO() if os.isatty(0) and not own_input else surroundings.stdin,
         environment=surroundings.environment,
         files_allowed=surroundings.files_allowed,
     )
@@ -103,10 +130,16 @@ class _Input(io.BytesIO):
 
 class _Prompt:
     def __init__(
-        self, program: Program, settings: Settings, surroundings: Surroundings, limits: Limits
+        self,
+        program: Program,
+        settings: Settings,
+        surroundings: Surroundings,
+        limits: Limits,
+        own_input: bool,
     ) -> None:
         self._input = _Input()
-        self._session = Session(program, settings, replace(surroundings, stdin=self._input), limits)
+        surroundings = surroundings if own_input else replace(surroundings, stdin=self._input)
+        self._session = Session(program, settings, surroundings, limits)
         self._console = Console(self._session)
         self._interrupted = False
         self._matches: list[str] = []

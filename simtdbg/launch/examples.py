@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from simtdbg.errors import SimtdbgError, UsageError
 from simtdbg.ir.code import Function, Intrinsic, reachable
-from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, PointerType, RecordType
+from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, NumberType, PointerType, RecordType
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.values import Constant, Static
 from simtdbg.launch.numbers import accessor_rank, accessor_strides, format_of, is_opaque, plain_name, runs_of
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 ELEMENTS, BLOCKS, THREADS = 1024, 4, 256
 SIDE, SIDE_BLOCKS, SIDE_THREADS = 32, 2, 16  # for a kernel that works in two dimensions
-_OUTPUT = re.compile(r"out|res|dst|dest|sum|hist|count|(^|_)[co]$", re.IGNORECASE)
+_OUTPUT = re.compile(r"out|res|dst|dest|sum|hist|count|(^|_)[coy]$", re.IGNORECASE)
 
 
 class NoMainError(UsageError):
@@ -53,7 +53,8 @@ def example_launch(compilation: "Compilation", info: "KernelInfo") -> str:
         settings.append(str(ELEMENTS * max(sizes)))
     fields = kernel.arguments.fields
     is_overloaded = sum(each.name == info.name for each in compilation.kernels()) > 1
-    count = ELEMENTS if is_flat else SIDE
+    sizes_given = sum(isinstance(each.type, NumberType) and not each.type.scalar.is_float for each in fields)
+    count = ELEMENTS if is_flat and sizes_given < 2 else SIDE
     arguments = [_value(each, count, is_overloaded) for each in fields]
     return f"{kernel.name if info.required else info.name}<<<{', '.join(settings)}>>>({', '.join(arguments)})"
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import TYPE_CHECKING
 
 from simtdbg.errors import CompileError
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 TYPES = ("float", "int")
 NUMBERS = ("256", "16", "64", "2", "1")
-MOST_GUESSES = 60
+MOST_GUESSES = 100
 MOST_SUBSTITUTIONS = 4
 USUAL_SHARED = 48 << 10
 _NAME = re.compile(r"\b(?!true\b|false\b)[A-Za-z_]\w*")
@@ -44,13 +44,10 @@ def _guesses(info: "KernelInfo") -> Iterator[list[str]]:
     numeric = [name for name, each in zip(names, info.required, strict=True) if not each.is_type]
     formulas = {name: formula for name in numeric if (formula := _formula(name, info, numeric))}
     free = [name for name in numeric if name not in formulas]
-    uniform = (
-        (type, (number,) * len(free)) for number in NUMBERS for type in TYPES[: 1 + (numeric != names)]
-    )
-    mixed = ((TYPES[0], numbers) for numbers in product(NUMBERS, repeat=len(free)) if len(set(numbers)) > 1)
-    for attempts in (uniform, mixed):
-        for type, numbers in attempts:
-            known = formulas | dict(zip(free, numbers, strict=True))
+    alike = [(number,) * len(free) for number in NUMBERS[:3]]
+    for numbers in chain(alike, product(NUMBERS, repeat=len(free))):
+        known = formulas | dict(zip(free, numbers, strict=True))
+        for type in TYPES[: 1 + (numeric != names)]:
             yield [_substituted(name, known) if name in known else type for name in names]
 
 

@@ -1,0 +1,55 @@
+"""Opens the debugger from Python."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, TextIO, Unpack
+
+from simtdbg.api.programs import Kernel, Program
+from simtdbg.api.runs import Job, Options, Result
+from simtdbg.errors import UsageError, diagnostic
+
+
+def debug(
+    target: Kernel | Program | Result,
+    *arguments: Any,
+    commands: Sequence[str] = (),
+    batch: bool = False,
+    **options: Unpack[Options],
+) -> None:
+    """Debugs `kernel[grid, block]` with these arguments, a program with this `argv`, or an earlier run again.
+
+    `commands` run first. With `batch` nothing else does. The caller's arrays are left as they are.
+    """
+    from simtdbg.cli.debug import has_screen, open_debugger  # a test suite never needs it
+    from simtdbg.debugger.session import Limits
+
+    job = _job_for(target, arguments, options)
+    script = commands.splitlines() if isinstance(commands, str) else list(commands)
+    surroundings = job.surroundings(
+        _printing(sys.stdout), _printing(sys.stderr), lambda text: print(diagnostic("note", text, None))
+    )
+    limits = Limits(job.options.get("max_steps"), job.options.get("timeout"))
+    session = job.program, job.settings, surroundings, limits
+    if (
+        open_debugger(*session, script, on_screen=has_screen() and not batch, batch=batch, own_input=True)
+        and batch
+    ):
+        raise UsageError("a debugger command failed")
+
+
+def _job_for(target: object, arguments: Sequence[Any], options: Options) -> Job:
+    if isinstance(target, Kernel):
+        return target.job(arguments, options)
+    if isinstance(target, Program):
+        return target.job(arguments, b"", None, options)
+    if not isinstance(target, Result):
+        raise TypeError(
+            f"debug takes kernel[grid, block], a program or a result, not {type(target).__name__}"
+        )
+    if arguments or options:
+        raise TypeError("a result is debugged with the arguments and options that it had")
+    return target.job
+
+
+def _printing(stream: TextIO) -> Callable[[bytes], object]:
+    return lambda data: stream.write(data.decode(errors="replace"))
