@@ -15,7 +15,7 @@ from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.lowering.probes import make_probe
 from simtdbg.frontend.options import CompileOptions
 from simtdbg.frontend.preprocessor import Preprocessor
-from simtdbg.frontend.semantics import entities, expressions, members, scopes, tree
+from simtdbg.frontend.semantics import entities, expressions, members, references, scopes, tree
 from simtdbg.frontend.syntax import sides
 from simtdbg.frontend.syntax.code import Code
 from simtdbg.ir.code import Function, Scope, Side
@@ -140,7 +140,7 @@ class Compilation:
         with _compiling():
             named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
             named.functions = [one for one in named.functions if declared_at in (None, one.span)]
-            source = self._linker.definition(expressions.only_function(named), named.span)
+            source = self._linker.definition(references.only_function(named), named.span)
             function = self._linker.function(source, Side.DEVICE, source.span, None)
             self._linker.complete(function)
             return function

@@ -107,6 +107,7 @@ UNSUPPORTED = [
     (main("__int128 x = @rand(); return x;"), "__int128"),
     (kernel('@asm("wgmma.fence.sync.aligned;");'), "wgmma.fence"),
     (main('@asm("nop");'), "host code"),
+    ("void f(@cublasHandle_t) {} void f(double) {}" + main("f(0);"), "cublasHandle_t"),
     ("int elsewhere();" + main("@elsewhere();"), "none of the files"),
     (main("return " + "(" * 255 + "@" + "(" * 45 + "1" + ")" * 300 + ";"), "256"),
     ("template <int N> struct D { enum { v = @D<N + 1>::v }; };" + main("return D<0>::v;"), "900"),
@@ -140,6 +141,9 @@ def test_unreached_code_may_need_what_is_lacking():
         struct Holder { at::Tensor held; };
         void unused() { long double x = 1; thrust::sort(&x, &x); }
         PYBIND11_MODULE(NAME, m) { m.def("forward", &forward); }
-        int main() {}
+        void overloaded(int, at::Tensor) {}
+        void overloaded(int) {}
+        void overloaded(at::Tensor) {}
+        int main() { overloaded(1); }
     """
     assert compile_files([SourceFile("test.cu", text)], CompileOptions()).entry().blocks

@@ -48,6 +48,10 @@ def value_of(operand: Constant, scalar: Scalar) -> float:
     return Constant(scalar, operand.bits).value
 
 
+def _bytes_used(place: Place, scalar: Scalar) -> int:
+    return -(-sum(place.bits) // 8) if place.bits else scalar.size
+
+
 def reachable_blocks(blocks: list[Block]) -> list[Block]:
     reached, waiting = {blocks[0]}, [blocks[0]]
     while waiting:
@@ -225,7 +229,7 @@ class Builder:
     def load(self, place: Place, scalar: Scalar) -> Operand:
         if place.packed and scalar.size > 1:
             aligned = self._scratch(place)
-            self.copy_bytes(aligned, place, scalar.size)
+            self.copy_bytes(aligned, place, _bytes_used(place, scalar))
             return self.load(aligned, scalar)
         value: Operand = self.access(code.Load, place, scalar, results=1).results[0]
         if place.bits:
@@ -236,22 +240,26 @@ class Builder:
 
     def store(self, place: Place, scalar: Scalar, value: Operand) -> None:
         span = place.span
-        if place.bits:
+        if place.packed and scalar.size > 1:
+            aligned = self._scratch(place)
+            self.copy_bytes(aligned, place, _bytes_used(place, scalar) if place.bits else 0)
+            self.store(aligned, scalar, value)
+            self.copy_bytes(place, aligned, _bytes_used(place, scalar))
+        elif place.bits:
             (low, width), held, unit = place.bits, U64 if scalar.size == 8 else U32, replace(place, bits=None)
             shifted = self.compute("shl", held, [value, constant(U32, low)], span)
             mask = constant(held, (1 << width) - 1 << low)
             self.store(
                 unit, scalar, self.compute("merge", held, [self.load(unit, scalar), shifted, mask], span)
             )
-        elif place.packed and scalar.size > 1:
-            aligned = self._scratch(place)
-            self.store(aligned, scalar, value)
-            self.copy_bytes(place, aligned, scalar.size)
         else:
             self.access(code.Store, place, scalar, [value])
 
     def _scratch(self, like: Place) -> Place:
-        return replace(self.temporary(SIZE, like.span), bits=like.bits)
+        """An aligned stand-in for a packed field."""
+        scratch = self.temporary(SIZE, like.span)
+        self.zero(scratch, SIZE)
+        return replace(scratch, bits=like.bits)
 
     def copy_bytes(self, target: Place, source: Place, size: int) -> None:
         if size:

@@ -17,6 +17,7 @@ from simtdbg.frontend.semantics import (
     names,
     operators,
     packs,
+    references,
     traits,
     tree,
 )
@@ -115,7 +116,7 @@ def _read_gnu(r: Reader, word: str, start: int) -> tree.Expr | None:
         cells = lookup.find(r.scope, VARIADIC_CELLS)
         if cells is None:
             raise CompileError("'va_start' needs a function whose parameters end in '...'", span)
-        arguments[1] = expressions.refer(names.Name(VARIADIC_CELLS, span, cells), r.scope)
+        arguments[1] = references.refer(names.Name(VARIADIC_CELLS, span, cells), r.scope)
     if word in ("va_start", "va_copy"):
         return operators.assign("=", arguments[0], arguments[1], span, r.scope)
     if word == "constant_p":

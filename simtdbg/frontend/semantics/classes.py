@@ -15,6 +15,7 @@ from simtdbg.frontend.semantics import (
     names,
     packs,
     problems,
+    specifier_lists,
     templates,
     tree,
     variables,
@@ -26,10 +27,10 @@ from simtdbg.frontend.syntax.outline import ACCESS_WORDS, Item, Kind, skip_angle
 from simtdbg.source import Span
 
 
-def read_specifier(r: Reader, specifiers: declarators.Specifiers) -> Type:
+def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
     start, scope = r.at, r.scope
     key = r.take()
-    declarators.read_attributes(r, declarators.Specifiers())
+    specifier_lists.read_attributes(r, specifier_lists.Specifiers())
     name_at, span = r.at, r.span
     _skip_name(r)
     defines, alone = r.peek() in ("{", ":"), r.peek() == ";" and "friend" not in specifiers.words
@@ -61,7 +62,7 @@ def read_specifier(r: Reader, specifiers: declarators.Specifiers) -> Type:
         record.span = span
         record.define = partial(define, record, Bookmark(r.code, start, scope))
         _skip_body(r)
-        declarators.read_attributes(r, declarators.Specifiers())
+        specifier_lists.read_attributes(r, specifier_lists.Specifiers())
     return record.type
 
 
@@ -108,8 +109,8 @@ def open_scope(record: Record, parent: Scope) -> Scope:
 def define(record: Record, head: Bookmark) -> None:
     """`head` is at the class key."""
     r = head.open()
-    key, attributes = r.take(), declarators.Specifiers()
-    declarators.read_attributes(r, attributes)
+    key, attributes = r.take(), specifier_lists.Specifiers()
+    specifier_lists.read_attributes(r, attributes)
     name_at = r.at
     _skip_name(r)
     written_name = r.texts[name_at] if r.code.is_name[name_at] else ""
@@ -121,7 +122,7 @@ def define(record: Record, head: Bookmark) -> None:
     scope.horizon = r.code.partner[r.at]
     if written_name:
         scope.tags[record.name] = TypeName(record.name, record.span, record.type)
-    declarators.read_attributes(r.fork(r.code.after(r.at)), attributes)
+    specifier_lists.read_attributes(r.fork(r.code.after(r.at)), attributes)
     items = scope.program.members(r.code, r.at, written_name and record.name)
     packing = 1 if "packed" in attributes.words else r.code.packing_at(r.at)
     placer = scope.program.layouts[record] = layout.Layout(record, packing)
@@ -185,13 +186,14 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
             record.inherits_constructors = True
         elif "friend" not in item.words or (item.kind is Kind.FUNCTION and item.body):
             owner = friends if "friend" in item.words else scope
-            for name in item.names:
-                owner.pending[name] = [*owner.pending.get(name, ()), number]
-                accesses[name] = "public" if accesses.get(name) == "public" else access
             anonymous = item.kind is Kind.TYPE and not item.names
             if anonymous or (item.kind is Kind.OBJECT and not item.words & {"static", "typedef", "template"}):
                 fields.append(number)
                 record.has_hidden_fields |= access != "public"
+            for name in item.names:
+                accesses[name] = "public" if accesses.get(name) == "public" else access
+                if number not in fields[-1:]:  # fields are read in order, never on demand
+                    owner.pending[name] = [*owner.pending.get(name, ()), number]
     # Who a class's friends are is not worked out, so one that has any hides nothing.
     if not scope.library and not any("friend" in item.words for item in items):
         record.hidden = {name: word for name, word in accesses.items() if word != "public"}
@@ -225,7 +227,7 @@ def read_field(r: Reader, declarator: declarators.Declarator) -> None:
     lookup.declare(r.scope, field, declarator.at)
 
 
-def declare_anonymous(r: Reader, specifiers: declarators.Specifiers, start: int) -> list[tree.Statement]:
+def declare_anonymous(r: Reader, specifiers: specifier_lists.Specifiers, start: int) -> list[tree.Statement]:
     """A declaration with no declarator. An unnamed struct or union lends its members to its scope."""
     type, span = specifiers.type, r.code.spans[start]
     if not isinstance(type, Class) or type.record.name:

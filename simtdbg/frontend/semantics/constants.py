@@ -1,7 +1,7 @@
 """Constant expressions. What folding leaves is lowered and interpreted."""
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.semantics import conversions, expressions, tree
+from simtdbg.frontend.semantics import conversions, expressions, references, tree
 from simtdbg.frontend.semantics.problems import NotConstant
 from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import Class, Enum, Pointer, Value, is_float, is_integer, is_scalar
@@ -37,7 +37,7 @@ def read_integer(r: Reader) -> int:
 
 def template_value(expr: tree.Expr, scope: Scope) -> Value:
     if isinstance(expr, tree.Candidates):
-        function = expressions.only_function(expr)
+        function = references.only_function(expr)
         return Value(function.type.pointer, function)
     expr = conversions.to_scalar(expr) if isinstance(expr.type, Class) else conversions.rvalue(expr)
     if isinstance(expr, tree.AddressOf) and isinstance(expr.operand, tree.VariableRef):

@@ -10,12 +10,12 @@ from simtdbg.frontend.semantics import (
     calls,
     classes,
     deduction,
-    expressions,
     folding,
     initialization,
     member_pointers,
     overloads,
     problems,
+    references,
     special_members,
     tree,
 )
@@ -120,7 +120,7 @@ def rvalue(expr: tree.Expr) -> tree.Expr:
     """Reads a scalar, and lets an array or a function decay. An object of a class stays as it is."""
     type = expr.type
     if isinstance(expr, tree.Candidates):
-        return address_of(calls.refer(expressions.only_function(expr), expr.span))
+        return address_of(calls.refer(references.only_function(expr), expr.span))
     if isinstance(expr, tree.Braced):
         raise CompileError("a braced list is no value here", expr.span)
     if isinstance(type, Array | FunctionType):
@@ -137,7 +137,7 @@ def _read(expr: tree.Expr, type: Type) -> tree.Expr:
     if isinstance(expr, tree.VariableRef) and expr.type.const and not expr.type.volatile:
         variable = expr.variable
         if variable.constexpr or variable.space in (None, Space.HOST):
-            if isinstance(value := expressions.known_value(variable), tree.Const):
+            if isinstance(value := references.known_value(variable), tree.Const):
                 return tree.Const(type, span, value.value)
     elif isinstance(expr, tree.Assign):
         return tree.Assign(type, span, expr.target, expr.value, expr.old)

@@ -14,7 +14,8 @@ from simtdbg.frontend.semantics import (
     names,
     packs,
     problems,
-    templates,
+    specifier_lists,
+    template_declarations,
     tree,
     variables,
 )
@@ -70,15 +71,13 @@ def _refuse(r: Reader, item: Item, error: UnsupportedError) -> None:
     """A declaration that needs what simtdbg lacks is an error only where it is used."""
     scope = r.scope.enclosing(ScopeKind.NAMESPACE)
     assert scope
-    if item.qualifiers:
-        scope.program.refused[r.texts[item.name_at]] = error
-        return
     for name in item.names:
-        if name.startswith("operator"):
-            continue  # whatever could call it has an operand of a refused type
-        if isinstance(earlier := scope.names.get(name), Overloads) or not earlier:
-            scope.names[name] = refused = Refused(name, r.code.spans[item.name_at], error, scope)
-            scope.program.kernels += [refused] if "__global__" in item.words else []
+        scope.program.refused[name] = error
+        # Whatever could call such an operator has an operand of a refused type.
+        if not item.qualifiers and not name.startswith("operator"):
+            refused = Refused(name, r.code.spans[item.name_at], error, scope)
+            if scope.names.setdefault(name, refused) is refused and "__global__" in item.words:
+                scope.program.kernels.append(refused)
 
 
 def _read_namespace(r: Reader, item: Item) -> None:
@@ -103,7 +102,7 @@ def read_item(r: Reader, item: Item, words: frozenset[str] = frozenset()) -> Non
     if r.peek() == DIFFERS:
         raise UnsupportedError("a variable or type whose declaration depends on __CUDA_ARCH__", r.span)
     if "template" in item.words:
-        templates.read_declaration(r, item)
+        template_declarations.read_declaration(r, item)
     else:
         read_declaration(r, words)
 
@@ -125,7 +124,7 @@ def read_declaration(r: Reader, words: frozenset[str] = frozenset()) -> list[tre
 
 def read_simple_declaration(r: Reader, words: frozenset[str] = frozenset()) -> list[tree.Statement]:
     start, scope = r.at, r.scope
-    specifiers = declarators.read_specifiers(r)
+    specifiers = specifier_lists.read_specifiers(r)
     specifiers.words |= words
     if specifiers.type and r.accept(";"):
         return classes.declare_anonymous(r, specifiers, start)

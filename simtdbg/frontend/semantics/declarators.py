@@ -1,4 +1,4 @@
-"""Reading types: specifiers, declarators and parameters."""
+"""Declarators: pointers, arrays, functions and their parameters."""
 
 from __future__ import annotations
 
@@ -6,20 +6,16 @@ from dataclasses import dataclass, field
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
-    classes,
     constants,
-    enumerations,
     expressions,
     lookup,
     names,
     packs,
-    tree,
-    types,
+    specifier_lists,
     variables,
 )
 from simtdbg.frontend.semantics.entities import (
     NOWHERE,
-    ClassTemplate,
     Entity,
     Pack,
     Parameter,
@@ -27,13 +23,11 @@ from simtdbg.frontend.semantics.entities import (
     Unbound,
     Variable,
 )
-from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
+from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import (
     VOID,
-    Applied,
     Array,
     Dependent,
-    Enum,
     Expansion,
     FunctionType,
     Length,
@@ -41,7 +35,7 @@ from simtdbg.frontend.semantics.types import (
     Type,
     function_type,
 )
-from simtdbg.frontend.syntax.code import ATTRIBUTES, CLASS_KEYS, SPECIFIERS, TYPE_OPERATORS, TYPE_WORDS
+from simtdbg.frontend.syntax.code import ATTRIBUTES, SPECIFIERS
 from simtdbg.frontend.syntax.outline import (
     CONSTRUCTOR,
     DESTRUCTOR,
@@ -49,46 +43,16 @@ from simtdbg.frontend.syntax.outline import (
     skip_attributes,
     skip_element,
 )
-from simtdbg.frontend.tokens import TokenKind
 from simtdbg.source import Span
 
 MAX_OBJECT_SIZE = 1 << 38
-
-_BY_WORDS: dict[str, Type] = {
-    "void": VOID,
-    "bool": types.BOOL,
-    "float": types.FLOAT,
-    "double": types.DOUBLE,
-    "double long": types.LONG_DOUBLE,
-    "wchar_t": types.WCHAR,
-    "char16_t": types.CHAR16,
-    "char32_t": types.CHAR32,
-    "char": types.CHAR,
-    "short": types.SHORT,
-    "": types.INT,
-    "long": types.LONG,
-    "long long": types.LONG_LONG,
-    "__int128": types.INT128,
-}
-_MEANINGFUL_ATTRIBUTES = ("vector_size", "ext_vector_type", "mode", "cleanup", "constructor", "destructor")
-
-
-@dataclass(slots=True)
-class Specifiers:
-    type: Type | None = None  # None for a constructor, a destructor or a conversion
-    words: set[str] = field(default_factory=set)
-    alignment: int = 0
-    max_threads: Bookmark | None = None
-
-    def copy(self) -> Specifiers:
-        return Specifiers(self.type, set(self.words), self.alignment, self.max_threads)
 
 
 @dataclass(slots=True)
 class Declarator:
     type: Type
     span: Span
-    specifiers: Specifiers
+    specifiers: specifier_lists.Specifiers
     name: names.Name | None = None
     at: int = 0
     parameters: list[Parameter] | None = None  # of the function that is declared
@@ -100,178 +64,22 @@ class Declarator:
         return self.name.text if self.name else ""
 
 
-def read_specifiers(r: Reader) -> Specifiers:
-    specifiers, start = Specifiers(), r.at
-    words: list[str] = []
-    while True:
-        text = r.peek()
-        if text in TYPE_WORDS:
-            words.append(r.take())
-        elif text in SPECIFIERS or text in ("const", "volatile"):
-            specifiers.words.add(r.take())
-            if text == "extern" and r.code.kinds[r.at] is TokenKind.STRING:
-                specifiers.words.add(r.take().strip('"'))
-        elif text in ATTRIBUTES or (text == "[" == r.peek(1)):
-            read_attributes(r, specifiers)
-        elif specifiers.type or words or not (type := _read_type_specifier(r, specifiers)):
-            break
-        else:
-            specifiers.type = type
-    if specifiers.type and (words or r.peek() in CLASS_KEYS):
-        r.at = next(at for at in range(r.at, start, -1) if r.texts[at - 1] == "}" or at == start + 1)
-        raise r.expected("';'")
-    if words:
-        specifiers.type = _fundamental(words, r.span_from(start))
-    if specifiers.type:
-        specifiers.type = specifiers.type.qualified(
-            "const" in specifiers.words, "volatile" in specifiers.words
-        )
-    return specifiers
-
-
-def _fundamental(words: list[str], span: Span) -> Type:
-    type = _BY_WORDS.get(
-        " ".join(sorted(word for word in words if word not in ("signed", "unsigned", "int")))
-    )
-    signs = words.count("signed") + words.count("unsigned")
-    if type is None or signs > 1 or words.count("int") > 1 or (signs and type not in types.UNSIGNED_OF):
-        raise CompileError(f"'{' '.join(words)}' is no type", span)
-    if "unsigned" in words:
-        assert isinstance(type, types.Number)
-        return types.UNSIGNED_OF[type]
-    return types.SIGNED_CHAR if signs and type is types.CHAR else type
-
-
-def _read_type_specifier(r: Reader, specifiers: Specifiers) -> Type | None:
-    text, start = r.peek(), r.at
-    if text == "enum":
-        return enumerations.read_specifier(r)
-    if text in CLASS_KEYS:
-        return classes.read_specifier(r, specifiers)
-    if r.accept("auto"):
-        invented = r.scope.templated and lookup.find(r.scope, f"auto {start}")  # a generic lambda's
-        invented = invented.current if isinstance(invented, Pack) else invented
-        return invented.type if isinstance(invented, TypeName) else types.AUTO
-    if text in TYPE_OPERATORS and r.texts[r.code.after(start + 1)] != "::":
-        return read_type_operator(r)
-    r.accept("typename")
-    if not names.starts_name(r) and r.peek() != "decltype":
-        return None
-    name = names.read_name(r)
-    record = (name.qualifier or r.scope.home).record
-    constructs = record and name.text == record.name and r.peek() == "(" and r.peek(1) not in ("*", "&")
-    if name.converts_to or name.text == DESTRUCTOR or (constructs and _declares_here(r, start, name)):
-        r.at = start
-        return None
-    if isinstance(name.entity, TypeName):
-        return name.entity.type
-    if isinstance(name.entity, ClassTemplate):
-        return Applied(name.entity, [])  # its arguments come from the initialiser
-    if name.entity is None:
-        raise name.missing(r.scope)
-    raise CompileError(f"'{name.text}' is not a type", name.span)
-
-
-def _declares_here(r: Reader, start: int, name: names.Name) -> bool:
-    """Tells a constructor's declaration from a use of its class in a type or an expression."""
-    return bool(name.qualifier) or r.texts[start - 1] not in ("<", ",", "(", "=", "new")
-
-
-def read_type_operator(r: Reader) -> Type:
-    word, start = r.take(), r.at
-    r.expect("(")
-    if names.is_dependent(r, start, r.code.after(start)):
-        r.at = r.code.after(start)
-        return Dependent("decltype(?)")
-    if word == "decltype" and r.accept("auto"):
-        type: Type = types.DECLTYPE_AUTO
-    elif word != "decltype" and (named := try_type_id(r, (")",))):
-        type = named
-    else:
-        bare = r.code.after(r.at) != r.code.partner[start] or r.peek() != "("
-        type = declared_type(expressions.read_expression(r), bare)
-        type = type if word == "decltype" else type.referent
-    r.expect(")")
-    return type.enumeration.underlying if word == "__underlying_type" and isinstance(type, Enum) else type
-
-
-def declared_type(expr: tree.Expr, bare: bool = True) -> Type:
-    """What `decltype` gives."""
-    if isinstance(expr, tree.Candidates):
-        return expressions.only_function(expr).type
-    if bare and expr.declared:
-        return expr.declared
-    return expr.type if expr.category is tree.PRVALUE else expr.type.reference(expr.category is tree.XVALUE)
-
-
-def read_attributes(r: Reader, specifiers: Specifiers) -> None:
-    while (end := skip_attributes(r.code, r.at)) != r.at:
-        word = r.take()
-        if word == "[":
-            r.at = r.code.after(r.at - 1)
-            continue
-        if r.peek() != "(":
-            raise r.expected("'('")
-        end = r.code.after(r.at)
-        if word == "alignas":
-            _read_alignment(r, specifiers)
-        elif word == "__launch_bounds__":
-            specifiers.max_threads = Bookmark(r.code, r.at + 1, r.scope)
-        elif word == "__cluster_dims__":
-            raise UnsupportedError("thread block clusters", r.span_from(r.at - 1))
-        elif word == "__attribute__":
-            _read_gnu_attributes(r.fork(r.at + 2), end - 2, specifiers)
-        r.at = end
-
-
-def _read_gnu_attributes(r: Reader, end: int, specifiers: Specifiers) -> None:
-    while r.at < end:
-        span, word = r.span, r.take().strip("_")
-        if word == "aligned" and r.peek() == "(":
-            _read_alignment(r.fork(r.at), specifiers)
-        elif word == "aligned":
-            specifiers.alignment = 16
-        elif word == "packed":
-            specifiers.words.add(word)
-        elif word in _MEANINGFUL_ATTRIBUTES:
-            raise UnsupportedError(f"the attribute '{word}'", span)
-        r.at = skip_element(r.code, r.at) + 1
-
-
-def _read_alignment(r: Reader, specifiers: Specifiers) -> None:
-    if not names.is_dependent(r, r.at, r.code.after(r.at)):
-        span = r.span
-        r.expect("(")
-        type = try_type_id(r, (")",))
-        alignment = type.alignment if type else constants.read_integer(r)
-        if alignment < 0 or alignment & alignment - 1:
-            raise CompileError(f"an alignment of {alignment} is no power of two", span)
-        specifiers.alignment = max(specifiers.alignment, alignment)
-
-
-def read_base_type(r: Reader) -> Specifiers:
-    specifiers = read_specifiers(r)
-    if specifiers.type is None:
-        raise r.expected("a type")
-    return specifiers
-
-
 def read_simple_type(r: Reader) -> Type:
     """Specifiers and pointers, as after `operator` and `new`."""
-    specifiers = read_base_type(r)
+    specifiers = specifier_lists.read_base_type(r)
     assert specifiers.type
     return _read_pointers(r, specifiers.type, specifiers)
 
 
 def read_type_id(r: Reader) -> Type:
-    return read_declarator(r, read_base_type(r), abstract=True).type
+    return read_declarator(r, specifier_lists.read_base_type(r), abstract=True).type
 
 
 def try_type_id(r: Reader, followers: tuple[str, ...]) -> Type | None:
     """A type, if one comes here and one of `followers` comes after it."""
     if not names.starts_type(r):
         return None
-    start, specifiers = r.at, read_base_type(r)
+    start, specifiers = r.at, specifier_lists.read_base_type(r)
     may_be_expression = r.peek() == "("
     try:
         type = read_declarator(r, specifiers, abstract=True).type
@@ -284,11 +92,11 @@ def try_type_id(r: Reader, followers: tuple[str, ...]) -> Type | None:
     return None
 
 
-def read_declarator(r: Reader, specifiers: Specifiers, abstract: bool = False) -> Declarator:
+def read_declarator(r: Reader, specifiers: specifier_lists.Specifiers, abstract: bool = False) -> Declarator:
     """A qualified name leaves the reader in that name's scope."""
     declarator = Declarator(VOID, r.span, specifiers.copy(), at=r.at)
     declarator.type = _read_layers(r, specifiers.type or VOID, declarator, abstract)
-    read_attributes(r, declarator.specifiers)
+    specifier_lists.read_attributes(r, declarator.specifiers)
     name = declarator.name
     if name and name.converts_to and isinstance(declarator.type, FunctionType):
         declarator.type = declarator.type.returning(name.converts_to)
@@ -315,7 +123,7 @@ def _read_owner(r: Reader) -> Type:
     return name.entity.type.plain
 
 
-def _read_pointers(r: Reader, type: Type, specifiers: Specifiers) -> Type:
+def _read_pointers(r: Reader, type: Type, specifiers: specifier_lists.Specifiers) -> Type:
     while (text := r.peek()) in ("*", "&", "&&") or _at_member_pointer(r, r.at):
         owner = None if text in ("*", "&", "&&") else _read_owner(r)
         if text == "*" and isinstance(type, Reference):
@@ -327,7 +135,7 @@ def _read_pointers(r: Reader, type: Type, specifiers: Specifiers) -> Type:
             type.member_of(owner) if owner else type.pointer if text == "*" else type.reference(text == "&&")
         )
         while True:
-            read_attributes(r, specifiers)
+            specifier_lists.read_attributes(r, specifiers)
             if r.peek() in ("const", "volatile"):
                 type = type.qualified(r.peek() == "const", r.take() == "volatile")
             elif r.peek() in SPECIFIERS:
@@ -409,7 +217,7 @@ def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic
     qualifiers, words = [], declarator.specifiers.words
     parameters = declarator.parameters or []
     while True:
-        read_attributes(r, declarator.specifiers)
+        specifier_lists.read_attributes(r, declarator.specifiers)
         text = r.peek()
         if text in ("const", "volatile", "&", "&&"):
             qualifiers.append(r.take())
@@ -497,7 +305,7 @@ def _parameter_expansions(r: Reader, dots: int) -> list[Scope] | None:
 
 
 def _read_parameter(r: Reader) -> Parameter:
-    declarator = read_declarator(r, read_base_type(r))
+    declarator = read_declarator(r, specifier_lists.read_base_type(r))
     type, default = declarator.type, None
     if type.plain is VOID:
         raise CompileError("a parameter cannot have type 'void'", declarator.span)

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
-    declarators,
     expressions,
     initialization,
     overloads,
     problems,
+    specifier_lists,
     templates,
     tree,
 )
@@ -298,7 +298,7 @@ def has_auto(type: Type) -> bool:
 
 def deduce_auto(pattern: Type, value: tree.Expr, scope: Scope) -> Type:
     if pattern.plain is DECLTYPE_AUTO:
-        return declarators.declared_type(value)
+        return specifier_lists.declared_type(value)
     deducer = Deducer()
     if isinstance(value, tree.Braced) and value.elements:
         if all(deducer.match_call(AUTO, element) for element in value.elements):

@@ -1,7 +1,7 @@
 """Enumerations."""
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.semantics import constants, declarators, lookup, names, tree
+from simtdbg.frontend.semantics import constants, declarators, lookup, names, specifier_lists, tree
 from simtdbg.frontend.semantics.entities import Enumeration, Synonym, TypeName
 from simtdbg.frontend.semantics.scopes import Reader
 from simtdbg.frontend.semantics.types import (
@@ -25,8 +25,8 @@ from simtdbg.frontend.syntax.outline import skip_attributes
 def read_specifier(r: Reader) -> Type:
     r.take()
     scoped = r.accept("class") or r.accept("struct")
-    attributes = declarators.Specifiers()
-    declarators.read_attributes(r, attributes)
+    attributes = specifier_lists.Specifiers()
+    specifier_lists.read_attributes(r, attributes)
     span, start, home = r.span, r.at, r.scope.home
     if r.at_name() and r.peek(1) not in ("{", ":", ";"):
         name = names.read_name(r, types_only=True)
@@ -60,7 +60,7 @@ def read_specifier(r: Reader) -> Type:
         )
     if r.accept("{"):
         _read_enumerators(r, enumeration)
-        declarators.read_attributes(r, attributes)
+        specifier_lists.read_attributes(r, attributes)
         if "packed" in attributes.words and not enumeration.fixed:
             values = enumeration.values.values() or [0]
             narrow = (UNSIGNED_CHAR, SIGNED_CHAR, UNSIGNED_SHORT, SHORT, enumeration.underlying)

@@ -10,6 +10,7 @@ from simtdbg.frontend.semantics import (
     folding,
     initialization,
     special_members,
+    specifier_lists,
     statements,
     tree,
     variables,
@@ -69,7 +70,7 @@ def _read_clause(r: Reader, clause: Outline) -> tuple[tree.Expr | None, tree.Sta
     listed: list[tree.Statement] = [tree.Evaluate(None, caught)]
     listed.append(tree.Defer(None, calls.call_library(scope, "__simt_end_catch", [], span)))
     if not r.accept("..."):
-        declarator = declarators.read_declarator(r, declarators.read_base_type(r))
+        declarator = declarators.read_declarator(r, specifier_lists.read_base_type(r))
         type = declarator.type.referent
         test = calls.call_library(scope, "__simt_exception_is", [_describe(type, span)], span)
         pointer = folding.convert(calls.call_library(scope, "__simt_caught_object", [], span), type.pointer)

@@ -31,24 +31,29 @@ from simtdbg.frontend.semantics import (
     names,
     operators,
     packs,
+    references,
+    specifier_lists,
     statements,
-    templates,
     tree,
-    variables,
 )
 from simtdbg.frontend.semantics.entities import (
+    NOWHERE,
     ClassTemplate,
-    Field,
-    Function,
-    FunctionTemplate,
-    Overloads,
     Pack,
-    Synonym,
     TypeName,
-    Variable,
 )
 from simtdbg.frontend.semantics.scopes import Reader, Scope
-from simtdbg.frontend.semantics.types import BOOL, BRACED, NULLPTR, OVERLOADED, VOID, Applied, Array, Type
+from simtdbg.frontend.semantics.types import (
+    BOOL,
+    BRACED,
+    NULLPTR,
+    OVERLOADED,
+    VOID,
+    Applied,
+    Array,
+    Class,
+    Type,
+)
 from simtdbg.frontend.syntax.code import CASTS, TYPE_STARTS
 from simtdbg.frontend.syntax.grammar import ASSIGNMENTS, CAST, OPERAND, Misparse, Shape, operator_shape
 from simtdbg.frontend.tokens import TokenKind
@@ -58,6 +63,7 @@ MAX_OPERATORS = 4000
 _PREFIXES = frozenset("+ - ! ~ * & ++ --".split())
 _BINARY = frozenset("* / % + - << >> < > <= >= == != & ^ | && ||".split())
 _ANY_PREFIX = "!"  # stands in for the prefix operators that are keywords
+_OMITTED = tree.Expr(VOID, NOWHERE)
 
 
 class _Piece(NamedTuple):
@@ -152,6 +158,10 @@ class _Chain:
             questions += (symbol == "?") - (symbol == ":")
             r.at += 1 + (symbol == ">>")
             self._add(symbol, _Piece(start, r.at))
+            if symbol == "?" and r.peek() == ":":  # GNU C's `a ?: b`
+                self._add(OPERAND, _Piece(start, r.at, _OMITTED))
+                self._add(r.take(), _Piece(start, r.at))
+                questions -= 1
         if questions:
             raise r.expected("':'")
         return self._group()
@@ -240,6 +250,11 @@ class _Chain:
             result = piece.apply(operands[0], span)
         elif len(operands) == 1:
             result = operators.unary(symbol, operands[0], span, scope)
+        elif operands[1] is _OMITTED:
+            first = (
+                conversions.materialized(operands[0]) if isinstance(operands[0].type, Class) else operands[0]
+            )
+            result = folding.let(first, lambda once: operators.conditional(once, once, operands[2], span))
         elif symbol == "?":
             result = operators.conditional(operands[0], operands[1], operands[2], span)
         else:
@@ -289,7 +304,7 @@ def _measure(word: str, type: Type, span: Span) -> tree.Expr:
 
 
 def _measure_expression(word: str, operand: tree.Expr, span: Span) -> tree.Expr:
-    return _measure(word, declarators.declared_type(operand, bare=False).referent, span)
+    return _measure(word, specifier_lists.declared_type(operand).referent, span)
 
 
 def _read_postfix(r: Reader, expr: tree.Expr, start: int) -> tree.Expr:
@@ -358,7 +373,7 @@ def _read_primary(r: Reader) -> tree.Expr:
     if text == "decltype":
         return _read_named(r)
     if text in TYPE_STARTS:
-        specifiers = declarators.read_base_type(r)
+        specifiers = specifier_lists.read_base_type(r)
         assert specifiers.type
         return _read_construction(r, specifiers.type, start)
     return _read_keyword(r)
@@ -393,6 +408,7 @@ def _read_parenthesized(r: Reader) -> tree.Expr:
     r.expect(")")
     if isinstance(expr, tree.Candidates):
         expr.qualified |= not expr.object and bool(expr.functions)
+    expr.declared = None
     return expr
 
 
@@ -446,7 +462,7 @@ def _read_named(r: Reader) -> tree.Expr:
             return built_in
         if r.peek() == "(" and not name.qualifier and not r.scope.program.index.lacks(name.text):
             return tree.Candidates(OVERLOADED, name.span, name.text, [])  # its arguments may find it
-    return refer(name, r.scope)
+    return references.refer(name, r.scope)
 
 
 def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
@@ -462,46 +478,3 @@ def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
     if len(arguments) == 1:
         return casts.cast(casts.C_STYLE, type, arguments[0], span, r.scope)
     return folding.nothing(span) if type is VOID else initialization.direct(type, arguments, span)
-
-
-def named_functions(name: names.Name, entity: Overloads) -> list[Function | FunctionTemplate]:
-    if name.converts_to is None:
-        return entity.functions
-    return [
-        one for one in entity.functions if isinstance(one, Function) and one.type.result is name.converts_to
-    ]
-
-
-def refer(name: names.Name, scope: Scope) -> tree.Expr:
-    entity, span = name.entity, name.span
-    if entity is None:
-        raise name.missing(scope)
-    if isinstance(entity, Variable):
-        return variables.refer(entity, span, scope)
-    if isinstance(entity, Synonym):
-        return conversions.respan(entity.value, span)
-    if isinstance(entity, Field):
-        object = members.implicit_object(scope, entity.record, span)
-        # Without an object it is still good for `sizeof` and `decltype`.
-        absent = tree.Misuse(entity.record.type, span, f"'{name.text}' needs an object", category=tree.LVALUE)
-        return members.field_of(object or absent, entity, span)
-    if isinstance(entity, Overloads):
-        object = members.implicit_object(scope, entity.functions[0].scope.record, span)
-        functions = named_functions(name, entity)
-        return tree.Candidates(
-            OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier)
-        )
-    raise CompileError(f"'{name.text}' is not a value", span)
-
-
-def known_value(variable: Variable) -> tree.Expr | None:
-    templates.find_variable_definition(variable)
-    return variable.initializer
-
-
-def only_function(candidates: tree.Candidates) -> Function:
-    function = deduction.only_function(candidates)
-    if function is None or function.record:
-        problem = "must be called" if function else "is overloaded, and nothing here says which is meant"
-        raise CompileError(f"'{candidates.name}' {problem}", candidates.span)
-    return function

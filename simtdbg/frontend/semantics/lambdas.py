@@ -14,6 +14,7 @@ from simtdbg.frontend.semantics import (
     layout,
     lookup,
     members,
+    specifier_lists,
     tree,
     variables,
 )
@@ -178,7 +179,7 @@ def _declare_call(head: Bookmark, record: Record) -> None:
 
 def _read_call(head: Bookmark, record: Record, scope: Scope) -> Function:
     r = head.open(scope)
-    declarator = declarators.Declarator(AUTO, record.span, declarators.Specifiers())
+    declarator = declarators.Declarator(AUTO, record.span, specifier_lists.Specifiers())
     words = declarator.specifiers.words
     while r.peek() in ("__device__", "__host__"):
         words.add(r.take())

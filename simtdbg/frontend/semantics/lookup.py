@@ -16,6 +16,7 @@ from simtdbg.frontend.semantics.entities import (
     FunctionTemplate,
     Overloads,
     Record,
+    Refused,
     Synonym,
     TypeName,
     Variable,
@@ -172,11 +173,11 @@ def declare(scope: Scope, entity: Entity, at: int) -> None:
         return
     home.own(entity.name)
     earlier = home.names.get(entity.name)
-    if isinstance(entity, Function | FunctionTemplate) and isinstance(earlier, Overloads | None):
-        if earlier is None:
+    if isinstance(entity, Function | FunctionTemplate) and isinstance(earlier, Overloads | Refused | None):
+        if not isinstance(earlier, Overloads):
             earlier = home.names[entity.name] = Overloads(entity.name, entity.span, [])
         earlier.functions.append(entity)
-    elif earlier is None:
+    elif isinstance(earlier, Refused | None):
         home.names[entity.name] = entity
     elif not (isinstance(entity, TypeName) and isinstance(earlier, TypeName) and entity.type is earlier.type):
         raise redefinition(entity, earlier)

@@ -6,11 +6,11 @@ from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
     classes,
     conversions,
-    expressions,
     folding,
     names,
     operators,
     problems,
+    references,
     special_members,
     tree,
 )
@@ -78,11 +78,11 @@ def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
     if isinstance(entity, Field):
         return field_of(object, entity, span)
     if isinstance(entity, Overloads):
-        functions = expressions.named_functions(name, entity)
+        functions = references.named_functions(name, entity)
         return tree.Candidates(
             OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier)
         )
-    return expressions.refer(name, r.scope)
+    return references.refer(name, r.scope)
 
 
 def _check_access(record: Record, name: names.Name, scope: Scope) -> None:

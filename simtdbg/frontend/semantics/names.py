@@ -5,7 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.semantics import constants, declarators, expressions, lookup, packs, problems, templates
+from simtdbg.frontend.semantics import (
+    constants,
+    declarators,
+    expressions,
+    lookup,
+    packs,
+    problems,
+    specifier_lists,
+    templates,
+)
 from simtdbg.frontend.semantics.entities import (
     AliasTemplate,
     ClassTemplate,
@@ -162,7 +171,7 @@ def _read_component(
 ) -> Name:
     if r.peek() == "decltype":
         span = r.span
-        return Name("decltype", span, TypeName("decltype", span, declarators.read_type_operator(r)))
+        return Name("decltype", span, TypeName("decltype", span, specifier_lists.read_type_operator(r)))
     marked = r.accept("template")
     name = _read_spelling(r)
     if isinstance(qualifier, Type):

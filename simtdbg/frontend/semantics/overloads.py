@@ -152,6 +152,13 @@ def resolve(
     explicit: bool = True,
 ) -> Function:
     matches = viable(candidates, arguments, object, written, explicit=explicit)
+    own = next((one for one in candidates if not one.scope.library), None)
+    refused = own.scope.program.refused.get(name) if own and not own.scope.record else None
+    # The overload that could not be read might have been the better one.
+    if refused and not any(
+        all(not rank or rank.level == conversions.EXACT for rank in one.ranks) for one in matches
+    ):
+        raise type(refused)(refused.message, refused.span, [(f"an overload of '{name}' needs it", span)])
     if not matches:
         raise _no_match(name, candidates, arguments, object, span)
     return unique(name, matches, span)

@@ -46,7 +46,7 @@ class Program:
         self.variables: dict[str, Variable] = {}
         self.globals: dict[Variable, None] = {}  # the users', in the order of their initialisation
         self.kernels: list[Function | FunctionTemplate | Refused] = []
-        self.refused: dict[str, UnsupportedError] = {}  # why a member of this name may have no definition
+        self.refused: dict[str, UnsupportedError] = {}  # why an overload or a definition may be missing
         self.overloads_operators = self.catches = False
         self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
         self.lambdas: dict[tuple[Code, int, Scope], tuple[tree.Expr, int]] = {}  # each with where it ends

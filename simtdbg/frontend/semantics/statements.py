@@ -23,6 +23,7 @@ from simtdbg.frontend.semantics import (
     operators,
     problems,
     special_members,
+    specifier_lists,
     tree,
     variables,
 )
@@ -118,7 +119,7 @@ def _starts_declaration(r: Reader) -> bool:
         return True
     ahead = r.fork(r.at)
     ahead.last_name = r.last_name
-    type = declarators.read_specifiers(ahead).type
+    type = specifier_lists.read_specifiers(ahead).type
     if ahead.peek() != "(":
         return ahead.peek() != "{"
     following = r.texts[r.code.after(ahead.at)]
@@ -158,7 +159,6 @@ def _read_simple(r: Reader) -> list[tree.Statement]:
 
 def _read_returned(r: Reader, frame: Frame) -> tree.Expr | None:
     function, span = frame.function, r.code.spans[r.at - 1]
-    bare = r.peek() != "("
     value = (
         None
         if r.peek() == ";"
@@ -168,8 +168,6 @@ def _read_returned(r: Reader, frame: Frame) -> tree.Expr | None:
     )
     result = function.type.result
     if deduction.has_auto(result):
-        if value and not bare:
-            value.declared = None
         result = deduction.deduce_auto(result, value, r.scope) if value else VOID
         function.type = function.type.returning(result)
     if result.plain is VOID:
@@ -226,7 +224,7 @@ def _read_condition(r: Reader, before: list[tree.Statement]) -> tree.Expr:
         start = r.at
         value = expressions.read_expression(r)
         return conversions.respan(value, r.span_from(start))
-    declarator = declarators.read_declarator(r, declarators.read_base_type(r))
+    declarator = declarators.read_declarator(r, specifier_lists.read_base_type(r))
     before += variables.read_declaration(r, declarator)
     variable = r.scope.names.get(declarator.text)
     if not isinstance(variable, Variable):
@@ -334,7 +332,7 @@ def _read_range_for(r: Reader, outline: Outline, colon: int) -> tree.Statement:
     step = tree.Evaluate(None, conversions.discarded(operators.unary("++", bounds[0], span, scope)))
     element = operators.unary("*", bounds[0], span, scope)
     with _block(r) as inner:
-        specifiers = declarators.read_base_type(inner)
+        specifiers = specifier_lists.read_base_type(inner)
         if variables.at_bindings(inner):
             each = variables.read_bindings(inner, specifiers, element)
             each[0].span = None

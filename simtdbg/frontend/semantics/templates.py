@@ -1,4 +1,4 @@
-"""Declaring templates, and instantiating them by reading their tokens again with the parameters bound."""
+"""Instantiating templates, by reading their tokens again with the parameters bound."""
 
 from __future__ import annotations
 
@@ -14,9 +14,9 @@ from simtdbg.frontend.semantics import (
     deduction,
     folding,
     functions,
-    lookup,
     names,
     problems,
+    specifier_lists,
     tree,
     variables,
 )
@@ -37,7 +37,6 @@ from simtdbg.frontend.semantics.entities import (
     TypeName,
     Unbound,
     Variable,
-    VariableTemplate,
 )
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import (
@@ -55,146 +54,10 @@ from simtdbg.frontend.semantics.types import (
     function_type,
     is_scalar,
 )
-from simtdbg.frontend.syntax.outline import CONSTRUCTOR, Item, Kind, may_open_angles, outline_one, skip_angles
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, outline_one
 from simtdbg.source import Span
 
 Bindings = dict[Placeholder, Argument]
-
-
-def read_declaration(r: Reader, item: Item) -> None:
-    if r.peek(1) != "<":
-        _read_explicit_instantiation(r, item)
-        return
-    parameters = _read_header(r)
-    defines = item.body is not None or item.kind in (Kind.ALIAS, Kind.OBJECT) or r.texts[item.end - 3] == "="
-    source = TemplateSource(parameters, r.bookmark(), item.name_at, defines)
-    if not item.names:
-        raise r.expected("a declaration")
-    text, span = item.names[0], r.code.spans[item.name_at]
-    if parameters and _defer_outside_member(r, item, source):
-        return
-    if not parameters and (item.kind is Kind.FUNCTION or (item.qualifiers and item.kind is not Kind.TYPE)):
-        declarations.read_item(r, outline_one(r.code, r.at), frozenset({"specialization"}))
-        return
-    home = r.scope.home
-    if item.qualifiers:
-        inner = r.fork(item.qualifiers[0])
-        home = names.read_declared_name(inner).qualifier or home
-    if item.kind is not Kind.FUNCTION and r.texts[item.name_at + 1] == "<":
-        primary = lookup.find_in(home, text) if item.qualifiers else lookup.find(r.scope, text)
-        if not isinstance(primary, Template):
-            raise problems.undeclared(r.scope, text, span)
-        primary.specializations += [source] * defines
-    elif item.kind is Kind.FUNCTION:
-        _declare_function_template(FunctionTemplate(text, span, source), home, item)
-    else:
-        kind = {Kind.TYPE: ClassTemplate, Kind.ALIAS: AliasTemplate}.get(item.kind, VariableTemplate)
-        earlier = home.own(text)
-        if isinstance(earlier, kind) and not (earlier.definition and defines):
-            _redeclare(earlier, source)
-        else:
-            lookup.declare(home, kind(text, span, source), item.name_at)
-
-
-def _read_header(r: Reader) -> list[TemplateParameter]:
-    r.take()
-    end = skip_angles(r.code, r.at)
-    if end is None:
-        raise CompileError("this list of template parameters is never closed", r.span)
-    parameters: list[TemplateParameter] = []
-    while r.at + 1 < end and r.peek(1) != ">":
-        r.take()
-        start, default = r.at, None
-        while r.at < end - 1 and r.peek() != ",":
-            default = r.at + 1 if r.peek() == "=" and not default else default
-            inner = r.peek() == "<" and may_open_angles(r.code, r.at)
-            after = skip_angles(r.code, r.at) if inner else None
-            r.at = after if after and after < end else r.code.after(r.at)
-        parameters.append(_parameter(r, start, default - 1 if default else r.at, default, len(parameters)))
-    r.at = end
-    return parameters
-
-
-def _parameter(r: Reader, start: int, end: int, default: int | None, index: int) -> TemplateParameter:
-    texts, last = r.texts, end - 1
-    if texts[last] == ")":  # a pointer to a function
-        last = next(
-            (at for at in range(start, end) if texts[at - 1] in ("*", "&") and texts[at - 2] == "("), last
-        )
-    named = last > start and r.code.is_name[last] and texts[last - 1] != "::"
-    pack = "..." in texts[max(end - 2, start) : end]
-    is_template = texts[start] == "template"
-    is_type = texts[start] in ("class", "typename") and end - start <= 1 + pack + named
-    type_at = None if is_type or is_template else start
-    # Named by position, so that two declarations of one template spell their signatures alike.
-    placeholder = Placeholder(f"${index}", pack)
-    name = texts[last] if named else f"${index}"
-    return TemplateParameter(name, r.code.spans[last], placeholder, type_at, default, is_template)
-
-
-def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool:
-    """Keeps the definition of a class template's member until an instance needs it."""
-    at = next((at for at in item.qualifiers if r.texts[at + 1] == "<"), None)
-    if at is None:
-        return False
-    scope: Scope | None = None
-    for qualifier in item.qualifiers[: item.qualifiers.index(at) + 1]:
-        text = r.texts[qualifier]
-        found = lookup.find_in(scope, text, True) if scope else lookup.find(r.scope, text, True)
-        scope = getattr(found, "scope", None)
-    if not isinstance(found, ClassTemplate):
-        raise problems.undeclared(r.scope, text, r.code.spans[at])
-    source.name_at = at
-    if not names.is_dependent(r.fork(at, pattern_scope(source)), at, item.name_at):
-        source.name_at = item.name_at
-        return False
-    found.outside_members.setdefault(item.names[0], []).append(source)
-    return True
-
-
-def _declare_function_template(template: FunctionTemplate, home: Scope, item: Item) -> None:
-    source, earlier = template.declaration, home.own(template.name)
-    if isinstance(earlier, ClassTemplate):
-        earlier.guides.append(template)
-        return
-    for other in earlier.functions if isinstance(earlier, Overloads) else []:
-        if (
-            isinstance(other, FunctionTemplate)
-            and not (other.definition and source.defines)
-            and len(other.declaration.parameters) == len(source.parameters)
-            and str(pattern_of(other).type) == str(pattern_of(template).type)
-        ):
-            _redeclare(other, source)
-            return
-    if item.qualifiers:
-        raise CompileError(f"no declaration of '{template.name}' matches this definition", template.span)
-    lookup.declare(home, template, item.name_at)
-    if "__global__" in item.words and not home.library:
-        home.program.kernels.append(template)
-
-
-def _redeclare(template: Template, source: TemplateSource) -> None:
-    if source.defines:
-        template.definition = source
-    if any(parameter.default_at for parameter in source.parameters):
-        template.declaration = source
-        if isinstance(template, FunctionTemplate):
-            template.pattern = None
-
-
-def _read_explicit_instantiation(r: Reader, item: Item) -> None:
-    """It matters only to other files, which find the instance by its link name."""
-    if r.accept("extern"):
-        return
-    r.take()
-    if item.kind is not Kind.TYPE:
-        declarations.read_declaration(r, frozenset({"specialization"}))
-        return
-    r.take()
-    type = declarators.read_simple_type(r)
-    if isinstance(type, Class) and type.record.template:
-        for name in type.record.template.outside_members:
-            read_outside_members(type.record.completed(), name)
 
 
 def _entity(parameter: TemplateParameter, argument: Argument) -> Entity:
@@ -282,7 +145,7 @@ def _fit(parameter: TemplateParameter, argument: Argument, r: Reader, span: Span
         )
     if not isinstance(argument, Value):
         return argument
-    type = declarators.read_declarator(r, declarators.read_base_type(r)).type.decayed
+    type = declarators.read_declarator(r, specifier_lists.read_base_type(r)).type.decayed
     if type.dependent:
         return argument
     if not isinstance(argument.value, int):
@@ -419,7 +282,7 @@ def _read_function(template: FunctionTemplate, source: TemplateSource, scope: Sc
     if template.read:
         return template.read(scope)
     r = source.rest.open(scope)
-    declarator = declarators.read_declarator(r, declarators.read_specifiers(r))
+    declarator = declarators.read_declarator(r, specifier_lists.read_specifiers(r))
     if not isinstance(declarator.type, FunctionType):
         raise UnsupportedError("a variable template with arguments in parentheses", template.span)
     function = functions.make_function(r, declarator)

@@ -19,6 +19,7 @@ from simtdbg.frontend.semantics import (
     members,
     packs,
     special_members,
+    specifier_lists,
     templates,
     tree,
 )
@@ -66,7 +67,7 @@ def refer(variable: Variable, span: Span, scope: Scope | None = None) -> tree.Ex
     return expr
 
 
-def set_storage(variable: Variable, specifiers: declarators.Specifiers) -> None:
+def set_storage(variable: Variable, specifiers: specifier_lists.Specifiers) -> None:
     words, home = specifiers.words, variable.scope.home
     variable.space = next((space for word, space in _SPACES.items() if word in words), None)
     lasting = words & {"static", "extern", "thread_local"}
@@ -160,7 +161,7 @@ def _read_later(start: Bookmark, variable: Variable) -> tree.Expr | None:
 
 def read_instance(r: Reader, arguments: tuple[Argument, ...]) -> Variable:
     """Of a variable template."""
-    declarator = declarators.read_declarator(r, declarators.read_base_type(r))
+    declarator = declarators.read_declarator(r, specifier_lists.read_base_type(r))
     type = declarator.type.qualified(const="constexpr" in declarator.specifiers.words)
     variable = Variable(declarator.text, declarator.span, type, r.scope)
     set_storage(variable, declarator.specifiers)
@@ -267,7 +268,7 @@ def at_bindings(r: Reader) -> bool:
 
 
 def read_bindings(
-    r: Reader, specifiers: declarators.Specifiers, value: tree.Expr | None
+    r: Reader, specifiers: specifier_lists.Specifiers, value: tree.Expr | None
 ) -> list[tree.Statement]:
     """A structured binding. Each name becomes a reference into a hidden variable."""
     start, type, scope = r.at, specifiers.type, r.scope

@@ -52,7 +52,10 @@ struct Reuses : Padded { char d; };
 struct Bits { unsigned a : 3; int b : 5; unsigned : 0; unsigned char c : 2; long d : 40; };
 #pragma pack(push, 1)
 struct Packed { char c; int i; short s; };
+struct Short { int bits : 10; };
 #pragma pack(pop)
+typedef unsigned short word;
+struct Gap { word m : 14; word : 3; char c; };
 struct Variant { int kind; union { float f; unsigned u; struct { short low, high; }; }; };
 struct Pooled {
     static void *operator new(size_t size) { printf("new %zu ", size); return malloc(size); }
@@ -75,6 +78,11 @@ void layout() {
     Variant v = {.kind = 1};
     v.f = 1.5f;
     printf("%d %x %x\n", packed[1].i, v.u, v.high);
+    Short last = {5};
+    last.bits *= -3;
+    decltype(auto) alias = (v.kind);
+    alias--;
+    printf("%d %zu %d\n", last.bits, sizeof(Gap), v.kind ?: 7);
     delete new Pooled();
 }
 
