@@ -17,6 +17,13 @@ struct Loud {
     ~Loud() { printf("end "); }
 };
 
+struct Risky {
+    Loud inner;
+    Risky() {}
+    Risky(const Risky &) = default;
+    Risky(Risky &&other) : inner(std::move(other.inner)) {}
+};
+
 struct Careless {
     int id;
     bool operator<(const Careless &other) { return id < other.id; }
@@ -42,6 +49,7 @@ int main() {
     STEP(m[1], m.try_emplace(2, 5), m.emplace(3, 6));
     STEP(std::list<Loud> l(1); l.push_back(one));
     STEP(std::deque<Loud> d(1); d.push_front(one); d.pop_back());
+    STEP(std::vector<Risky> r(2); r.emplace_back());
     Careless values[] = {{2}, {1}};
     std::sort(values, values + 2);
     printf("%d\n", values[0].id);

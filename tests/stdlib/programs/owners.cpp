@@ -34,6 +34,11 @@ int main() {
     second = nullptr;
     printf("%d\n", watcher.expired());
 
+    Square square(3);
+    std::function<int(const Square &)> area = &Square::area;
+    printf("%d %d %d\n", area(square), std::bind(&Square::area, &square)(),
+           std::mem_fn(&Square::side)(std::ref(square)));
+
     int calls = 0;
     std::function<int(int)> f = twice, g, none;
     g = [f, &calls](int x) { return calls++, f(x) + 1; };

@@ -23,7 +23,7 @@ template <typename F, typename... Bound> struct __bound_call {
     mutable tuple<Bound...> bound;
 
     template <typename Given, size_t... i> decltype(auto) call(Given given, index_sequence<i...>) const {
-        return f(std::__resolve(std::get<i>(bound), given)...);
+        return std::invoke(f, std::__resolve(std::get<i>(bound), given)...);
     }
 
     template <typename... Arguments> decltype(auto) operator()(Arguments &&...arguments) const {

@@ -72,8 +72,28 @@ template <typename T> reference_wrapper<const T> cref(const T &target) {
     return reference_wrapper<const T>(target);
 }
 
+template <typename T, typename Class, typename Object, typename... Arguments>
+decltype(auto) __invoke_member(T Class::*member, Object &&object, Arguments &&...arguments) {
+    if constexpr (__is_base_of(Class, remove_cvref_t<Object>)) {
+        if constexpr (is_function_v<T>) return (object.*member)(static_cast<Arguments &&>(arguments)...);
+        else return (object.*member);
+    } else if constexpr (__is_convertible(Object, const Class &)) { // a `reference_wrapper`
+        return __invoke_member(member, object.get(), static_cast<Arguments &&>(arguments)...);
+    } else {
+        return __invoke_member(member, *object, static_cast<Arguments &&>(arguments)...);
+    }
+}
+
 template <typename F, typename... Arguments> decltype(auto) invoke(F &&f, Arguments &&...arguments) {
-    return f(static_cast<Arguments &&>(arguments)...);
+    if constexpr (is_member_pointer_v<remove_cvref_t<F>>)
+        return __invoke_member(f, static_cast<Arguments &&>(arguments)...);
+    else return f(static_cast<Arguments &&>(arguments)...);
+}
+
+template <typename Member> auto mem_fn(Member member) {
+    return [member](auto &&...arguments) -> decltype(auto) {
+        return std::invoke(member, static_cast<decltype(arguments)>(arguments)...);
+    };
 }
 
 template <typename Signature> class function;
@@ -86,7 +106,7 @@ template <typename Result, typename... Arguments> class function<Result(Argument
 
     template <typename F> struct Erased {
         static Result call(void *f, Arguments &&...arguments) {
-            return static_cast<Result>((*(F *)f)(static_cast<Arguments &&>(arguments)...));
+            return static_cast<Result>(std::invoke(*(F *)f, static_cast<Arguments &&>(arguments)...));
         }
         static void *copy(void *f) { return new F(*(const F *)f); }
         static void destroy(void *f) { delete (F *)f; }
@@ -103,7 +123,7 @@ template <typename Result, typename... Arguments> class function<Result(Argument
     }
 
     template <typename F, typename = enable_if_t<!__is_same(F, function)>,
-              typename = invoke_result_t<F &, Arguments...>>
+              typename = enable_if_t<is_member_pointer_v<F> || is_invocable_v<F &, Arguments...>>>
     function(F f) : _call(&Erased<F>::call), _copy(&Erased<F>::copy), _destroy(&Erased<F>::destroy) {
         if constexpr (is_pointer_v<F>) {
             if (!f) return;

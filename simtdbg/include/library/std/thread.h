@@ -11,7 +11,7 @@ class thread {
 
     template <typename F, typename... Arguments> static void _run(F f, Arguments... arguments) {
         __threads_running++;
-        f(static_cast<Arguments &&>(arguments)...);
+        std::invoke(f, static_cast<Arguments &&>(arguments)...);
         __threads_running--;
     }
 

@@ -142,6 +142,8 @@ HOLDS_FOR(is_volatile, volatile T)
 PREDICATE(is_pointer, false)
 HOLDS_FOR(is_pointer, T *)
 HOLDS_FOR(is_pointer, T *const)
+PREDICATE(is_member_pointer, false)
+template <typename T, typename Class> struct is_member_pointer<T Class::*> : true_type {};
 PREDICATE(is_lvalue_reference, false)
 HOLDS_FOR(is_lvalue_reference, T &)
 PREDICATE(is_rvalue_reference, false)
@@ -170,6 +172,9 @@ PREDICATE(is_move_assignable, __is_assignable(T &, T &&))
 PREDICATE(is_default_constructible, __is_constructible(T))
 PREDICATE(is_copy_constructible, __is_constructible(T, const T &))
 PREDICATE(is_move_constructible, __is_constructible(T, T &&))
+PREDICATE(is_nothrow_default_constructible, __is_nothrow_constructible(T))
+PREDICATE(is_nothrow_copy_constructible, __is_nothrow_constructible(T, const T &))
+PREDICATE(is_nothrow_move_constructible, __is_nothrow_constructible(T, T &&))
 PREDICATE(negation, !T::value)
 
 template <typename... Ts> struct conjunction : true_type {};

@@ -9,7 +9,7 @@ template <typename T> constexpr T &&forward(remove_reference_t<T> &&value) {
     return static_cast<T &&>(value);
 }
 template <typename T> constexpr const T &as_const(T &value) { return value; }
-template <typename T> T *addressof(T &value) { return (T *)&(const char &)value; }
+template <typename T> T *addressof(T &value) { return __builtin_addressof(value); }
 
 template <typename T> void swap(T &a, T &b) {
     T held = static_cast<T &&>(a);

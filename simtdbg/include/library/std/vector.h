@@ -99,6 +99,9 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     void _move_to(T *block, size_t capacity) {
         if constexpr (__is_trivially_copyable(T)) {
             if (_size) __simt_copy(block, _data, _size * sizeof(T));
+        } else if constexpr (!__is_nothrow_constructible(T, T &&) && __is_constructible(T, const T &)) {
+            for (size_t i = 0; i < _size; i++) new (block + i) T(std::as_const(_data[i]));
+            for (size_t i = 0; i < _size; i++) _data[i].~T();
         } else {
             for (size_t i = 0; i < _size; i++) new (block + i) T(static_cast<T &&>(_data[i])), _data[i].~T();
         }
