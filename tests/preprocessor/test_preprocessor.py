@@ -1,4 +1,5 @@
 import os
+import random
 
 import pytest
 
@@ -146,3 +147,20 @@ def test_limits(project, main, monkeypatch):
     monkeypatch.setattr(limits, "MAX_WORK", 50_000)
     with pytest.raises(UnsupportedError, match="limit of"):
         project(main)
+
+
+def test_any_jumble_gives_tokens_or_an_error(tmp_path):
+    directives = ["", "define", "define F(a,...)", "if", "elif", "else", "endif", "line", "include", "pragma"]
+    words = [f"\n#{directive}" for directive in directives]
+    words += "F( F G a 1 0x 09 ( ) ( ) , ... # ## < > ? : / ' \" \\ /* R\"( L'\\0' \0 \udcff ²".split()
+    words += "__VA_OPT__ __VA_ARGS__ defined _Pragma __has_include __LINE__ __FILE__ pack push_macro".split()
+    rng = random.Random(0)
+    accepted = 0
+    for _ in range(3000):
+        text = " ".join(rng.choices(words, k=rng.randint(1, 14)))
+        try:
+            Preprocessor([], {}, [], system_dir=tmp_path).run(SourceFile(str(tmp_path / "main.cu"), text))
+            accepted += 1
+        except CompileError as error:
+            assert error.span and "^" in str(error), text
+    assert 100 < accepted < 2900
