@@ -134,8 +134,10 @@ def _number(value: Any, type: DataType, format: Format, what: str) -> bytes:
         if value not in type.enumerators:
             raise ValueError(f"{what} takes one of {', '.join(type.enumerators)}, not {value!r}")
         value = type.enumerators[value]
-    kinds: tuple[Any, ...] = (numbers.Real if format.is_float else numbers.Integral, np.bool_)
-    if not isinstance(value, kinds):
+    if getattr(value, "ndim", None) == 0:
+        value = value.item()
+    kind: Any = numbers.Real if format.is_float else numbers.Integral
+    if not isinstance(value, kind):
         wanted = "a number" if format.is_float else "an integer"
         raise TypeError(f"{what} takes {wanted}, not {value.__class__.__name__}")
     if format.is_float:

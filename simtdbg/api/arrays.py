@@ -1,6 +1,7 @@
 """The caller's arrays, and the buffers that stand for them during a launch."""
 
 import ctypes
+import sys
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.lib.array_utils import byte_bounds
 
 from simtdbg.ir.datatypes import DataType
-from simtdbg.launch.numbers import Array, is_opaque, mismatch, plain_name
+from simtdbg.launch.numbers import Array, is_opaque, mismatch, plain_name, uniform_format
 
 _DLPACK_ON_CPU = (1, 3)  # plain and pinned
 
@@ -36,6 +37,12 @@ class Passed:
             return
         if not self.array.flags.writeable:
             raise ValueError(f"the kernel changed '{self.name}', but that array is read-only")
+        if any(
+            size > 1 and not stride for size, stride in zip(self.array.shape, self.array.strides, strict=True)
+        ):
+            raise ValueError(
+                f"the kernel changed '{self.name}', but that array's elements share their memory"
+            )
         self.array[...] = after.view(self.array.dtype).reshape(self.array.shape)
 
 
@@ -44,7 +51,7 @@ def array_for(value: Any, element: DataType, what: str) -> Array:
     if isinstance(value, np.ndarray):
         array = np.asarray(value)
     elif hasattr(value, "__dlpack__"):
-        array = _from_dlpack(value, what)
+        array = _from_dlpack(_as_bits(value, element), what)
     else:
         raise TypeError(f"{what} takes a numpy array or a CPU tensor, not {type(value).__name__}")
     if wanted := mismatch(array.dtype, element):
@@ -54,16 +61,21 @@ def array_for(value: Any, element: DataType, what: str) -> Array:
     return array
 
 
+def _as_bits(tensor: Any, element: DataType) -> Any:
+    """numpy takes no bfloat16 or fp8 through DLPack, so PyTorch is asked for a view as integers."""
+    format = uniform_format(element)
+    if format and format.minifloat and str(getattr(tensor, "dtype", "")) == f"torch.{format.name}":
+        return tensor.view(getattr(sys.modules["torch"], f"int{8 * format.dtype.itemsize}"))
+    return tensor
+
+
 def _from_dlpack(tensor: Any, what: str) -> Array:
     try:
         if tensor.__dlpack_device__()[0] not in _DLPACK_ON_CPU:
             raise BufferError("it is not on the CPU")
         array = np.from_dlpack(tensor)
-    except (BufferError, RuntimeError) as error:
-        hint = "; pass a type that numpy lacks as its bits, as in x.view(torch.int16)" * (
-            "dtype" in str(error)
-        )
-        raise TypeError(f"{what} cannot take this tensor: {error}{hint}") from None
+    except (BufferError, RuntimeError, ValueError) as error:
+        raise TypeError(f"{what} cannot take this tensor: {error}") from None
     return array if array.flags.writeable or not array.size or _states_access(tensor) else _writable(array)
 
 

@@ -54,7 +54,10 @@ def _guesses(info: "KernelInfo") -> Iterator[list[str]]:
 def _formula(name: str, info: "KernelInfo", parameters: list[str]) -> str | None:
     assigned = re.compile(rf"\bconst(?:expr)? \w+ {re.escape(name)}\s*=\s*([^;]+);")
     found = assigned.search(info.span.file.text, info.span.end)
-    return f"({found[1]})" if found and set(_NAME.findall(found[1])) <= set(parameters) - {name} else None
+    if found is None:
+        return None
+    used = {word for word in _NAME.findall(found[1]) if f"#define {word} " not in info.span.file.text}
+    return f"({found[1]})" if used <= set(parameters) - {name} else None
 
 
 def _substituted(formula: str, known: dict[str, str]) -> str:

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from numpy.lib.stride_tricks import as_strided
 
 import simtdbg
 
@@ -143,7 +144,9 @@ def test_dimensions_and_opted_in_shared_memory(program):
 
 def test_scalars(program):
     out = np.zeros(7)
-    program.kernel("scalars")[1, 1](True, np.uint8(255), -(2**40), 0.1, 0.1, "NEGATE", (1, 2), out)
+    program.kernel("scalars")[1, 1](
+        np.True_, np.uint8(255), -(2**40), np.array(0.1), 0.1, "NEGATE", (1, 2), out
+    )
     assert out.tolist() == [1, 255, -(2**40), 0.1, float(np.float16(0.1)), 5, 2]
 
 
@@ -215,6 +218,7 @@ FROZEN = np.broadcast_to(np.float32(1), 4)
         ("saxpy", (1, X, X, 2**31), OverflowError, "2147483647, not 2147483648"),
         ("saxpy", (1, X, FROZEN, 4), ValueError, "changed 'y', but that array is read-only"),
         ("saxpy", (1, X, Tensor(FROZEN), 4), ValueError, "read-only"),
+        ("saxpy", (1, X, as_strided(floats(0), (4,), (0,)), 4), ValueError, "share their memory"),
         ("saxpy", (1, X, X[::-1], 4), ValueError, "'x' and 'y' overlap"),
         ("swizzle", (X[:3],), TypeError, "whole number of 'float4'"),
         ("trace", ((1,), X), TypeError, "members: width, elements"),

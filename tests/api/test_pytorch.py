@@ -66,6 +66,13 @@ def test_half_rounds_unless_the_other_operand_is_wider(program):
     assert out.tolist() == [h[0] * h[1], h[0] * np.float32(0.1), h[0] / 3, -h[0], 1, h[1], 3]
 
 
+def test_real_tensors(program):
+    torch = pytest.importorskip("torch")
+    x = torch.arange(8, dtype=torch.bfloat16)
+    program.kernel("square<at::BFloat16>")[1, 4](x[::2])
+    assert x.tolist() == [0, 1, 4, 3, 16, 5, 36, 7]
+
+
 def test_an_accessor_has_an_example(program):
     with pytest.raises(simtdbg.UsageError) as refusal:
         program.run()
