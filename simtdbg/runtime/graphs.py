@@ -1,11 +1,13 @@
-"""The API of graphs. A launched graph runs its nodes one after another, in an order that its edges allow."""
+"""The API of graphs."""
 
 from graphlib import CycleError, TopologicalSorter
+from itertools import takewhile
 
 from simtdbg.runtime import queues
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, service
-from simtdbg.runtime.state import Capture, Graph, HostCall, Node
+from simtdbg.runtime.state import Capture, Graph, HostCall, Node, State, Stream, Ticket
 
+MAX_BRANCHES = 16  # that run side by side; more share their strands
 TOPOLOGY_CHANGED = 2  # of `cudaGraphExecUpdateResult`
 
 
@@ -152,9 +154,36 @@ def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call
     graph, strand = _find_graph(call, handle), queues.find_stream(call.state, stream).strand
     (first,) = call.load(next_node, "i")
     queues.wait_for_room(call.state)
-    for index, node in enumerate(graph[first:], first):
-        if isinstance(node.action, HostCall):
-            call.store(next_node, "i", index + 1)
-            call.store(host_call, "2Q", *node.action)
-            return
-        queues.enqueue(call, strand, node.action, node.site, node.label)
+    nodes = tuple(takewhile(lambda node: not isinstance(node.action, HostCall), graph[first:]))
+    if strand in call.state.captures:
+        for node in nodes:
+            queues.enqueue(call, strand, node.action, node.site, node.label)
+    else:
+        _enqueue_branches(call, strand, nodes)
+    end = first + len(nodes)
+    if end < len(graph) and isinstance(action := graph[end].action, HostCall):
+        call.store(next_node, "i", end + 1)
+        call.store(host_call, "2Q", *action)
+
+
+def _enqueue_branches(call: Call, strand: int, nodes: Graph) -> None:
+    """A node continues the strand of one that it follows, or starts another. The stream then joins them."""
+    state = call.state
+    before = queues.predecessors(state, strand)
+    tickets: dict[int, Ticket] = {}
+    tips: dict[int, int] = {}  # strands, by the last node in each
+    for node in nodes:
+        earlier = next((handle for handle in node.after if handle in tips), None)
+        own = _branch(state, strand, len(tips)) if earlier is None else tips.pop(earlier)
+        after = [*before, *(tickets[handle] for handle in node.after if handle in tickets)]
+        queues.enqueue(call, own, node.action, node.site, node.label, after=after)
+        tickets[node.handle], tips[node.handle] = state.strands[own].last, own
+    queues.enqueue(call, strand, None, call.site, call.request.name, after=[tickets[tip] for tip in tips])
+
+
+def _branch(state: State, strand: int, number: int) -> int:
+    """The strand of a stream that the program never sees, kept for the graphs launched in `strand`."""
+    handle = -(strand * MAX_BRANCHES + number % MAX_BRANCHES)
+    if handle not in state.streams:
+        state.streams[handle] = Stream(queues.new_strand(state, blocking=False))
+    return state.streams[handle].strand

@@ -39,10 +39,13 @@ def find_stream(state: State, handle: int) -> Stream:
 
 
 def new_strand(state: State, blocking: bool) -> int:
-    """That of a destroyed stream whose work is done, if there is one."""
+    """That of a destroyed stream of the same kind whose work is done, if there is one."""
     taken = {LEGACY_STRAND, *state.queues, *(stream.strand for stream in state.streams.values())}
-    strand = next((old for old in state.strands if old not in taken), len(state.strands) + 1)
-    state.strands[strand] = state.strands.get(strand, Strand())._replace(blocking=blocking)
+    free = (
+        number for number, old in state.strands.items() if number not in taken and old.blocking == blocking
+    )
+    strand = next(free, len(state.strands) + 1)
+    state.strands.setdefault(strand, Strand(blocking))
     return strand
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import run_source
+from simtdbg.engine.checkpoints import Checkpoints, fingerprint
+from tests.support import compile_source, run_source, start
 
 HERE = Path(__file__).parent
 MISUSES_THE_API = {"api_errors", "graphs"}
@@ -18,3 +19,19 @@ def test_output(path, tmp_path, monkeypatch):
     assert run.status == 0
     if path.stem not in MISUSES_THE_API:
         assert [fault for fault in run.faults if fault.kind.name != "LEAK"] == []
+
+
+@pytest.mark.parametrize("name", ["device/graphs", "device/nested", "host/posix"])
+def test_a_run_resumes_from_any_checkpoint(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = start(compile_source((HERE / f"{name}.cu").read_text()), checks=True)
+    checkpoints = Checkpoints(run.machine)
+    while not run.machine.ended:
+        checkpoints.take()
+        run.machine.run(97, armed=False)
+    ending = fingerprint(run.machine), run.execution.runtime.save()
+    for checkpoint in checkpoints.chain[:: -max(len(checkpoints.chain) // 8, 1)]:
+        checkpoints.restore(checkpoint)
+        assert run.execution.finish()
+        assert (fingerprint(run.machine), run.execution.runtime.save()) == ending
+    assert run.stdout == (HERE / f"{name}.out").read_text()

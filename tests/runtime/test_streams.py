@@ -152,3 +152,18 @@ def test_an_error_is_a_finding_only_if_the_program_never_looks(body, reported):
 )
 def test_misuse(body, kind):
     assert set(outcome(body)[1]) == {kind}
+
+
+@pytest.mark.parametrize(("edges", "ordered"), [(1, True), (0, False)])
+def test_only_edges_order_the_nodes_of_a_graph(edges, ordered):
+    body = f"""cudaGraph_t graph; cudaGraphExec_t runnable; cudaGraphNode_t first, second;
+        int amount = 2; void *arguments[] = {{&managed, &amount}};
+        cudaKernelNodeParams launch = {{(void *)add, dim3(1), dim3(1), 0, arguments, NULL}};
+        cudaGraphCreate(&graph, 0);
+        cudaGraphAddKernelNode(&first, graph, NULL, 0, &launch);
+        cudaGraphAddKernelNode(&second, graph, &first, {edges}, &launch);
+        cudaGraphInstantiate(&runnable, graph);
+        put<<<1, 1, 0, a>>>(managed, 1); cudaGraphLaunch(runnable, 0); cudaGraphLaunch(runnable, b);
+        cudaStreamSynchronize(b); printf("%d", *managed);"""
+    output, kinds = outcome(body)
+    assert (output, kinds) == ("9", []) if ordered else set(kinds) == {"RACE"}

@@ -33,7 +33,7 @@ float __simt_decode_fp8(unsigned bits, __nv_fp8_interpretation_t format) {
 }
 
 __half_raw __nv_cvt_fp8_to_halfraw(__nv_fp8_storage_t x, __nv_fp8_interpretation_t format) {
-    return {__simt_round_half(__simt_decode_fp8(x, format))};
+    return __half(__simt_decode_fp8(x, format));
 }
 
 #define FP8(T, format)                                                                   \

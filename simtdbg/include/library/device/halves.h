@@ -12,57 +12,51 @@
         return min(magnitude, infinity) | ((unsigned)(bits >> 48) & 0x8000);                                 \
     }
 
-ENCODER(__simt_encode_rn, rint)
 ENCODER(__simt_encode_rz, trunc)
 ENCODER(__simt_encode_ru, ceil)
 ENCODER(__simt_encode_rd, floor)
 
 float __simt_decode_bfloat16(unsigned bits) { return __simt_bitcast<float>(bits << 16); }
+float __simt_decode_half(unsigned bits) { return __simt_op_from_half(bits); }
 
-float __simt_decode_half(unsigned bits) {
-    unsigned magnitude = (bits & 0x7fff) << 13;
-    unsigned finite = __simt_bitcast<unsigned>(__simt_bitcast<float>(magnitude) * 0x1p112f);
-    return __simt_bitcast<float>(finite | (magnitude >= 0x0f800000) * 0x7f800000u | (bits & 0x8000) << 16);
-}
+// Doubles that round to the narrow type as the exact a * b + c does. A bfloat16's range is so wide that the
+// sum may be inexact; then an odd last bit stands for what was lost.
+double __simt_fma_half(double a, double b, double c) { return fma(a, b, c); }
 
-// A double that rounds to a narrow type as the exact a * b + c does.
-double __simt_narrow_fma(double a, double b, double c) {
+double __simt_fma_bfloat16(double a, double b, double c) {
     double sum = a * b + c, error = __simt_sum_error(a * b, c);
     return fabs(error) > 0 && !(__simt_bitcast<long>(sum) & 1) ? nextafter(sum, error * HUGE_VAL) : sum;
 }
 
 // In these macros T is the type, T2 its pair, and `name` the word for it in function names.
 #define FROM_INTEGER(T, name, Integer) \
-    T(Integer x) : __x(__simt_round_##name((double)x)) {}
+    T(Integer x) : __x(__simt_op_to_##name((double)x)) {}
 
-#define TYPES(T, T2, name, fraction, bias)                                                  \
-    unsigned short __simt_round_##name(double x) {                                          \
-        return __simt_encode_rn(x, fraction, bias) & ~((x != x) << 15) | (x != x) * 0x7fff; \
-    }                                                                                       \
-    struct T##_raw {                                                                        \
-        unsigned short x;                                                                   \
-    };                                                                                      \
-    struct T {                                                                              \
-        unsigned short __x;                                                                 \
-        T() = default;                                                                      \
-        T(T##_raw raw) : __x(raw.x) {}                                                      \
-        T(float x) : __x(__simt_round_##name(x)) {}                                         \
-        T(double x) : __x(__simt_round_##name(x)) {}                                        \
-        FROM_INTEGER(T, name, int)                                                          \
-        FROM_INTEGER(T, name, unsigned)                                                     \
-        FROM_INTEGER(T, name, long)                                                         \
-        FROM_INTEGER(T, name, unsigned long)                                                \
-        FROM_INTEGER(T, name, long long)                                                    \
-        FROM_INTEGER(T, name, unsigned long long)                                           \
-        operator float() const { return __simt_decode_##name(__x); }                        \
-        operator T##_raw() const { return {__x}; }                                          \
-        operator T##_raw() const volatile { return {__x}; }                                 \
-        void operator=(const T##_raw &raw) volatile { __x = raw.x; }                        \
-    };                                                                                      \
-    struct __align__(4) T2 {                                                                \
-        T x, y;                                                                             \
-        T2() = default;                                                                     \
-        T2(const T &low, const T &high) : x(low), y(high) {}                                \
+#define TYPES(T, T2, name)                                           \
+    struct T##_raw {                                                 \
+        unsigned short x;                                            \
+    };                                                               \
+    struct T {                                                       \
+        unsigned short __x;                                          \
+        T() = default;                                               \
+        T(T##_raw raw) : __x(raw.x) {}                               \
+        T(float x) : __x(__simt_op_to_##name(x)) {}                  \
+        T(double x) : __x(__simt_op_to_##name(x)) {}                 \
+        FROM_INTEGER(T, name, int)                                   \
+        FROM_INTEGER(T, name, unsigned)                              \
+        FROM_INTEGER(T, name, long)                                  \
+        FROM_INTEGER(T, name, unsigned long)                         \
+        FROM_INTEGER(T, name, long long)                             \
+        FROM_INTEGER(T, name, unsigned long long)                    \
+        operator float() const { return __simt_decode_##name(__x); } \
+        operator T##_raw() const { return {__x}; }                   \
+        operator T##_raw() const volatile { return {__x}; }          \
+        void operator=(const T##_raw &raw) volatile { __x = raw.x; } \
+    };                                                               \
+    struct __align__(4) T2 {                                         \
+        T x, y;                                                      \
+        T2() = default;                                              \
+        T2(const T &low, const T &high) : x(low), y(high) {}         \
     };
 
 // Rounding towards zero stops at the largest finite value, whose bits are those of infinity less one.
@@ -152,7 +146,7 @@ double __simt_narrow_fma(double a, double b, double c) {
     BINARY(T, T2, __h##word, __h##word##2, x sign y)                               \
     BINARY(T, T2, __h##word##_rn, __h##word##2_rn, x sign y)                       \
     BINARY(T, T2, __h##word##_sat, __h##word##2_sat, fminf(fmaxf(x sign y, 0), 1)) \
-    OPERATORS(T, sign, sign##=, __h##word)                                        \
+    OPERATORS(T, sign, sign##=, __h##word)                                         \
     OPERATORS(T2, sign, sign##=, __h##word##2)
 
 #define TEST(T, T2, word, value)                                                                   \
@@ -172,7 +166,7 @@ double __simt_narrow_fma(double a, double b, double c) {
 
 #define FUNCTION(T, T2, word, value) UNARY(T, T2, h##word, h2##word, value)
 
-#define MATHEMATICS(T, T2)                                                                     \
+#define MATHEMATICS(T, T2, name)                                                               \
     ARITHMETIC(T, T2, add, +)                                                                  \
     ARITHMETIC(T, T2, sub, -)                                                                  \
     ARITHMETIC(T, T2, mul, *)                                                                  \
@@ -183,9 +177,9 @@ double __simt_narrow_fma(double a, double b, double c) {
     BINARY(T, T2, __hmax, __hmax2, fmaxf(x, y))                                                \
     BINARY(T, T2, __hmin_nan, __hmin2_nan, isunordered(x, y) ? NAN : fminf(x, y))              \
     BINARY(T, T2, __hmax_nan, __hmax2_nan, isunordered(x, y) ? NAN : fmaxf(x, y))              \
-    TERNARY(T, T2, __hfma, __hfma2, __simt_narrow_fma(x, y, z))                                \
-    TERNARY(T, T2, __hfma_sat, __hfma2_sat, fmin(fmax(__simt_narrow_fma(x, y, z), 0.0), 1.0))  \
-    TERNARY(T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(T(__simt_narrow_fma(x, y, z)), T(0))) \
+    TERNARY(T, T2, __hfma, __hfma2, __simt_fma_##name(x, y, z))                                \
+    TERNARY(T, T2, __hfma_sat, __hfma2_sat, fmin(fmax(__simt_fma_##name(x, y, z), 0.0), 1.0))  \
+    TERNARY(T, T2, __hfma_relu, __hfma2_relu, __hmax_nan(T(__simt_fma_##name(x, y, z)), T(0))) \
     UNARY(T, T2, __hneg, __hneg2, -x)                                                          \
     UNARY(T, T2, __habs, __habs2, fabsf(x))                                                    \
     T operator+(const T &a) { return a; }                                                      \
@@ -256,9 +250,9 @@ double __simt_narrow_fma(double a, double b, double c) {
     }
 
 #define FORMAT(T, T2, name, fraction, bias)  \
-    TYPES(T, T2, name, fraction, bias)       \
+    TYPES(T, T2, name)                       \
     CONVERSIONS(T, T2, name, fraction, bias) \
-    MATHEMATICS(T, T2)                       \
+    MATHEMATICS(T, T2, name)                 \
     SHARING(T, T2, name)
 
 FORMAT(__half, __half2, half, 10, 15)
