@@ -55,7 +55,7 @@ def test_files_link():
         int other() { return own() + ticket(); }
         __device__ int helper(int x) { return x * x; }
     """
-    in_c = "int from_c(int *p) { int *q = malloc(sizeof *q); *q = *p + 1; int r = *q; free(q); return r; }"
+    in_c = "int from_c(int *p) { int *new = malloc(4), r = *new = *p + 1; free(new); return r; }"
     assert output_of(a_cu=header + main, b_cu=header + second, c_c=in_c) == "7 3 3 1 21 8\n16\n"
 
 
@@ -71,10 +71,13 @@ def test_each_side_sees_its_own_cuda_arch():
         #endif
         #ifdef __CUDA_ARCH__
         __device__ int version() { return __CUDA_ARCH__; }
+        constexpr int step = 1;
+        #else
+        constexpr int step = 2;
         #endif
         namespace n { struct S { __host__ __device__ static int where() {
         #ifdef __CUDA_ARCH__
-            return version() + threadIdx.x;
+            return version() + threadIdx.x + step;
         #else
             return rand() < 0;
         #endif
@@ -83,10 +86,10 @@ def test_each_side_sees_its_own_cuda_arch():
         __global__ void k() { printf("%d %g\\n", n::S::where(), atomicAdd(&total, 1.0)); }
         int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d\\n", n::S::where()); }
     """
-    assert run_source(text).stdout == "900 2\n0\n"
+    assert run_source(text).stdout == "901 2\n0\n"
 
 
-def test_a_variable_that_differs_by_side_is_refused():
+def test_the_host_cannot_use_a_variable_that_differs_by_side():
     text = "#ifdef __CUDA_ARCH__\nconst int n = 1;\n#else\nconst int n = 2;\n#endif\nint main() { return n; }"
     with pytest.raises(UnsupportedError, match="__CUDA_ARCH__"):
         compiled(text).entry()

@@ -111,6 +111,7 @@ UNSUPPORTED = [
     ("int elsewhere();" + main("@elsewhere();"), "none of the files"),
     (main("return " + "(" * 255 + "@" + "(" * 45 + "1" + ")" * 300 + ";"), "256"),
     ("template <int N> struct D { enum { v = @D<N + 1>::v }; };" + main("return D<0>::v;"), "900"),
+    ("template <int N> struct D { static const int v = @D<N + 1>::v; };" + main("return D<0>::v;"), "900"),
     ("constexpr int f(int n) { return f(n + 1); }" + main("char a[@f(0)];"), "512"),
 ]
 

@@ -6,7 +6,7 @@ from simtdbg.frontend.lowering import statements, unwinding
 from simtdbg.frontend.lowering.builder import S32, Place, constant, reachable_blocks
 from simtdbg.frontend.lowering.datatypes import is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Home, Viewpoint
-from simtdbg.frontend.semantics import calls, constants, entities, functions, special_members, tree
+from simtdbg.frontend.semantics import calls, constants, entities, functions, problems, special_members, tree
 from simtdbg.frontend.semantics.types import VOID, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope
@@ -23,6 +23,8 @@ def parameter(e: Emitter, scalar: Scalar) -> Register:
 
 def lower(e: Emitter, source: entities.Function) -> None:
     body = functions.body_of(source, e.on_device)
+    if body.device_only and not e.on_device:
+        raise problems.one_sided(body.device_only)
     function, result = e.function, source.type.result
     function.span, function.return_type = source.span, e.describer.describe(result)
     e.scope = Scope(None, None, Viewpoint(body.scope, -1))

@@ -23,8 +23,7 @@ from simtdbg.frontend.semantics.entities import Entity, Namespace, Overloads, Re
 from simtdbg.frontend.semantics.scopes import Reader, ScopeKind
 from simtdbg.frontend.semantics.types import Class, Enum, FunctionType
 from simtdbg.frontend.syntax.code import TYPE_STARTS
-from simtdbg.frontend.syntax.outline import Item, Kind, outline, skip_attributes
-from simtdbg.frontend.syntax.sides import DIFFERS
+from simtdbg.frontend.syntax.outline import DIFFERS, Item, Kind, outline, outline_one, skip_attributes
 
 
 def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()) -> None:
@@ -99,9 +98,13 @@ def _read_namespace(r: Reader, item: Item) -> None:
 
 
 def read_item(r: Reader, item: Item, words: frozenset[str] = frozenset()) -> None:
-    if r.peek() == DIFFERS:
-        raise UnsupportedError("a variable or type whose declaration depends on __CUDA_ARCH__", r.span)
-    if "template" in item.words:
+    if r.accept(DIFFERS):
+        if r.scope.home.record and item.kind is Kind.OBJECT and not item.words & {"static", "typedef"}:
+            raise problems.one_sided(r.span)
+        read_item(r, outline_one(r.code, r.at), words)
+        for entity in filter(None, map(r.scope.home.own, item.names)):
+            entity.device_version = True
+    elif "template" in item.words:
         template_declarations.read_declaration(r, item)
     else:
         read_declaration(r, words)

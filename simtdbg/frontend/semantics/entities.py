@@ -33,6 +33,7 @@ NOWHERE = Span(SourceFile("<built-in>", "", library=True), 0, 0)
 
 class Entity:
     order = -1  # the token that declares it, where later code alone may see it
+    device_version = False  # it depends on `__CUDA_ARCH__`, and only the device's declaration is kept
 
     def __init__(self, name: str, span: Span) -> None:
         self.name = name
@@ -352,5 +353,6 @@ class Frame:
     returned: list[Variable | None] = field(default_factory=list)
     switches: list[tree.Switch] = field(default_factory=list)
     loops: int = 0
+    device_only: Span | None = None  # its first use of an entity's device version
     alive: list[Variable] = field(default_factory=list)  # the automatic variables in scope
     prelude: list[tree.Statement] = field(default_factory=list)  # runs before the declaration being read

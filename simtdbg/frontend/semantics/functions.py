@@ -46,6 +46,8 @@ def make_function(r: Reader, declarator: declarators.Declarator) -> Function:
         function.defaults = [parameter.default for parameter in declarator.parameters]
     if "static" not in function.words and not function.name.startswith(_ALWAYS_STATIC):
         function.record = home.record
+    if function.name in (CONSTRUCTOR, DESTRUCTOR) and not function.record:
+        raise CompileError("a constructor or destructor must be a member that is not static", function.span)
     if declarator.span.file.name.endswith(".c"):
         function.words.add("C")
     if function.is_kernel and function.type.result is not VOID and not function.type.result.dependent:
@@ -212,7 +214,9 @@ def _read_body(function: Function, device_version: bool) -> tree.Body:
     if deduction.has_auto(function.type.result):
         function.type = function.type.returning(VOID)
     only = set(frame.returned)
-    return tree.Body(parameters, listed, scope, end, only.pop() if len(only) == 1 else None)
+    return tree.Body(
+        parameters, listed, scope, end, only.pop() if len(only) == 1 else None, frame.device_only
+    )
 
 
 def _declare_parameters(function: Function, scope: Scope, frame: Frame) -> list[Variable]:

@@ -8,6 +8,7 @@ from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
     calls,
     classes,
+    constants,
     conversions,
     declarators,
     initialization,
@@ -32,7 +33,7 @@ from simtdbg.frontend.semantics.entities import (
     Variable,
 )
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
-from simtdbg.frontend.semantics.types import AUTO, Array, Placeholder, Type, function_type
+from simtdbg.frontend.semantics.types import AUTO, Array, Placeholder, Type, function_type, is_integer
 from simtdbg.frontend.syntax.outline import CONVERSION, skip_element
 from simtdbg.source import Span
 
@@ -131,6 +132,14 @@ def _variables_of(entity: object) -> list[Variable]:
     return [one for one in listed if isinstance(one, Variable) and not one.static and not one.type.dependent]
 
 
+def _is_constant(variable: Variable) -> bool:
+    """Its value needs no capture, and stays usable where a constant is needed."""
+    value = variable.initializer if variable.type.const else None
+    if value and is_integer(variable.type):
+        return constants.try_integer(value, variable.scope) is not None
+    return isinstance(value, tree.Const)
+
+
 def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bool) -> None:
     code, texts = r.code, r.texts
     opener = code.find("(", head, r.at)
@@ -148,8 +157,7 @@ def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bo
         if isinstance(found, Field) or (isinstance(found, Overloads) and found.functions[0].scope.record):
             closure.capture_this(code.spans[at])
         for variable in _variables_of(found):
-            constant = variable.type.const and isinstance(variable.initializer, tree.Const)
-            if not constant and not (variable.constexpr and not by_reference):
+            if not _is_constant(variable) and not (variable.constexpr and not by_reference):
                 closure.capture(variable, by_reference, code.spans[at])
 
 

@@ -195,6 +195,10 @@ def _read_component(
         raise type(error)(
             error.message, error.span, [(f"'{name.text}' needs it, and is used here", name.span)]
         )
+    if entity and entity.device_version:
+        if r.scope.frame is None:
+            raise problems.one_sided(name.span)
+        r.scope.frame.device_only = r.scope.frame.device_only or name.span
     name.entity = entity
     if r.peek() == "<":
         _apply_arguments(r, name)

@@ -110,3 +110,7 @@ def moved_to_user(error: SimtdbgError, what: str, span: Span) -> SimtdbgError:
     if type(error) is UnsupportedError:
         return UnsupportedError(error.message, span)
     return LibraryGap(f"simtdbg's library cannot do {what}", span, [(error.message, error.span)])
+
+
+def one_sided(span: Span) -> UnsupportedError:
+    return UnsupportedError("outside device code, a variable or type that depends on __CUDA_ARCH__", span)

@@ -99,7 +99,7 @@ class Program:
         try:
             yield
         except SimtdbgError as error:
-            if not error.notes and not span.file.library and error.span != span:
+            if not error.notes and not span.file.library and error.span and error.span.line != span.line:
                 error.notes.append((f"in '{what}', needed here", span))
             raise
         finally:

@@ -375,3 +375,4 @@ class Body:
     scope: Scope
     end: Span
     result: Variable | None = None  # the one variable that every `return` names, built in place
+    device_only: Span | None = None

@@ -153,7 +153,8 @@ def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
 
 def _read_later(start: Bookmark, variable: Variable) -> tree.Expr | None:
     r = start.open() if start.scope.home.record else start.open_as_written()
-    value = _read_initializer(r, variable)
+    with r.scope.program.instantiating(variable.name, variable.span):
+        value = _read_initializer(r, variable)
     if r.peek() not in (",", ";"):
         raise r.expected("';'")
     return value

@@ -30,6 +30,10 @@ KEYWORDS = (TYPE_STARTS | SPECIFIERS | ATTRIBUTES | CASTS) | frozenset(
 )
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
+_NAMES_IN_C = frozenset(
+    "catch class delete explicit friend mutable namespace new operator private protected public template "
+    "this throw try typeid typename using virtual".split()
+)
 _IGNORED = frozenset({"__restrict__", "__restrict", "__extension__", "register"})
 _SYNONYMS = {
     "__inline__": "inline",
@@ -90,6 +94,10 @@ class Code:
                 self.texts += ">", ">"
                 self.kinds += kind, kind
                 self.spans += span, span
+            elif text in _NAMES_IN_C and span.file.name.endswith(".c"):
+                self.texts.append(f"{text}_")
+                self.kinds.append(kind)
+                self.spans.append(span)
             elif text not in _IGNORED:
                 self.texts.append(_SYNONYMS.get(text, text))
                 self.kinds.append(kind)

@@ -11,6 +11,7 @@ from simtdbg.frontend.syntax.code import ATTRIBUTES, CASTS, CLASS_KEYS, TYPE_OPE
 from simtdbg.frontend.tokens import TokenKind
 
 CONSTRUCTOR, DESTRUCTOR, CONVERSION = "(constructor)", "(destructor)", "(conversion)"
+DIFFERS = "(differs)"  # before a declaration that is not the same for host and device
 ACCESS_WORDS = ("public", "protected", "private")
 
 _ENDS = frozenset({";", ")", "]", "}", ""})
@@ -55,6 +56,7 @@ def outline(code: Code, start: int, end: int, class_name: str = "") -> Iterator[
 
 def outline_one(code: Code, start: int, class_name: str = "") -> Item:
     texts, item, at = code.texts, Item(start), start
+    at += texts[at] == DIFFERS
     while texts[at] == "template" and texts[at + 1] == "<":
         item.words.add("template")
         at = skip_angles(code, at + 1) or at + 2

@@ -7,10 +7,10 @@ gets both versions, as `{ BOTH_SIDES {host} {device} }`.
 from collections.abc import Iterator
 
 from simtdbg.frontend.syntax.code import Code
-from simtdbg.frontend.syntax.outline import Item, Kind, outline
+from simtdbg.frontend.syntax.outline import DIFFERS, Item, Kind, outline
 from simtdbg.frontend.tokens import Token, TokenKind
 
-BOTH_SIDES, DIFFERS = "(both sides)", "(differs)"
+BOTH_SIDES = "(both sides)"
 
 
 def merge(host: Code, device: Code) -> Code:
@@ -72,7 +72,6 @@ def _merge_item(host: Code, item: Item, device: Code, twin: Item) -> Iterator[To
     span = host.spans[item.name_at or item.start]
     if item.body is None or twin.body is None or host.texts[item.start] == "enum":
         if item.kind is not Kind.FUNCTION:
-            # Marked, so that it is refused only if it is used.
             yield Token(TokenKind.PUNCTUATION, DIFFERS, span, span, True)
         yield from device.tokens(twin.start, twin.end)
         return

@@ -108,6 +108,8 @@ int main() {
     print(sum(1, 2.5, 'a'), fib(fib, 10), plain(1), again, cells[2], adder.bound()(1), adder.each(3));
     constexpr auto square = [](int n) { return n * n; };
     print(std::integral_constant<int, square(4)>::value, std::get<1>(std::make_tuple(1, 2)));
+    const int six = factorial(3);
+    print([&] { return std::array<char, six>().size(); }());
     Either either{[](int) { return 1; }, [](double) { return 2; }};
     std::array<int, 2> pair = {x, x};
     print(Unrelated<Two>().both(), either(0), either(0.5), total(std::make_index_sequence<pair.size() + 2>()));
