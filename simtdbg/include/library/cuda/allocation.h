@@ -140,7 +140,7 @@ cudaError_t cudaStreamAttachMemAsync(cudaStream_t stream, void *pointer, size_t 
     return API("cudaStreamAttachMemAsync", pointer, bytes, 0, stream);
 }
 
-// There is one pool, and it keeps nothing back.
+// Every pool is the device's memory itself, and keeps nothing back.
 struct CUmemPoolHandle_st {};
 typedef CUmemPoolHandle_st *cudaMemPool_t;
 
@@ -174,4 +174,21 @@ cudaError_t cudaMemPoolSetAccess(cudaMemPool_t, const cudaMemAccessDesc *access,
     return cudaSetDevice(access->location.id);  // which fails for any device but the one
 }
 
+enum cudaMemAllocationType { cudaMemAllocationTypeInvalid, cudaMemAllocationTypePinned };
+enum cudaMemAllocationHandleType { cudaMemHandleTypeNone };
+
+struct cudaMemPoolProps {
+    cudaMemAllocationType allocType;
+    cudaMemAllocationHandleType handleTypes;
+    cudaMemLocation location;
+};
+
+cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *properties) {
+    if (properties->location.type != cudaMemLocationTypeDevice)
+        __simt_service<void>("refuse", "a pool of host memory");
+    return cudaDeviceGetDefaultMemPool(pool, properties->location.id);
+}
+
+cudaError_t cudaMemPoolDestroy(cudaMemPool_t) { return cudaSuccess; }
+cudaError_t cudaDeviceSetMemPool(int device, cudaMemPool_t) { return cudaSetDevice(device); }
 cudaError_t cudaMemPoolTrimTo(cudaMemPool_t, size_t) { return cudaSuccess; }

@@ -19,6 +19,50 @@ void __simt_launch(const void *kernel, dim3 grid, dim3 block, size_t shared, cud
 LAUNCHER(cudaLaunchKernel)
 LAUNCHER(cudaLaunchCooperativeKernel)
 
+enum cudaLaunchAttributeID {
+    cudaLaunchAttributeIgnore,
+    cudaLaunchAttributeCooperative = 2,
+    cudaLaunchAttributePriority = 8
+};
+
+union cudaLaunchAttributeValue {
+    int cooperative;
+    int priority;
+};
+
+struct cudaLaunchAttribute {
+    cudaLaunchAttributeID id;
+    cudaLaunchAttributeValue val;
+};
+
+struct cudaLaunchConfig_t {
+    dim3 gridDim, blockDim;
+    size_t dynamicSmemBytes;
+    cudaStream_t stream;
+    cudaLaunchAttribute *attrs;
+    unsigned numAttrs;
+};
+
+cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *c, const void *kernel, void **arguments) {
+    for (unsigned i = 0; i < c->numAttrs; i++)
+        if (c->attrs[i].id == cudaLaunchAttributeCooperative && c->attrs[i].val.cooperative)
+            return cudaLaunchCooperativeKernel(kernel, c->gridDim, c->blockDim, arguments,
+                                               c->dynamicSmemBytes, c->stream);
+    return cudaLaunchKernel(kernel, c->gridDim, c->blockDim, arguments, c->dynamicSmemBytes, c->stream);
+}
+
+template <typename... Parameters>
+cudaError_t __simt_launch_converted(const cudaLaunchConfig_t *c, const void *kernel, Parameters... values) {
+    void *arguments[] = {(void *)&values..., 0};
+    return cudaLaunchKernelExC(c, kernel, arguments);
+}
+
+template <typename... Parameters, typename... Arguments>
+cudaError_t cudaLaunchKernelEx(const cudaLaunchConfig_t *c, void (*kernel)(Parameters...),
+                               Arguments &&...arguments) {
+    return __simt_launch_converted<Parameters...>(c, (const void *)kernel, arguments...);
+}
+
 struct cudaFuncAttributes {
     size_t sharedSizeBytes;
     size_t constSizeBytes;
