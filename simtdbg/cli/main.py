@@ -53,11 +53,24 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _complain(message: str) -> None:
-    print(message, file=sys.stderr)
+    """After what the program printed. Either stream may be a closed pipe or a full disk."""
+    for stream, text in (sys.stdout, ""), (sys.stderr, message + "\n"):
+        try:
+            print(text, end="", file=stream, flush=True)
+        except OSError:
+            # Python would try again to flush what is left, and fail again, as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+
+
+def _open_missing_streams() -> None:
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    _open_missing_streams()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
     try:
@@ -70,8 +83,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
     except OSError as error:
-        # Python would try again to flush what is left, and fail again, as it exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         _complain(f"simtdbg: error: {error.strerror or error}")
         return ExitStatus.USAGE
     except MemoryError:

@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
+from simtdbg.cache import write_whole
 from simtdbg.errors import UsageError
 
 
@@ -12,7 +13,12 @@ def add_json_option(parser: ArgumentParser) -> None:
 
 
 def write_json(path: Path, report: object) -> None:
+    """A file gets the whole report or stays as it was. A link, a device or a pipe is written through."""
+    text = json.dumps(report, indent=1) + "\n"
     try:
-        path.write_text(json.dumps(report, indent=1) + "\n")
+        if path.is_symlink() or (path.exists() and not path.is_file()):
+            path.write_text(text)
+        else:
+            write_whole(path, text.encode())
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from None
