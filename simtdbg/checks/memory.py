@@ -3,7 +3,6 @@
 from simtdbg.checks.model import Finding, Site
 from simtdbg.checks.names import element_name, variable_names, whole_name
 from simtdbg.checks.parties import counted, places_of, sites_of, span_at, who
-from simtdbg.engine.core.layout import BIAS
 from simtdbg.engine.core.records import Owner
 from simtdbg.engine.faults import Fault, Kind
 from simtdbg.engine.machine import Machine
@@ -12,6 +11,7 @@ from simtdbg.ir.code import Access, Atomic, Branch, Call, Compute, Instruction, 
 from simtdbg.ir.values import Buffer, Space, Storage
 from simtdbg.source import Span
 
+NEAR_NULL = 1 << 28
 SPACES = {
     Space.HOST: "host memory",
     Space.PINNED: "pinned host memory",
@@ -75,7 +75,7 @@ def _is_call(machine: Machine, fault: Fault) -> bool:
 
 def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
     region = fault.region
-    near_null = abs(fault.pointer) < BIAS // 2
+    near_null = abs(fault.pointer) < NEAR_NULL
     pointer = "a null pointer" if near_null else f"the invalid pointer {fault.pointer & (1 << 64) - 1:#x}"
     if _is_call(machine, fault):
         callee = f"{whole_name(machine, region)}, which is no function of that type" if region else pointer

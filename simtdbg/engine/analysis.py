@@ -2,9 +2,25 @@
 
 from collections.abc import Iterable
 
-from simtdbg.ir.code import Atomic, Compute, Function, Instruction, Move
+from simtdbg.ir.code import Atomic, Branch, Compute, Function, Instruction, Move
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP
+from simtdbg.ir.operations import COMPARISONS
 from simtdbg.ir.values import Operand, Register
+
+_ARITHMETIC = {
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "rem",
+    "neg",
+    "min",
+    "max",
+    "fma",
+    "to_f32",
+    "to_f64",
+    *COMPARISONS,
+}
 
 
 def _sources(wanted: Iterable[Operand], links: Iterable[Instruction]) -> set[Register]:
@@ -43,3 +59,14 @@ def bystanders(function: Function) -> set[Register]:
     effects = (each for each in looping if not isinstance(each, Compute | Move))
     deciding = _sources((operand for each in effects for operand in each.operands), pure)
     return {each.results[0] for each in pure if each.results[0].name} - deciding
+
+
+def numbers(function: Function) -> set[Register]:
+    """The registers that are computed with, and never copied, masked or cut down."""
+    computed: set[Operand] = set()
+    other: set[Operand] = set()
+    for instruction in function.instructions():
+        name = instruction.operation.name if isinstance(instruction, Compute) else None
+        is_arithmetic = isinstance(instruction, Branch) or name in _ARITHMETIC
+        (computed if is_arithmetic else other).update(instruction.operands)
+    return {operand for operand in computed - other if isinstance(operand, Register)}

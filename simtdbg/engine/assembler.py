@@ -4,7 +4,7 @@ import struct
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
-from simtdbg.engine.analysis import swap_seeds
+from simtdbg.engine.analysis import numbers, swap_seeds
 from simtdbg.engine.core import arithmetic, atomics
 from simtdbg.engine.core.addresses import NEAR
 from simtdbg.engine.core.collectives import Collective
@@ -62,10 +62,11 @@ class Assembler:
         self._loaded = loaded
         self._starts: dict[ir.Block, int] = {}
         self._seeds: set[Register] = set()
+        self._numbers: set[Register] = set()
 
     def assemble(self) -> None:
         function = self._loaded.function
-        self._seeds = swap_seeds(function)
+        self._seeds, self._numbers = swap_seeds(function), numbers(function)
         kept: list[ir.Instruction] = []
         positions = []
         for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=True):
@@ -189,6 +190,7 @@ class Assembler:
         flags = Flag.VOLATILE * access.volatile | Flag.VECTOR * (len(values) > 1)
         if isinstance(access, ir.Load):
             polls = access.volatile or access.results[0] in self._seeds
+            flags |= Flag.NUMBER * self._numbers.issuperset(access.results)
             loaded = scalar if scalar.size < 4 else bits_type(scalar.size)
             return encode(("load", loaded), **fields, flags=flags, access=Kind.POLL if polls else Kind.READ)
         if isinstance(access, ir.Store):

@@ -28,6 +28,7 @@ class Launches:
         self._machine = machine
         self._core = machine.core
         self.requests: list[LaunchRequest] = []  # state: all so far, by number
+        self._shapes: dict[object, bytes] = {}
 
     def active(self) -> Iterator[Launch]:
         address = self._core.launches
@@ -46,19 +47,15 @@ class Launches:
         if math.prod(request.grid) > MAX_BLOCKS:
             raise UnsupportedError(f"a launch of more than {MAX_BLOCKS:,} blocks", kernel.function.span)
         launch = Launch.at(core, self._machine.take_record(self._record_size()))
-        launch.number = len(self.requests)
-        launch.routine, launch.arguments = kernel.routine.address, request.arguments
-        launch.site, launch.operation = request.site, request.operation
-        launch.grid_x, launch.grid_y, launch.grid_z = request.grid
-        launch.block_x, launch.block_y, launch.block_z = request.block
-        launch.blocks, launch.threads = math.prod(request.grid), math.prod(request.block)
+        operation = request.operation or self._machine.ordering.submit(1, site=request.site)
+        if operation:
+            self._machine.ordering.start(operation, math.prod(request.grid)).launch = len(self.requests)
+        self._shape(
+            launch, request, core.checks and (kernel.has_fine_ordering or core.next_serial > MAX_SERIAL)
+        )
+        launch.number, launch.arguments = len(self.requests), request.arguments
+        launch.site, launch.operation = request.site, operation
         launch.residents = launch.address + Launch.SIZE
-        if core.checks:
-            launch.operation = request.operation or self._machine.ordering.submit(1, site=request.site)
-            self._machine.ordering.start(launch.operation, launch.blocks).launch = launch.number
-            launch.exact = kernel.has_fine_ordering or core.next_serial > MAX_SERIAL
-        self._fit(launch, request)
-        self._lay_out(launch, request)
         self._order_blocks(launch)
         self._link(list(self.active()), launch.address)
         self.requests.append(request)
@@ -82,6 +79,28 @@ class Launches:
             touch_range(self._core, before[-1].address, Launch.SIZE)
         else:
             self._core.launches = address
+
+    def _shape(self, launch: Launch, request: LaunchRequest, exact: int) -> None:
+        """Fills in all that depends only on the configuration, which programs repeat thousands of times."""
+        key = (
+            request.kernel,
+            request.grid,
+            request.block,
+            request.dynamic_shared,
+            request.stack_limit,
+            exact,
+        )
+        record = slice(launch.address, launch.address + Launch.SIZE)
+        if key in self._shapes:
+            self._core.arena[record] = self._shapes[key]
+            return
+        launch.routine, launch.exact = request.kernel.routine.address, exact
+        launch.grid_x, launch.grid_y, launch.grid_z = request.grid
+        launch.block_x, launch.block_y, launch.block_z = request.block
+        launch.blocks, launch.threads = math.prod(request.grid), math.prod(request.block)
+        self._fit(launch, request)
+        self._lay_out(launch, request)
+        self._shapes[key] = self._core.arena[record]
 
     def _fit(self, launch: Launch, request: LaunchRequest) -> None:
         device, kernel = self._machine.device, request.kernel

@@ -161,7 +161,8 @@ class Accessor:
 
     def note(self, pointer: int, address: int, size: int, kind: Kind, changed: bool, source: int = 0) -> None:
         """Tells the watchpoints and the race checker."""
-        self._machine.traps.note_range(address, size, kind, self._site, self._party(), source)
+        if self._machine.traps.watches:
+            self._machine.traps.note_range(address, size, kind, self._site, self._party(), source)
         if not self._core.checks or not self._site:
             return
         code = Code.at(self._core, self._site)

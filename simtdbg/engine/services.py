@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+import numpy as np
+
 from simtdbg.engine.core.rows import define
 from simtdbg.engine.kernels import LaunchRequest
 from simtdbg.engine.memory import Accessor
@@ -33,14 +35,17 @@ class ServiceCall:
         self.lanes = list(lanes(self._group.mask))
         self.site = self._group.user_frame.pc
         self.span = self._group.user_frame.instruction.span
-        self._columns = [warp.values(self._frame, each).copy() for each in self._frame.instruction.operands]
+        # Taken now, since the result may share a row with an argument.
+        self._arguments = [warp.listed(self._frame, each) for each in self._frame.instruction.operands]
 
     def column(self, position: int) -> Lanes:
         """One argument, in every lane."""
-        return self._columns[position]
+        return np.array(
+            self._arguments[position], self._frame.instruction.operands[position].type.in_register.dtype
+        )
 
     def arguments(self, lane: int = 0) -> tuple[Any, ...]:
-        return tuple(column.item(lane) for column in self._columns)
+        return tuple([column[lane] for column in self._arguments])
 
     def give(self, value: float, lane: int = 0) -> None:
         for result in self._frame.instruction.results:

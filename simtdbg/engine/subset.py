@@ -38,18 +38,12 @@ def inline(function: _Function) -> _Function:
     return function
 
 
-class Field:
-    """An integer field of a record."""
-
-    def __init__(self, offset: int) -> None:
-        self.offset = offset
-
-    def __get__(self, record: "Record", owner: type) -> int:
-        value: int = _FIELD.unpack_from(record.arena, record.address + self.offset)[0]
-        return value
-
-    def __set__(self, record: "Record", value: int) -> None:
-        _FIELD.pack_into(record.arena, record.address + self.offset, value)
+def _field(offset: int) -> property:
+    read, write = _FIELD.unpack_from, _FIELD.pack_into
+    return property(
+        lambda record: read(record.arena, record.address + offset)[0],
+        lambda record, value: write(record.arena, record.address + offset, value),
+    )
 
 
 class Record:
@@ -68,7 +62,7 @@ class Record:
         for name, annotation in inspect.get_annotations(cls).items():
             assert annotation is int
             cls.OFFSETS[name] = cls.SIZE
-            setattr(cls, name, Field(cls.SIZE))
+            setattr(cls, name, _field(cls.SIZE))
             cls.SIZE += WORD
 
     @classmethod

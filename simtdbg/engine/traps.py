@@ -25,7 +25,7 @@ class Traps:
         self._machine = machine
         self._core = machine.core
         self._placements: dict[int, dict[int, Placement]] = {}  # by trap, then by code address
-        self._watches: dict[int, Trap] = {}
+        self.watches: dict[int, Trap] = {}
         # Set where the runtime, not an instruction, hit a watch. The run then stops after the access.
         self.hit_by_runtime = False
         self.listening = True  # to the runtime's accesses, in armed and unarmed runs alike
@@ -73,7 +73,7 @@ class Traps:
     def watch(self, start: int, size: int, kinds: int) -> Trap:
         """On an arena range, for every access that the program or the runtime makes."""
         trap = self.new(Event.ACCESS)
-        self._watches[trap.address] = trap
+        self.watches[trap.address] = trap
         trap.start, trap.end, trap.kinds = start, start + size, kinds
         accesses = ((address, Code.at(self._core, address)) for address in self._machine.linker.places)
         self.place(
@@ -83,7 +83,7 @@ class Traps:
         return trap
 
     def remove(self, trap: Trap) -> None:
-        self._watches.pop(trap.address, None)
+        self.watches.pop(trap.address, None)
         for address, placement in self._placements.pop(trap.address).items():
             code = Code.at(self._core, address)
             if code.traps == placement.address:
@@ -98,7 +98,7 @@ class Traps:
         self._spare_traps.append(trap)
 
     def note_range(self, address: int, size: int, kind: Kind, site: int, party: Party, source: int) -> None:
-        for trap in self._watches.values():
+        for trap in self.watches.values():
             applies = self.listening and (trap.any_launch or trap.launch == party.launch)
             applies = applies and trap.block in (-1, party.block)
             if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:

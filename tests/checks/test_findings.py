@@ -76,6 +76,8 @@ def test_a_deadlock_says_when_blocks_have_no_room(check):
         ("int x; if (!out) x = 1; if (x) *out = 1;", "uninitialized", "x"),
         ("*(long long *)(out + 3) = 0;", "misaligned", "d_out[3]"),
         ("int *p = (int *)malloc(8); free(p); p[1] = 0;", "use-after-free", "p[1]"),
+        ("memset(out, 0, 3); out[1] = out[0] * 2;", "uninitialized", "d_out[0]"),
+        ("*(int *)((char *)out + 397) = 0;", "misaligned", "byte 1 of d_out[99]"),
         ("free(out);", "invalid-free", "d_out"),
     ],
 )

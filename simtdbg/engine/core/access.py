@@ -5,6 +5,7 @@ from simtdbg.engine.core.faults import is_absent_lane
 from simtdbg.engine.core.initialised import (
     WRITTEN,
     is_from_absent_lane,
+    is_wholly_written,
     is_written,
     mark_unwritten,
     mark_written,
@@ -67,20 +68,30 @@ def load_undefined(m: Core, row: int, unset: int, offset: int, width: Const) -> 
         undefine_lane(m, row, lane, origin, width)
 
 
-@inline
-def load_element(m: Core, row: int, mask: int, offset: int, scalar: Scalar, width: Const) -> None:
-    size = scalar.size
+def unset_lanes(m: Core, code: Code, mask: int, offset: int, size: int) -> int:
     unset = 0
+    for lane in lanes(mask):
+        address = lane_address(m, lane) + offset
+        whole = code.flags & Flag.NUMBER
+        written = is_wholly_written(m, address, size) if whole else is_written(m, address, size)
+        unset |= 0 if written else bit(lane)
+    return unset
+
+
+@inline
+def load_element(m: Core, code: Code, row: int, mask: int, offset: int, scalar: Scalar, width: Const) -> None:
+    size = scalar.size
+    doubtful = 0
     start = m.run_start
     if width > 1 and size >= 4 and m.pattern == Pattern.CONTIGUOUS:
         write(m, row, load_vector(m, start + offset, scalar, width), mask, width)
         if m.checks:
             shadow = load_vector(m, shadow_of(m, start + offset), bits_type(size // 4), width)
-            unset = mask & mask_of(shadow & WRITTEN * (0x101 if size == 8 else 1) == 0)
+            doubtful = mask & ~mask_of(shadow == WRITTEN * (0x101 if size == 8 else 1))
     elif width > 1 and m.pattern == Pattern.UNIFORM:
         address = start + offset
         write(m, row, splat(widen(m, address, scalar), scalar.in_register, width), mask, width)
-        unset = mask if m.checks and not is_written(m, address, size) else 0
+        doubtful = mask if m.checks and not is_wholly_written(m, address, size) else 0
     else:
         if mask == all_lanes(width):  # the same loop, but one that LLVM can unroll
             for lane in range(width):
@@ -95,11 +106,11 @@ def load_element(m: Core, row: int, mask: int, offset: int, scalar: Scalar, widt
         define(m, row, mask)
         marks = WRITTEN
         for lane in lanes(mask if m.checks else 0):
-            marks &= peek(m, shadow_of(m, lane_address(m, lane) + offset), 1)
-        for lane in lanes(0 if marks == WRITTEN else mask):
-            unset |= 0 if is_written(m, lane_address(m, lane) + offset, size) else bit(lane)
-    if unset:
-        load_undefined(m, row, unset, offset, width)
+            shadow_address = shadow_of(m, lane_address(m, lane) + offset)
+            marks &= peek(m, shadow_address, 1) & peek(m, shadow_address + (size == 8), 1)
+        doubtful = mask if m.checks and (marks != WRITTEN or width == 1) else 0
+    if doubtful:
+        load_undefined(m, row, unset_lanes(m, code, doubtful, offset, size), offset, width)
 
 
 def load_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, scalar: Scalar, width: Const) -> int:
@@ -109,7 +120,7 @@ def load_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, scalar: S
     for element in range(code.count):
         row = frame + peek(m, code.table + element * WORD)
         if allowed:
-            load_element(m, row, allowed, element * scalar.size, scalar, width)
+            load_element(m, code, row, allowed, element * scalar.size, scalar, width)
         if allowed != mask:
             write(m, row, splat(0, scalar.in_register, width), mask & ~allowed, width)
         if m.tracked:
@@ -151,6 +162,7 @@ def store_element(m: Core, row: int, mask: int, offset: int, size: Const, width:
     for lane in lanes(peek(m, row) & mask if m.checks else 0):
         absent = is_absent_lane(m, origin_of(m, row, lane, width))
         mark_unwritten(m, lane_address(m, lane) + offset, size, absent)
+        poke(m, LANE_CHANGES + lane * WORD, -1)  # no two uninitialised values are the same
 
 
 def store_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, size: Const, width: Const) -> int:

@@ -119,7 +119,8 @@ def refuse(m: Core, warp: Warp, code: Code, refused: int, permission: int, width
     for lane in lanes(refused):
         pointer = peek(m, LANE_POINTERS + lane * WORD)
         outcome = resolve(m, warp, lane, pointer, code.size, permission)
-        kind = -outcome if outcome < 0 else FaultKind.MISALIGNED
+        begins_inside = resolve(m, warp, lane, pointer, 1, permission) > 0
+        kind = FaultKind.MISALIGNED if width > 1 and begins_inside and pointer & code.size - 1 else -outcome
         report_access(m, warp, code, kind, bit(lane), pointer, code.size, code.access, width)
 
 

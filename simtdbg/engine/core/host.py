@@ -5,7 +5,7 @@ Each gives up before it has changed anything, and the general handler then does 
 
 from simtdbg.engine.core.access import load_lanes, store_lanes, widen
 from simtdbg.engine.core.addresses import lane_pointers, permission_to
-from simtdbg.engine.core.initialised import is_written, mark_written
+from simtdbg.engine.core.initialised import is_wholly_written, mark_written
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import allocation_of, running, stack_offset, start_of
 from simtdbg.engine.core.records import Code, Core, Flag, Warp
@@ -55,7 +55,7 @@ def operand_address(m: Core, warp: Warp, code: Code, frame: int, size: Const, wr
 def load(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, scalar: Scalar) -> int:
     if width == 1:
         address = operand_address(m, warp, code, frame, scalar.size, False)
-        if address and (not m.checks or is_written(m, address, scalar.size)):
+        if address and (not m.checks or is_wholly_written(m, address, scalar.size)):
             write(m, frame + code.d, splat(widen(m, address, scalar), scalar.in_register, 1), 1, 1)
             return code.address + Code.SIZE
     return load_lanes(m, warp, code, frame, mask, scalar, width)

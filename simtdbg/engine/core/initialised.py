@@ -1,7 +1,7 @@
 """Which bytes were ever written: four bits for each word, and a fifth for a value from an absent lane.
 
-A value counts as uninitialised only if all its bytes are, so copying a struct word by word, padding and
-all, spoils nothing.
+A value that may be merely copied, or masked, counts as uninitialised only if all its bytes are. So copying a
+struct word by word, padding and all, spoils nothing.
 """
 
 from simtdbg.engine.core.records import Core
@@ -26,6 +26,11 @@ def bits_for(address: int, size: int) -> int:
 @inline
 def is_written(m: Core, address: int, size: int) -> bool:
     return peek(m, shadow_of(m, address), 4) & bits_for(address, size) != 0
+
+
+@inline
+def is_wholly_written(m: Core, address: int, size: int) -> bool:
+    return ~peek(m, shadow_of(m, address), 4) & bits_for(address, size) == 0
 
 
 @inline

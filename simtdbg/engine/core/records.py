@@ -181,10 +181,10 @@ class Allocation(Record):
 class Flag(IntFlag):
     LIBRARY = auto()  # of a function that the user did not write
     VOLATILE = auto()
-    SEEDS_SWAP = auto()  # a load whose value becomes what a compare-and-swap expects
     BLOCK_REACH = auto()
     WIDE = auto()  # its value has 64 bits
     VECTOR = auto()
+    NUMBER = auto()  # a load whose value is only computed with, so that every byte of it matters
     DIVIDES = auto()
     TOLERANT = auto()
     PROBE = auto()

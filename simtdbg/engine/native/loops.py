@@ -11,7 +11,7 @@ from llvmlite import ir as llvm
 
 from simtdbg.engine.core.access import widen
 from simtdbg.engine.core.host import plain_address, put_plainly
-from simtdbg.engine.core.initialised import is_written
+from simtdbg.engine.core.initialised import is_wholly_written
 from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.core.rows import plane
 from simtdbg.engine.native.build import load_module
@@ -164,5 +164,5 @@ class CompiledLoop:
             self._inline(put_plainly, address, value, scalar.size, checks)
             return
         if checks:
-            self._require(self._inline(is_written, address, scalar.size))
+            self._require(self._inline(is_wholly_written, address, scalar.size))
         self._write(code.d, self._emit.splat(self._inline(widen, address, scalar), scalar.in_register, 1))
