@@ -72,8 +72,10 @@ class LaunchReader:
         configuration = [expressions.read_initializer_clause(r)]
         while r.accept(","):
             configuration.append(expressions.read_initializer_clause(r))
-        if not 2 <= len(configuration) <= 3:
-            raise CompileError("between <<< and >>> go blocks, threads and perhaps shared bytes", r.span)
+        streams = configuration[3:]
+        is_default_stream = all(isinstance(each, tree.Const) and not each.value for each in streams)
+        if not 2 <= len(configuration) <= 4 or not is_default_stream:
+            raise CompileError("between <<< and >>> go blocks, threads[, shared bytes[, stream 0]]", r.span)
         for closer in ">>>(":
             r.expect(closer)
         given = packs.read_list(r, ")", self._read_argument)

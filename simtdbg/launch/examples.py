@@ -12,6 +12,7 @@ from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.values import Constant, Static
 from simtdbg.launch.numbers import accessor_rank, accessor_strides, format_of, is_opaque, plain_name, runs_of
 from simtdbg.launch.templates import instantiate
+from simtdbg.source import SourceFile
 
 if TYPE_CHECKING:
     from simtdbg.frontend.compiler import Compilation, KernelInfo
@@ -56,7 +57,12 @@ def example_launch(compilation: "Compilation", info: "KernelInfo") -> str:
     sizes_given = sum(isinstance(each.type, NumberType) and not each.type.scalar.is_float for each in fields)
     count = ELEMENTS if is_flat and sizes_given < 2 else SIDE
     arguments = [_value(each, count, is_overloaded) for each in fields]
-    return f"{kernel.name if info.required else info.name}<<<{', '.join(settings)}>>>({', '.join(arguments)})"
+    example = (
+        f"{kernel.name if info.required else info.name}<<<{', '.join(settings)}>>>({', '.join(arguments)})"
+    )
+
+    compilation.launch(SourceFile("the example", example))
+    return example
 
 
 def _uses_second_dimension(kernel: Function) -> bool:

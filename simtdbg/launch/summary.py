@@ -77,7 +77,9 @@ def _statistics(numbers: Array) -> list[str]:
         if numbers.dtype.kind == "f":
             total = f"{numbers.sum(dtype=np.float64):.9g}"
         else:
-            total = str(numbers.sum(dtype=object if numbers.itemsize == 8 else np.int64))
+            # Summed in halves, neither of which can overflow.
+            wide = numbers if numbers.itemsize == 8 else numbers.astype(np.int64)
+            total = str((int((wide >> 32).sum()) << 32) + int((wide & 0xFFFFFFFF).sum()))
     return [
         f"min {_spell_number(numbers.min())}",
         f"max {_spell_number(numbers.max())}",

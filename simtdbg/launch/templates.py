@@ -56,7 +56,7 @@ def _formula(name: str, info: "KernelInfo", parameters: list[str]) -> str | None
     found = assigned.search(info.span.file.text, info.span.end)
     if found is None:
         return None
-    used = {word for word in _NAME.findall(found[1]) if f"#define {word} " not in info.span.file.text}
+    used = {word for word in _NAME.findall(found[1]) if not (word.isupper() and "_" in word)}  # less macros
     return f"({found[1]})" if used <= set(parameters) - {name} else None
 
 

@@ -1,5 +1,6 @@
 """The launch that `--launch` describes."""
 
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -114,6 +115,8 @@ def _random(call: "BufferCall", format: Format, shape: tuple[int, int], seed: st
 
 
 def _load(path: str, name: str, call: "BufferCall") -> bytes:
+    if not os.path.isfile(path):
+        raise UsageError(f"cannot read {path}: there is no such regular file", call.span)
     try:
         array = np.lib.format.open_memmap(path, "r")
     except OSError as error:

@@ -37,6 +37,7 @@ __global__ void apply(int (*f)(int), const char *text, void *out) { *(int *)out 
 }
 __global__ void pick(int *p) { *p = 1; }
 __global__ void pick(double *p) { *p = 0.5; }
+__global__ void clear(unsigned long *p) { __builtin_memset(p, -1, 24); }
 __global__ void greet() { printf("hello\\n"); }
 """
 
@@ -79,7 +80,8 @@ def test_summarises_what_was_written(simtdbg, command):
         ("records<<<1, 1>>>(arange(2), arange(2))", "pairs = {{9, 1}, {2, 3}}"),
         ("records<<<1, 1>>>(arange(2), arange(2))", "points = {{0, 1}, {2, -1}}"),
         ('deep::apply<<<1, 1>>>(plus_one, "A", zeros<int>(1))', "out = {66}"),
-        ("pick<<<1, 1>>>(zeros<double>(1))", "p = {0.5}"),
+        ("pick<<<1, 1, 0, 0>>>(zeros<double>(1))", "p = {0.5}"),
+        ("clear<<<1, 1>>>(zeros(3))", f"sum {3 * (2**64 - 1)}"),
         ("count<<<1, 1>>>(random(5, 1))", "x = {1, 0, 0, 0, 0}"),
     ],
 )
@@ -131,6 +133,7 @@ def test_main_is_left_alone(simtdbg, tmp_path):
         ("", 2, "is written kernel<<<"),
         ("count(zeros(1))", 2, "is written kernel<<<"),
         ("count<<<1, 1>>>(zeros(1)", 2, "never closed"),
+        ("count<<<1, 1, 0, 1>>>(zeros(1))", 2, "stream 0"),
         ("count<<<1>>>(zeros(1))", 2, "blocks, threads"),
         ("count<<<1, 1>>>(zeros(1)) 5", 2, "end of the launch"),
         ("cuont<<<1, 1>>>(zeros(1))", 2, "no kernel 'cuont'; there is reduce, copy, count"),

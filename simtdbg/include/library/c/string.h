@@ -10,6 +10,7 @@ void *memset(void *to, int byte, size_t bytes) {
 }
 
 void *__builtin_memcpy(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes); }
+void *__builtin_memset(void *to, int value, size_t bytes) { return memset(to, value, bytes); }
 
 __host__ void *memmove(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes); }
 __host__ void bcopy(const void *from, void *to, size_t bytes) { memcpy(to, from, bytes); }
