@@ -29,10 +29,9 @@ def press(terminal: PseudoTerminal, key: str) -> tuple[float, int]:
 def start() -> tuple[float, float]:
     began = time.monotonic()
     with PseudoTerminal([*SIMTDBG, sample_paths()[0]]) as terminal:
-        frame = terminal.until("? help")
+        terminal.until("? help")
         first = time.monotonic() - began
-        if OPEN.encode() not in frame:
-            terminal.until(OPEN)
+        terminal.until(OPEN)
         return first, time.monotonic() - began
 
 

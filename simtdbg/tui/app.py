@@ -1,9 +1,10 @@
 """Opens the interface on a debugger's console."""
 
+import io
 import os
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, redirect_stderr
 
 from simtdbg.debugger.console import Console
 from simtdbg.errors import UsageError
@@ -16,19 +17,30 @@ SWITCH_SECONDS = 0.001  # at Python's 5 ms, a running program makes keys lag
 
 def run_interface(console: Console, commands: Sequence[str], *, ascii_only: bool | None = None) -> int:
     """Runs `commands` first. Without `ascii_only`, the locale decides."""
-    worker = Worker(console)
-    interface = Interface(worker, commands)
-    # The program is already on its way to its first kernel while Textual loads.
-    from simtdbg.tui import terminal
+    with closing(Worker(console)) as worker, redirect_stderr(_Remarks(worker)), the_terminal():
+        interface = Interface(worker, commands)
+        # The program is already on its way to its first kernel while Textual loads.
+        from simtdbg.tui import terminal
 
-    application = terminal.Terminal(interface, is_plain(ascii_only))
-    worker.on_news = lambda: application.post_message(terminal.Wake())
-    try:
-        with the_terminal():
+        application = terminal.Terminal(interface, is_plain(ascii_only))
+        worker.on_news = lambda: application.post_message(terminal.Wake())
+        try:
             return terminal.run(application)
-    finally:
-        worker.on_news = lambda: None
-        worker.close()
+        finally:
+            worker.on_news = lambda: None
+
+
+class _Remarks(io.StringIO):
+    """Standard error while the interface has the screen. The engine's first build is announced there."""
+
+    def __init__(self, worker: Worker) -> None:
+        super().__init__()
+        self._worker = worker
+
+    def write(self, text: str) -> int:
+        if text.strip():
+            self._worker.remark(text.strip())
+        return len(text)
 
 
 def is_plain(ascii_only: bool | None) -> bool:

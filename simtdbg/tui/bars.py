@@ -84,10 +84,10 @@ def rule(title: Row, note: str, width: int, heavy: bool) -> Row:
     )
 
 
-def prompt(scene: Scene, width: int) -> Row:
+def prompt(scene: Scene, width: int, with_echo: bool) -> Row:
     line = scene.prompt
     if not line.label:
-        echo = scene.console[-1].command if scene.console else ""
+        echo = scene.console[-1].command if scene.console and with_echo else ""
         return spread(
             [Run(f" {COMMAND}{one_line(echo)}", "dim", Press(":"))], time_bar(scene, width // 4), width
         )

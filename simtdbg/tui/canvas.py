@@ -1,7 +1,11 @@
-"""The one widget: rows of runs, of which only the changed ones are sent to the terminal."""
+"""The one widget. Textual draws all of it after a resize; otherwise only the cells that changed are sent."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 
+from rich.cells import cell_len
+from rich.color import ColorSystem
+from rich.control import Control
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
@@ -12,25 +16,57 @@ from simtdbg.tui.glyphs import to_ascii
 from simtdbg.tui.rows import Row
 
 Line = list[tuple[str, str]]  # texts with their styles
+JUMP = 6  # unchanged cells that cost as much as moving the cursor over them
 
 
 @cache
-def _style(words: str, colour: bool) -> Style | None:
+def _style(words: str, colour: bool) -> Style:
     style = Style.parse(words or "none")
-    return (style if colour else style.without_color) or None
+    return style if colour else style.without_color
 
 
-def merged(row: Row, ascii_only: bool = False) -> Line:
+def merged(pieces: Iterable[tuple[str, str]]) -> Line:
     """As few pieces as look the same, since each change of style costs bytes."""
     line: Line = []
-    for text, style, _ in row:
-        text = to_ascii(text) if ascii_only else text
+    for text, style in pieces:
         unseen = text.isspace() and "reverse" not in style and line and "reverse" not in line[-1][1]
         if line and (style == line[-1][1] or unseen):
             line[-1] = line[-1][0] + text, line[-1][1]
         elif text:
             line.append((text, style))
     return line
+
+
+def line_of(row: Row, ascii_only: bool = False) -> Line:
+    return merged((to_ascii(run.text) if ascii_only else run.text, run.style) for run in row)
+
+
+def _cells(line: Line) -> Line | None:
+    """None unless each character takes one cell."""
+    letters = {letter for text, _ in line for letter in text}
+    if any(cell_len(letter) != 1 for letter in letters):
+        return None
+    return [
+        (each, "" if each == " " and "reverse" not in style else style)
+        for text, style in line
+        for each in text
+    ]
+
+
+def differences(old: Line, new: Line) -> Iterator[tuple[int, Line]]:
+    """What to write, and at which column."""
+    before, after = _cells(old), _cells(new)
+    if not before or not after or len(before) != len(after):
+        yield 0, new
+        return
+    spans: list[list[int]] = []
+    for at in (at for at, cell in enumerate(after) if cell != before[at]):
+        if spans and at - spans[-1][1] <= JUMP:
+            spans[-1][1] = at + 1
+        else:
+            spans.append([at, at + 1])
+    for start, end in spans:
+        yield start, merged(after[start:end])
 
 
 class Canvas(Widget):
@@ -41,22 +77,28 @@ class Canvas(Widget):
         self._ascii_only = ascii_only
         self._colour = colour
         self._lines: list[Line] = []
-        self._strips: list[Strip] = []
 
-    def show(self, rows: list[Row]) -> bool:
-        """Gives whether anything changed."""
-        before = list(self._lines)
-        if len(rows) != len(self._lines):
-            self._lines, self._strips = [[]] * len(rows), [Strip([])] * len(rows)
-        for y, row in enumerate(rows):
-            if (line := merged(row, self._ascii_only)) != self._lines[y]:
-                self._lines[y] = line
-                self._strips[y] = Strip(Segment(text, _style(style, self._colour)) for text, style in line)
-                self.refresh(Region(0, y, self._strips[y].cell_length, 1))
-        return self._lines != before
+    def hold(self, rows: list[Row]) -> None:
+        """For when Textual is about to draw it all."""
+        self._lines = [line_of(row, self._ascii_only) for row in rows]
+        self.refresh()
+
+    def change_to(self, rows: list[Row]) -> str:
+        """Gives what to send. Textual's own updates start each row at its left edge, at twice the cost."""
+        old, self._lines = self._lines, [line_of(row, self._ascii_only) for row in rows]
+        codes = []
+        for y, (before, after) in enumerate(zip(old, self._lines, strict=True)):
+            for x, line in differences(before, after) if before != after else ():
+                codes.append(str(Control.move_to(x, y)))
+                codes += (
+                    _style(style, self._colour).render(text, color_system=ColorSystem.STANDARD)
+                    for text, style in line
+                )
+        return "".join(codes)
 
     def render_lines(self, crop: Region) -> list[Strip]:
         """In place of `render_line`, whose rows Textual would give a background of its own."""
-        strips = self._strips[crop.y : crop.bottom]
-        strips += [Strip([])] * (crop.height - len(strips))
+        lines = self._lines[crop.y : crop.bottom]
+        lines += [[]] * (crop.height - len(lines))
+        strips = (Strip(Segment(text, _style(style, self._colour)) for text, style in line) for line in lines)
         return [strip.crop_extend(crop.x, crop.right, None) for strip in strips]

@@ -8,12 +8,12 @@ from functools import partial
 from pathlib import Path
 
 from simtdbg.tui import keys, layout
-from simtdbg.tui.cursor import moved, row_after
+from simtdbg.tui.cursor import action_at, moved, row_after
 from simtdbg.tui.edits import EditWatcher
 from simtdbg.tui.keys import Effect
 from simtdbg.tui.panes import source
 from simtdbg.tui.prompt import COMMAND, SEARCH
-from simtdbg.tui.rows import Action, Change, Press, Row, Send, Visit, nearest_target, targets
+from simtdbg.tui.rows import Action, Change, Press, Row, Send, Visit, targets
 from simtdbg.tui.scene import SIDE_PANES, Cursor, Pane, Scene
 from simtdbg.tui.sight import Sight, Wanted
 from simtdbg.tui.templates import filled
@@ -39,7 +39,6 @@ class Interface:
         self._prompt = self.scene.prompt
         self._size = 80, 24
         self._screen: layout.Screen | None = None  # until something changes
-        self._drawn_once = False
         self._held_keys: deque[str] = deque()
         self._commands: deque[Callable[[], str]] = deque(partial(str, command) for command in commands)
         self._edits = EditWatcher()
@@ -48,7 +47,7 @@ class Interface:
 
     @property
     def urgent(self) -> bool:
-        return bool(self._prompt.label) or not self._drawn_once
+        return bool(self._prompt.label)
 
     @property
     def screen(self) -> layout.Screen:
@@ -57,10 +56,11 @@ class Interface:
             self._view.tops |= {area.pane: area.top for area in self._screen.areas}
         return self._screen
 
-    def rows(self) -> list[Row] | None:
-        if self._is_holding and self._drawn_once and not self._held_keys:
-            return None
-        self._drawn_once = True
+    @property
+    def settled(self) -> bool:
+        return not self._is_holding or bool(self._held_keys)
+
+    def rows(self) -> list[Row]:
         return self.screen.rows
 
     def resize(self, width: int, height: int) -> None:
@@ -94,7 +94,7 @@ class Interface:
             match self._worker.news.get():
                 case Crash(error):
                     raise error
-                case Progress(text, sms, launches):
+                case Progress(text, sms, launches) if self.busy:
                     scene.progress = text
                     scene.sight = replace(scene.sight, sms=sms, launches=launches) if sms else scene.sight
                 case Outcome() as outcome:
@@ -119,6 +119,9 @@ class Interface:
             return
         scene.console[:] = [*scene.console[1 - CONSOLE_LENGTH :], exchange]
         scene.notice = QUESTION if scene.notice == QUESTION else ""
+        scene.reply_read = False
+        if exchange.at_finding and self._view.focus is not Pane.FINDINGS:
+            self._view.show(Pane.FINDINGS)
         if exchange.failed:
             self._commands.clear()
         elif [each.command for each in scene.console] == [START] and scene.snapshot.focus:
@@ -161,6 +164,7 @@ class Interface:
         elif self._prompt.label:
             self._type(key)
         elif key in keys.BINDINGS:
+            self.scene.reply_read |= keys.BINDINGS[key][0] not in (Effect.SEND, Effect.FILL)
             self._perform(key, *keys.BINDINGS[key])
         self._screen = None
         self._dispatch()
@@ -339,11 +343,10 @@ class Interface:
         area, cursor = self.screen.area_of(self._view.focus), self._view.cursor
         if not area or area.pane is Pane.SOURCE:
             return None
-        rows = (
-            area.panel.rows[cursor.row : cursor.row + 1] if cursor else area.panel.rows[area.panel.anchor :]
+        places = (
+            [cursor] if cursor else [Cursor(row, 0) for row in range(area.panel.anchor, len(area.panel.rows))]
         )
-        found = (nearest_target(row, cursor.column if cursor else 0) for row in rows)
-        return next((target.action for target in found if target), None)
+        return next(filter(None, (action_at(area.panel, place) for place in places)), None)
 
     def _hint(self, action: Action | None) -> str:
         if not isinstance(action, Visit):

@@ -36,6 +36,7 @@ THREE_VIEWS_FROM = 156, 44
 SIDE_WIDTH = 59
 FEWEST_SOURCE_ROWS = 3
 SPARE_SOURCE_ROWS = 2  # that any view may borrow
+SHORT_REPLY = 3
 CONSOLE_ROWS = 4
 
 _PANES: dict[Pane, Callable[[Scene, int, int], Panel]] = {
@@ -115,25 +116,34 @@ def compose(scene: Scene, width: int, height: int) -> Screen:
         body = painter.with_side_column(width, room)
     else:
         body = painter.stacked(width, room)
-    rows = [bars.header(scene, width), *body, *said, bars.prompt(scene, width), bars.hints(scene, width)]
+    rows = [
+        bars.header(scene, width),
+        *body,
+        *said,
+        bars.prompt(scene, width, not three_views),
+        bars.hints(scene, width),
+    ]
     return Screen([fit(row, width) for row in rows[:height]], painter.areas)
 
 
 def _said(scene: Scene, width: int, height: int, with_history: bool) -> list[Row]:
     """What stands above the prompt: the last reply, which may push the panes up, or the stop's sentence."""
+    last = scene.console[-1] if scene.console else None
+    latest = reports.reply_rows(last, width) if last and not last.at_finding else []
     if scene.progress or scene.notice:
         latest = paragraph(scene.progress or scene.notice, width, "bold")
-    elif scene.console and scene.console[-1].reply and scene.view.focus is not Pane.CONSOLE:
-        latest = reports.reply_rows(scene.console[-1], width)
-    else:
+    elif not latest or scene.view.focus is Pane.CONSOLE or (scene.reply_read and len(latest) > SHORT_REPLY):
         latest = paragraph(scene.snapshot.explanation, width)
     most = max(height // 2 - 2, 1)
     if len(latest) > most:
         latest[most - 1 :] = [[Run(f" … {len(latest) - most + 1} more rows: = opens the console", "dim")]]
     if not with_history:
         return latest
-    past = replace(scene, console=scene.console if scene.progress or scene.notice else scene.console[:-1])
-    rows = [*([[]] * CONSOLE_ROWS), *reports.console(past, width, CONSOLE_ROWS).rows, *latest]
+    past = reports.console(replace(scene, console=scene.console[:-1]), width, CONSOLE_ROWS).rows
+    echo = [reports.echo(last)] if last else []
+    if last and (scene.progress or scene.notice) and last.reply not in scene.notice:
+        echo += reports.reply_rows(last, width)
+    rows = [*([[]] * CONSOLE_ROWS), *past, *echo, *latest]
     title = bars.tab_titles([Pane.CONSOLE], Pane.CONSOLE)
     return [bars.rule(title, "", width, False), *rows[-max(CONSOLE_ROWS - 1, len(latest)) :]]
 
@@ -193,7 +203,7 @@ class _Painter:
         return self._top(width, above) + self.pane(main, 0, 1 + above, width, room - above, tabs)
 
     def three_views(self, width: int, room: int) -> list[Row]:
-        below, between = max(room * 3 // 8, 14), room // 4
+        below, between = max(room * 3 // 8, 14), room // 5
         above = room - between - below
         rows = self._top(width, above)
         if self._view.focus in (Pane.HELP, Pane.CONSOLE):

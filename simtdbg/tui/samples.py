@@ -28,7 +28,7 @@ def choose_sample(ascii_only: bool | None = None) -> Path | None:
 
 
 class Chooser:
-    urgent = True
+    urgent = settled = True
 
     def __init__(self, paths: list[Path]) -> None:
         self.finished = False
@@ -68,7 +68,7 @@ class Chooser:
         ]
         rows += [[]] * (self._height - 1 - len(rows))
         rows.append([Run(" ↑ ↓ choose  Enter open  q quit", "dim")])
-        return [fit(row, self._width) for row in rows]
+        return [fit(row, self._width) for row in rows[-self._height :]]
 
     def resize(self, width: int, height: int) -> None:
         self._width, self._height = width, height

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
-from simtdbg.debugger.snapshot import Snapshot
+from simtdbg.debugger.snapshot import Phase, Snapshot
 from simtdbg.frontend.highlight import Highlighter
 from simtdbg.source import SourceFile
 from simtdbg.tui.prompt import Prompt
@@ -83,6 +83,7 @@ class Exchange(NamedTuple):
     command: str
     reply: str
     failed: bool = False
+    at_finding: bool = False  # the reply is a whole finding, which its view shows better
 
 
 @dataclass
@@ -93,6 +94,7 @@ class Scene:
     prompt: Prompt = field(default_factory=Prompt)
     console: list[Exchange] = field(default_factory=list)
     notice: str = ""  # from the interface itself, until the next key
+    reply_read: bool = False  # a long reply gives its rows back at the next key
     progress: str = ""  # of a command that takes long
     edited: str = ""  # the name of a source file that has changed on disk
     highlighters: dict[SourceFile, Highlighter] = field(default_factory=dict)
@@ -117,6 +119,15 @@ class Panel:
 
 def message(text: str, width: int) -> Panel:
     return Panel(paragraph(text, width, "dim"))
+
+
+def not_running(snapshot: Snapshot, width: int) -> Panel:
+    if snapshot.phase is Phase.NOT_STARTED:
+        return message("The program has not started. Press r to run it.", width)
+    if snapshot.phase is Phase.STOPPED:
+        return message("This lane has exited. Press h or l for another, or N to go back.", width)
+    findings = "3 for its findings, " * bool(snapshot.finding_count)
+    return message(f"The program has ended. Press {findings}N or C to go back, or r to run it again.", width)
 
 
 def scrolled(top: int, anchor: int, height: int, total: int, margin: int = 1) -> int:

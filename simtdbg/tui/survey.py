@@ -52,7 +52,8 @@ class Surveyor:
         if request:
             lanes = enumerate(request.pointers)
             names = [
-                self.inspector.name(pointer) if has(request.mask, lane) else "" for lane, pointer in lanes
+                self.inspector.name(pointer) if has(request.mask | request.stray, lane) else ""
+                for lane, pointer in lanes
             ]
             sight = replace(sight, request=request, elements=names)
         try:

@@ -26,9 +26,11 @@ class Controller(Protocol):
     def urgent(self) -> bool:
         """Whether every key deserves a frame."""
 
-    def rows(self) -> list[Row] | None:
-        """None while a frame would be out of date at once."""
+    @property
+    def settled(self) -> bool:
+        """False while a frame would be out of date at once."""
 
+    def rows(self) -> list[Row]: ...
     def resize(self, width: int, height: int) -> None: ...
     def press(self, key: str) -> None: ...
     def paste(self, text: str) -> None: ...
@@ -53,6 +55,7 @@ class Terminal(App[None], inherit_bindings=False):
         self.controller = controller
         self.failure: Exception | None = None
         self.canvas = Canvas(ascii_only=ascii_only, colour=not os.environ.get("NO_COLOR"))
+        self._errors = sys.stderr
         self._next_frame = 0.0
         self._frame_timer: Timer | None = None
 
@@ -60,13 +63,13 @@ class Terminal(App[None], inherit_bindings=False):
         yield self.canvas
 
     def on_mount(self) -> None:
+        sys.stderr = self._errors  # Textual discards what is written there, until it ends
         if not self.is_headless:
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
         self.set_interval(TICK_SECONDS, self._tick)
-        self.controller.resize(*self.size)
         self.controller.poll()
-        self._draw()
+        self._draw_all(*self.size)
 
     def _tick(self) -> None:
         if not self.is_headless and not os.isatty(sys.__stdin__.fileno() if sys.__stdin__ else 0):
@@ -80,8 +83,11 @@ class Terminal(App[None], inherit_bindings=False):
             self._draw_soon()
 
     def on_resize(self, event: events.Resize) -> None:
-        self.controller.resize(*event.size)
-        self._draw()
+        self._draw_all(*event.size)
+
+    def _draw_all(self, width: int, height: int) -> None:
+        self.controller.resize(width, height)
+        self.canvas.hold(self.controller.rows())
 
     async def on_event(self, event: events.Event) -> None:
         """Input goes straight to the controller, in the order typed."""
@@ -117,7 +123,10 @@ class Terminal(App[None], inherit_bindings=False):
         self._draw()
 
     def _draw(self) -> None:
-        if (rows := self.controller.rows()) and self.canvas.show(rows):
+        if not self.controller.settled or not self._driver:
+            return
+        if codes := self.canvas.change_to(self.controller.rows()):
+            self._driver.write(codes)
             self._next_frame = time.monotonic() + FRAME_SECONDS
 
     def _handle_exception(self, error: Exception) -> None:

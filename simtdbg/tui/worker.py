@@ -14,6 +14,7 @@ from simtdbg.tui.survey import Surveyor
 
 PROGRESS_AFTER = 0.15  # seconds; a quicker job shows only its outcome
 PROGRESS_EVERY = 0.25
+SILENCE = 0.4  # after which a job that has reported nothing is said to be at work
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,7 @@ class Worker:
         self._surveyor = Surveyor(console.session)
         self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
         self._next_report = 0.0
-        self._interrupted = False
+        self._interrupted = self._reported = False
         self.first_sight = self._surveyor.sight(self.wanted)
         console.session.on_progress = self._running
         self._thread = threading.Thread(target=self._work, name="simtdbg-worker", daemon=True)
@@ -66,6 +67,10 @@ class Worker:
         self._interrupted = True
         self._console.session.interrupt()
 
+    def remark(self, text: str) -> None:
+        """Shows it as the present job's progress."""
+        self._tell(Progress(text))
+
     def close(self) -> None:
         self.interrupt()
         self._jobs.put(None)
@@ -74,10 +79,15 @@ class Worker:
     def _work(self) -> None:
         while job := self._jobs.get():
             self._next_report = time.monotonic() + PROGRESS_AFTER
+            self._reported = False
+            reminder = threading.Timer(SILENCE, lambda: self._reported or self.remark("Working…"))
+            reminder.daemon = True
+            reminder.start()
             try:
                 job()
             except Exception as error:
                 self._tell(Crash(error))
+            reminder.cancel()
 
     def _job(self, command: str | None) -> None:
         exchange = None
@@ -85,7 +95,8 @@ class Worker:
             reply = self._console.execute(command)
             told = reply.explanation in reply.brief
             text = reply.brief if told else f"{reply.brief}\n{reply.explanation}"
-            exchange = Exchange(command, text.strip("\n"), reply.failed)
+            at_finding = bool(reply.explanation) and self._console.session.arrival.finding is not None
+            exchange = Exchange(command, text.strip("\n"), reply.failed, at_finding)
             if reply.quit:
                 self._tell(Outcome(None, exchange, quit=True))
                 return
@@ -99,6 +110,7 @@ class Worker:
         self._tell(Outcome(sight, exchange))
 
     def _tell(self, news: News) -> None:
+        self._reported = True
         self.news.put(news)
         self.on_news()
 

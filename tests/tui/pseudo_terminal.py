@@ -9,15 +9,26 @@ import subprocess
 import sys
 import termios
 import time
+from collections import defaultdict
 
 SIMTDBG = [sys.executable, "-m", "simtdbg"]
-PATIENCE = 120  # seconds; the first run may have to build the engine
+PATIENCE = 60  # seconds; the first run may have to build the engine
 ENTER_SCREEN, LEAVE_SCREEN, SHOW_CURSOR = b"\x1b[?1049h", b"\x1b[?1049l", b"\x1b[?25h"
-_ESCAPE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
+_PIECE = re.compile(r"\x1b\[([0-?]*)[ -/]*([@-~])|([\r\n])|([^\x1b\r\n]+)")
 
 
-def plain(data):
-    return _ESCAPE.sub(b"", data).decode(errors="replace")
+def picture(data):
+    """The text on a screen that was sent this. Of the escapes, only those that place the cursor matter."""
+    lines, x, y = defaultdict(str), 0, 0
+    for numbers, code, newline, text in _PIECE.findall(data.decode(errors="replace")):
+        if code == "H":
+            y, x = (int(number or 1) - 1 for number in numbers.partition(";")[::2])
+        elif newline:
+            x, y = 0, y + (newline == "\n")
+        elif text:
+            lines[y] = lines[y][:x].ljust(x) + text + lines[y][x + len(text) :]
+            x += len(text)
+    return "\n".join(lines[y] for y in sorted(lines))
 
 
 class PseudoTerminal:
@@ -67,14 +78,15 @@ class PseudoTerminal:
     def until_quiet(self, seconds=0.3):
         return b"".join(iter(lambda: self.read(seconds), b""))
 
+    @property
+    def text(self):
+        return picture(self.received)
+
     def until(self, text):
-        data, deadline = b"", time.monotonic() + PATIENCE
-        while text not in plain(data):
-            more = self.read(0.2)
-            data += more
-            gone = not more and self.process.poll() is not None
-            assert not gone and time.monotonic() < deadline, f"no {text!r} in {plain(data)[-2000:]!r}"
-        return data
+        deadline = time.monotonic() + PATIENCE
+        while text not in self.text:
+            gone = not self.read(0.2) and self.process.poll() is not None
+            assert not gone and time.monotonic() < deadline, f"no {text!r} in\n{self.text}"
 
     def status(self):
         deadline = time.monotonic() + PATIENCE

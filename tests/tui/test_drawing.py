@@ -12,6 +12,7 @@ from simtdbg.debugger.snapshot import LaneRow, ValueKind
 from simtdbg.frontend.highlight import Highlighter, Role
 from simtdbg.source import SourceFile, printable
 from simtdbg.tui import masks
+from simtdbg.tui.canvas import differences, line_of
 from simtdbg.tui.collapsing import cell_text, collapsed
 from simtdbg.tui.glyphs import locale_is_unicode, to_ascii
 from simtdbg.tui.layout import share
@@ -125,6 +126,22 @@ def test_scrolling_keeps_the_anchor_in_sight(top, anchor, height):
     first = scrolled(top, anchor, height, 100, margin=2)
     assert 0 <= first <= anchor < first + height
     assert scrolled(first, anchor, height, 100, margin=2) == first
+
+
+styled_rows = st.lists(st.builds(Run, st.text("ab ■", max_size=9), st.sampled_from(["", "dim", "reverse"])))
+
+
+@quick
+@given(styled_rows, styled_rows)
+def test_the_differences_turn_one_row_into_the_other(old, new):
+    def looks(line):
+        return [(each, style * (each != " " or style == "reverse")) for text, style in line for each in text]
+
+    before, after = line_of(fit(old, 30)), line_of(fit(new, 30))
+    cells = looks(before)
+    for x, line in differences(before, after):
+        cells[x : x + len(looks(line))] = looks(line)
+    assert cells == looks((run.text, run.style) for run in fit(new, 30))
 
 
 def test_rows_are_shared_by_need():

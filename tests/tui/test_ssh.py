@@ -92,7 +92,7 @@ def test_the_main_job_over_ssh(ssh, tmp_path):
             terminal.send(key)
             terminal.until(shown)
         terminal.resize(160, 48)
-        terminal.until("NVIDIA H100")
+        terminal.until("─ Console ─")
         terminal.send("qq")
         assert terminal.status() == 0
         assert terminal.is_restored()

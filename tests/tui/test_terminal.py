@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from simtdbg.tui.samples import sample_paths
-from tests.tui.pseudo_terminal import ENTER_SCREEN, SIMTDBG, PseudoTerminal, plain
+from tests.tui.pseudo_terminal import ENTER_SCREEN, PATIENCE, SIMTDBG, PseudoTerminal
 
 REDUCE = sample_paths()[0]
 OPEN = "Press n to run a line"
@@ -23,9 +23,9 @@ int main() {
 """
 
 
-def cost_of(terminal, key, shown):
+def cost_of(terminal, key):
     terminal.send(key)
-    return len(terminal.until(shown) + terminal.until_quiet(0.12))
+    return len(terminal.read(PATIENCE) + terminal.until_quiet(0.12))
 
 
 @pytest.mark.parametrize(("size", "budget"), [((80, 24), 3000), ((160, 48), 6000)])
@@ -33,9 +33,9 @@ def test_steps_keep_to_their_bytes_and_an_idle_screen_sends_none(size, budget):
     with PseudoTerminal([*SIMTDBG, REDUCE], size) as terminal:
         terminal.until(OPEN)
         terminal.until_quiet()
-        steps = [cost_of(terminal, "n", "step ") for _ in range(14)]
+        steps = [cost_of(terminal, "n") for _ in range(20)]
         assert 0 < min(steps) and max(steps) <= budget, steps
-        assert cost_of(terminal, "w", "warp 1") <= 20_000
+        assert cost_of(terminal, "w") <= 20_000
         assert terminal.read(2.2) == b""
 
 
@@ -45,7 +45,8 @@ def test_a_newcomer_finds_a_sample_splits_a_warp_and_steps_back():
         terminal.send("\r")
         terminal.until("v to run until the lanes split, N to go back")
         terminal.send("v")
-        assert "0x55555555" in plain(terminal.until("0xaaaaaaaa"))
+        terminal.until("0x55555555")
+        terminal.until("0xaaaaaaaa")
         terminal.send("N")
         terminal.until("32 of 32 lanes active")
         terminal.send("qq")
@@ -60,7 +61,7 @@ def test_the_c_locale_gets_ascii_and_no_color_gets_no_colour():
         terminal.until("occupancy")
         terminal.until_quiet()
         assert terminal.received.isascii()
-        assert "[[[[[[[[[[[[[[[[ 16>" in plain(terminal.received)
+        assert "[[[[[[[[[[[[[[[[ 16>" in terminal.text
         assert style_codes(terminal) <= {0, 1, 2, 4, 7, 39, 49}
 
 

@@ -9,7 +9,6 @@ from simtdbg.tui.scene import Scene
 
 _HEAT = ("blue", "cyan", "green", "yellow", "red")
 MOST_CHOICES = 6
-FLOAT_WIDTH = 6
 
 
 def array_rows(scene: Scene, width: int, height: int) -> list[Row]:
@@ -42,13 +41,11 @@ class _Cells:
         self._lane = scene.snapshot.lane
         self._length = grid.length
         self._low, self._high = grid.extremes()
-        self._label = len(str(self._length)) + 4
-        widest = (
-            FLOAT_WIDTH if isinstance(self._low, float) else max(len(str(self._low)), len(str(self._high)))
-        )
-        self._room = width - self._label
         self._fixed = grid.shape[-1] if len(grid.shape) > 1 else scene.view.columns
-        self._set_size(1 if self._shaded else widest + 1)
+        self._label = len(str(self._length // (self._fixed or 1))) + 4
+        self._room = width - self._label
+        widest = max(len(_text(self._low)), len(_text(self._high)))
+        self._set_size(1 if self._shaded else max(widest, 2) + 1)
 
     def _set_size(self, size: int) -> None:
         fitting = max(self._room // size, 1)
@@ -90,7 +87,7 @@ class _Cells:
         moves = {"↑": -page, "↓": page}
         if self._across < self._columns:
             moves |= {"←": -self._across, "→": self._across}
-        row = [Run(f"{_text(self._low)} to {_text(self._high)}  ", "dim")]
+        row = [Run(f"{_text(self._low)} to {_text(self._high)}  " * (self._low < self._high), "dim")]
         for arrow, distance in moves.items():
             element = min(max(self._grid.centre + distance, 0), self._length - 1)
             row += [Run(arrow, "bold", Change("element", element, "Enter scrolls the array.")), Run(" ")]

@@ -2,7 +2,7 @@
 
 from simtdbg.tui.panes.lanes import table
 from simtdbg.tui.rows import Change, Row, Run, leading_to, one_line, padded, spread
-from simtdbg.tui.scene import Pane, Panel, Scene, message, scrolled
+from simtdbg.tui.scene import Pane, Panel, Scene, not_running, scrolled
 
 SLOTS = "xyzwt"
 REACH = 150  # rows on either side of the stop
@@ -12,7 +12,7 @@ NEXT, WAITING = Run("►", "bold green"), Run("○", "yellow")
 def draw(scene: Scene, width: int, height: int) -> Panel:
     sight, snapshot = scene.sight, scene.snapshot
     if not sight.code or not snapshot.frames:
-        return message("" if snapshot.frames else "The program is not running.", width)
+        return Panel([]) if snapshot.frames else not_running(snapshot, width)
     browsing = scene.view.focus is Pane.CODE and scene.view.cursor
     reach = REACH if browsing else height
     listing, anchor = _bundles(scene, width, reach) if sight.bundles else _instructions(scene, width, reach)

@@ -9,8 +9,9 @@ from rich.cells import cell_len
 from simtdbg.debugger.snapshot import LaneRow, Snapshot
 from simtdbg.tui.collapsing import cell_text, collapsed, full_text
 from simtdbg.tui.masks import has, lanes_of
+from simtdbg.tui.panes.reports import output
 from simtdbg.tui.rows import Change, Row, Run, Send, flow, one_line, padded, shorten
-from simtdbg.tui.scene import Panel, Scene, message
+from simtdbg.tui.scene import Panel, Scene, message, not_running
 
 BANDS = (32, 16, 8, 4, 2, 1)
 WIDEST_CELL = 12  # unless a value needs more
@@ -22,10 +23,12 @@ _CELL_STYLES = {"?": "dim", "!": "bold red"}
 
 def draw(scene: Scene, width: int, height: int) -> Panel:
     snapshot = scene.snapshot
+    if not snapshot.frames:
+        rows = not_running(snapshot, width).rows
+        printed = output(scene, width, height).rows if snapshot.output else []
+        return Panel(rows + printed[max(len(printed) + len(rows) - height, 0) :])
     if not scene.sight.variables:
-        return message(
-            "No variable is in scope." if snapshot.frames else "The program is not running.", width
-        )
+        return message("No variable is in scope.", width)
     hints = "a active only  e expand  x hex" if snapshot.focus else ""
     return Panel(table(scene, scene.sight.variables, _earlier_values(scene), width, height), hints)
 

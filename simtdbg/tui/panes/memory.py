@@ -9,8 +9,9 @@ from simtdbg.devices.model import Device
 from simtdbg.ir.values import Space
 from simtdbg.tui.masks import has, lanes_of
 from simtdbg.tui.panes.arrays import array_rows
-from simtdbg.tui.rows import Row, Run, Send, counted, flow, one_line, paragraph, shorten
-from simtdbg.tui.scene import Panel, Scene
+from simtdbg.tui.panes.source import number_ranges
+from simtdbg.tui.rows import Row, Run, Send, counted, flow, leading_to, one_line, paragraph, shorten
+from simtdbg.tui.scene import Panel, Scene, not_running
 
 LABEL = 9
 MOST_PASSES = 4  # drawn one by one
@@ -21,8 +22,14 @@ _IN_SECTORS = (Space.GLOBAL, Space.MANAGED, Space.PINNED)
 
 def draw(scene: Scene, width: int, height: int) -> Panel:
     request = scene.sight.request
-    rows: list[Row] = []
-    note = "no access is ahead in this statement" * scene.sight.wanted.memory
+    if not scene.snapshot.frames:
+        return not_running(scene.snapshot, width)
+    rows = (
+        []
+        if request
+        else [[Run(" No access is ahead in this statement." * scene.sight.wanted.memory, "dim")]]
+    )
+    note = ""
     if request:
         note = (
             f"{request.space.name.lower()} {request.verb}, {shorten(one_line(request.span.text), width - 48)}"
@@ -33,7 +40,11 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
         elif scene.snapshot.focus and request.mask and request.space in _IN_SECTORS:
             cost, rows = _sectors(scene, request, width)
         note += cost and f": {cost}"
-    return Panel(rows + array_rows(scene, width, max(height - len(rows), 3)), note, essential=True)
+        if strays := lanes_of(request.stray):
+            fault = f"Out of bounds in lane{'s' * (len(strays) > 1)} {number_ranges(strays)}: "
+            lead = paragraph(f"{fault}{scene.sight.elements[strays[0]]}.", width, "bold red")
+            rows[:0] = [leading_to(row, _go(scene, strays)) for row in lead]
+    return Panel(rows + array_rows(scene, width, max(height - len(rows), 3)), note, essential=bool(note))
 
 
 def _go(scene: Scene, lanes: list[int]) -> Send:

@@ -25,6 +25,7 @@ from simtdbg.tui.rows import (
 from simtdbg.tui.scene import Exchange, Pane, Panel, Scene, message
 
 MOST_FINDINGS = 100
+TRAVEL = "Enter travels there."
 _MARKS = (
     "■ active",
     "□ waiting",
@@ -53,8 +54,9 @@ def findings(scene: Scene, width: int, height: int) -> Panel:
             anchor = len(rows)
         go = f"goto finding {number}"
         style = "bold red" if finding.severity == "error" else "bold yellow"
-        title = paragraph(f"{number}! {finding.kind}: {finding.message}", width, style)
-        rows += [leading_to(row, Send(go, "Enter travels to this finding.")) for row in title]
+        kind = f"{finding.kind}: " * (not finding.message.startswith(finding.kind))
+        title = paragraph(f"{number}. {kind}{finding.message}", width, style)
+        rows += [leading_to(row, Send(go, TRAVEL)) for row in title]
         for at, site in enumerate(finding.sites):
             command = go if not at else f"{go} other" if at == 1 and site.party else ""
             rows += _site(scene, site, command, width)
@@ -67,13 +69,15 @@ def findings(scene: Scene, width: int, height: int) -> Panel:
 
 
 def _site(scene: Scene, site: Site, command: str, width: int) -> list[Row]:
-    span, here = site.span, site.time == scene.snapshot.time
+    span, focus = site.span, scene.snapshot.focus
+    who = (focus.block, focus.thread) if focus else (None, None)
+    here = site.time == scene.snapshot.time and (site.block, site.thread) == who
     when = [] if site.time is None else [Run(f" step {site.time:,}", "dim")]
     heading = spread(
-        [Run(f"{'►' if here else ' '} {site.role:6} ", "bold"), Run(one_line(_who(site)))], when, width - 2
+        [Run(f"{'►' if here else ' '} {site.role:7} ", "bold"), Run(one_line(_who(site)))], when, width - 2
     )
     if command:
-        heading = leading_to(heading, Send(command, "Enter travels to this access."))
+        heading = leading_to(heading, Send(command, TRAVEL))
     line = span.file.line_text(span.line)
     start = cell_len(one_line(line[: span.column - 1]))
     end = cell_len(one_line(line[: span.column - 1 + span.end - span.start]))
@@ -88,7 +92,7 @@ def _site(scene: Scene, site: Site, command: str, width: int) -> list[Row]:
 
 def _who(site: Site) -> str:
     if not site.block or not site.thread:
-        return site.caption or site.object or "on the host"
+        return f"{site.object or ''} on the host".strip() if site.party else site.object or ""
     thread = f"thread {coordinates(site.thread)} of block {coordinates(site.block)}"
     return f"{site.object} by {thread}" if site.object else thread
 
@@ -106,6 +110,10 @@ def _folded(printed: bytes, width: int) -> list[Row]:
     return [[Run(" "), *row] for line in lines for row in fold([Run(one_line(line))], width - 1)]
 
 
+def echo(exchange: Exchange) -> Row:
+    return [Run(f" {COMMAND}{one_line(exchange.command)}", "dim")]
+
+
 def reply_rows(exchange: Exchange, width: int) -> list[Row]:
     return paragraph(exchange.reply, width, "red" * exchange.failed) if exchange.reply else []
 
@@ -113,9 +121,7 @@ def reply_rows(exchange: Exchange, width: int) -> list[Row]:
 def console(scene: Scene, width: int, height: int) -> Panel:
     rows: list[Row] = []
     for exchange in scene.console if scene.view.focus is Pane.CONSOLE else scene.console[-height:]:
-        if exchange.command:
-            rows.append([Run(f" {COMMAND}{one_line(exchange.command)}", "dim")])
-        rows += reply_rows(exchange, width)
+        rows += [echo(exchange), *reply_rows(exchange, width)]
     return Panel(rows, anchor=max(len(rows) - 1, 0))
 
 

@@ -68,7 +68,13 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
     room = max(height - len(lines.rows(scene.cursor_line)) + 1, 1)
     top = scrolled(scene.view.tops.get(Pane.SOURCE, -height), scene.cursor_line - 1, room, total, margin=2)
     rows = [row for line in range(top + 1, min(top + room, total) + 1) for row in lines.rows(line)]
-    return Panel(rows[:height], top=top)
+    return Panel(rows[:height], _heat_note(scene) if scene.view.heat else "", top=top)
+
+
+def _heat_note(scene: Scene) -> str:
+    if profile := scene.sight.profile:
+        return "share of estimated cycles" if profile.finished else "estimated, from the launch's start"
+    return "could not be timed" if scene.sight.profile_problem else "heat is for kernels"
 
 
 class _Lines:

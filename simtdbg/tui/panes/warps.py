@@ -55,8 +55,7 @@ def _group(snapshot: Snapshot, group: LaneGroup, width: int) -> list[Row]:
         )
     mask = Run(f"  {masks.hexadecimal(group.mask, snapshot.width)}", "bold" * runs_next)
     remark = Run(f"  {group.mask.bit_count()} {group.remark}")
-    at = 0
-    for piece in (mask, remark):
+    for at, piece in ((0, mask), (len(rows) - 1, remark)):
         while width_of([*rows[at], piece]) > width and len(rows[at]) > 1:
             at += 1
             if at == len(rows):
@@ -107,7 +106,7 @@ def stack(scene: Scene, width: int, height: int) -> Panel:
         name = Run(f"{'►' if selected else ' '} #{level} {one_line(entry.function.name)}", "bold" * selected)
         row = spread([name], [Run(f" {_place(entry.line)}", "dim")], width - 2)
         rows.append([Run(" "), *leading_to(row, Send(f"frame {level}"))])
-    return Panel(rows, anchor=anchor) if rows else message("The program is not running.", width)
+    return Panel(rows, anchor=anchor) if rows else message("No stack.", width)
 
 
 def breakpoints(scene: Scene, width: int, height: int) -> Panel:
