@@ -11,6 +11,7 @@ import subprocess
 import pytest
 
 from tests.differential.generators import DIGEST, PRELUDE, VARIABLES, Expressions, Statements
+from tests.differential.records import Records
 from tests.support import run_source
 
 pytestmark = [
@@ -96,3 +97,13 @@ def test_statements(seed, tmp_path):
         for index, case in enumerate(cases)
     )
     compare(cases, [f"case{index}(lane)" for index in range(len(cases))], tmp_path, functions)
+
+
+def test_records(seed, tmp_path):
+    records = Records(random.Random(seed))
+    cases = []
+    for index in range(20):
+        start = len(records.text)
+        records.case(index)
+        cases.append(records.text[start:])
+    compare(cases, [f"case{index}(lane)" for index in range(len(cases))], tmp_path, records.text)
