@@ -175,3 +175,15 @@ def test_long_programs():
     chain = " else ".join(f"if (n == {case}) n = 0;" for case in range(600))
     total = " + ".join(["n"] * 1500)
     assert run_source(f"int main(int n, char **) {{ n += 1500; {chain} return {total} == 2251500; }}").status == 1
+
+
+def test_large_arrays_of_objects_start_initialised():
+    text = """
+        struct S { int x = 3; char c; };
+        struct Empty { int x; __device__ Empty() {} };
+        S on_host[1 << 10][1 << 10];
+        __device__ Empty on_device[1 << 20];
+        __global__ void k() { printf("%d", on_device[5].x); }
+        int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d", on_host[1023][1023].x); }
+    """
+    assert run_source(text).stdout == "03"

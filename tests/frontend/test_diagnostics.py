@@ -112,6 +112,12 @@ UNSUPPORTED = [
     (main("return " + "(" * 255 + "@" + "(" * 45 + "1" + ")" * 300 + ";"), "256"),
     ("template <int N> struct D { enum { v = @D<N + 1>::v }; };" + main("return D<0>::v;"), "900"),
     ("template <int N> struct D { static const int v = @D<N + 1>::v; };" + main("return D<0>::v;"), "900"),
+    ("template <int N> int f() { return @f<N + 1>(); }" + main("f<0>();"), "900"),
+    ("template <class, class> struct P {}; template <class T> void f(T) { f(@P<T, T>()); }" + main("f(1);"), "20,000"),
+    (main("int " + "*" * 256 + "@* p;"), "256"),
+    ("template <class T> @requires true void f(T) {}" + main("f(1);"), "concepts"),
+    ("void @f(auto x) {}" + main("f(1);"), "C++20"),
+    ("template <class T, class = @std::unheard_of<T>> void f(T) {} void f(...) {}" + main("f(1);"), "unheard_of"),
     ("constexpr int f(int n) { return f(n + 1); }" + main("char a[@f(0)];"), "512"),
 ]
 

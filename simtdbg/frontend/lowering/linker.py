@@ -17,7 +17,7 @@ from simtdbg.frontend.lowering.tables import Tables
 from simtdbg.frontend.semantics import entities, tree
 from simtdbg.frontend.semantics.functions import has_body
 from simtdbg.frontend.semantics.problems import NotConstant, moved_to_user
-from simtdbg.frontend.semantics.program import Program
+from simtdbg.frontend.semantics.program import MAX_TEMPLATE_DEPTH, Program
 from simtdbg.frontend.semantics.types import Pointer, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope, Side
@@ -31,6 +31,7 @@ class Origin(NamedTuple):
     source: entities.Function
     use: Span
     user: code.Function | None
+    depth: int  # how many instances of templates lead here
 
 
 def _is_about_sides(error: CompileError) -> bool:
@@ -72,7 +73,13 @@ class Linker:
             made = code.Function(
                 source.full_name, side, source.span, library=source.span.file.library or made_up
             )
-            self._functions[source, side], self._origins[made] = made, Origin(source, use, user)
+            depth = self._origins[user].depth if user in self._origins else 0
+            if source.template or source.scope.templated:
+                depth += 1
+                self.program.count_instance(made.name, use)
+            if depth > MAX_TEMPLATE_DEPTH:
+                raise UnsupportedError(f"templates nest deeper than {MAX_TEMPLATE_DEPTH}", use)
+            self._functions[source, side], self._origins[made] = made, Origin(source, use, user, depth)
         return self._functions[source, side]
 
     def thunk(self, name: str, side: Side, span: Span) -> Emitter:

@@ -135,6 +135,15 @@ class Statics:
 
     def _evaluate(self, static: Static, value: tree.Expr) -> None:
         side = Side.HOST if static.space is Space.HOST else Side.DEVICE
+        if isinstance(value, tree.Aggregate) and (element := value.every_element):
+            first_element = Static(
+                "", self.linker.describer.describe(element.type), 1, value.span, static.space
+            )
+            self._evaluate(first_element, element)
+            if not first_element.relocations:
+                size, data = element.type.size, first_element.initial
+                static.initial = data.ljust(size, b"\0") * (value.type.size // size) if any(data) else b""
+                return
         e = self.linker.thunk(f"(initialiser of {static.name})", side, value.span)
         e.evaluating = e.lasting = True
         first = len(self.linker.unnamed)

@@ -114,7 +114,9 @@ def _resolve(callee: tree.Candidates, arguments: list[tree.Expr], span: Span, sc
         associated = lookup.associated_functions(callee.name, (argument.type for argument in arguments))
         candidates = list(dict.fromkeys(candidates + associated))
     if not candidates:
-        raise problems.undeclared(scope, callee.name, callee.span)
+        error = problems.undeclared(scope, callee.name, callee.span)
+        # Only here can a template ask whether a name exists at all.
+        raise error if isinstance(error, CompileError) else problems.LibraryGap(error.message, error.span)
     return overloads.resolve(callee.name, candidates, arguments, span, callee.object, callee.arguments)
 
 

@@ -105,6 +105,9 @@ def read_item(r: Reader, item: Item, words: frozenset[str] = frozenset()) -> Non
         for entity in filter(None, map(r.scope.home.own, item.names)):
             entity.device_version = True
     elif "template" in item.words:
+        for at in range(item.start, item.body or item.end):
+            if r.texts[at] in ("concept", "requires") and r.texts[at + 1] not in (",", ")", ";", "="):
+                raise UnsupportedError("C++20 concepts", r.code.spans[at])
         template_declarations.read_declaration(r, item)
     else:
         read_declaration(r, words)

@@ -35,7 +35,7 @@ from simtdbg.frontend.semantics.types import (
     Type,
     function_type,
 )
-from simtdbg.frontend.syntax.code import ATTRIBUTES, SPECIFIERS
+from simtdbg.frontend.syntax.code import ATTRIBUTES, MAX_NESTING, SPECIFIERS
 from simtdbg.frontend.syntax.outline import (
     CONSTRUCTOR,
     DESTRUCTOR,
@@ -123,9 +123,15 @@ def _read_owner(r: Reader) -> Type:
     return name.entity.type.plain
 
 
+def _check_depth(type: Type, span: Span) -> None:
+    if type.depth >= MAX_NESTING:
+        raise UnsupportedError(f"pointers and arrays nest deeper than {MAX_NESTING}", span)
+
+
 def _read_pointers(r: Reader, type: Type, specifiers: specifier_lists.Specifiers) -> Type:
     while (text := r.peek()) in ("*", "&", "&&") or _at_member_pointer(r, r.at):
         owner = None if text in ("*", "&", "&&") else _read_owner(r)
+        _check_depth(type, r.span)
         if text == "*" and isinstance(type, Reference):
             raise CompileError("there are no pointers to references", r.span)
         if text in ("&", "&&") and type.plain is VOID:
@@ -261,6 +267,7 @@ def _read_length(r: Reader) -> Length:
 
 
 def array_of(element: Type, length: Length, span: Span) -> Array:
+    _check_depth(element, span)
     if isinstance(element, Reference | FunctionType) or element.plain is VOID:
         raise CompileError(f"there are no arrays of '{element}'", span)
     if isinstance(element, Array) and element.length is None:

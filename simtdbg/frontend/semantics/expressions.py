@@ -184,6 +184,8 @@ class _Chain:
     def _symbol(self) -> str:
         r = self.r
         symbol = r.peek()
+        if symbol == "<=>" or (symbol == "<=" and r.peek(1) == ">"):
+            raise UnsupportedError("the C++20 operator '<=>'", r.span)
         if symbol != ">":
             return symbol
         if self.in_angles or (r.peek(1) == ">" == r.peek(2) and r.peek(3) == "("):

@@ -88,6 +88,8 @@ def body_brace(r: Reader) -> int:
 def read_declaration(r: Reader, declarator: declarators.Declarator) -> bool:
     """Says whether a body ended the declaration."""
     function = make_function(r, declarator)
+    if any(map(deduction.has_auto, function.type.parameters)):
+        raise UnsupportedError("C++20 'auto' parameters outside lambdas", function.span)
     has_body = read_definition(r, function, declarator)
     if has_body and r.scope.kind in (ScopeKind.CLASS, ScopeKind.FRIENDS):
         function.words.add("inline")

@@ -222,6 +222,7 @@ def _fill_rest(whole: tree.Aggregate, type: Array, start: int, value: tree.Expr 
     count = folding.operate("sub", SIZE, [length_of(type, span), folding.size(start, span)], span)
     loop = repeat(count, lambda index: tree.Initialize(VOID, span, element_at(first, index), value))
     whole.parts.append(tree.Part(0, loop))
+    whole.every_element = None if start else value
     return whole
 
 

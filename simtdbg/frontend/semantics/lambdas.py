@@ -16,6 +16,7 @@ from simtdbg.frontend.semantics import (
     lookup,
     members,
     specifier_lists,
+    template_declarations,
     tree,
     variables,
 )
@@ -162,10 +163,12 @@ def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bo
 
 
 def _declare_call(head: Bookmark, record: Record) -> None:
-    code, scope = head.code, head.scope
+    r, scope = head.open(), head.scope
+    written = template_declarations.read_parameters(r) if r.peek() == "<" else []
+    code, head = head.code, r.bookmark()
     opener = code.find("(", head.at, code.find("{", head.at, code.end) or 0)
     inside = range(opener, code.partner[opener]) if opener else range(0)
-    parameters = [
+    parameters = written + [
         TemplateParameter(
             f"auto {at}",
             code.spans[at],

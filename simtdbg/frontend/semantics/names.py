@@ -212,6 +212,8 @@ def _apply_arguments(r: Reader, name: Name) -> None:
     if isinstance(entity, Overloads) and any(isinstance(one, FunctionTemplate) for one in entity.functions):
         r.take()
         name.arguments = read_arguments(r)
+    elif isinstance(entity, Overloads) and entity.functions[0].scope.library and r.peek(1) in TYPE_STARTS:
+        raise problems.LibraryGap(f"simtdbg's library has no template '{name.text}'", name.span)
     elif isinstance(entity, Unbound) and entity.is_template:
         r.take()
         arguments = read_arguments(r)

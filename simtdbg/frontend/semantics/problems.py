@@ -48,12 +48,14 @@ def undeclared(scope: Scope, name: str, span: Span) -> SimtdbgError:
         return CompileError(f"'{name}' is used before it is declared", span, [("declared here", later.span)])
     standard = any(used.library for outer in _outwards(scope) for used in outer.usings)
     if program.index.lacks(name) or (standard and program.index.lacks(f"std::{name}")):
-        return LibraryGap(f"simtdbg's library lacks '{name}'", span)
+        return UnsupportedError(f"simtdbg's library lacks '{name}'", span)
     if name.startswith(("__builtin_", "__nv", "__sync_", "__atomic_")):
-        return LibraryGap(f"simtdbg lacks the built-in '{name}'", span)
+        return UnsupportedError(f"simtdbg lacks the built-in '{name}'", span)
     if program.missing_headers:
         headers = ", ".join(dict.fromkeys(f"<{header}>" for header, _ in program.missing_headers))
-        return LibraryGap(f"'{name}' is not declared; it may come from {headers}, which simtdbg lacks", span)
+        return UnsupportedError(
+            f"'{name}' is not declared; it may come from {headers}, which simtdbg lacks", span
+        )
     if name in program.index.namespaces.get("std::", ()):
         return CompileError(f"'{name}' is not declared; did you mean 'std::{name}'?", span)
     known = [word for outer in _outwards(scope) for word in _names(outer)]
@@ -68,7 +70,7 @@ def no_member(scope: Scope, name: str, span: Span) -> SimtdbgError:
     if scope.record:
         return no_field(scope.record, name, span)
     if is_partial(scope.twin or scope):
-        return LibraryGap(f"simtdbg's library lacks '{owner}::{name}'", span)
+        return UnsupportedError(f"simtdbg's library lacks '{owner}::{name}'", span)
     if scope.program.missing_headers and scope.kind is ScopeKind.NAMESPACE:
         return undeclared(scope, f"{owner}::{name}", span)
     return CompileError(f"'{owner}' has no member '{name}'{_suggestion(name, _names(scope))}", span)

@@ -27,6 +27,8 @@ from simtdbg.frontend.syntax.outline import Item, outline, outline_one
 from simtdbg.source import Span
 
 MAX_TEMPLATE_DEPTH = 900
+MAX_INSTANCES = 10_000
+MAX_NAME_LENGTH = 20_000
 _REPEATABLE = {
     "inline",
     "constexpr",
@@ -50,7 +52,7 @@ class Program:
         self.overloads_operators = self.catches = False
         self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
         self.lambdas: dict[tuple[Code, int, Scope], tuple[tree.Expr, int]] = {}  # each with where it ends
-        self._depth = 0
+        self._depth = self._instances = 0
         self._outlines: dict[tuple[Code, int], list[Item]] = {}
 
     def add_unit(self, code: Code) -> Scope:
@@ -104,6 +106,17 @@ class Program:
             raise
         finally:
             self._depth -= 1
+
+    def count_instance(self, name: str, span: Span) -> None:
+        self._instances += 1
+        if self._instances > MAX_INSTANCES:
+            raise UnsupportedError(
+                f"the program needs more than {MAX_INSTANCES:,} instances of templates", span
+            )
+        if len(name) > MAX_NAME_LENGTH:
+            raise UnsupportedError(
+                f"a template's instance has a name of over {MAX_NAME_LENGTH:,} characters", span
+            )
 
     def definition_of(self, function: Function) -> Function | None:
         """The definition, in another file or in the library, of a function that is only declared."""

@@ -28,7 +28,7 @@ from simtdbg.frontend.semantics import (
     variables,
 )
 from simtdbg.frontend.semantics.entities import Frame, Overloads, Variable
-from simtdbg.frontend.semantics.scopes import Reader, Scope
+from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import AUTO, OVERLOADED, VOID, Array, Class, Enum, Reference, is_integer
 from simtdbg.frontend.syntax.code import ATTRIBUTES, SPECIFIERS
 from simtdbg.frontend.syntax.statements import Outline, outline_block
@@ -72,7 +72,10 @@ def read_statement_expression(r: Reader) -> tree.Expr:
 def _block(r: Reader) -> Iterator[Reader]:
     alive = _frame(r).alive
     count = len(alive)
-    yield r.fork(r.at, r.scope.child())
+    scope = r.scope.child()
+    if r.scope.kind is ScopeKind.BLOCK and not (r.scope.names or r.scope.tags or r.scope.usings):
+        scope.parent = r.scope.parent  # or lookups would slow down along a chain of `else if`
+    yield r.fork(r.at, scope)
     del alive[count:]
 
 

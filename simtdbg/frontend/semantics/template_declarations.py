@@ -33,7 +33,8 @@ def read_declaration(r: Reader, item: Item) -> None:
     if r.peek(1) != "<":
         _read_explicit_instantiation(r, item)
         return
-    parameters = _read_header(r)
+    r.take()
+    parameters = read_parameters(r)
     defines = item.body is not None or item.kind in (Kind.ALIAS, Kind.OBJECT) or r.texts[item.end - 3] == "="
     source = TemplateSource(parameters, r.bookmark(), item.name_at, defines)
     if not item.names:
@@ -64,8 +65,8 @@ def read_declaration(r: Reader, item: Item) -> None:
             lookup.declare(home, kind(text, span, source), item.name_at)
 
 
-def _read_header(r: Reader) -> list[TemplateParameter]:
-    r.take()
+def read_parameters(r: Reader) -> list[TemplateParameter]:
+    """From the `<`."""
     end = skip_angles(r.code, r.at)
     if end is None:
         raise CompileError("this list of template parameters is never closed", r.span)

@@ -53,6 +53,7 @@ from simtdbg.frontend.semantics.types import (
     flattened,
     function_type,
     is_scalar,
+    spell_arguments,
 )
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR, outline_one
 from simtdbg.source import Span
@@ -181,6 +182,7 @@ def apply(template: Template, written: list[Argument], span: Span) -> Entity:
 
 
 def _instantiate(template: Template, arguments: tuple[Argument, ...], span: Span) -> Entity:
+    template.scope.program.count_instance(spell_arguments(arguments), span)
     if isinstance(template, ClassTemplate):
         record = Record(template.name, template.span, template.scope)
         record.template, record.arguments = template, arguments

@@ -163,6 +163,7 @@ class Aggregate(Expr):
     parts: list[Part]
     zeroed: bool = False
     this: Slot | None = None  # the place, for default member initialisers
+    every_element: Expr | None = None  # what the parts come to, if an array's elements are all alike
 
 
 @dataclass(eq=False, repr=False)

@@ -18,6 +18,7 @@ class Type:
     dependent = False  # mentions a template parameter that has no argument yet
     scalar: Scalar | None = None  # how one is stored, if it is a single machine value
     size = alignment = 1
+    depth = 0  # how many pointers and arrays it is made of
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -119,7 +120,7 @@ class Indirection(Type):
 
     def __init__(self, target: Type, symbol: str) -> None:
         super().__init__(symbol)
-        self.target = target
+        self.target, self.depth = target, target.depth + 1
         self.dependent = target.dependent
 
     def spell(self, inner: str = "") -> str:
@@ -156,7 +157,7 @@ class Array(Type):
 
     def __init__(self, element: Type, length: Length) -> None:
         super().__init__()
-        self.element = element
+        self.element, self.depth = element, element.depth + 1
         self.length = length
         self.const, self.volatile = element.const, element.volatile
         self.dependent = element.dependent or isinstance(length, Type)

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
-from simtdbg.frontend.syntax.code import ATTRIBUTES, CASTS, CLASS_KEYS, TYPE_OPERATORS, Code
+from simtdbg.errors import UnsupportedError
+from simtdbg.frontend.syntax.code import ATTRIBUTES, CASTS, CLASS_KEYS, MAX_NESTING, TYPE_OPERATORS, Code
 from simtdbg.frontend.tokens import TokenKind
 
 CONSTRUCTOR, DESTRUCTOR, CONVERSION = "(constructor)", "(destructor)", "(conversion)"
@@ -152,6 +153,8 @@ def _balance_angles(code: Code, start: int, comparison: int | None, inner: list[
             if at != comparison and may_open_angles(code, at):
                 depth += 1
                 inner.append(at)
+                if depth > MAX_NESTING:
+                    raise UnsupportedError(f"angle brackets nest deeper than {MAX_NESTING}", code.spans[at])
         elif text == "{" and (texts[at - 1] == ")" or texts[at + 1] != "}"):
             return None
         at = code.after(at)

@@ -110,6 +110,8 @@ int main() {
     print(std::integral_constant<int, square(4)>::value, std::get<1>(std::make_tuple(1, 2)));
     const int six = factorial(3);
     print([&] { return std::array<char, six>().size(); }());
+    auto scaled = [&]<int By, class T>(T n) { return n * By + x; };
+    print(scaled.operator()<3>(1.5));
     Either either{[](int) { return 1; }, [](double) { return 2; }};
     std::array<int, 2> pair = {x, x};
     print(Unrelated<Two>().both(), either(0), either(0.5), total(std::make_index_sequence<pair.size() + 2>()));
