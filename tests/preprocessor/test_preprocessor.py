@@ -140,8 +140,9 @@ def test_a_pipe_is_not_read(project, tmp_path):
         "#if " + "(" * 5000,
         "#if " + "1 ? 1 : " * 5000,
         " " * (limits.MAX_SOURCE_SIZE + 1),
+        "\n" * (limits.MAX_FILE_TOKENS + 1),
     ],
-    ids=["includes", "doubling", "pasting", "arguments", "parentheses", "choices", "size"],
+    ids=["includes", "doubling", "pasting", "arguments", "parentheses", "choices", "size", "tokens"],
 )
 def test_limits(project, main, monkeypatch):
     monkeypatch.setattr(limits, "MAX_WORK", 50_000)

@@ -4,8 +4,8 @@ import re
 from bisect import bisect_left, bisect_right
 from typing import NamedTuple
 
-from simtdbg.errors import CompileError
-from simtdbg.frontend.preprocessor.limits import MAX_SOURCE_SIZE, too_large
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.preprocessor.limits import MAX_FILE_TOKENS, MAX_SOURCE_SIZE, too_large
 from simtdbg.frontend.tokens import Token, TokenKind
 from simtdbg.source import SourceFile, Span
 
@@ -64,7 +64,9 @@ def split_sections(file: SourceFile) -> list[Section]:
     sections = [Section(False, [])]
     in_directive, tokens = sections[-1]
     line_start = True
-    for match in _TOKEN.finditer(splices.text):
+    for count, match in enumerate(_TOKEN.finditer(splices.text)):
+        if count > MAX_FILE_TOKENS:
+            raise UnsupportedError(f"'{file.name}' has more than the limit of {MAX_FILE_TOKENS:,} tokens")
         group = match.lastgroup
         if group == "newline":
             line_start = True

@@ -4,6 +4,7 @@ from simtdbg.errors import UnsupportedError
 from simtdbg.source import Span
 
 MAX_SOURCE_SIZE = 8 * 1024 * 1024  # bytes in one file
+MAX_FILE_TOKENS = 1_000_000  # with the ends of lines
 MAX_INCLUDE_DEPTH = 100
 MAX_NESTING = 100  # macro calls inside arguments, and parentheses in a condition
 MAX_WORK = 2_000_000  # tokens that macros make and lines read again, for one file with all it includes
