@@ -17,7 +17,7 @@ from simtdbg.runtime.state import Child, Launch
 
 MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
 TAIL_STREAM = 3  # `cudaStreamTailLaunch`
-CHILD_LIMIT = 32768
+CHILD_LIMIT = 8192  # unless the program raises CUDA's own limit past it
 
 Dimensions = tuple[int, int, int]
 
@@ -121,8 +121,9 @@ def launch_from_device(call: Call, pointer: int, *values: int) -> None:
     check_configuration(call, kernel, Configuration(grid, block, shared))
     assert call.thread and kernel.function.arguments
     siblings = call.state.children.get(call.thread.launch, ())
-    if len(siblings) + sum(map(len, call.state.descendants.values())) >= CHILD_LIMIT:
-        raise UnsupportedError(f"more than {CHILD_LIMIT:,} pending launches from kernels")
+    most = max(CHILD_LIMIT, limit(call.state, Limit.PENDING_LAUNCH_COUNT))
+    if len(siblings) + sum(map(len, call.state.descendants.values())) >= most:
+        raise UnsupportedError(f"more than {most:,} pending launches from kernels")
     layout = kernel.function.arguments
     packed = call.place(
         call.memory.read(arguments, layout.size if layout.fields else 0, False), Space.PARAMETER

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from heapq import heappop, heappush
 
 from simtdbg.engine.kernels import LaunchRequest
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
@@ -118,7 +119,8 @@ def enqueue(
     state.queues[strand] = (*state.queues.get(strand, ()), Work(action, ticket, earlier, site, owned))
     if isinstance(action, Record):
         state.events[action.event] = state.events[action.event]._replace(ticket=ticket, capture=None)
-    _advance(context)
+    if len(state.queues[strand]) == 1:
+        _advance(context, [strand])
 
 
 def _capture(state: State, strand: int, action: Action, site: int, label: str) -> None:
@@ -144,7 +146,7 @@ def finish_launch(context: Context, number: int) -> None:
         _start_child(context, strand, line[0].request)
     else:
         _retire(context, strand)
-        _advance(context)
+        _advance(context, state.queues.keys() - state.running.values())
 
 
 def _start_child(context: Context, strand: int, request: LaunchRequest) -> None:
@@ -157,31 +159,23 @@ def _start_child(context: Context, strand: int, request: LaunchRequest) -> None:
     state.running[context.machine.launch(replace(request, operation=operation))] = strand
 
 
-def _advance(context: Context) -> None:
-    """Starts all the work that can start, oldest first."""
+def _advance(context: Context, strands: Iterable[int]) -> None:
+    """Starts all that can start in these strands. Work waits only for older work, so one pass does."""
     state, machine = context.state, context.machine
-    while ready := [
-        (queue[0].ticket, strand) for strand, queue in state.queues.items() if _can_start(context, strand)
-    ]:
-        _, strand = min(ready)
+    heads = sorted((state.queues[strand][0].ticket, strand) for strand in strands)
+    while heads:
+        _, strand = heappop(heads)
         work = state.queues[strand][0]
-        if isinstance(work.action, Launch):
+        if not isinstance(work.action, Launch):
+            if finished(state, work.after):
+                _perform(context, work)
+                machine.ordering.finish(work.ticket.operation)
+                _retire(context, strand)
+                if strand in state.queues:
+                    heappush(heads, (state.queues[strand][0].ticket, strand))
+        elif len(state.running) < machine.device.concurrent_kernels and finished(state, work.after):
             request = replace(work.action.request, operation=work.ticket.operation, site=work.site)
             state.running[machine.launch(request)] = strand
-        else:
-            _perform(context, work)
-            machine.ordering.finish(work.ticket.operation)
-            _retire(context, strand)
-
-
-def _can_start(context: Context, strand: int) -> bool:
-    state = context.state
-    work = state.queues[strand][0]
-    if isinstance(work.action, Launch) and (
-        strand in state.running.values() or len(state.running) >= context.machine.device.concurrent_kernels
-    ):
-        return False
-    return finished(state, work.after)
 
 
 def _retire(context: Context, strand: int) -> None:
