@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from simtdbg.devices.model import Device
 from simtdbg.engine.machine import Machine, Settings, Stop
-from simtdbg.errors import UnsupportedError, UsageError
+from simtdbg.errors import UsageError
 from simtdbg.frontend.compiler import Compilation, compile_files
 from simtdbg.frontend.options import CompileOptions
+from simtdbg.frontend.preprocessor.limits import MAX_SOURCE_SIZE, too_large
 from simtdbg.passes.pipeline import prepare
 from simtdbg.runtime.runtime import Runtime
 from simtdbg.runtime.surroundings import Surroundings
@@ -19,7 +20,6 @@ from simtdbg.source import SourceFile
 if TYPE_CHECKING:
     from simtdbg.launch.model import Launch
 
-MAX_SOURCE_BYTES = 16 << 20
 SLICE = 1 << 21  # instructions between two looks at the clock and at Ctrl+C
 
 
@@ -29,10 +29,8 @@ def read_source(path: Path) -> SourceFile:
             raise UsageError(
                 f"cannot read {path}: {'not a regular file' if path.exists() else 'no such file'}"
             )
-        if path.stat().st_size > MAX_SOURCE_BYTES:
-            raise UnsupportedError(
-                f"{path} is over the limit of {MAX_SOURCE_BYTES >> 20} MB for a source file"
-            )
+        if path.stat().st_size > MAX_SOURCE_SIZE:
+            raise too_large(str(path), None)
         return SourceFile.read(path)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
@@ -151,7 +149,7 @@ class Execution:
         try:
             while deadline is None or time.monotonic() < deadline:
                 left = SLICE if max_steps is None else min(SLICE, max_steps - self.machine.time)
-                if self.machine.run(left, armed=False) is Stop.ENDED:
+                if self.machine.run(left, armed=False, deadline=deadline) is Stop.ENDED:
                     return True
                 if left <= 0:
                     break

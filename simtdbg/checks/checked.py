@@ -51,7 +51,10 @@ class CheckedRun:
             while self._machine.time < moment:
                 if deadline is not None and time.monotonic() > deadline:
                     return completed
-                if self._machine.run(min(SLICE, moment - self._machine.time)) is Stop.ENDED:
+                if (
+                    self._machine.run(min(SLICE, moment - self._machine.time), deadline=deadline)
+                    is Stop.ENDED
+                ):
                     break
             if is_end:
                 completed[at] = searches[at].finish()

@@ -8,6 +8,7 @@ from simtdbg.checks.checked import CheckedRun
 from simtdbg.checks.model import Finding
 from simtdbg.checks.parties import counted
 from simtdbg.cli import options, running
+from simtdbg.cli.backstop import backstop
 from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.model import Device
 from simtdbg.errors import CompileError, ExitStatus, OutOfTimeError, UnsupportedError, diagnostic
@@ -61,8 +62,14 @@ def _check(arguments: Namespace, device: Device, report: dict[str, Any]) -> int:
 def run(arguments: Namespace) -> int:
     device = options.devices_from(arguments)[-1]
     report = {"schema": SCHEMA, "device": device.id, "status": None, "program_exit": None, "findings": []}
+
+    def save_unfinished() -> None:
+        if arguments.json:
+            write_json(arguments.json, report | {"status": "budget"})
+
     try:
-        return _check(arguments, device, report)
+        with backstop(options.deadline_from(arguments), save_unfinished):
+            return _check(arguments, device, report)
     except (CompileError, UnsupportedError, OutOfTimeError) as error:
         status = next(name for kind, name in _STATUSES.items() if isinstance(error, kind))
         report |= {"status": status, "error": str(error)}

@@ -121,7 +121,7 @@ def _compile_time_limit(deadline: float | None) -> Iterator[None]:
     if deadline is None:
         yield
         return
-    timer = threading.Timer(deadline - time.monotonic(), _thread.interrupt_main)
+    timer = threading.Timer(min(deadline - time.monotonic(), threading.TIMEOUT_MAX), _thread.interrupt_main)
     try:
         timer.start()
         yield

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from simtdbg.cli import options, running
+from simtdbg.cli.backstop import backstop
 from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.model import Device
 from simtdbg.errors import ExitStatus, UsageError
@@ -72,7 +73,8 @@ def run(arguments: Namespace) -> int:
     _print(arguments, runs, baseline)
     if arguments.json:
         reports = [report_json(each.device, each.launches) for each in runs]
-        write_json(arguments.json, reports[0] | ({"devices": reports} if len(reports) > 1 else {}))
+        report = reports[0] | ({"devices": reports} if len(reports) > 1 else {})
+        write_json(arguments.json, report, indent=None)  # indenting thousands of launches takes seconds
     for number in arguments.detail:
         if not any(0 <= number < len(each.launches) for each in runs):
             raise UsageError(f"--detail {number}: the program made no such launch; they count from 0")
@@ -91,9 +93,9 @@ def _run_on_each_device(arguments: Namespace) -> Iterator[_Run]:
         own = Namespace(**vars(arguments) | {"devices": (arguments.devices or [])[index : index + 1]})
         execution = Execution(options.program_from(own, device), settings[index], surroundings)
         profiler = Profiler(execution.machine, None if arguments.timeline is None else 0)
-        status = (
-            running.report_ending(execution, own) if running.finish(execution, own) else ExitStatus.BUDGET
-        )
+        with backstop(options.deadline_from(arguments)):
+            ended = running.finish(execution, own)
+        status = running.report_ending(execution, own) if ended else ExitStatus.BUDGET
         yield _Run(device, profiler.stop(), status)
         surroundings = replace(surroundings, stdout=lambda data: None)  # the program's output is shown once
 

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, Namespace
 
 from simtdbg.cli import options, running
+from simtdbg.cli.backstop import backstop
 from simtdbg.errors import ExitStatus
 from simtdbg.program import Execution
 
@@ -15,6 +16,7 @@ def run(arguments: Namespace) -> int:
     program = options.program_from(arguments)
     settings = options.settings_from(arguments, program.device, checks=False)
     execution = Execution(program, settings, options.surroundings_from(arguments))
-    if not running.finish(execution, arguments):
-        return ExitStatus.BUDGET
+    with backstop(options.deadline_from(arguments)):
+        if not running.finish(execution, arguments):
+            return ExitStatus.BUDGET
     return running.report_ending(execution, arguments)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from time import monotonic
 from typing import Any
 
 from simtdbg.devices.model import Device
@@ -192,9 +193,12 @@ class Machine:
 
     # Running.
 
-    def run(self, steps: int = NOWHERE, armed: bool = True) -> Stop:
-        """To go on from a trap, run one step that is not `armed`."""
-        return self._drive(None, steps, armed)
+    def run(self, steps: int = NOWHERE, armed: bool = True, deadline: float | None = None) -> Stop:
+        """To go on from a trap, run one step that is not `armed`.
+
+        A service takes far longer than other steps, so each is followed by a look at the `deadline`.
+        """
+        return self._drive(None, steps, armed, deadline)
 
     def run_alone(self, warp: WarpId, steps: int, armed: bool = True) -> Stop:
         """Moves one device warp out of turn. That changes the schedule, so a replay must do the same."""
@@ -207,7 +211,7 @@ class Machine:
         if block and not block.storage:
             self.backend(blocks.start_block, block, width=self.device.warp_size)
 
-    def _drive(self, alone: Warp | None, steps: int, armed: bool) -> Stop:
+    def _drive(self, alone: Warp | None, steps: int, armed: bool, deadline: float | None = None) -> Stop:
         core = self.core
         limit = min(core.time + steps, NOWHERE)
         known_faults = len(self.log.entries)
@@ -221,7 +225,7 @@ class Machine:
                 return Stop.TRAP
             if len(self.log.entries) > known_faults:
                 return Stop.FAULT
-            if blocked or core.time >= limit:
+            if blocked or core.time >= limit or (deadline and monotonic() >= deadline):
                 return Stop.BLOCKED if blocked else Stop.BUDGET
             if alone is None and core.host_waiting and not core.on_device:
                 core.pause, core.paused_warp = Pause.SERVICE, core.host

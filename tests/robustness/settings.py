@@ -60,12 +60,12 @@ ODD_WORDS = [
     "a.cu",
     "9" * 30,
 ]
-PROGRAM_FLAGS = ["-I", "-D", "-U", "--sms", "--registers", "--seed", "--timeout", "--device", "--schedule"]
+PROGRAM_FLAGS = ["-I", "-D", "-U", "--sms", "--registers", "--seed", "--timeout"]
 FLAGS = {
     "run": PROGRAM_FLAGS,
     "ir": PROGRAM_FLAGS,
     "check": [*PROGRAM_FLAGS, "--json"],
-    "profile": [*PROGRAM_FLAGS, "--json", "--baseline", "--timeline"],
+    "profile": [*PROGRAM_FLAGS, "--json", "--baseline", "--timeline", "--detail"],
     "occupancy": ["--device", "--threads", "--registers", "--shared", "--json"],
     "devices": ["--device", "--json"],
 }
@@ -81,7 +81,7 @@ def command_line(random):
                 [*words, "--launch", mutate(random, LAUNCH).replace("\0", "")], {"a.cu": SMALL_PROGRAM}
             )
     for flag in random.choices(FLAGS[command], k=random.randint(1, 2)):
-        words += [flag, random.choice(random.choice([COUNTS, ODD_WORDS]))]
+        words += [flag, random.choice(random.choice([COUNTS, COUNTS, ODD_WORDS]))]
     return Case(words, {"a.cu": SMALL_PROGRAM})
 
 

@@ -23,6 +23,17 @@ WORDS = """const volatile static extern inline constexpr typedef using struct un
     __launch_bounds__ __align__(0) __attribute__ threadIdx main [&]{} [[x]]""".split()
 STATEMENTS = ["return;", "return 1;", "break;", "continue;", "goto x;", "x:", "case 1:", "throw 1;", "if (0)"]
 STATEMENTS += ["__syncthreads();", "__syncwarp(1);", "for (;;)", "switch (1)", "if (threadIdx.x & 1)", "else"]
+GENTLE_CHANGES = [
+    (r"(?<![\w.])\d+(?![\w.])", NUMBERS[:14]),
+    (r"(?<= )([-+*/%<>]|[<>=!]=|&&|\|\||<<|>>)(?= )", OPERATORS[:17]),
+    (r"(?<![\w*] )\b(int|float|double|unsigned)\b(?= \w+ =)", [*TYPES[1:12], r"volatile \1"]),
+    (r"\b(threadIdx|blockIdx|blockDim|gridDim)\.x", [r"\1.y", "threadIdx.x", r"(\1.x - 1)", r"\1.x / 2"]),
+    (
+        r"^ +[\w.]+(\[.*\] .?= |\(|<<<).*;$",
+        ["", r"\g<0>\g<0>", r"for (;;) \g<0>", r"if (clock() & 64) \g<0>", r"for (int o : {1, 2}) \g<0>"],
+    ),
+    (r"__syncthreads\(\);", ["", "__syncwarp();", r"if (threadIdx.x & 1) \g<0>", "return;"]),
+]
 BRACKETS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -80,10 +91,19 @@ def mutate(random, text):
     return "".join(tokens)
 
 
+def mutate_gently(random, text):
+    """The result is mostly still valid, so it reaches the passes, the engine and the checkers."""
+    pattern, replacements = random.choice(GENTLE_CHANGES)
+    if not (places := list(re.finditer(pattern, text, re.MULTILINE))):
+        return text
+    place = random.choice(places)
+    return text[: place.start()] + place.expand(random.choice(replacements)) + text[place.end() :]
+
+
 def source(random):
-    text = random.choice(programs())
-    for _ in range(random.choice([1, 1, 1, 2, 3])):
-        text = mutate(random, text)
+    text, change = random.choice(programs()), random.choice([mutate, mutate_gently])
+    for _ in range(random.randint(1, 2 if change is mutate else 4)):
+        text = change(random, text)
     return program_case(random, text)
 
 

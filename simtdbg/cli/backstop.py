@@ -1,0 +1,46 @@
+"""Ends the process when `--timeout` has run out and the run cannot stop by itself.
+
+A run looks at the clock between instructions, and one instruction can take any time: it may wait for input
+that never comes, or fill gigabytes.
+"""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from simtdbg.errors import ExitStatus, SimtdbgError, diagnostic
+
+GRACE_SECONDS = 3.0  # for the run to stop in good order and report where it was
+LAST_WORDS_SECONDS = 2.0  # the streams may be blocked too
+MESSAGE = "--timeout ran out inside one call, such as a wait for input or a very large copy"
+
+
+@contextmanager
+def backstop(deadline: float | None, save_report: Callable[[], None] = lambda: None) -> Iterator[None]:
+    def last_words() -> None:
+        with suppress(OSError, SimtdbgError):
+            save_report()
+        with suppress(OSError):
+            print(diagnostic("stopped", MESSAGE, None), file=sys.stderr, flush=True)
+            sys.stdout.flush()
+
+    def end_process() -> None:
+        speaker = threading.Thread(target=last_words)
+        speaker.start()
+        speaker.join(LAST_WORDS_SECONDS)
+        os._exit(ExitStatus.BUDGET)
+
+    if deadline is None:
+        yield
+        return
+    timer = threading.Timer(
+        min(deadline + GRACE_SECONDS - time.monotonic(), threading.TIMEOUT_MAX), end_process
+    )
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
