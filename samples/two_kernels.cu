@@ -1,6 +1,6 @@
 // Two kernels in two streams, each too small to fill the GPU.
 //
-//   simtdbg samples/two_kernels.cu --device gf100 -ex 'break cube' -ex run      then press 4
+//   simtdbg samples/two_kernels.cu --device gf100      then press 4
 //
 // From Fermi on, blocks of `cube` take the room that `square` leaves, and the SMs view shows both kernels.
 // With --device g80 the second kernel waits until the first has ended.

@@ -12,9 +12,9 @@ def add_json_option(parser: ArgumentParser) -> None:
     parser.add_argument("--json", type=Path, metavar="PATH", help="write the report as JSON too")
 
 
-def write_json(path: Path, report: object) -> None:
+def write_json(path: Path, report: object, indent: int | None = 1) -> None:
     """A file gets the whole report or stays as it was. A link, a device or a pipe is written through."""
-    text = json.dumps(report, indent=1) + "\n"
+    text = json.dumps(report, indent=indent) + "\n"
     try:
         if path.is_symlink() or (path.exists() and not path.is_file()):
             path.write_text(text)

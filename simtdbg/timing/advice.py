@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simtdbg.engine.counters import Table
+from simtdbg.devices.model import Device
 from simtdbg.ir.code import Branch, BranchKind, Compute, Instruction, Load, Switch
 from simtdbg.ir.scalars import Scalar
 from simtdbg.timing.costs import L1_BYTES_PER_PASS, unit_costs
@@ -161,20 +161,16 @@ def _divergence(launch: LaunchProfile) -> Iterator[Advice]:
 
 def _slow_arithmetic(launch: LaunchProfile) -> Iterator[Advice]:
     device = launch.device
-    costs = unit_costs(device)
+    slow_doubles = device.lanes.fp64 * 4 <= device.lanes.fp32
     divisions: dict[Line, float] = defaultdict(float)
     doubles: dict[Line, float] = defaultdict(float)
-    for site in launch.sites:
-        if isinstance(compute := site.instruction, Compute):
+    for _, compute, counts in launch.sites:
+        if isinstance(compute, Compute):
             operation, units = compute.operation, _issued(launch, compute)
-            extra = max(_turns(costs, units, device.issue.interval) - 1, 0) * site.counts.warp_instructions
-            if operation.divides and len(units) >= len(LONG_DIVISION):
-                divisions[Line.of(compute.span)] += extra
-            elif (
-                Scalar.F64 in (operation.type, operation.result)
-                and device.lanes.fp64 * 4 <= device.lanes.fp32
-            ):
-                doubles[Line.of(compute.span)] += extra
+            divides = operation.divides and len(units) >= len(LONG_DIVISION)
+            if divides or (units and slow_doubles and Scalar.F64 in (operation.type, operation.result)):
+                extra = (_turns(device, units) - 1) * counts.warp_instructions
+                (divisions if divides else doubles)[Line.of(compute.span)] += extra
     for line, extra in divisions.items():
         reason = "there is no instruction for integer `/` or `%`: each takes a long sequence"
         remedy = "Divide by a constant, use a shift or a mask for a power of two, or do it outside the loop."
@@ -187,11 +183,11 @@ def _slow_arithmetic(launch: LaunchProfile) -> Iterator[Advice]:
         yield Advice("double", line, launch.share_of_turns(extra), reason, remedy)
 
 
-def _turns(costs: Table, units: Recipe, interval: int) -> float:
+def _turns(device: Device, units: Recipe) -> float:
     """The scheduler's turns that a recipe takes: to issue, or in its busiest pipe."""
-    steps = costs[list(units)]
+    steps = unit_costs(device)[list(units)]
     busiest = np.bincount(steps["pipe"], steps["ticks"], 1).max()
-    return max(len(units), float(busiest) / TICKS / interval)
+    return max(len(units), float(busiest) / TICKS / device.issue.interval)
 
 
 def _issued(launch: LaunchProfile, compute: Compute) -> Recipe:
