@@ -53,7 +53,7 @@ def run(arguments: Namespace) -> int:
             raise UsageError("no file to debug; `simtdbg --help` says how to use it")
         from simtdbg.tui.samples import choose_sample
 
-        if (sample := choose_sample()) is None:
+        if (sample := choose_sample(arguments.ascii)) is None:
             return 0
         arguments.files = [sample]
     script = list(_lines(arguments.script))

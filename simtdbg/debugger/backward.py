@@ -12,7 +12,7 @@ from simtdbg.debugger.wires import ANY, Hit, Wires
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.traps import Event
 from simtdbg.engine.machine import Machine
-from simtdbg.engine.views import HOST, WarpId, started_warps
+from simtdbg.engine.views import HOST, WarpId, WarpView, started_warps
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Side
 
@@ -21,15 +21,28 @@ Movement = Callable[[Session], Arrival]
 NO_HISTORY = "No more reverse-execution history"
 
 
-def last_hits(session: Session, wires: Wires, end: int, floor: int = 0, only: int = 0) -> list[Hit]:
+def _last_activity(session: Session, only: WarpView | None, end: int) -> int:
+    """A time from which a warp stood still until `end`. The machine is at `end` or later."""
+    if only is None:
+        return end
+    since = session.relay.host_waits_since
+    if only.id == HOST and since is not None:
+        return min(end, since + 1)
+    return session.timeline.last_change(only.record.address, end)
+
+
+def last_hits(
+    session: Session, wires: Wires, end: int, floor: int = 0, only: WarpView | None = None
+) -> list[Hit]:
     """Those of the last moment before `end` that has any. It leaves the machine anywhere.
 
-    If all the wires are for one warp, its address is `only`, and stretches without it are skipped.
+    If the wires are for `only` one warp, stretches in which it stood still are skipped.
     """
     timeline = session.timeline
-    while (end := timeline.last_change(only, end) if only else end) > floor:
+    end = _last_activity(session, only, end)
+    while end > floor:
         timeline.rewind_before(end)
-        start = timeline.time
+        start = _last_activity(session, only, timeline.time)
         wires.launches_changed()
         wires.collect()
         while timeline.time < end and not session.machine.ended:
@@ -50,9 +63,9 @@ class Search:
         self._alone = not stoppers
         self.lookout = Lookout(session, wires, stoppers)
 
-    def find(self, end: int, floor: int = 0, only: int = 0) -> Arrival | None:
+    def find(self, end: int, floor: int = 0, only: WarpView | None = None) -> Arrival | None:
         """Travels there."""
-        while hits := last_hits(self._session, self._wires, end, floor, only * self._alone):
+        while hits := last_hits(self._session, self._wires, end, floor, only if self._alone else None):
             end = hits[0].time
             self._session.timeline.seek(end)
             if arrival := self._judge(hits):
@@ -96,6 +109,7 @@ def _back_to(
     obey: bool = True,
     event: Event = Event.ANY,
     deepest: int = NOWHERE,
+    before: int = NOWHERE,
     accepts: Callable[[Hit], bool] = lambda hit: True,
 ) -> Arrival | None:
     """To the last time that a warp was at one of these. If it never was, the machine stays."""
@@ -106,7 +120,7 @@ def _back_to(
     with Wires(session.relay, silent=True) as wires:
         search = Search(session, wires, stoppers)
         wires.lay(addresses, warp, event=event, deepest=deepest).accepts = accepts
-        arrival = search.find(now, floor, view.record.address if view else 0)
+        arrival = search.find(min(now, before), floor, view)
     if arrival is None:
         session.timeline.seek(now)
     return arrival
@@ -150,7 +164,7 @@ def _launch_stop(session: Session, stopper: Breakpoint, now: int) -> tuple[int, 
 def resume(session: Session) -> Arrival:
     end = depart(session)
     stoppers = enabled_stoppers(session)
-    launches = []
+    launches: list[tuple[int, Arrival]] = []
     for stopper in stoppers:
         if isinstance(stopper, Breakpoint) and stopper.occasion is Occasion.LAUNCH and _is_timed(stopper):
             launches += filter(None, [_launch_stop(session, stopper, end)])
@@ -180,14 +194,16 @@ def resume(session: Session) -> Arrival:
 
 def _to_launch(session: Session, warp: WarpId) -> Arrival:
     """Before a kernel's first line comes the host's line that launched it."""
-    site = session.machine.launches.requests[warp.launch].site
+    request = session.machine.launches.requests[warp.launch]
+    site = request.site
     if not site or session.code.linker.places[site].function.side is not Side.HOST:
         if not session.timeline.glancing and (view := session.machine.warp(warp)):
             _back_to(session, session.code.first_statements(stack_functions(view)[-1:]), warp, obey=False)
         return Arrival(session.focus, f"{NO_HISTORY}: {warp_name(session.machine, warp)} starts here")
-    depart(session)
-    session.timeline.seek(session.relay.launch_times[warp.launch] + 1)
-    _back_to(session, [site], HOST, obey=False)
+    queued = session.relay.queue_times.get(request.arguments, NOWHERE)
+    _back_to(
+        session, [site], HOST, obey=False, before=min(queued, session.relay.launch_times[warp.launch]) + 1
+    )
     return _to_line(session, HOST, into=False, obey=False, inclusive=True)
 
 
@@ -221,11 +237,17 @@ def _to_line(
 def step_line(session: Session, into: bool) -> Arrival:
     if session.timeline.glancing:
         return _to_launch(session, session.focus.warp)
+    if session.focus.on_host and session.machine.host_warp is None:
+        return _back_to(session, session.code.statements(session.code.functions), None) or to_beginning(
+            session
+        )
     return _to_line(session, session.focus.warp, into)
 
 
 def step_instruction(session: Session, into: bool = True) -> Arrival:
     code, warp = session.code, session.focus.warp
+    if warp == HOST and session.machine.host_warp is None:
+        return step_line(session, into)
     view = session.machine.warp(warp)
     stack = stack_functions(view) if view else []
     deepest = view.group().user_frame.depth if view and stack and not into else NOWHERE

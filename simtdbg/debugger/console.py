@@ -40,7 +40,7 @@ class Console:
         return ">" if self._desk.recording else "(simtdbg) "
 
     def execute(self, line: str) -> Reply:
-        """With the commands that it leads to. A user's mistake is a reply that `failed`, never an exception."""
+        """With the commands that it leads to. A user's mistake gives a reply that `failed`."""
         replies = list(self.replies(line))
         last = replies[-1]
         explanations = [each.explanation for each in replies if each.explanation]

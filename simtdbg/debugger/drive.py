@@ -7,12 +7,11 @@ from simtdbg.debugger.breakpoints import Breakpoint, Occasion, Watchpoint
 from simtdbg.debugger.lookout import Lookout
 from simtdbg.debugger.session import ApiFailures, Arrival, Parked, Session
 from simtdbg.debugger.threads import Focus, focus_on, is_about_to_run, warp_name
-from simtdbg.debugger.wires import ANY, NO_LAUNCH, Hit, Wire, Wires
+from simtdbg.debugger.wires import ANY, NO_LAUNCH, Hit, Served, Wire, Wires
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.traps import Event
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.machine import Stop
-from simtdbg.engine.services import ServiceCall
 from simtdbg.engine.views import HOST, WarpId, started_warps
 
 # A followed warp that gives way this often is taken to wait for others, even if it keeps changing memory.
@@ -31,7 +30,7 @@ def at_finding(session: Session, number: int, site: int = 0) -> Arrival:
     party, time = (acting[0].party, acting[0].time) if acting else (None, None)
     session.timeline.seek(finding.time if time is None else time)
     session.parked.clear()
-    note = f"Finding {number}, {finding.kind}: {finding.message}"
+    note = f"Finding {number}: {finding.message}"
     focus = focus_on(session.machine, party or finding.fault.party)
     return Arrival(
         focus, note, events=frozenset({Event.NAN, Event.CONFLICT, Event.UNCOALESCED}), finding=number
@@ -160,7 +159,8 @@ class Drive:
             arrival.events = events
         return arrival
 
-    def _note_failure(self, call: ServiceCall, failed: bool) -> None:
+    def _note_failure(self, served: Served) -> None:
+        call, failed, _ = served
         session, policy = self._session, self._session.preferences.api_failures
         if not failed or policy is ApiFailures.HIDE:
             return

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from simtdbg.debugger.codemap import is_split
+from simtdbg.debugger.formatting import declaration
 from simtdbg.debugger.threads import Focus, Viewpoint, beside, user_frames, viewpoint_of
 from simtdbg.debugger.values import (
     EvaluationError,
@@ -34,6 +35,7 @@ from simtdbg.passes.pipeline import prepare_probe
 from simtdbg.program import Program
 
 MACHINE_VARIABLES = ("mask", "taken", "laneid", "warpid", "smid")
+LARGEST_RECALLED = 1 << 16  # bytes of an earlier value, which goes into an expression as a string
 _LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _DOLLAR = re.compile(rf"{_LITERAL}|(?<!\w)\$(\$?\w*)")
 _NAME = re.compile(rf"{_LITERAL}|(?<![\w.$])(?<!->)([A-Za-z_]\w*)")
@@ -83,12 +85,11 @@ def taken_lanes(machine: Machine, view: WarpView) -> int | None:
 
 def _literal(value: Value) -> str:
     scalar = scalar_of(value.type)
-    if scalar is None and value.pointer is not None and "[" not in value.type.name:
-        return f"(*({value.type.name} *){value.pointer:#x}ul)"
-    if isinstance(value.type, ArrayType) and value.pointer is not None and "[" not in value.type.element.name:
-        return f"(({value.type.element.name} *){value.pointer:#x}ul)"
-    if scalar is None or value.unset:
-        raise EvaluationError("Only a number, a pointer or an object in memory can be used again.")
+    if value.unset or len(value.data) > LARGEST_RECALLED:
+        raise EvaluationError("A value that is uninitialized, or as large as that, cannot be used again.")
+    if scalar is None:
+        data = "".join(f"\\{byte:o}" for byte in value.data)
+        return f'(*({declaration(value.type, "(*)")})"{data}")'
     bits = int.from_bytes(value.data, "little")
     if scalar.is_float:
         return f"__simtdbg_{number_type(scalar).name}({bits:#x}ul)"

@@ -13,6 +13,7 @@ from simtdbg.engine.core.records import Warp
 from simtdbg.engine.machine import Machine
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Notation, NumberType, PointerType, RecordType
 from simtdbg.ir.values import Space
+from simtdbg.launch.numbers import format_of
 
 FORMATS = "xduotzcfas"
 MOST_ELEMENTS = 200
@@ -54,12 +55,10 @@ def _enumerator(enum: EnumType, number: int) -> str:
     return next((name for name, each in enum.enumerators.items() if each == number), str(number))
 
 
-def half_number(value: Value) -> float | None:
-    """If it is one of the 16-bit floating-point types."""
-    name = value.type.name.removeprefix("const ")
-    if name == "__half":
-        return float(np.frombuffer(value.data, np.float16)[0])
-    return float(np.frombuffer(b"\0\0" + value.data, np.float32)[0]) if name == "__nv_bfloat16" else None
+def small_float(value: Value) -> float | None:
+    """If it is one of the floating-point types that the library makes of a struct."""
+    number = format_of(value.type)
+    return float(number.decode(np.frombuffer(value.data, number.dtype))[0]) if number else None
 
 
 @dataclass
@@ -158,7 +157,7 @@ class Formatter:
             return "{}"
         if self.letter in ("", "s") and _is_text(array.element) and value.written[0]:
             return quoted(value.data[: (value.written + b"\0").index(0)].rstrip(b"\0"))
-        parts = []
+        parts: list[str] = []
         shown = 0
         for first, count in _runs(value, array.element.size):
             element = value.part(array.element, first * array.element.size)
@@ -172,7 +171,7 @@ class Formatter:
         return "{" + ", ".join(parts) + "..." * (shown * array.element.size < array.size) + "}"
 
     def _record(self, value: Value, record: RecordType) -> str:
-        if (number := half_number(value)) is not None and not self.letter:
+        if (number := small_float(value)) is not None and not self.letter:
             return self.unset if value.unset else f"{number:.5g}"
         fields = [field for field in record.fields if field.offset + field.type.size <= len(value.data)]
         members = {field.name: value.member(field) for field in fields}

@@ -7,15 +7,13 @@ from simtdbg.debugger.formatting import Formatter
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.threads import Focus, Viewpoint, user_frames, warp_name
 from simtdbg.debugger.values import Value, scalar_of
-from simtdbg.debugger.wires import ANY, NO_LAUNCH, Hit, Wire, aim
+from simtdbg.debugger.wires import ANY, NOBODY, Hit, Served, Wire, aim
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.records import Code
 from simtdbg.engine.core.traps import Event
-from simtdbg.engine.services import ServiceCall
 from simtdbg.engine.views import HOST, Frame, WarpId, WarpView
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Function, Side
-from simtdbg.runtime.state import Launch
 
 # After this many turns a long movement lets everything run, which is far quicker than taking turns by hand.
 SOLO_TURNS = 1000
@@ -86,24 +84,20 @@ def step_line(session: Session, into: bool, onwards: bool = False) -> Arrival:
 def _enter_launches(session: Session, drive: Drive, host_goals: list[Wire]) -> None:
     """If the host launches a kernel, the step ends at the kernel's first line instead."""
     machine = session.machine
-    serials, known = session.runtime.state.serials, len(machine.launches.requests)
-    wanted: list[int] = []  # the launch's arguments, which tell it from those queued before it
-    entry = drive.goal(session.code.first_statements(session.code.kernels), WarpId(NO_LAUNCH, ANY, ANY))
+    known = len(machine.launches.requests)
+    wanted: list[int] = []
+    entry = drive.goal(session.code.first_statements(session.code.kernels), NOBODY)
 
     def find_launch() -> None:
         for number, request in enumerate(machine.launches.requests[known:], known):
             if request.arguments in wanted:
                 aim(entry.trap, WarpId(number, ANY, ANY))
 
-    def note_call(call: ServiceCall, failed: bool) -> None:
-        queued = (work for queue in session.runtime.state.queues.values() for work in queue)
-        fresh = [
-            work.action for work in queued if work.ticket.serial > serials and isinstance(work.action, Launch)
-        ]
-        if fresh and not wanted:
-            wanted.append(fresh[0].request.arguments)
+    def note_call(served: Served) -> None:
+        if served.launched and not wanted:
+            wanted.extend(served.launched)
             for goal in host_goals:
-                aim(goal.trap, WarpId(NO_LAUNCH, ANY, ANY))
+                aim(goal.trap, NOBODY)
             find_launch()
 
     drive.wires.on_call.append(note_call)
@@ -147,7 +141,7 @@ def finish(session: Session) -> Arrival:
     if arrival.complete and data_type and caller.depth == returning.depth - 1 and caller.instruction.results:
         view, lane = focused_warp(session), session.focus.lane
         if scalar_of(data_type):
-            result = caller.instruction.results[0]
+            result, caller = caller.instruction.results[0], view.group().frames[0]
             data = view.values(caller, result)[lane].tobytes()[: data_type.size]
             value = Value(data_type, data, bytes([not view.unset(caller, result) >> lane & 1]) * len(data))
             text = Formatter(session.machine, view.record, lane).text(value)
@@ -184,8 +178,8 @@ def split(session: Session) -> Arrival:
             arrival = drive.follow(warp, SOLO_TURNS)
             if arrival.focus:
                 return arrival
-        aim(goal.trap, WarpId(ANY, ANY, ANY))
-        goal.trap.any_launch = True
+        drive.wires.remove(goal)
+        drive.goal(session.code.splits, event=Event.DIVERGENCE)
         return drive.run()
 
 

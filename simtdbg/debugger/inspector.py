@@ -7,10 +7,9 @@ from simtdbg.checks.names import describe_pointer
 from simtdbg.debugger import requests, residents
 from simtdbg.debugger.breakpoints import Breakpoint, description
 from simtdbg.debugger.codemap import line_of
-from simtdbg.debugger.formatting import Formatter, half_number
+from simtdbg.debugger.formatting import Formatter, small_float
 from simtdbg.debugger.session import Interrupted, Session
 from simtdbg.debugger.snapshot import (
-    ArrayWindow,
     BreakpointInfo,
     CodeRow,
     FocusInfo,
@@ -28,7 +27,7 @@ from simtdbg.debugger.values import EvaluationError, Value, number_type, read_va
 from simtdbg.engine.subset import lanes
 from simtdbg.engine.views import Frame, WarpView
 from simtdbg.errors import SimtdbgError
-from simtdbg.ir.code import Branch, Function
+from simtdbg.ir.code import Branch, Function, Instruction
 from simtdbg.ir.datatypes import DataType, Notation, NumberType, PointerType, RecordType
 from simtdbg.ir.printer import Printer
 from simtdbg.ir.scalars import Scalar
@@ -134,7 +133,7 @@ class Inspector:
         sample = next(iter(values.values()))
         data_type = sample.type
         if isinstance(data_type, RecordType) and 0 < len(data_type.fields) <= MOST_MEMBERS:
-            if half_number(sample) is None and "std::" not in data_type.name:
+            if small_float(sample) is None and "std::" not in data_type.name:
                 return [
                     row
                     for field in data_type.fields
@@ -208,7 +207,7 @@ class Inspector:
         named = [piece.register for variable in variables for piece in variable.pieces or ()]
         return list(dict.fromkeys(named + [register for _, register in self._recent_results(frame)]))
 
-    def _recent_results(self, frame: Frame) -> list[tuple[object, Register]]:
+    def _recent_results(self, frame: Frame) -> list[tuple[Instruction, Register]]:
         """Of the instructions that have run in this statement and basic block, those not yet overwritten."""
         block = next(each for each in frame.function.blocks if frame.instruction in each.instructions)
         rows = self._session.machine.linker.loaded(frame.function).rows
@@ -246,7 +245,7 @@ class Inspector:
         elif (innermost := splits.innermost(view)) and (fork := innermost[1].certain):
             branch, among = fork.branch, innermost[0]
             true = among & ~view.mask if fork.side_of(innermost[1].running.instruction) else view.mask
-            if len(splits.describe(view)) > 2 and (among & ~view.mask) != splits.describe(view)[1].mask:
+            if len(view.groups()) > 2:  # the lanes of deeper splits cannot be told to a side
                 return []
         else:
             return []
@@ -276,10 +275,10 @@ class Inspector:
             return ()
         printer, view = self.printer(viewpoint.frame.function), viewpoint.view
         formatter = Formatter(self._session.machine, view.record, viewpoint.lane, unset="?")
-        results = {
-            instruction: f"{printer.operand(register)} = {formatter.text(register_value(view, viewpoint.frame, register, viewpoint.lane))}"
-            for instruction, register in self._recent_results(viewpoint.frame)
-        }
+        results = {}
+        for instruction, register in self._recent_results(viewpoint.frame):
+            value = register_value(view, viewpoint.frame, register, viewpoint.lane)
+            results[instruction] = f"{printer.operand(register)} = {formatter.text(value)}"
         return tuple(
             CodeRow(number, printer.instruction(each), line_of(each), each, results.get(each, ""))
             for number, each in enumerate(printer.instructions)
@@ -287,9 +286,6 @@ class Inspector:
 
     def request(self) -> Request | None:
         return requests.next_request(self._session)
-
-    def array(self, request: Request, count: int) -> ArrayWindow | None:
-        return requests.array_window(self._session, request, count)
 
     def name(self, pointer: int) -> str:
         machine = self._session.machine

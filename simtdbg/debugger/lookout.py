@@ -10,7 +10,7 @@ from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.targets import InRegisters, target_of
 from simtdbg.debugger.threads import Focus, has_started, party_of, viewpoint_of
 from simtdbg.debugger.values import Value
-from simtdbg.debugger.wires import ANY, NO_LAUNCH, Hit, Wire, Wires, aim
+from simtdbg.debugger.wires import ANY, NO_LAUNCH, NOBODY, Hit, Wire, Wires, aim
 from simtdbg.engine.core.records import Kind, Launch
 from simtdbg.engine.core.traps import Event
 from simtdbg.engine.subset import lowest
@@ -18,8 +18,6 @@ from simtdbg.engine.views import HOST, WarpId, resident_blocks, started_warps
 from simtdbg.errors import CompileError, SimtdbgError, UsageError
 from simtdbg.ir.code import Side
 from simtdbg.ir.probes import Probe
-
-NOBODY = WarpId(NO_LAUNCH, 0, 0)
 
 
 def conditions_of(session: Session, stopper: Breakpoint) -> dict[int, Probe | None]:
@@ -201,12 +199,16 @@ class Lookout:
     # Watchpoints.
 
     def watched(self, hits: list[Hit], before: bool = True) -> list[Hit]:
-        """Those that touch what is watched. The machine is just `before` them, or just after the runtime's."""
+        """Those that touch what is watched. The machine is just `before` them, or else just after."""
         relevant = []
         for hit in hits:
             stopper = hit.wire.owner
-            if isinstance(stopper, Watchpoint) and stopper.target and stopper.target.concerns(hit):
-                relevant.append(hit)
+            if (
+                isinstance(stopper, Watchpoint)
+                and stopper.target
+                and (access := stopper.target.access_in(hit))
+            ):
+                relevant.append(access)
                 if before:
                     self._values[stopper] = stopper.target.read()
         return relevant
@@ -227,13 +229,13 @@ class Lookout:
                 continue
             if self.holds_for(stopper.condition, thread, stopper.target.owner) and stopper.counts():
                 arrival = arrival or Arrival(thread, self._access_in_words(stopper, hit, thread, old, new))
-                values = [f"Value = {self._text(stopper, new)}"]
-                if changed:
-                    first, second = (new, old) if self._backwards else (old, new)
-                    values = [
-                        f"Old value = {self._text(stopper, first)}",
-                        f"New value = {self._text(stopper, second)}",
-                    ]
+                order = (new, old) if self._backwards else (old, new)
+                shown = [self._text(stopper, each) for each in order]
+                values = (
+                    [f"Old value = {shown[0]}", f"New value = {shown[1]}"]
+                    if changed
+                    else [f"Value = {shown[0]}"]
+                )
                 arrival.commands = arrival.commands or stopper.commands
                 arrival.details += ["", stopper.title, "", *values]
         return arrival
@@ -253,19 +255,10 @@ class Lookout:
         ).text(value)
 
     def _access_in_words(self, stopper: Watchpoint, hit: Hit, thread: Focus, old: Value, new: Value) -> str:
-        tense = "s" if self._backwards else "d"
-        if (old.data, old.written) == (new.data, new.written):
-            act = f"{'is about to access' if self._backwards else 'accessed'} {stopper.text}"
-            act = (
-                act.replace("accessed", "read").replace("access ", "read ")
-                if stopper.vigil is Vigil.READ
-                else act
-            )
-        elif len(new.data) <= 8:
-            act = (
-                f"change{tense} {stopper.text} from {self._text(stopper, old)} to {self._text(stopper, new)}"
-            )
-        else:
-            act = f"change{tense} {stopper.text}"
+        verb, rest = ("read", "read") if stopper.vigil is Vigil.READ else ("access", "accessed"), ""
+        if (old.data, old.written) != (new.data, new.written):
+            verb = "change", "changed"
+            rest = f" from {self._text(stopper, old)} to {self._text(stopper, new)}" * (len(new.data) <= 8)
+        act = f"{f'is about to {verb[0]}' if self._backwards else verb[1]} {stopper.text}{rest}"
         line = f" at line {self._session.code.line_at(hit.site).number}" if hit.site else ""
         return f"{who(self._machine, party_of(self._machine, thread))} {act}{line}"

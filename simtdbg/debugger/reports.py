@@ -64,10 +64,10 @@ def frame_heading(session: Session, viewpoint: Viewpoint, frame: Frame) -> str:
     if frame.function.arguments:
         request = session.machine.launches.requests[viewpoint.view.id.launch]
         name += f"<<<{triple(request.grid)},{triple(request.block)}>>>"
-    arguments = (
-        f"{each.name}={variable_text(session, viewpoint, frame, each) if scalar_of(each.data_type) else '...'}"
-        for each in parameters(frame)
-    )
+    arguments = []
+    for each in parameters(frame):
+        shown = variable_text(session, viewpoint, frame, each) if scalar_of(each.data_type) else "..."
+        arguments.append(f"{each.name}={shown}")
     line = line_of(frame.instruction)
     return f"{name} ({', '.join(arguments)}) at {line.file.name}:{line.number}"
 
@@ -100,9 +100,8 @@ def display_text(session: Session, number: int, display: Display) -> list[str]:
     label = f"{number}: {f'/{display.letter} ' * bool(display.letter)}{display.text}"
     try:
         scope = session.scope()
-        return [
-            f"{label} = {value_text(session, scope, session.evaluator.value(display.text, scope), display.letter)}"
-        ]
+        value = session.evaluator.value(display.text, scope)
+        return [f"{label} = {value_text(session, scope, value, display.letter)}"]
     except CompileError:
         return []
     except SimtdbgError as error:
@@ -127,7 +126,6 @@ def _made_number(session: Session, viewpoint: Viewpoint) -> str:
 
 def _event_in_words(session: Session, viewpoint: Viewpoint, events: frozenset[Event]) -> str:
     if Event.DIVERGENCE in events:
-        session.splits.remember(viewpoint.view)
         return session.splits.explain(viewpoint.view)
     if Event.NAN in events:
         return _made_number(session, viewpoint)
@@ -172,7 +170,7 @@ def _news(session: Session) -> list[str]:
     for number, finding in fresh[:MOST_NEWS]:
         line = f" at line {finding.sites[0].line}" if finding.sites else ""
         lines.append(
-            f"Finding {number}, {finding.kind}{line}: {finding.message}. See `goto finding {number}`."
+            f"Finding {number} [{finding.kind}]{line}: {finding.message}. See `goto finding {number}`."
         )
     return lines + [f"{len(fresh) - MOST_NEWS} more are in `info findings`."] * (len(fresh) > MOST_NEWS)
 
@@ -190,6 +188,8 @@ def _settle_focus(session: Session, arrival: Arrival) -> None:
     view = machine.warp(focus.warp)
     if view and not machine.ended and is_about_to_run(machine, view):
         session.parked[view.id] = Parked(view.pc, arrival.events)
+        if session.split_pending:
+            session.splits.remember(view)
     bind_watchpoints(session)
 
 

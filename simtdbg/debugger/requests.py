@@ -1,26 +1,20 @@
 """The memory operands of the statement that the focused warp is at."""
 
-from simtdbg.checks.names import name_region, whole_name
 from simtdbg.debugger.codemap import line_of
-from simtdbg.debugger.formatting import Formatter
 from simtdbg.debugger.session import Session
-from simtdbg.debugger.snapshot import ArrayWindow, Request
+from simtdbg.debugger.snapshot import Request
 from simtdbg.debugger.threads import Focus, Viewpoint, viewpoint_of
-from simtdbg.debugger.values import Value, number_type, read_memory
+from simtdbg.debugger.values import Value
 from simtdbg.devices.accesses import global_cost, shared_cost
 from simtdbg.devices.model import Device
 from simtdbg.engine.core import previews
 from simtdbg.engine.core.layout import LANE_POINTERS
 from simtdbg.engine.core.records import Code
-from simtdbg.engine.subset import WORD, lanes, lowest, peek, wrap
+from simtdbg.engine.subset import WORD, lanes, peek, wrap
 from simtdbg.engine.views import Frame, unsigned
 from simtdbg.errors import SimtdbgError
 from simtdbg.ir.code import Access, Atomic, Instruction, Load
-from simtdbg.ir.datatypes import ArrayType
-from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Space
-
-LEAD_IN = 16  # elements shown before the first that is touched
 
 
 def verb_of(access: Instruction) -> str:
@@ -118,31 +112,3 @@ def request_in_words(device: Device, request: Request) -> str:
     operand = " ".join(request.span.text.split())
     kind, unit = ("shared", "passes") if shared else ("global", "transactions")
     return f"The {kind} {request.verb} of {operand} takes {actual} {unit}, where {ideal} would do"
-
-
-def array_window(session: Session, request: Request, count: int) -> ArrayWindow | None:
-    machine, viewpoint = session.machine, active_viewpoint(session)
-    lead = lowest(request.mask or request.stray)
-    region = machine.memory.find(request.pointers[lead], viewpoint.view.record) if viewpoint else None
-    if viewpoint is None or region is None or region.freed:
-        return None
-    named = name_region(machine, region, viewpoint.view.id.launch)
-    element = named.type if named else None
-    while isinstance(element, ArrayType):
-        element = element.element
-    if element is None or not element.size:
-        element = number_type(Scalar.U32 if region.size >= 4 else Scalar.U8)
-    offsets = (request.pointers[lane] - region.start for lane in lanes(request.mask))
-    touched = frozenset(offset // element.size for offset in offsets if 0 <= offset < region.size)
-    length = region.size // element.size
-    first = max(min(touched, default=0) // LEAD_IN - 1, 0) * LEAD_IN
-    shown = max(min(count, length - first), 0)
-    window = ArrayType("", shown * element.size, element, shown)
-    value = read_memory(machine, viewpoint.view.record, lead, region.start + first * element.size, window)
-    texts = tuple(
-        Formatter(machine, viewpoint.view.record, lead, unset="?").text(
-            value.part(element, index * element.size)
-        )
-        for index in range(shown)
-    )
-    return ArrayWindow(whole_name(machine, region, viewpoint.view.id.launch), length, first, texts, touched)

@@ -1,6 +1,7 @@
 """Everything that a debugger remembers: the program, its run, the focus, and what the user has set."""
 
 import difflib
+import io
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -154,6 +155,8 @@ class Session:
         """Begins a new run, in which output and file writes happen anew."""
         if self.started or self.surroundings is not self._opened_in:
             self._open(self.program)
+        if isinstance(self.surroundings.stdin, io.BytesIO):
+            self.surroundings.stdin.seek(0)
         self.started = True
         for stopper in self.stoppers.values():
             stopper.hits = 0
@@ -170,8 +173,6 @@ class Session:
             self.settings, sms=self.settings.sms and min(self.settings.sms, build.device.sms)
         )
         self._open(program)
-        for name in [name for name, value in self.variables.items() if value.pointer is not None]:
-            self.variables[name] = replace(self.variables[name], pointer=None)
         for stopper in self.stoppers.values():
             if isinstance(stopper, Watchpoint):
                 stopper.target = None
@@ -191,7 +192,7 @@ class Session:
     def remember(self, value: Value) -> int:
         """Gives its number in the history."""
         number = sum(name.isdigit() for name in self.variables) + 1
-        self.variables[str(number)] = value
+        self.variables[str(number)] = replace(value, pointer=None)
         return number
 
     # Ending a run early.
@@ -276,7 +277,7 @@ class Session:
         """A warp that has yet to run is shown at its first line, with its arguments, by a glance ahead."""
         machine = self.machine
         if self.timeline.glancing and focus.warp == self.focus.warp:
-            self.focus = focus
+            self.focus = self.last_device_focus = focus
             return
         self.timeline.end_glance()
         self.focus = focus

@@ -202,13 +202,4 @@ class Request:
     mask: int  # active, in bounds, and in that space
     stray: int  # active, but out of bounds
     addresses: tuple[int, ...]  # simulated, as `devices.accesses` takes them
-    pointers: tuple[int, ...]  # for `Inspector.array` and `Inspector.name`
-
-
-@dataclass(frozen=True)
-class ArrayWindow:
-    name: str
-    length: int  # in elements, of the whole array
-    first: int  # the index of `texts[0]`
-    texts: tuple[str, ...]  # "?" where uninitialised
-    touched: frozenset[int]  # the indices that the request reaches
+    pointers: tuple[int, ...]  # for `Inspector.name`

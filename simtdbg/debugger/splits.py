@@ -33,6 +33,10 @@ class Fork:
     sides: list[set[Instruction]]  # for each target
     join: int  # an address
 
+    @property
+    def size(self) -> int:
+        return sum(map(len, self.sides))
+
     def side_of(self, instruction: Instruction) -> int | None:
         return next((number for number, side in enumerate(self.sides) if instruction in side), None)
 
@@ -47,6 +51,9 @@ class Parting(NamedTuple):
     @property
     def certain(self) -> Fork | None:
         return self.forks[0] if len(self.forks) == 1 else None
+
+    def distance(self) -> tuple[int, int, int]:
+        return -self.waiting.depth, self.waiting.pc, self.forks[0].size if self.forks else 0
 
 
 def _remark(branch: Terminator, side: int, started: bool) -> str:
@@ -124,7 +131,7 @@ class Splits:
             if our_side is not None and (theirs.pc == fork.join or their_side not in (None, our_side)):
                 forks.append(fork)
         seen = [fork for fork in forks if waiting.mask in self._seen.get((view.id, fork.branch), ())]
-        return Parting(sorted(seen or forks, key=lambda fork: sum(map(len, fork.sides))), ours, theirs)
+        return Parting(sorted(seen or forks, key=lambda fork: fork.size), ours, theirs)
 
     def innermost(self, view: WarpView) -> tuple[int, Parting] | None:
         """The lanes of the split that the running group is in, and the nearest waiting group's parting."""
@@ -132,7 +139,7 @@ class Splits:
         if not others:
             return None
         partings = [(other, self.parting(view, running, other)) for other in others]
-        nearest = min((each for _, each in partings), key=lambda each: (-each.waiting.depth, each.waiting.pc))
+        nearest = min((each for _, each in partings), key=Parting.distance)
         together = running.mask
         for other, parting in partings:
             together |= other.mask * (parting is nearest or bool(set(parting.forks) & set(nearest.forks[:1])))

@@ -1,6 +1,6 @@
 """What an lvalue stands for, in a form that outlasts the moment: for watchpoints and for `who`."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.threads import Focus, Viewpoint, group_of
@@ -43,18 +43,17 @@ class InMemory:
             wire.trap.start, wire.trap.end = self.address, self.address + self.type.size
         return False
 
-    def concerns(self, hit: Hit) -> bool:
-        """Whether those bytes are still, or already, this object's."""
-        view = self.machine.warp(hit.warp if self.owner.on_host else self.owner.warp) or self.machine.warp(
-            hit.warp
-        )
-        record = view.record if view else self.machine.agent
+    def access_in(self, hit: Hit) -> Hit | None:
+        """The hit, if those bytes are still, or already, this object's."""
+        owner = self.machine.warp(self.owner.warp)
+        record = owner.record if owner else self.machine.agent
         region = self.machine.memory.find(self.pointer, record)
         if region and isinstance(region.storage, Local):
-            owner = self.machine.warp(self.owner.warp)
             group = group_of(owner, self.owner.lane) if owner else None
-            return any(region.storage in frame.function.locals for frame in group.frames) if group else False
-        return self.machine.memory.address_of(self.pointer, self.type.size, record, 0) == self.address
+            frames = group.frames if group else ()
+            return hit if any(region.storage in frame.function.locals for frame in frames) else None
+        address = self.machine.memory.address_of(self.pointer, self.type.size, record, 0)
+        return hit if address == self.address else None
 
     def read(self) -> Value | None:
         return read_arena(self.machine, self.address, self.type, self.pointer)
@@ -68,6 +67,7 @@ class InRegisters:
     offset: int
     function: Function
     depth: int
+    called_at: int  # 0 for a kernel
     owner: Focus
     kinds: int = WRITES  # of the accesses last watched for
 
@@ -93,17 +93,17 @@ class InRegisters:
         self.kinds = kinds
         return wires.lay(addresses, self.owner.warp, deepest=self.depth + 1)
 
-    def concerns(self, hit: Hit) -> bool:
-        """Just before the hit's instruction."""
+    def access_in(self, hit: Hit) -> Hit | None:
+        """Just before the hit's instruction. A return's access is at its call."""
         view = self.machine.warp(hit.warp)
         if view is None or not hit.lanes >> self.owner.lane & 1:
-            return False
+            return None
         frame, *callers = view.group().frames
+        kinds = self.kinds & ~WRITES if isinstance(frame.instruction, Call) else self.kinds
         if isinstance(frame.instruction, Return) and frame.depth > self.depth:
-            return callers[0].function is self.function and self._touches(
-                callers[0].instruction, WRITES & ~READS
-            )
-        return frame.depth == self.depth and self._touches(frame.instruction, self.kinds)
+            frame, kinds = callers[0], self.kinds & ~READS
+        accessed = frame.depth == self.depth and self._touches(frame.instruction, kinds)
+        return replace(hit, site=frame.pc) if accessed else None
 
     def read(self) -> Value | None:
         view = self.machine.warp(self.owner.warp)
@@ -131,9 +131,17 @@ def target_of(machine: Machine, evaluator: Evaluator, text: str, viewpoint: View
             in_block = address - viewpoint.view.block.storage if private else None
             return InMemory(machine, value.type, value.pointer, address, owner, in_block)
         frame = viewpoint.frame
+        called_at = next((each.pc for each in viewpoint.group.frames if each.depth == frame.depth - 1), 0)
         for variable in frame.function.locals:
             if region.storage and variable.pieces and variable.span == region.storage.span:
                 return InRegisters(
-                    machine, value.type, variable, region.offset, frame.function, frame.depth, owner
+                    machine,
+                    value.type,
+                    variable,
+                    region.offset,
+                    frame.function,
+                    frame.depth,
+                    called_at,
+                    owner,
                 )
     raise UsageError(f"'{text}' is no variable, element or member that the program could write.")

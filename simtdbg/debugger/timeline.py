@@ -16,11 +16,11 @@ from simtdbg.engine.machine import Machine, Stop
 from simtdbg.engine.views import HOST, WarpId
 from simtdbg.errors import SimtdbgError
 
-MEMORY_BUDGET = 1024 * MB
+MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
 MOST_CHECKPOINTS = 256
 # Seconds of running between two checkpoints. A step back replays such a stretch twice.
 SPACING = 0.015
-# A program that changes memory quickly runs at least this many times as long as its checkpoints take.
+# A program that changes the same pages again and again runs this many times as long as its checkpoints take.
 RUNNING_TO_SAVING = 6
 # A long replay leaves checkpoints ever closer to its target, since the next step back starts there.
 APPROACH = 4
@@ -67,7 +67,7 @@ class Timeline:
         self.edits = 0  # counts the changes to history
         self.on_leaving_frontier: Callable[[], None] = _nothing
         self._pulse = pulse
-        self._budget = budget
+        self._budget = self._room = budget
         self._solos: list[Solo] = []
         self._deeds: list[Deed] = []
         self._deeds_done = 0
@@ -208,6 +208,8 @@ class Timeline:
             if self._unsaved > SPACING / 8:
                 self._save()
         self._replay_to(target)
+        if self._unsaved > SPACING:
+            self._save()
 
     def rewind_before(self, end: int) -> None:
         """To the last checkpoint before a time."""
@@ -330,14 +332,17 @@ class Timeline:
         began = time.thread_time()
         checkpoint = self.checkpoints.take()
         self._thin(checkpoint)
-        self._spacing = max(SPACING, RUNNING_TO_SAVING * (time.thread_time() - began))
+        paying = RUNNING_TO_SAVING * (time.thread_time() - began)
+        self._spacing = paying if paying > SPACING and checkpoint.repeats(last) else SPACING
         self._unsaved = 0
         return checkpoint
 
     def _thin(self, newest: Checkpoint) -> None:
         """Drops those whose loss leaves the smallest gap for its distance from the present."""
         chain = self.checkpoints.chain
-        while self.checkpoints.size > self._budget or len(chain) > MOST_CHECKPOINTS:
+        if self.checkpoints.size > self._room:
+            self._room = self._budget + self.checkpoints.image_size
+        while self.checkpoints.size > self._room or len(chain) > MOST_CHECKPOINTS:
             times = [each.time for each in chain] + [self.furthest]
             gaps = {
                 each: (times[at + 1] - times[at - 1]) / (abs(each.time - newest.time) + NEAR)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.traps import Event, Trap
@@ -12,9 +12,11 @@ from simtdbg.engine.machine import Machine
 from simtdbg.engine.services import ServiceCall
 from simtdbg.engine.views import WarpId, unsigned
 from simtdbg.runtime.runtime import Runtime
+from simtdbg.runtime.state import Launch
 
 ANY = -1  # block or warp
 NO_LAUNCH = -2
+NOBODY = WarpId(NO_LAUNCH, ANY, ANY)
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ class Wire:
     unchecked: bool = False  # the trap does not test its owner's condition
 
 
+class Served(NamedTuple):
+    """A call that the runtime has carried out."""
+
+    call: ServiceCall
+    failed: bool
+    launched: list[int]  # the address of each launch's arguments, which tells it from those queued before
+
+
 class Relay:
     """Stands between a machine and its runtime, and tells the wires of the moment what passes."""
 
@@ -46,15 +56,36 @@ class Relay:
         self.runtime = runtime
         self.wires: Wires | None = None
         self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
-        self.save, self.restore, self.forget_future = runtime.save, runtime.restore, runtime.forget_future
-        machine.services, machine.observer = self, _Observer(self)  # type: ignore[assignment]
+        self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
+        self.host_waits_since: int | None = None  # state
+        self.forget_future = runtime.forget_future
+        machine.services, machine.observer = self, _Observer(self)
+
+    def save(self) -> Any:
+        return self.runtime.save(), self.host_waits_since
+
+    def restore(self, saved: Any) -> None:
+        self.runtime.restore(saved[0])
+        self.host_waits_since = saved[1]
 
     def call(self, call: ServiceCall) -> bool:
-        failures = self.runtime.state.api_failures
-        done = self.runtime.call(call)
-        for listener in self.wires.on_call if self.wires and done else ():
-            listener(call, self.runtime.state.api_failures > failures)
-        return done
+        state, now = self.runtime.state, self.machine.time
+        failures, serials = state.api_failures, state.serials
+        if not self.runtime.call(call):
+            self.host_waits_since = now if self.host_waits_since is None else self.host_waits_since
+            return False
+        if not call.on_device:
+            self.host_waits_since = None
+        newest = (queue[-1] for queue in state.queues.values()) if state.serials > serials else ()
+        launched = [
+            work.action.request.arguments
+            for work in newest
+            if work.ticket.serial > serials and isinstance(work.action, Launch)
+        ]
+        self.queue_times |= dict.fromkeys(launched, now)
+        for listener in self.wires.on_call if self.wires else ():
+            listener(Served(call, state.api_failures > failures, launched))
+        return True
 
     def launch_finished(self, number: int) -> None:
         self.runtime.launch_finished(number)
@@ -82,7 +113,7 @@ class Wires:
         self.machine = relay.machine
         self.silent = silent
         self.on_launches_changed: list[Callable[[], None]] = []
-        self.on_call: list[Callable[[ServiceCall, bool], None]] = []  # with whether it failed
+        self.on_call: list[Callable[[Served], None]] = []
         self._relay = relay
         self._laid: list[Wire] = []
 

@@ -23,37 +23,42 @@ class Write:
     on_entry: bool = False  # it is a parameter, which nothing has written since the call
 
 
-def _last_write(session: Session, target: Target, end: int, verify: bool) -> Write | None:
+def _last_in_memory(session: Session, target: InMemory, end: int, verify: bool) -> Write | None:
     """Unless told to `verify`, any write to its bytes is taken to be one to this object."""
-    machine = session.machine
-    private = isinstance(target, InRegisters) or target.in_block is not None
-    floor = session.relay.launch_times.get(target.owner.warp.launch, 0) if private else 0
-    owner = machine.warp(target.owner.warp) if isinstance(target, InRegisters) else None
-    only = owner.record.address if owner else 0
+    floor = 0 if target.in_block is None else session.relay.launch_times.get(target.owner.warp.launch, 0)
     with Wires(session.relay, silent=True) as wires:
         wire = target.lay(wires, WRITES)
-        if isinstance(target, InRegisters):
-            wires.lay([session.code.entry(target.function)], target.owner.warp, deepest=target.depth)
-        while hits := last_hits(session, wires, end, floor, only):
-            end = hits[0].time
-            hit = next((each for each in hits if each.wire is wire), None)
-            if isinstance(target, InMemory):
-                assert hit
-                source = 0 if hit.lanes else machine.traps.copied_from.get(wire.trap.address, 0)
-                if verify:
-                    session.timeline.seek(end)
-                return (
-                    Write(hit, Focus(hit.warp, hit.lane), source)
-                    if not verify or target.concerns(hit)
-                    else None
-                )
-            session.timeline.seek(end)
-            if hit and target.concerns(hit):
-                return Write(hit, target.owner)
-            entry = next((each for each in hits if each.wire is not wire), None)
-            if entry and entry.lanes >> target.owner.lane & 1:
-                return Write(entry, target.owner, on_entry=True) if target.variable.parameter else None
+        for hit in last_hits(session, wires, end, floor):
+            source = 0 if hit.lanes else session.machine.traps.copied_from.get(wire.trap.address, 0)
+            if verify:
+                session.timeline.seek(hit.time)
+            if not verify or target.access_in(hit):
+                return Write(hit, Focus(hit.warp, hit.lane), source)
     return None
+
+
+def _last_in_registers(session: Session, target: InRegisters, end: int) -> Write | None:
+    """Back to the call of its frame at most, which is what writes a parameter."""
+    owner = target.owner
+    floor, view = session.relay.launch_times.get(owner.warp.launch, 0), session.machine.warp(owner.warp)
+    with Wires(session.relay, silent=True) as wires:
+        wire = target.lay(wires, WRITES)
+        wires.lay(filter(None, [target.called_at]), owner.warp, deepest=target.depth - 1)
+        while hits := last_hits(session, wires, end, floor, view):
+            end = hits[0].time
+            session.timeline.seek(end)
+            for hit in hits:
+                if hit.wire is wire and (access := target.access_in(hit)):
+                    return Write(access, owner)
+                if hit.wire is not wire and hit.lanes >> owner.lane & 1:
+                    return Write(hit, owner, on_entry=True) if target.variable.parameter else None
+    return None
+
+
+def _last_write(session: Session, target: Target, end: int, verify: bool) -> Write | None:
+    if isinstance(target, InMemory):
+        return _last_in_memory(session, target, end, verify)
+    return _last_in_registers(session, target, end)
 
 
 def _in_words(session: Session, write: Write) -> list[str]:

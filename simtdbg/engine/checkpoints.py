@@ -7,16 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from simtdbg.engine.copies import Array, Copies
 from simtdbg.engine.core.layout import DIRTY, HEAP, PAGE, PROBE_WARP, STATE, STATE_END, USED
 from simtdbg.engine.machine import Machine
-
-Array = np.ndarray[Any, Any]
 
 
 @dataclass
 class _Pages:
     numbers: Array  # rising
-    contents: Array
+    slots: Array  # in their layer's copies
 
 
 @dataclass(eq=False)
@@ -26,9 +25,13 @@ class Checkpoint:
     python_state: Any
     layers: list[_Pages]
 
-    @property
-    def size(self) -> int:
-        return len(self.state) + sum(layer.contents.nbytes for layer in self.layers)
+    def repeats(self, other: "Checkpoint") -> bool:
+        """Whether most of its pages are in the other too, so that waiting longer between them would pay."""
+        pairs = list(zip(self.layers, other.layers, strict=True))
+        common = sum(
+            np.isin(ours.numbers, theirs.numbers, assume_unique=True).sum() for ours, theirs in pairs
+        )
+        return bool(2 * common > sum(len(ours.numbers) for ours, _ in pairs))
 
     def holds(self, address: int) -> bool:
         """If not, its page did not change between the checkpoint before and this one."""
@@ -41,12 +44,14 @@ class _Layer:
     def __init__(self, machine: Machine, start: int, row: int, flags: int) -> None:
         self._core = core = machine.core
         count = core.capacity // PAGE
-        self.rows = np.frombuffer(core.arena, np.uint8, count * row, start).reshape(count, row)
+        self.rows = np.frombuffer(core.arena, np.uint64, count * row // 8, start).reshape(count, -1)
         self.flags = np.frombuffer(core.arena, np.uint8, count, flags)
+        self.copies = Copies(self.rows)
 
     def flagged(self, flag: int) -> Array:
-        numbers = np.flatnonzero(self.flags[: self._core.heap_peak // PAGE + 2] & flag)
-        return numbers[(numbers < PROBE_WARP // PAGE) | (numbers >= HEAP // PAGE)]
+        low = np.flatnonzero(self.flags[: PROBE_WARP // PAGE] & flag != 0)
+        high = np.flatnonzero(self.flags[HEAP // PAGE : self._core.heap_peak // PAGE + 2] & flag != 0)
+        return np.concatenate([low, high + HEAP // PAGE])
 
 
 def _layers(machine: Machine) -> list[_Layer]:
@@ -56,6 +61,11 @@ def _layers(machine: Machine) -> list[_Layer]:
         return [data]
     initialised = _Layer(machine, core.init_shadow, PAGE // 4, core.data_pages)
     return [data, initialised, _Layer(machine, core.race_shadow, 2 * PAGE, core.race_pages)]
+
+
+def _union(parts: list[Array]) -> Array:
+    numbers = np.sort(np.concatenate(parts))
+    return numbers[np.diff(numbers, prepend=-1) != 0]
 
 
 def fingerprint(machine: Machine) -> str:
@@ -78,7 +88,12 @@ class Checkpoints:
 
     @property
     def size(self) -> int:
-        return sum(each.size for each in self.chain)
+        return sum(layer.copies.size for layer in self._layers) + len(self.chain) * (STATE_END - STATE)
+
+    @property
+    def image_size(self) -> int:
+        """Of one whole copy of the machine, which the checkpoints may need however few they are."""
+        return sum(len(layer.flagged(USED)) * layer.copies.row_bytes for layer in self._layers)
 
     def reached(self, checkpoint: Checkpoint) -> None:
         """A replay has brought the machine to its state."""
@@ -89,7 +104,8 @@ class Checkpoints:
         core = self._machine.core
         dirty = [layer.flagged(DIRTY) for layer in self._layers]
         pages = [
-            _Pages(numbers, layer.rows[numbers]) for layer, numbers in zip(self._layers, dirty, strict=True)
+            _Pages(numbers, layer.copies.keep(numbers))
+            for layer, numbers in zip(self._layers, dirty, strict=True)
         ]
         self._clean(dirty)
         self._base = Checkpoint(
@@ -106,13 +122,13 @@ class Checkpoints:
         dirty = [layer.flagged(DIRTY) for layer in self._layers]
         for index, layer in enumerate(self._layers):
             between = [each.layers[index].numbers for each in self.chain[first + 1 : last + 1]]
-            wanted = np.unique(np.concatenate([dirty[index], *between]))
+            wanted = _union([dirty[index], *between])
             for checkpoint in reversed(self.chain[: position + 1]):
                 pages = checkpoint.layers[index]
                 if len(wanted) and len(pages.numbers):
                     places = np.searchsorted(pages.numbers, wanted).clip(max=len(pages.numbers) - 1)
                     found = pages.numbers[places] == wanted
-                    layer.rows[wanted[found]] = pages.contents[places[found]]
+                    layer.copies.fetch(pages.slots[places[found]], wanted[found])
                     wanted = wanted[~found]
             layer.rows[wanted] = 0
         self._clean(dirty)
@@ -126,14 +142,15 @@ class Checkpoints:
         assert position > 0
         del self.chain[position]
         for index, pages in enumerate(checkpoint.layers):
+            inherited = np.zeros(len(pages.numbers), bool)
             if position < len(self.chain):
                 heir = self.chain[position].layers[index]
-                extra = ~np.isin(pages.numbers, heir.numbers, assume_unique=True)
-                if extra.any():
-                    numbers = np.concatenate([heir.numbers, pages.numbers[extra]])
-                    order = np.argsort(numbers)
-                    heir.numbers = numbers[order]
-                    heir.contents = np.concatenate([heir.contents, pages.contents[extra]])[order]
+                inherited = ~np.isin(pages.numbers, heir.numbers, assume_unique=True)
+                numbers = np.concatenate([heir.numbers, pages.numbers[inherited]])
+                order = np.argsort(numbers, kind="stable")
+                heir.numbers = numbers[order]
+                heir.slots = np.concatenate([heir.slots, pages.slots[inherited]])[order]
+            self._layers[index].copies.release(pages.slots[~inherited])
             if self._base is checkpoint:
                 self._layers[index].flags[pages.numbers] |= DIRTY
         if self._base is checkpoint:

@@ -1,5 +1,7 @@
 """Runs a debugger's expression in a stopped frame. It raises no finding and moves no clock."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,11 +13,12 @@ from simtdbg.engine.core.blocks import touch_warp
 from simtdbg.engine.core.layout import NOWHERE, PROBE_WARP, RESULT_ROW
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, FaultKind, Flag, Warp
-from simtdbg.engine.core.rows import plane
-from simtdbg.engine.subset import peek, wrap
+from simtdbg.engine.core.rows import plane, row_bytes
+from simtdbg.engine.subset import fill_bytes, peek, poke, wrap
 from simtdbg.engine.views import Frame, Lanes, WarpView, unsigned
 from simtdbg.ir.code import Function
 from simtdbg.ir.probes import Probe
+from simtdbg.ir.values import Register
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine
@@ -58,6 +61,23 @@ class Probes:
             self._entries[probe] = self.stub(encode("call", d=routine, flags=Flag.PROBE, **fields))
         return self._entries[probe]
 
+    @contextmanager
+    def _stale_registers_unset(self, probe: Probe, warp: WarpView, frame: Frame) -> Iterator[None]:
+        arena, size = self._core.arena, row_bytes(warp.width)
+        registers = (
+            each for each in probe.arguments if isinstance(each, Register) and each not in probe.updates
+        )
+        rows = [warp.row(frame, each) for each in registers if warp.is_stale(frame, each)]
+        saved = [arena[row : row + size] for row in rows]
+        for row in rows:
+            fill_bytes(self._core, row, 0, size)
+            poke(self._core, row, -1)
+        try:
+            yield
+        finally:
+            for row, contents in zip(rows, saved, strict=True):
+                arena[row : row + size] = contents
+
     def run(
         self, probe: Probe, warp: WarpView, frame: Frame, mask: int, may_write: bool = False
     ) -> ProbeResult:
@@ -66,9 +86,10 @@ class Probes:
         core = self._core
         entry = self.entry(probe, frame.function)
         ended, core.ended, core.probe_may_write = core.ended, False, may_write
-        self._machine.backend(
-            interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
-        )
+        with self._stale_registers_unset(probe, warp, frame):
+            self._machine.backend(
+                interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
+            )
         core.ended, core.probe_may_write = ended, False
         running(core, self.double).stack_top = NOWHERE  # its frames are gone, but its result may be in one
         if may_write:

@@ -1,6 +1,7 @@
 """A function as the engine holds it: its frame, and where each instruction's code is."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from simtdbg.engine.core.records import Routine
 from simtdbg.ir.code import Function, Instruction
@@ -15,3 +16,13 @@ class LoadedFunction:
     width: int
     rows: dict[Register | Local, int]  # offsets in the frame; a local's row holds its address
     addresses: dict[Instruction, int] = field(default_factory=dict)  # a jump to the next block has none
+
+    @cached_property
+    def first_writes(self) -> dict[Register, int]:
+        """For the registers of variables other than parameters, the lowest address that writes each."""
+        variables = (each for each in self.function.locals if not each.parameter)
+        held = {piece.register for each in variables for piece in each.pieces or ()} - {
+            *self.function.parameters
+        }
+        writes = reversed(self.addresses.items())
+        return {result: at for instruction, at in writes for result in instruction.results if result in held}

@@ -353,11 +353,13 @@ def _occupancy(desk: Desk, text: str) -> Result:
         (">" * (name in fit.limiters), name, "any" if bound is None else bound, needs[name])
         for name, bound in fit.bounds.items()
     ]
+    limiters, blocks = " and ".join(fit.limiters), counted(math.prod(launch.grid), "block")
     return [
-        f"{launch.title} on {device.id}: {fit.fraction:.0%} occupancy, limited by {' and '.join(fit.limiters)}.",
-        f"{counted(fit.blocks_per_sm, 'block')} and {fit.warps_per_sm} of {device.warps_per_sm} warps per SM. Room for, in blocks per SM:",
+        f"{launch.title} on {device.id}: {fit.fraction:.0%} occupancy, limited by {limiters}.",
+        f"{counted(fit.blocks_per_sm, 'block')} and {fit.warps_per_sm} of {device.warps_per_sm} warps per "
+        "SM. Room for, in blocks per SM:",
         *table(rows, left=(1, 3)),
-        f"{counted(math.prod(launch.grid), 'block')}: {launch.done:,} done, {launch.resident:,} resident, {launch.pending:,} pending.",
+        f"{blocks}: {launch.done:,} done, {launch.resident:,} resident, {launch.pending:,} pending.",
     ]
 
 

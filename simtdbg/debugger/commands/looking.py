@@ -1,6 +1,7 @@
 """Values, memory, frames, source and code."""
 
 import re
+from dataclasses import replace
 from functools import partial
 
 from simtdbg.checks.names import describe_pointer
@@ -40,7 +41,7 @@ def evaluate(session: Session, text: str) -> Value:
     if own := re.fullmatch(r"\$([A-Za-z_]\w*)\s*=(?!=)(.*)", text):
         if own[1] in MACHINE_VARIABLES:
             raise UsageError(f"${own[1]} cannot be set.")
-        session.variables[own[1]] = value = evaluate(session, own[2])
+        session.variables[own[1]] = value = replace(evaluate(session, own[2]), pointer=None)
         return value
     if not assigns(text):
         return session.evaluator.value(text, session.scope())
@@ -145,14 +146,19 @@ def _examine(desk: Desk, text: str) -> Result:
     pointer = start.number if scalar_of(start.type) else start.pointer
     if not isinstance(pointer, int) or (scalar_of(start.type) and start.unset):
         raise UsageError("`x` needs an address.")
+    warp = (
+        session.machine.probes.double
+        if session.evaluator.is_borrowed(pointer, scope.lane)
+        else scope.view.record
+    )
     scalar = UNITS[unit or {"a": "g", "c": "b", "s": "b"}.get(letter, "w")]
     if letter == "f" and scalar.size >= 4:
         scalar = Scalar.F32 if scalar.size == 4 else Scalar.F64
-    formatter = Formatter(session.machine, scope.view.record, scope.lane, {"x": "z"}.get(letter, letter), "?")
+    formatter = Formatter(session.machine, warp, scope.lane, {"x": "z"}.get(letter, letter), "?")
     across = 1 if letter == "s" else min(8, 16 // scalar.size)
     lines = []
     for number in range(count):
-        value = read_memory(session.machine, scope.view.record, scope.lane, pointer, number_type(scalar))
+        value = read_memory(session.machine, warp, scope.lane, pointer, number_type(scalar))
         lines += [_address_label(session, scope, pointer)] * (number % across == 0)
         string = formatter.string(pointer) or b"" if letter == "s" else None
         lines[-1] += "\t" + (formatter.text(value) if string is None else quoted(string))

@@ -26,8 +26,8 @@ _INTRODUCTION = """\
 One language serves the interface's prompt, `--no-tui` and `--batch`. It is gdb's and cuda-gdb's; see
 [Coming from cuda-gdb](from-cuda-gdb.md) for the differences and [The debugger](debugger.md) for how it works.
 
-A command can be cut to any start that is unique. An empty line repeats a step, and a line that starts with `#` is a
-comment. In `--batch`, a command that fails ends the run with status 2.
+A command can be cut to any start that is unique. An empty line repeats a step, and a line that starts with
+`#` is a comment. In `--batch`, a command that fails ends the run with status 2.
 
 This page is generated from the table of commands: `python -m simtdbg.debugger.commands > docs/commands.md`.
 """

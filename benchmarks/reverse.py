@@ -1,0 +1,144 @@
+"""What going backwards costs: `python benchmarks/reverse.py [WORKLOAD...]`.
+
+Each workload runs about 100 million warp instructions over 64 MB of device memory, with the checkers on.
+Times are CPU seconds, and each ratio is against a plain run in the same process.
+"""
+
+import platform
+import random
+import statistics
+import sys
+import time
+
+from simtdbg.debugger.console import Console
+from simtdbg.debugger.session import Session
+from simtdbg.devices.catalog import load_device
+from simtdbg.engine.machine import Settings
+from simtdbg.program import Build, Execution, Program
+from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.source import SourceFile
+
+SOURCE = """
+__global__ void mark(int *first) {
+  *first = 1;
+}
+__global__ void work(float *data) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  float x = data[i];
+  for (int k = 0; k < ROUNDS; k++)
+    x = x * 0.5f + i;
+  data[i] = x;
+}
+int main() {
+  const int n = 1 << 24;
+  float *data;
+  int *first;
+  cudaMalloc(&data, n * sizeof(float));
+  cudaMalloc(&first, sizeof(int));
+  cudaMemset(data, 0, n * sizeof(float));
+  mark<<<1, 1>>>(first);
+  for (int pass = 0; pass < PASSES; pass++)
+    work<<<n / 256, 256>>>(data);
+  cudaDeviceSynchronize();
+  cudaFree(data);
+}
+"""
+MARK_LINE, LOAD_LINE, LAST_LINE = 3, 7, 23
+WORKLOADS = {"one-pass": {"PASSES": "1", "ROUNDS": "31"}, "eight-passes": {"PASSES": "8", "ROUNDS": "2"}}
+PLACES, STEPS_BACK = 8, 5
+SETTINGS = Settings(checks=True)
+
+
+def timed(action):
+    began = time.process_time()
+    action()
+    return time.process_time() - began
+
+
+class Debugger:
+    def __init__(self, program):
+        self.session = Session(program, SETTINGS, Surroundings())
+        self.console = Console(self.session)
+        self.peak = 0
+        self.session.on_progress = self.weigh
+
+    def weigh(self, _):
+        self.peak = max(self.peak, self.session.timeline.checkpoints.size)
+
+    def __call__(self, *lines):
+        """Gives the time of the last."""
+        for line in lines:
+            began = time.process_time()
+            reply = self.console.execute(line)
+            assert not reply.failed, reply.text
+        return time.process_time() - began
+
+
+def plain_run(program, steps=None):
+    execution = Execution(program, SETTINGS, Surroundings())
+    return timed(lambda: execution.finish(steps)), execution.machine.time
+
+
+def steps_back(debug, total):
+    """At places reached in random order, by travel through recorded history.
+
+    Those that leap from a kernel's first line to its launch, maybe the whole run ago, are listed apart.
+    """
+    chance, times, leaps = random.Random(1), [], []
+    for _ in range(PLACES):
+        debug(f"goto step {chance.randrange(total)}")
+        for _ in range(STEPS_BACK):
+            seconds = debug("reverse-step")
+            if debug.session.focus.on_host:
+                leaps.append(seconds)
+                break
+            times.append(seconds)
+    return times, leaps
+
+
+def steps_back_while_recording(program, total):
+    """At places where a first run stops."""
+    debug, times = Debugger(program), []
+    for place in range(1, PLACES + 1):
+        debug(f"goto step {total * place // (PLACES + 1)}")
+        times.append(debug("reverse-step"))
+    return times
+
+
+def milliseconds(times):
+    return f"median {statistics.median(times) * 1e3:.0f} ms, worst {max(times) * 1e3:.0f} ms"
+
+
+def measure(name, defines):
+    program = Program([SourceFile("reverse.cu", SOURCE)], Build(load_device("h100"), defines=defines))
+    plain_run(program, 1_000_000)
+    plain, total = min(plain_run(program) for _ in range(2))
+    print(f"{name}: {total:,} instructions, {plain:.2f} s without recording")
+    debug = Debugger(program)
+    recorded = debug(f"tbreak {LAST_LINE}", "run")
+    print(f"  recording                       {recorded / plain - 1:+.0%}")
+    print(f"  reverse-next over the kernels   {debug('bookmark end', 'reverse-next') * 1e3:.0f} ms")
+    print(f"  who, written at the start       {debug('goto end', 'who *first') / plain:.2f}x")
+    print(
+        f"  reverse-continue to the start   {debug(f'tbreak {MARK_LINE}', 'reverse-continue') / plain:.2f}x"
+    )
+    debug("goto end")
+    budget = debug.session.limits.checkpoint_bytes + debug.session.timeline.checkpoints.image_size
+    times, leaps = steps_back(debug, total)
+    print(f"  reverse step, after goto        {milliseconds(times)}")
+    print(f"  reverse step, to the launch     {milliseconds(leaps) if leaps else 'none'}")
+    print(f"  checkpoints at most             {debug.peak >> 20} MiB of {budget >> 20}")
+    del debug
+    print(f"  reverse step, while recording   {milliseconds(steps_back_while_recording(program, total))}")
+
+    debug = Debugger(program)
+    conditional = debug(f"break {LOAD_LINE} if i == 1048575", "start kernel", "continue")
+    there = debug.session.timeline.time
+    debug("delete", "start kernel")
+    print(f"  one thread in a million         {conditional / debug(f'goto step {there}'):.2f}x")
+
+
+if __name__ == "__main__":
+    print(platform.platform(), platform.processor(), f"Python {platform.python_version()}")
+    for workload in sys.argv[1:] or WORKLOADS:
+        measure(workload, WORKLOADS[workload])

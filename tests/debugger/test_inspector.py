@@ -1,0 +1,93 @@
+"""The snapshots that an interface draws."""
+
+from simtdbg.debugger.snapshot import Activity, Phase
+from simtdbg.ir.values import Space
+from tests.debugger.support import Debugger
+
+
+def sides(debugger):
+    return [(group.mask, group.line.number, group.activity) for group in debugger.inspector.snapshot().groups]
+
+
+def test_a_pending_split_shows_both_sides():
+    debugger = Debugger()
+    assert debugger.inspector.snapshot().phase is Phase.NOT_STARTED
+    debugger("start kernel")
+    assert sides(debugger) == [(0xFFFFFFFF, 18, Activity.RUNNING)]
+    for taken in (0x55555555, 0x11111111):
+        debugger("split")
+        expected = [(taken, 24, Activity.RUNNING), (taken ^ 0xFFFFFFFF, 25, Activity.REJOINING)]
+        assert sides(debugger) == expected
+        debugger("next")
+        assert sides(debugger) == expected
+
+
+def test_rows_of_variables_and_operands():
+    debugger = Debugger()
+    debugger("break 24", "run")
+    variables = {row.name: row for row in debugger.inspector.variables()}
+    assert list(variables) == ["in", "out", "tid", "v", "s"]
+    assert variables["v"].numbers == tuple(lane * lane for lane in range(32))
+    condition, first, second = debugger.inspector.previews()
+    assert (condition.name, condition.numbers) == ("tid % (2 * s) == 0", (1, 0) * 16)
+    assert (first.name, first.numbers[:4]) == ("part[tid]", (0, None, 4, None))
+    assert (second.name, second.numbers[:4]) == ("part[tid + s]", (1, None, 9, None))
+    request = debugger.inspector.request()
+    assert (request.space, request.mask, request.addresses[2]) == (Space.SHARED, 0x55555555, 12)
+    debugger("rn 4")
+    assert {row.name: row.unset for row in debugger.inspector.variables()}["v"] == 0
+    debugger("rn")
+    assert {row.name: row.unset for row in debugger.inspector.variables()}["v"] == 0xFFFFFFFF
+
+
+NESTED = """\
+__global__ void k(int *out) {
+  int t = threadIdx.x, n = 0;
+  if (t < 16) {
+    if (t < 4)
+      n = 1;
+  }
+  switch (t % 4) {
+    case 0: n += 10; break;
+    case 1: n += 20; break;
+    default: n += 30;
+  }
+  for (int i = 0; i < t / 30; i++)
+    n++;
+  out[t] = n;
+}
+int main() { int *out; cudaMalloc(&out, 128); k<<<1, 32>>>(out); cudaFree(out); }
+"""
+
+
+def test_nested_branches_a_switch_and_a_loop():
+    debugger = Debugger(NESTED)
+
+    def groups():
+        found = debugger.inspector.snapshot().groups
+        return [(group.mask, group.remark, group.split and group.split.number) for group in found]
+
+    debugger("break 5", "run")
+    # Both branches meet in one place, and nobody saw which of them parted the lanes.
+    assert groups() == [(0xF, "run", None), (0xFFFFFFF0, "wait to rejoin", None)]
+    debugger("delete", "reverse-split 2", "split", "next")
+    assert groups()[0] == (0xF, "took the if", 4)
+    debugger("split")
+    assert groups() == [
+        (0x11111111, "took case 0", 7),
+        (0x22222222, "will take case 1", 7),
+        (0xCCCCCCCC, "will take the default", 7),
+    ]
+    debugger("next", "reconverge")
+    assert sides(debugger) == [(0xFFFFFFFF, 12, Activity.RUNNING)]
+    debugger("split")
+    assert groups() == [(0xC0000000, "stay in the loop", 12), (0x3FFFFFFF, "wait to rejoin", 12)]
+
+
+def test_blocks_wait_for_room():
+    debugger = Debugger("__global__ void k() {\n int x = 1;\n}\nint main() { k<<<7, 1024>>>(); }", sms=2)
+    debugger("start kernel")
+    assert [[block.number for block in sm.blocks] for sm in debugger.inspector.sms()] == [[0, 2], [1, 3]]
+    assert "had not started" in debugger("cuda block 6")
+    launch = debugger.inspector.snapshot().launch
+    assert (launch.done, launch.resident, launch.pending) == (6, 1, 0)
