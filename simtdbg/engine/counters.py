@@ -160,7 +160,7 @@ class Counting:
             entry.registers,
             finished,
             addresses[ran],
-            tallies[rows[ran], : len(Tally.OFFSETS)],
+            tallies[rows[ran]],
             range(ledger.first_traced, ledger.first_traced + ledger.traced_blocks * sms, sms),
             [trace[:length] for trace, length in zip(traces, lengths, strict=True)],
             lengths,
@@ -176,10 +176,11 @@ class Counting:
         return self._addresses[kernel]
 
     def _tallies(self, ledger: Ledger, addresses: Table) -> tuple[Table, Table]:
-        """A view with a row for each place where there could be code, and the rows of `addresses`."""
-        rows = (addresses - addresses[0]) // Code.SIZE
-        shape = (int(rows[-1]) + 1, Code.SIZE // WORD)
-        return np.ndarray(shape, np.int64, self._core.arena, ledger.address + Ledger.SIZE), rows
+        """A view with a row for each word at which code could start, and the rows of `addresses`."""
+        rows = (addresses - addresses[0]) // WORD
+        shape = (int(rows[-1]) + 1, len(Tally.OFFSETS))
+        start = ledger.address + Ledger.SIZE
+        return np.ndarray(shape, np.int64, self._core.arena, start, strides=(WORD, WORD)), rows
 
     def _find_room(self, size: int) -> int:
         start = self._start

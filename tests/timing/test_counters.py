@@ -158,6 +158,18 @@ def test_what_counts_as_a_branch_and_as_a_request():
     assert counts_at(launch, "for (")[2:4] == (4, 3)
 
 
+def test_called_functions_are_counted_afresh_in_each_launch():
+    helpers = "".join(
+        f"__device__ void put{n}(float *a) {{ a[threadIdx.x * {n}] = {n}; }}\n" for n in range(1, 9)
+    )
+    kernel = f"__global__ void k(float *a) {{ {''.join(f'put{n}(a);' for n in range(1, 9))} }}"
+    for blocks, launch in enumerate(
+        profile(program(helpers + kernel, "k<<<1, 32>>>(data)", "k<<<2, 32>>>(data)")), 1
+    ):
+        found = [counts_at(launch, f"void put{n}").global_transactions for n in range(1, 9)]
+        assert found == [4 * n * blocks for n in range(1, 9)]
+
+
 def test_launches_that_share_the_sms_keep_their_own_counts():
     kernel = "__global__ void loop(float *a, int n) { for (int k = 0; k < n; k++) a[threadIdx.x] += 1; }"
     launch = """for (int i = 1; i <= 40; i++) {
