@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from simtdbg.checks.findings import findings_of
 from simtdbg.checks.model import Finding
+from simtdbg.checks.parties import span_at
 from simtdbg.checks.races import RivalSearch, needs_search
 from simtdbg.engine.checkpoints import Checkpoints
 from simtdbg.engine.faults import Fault
@@ -13,6 +14,7 @@ from simtdbg.program import SLICE
 
 MOST_SEARCHES = 50  # each slows the replay
 INCOMPLETE = "the race checker reached its limits on this program, so it may have missed races"
+SKIPPED = "some threads go past the barrier at {} and carry on; it completes only because they exit"
 
 
 class CheckedRun:
@@ -24,7 +26,11 @@ class CheckedRun:
         self._beginning = self._checkpoints.take()
 
     def notes(self) -> list[str]:
-        return [INCOMPLETE] if self._machine.core.races_incomplete else []
+        core = self._machine.core
+        notes = [INCOMPLETE] if core.races_incomplete else []
+        if core.skipped_barrier:
+            notes.append(SKIPPED.format(span_at(self._machine, core.skipped_barrier)))
+        return notes
 
     def findings(self, deadline: float | None = None) -> list[Finding]:
         """This may take the machine back to an earlier time, so look at all else first."""
@@ -51,10 +57,8 @@ class CheckedRun:
             while self._machine.time < moment:
                 if deadline is not None and time.monotonic() > deadline:
                     return completed
-                if (
-                    self._machine.run(min(SLICE, moment - self._machine.time), deadline=deadline)
-                    is Stop.ENDED
-                ):
+                steps = min(SLICE, moment - self._machine.time)
+                if self._machine.run(steps, deadline=deadline) is Stop.ENDED:
                     break
             if is_end:
                 completed[at] = searches[at].finish()

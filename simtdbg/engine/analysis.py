@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from simtdbg.ir.code import Atomic, Branch, Compute, Function, Instruction, Move
+from simtdbg.ir.code import Access, Atomic, Branch, Compute, Function, Instruction, Load, Move
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP
 from simtdbg.ir.operations import COMPARISONS
 from simtdbg.ir.values import Operand, Register
@@ -38,12 +38,26 @@ def _sources(wanted: Iterable[Operand], links: Iterable[Instruction]) -> set[Reg
     return found
 
 
-def swap_seeds(function: Function) -> set[Register]:
-    """The registers whose value is copied into what a compare-and-swap expects."""
+def _may_coincide(first: Access, second: Access, links: list[Instruction]) -> bool:
+    """Whether their addresses have a common root, and are not plainly apart."""
+    if first.operands[:2] == second.operands[:2] and first.scale == second.scale:
+        return first.offset == second.offset
+    bases = first.operands[0], second.operands[0]
+    roots = [_sources([base], links) for base in bases]
+    return bases[0] == bases[1] or bool(roots[0] & roots[1]) or not all(roots)
+
+
+def swap_seeds(function: Function) -> set[Load]:
+    """The loads whose value is copied into what a compare-and-swap on the same address expects."""
     instructions = list(function.instructions())
     swaps = [each for each in instructions if isinstance(each, Atomic) and each.name == COMPARE_AND_SWAP]
-    moves = (each for each in instructions if isinstance(each, Move))
-    return _sources([swap.operands[3] for swap in swaps], moves) if swaps else set()
+    seeds: set[Load] = set()
+    for swap in swaps:
+        links: list[Instruction] = [each for each in instructions if isinstance(each, Move | Compute)]
+        expected = _sources([swap.operands[3]], (each for each in links if isinstance(each, Move)))
+        loads = (each for each in instructions if isinstance(each, Load) and each.results[0] in expected)
+        seeds |= {load for load in loads if _may_coincide(load, swap, links)}
+    return seeds
 
 
 def bystanders(function: Function) -> set[Register]:

@@ -61,7 +61,7 @@ class Assembler:
         self._symbols = symbols
         self._loaded = loaded
         self._starts: dict[ir.Block, int] = {}
-        self._seeds: set[Register] = set()
+        self._seeds: set[ir.Load] = set()
         self._numbers: set[Register] = set()
 
     def assemble(self) -> None:
@@ -144,7 +144,9 @@ class Assembler:
                 return self._switch(instruction)
         assert isinstance(instruction, ir.Return)
         table = self._image.table(self._with_widths(operands))
-        return encode("leave", d=self._loaded.routine.address, count=len(operands), table=table)
+        return encode(
+            "leave", d=self._loaded.routine.address, count=len(operands), table=table, flags=Flag.RETURN
+        )
 
     def _compute(self, compute: ir.Compute) -> Fields:
         operation = compute.operation
@@ -189,7 +191,7 @@ class Assembler:
         fields["far_index"] = -(NEAR >> max(access.scale - 1, 0).bit_length()) if access.scale > 0 else -1
         flags = Flag.VOLATILE * access.volatile | Flag.VECTOR * (len(values) > 1)
         if isinstance(access, ir.Load):
-            polls = access.volatile or access.results[0] in self._seeds
+            polls = access.volatile or access in self._seeds
             flags |= Flag.NUMBER * self._numbers.issuperset(access.results)
             loaded = scalar if scalar.size < 4 else bits_type(scalar.size)
             return encode(("load", loaded), **fields, flags=flags, access=Kind.POLL if polls else Kind.READ)

@@ -154,3 +154,16 @@ def test_run_reports_only_faults_that_end_the_program(command):
     outcome = command("run", SAMPLES / "overrun.cu")
     assert (outcome.status, outcome.stdout) == (66, "")
     assert "d_out[83250]" in outcome.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "noted"),
+    [
+        ("if (threadIdx.x < 8) __syncthreads(); out[threadIdx.x] = 1;", True),
+        ("if (threadIdx.x >= 8) return; __syncthreads(); out[threadIdx.x] = 1;", False),
+        ("if (threadIdx.x < 8) { __syncthreads(); out[threadIdx.x] = 1; }", False),
+    ],
+)
+def test_going_past_a_barrier_draws_a_note_and_an_early_exit_nothing(check, body, noted):
+    outcome, report = check(in_kernel(body, "1, 32"))
+    assert (outcome.status, report["findings"], len(report["notes"])) == (0, [], noted)

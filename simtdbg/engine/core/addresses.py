@@ -3,6 +3,8 @@
 from simtdbg.engine.core.faults import report_access, use
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_OFFSETS, LANE_POINTERS
 from simtdbg.engine.core.pointers import (
+    READING,
+    WRITING,
     allocation_of,
     data_of,
     is_side_effect,
@@ -47,6 +49,12 @@ def permission_to(writing: Const, width: Const) -> int:
     if width == 1:
         return Permission.HOST_WRITE if writing else Permission.HOST_READ
     return Permission.DEVICE_WRITE if writing else Permission.DEVICE_READ
+
+
+@inline
+def permission_for(m: Core, writing: Const, width: Const) -> int:
+    """A debugger's expression may reach either side's memory."""
+    return (WRITING if writing else READING) if m.probing else permission_to(writing, width)
 
 
 @inline
@@ -200,7 +208,8 @@ def admit(
     if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, writing, size, width):
         return mask
     m.pattern = Pattern.SCATTERED
-    allowed = locate(m, warp, code, frame, mask, permission_to(writing, width), width)
+    permission = permission_for(m, writing, width)
+    allowed = locate(m, warp, code, frame, mask, permission, width)
     if allowed != mask:
-        refuse(m, warp, code, mask & ~allowed, permission_to(writing, width), width)
+        refuse(m, warp, code, mask & ~allowed, permission, width)
     return allowed

@@ -5,7 +5,7 @@ from simtdbg.engine.core.groups import REGROUPED, group_at, regroup
 from simtdbg.engine.core.hangs import watch_block
 from simtdbg.engine.core.order import sync_block
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Launch, State, TurnEnd, Warp
+from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Launch, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read, row_of, write
 from simtdbg.engine.subset import Const, count_lanes, lowest, mask_of, splat
 from simtdbg.ir.scalars import Scalar
@@ -45,6 +45,16 @@ def report_divergence(
     fault.other_thread = thread
 
 
+def lanes_beyond(m: Core, warp: Warp, code: Code) -> int:
+    """Those that have gone past this barrier, other than straight to the end of its function."""
+    beyond = 0
+    for number in range(1, warp.group_count):
+        group = group_at(m, warp, number)
+        ahead = group.context == running(m, warp).context and group.pc > code.address
+        beyond |= group.mask if ahead and not Code.at(m, group.pc).flags & Flag.RETURN else 0
+    return beyond
+
+
 def check_arrival(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
     block = Block.at(m, warp.block)
     context = running(m, warp).context
@@ -56,7 +66,10 @@ def check_arrival(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> N
     elif block.barrier_pc != code.address or block.barrier_context != context:
         report_divergence(m, warp, code, mask, block.barrier_site, block.barrier_thread, width)
         return
-    if m.lock_step:
+    if not m.lock_step:
+        warp.missed_barrier = warp.missed_barrier & ~mask | lanes_beyond(m, warp, code)
+        warp.missed_at = user_site(m, warp, code, width) if warp.group_count > 1 else warp.missed_at
+    else:
         # Lanes that were left out of a barrier were on their way to exit, unless they come to a later one.
         if mask & warp.missed_barrier:
             passed = warp.index * width + lowest(~warp.missed_barrier)

@@ -131,6 +131,8 @@ def exit_lanes(m: Core, warp: Warp, mask: int, width: Const) -> None:
     block = Block.at(m, warp.block)
     running(m, warp).pc = 0  # it is stale by an amount that depends on how the run was sliced
     remove(m, warp, running(m, warp))
+    if mask & warp.missed_barrier and not m.lock_step and not m.skipped_barrier:
+        m.skipped_barrier = warp.missed_at
     warp.live &= ~mask
     block.live -= count_lanes(mask)
     if width > 1 and warp.group_count:

@@ -4,7 +4,7 @@ Fences pass these from thread to thread. Trees share what they have in common, s
 as the two differ. The empty map is 0.
 """
 
-from simtdbg.engine.core.pool import RESERVE, take_node
+from simtdbg.engine.core.pool import SMALL_NODE, pool_is_full, take_node
 from simtdbg.engine.core.records import Core
 from simtdbg.engine.subset import Record, highest, inline
 
@@ -17,10 +17,10 @@ class Tree(Record):
 
 
 def make_tree(m: Core, key: int, fork: int, low: int, high: int) -> int:
-    if m.pool_top > m.pool_end - RESERVE and not m.free_nodes:
+    if pool_is_full(m):
         m.order_lost = 1
         return 0
-    tree = Tree.at(m, take_node(m))
+    tree = Tree.at(m, take_node(m, SMALL_NODE))
     tree.key = key
     tree.fork = fork
     tree.low = low

@@ -90,7 +90,8 @@ def size_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
         size = peek(m, launch.shared_layout + 2 * WORD * allocation.data + WORD)
         return launch.dynamic_shared if size == DYNAMIC_SIZE else size
     on_stack = stack_offset(allocation, pointer) + allocation.size <= running(m, warp).stack_top
-    return allocation.size if on_stack else 0
+    own_side = (allocation.space == Space.STACK) == (Launch.at(m, Block.at(m, warp.block).launch).number < 0)
+    return allocation.size if on_stack and own_side else 0
 
 
 @inline

@@ -2,31 +2,37 @@
 
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import fill_bytes, inline, peek, poke
+from simtdbg.engine.subset import Const, fill_bytes, inline, peek, poke
 
-NODE = 64
+NODE, SMALL_NODE = 64, 32
 RESERVE = 1 << 20  # so that one access can finish what it began
 
 
 @inline
 def pool_is_full(m: Core) -> bool:
-    return m.pool_top > m.pool_end - RESERVE and not m.free_nodes
+    return m.pool_top > m.pool_end - (RESERVE // 2 if m.free_nodes else RESERVE)
 
 
-def take_node(m: Core) -> int:
+def take_node(m: Core, size: Const = NODE) -> int:
     """Zeros. Callers ask `pool_is_full` before they begin."""
-    node = m.free_nodes
-    if node:
+    node = m.free_nodes if size == NODE else m.free_small_nodes
+    if not node:
+        node = m.pool_top + size - 1 & -size
+        m.pool_top = node + size
+    elif size == NODE:
         m.free_nodes = peek(m, node)
     else:
-        node = m.pool_top
-        m.pool_top += NODE
-    fill_bytes(m, node, 0, NODE)
+        m.free_small_nodes = peek(m, node)
+    fill_bytes(m, node, 0, size)
     touch(m, node)
     return node
 
 
-def return_node(m: Core, node: int) -> None:
-    poke(m, node, m.free_nodes)
+def return_node(m: Core, node: int, size: Const = NODE) -> None:
     touch(m, node)
-    m.free_nodes = node
+    if size == NODE:
+        poke(m, node, m.free_nodes)
+        m.free_nodes = node
+    else:
+        poke(m, node, m.free_small_nodes)
+        m.free_small_nodes = node

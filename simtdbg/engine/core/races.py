@@ -21,7 +21,7 @@ from simtdbg.engine.core.layout import LANE_CHANGES, LANE_POINTERS, TOUCH
 from simtdbg.engine.core.order import LAST_EPOCH, fence_lanes, is_fenced, keep_step, unordered
 from simtdbg.engine.core.pages import touch, touch_race
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.pool import pool_is_full, return_node, take_node
+from simtdbg.engine.core.pool import SMALL_NODE, pool_is_full, return_node, take_node
 from simtdbg.engine.core.records import (
     Block,
     Code,
@@ -189,7 +189,7 @@ def split_cell(m: Core, cell: int) -> int:
     if pool_is_full(m):
         m.races_incomplete = 1
         return 0
-    parts = take_node(m)
+    parts = take_node(m, SMALL_NODE)
     poke(m, parts, old)
     for byte in range(1, 4):
         poke(m, parts + WORD * byte, pointing_to(m, copy_history(m, node)) if node else old)
@@ -311,6 +311,6 @@ def discard_cell(m: Core, content: int) -> None:
     if node and content & IN_BYTES:
         for byte in range(4):
             discard_cell(m, peek(m, node + WORD * byte))
-        return_node(m, node)
+        return_node(m, node, SMALL_NODE)
     elif node:
         discard_history(m, node)

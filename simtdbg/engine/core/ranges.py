@@ -1,6 +1,6 @@
 """Copies and fills of whole ranges, by threads and by streams."""
 
-from simtdbg.engine.core.addresses import is_tracked, permission_to
+from simtdbg.engine.core.addresses import is_tracked, permission_for, permission_to
 from simtdbg.engine.core.faults import report_access, use
 from simtdbg.engine.core.initialised import copy_marks, mark_range
 from simtdbg.engine.core.order import keep_step
@@ -16,7 +16,7 @@ def reach(
     m: Core, warp: Warp, code: Code, lane: int, pointer: int, size: int, kind: int, width: Const
 ) -> int:
     """The range's address; or 0, once the fault is reported."""
-    permission = permission_to(True, width) if kind == Kind.WRITE else permission_to(False, width)
+    permission = permission_for(m, True, width) if kind == Kind.WRITE else permission_for(m, False, width)
     address = resolve(m, warp, lane, pointer, size, permission)
     if address < 0:
         report_access(m, warp, code, -address, bit(lane), pointer, size, kind, width)

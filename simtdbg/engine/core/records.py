@@ -115,6 +115,7 @@ class Core(Controls):
     device_heap_used: int
     device_heap_limit: int
     fault_count: int
+    skipped_barrier: int  # the first that lanes went past, and then exited
 
     host: int
     host_waiting: int
@@ -144,6 +145,7 @@ class Core(Controls):
     generation: int
     pool_top: int
     free_nodes: int
+    free_small_nodes: int
     acquired: int  # what threads acquired while several operations were in play
     learned: int  # that, as of the last launch to end: what follows a launch inherits from its threads
     races_incomplete: int  # some of what the race checker should remember did not fit
@@ -188,6 +190,7 @@ class Flag(IntFlag):
     DIVIDES = auto()
     TOLERANT = auto()
     PROBE = auto()
+    RETURN = auto()
 
 
 class Index(IntEnum):
@@ -287,7 +290,7 @@ class Warp(Watched):
     changes_at_poll: int
     impatience: int
     forced_yields: int
-    missed_barrier: int  # lanes, in lock-step
+    missed_barrier: int  # lanes that were left out of one
     missed_at: int
 
     epoch: int  # counts barriers and warp syncs

@@ -147,6 +147,7 @@ def raise_floor(m: Core) -> None:
         m.generation += 1
         m.pool_top = m.pool_start
         m.free_nodes = 0
+        m.free_small_nodes = 0
         m.acquired = 0
         m.learned = 0
         m.order_lost = 0
