@@ -238,6 +238,12 @@ class Translator:
             raise ValueError
         return self._result("u32", f"{_bits(type) - 1} - __simt_op_clz({self._sources(type)[0]})")
 
+    def _sum_differences(self) -> str:
+        if self.types != ["u32"] * 3 or not self._take("add"):
+            raise ValueError
+        left, right, start = self._sources("u32")
+        return self._result("u32", f"__vsadu4({left}, {right}) + {start}")
+
     def _reverse(self) -> str:
         (type,) = self.types
         return self._result(type, f"__brev{'ll' * (type == 'b64')}({self._sources(type)[0]})")
@@ -283,9 +289,12 @@ class Translator:
             return self._result(_HALVES[target], " << 16 | ".join(halves))
         (value,) = values
         if rounding in _ROUNDINGS:
-            if target[0] != "f" and _bits(target) < 32:
-                raise ValueError  # it saturates, which a cast does not
             value = f"__simt_op_{_ROUNDINGS[rounding]}({value})"
+            if target[0] != "f":
+                self._take("sat")  # from a floating type it always saturates
+            if target[0] != "f" and _bits(target) < 32:  # which a cast to a narrow type does not
+                top = 1 << _bits(target) - (target[0] == "s")
+                value = f"min(max((int){value}, {-top * (target[0] == 's')}), {top - 1})"
         return self._result(target, value)
 
     def _convert_address(self) -> str:
@@ -368,7 +377,17 @@ class Translator:
         if control & 31 != (0 if mode == "_up" else 31):
             raise ValueError
         value, lane, _, mask = self._sources("b32")
-        return self._result("b32", f"__shfl{mode}_sync({mask}, {value}, {lane}, {32 - (control >> 8 & 31)})")
+        width, (target, _, flag) = 32 - (control >> 8 & 31), self.operands[0].partition("|")
+        own = f"{_LANE} % {width}"
+        in_range = {
+            "": "true",
+            "_up": f"{own} >= {lane}",
+            "_down": f"{own} + {lane} < {width}",
+            "_xor": f"({_LANE} ^ {lane}) <= ({_LANE} | {width - 1})",
+        }
+        steps = [self._write(flag.strip(), "pred", in_range[mode])] if flag else []
+        shuffled = self._write(target.strip(), "b32", f"__shfl{mode}_sync({mask}, {value}, {lane}, {width})")
+        return ", ".join([*steps, shuffled])
 
     def _vote(self) -> str:
         (type,), (_, condition, mask) = self.types, self.operands
@@ -447,6 +466,7 @@ _INSTRUCTIONS: dict[str, Callable[[Translator], str]] = {
     "cvt": Translator._convert,
     "cvta": Translator._convert_address,
     "bfind": Translator._find_bit,
+    "vabsdiff4": Translator._sum_differences,
     "brev": Translator._reverse,
     "shfl": Translator._shuffle,
     "vote": Translator._vote,
