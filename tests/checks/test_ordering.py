@@ -70,6 +70,7 @@ def test_streams(body, right, wrong):
         ("((char *)p)[b * 64 + t] = t;", ""),
         ("((char *)p)[b * 64 + t / 2] = t;", "race"),
         ("struct Padded { int a; char c; }; *(Padded *)p = {1, 2};", ""),
+        ("float4 v; v.x = v.y = v.z = 1; *(float4 *)p = v;", ""),
         ("if (t < 9) s[t] = 1; int v = s[t]; p[b * 64 + t] = t < 9 ? v : 0;", ""),
         ("int x; if (t < 3) x = t; if (t < 3 && x > 1) p[b] = 1;", ""),
         ("atomicAdd(s, 1);", "uninitialized"),

@@ -162,7 +162,6 @@ def store_element(m: Core, row: int, mask: int, offset: int, size: Const, width:
     for lane in lanes(peek(m, row) & mask if m.checks else 0):
         absent = is_absent_lane(m, origin_of(m, row, lane, width))
         mark_unwritten(m, lane_address(m, lane) + offset, size, absent)
-        poke(m, LANE_CHANGES + lane * WORD, -1)  # no two uninitialised values are the same
 
 
 def store_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, size: Const, width: Const) -> int:
