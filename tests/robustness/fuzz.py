@@ -103,7 +103,7 @@ def shrink(case, failure, attempts=80):
     return case
 
 
-def _warm_up():
+def warm_up():
     """Fills the cache with no cap on time, and imports once what every forked process would."""
     with tempfile.TemporaryDirectory() as folder, open(os.devnull, "w") as nowhere:
         Case([], {"a.cu": SMALL_PROGRAM}).write(Path(folder))
@@ -132,7 +132,7 @@ def main():
     parser.add_argument("--shrink", action="store_true", help="make what is saved smaller")
     options = parser.parse_args()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-    _warm_up()
+    warm_up()
     deadline = time.monotonic() + 60 * (options.minutes or float("inf"))
     seeds = (
         itertools.count(options.seed)

@@ -1,6 +1,7 @@
 """A short run of each fuzzer. `python -m tests.robustness.fuzz --help` says how to make a long one."""
 
 import os
+import resource
 import subprocess
 import sys
 from random import Random
@@ -37,5 +38,7 @@ def spin(_):
 def test_the_fuzzer_notices(monkeypatch, misbehave, failure):
     monkeypatch.setattr("simtdbg.cli.main._dispatch", misbehave)
     monkeypatch.setattr(fuzz, "PROCESSOR_SECONDS", 1)
+    # This process holds other tests' machines, and is past the usual cap already.
+    monkeypatch.setattr(fuzz, "ADDRESS_SPACE", resource.getrlimit(resource.RLIMIT_AS)[1])
     monkeypatch.setattr(sys, "stderr", sys.__stderr__)
     assert fuzz.attempt(Case([], {}))[2].startswith(failure)

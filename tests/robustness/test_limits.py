@@ -1,0 +1,160 @@
+"""Past a limit of docs/limits.md comes a refusal that names it, within caps on time and memory."""
+
+import multiprocessing
+from concurrent.futures import ProcessPoolExecutor
+
+import pytest
+
+from tests.robustness import fuzz
+from tests.robustness.cases import ROOT, Case
+
+
+def host(body, before=""):
+    return f"{before}\nint main() {{ {body} }}\n"
+
+
+def device(body, shape="1, 1", before=""):
+    return host(f"k<<<{shape}>>>(); cudaDeviceSynchronize();", f"{before}\n__global__ void k() {{ {body} }}")
+
+
+def nested(opener, inside, closer, depth):
+    return opener * depth + inside + closer * depth
+
+
+IDLE = "__global__ void idle() {}"
+BOX = "template <class... T> struct Box {};"
+COUNTING_UP = "template <int n> struct A { static const int v = A<n + 1>::v; };"
+# The figure as the message and the page give it, and a program that passes it.
+PAST_A_LIMIT = {
+    "file size": ("8 MiB", "/" * (9 << 20)),
+    "tokens in a file": ("1,000,000", ";" * 1_100_000),
+    "includes": ("100", '#include "a.cu"\n'),
+    "macro work": ("2,000,000", host(nested("D(", "x", ")", 40), "#define C(a) a##a\n#define D(a) C(a)")),
+    "macro calls": ("100", host(nested("F(", "0", ")", 500), "#define F(x) x")),
+    "condition": ("100", f"#if {nested('(', '1', ')', 500)}\n#endif\n"),
+    "brackets": ("256", host(nested("(", "0", ")", 1000) + ";")),
+    "angle brackets": ("256", host(nested("Box<", "int", ">", 5000) + " box;", BOX)),
+    "pointers": ("256", host("int " + "*" * 50_000 + "p;")),
+    "operators": ("4,000", host("int x = 0; return x" + " + x" * 10_000 + ";")),
+    "class templates": ("900", host("return A<0>::v;", COUNTING_UP)),
+    "function templates": ("900", host("f<0>();", "template <int n> void f() { f<n + 1>(); }")),
+    "instances": (
+        "10,000",
+        host("".join(f"A<{n}>();" for n in range(10_100)), "template <int> struct A {};"),
+    ),
+    "instance's name": ("20,000", host("f(1);", BOX + "template <class T> void f(T) { f(Box<T, T>()); }")),
+    "constant steps": ("3,000,000", host("static_assert(f());", "constexpr int f() { for (;;); }")),
+    "constant calls": ("512", host("static_assert(f(1));", "constexpr int f(int n) { return f(n + 1); }")),
+    "case range": ("65,536", host("switch (1) { case 0 ... 1000000000:; }")),
+    "array": ("256 GiB", host("a[0] = 1;", "char a[1ull << 45];")),
+    "thread's stack": ("1,048,576", device("volatile char a[2 << 20]; a[threadIdx.x] = 1;")),
+    "blocks": ("1,099,511,627,776", device("", "dim3(2147483647, 65535, 2), 1")),
+    "pending launches": ("8,192", device("for (;;) idle<<<1, 1>>>();", "1, 32", IDLE)),
+    "streams": (
+        "2,047",
+        host(
+            "for (cudaStream_t s;;) cudaStreamCreate(&s), cudaStreamWaitEvent(s, e);",
+            "cudaEvent_t e; int made = cudaEventCreate(&e) + cudaEventRecord(e);",
+        ),
+    ),
+    "output": ("64 MiB", host("static char b[1 << 20]; for (;;) fwrite(b, 1, sizeof b, stdout);")),
+    "output of one call": ("64 MiB", host('printf("%2000000000d", 1);')),
+    "output of a kernel": ("64 MiB", device('for (;;) printf("%1000000d", 1);')),
+    "written file": (
+        "1 GiB",
+        host('FILE *f = fopen("f", "w"); fseek(f, 2l << 30, 0); fputs("x", f); fclose(f);'),
+    ),
+}
+
+
+@pytest.fixture(scope="module")
+def check():
+    """From a fresh process: this one holds other tests' machines, and is past the cap on memory."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), fuzz.warm_up) as pool:
+
+        def run(text, *words):
+            case = Case(["check", "a.cu", *words], {"a.cu": text})
+            status, errors, failure = pool.submit(fuzz.attempt, case).result()
+            assert not failure, errors
+            return status, errors.partition("\n")[0]
+
+        yield run
+
+
+@pytest.mark.parametrize("name", PAST_A_LIMIT)
+def test_past_a_limit(check, name):
+    figure, text = PAST_A_LIMIT[name]
+    status, message = check(text)
+    assert status == 69, message
+    assert f" {figure.replace(',', '')}" in message.replace(",", "").partition("unsupported:")[2]
+    assert f"| {figure}" in (ROOT / "docs/limits.md").read_text()
+
+
+def test_a_buffer_past_its_limit(check):
+    status, message = check("__global__ void k(int *) {}", "--launch", "k<<<1, 1>>>(zeros(1 << 30))")
+    assert (status, "2 GiB" in message) == (69, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        host(f"return {nested('(', '0', ')', 250)};"),
+        host("int x = 0; return x" + " + x" * 3900 + ";"),
+        host("volatile int x = 0;" + " if (x) x = 2; else" * 1000 + ";"),
+        host("return A<0>::v;", COUNTING_UP + "template <> struct A<800> { static const int v = 0; };"),
+    ],
+    ids=["brackets", "operators", "else if", "templates"],
+)
+def test_just_within_a_limit(check, text):
+    assert check(text) == (0, "simtdbg: no findings")
+
+
+@pytest.mark.parametrize(
+    "failed",
+    [
+        "cudaMalloc(&p, 81ull << 30) == cudaErrorMemoryAllocation",
+        "cudaMalloc(&p, -1) == cudaErrorMemoryAllocation",
+        "cudaMallocManaged(&p, 1ull << 45) == cudaErrorMemoryAllocation",
+        "cudaMallocHost(&p, 1ull << 45) == cudaErrorMemoryAllocation",
+        "!malloc(1ull << 45) && !malloc(-1) && !calloc(1ull << 33, 1ull << 33)",
+    ],
+)
+def test_an_allocation_that_is_too_large_fails(check, failed):
+    assert check(host(f"void *p; return {failed} ? 7 : 0;")) == (7, "simtdbg: no findings")
+
+
+def test_open_files_run_out(check):
+    text = host(
+        'int n = 0; while (fopen("a.cu", "r")) n++; return errno == EMFILE && n == 1024 - 3;',
+        "#include <errno.h>",
+    )
+    assert check(text)[0] == 1
+
+
+@pytest.mark.parametrize("side", [host, device])
+def test_endless_recursion_is_a_finding(check, side):
+    status, message = check(side("f(1);", before="__host__ __device__ int f(int n) { return f(n + 1) + 1; }"))
+    assert (status, message.endswith("[stack-overflow]")) == (66, True)
+
+
+@pytest.mark.parametrize(
+    ("body", "before"),
+    [
+        ('system("true");', ""),
+        ("fork();", 'extern "C" int fork();'),
+        ("socket(0, 0, 0);", "#include <sys/socket.h>"),
+        ('asm("nop");', ""),
+    ],
+)
+def test_no_way_out(check, body, before):
+    assert check(host(body, before))[0] == 69
+
+
+def test_no_files_holds_for_every_way_to_name_one(check):
+    body = """
+        return !fopen("a.cu", "r") && !fopen("b", "w") && !std::ifstream("a.cu") && !std::ofstream("b")
+            && open("a.cu", O_RDONLY) < 0 && access("a.cu", R_OK) && remove("a.cu")
+            && !freopen("b", "w", stdout);
+    """
+    text = host(body, "#include <fcntl.h>\n#include <fstream>\n#include <unistd.h>")
+    assert (check(text, "--no-files")[0], check(text)[0]) == (1, 0)
