@@ -9,6 +9,7 @@ import sys
 import time
 
 from simtdbg.tui.samples import sample_paths
+from tests.tui.driving import PROGRAMS
 from tests.tui.pseudo_terminal import SIMTDBG, PseudoTerminal
 
 OPEN = "Press n to run a line"
@@ -35,6 +36,22 @@ def start() -> tuple[float, float]:
         return first, time.monotonic() - began
 
 
+def key_while_running() -> float:
+    """Opens and closes the help during a kernel that never ends."""
+    seconds = []
+    with PseudoTerminal([*SIMTDBG, PROGRAMS / "endless.cu"]) as terminal:
+        terminal.until(OPEN)
+        terminal.send("c")
+        terminal.until("RUNNING")
+        for shown in ("backwards", "1 Lanes") * (PRESSES // 2):
+            time.sleep(PAUSE)
+            began = time.monotonic()
+            terminal.send("?")
+            terminal.until(shown)
+            seconds.append(time.monotonic() - began)
+    return statistics.median(seconds)
+
+
 def main() -> int:
     print(f"{platform.machine()}, Python {platform.python_version()}")
     start()  # fills the caches
@@ -54,6 +71,7 @@ def main() -> int:
                     f" slowest {max(seconds) * 1000:3.0f} ms;"
                     f" median {statistics.median(sizes):5,.0f} B, most {max(sizes):5,} B"
                 )
+    print(f"a key while the program runs: median {key_while_running() * 1000:.0f} ms")
     missed = slowest_step > STEP_TARGET
     print(f"the target for a step is {STEP_TARGET * 1000:.0f} ms: {'MISSED' if missed else 'met'}")
     return int(missed)

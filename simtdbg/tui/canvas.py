@@ -43,8 +43,8 @@ def line_of(row: Row, ascii_only: bool = False) -> Line:
 
 def _cells(line: Line) -> Line | None:
     """None unless each character takes one cell."""
-    letters = {letter for text, _ in line for letter in text}
-    if any(cell_len(letter) != 1 for letter in letters):
+    whole = "".join([text for text, _ in line])
+    if any(cell_len(each) != 1 for each in set(whole) if not each.isascii()):
         return None
     return [
         (each, "" if each == " " and "reverse" not in style else style)

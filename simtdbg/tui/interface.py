@@ -47,7 +47,7 @@ class Interface:
 
     @property
     def urgent(self) -> bool:
-        return bool(self._prompt.label)
+        return bool(self._prompt.label or self.scene.progress)
 
     @property
     def screen(self) -> layout.Screen:
@@ -136,12 +136,13 @@ class Interface:
             scene.earlier = scene.sight
         if (new.time, new.line) != (old.time, old.line):
             view.source_line = None
+            view.element = view.element if view.array else None
             view.cursor = view.cursor if view.focus not in (Pane.CODE, Pane.OUTPUT, Pane.CONSOLE) else None
         if (new.focus and new.focus.block, new.device) != (old.focus and old.focus.block, old.device):
             view.sm = view.cycle = view.scheduler = None
         if new.files != old.files:
             scene.earlier = view.source_line = None
-            scene.highlighters.clear()
+            scene.highlighters, scene.highlighted = {}, {}
             self._edits.watch(new.files)
         scene.sight = sight
 
@@ -160,7 +161,7 @@ class Interface:
     def _take(self, key: str) -> None:
         asked, self.scene.notice = self.scene.notice == QUESTION, ""
         if asked:
-            self.finished |= key in ("q", "y")
+            self.finished |= key in ("q", "y", "ctrl+d")
         elif self._prompt.label:
             self._type(key)
         elif key in keys.BINDINGS:

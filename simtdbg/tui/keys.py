@@ -76,7 +76,7 @@ BY_PURPOSE = {
         _key("reload", SEND, {"R": "reload"}),
         _key("console", SHOW, {"=": "="}),
         _key("help", SHOW, {"?": "?"}),
-        _key("quit", CALL, {"q": "ask_to_quit"}),
+        _key("quit", CALL, {"q": "ask_to_quit", "ctrl+d": "ask_to_quit"}, "q"),
     ),
 }
 BINDINGS = {

@@ -204,6 +204,8 @@ class _Painter:
 
     def three_views(self, width: int, room: int) -> list[Row]:
         below, between = max(room * 3 // 8, 14), room // 5
+        most = between + 2 * SPARE_SOURCE_ROWS
+        between = max(between, min(self._need(Pane.LANES, width, most), most))
         above = room - between - below
         rows = self._top(width, above)
         if self._view.focus in (Pane.HELP, Pane.CONSOLE):
@@ -239,6 +241,9 @@ class _Painter:
         return replace(panel, rows=rows, note="", anchor=panel.anchor and panel.anchor + 1)
 
     def _drawn(self, pane: Pane, width: int, height: int) -> Panel:
+        for (other, across, offered), panel in self._panels.items():
+            if pane is other is Pane.LANES and across == width and len(panel.rows) <= height <= offered:
+                return panel  # it would come out the same
         if (pane, width, height) not in self._panels:
             self._panels[pane, width, height] = _PANES[pane](self._scene, width, max(height, 1))
         return self._panels[pane, width, height]

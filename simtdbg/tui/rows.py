@@ -56,11 +56,11 @@ Row = list[Run]
 
 
 def width_of(row: Iterable[Run]) -> int:
-    return sum(cell_len(run.text) for run in row)
+    return cell_len(text_of(row))
 
 
 def text_of(row: Iterable[Run]) -> str:
-    return "".join(run.text for run in row)
+    return "".join([run.text for run in row])
 
 
 def one_line(text: str) -> str:
@@ -145,7 +145,7 @@ def restyled(row: Row, style: str) -> Row:
 
 
 def leading_to(row: Row, action: Action) -> Row:
-    return [run._replace(action=action) for run in row]
+    return [Run(text, style, action) for text, style, _ in row]
 
 
 class Target(NamedTuple):

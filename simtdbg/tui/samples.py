@@ -1,5 +1,7 @@
 """What `simtdbg` shows when it is given no file: the samples, to choose from."""
 
+import re
+from itertools import takewhile
 from pathlib import Path
 
 from simtdbg.tui import terminal
@@ -20,6 +22,12 @@ def sample_paths() -> list[Path]:
     return sorted(programs, key=lambda path: (path.name != FIRST, path.name))
 
 
+def _summary(path: Path) -> str:
+    """Its opening comment, up to the first example."""
+    lines = takewhile(re.compile(r"// \S").match, path.read_text("utf-8").splitlines())
+    return one_line(" ".join(line.removeprefix("// ") for line in lines))
+
+
 def choose_sample(ascii_only: bool | None = None) -> Path | None:
     chooser = Chooser(sample_paths())
     with the_terminal():
@@ -34,9 +42,7 @@ class Chooser:
         self.finished = False
         self.chosen: Path | None = None
         self._paths = paths
-        self._summaries = [
-            one_line(path.read_text("utf-8").partition("\n")[0].lstrip("/ ")) for path in paths
-        ]
+        self._summaries = list(map(_summary, paths))
         self._at = self._top = 0
         self._width, self._height = 80, 24
 
@@ -64,7 +70,7 @@ class Chooser:
             [],
             *listed[self._top : self._top + room],
             [],
-            *summary,
+            *summary[: ROWS_BELOW - 2],
         ]
         rows += [[]] * (self._height - 1 - len(rows))
         rows.append([Run(" ↑ ↓ choose  Enter open  q quit", "dim")])

@@ -98,6 +98,7 @@ class Scene:
     progress: str = ""  # of a command that takes long
     edited: str = ""  # the name of a source file that has changed on disk
     highlighters: dict[SourceFile, Highlighter] = field(default_factory=dict)
+    highlighted: dict[tuple[SourceFile, int], Row] = field(default_factory=dict)
 
     @property
     def snapshot(self) -> Snapshot:

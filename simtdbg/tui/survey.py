@@ -41,7 +41,10 @@ class Surveyor:
             )
         if wanted.code and snapshot.frames:
             bundles = self._bundles_at(snapshot)
-            sight = replace(sight, code=inspector.code(), registers=inspector.registers(), bundles=bundles)
+            # Between two statements only variables hold values, and Lanes has those.
+            between = snapshot.frames[snapshot.frame].instruction.statement
+            registers = () if between else inspector.registers()
+            sight = replace(sight, code=inspector.code(), registers=registers, bundles=bundles)
         found = self._profiles.get(self._profile_key(sight), "")
         return (
             replace(sight, profile_problem=found) if isinstance(found, str) else replace(sight, profile=found)

@@ -93,6 +93,8 @@ class Terminal(App[None], inherit_bindings=False):
         """Input goes straight to the controller, in the order typed."""
         controller = self.controller
         match event:
+            case events.Key(key="ctrl+l"):
+                self._draw_all(*self.size)
             case events.Key():
                 for key in _keys(event):
                     controller.press(key)
@@ -137,7 +139,7 @@ class Terminal(App[None], inherit_bindings=False):
 
 def _keys(event: events.Key) -> list[str]:
     """Esc with a key soon after it arrives as Alt and that key."""
-    name = event.key.removeprefix("alt+")
+    name = event.key.removeprefix("alt+").replace("ctrl+j", "enter")
     if name.startswith("shift+") and len(name) == len("shift+x"):
         name = name[-1].upper()
     key = event.character if event.is_printable and event.character else name

@@ -80,7 +80,7 @@ class Worker:
         while job := self._jobs.get():
             self._next_report = time.monotonic() + PROGRESS_AFTER
             self._reported = False
-            reminder = threading.Timer(SILENCE, lambda: self._reported or self.remark("Working…"))
+            reminder = threading.Timer(SILENCE, self._remind)
             reminder.daemon = True
             reminder.start()
             try:
@@ -88,6 +88,10 @@ class Worker:
             except Exception as error:
                 self._tell(Crash(error))
             reminder.cancel()
+
+    def _remind(self) -> None:
+        if not self._reported:
+            self.remark("Working…")
 
     def _job(self, command: str | None) -> None:
         exchange = None

@@ -112,6 +112,13 @@ def test_the_prompt_completes_recalls_and_repeats(user):
     assert not user.interface.finished
 
 
+def test_a_long_line_is_folded_at_the_stop(tmp_path):
+    terms = " + ".join(f"threadIdx.x * {number}" for number in range(8))
+    text = f"__global__ void k() {{\n int sum = {terms};\n}}\nint main() {{ k<<<1, 1>>>(); }}"
+    with User(program(tmp_path, text)) as user:
+        assert terms in " ".join(user.text.split())
+
+
 def test_quitting_asks_first(user):
     assert "Quit?" in user.press("q")
     user.press("n")

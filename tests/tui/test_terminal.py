@@ -3,29 +3,25 @@
 import re
 import signal
 import subprocess
+import sys
 
 import pytest
 
 from simtdbg.tui.samples import sample_paths
+from tests.tui.driving import PROGRAMS
 from tests.tui.pseudo_terminal import ENTER_SCREEN, PATIENCE, SIMTDBG, PseudoTerminal
 
 REDUCE = sample_paths()[0]
 OPEN = "Press n to run a line"
-SPINNER = """
-__global__ void spin(unsigned long *count) { for (;;) ++*count; }
-int main() {
-  unsigned long *count;
-  cudaMallocManaged(&count, 8);
-  *count = 0;
-  spin<<<1, 1>>>(count);
-  cudaDeviceSynchronize();
-}
-"""
 
 
 def cost_of(terminal, key):
+    before = len(terminal.received)
     terminal.send(key)
-    return len(terminal.read(PATIENCE) + terminal.until_quiet(0.12))
+    terminal.read(PATIENCE)
+    terminal.until("STOPPED")  # on a busy machine, a frame that says RUNNING comes first
+    terminal.until_quiet(0.12)
+    return len(terminal.received) - before
 
 
 @pytest.mark.parametrize(("size", "budget"), [((80, 24), 3000), ((160, 48), 6000)])
@@ -52,6 +48,18 @@ def test_a_newcomer_finds_a_sample_splits_a_warp_and_steps_back():
         terminal.send("qq")
         assert terminal.status() == 0
         assert terminal.is_restored()
+
+
+def test_a_click_an_escape_before_a_key_and_a_resize_arrive():
+    with PseudoTerminal([*SIMTDBG, REDUCE]) as terminal:
+        terminal.until(OPEN)
+        y = next(y for y, line in enumerate(terminal.text.split("\n"), 1) if "int v = in[i]" in line)
+        terminal.send(f"\x1b[<0;5;{y}M\x1b[<0;5;{y}m")
+        terminal.until("◆ 11")
+        terminal.send(":\x1bc")  # too soon after Esc to be told from Alt+C
+        terminal.until("► line 11")
+        terminal.resize(160, 48)
+        terminal.until("─ Console ─")
 
 
 def test_the_c_locale_gets_ascii_and_no_color_gets_no_colour():
@@ -86,9 +94,11 @@ def test_only_the_terminals_own_colours_are_used_and_a_signal_restores_it(tmp_pa
         assert terminal.is_restored()
 
 
-def test_keys_stay_alive_in_an_endless_run_and_a_hang_up_ends_it(tmp_path):
-    (tmp_path / "spin.cu").write_text(SPINNER)
-    with PseudoTerminal([*SIMTDBG, tmp_path / "spin.cu"]) as terminal:
+@pytest.mark.parametrize(
+    "shell", [[], ["sh", "-c", 'trap "" HUP; exec "$@"', "sh"]], ids=["signal", "no signal"]
+)
+def test_keys_stay_alive_in_an_endless_run_and_a_hang_up_ends_it(shell):
+    with PseudoTerminal([*shell, *SIMTDBG, PROGRAMS / "endless.cu", "--ascii"]) as terminal:
         terminal.until(OPEN)
         terminal.send("c")
         terminal.until("Running: step")
@@ -98,8 +108,21 @@ def test_keys_stay_alive_in_an_endless_run_and_a_hang_up_ends_it(tmp_path):
         terminal.until("STOPPED")
         terminal.send("c")
         terminal.until("RUNNING")
+        assert terminal.received.isascii()
         terminal.hang_up()
         assert terminal.process.wait(20) in (-signal.SIGHUP, 128 + signal.SIGHUP)
+
+
+@pytest.mark.parametrize("victim", ["tui.panes.sms._Gpu", "debugger.inspector.Inspector.sms"])
+def test_a_bug_on_either_thread_restores_the_terminal_and_says_so_briefly(victim):
+    script = f"import simtdbg.tui.app, simtdbg.cli.main as cli; simtdbg.{victim} = None; exit(cli.main())"
+    with PseudoTerminal([sys.executable, "-c", script, PROGRAMS / "lesson.cu"]) as terminal:
+        terminal.until(OPEN)
+        terminal.send("4")
+        assert terminal.status() == 70
+        assert terminal.is_restored()
+        assert b"internal error" in terminal.received
+        assert b"Traceback" not in terminal.received
 
 
 def test_a_compile_error_prints_in_the_ordinary_terminal(tmp_path):

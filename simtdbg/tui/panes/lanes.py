@@ -113,7 +113,7 @@ class _Grid:
         self._snapshot = snapshot = scene.snapshot
         only_active = scene.view.active_only and snapshot.active
         self._lanes = lanes_of(snapshot.active) if only_active else list(range(snapshot.width))
-        self._label = 20 if width >= 150 else 16 if width >= 60 else 8
+        self._label = 28 if width >= 200 else 20 if width >= 150 else 16 if width >= 60 else 8
         self._room = max(width - self._label - NOTE_WIDTH * (width >= 159), 4)
         self._notes = width >= 159
 

@@ -1,6 +1,7 @@
 """The panes that are mostly text: findings, the program's output, the console and the help."""
 
 from functools import lru_cache
+from itertools import zip_longest
 
 from rich.cells import cell_len
 
@@ -14,6 +15,7 @@ from simtdbg.tui.rows import (
     Send,
     coordinates,
     counted,
+    fit,
     flow,
     fold,
     leading_to,
@@ -21,6 +23,7 @@ from simtdbg.tui.rows import (
     paragraph,
     split,
     spread,
+    width_of,
 )
 from simtdbg.tui.scene import Exchange, Pane, Panel, Scene, message
 
@@ -131,8 +134,22 @@ def help_text(scene: Scene, width: int, height: int) -> Panel:
         for purpose, listed in keys.BY_PURPOSE.items()
     }
     groups["marks"] = [[Run(mark)] for mark in _MARKS]
-    rows = []
-    for purpose, items in groups.items():
-        for at, row in enumerate(flow(items, width - 8, gap=2)):
-            rows.append([Run(f" {purpose * (not at):6}", "dim"), *row])
-    return Panel(rows, "`:help` lists the commands")
+    return Panel(_in_columns(groups, width) or _in_rows(groups, width), "`:help` lists the commands")
+
+
+def _in_columns(groups: dict[str, list[Row]], width: int) -> list[Row]:
+    """Nothing, unless they fit."""
+    columns = [[[Run(purpose, "dim")], *items] for purpose, items in groups.items()]
+    size = (width - 1) // len(columns)
+    if any(width_of(item) >= size for column in columns for item in column):
+        return []
+    lines = zip_longest(*columns, fillvalue=Row())
+    return [[Run(" "), *(run for item in line for run in fit(item, size))] for line in lines]
+
+
+def _in_rows(groups: dict[str, list[Row]], width: int) -> list[Row]:
+    return [
+        [Run(f" {purpose * (not at):6}", "dim"), *row]
+        for purpose, items in groups.items()
+        for at, row in enumerate(flow(items, width - 8, gap=2))
+    ]

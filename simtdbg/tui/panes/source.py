@@ -12,7 +12,20 @@ from simtdbg.frontend.highlight import Highlighter, Role
 from simtdbg.source import SourceFile
 from simtdbg.tui import masks
 from simtdbg.tui.glyphs import eighth
-from simtdbg.tui.rows import Action, Change, Row, Run, Send, fit, fold, restyled, split, spread, width_of
+from simtdbg.tui.rows import (
+    Action,
+    Change,
+    Row,
+    Run,
+    Send,
+    fit,
+    leading_to,
+    restyled,
+    split,
+    spread,
+    text_of,
+    width_of,
+)
 from simtdbg.tui.scene import Pane, Panel, Scene, scrolled
 
 WIDE_PANE = 100
@@ -50,10 +63,16 @@ def location(snapshot: Snapshot, line: int) -> str:
 def highlighted(scene: Scene, file: SourceFile, line: int) -> Row:
     if file not in scene.highlighters:
         scene.highlighters[file] = Highlighter(file)
+    if (file, line) not in scene.highlighted:
+        scene.highlighted[file, line] = _coloured(scene.highlighters[file], file, line)
+    return scene.highlighted[file, line]
+
+
+def _coloured(highlighter: Highlighter, file: SourceFile, line: int) -> Row:
     if len(file.line_text(line)) > MAX_CHARACTERS:
         return [Run("(a line too long to show)", "dim")]
     row, column = [], 0
-    for text, role in scene.highlighters[file].line(line):
+    for text, role in highlighter.line(line):
         lead = column % TAB_WIDTH
         text = (" " * lead + text).expandtabs(TAB_WIDTH)[lead:]
         row.append(Run(text, _STYLES[role]))
@@ -64,10 +83,14 @@ def highlighted(scene: Scene, file: SourceFile, line: int) -> Row:
 def draw(scene: Scene, width: int, height: int) -> Panel:
     total = line_count(scene.snapshot.line.file)
     lines = _Lines(scene, width)
-    # Only the cursor's line is folded, and what it gains comes off the others.
-    room = max(height - len(lines.rows(scene.cursor_line)) + 1, 1)
-    top = scrolled(scene.view.tops.get(Pane.SOURCE, -height), scene.cursor_line - 1, room, total, margin=2)
-    rows = [row for line in range(top + 1, min(top + room, total) + 1) for row in lines.rows(line)]
+    cursor = scene.cursor_line
+    top = scrolled(scene.view.tops.get(Pane.SOURCE, -height), cursor - 1, height, total, margin=2)
+    drawn = [lines.rows(line) for line in range(top + 1, min(top + height, total) + 1)]
+    # Folded lines may have pushed the cursor's, or the one after it, out of sight.
+    while top < cursor - 1 and sum(map(len, drawn[: cursor - top + 1])) > height:
+        top += 1
+        del drawn[0]
+    rows = [row for each in drawn for row in each]
     return Panel(rows[:height], _heat_note(scene) if scene.view.heat else "", top=top)
 
 
@@ -112,18 +135,19 @@ class _Lines:
             Run(f"{line:{self._digits}}", "reverse" if moved else "bold" if at_stop else "dim", toggle),
             Run("!", "bold red", toggle) if line in self._faulty else Run(" ", "", toggle),
         ]
-        select = Change("source_line", line)
-        text = [run._replace(action=select) for run in highlighted(self._scene, self._file, line)]
+        text = leading_to(highlighted(self._scene, self._file, line), Change("source_line", line))
         text = restyled(text, "bold") if at_stop else text
         margin, room = self._margin(line), self._width - width_of(gutter)
-        if not at_cursor:
+        if not (at_cursor or at_stop or self._scene.view.zoomed):
             return [gutter + spread(text, margin, room)]
-        first, rest = split(text, room - width_of(margin))
-        indent = Run(" " * (width_of(gutter) + 2))
-        folds = list(fold(rest, room - 2)) if rest else []
-        if len(folds) > MAX_FOLDS:
-            folds[MAX_FOLDS - 1 :] = [fit(folds[MAX_FOLDS - 1] + folds[MAX_FOLDS], room - 2)]
-        return [gutter + spread(first, margin, room), *([indent, *row] for row in folds)]
+        first, rest = _break(text, room - width_of(margin))
+        rows = [gutter + spread(first, margin, room)]
+        while text_of(rest).strip():
+            head, rest = (
+                _break(rest, room - 4) if len(rows) < MAX_FOLDS else (fit(rest, max(room - 4, 0)), [])
+            )
+            rows.append([Run(" " * (width_of(gutter) + 4), "", toggle), *head])
+        return rows
 
     def _lanes(self, line: int, toggle: Action, at_stop: bool) -> Row:
         snapshot = self._snapshot
@@ -152,6 +176,13 @@ class _Lines:
             text = f"{share:4.0%} {eighth(share / max(self._heat.values()))}" if share else ""
             row.append(Run(f"{text:>7} ", "red" if share >= HOT else "dim"))
         return row
+
+
+def _break(row: Row, width: int) -> tuple[Row, Row]:
+    """After a space, if there is one near the end."""
+    head, rest = split(row, width)
+    words = cell_len(text_of(head).rpartition(" ")[0]) + 1
+    return split(row, words) if rest and words > width * 2 // 3 else (head, rest)
 
 
 def number_ranges(numbers: list[int]) -> str:

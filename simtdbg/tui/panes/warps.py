@@ -55,7 +55,9 @@ def _group(snapshot: Snapshot, group: LaneGroup, width: int) -> list[Row]:
         )
     mask = Run(f"  {masks.hexadecimal(group.mask, snapshot.width)}", "bold" * runs_next)
     remark = Run(f"  {group.mask.bit_count()} {group.remark}")
-    for at, piece in ((0, mask), (len(rows) - 1, remark)):
+    at = 0
+    for earliest, piece in ((0, mask), (len(rows) - 1, remark)):
+        at = max(at, earliest)
         while width_of([*rows[at], piece]) > width and len(rows[at]) > 1:
             at += 1
             if at == len(rows):
