@@ -187,3 +187,20 @@ def test_large_arrays_of_objects_start_initialised():
         int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d", on_host[1023][1023].x); }
     """
     assert run_source(text).stdout == "03"
+
+
+def test_an_expression_sees_what_is_in_scope_at_its_instruction():
+    compilation = compiled("""
+        #define TWICE(x) (2 * (x))
+        int main() {
+            short captured = 1;
+            auto f = [&](float q) { int early = 1; char late = 2; return q + captured; };
+            f(1);
+        }
+    """)
+    (call,) = [one for one in code.reachable(compilation.entry()) if one.name.endswith("operator()")]
+    scope = next(one.scope for one in call.instructions() if one.statement)
+    types = [compilation.expression(text, call, scope).type.name for text in ("captured", "TWICE(q)", "&early")]
+    assert types == ["short", "float", "int *"]
+    with pytest.raises(CompileError, match="'late'"):
+        compilation.expression("late", call, scope)

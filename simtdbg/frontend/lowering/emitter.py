@@ -57,6 +57,7 @@ class Emitter(Builder):
         self.extended: list[Pending] = []  # for temporaries that live as long as the variable being declared
         self.breaks: list[Exit] = []
         self.continues: list[Exit] = []
+        self.body_start = -1  # a lambda sees the variables declared before this token
         self.exit = Block()
         self.result: Place | None = None
         self.result_variable: Variable | None = None
@@ -75,7 +76,9 @@ class Emitter(Builder):
 
     def show(self, variable: Variable, storage: Local | Static) -> None:
         if storage.name:
-            self.scope = Scope(self.scope, storage, Viewpoint(variable.scope, variable.order))
+            self.scope = Scope(
+                self.scope, storage, Viewpoint(variable.scope, max(variable.order, self.body_start))
+            )
 
     def run_pending(self, depth: int, spare: Variable | None = None) -> None:
         """Emits the actions for leaving scopes. They stay pending for the other ways out."""

@@ -27,7 +27,8 @@ def lower(e: Emitter, source: entities.Function) -> None:
         raise problems.one_sided(body.device_only)
     function, result = e.function, source.type.result
     function.span, function.return_type = source.span, e.describer.describe(result)
-    e.scope = Scope(None, None, Viewpoint(body.scope, -1))
+    e.body_start = source.definition.body.at if source.definition else -1
+    e.scope = Scope(None, None, Viewpoint(body.scope, e.body_start))
     by_address = e.describer.in_registers(result) is None
     if by_address:
         if not is_object(result):

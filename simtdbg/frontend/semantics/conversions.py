@@ -37,6 +37,7 @@ from simtdbg.frontend.semantics.types import (
     Pointer,
     Reference,
     Type,
+    has_variable_length,
     is_arithmetic,
     is_integer,
     is_scalar,
@@ -238,6 +239,9 @@ def added_qualifiers(source: Type, target: Type) -> int | None:
         added, all_const = added + more, all_const and target.const
         if source.plain is target.plain:
             return added
+        if isinstance(source, Array) and isinstance(target, Array):
+            varies = has_variable_length(source) or has_variable_length(target)
+            return added_qualifiers(source.element, target.element) if varies else None
         if not (isinstance(source, Pointer) and isinstance(target, Pointer)):
             return None
         source, target = source.target, target.target

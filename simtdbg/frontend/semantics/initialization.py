@@ -344,6 +344,8 @@ def from_list(type: Type, braced: tree.Braced, explicit: bool) -> tree.Expr:
         return _initializer_list(type, element, braced)
     if special_members.is_aggregate(type):
         classes.require_complete(type.element if isinstance(type, Array) else type, span)
+        if not elements and isinstance(type, Class) and special_members.needs_no_constructor(type):
+            return by_value(type, span)
         if _copies_one(type, braced) and not braced.designators:
             return copy(type, elements[0])
         return _Filler(braced).whole(type)

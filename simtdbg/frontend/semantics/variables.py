@@ -222,8 +222,9 @@ def _settle(variable: Variable, value: tree.Expr) -> tree.Expr:
 
 
 def _extend_temporaries(value: tree.Expr, is_reference: bool) -> None:
-    if isinstance(value, tree.Aggregate) and initialization.list_element(value.type) and value.parts:
-        value, is_reference = value.parts[0].value, True
+    """Those that a reference is bound to, or an aggregate's reference, or an `initializer_list`."""
+    for part in value.parts if isinstance(value, tree.Aggregate) else []:
+        _extend_temporaries(part.value, is_reference=True)
     if is_reference and isinstance(value, tree.AddressOf):
         target = value.operand
         while isinstance(target, tree.Member):

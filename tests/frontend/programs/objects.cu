@@ -24,6 +24,7 @@ struct Pair { Loud first{5}, rest[2]; int after = first.id * 2; };
 void lifetimes() {
     { Loud a = named(), b = either(true); take(a); take(Loud(6)); } puts("");
     { const Loud &kept = Loud(7); Loud &&moved = named(); printf("[%d] ", kept.id + moved.id); } puts("");
+    { struct { const Loud &held; } holder{Loud(12)}; printf("[%d] ", holder.held.id); } puts("");
     { Pair p, q = p; q = p; printf("%d ", q.after); } puts("");
     for (int i = 0; i < 3; i++) { Loud turn(i); if (i == 1) continue; if (i && Loud(9)) break; } puts("");
     { int n = 0; again: Loud loop(n); if (++n < 2) goto again; } puts("");
@@ -120,7 +121,8 @@ void operators() {
     (x < y ? x : y) = 7;
     (++y) *= 2;
     int n = x, grid[n][n + 1];
-    grid[2][3] = 4;
+    int (*rows)[n + 1] = grid;
+    rows[2][3] = 4;
     printf("%d %d %zu %d\n", x, y, sizeof grid, *(&grid[0][0] + 19));
 }
 
