@@ -4,6 +4,7 @@ Each workload runs about 100 million warp instructions over 64 MB of device memo
 Times are CPU seconds, and each ratio is against a plain run in the same process.
 """
 
+import gc
 import platform
 import random
 import statistics
@@ -45,7 +46,7 @@ int main() {
 """
 MARK_LINE, LOAD_LINE, LAST_LINE = 3, 7, 23
 WORKLOADS = {"one-pass": {"PASSES": "1", "ROUNDS": "31"}, "eight-passes": {"PASSES": "8", "ROUNDS": "2"}}
-PLACES, STEPS_BACK = 8, 5
+PLACES, STEPS_BACK, REPEATS = 8, 5, 3
 SETTINGS = Settings(checks=True)
 
 
@@ -74,9 +75,15 @@ class Debugger:
         return time.process_time() - began
 
 
-def plain_run(program, steps=None):
+def plain_run(program):
+    gc.collect()
     execution = Execution(program, SETTINGS, Surroundings())
-    return timed(lambda: execution.finish(steps)), execution.machine.time
+    return timed(execution.finish), execution.machine.time
+
+
+def recorded_run(program):
+    gc.collect()
+    return Debugger(program)("run")
 
 
 def steps_back(debug, total):
@@ -111,12 +118,12 @@ def milliseconds(times):
 
 def measure(name, defines):
     program = Program([SourceFile("reverse.cu", SOURCE)], Build(load_device("h100"), defines=defines))
-    plain_run(program, 1_000_000)
-    plain, total = min(plain_run(program) for _ in range(2))
+    runs = [(plain_run(program), recorded_run(program)) for _ in range(REPEATS)]
+    plain, total = min(each for each, _ in runs)
     print(f"{name}: {total:,} instructions, {plain:.2f} s without recording")
+    print(f"  recording                       {min(each for _, each in runs) / plain - 1:+.0%}")
     debug = Debugger(program)
-    recorded = debug(f"tbreak {LAST_LINE}", "run")
-    print(f"  recording                       {recorded / plain - 1:+.0%}")
+    debug(f"tbreak {LAST_LINE}", "run")
     print(f"  reverse-next over the kernels   {debug('bookmark end', 'reverse-next') * 1e3:.0f} ms")
     print(f"  who, written at the start       {debug('goto end', 'who *first') / plain:.2f}x")
     print(
@@ -129,6 +136,7 @@ def measure(name, defines):
     print(f"  reverse step, to the launch     {milliseconds(leaps) if leaps else 'none'}")
     print(f"  checkpoints at most             {debug.peak >> 20} MiB of {budget >> 20}")
     del debug
+    gc.collect()
     print(f"  reverse step, while recording   {milliseconds(steps_back_while_recording(program, total))}")
 
     debug = Debugger(program)

@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -11,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from simtdbg.cli import options
+from simtdbg.cli.backstop import backstop
 from simtdbg.debugger.console import Console, Reply
 from simtdbg.debugger.session import Interrupted, Limits, Session
 from simtdbg.engine.machine import Settings
@@ -145,8 +147,10 @@ class _Prompt:
         self._matches: list[str] = []
 
     def run(self, script: list[str], batch: bool) -> int:
+        timeout = self._session.limits.timeout if batch else None
         for line in script:
-            reply = self._execute(line)
+            with backstop(time.monotonic() + timeout if timeout else None):
+                reply = self._execute(line)
             if batch and self._interrupted:
                 raise KeyboardInterrupt
             if reply.quit or (batch and reply.failed):

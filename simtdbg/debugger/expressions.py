@@ -264,7 +264,10 @@ class Evaluator:
             raise EvaluationError(f"'{text.strip()}' may change a variable. To do that, use `set var`.")
         if not mask:
             return {}
-        result = self._machine.probes.run(probe, viewpoint.view, viewpoint.frame, mask)
+        # The whole group takes part, for the sake of votes and shuffles; but no other lane's fault counts.
+        result = self._machine.probes.run(probe, viewpoint.view, viewpoint.frame, viewpoint.group.mask)
+        if result.failed & mask and result.failed & ~mask:
+            result = self._machine.probes.run(probe, viewpoint.view, viewpoint.frame, mask)
         outcomes: dict[int, Outcome] = {}
         for lane in lanes(mask):
             try:

@@ -1,6 +1,7 @@
 """Everything that a debugger remembers: the program, its run, the focus, and what the user has set."""
 
 import difflib
+import gc
 import io
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -153,7 +154,8 @@ class Session:
 
     def restart(self) -> None:
         """Begins a new run, in which output and file writes happen anew."""
-        if self.started or self.surroundings is not self._opened_in:
+        used = self.started or self.surroundings is not self._opened_in
+        if used:
             self._open(self.program)
         if isinstance(self.surroundings.stdin, io.BytesIO):
             self.surroundings.stdin.seek(0)
@@ -164,6 +166,8 @@ class Session:
                 stopper.reached.clear()
             elif stopper.target:
                 stopper.target.machine = self.machine
+        if used:
+            gc.collect()  # the old machine and its checkpoints are large, and only cycles hold them
 
     def reload(self, device: Device | None = None) -> None:
         """If the new text does not compile, nothing changes. A breakpoint moves with its line."""
@@ -178,6 +182,7 @@ class Session:
                 stopper.target = None
             elif stopper.place:
                 self._relocate(stopper)
+        gc.collect()
 
     def _relocate(self, stopper: Breakpoint) -> None:
         old, stopper.location = stopper.location, None

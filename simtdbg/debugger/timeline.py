@@ -148,8 +148,9 @@ class Timeline:
             self._pulse()
         machine = self.machine
         steps, start, began = min(steps, self._slice), machine.time, time.thread_time()
+        deadline = time.monotonic() + SPACING if steps > 1 else None  # calls to the runtime can be slow
         try:
-            stop = machine.run_alone(alone, steps, armed) if alone else machine.run(steps, armed)
+            stop = machine.run_alone(alone, steps, armed) if alone else machine.run(steps, armed, deadline)
         except SimtdbgError:
             if alone:
                 self._rebuild(start)
@@ -186,8 +187,6 @@ class Timeline:
 
     def _forget_after(self, now: int) -> None:
         self.edits += 1
-        if self.furthest > now:
-            self.machine.services.forget_future()
         self.furthest = now
         del self._deeds[self._deeds_done :]
         while self._solos and self._solos[-1].end > now:

@@ -324,6 +324,8 @@ TRANSCRIPTS = {
         The original was written by thread 0 of block 2, in sum at test.cu:28
         > print label
         = "sums"
+        > print d_out[1] - d_out[0]
+        = 520192
         > goto write
         block (2,0,0), thread (0,0,0)
         28 out[blockIdx.x] = part[0];
@@ -442,6 +444,8 @@ TRANSCRIPTS = {
         = {x = 2, y = 1, z = 0}
         > print square(tid) > 99
         = true
+        > print __shfl_xor_sync(__activemask(), tid, 1)
+        = 11
         > print/t tid
         = 1010
         > print/c 65
