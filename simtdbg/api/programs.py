@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, SupportsIndex, Unpack
 
 from simtdbg import program as executable
 from simtdbg.api.arguments import configuration_from
@@ -22,7 +22,7 @@ from simtdbg.runtime.launches import Configuration
 from simtdbg.source import SourceFile
 
 PathLike = str | os.PathLike[str]
-Extents = int | Sequence[int]
+Extents = SupportsIndex | Sequence[SupportsIndex]
 
 
 def load(
@@ -142,7 +142,9 @@ class Kernel:
     def __repr__(self) -> str:
         return f"<simtdbg.Kernel {self.name}>"
 
-    def __getitem__(self, index: tuple[Extents, Extents] | tuple[Extents, Extents, int]) -> "Kernel":
+    def __getitem__(
+        self, index: tuple[Extents, Extents] | tuple[Extents, Extents, SupportsIndex]
+    ) -> "Kernel":
         return replace(self, configuration=configuration_from(index))
 
     def __call__(self, *arguments: Any, **options: Unpack[Options]) -> Result:
