@@ -23,8 +23,8 @@ FLAGS = {
     "devices": "--device --json",
 }
 DEBUGGER_COMMANDS = """run continue step next stepi finish until advance split reconverge reload quit
-    reverse-step rs reverse-next rn reverse-stepi rsi reverse-continue rc reverse-finish reverse-split bookmark
-    goto break tbreak catch watch rwatch awatch condition ignore enable disable delete cuda host frame
+    reverse-step rs reverse-next rn reverse-stepi rsi reverse-continue rc reverse-finish reverse-split
+    bookmark goto break tbreak catch watch rwatch awatch condition ignore enable disable delete cuda host frame
     up down print lanes display x ptype backtrace list disassemble info who help echo set"""
 OVERRUN = """__global__ void k(int *p) { p[threadIdx.x] = 1; }
 int main() { int *p; cudaMalloc(&p, 4); k<<<1, 2>>>(p); }"""
@@ -171,7 +171,7 @@ def test_devices_in_json(report):
 
 
 def test_exported_names():
-    wanted = """compile debug load occupancy Finding Kernel Occupancy Program Result CompileError OutOfTimeError
-        SimtdbgError UnsupportedError UsageError"""
+    wanted = """compile debug load occupancy Finding Kernel Occupancy Program Result CompileError
+        OutOfTimeError SimtdbgError UnsupportedError UsageError"""
     assert not missing(wanted, simtdbg.__all__)
     assert all(callable(getattr(simtdbg, name)) for name in wanted.split())
