@@ -24,8 +24,8 @@ FLAGS = {
 }
 DEBUGGER_COMMANDS = """run continue step next stepi finish until advance split reconverge reload quit
     reverse-step rs reverse-next rn reverse-stepi rsi reverse-continue rc reverse-finish reverse-split
-    bookmark goto break tbreak catch watch rwatch awatch condition ignore enable disable delete cuda host frame
-    up down print lanes display x ptype backtrace list disassemble info who help echo set"""
+    bookmark goto break tbreak catch watch rwatch awatch condition ignore enable disable delete cuda host
+    frame up down print lanes display x ptype backtrace list disassemble info who help echo set"""
 OVERRUN = """__global__ void k(int *p) { p[threadIdx.x] = 1; }
 int main() { int *p; cudaMalloc(&p, 4); k<<<1, 2>>>(p); }"""
 
