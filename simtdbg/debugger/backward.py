@@ -8,15 +8,16 @@ from simtdbg.debugger.forward import caller_of, stack_functions, to_block
 from simtdbg.debugger.lookout import Lookout
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.threads import Focus, has_started, warp_name
-from simtdbg.debugger.wires import ANY, Hit, Wires
+from simtdbg.debugger.wires import ANY, Hit, Wire, Wires
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.traps import Event
-from simtdbg.engine.machine import Machine
+from simtdbg.engine.machine import Machine, Stop
 from simtdbg.engine.views import HOST, WarpId, WarpView, started_warps
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Side
 
 Movement = Callable[[Session], Arrival]
+Sieve = Callable[[list[Hit]], list[Hit]]  # for the hits at a trap that is not silent
 
 NO_HISTORY = "No more reverse-execution history"
 
@@ -31,23 +32,30 @@ def _last_activity(session: Session, only: WarpView | None, end: int) -> int:
     return session.timeline.last_change(only.record.address, end)
 
 
+def _scan(session: Session, wires: Wires, end: int, sift: Sieve) -> list[Hit]:
+    """Replays up to `end`, and gives each wire's last hit."""
+    timeline = session.timeline
+    last: dict[Wire, Hit] = {}
+    wires.launches_changed()
+    wires.collect()
+    while timeline.time < end and not session.machine.ended:
+        paused = timeline.run(end - timeline.time) is Stop.TRAP and not session.machine.traps.hit_by_runtime
+        last |= {hit.wire: hit for hit in (sift(wires.collect()) if paused else []) + wires.collect()}
+    return list(last.values())
+
+
 def last_hits(
-    session: Session, wires: Wires, end: int, floor: int = 0, only: WarpView | None = None
+    session: Session, wires: Wires, end: int, floor: int = 0, only: WarpView | None = None, sift: Sieve = list
 ) -> list[Hit]:
     """Those of the last moment before `end` that has any. It leaves the machine anywhere.
 
     If the wires are for `only` one warp, stretches in which it stood still are skipped.
     """
-    timeline = session.timeline
     end = _last_activity(session, only, end)
     while end > floor:
-        timeline.rewind_before(end)
-        start = _last_activity(session, only, timeline.time)
-        wires.launches_changed()
-        wires.collect()
-        while timeline.time < end and not session.machine.ended:
-            timeline.run(end - timeline.time)
-        if hits := [hit for hit in wires.collect() if hit.time >= floor]:
+        session.timeline.rewind_before(end)
+        start = _last_activity(session, only, session.timeline.time)
+        if hits := [hit for hit in _scan(session, wires, end, sift) if hit.time >= floor]:
             latest = max(hit.time for hit in hits)
             return [hit for hit in hits if hit.time == latest]
         end = start
@@ -65,12 +73,15 @@ class Search:
 
     def find(self, end: int, floor: int = 0, only: WarpView | None = None) -> Arrival | None:
         """Travels there."""
-        while hits := last_hits(self._session, self._wires, end, floor, only if self._alone else None):
+        only = only if self._alone else None
+        while hits := last_hits(self._session, self._wires, end, floor, only, self.lookout.sift):
             end = hits[0].time
             self._session.timeline.seek(end)
             if arrival := self._judge(hits):
                 arrival.events = frozenset(Event(hit.wire.trap.event) for hit in hits)
                 return arrival
+            # Where one access changed nothing, thousands may; a replay for each would take for ever.
+            self.lookout.start_sifting()
         return None
 
     def _judge(self, hits: list[Hit]) -> Arrival | None:

@@ -132,7 +132,7 @@ class Inspector:
             return []
         sample = next(iter(values.values()))
         data_type = sample.type
-        if isinstance(data_type, RecordType) and 0 < len(data_type.fields) <= MOST_MEMBERS:
+        if isinstance(data_type, RecordType) and len(data_type.fields) <= MOST_MEMBERS:
             if small_float(sample) is None and "std::" not in data_type.name:
                 return [
                     row

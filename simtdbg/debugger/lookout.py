@@ -51,6 +51,11 @@ def bind_watchpoints(session: Session) -> None:
                 continue
 
 
+def _changed(old: Value, new: Value) -> bool:
+    """Becoming uninitialised, as a variable does when a loop declares it again, is no change."""
+    return not new.unset and (old.data, old.written) != (new.data, new.written)
+
+
 @dataclass
 class _Rule:
     """A breakpoint without a condition stops the first warp in each launch, then only the one it follows."""
@@ -68,6 +73,7 @@ class Lookout:
         self._wires = wires
         self._backwards = wires.silent
         self._rules: dict[Breakpoint, _Rule] = {}
+        self._watches: list[Wire] = []
         self._values: dict[Watchpoint, Value | None] = {}  # as last seen
         self.on_findings = [
             each for each in stoppers if isinstance(each, Breakpoint) and each.occasion is Occasion.FINDING
@@ -76,7 +82,8 @@ class Lookout:
             if isinstance(stopper, Breakpoint):
                 self._lay_breakpoint(stopper)
             elif stopper.target:
-                stopper.target.lay(wires, stopper.vigil.kinds).owner = stopper
+                self._watches.append(stopper.target.lay(wires, stopper.vigil.kinds))
+                self._watches[-1].owner = stopper
                 self._values[stopper] = stopper.target.read()
         wires.on_launches_changed.append(self._aim)
         self._aim()
@@ -213,32 +220,49 @@ class Lookout:
                     self._values[stopper] = stopper.target.read()
         return relevant
 
+    def _wants(self, hit: Hit) -> bool:
+        """The hit is `watched`, and the machine is just after it."""
+        stopper: Watchpoint = hit.wire.owner
+        assert stopper.target
+        old, new = self._values[stopper], stopper.target.read()
+        if old is None or new is None or (stopper.vigil is Vigil.WRITE and not _changed(old, new)):
+            return False
+        return self.holds_for(stopper.condition, self._accessor(stopper, hit), stopper.target.owner)
+
     def at_watchpoints(self, hits: list[Hit]) -> Arrival | None:
         """The hits are `watched`, and the machine is just after them."""
         arrival = None
         for hit in hits:
             stopper: Watchpoint = hit.wire.owner
             assert stopper.target
+            stops = self._wants(hit) and stopper.counts()
             old, new = self._values[stopper], stopper.target.read()
             self._values[stopper] = new
-            if old is None or new is None:
-                continue
-            changed = not new.unset and (old.data, old.written) != (new.data, new.written)
-            thread = self._accessor(stopper, hit)
-            if stopper.vigil is Vigil.WRITE and not changed:
-                continue
-            if self.holds_for(stopper.condition, thread, stopper.target.owner) and stopper.counts():
+            if stops and old and new:
+                thread = self._accessor(stopper, hit)
                 arrival = arrival or Arrival(thread, self._access_in_words(stopper, hit, thread, old, new))
-                order = (new, old) if self._backwards else (old, new)
-                shown = [self._text(stopper, each) for each in order]
-                values = (
-                    [f"Old value = {shown[0]}", f"New value = {shown[1]}"]
-                    if changed
-                    else [f"Value = {shown[0]}"]
-                )
                 arrival.commands = arrival.commands or stopper.commands
-                arrival.details += ["", stopper.title, "", *values]
+                arrival.details += ["", stopper.title, "", *self._values_in_words(stopper, old, new)]
         return arrival
+
+    def start_sifting(self) -> None:
+        """In a search, makes each access to what is watched pause the replay for `sift`."""
+        for wire in self._watches:
+            wire.trap.silent = False
+
+    def sift(self, hits: list[Hit]) -> list[Hit]:
+        """Runs the instruction that the replay paused at, and leaves out the accesses that are no stops."""
+        watched = self.watched(hits)
+        self._session.timeline.run(1, armed=False)
+        return [hit for hit in hits if hit.wire not in self._watches] + list(filter(self._wants, watched))
+
+    def _values_in_words(self, stopper: Watchpoint, old: Value, new: Value) -> list[str]:
+        first, second = (
+            self._text(stopper, each) for each in ((new, old) if self._backwards else (old, new))
+        )
+        return (
+            [f"Old value = {first}", f"New value = {second}"] if _changed(old, new) else [f"Value = {first}"]
+        )
 
     def _accessor(self, stopper: Watchpoint, hit: Hit) -> Focus:
         assert stopper.target
@@ -256,7 +280,7 @@ class Lookout:
 
     def _access_in_words(self, stopper: Watchpoint, hit: Hit, thread: Focus, old: Value, new: Value) -> str:
         verb, rest = ("read", "read") if stopper.vigil is Vigil.READ else ("access", "accessed"), ""
-        if (old.data, old.written) != (new.data, new.written):
+        if _changed(old, new):
             verb = "change", "changed"
             rest = f" from {self._text(stopper, old)} to {self._text(stopper, new)}" * (len(new.data) <= 8)
         act = f"{f'is about to {verb[0]}' if self._backwards else verb[1]} {stopper.text}{rest}"

@@ -118,6 +118,7 @@ def explain_last_write(session: Session, text: str, shown: str, target: Target, 
         verb = "copied" if write.source else "passed in" if write.on_entry else "written"
         subject = "The original was" if position else f"{text} = {shown} was last"
         lines += [f"{subject} {verb} {words}", *source_line]
+    lines += ["The original was uninitialized too."] * bool(value.unset and writes[0][0].source)
     marks = {"write": writes[-1][0]} | ({"copy": writes[0][0]} if len(writes) > 1 else {})
     session.bookmarks.pop("copy", None)
     for name, write in marks.items():

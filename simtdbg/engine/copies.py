@@ -80,7 +80,7 @@ class Copies:
         for start in range(0, len(likely), self._per_slab):
             part = likely[start : start + self._per_slab]
             batch = rows[_as_index(numbers[part])]
-            part = part[(batch[:, 1:] == batch[:, :-1]).all(axis=1)]
+            part = part[np.bitwise_or.reduce(batch, axis=1) == np.bitwise_and.reduce(batch, axis=1)]
             for word in set(words[part].tolist()):
                 alike = part[words[part] == word]
                 if word not in self._shared and len(self._shared) < MOST_SHARED:

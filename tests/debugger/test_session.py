@@ -406,3 +406,23 @@ def test_library_types_print_as_their_contents():
 def test_the_reference_page_is_current():
     page = Path(__file__).parents[2] / "docs/commands.md"
     assert page.read_text() == reference(COMMANDS), "python -m simtdbg.debugger.commands > docs/commands.md"
+
+
+def test_going_back_past_thousands_of_writes_that_change_nothing():
+    source = """\
+        __device__ int best;
+        __global__ void k() {
+          atomicMax(&best, blockIdx.x < 9 ? blockIdx.x : 3);
+        }
+        int main() { k<<<3000, 1>>>(); cudaDeviceSynchronize(); }"""
+    Debugger(source).play("""
+        > run
+        > watch best
+        > reverse-continue
+        block (8,0,0)
+        Old value = 8
+        New value = 7
+        > condition 1 best == 2
+        > reverse-continue
+        block (2,0,0)
+    """)
