@@ -64,7 +64,7 @@ class Terminal(App[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         sys.stderr = self._errors  # Textual discards what is written there, until it ends
-        if not self.is_headless:
+        if sys.platform != "win32" and not self.is_headless:  # Windows has no such handlers
             for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
                 asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
         self.set_interval(TICK_SECONDS, self._tick)
