@@ -1,7 +1,6 @@
 """Part of an array as numbers, for drawing as a grid."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,10 +9,11 @@ from simtdbg.checks.names import name_region
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.snapshot import Request
 from simtdbg.debugger.threads import Viewpoint
-from simtdbg.debugger.values import EvaluationError, read_memory, scalar_of
+from simtdbg.debugger.values import EvaluationError, Value, read_memory, scalar_of
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.subset import lanes
 from simtdbg.ir.datatypes import ArrayType, DataType, NumberType, PointerType, RecordType
+from simtdbg.ir.values import Space
 
 SCALE_REACH = 512  # elements on either side that set the range of a heat map
 
@@ -107,7 +107,8 @@ class GridReader:
         if not pointer:
             raise EvaluationError(f"'{text}' leads to no memory here.")
         length = value.type.length if isinstance(value.type, ArrayType) else None
-        return self._read(text, pointer, _element_of(value.type), length)
+        in_registers = evaluator.is_borrowed(pointer, self.viewpoint.lane)
+        return self._read(text, pointer, _element_of(value.type), length, value if in_registers else None)
 
     def of_request(self) -> Grid | None:
         if not self.request or not self.request.mask:
@@ -123,7 +124,9 @@ class GridReader:
         lane = self.viewpoint.lane
         return lane if request.mask >> lane & 1 else next(lanes(request.mask))
 
-    def _read(self, name: str, pointer: int, element: DataType, length: int | None) -> Grid:
+    def _read(
+        self, name: str, pointer: int, element: DataType, length: int | None, copy: Value | None = None
+    ) -> Grid:
         warp = self.viewpoint.view.record
         layout, region = _layout(element), self.machine.memory.find(pointer, warp)
         if not layout:
@@ -136,7 +139,12 @@ class GridReader:
         centre = min(lead if self.centre is None else self.centre, count - 1)
         first, end = max(centre - self.reach, 0), min(centre + self.reach, count)
         window = ArrayType("", (end - first) * number.size, number, end - first)
-        value = read_memory(self.machine, warp, self.viewpoint.lane, pointer + first * number.size, window)
+        offset, lane = first * number.size, self.viewpoint.lane
+        value = (
+            copy.part(window, offset)
+            if copy
+            else read_memory(self.machine, warp, lane, pointer + offset, window)
+        )
         written = np.frombuffer(value.written, np.bool_).reshape(-1, number.size).any(axis=1)
         data = np.frombuffer(value.data, number.scalar.dtype)
         return Grid(name, shape, members, data, np.asarray(written), first, centre, touched)
@@ -146,7 +154,9 @@ class GridReader:
         request = self.request
         if not request or not request.mask:
             return {}, 0
-        order: Sequence[int] = [*reversed(list(lanes(request.mask))), self._lead(request)]
+        # Each lane has a local array of its own, behind the same pointer.
+        others = [] if request.space is Space.LOCAL else list(lanes(request.mask))
+        order = [*reversed(others), self._lead(request)]
         firsts = {lane: (request.pointers[lane] - start) // size for lane in order}
         reached = ((firsts[lane] + part, lane) for lane in order for part in range(-(-request.size // size)))
         touched = {index: lane for index, lane in reached if 0 <= index < count}

@@ -136,7 +136,8 @@ def _said(scene: Scene, width: int, height: int, with_history: bool) -> list[Row
         latest = paragraph(scene.snapshot.explanation, width)
     most = max(height // 2 - 2, 1)
     if len(latest) > most:
-        latest[most - 1 :] = [[Run(f" … {len(latest) - most + 1} more rows: = opens the console", "dim")]]
+        more = f" … {len(latest) - most + 1:,} more rows: = opens the console"
+        latest = [*latest[: most - 1], [Run(more, "dim")]]
     if not with_history:
         return latest
     past = reports.console(replace(scene, console=scene.console[:-1]), width, CONSOLE_ROWS).rows

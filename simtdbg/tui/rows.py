@@ -1,10 +1,10 @@
 """Rows of styled text, which is all that a pane draws, and what a click on them does."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from rich.cells import cell_len, set_cell_size
+from rich.cells import cell_len, chop_cells, set_cell_size
 
 from simtdbg.errors import TAB_WIDTH
 from simtdbg.source import printable
@@ -104,13 +104,9 @@ def spread(left: Row, right: Row, width: int, style: str = "") -> Row:
     return [*fit(left, max(width - width_of(right), 0), style), *right]
 
 
-def fold(row: Row, width: int) -> Iterator[Row]:
-    """Breaks a row wherever it is full."""
-    while True:
-        head, row = split(row, max(width, 2))
-        yield head
-        if not row:
-            return
+def fold(text: str, width: int) -> list[str]:
+    """Breaks a line wherever it is full."""
+    return chop_cells(text, max(width, 2)) or [""]
 
 
 def flow(items: Sequence[Row], width: int, gap: int = 3) -> list[Row]:
@@ -135,7 +131,7 @@ def paragraph(text: str, width: int, style: str = "") -> list[Row]:
         if cell_len(line) < width:
             rows.append([Run(f" {line}", style)])
         else:
-            words = [piece for word in line.split() for piece in fold([Run(word, style)], width - 2)]
+            words = [[Run(piece, style)] for word in line.split() for piece in fold(word, width - 2)]
             rows += flow(words, width - 1, gap=1)
     return rows
 

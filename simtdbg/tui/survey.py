@@ -25,6 +25,7 @@ class Surveyor:
     def __init__(self, session: Session) -> None:
         self.inspector = Inspector(session)
         self._session = session
+        self._last_array = ""
         self._bundles: dict[Function, Sequence[Bundle]] = {}
         self._profiles: dict[object, LaunchProfile | str] = {}  # or why there is none
 
@@ -64,11 +65,20 @@ class Surveyor:
             sight = replace(sight, arrays=arrays_in_scope(viewpoint))
             reader = GridReader(session.machine, viewpoint, request, wanted.element, GRID_REACH)
             grid = None if wanted.array else reader.of_request()
-            if not grid and (name := wanted.array or next(reversed(sight.arrays), "")):
+            if not grid and (name := wanted.array or self._likeliest_array(sight)):
                 grid = reader.of_expression(session.evaluator, name)
+            self._last_array = grid.name if grid else self._last_array
             return replace(sight, grid=grid)
         except SimtdbgError as error:
-            return replace(sight, grid_problem=error.message)
+            advice = "; `grid` alone follows the line again." * bool(wanted.array)
+            return replace(sight, grid_problem=error.message.rstrip("." * bool(advice)) + advice)
+
+    def _likeliest_array(self, sight: Sight) -> str:
+        """The one that the line names, or else the one already on screen, or else the last declared."""
+        named = sight.request.span.text.partition("[")[0].strip() if sight.request else ""
+        return next(
+            (name for name in (named, self._last_array, *sight.arrays[::-1]) if name in sight.arrays), ""
+        )
 
     def _bundles_at(self, snapshot: Snapshot) -> "Sequence[Bundle]":
         if not snapshot.focus or not snapshot.device.issue.vliw:

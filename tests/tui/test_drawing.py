@@ -43,11 +43,10 @@ def test_a_fitted_row_has_that_width_and_says_when_it_was_cut(row, width):
 
 
 @quick
-@given(rows, st.integers(2, 20))
-def test_folding_loses_nothing(row, width):
-    folded = list(fold(row, width))
-    assert "".join(map(text_of, folded)) == text_of(row)
-    assert all(width_of(each) <= width for each in folded)
+@given(texts, st.integers(2, 20))
+def test_folding_loses_nothing(text, width):
+    assert "".join(fold(text, width)) == text
+    assert all(width_of([Run(piece)]) <= width for piece in fold(text, width))
 
 
 @quick

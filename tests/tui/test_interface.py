@@ -90,6 +90,21 @@ def test_any_array_can_be_drawn_with_any_width():
         assert "'n' is not an array or a pointer" in user.type("n")
 
 
+def test_grids_of_records_and_of_an_array_in_registers(tmp_path):
+    text = """__global__ void k(float2 *points) {
+          int few[3] = {7, 8, 9};
+          points[threadIdx.x] = make_float2(few[0], threadIdx.x);
+        }
+        int main() { void *raw; cudaMalloc(&raw, 32); k<<<1, 4>>>((float2 *)raw); }"""
+    with User(program(tmp_path, text)) as user:
+        user.press("n n G")
+        user.type("few")
+        assert user.line_with("[0]  ").split() == ["[0]", "7", "8", "9"]
+        user.click("[few] points", 7)
+        assert user.line_with("[2]  ").split() == ["[2]", "7", "2"]
+        assert "points[0].y = 0.0" in user.press("down down right")
+
+
 def test_changed_values_are_marked_and_rows_expand(user):
     assert "t = lane*" in user.press("n")
     assert "t = lane*" not in user.press("n")

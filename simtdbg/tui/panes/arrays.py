@@ -118,7 +118,7 @@ class _Cells:
 
     def _action(self, index: int, value: float | None, lane: int | None) -> Action:
         element = self._grid.element(index)
-        fact = f"{element} = {'?' if value is None else value}."
+        fact = f"{element} = {'?' if value is None else self._grid.data[index - self._grid.first]!s}."
         if lane is not None and lane != self._lane:
             return Send(f"cuda lane {lane}", f"{fact} Enter goes to lane {lane}, which touches it.")
         return Send(f"goto write {element}", f"{fact} Enter travels to its last write.")

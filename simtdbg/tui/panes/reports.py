@@ -28,6 +28,7 @@ from simtdbg.tui.rows import (
 from simtdbg.tui.scene import Exchange, Pane, Panel, Scene, message
 
 MOST_FINDINGS = 100
+MOST_LINES = 5000  # of output
 TRAVEL = "Enter travels there."
 _MARKS = (
     "■ active",
@@ -110,13 +111,15 @@ def output(scene: Scene, width: int, height: int) -> Panel:
 @lru_cache(maxsize=2)
 def _folded(printed: bytes, width: int) -> list[Row]:
     lines = printed.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
-    return [[Run(" "), *row] for line in lines for row in fold([Run(one_line(line))], width - 1)]
+    pieces = [piece for line in lines[-MOST_LINES:] for piece in fold(one_line(line), width - 1)]
+    return [[Run(f" {piece}")] for piece in pieces]
 
 
 def echo(exchange: Exchange) -> Row:
     return [Run(f" {COMMAND}{one_line(exchange.command)}", "dim")]
 
 
+@lru_cache(maxsize=256)
 def reply_rows(exchange: Exchange, width: int) -> list[Row]:
     return paragraph(exchange.reply, width, "red" * exchange.failed) if exchange.reply else []
 

@@ -20,6 +20,7 @@ ACTIVITIES = {
     Activity.EXITED: Run("x exited", "dim"),
 }
 _CAN_RUN = (Activity.RUNNING, Activity.READY)
+STACK_REACH = 50  # frames listed on either side of the selected one
 NO_WARP = "No warp is in focus."
 
 
@@ -102,7 +103,8 @@ def stack(scene: Scene, width: int, height: int) -> Panel:
     snapshot = scene.snapshot
     rows: list[Row] = []
     anchor = 0
-    for level, entry in enumerate(snapshot.frames):
+    first = max(snapshot.frame - STACK_REACH, 0)
+    for level, entry in enumerate(snapshot.frames[first : snapshot.frame + STACK_REACH], first):
         selected = level == snapshot.frame
         anchor = len(rows) if selected else anchor
         name = Run(f"{'►' if selected else ' '} #{level} {one_line(entry.function.name)}", "bold" * selected)
