@@ -1,4 +1,7 @@
-"""Programs whose expected output comes from g++ 12 (`-std=c++17 -x c++`) or, for kernels, from an H200."""
+"""Programs whose expected output comes from g++ 12 (`-std=c++17 -x c++`).
+
+That of kernels.cu and ptx.cu was worked out from their source and from the PTX manual's definitions.
+"""
 
 from pathlib import Path
 
