@@ -8,7 +8,8 @@ from simtdbg.devices.catalog import BUILTIN_IDS
 
 ROOT = Path(__file__).parents[2]
 # A generated program may loop for ever, and may name any path.
-CONFINED = ["--no-files", "--max-steps", "200000"]
+MAX_STEPS = 200_000
+CONFINED = ["--no-files", "--max-steps", str(MAX_STEPS)]
 STDIN = "stdin.txt"
 
 SMALL_PROGRAM = """\
@@ -60,7 +61,9 @@ class Case:
         return shlex.join(["simtdbg", *self.words]) + f" < {STDIN}" * (STDIN in self.files)
 
 
-def program_case(random, text):
+def program_case(random, text, steps=MAX_STEPS):
     command = random.choices(["check", "run", "profile", "ir"], [6, 2, 1, 1])[0]
     device = random.choice(BUILTIN_IDS) if random.random() < 0.2 else "h100"
-    return Case([command, "a.cu", "--device", device, *CONFINED], {"a.cu": text})
+    return Case(
+        [command, "a.cu", "--device", device, "--no-files", "--max-steps", str(steps)], {"a.cu": text}
+    )

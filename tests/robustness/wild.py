@@ -3,7 +3,7 @@
 import functools
 import re
 
-from tests.robustness.cases import ROOT, program_case
+from tests.robustness.cases import MAX_STEPS, ROOT, program_case
 
 FRAME = """\
 typedef unsigned long long u64;
@@ -95,6 +95,8 @@ ACTIONS = {
     ],
     "device": [
         *ANY_SIDE,
+        "(({t} *){g})[threadIdx.x + {n}] = (({t} *){p})[threadIdx.x];",
+        "(({t} *){p})[threadIdx.x] = (({t} *){g})[threadIdx.x * {n}];",
         "atomicAdd((int *){p}, 1);",
         "atomicCAS((u64 *){p}, 0, {n});",
         "local[0] = __shfl_sync({n}, (int)lane, {n}, {n});",
@@ -105,6 +107,16 @@ ACTIONS = {
         "idle<<<{n}, {n}, {n}>>>(1);",
     ],
 }
+# Harmless for long enough to be compiled to machine code, and then not.
+HOT_LOOP = """void *pointers[] = {{{g}, {p}}};
+    long numbers[] = {{1, {n}}}, sum = 0;
+    for (long i = 0; i < (1 << 20) + 64; i++) {{
+        {t} *p = ({t} *)pointers[i >> 20];
+        long n = numbers[i >> 20];
+        p[n - 1] = p[0];
+        sum += (i << n) / n + (int)(i << 31) % (int)n;
+    }}
+    local[0] = sum;"""
 PROTOTYPE = re.compile(r"^(__host__ |__device__ )?\w[\w ]*[ *](\w+)\(([\w\s,*=]+)\) \{", re.MULTILINE)
 
 
@@ -191,10 +203,18 @@ template <typename T> __host__ __device__ T wild(unsigned long long bits) {
 """
 
 
-def wild(random):
-    side = random.choice(["host", "host", "device"])
-    actions = "\n    ".join(Parts(random, side).action() for _ in range(random.randint(1, 4)))
+def _program(random, side, actions, steps=MAX_STEPS):
     handles = [f"{kind} {name}; {make}" for kind, (name, make) in HANDLES.items() if name in actions]
     launch = random.choice(["1, 1", "1, 32, 64", "2, 70, 512"])
     sides = {"host": "", "device": "", side: actions}
-    return program_case(random, FILLER + FRAME.format(handles=" ".join(handles), launch=launch, **sides))
+    return program_case(
+        random, FILLER + FRAME.format(handles=" ".join(handles), launch=launch, **sides), steps
+    )
+
+
+def wild(random):
+    if random.random() < 0.1:
+        return _program(random, "host", HOT_LOOP.format_map(Parts(random, "host")), steps=100_000_000)
+    side = random.choice(["host", "host", "device"])
+    actions = [Parts(random, side).action() for _ in range(random.randint(1, 4))]
+    return _program(random, side, "\n    ".join(actions))
