@@ -32,14 +32,15 @@ def _last_activity(session: Session, only: WarpView | None, end: int) -> int:
     return session.timeline.last_change(only.record.address, end)
 
 
-def _scan(session: Session, wires: Wires, end: int, sift: Sieve) -> list[Hit]:
+def _scan(session: Session, wires: Wires, end: int, sift: Sieve, saving: bool) -> list[Hit]:
     """Replays up to `end`, and gives each wire's last hit."""
     timeline = session.timeline
     last: dict[Wire, Hit] = {}
     wires.launches_changed()
     wires.collect()
     while timeline.time < end and not session.machine.ended:
-        paused = timeline.run(end - timeline.time) is Stop.TRAP and not session.machine.traps.hit_by_runtime
+        stop = timeline.run(end - timeline.time, saving=saving)
+        paused = stop is Stop.TRAP and not session.machine.traps.hit_by_runtime
         last |= {hit.wire: hit for hit in (sift(wires.collect()) if paused else []) + wires.collect()}
     return list(last.values())
 
@@ -51,11 +52,12 @@ def last_hits(
 
     If the wires are for `only` one warp, stretches in which it stood still are skipped.
     """
-    end = _last_activity(session, only, end)
+    origin = end = _last_activity(session, only, end)
     while end > floor:
-        session.timeline.rewind_before(end)
+        # Stretches double, so that a long search restores few checkpoints. Only the first makes new ones.
+        session.timeline.rewind_before(end, 0 if only else min(origin - end, end - floor))
         start = _last_activity(session, only, session.timeline.time)
-        if hits := [hit for hit in _scan(session, wires, end, sift) if hit.time >= floor]:
+        if hits := [hit for hit in _scan(session, wires, end, sift, end == origin) if hit.time >= floor]:
             latest = max(hit.time for hit in hits)
             return [hit for hit in hits if hit.time == latest]
         end = start

@@ -100,7 +100,7 @@ class Timeline:
 
     # Forwards.
 
-    def run(self, steps: int = NOWHERE, armed: bool = True) -> Stop:
+    def run(self, steps: int = NOWHERE, armed: bool = True, saving: bool = True) -> Stop:
         """One slice along history. It may end early with `BUDGET`."""
         now = self.time
         solo = self._solo_ahead()
@@ -113,7 +113,8 @@ class Timeline:
         if ahead and ahead.time == self.time:
             self.checkpoints.reached(ahead)
             self._unsaved = 0
-        self._save_if_due()
+        if saving:
+            self._save_if_due()
         return Stop.BUDGET if stop is Stop.BLOCKED else stop
 
     def run_alone(self, warp: WarpId, steps: int = NOWHERE, armed: bool = True) -> Stop:
@@ -210,9 +211,10 @@ class Timeline:
         if self._unsaved > SPACING:
             self._save()
 
-    def rewind_before(self, end: int) -> None:
-        """To the last checkpoint before a time."""
-        self._restore(self._checkpoint_before(end))
+    def rewind_before(self, end: int, reach: int) -> None:
+        """To the last checkpoint before a time, or to the earliest that is within `reach` of it."""
+        farthest = self._checkpoint_after(end - reach - 1)
+        self._restore(farthest if farthest and farthest.time < end else self._checkpoint_before(end))
 
     def last_change(self, address: int, end: int) -> int:
         """A time after which the page at that address stayed as it was until `end`, by the checkpoints."""
