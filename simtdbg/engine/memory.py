@@ -90,10 +90,6 @@ class Memory:
         """For looking: the arena address of a range as a thread sees it, or the negated `FaultKind`."""
         return self._machine.backend(pointers.resolve, warp, lane, wrap(pointer), wrap(size), READING)
 
-    def is_initialised(self, address: int, size: int) -> bool:
-        """Whether any of up to 8 bytes was written. With the checkers off, nobody knows."""
-        return not self._core.checks or initialised.is_written(self._core, address, size)
-
 
 class Accessor:
     """Touches memory as one thread; or, given an operation (even 0), as a stream."""

@@ -216,3 +216,75 @@ def test_the_checker_agrees_with_the_oracle(device, fine):
         verdicts.append(has_race(works, device == "gm204"))
         assert bool(run.faults) == verdicts[-1], f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
+
+
+WARP_WIDE = """
+__global__ void act(const int *steps, int count, char *data, long long *sink) {
+  int t = threadIdx.x;
+  for (const int *s = steps; s < steps + 6 * count; s += 6) {
+    if (s[0] == 2) __syncthreads();
+    if (s[0] == 3) __syncwarp();
+    if (s[0] > 1 || blockIdx.x >= s[4] || t >= s[5]) continue;
+    char *at = data + (s[2] + blockIdx.x * s[3] + t) * s[1];
+    int value = 1 + (s - steps) / 6 + 8 * (t / 4) + 128 * blockIdx.x;
+    switch (s[0] * 8 + s[1]) {
+      case 1: sink[blockIdx.x * 64 + t] = *at; break;
+      case 2: sink[blockIdx.x * 64 + t] = *(short *)at; break;
+      case 4: sink[blockIdx.x * 64 + t] = *(int *)at; break;
+      case 9: *at = value; break;
+      case 10: *(short *)at = value * 0x101; break;
+      case 12: *(int *)at = value * 0x1010101; break;
+    }
+  }
+}
+int main() {
+  int *steps, count = 0;
+  char *data;
+  long long *sink;
+  cudaMallocManaged(&steps, 1024), cudaMallocManaged(&data, 2048), cudaMalloc(&sink, 1024);
+  memset(data, 0, 1024);
+  while (scanf("%d", steps + count) == 1) count++;
+  act<<<2, 64>>>(steps, count / 6, data, sink);
+  cudaDeviceReset();
+}"""
+
+
+def warp_wide_race(steps):
+    """Two stores to one byte never have the same value here."""
+    touches = {}
+    barriers = syncs = 0
+    for action, size, first, block_step, blocks, threads in steps:
+        barriers, syncs = barriers + (action == 2), syncs + (action >= 2)
+        for block, thread, byte in itertools.product(
+            range(blocks * (action < 2)), range(threads), range(size)
+        ):
+            address = (first + block * block_step + thread) * size + byte
+            touches.setdefault(address, []).append((action, block, thread, barriers, syncs))
+    return any(
+        (a[0] or b[0])
+        and (a[1] != b[1] or (a[2] != b[2] and a[3] == b[3] and (a[2] // 32 != b[2] // 32 or a[4] == b[4])))
+        for parties in touches.values()
+        for a, b in itertools.combinations(parties, 2)
+    )
+
+
+def test_whole_warps_of_bytes_halves_and_words():
+    program, verdicts = compile_source(WARP_WIDE), []
+    for seed in range(2 * HISTORIES):
+        chance = random.Random(seed)
+        sizes, blocks = chance.choice([(1,), (2,), (4,), (1, 2, 4)]), chance.choice([1, 2])
+        columns = [
+            (0, 0, 1, 1, 2, 3),
+            sizes,
+            (0, 0, 0, 1, 4, 32),
+            (0, 128, 128, 128),
+            (blocks,),
+            (64, 64, 32, 6),
+        ]
+        steps = [[chance.choice(column) for column in columns] for _ in range(chance.randint(2, 6))]
+        text = " ".join(str(number) for step in steps for number in step).encode()
+        run = start(program, stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
+        assert run.execution.finish()
+        verdicts.append(warp_wide_race(steps))
+        assert {fault.kind for fault in run.faults} == ({FaultKind.RACE} if verdicts[-1] else set()), steps
+    assert 0.2 < sum(verdicts) / len(verdicts) < 0.8

@@ -40,15 +40,19 @@ from simtdbg.engine.core.summaries import (
     EACH_LEVEL,
     FEW_LANES,
     IN_LAUNCH,
+    PACKED,
     SERIAL_SHIFT,
     THREAD_SHIFT,
     barrier_stamp,
     cell_for,
     conflicts,
+    is_packed,
     saturated_lanes,
+    settle_packed,
     settle_unshared,
     stamp,
     summarise,
+    unpacked,
     without_repeats,
 )
 from simtdbg.engine.subset import (
@@ -190,9 +194,9 @@ def split_cell(m: Core, cell: int) -> int:
         m.races_incomplete = 1
         return 0
     parts = take_node(m, SMALL_NODE)
-    poke(m, parts, old)
-    for byte in range(1, 4):
-        poke(m, parts + WORD * byte, pointing_to(m, copy_history(m, node)) if node else old)
+    for byte in range(4):
+        content = unpacked(old, byte) if is_packed(m, old) else old
+        poke(m, parts + WORD * byte, pointing_to(m, copy_history(m, node)) if node and byte else content)
     poke(m, cell, pointing_to(m, parts) | IN_BYTES)
     return parts
 
@@ -204,11 +208,9 @@ def check_bytes(m: Core, access: Touch, size: int, changes: int, width: Const) -
         cell = cell_for(m, access.data)
         touch_race(m, access.data)
         step = 4
-        if (
-            access.data & 3
-            or end - access.data < 4
-            or (peek(m, cell) & IN_BYTES and node_of(m, peek(m, cell)))
-        ):
+        content = peek(m, cell)
+        in_parts = is_packed(m, content) or (content & IN_BYTES and node_of(m, content))
+        if in_parts or access.data & 3 or end - access.data < 4:
             step = 1
             parts = split_cell(m, cell)
             if parts:
@@ -259,6 +261,8 @@ def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
     quick = 0 if block.exact or size < 4 else size
     if not quick:
         keep_step(m, warp, running(m, warp).mask, width)
+        if width > 1 and not block.exact and code.count == 1 and kind != Kind.ATOMIC:
+            mask = settle_packed(m, warp, mask, size, kind, width)
     elif width > 1 and count_lanes(mask) > FEW_LANES:
         mask = mask if kind == Kind.WRITE else without_repeats(m, mask, width)
         if size == 4 and m.short_cuts and warp.epoch < LAST_EPOCH:
@@ -283,7 +287,7 @@ def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
             cell = cell_for(m, address + done)
             old = peek(m, cell)
             new = me | kind * EACH_LEVEL
-            if first <= old < end:
+            if first <= old < end and not old & PACKED:
                 new = summarise(old, me, kind, changes >> 8 * done & 0xFFFFFFFF, barrier, sync, width)
             elif old >= floor or (old < 0 and node_of(m, old)):
                 break

@@ -125,7 +125,6 @@ class Core(Controls):
     slice_left: int  # of the device's turn, while the host is not waiting
 
     launches: int
-    launch_count: int
     ended_launch: int
     first_block: int  # the queue of resident blocks; the first has the turn
     last_block: int

@@ -6,7 +6,7 @@ from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.records import Block, Core, Operation, Warp
 from simtdbg.engine.subset import WORD, Record, inline, peek, poke
 
-MAX_SERIAL = (1 << 24) - 2  # that a summary can hold
+MAX_SERIAL = (1 << 23) - 2  # that a summary can hold
 
 
 class Strand(Record):

@@ -38,8 +38,12 @@ from simtdbg.ir.scalars import Scalar
 S64 = Scalar.S64
 FEW_LANES = 4  # are quicker one by one than as a vector
 
-# A summary, from the top: serial 24, epoch 17, thread 10, three "several" bits, and kinds for each level.
-SERIAL_SHIFT, EPOCH_SHIFT, THREAD_SHIFT = 39, 22, 12
+# A summary, from the top: serial 23, epoch 17, `PACKED`, thread 10, three "several" bits, kinds by level.
+SERIAL_SHIFT, EPOCH_SHIFT, THREAD_SHIFT = 40, 23, 12
+# The summary stands for each part of the word, with the parts' threads following one another. The first of
+# them is even, and the thread's lowest bit says instead whether the parts are halves or bytes.
+PACKED = 1 << 22
+HALVES = 1 << THREAD_SHIFT
 SEVERAL_LANES, SEVERAL_WARPS, SEVERAL_BLOCKS = 1 << 9, 1 << 10, 1 << 11
 IN_BLOCK, IN_LAUNCH = 3, 6
 EACH_LEVEL = 0b001_001_001
@@ -146,3 +150,45 @@ def without_repeats(m: Core, mask: int, width: Const) -> int:
     addresses = load_vector(m, LANE_ADDRESSES, S64, width)
     repeats = mask_of(addresses == load_vector(m, LANE_ADDRESSES - WORD, S64, width)) & mask & wrap(mask << 1)
     return mask & ~(repeats & wrap(repeats << 1))
+
+
+@inline
+def is_packed(m: Core, cell: int) -> bool:
+    return cell & PACKED != 0 and cell >> SERIAL_SHIFT >= m.floor
+
+
+@inline
+def unpacked(cell: int, byte: int) -> int:
+    part = byte >> 1 if cell & HALVES else byte
+    return (cell & ~PACKED & ~HALVES) + (part << THREAD_SHIFT)
+
+
+def settle_packed(m: Core, warp: Warp, mask: int, size: int, kind: int, width: Const) -> int:
+    """For words whose bytes or halves go to neighbouring lanes in order. Gives the lanes that remain."""
+    block = Block.at(m, warp.block)
+    operation = Operation.at(m, block.operation)
+    parts = 4 // size
+    form = PACKED | (HALVES if size == 2 else 0)
+    for word in range(width // parts):
+        first = word * parts
+        address = lane_address(m, first)
+        sharers = wrap((1 << parts) - 1 << first)
+        in_order = mask & sharers == sharers and address & 3 == 0
+        for part in range(1, parts):
+            in_order &= lane_address(m, first + part) == address + part * size
+        if not in_order:
+            continue
+        old = peek(m, cell_for(m, address))
+        me = stamp(block, warp.epoch) | warp.index * width + first << THREAD_SHIFT | form
+        new = me | kind * EACH_LEVEL
+        if old < 0 or old >> SERIAL_SHIFT >= m.floor:
+            own_launch = 0 <= (old >> SERIAL_SHIFT) - operation.first_serial < operation.serials
+            # What a second store means depends on which of the parts it changes.
+            if not own_launch or old & (PACKED | HALVES) != form or old >> IN_LAUNCH & kind & Kind.WRITE:
+                continue
+            new = summarise(old, me, kind, 0, barrier_stamp(block, warp), stamp(block, warp.epoch), width)
+        if new >= 0:
+            poke(m, cell_for(m, address), new)
+            touch_race(m, address)
+            mask &= ~sharers
+    return mask
