@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 from simtdbg.devices.model import Device
 from simtdbg.source import printable
@@ -171,7 +170,7 @@ def _annotated(shown: Shown) -> Iterator[str]:
     rows = [[*(figure.label for figure in columns), "line", ""]]
     blank = [""] * len(columns)
     lines = sorted({Line.of(launch.kernel.span), *described}, key=lambda line: (line.file.name, line.number))
-    for before, line in pairwise([None, *lines]):
+    for before, line in zip([None, *lines], lines, strict=False):
         if before is None or before.file is not line.file:
             rows.append([*blank, "", line.file.name])
         elif line.number - before.number > GAP_SHOWN + 1:
