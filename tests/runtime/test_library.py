@@ -1,4 +1,4 @@
-"""Whole programs against their output elsewhere: `host/` with g++ and glibc, `device/` on an H200."""
+"""Whole programs against their output with g++ (`host/`), on an H200 (`device/`) or by CUDA's rules."""
 
 from pathlib import Path
 
