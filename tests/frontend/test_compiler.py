@@ -106,7 +106,8 @@ def test_a_users_declaration_beats_the_librarys():
         int count = 3, y1 = 4;
         float reduce(float *first, float *last, int times) { return -1; }
         int abs(int) { return 9; }
-        int main() { float a[2] = {1, 2}; cout << count << y1 << reduce(a, a + 2, 2L) << abs(1) << abs(-2.5); }
+        float a[2] = {1, 2};
+        int main() { cout << count << y1 << reduce(a, a + 2, 2L) << abs(1) << abs(-2.5); }
     """
     assert run_source(text).stdout == "34-192.5"
 
@@ -124,7 +125,11 @@ def test_kernels_without_a_main():
     ]
     scale = compilation.kernel("scale<double, 2 * 64>")
     assert (scale.name, scale.max_threads) == ("scale<double, 128>", 128)
-    assert [(field.name, field.offset) for field in scale.arguments.fields] == [("x", 0), ("c", 8), ("by", 16)]
+    assert [(field.name, field.offset) for field in scale.arguments.fields] == [
+        ("x", 0),
+        ("c", 8),
+        ("by", 16),
+    ]
 
 
 def test_statements_branches_and_accesses_have_their_spans():
@@ -174,7 +179,10 @@ def test_an_uncaught_exception_aborts(handler):
 def test_long_programs():
     chain = " else ".join(f"if (n == {case}) n = 0;" for case in range(600))
     total = " + ".join(["n"] * 1500)
-    assert run_source(f"int main(int n, char **) {{ n += 1500; {chain} return {total} == 2251500; }}").status == 1
+    assert (
+        run_source(f"int main(int n, char **) {{ n += 1500; {chain} return {total} == 2251500; }}").status
+        == 1
+    )
 
 
 def test_large_arrays_of_objects_start_initialised():
@@ -200,7 +208,9 @@ def test_an_expression_sees_what_is_in_scope_at_its_instruction():
     """)
     (call,) = [one for one in code.reachable(compilation.entry()) if one.name.endswith("operator()")]
     scope = next(one.scope for one in call.instructions() if one.statement)
-    types = [compilation.expression(text, call, scope).type.name for text in ("captured", "TWICE(q)", "&early")]
+    types = [
+        compilation.expression(text, call, scope).type.name for text in ("captured", "TWICE(q)", "&early")
+    ]
     assert types == ["short", "float", "int *"]
     with pytest.raises(CompileError, match="'late'"):
         compilation.expression("late", call, scope)

@@ -34,7 +34,7 @@ INVALID = [
     ("class P { void f() {} };" + main("P p; p.@f();"), "private"),
     (main("int x = 1@\n int y = 2;"), "expected ';'"),
     (main("int x = 1; x++@\n return x;"), "expected ';'"),
-    (main("puts(\"a\")@\n"), "expected ';'"),
+    (main('puts("a")@\n'), "expected ';'"),
     ("struct P { int x; }@\nint main() {}", "expected ';'"),
     ("struct P { int x; }@\nP make() { return {}; }\nint main() { make(); }", "expected ';'"),
     ("struct P { int x@\n int y; };" + main("P p;"), "expected ';'"),
@@ -43,7 +43,7 @@ INVALID = [
     (main("for (int i = 0; i < 3@) {}"), "expected ';'"),
     (main("if @1 return 1;"), "expected '('"),
     (main("int x = 1 + @;"), "expected an expression"),
-    (main("if (1); puts(\"\"); @else return 1;"), "'else'"),
+    (main('if (1); puts(""); @else return 1;'), "'else'"),
     ("void unused() { f@(1; }\nint main() {}", "never closed"),
     ("int main() @{ if (1) { }", "never closed"),
     ("void f(int a, int b) {}" + main("@f(1);"), "takes 2 arguments, not 1"),
@@ -86,7 +86,7 @@ INVALID = [
     (main("switch (1) { case 1: @case 1: ; }"), "already in the switch"),
     (main("int n = rand(); switch (1) { case @n: ; }"), "not a constant"),
     (main("goto @nowhere;"), "not defined"),
-    (main("static_assert(@sizeof(int) == 8, \"wide\");"), "static assertion failed: wide"),
+    (main('static_assert(@sizeof(int) == 8, "wide");'), "static assertion failed: wide"),
     ("struct A;" + main("A @a;"), "incomplete"),
     ("struct A { virtual void f() = 0; };" + main("A @a;"), "abstract"),
     ("struct A { A() {} A(const A &) = delete; };" + main("A a, b = @a;"), "deleted"),
@@ -94,7 +94,7 @@ INVALID = [
     (main("int x = 1; auto f = [] { return @x; }; f();"), "must capture"),
     (main("int &r = @1;"), "cannot convert"),
     (main("int x = @09;"), "not a valid number"),
-    ("@printf(\"hello\");" + main(""), "not a type"),
+    ('@printf("hello");' + main(""), "not a type"),
 ]
 
 UNSUPPORTED = [
@@ -113,11 +113,18 @@ UNSUPPORTED = [
     ("template <int N> struct D { enum { v = @D<N + 1>::v }; };" + main("return D<0>::v;"), "900"),
     ("template <int N> struct D { static const int v = @D<N + 1>::v; };" + main("return D<0>::v;"), "900"),
     ("template <int N> int f() { return @f<N + 1>(); }" + main("f<0>();"), "900"),
-    ("template <class, class> struct P {}; template <class T> void f(T) { f(@P<T, T>()); }" + main("f(1);"), "20,000"),
+    (
+        "template <class, class> struct P {}; template <class T> void f(T) { f(@P<T, T>()); }"
+        + main("f(1);"),
+        "20,000",
+    ),
     (main("int " + "*" * 256 + "@* p;"), "256"),
     ("template <class T> @requires true void f(T) {}" + main("f(1);"), "concepts"),
     ("void @f(auto x) {}" + main("f(1);"), "C++20"),
-    ("template <class T, class = @std::unheard_of<T>> void f(T) {} void f(...) {}" + main("f(1);"), "unheard_of"),
+    (
+        "template <class T, class = @std::unheard_of<T>> void f(T) {} void f(...) {}" + main("f(1);"),
+        "unheard_of",
+    ),
     ("constexpr int f(int n) { return f(n + 1); }" + main("char a[@f(0)];"), "512"),
 ]
 

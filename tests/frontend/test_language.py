@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from simtdbg.ir.code import Function, reachable
-from simtdbg.ir.verifier import verify
 from simtdbg.frontend.compiler import compile_files
 from simtdbg.frontend.options import CompileOptions
+from simtdbg.ir.code import Function, reachable
+from simtdbg.ir.verifier import verify
 from simtdbg.source import SourceFile
 from tests.support import run_source
 
