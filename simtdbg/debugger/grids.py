@@ -51,7 +51,7 @@ class Grid:
 
     def element(self, index: int) -> str:
         """As an expression."""
-        subscripts = []
+        subscripts: list[str] = []
         for extent in reversed(self.shape):
             index, place = divmod(index, extent)
             subscripts.append(f".{self.members[place]}" if self.members and not subscripts else f"[{place}]")

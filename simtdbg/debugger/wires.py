@@ -58,7 +58,6 @@ class Relay:
         self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
         self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
         self.host_waits_since: int | None = None  # state
-        self.forget_future = runtime.forget_future
         machine.services, machine.observer = self, _Observer(self)
 
     def save(self) -> Any:

@@ -11,6 +11,7 @@ from simtdbg.errors import UnsupportedError
 
 LARGEST = 1 << 38  # room for a device's whole memory, rounded up to powers of two
 RACE_POOL = 1024 * MB
+HEADROOM = 256 * MB  # of address space, left to the rest of the process
 _LINUX_NO_RESERVE = 0x4000
 
 
@@ -23,17 +24,21 @@ def _map(size: int) -> mmap.mmap:
 
 def new_core() -> Core:
     """Takes as much address space as the system will give."""
-    capacity = LARGEST
+    capacity, collected = LARGEST, False
     while capacity > HEAP + 64 * MB:
         init_shadow = capacity + PAGE
         race_shadow = init_shadow + capacity // 4 + PAGE
         data_pages = race_shadow + 2 * capacity + PAGE
         race_pages = data_pages + capacity // PAGE + PAGE
         try:
-            core = Core(_map(race_pages + capacity // PAGE + PAGE), 0)
+            with _map(HEADROOM):
+                core = Core(_map(race_pages + capacity // PAGE + PAGE), 0)
         except OSError:
-            if not gc.collect():  # finished machines keep theirs until they are collected
-                capacity = capacity * 3 // 4 & -16 * MB
+            if collected:
+                capacity = capacity * 15 // 16 & -16 * MB
+            else:
+                gc.collect()  # finished machines keep theirs until they are collected
+                collected = True
             continue
         core.capacity, core.init_shadow, core.race_shadow = capacity, init_shadow, race_shadow
         core.data_pages, core.race_pages = data_pages, race_pages

@@ -4,7 +4,6 @@ It is used again and again, since fresh memory costs several times what copying 
 word, as after a fill and in most of the shadows, share one copy.
 """
 
-import mmap
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -15,15 +14,9 @@ from simtdbg.engine.core.layout import MB
 
 Array = np.ndarray[Any, Any]
 
-SLAB_BYTES = MB
+SLAB_BYTES = 64 * MB  # large enough for numpy to ask for huge pages, which are cheaper to touch
+BATCH_BYTES = MB
 MOST_SHARED = 64
-
-
-def _fresh(size: int) -> Array:
-    """Taking all its pages in one call is twice as quick as touching them one by one."""
-    if populate := getattr(mmap, "MAP_POPULATE", 0):
-        return np.frombuffer(mmap.mmap(-1, size, mmap.MAP_PRIVATE | populate), np.uint64)
-    return np.empty(size // 8, np.uint64)
 
 
 def _as_index(numbers: Array) -> Array | slice:
@@ -40,6 +33,7 @@ class Copies:
         self._rows = rows
         self.row_bytes: int = rows[0].nbytes
         self._per_slab = SLAB_BYTES // self.row_bytes
+        self._per_batch = BATCH_BYTES // self.row_bytes
         self._slabs: list[Array] = []
         self._free = np.empty(0, np.int64)  # a stack
         self._shared: dict[int, int] = {}  # slots, by the word that they repeat
@@ -65,8 +59,9 @@ class Copies:
     def _copy(self, numbers: Array) -> Array:
         first = len(self._slabs) * self._per_slab
         for _ in range(-((len(self._free) - len(numbers)) // self._per_slab)):
-            self._slabs.append(_fresh(SLAB_BYTES).reshape(self._per_slab, -1))
-        free = np.concatenate([np.arange(first, len(self._slabs) * self._per_slab)[::-1], self._free])
+            self._slabs.append(np.empty((self._per_slab, self.row_bytes // 8), np.uint64))
+        fresh = np.arange(first, len(self._slabs) * self._per_slab)[::-1]
+        free = np.concatenate([fresh, self._free]) if len(fresh) else self._free
         self._free, slots = free[: len(free) - len(numbers)], np.sort(free[len(free) - len(numbers) :])
         for slab, places, batch in self._batches(slots, numbers):
             slab[places] = self._rows[batch]
@@ -77,8 +72,8 @@ class Copies:
         rows, slots = self._rows, np.full(len(numbers), -1)
         words = rows[numbers, 0]
         likely = np.flatnonzero((words == rows[numbers, 1]) & (words == rows[numbers, -1]))
-        for start in range(0, len(likely), self._per_slab):
-            part = likely[start : start + self._per_slab]
+        for start in range(0, len(likely), self._per_batch):
+            part = likely[start : start + self._per_batch]
             batch = rows[_as_index(numbers[part])]
             part = part[np.bitwise_or.reduce(batch, axis=1) == np.bitwise_and.reduce(batch, axis=1)]
             for word in set(words[part].tolist()):
@@ -89,8 +84,8 @@ class Copies:
         return slots
 
     def _batches(self, slots: Array, numbers: Array) -> Iterator[tuple[Array, Array | slice, Array | slice]]:
-        """`slots` are in order. A batch lies in one slab, and is no larger than one."""
+        """`slots` are in order. A batch lies in one slab, and is small enough for the cache."""
         slabs, places = np.divmod(slots, self._per_slab)
-        cuts = {*np.flatnonzero(np.diff(slabs)) + 1, *range(0, len(slots), self._per_slab), len(slots)}
+        cuts = {*np.flatnonzero(np.diff(slabs)) + 1, *range(0, len(slots), self._per_batch), len(slots)}
         for start, end in pairwise(sorted(cuts)):
             yield self._slabs[slabs[start]], _as_index(places[start:end]), _as_index(numbers[start:end])

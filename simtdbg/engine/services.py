@@ -79,9 +79,6 @@ class Services(Protocol):
 
     def restore(self, saved: Any) -> None: ...
 
-    def forget_future(self) -> None:
-        """The past was changed, so what follows is no replay."""
-
 
 class LaunchObserver(Protocol):
     def launch_started(self, number: int, request: LaunchRequest) -> None: ...

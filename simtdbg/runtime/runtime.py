@@ -101,6 +101,3 @@ class Runtime:
     def restore(self, saved: object) -> None:
         assert isinstance(saved, State)
         self._context.state = saved.copy()
-
-    def forget_future(self) -> None:
-        """There is nothing to do: `Outside` notices by itself where a run departs from its record."""

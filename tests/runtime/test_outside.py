@@ -105,7 +105,6 @@ def test_output_is_new_from_where_a_changed_past_first_shows():
     arena = run.machine.core.arena
     place = arena.find(b"old\0")
     arena[place : place + 3] = b"new"
-    run.execution.runtime.forget_future()
     assert run.execution.finish()
     assert run.stdout.split() == ["same", "old", "after", "new", "after"]
 
