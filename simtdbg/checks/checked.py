@@ -8,12 +8,14 @@ from simtdbg.checks.model import Finding
 from simtdbg.checks.parties import span_at
 from simtdbg.checks.races import RivalSearch, needs_search
 from simtdbg.engine.checkpoints import Checkpoints
+from simtdbg.engine.core.layout import MAX_FAULTS
 from simtdbg.engine.faults import Fault
 from simtdbg.engine.machine import Machine, Stop
 from simtdbg.program import SLICE
 
 MOST_SEARCHES = 50  # each slows the replay
 INCOMPLETE = "the race checker reached its limits on this program, so it may have missed races"
+FULL = f"only the first {MAX_FAULTS:,} findings were kept"
 SKIPPED = "some threads go past the barrier at {} and carry on; it completes only because they exit"
 
 
@@ -28,6 +30,8 @@ class CheckedRun:
     def notes(self) -> list[str]:
         core = self._machine.core
         notes = [INCOMPLETE] if core.races_incomplete else []
+        if core.fault_count >= MAX_FAULTS:
+            notes.append(FULL)
         if core.skipped_barrier:
             notes.append(SKIPPED.format(span_at(self._machine, core.skipped_barrier)))
         return notes

@@ -45,7 +45,7 @@ def new_core() -> Core:
         core.pool_start = core.pool_top = HEAP
         core.pool_end = core.heap_top = HEAP + min(RACE_POOL, (capacity - HEAP) // 4)
         return core
-    raise UnsupportedError("simtdbg needs 3 GB of address space, and the system refused it")
+    raise UnsupportedError("simtdbg needs 3.6 GB of address space, and the system refused it")
 
 
 def prefer_huge_pages(core: Core) -> None:

@@ -1,7 +1,11 @@
 """Past a limit of docs/limits.md comes a refusal that names it, within caps on time and memory."""
 
 import multiprocessing
+import os
+import subprocess
+import sys
 from concurrent.futures import ProcessPoolExecutor
+from textwrap import dedent
 
 import pytest
 
@@ -158,3 +162,25 @@ def test_no_files_holds_for_every_way_to_name_one(check):
     """
     text = host(body, "#include <fcntl.h>\n#include <fstream>\n#include <unistd.h>")
     assert (check(text, "--no-files")[0], check(text)[0]) == (1, 0)
+
+
+def test_check_says_when_it_has_dropped_findings(command, tmp_path):
+    (tmp_path / "a.cu").write_text(host("int a[1], k = 1 + rand() % 1;" + "\na[k] = 1;" * 1010))
+    assert "only the first 1,000 findings were kept" in command("check", tmp_path / "a.cu").stderr
+
+
+def test_under_a_cap_on_address_space_the_machine_leaves_some_over():
+    script = """
+        import resource
+        from simtdbg.engine.arena import new_core
+        for megabytes in range(3500, 8000, 37):
+            resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, 8000 << 20))
+            with new_core().arena:
+                bytes(200 << 20)
+    """
+    subprocess.run(
+        [sys.executable, "-c", dedent(script)],
+        cwd=ROOT,
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        check=True,
+    )

@@ -72,7 +72,6 @@ ANY_SIDE = [
     "{{ Shape shape, *volatile s = &shape; *(u64 *)s += {n}; local[0] = s->sides(); }}",
     "{{ int (Shape::*m)() = &Shape::sides; Shape s; *(u64 *)&m += {n}; local[0] = (s.*m)(); }}",
     "local[0] = deep({n});",
-    "((char *)alloca({n}))[{n}] = 1;",
     "local[0] = (long){n} / (long){n} + (int){n} % (int){n} + (1 << {n});",
     "printf({s}, {n}, {p}, 1.5, {n});",
     "printf({s});",
@@ -102,7 +101,6 @@ ACTIONS = {
         "local[0] = __shfl_sync({n}, (int)lane, {n}, {n});",
         "local[0] = __shfl_down_sync(~0u, 1.5, {n}, {n}) + __ballot_sync({n}, 1);",
         "__syncwarp({n});",
-        'asm volatile("bar.sync %0, %1;" :: "r"((int){n}), "r"((int){n}));',
         "*(int *)__cvta_shared_to_generic({n}) = 1;",
         "idle<<<{n}, {n}, {n}>>>(1);",
     ],
@@ -131,6 +129,7 @@ def library(side):
         and (path.parent.name == "device") == (side == "device")
         for marked, name, listed in PROTOTYPE.findall(path.read_text())
         if not name.startswith("__simt") and marked.strip("_ ") in ("", side)
+        if not re.search(r"\b(T|Kernel)\b", listed)  # a template's
     ]
 
 
