@@ -113,7 +113,7 @@ def output_of(*command: object, **environment: str) -> str:
     words = [str(word) for word in command]
     environment = {**os.environ, "OPENBLAS_NUM_THREADS": "1", **environment}
     done = subprocess.run(words, capture_output=True, text=True, env=environment)
-    if done.returncode or done.stderr.strip() not in ("", "simtdbg: no findings"):
+    if done.returncode or re.sub(r"simtdbg: (no findings|compiling .*)\n", "", done.stderr):
         sys.exit(f"{' '.join(words[-3:])} ended with status {done.returncode}:\n{done.stdout}{done.stderr}")
     return done.stdout.strip().rpartition("\n")[2]
 
@@ -276,11 +276,13 @@ class Benchmark:
         cache = {"SIMTDBG_CACHE": str(self.scratch / "cache")}
         first = simtdbg(*words, **cache)
         warm = min((simtdbg(*words, **cache) for _ in range(5)), key=lambda cost: cost.start_up_elapsed)
+        # Part of the engine is built at the first launch, after the first instruction.
+        building = first.start_up + first.seconds - warm.start_up - warm.seconds
         rows = [
-            ["warm cache, best of 5", warm.start_up, warm.start_up_elapsed],
-            ["empty cache: the engine is built, once", first.start_up, first.start_up_elapsed],
+            ["to the first instruction, warm cache, best of 5", warm.start_up, warm.start_up_elapsed],
+            ["what an empty cache adds to the first run", building, None],
         ]
-        table("Start-up to the first instruction of reduce.cu", ["", "processor seconds", "elapsed"], rows)
+        table("Start-up of reduce.cu", ["", "processor seconds", "elapsed seconds"], rows)
 
 
 def main() -> None:
