@@ -52,7 +52,7 @@ def start(program, *, args=(), stdin=b"", **settings):
 
 
 def run_source(text, device="h100", *, may_fault=False, **options):
-    """Options are `args`, `stdin` and the fields of `Settings`. A fault fails the test, unless it `may_fault`."""
+    """Options are `args`, `stdin` and fields of `Settings`. A fault fails the test, unless `may_fault`."""
     run = start(compile_source(text, device), **options)
     assert run.execution.finish(MAX_STEPS), "the program did not end"
     assert may_fault or not run.faults, run.faults

@@ -64,8 +64,8 @@ def _layers(machine: Machine) -> list[_Layer]:
 
 
 def _union(parts: list[Array]) -> Array:
-    numbers = np.sort(np.concatenate(parts))
-    return numbers[np.diff(numbers, prepend=-1) != 0]
+    numbers: Array = np.sort(np.concatenate(parts))
+    return numbers.compress(np.diff(numbers, prepend=-1) != 0)
 
 
 def fingerprint(machine: Machine) -> str:

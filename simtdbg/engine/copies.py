@@ -32,7 +32,7 @@ class Copies:
     def __init__(self, rows: Array) -> None:
         self._rows = rows
         self.row_bytes: int = rows[0].nbytes
-        self._per_slab = SLAB_BYTES // self.row_bytes
+        self._per_slab: int = SLAB_BYTES // self.row_bytes
         self._per_batch = BATCH_BYTES // self.row_bytes
         self._slabs: list[Array] = []
         self._free = np.empty(0, np.int64)  # a stack
