@@ -1,7 +1,9 @@
 """Calls into the core: its native build, or for tests the same source under CPython."""
 
 import ctypes
+import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -47,6 +49,21 @@ def _sources() -> list[Path]:
     return [Path(__file__), *core, *(PACKAGE / f"ir/{name}.py" for name in tables)]
 
 
+def _building_usual_warps() -> AbstractContextManager[object]:
+    """Another process puts their code in the cache, which nearly halves the wait of a first run."""
+    import subprocess  # only a first run pays for it
+
+    set_up = "import gc, sys; gc.disable(); sys.path[:0] = sys.argv[1:]"
+    script = f"{set_up}; from {__name__} import native_code; native_code(32)"
+    quiet = subprocess.DEVNULL
+    try:
+        # -P keeps out the working directory, which may hold anybody's files.
+        command = [sys.executable, "-P", "-c", script, str(PACKAGE.parent)]
+        return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+    except OSError:
+        return nullcontext()
+
+
 @cache
 def native_code(width: int) -> NativeCode:
     """Machine code has no state, so all machines share it."""
@@ -54,8 +71,8 @@ def native_code(width: int) -> NativeCode:
     entries: dict[str, Entry] = {f"simt_{entry.__name__}": partial(entry, width=width) for entry in sized}
     if width == 1:
         entries |= {f"simt_{entry.__name__}": entry for entry in _WITHOUT_WIDTH}
-    purpose = "the engine for " + ("host code" if width == 1 else f"warps of {width} lanes")
-    return NativeCode(f"engine-{width}", purpose, entries, _sources())
+        return NativeCode("engine-1", "the engine", entries, _sources(), _building_usual_warps)
+    return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, _sources())
 
 
 class Backend:

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from simtdbg.engine.native.loops import CompiledLoop
 
 # In samples, each a turn of the host: compiling waits until interpreting has cost about as much as it will.
+FIRST_COST = 400  # with that of importing the compiler
 FIXED_COST = 48
 COST_PER_INSTRUCTION = 2
 LONGEST = 400
@@ -46,7 +47,8 @@ class HotCode:
             return
         stretch = _stretch(self._linker.loaded(self._linker.places[pc].function), pc)
         codes = [Code.at(self._core, address) for address in stretch]
-        if sum(code.heat for code in codes) < FIXED_COST + COST_PER_INSTRUCTION * len(codes):
+        fixed = FIXED_COST if self.loops else FIRST_COST
+        if sum(code.heat for code in codes) < fixed + COST_PER_INSTRUCTION * len(codes):
             return
         from simtdbg.engine.native.loops import CompiledLoop, Step, is_compilable  # slow to import
 

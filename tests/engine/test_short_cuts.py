@@ -100,8 +100,8 @@ int main() {
 
 @pytest.mark.parametrize("checks", [False, True])
 def test_compiled_host_loops(checks, monkeypatch):
-    monkeypatch.setattr(hot, "FIXED_COST", 0)
-    monkeypatch.setattr(hot, "COST_PER_INSTRUCTION", 0)
+    for cost in ("FIRST_COST", "FIXED_COST", "COST_PER_INSTRUCTION"):
+        monkeypatch.setattr(hot, cost, 0)
     program = compile_source(HOST)
     times = [*sorted(random.Random(0).sample(range(8_000_000), 25)), 10**9]
     run, quick = states(program, times, checks=checks)

@@ -93,7 +93,9 @@ def load_element(m: Core, code: Code, row: int, mask: int, offset: int, scalar: 
         write(m, row, splat(widen(m, address, scalar), scalar.in_register, width), mask, width)
         doubtful = mask if m.checks and not is_wholly_written(m, address, size) else 0
     else:
-        if mask == all_lanes(width):  # the same loop, but one that LLVM can unroll
+        if (
+            width > 1 and size >= 4 and mask == all_lanes(width)
+        ):  # the same loop, but one that LLVM can unroll
             for lane in range(width):
                 write_lane(
                     m, row, lane, widen(m, lane_address(m, lane) + offset, scalar), max(size, 4), width

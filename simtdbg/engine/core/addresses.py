@@ -137,9 +137,8 @@ def halves_differ(wide: Vector, high: int, width: Const) -> Vector:
     return xp.cast(wide >> 32, U32) ^ splat(high, U32, width)
 
 
-@inline
 def locate_near(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, size: Const, width: Const
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, size: int, width: Const
 ) -> bool:
     """`locate` for the usual case: all lanes are in bounds, near the start of one allocation.
 
@@ -149,7 +148,7 @@ def locate_near(
     bases = read(m, row_of(frame, code.a), U64, width)
     pointer = read_lane(m, row_of(frame, code.a), lead, 8, width)
     allocation = allocation_of(m, pointer)
-    if not allocation.permissions & permission_to(writing, width) or m.probing:
+    if not allocation.permissions & permission or m.probing:
         return False
     last = min(size_of(m, warp, allocation, pointer) - code.size, 2 * NEAR - 1)
     start = start_of(pointer)
@@ -177,14 +176,19 @@ def locate_near(
     stride = lane_stride(warp, allocation, pointer)
     steps = offsets - splat(first - lead * size, U32, width)
     m.pattern = Pattern.SCATTERED
-    if not stride and not mask & ~mask_of(steps == lane_numbers(U32, width) * size):
+    if not stride and not mask & ~mask_of(steps == lane_numbers(U32, width) * splat(size, U32, width)):
         m.pattern = Pattern.CONTIGUOUS
         m.run_start = data + first - lead * size
     elif not stride and not mask & ~mask_of(offsets == splat(first, U32, width)):
         m.pattern = Pattern.UNIFORM
         m.run_start = data + first
     m.tracked = mask if m.checks and is_tracked(m, allocation, width) else 0
-    if m.checks or m.pattern == Pattern.SCATTERED or size < 4 or (writing and m.pattern == Pattern.UNIFORM):
+    if (
+        m.checks
+        or m.pattern == Pattern.SCATTERED
+        or size < 4
+        or (permission & WRITING and m.pattern == Pattern.UNIFORM)
+    ):
         spread(m, start, data, stride, width)
     return True
 
@@ -205,10 +209,10 @@ def admit(
     """Gives the lanes that may go on; the others are reported."""
     use(m, warp, code, row_of(frame, code.a), mask, width)
     use(m, warp, code, row_of(frame, code.b), mask, width)
-    if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, writing, size, width):
+    permission = permission_for(m, writing, width)
+    if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, permission, size, width):
         return mask
     m.pattern = Pattern.SCATTERED
-    permission = permission_for(m, writing, width)
     allowed = locate(m, warp, code, frame, mask, permission, width)
     if allowed != mask:
         refuse(m, warp, code, mask & ~allowed, permission, width)

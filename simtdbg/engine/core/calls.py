@@ -26,7 +26,6 @@ MIX = 0x2545F4914F6CDD1D
 UNMIX = wrap(pow(MIX, -1, 1 << 64))
 
 
-@inline
 def pass_value(m: Core, to: int, source: int, wide: int, mask: int, width: Const) -> None:
     if wide:
         copy_row(m, to, source, mask, 8, width)

@@ -3,6 +3,7 @@
 import ctypes
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -58,11 +59,22 @@ class NativeCode:
     """Each entry becomes a function of the arena's address and of its integer and record parameters."""
 
     def __init__(
-        self, name: str, purpose: str, entries: Mapping[str, Callable[..., Any]], sources: Iterable[Path]
+        self,
+        name: str,
+        purpose: str,
+        entries: Mapping[str, Callable[..., Any]],
+        sources: Iterable[Path],
+        meanwhile: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
+        """`meanwhile` is held while it is compiled, if it must be."""
+
+        def make() -> bytes:
+            with meanwhile():
+                return _compile(entries, purpose)
+
         processor = f"{llvmlite.__version__} {sys.platform} {binding.get_host_cpu_features().flatten()}"
         inputs = [processor.encode(), *(path.read_bytes() for path in [*FOUNDATIONS, *sources])]
-        code = cached(name, inputs, lambda: _compile(entries, purpose))
+        code = cached(name, inputs, make)
         self._entries = entries
         self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
         self._engine.add_object_file(binding.ObjectFileRef.from_data(code))
