@@ -276,11 +276,11 @@ class Benchmark:
         cache = {"SIMTDBG_CACHE": str(self.scratch / "cache")}
         first = simtdbg(*words, **cache)
         warm = min((simtdbg(*words, **cache) for _ in range(5)), key=lambda cost: cost.start_up_elapsed)
-        # Part of the engine is built at the first launch, after the first instruction.
-        building = first.start_up + first.seconds - warm.start_up - warm.seconds
+        # Elapsed only, as two processes share the work.
+        building = first.start_up_elapsed - warm.start_up_elapsed
         rows = [
             ["to the first instruction, warm cache, best of 5", warm.start_up, warm.start_up_elapsed],
-            ["what an empty cache adds to the first run", building, None],
+            ["what an empty cache adds to the first run", None, building],
         ]
         table("Start-up of reduce.cu", ["", "processor seconds", "elapsed seconds"], rows)
 
