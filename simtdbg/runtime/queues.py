@@ -5,6 +5,7 @@ from dataclasses import replace
 from heapq import heappop, heappush
 
 from simtdbg.engine.kernels import LaunchRequest
+from simtdbg.errors import UnsupportedError
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
 from simtdbg.runtime.state import (
     LEGACY_STRAND,
@@ -24,6 +25,7 @@ from simtdbg.runtime.state import (
     Work,
 )
 
+MAX_STREAMS = 4096
 QUEUE_DEPTH = 1024  # the host waits when this much work is unfinished, as it does with a real driver
 LEGACY_HANDLES = (0, 1)
 PER_THREAD_HANDLE, NODE_HANDLE = 2, 3  # these two streams are made when first used
@@ -41,6 +43,8 @@ def find_stream(state: State, handle: int) -> Stream:
 
 def new_strand(state: State, blocking: bool) -> int:
     """That of a destroyed stream of the same kind whose work is done, if there is one."""
+    if len(state.streams) >= MAX_STREAMS:
+        raise UnsupportedError(f"more than {MAX_STREAMS:,} streams at once")
     taken = {LEGACY_STRAND, *state.queues, *(stream.strand for stream in state.streams.values())}
     free = (
         number for number, old in state.strands.items() if number not in taken and old.blocking == blocking

@@ -54,6 +54,7 @@ PAST_A_LIMIT = {
     "thread's stack": ("1,048,576", device("volatile char a[2 << 20]; a[threadIdx.x] = 1;")),
     "blocks": ("1,099,511,627,776", device("", "dim3(2147483647, 65535, 2), 1")),
     "pending launches": ("8,192", device("for (;;) idle<<<1, 1>>>();", "1, 32", IDLE)),
+    "idle streams": ("4,096", host("for (cudaStream_t s;;) cudaStreamCreate(&s);")),
     "streams": (
         "2,047",
         host(
