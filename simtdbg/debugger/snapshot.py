@@ -9,11 +9,10 @@ from typing import NamedTuple
 
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
+from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.values import Space
 from simtdbg.source import SourceFile, Span
-
-Triple = tuple[int, int, int]
 
 
 class Line(NamedTuple):

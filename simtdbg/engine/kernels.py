@@ -10,12 +10,11 @@ from simtdbg.engine.core.records import Code, Kind
 from simtdbg.engine.core.rows import all_lanes
 from simtdbg.engine.image import Image
 from simtdbg.engine.linker import CALL_COST, Linker
+from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction, Intrinsic, reachable
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.pressure import estimate_registers
 from simtdbg.ir.values import Constant, Space, Static
-
-Triple = tuple[int, int, int]
 
 
 class Kernel:

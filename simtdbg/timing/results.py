@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
+from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.source import SourceFile, Span
 from simtdbg.timing.notes import emulated_by
 from simtdbg.timing.selection import Selection
 from simtdbg.timing.timeline import Timeline
-
-Triple = tuple[int, int, int]
 
 
 class Counts(NamedTuple):
@@ -36,9 +35,6 @@ class Counts(NamedTuple):
     @classmethod
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
         return cls(*map(sum, zip(*parts, strict=True)))
-
-    def lane_use(self, warp_size: int) -> float:
-        return self.lane_instructions / max(self.warp_instructions * warp_size, 1)
 
 
 class Line(NamedTuple):

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from simtdbg.devices.model import Device
+from simtdbg.engine.views import Triple
 from simtdbg.source import printable
 from simtdbg.timing import figures as f
 from simtdbg.timing.advice import advise, bottleneck
 from simtdbg.timing.report import Figures, Json, OldLaunch, launch_figures, launch_json, turns
-from simtdbg.timing.results import LaunchProfile, Line, Triple
+from simtdbg.timing.results import LaunchProfile, Line
 from simtdbg.timing.timeline import LEGEND
 
 MOST_ROWS = 40

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from simtdbg.checks.parties import counted
 from simtdbg.debugger.snapshot import Phase, Snapshot
 from simtdbg.tui import keys
 from simtdbg.tui.prompt import COMMAND, SEARCH
@@ -11,7 +12,6 @@ from simtdbg.tui.rows import (
     Run,
     Send,
     coordinates,
-    counted,
     fit,
     one_line,
     shorten,

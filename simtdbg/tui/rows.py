@@ -170,7 +170,3 @@ def nearest_target(row: Row, column: int) -> Target | None:
 
 def coordinates(place: tuple[int, int, int]) -> str:
     return "({},{},{})".format(*place) if any(place[1:]) else str(place[0])
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

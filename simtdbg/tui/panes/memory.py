@@ -3,6 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
+from simtdbg.checks.parties import counted
 from simtdbg.debugger.snapshot import Request
 from simtdbg.devices import accesses
 from simtdbg.devices.model import Device
@@ -10,7 +11,7 @@ from simtdbg.ir.values import Space
 from simtdbg.tui.masks import has, lanes_of
 from simtdbg.tui.panes.arrays import array_rows
 from simtdbg.tui.panes.source import number_ranges
-from simtdbg.tui.rows import Row, Run, Send, counted, flow, leading_to, one_line, paragraph, shorten
+from simtdbg.tui.rows import Row, Run, Send, flow, leading_to, one_line, paragraph, shorten
 from simtdbg.tui.scene import Panel, Scene, not_running
 
 LABEL = 9

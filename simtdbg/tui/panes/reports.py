@@ -6,6 +6,7 @@ from itertools import zip_longest
 from rich.cells import cell_len
 
 from simtdbg.checks.model import Site
+from simtdbg.checks.parties import counted
 from simtdbg.tui import keys
 from simtdbg.tui.panes.source import highlighted
 from simtdbg.tui.prompt import COMMAND
@@ -14,7 +15,6 @@ from simtdbg.tui.rows import (
     Run,
     Send,
     coordinates,
-    counted,
     fit,
     flow,
     fold,

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from itertools import cycle, zip_longest
 from string import ascii_uppercase
 
+from simtdbg.checks.parties import counted
 from simtdbg.debugger.snapshot import BlockInfo, LaunchInfo, SmInfo
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import occupancy_curve
 from simtdbg.tui.glyphs import EIGHTHS, eighth
 from simtdbg.tui.panes.warps import ACTIVITIES
-from simtdbg.tui.rows import Change, Row, Run, Send, counted, fit, flow, one_line, padded, spread
+from simtdbg.tui.rows import Change, Row, Run, Send, fit, flow, one_line, padded, spread
 from simtdbg.tui.scene import Panel, Scene, message
 
 FEW_SMS = 16  # up to here, each gets a row

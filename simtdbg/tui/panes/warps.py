@@ -3,10 +3,11 @@
 from itertools import groupby
 from pathlib import Path
 
+from simtdbg.checks.parties import counted
 from simtdbg.debugger.snapshot import Activity, LaneGroup, Line, Snapshot, WarpInfo
 from simtdbg.tui import masks
 from simtdbg.tui.panes.source import number_ranges
-from simtdbg.tui.rows import Row, Run, Send, counted, leading_to, one_line, spread, width_of
+from simtdbg.tui.rows import Row, Run, Send, leading_to, one_line, spread, width_of
 from simtdbg.tui.scene import Pane, Panel, Scene, message
 
 ACTIVITIES = {
