@@ -30,6 +30,10 @@ class SourceFile:
     def line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
 
+    @property
+    def line_count(self) -> int:
+        return len(self.line_starts) - self.text.endswith("\n")
+
     def line_of(self, offset: int) -> int:
         return bisect_right(self.line_starts, offset)
 
@@ -61,6 +65,11 @@ class Span(NamedTuple):
     def text(self) -> str:
         return self.file.text[self.start : self.end]
 
+    @property
+    def phrase(self) -> str:
+        """Its text on one line, to quote in a sentence."""
+        return " ".join(self.text.split())
+
     def to(self, last: "Span") -> "Span":
         """From here to the end of `last`, where that follows in the same file."""
         follows = last.file is self.file and last.end > self.end
@@ -68,3 +77,19 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         return f"{printable(self.file.name)}:{self.line}:{self.column}"
+
+
+class Line(NamedTuple):
+    file: SourceFile
+    number: int
+
+    @classmethod
+    def of(cls, span: Span) -> "Line":
+        return cls(span.file, span.line)
+
+    @property
+    def text(self) -> str:
+        return self.file.line_text(self.number)
+
+    def __str__(self) -> str:
+        return f"{self.file.name}:{self.number}"

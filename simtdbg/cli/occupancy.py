@@ -7,8 +7,8 @@ from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy, block_footprint, occupancy, occupancy_curve
+from simtdbg.tui.glyphs import bar_cell
 
-_EIGHTHS = " ▁▂▃▄▅▆▇█"
 _PLOT_ROWS = 4
 _PLOT_COLUMNS = 64
 _AXES = {
@@ -105,10 +105,9 @@ def _bounds(device: Device, fit: Occupancy, threads: int, registers: int, shared
 
 def _plot(axis: str, curve: dict[int, float], current: int) -> list[str]:
     width = max(1, _PLOT_COLUMNS // len(curve))
-    heights = [round(fraction * _PLOT_ROWS * 8) for fraction in curve.values()]
     lines = [f"occupancy by {axis}"]
     for row in reversed(range(_PLOT_ROWS)):
-        bars = "".join(_EIGHTHS[min(max(height - 8 * row, 0), 8)] * width for height in heights)
+        bars = "".join(bar_cell(fraction, row, _PLOT_ROWS) * width for fraction in curve.values())
         lines.append(f"{(row + 1) / _PLOT_ROWS:5.0%} │{bars}")
     values = list(curve)
     first, last = f"{values[0]:,}", f"{values[-1]:,}"

@@ -12,7 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from simtdbg.devices.catalog import load_device
+from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
 from simtdbg.engine.core.records import Schedule
 from simtdbg.engine.machine import Settings
@@ -21,7 +21,6 @@ from simtdbg.ir.code import Function, reachable
 from simtdbg.program import Build, Program, possible
 from simtdbg.runtime.surroundings import Surroundings
 
-DEFAULT_DEVICE = "h100"
 # nvcc's options that change nothing here, so that a Makefile's flags can be pasted.
 IGNORED_SWITCHES = ("-g", "-G", "-lineinfo", "-m64", "-w", "--expt-relaxed-constexpr", "--extended-lambda")
 IGNORED_WITH_VALUE = ("-O", "-l", "-L", "-std", "--std", "-arch", "-gencode", "-rdc", "-Xcompiler", "-Xptxas")

@@ -5,7 +5,8 @@ import sys
 import time
 from argparse import Namespace
 
-from simtdbg.cli.options import DEFAULT_DEVICE, deadline_from
+from simtdbg.cli.options import deadline_from
+from simtdbg.devices.catalog import DEFAULT_DEVICE
 from simtdbg.errors import ExitStatus, diagnostic
 from simtdbg.program import Execution
 

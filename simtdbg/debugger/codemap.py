@@ -6,12 +6,11 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from simtdbg.debugger.snapshot import Line
 from simtdbg.engine.linker import Linker
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Intrinsic, Return, Side, Switch
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.source import SourceFile, Span
+from simtdbg.source import Line, SourceFile, Span
 
 
 class Location(NamedTuple):
@@ -23,7 +22,7 @@ class Location(NamedTuple):
 
 def line_of(place: Instruction | Span) -> Line:
     span = place if isinstance(place, Span) else place.statement or place.span
-    return Line(span.file, span.line)
+    return Line.of(span)
 
 
 def is_split(instruction: Instruction) -> bool:
@@ -130,7 +129,7 @@ class CodeMap:
         )
         if re.fullmatch(r"[+-]?[0-9]{1,9}", rest):
             number = int(rest) + here.number * (rest[0] in "+-")
-            if not 1 <= number <= len(file.line_starts):
+            if not 1 <= number <= file.line_count:
                 raise UsageError(f"No line {number} in {file.name}.")
             return Location(Line(file, number))
         functions = tuple(each for each in self.named(rest) if not qualified or each.span.file is file)
@@ -149,7 +148,7 @@ class CodeMap:
             opening = self.linker.places[self._lines[found][0]].function.span.line
             if not any("}" in line.file.line_text(number) for number in range(line.number, opening)):
                 return Location(found)
-        raise UsageError(f"No code that the program can reach is at {line.file.name}:{line.number}.")
+        raise UsageError(f"No code that the program can reach is at {line}.")
 
     def stops_at(self, location: Location, names: Iterable[str] = ()) -> list[int]:
         """In each function, the line's first statement; but after any that declares one of `names`."""

@@ -222,7 +222,7 @@ class Inspector:
             return ()
         rows = self._condition(viewpoint)
         accesses = requests.accesses_ahead(session, viewpoint.frame, whole_line=True)
-        operands = {" ".join(each.span.text.split()): each for each in reversed(accesses)}
+        operands = {each.span.phrase: each for each in reversed(accesses)}
         for text, access in sorted(operands.items(), key=lambda item: item[1].span.start):
             if not text.isidentifier():
                 values = requests.operand_values(session, viewpoint, access)
@@ -253,7 +253,7 @@ class Inspector:
             return []
         boolean = number_type(Scalar.U8, Notation.BOOLEAN)
         values = {lane: Value.of(boolean, true >> lane & 1) for lane in lanes(among)}
-        return self._rows(" ".join(branch.span.text.split()), view, values, f"line {branch.span.line}")
+        return self._rows(branch.span.phrase, view, values, f"line {branch.span.line}")
 
     # The other views.
 

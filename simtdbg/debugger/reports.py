@@ -9,7 +9,7 @@ from simtdbg.debugger.formatting import Formatter
 from simtdbg.debugger.lookout import bind_watchpoints
 from simtdbg.debugger.requests import next_request, request_in_words
 from simtdbg.debugger.session import Arrival, Display, Parked, Session
-from simtdbg.debugger.snapshot import Line, Phase
+from simtdbg.debugger.snapshot import Phase
 from simtdbg.debugger.threads import (
     Focus,
     Viewpoint,
@@ -25,6 +25,7 @@ from simtdbg.engine.views import Frame
 from simtdbg.errors import CompileError, SimtdbgError
 from simtdbg.ir.code import Compute
 from simtdbg.ir.values import Local, Static
+from simtdbg.source import Line
 
 MOST_NEWS = 5
 
@@ -40,7 +41,7 @@ class Reply:
 
 
 def source_line(line: Line) -> str:
-    return f"{line.number}\t{line.file.line_text(line.number)}"
+    return f"{line.number}\t{line.text}"
 
 
 def value_text(session: Session, viewpoint: Viewpoint, value: Value, letter: str = "") -> str:
@@ -69,7 +70,7 @@ def frame_heading(session: Session, viewpoint: Viewpoint, frame: Frame) -> str:
         shown = variable_text(session, viewpoint, frame, each) if scalar_of(each.data_type) else "..."
         arguments.append(f"{each.name}={shown}")
     line = line_of(frame.instruction)
-    return f"{name} ({', '.join(arguments)}) at {line.file.name}:{line.number}"
+    return f"{name} ({', '.join(arguments)}) at {line}"
 
 
 def coordinates_text(session: Session) -> dict[str, str]:
@@ -118,7 +119,7 @@ def _made_number(session: Session, viewpoint: Viewpoint) -> str:
         for each, scalar in zip(instruction.operands, instruction.operation.operands, strict=True)
     ]
     result = "a NaN" if math.isnan(instruction.operation.evaluate(*operands)[0]) else "an infinity"
-    source = " ".join(viewpoint.frame.instruction.span.text.split())
+    source = viewpoint.frame.instruction.span.phrase
     who = "The host" if session.focus.on_host else f"Lane {viewpoint.lane}"
     inputs = " and ".join(f"{each[0]:g}" for each in operands)
     return f"{who} is about to make {result} in {source}: {instruction.operation.name} of {inputs}"

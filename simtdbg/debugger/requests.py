@@ -109,6 +109,6 @@ def request_in_words(device: Device, request: Request) -> str:
     actual, ideal = (shared_cost if shared else global_cost)(
         device, request.addresses, request.mask, request.size
     )
-    operand = " ".join(request.span.text.split())
+    operand = request.span.phrase
     kind, unit = ("shared", "passes") if shared else ("global", "transactions")
     return f"The {kind} {request.verb} of {operand} takes {actual} {unit}, where {ideal} would do"

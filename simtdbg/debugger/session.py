@@ -15,7 +15,7 @@ from simtdbg.debugger.breakpoints import Breakpoint, Watchpoint
 from simtdbg.debugger.codemap import CodeMap
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.findings import Findings
-from simtdbg.debugger.snapshot import Line, Phase
+from simtdbg.debugger.snapshot import Phase
 from simtdbg.debugger.splits import Splits
 from simtdbg.debugger.threads import Focus, Viewpoint, has_started, viewpoint_of
 from simtdbg.debugger.timeline import MEMORY_BUDGET, Moment, Timeline
@@ -28,7 +28,7 @@ from simtdbg.engine.views import WarpId
 from simtdbg.errors import ExitStatus, SimtdbgError, UsageError
 from simtdbg.program import Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.source import SourceFile
+from simtdbg.source import Line, SourceFile
 
 LONGEST_PROLOGUE = 100_000
 PROGRESS_INTERVAL = 0.02

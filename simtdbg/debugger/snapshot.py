@@ -5,19 +5,13 @@ A mask has bit 0 for lane 0. The host is a warp of one lane.
 
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
 
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
 from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.values import Space
-from simtdbg.source import SourceFile, Span
-
-
-class Line(NamedTuple):
-    file: SourceFile
-    number: int
+from simtdbg.source import Line, SourceFile, Span
 
 
 class Phase(Enum):

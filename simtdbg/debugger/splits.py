@@ -68,12 +68,12 @@ def _remark(branch: Terminator, side: int, started: bool) -> str:
 
 
 def _lanes_phrase(mask: int, among: int) -> str:
-    count = mask.bit_count()
+    count, listed = mask.bit_count(), ranges(lanes(mask))
     if count == 1:
-        return f"lane {ranges(mask)}"
+        return f"lane {listed}"
     if mask in (among & EVEN, among & ~EVEN) and among & EVEN and among & ~EVEN:
         return f"{count} {'even' if mask & EVEN else 'odd'} lanes"
-    return f"{count} lanes" if "," in ranges(mask) else f"lanes {ranges(mask)}"
+    return f"{count} lanes" if "," in listed else f"lanes {listed}"
 
 
 class Splits:

@@ -1,16 +1,18 @@
 """Naming threads, and finding their frames."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import groupby
 from typing import NamedTuple
 
 from simtdbg.debugger.codemap import line_of
-from simtdbg.debugger.snapshot import Line
 from simtdbg.engine.core.records import State
 from simtdbg.engine.faults import Party
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.subset import lanes
 from simtdbg.engine.views import HOST, Frame, GroupView, Triple, WarpId, WarpView, coordinates
 from simtdbg.ir.code import Side
+from simtdbg.source import Line
 
 
 class Focus(NamedTuple):
@@ -127,15 +129,10 @@ def warp_name(machine: Machine, warp: WarpId) -> str:
     return "the host" if warp == HOST else f"warp {warp.warp} of block {block_name(machine, warp)}"
 
 
-def ranges(mask: int) -> str:
+def ranges(numbers: Iterable[int], separator: str = ", ") -> str:
     """As in `0-3, 8`."""
-    runs: list[list[int]] = []
-    for lane in lanes(mask):
-        if runs and runs[-1][1] == lane - 1:
-            runs[-1][1] = lane
-        else:
-            runs.append([lane, lane])
-    return ", ".join(str(first) if first == last else f"{first}-{last}" for first, last in runs)
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return separator.join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
 
 
 def hexadecimal(mask: int, width: int) -> str:

@@ -11,6 +11,7 @@ from simtdbg.errors import UsageError
 from simtdbg.ir.datatypes import DataType, EnumType, Field, Notation, NumberType, PointerType
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Local, Static
+from simtdbg.launch.model import written_bytes
 
 LARGEST = 16 << 20  # bytes; of a longer array only the start is read
 
@@ -89,14 +90,9 @@ class Value:
 
 
 def read_arena(machine: Machine, address: int, data_type: DataType, pointer: int | None = None) -> Value:
-    core, size = machine.core, min(data_type.size, LARGEST)
-    written = b"\1" * size
-    if core.checks and size:
-        first, end = address >> 2, address + size + 3 >> 2
-        shadow = np.frombuffer(core.arena, np.uint8, end - first, core.init_shadow + first)
-        bits = np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little")
-        written = bits.tobytes()[address & 3 :][:size]
-    return Value(data_type, core.arena[address : address + size], written, pointer)
+    size = min(data_type.size, LARGEST)
+    written = written_bytes(machine, address, size).tobytes()
+    return Value(data_type, machine.core.arena[address : address + size], written, pointer)
 
 
 def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type: DataType) -> Value:

@@ -74,9 +74,8 @@ def _in_words(session: Session, write: Write) -> list[str]:
     through = f" through {callee.name}" if isinstance(callee, Function) and callee.library else ""
     within = f" of {kernel}" if kernel and kernel != function.name else ""
     return [
-        f"by {who(machine, party)}{within}{through}, in {function.name} at {line.file.name}:{line.number}, "
-        f"step {hit.time:,}.",
-        f"{line.number}\t{line.file.line_text(line.number)}",
+        f"by {who(machine, party)}{within}{through}, in {function.name} at {line}, step {hit.time:,}.",
+        f"{line.number}\t{line.text}",
     ]
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from simtdbg.engine.core.initialised import shadow_of
 from simtdbg.engine.core.pointers import allocation_of
 from simtdbg.engine.machine import Machine
 from simtdbg.errors import UnsupportedError
@@ -66,6 +67,16 @@ def _parameter_in(path: str) -> str:
 
 def address_of(machine: Machine, static: Static) -> int:
     return allocation_of(machine.core, machine.linker.pointer_to(static)).data
+
+
+def written_bytes(machine: Machine, address: int, size: int) -> Array:
+    """Whether each byte of an arena range has a value. Only the checkers know of any that has none."""
+    if not machine.checks:
+        return np.broadcast_to(True, size)
+    core, skipped = machine.core, address & 3
+    shadow = np.frombuffer(core.arena, np.uint8, (skipped + size + 3) // 4, shadow_of(core, address))
+    bits = np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little")
+    return bits.ravel()[skipped : skipped + size].view(np.bool_)
 
 
 def contents(machine: Machine, static: Static) -> Array:

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simtdbg.engine.core.initialised import shadow_of
 from simtdbg.engine.machine import Machine
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Buffer
-from simtdbg.launch.model import Launch, address_of, contents
+from simtdbg.launch.model import Launch, address_of, contents, written_bytes
 from simtdbg.launch.numbers import Array, plain_name, runs_of
 from simtdbg.source import printable
 
@@ -28,20 +27,11 @@ def summarise(launch: Launch, machine: Machine) -> str:
     return printable("\n".join(lines))
 
 
-def _written_bytes(buffer: Buffer, machine: Machine) -> Array:
-    """Only the checkers know which bytes of an `empty` buffer have no value."""
-    core, size = machine.core, buffer.data_type.size
-    if not machine.checks:
-        return np.broadcast_to(True, size)
-    shadow = np.frombuffer(core.arena, np.uint8, -(-size // 4), shadow_of(core, address_of(machine, buffer)))
-    return np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little").ravel()[:size].view(np.bool_)
-
-
 def _describe(buffer: Buffer, machine: Machine) -> Iterator[str]:
     assert isinstance(buffer.data_type, ArrayType)
     element = buffer.data_type.element
     elements = contents(machine, buffer).reshape(-1, element.size)
-    written = _written_bytes(buffer, machine).reshape(elements.shape)
+    written = written_bytes(machine, address_of(machine, buffer), elements.size).reshape(elements.shape)
     runs = runs_of(element)
     values = [run.format.decode(run.within(elements)) for run in runs]
     known = [written[:, run.offset : run.end : run.format.dtype.itemsize] for run in runs]

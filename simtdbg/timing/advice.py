@@ -14,9 +14,10 @@ import numpy as np
 from simtdbg.devices.model import Device
 from simtdbg.ir.code import Branch, BranchKind, Compute, Instruction, Load, Switch
 from simtdbg.ir.scalars import Scalar
+from simtdbg.source import Line
 from simtdbg.timing.costs import L1_BYTES_PER_PASS, unit_costs
 from simtdbg.timing.recipes import LONG_DIVISION, Recipe
-from simtdbg.timing.results import Counts, LaunchProfile, Line
+from simtdbg.timing.results import Counts, LaunchProfile
 from simtdbg.timing.scheduler import TICKS
 
 MOST_SHOWN = 5
@@ -127,7 +128,7 @@ def _per_request(actual: int, ideal: int, requests: int, unit: str) -> str:
 
 
 def _quoted(access: Instruction) -> str:
-    text = " ".join(access.span.text.split())
+    text = access.span.phrase
     return f"`{text}`" if len(text) <= 48 else f"`{text[:45]}...`"
 
 

@@ -10,11 +10,12 @@ from simtdbg.devices.occupancy import Occupancy, occupancy
 from simtdbg.engine.counters import Counting, LaunchCounts
 from simtdbg.engine.machine import Machine
 from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Switch
+from simtdbg.source import Line
 from simtdbg.timing.costs import dram_bytes_per_cycle
 from simtdbg.timing.ordering import SLOTS
 from simtdbg.timing.programs import Compiler
 from simtdbg.timing.replay import Replay, Workload, replay
-from simtdbg.timing.results import Counts, Estimate, LaunchProfile, Line, Site
+from simtdbg.timing.results import Counts, Estimate, LaunchProfile, Site
 from simtdbg.timing.scheduler import STALLS
 from simtdbg.timing.timeline import Timeline
 

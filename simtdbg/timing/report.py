@@ -10,8 +10,9 @@ from typing import Any
 
 from simtdbg.devices.model import Device
 from simtdbg.errors import UsageError
+from simtdbg.source import Line
 from simtdbg.timing.advice import advise, bottleneck
-from simtdbg.timing.results import Counts, LaunchProfile, Line
+from simtdbg.timing.results import Counts, LaunchProfile
 
 SCHEMA = 1
 Json = dict[str, Any]
@@ -68,7 +69,7 @@ def _place(line: Line) -> Json:
 def _line_json(launch: LaunchProfile, line: Line) -> Json:
     counts = {name: getattr(launch.lines[line], name) for name in _LINE_KEYS}
     share = round(launch.estimate.heat.get(line, 0), 6)
-    return {**_place(line), "text": line.file.line_text(line.number).strip(), **counts, "time_share": share}
+    return {**_place(line), "text": line.text.strip(), **counts, "time_share": share}
 
 
 def launch_figures(launch: Json) -> Figures:
@@ -90,7 +91,7 @@ class OldLaunch:
 
     def line(self, line: Line) -> Figures:
         """The nearest with the same text, since an edit moves lines; or else the one that was edited."""
-        text = line.file.line_text(line.number).strip()
+        text = line.text.strip()
         same = [figures for _, old_text, figures in self.lines if old_text == text]
         if same:
             return min(same, key=lambda figures: abs(figures.get("line", 0) - line.number))

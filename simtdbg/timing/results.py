@@ -10,7 +10,7 @@ from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
 from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction
-from simtdbg.source import SourceFile, Span
+from simtdbg.source import Line
 from simtdbg.timing.notes import emulated_by
 from simtdbg.timing.selection import Selection
 from simtdbg.timing.timeline import Timeline
@@ -35,15 +35,6 @@ class Counts(NamedTuple):
     @classmethod
     def total(cls, parts: Iterable["Counts"]) -> "Counts":
         return cls(*map(sum, zip(*parts, strict=True)))
-
-
-class Line(NamedTuple):
-    file: SourceFile
-    number: int
-
-    @classmethod
-    def of(cls, span: Span) -> "Line":
-        return cls(span.file, span.line)
 
 
 class Site(NamedTuple):

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from simtdbg.devices.model import Device
 from simtdbg.engine.views import Triple
-from simtdbg.source import printable
+from simtdbg.source import Line, printable
 from simtdbg.timing import figures as f
 from simtdbg.timing.advice import advise, bottleneck
 from simtdbg.timing.report import Figures, Json, OldLaunch, launch_figures, launch_json, turns
-from simtdbg.timing.results import LaunchProfile, Line
+from simtdbg.timing.results import LaunchProfile
 from simtdbg.timing.timeline import LEGEND
 
 MOST_ROWS = 40
@@ -185,7 +185,7 @@ def _annotated(shown: Shown) -> Iterator[str]:
 
 
 def _source(line: Line) -> list[str]:
-    text = line.file.line_text(line.number).expandtabs(4).rstrip()
+    text = line.text.expandtabs(4).rstrip()
     return [str(line.number), text if len(text) <= LONGEST_SOURCE else text[: LONGEST_SOURCE - 3] + "..."]
 
 
@@ -203,7 +203,7 @@ def _advice(launch: LaunchProfile, title: str) -> Iterator[str]:
         weight = (
             f"up to ~{each.share:.0%} of the time" if each.share >= 0.01 else "little time in this launch"
         )
-        text = f"{each.line.file.name}:{each.line.number}: {each.reason} ({weight}). {each.remedy}"
+        text = f"{each.line}: {each.reason} ({weight}). {each.remedy}"
         yield from textwrap.wrap(
             printable(text),
             WIDTH,

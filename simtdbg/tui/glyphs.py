@@ -32,3 +32,8 @@ def locale_is_unicode(environment: Mapping[str, str]) -> bool:
 def eighth(fraction: float) -> str:
     """Anything above zero shows."""
     return EIGHTHS[min(max(round(fraction * 8), fraction > 0), 8)]
+
+
+def bar_cell(fraction: float, level: int, levels: int) -> str:
+    """One row, counted from the bottom, of an upright bar."""
+    return EIGHTHS[min(max(round(fraction * levels * 8) - 8 * level, 0), 8)]

@@ -11,7 +11,6 @@ from simtdbg.tui import keys, layout
 from simtdbg.tui.cursor import action_at, moved, row_after
 from simtdbg.tui.edits import EditWatcher
 from simtdbg.tui.keys import Effect
-from simtdbg.tui.panes import source
 from simtdbg.tui.prompt import COMMAND, SEARCH
 from simtdbg.tui.rows import Action, Change, Press, Row, Send, Visit, targets
 from simtdbg.tui.scene import SIDE_PANES, Cursor, Pane, Scene
@@ -270,7 +269,7 @@ class Interface:
     def _find(self, text: str) -> None:
         self._view.search = text
         file, start = self.scene.snapshot.line.file, self.scene.cursor_line
-        lines = [*range(start + 1, source.line_count(file) + 1), *range(1, start + 1)]
+        lines = [*range(start + 1, file.line_count + 1), *range(1, start + 1)]
         found = next((line for line in lines if text.casefold() in file.line_text(line).casefold()), None)
         if found:
             self._view.show(Pane.SOURCE)
@@ -327,7 +326,7 @@ class Interface:
         if key in ("left", "right") and across_lanes:
             self._take("h" if key == "left" else "l")
         elif area and view.focus is Pane.SOURCE:
-            lines = source.line_count(self.scene.snapshot.line.file)
+            lines = self.scene.snapshot.line.file.line_count
             view.source_line = 1 + row_after(key, self.scene.cursor_line - 1, lines, area.height)
         elif area:
             if not view.cursor:

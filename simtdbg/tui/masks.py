@@ -14,10 +14,6 @@ def lanes_of(mask: int) -> list[int]:
     return [lane for lane in range(mask.bit_length()) if has(mask, lane)]
 
 
-def hexadecimal(mask: int, lanes: int) -> str:
-    return f"0x{mask:0{lanes // 4}x}"
-
-
 def bar(mask: int, live: int, lanes: range, mark: str = "■") -> str:
     """A cell for each lane. Lanes that have exited, or that the block never had, are `x`."""
     return "".join(mark if has(mask, lane) else "·" if has(live, lane) else "x" for lane in lanes)

@@ -9,8 +9,8 @@ from simtdbg.debugger.formatting import FORMATS
 from simtdbg.debugger.inspector import Inspector
 from simtdbg.debugger.reports import Reply, arrive, whereabouts
 from simtdbg.debugger.session import Arrival, BudgetSpent, Interrupted, Session
-from simtdbg.debugger.snapshot import Line
 from simtdbg.errors import SimtdbgError, UsageError
+from simtdbg.source import Line
 
 Result = Reply | str | Sequence[str] | None
 

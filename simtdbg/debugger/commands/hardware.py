@@ -10,12 +10,13 @@ from simtdbg.debugger.codemap import line_of
 from simtdbg.debugger.commands.base import Command, Desk, Result, grouped, table
 from simtdbg.debugger.commands.focusing import COORDINATES, default_launch, linear, selection_in
 from simtdbg.debugger.session import Session
-from simtdbg.debugger.snapshot import Activity, Line
+from simtdbg.debugger.snapshot import Activity
 from simtdbg.debugger.threads import has_started, hexadecimal, party_of, ranges, triple
 from simtdbg.engine.core.records import Block, State
-from simtdbg.engine.subset import lowest
+from simtdbg.engine.subset import lanes, lowest
 from simtdbg.engine.views import WarpId, coordinates
 from simtdbg.errors import UsageError
+from simtdbg.source import Line
 
 NO_KERNELS = "No CUDA kernels."
 Row = tuple[object, ...] | str
@@ -307,7 +308,7 @@ def _barriers(desk: Desk, text: str) -> Result:
                     line,
                     block.arrived,
                     block.live,
-                    ranges(warps),
+                    ranges(lanes(warps)),
                 )
             )
     heading = ("", "BlockIdx", "Line", "Arrived", "Expected", "Waiting Warps")

@@ -23,11 +23,11 @@ from simtdbg.debugger.formatting import Formatter, quoted, type_text
 from simtdbg.debugger.inspector import register_value, variables_in
 from simtdbg.debugger.reports import display_text, parameters, source_line, value_text, variable_text
 from simtdbg.debugger.session import Display, Session
-from simtdbg.debugger.snapshot import Line
 from simtdbg.debugger.threads import Viewpoint, user_frames
 from simtdbg.debugger.values import EvaluationError, Value, number_type, read_memory, scalar_of
 from simtdbg.errors import UsageError
 from simtdbg.ir.scalars import Scalar
+from simtdbg.source import Line
 
 LISTED_LINES = 10
 LINE_WIDTH = 100
@@ -248,7 +248,7 @@ def _list(desk: Desk, text: str) -> Result:
         if desk.listed and text in ("", "-"):
             first = middle - 2 * LISTED_LINES + 1 if text else middle + 1
         last = max(first, 1) + LISTED_LINES - 1
-    count = len(file.line_starts) - file.text.endswith("\n")
+    count = file.line_count
     if first > count:
         raise UsageError(f'Line number {first} out of range; "{file.name}" has {count} lines.')
     desk.listed, desk.repeat = Line(file, min(last, count)), "list -" if text == "-" else "list"

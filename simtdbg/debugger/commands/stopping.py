@@ -66,7 +66,7 @@ def _break(desk: Desk, text: str, temporary: bool = False, events_only: bool = F
     location = None
     if place:
         location = (code.place if occasion else code.locate)(place, session.line)
-        place = place if location.functions else f"{location.line.file.name}:{location.line.number}"
+        place = place if location.functions else f"{location.line}"
     stopper = Breakpoint(
         occasion=occasion, location=location, place=place, condition=condition, temporary=temporary
     )

@@ -69,7 +69,7 @@ def table(
         if len(rows) <= height:
             return rows
     line = scene.snapshot.line
-    words = set(_WORD.findall(line.file.line_text(line.number)))
+    words = set(_WORD.findall(line.text))
 
     def is_idle(entry: _Entry) -> bool:
         return not entry.values.note and words.isdisjoint(_WORD.findall(entry.values.name)[:1])

@@ -5,12 +5,12 @@ from itertools import groupby, pairwise
 
 from simtdbg.checks.parties import counted
 from simtdbg.debugger.snapshot import Request
+from simtdbg.debugger.threads import ranges
 from simtdbg.devices import accesses
 from simtdbg.devices.model import Device
 from simtdbg.ir.values import Space
 from simtdbg.tui.masks import has, lanes_of
 from simtdbg.tui.panes.arrays import array_rows
-from simtdbg.tui.panes.source import number_ranges
 from simtdbg.tui.rows import Row, Run, Send, flow, leading_to, one_line, paragraph, shorten
 from simtdbg.tui.scene import Panel, Scene, not_running
 
@@ -42,7 +42,7 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
             cost, rows = _sectors(scene, request, width)
         note += cost and f": {cost}"
         if strays := lanes_of(request.stray):
-            fault = f"Out of bounds in lane{'s' * (len(strays) > 1)} {number_ranges(strays)}: "
+            fault = f"Out of bounds in lane{'s' * (len(strays) > 1)} {ranges(strays, ',')}: "
             lead = paragraph(f"{fault}{scene.sight.elements[strays[0]]}.", width, "bold red")
             rows[:0] = [leading_to(row, _go(scene, strays)) for row in lead]
     return Panel(rows + array_rows(scene, width, max(height - len(rows), 3)), note, essential=bool(note))

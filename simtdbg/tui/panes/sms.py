@@ -9,7 +9,7 @@ from simtdbg.checks.parties import counted
 from simtdbg.debugger.snapshot import BlockInfo, LaunchInfo, SmInfo
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import occupancy_curve
-from simtdbg.tui.glyphs import EIGHTHS, eighth
+from simtdbg.tui.glyphs import bar_cell, eighth
 from simtdbg.tui.panes.warps import ACTIVITIES
 from simtdbg.tui.rows import Change, Row, Run, Send, fit, flow, one_line, padded, spread
 from simtdbg.tui.scene import Panel, Scene, message
@@ -171,7 +171,7 @@ def _plot(device: Device, launch: LaunchInfo, width: int) -> list[Row]:
     for level in reversed(range(PLOT_ROWS)):
         row = [Run(f"{(level + 1) / PLOT_ROWS:4.0%} │", "dim")]
         for threads, fraction in curve.items():
-            bar = EIGHTHS[min(max(round(fraction * PLOT_ROWS * 8) - 8 * level, 0), 8)] * size
+            bar = bar_cell(fraction, level, PLOT_ROWS) * size
             row.append(Run(bar, "green" if threads == chosen else "blue"))
         rows.append(row)
     end = 6 + len(curve) * size

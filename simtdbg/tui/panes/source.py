@@ -1,15 +1,15 @@
 """The source, with the lanes that stand on each line in its gutter and the other warps in its margin."""
 
 from collections import defaultdict
-from itertools import groupby
 from pathlib import Path
 
 from rich.cells import cell_len
 
-from simtdbg.debugger.snapshot import Activity, Line, Snapshot, WarpInfo
+from simtdbg.debugger.snapshot import Activity, Snapshot, WarpInfo
+from simtdbg.debugger.threads import ranges
 from simtdbg.errors import TAB_WIDTH
 from simtdbg.frontend.highlight import Highlighter, Role
-from simtdbg.source import SourceFile
+from simtdbg.source import Line, SourceFile
 from simtdbg.tui import masks
 from simtdbg.tui.glyphs import eighth
 from simtdbg.tui.rows import (
@@ -47,10 +47,6 @@ def gutter_cells(width: int) -> int:
     return 32 if width >= WIDE_PANE else 16 if width >= 60 else 8
 
 
-def line_count(file: SourceFile) -> int:
-    return max(len(file.line_starts) - file.text.endswith("\n"), 1)
-
-
 def toggle_breakpoint(snapshot: Snapshot, line: int) -> str:
     is_set = any(Line(snapshot.line.file, line) in each.lines for each in snapshot.breakpoints)
     return f"{'clear' if is_set else 'break'} {location(snapshot, line)}"
@@ -81,7 +77,7 @@ def _coloured(highlighter: Highlighter, file: SourceFile, line: int) -> Row:
 
 
 def draw(scene: Scene, width: int, height: int) -> Panel:
-    total = line_count(scene.snapshot.line.file)
+    total = scene.snapshot.line.file.line_count
     lines = _Lines(scene, width)
     cursor = scene.cursor_line
     top = scrolled(scene.view.tops.get(Pane.SOURCE, -height), cursor - 1, height, total, margin=2)
@@ -107,7 +103,7 @@ class _Lines:
         self._file = file = snapshot.line.file
         self._width = width
         self._cells = gutter_cells(width)
-        self._digits = max(len(str(line_count(file))), 2) + 1
+        self._digits = max(len(str(file.line_count)), 2) + 1
         self._marks = {
             line.number: Run("◆", "magenta") if each.enabled else Run("◇", "dim")
             for each in sorted(snapshot.breakpoints, key=lambda each: each.enabled)
@@ -167,7 +163,7 @@ class _Lines:
         row: Row = []
         if warps := self._warps.get(line):
             waiting = " =" * all(warp.activity is Activity.AT_BARRIER for warp in warps)
-            names = number_ranges([warp.index for warp in warps])
+            names = ranges([warp.index for warp in warps], ",")
             names = names if len(names) < 9 else f"{warps[0].index}+{len(warps) - 1}"
             go = Send(f"cuda warp {warps[0].index}")
             row.append(Run(f" w{names}{waiting} ", "yellow" if waiting else "dim", go))
@@ -183,8 +179,3 @@ def _break(row: Row, width: int) -> tuple[Row, Row]:
     head, rest = split(row, width)
     words = cell_len(text_of(head).rpartition(" ")[0]) + 1
     return split(row, words) if rest and words > width * 2 // 3 else (head, rest)
-
-
-def number_ranges(numbers: list[int]) -> str:
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    return ",".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)

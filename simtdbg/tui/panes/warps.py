@@ -4,9 +4,10 @@ from itertools import groupby
 from pathlib import Path
 
 from simtdbg.checks.parties import counted
-from simtdbg.debugger.snapshot import Activity, LaneGroup, Line, Snapshot, WarpInfo
+from simtdbg.debugger.snapshot import Activity, LaneGroup, Snapshot, WarpInfo
+from simtdbg.debugger.threads import hexadecimal, ranges
+from simtdbg.source import Line
 from simtdbg.tui import masks
-from simtdbg.tui.panes.source import number_ranges
 from simtdbg.tui.rows import Row, Run, Send, leading_to, one_line, spread, width_of
 from simtdbg.tui.scene import Pane, Panel, Scene, message
 
@@ -55,7 +56,7 @@ def _group(snapshot: Snapshot, group: LaneGroup, width: int) -> list[Row]:
                 *(Run(cell, style, Send(f"cuda lane {lane}", f"Lane {lane}.")) for lane, cell in cells),
             ]
         )
-    mask = Run(f"  {masks.hexadecimal(group.mask, snapshot.width)}", "bold" * runs_next)
+    mask = Run(f"  {hexadecimal(group.mask, snapshot.width)}", "bold" * runs_next)
     remark = Run(f"  {group.mask.bit_count()} {group.remark}")
     at = 0
     for earliest, piece in ((0, mask), (len(rows) - 1, remark)):
@@ -84,7 +85,7 @@ def warps(scene: Scene, width: int, height: int) -> Panel:
         warp = alike[0]
         focused = warp.index == focus.warp
         anchor = len(rows) if focused else anchor
-        name = "w" + number_ranges([each.index for each in alike])
+        name = "w" + ranges([each.index for each in alike], ",")
         line = f"L{warp.line.number}" if warp.line else ""
         state = Run("+ split") if warp.split and warp.activity in _CAN_RUN else ACTIVITIES[warp.activity]
         bar = masks.squeezed(warp.mask, warp.live, snapshot.width, masks.BAR_LANES)
