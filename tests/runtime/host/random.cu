@@ -8,7 +8,7 @@ int main() {
     for (int i = 0; i < 6; i++) {
         unsigned hash = 0, seed = seeds[i];
         srand(seed);
-        for (int n = 0; n < 1000; n++) hash = hash * 31 + rand();
+        for (int n = 0; n < 9000; n++) hash = hash * 31 + rand();
         printf("%u %ld", hash, random());
         printf(" %d", rand_r(&seed));
         srand48(seed);

@@ -1,36 +1,40 @@
 // Random numbers, in glibc's exact sequences.
 
-// `rand` is the recurrence r[n] = r[n - 31] + r[n - 3]. The last 32 terms are stored twice in a row, so that
-// both operands lie at fixed offsets from `next`.
-unsigned __simt_rand_terms[64];
-int __simt_rand_next = -1;
+// `rand` is the recurrence r[n] = r[n - 31] + r[n - 3]. Programs call it for each element of huge arrays, so
+// the terms lie in a row, with no index to wrap, and the last 31 move to the front after each batch.
+#define LAG 31
+#define BATCH 4096
+
+unsigned __simt_rand_terms[LAG + BATCH];
+int __simt_rand_used = BATCH;
+bool __simt_rand_is_seeded;
 
 __host__ unsigned __simt_rand_step(int i) {
-    unsigned term = (__simt_rand_terms + 1)[i] + (__simt_rand_terms + 29)[i];
-    __simt_rand_terms[i] = term;
-    (__simt_rand_terms + 32)[i] = term;
-    __simt_rand_next = (i + 1) & 31;
-    return term;
+    __simt_rand_used = i + 1;
+    return (__simt_rand_terms + LAG)[i] = __simt_rand_terms[i] + (__simt_rand_terms + LAG - 3)[i];
 }
 
-__host__ __noinline__ void srand(unsigned seed) {
+__host__ void srand(unsigned seed) {
     long term = seed ? (int)seed : 1;
-    for (int n = 0; n < 34; n++) {
-        unsigned stored = n < 31 ? (unsigned)term : __simt_rand_terms[n - 31];
-        __simt_rand_terms[n & 31] = stored;
-        __simt_rand_terms[(n & 31) + 32] = stored;
+    for (int n = 0; n < LAG; n++) {
+        __simt_rand_terms[(n + LAG - 3) % LAG] = term;
         term = 16807 * (term % 127773) - 2836 * (term / 127773);
         if (term < 0) term += 2147483647;
     }
-    for (int n = 34; n < 344; n++) __simt_rand_step(n & 31);
+    for (int i = 0; i < 10 * LAG; i++) __simt_rand_step(i);
+    __simt_rand_is_seeded = true;
+}
+
+// Gives how many terms of the new batch are used.
+__host__ int __simt_rand_next_batch() {
+    if (!__simt_rand_is_seeded) return srand(1), __simt_rand_used;
+    memcpy(__simt_rand_terms, __simt_rand_terms + BATCH, LAG * sizeof(unsigned));
+    return 0;
 }
 
 __host__ int rand() {
-    int i = __simt_rand_next;
-    if (i < 0) {
-        srand(1);
-        i = __simt_rand_next;
-    }
+    int i = __simt_rand_used;
+    if (i == BATCH) i = __simt_rand_next_batch();
     return __simt_rand_step(i) >> 1;
 }
 
