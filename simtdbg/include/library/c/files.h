@@ -16,7 +16,7 @@ __host__ FILE *freopen(const char *path, const char *mode, FILE *file) {
 
 __host__ FILE *fopen(const char *path, const char *mode) { return freopen(path, mode, 0); }
 __host__ int fclose(FILE *file) { return __simt_service<int>("fclose", __simt_settled(file)); }
-__host__ int fflush(FILE *) { return __simt_close_window(), 0; }
+__host__ int fflush(FILE *file) { return __simt_settled(file ? file : __simt_writing), 0; }
 __host__ int setvbuf(FILE *, char *, int, size_t) { return 0; }
 __host__ void setbuf(FILE *, char *) {}
 __host__ void setlinebuf(FILE *) {}

@@ -22,23 +22,21 @@ template <size_t N> class bitset {
     }
     bitset &reset(size_t i) { return set(i, false); }
     bitset &flip(size_t i) { return set(i, !test(i)); }
-    bitset &set() { return *this = ~bitset(); }
+    bitset &set() { return std::fill(_bits, _bits + N, true), *this; }
     bitset &reset() { return *this = bitset(); }
     bitset &flip() { return *this = ~*this; }
+    bitset operator~() const { return *this ^ bitset().set(); }
     bool operator==(const bitset &other) const { return (*this ^ other).none(); }
     bool operator!=(const bitset &other) const { return (*this ^ other).any(); }
 
-// The body of a function that gives the bitset whose bit `i` is `bit`.
-#define EACH_BIT(bit)                                         \
-    {                                                         \
+// `bit` is bit `i` of the result.
+#define OPERATOR(op, Operand, bit)                            \
+    bitset operator op(Operand other) const {                 \
         bitset result;                                        \
         for (size_t i = 0; i < N; i++) result._bits[i] = bit; \
         return result;                                        \
-    }
-#define OPERATOR(op, Operand, bit)                                                                  \
-    bitset operator op(Operand other) const EACH_BIT(bit) bitset &operator op## = (Operand other) { \
-        return *this = *this op other;                                                              \
-    }
+    }                                                         \
+    bitset &operator op##=(Operand other) { return *this = *this op other; }
 
     OPERATOR(&, const bitset &, _bits[i] && other[i])
     OPERATOR(|, const bitset &, _bits[i] || other[i])
@@ -60,8 +58,6 @@ template <size_t N> class bitset {
         for (size_t i = N; i--;) text.push_back(_bits[i] ? one : zero);
         return text;
     }
-
-    bitset operator~() const EACH_BIT(!_bits[i])
 };
 
 template <size_t N> ostream &operator<<(ostream &stream, const bitset<N> &bits) {

@@ -44,7 +44,7 @@ template <typename T> class complex {
     }
 
 #define UPDATE(op) \
-    template <typename U> complex &operator op## = (const U &other) { return *this = *this op other; }
+    template <typename U> complex &operator op##=(const U &other) { return *this = *this op other; }
 
     UPDATE(+)
     UPDATE(-)

@@ -138,11 +138,23 @@ template <typename T> struct list : __ring<T> {
     void push_front(T &&value) { emplace_front(static_cast<T &&>(value)); }
     void pop_back() { erase(--this->end()); }
     void pop_front() { erase(this->begin()); }
-    void clear() { *this = list(); }
     void remove(T value) { remove_if(__equals<T>{value}); }
 
-    void reverse() { std::reverse(this->begin(), this->end()); }
-    void unique() { resize(std::distance(this->begin(), std::unique(this->begin(), this->end()))); }
+    // These three only relink, since iterators to the elements that stay must go on naming them.
+    void clear() {
+        while (this->_size) pop_front();
+    }
+
+    void reverse() {
+        __link *node = this->_end;
+        do std::swap(node->previous, node->next);
+        while ((node = node->previous) != this->_end);
+    }
+
+    void unique() {
+        for (iterator at = this->begin(); at != this->end();)
+            at = at != this->begin() && *std::prev(at) == *at ? erase(at) : std::next(at);
+    }
 
     void resize(size_t size, const T &value = T()) {
         while (this->_size > size) pop_back();

@@ -6,6 +6,13 @@ template <typename Key, typename T> const Key &__key_of(const T &element) {
     else return element.first;
 }
 
+// A lambda cannot be assigned, so each is made anew.
+template <typename Settings> void __swap_settings(Settings &a, Settings &b) {
+    Settings held(a);
+    a.~Settings(), new (&a) Settings(b);
+    b.~Settings(), new (&b) Settings(held);
+}
+
 // A search tree that is also a heap of arbitrary priorities, which keeps it balanced.
 struct __treap {
     __link *root = nullptr;
@@ -74,7 +81,9 @@ template <typename Key, typename T, typename Less> struct __ordered : __ring<T> 
 
     void _add(__link *node) { this->_link(node, _bound(_key(node), true)), _tree.add(node, this->_end); }
     void _forget(__link *node) { _tree.remove(node); }
-    void swap(__ordered &other) { this->_swap(other), std::swap(_tree, other._tree); }
+    void swap(__ordered &other) {
+        this->_swap(other), std::swap(_tree, other._tree), __swap_settings(_settings, other._settings);
+    }
 
 #define BOUNDS(Walker, qualifier)                                                       \
     Walker lower_bound(const Key &key) qualifier { return Walker(_bound(key, false)); } \
@@ -148,7 +157,9 @@ template <typename Key, typename T, typename Hash, typename Same> struct __hashe
     }
 
     void reserve(size_t) {}
-    void swap(__hashed &other) { this->_swap(other), _buckets.swap(other._buckets); }
+    void swap(__hashed &other) {
+        this->_swap(other), _buckets.swap(other._buckets), __swap_settings(_settings, other._settings);
+    }
 
     bool operator==(const __hashed &other) const {
         for (const T &element : *this) {

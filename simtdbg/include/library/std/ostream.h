@@ -47,8 +47,12 @@ class ostream : public istream {
     }
 
     ostream &put(char c) { return write(&c, 1); }
-    ostream &flush() { return *this; }
     streampos tellp() { return fail() ? -1 : _buffer->_tell(_buffer->_put); }
+
+    ostream &flush() {
+        if (_buffer && _buffer->_file) fflush(_buffer->_file);
+        return *this;
+    }
 
     ostream &seekp(streamoff offset, seekdir origin = beg) {
         if (!fail() && !_buffer->_seek(offset, origin, _buffer->_put)) setstate(failbit);
@@ -130,9 +134,9 @@ string put_time(const tm *date, const char *format) {
     return string(text, strftime(text, sizeof text, format, date));
 }
 
-ostream &endl(ostream &stream) { return stream.put('\n'); }
+ostream &endl(ostream &stream) { return stream.put('\n').flush(); }
 ostream &ends(ostream &stream) { return stream.put(0); }
-ostream &flush(ostream &stream) { return stream; }
+ostream &flush(ostream &stream) { return stream.flush(); }
 
 streambuf __standard_output(stdout);
 streambuf __standard_error(stderr);

@@ -93,7 +93,7 @@ enum memory_order {
 #define ORDER memory_order = memory_order_seq_cst
 #define UPDATE(name, op)                                                     \
     T fetch_##name(T operand, ORDER) { return exchange(_value op operand); } \
-    T operator op## = (T operand) { return *this = _value op operand; }
+    T operator op##=(T operand) { return *this = _value op operand; }
 
 template <typename T> class atomic {
     T _value;

@@ -122,7 +122,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     }
 
     void _append_defaults(size_t size) {
-        if constexpr (__is_class(T)) {
+        if constexpr (!__is_trivial(T)) {
             for (; _size < size; _size++) new (_data + _size) T();
         } else if (size > _size) {
             __simt_fill(_data + _size, 0, (size - _size) * sizeof(T));
