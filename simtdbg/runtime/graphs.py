@@ -84,11 +84,14 @@ def destroy_graph(call: Call, handle: int) -> None:
 
 @service("cudaGraphExecUpdate")
 def update_graph(call: Call, old: int, new: int, result: int) -> None:
-    graph = _in_order(_find_graph(call, new))
-    alike = _shape(graph) == _shape(_find_graph(call, old))
+    """The nodes keep their handles, by which the program may change them later."""
+    graph, before = _in_order(_find_graph(call, new)), _find_graph(call, old)
+    alike = _shape(graph) == _shape(before)
     call.answer(result, "i", 0 if alike else TOPOLOGY_CHANGED)
     require(alike, "the new graph has other nodes or edges", Status.GRAPH_EXEC_UPDATE_FAILURE)
-    call.state.graphs[old] = graph
+    call.state.graphs[old] = tuple(
+        node._replace(handle=kept.handle, after=kept.after) for node, kept in zip(graph, before, strict=True)
+    )
 
 
 def _shape(graph: Graph) -> list[tuple[type, list[int]]]:
