@@ -120,3 +120,17 @@ def test_a_dry_run_reads_files_and_changes_none(tmp_path):
         printf("%d ", remove("kept")); putchar(fgetc(fopen("kept", "r+")));"""
     assert run_in(body, dry_run=True) == "0 d"
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "data")]
+
+
+def test_ignored_nvtx_permissions_get_one_note():
+    notes = []
+    source = """
+    #include <nvtx3/nvToolsExtMemCudaRt.h>
+    int main() {
+        nvtxMemPermissionsAssignRegionDesc_t region = {NVTX_MEM_PERMISSIONS_REGION_FLAGS_NONE};
+        nvtxMemPermissionsAssignBatch_t batch = {NVTX_EXT_COMPATID_MEM, sizeof batch};
+        batch.regionElements = &region;
+        for (int i = 0; i < 2; i++) nvtxMemPermissionsAssign(nvtxDomainCreateA("mine"), &batch);
+    }"""
+    assert Execution(compile_source(source), Settings(), Surroundings(note=notes.append)).finish()
+    assert notes == ["NVTX's pools and permissions are ignored: no access is checked against them"]

@@ -4,6 +4,10 @@ typedef uint64_t nvtxRangeId_t;
 enum nvtxColorType_t { NVTX_COLOR_UNKNOWN, NVTX_COLOR_ARGB };
 enum nvtxMessageType_t { NVTX_MESSAGE_UNKNOWN, NVTX_MESSAGE_TYPE_ASCII };
 
+union nvtxMessageValue_t {
+    const char *ascii;
+};
+
 struct nvtxEventAttributes_t {
     uint16_t version, size;
     uint32_t category;
@@ -16,9 +20,7 @@ struct nvtxEventAttributes_t {
         double dValue;
     } payload;
     int32_t messageType;
-    union {
-        const char *ascii;
-    } message;
+    nvtxMessageValue_t message;
 };
 
 const int NVTX_VERSION = 3;
