@@ -1,11 +1,11 @@
 // The printf and scanf families.
 
-// The body of a variadic function that hands its extra arguments to `call` as `list`.
-#define WITH_LIST(last, call)           \
-    {                                   \
-        va_list list;                   \
-        __builtin_va_start(list, last); \
-        return call;                    \
+// A variadic function that hands its extra arguments to `call` as `list`.
+#define VARIADIC(head, call)              \
+    head {                                \
+        va_list list;                     \
+        __builtin_va_start(list, format); \
+        return call;                      \
     }
 
 __host__ int vfprintf(FILE *file, const char *format, va_list list) {
@@ -30,15 +30,14 @@ int vprintf(const char *format, va_list list) {
     else return vfprintf(stdout, format, list);
 }
 
-int printf(const char *format, ...) WITH_LIST(format, vprintf(format, list))
-    __host__ int fprintf(FILE *file, const char *format, ...) WITH_LIST(format, vfprintf(file, format, list))
-        __host__ int sprintf(char *to, const char *format, ...) WITH_LIST(format, vsprintf(to, format, list))
-            __host__ int asprintf(char **result, const char *format, ...)
-                WITH_LIST(format, vasprintf(result, format, list))
-                    __host__ int snprintf(char *to, size_t room, const char *format, ...)
-                        WITH_LIST(format, vsnprintf(to, room, format, list))
+VARIADIC(int printf(const char *format, ...), vprintf(format, list))
+VARIADIC(__host__ int fprintf(FILE *file, const char *format, ...), vfprintf(file, format, list))
+VARIADIC(__host__ int sprintf(char *to, const char *format, ...), vsprintf(to, format, list))
+VARIADIC(__host__ int asprintf(char **result, const char *format, ...), vasprintf(result, format, list))
+VARIADIC(__host__ int snprintf(char *to, size_t room, const char *format, ...),
+         vsnprintf(to, room, format, list))
 
-                            __host__ int vfscanf(FILE *file, const char *format, va_list list) {
+__host__ int vfscanf(FILE *file, const char *format, va_list list) {
     return __simt_service<int>("vfscanf", __simt_settled(file), format, list);
 }
 
@@ -47,12 +46,12 @@ __host__ int vsscanf(const char *text, const char *format, va_list list) {
 }
 
 __host__ int vscanf(const char *format, va_list list) { return vfscanf(stdin, format, list); }
-__host__ int scanf(const char *format, ...) WITH_LIST(format, vfscanf(stdin, format, list))
-    __host__ int fscanf(FILE *file, const char *format, ...) WITH_LIST(format, vfscanf(file, format, list))
-        __host__ int sscanf(const char *text, const char *format, ...)
-            WITH_LIST(format, vsscanf(text, format, list))
 
-                __host__ void perror(const char *prefix) {
+VARIADIC(__host__ int scanf(const char *format, ...), vscanf(format, list))
+VARIADIC(__host__ int fscanf(FILE *file, const char *format, ...), vfscanf(file, format, list))
+VARIADIC(__host__ int sscanf(const char *text, const char *format, ...), vsscanf(text, format, list))
+
+__host__ void perror(const char *prefix) {
     if (prefix && *prefix) fprintf(stderr, "%s: ", prefix);
     fprintf(stderr, "%s\n", strerror(errno));
 }

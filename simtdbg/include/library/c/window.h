@@ -11,7 +11,7 @@ size_t __simt_window_filled;
 unsigned char __simt_window[WINDOW];
 bool __simt_closes_at_exit;
 
-__host__ __noinline__ void __simt_close_window() {
+__host__ void __simt_close_window() {
     if (__simt_writing) __simt_service<void>("fwrite", __simt_writing, +__simt_window, __simt_window_used);
     if (__simt_reading) __simt_service<void>("consume", __simt_reading, __simt_window_used);
     __simt_writing = __simt_reading = 0;
@@ -50,7 +50,7 @@ __host__ bool __simt_at_hand(FILE *file, size_t bytes) {
     return file && file == __simt_reading && bytes <= __simt_window_filled - __simt_window_used;
 }
 
-__host__ __noinline__ bool __simt_look_ahead(FILE *file, size_t bytes) {
+__host__ bool __simt_look_ahead(FILE *file, size_t bytes) {
     __simt_close_window();
     __simt_window_filled = __simt_service<size_t>("look_ahead", file, +__simt_window, WINDOW);
     if (__simt_window_filled) __simt_reading = file;

@@ -112,8 +112,8 @@ struct cudaMemcpy3DParms {
 };
 
 // Where an array takes part, positions in it and the extent count texels, not bytes.
-#define COPY_3D(name, stream)                                                                                \
-    {                                                                                                        \
+#define COPY_3D(head, name, stream)                                                                          \
+    __host__ cudaError_t head {                                                                              \
         const cudaArray *array = p->srcArray ? p->srcArray : p->dstArray;                                    \
         size_t unit = array ? __simt_texel_bytes(array->format) : 1;                                         \
         const cudaPitchedPtr &from = p->srcArray ? p->srcArray->texels : p->srcPtr;                          \
@@ -126,9 +126,8 @@ struct cudaMemcpy3DParms {
                    p->extent.height, p->extent.depth, p->kind, stream);                                      \
     }
 
-__host__ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *p) COPY_3D("cudaMemcpy3D", 0) __host__ cudaError_t
-    cudaMemcpy3DAsync(const cudaMemcpy3DParms *p, cudaStream_t stream = 0)
-        COPY_3D("cudaMemcpy3DAsync", stream)
+COPY_3D(cudaMemcpy3D(const cudaMemcpy3DParms *p), "cudaMemcpy3D", 0)
+COPY_3D(cudaMemcpy3DAsync(const cudaMemcpy3DParms *p, cudaStream_t stream = 0), "cudaMemcpy3DAsync", stream)
 
 #define LIST(...) __VA_ARGS__
 #define BOTH_FORMS(name, plain, parameters, ...)                                 \
@@ -137,10 +136,9 @@ __host__ cudaError_t cudaMemcpy3D(const cudaMemcpy3DParms *p) COPY_3D("cudaMemcp
         return plain##Async(__VA_ARGS__, stream);                                \
     }
 
-            BOTH_FORMS(cudaMemcpyToArray, cudaMemcpy,
-                       (cudaArray_t to, size_t byte, size_t row, const void *from, size_t bytes,
-                        cudaMemcpyKind kind),
-                       __simt_place_in(to->texels, byte, row), from, bytes, kind)
+BOTH_FORMS(cudaMemcpyToArray, cudaMemcpy,
+           (cudaArray_t to, size_t byte, size_t row, const void *from, size_t bytes, cudaMemcpyKind kind),
+           __simt_place_in(to->texels, byte, row), from, bytes, kind)
 BOTH_FORMS(cudaMemcpyFromArray, cudaMemcpy,
            (void *to, cudaArray_const_t from, size_t byte, size_t row, size_t bytes, cudaMemcpyKind kind), to,
            __simt_place_in(from->texels, byte, row), bytes, kind)

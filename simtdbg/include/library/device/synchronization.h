@@ -213,25 +213,3 @@ using cuda::memory_order_seq_cst;
 }
 
 }  // namespace cuda
-
-// gcc's atomics, for host code.
-#define SYNC_UPDATE(name, operation, operand)                                      \
-    template <typename T, typename Value> __host__ T name(T *place, Value value) { \
-        __simt_fence(2);                                                           \
-        return operation(place, (T)(operand), 2);                                  \
-    }
-
-SYNC_UPDATE(__sync_fetch_and_add, __simt_atomic_add, value)
-SYNC_UPDATE(__sync_fetch_and_sub, __simt_atomic_add, -value)
-SYNC_UPDATE(__sync_fetch_and_and, __simt_atomic_and, value)
-SYNC_UPDATE(__sync_fetch_and_or, __simt_atomic_or, value)
-SYNC_UPDATE(__sync_fetch_and_xor, __simt_atomic_xor, value)
-SYNC_UPDATE(__sync_lock_test_and_set, __simt_atomic_exchange, value)
-
-template <typename T, typename A, typename B>
-__host__ T __sync_val_compare_and_swap(T *place, A expected, B value) {
-    __simt_fence(2);
-    return __simt_atomic_cas(place, (T)expected, (T)value, 2);
-}
-
-__host__ void __sync_synchronize() { __simt_fence(2); }
