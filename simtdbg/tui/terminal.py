@@ -5,10 +5,13 @@ import os
 import signal
 import sys
 import time
-from typing import Protocol
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, Protocol
 
 from textual import events
 from textual.app import App, ComposeResult
+from textual.driver import Driver
 from textual.message import Message
 from textual.timer import Timer
 
@@ -17,6 +20,8 @@ from simtdbg.tui.rows import Row
 
 FRAME_SECONDS = 0.1  # between frames while a key is held, so that a slow link keeps up
 TICK_SECONDS = 1.0
+
+Given = ParamSpec("Given")
 
 
 class Controller(Protocol):
@@ -44,6 +49,22 @@ class Wake(Message):
     """Posted from any thread, to have the controller polled."""
 
 
+def _guarded(
+    handler: Callable[Concatenate["Terminal", Given], None],
+) -> Callable[Concatenate["Terminal", Given], None]:
+    """Textual would print an exception's traceback. Instead `run` raises it, to be reported as any bug is."""
+
+    @wraps(handler)
+    def guard(terminal: "Terminal", /, *arguments: Given.args, **named: Given.kwargs) -> None:
+        try:
+            handler(terminal, *arguments, **named)
+        except Exception as error:
+            terminal.failure = terminal.failure or error
+            terminal.exit()
+
+    return guard
+
+
 class Terminal(App[None], inherit_bindings=False):
     CSS = "Screen { overflow: hidden; }"
     ENABLE_COMMAND_PALETTE = False
@@ -58,10 +79,22 @@ class Terminal(App[None], inherit_bindings=False):
         self._errors = sys.stderr
         self._next_frame = 0.0
         self._frame_timer: Timer | None = None
+        self._write: Callable[[str], None] = lambda codes: None  # a headless run has no terminal
+        self.driver_class = self._sharing(self.driver_class)
+
+    def _sharing(self, usual: type[Driver]) -> type[Driver]:
+        """A driver whose output we can join, so that our cells and Textual's redraws stay in order."""
+
+        def start(driver: Driver) -> None:
+            usual.start_application_mode(driver)
+            self._write = driver.write
+
+        return type(usual.__name__, (usual,), {"start_application_mode": start})
 
     def compose(self) -> ComposeResult:
         yield self.canvas
 
+    @_guarded
     def on_mount(self) -> None:
         sys.stderr = self._errors  # Textual discards what is written there, until it ends
         if sys.platform != "win32" and not self.is_headless:  # Windows has no such handlers
@@ -73,11 +106,10 @@ class Terminal(App[None], inherit_bindings=False):
 
     def _tick(self) -> None:
         if not self.is_headless and not os.isatty(sys.__stdin__.fileno() if sys.__stdin__ else 0):
-            os._exit(
-                128 + signal.SIGHUP
-            )  # the terminal has gone without a signal, and nothing is left to restore
+            os._exit(128 + signal.SIGHUP)  # the terminal has gone unannounced: nothing is left to restore
         self.on_wake()
 
+    @_guarded
     def on_wake(self) -> None:
         if self.controller.poll():
             self._draw_soon()
@@ -85,11 +117,19 @@ class Terminal(App[None], inherit_bindings=False):
     def on_resize(self, event: events.Resize) -> None:
         self._draw_all(*event.size)
 
+    @_guarded
     def _draw_all(self, width: int, height: int) -> None:
         self.controller.resize(width, height)
         self.canvas.hold(self.controller.rows())
 
     async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste | events.MouseEvent):
+            self._take(event)
+        elif not isinstance(event, events.AppFocus | events.AppBlur):
+            await super().on_event(event)
+
+    @_guarded
+    def _take(self, event: events.Event) -> None:
         """Input goes straight to the controller, in the order typed."""
         controller = self.controller
         match event:
@@ -104,10 +144,7 @@ class Terminal(App[None], inherit_bindings=False):
                 controller.click(event.screen_x, event.screen_y)
             case events.MouseScrollDown() | events.MouseScrollUp():
                 controller.scroll(event.screen_x, event.screen_y, isinstance(event, events.MouseScrollDown))
-            case events.MouseEvent() | events.AppFocus() | events.AppBlur():
-                return
             case _:
-                await super().on_event(event)
                 return
         self._draw_soon()
 
@@ -124,17 +161,13 @@ class Terminal(App[None], inherit_bindings=False):
         self._frame_timer = None
         self._draw()
 
+    @_guarded
     def _draw(self) -> None:
-        if not self.controller.settled or not self._driver:
+        if not self.controller.settled:
             return
         if codes := self.canvas.change_to(self.controller.rows()):
-            self._driver.write(codes)
+            self._write(codes)
             self._next_frame = time.monotonic() + FRAME_SECONDS
-
-    def _handle_exception(self, error: Exception) -> None:
-        """Textual would print a traceback. The caller reports it as any other bug."""
-        self.failure = self.failure or error
-        self._close_messages_no_wait()
 
 
 def _keys(event: events.Key) -> list[str]:
