@@ -8,6 +8,7 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
+from simtdbg.cli import nvcc
 from simtdbg.errors import ExitStatus, SimtdbgError
 from simtdbg.source import printable
 
@@ -46,7 +47,7 @@ def _dispatch(words: list[str]) -> int:
     parser = ArgumentParser(prog=f"simtdbg {name}", description=COMMANDS[name], allow_abbrev=False)
     parser.add_argument("--verbose", action="store_true", help="show the traceback of a bug in simtdbg")
     command.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(words[:end])
+    arguments = parser.parse_intermixed_args(list(nvcc.with_values_attached(words[:end])))
     arguments.program_arguments = words[end + 1 :]
     status: int = command.run(arguments)
     return status

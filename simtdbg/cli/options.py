@@ -6,12 +6,13 @@ import os
 import sys
 import threading
 import time
-from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from simtdbg.cli import nvcc
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
 from simtdbg.engine.core.records import Schedule
@@ -20,10 +21,6 @@ from simtdbg.errors import OutOfTimeError, diagnostic
 from simtdbg.ir.code import Function, reachable
 from simtdbg.program import Build, Program, possible
 from simtdbg.runtime.surroundings import Surroundings
-
-# nvcc's options that change nothing here, so that a Makefile's flags can be pasted.
-IGNORED_SWITCHES = ("-g", "-G", "-lineinfo", "-m64", "-w", "--expt-relaxed-constexpr", "--extended-lambda")
-IGNORED_WITH_VALUE = ("-O", "-l", "-L", "-std", "--std", "-arch", "-gencode", "-rdc", "-Xcompiler", "-Xptxas")
 
 
 def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
@@ -75,10 +72,7 @@ def add_program_options(parser: ArgumentParser, *, files: str = "+") -> None:
     add("--max-steps", type=_positive(int), metavar="N", help="stop after N instructions")
     add("--timeout", type=_positive(float), metavar="SECONDS", help="stop after this long")
     add("--no-files", action="store_true", help="the program may open no file")
-    for switch in IGNORED_SWITCHES:
-        add(switch, dest="ignored", action="store_true", help=SUPPRESS)
-    for option in IGNORED_WITH_VALUE:
-        add(option, dest="ignored", help=SUPPRESS)
+    nvcc.accept_options(parser)
     parser.set_defaults(started=time.monotonic())
 
 

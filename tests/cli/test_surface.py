@@ -67,6 +67,9 @@ def test_version(command):
 def test_flags_pasted_from_a_makefile_and_the_programs_arguments(command, saved):
     source = saved('int main(int n, char **words) { printf("%d %d %s\\n", A, n, words[1]); }')
     flags = "-O2 -g -G -std=c++17 -arch=sm_80 -lineinfo -lm -DA=4 -D B -UB -I.".split()
+    flags += (
+        "-o a.out -Xcompiler -Wall -Xptxas -v --use_fast_math -gencode arch=compute_80,code=sm_80".split()
+    )
     assert command("run", *flags, source, "--", "--help").stdout == "4 2 --help\n"
 
 
