@@ -16,20 +16,8 @@ REPEATS = 2
 # Where counting and replaying weigh most: long kernels with many accesses, and very many launches.
 STRESS = {
     "tiled_product": """
-        __global__ void product(const float *a, const float *b, float *c, int n) {
-          __shared__ float as[16][16], bs[16][16];
-          int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, column = blockIdx.x * 16 + x;
-          float sum = 0;
-          for (int t = 0; t < n; t += 16) {
-            as[y][x] = a[row * n + t + x];
-            bs[y][x] = b[(t + y) * n + column];
-            __syncthreads();
-            for (int k = 0; k < 16; k++) sum += as[y][k] * bs[k][x];
-            __syncthreads();
-          }
-          c[row * n + column] = sum;
-        }
-        #define WORK product<<<dim3(32, 32), dim3(16, 16)>>>(data, data, data + 512 * 512, 512)""",
+        #include "tiled_product.cuh"
+        #define WORK tiled_product<<<dim3(32, 32), dim3(16, 16)>>>(data, data, data + 512 * 512, 512)""",
     "gather": """
         __global__ void gather(float *data) {
           unsigned i = blockIdx.x * blockDim.x + threadIdx.x, at = i;
@@ -72,7 +60,8 @@ def seconds(command: str, path: Path) -> float:
     times = []
     for _ in range(REPEATS):
         before = children()
-        subprocess.run([sys.executable, "-m", "simtdbg", command, path], capture_output=True, check=True)
+        words = [sys.executable, "-m", "simtdbg", command, path, "-I", ROOT / "benchmarks"]
+        subprocess.run(words, capture_output=True, check=True)
         times.append(children() - before)
     return min(times)
 
