@@ -10,6 +10,7 @@ from simtdbg.engine.linker import Linker
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Intrinsic, Return, Side, Switch
 from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.printer import Printer
 from simtdbg.source import Line, SourceFile, Span
 
 
@@ -35,6 +36,11 @@ def is_split(instruction: Instruction) -> bool:
 def is_barrier(instruction: Instruction) -> bool:
     barriers = (Builtin.BARRIER, Builtin.BARRIER_COUNT)
     return isinstance(instruction, Intrinsic) and instruction.builtin in barriers
+
+
+def program_counter(function: Function, instruction: Instruction) -> int:
+    """Its number in the function's listing."""
+    return Printer(function).instructions.index(instruction)
 
 
 def _is_named(function: Function, name: str) -> bool:

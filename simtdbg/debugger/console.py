@@ -8,9 +8,10 @@ from simtdbg.debugger.commands import COMMANDS
 from simtdbg.debugger.commands.base import Completes, Desk
 from simtdbg.debugger.commands.manual import find, next_words, read_name
 from simtdbg.debugger.expressions import MACHINE_VARIABLES
-from simtdbg.debugger.inspector import Inspector, variables_in
+from simtdbg.debugger.inspector import Inspector
 from simtdbg.debugger.reports import Reply
 from simtdbg.debugger.session import BudgetSpent, Interrupted, Session
+from simtdbg.debugger.variables import variables_in
 from simtdbg.errors import ExitStatus, SimtdbgError, UsageError
 from simtdbg.ir.values import Static
 from simtdbg.source import printable
@@ -97,7 +98,7 @@ class Console:
             number, lines = desk.recording
             if line == "end":
                 self.session.stoppers[number].commands, desk.recording = tuple(lines), None
-            elif line != "silent":
+            else:
                 lines.append(line)
             return Reply()
         desk.repeat = ""

@@ -5,20 +5,19 @@ On top of CUDA C++ they have gdb's `$` variables and `@N`.
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
-from simtdbg.debugger.codemap import is_split
-from simtdbg.debugger.formatting import declaration
+from simtdbg.debugger.codemap import is_split, program_counter
+from simtdbg.debugger.declarations import declaration
 from simtdbg.debugger.threads import Focus, Viewpoint, beside, user_frames, viewpoint_of
 from simtdbg.debugger.values import (
     EvaluationError,
     Value,
     number_type,
     read_memory,
-    read_variable,
     reason_for,
     scalar_of,
 )
+from simtdbg.debugger.variables import read_variable
 from simtdbg.engine.core import previews
 from simtdbg.engine.core.layout import IMAGE, PROBE_STACK
 from simtdbg.engine.core.records import Code
@@ -34,7 +33,7 @@ from simtdbg.ir.values import Space
 from simtdbg.passes.pipeline import prepare_probe
 from simtdbg.program import Program
 
-MACHINE_VARIABLES = ("mask", "taken", "laneid", "warpid", "smid")
+MACHINE_VARIABLES = ("mask", "taken", "laneid", "warpid", "smid", "pc")
 LARGEST_RECALLED = 1 << 16  # bytes of an earlier value, which goes into an expression as a string
 _LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _DOLLAR = re.compile(rf"{_LITERAL}|(?<!\w)\$(\$?\w*)")
@@ -68,6 +67,13 @@ def arguments_in(text: str) -> list[str]:
 
 def assigns(text: str) -> bool:
     return bool(_ASSIGNMENT.search(_without_literals(text)))
+
+
+def assigned_in(text: str) -> str:
+    """The lvalue of an assignment or an increment."""
+    found = _ASSIGNMENT.search(_without_literals(text))
+    assert found
+    return text[: found.start()].rstrip("+-*/%&|^ ") or text[found.end() :].strip()
 
 
 def taken_lanes(machine: Machine, view: WarpView) -> int | None:
@@ -167,9 +173,13 @@ class Evaluator:
         """For a trap. It must not mention `$taken`."""
         function, instruction = self._machine.linker.places[address]
         on_host = function.side is Side.HOST
-        expanded = self._expand(
-            text, lambda name: str(int(name == "mask")) if on_host else f"__simtdbg_{name}()"
-        )
+
+        def machine_variable(name: str) -> str:
+            if name == "pc":
+                return str(program_counter(function, instruction))
+            return str(int(name == "mask")) if on_host else f"__simtdbg_{name}()"
+
+        expanded = self._expand(text, machine_variable)
         probe = self._compile_with_host_names(f"({expanded}) ? 1 : 0", function, instruction.scope)
         if probe.updates or assigns(text):
             raise UsageError(f"The condition '{text}' assigns. To compare, write ==.")
@@ -199,6 +209,8 @@ class Evaluator:
 
     def _machine_variable(self, name: str, viewpoint: Viewpoint) -> str:
         view = viewpoint.view
+        if name == "pc":
+            return str(program_counter(viewpoint.frame.function, viewpoint.frame.instruction))
         if name in ("mask", "taken"):
             mask = view.mask if name == "mask" else taken_lanes(self._machine, view)
             if mask is None:
@@ -289,12 +301,7 @@ class Evaluator:
             return value
         if unset:
             raise EvaluationError(f"Cannot evaluate '{text.strip()}': its address is uninitialized.")
-        pointer, data_type = int.from_bytes(raw, "little"), probe.type
-        if isinstance(data_type, ArrayType) and data_type.length is None and data_type.element.size:
-            region = machine.memory.find(pointer, double)
-            length = max(region.size - region.offset, 0) // data_type.element.size if region else 0
-            data_type = replace(data_type, size=length * data_type.element.size, length=length)
-        return read_memory(machine, double, lane, pointer, data_type)
+        return read_memory(machine, double, lane, int.from_bytes(raw, "little"), probe.type)
 
     def is_borrowed(self, pointer: int, lane: int) -> bool:
         """Whether it leads into the last probe's own stack: to a temporary, or a copy of registers."""

@@ -1,13 +1,13 @@
 """Values as text, in gdb's notation."""
 
 import math
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from simtdbg.checks.names import describe_pointer
+from simtdbg.debugger.containers import container_text
 from simtdbg.debugger.values import EvaluationError, Value, read_memory, scalar_of
 from simtdbg.engine.core.records import Warp
 from simtdbg.engine.machine import Machine
@@ -16,6 +16,7 @@ from simtdbg.ir.values import Space
 from simtdbg.launch.numbers import format_of
 
 FORMATS = "xduotzcfas"
+INSTRUCTION = "i"  # a format of `x` and `display`
 MOST_ELEMENTS = 200
 REPEATS = 10  # a longer run of equal elements is shown once, and counts as this many
 UNSET = "<uninitialized>"
@@ -28,9 +29,9 @@ def _character(byte: int, quote: str) -> str:
     return _ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}")
 
 
-def quoted(data: bytes) -> str:
-    shown = "".join(_character(byte, '"') for byte in data[:MOST_ELEMENTS])
-    return f'"{shown}"' + "..." * (len(data) > MOST_ELEMENTS)
+def quoted(data: bytes, most: int) -> str:
+    shown = "".join(_character(byte, '"') for byte in data[:most])
+    return f'"{shown}"' + "..." * (len(data) > most)
 
 
 def _is_character(data_type: DataType) -> bool:
@@ -52,7 +53,17 @@ def _real(value: Value) -> str:
 
 
 def _enumerator(enum: EnumType, number: int) -> str:
-    return next((name for name, each in enum.enumerators.items() if each == number), str(number))
+    """Or several, if the enumeration is one of flags."""
+    names = {each: name for name, each in reversed(enum.enumerators.items())}
+    flags = [each for each in sorted(names) if each & number]
+    if (
+        number not in names
+        and number
+        and sum(flags) == number
+        and all(each.bit_count() < 2 for each in names)
+    ):
+        return f"({' | '.join(names[each] for each in flags)})"
+    return names.get(number, str(number))
 
 
 def small_float(value: Value) -> float | None:
@@ -70,7 +81,14 @@ class Formatter:
     lane: int
     letter: str = ""  # one of `FORMATS`
     unset: str = UNSET
-    room: int = MOST_ELEMENTS
+    most: int = MOST_ELEMENTS  # elements of all that it is asked for, and characters of each string
+    room: int = field(init=False)  # for more elements
+
+    def __post_init__(self) -> None:
+        self.room = self.most
+
+    def read(self, pointer: int, data_type: DataType) -> Value:
+        return read_memory(self.machine, self.warp, self.lane, pointer, data_type)
 
     def text(self, value: Value) -> str:
         data_type = value.type
@@ -131,15 +149,16 @@ class Formatter:
             return f"{text} <freed>"
         if region and region.space is not Space.CODE and _is_text(data_type.target):
             if (string := self.string(pointer)) is not None:
-                return quoted(string) if region.read_only and not name else f"{text} {quoted(string)}"
+                shown = quoted(string, self.most)
+                return shown if region.read_only and not name else f"{text} {shown}"
         return text
 
     def string(self, pointer: int) -> bytes | None:
         """None unless initialised characters are there."""
         region = self.machine.memory.find(pointer, self.warp)
-        size = min(region.size - region.offset, MOST_ELEMENTS + 1) if region else 0
+        size = min(region.size - region.offset, self.most + 1) if region else 0
         try:
-            value = read_memory(self.machine, self.warp, self.lane, pointer, DataType("", max(size, 1)))
+            value = self.read(pointer, DataType("", max(size, 1)))
         except EvaluationError:
             return None
         return (
@@ -148,7 +167,7 @@ class Formatter:
 
     def _followed(self, pointer: int, data_type: DataType) -> str:
         try:
-            return self.text(read_memory(self.machine, self.warp, self.lane, pointer, data_type))
+            return self.text(self.read(pointer, data_type))
         except EvaluationError as error:
             return f"<error: {error.message}>"
 
@@ -156,10 +175,10 @@ class Formatter:
         if not (value.data and array.element.size):
             return "{}"
         if self.letter in ("", "s") and _is_text(array.element) and value.written[0]:
-            return quoted(value.data[: (value.written + b"\0").index(0)].rstrip(b"\0"))
+            return quoted(value.data[: (value.written + b"\0").index(0)].rstrip(b"\0"), self.most)
         parts: list[str] = []
         shown = 0
-        for first, count in _runs(value, array.element.size):
+        for first, count in _runs(value, array.element.size, self.most):
             element = value.part(array.element, first * array.element.size)
             for _ in range(count if count <= REPEATS else 1):
                 if self.room <= 0:
@@ -173,73 +192,21 @@ class Formatter:
     def _record(self, value: Value, record: RecordType) -> str:
         if (number := small_float(value)) is not None and not self.letter:
             return self.unset if value.unset else f"{number:.5g}"
-        fields = [field for field in record.fields if field.offset + field.type.size <= len(value.data)]
-        members = {field.name: value.member(field) for field in fields}
-        if record.name.removeprefix("const ").startswith("std::") and (
-            text := self._container(record, members)
-        ):
+        if text := container_text(self, value):
             return text
         parts = []
-        for field in fields:
-            label = f"<{field.type.name}>" if field.base else field.name
-            parts.append(f"{label} = " * bool(label) + self.text(value.member(field)))
+        for member in record.fields:
+            if member.offset + member.type.size <= len(value.data):
+                label = f"<{member.type.name}>" if member.base else member.name
+                parts.append(f"{label} = " * bool(label) + self.text(value.member(member)))
         return "{" + (", ".join(parts) or "<No data fields>") + "}"
 
-    def _container(self, record: RecordType, members: dict[str, Value]) -> str | None:
-        data, size = members.get("_data"), members.get("_size")
-        if data and isinstance(data.type, ArrayType):
-            return self.text(data)
-        if not (data and size and isinstance(data.type, PointerType)):
-            return None
-        if data.unset or size.unset:
-            return self.unset
-        length = int(size.number)
-        elements = ArrayType("", length * data.type.target.size, data.type.target, length)
-        if "string" in record.name.partition("<")[0]:
-            return self._followed(int(data.number), elements) if length else '""'
-        heading = f"{record.name.removeprefix('const ').partition('<')[0]} of length {length}"
-        heading += f", capacity {members['_capacity'].number}" if "_capacity" in members else ""
-        return f"{heading} = {self._followed(int(data.number), elements)}" if length else heading
 
-
-def _runs(value: Value, size: int) -> Iterator[tuple[int, int]]:
+def _runs(value: Value, size: int, most: int) -> Iterator[tuple[int, int]]:
     """The first index and the length of each run of equal elements."""
     count = len(value.data) // size
     data, written = (np.frombuffer(each, np.uint8, count * size) for each in (value.data, value.written))
     rows = np.hstack([(data * written).reshape(count, size), written.reshape(count, size)])
-    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1))[: MOST_ELEMENTS + 1] + 1
+    changes = np.flatnonzero((rows[1:] != rows[:-1]).any(axis=1))[: most + 1] + 1
     starts = [0, *changes.tolist()]
     return ((start, end - start) for start, end in zip(starts, [*starts[1:], count], strict=True))
-
-
-def type_text(data_type: DataType) -> str:
-    """What `ptype` shows: one level of a struct or an enum, also behind pointers and in arrays."""
-    inner = data_type
-    while isinstance(inner, PointerType | ArrayType):
-        inner = inner.target if isinstance(inner, PointerType) else inner.element
-    prefix, _, suffix = data_type.name.partition(inner.name.removeprefix("const "))
-    name = inner.name.removeprefix("const ")
-    if isinstance(inner, EnumType):
-        numbers = [-1, *inner.enumerators.values()]
-        listed = (
-            each if number == previous + 1 else f"{each} = {number}"
-            for (each, number), previous in zip(inner.enumerators.items(), numbers, strict=False)
-        )
-        return f"{prefix}enum {name} {{{', '.join(listed)}}}{suffix}"
-    if not isinstance(inner, RecordType):
-        return data_type.name
-    bases = ", ".join(f"public {field.type.name}" for field in inner.fields if field.base)
-    lines = [f"{prefix}{'union' if inner.union else 'struct'} {name}{' : ' * bool(bases)}{bases} {{"]
-    for field in inner.fields:
-        if not field.base:
-            lines.append(
-                f"    {declaration(field.type, field.name)}{f' : {field.bits[1]}' if field.bits else ''};"
-            )
-    return "\n".join([*lines, f"}}{suffix}"])
-
-
-def declaration(data_type: DataType, name: str) -> str:
-    declarator = re.search(r"(?<=\(\*)\)|\[", data_type.name)
-    at = declarator.start() if declarator else len(data_type.name)
-    head = data_type.name[:at].rstrip()
-    return f"{head}{' ' * (not head.endswith(('*', '&')))}{name}{data_type.name[at:]}"

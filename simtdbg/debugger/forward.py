@@ -1,12 +1,14 @@
 """The movements forwards."""
 
+from itertools import islice
+
 from simtdbg.debugger.breakpoints import Breakpoint, Occasion
 from simtdbg.debugger.codemap import Location
 from simtdbg.debugger.drive import Drive, driving
 from simtdbg.debugger.formatting import Formatter
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.threads import Focus, Viewpoint, user_frames, warp_name
-from simtdbg.debugger.values import Value, scalar_of
+from simtdbg.debugger.values import Value, scalars_in
 from simtdbg.debugger.wires import ANY, NOBODY, Hit, Served, Wire, aim
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.records import Code
@@ -14,6 +16,8 @@ from simtdbg.engine.core.traps import Event
 from simtdbg.engine.views import HOST, Frame, WarpId, WarpView
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Function, Side
+from simtdbg.ir.datatypes import DataType
+from simtdbg.ir.values import Register
 
 # After this many turns a long movement lets everything run, which is far quicker than taking turns by hand.
 SOLO_TURNS = 1000
@@ -138,15 +142,24 @@ def finish(session: Session) -> Arrival:
         _await_return(session, drive, caller)
         arrival = drive.follow(session.focus.warp, SOLO_TURNS)
     data_type = returning.function.return_type
-    if arrival.complete and data_type and caller.depth == returning.depth - 1 and caller.instruction.results:
-        view, lane = focused_warp(session), session.focus.lane
-        if scalar_of(data_type):
-            result, caller = caller.instruction.results[0], view.group().frames[0]
-            data = view.values(caller, result)[lane].tobytes()[: data_type.size]
-            value = Value(data_type, data, bytes([not view.unset(caller, result) >> lane & 1]) * len(data))
-            text = Formatter(session.machine, view.record, lane).text(value)
-            arrival.note = f"Value returned is ${session.remember(value)} = {text}"
+    if arrival.complete and data_type and data_type.size and caller.depth == returning.depth - 1:
+        arrival.note = _returned(session, data_type, caller.instruction.results)
     return arrival
+
+
+def _returned(session: Session, data_type: DataType, results: list[Register]) -> str:
+    """Just after a call. A large result is built in place, and where that is has not been kept."""
+    view, lane = focused_warp(session), session.focus.lane
+    frame, parts = view.group().frames[0], list(islice(scalars_in(data_type), len(results) + 1))
+    if len(parts) != len(results):
+        return f"Value returned has type: {data_type.name}. Cannot determine contents"
+    data, written = bytearray(data_type.size), bytearray(data_type.size)
+    for (offset, part), result in zip(parts, results, strict=True):
+        data[offset : offset + part.size] = view.values(frame, result)[lane].tobytes()[: part.size]
+        written[offset : offset + part.size] = [not view.unset(frame, result) >> lane & 1] * part.size
+    value = Value(data_type, bytes(data), bytes(written))
+    text = Formatter(session.machine, view.record, lane).text(value)
+    return f"Value returned is ${session.remember(value)} = {text}"
 
 
 def advance(session: Session, location: Location, this_frame: bool) -> Arrival:

@@ -7,7 +7,7 @@ from simtdbg.checks.names import describe_pointer
 from simtdbg.debugger import requests, residents
 from simtdbg.debugger.breakpoints import Breakpoint, description
 from simtdbg.debugger.codemap import line_of
-from simtdbg.debugger.formatting import Formatter, small_float
+from simtdbg.debugger.formatting import INSTRUCTION, Formatter, small_float
 from simtdbg.debugger.session import Interrupted, Session
 from simtdbg.debugger.snapshot import (
     BreakpointInfo,
@@ -23,7 +23,8 @@ from simtdbg.debugger.snapshot import (
     ValueKind,
 )
 from simtdbg.debugger.threads import Viewpoint, beside, indices, user_frames
-from simtdbg.debugger.values import EvaluationError, Value, number_type, read_variable
+from simtdbg.debugger.values import EvaluationError, Value, number_type
+from simtdbg.debugger.variables import read_variable, variables_in
 from simtdbg.engine.subset import lanes
 from simtdbg.engine.views import Frame, WarpView
 from simtdbg.errors import SimtdbgError
@@ -39,18 +40,6 @@ MOST_MEMBERS = 16  # of a struct that gets a row for each
 LARGEST_ROW_VALUE = 1024  # bytes; a larger variable is left to `print`
 ROW_ELEMENTS = 8
 MOST_RIVAL_SEARCHES = 4  # in one call: each takes a replay
-
-
-def variables_in(frame: Frame) -> list[Local | Static]:
-    """Innermost first, without those that others hide."""
-    visible: dict[str, Local | Static] = {}
-    for variable in [
-        *frame.instruction.scope.variables(),
-        *(each for each in frame.function.locals if each.parameter),
-    ]:
-        if variable.name and not variable.name.startswith("__"):
-            visible.setdefault(variable.name, variable)
-    return list(visible.values())
 
 
 def register_value(view: WarpView, frame: Frame, register: Register, lane: int) -> Value:
@@ -86,7 +75,7 @@ class Inspector:
         output = session.console[max(state.console_bytes - OUTPUT_TAIL, 0) : state.console_bytes]
         return Snapshot(
             phase=phase,
-            exit_status=machine.core.exit_status & 0xFF if phase is Phase.EXITED else None,
+            exit_status=session.exit_status if phase is Phase.EXITED else None,
             device=machine.device,
             files=session.code.files,
             line=groups[0].line if groups and not viewpoint else session.line,
@@ -137,6 +126,7 @@ class Inspector:
                 return [
                     row
                     for field in data_type.fields
+                    if not field.name.startswith("__")
                     for row in self._rows(
                         name if field.base or not field.name else f"{name}.{field.name}",
                         view,
@@ -151,7 +141,8 @@ class Inspector:
         known: dict[tuple[bytes, bytes], str] = {}
         for lane, value in values.items():
             if kind is ValueKind.OTHER or (value.data, value.written) not in known:
-                formatter = Formatter(self._session.machine, view.record, lane, letter, "?", ROW_ELEMENTS)
+                formatter = Formatter(self._session.machine, view.record, lane, letter, "?")
+                formatter.room = ROW_ELEMENTS
                 known[value.data, value.written] = printable(formatter.text(value))
             texts[lane] = known[value.data, value.written]
             numbers[lane] = None if value.unset or kind is ValueKind.OTHER else value.number
@@ -228,6 +219,8 @@ class Inspector:
                 values = requests.operand_values(session, viewpoint, access)
                 rows += self._rows(text, viewpoint.view, values, f"next {requests.verb_of(access)}")
         for number, display in session.displays.items():
+            if display.letter == INSTRUCTION:
+                continue
             try:
                 outcomes = session.evaluator.in_lanes(display.text, session.viewpoint(), viewpoint.view.live)
             except SimtdbgError:

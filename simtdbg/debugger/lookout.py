@@ -6,12 +6,13 @@ from simtdbg.checks.parties import who
 from simtdbg.debugger.breakpoints import Breakpoint, Occasion, Vigil, Watchpoint
 from simtdbg.debugger.expressions import dollars_in, names_in
 from simtdbg.debugger.formatting import Formatter
+from simtdbg.debugger.residents import launch_number
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.targets import InRegisters, target_of
 from simtdbg.debugger.threads import Focus, has_started, party_of, viewpoint_of
 from simtdbg.debugger.values import Value
 from simtdbg.debugger.wires import ANY, NO_LAUNCH, NOBODY, Hit, Wire, Wires, aim
-from simtdbg.engine.core.records import Kind, Launch
+from simtdbg.engine.core.records import Kind
 from simtdbg.engine.core.traps import Event
 from simtdbg.engine.subset import lowest
 from simtdbg.engine.views import HOST, WarpId, resident_blocks, started_warps
@@ -132,7 +133,7 @@ class Lookout:
         machine = self._machine
         begun = {launch.number for launch in machine.launches.active() if launch.retired}
         for block in resident_blocks(machine.core):
-            number = Launch.at(block, block.launch).number
+            number = launch_number(block)
             if number not in begun:
                 views = map(machine.view, started_warps(machine.core, block))
                 begun |= {number for view in views if has_started(machine, view)}

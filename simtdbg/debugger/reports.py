@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from simtdbg.checks.parties import counted
 from simtdbg.debugger.codemap import is_barrier, line_of
-from simtdbg.debugger.formatting import Formatter
+from simtdbg.debugger.formatting import INSTRUCTION, Formatter
 from simtdbg.debugger.lookout import bind_watchpoints
 from simtdbg.debugger.requests import next_request, request_in_words
 from simtdbg.debugger.session import Arrival, Display, Parked, Session
@@ -19,12 +19,15 @@ from simtdbg.debugger.threads import (
     triple,
     warp_name,
 )
-from simtdbg.debugger.values import EvaluationError, Value, read_variable, scalar_of
+from simtdbg.debugger.values import EvaluationError, Value, number_type, scalar_of
+from simtdbg.debugger.variables import Variable, parameters, read_variable
 from simtdbg.engine.core.traps import Event
 from simtdbg.engine.views import Frame
 from simtdbg.errors import CompileError, SimtdbgError
 from simtdbg.ir.code import Compute
-from simtdbg.ir.values import Local, Static
+from simtdbg.ir.printer import Printer
+from simtdbg.ir.scalars import Scalar
+from simtdbg.launch.numbers import format_of
 from simtdbg.source import Line
 
 MOST_NEWS = 5
@@ -45,19 +48,16 @@ def source_line(line: Line) -> str:
 
 
 def value_text(session: Session, viewpoint: Viewpoint, value: Value, letter: str = "") -> str:
-    return Formatter(session.machine, viewpoint.view.record, viewpoint.lane, letter).text(value)
+    most = session.preferences.elements
+    return Formatter(session.machine, viewpoint.view.record, viewpoint.lane, letter, most=most).text(value)
 
 
-def variable_text(session: Session, viewpoint: Viewpoint, frame: Frame, variable: Local | Static) -> str:
+def variable_text(session: Session, viewpoint: Viewpoint, frame: Frame, variable: Variable) -> str:
     try:
         value = read_variable(session.machine, viewpoint.view, frame, viewpoint.lane, variable)
     except EvaluationError:
         return "<unused>"
     return value_text(session, viewpoint, value)
-
-
-def parameters(frame: Frame) -> list[Local]:
-    return [each for each in frame.function.locals if each.parameter and each.name]
 
 
 def frame_heading(session: Session, viewpoint: Viewpoint, frame: Frame) -> str:
@@ -66,8 +66,9 @@ def frame_heading(session: Session, viewpoint: Viewpoint, frame: Frame) -> str:
         request = session.machine.launches.requests[viewpoint.view.id.launch]
         name += f"<<<{triple(request.grid)},{triple(request.block)}>>>"
     arguments = []
-    for each in parameters(frame):
-        shown = variable_text(session, viewpoint, frame, each) if scalar_of(each.data_type) else "..."
+    for each in parameters(frame.function):
+        is_brief = scalar_of(each.data_type) or format_of(each.data_type)
+        shown = variable_text(session, viewpoint, frame, each) if is_brief else "..."
         arguments.append(f"{each.name}={shown}")
     line = line_of(frame.instruction)
     return f"{name} ({', '.join(arguments)}) at {line}"
@@ -96,11 +97,24 @@ def switch_notice(session: Session) -> str:
     return f"[Switching focus to CUDA {', '.join(map(' '.join, coordinates_text(session).items()))}]"
 
 
+def instructions_at(viewpoint: Viewpoint, first: int, count: int) -> list[str]:
+    """Of the selected frame's function."""
+    frame = viewpoint.frame
+    rows = list(Printer(frame.function).rows())
+    if not 0 <= first < len(rows):
+        raise EvaluationError(f"The instructions of {frame.function.name} are 0 to {len(rows) - 1}.")
+    return [
+        f"{'=>' if each is frame.instruction else '  '} {row}" for each, row in rows[first : first + count]
+    ]
+
+
 def display_text(session: Session, number: int, display: Display) -> list[str]:
     """Nothing where its names are not in scope."""
     label = f"{number}: {f'/{display.letter} ' * bool(display.letter)}{display.text}"
     try:
         scope = session.scope()
+        if display.letter == INSTRUCTION:
+            return [label, *instructions_at(scope, session.evaluator.integer(display.text, scope), 1)]
         value = session.evaluator.value(display.text, scope)
         return [f"{label} = {value_text(session, scope, value, display.letter)}"]
     except CompileError:
@@ -161,7 +175,7 @@ def place_in_words(session: Session, viewpoint: Viewpoint) -> str:
 
 
 def _ending(session: Session) -> str:
-    status = session.machine.core.exit_status & 0xFF
+    status = session.exit_status
     return f"The program exited with code {status}" if status else "The program exited normally"
 
 
@@ -202,6 +216,7 @@ def arrive(session: Session, arrival: Arrival, before: tuple[Focus, object], bri
     news = _news(session)
     if session.phase is Phase.EXITED:
         session.explanation = sentence(_ending(session))
+        session.variables["_exitcode"] = Value.of(number_type(Scalar.S32), session.exit_status)
         news += session.execution.summary().splitlines()
         return Reply("\n".join([*news, f"[{_ending(session)}]"]), session.explanation, "\n".join(news))
     viewpoint = session.find_viewpoint()

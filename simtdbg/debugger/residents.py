@@ -40,10 +40,14 @@ def launch_of(block: Block) -> Launch:
     return Launch.at(block, block.launch)
 
 
+def launch_number(block: Block) -> int:
+    return launch_of(block).number
+
+
 def blocks_of(machine: Machine, launch: int | None = None) -> list[Block]:
     """The resident ones, by launch and number."""
-    blocks = [each for each in resident_blocks(machine.core) if launch in (None, launch_of(each).number)]
-    return sorted(blocks, key=lambda each: (launch_of(each).number, each.linear))
+    blocks = [each for each in resident_blocks(machine.core) if launch in (None, launch_number(each))]
+    return sorted(blocks, key=lambda each: (launch_number(each), each.linear))
 
 
 def lanes_of(machine: Machine, warp: WarpId) -> int:

@@ -15,6 +15,7 @@ from simtdbg.debugger.breakpoints import Breakpoint, Watchpoint
 from simtdbg.debugger.codemap import CodeMap
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.findings import Findings
+from simtdbg.debugger.formatting import MOST_ELEMENTS
 from simtdbg.debugger.snapshot import Phase
 from simtdbg.debugger.splits import Splits
 from simtdbg.debugger.threads import Focus, Viewpoint, has_started, viewpoint_of
@@ -53,6 +54,7 @@ class Preferences:
     all_warps: bool = False
     break_on_launch: bool = False
     api_failures: ApiFailures = ApiFailures.IGNORE
+    elements: int = MOST_ELEMENTS
 
 
 @dataclass(frozen=True)
@@ -234,6 +236,10 @@ class Session:
         if not self.machine.ended:
             return Phase.STOPPED
         return Phase.FAULTED if any(fault.fatal for fault, _ in self.machine.log.entries) else Phase.EXITED
+
+    @property
+    def exit_status(self) -> int:
+        return self.machine.core.exit_status & 0xFF
 
     def require_started(self) -> None:
         if not self.started:

@@ -4,15 +4,16 @@ from dataclasses import dataclass, replace
 
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.threads import Focus, Viewpoint, group_of
-from simtdbg.debugger.values import Value, read_arena, read_variable
+from simtdbg.debugger.values import Value, read_arena
+from simtdbg.debugger.variables import read_variable
 from simtdbg.debugger.wires import ANY, Hit, Wire, Wires
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.traps import READS, WRITES
-from simtdbg.engine.views import HOST
+from simtdbg.engine.views import HOST, WarpView
 from simtdbg.errors import UsageError
 from simtdbg.ir.code import Call, Function, Instruction, Return
 from simtdbg.ir.datatypes import DataType
-from simtdbg.ir.values import Local, Space
+from simtdbg.ir.values import Local, Register, Space
 
 
 @dataclass
@@ -71,11 +72,15 @@ class InRegisters:
     owner: Focus
     kinds: int = WRITES  # of the accesses last watched for
 
+    @property
+    def registers(self) -> list[Register]:
+        """There is none for a member that the program never uses."""
+        end, pieces = self.offset + self.type.size, self.variable.pieces or ()
+        return [each.register for each in pieces if self.offset - each.stored_as.size < each.offset < end]
+
     def _touches(self, instruction: Instruction, kinds: int) -> bool:
-        end = self.offset + self.type.size
-        registers = [each.register for each in self.variable.pieces or () if self.offset <= each.offset < end]
         used = [*instruction.results * bool(kinds & ~READS), *instruction.operands * bool(kinds & ~WRITES)]
-        return any(register in used for register in registers)
+        return any(register in used for register in self.registers)
 
     def lay(self, wires: Wires, kinds: int) -> Wire:
         linker = self.machine.linker
@@ -118,30 +123,24 @@ class InRegisters:
 Target = InMemory | InRegisters
 
 
+def in_memory(machine: Machine, view: WarpView, lane: int, pointer: int, data_type: DataType) -> InMemory:
+    """What the pointer leads to in that thread."""
+    address = machine.memory.address_of(pointer, data_type.size, view.record, lane)
+    region = machine.memory.find(pointer, view.record)
+    private = view.id != HOST and region is not None and region.space in (Space.SHARED, Space.LOCAL)
+    in_block = address - view.block.storage if private else None
+    return InMemory(machine, data_type, pointer, address, Focus(view.id, lane), in_block)
+
+
 def target_of(machine: Machine, evaluator: Evaluator, text: str, viewpoint: Viewpoint) -> Target:
-    value = evaluator.value(text, viewpoint)
-    owner = Focus(viewpoint.view.id, viewpoint.lane)
-    region = None if value.pointer is None else machine.memory.find(value.pointer, viewpoint.view.record)
+    value, view, frame = evaluator.value(text, viewpoint), viewpoint.view, viewpoint.frame
+    region = None if value.pointer is None else machine.memory.find(value.pointer, view.record)
     if value.pointer is not None and region and value.type.size:
-        if not evaluator.is_borrowed(value.pointer, owner.lane):
-            address = machine.memory.address_of(
-                value.pointer, value.type.size, machine.probes.double, owner.lane
-            )
-            private = owner.warp != HOST and region.space in (Space.SHARED, Space.LOCAL)
-            in_block = address - viewpoint.view.block.storage if private else None
-            return InMemory(machine, value.type, value.pointer, address, owner, in_block)
-        frame = viewpoint.frame
+        if not evaluator.is_borrowed(value.pointer, viewpoint.lane):
+            return in_memory(machine, view, viewpoint.lane, value.pointer, value.type)
         called_at = next((each.pc for each in viewpoint.group.frames if each.depth == frame.depth - 1), 0)
+        place = frame.function, frame.depth, called_at, Focus(view.id, viewpoint.lane)
         for variable in frame.function.locals:
-            if region.storage and variable.pieces and variable.span == region.storage.span:
-                return InRegisters(
-                    machine,
-                    value.type,
-                    variable,
-                    region.offset,
-                    frame.function,
-                    frame.depth,
-                    called_at,
-                    owner,
-                )
+            if region.storage and variable.pieces is not None and variable.span == region.storage.span:
+                return InRegisters(machine, value.type, variable, region.offset, *place)
     raise UsageError(f"'{text}' is no variable, element or member that the program could write.")

@@ -1,16 +1,24 @@
 """A typed value, copied out of memory or registers."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from simtdbg.engine.core.records import FaultKind, Warp
 from simtdbg.engine.machine import Machine
-from simtdbg.engine.views import Frame, WarpView
 from simtdbg.errors import UsageError
-from simtdbg.ir.datatypes import DataType, EnumType, Field, Notation, NumberType, PointerType
+from simtdbg.ir.datatypes import (
+    ArrayType,
+    DataType,
+    EnumType,
+    Field,
+    Notation,
+    NumberType,
+    PointerType,
+    RecordType,
+)
 from simtdbg.ir.scalars import POINTER, Scalar
-from simtdbg.ir.values import Local, Static
 from simtdbg.launch.model import written_bytes
 
 LARGEST = 16 << 20  # bytes; of a longer array only the start is read
@@ -63,7 +71,8 @@ class Value:
 
     @property
     def unset(self) -> bool:
-        return bool(self.data) and 1 not in self.written
+        """An empty struct has no byte to set."""
+        return bool(self.data) and 1 not in self.written and any(scalars_in(self.type))
 
     @property
     def number(self) -> int | float:
@@ -96,6 +105,11 @@ def read_arena(machine: Machine, address: int, data_type: DataType, pointer: int
 
 
 def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type: DataType) -> Value:
+    """An array of unknown length, such as dynamic shared memory, reaches to its allocation's end."""
+    if isinstance(data_type, ArrayType) and data_type.length is None and data_type.element.size:
+        region = machine.memory.find(pointer, warp)
+        length = max(region.size - region.offset, 0) // data_type.element.size if region else 0
+        data_type = replace(data_type, size=length * data_type.element.size, length=length)
     if not data_type.size:
         return Value(data_type, b"", b"", pointer)
     address = machine.memory.address_of(pointer, data_type.size, warp, lane)
@@ -105,17 +119,13 @@ def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type
     return read_arena(machine, address, data_type, pointer)
 
 
-def read_variable(
-    machine: Machine, view: WarpView, frame: Frame, lane: int, variable: Local | Static
-) -> Value:
-    """Without compiling anything. A member that the code never touches has no register, and so no value."""
-    if isinstance(variable, Static) or variable.pieces is None:
-        pointer = view.values(frame, variable).item(lane)
-        return read_memory(machine, view.record, lane, pointer, variable.data_type)
-    data, written = bytearray(variable.data_type.size), bytearray(variable.data_type.size)
-    for piece in variable.pieces:
-        size = piece.stored_as.size
-        where = slice(piece.offset, piece.offset + size)
-        data[where] = view.values(frame, piece.register)[lane].tobytes()[:size]
-        written[where] = bytes([not view.unset(frame, piece.register) >> lane & 1]) * size
-    return Value(variable.data_type, bytes(data), bytes(written))
+def scalars_in(data_type: DataType, offset: int = 0) -> Iterator[tuple[int, DataType]]:
+    """With their offsets, in the order in which a small object travels in registers."""
+    if isinstance(data_type, RecordType):
+        for field in data_type.fields:
+            yield from scalars_in(field.type, offset + field.offset)
+    elif isinstance(data_type, ArrayType):
+        for index in range(data_type.length or 0):
+            yield from scalars_in(data_type.element, offset + index * data_type.element.size)
+    else:
+        yield offset, data_type

@@ -57,6 +57,7 @@ class Relay:
         self.wires: Wires | None = None
         self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
         self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
+        self._parents: dict[tuple[int, int], int] = {}
         self.host_waits_since: int | None = None  # state
         machine.services, machine.observer = self, _Observer(self)
 
@@ -86,7 +87,14 @@ class Relay:
             listener(Served(call, state.api_failures > failures, launched))
         return True
 
+    def parent_of(self, number: int) -> int | None:
+        """The launch whose thread made this one."""
+        request = self.machine.launches.requests[number]
+        return self._parents.get((request.site, request.arguments))
+
     def launch_finished(self, number: int) -> None:
+        for child in self.runtime.state.children.get(number, ()):
+            self._parents[child.request.site, child.request.arguments] = number
         self.runtime.launch_finished(number)
         if self.wires:
             self.wires.launches_changed()

@@ -1,16 +1,18 @@
-"""`who`: the last write to a value, followed back through the runtime's copies."""
+"""`who`: the last write to a value, followed back through copies."""
 
 from dataclasses import dataclass, replace
 
 from simtdbg.checks.parties import kernel_of, who
 from simtdbg.debugger.backward import last_hits
+from simtdbg.debugger.reports import source_line
 from simtdbg.debugger.session import Bookmark, Session
-from simtdbg.debugger.targets import InMemory, InRegisters, Target
+from simtdbg.debugger.targets import InMemory, InRegisters, Target, in_memory
 from simtdbg.debugger.threads import Focus, party_of
 from simtdbg.debugger.values import Value
 from simtdbg.debugger.wires import Hit, Wires
 from simtdbg.engine.traps import WRITES
-from simtdbg.ir.code import Call, Function, Undefine
+from simtdbg.ir.code import Access, Call, Function, Intrinsic, Undefine
+from simtdbg.ir.intrinsics import Builtin
 
 MOST_COPIES = 8
 
@@ -19,7 +21,7 @@ MOST_COPIES = 8
 class Write:
     hit: Hit
     thread: Focus
-    source: int = 0  # the arena address that a copy took it from
+    source: InMemory | None = None  # where a copy took it from
     on_entry: bool = False  # it is a parameter, which nothing has written since the call
 
 
@@ -29,12 +31,33 @@ def _last_in_memory(session: Session, target: InMemory, end: int, verify: bool) 
     with Wires(session.relay, silent=True) as wires:
         wire = target.lay(wires, WRITES)
         for hit in last_hits(session, wires, end, floor):
-            source = 0 if hit.lanes else session.machine.traps.copied_from.get(wire.trap.address, 0)
+            copied_from = 0 if hit.lanes else session.machine.traps.copied_from.get(wire.trap.address, 0)
             if verify:
                 session.timeline.seek(hit.time)
             if not verify or target.access_in(hit):
-                return Write(hit, Focus(hit.warp, hit.lane), source)
+                source = replace(target, address=copied_from, in_block=None) if copied_from else None
+                return Write(hit, Focus(hit.warp, hit.lane), source or _source_of_copy(session, target, hit))
     return None
+
+
+def _source_of_copy(session: Session, target: InMemory, hit: Hit) -> InMemory | None:
+    """If a thread wrote all of the target by `memcpy`, or by assigning a large struct."""
+    machine = session.machine
+    if not hit.lanes or isinstance(session.code.instruction(hit.site), Access):
+        return None
+    session.timeline.seek(hit.time)
+    view = machine.warp(hit.warp)
+    assert view
+    frame = view.group().frames[0]
+    if not (isinstance(frame.instruction, Intrinsic) and frame.instruction.builtin is Builtin.COPY):
+        return None
+    to, source, size = (view.values(frame, each).item(hit.lane) for each in frame.instruction.operands)
+    offset = target.address - machine.memory.address_of(to, size, view.record, hit.lane)
+    region = machine.memory.find(source, view.record)
+    if not region or region.read_only or not 0 <= offset <= size - target.type.size:
+        return None
+    original = in_memory(machine, view, hit.lane, source + offset, target.type)
+    return original if original.address > 0 else None
 
 
 def _last_in_registers(session: Session, target: InRegisters, end: int) -> Write | None:
@@ -71,11 +94,12 @@ def _in_words(session: Session, write: Write) -> list[str]:
     function, instruction = machine.linker.places[hit.site]
     line = session.code.line_at(hit.site)
     callee = instruction.operands[0] if isinstance(instruction, Call) else None
-    through = f" through {callee.name}" if isinstance(callee, Function) and callee.library else ""
+    called = callee.name.partition("<")[0] if isinstance(callee, Function) and callee.library else ""
+    through = f" through {called}" if called and "__" not in called else ""
     within = f" of {kernel}" if kernel and kernel != function.name else ""
     return [
         f"by {who(machine, party)}{within}{through}, in {function.name} at {line}, step {hit.time:,}.",
-        f"{line.number}\t{line.text}",
+        source_line(line),
     ]
 
 
@@ -85,9 +109,9 @@ def _writes(session: Session, target: Target, value: Value) -> list[tuple[Write,
     end = session.timeline.time
     while len(found) <= MOST_COPIES and (write := _last_write(session, target, end, value.unset)):
         found.append((write, _in_words(session, write)))
-        if not write.source or value.unset or not isinstance(target, InMemory):
+        if not write.source or value.unset:
             break
-        target, end = replace(target, address=write.source, in_block=None), write.hit.time
+        target, end = write.source, write.hit.time
     return found
 
 
@@ -113,10 +137,10 @@ def explain_last_write(session: Session, text: str, shown: str, target: Target, 
         fact = "is uninitialized" if value.unset else f"still has its first value, {shown}"
         return [f"Nothing has written {text}: it {fact}."]
     lines = []
-    for position, (write, (words, *source_line)) in enumerate(writes):
+    for position, (write, (words, *quoted)) in enumerate(writes):
         verb = "copied" if write.source else "passed in" if write.on_entry else "written"
         subject = "The original was" if position else f"{text} = {shown} was last"
-        lines += [f"{subject} {verb} {words}", *source_line]
+        lines += [f"{subject} {verb} {words}", *quoted]
     lines += ["The original was uninitialized too."] * bool(value.unset and writes[0][0].source)
     marks = {"write": writes[-1][0]} | ({"copy": writes[0][0]} if len(writes) > 1 else {})
     session.bookmarks.pop("copy", None)

@@ -57,3 +57,4 @@ class Field:
 class RecordType(DataType):
     fields: list[Field] = field(default_factory=list, repr=False)  # may lead back to this type
     union: bool = False
+    arguments: list[DataType] = field(default_factory=list, repr=False)  # the types of a library template

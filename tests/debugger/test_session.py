@@ -53,6 +53,8 @@ def test_run_takes_arguments_and_input(tmp_path):
     )
     debugger(f"run 'a b' c < {tmp_path / 'in'}", "run")
     assert debugger.output.getvalue() == b"3 a b 12\n" * 2
+    debugger("set args ./data", "run")
+    assert debugger.output.getvalue().endswith(b"2 ./data 12\n")
 
 
 def test_reload_keeps_breakpoints_watchpoints_and_displays(tmp_path):
@@ -142,95 +144,20 @@ def test_max_steps_stops_a_run():
     assert "step" in reply.explanation and "line" in reply.explanation
 
 
+WRONG = """nonsense | re | info | info cuda | info cuda x | next 0 | next x | finish now | up 2 | frame 9
+    | break 999 | break 5000000000000 | break nowhere | break other.cu:3 | break 20 if | break 20 if +
+    | print | print ( | print/q 1 | print 1@2 | print in[0]@0 | print in[1 << 30] | print $9 | print $x
+    | x | x/0 in | x 0 | x 1.5 | lanes | lanes nothing | watch | watch 3 | who | who 3 | ptype
+    | set var | set var in[-1] = 1 | set var tid | set var part[0] = 1, in[999] = 2 | set $mask = 1
+    | cuda block (1,2,3,4) | cuda block (9,9) | cuda ? | cuda sm 500 | cuda sm 100 | cuda device 1
+    | goto | goto step | goto finding 0 | bookmark two words | delete 4 | ignore | condition | list 900
+    | run 'open | run > out | run < /nowhere | source /nowhere | device nothing | help nothing | printf "%d"
+    | print \x00\x1b[2J | set breakpoints x | undisplay 1 | until 1000 | break ² | list 1,² | echo \\x
+    | set print elements x | info cuda blocks lane 1 | info cuda threads thread 64 | print/i 1"""
+
+
 @pytest.mark.parametrize(
-    "line",
-    [
-        *(
-            "nonsense",
-            "re",
-            "info",
-            "info cuda",
-            "info cuda x",
-            "next 0",
-            "next x",
-            "finish now",
-            "up 2",
-            "frame 9",
-        ),
-        *(
-            "break 999",
-            "break 5000000000000",
-            "break nowhere",
-            "break other.cu:3",
-            "break 20 if",
-            "break 20 if +",
-        ),
-        *(
-            "print",
-            "print (",
-            "print/q 1",
-            "print 1@2",
-            "print in[0]@0",
-            "print in[1 << 30]",
-            "print $9",
-            "print $x",
-        ),
-        *(
-            "x",
-            "x/0 in",
-            "x 0",
-            "x 1.5",
-            "lanes",
-            "lanes nothing",
-            "watch",
-            "watch 3",
-            "who",
-            "who 3",
-            "ptype",
-        ),
-        *(
-            "set var",
-            "set var in[-1] = 1",
-            "set var tid",
-            "set var part[0] = 1, in[999] = 2",
-            "set $mask = 1",
-        ),
-        *(
-            "cuda block (1,2,3,4)",
-            "cuda block (9,9)",
-            "cuda ?",
-            "cuda sm 500",
-            "cuda sm 100",
-            "cuda device 1",
-        ),
-        *(
-            "goto",
-            "goto step",
-            "goto finding 0",
-            "bookmark two words",
-            "delete 4",
-            "ignore",
-            "condition",
-            "list 900",
-        ),
-        *(
-            "run 'open",
-            "run > out",
-            "run < /nowhere",
-            "source /nowhere",
-            "device nothing",
-            "help nothing",
-            'printf "%d"',
-        ),
-        *(
-            "print " + "(" * 5000,
-            "print \x00\x1b[2J",
-            "set breakpoints x",
-            "undisplay 1",
-            "until 1000",
-            "break ²",
-        ),
-    ],
+    "line", [*map(str.strip, WRONG.split("|")), pytest.param("print " + "(" * 5000, id="deep")]
 )
 def test_a_wrong_command_says_so_and_changes_nothing(line, stopped):
     before = fingerprint(stopped.session.machine), stopped.inspector.snapshot()
@@ -369,37 +296,6 @@ def test_a_step_enters_its_own_launch_and_leaves_by_it():
         6 k<<<
         > print i
         = 1
-    """)
-
-
-def test_library_types_print_as_their_contents():
-    source = """#include <vector>
-        #include <string>
-        #include <cuda_fp16.h>
-        int main() {
-          std::vector<int> numbers(3, 7); std::string name = "a\\tb"; __half h = 1.5f;
-          int zeros[40] = {1}, &first = zeros[0]; char text[8] = "hi"; float grid[2][2] = {{1, 2}, {3, 4}};
-          return numbers[0] + first + text[0] + grid[0][0];
-        }"""
-    Debugger(source).play(r"""
-        > break 7
-        > run
-        > info locals
-        numbers = std::vector of length 3, capacity 3 = {7, 7, 7}
-        name = "a\tb"
-        h = 1.5
-        zeros = {1, 0 <repeats 39 times>}
-        first = 1
-        text = "hi"
-        grid = {{1, 2}, {3, 4}}
-        > print numbers.size() + numbers[1]
-        = 10
-        > x/3fw grid
-        1 2 3
-        > print grid
-        > set var grid[1][1] = 0
-        > print $[1][1]
-        = 4
     """)
 
 

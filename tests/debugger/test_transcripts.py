@@ -401,6 +401,71 @@ TRANSCRIPTS = {
         > cuda block
         block (2,0,0)
     """,
+    "where things are": r"""
+        > info threads
+        No threads.
+        > info functions s
+        test.cu:11: __device__ square test.cu:16: __global__ sum test.cu:31: __global__ sides
+        ~ main
+        > info line 3
+        contains no code
+        > break square if x == 70
+        > run
+        > info stack
+        #0 square (x=70) at test.cu:12 #1 sum
+        > info frame
+        Stack level 0: pc = 0 in square (test.cu:12) called by frame 1, sum (test.cu:19) Arguments: x = 70
+        > info line
+        Line 12 of "test.cu" is at pc 0 of square.
+        > x/i $pc
+        => 0* mul.s32 result, x, x
+        > display/i $pc
+        > stepi
+        1: /i $pc => 1*
+        > print $pc
+        = 1
+        ! x/i 99
+        > info threads
+        1 host main () at test.cu:56
+        > info source
+        Current source file is test.cu Contains 64 lines.
+        > info cuda threads breakpoint all
+        ~ test.cu
+        > info cuda threads block current warp 0 lane 6
+        * (1,0,0) (6,0,0) (1,0,0) (6,0,0) 1 test.cu 13
+        > info cuda threads thread 63
+        (1,0,0) (63,0,0) (3,0,0) (63,0,0) 3 test.cu 18
+        > break 13
+        > info cuda threads breakpoint 2
+        * (1,0,0) (0,0,0) (1,0,0) (31,0,0) 32 test.cu 13
+        > up
+        > set print elements 3
+        > print in[5]@9
+        = {5, 6, 7...}
+        > set print elements 0
+        > print *in@256
+        254, 255}
+        > x/2dw in + 7
+        > x/dw
+        <d_in[9]>: 9
+        ! jump 12
+        There is no "jump" here.
+        > delete
+        > continue
+        > print $_exitcode
+        = 0
+    """,
+    "tracing": r"""
+        > break 24 if tid == 0 && blockIdx.x == 0
+        > commands
+        > silent
+        > printf "%d:%d\n", s, part[0]
+        > continue
+        > end
+        > run
+        1:0 2:1 4:14 8:140 16:1240 32:10416 [The program exited normally]
+        ~ Breakpoint
+    """,
     "the device": r"""
         > break 21 if tid == 32
         > run
@@ -615,6 +680,7 @@ def test_transcript_on_memory():
 
 def test_every_command_has_a_transcript():
     lines = [line.strip() for text in [*TRANSCRIPTS.values(), ON_MEMORY] for line in text.splitlines()]
-    used = {find(COMMANDS, line[2:])[0].name for line in lines if line.startswith("> ") and line != "> end"}
+    typed = {line[2:] for line in lines if line.startswith("> ")} - {"silent", "end"}
+    used = {find(COMMANDS, line)[0].name for line in typed}
     needing_files = {"reload", "device", "source"}  # in test_session.py
     assert {command.name for command in COMMANDS} - used == needing_files

@@ -98,7 +98,8 @@ STOPS = """break {place}|tbreak {place}|break {place} if {value}|clear {place}|b
 LOOKS = """print {value}|print/{format} {value}|print {value}@{n}|lanes/{format} {value}
     |lanes {value}|ptype {value}|display {value}|undisplay {n}|x/{n}{format}w {value}
     |x/s {value}|backtrace|list|list {place}|disassemble|who {value}|set var {value} = {value}
-    |set var {value} = {n}|help {event}|echo {value}|info {topic}"""
+    |set var {value} = {n}|help {event}|echo {value}|info {topic}|x/{n}i {value}|display/i $pc
+    |set print elements {n}|info line {place}|info cuda threads lane {n} breakpoint {n}"""
 FIELDS = {
     "n": ["0", "1", "1", "1", "2", "2", "3", "5", "40", "700", "-1", "99999999999999999999", "²", ""],
     "place": [
@@ -122,6 +123,7 @@ FIELDS = {
     "format": "xdutcfsoaiq",
     "topic": [
         *"locals args registers divergence findings occupancy breakpoints display".split(),
+        *"frame threads source line functions stack".split(),
         *(f"cuda {topic}" for topic in "devices sms warps lanes kernels blocks threads barriers".split()),
     ],
     "value": """tid partial partial[tid] partial[3] partial[tid+99] in *in out[0] out[1] pair

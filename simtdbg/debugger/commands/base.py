@@ -35,6 +35,7 @@ class Desk:
     queue: list[str] = field(default_factory=list)  # lines to run when this command is done
     repeat: str = ""  # what an empty line runs
     listed: Line | None = None  # the last that `list` showed
+    examined: str = ""  # the address after the last that `x` showed
     recording: tuple[int, list[str]] | None = None  # a breakpoint's number, and its commands so far
 
 
@@ -76,13 +77,13 @@ def choice_in(text: str, choices: Sequence[str]) -> str:
     return matches[0]
 
 
-def split_format(text: str) -> tuple[str, str]:
+def split_format(text: str, formats: str = FORMATS) -> tuple[str, str]:
     """The letter of a leading `/FMT`, and the rest."""
     given = re.match(r"/(\w*)", text)
     if not given:
         return "", text
-    if len(given[1]) != 1 or given[1] not in FORMATS:
-        raise UsageError(f'Undefined output format "{given[1]}". The formats are {", ".join(FORMATS)}.')
+    if len(given[1]) != 1 or given[1] not in formats:
+        raise UsageError(f'Undefined output format "{given[1]}". The formats are {", ".join(formats)}.')
     return given[1], text[given.end() :].strip()
 
 
@@ -132,5 +133,5 @@ def move(desk: Desk, movement: Callable[[Session], Arrival], count: int = 1) -> 
             raise
         reply = arrive(session, Arrival(details=[str(error)]), before)
         return replace(reply, brief=str(error), failed=True, status=error.status)
-    desk.queue[:0] = arrival.commands
-    return reply
+    desk.queue[:0] = [line for line in arrival.commands if line != "silent"]
+    return replace(reply, text=reply.brief) if "silent" in arrival.commands else reply

@@ -75,9 +75,9 @@ def _on_sm(session: Session, sm: int, slot: int | None, usual: WarpId) -> WarpId
     if sm >= session.machine.core.sm_count:
         raise UsageError(f"There is no SM {sm}: the device has {session.machine.core.sm_count}.")
     blocks = [block for block in residents.blocks_of(session.machine) if block.sm == sm]
-    blocks.sort(key=lambda block: (residents.launch_of(block).number, block.linear) != usual[:2])
+    blocks.sort(key=lambda block: (residents.launch_number(block), block.linear) != usual[:2])
     warps = [
-        WarpId(residents.launch_of(block).number, block.linear, index)
+        WarpId(residents.launch_number(block), block.linear, index)
         for block in blocks
         for index in range(residents.launch_of(block).warps)
     ]

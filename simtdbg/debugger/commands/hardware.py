@@ -1,25 +1,38 @@
 """The tables of what is on the device, with cuda-gdb's columns where they apply."""
 
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
 from simtdbg.checks.parties import counted
 from simtdbg.debugger import residents
+from simtdbg.debugger.breakpoints import Breakpoint
 from simtdbg.debugger.codemap import line_of
 from simtdbg.debugger.commands.base import Command, Desk, Result, grouped, table
-from simtdbg.debugger.commands.focusing import COORDINATES, default_launch, linear, selection_in
+from simtdbg.debugger.commands.focusing import COORDINATES, Selection, default_launch, linear, selection_in
+from simtdbg.debugger.commands.stopping import listed_stoppers
+from simtdbg.debugger.reports import coordinates_text
+from simtdbg.debugger.residents import launch_number
 from simtdbg.debugger.session import Session
 from simtdbg.debugger.snapshot import Activity
 from simtdbg.debugger.threads import has_started, hexadecimal, party_of, ranges, triple
 from simtdbg.engine.core.records import Block, State
-from simtdbg.engine.subset import lanes, lowest
-from simtdbg.engine.views import WarpId, coordinates
+from simtdbg.engine.subset import lowest
+from simtdbg.engine.views import WarpId, coordinates, started_warps
 from simtdbg.errors import UsageError
 from simtdbg.source import Line
 
 NO_KERNELS = "No CUDA kernels."
 Row = tuple[object, ...] | str
+
+
+def _table(
+    headings: str, rows: Sequence[Row], left: Sequence[int] = (), otherwise: str = NO_KERNELS
+) -> Result:
+    """Its first column is for the star."""
+    return table([("", *headings.split(", ")), *rows], left) if rows else otherwise
 
 
 def _star(current: object) -> str:
@@ -31,7 +44,7 @@ def _sm_mask(session: Session, blocks: list[Block]) -> str:
 
 
 def _is_focused(session: Session, block: Block) -> bool:
-    return (residents.launch_of(block).number, block.linear) == session.focus.warp[:2]
+    return (launch_number(block), block.linear) == session.focus.warp[:2]
 
 
 def _focused_block(session: Session) -> Block:
@@ -41,31 +54,37 @@ def _focused_block(session: Session) -> Block:
     return block
 
 
-def _filtered(session: Session, text: str, usual: list[Block]) -> list[Block]:
-    """The blocks that a filter such as `sm 3` or `block (1,2)` leaves; without one, the `usual`."""
-    words = text.replace("all", "").replace("current", "")
-    wanted = {
-        name: values for name, values in selection_in(words.strip()).items() if values and name != "device"
-    }
-    if extra := wanted.keys() - {"kernel", "block", "sm"}:
-        raise UsageError(f"This table can be filtered by kernel, block and sm, not by {extra.pop()}.")
-    blocks = (
-        residents.blocks_of(session.machine, *wanted.get("kernel", ())) if wanted or "all" in text else usual
+def _filter_in(session: Session, text: str, *finer: str) -> Selection:
+    """As in `sm 3 block current warp all`. What is `all` is left out, as if it had not been named."""
+    selection = selection_in(re.sub(r"\b(?:all|current)\b", "", text).strip())
+    for word in re.findall(r"([a-z]+)\s+current\b", text):
+        _focused_block(session)
+        (name,) = selection_in(word)
+        selection |= selection_in(f"{name} {coordinates_text(session)[name]}")
+    wanted = {name: values for name, values in selection.items() if values and name != "device"}
+    if grid := wanted.pop("grid", None):
+        wanted["kernel"] = (grid[0] - 1,)
+    known = ("kernel", "block", "sm", *finer)
+    if extra := wanted.keys() - set(known):
+        raise UsageError(f"This table can be filtered by {', '.join(known)}; not by {extra.pop()}.")
+    return wanted
+
+
+def _filtered(session: Session, wanted: Selection) -> list[Block]:
+    def is_wanted(block: Block) -> bool:
+        grid = session.machine.launches.requests[launch_number(block)].grid
+        if "block" in wanted and block.linear != linear("block", wanted["block"], grid):
+            return False
+        return block.sm in wanted.get("sm", (block.sm,))
+
+    return list(filter(is_wanted, residents.blocks_of(session.machine, *wanted.get("kernel", ()))))
+
+
+def _kernel_blocks(session: Session, text: str, *finer: str) -> list[Block]:
+    """Without a filter, those of the focused kernel."""
+    return _filtered(
+        session, _filter_in(session, text, *finer) if text else {"kernel": (default_launch(session),)}
     )
-    blocks = [block for block in blocks if (block.sm,) == wanted.get("sm", (block.sm,))]
-    if "block" in wanted:
-        requests = session.machine.launches.requests
-        grids = (requests[residents.launch_of(block).number].grid for block in blocks)
-        blocks = [
-            block
-            for block, grid in zip(blocks, grids, strict=True)
-            if block.linear == linear("block", wanted["block"], grid)
-        ]
-    return blocks
-
-
-def _kernel_blocks(session: Session, text: str) -> list[Block]:
-    return _filtered(session, text, residents.blocks_of(session.machine, default_launch(session)))
 
 
 def _index(block: Block) -> str:
@@ -73,81 +92,40 @@ def _index(block: Block) -> str:
 
 
 def _thread_index(session: Session, block: Block, thread: int) -> str:
-    return triple(
-        coordinates(thread, session.machine.launches.requests[residents.launch_of(block).number].block)
-    )
+    return triple(coordinates(thread, session.machine.launches.requests[launch_number(block)].block))
 
 
 def _devices(desk: Desk, text: str) -> Result:
     session, device = desk.session, desk.session.machine.device
     kind = "sm_{}{}".format(*device.compute_capability) if device.compute_capability else "-"
-    return table(
-        [
-            (
-                "",
-                "Dev",
-                "Name",
-                "Description",
-                "SM Type",
-                "SMs",
-                "Warps/SM",
-                "Lanes/Warp",
-                "Max Regs/Lane",
-                "Active SMs Mask",
-            ),
-            (
-                *(
-                    _star(not session.focus.on_host),
-                    0,
-                    device.name,
-                    device.id,
-                    kind,
-                    session.machine.core.sm_count,
-                ),
-                *(device.warps_per_sm, device.warp_size, device.registers_per_thread),
-                _sm_mask(session, residents.blocks_of(session.machine)),
-            ),
-        ]
+    sizes = session.machine.core.sm_count, device.warps_per_sm, device.warp_size, device.registers_per_thread
+    in_use = _sm_mask(session, residents.blocks_of(session.machine))
+    return _table(
+        "Dev, Name, Description, SM Type, SMs, Warps/SM, Lanes/Warp, Max Regs/Lane, Active SMs Mask",
+        [(_star(not session.focus.on_host), 0, device.name, device.id, kind, *sizes, in_use)],
     )
 
 
 def _sms(desk: Desk, text: str) -> Result:
     session, device = desk.session, desk.session.machine.device
-    wanted = {block.sm for block in _filtered(session, text, residents.blocks_of(session.machine))}
-    rows: list[Row] = []
+    wanted = {block.sm for block in _filtered(session, _filter_in(session, text))}
+    rows: list[Row] = ["Device 0"] * bool(wanted)
     for sm in residents.sms(session):
         if sm.number in wanted:
             warps = (activity for block in sm.blocks for activity in block.warps)
             mask = sum(1 << slot for slot, activity in enumerate(warps) if activity is not Activity.EXITED)
             current = any((block.launch, block.number) == session.focus.warp[:2] for block in sm.blocks)
             blocks = " ".join(str(block.number) for block in sm.blocks)
-            rows.append(
-                (
-                    _star(current),
-                    sm.number,
-                    hexadecimal(mask, 64),
-                    f"{sm.warps / device.warps_per_sm:.0%}",
-                    blocks,
-                )
-            )
-    return (
-        table([("", "SM", "Active Warps Mask", "Occupancy", "Blocks"), "Device 0", *rows], left=(4,))
-        if rows
-        else NO_KERNELS
-    )
+            share = f"{sm.warps / device.warps_per_sm:.0%}"
+            rows.append((_star(current), sm.number, hexadecimal(mask, 64), share, blocks))
+    return _table("SM, Active Warps Mask, Occupancy, Blocks", rows, left=(4,))
 
 
 def _warps(desk: Desk, text: str) -> Result:
     session, width = desk.session, desk.session.machine.device.warp_size
-    usual = (
-        []
-        if text
-        else [each for each in residents.blocks_of(session.machine) if each.sm == _focused_block(session).sm]
-    )
+    blocks = _filtered(session, _filter_in(session, text or "sm current"))
+    blocks.sort(key=lambda block: (block.sm, not _is_focused(session, block)))
     rows: list[Row] = []
-    blocks = sorted(
-        _filtered(session, text, usual), key=lambda block: (block.sm, not _is_focused(session, block))
-    )
     for sm, on_sm in groupby(blocks, key=lambda block: block.sm):
         rows.append(f"Device 0 SM {sm}")
         warps = [(block, warp) for block in on_sm for warp in residents.warps_of(session, block)]
@@ -156,163 +134,137 @@ def _warps(desk: Desk, text: str) -> Result:
                 current = _is_focused(session, block) and warp.index == session.focus.warp.warp
                 masks = hexadecimal(warp.mask, width), hexadecimal(warp.live & ~warp.mask, width)
                 first = _thread_index(session, block, warp.index * width + lowest(warp.mask))
-                state = warp.activity.name.lower().replace("_", " ")
+                place = warp.line.number, launch_number(block), _index(block), first
                 rows.append(
-                    (
-                        _star(current),
-                        slot,
-                        *masks,
-                        warp.line.number,
-                        residents.launch_of(block).number,
-                        _index(block),
-                        first,
-                        state,
-                    )
+                    (_star(current), slot, *masks, *place, warp.activity.name.lower().replace("_", " "))
                 )
-    heading = (
-        "",
-        "Wp",
-        "Active Lanes Mask",
-        "Divergent Lanes Mask",
-        "Line",
-        "Kernel",
-        "BlockIdx",
-        "First Active ThreadIdx",
-        "State",
+    masks_heading = "Active Lanes Mask, Divergent Lanes Mask"
+    return _table(
+        f"Wp, {masks_heading}, Line, Kernel, BlockIdx, First Active ThreadIdx, State", rows, left=(8,)
     )
-    return table([heading, *rows], left=(8,)) if rows else NO_KERNELS
 
 
 def _lanes(desk: Desk, text: str) -> Result:
     session, block = desk.session, _focused_block(desk.session)
     view, focus = session.viewpoint().view, session.focus
-    rows: list[Row] = [
-        ("", "Ln", "State", "Line", "ThreadIdx"),
-        f"Device 0 SM {block.sm} Warp {focus.warp.warp}",
-    ]
+    rows: list[Row] = [f"Device 0 SM {block.sm} Warp {focus.warp.warp}"]
     groups = session.splits.describe(view)
     for lane in range(residents.lanes_of(session.machine, focus.warp).bit_length()):
         group = next((each for each in groups if each.mask >> lane & 1), None)
         state = "exited" if group is None else "active" if group is groups[0] else "divergent"
         thread = _thread_index(session, block, focus.warp.warp * view.width + lane)
         rows.append((_star(lane == focus.lane), lane, state, group.line.number if group else "-", thread))
-    return table(rows)
+    return _table("Ln, State, Line, ThreadIdx", rows)
 
 
 def _kernels(desk: Desk, text: str) -> Result:
     session = desk.session
-    rows = [
-        (
-            *(_star(each.number == session.focus.warp.launch), each.number, "-", 0, each.number + 1),
-            "Active" if each.resident else "Pending",
-            _sm_mask(session, residents.blocks_of(session.machine, each.number)),
-            *(triple(each.grid), triple(each.block), f"{each.kernel.name}()"),
-        )
-        for each in desk.inspector.launches()
-    ]
-    heading = (
-        "",
-        "Kernel",
-        "Parent",
-        "Dev",
-        "Grid",
-        "Status",
-        "SMs Mask",
-        "GridDim",
-        "BlockDim",
-        "Invocation",
+    rows = []
+    for each in desk.inspector.launches():
+        parent = session.relay.parent_of(each.number)
+        numbers = each.number, "-" if parent is None else parent, 0, each.number + 1
+        state = "Active" if each.resident else "Pending"
+        sms = _sm_mask(session, residents.blocks_of(session.machine, each.number))
+        call = triple(each.grid), triple(each.block), f"{each.kernel.name}()"
+        rows.append((_star(each.number == session.focus.warp.launch), *numbers, state, sms, *call))
+    return _table(
+        "Kernel, Parent, Dev, Grid, Status, SMs Mask, GridDim, BlockDim, Invocation", rows, left=(9,)
     )
-    return table([heading, *rows], left=(9,)) if rows else NO_KERNELS
 
 
 def _blocks(desk: Desk, text: str) -> Result:
     session = desk.session
     rows: list[Row] = []
-    for number, blocks in groupby(
-        _kernel_blocks(session, text), key=lambda each: residents.launch_of(each).number
-    ):
+    for number, blocks in groupby(_kernel_blocks(session, text), key=launch_number):
         rows.append(f"Kernel {number}")
         for _, pairs in groupby(enumerate(blocks), key=lambda pair: pair[1].linear - pair[0]):
             run = [block for _, block in pairs]
             current = any(_is_focused(session, block) for block in run)
             rows.append((_star(current), _index(run[0]), _index(run[-1]), len(run), "running"))
-    return table([("", "BlockIdx", "To BlockIdx", "Count", "State"), *rows]) if rows else NO_KERNELS
+    return _table("BlockIdx, To BlockIdx, Count, State", rows)
 
 
-def _thread_runs(session: Session, block: Block) -> Iterator[tuple[int, int, Line | None]]:
-    """The first thread, the count and the line of neighbours that stand together; no line once exited."""
-    machine, number, width = (
-        session.machine,
-        residents.launch_of(block).number,
-        session.machine.device.warp_size,
-    )
+class _Neighbours(NamedTuple):
+    """Threads of one block that stand on one line, or have exited."""
+
+    block: Block
+    threads: Sequence[int]
+    line: Line | None
+
+
+def _neighbours(session: Session, block: Block) -> Iterator[_Neighbours]:
+    machine, width = session.machine, session.machine.device.warp_size
     for warp in residents.warps_of(session, block):
-        warp_id = WarpId(number, block.linear, warp.index)
+        warp_id, first = WarpId(launch_number(block), block.linear, warp.index), warp.index * width
         count = residents.lanes_of(machine, warp_id).bit_length()
         view = machine.warp(warp_id) if warp.live and (warp.split or warp.live.bit_count() < count) else None
         if view is None or not has_started(machine, view):
-            yield warp.index * width, count, warp.line
+            yield _Neighbours(block, range(first, first + count), warp.line)
             continue
         groups = view.groups()
         for lane in range(count):
             lines = (line_of(each.user_frame.instruction) for each in groups if each.mask >> lane & 1)
-            yield warp.index * width + lane, 1, next(lines, None)
+            yield _Neighbours(block, [first + lane], next(lines, None))
+
+
+def _wanted_threads(session: Session, launch: int, wanted: Selection) -> set[int]:
+    """Numbered within a block."""
+    extents, width = session.machine.launches.requests[launch].block, session.machine.device.warp_size
+    every = [linear("thread", wanted["thread"], extents)] if "thread" in wanted else range(math.prod(extents))
+    return {
+        thread
+        for thread in every
+        if all(
+            at in wanted.get(name, (at,))
+            for name, at in (("warp", thread // width), ("lane", thread % width))
+        )
+    }
+
+
+def _threads_row(session: Session, run: list[_Neighbours], line: Line) -> Row:
+    focus, first, last = party_of(session.machine, session.focus), run[0], run[-1]
+    current = any(_is_focused(session, each.block) and focus.thread in each.threads for each in run)
+    start = _index(first.block), _thread_index(session, first.block, first.threads[0])
+    end = _index(last.block), _thread_index(session, last.block, last.threads[-1])
+    return _star(current), *start, *end, sum(len(each.threads) for each in run), line.file.name, line.number
 
 
 def _threads(desk: Desk, text: str) -> Result:
-    session = desk.session
-    focus = party_of(session.machine, session.focus)
+    session, finer = desk.session, ("thread", "warp", "lane")
+    text, at_breakpoints, numbers = text.partition("breakpoint")
+    stoppers = listed_stoppers(session, numbers.replace("all", ""))
+    marked = {each.location.line for each in stoppers if isinstance(each, Breakpoint) and each.location}
     rows: list[Row] = []
-    for number, blocks in groupby(
-        _kernel_blocks(session, text), key=lambda each: residents.launch_of(each).number
-    ):
+    for number, blocks in groupby(_kernel_blocks(session, text, *finer), key=launch_number):
         rows.append(f"Kernel {number}")
-        parts = [(at, block, *run) for at, block in enumerate(blocks) for run in _thread_runs(session, block)]
-        for (line, _), same in groupby(parts, key=lambda part: (part[4], part[1].linear - part[0])):
-            run = [part[1:4] for part in same]
-            (block, first, _), (last_block, last, count) = run[0], run[-1]
-            current = any(
-                _is_focused(session, each) and start <= focus.thread < start + size
-                for each, start, size in run
-            )
-            ends = (
-                _index(block),
-                _thread_index(session, block, first),
-                _index(last_block),
-                _thread_index(session, block, last + count - 1),
-            )
-            if line:
-                rows.append(
-                    (_star(current), *ends, sum(size for *_, size in run), line.file.name, line.number)
-                )
-    heading = ("", "BlockIdx", "ThreadIdx", "To BlockIdx", "To ThreadIdx", "Count", "Filename", "Line")
-    return table([heading, *rows]) if rows else NO_KERNELS
+        wanted = _wanted_threads(session, number, _filter_in(session, text, *finer))
+        parts = (
+            (block.linear - at, each._replace(threads=threads))
+            for at, block in enumerate(blocks)
+            for each in _neighbours(session, block)
+            if (threads := sorted(wanted.intersection(each.threads)))
+        )
+        for (_, line), run in groupby(parts, key=lambda part: (part[0], part[1].line)):
+            if line and (line in marked or not at_breakpoints):
+                rows.append(_threads_row(session, [each for _, each in run], line))
+    return _table("BlockIdx, ThreadIdx, To BlockIdx, To ThreadIdx, Count, Filename, Line", rows)
 
 
 def _barriers(desk: Desk, text: str) -> Result:
     session, machine = desk.session, desk.session.machine
     rows = []
     for block in _kernel_blocks(session, text):
-        waiting: dict[int, int] = {}  # a mask of warps for each line
-        for index in range(residents.launch_of(block).warps if block.arrived else 0):
-            view = machine.warp(WarpId(residents.launch_of(block).number, block.linear, index))
-            for group in view.groups() if view else ():
+        waiting: dict[int, set[int]] = {}  # the warps on each line
+        for view in map(machine.view, started_warps(machine.core, block) if block.arrived else ()):
+            for group in view.groups():
                 if group.state is State.AT_BARRIER:
-                    line = line_of(group.user_frame.instruction).number
-                    waiting[line] = waiting.get(line, 0) | 1 << index
+                    waiting.setdefault(line_of(group.user_frame.instruction).number, set()).add(view.id.warp)
         for line, warps in waiting.items():
-            rows.append(
-                (
-                    _star(_is_focused(session, block)),
-                    _index(block),
-                    line,
-                    block.arrived,
-                    block.live,
-                    ranges(lanes(warps)),
-                )
-            )
-    heading = ("", "BlockIdx", "Line", "Arrived", "Expected", "Waiting Warps")
-    return table([heading, *rows], left=(5,)) if rows else "No thread waits at a barrier."
+            counts = block.arrived, block.live, ranges(sorted(warps))
+            rows.append((_star(_is_focused(session, block)), _index(block), line, *counts))
+    return _table(
+        "BlockIdx, Line, Arrived, Expected, Waiting Warps", rows, (5,), "No thread waits at a barrier."
+    )
 
 
 def _divergence(desk: Desk, text: str) -> Result:
@@ -325,15 +277,8 @@ def _divergence(desk: Desk, text: str) -> Result:
         lanes = "".join(".o#"[(group.mask >> lane & 1) << (group is groups[0])] for lane in range(view.width))
         split = f" (split at line {group.split.number})" if group.split else ""
         mark = ">" if group is groups[0] else "o"
-        rows.append(
-            (
-                mark,
-                f"line {group.line.number}",
-                lanes,
-                hexadecimal(group.mask, view.width),
-                f"{group.mask.bit_count()} {group.remark}{split}",
-            )
-        )
+        remark = f"{group.mask.bit_count()} {group.remark}{split}"
+        rows.append((mark, f"line {group.line.number}", lanes, hexadecimal(group.mask, view.width), remark))
     return table(rows, left=(1, 4)) if rows else "All lanes of this warp have exited."
 
 
@@ -390,10 +335,11 @@ HARDWARE = grouped(
     ),
     Command(
         "info cuda threads",
-        _FILTER,
+        f"{_FILTER} [thread T] [warp W] [lane L] [breakpoint N]",
         "List its resident threads, with their lines.",
         _threads,
-        words=COORDINATES,
+        detail="In any of these tables, a filter's value can also be `current` or `all`.",
+        words=(*COORDINATES, "breakpoint"),
     ),
     Command(
         "info cuda barriers",

@@ -1,12 +1,12 @@
-"""Values, memory, frames, source and code."""
+"""Values and memory."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
 from simtdbg.checks.names import describe_pointer
 from simtdbg.debugger import forward
-from simtdbg.debugger.codemap import line_of
 from simtdbg.debugger.commands.base import (
     Command,
     Completes,
@@ -17,22 +17,19 @@ from simtdbg.debugger.commands.base import (
     split_format,
     table,
 )
-from simtdbg.debugger.commands.focusing import frame_line
-from simtdbg.debugger.expressions import MACHINE_VARIABLES, assigns
-from simtdbg.debugger.formatting import Formatter, quoted, type_text
-from simtdbg.debugger.inspector import register_value, variables_in
-from simtdbg.debugger.reports import display_text, parameters, source_line, value_text, variable_text
+from simtdbg.debugger.declarations import type_text
+from simtdbg.debugger.expressions import MACHINE_VARIABLES, assigned_in, assigns
+from simtdbg.debugger.formatting import FORMATS, INSTRUCTION, Formatter, quoted
+from simtdbg.debugger.reports import display_text, instructions_at, value_text
 from simtdbg.debugger.session import Display, Session
-from simtdbg.debugger.threads import Viewpoint, user_frames
+from simtdbg.debugger.targets import InRegisters, target_of
+from simtdbg.debugger.threads import Viewpoint
 from simtdbg.debugger.values import EvaluationError, Value, number_type, read_memory, scalar_of
-from simtdbg.errors import UsageError
+from simtdbg.errors import SimtdbgError, UsageError
 from simtdbg.ir.scalars import Scalar
-from simtdbg.source import Line
 
-LISTED_LINES = 10
 LINE_WIDTH = 100
 MOST_UNITS = 1 << 16
-MOST_FRAMES = 200
 UNITS = {"b": Scalar.S8, "h": Scalar.S16, "w": Scalar.S32, "g": Scalar.S64}
 
 
@@ -47,10 +44,20 @@ def evaluate(session: Session, text: str) -> Value:
         return session.evaluator.value(text, session.scope())
     session.require_running()
     assign = session.evaluator.assignment(text, session.scope(), session.focus)
+    _require_storage(session, assigned_in(text))
     results: list[Value] = []
     forward.enter(session)
     session.timeline.do(lambda: results.append(assign()) if not results else assign())
     return results[0]
+
+
+def _require_storage(session: Session, lvalue: str) -> None:
+    try:
+        target = target_of(session.machine, session.evaluator, lvalue, session.scope())
+    except SimtdbgError:
+        return  # the assignment itself will say what is wrong
+    if isinstance(target, InRegisters) and not target.registers:
+        raise UsageError(f"The program never uses {lvalue}, so it has no register to hold a value.")
 
 
 def _print(desk: Desk, text: str) -> Result:
@@ -94,7 +101,7 @@ def _lanes(desk: Desk, text: str) -> Result:
 
 def _display(desk: Desk, text: str) -> Result:
     session = desk.session
-    letter, text = split_format(text)
+    letter, text = split_format(text, FORMATS + INSTRUCTION)
     if not text:
         return [
             line for number, each in session.displays.items() for line in display_text(session, number, each)
@@ -139,10 +146,15 @@ def _examine(desk: Desk, text: str) -> Result:
     assert given
     count, letters = int(given[1] or 1), given[2] or ""
     unit = next((each for each in letters if each in UNITS), "")
-    letter = split_format("/" + (letters.replace(unit, "") or "x"))[0]
+    letter = split_format("/" + (letters.replace(unit, "") or "x"), FORMATS + INSTRUCTION)[0]
     if not 0 < count <= MOST_UNITS:
         raise UsageError(f"The count must be from 1 to {MOST_UNITS:,}.")
-    start = session.evaluator.value(text[given.end() :], scope)
+    address = text[given.end() :].strip() or desk.examined
+    if letter == INSTRUCTION:
+        first = session.evaluator.integer(address, scope)
+        desk.examined, desk.repeat = str(first + count), f"x{given[0]}"
+        return instructions_at(session.viewpoint(), first, count)
+    start = session.evaluator.value(address, scope)
     pointer = start.number if scalar_of(start.type) else start.pointer
     if not isinstance(pointer, int) or (scalar_of(start.type) and start.unset):
         raise UsageError("`x` needs an address.")
@@ -161,9 +173,9 @@ def _examine(desk: Desk, text: str) -> Result:
         value = read_memory(session.machine, warp, scope.lane, pointer, number_type(scalar))
         lines += [_address_label(session, scope, pointer)] * (number % across == 0)
         string = formatter.string(pointer) or b"" if letter == "s" else None
-        lines[-1] += "\t" + (formatter.text(value) if string is None else quoted(string))
+        lines[-1] += "\t" + (formatter.text(value) if string is None else quoted(string, formatter.most))
         pointer += scalar.size if string is None else len(string) + 1
-    desk.repeat = f"x{given[0]} {pointer:#x}"
+    desk.examined, desk.repeat = hex(pointer), f"x{given[0]}"
     return lines
 
 
@@ -172,117 +184,14 @@ def _ptype(desk: Desk, text: str, unfolded: bool) -> Result:
     return f"type = {type_text(data_type) if unfolded else data_type.name}"
 
 
-def _backtrace(desk: Desk, text: str) -> Result:
-    session = desk.session
-    viewpoint = session.viewpoint()
-    frames = user_frames(viewpoint.group)
-    words = text.split()
-    full = "full" in words or "-full" in words
-    limit = "".join(word for word in words if word.lstrip("-") != "full")
-    count = number_in(limit.removeprefix("-"), "The count") if limit else MOST_FRAMES
-    numbers = range(len(frames))[-count:] if limit.startswith("-") else range(len(frames))[:count]
-    lines = []
-    for number in numbers:
-        lines.append(frame_line(session, number))
-        for each in variables_in(frames[number]) if full else ():
-            if each not in parameters(frames[number]):
-                lines.append(
-                    f"        {each.name} = {variable_text(session, viewpoint, frames[number], each)}"
-                )
-    return lines + ["(More stack frames follow...)"] * (numbers.stop < len(frames))
-
-
-def _info_locals(desk: Desk, text: str) -> Result:
-    viewpoint = desk.session.viewpoint()
-    frame = viewpoint.frame
-    chosen = [each for each in variables_in(frame) if each not in parameters(frame)]
-    chosen.sort(key=lambda each: each.span.start)
-    return [
-        f"{each.name} = {variable_text(desk.session, viewpoint, frame, each)}" for each in chosen
-    ] or "No locals."
-
-
-def _info_args(desk: Desk, text: str) -> Result:
-    viewpoint = desk.session.viewpoint()
-    frame = viewpoint.frame
-    return [
-        f"{each.name} = {variable_text(desk.session, viewpoint, frame, each)}" for each in parameters(frame)
-    ] or "No arguments."
-
-
-def _info_registers(desk: Desk, text: str) -> Result:
-    session, viewpoint = desk.session, desk.session.viewpoint()
-    frame, printer = viewpoint.frame, desk.inspector.printer(viewpoint.frame.function)
-    number = printer.instructions.index(frame.instruction)
-    rows = [("pc", hex(number), f"<{frame.function.name}+{number}>")]
-    for register in desk.inspector.live_registers(frame):
-        value = register_value(viewpoint.view, frame, register, viewpoint.lane)
-        raw = "" if value.unset else value_text(session, viewpoint, value, "x")
-        rows.append((printer.operand(register), raw, value_text(session, viewpoint, value)))
-    wanted = [word.lstrip("$") for word in text.split()]
-    for name in wanted:
-        if name not in (row[0] for row in rows):
-            raise UsageError(f"Invalid register `{name}'")
-    return [f"{name:14} {raw:19} {natural}" for name, raw, natural in rows if name in wanted or not wanted]
-
-
-def _list(desk: Desk, text: str) -> Result:
-    session, code = desk.session, desk.session.code
-    here = desk.listed or session.line
-    if "," in text and "<" not in text:
-        start, _, end = (part.strip() for part in text.partition(","))
-        file, first = code.place(start or end, here).line
-        last = (
-            (
-                min(int(end), len(file.line_starts))
-                if end.isdecimal()
-                else code.place(end, Line(file, first)).line.number
-            )
-            if end
-            else first + LISTED_LINES - 1
-        )
-        first = first if start else last - LISTED_LINES + 1
-    else:
-        file, middle = code.place(text, here).line if text not in ("", "-") else here
-        first = middle - LISTED_LINES // 2
-        if desk.listed and text in ("", "-"):
-            first = middle - 2 * LISTED_LINES + 1 if text else middle + 1
-        last = max(first, 1) + LISTED_LINES - 1
-    count = file.line_count
-    if first > count:
-        raise UsageError(f'Line number {first} out of range; "{file.name}" has {count} lines.')
-    desk.listed, desk.repeat = Line(file, min(last, count)), "list -" if text == "-" else "list"
-    return [source_line(Line(file, number)) for number in range(max(first, 1), min(last, count) + 1)]
-
-
-def _disassemble(desk: Desk, text: str) -> Result:
-    session = desk.session
-    options = re.match(r"(?:/[msr]+)?\s*", text)
-    assert options
-    name, viewpoint = text[options.end() :], session.find_viewpoint()
-    functions = (
-        session.code.place(name, session.line).functions if name else (session.viewpoint().frame.function,)
-    )
-    if not functions:
-        raise UsageError("`disassemble` takes a function's name.")
-    lines = []
-    for function in functions:
-        lines.append(f"Dump of code for function {function.name}:")
-        shown = None
-        for instruction, row in desk.inspector.printer(function).rows():
-            if line_of(instruction) != shown:
-                shown = line_of(instruction)
-                lines.append(source_line(shown))
-            lines.append(
-                f"{'=>' if viewpoint and instruction is viewpoint.frame.instruction else '  '} {row}"
-            )
-    return [*lines, "End of dump."]
-
-
 def _valued(
-    name: str, arguments: str, summary: str, handler: object, *aliases: str, detail: str = ""
+    name: str,
+    arguments: str,
+    summary: str,
+    handler: Callable[[Desk, str], Result],
+    *aliases: str,
+    detail: str = "",
 ) -> Command:
-    assert callable(handler)
     return Command(name, arguments, summary, handler, aliases, detail, completes=Completes.EXPRESSION)
 
 
@@ -299,7 +208,8 @@ LOOK = grouped(
         detail="EXPR is CUDA C++ in the scope of the selected frame, with macros, casts and calls that have "
         "no side effects. `LVALUE@N` is N elements from there. `$mask` is the active mask, `$taken` the "
         "lanes whose condition is true at a split; `$laneid`, `$warpid` and `$smid` say where the thread "
-        "is; `$1` and `$` are earlier results. In a kernel, the host's pointers to device memory can be "
+        "is, and `$pc` is the next instruction's number in its function; `$1` and `$` are earlier results, "
+        "and `$_exitcode` is the last exit status. In a kernel, the host's pointers to device memory can be "
         "named too. FMT is x, d, u, o, t, z, c, f, a or s, as in gdb.",
     ),
     _valued("output", "[/FMT] EXPR", "As `print`, with the value alone.", _output),
@@ -314,35 +224,13 @@ LOOK = grouped(
     _valued("display", "[/FMT] [EXPR]", "Show a value at every stop where it is in scope.", _display, "disp"),
     Command("undisplay", "[N...]", "Remove displays; without numbers, all.", _undisplay),
     Command("info display", "", "List the displays.", _info_display),
-    _valued("x", "[/NFU] ADDRESS", "Show N units of memory in format F; U is b, h, w or g.", _examine),
+    _valued(
+        "x",
+        "[/NFU] [ADDRESS]",
+        "Show N units of memory in format F; U is b, h, w or g.",
+        _examine,
+        detail="Without an address it goes on from the last. `x/4i $pc` shows the next instructions.",
+    ),
     _valued("ptype", "EXPR | TYPE", "Show a type with its members.", partial(_ptype, unfolded=True), "pt"),
     _valued("whatis", "EXPR | TYPE", "Show a type's name.", partial(_ptype, unfolded=False)),
-    Command(
-        "backtrace",
-        "[full] [N]",
-        "Show the focused thread's call stack.",
-        _backtrace,
-        ("bt", "where"),
-        words=("full",),
-    ),
-    Command(
-        "list", "[LOC | FIRST,LAST | -]", "Show source lines.", _list, ("l",), completes=Completes.LOCATION
-    ),
-    Command(
-        "disassemble",
-        "[FUNCTION]",
-        "Show a function's IR beside its source.",
-        _disassemble,
-        ("disas",),
-        completes=Completes.LOCATION,
-    ),
-    Command("info locals", "", "Show the variables in scope.", _info_locals),
-    Command("info args", "", "Show the selected frame's arguments.", _info_args),
-    Command(
-        "info registers",
-        "[NAME...]",
-        "Show the IR's registers that hold a value here.",
-        _info_registers,
-        ("r",),
-    ),
 )

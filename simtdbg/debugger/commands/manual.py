@@ -19,7 +19,23 @@ GROUPS = {
     "change": "Changing",
 }
 _WORD = re.compile(r"\s*([A-Za-z_][\w-]*)")
+_AFTER_A_VARIABLE = re.compile(r"\s*(?:[-+*/%&|^]|<<|>>)?=|[\[.]|->|\+\+|--")  # as in `set b = 1`
 _FIRST_WORD_ALIASES = {"i": "info"}
+# Commands of gdb and cuda-gdb that are not here, with what does their job.
+_INSTEAD = {
+    name: advice
+    for names, advice in {
+        "attach core file target": "simtdbg runs the files that it was started with.",
+        "autostep": "Every fault is already found at its own instruction: see `break finding`.",
+        "checkpoint restart": "`bookmark` names a moment, and `goto` returns to it.",
+        "define if python while": "A script is a plain list, but a breakpoint takes `if` and `commands`.",
+        "dprintf": "Give a breakpoint the `commands` `silent`, `printf` and `continue`.",
+        "jump return": "A thread cannot be moved off its path. `set var` can change which path that is.",
+        "layout tui": "Without --no-tui, simtdbg opens its own full-screen interface.",
+        "make shell": "No other program is started from here. `reload` compiles the edited files.",
+    }.items()
+    for name in names.split()
+}
 _INTRODUCTION = """\
 # Debugger commands
 
@@ -59,10 +75,7 @@ def read_name(commands: Sequence[Command], line: str) -> tuple[list[str], str]:
     words: list[str] = []
     while match := _WORD.match(line):
         matches = _expand(commands, words, match[1])
-        # In `set b = 1`, b is a variable.
-        if len(matches) != 1 or (
-            words == ["set"] and re.match(r"\s*(?:[-+*/%&|^]?=|[\[.]|->)", line[match.end() :])
-        ):
+        if len(matches) != 1 or (words == ["set"] and _AFTER_A_VARIABLE.match(line, match.end())):
             break
         words.append(matches[0])
         line = line[match.end() :]
@@ -80,6 +93,8 @@ def find(commands: Sequence[Command], line: str) -> tuple[Command, str]:
         raise UsageError(f'"{name}" must be followed by one of: {", ".join(choices)}.')
     if matches := _expand(commands, words, typed):
         raise UsageError(f'Ambiguous {kind} "{typed}": {", ".join(sorted(matches))}.')
+    if not words and typed in _INSTEAD:
+        raise UsageError(f'There is no "{typed}" here. {_INSTEAD[typed]}')
     close = difflib.get_close_matches(typed, choices, 1)
     advice = f'Did you mean "{close[0]}"?' if close else f'Try "{f"help {name}".strip()}".'
     raise UsageError(f'Undefined {kind}: "{typed}".  {advice}')

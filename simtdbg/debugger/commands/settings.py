@@ -1,12 +1,11 @@
 """Changing values and settings, and the commands for scripts."""
 
-import codecs
 import re
 import struct
 from functools import partial
 from pathlib import Path
 
-from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, choice_in, grouped
+from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, choice_in, grouped, number_in
 from simtdbg.debugger.commands.looking import evaluate
 from simtdbg.debugger.commands.running import set_arguments
 from simtdbg.debugger.expressions import arguments_in, assigns
@@ -18,15 +17,10 @@ from simtdbg.program import read_source
 from simtdbg.runtime.formatting import parse_format, render
 
 # What scripts for gdb and cuda-gdb often set, and that is always so here or does not apply.
-NO_EFFECT = ("pagination", "confirm", "print", "width", "height", "listsize", "verbose", "logging", "style")
-CUDA_NO_EFFECT = (
-    "memcheck",
-    "launch_blocking",
-    "kernel_events",
-    "context_events",
-    "software_preemption",
-    "coalescing",
-)
+NO_EFFECT = ("pagination", "confirm", "width", "height", "listsize", "verbose", "logging", "style")
+UNLIMITED = 1 << 16  # elements
+CUDA_NO_EFFECT = """memcheck launch_blocking kernel_events context_events software_preemption coalescing
+    notify ptx_cache single_stepping_optimizations thread_selection value_extrapolation""".split()
 
 
 def _set_variable(desk: Desk, text: str) -> None:
@@ -36,6 +30,8 @@ def _set_variable(desk: Desk, text: str) -> None:
 
 
 def _set(desk: Desk, text: str) -> None:
+    if text.startswith("exec-dir"):
+        raise UsageError("Each movement has its own direction here: `rs`, `rn`, `rsi`, `rc`.")
     if assigns(text) or text.partition(" ")[0] not in NO_EFFECT:
         _set_variable(desk, text)
 
@@ -43,6 +39,13 @@ def _set(desk: Desk, text: str) -> None:
 def _set_cuda(desk: Desk, text: str) -> None:
     if text.partition(" ")[0] not in CUDA_NO_EFFECT:
         raise UsageError("The settings are `set cuda break_on_launch` and `set cuda api_failures`.")
+
+
+def _set_print(desk: Desk, text: str) -> None:
+    name, _, value = text.partition(" ")
+    if len(name) > 1 and "elements".startswith(name):
+        count = 0 if value.strip() == "unlimited" else number_in(value.strip(), "The count")
+        desk.session.preferences.elements = min(count or UNLIMITED, UNLIMITED)
 
 
 def _set_breakpoints(desk: Desk, text: str) -> None:
@@ -67,6 +70,7 @@ def _show(desk: Desk, text: str) -> Result:
         "breakpoints": "all-warps" if preferences.all_warps else "focus",
         "cuda api_failures": preferences.api_failures.value,
         "cuda break_on_launch": "application" if preferences.break_on_launch else "none",
+        "print elements": str(preferences.elements),
     }
     lines = [f"{name}: {value}" for name, value in settings.items() if name.startswith(text)]
     if not lines:
@@ -76,9 +80,8 @@ def _show(desk: Desk, text: str) -> Result:
 
 def _unescaped(text: str) -> bytes:
     try:
-        return codecs.escape_decode(re.sub(r"\\([^\\\"'abfnrtvx0-7])", r"\1", text).encode(errors="replace"))[
-            0
-        ]
+        known = re.sub(r"(\\(?![4-7][0-7]{2})[\\\"'abfnrtvx0-7])|\\(.)", r"\1\2", text)
+        return known.encode(errors="replace").decode("unicode_escape").encode("latin-1")
     except ValueError:
         raise UsageError("The text has a malformed escape.") from None
 
@@ -143,6 +146,14 @@ CHANGE = grouped(
     ),
     Command("set args", "[ARGS] [< FILE]", "Set the arguments for the next run.", set_arguments),
     Command(
+        "set print",
+        "elements N | unlimited",
+        "Choose how many elements `print` shows.",
+        _set_print,
+        detail="gdb's other settings of `print` are accepted and change nothing.",
+        words=("elements",),
+    ),
+    Command(
         "set breakpoints",
         "focus | all-warps",
         "Choose whom a breakpoint without a condition stops, after the first warp.",
@@ -176,5 +187,5 @@ SCRIPTS = grouped(
         "printf", '"FORMAT", EXPR...', "Print values as C does.", _printf, completes=Completes.EXPRESSION
     ),
     Command("source", "FILE", "Run the commands in a file.", _source),
-    Command("record", "", "Accepted: every run is recorded.", lambda desk, text: None),
+    Command("record", "[full | stop]", "Accepted: every run is recorded.", lambda desk, text: None),
 )

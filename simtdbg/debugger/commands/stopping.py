@@ -95,7 +95,7 @@ def _numbered(session: Session, text: str) -> Breakpoint | Watchpoint:
     return session.stoppers[number]
 
 
-def _listed(session: Session, text: str) -> list[Breakpoint | Watchpoint]:
+def listed_stoppers(session: Session, text: str) -> list[Breakpoint | Watchpoint]:
     """Numbers and ranges; with none, all."""
     words = re.sub(r"^b(?:r[a-z]*)?\b", "", text).replace(",", " ").split()
     chosen = []
@@ -109,12 +109,12 @@ def _listed(session: Session, text: str) -> list[Breakpoint | Watchpoint]:
 
 
 def _enable(desk: Desk, text: str, enabled: bool) -> None:
-    for stopper in _listed(desk.session, text):
+    for stopper in listed_stoppers(desk.session, text):
         stopper.enabled = enabled
 
 
 def _delete(desk: Desk, text: str) -> None:
-    for stopper in _listed(desk.session, text):
+    for stopper in listed_stoppers(desk.session, text):
         desk.session.stoppers.pop(stopper.number, None)
 
 
@@ -156,7 +156,7 @@ def _commands(desk: Desk, text: str) -> Result:
 
 def _info(desk: Desk, text: str, kind: type = object) -> Result:
     rows: list[tuple[object, ...] | str] = []
-    for each in _listed(desk.session, text):
+    for each in listed_stoppers(desk.session, text):
         if isinstance(each, kind):
             is_break = isinstance(each, Breakpoint)
             what = each.what if isinstance(each, Breakpoint) else each.what.partition(" ")[2]
@@ -250,6 +250,7 @@ STOP = grouped(
         "[N]",
         "Take the following lines, up to `end`, as commands to run at each of its stops.",
         _commands,
+        detail="`silent` among them keeps the stop from being reported.",
     ),
     Command(
         "enable",

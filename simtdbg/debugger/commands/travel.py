@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from itertools import count
 
 from simtdbg.debugger import backward
 from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, grouped, move, number_in, table
@@ -22,7 +23,7 @@ KEYWORDS = ("finding", "step", "scheduled", "start", "end", "write", "copy")
 def _bookmark(desk: Desk, name: str) -> Result:
     session, timeline = desk.session, desk.session.timeline
     session.require_started()
-    name = name or str(sum(each.isdigit() for each in session.bookmarks) + 1)
+    name = name or next(free for free in map(str, count(1)) if free not in session.bookmarks)
     if not re.fullmatch(r"[\w.-]+", name) or name in ("finding", "step", "scheduled"):
         raise UsageError("A bookmark's name is one word, other than finding, step and scheduled.")
     parked = session.parked.get(session.focus.warp)
@@ -99,10 +100,10 @@ def _goto(desk: Desk, text: str) -> Result:
     word, _, rest = text.partition(" ")
     rest = rest.strip()
     if word == "finding":
-        count, _, side = rest.partition(" ")
+        number, _, side = rest.partition(" ")
         if side.strip() not in ("", "other"):
             raise UsageError("After the finding's number, only `other` can follow.")
-        movement = partial(_to_finding, number=number_in(count, "The finding", 1), other=bool(side))
+        movement = partial(_to_finding, number=number_in(number, "The finding", 1), other=bool(side))
     elif word == "step":
         movement = partial(_to_step, time=number_in(rest, "The step"))
     elif word == "scheduled":
@@ -208,7 +209,8 @@ EXPLAIN = grouped(
         "LVALUE",
         "Name the thread, line and moment of the last write to a value.",
         _who,
-        detail="A `cudaMemcpy` is followed back to the write of the original. `goto write` then goes there.",
+        detail="A `cudaMemcpy` or a `memcpy` is followed back to the write of the original. `goto write` "
+        "then goes there.",
         completes=Completes.EXPRESSION,
     ),
     Command(
@@ -216,6 +218,7 @@ EXPLAIN = grouped(
         "[N]",
         "List what the checkers have found, or show one in full.",
         _info_findings,
+        ("f",),
         detail="The list reaches as far as the run has ever got. `api-error?` marks a failed call whose "
         "error the program may yet look at, and which is then no finding.",
     ),

@@ -85,6 +85,8 @@ class Describer:
             described.fields.append(
                 datatypes.Field(field.name, self.describe(field.type), field.offset, field.bits)
             )
+        if record.span.file.library:  # the debugger shows a container's elements, whose type no member names
+            described.arguments = [self.describe(each) for each in record.arguments if isinstance(each, Type)]
 
     def leaves(self, type: Type) -> list[Leaf] | None:
         """The scalars that make up a small object. None if it is large, or its members share bytes."""
