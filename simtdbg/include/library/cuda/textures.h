@@ -48,7 +48,13 @@ struct __simt_texture {
     int size[3];
     cudaChannelFormatDesc format;
     cudaTextureDesc sampling;
+    double scale[3];   // of a coordinate, to count texels
+    int plain_format;  // its `__simt_format_code`, if a fetch gives a texel as it is stored
 };
+
+int __simt_format_code(cudaChannelFormatDesc format) {
+    return format.x << 16 | format.f << 8 | (int)__simt_texel_bytes(format);
+}
 
 __host__ void __simt_describe(__simt_texture &texture, void *texels, size_t pitch, cudaExtent extent,
                               const cudaChannelFormatDesc &format) {
@@ -58,6 +64,11 @@ __host__ void __simt_describe(__simt_texture &texture, void *texels, size_t pitc
     texture.size[1] = max((int)extent.height, 1);
     texture.size[2] = max((int)extent.depth, 1);
     texture.format = format;
+    const cudaTextureDesc &sampling = texture.sampling;
+    for (int axis = 0; axis < 3; axis++)
+        texture.scale[axis] = sampling.normalizedCoords ? texture.size[axis] : 1;
+    if (sampling.filterMode == cudaFilterModePoint && sampling.readMode == cudaReadModeElementType)
+        texture.plain_format = __simt_format_code(format);
 }
 
 __host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const cudaResourceDesc *resource,
@@ -126,7 +137,7 @@ struct __simt_between {
 };
 
 __device__ __simt_between __simt_locate(const __simt_texture *t, int axis, float coordinate) {
-    double place = t->sampling.normalizedCoords ? (double)coordinate * t->size[axis] : coordinate;
+    double place = coordinate * t->scale[axis];
     bool linear = t->sampling.filterMode == cudaFilterModeLinear;
     if (linear) place = floor((place - 0.5) * 256 + 0.5) / 256;
     int first = (int)floor(place);
@@ -134,7 +145,12 @@ __device__ __simt_between __simt_locate(const __simt_texture *t, int axis, float
             linear ? (float)(place - first) : 0};
 }
 
-__device__ __simt_between __simt_exactly(int index) { return {{index, index}, 0}; }
+// A whole number is an index already.
+__device__ __simt_between __simt_locate(const __simt_texture *, int, int index) { return {{index, index}, 0}; }
+__device__ int __simt_nearest(const __simt_texture *, int, int index) { return index; }
+__device__ int __simt_nearest(const __simt_texture *t, int axis, float coordinate) {
+    return (int)floor(coordinate * t->scale[axis]);
+}
 
 template <typename T>
 __device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_between y, __simt_between z) {
@@ -153,22 +169,30 @@ __device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_bet
     return result;
 }
 
+// Most fetches are of one stored texel inside the texture, which costs far less than sampling.
+template <typename T, typename X, typename Y, typename Z>
+__device__ T __simt_fetch(const __simt_texture *t, X x, Y y, Z z) {
+    unsigned i = __simt_nearest(t, 0, x), j = __simt_nearest(t, 1, y), k = __simt_nearest(t, 2, z);
+    bool is_plain = t->plain_format == __simt_format_code(cudaCreateChannelDesc<T>());
+    if (is_plain & (i < t->size[0]) & (j < t->size[1]) & (k < t->size[2]))
+        return ((T *)__simt_row(t, j, k))[i];
+    return __simt_sample<T>(t, __simt_locate(t, 0, x), __simt_locate(t, 1, y), __simt_locate(t, 2, z));
+}
+
 #define LIST(...) __VA_ARGS__
-#define ALONG(axis, coordinate) __simt_locate(t, axis, coordinate)
-#define FIRST __simt_exactly(0)
-#define LAYER __simt_exactly(min(max(layer, 0), t->size[2] - 1))
+#define LAYER min(max(layer, 0), t->size[2] - 1)
 #define FETCH(name, parameters, ...)                                                        \
     template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) { \
         const __simt_texture *t = (const __simt_texture *)texture;                          \
-        return __simt_sample<T>(t, __VA_ARGS__);                                            \
+        return __simt_fetch<T>(t, __VA_ARGS__);                                             \
     }
 
-FETCH(tex1Dfetch, (int x), __simt_exactly(x < t->size[0] ? x : -1), FIRST, FIRST)
-FETCH(tex1D, (float x), ALONG(0, x), FIRST, FIRST)
-FETCH(tex2D, (float x, float y), ALONG(0, x), ALONG(1, y), FIRST)
-FETCH(tex3D, (float x, float y, float z), ALONG(0, x), ALONG(1, y), ALONG(2, z))
-FETCH(tex1DLayered, (float x, int layer), ALONG(0, x), FIRST, LAYER)
-FETCH(tex2DLayered, (float x, float y, int layer), ALONG(0, x), ALONG(1, y), LAYER)
+FETCH(tex1Dfetch, (int x), x < t->size[0] ? x : -1, 0, 0)
+FETCH(tex1D, (float x), x, 0, 0)
+FETCH(tex2D, (float x, float y), x, y, 0)
+FETCH(tex3D, (float x, float y, float z), x, y, z)
+FETCH(tex1DLayered, (float x, int layer), x, 0, LAYER)
+FETCH(tex2DLayered, (float x, float y, int layer), x, y, LAYER)
 
 // The largest coordinate picks the face.
 template <typename T> __device__ T texCubemap(cudaTextureObject_t texture, float x, float y, float z) {
