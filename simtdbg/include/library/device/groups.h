@@ -14,9 +14,7 @@ template <typename T> __device__ T __simt_from_lane(__simt_u64 lanes, T value, u
     }
 }
 
-__device__ unsigned __simt_thread_rank() {
-    return (threadIdx.z * blockDim.y + threadIdx.y) * blockDim.x + threadIdx.x;
-}
+__device__ unsigned __simt_thread_rank() { return __simt_warp() * warpSize + __simt_lane(); }
 __device__ unsigned __simt_block_size() { return blockDim.x * blockDim.y * blockDim.z; }
 __device__ unsigned __simt_block_rank() {
     return (blockIdx.z * gridDim.y + blockIdx.y) * gridDim.x + blockIdx.x;

@@ -3,6 +3,7 @@
 // The engine's masks have 64 bits. 0xffffffff stands for every lane, however wide the warp is.
 __device__ __simt_u64 __simt_lanes(unsigned mask) { return mask | -(__simt_u64)(mask == 0xffffffff); }
 __device__ unsigned __simt_lane() { return __simt_special(12); }
+__device__ unsigned __simt_warp() { return __simt_special(13); }  // within the block
 
 __device__ void __syncwarp(unsigned mask = 0xffffffff) { __simt_sync_warp(__simt_lanes(mask)); }
 __device__ unsigned __activemask() { return (unsigned)__simt_active_mask(); }
