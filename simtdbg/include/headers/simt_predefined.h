@@ -38,6 +38,7 @@
 #define __DRIVER_TYPES_H__
 #define CUDART_CB
 #define CUDARTAPI
+#define cudaStreamDefault 0  // a flag, which programs also pass as the null stream
 
 #define NULL 0L
 #define offsetof(type, member) __builtin_offsetof(type, member)

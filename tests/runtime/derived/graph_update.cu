@@ -19,7 +19,7 @@ int main() {
     cudaGraphExecUpdateResultInfo info;
     cudaGraphInstantiate(&runnable, graphs[0]);
     printf("%d", cudaGraphExecUpdate(runnable, graphs[1], &info));
-    cudaGraphLaunch(runnable, 0);
+    cudaGraphLaunch(runnable, cudaStreamDefault);  // a flag, but also a null pointer
     cudaDeviceSynchronize();
     printf(" %d", *place);
 

@@ -12,7 +12,6 @@ const cudaStream_t cudaStreamLegacy = (cudaStream_t)1;
 const cudaStream_t cudaStreamPerThread = (cudaStream_t)2;
 const cudaStream_t cudaStreamTailLaunch = (cudaStream_t)3;
 const cudaStream_t cudaStreamFireAndForget = (cudaStream_t)4;
-const int cudaStreamDefault = 0;
 const int cudaStreamNonBlocking = 1;
 const int cudaEventDefault = 0;
 const int cudaEventBlockingSync = 1;
