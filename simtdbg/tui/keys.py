@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from simtdbg.tui.scene import Pane
+
 
 class Effect(Enum):
     SEND = auto()  # the argument, as a command
@@ -63,7 +65,7 @@ BY_PURPOSE = {
         _key("device", FILL, {"D": "device "}),
     ),
     "view": (
-        _key("views", SHOW, {key: key for key in "1234567890"}, "0-9"),
+        _key("views", SHOW, {pane.value: pane.value for pane in Pane if pane.value.isalnum()}, "0-9"),
         _key("zoom", TOGGLE, {"z": "zoomed"}),
         _key("expand", CALL, {"e": "expand"}),
         _key("active only", TOGGLE, {"a": "active_only"}),

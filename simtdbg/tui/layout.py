@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 from simtdbg.tui import bars, masks
-from simtdbg.tui.panes import code, lanes, memory, reports, sms, source, timeline, warps
+from simtdbg.tui.panes import console, source
 from simtdbg.tui.rows import (
     Row,
     Run,
@@ -40,20 +41,7 @@ SHORT_REPLY = 3
 CONSOLE_ROWS = 4
 
 _PANES: dict[Pane, Callable[[Scene, int, int], Panel]] = {
-    Pane.SOURCE: source.draw,
-    Pane.DIVERGENCE: warps.divergence,
-    Pane.WARPS: warps.warps,
-    Pane.STACK: warps.stack,
-    Pane.BREAKS: warps.breakpoints,
-    Pane.LANES: lanes.draw,
-    Pane.MEMORY: memory.draw,
-    Pane.FINDINGS: reports.findings,
-    Pane.SMS: sms.draw,
-    Pane.TIMELINE: timeline.draw,
-    Pane.CODE: code.draw,
-    Pane.OUTPUT: reports.output,
-    Pane.CONSOLE: reports.console,
-    Pane.HELP: reports.help_text,
+    pane: import_module(f"simtdbg.tui.panes.{pane.name.lower()}").draw for pane in Pane
 }
 
 
@@ -129,7 +117,7 @@ def compose(scene: Scene, width: int, height: int) -> Screen:
 def _said(scene: Scene, width: int, height: int, with_history: bool) -> list[Row]:
     """What stands above the prompt: the last reply, which may push the panes up, or the stop's sentence."""
     last = scene.console[-1] if scene.console else None
-    latest = reports.reply_rows(last, width) if last and not last.at_finding else []
+    latest = console.reply_rows(last, width) if last and not last.at_finding else []
     if scene.progress or scene.notice:
         latest = paragraph(scene.progress or scene.notice, width, "bold")
     elif not latest or scene.view.focus is Pane.CONSOLE or (scene.reply_read and len(latest) > SHORT_REPLY):
@@ -140,10 +128,10 @@ def _said(scene: Scene, width: int, height: int, with_history: bool) -> list[Row
         latest = [*latest[: most - 1], [Run(more, "dim")]]
     if not with_history:
         return latest
-    past = reports.console(replace(scene, console=scene.console[:-1]), width, CONSOLE_ROWS).rows
-    echo = [reports.echo(last)] if last else []
+    past = console.draw(replace(scene, console=scene.console[:-1]), width, CONSOLE_ROWS).rows
+    echo = [console.echo(last)] if last else []
     if last and (scene.progress or scene.notice) and last.reply not in scene.notice:
-        echo += reports.reply_rows(last, width)
+        echo += console.reply_rows(last, width)
     rows = [*([[]] * CONSOLE_ROWS), *past, *echo, *latest]
     title = bars.tab_titles([Pane.CONSOLE], Pane.CONSOLE)
     return [bars.rule(title, "", width, False), *rows[-max(CONSOLE_ROWS - 1, len(latest)) :]]

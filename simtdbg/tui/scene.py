@@ -13,7 +13,7 @@ from simtdbg.tui.sight import Sight
 
 
 class Pane(Enum):
-    """The value is the key that shows it."""
+    """The value is the key that shows it. It is drawn by the module of its name in `panes`."""
 
     SOURCE = "."
     DIVERGENCE = "-"
@@ -33,7 +33,7 @@ class Pane(Enum):
     @property
     def title(self) -> str:
         name = "SMs" if self is Pane.SMS else self.name.title()
-        return f"{self.value} {name}" if self.value.isdigit() else name
+        return f"{self.value} {name}" if self.value.isalnum() else name
 
 
 VIEWS = (Pane.LANES, Pane.MEMORY, Pane.FINDINGS, Pane.SMS, Pane.TIMELINE, Pane.CODE, Pane.OUTPUT)

@@ -1,1 +1,1 @@
-"""One module for each pane: a pure function from a snapshot and a size to rows."""
+"""A module for each `Pane`, by its name. Its `draw` is a pure function from a scene and a size to rows."""

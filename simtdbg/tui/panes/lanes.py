@@ -9,7 +9,7 @@ from rich.cells import cell_len
 from simtdbg.debugger.snapshot import LaneRow, Snapshot
 from simtdbg.tui.collapsing import cell_text, collapsed, full_text
 from simtdbg.tui.masks import has, lanes_of
-from simtdbg.tui.panes.reports import output
+from simtdbg.tui.panes import output
 from simtdbg.tui.rows import Change, Row, Run, Send, flow, one_line, padded, shorten
 from simtdbg.tui.scene import Panel, Scene, message, not_running
 
@@ -25,7 +25,7 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
     snapshot = scene.snapshot
     if not snapshot.frames:
         rows = not_running(snapshot, width).rows
-        printed = output(scene, width, height).rows if snapshot.output else []
+        printed = output.draw(scene, width, height).rows if snapshot.output else []
         return Panel(rows + printed[max(len(printed) + len(rows) - height, 0) :])
     if not scene.sight.variables:
         return message("No variable is in scope.", width)

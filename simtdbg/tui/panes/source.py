@@ -167,8 +167,8 @@ class _Lines:
             names = names if len(names) < 9 else f"{warps[0].index}+{len(warps) - 1}"
             go = Send(f"cuda warp {warps[0].index}")
             row.append(Run(f" w{names}{waiting} ", "yellow" if waiting else "dim", go))
-        if self._heat:
-            share = self._heat.get((self._file, line), 0)
+        share = self._heat.get((self._file, line), 0)
+        if share or (self._heat and row):
             text = f"{share:4.0%} {eighth(share / max(self._heat.values()))}" if share else ""
             row.append(Run(f"{text:>7} ", "red" if share >= HOT else "dim"))
         return row

@@ -1,0 +1,56 @@
+"""The keys and the marks."""
+
+from itertools import zip_longest
+
+from simtdbg.tui import keys
+from simtdbg.tui.rows import (
+    Row,
+    Run,
+    fit,
+    flow,
+    width_of,
+)
+from simtdbg.tui.scene import Panel, Scene
+
+_MARKS = (
+    "■ active",
+    "□ waiting",
+    "· elsewhere",
+    "x exited",
+    "▌ even lane",
+    "▐ odd lane",
+    "► runs next",
+    "○ waits here",
+    "◆ breakpoint",
+    "! finding",
+    "(11) inactive",
+    "86* changed",
+    "? unset",
+)
+
+
+def draw(scene: Scene, width: int, height: int) -> Panel:
+    groups = {
+        purpose: [[Run(key.shown, "bold cyan"), Run(f" {key.meaning}")] for key in listed]
+        for purpose, listed in keys.BY_PURPOSE.items()
+    }
+    groups["marks"] = [[Run(mark)] for mark in _MARKS]
+    return Panel(_in_columns(groups, width) or _in_rows(groups, width), "`:help` lists the commands")
+
+
+def _in_columns(groups: dict[str, list[Row]], width: int) -> list[Row]:
+    """Nothing, unless they fit."""
+    columns = [[[Run(purpose, "dim")], *items] for purpose, items in groups.items()]
+    size = (width - 1) // len(columns)
+    if any(width_of(item) >= size for column in columns for item in column):
+        return []
+    lines = zip_longest(*columns, fillvalue=Row())
+    return [[Run(" "), *(run for item in line for run in fit(item, size))] for line in lines]
+
+
+def _in_rows(groups: dict[str, list[Row]], width: int) -> list[Row]:
+    return [
+        [Run(f" {purpose * (not at):6}", "dim"), *row]
+        for purpose, items in groups.items()
+        for at, row in enumerate(flow(items, width - 8, gap=2))
+    ]

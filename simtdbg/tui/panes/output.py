@@ -1,0 +1,27 @@
+"""What the program has printed up to this moment."""
+
+from functools import lru_cache
+
+from simtdbg.tui.rows import (
+    Row,
+    Run,
+    fold,
+    one_line,
+)
+from simtdbg.tui.scene import Panel, Scene, message
+
+MOST_LINES = 5000
+
+
+def draw(scene: Scene, width: int, height: int) -> Panel:
+    if not scene.snapshot.output:
+        return message("The program has printed nothing yet.", width)
+    rows = _folded(scene.snapshot.output, width)
+    return Panel(rows, anchor=len(rows) - 1)
+
+
+@lru_cache(maxsize=2)
+def _folded(printed: bytes, width: int) -> list[Row]:
+    lines = printed.decode(errors="replace").replace("\r\n", "\n").removesuffix("\n").split("\n")
+    pieces = [piece for line in lines[-MOST_LINES:] for piece in fold(one_line(line), width - 1)]
+    return [[Run(f" {piece}")] for piece in pieces]

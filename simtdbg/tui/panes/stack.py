@@ -1,0 +1,27 @@
+"""The focused lane's call stack."""
+
+from pathlib import Path
+
+from simtdbg.source import Line
+from simtdbg.tui.rows import Row, Run, Send, leading_to, one_line, spread
+from simtdbg.tui.scene import Panel, Scene, message
+
+STACK_REACH = 50  # frames listed on either side of the selected one
+
+
+def draw(scene: Scene, width: int, height: int) -> Panel:
+    snapshot = scene.snapshot
+    rows: list[Row] = []
+    anchor = 0
+    first = max(snapshot.frame - STACK_REACH, 0)
+    for level, entry in enumerate(snapshot.frames[first : snapshot.frame + STACK_REACH], first):
+        selected = level == snapshot.frame
+        anchor = len(rows) if selected else anchor
+        name = Run(f"{'►' if selected else ' '} #{level} {one_line(entry.function.name)}", "bold" * selected)
+        row = spread([name], [Run(f" {_place(entry.line)}", "dim")], width - 2)
+        rows.append([Run(" "), *leading_to(row, Send(f"frame {level}"))])
+    return Panel(rows, anchor=anchor) if rows else message("No stack.", width)
+
+
+def _place(line: Line) -> str:
+    return f"{one_line(Path(line.file.name).name)}:{line.number}"
