@@ -60,14 +60,18 @@ def _count(value: Any, what: str) -> int:
     return int(value)
 
 
-def stand_in(value: object) -> str:
-    """A C++ expression of the value's type, with which to choose an overload or a template's arguments."""
+def stand_in(value: object, typed_numbers: bool) -> str:
+    """A C++ expression of the value's type, with which to choose an overload or a template's arguments.
+
+    Without `typed_numbers`, Python's own numbers take whatever type the other arguments settle on.
+    """
     if value is None:
         return "nullptr"
     if isinstance(value, tuple | list):
         return "{}"
     if not isinstance(value, np.generic) and isinstance(value, int | float):
-        return "true" if isinstance(value, bool) else "1" if isinstance(value, int) else "1.0f"
+        typed = "true" if isinstance(value, bool) else "1" if isinstance(value, int) else "1.0f"
+        return typed if typed_numbers else "{}"
     name = _CPP_TYPES.get(str(getattr(value, "dtype", "")).removeprefix("torch."))
     if name is None:
         return "{}"

@@ -70,12 +70,16 @@ class KernelCall:
             arrays.update(before, contents(machine, static))
 
     def _chosen_kernel(self, compilation: Compilation) -> Function:
-        text = f"{self._name}<<<1, 1>>>({', '.join(map(stand_in, self._arguments))})"
-        try:
-            with blaming_usage(KERNEL_NAME):
-                return compilation.launch(SourceFile(KERNEL_NAME, text)).kernel
-        except UsageError as error:
-            raise TypeError(f"{error.message}; a kernel's name can carry template arguments") from None
+        refusals = []
+        for typed_numbers in True, False:
+            arguments = ", ".join(stand_in(each, typed_numbers) for each in self._arguments)
+            call = SourceFile(KERNEL_NAME, f"{self._name}<<<1, 1>>>({arguments})")
+            try:
+                with blaming_usage(KERNEL_NAME):
+                    return compilation.launch(call).kernel
+            except UsageError as error:
+                refusals.append(error.message)
+        raise TypeError(f"{refusals[0]}; a kernel's name can carry template arguments")
 
     def _variable(self, kernel: Function, name: str, value: Any) -> tuple[Static, bytes]:
         statics = (each for each in reachable(kernel) if isinstance(each, Static))

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from operator import index
 from pathlib import Path
 from typing import Any, SupportsIndex, Unpack
 
@@ -58,7 +59,7 @@ def occupancy(
     device: PathLike = DEFAULT_DEVICE, *, threads: int, registers: int = 0, shared: int = 0
 ) -> Occupancy:
     """How many blocks fit on one SM. `registers` are per thread, and `shared` bytes per block."""
-    return calculator.occupancy(load_device(os.fspath(device)), threads, registers, shared)
+    return calculator.occupancy(load_device(os.fspath(device)), *map(index, (threads, registers, shared)))
 
 
 def _build(
@@ -99,6 +100,8 @@ class Program:
         self, name: str, *, variables: Mapping[str, Any] | None = None, **options: Unpack[Options]
     ) -> "Kernel":
         """`variables` gives values to `__constant__` and `__device__` variables, by name."""
+        if not isinstance(name, str):
+            raise TypeError(f"a kernel's name is a string, not {type(name).__name__}")
         named_kernel(self._compilation, name)
         return Kernel(self, name, variables or {}, self._options | validated(options))
 

@@ -4,8 +4,9 @@ import io
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict, cast
 
 from simtdbg.checks.checked import CheckedRun
 from simtdbg.checks.findings import findings_of
@@ -16,6 +17,9 @@ from simtdbg.engine.machine import Machine, Settings
 from simtdbg.errors import OutOfTimeError
 from simtdbg.program import Execution, Program, possible
 from simtdbg.runtime.surroundings import Surroundings
+
+_NUMBERS = dict.fromkeys(("sms", "registers", "max_steps"), "a positive integer")
+_NUMBERS |= {"seed": "an integer", "timeout": "a positive number"}
 
 
 class Options(TypedDict, total=False):
@@ -37,15 +41,18 @@ def validated(options: Options) -> Options:
     schedules = [each.name.lower() for each in Schedule]
     if options.get("schedule", schedules[0]) not in schedules:
         raise ValueError(f"the schedule is one of {', '.join(schedules)}, not {options['schedule']!r}")
-    for name in ("sms", "registers", "max_steps", "timeout"):
-        value = options.get(name)
-        if value is not None and not (
-            isinstance(value, int | float if name == "timeout" else int) and value > 0
-        ):
-            raise ValueError(
-                f"{name} must be a positive {'number' if name == 'timeout' else 'integer'}, not {value!r}"
-            )
-    return options
+    numbers = {name: _number(name, value) for name, value in options.items() if name in _NUMBERS}
+    return cast(Options, options | numbers)
+
+
+def _number(name: str, value: Any) -> float | None:
+    """As Python's own, since it may be numpy's."""
+    if value is None and name != "seed":
+        return None
+    kind: Any = Real if name == "timeout" else Integral
+    if not isinstance(value, kind) or not (name == "seed" or value > 0):
+        raise ValueError(f"{name} must be {_NUMBERS[name]}, not {value!r}")
+    return float(value) if name == "timeout" else int(value)
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ import io
 import os
 import signal
 import sys
+import threading
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -196,14 +197,13 @@ class _Prompt:
 
     def _execute(self, line: str) -> Reply:
         """Gives the last reply."""
-        previous = signal.signal(signal.SIGINT, self._interrupt)
-        try:
+        with ExitStack() as stack:
+            if threading.current_thread() is threading.main_thread():  # no other gets signals
+                stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, self._interrupt))
             for reply in self._console.replies(line):
                 if reply.text:
                     sys.stdout.flush()
                     print(reply.text, file=sys.stderr if reply.failed else sys.stdout, flush=True)
-        finally:
-            signal.signal(signal.SIGINT, previous)
         return reply
 
     def _interrupt(self, number: int, frame: object) -> None:

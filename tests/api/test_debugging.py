@@ -1,3 +1,5 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,12 @@ def test_debugs_main(program, capsys):
     simtdbg.debug(program.run(["second"], stdin="5"), commands=["run"], batch=True)
     shown = capsys.readouterr().out
     assert "first 0\n" in shown and "second 5\n" in shown
+
+
+def test_works_from_any_thread(program, capsys):
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(simtdbg.debug, program, commands=["print 6 * 7"], batch=True).result()
+    assert capsys.readouterr().out == "$1 = 42\n"
 
 
 def test_mistakes(program):

@@ -189,6 +189,8 @@ def test_templates_and_overloads(program):
     program.kernel("twice<double>")[1, 1](x, 1)
     program.kernel("twice")[1, 1](n, 1)
     assert (x[0], n[0]) == (1.5, 7)
+    program.kernel("twice")[1, 1](x, 0.1)
+    assert x[0] == 3.1
     x = floats(0)
     program.kernel("which")[1, 1](x)
     program.kernel("which")[1, 1](n)
@@ -258,7 +260,13 @@ def test_wrong_use(program):
     with pytest.raises(TypeError, match="no option 'checks'"):
         program.kernel("greet", checks=False)
     with pytest.raises(simtdbg.UsageError, match="has only 132"):
-        program.kernel("greet", sms=133)[1, 1]()
+        program.kernel("greet", sms=np.int64(133))[1, 1]()
+    with pytest.raises(ValueError, match="seed must be an integer, not 'a'"):
+        program.kernel("greet", seed="a")
+    with pytest.raises(TypeError, match="name is a string"):
+        program.kernel(3)
+    with pytest.raises(TypeError, match="integer"):
+        simtdbg.occupancy(threads=2.5)
 
 
 @pytest.mark.parametrize("budget", [{"max_steps": 1000}, {"timeout": 0.05}])
