@@ -9,6 +9,7 @@ from textwrap import dedent
 
 import pytest
 
+from simtdbg.engine.core import layout
 from tests.robustness import fuzz
 from tests.robustness.cases import ROOT, Case
 
@@ -93,6 +94,62 @@ def test_past_a_limit(check, name):
     assert status == 69, message
     assert f" {figure.replace(',', '')}" in message.replace(",", "").partition("unsupported:")[2]
     assert f"| {figure}" in (ROOT / "docs/limits.md").read_text()
+
+
+# A program takes some 20 s to reach these, so the engine's constants are lowered.
+LINKING = {
+    "functions, static variables and strings": ("linker.FIRST_DYNAMIC_ID", layout.FIRST_STATIC_ID + 20),
+    "local arrays": ("linker.FIRST_STATIC_ID", 20),
+    "code is over the limit": ("image.IMAGE_END", layout.IMAGE + 5000),
+}
+
+
+@pytest.mark.parametrize("name", LINKING)
+def test_past_a_limit_of_the_linker(command, tmp_path, monkeypatch, built_engine, name):
+    constant, lowered = LINKING[name]
+    monkeypatch.setattr(f"simtdbg.engine.{constant}", lowered)
+    body = "".join(f'const char *a{n}[2]; a{n}[rand() % 2] = "{n}";' for n in range(40))
+    (tmp_path / "a.cu").write_text(host(body))
+    outcome = command("run", tmp_path / "a.cu")
+    assert (outcome.status, name in outcome.stderr) == (69, True), outcome.stderr
+
+
+def test_the_page_has_the_engines_figures():
+    statics, dynamic = (
+        layout.FIRST_DYNAMIC_ID - layout.FIRST_STATIC_ID,
+        layout.MAX_IDS - layout.FIRST_DYNAMIC_ID,
+    )
+    code = f"{layout.IMAGE_END - layout.IMAGE >> 20} MiB"
+    for figure in f"{statics:,}", f"{layout.FIRST_STATIC_ID - 1:,}", f"{dynamic:,}", code:
+        assert f"| {figure} |" in (ROOT / "docs/limits.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("body", "named"),
+    [
+        ("for (void *p;;) cudaMallocHost(&p, 1 << 30);", "limit on simulated memory"),
+        ("while (malloc(1)); void *p; cudaMalloc(&p, 1);", "limit on"),
+        ("new char[1ull << 40];", "'new' that needs more memory"),
+    ],
+    ids=["all memory", "live allocations", "new"],
+)
+def test_memory_runs_out(check, body, named):
+    status, message = check(host(body))
+    assert (status, named in message) == (69, True), message
+
+
+@pytest.mark.parametrize(
+    ("first", "megabytes"), [("", 8), ("cudaDeviceSetLimit(cudaLimitMallocHeapSize, 20 << 20);", 20)]
+)
+def test_the_heap_of_kernels_runs_out(check, first, megabytes):
+    kernel = "__managed__ int n; __global__ void k() { while (malloc(1 << 20)) n++; }"
+    assert check(host(f"{first} k<<<1, 1>>>(); cudaDeviceSynchronize(); return n;", kernel))[0] == megabytes
+
+
+def test_the_debugger_gives_up_on_an_endless_expression(command, tmp_path):
+    (tmp_path / "a.cu").write_text(host("", "int count(long n) { while (n != 1) n += 2; return n; }"))
+    outcome = command(tmp_path / "a.cu", "--batch", "-ex", "print count(0)")
+    assert (outcome.status, "it does not end" in outcome.stderr) == (2, True), outcome.stderr
 
 
 def test_a_buffer_past_its_limit(check):
