@@ -45,6 +45,9 @@ CONSTANTS = {
     "MaxTexture1DLinearWidth": 1 << 28,
     "MaxTexture2DWidth": 131072,
     "MaxTexture2DHeight": 65536,
+    "MaxTexture2DLinearWidth": 131072,
+    "MaxTexture2DLinearHeight": 65000,
+    "MaxTexture2DLinearPitch": 2097120,
     **dict.fromkeys(("MaxTexture3DWidth", "MaxTexture3DHeight", "MaxTexture3DDepth"), 16384),
     **dict.fromkeys(
         ("MaxTexture1DLayeredWidth", "MaxTexture2DLayeredWidth", "MaxTexture2DLayeredHeight"), 32768

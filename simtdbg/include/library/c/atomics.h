@@ -18,4 +18,13 @@ __host__ T __sync_val_compare_and_swap(T *place, A expected, B value) {
     return __simt_atomic_cas(place, (T)expected, (T)value, 2);
 }
 
+template <typename T, typename A, typename B>
+__host__ bool __sync_bool_compare_and_swap(T *place, A expected, B value) {
+    return __sync_val_compare_and_swap(place, expected, value) == (T)expected;
+}
+
+template <typename T, typename Value> __host__ T __sync_add_and_fetch(T *place, Value value) {
+    return __sync_fetch_and_add(place, value) + (T)value;
+}
+
 __host__ void __sync_synchronize() { __simt_fence(2); }

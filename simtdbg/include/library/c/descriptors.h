@@ -31,6 +31,30 @@ __host__ off_t lseek(int descriptor, off_t offset, int origin) {
     return CHECKED(fseek(STREAM(descriptor), offset, origin) ? -1 : ftell(STREAM(descriptor)));
 }
 
+enum { S_IFDIR = 040000, S_IFREG = 0100000, S_IFMT = 0170000 };
+
+struct stat {
+    mode_t st_mode;  // the kind of file, without its permissions
+    off_t st_size;
+};
+
+__host__ bool S_ISDIR(mode_t mode) { return (mode & S_IFMT) == S_IFDIR; }
+__host__ bool S_ISREG(mode_t mode) { return (mode & S_IFMT) == S_IFREG; }
+
+__host__ int fstat(int descriptor, struct stat *facts) {
+    off_t position = lseek(descriptor, 0, 1 /* SEEK_CUR */);
+    if (position < 0) return -1;
+    *facts = {S_IFREG, lseek(descriptor, 0, 2 /* SEEK_END */)};
+    return lseek(descriptor, position, 0), 0;
+}
+
+__host__ int stat(const char *path, struct stat *facts) {
+    int descriptor = open(path, O_RDONLY);
+    if (descriptor >= 0) return fstat(descriptor, facts), close(descriptor);
+    if (errno != 21 /* EISDIR */) return -1;
+    return *facts = {S_IFDIR, 4096}, 0;
+}
+
 enum { PROT_NONE, PROT_READ, PROT_WRITE };
 enum { MAP_SHARED = 1, MAP_PRIVATE = 2, MAP_ANONYMOUS = 32, MAP_ANON = 32 };
 void *const MAP_FAILED = (void *)-1L;

@@ -25,6 +25,8 @@ __host__ void *realloc(void *old, size_t bytes) {
 __host__ void *aligned_alloc(size_t, size_t bytes) { return __simt_allocate(bytes); }
 __host__ void *memalign(size_t alignment, size_t bytes) { return aligned_alloc(alignment, bytes); }
 __host__ void *valloc(size_t bytes) { return aligned_alloc(4096, bytes); }
+__host__ void *_mm_malloc(size_t bytes, size_t alignment) { return aligned_alloc(alignment, bytes); }
+__host__ void _mm_free(void *block) { free(block); }
 
 __host__ int posix_memalign(void **result, size_t alignment, size_t bytes) {
     if (alignment < sizeof(void *) || (alignment & (alignment - 1))) return 22;  // EINVAL

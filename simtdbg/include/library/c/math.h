@@ -121,12 +121,15 @@ int __simt_classify(double x, double least_normal) {
 
 int fpclassify(float x) { return __simt_classify(x, 0x1p-126); }
 int fpclassify(double x) { return __simt_classify(x, 0x1p-1022); }
+template <typename T, NUMBERS(__is_class(T))> int fpclassify(T x) { return fpclassify((double)x); }
 int isnanf(float x) { return isnan(x); }
 int isinff(float x) { return isinf(x); }
 int finite(double x) { return isfinite(x); }
 bool isunordered(double x, double y) { return isnan(x) || isnan(y); }
 bool isgreater(double x, double y) { return x > y; }
+bool isgreaterequal(double x, double y) { return x >= y; }
 bool isless(double x, double y) { return x < y; }
+bool islessequal(double x, double y) { return x <= y; }
 
 float nanf(const char *) { return NAN; }
 double nan(const char *) { return NAN; }
@@ -203,7 +206,9 @@ IN_STD(remquo)
 namespace std {
 using ::fpclassify;
 using ::isgreater;
+using ::isgreaterequal;
 using ::isless;
+using ::islessequal;
 using ::isunordered;
 }
 

@@ -60,13 +60,26 @@ __host__ int unsetenv(const char *name) { return setenv(name, 0, 1); }
 // A constant, so that a run that seeds with it repeats.
 __host__ pid_t getpid() { return 4242; }
 
+#define HOST_NAME "simtdbg"
+
 struct utsname {
     char sysname[65], nodename[65], release[65], version[65], machine[65];
 };
 
 __host__ int uname(utsname *names) {
-    *names = {"Linux", "simtdbg", "6.1.0", "1", "x86_64"};
+    *names = {"Linux", HOST_NAME, "6.1.0", "1", "x86_64"};
     return 0;
+}
+
+__host__ int gethostname(char *to, size_t room) { return strncpy(to, HOST_NAME, room), 0; }
+
+enum { _SC_PAGESIZE = 30, _SC_PAGE_SIZE = 30, _SC_NPROCESSORS_CONF = 83, _SC_NPROCESSORS_ONLN };
+
+__host__ long sysconf(int which) {
+    if (which == _SC_PAGESIZE) return getpagesize();
+    if (which != _SC_NPROCESSORS_CONF && which != _SC_NPROCESSORS_ONLN)
+        __simt_service<void>("refuse", "a sysconf of anything but the page size and the processors");
+    return omp_get_num_procs();
 }
 
 __host__ char *strerror(int number) { return __simt_service<char *>("strerror", number); }

@@ -56,6 +56,18 @@ __host__ void timersub(const timeval *a, const timeval *b, timeval *difference) 
     difference->tv_usec = microseconds < 0 ? microseconds + 1000000 : microseconds;
 }
 
+enum { RUSAGE_SELF };
+
+struct rusage {
+    timeval ru_utime, ru_stime;
+};
+
+__host__ int getrusage(int, rusage *usage) {
+    long microseconds = clock();
+    *usage = {{microseconds / 1000000, microseconds % 1000000}, {0, 0}};
+    return 0;
+}
+
 __host__ time_t time(time_t *result) {
     time_t now = __simt_nanoseconds(CLOCK_REALTIME) / BILLION;
     if (result) *result = now;

@@ -36,8 +36,10 @@ const int cudaDeviceScheduleSpin = 1;
 const int cudaDeviceScheduleYield = 2;
 const int cudaDeviceScheduleBlockingSync = 4;
 const int cudaDeviceBlockingSync = 4;
+const int cudaDeviceScheduleMask = 7;
 const int cudaDeviceMapHost = 8;
 const int cudaDeviceLmemResizeToMax = 16;
+const int cudaPeerAccessDefault = 0;
 const int cudaCpuDeviceId = -1;
 const int cudaInvalidDeviceId = -2;
 
@@ -69,6 +71,12 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device) {
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
     return API("cudaDeviceGetAttribute", value, attribute, device);
+}
+
+__host__ cudaError_t cudaDeviceGetPCIBusId(char *to, int room, int device) {
+    cudaError_t status = cudaSetDevice(device);  // which fails for any device but the one
+    if (status == cudaSuccess) snprintf(to, room, "0000:00:00.0");
+    return status;
 }
 
 cudaError_t cudaDeviceSetLimit(cudaLimit limit, size_t value) {

@@ -47,6 +47,9 @@ enum cudaDeviceAttr {
     cudaDevAttrPciDomainId = 50,
     cudaDevAttrTexturePitchAlignment = 51,
     cudaDevAttrMaxTexture1DLinearWidth = 69,
+    cudaDevAttrMaxTexture2DLinearWidth = 70,
+    cudaDevAttrMaxTexture2DLinearHeight = 71,
+    cudaDevAttrMaxTexture2DLinearPitch = 72,
     cudaDevAttrComputeCapabilityMajor = 75,
     cudaDevAttrComputeCapabilityMinor = 76,
     cudaDevAttrStreamPrioritiesSupported = 78,
@@ -102,6 +105,7 @@ struct cudaDeviceProp {
     int maxTexture1D;  // MaxTexture1DWidth
     int maxTexture1DLinear;  // MaxTexture1DLinearWidth
     int maxTexture2D[2];  // MaxTexture2DWidth MaxTexture2DHeight
+    int maxTexture2DLinear[3];  // MaxTexture2DLinearWidth MaxTexture2DLinearHeight MaxTexture2DLinearPitch
     int maxTexture3D[3];  // MaxTexture3DWidth MaxTexture3DHeight MaxTexture3DDepth
     int maxTexture1DLayered[2];  // MaxTexture1DLayeredWidth MaxTexture1DLayeredLayers
     int maxTexture2DLayered[3];  // MaxTexture2DLayeredWidth MaxTexture2DLayeredHeight MaxTexture2DLayeredLayers

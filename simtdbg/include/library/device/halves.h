@@ -53,10 +53,15 @@ double __simt_fma_bfloat16(double a, double b, double c) {
         operator T##_raw() const volatile { return {__x}; }          \
         void operator=(const T##_raw &raw) volatile { __x = raw.x; } \
     };                                                               \
+    struct __align__(4) T2##_raw {                                   \
+        unsigned short x, y;                                         \
+    };                                                               \
     struct __align__(4) T2 {                                         \
         T x, y;                                                      \
         T2() = default;                                              \
         T2(const T &low, const T &high) : x(low), y(high) {}         \
+        T2(T2##_raw raw) : x(T##_raw{raw.x}), y(T##_raw{raw.y}) {}   \
+        operator T2##_raw() const { return {x.__x, y.__x}; }         \
     };
 
 // Rounding towards zero stops at the largest finite value, whose bits are those of infinity less one.

@@ -14,6 +14,8 @@ int __builtin_ffs(int x) { return 32 - __simt_op_clz((unsigned)(x & -x)); }
 int __builtin_ffsll(long long x) { return 64 - __simt_op_clz((__simt_u64)(x & -x)); }
 unsigned __builtin_bswap32(unsigned x) { return x << 24 | (x & 0xff00) << 8 | (x >> 8 & 0xff00) | x >> 24; }
 
+void __builtin_prefetch(const void *, int = 0, int = 0) {}
+
 __simt_u64 __builtin_bswap64(__simt_u64 x) {
     return (__simt_u64)__builtin_bswap32((unsigned)x) << 32 | __builtin_bswap32((unsigned)(x >> 32));
 }

@@ -66,6 +66,26 @@ template <typename T> complex<T> log(const complex<T> &z) {
     return complex<T>(log(std::abs(z)), std::arg(z));
 }
 
+template <typename T> complex<T> sin(const complex<T> &z) {
+    return complex<T>(sin(z.real()) * cosh(z.imag()), cos(z.real()) * sinh(z.imag()));
+}
+template <typename T> complex<T> cos(const complex<T> &z) {
+    return complex<T>(cos(z.real()) * cosh(z.imag()), -sin(z.real()) * sinh(z.imag()));
+}
+
+template <typename T, typename Integer, typename = enable_if_t<is_integral_v<Integer>>>
+complex<T> pow(const complex<T> &z, Integer power) {
+    complex<T> product(1), square = z;
+    for (long rest = labs(power); rest; rest /= 2, square *= square)
+        if (rest % 2) product *= square;
+    return power < 0 ? complex<T>(1) / product : product;
+}
+
+template <typename T> complex<T> pow(const complex<T> &z, const T &power) {
+    if (!z.imag() && z.real() >= 0) return pow(z.real(), power);
+    return std::exp(std::log(z) * power);
+}
+
 template <typename T> complex<T> sqrt(const complex<T> &z) {
     T larger = sqrt((std::abs(z) + fabs(z.real())) / 2), smaller = larger ? fabs(z.imag()) / (2 * larger) : 0;
     if (z.real() < 0) std::swap(larger, smaller);

@@ -11,7 +11,10 @@ class istream : public ios_base {
         bool negative = _take('-'), seen = false, overflows = false;
         if (!negative) _take('+');
         unsigned long base = _base(), magnitude = 0, limit = most + (negative && is_signed);
-        if (base == 16 && (seen = _take('0')) && (_take('x') || _take('X'))) seen = false;
+        if ((base == 16 || !(_flags & basefield)) && (seen = _take('0'))) {  // without a base, C's prefixes
+            if (_take('x') || _take('X')) base = 16, seen = false;
+            else if (base != 16) base = 8;
+        }
         for (int c; isxdigit(c = _look()); seen = true) {
             unsigned long digit = c <= '9' ? c - '0' : (c | 32) - 'a' + 10;
             if (digit >= base) break;

@@ -125,6 +125,9 @@ template <typename It> class reverse_iterator : public iterator_traits<It> {
     bool operator==(const reverse_iterator &other) const { return _base == other._base; }
     bool operator!=(const reverse_iterator &other) const { return _base != other._base; }
     bool operator<(const reverse_iterator &other) const { return other._base < _base; }
+    bool operator>(const reverse_iterator &other) const { return other < *this; }
+    bool operator<=(const reverse_iterator &other) const { return !(other < *this); }
+    bool operator>=(const reverse_iterator &other) const { return !(*this < other); }
 };
 
 template <typename It> class move_iterator : public iterator<input_iterator_tag, __value_of<It>> {

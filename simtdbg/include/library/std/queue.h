@@ -17,12 +17,16 @@ struct __indirect : iterator<random_access_iterator_tag, remove_const_t<T>, ptrd
     __indirect operator++(int) { return __indirect(_at++); }
     __indirect operator--(int) { return __indirect(_at--); }
     __indirect &operator+=(ptrdiff_t count) { return _at += count, *this; }
+    __indirect &operator-=(ptrdiff_t count) { return _at -= count, *this; }
     __indirect operator+(ptrdiff_t count) const { return __indirect(_at + count); }
     __indirect operator-(ptrdiff_t count) const { return __indirect(_at - count); }
     ptrdiff_t operator-(const __indirect &other) const { return _at - other._at; }
     bool operator==(const __indirect &other) const { return _at == other._at; }
     bool operator!=(const __indirect &other) const { return _at != other._at; }
     bool operator<(const __indirect &other) const { return _at < other._at; }
+    bool operator>(const __indirect &other) const { return _at > other._at; }
+    bool operator<=(const __indirect &other) const { return _at <= other._at; }
+    bool operator>=(const __indirect &other) const { return _at >= other._at; }
 };
 
 // Each element is allocated by itself, since references to them must survive growth at either end.

@@ -81,6 +81,10 @@ class string {
     string &operator=(initializer_list<char> characters) {
         return assign(characters.begin(), characters.size());
     }
+    template <typename View, typename = enable_if_t<__is_same(View, string_view)>>
+    string &operator=(View text) {
+        return assign(text.data(), text.size());
+    }
     string &operator=(char c) { return assign(&c, 1); }
     string &operator=(string &&other) {
         string taken(static_cast<string &&>(other));

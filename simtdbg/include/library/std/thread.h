@@ -81,6 +81,10 @@ template <typename Mutex> struct lock_guard : unique_lock<Mutex> {
     explicit lock_guard(Mutex &mutex) : unique_lock<Mutex>(mutex) {}
 };
 
+template <typename Mutex> struct scoped_lock : unique_lock<Mutex> {
+    explicit scoped_lock(Mutex &mutex) : unique_lock<Mutex>(mutex) {}
+};
+
 enum memory_order {
     memory_order_relaxed,
     memory_order_consume,
@@ -141,6 +145,8 @@ template <typename T> class atomic {
 };
 
 typedef atomic<int> atomic_int;
+typedef atomic<unsigned> atomic_uint;
+typedef atomic<size_t> atomic_size_t;
 typedef atomic<bool> atomic_bool;
 
 }

@@ -217,6 +217,11 @@ template <typename F, typename... Arguments> struct invoke_result {
     typedef invoke_result_t<F, Arguments...> type;
 };
 
+template <typename Call> struct result_of;
+template <typename F, typename... Arguments>
+struct result_of<F(Arguments...)> : invoke_result<F, Arguments...> {};
+template <typename Call> using result_of_t = typename result_of<Call>::type;
+
 template <typename Void, typename F, typename... Arguments> struct __is_invocable : false_type {};
 template <typename F, typename... Arguments>
 struct __is_invocable<void_t<invoke_result_t<F, Arguments...>>, F, Arguments...> : true_type {};
