@@ -3,7 +3,6 @@
 from simtdbg.devices.occupancy import round_up
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.regions import Region
-from simtdbg.errors import UnsupportedError
 from simtdbg.ir.values import Space
 from simtdbg.runtime import queues
 from simtdbg.runtime.calls import (
@@ -32,17 +31,19 @@ def live_region(call: Call, pointer: int) -> Region | None:
     return None if region is None or region.freed else region
 
 
-def allocate(call: Call, result: int, size: int, space: Space, pooled: bool = False) -> None:
+def allocate(call: Call, result: int, size: int, space: Space, pooled: bool = False) -> int:
     state = call.state
     call.answer(result, "Q", 0)
     on_device = space is Space.GLOBAL
     free = call.machine.device.memory_bytes - state.device_bytes if on_device else HOST_MEMORY_BYTES
     require(size <= free, f"it asks for {size} bytes, and {free} are free", Status.MEMORY_ALLOCATION)
-    if size:
-        pointer = call.allocate(size, space, call.site, result)
-        call.store(result, "Q", pointer)
-        state.allocations[pointer] = Allocation(size, space, call.site, pooled)
-        state.device_bytes += size * on_device
+    if not size:
+        return 0
+    pointer = call.allocate(size, space, call.site, result)
+    call.store(result, "Q", pointer)
+    state.allocations[pointer] = Allocation(size, space, call.site, pooled)
+    state.device_bytes += size * on_device
+    return pointer
 
 
 def disown(context: Context, pointer: int) -> None:
@@ -91,22 +92,19 @@ def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, hei
     call.store(pitch_result, "Q", pitch % 2**64)
 
 
-def _uncaptured_strand(call: Call, stream: int) -> int:
-    strand = queues.find_stream(call.state, stream).strand
-    if strand in call.state.captures:
-        raise UnsupportedError(f"{call.request.name} in a graph")
-    return strand
-
-
 @service("cudaMallocAsync")
 def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
-    _uncaptured_strand(call, stream)
-    allocate(call, result, size, Space.GLOBAL, pooled=True)
+    """A graph's memory has one address for all its launches, so here it lasts until the program ends."""
+    strand = queues.find_stream(call.state, stream).strand
+    pointer = allocate(call, result, size, Space.GLOBAL, pooled=True)
+    if pointer and strand in call.state.captures:
+        disown(call, pointer)
+        call.state.graph_memory.add(pointer)
 
 
 @service("cudaFree", "cudaFreeHost")
 def free(call: Call, pointer: int) -> None:
-    if not pointer:
+    if not pointer or (pointer in call.state.graph_memory and call.request.name == "cudaFree"):
         return
     if not _owned(call, pointer, pinned=call.request.name == "cudaFreeHost").pooled:
         queues.wait_for_device(call)
@@ -117,8 +115,9 @@ def free(call: Call, pointer: int) -> None:
 
 @service("cudaFreeAsync")
 def free_in_stream(call: Call, pointer: int, stream: int) -> None:
-    strand = _uncaptured_strand(call, stream)
-    if pointer:
+    strand = queues.find_stream(call.state, stream).strand
+    if pointer and pointer not in call.state.graph_memory:
+        require(strand not in call.state.captures, "a graph can free only what a graph allocates")
         _owned(call, pointer, pinned=False)
         disown(call, pointer)
         queues.enqueue(call, strand, None, call.site, call.request.name, owned=pointer)

@@ -175,6 +175,7 @@ class State:
     last_errors: dict[ThreadId | None, LastError] = field(default_factory=dict)  # the host's is under None
     allocations: dict[int, Allocation] = field(default_factory=dict)
     device_bytes: int = 0
+    graph_memory: set[int] = field(default_factory=set)  # allocated by graphs
     registered: dict[int, Allocation] = field(default_factory=dict)  # by `cudaHostRegister`
     blocks_per_sm: dict[tuple[int, int, int], int] = field(default_factory=dict)  # worked out once each
     limits: dict[int, int] = field(default_factory=dict)

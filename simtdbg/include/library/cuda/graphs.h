@@ -40,6 +40,13 @@ struct cudaHostNodeParams {
     void *userData;
 };
 
+struct cudaMemAllocNodeParams {
+    cudaMemPoolProps poolProps;
+    const cudaMemAccessDesc *accessDescs;
+    size_t accessDescCount, bytesize;
+    void *dptr;
+};
+
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
     return API("cudaStreamBeginCapture", stream);
 }
@@ -139,6 +146,9 @@ ADDS_NODE(cudaGraphAddMemsetNode, __simt_memset_node(p), const cudaMemsetParams 
 ADDS_NODE(cudaGraphAddMemcpyNode, cudaMemcpy3DAsync(p, NODE_STREAM), const cudaMemcpy3DParms *p)
 ADDS_NODE(cudaGraphAddHostNode, cudaLaunchHostFunc(NODE_STREAM, p->fn, p->userData),
           const cudaHostNodeParams *p)
+ADDS_NODE(cudaGraphAddMemAllocNode, cudaMallocAsync(&p->dptr, p->bytesize, NODE_STREAM),
+          cudaMemAllocNodeParams *p)
+ADDS_NODE(cudaGraphAddMemFreeNode, cudaFreeAsync(pointer, NODE_STREAM), void *pointer)
 ADDS_NODE(cudaGraphAddMemcpyNode1D, cudaMemcpyAsync(to, from, bytes, kind, NODE_STREAM), void *to,
           const void *from, size_t bytes, cudaMemcpyKind kind)
 
