@@ -18,6 +18,7 @@ from simtdbg.errors import UsageError
 from simtdbg.ir.code import Function, Side
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Register
+from simtdbg.launch.numbers import is_opaque
 
 # After this many turns a long movement lets everything run, which is far quicker than taking turns by hand.
 SOLO_TURNS = 1000
@@ -142,7 +143,7 @@ def finish(session: Session) -> Arrival:
         _await_return(session, drive, caller)
         arrival = drive.follow(session.focus.warp, SOLO_TURNS)
     data_type = returning.function.return_type
-    if arrival.complete and data_type and data_type.size and caller.depth == returning.depth - 1:
+    if arrival.complete and data_type and not is_opaque(data_type) and caller.depth == returning.depth - 1:
         arrival.note = _returned(session, data_type, caller.instruction.results)
     return arrival
 

@@ -135,7 +135,7 @@ class Session:
         self.relay = Relay(self.machine, self.runtime)
         self.code = CodeMap(self.machine.linker, program.compilation.files)
         self.evaluator = Evaluator(program, self.machine, self.variables)
-        self.splits = Splits(self.machine, self.code)
+        self.splits = Splits(self.machine)
         self.timeline = Timeline(self.machine, self.pulse, self.limits.checkpoint_bytes)
         self.findings = Findings(self.timeline)
         self.console = bytearray()

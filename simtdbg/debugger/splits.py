@@ -7,7 +7,7 @@ from the shape of the function, and where that leaves a choice, from the splits 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from simtdbg.debugger.codemap import CodeMap, is_split, line_of
+from simtdbg.debugger.codemap import is_split, line_of
 from simtdbg.debugger.expressions import taken_lanes
 from simtdbg.debugger.snapshot import Activity, LaneGroup
 from simtdbg.debugger.threads import ranges
@@ -77,9 +77,8 @@ def _lanes_phrase(mask: int, among: int) -> str:
 
 
 class Splits:
-    def __init__(self, machine: Machine, code: CodeMap) -> None:
+    def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._code = code
         self._forks: dict[Function, dict[Instruction, Fork]] = {}
         self._seen: dict[tuple[WarpId, Instruction], list[int]] = {}  # the sides' masks, when last seen
 

@@ -35,7 +35,7 @@ def test_without_a_terminal_there_is_a_plain_prompt():
 
 def test_control_c_returns_to_the_prompt(tmp_path):
     path = tmp_path / "endless.cu"
-    path.write_text('int main() {\n  fputs("going\\n", stderr);\n  for (long i = 0;; i++) {}\n}')
+    path.write_text('int main() {\n  fputs("going\\n", stderr);\n  for (volatile long i = 0;; i++) {}\n}')
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([*SIMTDBG, str(path), "-ex", "run"], text=True, **pipes) as process:
         try:

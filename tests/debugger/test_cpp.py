@@ -40,6 +40,7 @@ def test_captures_structs_and_a_launch_from_a_kernel():
     assert rows == {"t": (0, 1, 2, 3), "total": (100, 102, 106, 112), "n": (1, 2, 3, 4)}
     debugger.play("""
         > finish
+        ~ returned
         > info locals
         spare = {1, 2, 3, 4}
         none = {<No data fields>} p = {x = 4, y = <uninitialized>} mode = (READ | RUN)
