@@ -70,7 +70,7 @@ class Relay:
 
     def call(self, call: ServiceCall) -> bool:
         state, now = self.runtime.state, self.machine.time
-        failures, serials = state.api_failures, state.serials
+        failures, serials, followers = state.api_failures, state.serials, self.machine.core.followers
         if not self.runtime.call(call):
             self.host_waits_since = now if self.host_waits_since is None else self.host_waits_since
             return False
@@ -82,6 +82,8 @@ class Relay:
             for work in newest
             if work.ticket.serial > serials and isinstance(work.action, Launch)
         ]
+        if self.machine.core.followers > followers:
+            launched.append(self.machine.core.train_tail)
         self.queue_times |= dict.fromkeys(launched, now)
         for listener in self.wires.on_call if self.wires else ():
             listener(Served(call, state.api_failures > failures, launched))

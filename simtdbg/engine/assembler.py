@@ -134,7 +134,9 @@ class Assembler:
             case ir.Call():
                 return self._call(instruction)
             case ir.Service():
-                return encode("service", **self._list(operands))
+                return encode(
+                    "service", **self._list(operands), flags=Flag.LAUNCH * (instruction.name == "launch")
+                )
             case ir.Jump():
                 return encode("jump", d=self._starts[instruction.targets[0]])
             case ir.Branch():
@@ -188,7 +190,7 @@ class Assembler:
         fields = self._registers(access) | self._list(values)
         fields |= {"offset": access.offset, "scale": access.scale, "size": scalar.size * len(values)}
         fields["index"] = _INDEXES[access.index_type] if access.scale else Index.NONE
-        fields["far_index"] = -(NEAR >> max(access.scale - 1, 0).bit_length()) if access.scale > 0 else -1
+        fields["far_index"] = -(NEAR >> (access.scale - 1).bit_length()) if 0 < access.scale <= NEAR else -1
         flags = Flag.VOLATILE * access.volatile | Flag.VECTOR * (len(values) > 1)
         if isinstance(access, ir.Load):
             polls = access.volatile or access in self._seeds

@@ -13,7 +13,10 @@ import numpy as np
 from simtdbg.engine.core import (
     blocks,
     chunks,
+    counters,
+    faults,
     heap,
+    host,
     initialised,
     interpreter,
     pointers,
@@ -22,7 +25,9 @@ from simtdbg.engine.core import (
     ranges,
     scheduler,
     strands,
+    trains,
 )
+from simtdbg.engine.core.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.records import Core
 from simtdbg.engine.native.build import PACKAGE, NativeCode
 from simtdbg.engine.subset import Record
@@ -33,11 +38,17 @@ _FOR_ANY_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
     *(ranges.watch_range, blocks.start_warp, races.check_range),
 )
-_FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block)
+_FOR_DEVICE: tuple[Entry, ...] = (
+    scheduler.run_device,
+    blocks.start_block,
+    counters.observe,
+    faults.user_site,
+)
 _WITHOUT_WIDTH: tuple[Entry, ...] = (
-    *(scheduler.run_host, blocks.fill_sms, pointers.resolve, ranges.copy_range, ranges.fill_range),
+    *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
-    *(initialised.mark_range, initialised.first_unwritten),
+    *(initialised.mark_range, initialised.first_unwritten, host.move_window, counters.untraced_tallies),
+    *(trains.begin_launch, trains.end_launch, trains.join_train),
     *(strands.submit, strands.finish, strands.start, strands.order_after, strands.host_waited),
     *(strands.raise_floor, strands.is_past, strands.next_host_operation),
 )
@@ -69,10 +80,18 @@ def native_code(width: int) -> NativeCode:
     """Machine code has no state, so all machines share it."""
     sized = _FOR_ANY_WIDTH + (_FOR_DEVICE if width > 1 else ())
     entries: dict[str, Entry] = {f"simt_{entry.__name__}": partial(entry, width=width) for entry in sized}
+    for opcode, handler in enumerate(HANDLERS, FIRST_HANDLER):
+        entries[f"simt_{opcode}"] = partial(handler, width=width)
     if width == 1:
         entries |= {f"simt_{entry.__name__}": entry for entry in _WITHOUT_WIDTH}
         return NativeCode("engine-1", "the engine", entries, _sources(), _building_usual_warps)
     return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, _sources())
+
+
+def native_address(entry: Entry | int, width: int) -> int:
+    """Of an entry, or of an opcode's handler, for compiled code to call."""
+    name = entry if isinstance(entry, int) else entry.__name__
+    return native_code(1 if entry in _WITHOUT_WIDTH else width).address(f"simt_{name}")
 
 
 class Backend:

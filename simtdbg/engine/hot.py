@@ -1,61 +1,88 @@
-"""Decides which of the host's code has run long enough to be worth compiling."""
+"""Decides which code has run long enough to be worth compiling."""
 
+from functools import cache
 from typing import TYPE_CHECKING
 
-from simtdbg.engine.core.records import Code, Core
+import numpy as np
+
+from simtdbg.engine.backend import native_address
+from simtdbg.engine.core.layout import WINDOWS, WINDOWS_END
+from simtdbg.engine.core.records import HINDERED, Code, Core
 from simtdbg.engine.linker import Linker
+from simtdbg.engine.native.segments import Step, cut
 from simtdbg.engine.routines import LoadedFunction
+from simtdbg.engine.views import Lanes
 from simtdbg.ir.code import Terminator
 
 if TYPE_CHECKING:
     from simtdbg.engine.native.loops import CompiledLoop
 
-# In samples, each a turn of the host: compiling waits until interpreting has cost about as much as it will.
-FIRST_COST = 400  # with that of importing the compiler
-FIXED_COST = 48
-COST_PER_INSTRUCTION = 2
-LONGEST = 400
+# In samples: compiling waits until interpreting has cost about half as much as it will.
+FIXED_COST = 200
+COST_PER_INSTRUCTION = 16
+LONGEST = 600
 
 
-def _stretch(loaded: LoadedFunction, pc: int) -> range:
-    """The outermost loop around an instruction that is not too long; or else what is near it."""
+def _loops(loaded: LoadedFunction) -> list[range]:
     starts = {}
     following = max(loaded.addresses.values())
     for block in reversed(loaded.function.blocks):
         following = starts[block] = loaded.addresses.get(block.instructions[0], following)
-    loops = [
+    return [
         range(starts[target], address + Code.SIZE, Code.SIZE)
         for instruction, address in loaded.addresses.items()
         if isinstance(instruction, Terminator)
         for target in instruction.targets
+        if starts[target] <= address
     ]
-    around = [loop for loop in loops if pc in loop and len(loop) <= LONGEST]
-    whole = range(loaded.routine.entry, max(loaded.addresses.values()) + Code.SIZE, Code.SIZE)
-    first = whole.index(pc) // LONGEST * LONGEST
-    return max(around, key=len, default=whole[first : first + LONGEST])
 
 
 class HotCode:
     def __init__(self, core: Core, linker: Linker) -> None:
         self._core = core
         self._linker = linker
+        self._loops_of = cache(_loops)
+        self._next_window = WINDOWS
         self.loops: dict[range, CompiledLoop] = {}
 
     def look_at(self, pc: int) -> None:
-        """The host is here, and so is likely to be here often."""
-        if any(pc in stretch for stretch in self.loops):
-            return
-        stretch = _stretch(self._linker.loaded(self._linker.places[pc].function), pc)
-        codes = [Code.at(self._core, address) for address in stretch]
-        fixed = FIXED_COST if self.loops else FIRST_COST
-        if sum(code.heat for code in codes) < fixed + COST_PER_INSTRUCTION * len(codes):
-            return
-        from simtdbg.engine.native.loops import CompiledLoop, Step, is_compilable  # slow to import
+        """The interpreter is here, and so is likely to be here often."""
+        loaded = self._linker.loaded(self._linker.places[pc].function)
+        for stretch in self._stretches(loaded, pc):
+            if self._column(stretch, "heat").sum() >= FIXED_COST + COST_PER_INSTRUCTION * len(stretch):
+                self._compile(stretch, loaded.width)
+                return
 
-        steps = [Step(self._linker.places[code.address].instruction, code) for code in codes]
-        if not any(is_compilable(step.instruction) for step in steps):
+    def _stretches(self, loaded: LoadedFunction, pc: int) -> list[range]:
+        """Around an instruction, longest first: a part of its function, and its loops. None is compiled."""
+        whole = range(
+            loaded.routine.entry, loaded.routine.entry + len(loaded.addresses) * Code.SIZE, Code.SIZE
+        )
+        at = whole.index(pc)
+        taken = np.flatnonzero(self._column(whole, "segment"))
+        free = whole[max(taken[taken < at], default=-1) + 1 : min(taken[taken > at], default=len(whole))]
+        loops = (loop for loop in self._loops_of(loaded) if pc in loop and len(loop) <= LONGEST)
+        parts = [range(max(loop.start, free.start), min(loop.stop, free.stop), Code.SIZE) for loop in loops]
+        first = free.index(pc) // LONGEST * LONGEST
+        return sorted([free[first : first + LONGEST], *parts], key=len, reverse=True)
+
+    def _column(self, stretch: range, field: str) -> Lanes:
+        start = stretch.start + Code.OFFSETS[field]
+        return np.ndarray(len(stretch), np.int64, self._core.arena, start, Code.SIZE)
+
+    def _compile(self, stretch: range, width: int) -> None:
+        from simtdbg.engine.native.loops import CompiledLoop, window_bytes  # slow to import
+
+        steps = [Step(self._linker.places[pc].instruction, Code.at(self._core, pc)) for pc in stretch]
+        segments, windows = cut(steps, width), self._next_window
+        if not segments or windows + window_bytes(steps) > WINDOWS_END:
             return
-        loop = self.loops[stretch] = CompiledLoop(self._core, steps)
-        for entry in loop.entries:
-            Code.at(self._core, entry).compiled = loop.address
-            self._linker.refresh_opcode(entry)
+        self._next_window += window_bytes(steps)
+        loop = self.loops[stretch] = CompiledLoop(self._core, segments, width, windows, native_address)
+        for segment in segments:
+            entry = segment[0].code
+            for _, code in segment:
+                code.segment = entry.address
+                entry.hindrance += HINDERED * bool(code.traps)
+            entry.compiled = loop.address
+            self._linker.refresh_opcode(entry.address)

@@ -22,7 +22,7 @@ class Image:
     def reserve(self, size: int, alignment: int = WORD) -> int:
         address = self._top + alignment - 1 & -alignment
         if address + size > IMAGE_END:
-            raise UnsupportedError(f"the program's code is over the limit of {(IMAGE_END - IMAGE) // MB} MB")
+            raise UnsupportedError(f"the program's code is over the limit of {(IMAGE_END - IMAGE) // MB} MiB")
         self._top = address + size
         return address
 

@@ -1,7 +1,7 @@
 """What a kernel needs in order to run, and a request to launch it."""
 
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import register_budget, round_up
@@ -11,7 +11,7 @@ from simtdbg.engine.core.rows import all_lanes
 from simtdbg.engine.image import Image
 from simtdbg.engine.linker import CALL_COST, Linker
 from simtdbg.engine.views import Triple
-from simtdbg.ir.code import Function, Instruction, Intrinsic, reachable
+from simtdbg.ir.code import Function, Instruction, Intrinsic, Service, reachable
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.pressure import estimate_registers
 from simtdbg.ir.values import Constant, Space, Static
@@ -71,6 +71,13 @@ class Kernel:
         return registers, self.local_bytes + (round_up(stack_limit, 16) if recursive else 0)
 
     @cached_property
+    def services(self) -> set[str]:
+        """Those that it may call."""
+        return {
+            each.name for loaded in self._loaded for each in loaded.addresses if isinstance(each, Service)
+        }
+
+    @cached_property
     def has_fine_ordering(self) -> bool:
         """Whether anything but barriers and whole-warp syncs may order its threads."""
         core = self.routine
@@ -92,8 +99,7 @@ class Kernel:
         return instruction.builtin is Builtin.FENCE
 
 
-@dataclass(frozen=True)
-class LaunchRequest:
+class LaunchRequest(NamedTuple):
     kernel: Kernel
     grid: Triple
     block: Triple

@@ -2,18 +2,19 @@
 
 import math
 import random
+import struct
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from simtdbg.devices.occupancy import block_footprint, occupancy, round_up
-from simtdbg.engine.core import blocks, chunks
-from simtdbg.engine.core.layout import KB
+from simtdbg.engine.core import blocks, trains
+from simtdbg.engine.core.arithmetic import reciprocal
+from simtdbg.engine.core.layout import BEGUN, KB
 from simtdbg.engine.core.order import order_bytes
-from simtdbg.engine.core.pages import touch_range
-from simtdbg.engine.core.records import Launch, Schedule
+from simtdbg.engine.core.records import Launch, Schedule, Warp
 from simtdbg.engine.core.strands import MAX_SERIAL
 from simtdbg.engine.kernels import LaunchRequest
-from simtdbg.engine.subset import WORD
+from simtdbg.engine.subset import wrap
 from simtdbg.errors import UnsupportedError
 
 if TYPE_CHECKING:
@@ -28,7 +29,8 @@ class Launches:
         self._machine = machine
         self._core = machine.core
         self.requests: list[LaunchRequest] = []  # state: all so far, by number
-        self._shapes: dict[object, bytes] = {}
+        self._templates: dict[object, bytes] = {}
+        self._shapes: list[LaunchRequest] = []
 
     def active(self) -> Iterator[Launch]:
         address = self._core.launches
@@ -43,64 +45,94 @@ class Launches:
         return ahead >= launch.blocks - launch.placed
 
     def start(self, request: LaunchRequest) -> int:
-        core, kernel = self._core, request.kernel
-        if math.prod(request.grid) > MAX_BLOCKS:
-            raise UnsupportedError(f"a launch of more than {MAX_BLOCKS:,} blocks", kernel.function.span)
-        launch = Launch.at(core, self._machine.take_record(self._record_size()))
-        operation = request.operation or self._machine.ordering.submit(1, site=request.site)
-        if operation:
-            self._machine.ordering.start(operation, math.prod(request.grid)).launch = len(self.requests)
-        self._shape(
-            launch, request, core.checks and (kernel.has_fine_ordering or core.next_serial > MAX_SERIAL)
-        )
-        launch.number, launch.arguments = len(self.requests), request.arguments
-        launch.site, launch.operation = request.site, operation
-        launch.residents = launch.address + Launch.SIZE
-        self._order_blocks(launch)
-        self._link(list(self.active()), launch.address)
-        self.requests.append(request)
-        self._machine.backend(blocks.fill_sms, launch)
+        launch = Launch.at(self._core, self._machine.take_record(trains.launch_bytes(self._core)))
+        self._begin(launch, request, leader=len(self.requests))
         return launch.number
 
-    def finish(self, launch: Launch) -> None:
-        active = list(self.active())
-        position = [each.address for each in active].index(launch.address)
-        self._link(active[:position], launch.next)
-        self._machine.ordering.finish(launch.operation)
-        self._core.learned = self._core.acquired
-        self._machine.backend(chunks.return_chunk, launch.address, self._record_size())
+    def finish(self, launch: Launch) -> bool:
+        """Gives whether a follower has begun in its place."""
+        address = self._machine.backend(trains.end_launch, launch)
+        if address:
+            follower = Launch.at(self._core, address)
+            request = self._shapes[follower.shape]
+            request = request._replace(arguments=follower.arguments, operation=follower.operation)
+            self._begin(follower, request, follower.leader)
+        return bool(address)
 
-    def _record_size(self) -> int:
-        return Launch.SIZE + WORD * self._core.sm_count
+    def catch_up(self) -> None:
+        """With the followers that the core began by itself. Their requests lack what only observers need."""
+        core = self._core
+        self.requests += [
+            self._shapes[shape] for shape in struct.unpack_from(f"{core.begun}q", core.arena, BEGUN)
+        ]
+        core.begun = 0
 
-    def _link(self, before: list[Launch], address: int) -> None:
-        if before:
-            before[-1].next = address
-            touch_range(self._core, before[-1].address, Launch.SIZE)
-        else:
-            self._core.launches = address
+    def open_train(self, arguments: int, strand: int, operation: int) -> None:
+        """Behind the launch that has just been queued."""
+        core = self._core
+        core.train_tail, core.train_strand, core.train_operation, core.forms = arguments, strand, operation, 0
 
-    def _shape(self, launch: Launch, request: LaunchRequest, exact: int) -> None:
-        """Fills in all that depends only on the configuration, which programs repeat thousands of times."""
-        key = (
-            request.kernel,
-            request.grid,
-            request.block,
-            request.dynamic_shared,
-            request.stack_limit,
-            exact,
+    def close_train(self) -> None:
+        self._core.train_tail = 0
+
+    @property
+    def train_strand(self) -> int | None:
+        """If a train is open."""
+        return self._core.train_strand if self._core.train_tail else None
+
+    @property
+    def trains_are_full(self) -> bool:
+        return self._core.followers >= trains.MOST_FOLLOWERS
+
+    def join_train(self, request: LaunchRequest, stream: int) -> bool:
+        """The request's arguments are still the host's. More of the same will join without a service."""
+        core, kernel = self._core, request.kernel
+        layout = kernel.function.arguments
+        assert layout
+        form = trains.form_at(core, core.forms)
+        core.forms += 1
+        words = kernel.pointer, *request.grid, *request.block, request.dynamic_shared, wrap(stream)
+        struct.pack_into(
+            f"{len(words) + 1}q", core.arena, form.address, *words, layout.size * bool(layout.fields)
         )
+        self._shape(Launch.at(core, form.address + form.SIZE), request)
+        self._machine.ordering.labels[request.site] = kernel.function.name
+        return bool(
+            self._machine.backend(trains.join_train, Warp.at(core, core.host), form, wrap(request.arguments))
+        )
+
+    def _begin(self, launch: Launch, request: LaunchRequest, leader: int) -> None:
+        self._shape(launch, request)
+        launch.leader, launch.arguments = leader, request.arguments
+        launch.operation = request.operation or self._machine.ordering.submit(1, site=request.site)
+        if self._core.schedule == Schedule.RANDOM:
+            self._shuffle_blocks(launch)
+        self.requests.append(request)
+        self._machine.backend(trains.begin_launch, launch)
+
+    def _shape(self, launch: Launch, request: LaunchRequest) -> None:
+        """Fills in all that depends only on the configuration, which programs repeat thousands of times."""
+        core, kernel, count = self._core, request.kernel, math.prod(request.grid)
+        exact = core.checks and (kernel.has_fine_ordering or core.next_serial + count > MAX_SERIAL)
+        shape = request._replace(arguments=0, operation=0)
         record = slice(launch.address, launch.address + Launch.SIZE)
-        if key in self._shapes:
-            self._core.arena[record] = self._shapes[key]
+        core.arena[record] = self._templates.get((shape, exact), bytes(Launch.SIZE))
+        if launch.blocks:
             return
+        if count > MAX_BLOCKS:
+            raise UnsupportedError(f"a launch of more than {MAX_BLOCKS:,} blocks", kernel.function.span)
+        launch.shape, launch.site = len(self._shapes), request.site
         launch.routine, launch.exact = request.kernel.routine.address, exact
         launch.grid_x, launch.grid_y, launch.grid_z = request.grid
         launch.block_x, launch.block_y, launch.block_z = request.block
-        launch.blocks, launch.threads = math.prod(request.grid), math.prod(request.block)
+        launch.per_block_x, launch.per_block_y = map(reciprocal, request.block[:2])
+        launch.blocks, launch.threads = count, math.prod(request.block)
         self._fit(launch, request)
         self._lay_out(launch, request)
-        self._shapes[key] = self._core.arena[record]
+        reverse = core.schedule == Schedule.REVERSE
+        launch.next_linear, launch.stride = (count - 1, max(count - 1, 1)) if reverse else (0, 1)
+        self._templates[shape, exact] = core.arena[record]
+        self._shapes.append(shape)
 
     def _fit(self, launch: Launch, request: LaunchRequest) -> None:
         device, kernel = self._machine.device, request.kernel
@@ -128,14 +160,9 @@ class Launches:
         launch.warp_bytes = round_up(head + launch.register_bytes + width * launch.stack_bytes, 256)
         launch.storage_bytes = launch.warps * launch.warp_bytes + launch.shared_bytes
 
-    def _order_blocks(self, launch: Launch) -> None:
-        launch.stride = 1
-        if self._core.schedule == Schedule.REVERSE:
-            launch.next_linear = launch.blocks - 1
-            launch.stride = max(launch.blocks - 1, 1)
-        elif self._core.schedule == Schedule.RANDOM:
-            chance = random.Random(self._core.random + launch.number)
-            launch.next_linear = chance.randrange(launch.blocks)
-            launch.stride = chance.randint(1, launch.blocks)
-            while math.gcd(launch.stride, launch.blocks) > 1:
-                launch.stride += 1
+    def _shuffle_blocks(self, launch: Launch) -> None:
+        chance = random.Random(self._core.random + len(self.requests))
+        launch.next_linear = chance.randrange(launch.blocks)
+        launch.stride = chance.randint(1, launch.blocks)
+        while math.gcd(launch.stride, launch.blocks) > 1:
+            launch.stride += 1

@@ -19,7 +19,7 @@ from simtdbg.engine.core.layout import (
 from simtdbg.engine.core.opcodes import COMPILED, TRAPPED
 from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import ON_DEVICE, ON_HOST, READING, allocation_with, id_of, pointer_to
-from simtdbg.engine.core.records import Code, Permission, Routine
+from simtdbg.engine.core.records import HINDERED, Code, Permission, Routine
 from simtdbg.engine.core.rows import row_bytes
 from simtdbg.engine.image import Image
 from simtdbg.engine.routines import LoadedFunction
@@ -127,11 +127,16 @@ class Linker:
     def refresh_opcode(self, address: int) -> None:
         code = Code.at(self._core, address)
         on_device = self.places[address].function.side is Side.DEVICE
-        was_trapped = code.opcode == TRAPPED
-        untrapped = COMPILED if code.compiled else code.real_opcode
-        code.opcode = TRAPPED if code.traps or (self._observing and on_device) else untrapped
-        if not on_device:
-            self._core.host_traps += (code.opcode == TRAPPED) - was_trapped
+        trapped = code.traps or (self._observing and on_device)
+        code.opcode = COMPILED if code.compiled else TRAPPED if trapped else code.real_opcode
+
+    def set_traps(self, address: int, first: int) -> None:
+        """Gives an instruction a new list of trap placements."""
+        code = Code.at(self._core, address)
+        if code.segment:
+            Code.at(self._core, code.segment).hindrance += HINDERED * (bool(first) - bool(code.traps))
+        code.traps = first
+        self.refresh_opcode(address)
 
     def _targets(self, call: Call) -> Iterable[Function]:
         callee = call.operands[0]

@@ -68,7 +68,7 @@ class Machine:
         self.core = core = new_core()
         core.checks, core.lock_step = settings.checks, not device.independent_threads
         core.schedule, core.random = settings.schedule, wrap(settings.seed)
-        core.short_cuts = settings.short_cuts
+        core.short_cuts, core.until_sample = settings.short_cuts, scheduler.SAMPLE_PERIOD
         core.sm_count = settings.sms or device.sms
         core.sm_blocks, core.sm_warps = device.blocks_per_sm, device.warps_per_sm
         core.sm_registers, core.sm_shared = device.registers_per_sm, device.shared_per_sm
@@ -87,7 +87,7 @@ class Machine:
         self.probes = Probes(self)
         self.hot_code = HotCode(core, self.linker)
         self.services: Services
-        self.observer: LaunchObserver | None = None
+        self._observer: LaunchObserver | None = None
         self._kernels: dict[Function, Kernel] = {}
         self.agent = self._lone_warp(blocks.warp_record_bytes(1) + order_bytes(1))
         self.agent.order = self.agent.address + blocks.warp_record_bytes(1)
@@ -104,6 +104,14 @@ class Machine:
     @property
     def host_warp(self) -> Warp | None:
         return Warp.at(self.core, self.core.host) if self.core.host else None
+
+    @property
+    def observer(self) -> LaunchObserver | None:
+        return self._observer
+
+    @observer.setter
+    def observer(self, observer: LaunchObserver | None) -> None:
+        self._observer, self.core.observed = observer, observer is not None
 
     # What the runtime calls.
 
@@ -244,12 +252,14 @@ class Machine:
             self.backend(scheduler.run_alone, alone, width=self.device.warp_size)
         elif core.on_device:
             self.backend(scheduler.run_device, width=self.device.warp_size)
+            if core.begun:
+                self.launches.catch_up()
         else:
             self.backend(scheduler.run_host)
         if core.pause == Pause.FAULT:
             self.log.collect(Warp.at(core, core.paused_warp))
-        elif core.pause == Pause.HOT_CODE:
-            self.hot_code.look_at(self.view(Warp.at(core, core.host)).pc)
+        elif core.pause == Pause.HOT_CODE and self.settings.native:
+            self.hot_code.look_at(core.sampled)
         elif core.pause == Pause.OUT_OF_MEMORY:
             raise UnsupportedError("the blocks of this launch need more memory than simtdbg can map")
 
@@ -299,13 +309,16 @@ class Machine:
     def _finish_launch(self) -> None:
         core = self.core
         launch = Launch.at(core, core.ended_launch)
-        number = launch.number
-        core.ended_launch = 0
-        self.launches.finish(launch)
+        number, leader = launch.number, launch.leader
+        followed = self.launches.finish(launch)
         if self.observer:
             self.observer.launch_finished(number)
+            if followed:
+                self.observer.launch_started(core.launch_count - 1, self.launches.requests[-1])
+        if followed:
+            return
         try:
-            self.services.launch_finished(number)
+            self.services.launch_finished(leader)
         except Halt:
             pass
         self.log.collect(self.agent)
@@ -357,6 +370,7 @@ class Machine:
         requests, entries, self.log.collected, services = saved
         self.launches.requests, self.log.entries = list(requests), list(entries)
         self.services.restore(services)
+        self.core.remappings, self.core.forms = self.core.remappings + 1, 0
 
     def take_record(self, size: int) -> int:
         address = self.backend(chunks.take_record, size)

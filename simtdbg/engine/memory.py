@@ -57,6 +57,7 @@ class Memory:
         if allocation.space in (Space.HOST, Space.PINNED):
             allocation.space, allocation.permissions = space, PERMISSIONS[space]
             touch(self._core, allocation.address)
+            self._core.remappings += 1
 
     def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
         """The size of dynamic shared memory is known only for a warp."""

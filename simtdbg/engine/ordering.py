@@ -1,6 +1,6 @@
 """Tells the race checker how the runtime orders the host and the streams. With checks off it does nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import strands
@@ -27,15 +27,16 @@ class Ordering:
         operation = self._call(strands.submit, strand, site)
         for earlier in after:
             if earlier:
-                self._call(strands.order_after, self._record(operation), self._record(earlier))
+                self._call(strands.order_after, self._record(operation), self._end_of(earlier))
         self.labels[site] = label
         return operation
 
     def put_before(self, operation: int, queued: Iterable[int], parent: int) -> None:
         """A launch from a kernel: what was queued behind its parent now follows it too."""
-        for later in queued if operation else ():
-            if strands.precedes(self._core, self._record(parent), self._record(later)):
-                self._call(strands.order_after, self._record(later), self._record(operation))
+        for first in queued if operation else ():
+            for later in self._train(first):
+                if strands.precedes(self._core, self._record(parent), later):
+                    self._call(strands.order_after, later, self._record(operation))
 
     def finish(self, operation: int) -> None:
         if operation:
@@ -43,12 +44,7 @@ class Ordering:
 
     def host_waited(self, operation: int) -> None:
         if operation:
-            self._call(strands.host_waited, self._record(operation))
-
-    def start(self, operation: int, blocks: int) -> Operation:
-        record = self._record(operation)
-        self._call(strands.start, record, blocks)
-        return record
+            self._call(strands.host_waited, self._end_of(operation))
 
     def has_company(self, operation: int) -> bool:
         """Whether anything that has run may be unordered with it."""
@@ -61,12 +57,23 @@ class Ordering:
         if not record.serials:
             if not self.has_company(operation) and self._call(strands.is_past, record):
                 return False
-            self.start(operation, 1)
+            self._call(strands.start, record, 1)
         block = Block.at(self._core, Warp.at(self._core, self._core.agent).block)
         block.operation, block.serial = operation, record.first_serial
         block.exact = record.first_serial > strands.MAX_SERIAL
         touch(self._core, block.address)
         return True
+
+    def _end_of(self, operation: int) -> Operation:
+        """The runtime names a whole train by its first launch."""
+        return self._record(self._record(operation).train_end or operation)
+
+    def _train(self, operation: int) -> Iterator[Operation]:
+        last = self._end_of(operation).address
+        yield self._record(operation)
+        while operation != last:
+            operation = self._record(operation).next_in_strand
+            yield self._record(operation)
 
     def _record(self, operation: int) -> Operation:
         return Operation.at(self._core, operation)

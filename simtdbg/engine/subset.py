@@ -94,8 +94,18 @@ def load_vector(m: Record, address: int, scalar: Scalar, width: Const) -> Vector
     return np.frombuffer(m.arena, scalar.dtype, width, address).copy()
 
 
+def gather(m: Record, table: int, offset: int, shift: Const, scalar: Scalar, width: Const) -> Vector:
+    """For each lane, what is at its word of the table, shifted right, plus the offset."""
+    addresses = (load_vector(m, table, Scalar.S64, width) >> shift) + offset
+    return np.concatenate([load_vector(m, address, scalar, 1) for address in addresses.tolist()])
+
+
 def store_vector(m: Record, address: int, vector: Vector) -> None:
     m.arena[address : address + vector.nbytes] = vector.tobytes()
+
+
+def store_where(m: Record, address: int, vector: Vector, condition: Vector) -> None:
+    np.copyto(np.frombuffer(m.arena, vector.dtype, len(vector), address), vector, where=condition)
 
 
 def splat(value: int, scalar: Scalar, width: Const) -> Vector:

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from simtdbg.engine.core.layout import NOWHERE, RESULT_ROW
-from simtdbg.engine.core.opcodes import TRAPPED
 from simtdbg.engine.core.records import Code, Kind, Pause
 from simtdbg.engine.core.traps import Event, Placement, Trap
 from simtdbg.engine.faults import Party
@@ -55,7 +54,7 @@ class Traps:
                 if rehearses:
                     placement.rehearsal = self._rehearsal(code)
                 placements[address] = placement
-                code.traps, code.opcode = placement.address, TRAPPED
+                self._machine.linker.set_traps(address, placement.address)
 
     def _rehearsal(self, code: Code) -> int:
         if code.address not in self._rehearsals:
@@ -87,13 +86,12 @@ class Traps:
         for address, placement in self._placements.pop(trap.address).items():
             code = Code.at(self._core, address)
             if code.traps == placement.address:
-                code.traps = placement.next
+                self._machine.linker.set_traps(address, placement.next)
             else:
                 before = Placement.at(self._core, code.traps)
                 while before.next != placement.address:
                     before = Placement.at(self._core, before.next)
                 before.next = placement.next
-            self._machine.linker.refresh_opcode(address)
             self._spare_placements.append(placement)
         self._spare_traps.append(trap)
 

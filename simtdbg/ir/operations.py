@@ -78,8 +78,9 @@ def _define(
 def _quotient(xp: Namespace, a: Array, b: Array) -> Array:
     own = xp.type_of(a)
     if own.size == 4:  # exact in a double, which unlike integer division has vector instructions
-        whole = xp.cast(xp.cast(a, F64) / xp.cast(xp.where(b == 0, xp.like(b, 1), b), F64), S64)
-        return xp.cast(whole, own)
+        ratio = xp.cast(a, F64) / xp.cast(xp.where(b == 0, xp.like(b, 1), b), F64)
+        whole = xp.exact("trunc", ratio)  # and of the conversions, only that to `int` has them
+        return xp.cast(xp.cast(xp.where(whole < 2.0**31, whole, whole - 2.0**32), S32), own)
     if not own.is_signed:
         return xp.divide(a, xp.where(b == 0, xp.like(b, 1), b))
     return xp.where(b == -1, -a, xp.divide(a, xp.where((b == 0) | (b == -1), xp.like(b, 1), b)))

@@ -9,7 +9,7 @@ from simtdbg.engine.kernels import Kernel, LaunchRequest
 from simtdbg.errors import UnsupportedError
 from simtdbg.ir.values import Space
 from simtdbg.runtime import queues
-from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, service
+from simtdbg.runtime.calls import ApiError, Call, Context, Status, Wait, require, service
 from simtdbg.runtime.printing import flush_device_output
 from simtdbg.runtime.properties import Limit, limit
 from simtdbg.runtime.sites import device_variables_passed
@@ -18,6 +18,8 @@ from simtdbg.runtime.state import Child, Launch
 MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
 TAIL_STREAM = 3  # `cudaStreamTailLaunch`
 CHILD_LIMIT = 8192  # unless the program raises CUDA's own limit past it
+# The services that find their launch among the queued work, which only knows the first launch of a train.
+SOLITARY = {"device_launch", "is_cooperative_launch", "require_cooperative_launch"}
 
 Dimensions = tuple[int, int, int]
 
@@ -55,6 +57,15 @@ def check_configuration(context: Context, kernel: Kernel, configuration: Configu
     require(_blocks_per_sm(context, kernel, threads, shared), reason, Status.LAUNCH_OUT_OF_RESOURCES)
 
 
+def _request(
+    context: Context, kernel: Kernel, configuration: Configuration, arguments: int, site: int
+) -> LaunchRequest:
+    grid, block, shared, _ = configuration
+    return LaunchRequest(
+        kernel, grid, block, shared, arguments, limit(context.state, Limit.STACK_SIZE), site=site
+    )
+
+
 def enqueue_launch(
     context: Context,
     kernel: Kernel,
@@ -64,10 +75,9 @@ def enqueue_launch(
     cooperative: bool,
 ) -> None:
     """The launch takes over `arguments`, and frees them when it ends."""
-    grid, block, shared, stream = configuration
-    request = LaunchRequest(kernel, grid, block, shared, arguments, limit(context.state, Limit.STACK_SIZE))
-    strand = queues.find_stream(context.state, stream).strand
-    queues.enqueue(context, strand, Launch(request, cooperative), site, kernel.function.name, owned=arguments)
+    action = Launch(_request(context, kernel, configuration, arguments, site), cooperative)
+    strand = queues.find_stream(context.state, configuration.stream).strand
+    queues.enqueue(context, strand, action, site, kernel.function.name, owned=arguments)
 
 
 def _dynamic_shared_room(context: Context, kernel: Kernel) -> int:
@@ -93,7 +103,6 @@ def _find_kernel(call: Call, pointer: int) -> Kernel:
 @service("launch", "cudaLaunchKernel", "cudaLaunchCooperativeKernel")
 def launch(call: Call, pointer: int, *values: int) -> None:
     x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
-    queues.wait_for_room(call.state)
     kernel = _find_kernel(call, pointer)
     configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared, stream)
     check_configuration(call, kernel, configuration)
@@ -102,16 +111,29 @@ def launch(call: Call, pointer: int, *values: int) -> None:
         resident = call.sms * _blocks_per_sm(call, kernel, prod(configuration.block), shared)
         reason = f"the grid has {x * y * z} blocks, and {resident} can run at once"
         require(x * y * z <= resident, reason, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
-    queues.find_stream(call.state, stream)
+    state, launches = call.state, call.machine.launches
+    strand = queues.find_stream(state, stream).strand
+    variables = device_variables_passed(call) if call.machine.checks else []
+    in_train = call.request.name == "launch" and not (
+        variables or state.captures or kernel.services & SOLITARY
+    )
+    if in_train and launches.train_strand == strand:
+        if launches.trains_are_full:
+            raise Wait
+        if launches.join_train(_request(call, kernel, configuration, arguments, call.site), stream):
+            return
+    launches.close_train()
+    queues.wait_for_room(state)
     flush_device_output(call)
-    for variable in device_variables_passed(call) if call.machine.checks else ():
+    for variable in variables:
         message = (
             f"the host cannot pass the address of '{variable.name}' to a kernel; use cudaGetSymbolAddress"
         )
         call.machine.report(FaultKind.WRONG_SPACE, message, call=call.request)
-    enqueue_launch(
-        call, kernel, configuration, _copied_arguments(call, kernel, arguments), call.site, cooperative
-    )
+    copied = _copied_arguments(call, kernel, arguments)
+    enqueue_launch(call, kernel, configuration, copied, call.site, cooperative)
+    if in_train:
+        launches.open_train(copied, strand, state.strands[strand].last.operation)
 
 
 @service("device_launch", on_device=True)

@@ -1,7 +1,6 @@
 """The order of the device's work: what each piece waits for, and what happens when its turn comes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from heapq import heappop, heappush
 
 from simtdbg.engine.kernels import LaunchRequest
@@ -160,7 +159,7 @@ def _start_child(context: Context, strand: int, request: LaunchRequest) -> None:
     ordering.put_before(operation, queued, state.queues[strand][0].ticket.operation)
     last = state.strands[strand].last._replace(operation=operation)
     state.strands[strand] = state.strands[strand]._replace(last=last)
-    state.running[context.machine.launch(replace(request, operation=operation))] = strand
+    state.running[context.machine.launch(request._replace(operation=operation))] = strand
 
 
 def _advance(context: Context, strands: Iterable[int]) -> None:
@@ -178,7 +177,7 @@ def _advance(context: Context, strands: Iterable[int]) -> None:
                 if strand in state.queues:
                     heappush(heads, (state.queues[strand][0].ticket, strand))
         elif len(state.running) < machine.device.concurrent_kernels and finished(state, work.after):
-            request = replace(work.action.request, operation=work.ticket.operation, site=work.site)
+            request = work.action.request._replace(operation=work.ticket.operation, site=work.site)
             state.running[machine.launch(request)] = strand
 
 

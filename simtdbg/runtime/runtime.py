@@ -19,6 +19,8 @@ from simtdbg.runtime.state import State
 from simtdbg.runtime.statuses import record_failure
 from simtdbg.runtime.surroundings import Surroundings
 
+KEEP_TRAIN_OPEN = {"launch", "cudaGetLastError", "cudaPeekAtLastError"}
+
 
 class Runtime:
     """Implements `engine.services.Services`."""
@@ -67,6 +69,8 @@ class Runtime:
         flush_device_output(self._context)
 
     def call(self, request: ServiceCall) -> bool:
+        if request.name not in KEEP_TRAIN_OPEN:
+            self._context.machine.launches.close_train()
         try:
             for lane in request.lanes:
                 self._serve(request, lane)

@@ -15,6 +15,7 @@ from simtdbg.engine.core.pointers import (
 )
 from simtdbg.engine.core.records import Allocation, Code, Core, FaultKind, Index, Pattern, Permission, Warp
 from simtdbg.engine.core.rows import (
+    all_lanes,
     blend,
     read,
     read_lane,
@@ -25,6 +26,8 @@ from simtdbg.engine.subset import (
     Const,
     Vector,
     bit,
+    condition_of,
+    highest,
     inline,
     lane_numbers,
     lanes,
@@ -32,6 +35,7 @@ from simtdbg.engine.subset import (
     lowest,
     mask_of,
     peek,
+    poke,
     splat,
     store_vector,
     xp,
@@ -87,6 +91,13 @@ def lane_address(m: Core, lane: int) -> int:
     return peek(m, LANE_ADDRESSES + lane * WORD)
 
 
+@inline
+def lane_pointer(m: Core, lane: int) -> int:
+    if m.pattern == Pattern.SCATTERED:
+        return peek(m, LANE_POINTERS + lane * WORD)
+    return lane_address(m, lane) - lane * m.stride + m.to_pointer
+
+
 def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const) -> int:
     """Fills in the scratch pointers and addresses, by allocation. Gives the lanes that may go on."""
     pointers = lane_pointers(m, code, frame, width)
@@ -137,23 +148,62 @@ def halves_differ(wide: Vector, high: int, width: Const) -> Vector:
     return xp.cast(wide >> 32, U32) ^ splat(high, U32, width)
 
 
-def locate_near(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, size: int, width: Const
-) -> bool:
-    """`locate` for the usual case: all lanes are in bounds, near the start of one allocation.
+@inline
+def note_neighbours(m: Core, table: int, size: int, scalar: Scalar, width: Const) -> None:
+    steps = load_vector(m, table, scalar, width) - load_vector(m, table - scalar.size, scalar, width)
+    m.repeats = mask_of(steps == 0)
+    m.follows = mask_of(steps == splat(size, scalar, width))
 
-    It also finds their `Pattern`. The scratch arrays are filled in only if something will read them.
-    """
+
+@inline
+def list_addresses(m: Core, mask: int, size: int, width: Const) -> None:
+    """Contiguous and uniform ones are put in the scratch array only if something will read them there."""
+    if m.pattern == Pattern.UNIFORM and mask == bit(lowest(mask)):
+        poke(m, LANE_ADDRESSES + lowest(mask) * WORD, m.run_start)
+    elif m.pattern >= Pattern.CONTIGUOUS:
+        list_steps(m, m.run_start, size if m.pattern == Pattern.CONTIGUOUS else 0, width)
+
+
+def list_steps(m: Core, first: int, step: int, width: Const) -> None:
+    steps = xp.cast(lane_numbers(U32, width) * splat(step, U32, width), S64)
+    store_vector(m, LANE_ADDRESSES, splat(first, S64, width) + steps)
+
+
+@inline
+def index_in(m: Core, code: Code, frame: int, lane: int, width: Const) -> int:
+    """If it is a 32-bit one."""
+    bits = read_lane(m, row_of(frame, code.b), lane, 4, width)
+    return bits if code.index == Index.UNSIGNED else (bits ^ 1 << 31) - (1 << 31)
+
+
+@inline
+def plain_pattern(m: Core, code: Code, frame: int, mask: int, pointer: int, width: Const) -> int:
+    """What can be told from the operands alone, without working out each lane's offset."""
     lead = lowest(mask)
-    bases = read(m, row_of(frame, code.a), U64, width)
-    pointer = read_lane(m, row_of(frame, code.a), lead, 8, width)
-    allocation = allocation_of(m, pointer)
-    if not allocation.permissions & permission or m.probing:
-        return False
-    last = min(size_of(m, warp, allocation, pointer) - code.size, 2 * NEAR - 1)
+    if code.index == Index.WIDE:
+        return Pattern.SCATTERED
+    if mask == bit(lead):
+        return Pattern.UNIFORM
+    if code.a > 0 and mask_of(read(m, frame + code.a, U64, width) != splat(pointer, U64, width)):
+        return Pattern.SCATTERED
+    if code.index == Index.NONE:
+        return Pattern.UNIFORM
+    first = read_lane(m, row_of(frame, code.b), lead, 4, width)
+    steps = read(m, row_of(frame, code.b), U32, width) - splat(first - lead, U32, width)
+    if not mask & mask_of(steps != lane_numbers(U32, width)):
+        return Pattern.CONTIGUOUS if code.scale == code.size and first < NEAR else Pattern.NEAR
+    return Pattern.NEAR if mask & mask_of(steps != splat(lead, U32, width)) else Pattern.UNIFORM
+
+
+def near_offsets(m: Core, code: Code, frame: int, mask: int, pointer: int, last: int, width: Const) -> bool:
+    """Whether all are aligned and at most `last`. They are left in their scratch array."""
     start = start_of(pointer)
-    offsets = xp.cast(bases, U32) - splat(start, U32, width)
-    far = halves_differ(bases, start >> 32, width) | offsets >> 30
+    offsets = splat(pointer - start, U32, width)
+    far = splat(not 0 <= pointer - start < NEAR, U32, width)
+    if m.pattern == Pattern.SCATTERED:
+        bases = read(m, row_of(frame, code.a), U64, width)
+        offsets = xp.cast(bases, U32) - splat(start, U32, width)
+        far = halves_differ(bases, start >> 32, width) | offsets >> 30
     if code.index != Index.NONE:
         if code.index == Index.WIDE:
             wide = read(m, row_of(frame, code.b), U64, width)
@@ -164,56 +214,89 @@ def locate_near(
         far = far | index & splat(code.far_index, U32, width)
         offsets = offsets + index * splat(code.scale, U32, width)
     offsets = offsets + splat(code.offset, U32, width)
-    far = (
-        far | offsets & splat(code.size - 1, U32, width) | (offsets | splat(last, U32, width) - offsets) >> 31
-    )
-    if last < 0 or mask & ~mask_of(far == 0):
-        return False
-
     store_vector(m, LANE_OFFSETS, offsets)
-    first = peek(m, LANE_OFFSETS + 4 * lead, 4)
-    data = data_of(m, warp, allocation, pointer)
-    stride = lane_stride(warp, allocation, pointer)
-    steps = offsets - splat(first - lead * size, U32, width)
-    m.pattern = Pattern.SCATTERED
-    if not stride and not mask & ~mask_of(steps == lane_numbers(U32, width) * splat(size, U32, width)):
+    beyond = (offsets | splat(last, U32, width) - offsets) >> 31
+    return not mask & mask_of(far | offsets & splat(code.size - 1, U32, width) | beyond != 0)
+
+
+def spread(m: Core, mask: int, first: int, data: int, size: int, width: Const) -> None:
+    """From the lanes' offsets to their pattern and, if they have none, their addresses."""
+    offsets = load_vector(m, LANE_OFFSETS, U32, width)
+    steps = offsets - lane_numbers(U32, width) * splat(size, U32, width)
+    if not m.stride and not mask & mask_of(steps != splat(first - lowest(mask) * size, U32, width)):
         m.pattern = Pattern.CONTIGUOUS
-        m.run_start = data + first - lead * size
-    elif not stride and not mask & ~mask_of(offsets == splat(first, U32, width)):
-        m.pattern = Pattern.UNIFORM
-        m.run_start = data + first
-    m.tracked = mask if m.checks and is_tracked(m, allocation, width) else 0
-    if (
-        m.checks
-        or m.pattern == Pattern.SCATTERED
-        or size < 4
-        or (permission & WRITING and m.pattern == Pattern.UNIFORM)
-    ):
-        spread(m, start, data, stride, width)
-    return True
-
-
-def spread(m: Core, start: int, data: int, stride: int, width: Const) -> None:
-    offsets = xp.cast(load_vector(m, LANE_OFFSETS, U32, width), S64)
-    if m.checks:
-        store_vector(m, LANE_POINTERS, offsets + splat(start, S64, width))
-    if stride:
-        offsets = offsets + xp.cast(lane_numbers(U32, width) * splat(stride, U32, width), S64)
-    store_vector(m, LANE_ADDRESSES, offsets + splat(data, S64, width))
+        return
+    m.pattern = Pattern.NEAR
+    if m.tracked:
+        note_neighbours(m, LANE_OFFSETS, size, U32, width)
+    if mask != all_lanes(width):
+        offsets = xp.where(condition_of(mask, width), offsets, splat(first, U32, width))
+    if m.stride:
+        offsets = offsets + lane_numbers(U32, width) * splat(m.stride, U32, width)
+    store_vector(m, LANE_ADDRESSES, xp.cast(offsets, S64) + splat(data, S64, width))
 
 
 @inline
-def admit(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, size: Const, width: Const
-) -> int:
+def locate_near(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const
+) -> bool:
+    """`locate` for the usual case: all lanes are in bounds, near the start of one allocation."""
+    lead = lowest(mask)
+    pointer = read_lane(m, row_of(frame, code.a), lead, 8, width)
+    allocation = allocation_of(m, pointer)
+    size = code.size
+    if not allocation.permissions & permission or m.probing:
+        return False
+    last = min(size_of(m, warp, allocation, pointer) - size, 2 * NEAR - 1)
+    if last < 0 or not -NEAR < code.offset < NEAR:
+        return False
+    data = data_of(m, warp, allocation, pointer)
+    stride = lane_stride(warp, allocation, pointer)
+    pattern = plain_pattern(m, code, frame, mask, pointer, width)
+    m.pattern = pattern
+    m.stride = stride
+    m.to_pointer = start_of(pointer) - data
+    m.tracked = mask if m.checks and is_tracked(m, allocation, width) else 0
+    if pattern == Pattern.UNIFORM or (pattern == Pattern.CONTIGUOUS and not stride):
+        first = pointer - start_of(pointer) + code.offset + index_in(m, code, frame, lead, width) * code.scale
+        final = first if pattern == Pattern.UNIFORM else first + (highest(mask) - lead) * size
+        if first < 0 or final > last or first & size - 1:
+            return False
+        if stride:
+            m.pattern = Pattern.NEAR
+            list_steps(m, data + first, stride, width)
+            return True
+    elif near_offsets(m, code, frame, mask, pointer, last, width):
+        first = peek(m, LANE_OFFSETS + 4 * lead, 4)
+        spread(m, mask, first, data, size, width)
+    else:
+        return False
+    m.run_start = data + first - (lead * size if m.pattern == Pattern.CONTIGUOUS else 0)
+    if m.tracked and m.pattern != Pattern.NEAR:
+        m.repeats = -(m.pattern == Pattern.UNIFORM)
+        m.follows = ~m.repeats
+        list_addresses(m, mask, size, width)
+    return True
+
+
+@inline
+def admit(m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, width: Const) -> int:
     """Gives the lanes that may go on; the others are reported."""
     use(m, warp, code, row_of(frame, code.a), mask, width)
     use(m, warp, code, row_of(frame, code.b), mask, width)
     permission = permission_for(m, writing, width)
-    if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, permission, size, width):
+    if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, permission, width):
         return mask
+    return admit_scattered(m, warp, code, frame, mask, permission, width)
+
+
+def admit_scattered(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const
+) -> int:
     m.pattern = Pattern.SCATTERED
     allowed = locate(m, warp, code, frame, mask, permission, width)
+    if width > 1 and m.tracked:
+        note_neighbours(m, LANE_ADDRESSES, code.size, S64, width)
     if allowed != mask:
         refuse(m, warp, code, mask & ~allowed, permission, width)
     return allowed

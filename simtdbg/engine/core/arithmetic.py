@@ -39,7 +39,7 @@ from simtdbg.ir.scalars import Scalar
 U32, U64 = Scalar.U32, Scalar.U64
 DEVICE_NAN = 0x7FFFFFFF
 FLOAT_INFINITY = 0x7F800000
-DIVIDE = OPERATIONS["div", U32]
+RECIPROCAL_BITS = 20
 
 
 def report_unset_operands(
@@ -194,18 +194,21 @@ def undefine(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Cons
     return code.address + Code.SIZE
 
 
+def reciprocal(extent: int) -> int:
+    """Multiplying by it and dropping `RECIPROCAL_BITS` divides exactly, within a block's 1,024 threads."""
+    return -(-(1 << RECIPROCAL_BITS) // extent)
+
+
 @inline
 def thread_index(launch: Launch, first_thread: int, axis: int, width: Const) -> Vector:
     linear = splat(first_thread, U32, width) + lane_numbers(U32, width)
     if launch.threads == launch.block_x:
         return splat(0, U32, width) if axis else linear
-    per_row = splat(launch.block_x, U32, width)
-    rows = DIVIDE.meaning(xp, linear, per_row)
+    rows = linear * splat(launch.per_block_x, U32, width) >> RECIPROCAL_BITS
     if axis == 0:
-        return linear - rows * per_row
-    per_layer = splat(launch.block_y, U32, width)
-    layers = DIVIDE.meaning(xp, rows, per_layer)
-    return rows - layers * per_layer if axis == 1 else layers
+        return linear - rows * splat(launch.block_x, U32, width)
+    layers = rows * splat(launch.per_block_y, U32, width) >> RECIPROCAL_BITS
+    return rows - layers * splat(launch.block_y, U32, width) if axis == 1 else layers
 
 
 @inline

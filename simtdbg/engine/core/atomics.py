@@ -3,17 +3,17 @@
 from functools import partial
 
 from simtdbg.engine.core.access import load_undefined, note_poll
-from simtdbg.engine.core.addresses import admit, lane_address
+from simtdbg.engine.core.addresses import admit, lane_address, list_addresses
 from simtdbg.engine.core.arithmetic import apply_to_bits
 from simtdbg.engine.core.faults import use
-from simtdbg.engine.core.initialised import is_written, mark_written
+from simtdbg.engine.core.initialised import WRITTEN, is_written, mark_written, shadow_of
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.races import check_lanes
-from simtdbg.engine.core.records import Code, Core, Pattern, Warp
-from simtdbg.engine.core.rows import define, read_either, row_of, write_either
+from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.core.rows import define, read_either, read_lane, row_of, write_either, write_lane
 from simtdbg.engine.subset import WORD, Const, bit, lanes, peek, poke
 from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.operations import OPERATIONS, Operation
 
 # In `Code.update`: one of these two, or a place in `UPDATES`.
 EXCHANGE, COMPARE_AND_SWAP = -1, -2
@@ -25,7 +25,8 @@ def claim_unwritten(m: Core, code: Code, mask: int) -> int:
     """The lanes that will be the first to write their bytes."""
     unset = 0
     for lane in lanes(mask):
-        if not is_written(m, lane_address(m, lane), code.size):
+        whole = peek(m, shadow_of(m, lane_address(m, lane)), 1) == WRITTEN
+        if not whole and not is_written(m, lane_address(m, lane), code.size):
             unset |= bit(lane)
             mark_written(m, lane_address(m, lane), code.size)
     return unset
@@ -53,11 +54,31 @@ def update_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> No
         write_either(m, frame + code.d, lane, old, wide, width)
 
 
+def add_lanes(m: Core, code: Code, frame: int, mask: int, width: Const, addition: Operation) -> int:
+    """`update_lanes` for the commonest updates."""
+    size = addition.type.size
+    values = row_of(frame, code.c)
+    results = frame + code.d
+    changes = 0
+    for lane in lanes(mask):
+        address = lane_address(m, lane)
+        old = peek(m, address, size)
+        new = apply_to_bits(m, old, read_lane(m, values, lane, size, width), addition)
+        poke(m, address, new, size)
+        changes += new != old
+        touch(m, address)
+        write_lane(m, results, lane, old, size, width)
+    return changes
+
+
+ADD_LANES = tuple(partial(add_lanes, addition=update) for update in UPDATES if update.name == "add")
+assert all(update.name == "add" for update in UPDATES[: len(ADD_LANES)])
+
+
 def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    allowed = admit(
-        m, warp, code, frame, mask, True, 2, width
-    )  # as for any narrow access, all addresses are listed
-    m.pattern = Pattern.SCATTERED
+    allowed = admit(m, warp, code, frame, mask, True, width)
+    if width > 1 and not m.tracked:
+        list_addresses(m, mask, code.size, width)
     if m.ended and not m.probing:
         return code.address
     use(m, warp, code, row_of(frame, code.c), mask, width)
@@ -65,7 +86,10 @@ def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const)
     unset = claim_unwritten(m, code, allowed) if m.checks else 0
     if m.tracked:
         check_lanes(m, warp, code, m.tracked, 0, code.size, width)
-    update_lanes(m, code, frame, allowed, width)
+    if width > 1 and m.short_cuts and 0 <= code.update < len(ADD_LANES):
+        m.changes += ADD_LANES[code.update](m, code, frame, allowed, width)
+    else:
+        update_lanes(m, code, frame, allowed, width)
     row = frame + code.d
     for lane in lanes(mask & ~allowed):
         write_either(m, row, lane, 0, code.size == 8, width)

@@ -3,8 +3,8 @@
 from simtdbg.engine.core.barriers import open_barrier
 from simtdbg.engine.core.branches import lanes_like_first
 from simtdbg.engine.core.collectives import complete_collectives
-from simtdbg.engine.core.faults import end_run, pause, report, use
-from simtdbg.engine.core.groups import HELD, REGROUPED, part, regroup, remove
+from simtdbg.engine.core.faults import end_run, report, use
+from simtdbg.engine.core.groups import REGROUPED, part, regroup, remove
 from simtdbg.engine.core.layout import (
     FRAME_ALIGNMENT,
     LANE_VALUES,
@@ -15,7 +15,7 @@ from simtdbg.engine.core.layout import (
 )
 from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pointers import allocation_of, running, start_of
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Group, Pause, Reply, Routine, Warp
+from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Group, Routine, Warp
 from simtdbg.engine.core.rows import copy_row, read, read_lane, row_bytes, row_of, write
 from simtdbg.engine.subset import WORD, Const, count_lanes, inline, lowest, peek, splat, store_vector, wrap
 from simtdbg.ir.scalars import Scalar
@@ -162,21 +162,6 @@ def leave(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) 
     if width > 1 and warp.group_count > 1:
         regroup(m, warp)
     return REGROUPED
-
-
-def service(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    """Waits for Python. An attempt that must be repeated takes an instruction's time too."""
-    if m.probing:
-        return abandon(m, warp, code, FaultKind.SIDE_EFFECT, 0, width)
-    if m.reply == Reply.NONE:
-        pause(m, warp, Pause.SERVICE)
-        return HELD
-    if m.reply == Reply.WAIT:
-        return code.address
-    for number in range(code.count):
-        use(m, warp, code, row_of(frame, peek(m, code.table + number * WORD)), mask, width)
-    m.changes += 1
-    return code.address + Code.SIZE
 
 
 def halt(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:

@@ -112,6 +112,18 @@ TRACED_SIZE = TRACED.itemsize
 ) = (field[1] for field in (TRACED.fields or {}).values())
 
 
+@inline
+def count_instruction(tally: Tally, mask: int) -> None:
+    tally.warp_instructions += 1
+    tally.lane_instructions += count_lanes(mask)
+
+
+@inline
+def count_branch(tally: Tally, divergent: int) -> None:
+    tally.branches += 1
+    tally.divergent_branches += divergent
+
+
 def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
     block = Block.at(m, warp.block)
     launch = Launch.at(m, block.launch)
@@ -122,8 +134,7 @@ def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
             return
     site = user_site(m, warp, code, width) if code.flags & Flag.LIBRARY else code.address
     tally = Tally.at(m, ledger.tallies + site)
-    tally.warp_instructions += 1
-    tally.lane_instructions += count_lanes(mask)
+    count_instruction(tally, mask)
     record = next_record(m, ledger, warp)
     if record:
         fill_bytes(m, record, 0, TRACED_SIZE)
@@ -133,11 +144,26 @@ def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
     if is_branch(code):
         if site == code.address:
             taken = taken_lanes(m, code, frame, mask, width)
-            tally.branches += 1
-            tally.divergent_branches += taken != 0 and taken != mask
+            count_branch(tally, taken != 0 and taken != mask)
     elif is_request(code) or code.real_opcode == COPY or code.real_opcode == FILL:
         weigh(m, warp, code, frame, mask, ledger.stamp, record, width)
         add_traffic(m, tally, record)
+
+
+def untraced_tallies(m: Core, warp: Warp) -> int:
+    """For compiled code, which counts for itself unless the warp is traced. Then this gives 0."""
+    block = Block.at(m, warp.block)
+    ledger = Ledger.at(m, find_ledger(m, Launch.at(m, block.launch).number))
+    return ledger.tallies if ledger.address and traced_place(m, ledger, block) < 0 else 0
+
+
+@inline
+def traced_place(m: Core, ledger: Ledger, block: Block) -> int:
+    """Among the blocks that are traced, or -1."""
+    distance = block.linear - ledger.first_traced
+    if distance < 0 or distance >= ledger.traced_blocks * m.sm_count or distance % m.sm_count:
+        return -1
+    return distance // m.sm_count
 
 
 def find_ledger(m: Core, number: int) -> int:
@@ -154,10 +180,10 @@ def find_ledger(m: Core, number: int) -> int:
 def next_record(m: Core, ledger: Ledger, warp: Warp) -> int:
     """Where the warp's next instruction is to be traced, or 0."""
     block = Block.at(m, warp.block)
-    distance = block.linear - ledger.first_traced
-    if distance < 0 or distance >= ledger.traced_blocks * m.sm_count or distance % m.sm_count:
+    place = traced_place(m, ledger, block)
+    if place < 0:
         return 0
-    number = distance // m.sm_count * Launch.at(m, block.launch).warps + warp.index
+    number = place * Launch.at(m, block.launch).warps + warp.index
     length = peek(m, ledger.lengths + number * WORD)
     poke(m, ledger.lengths + number * WORD, length + 1)
     return ledger.trace + (number * ledger.quota + length) * TRACED_SIZE if length < ledger.quota else 0

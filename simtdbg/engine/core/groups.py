@@ -46,8 +46,17 @@ def best_group(m: Core, warp: Warp) -> int:
     return best
 
 
+@inline
 def regroup(m: Core, warp: Warp) -> None:
     """Puts the group that runs next first, merged with its equals. Yielded ones wait for all others."""
+    if warp.group_count > 1 or running(m, warp).state == State.YIELDED:
+        choose_group(m, warp)
+    else:
+        warp.ready = warp.group_count if running(m, warp).state == State.READY else 0
+        warp.rejoin = NOWHERE
+
+
+def choose_group(m: Core, warp: Warp) -> None:
     best = best_group(m, warp)
     if not best:
         for number in range(warp.group_count):

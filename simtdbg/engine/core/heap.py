@@ -59,6 +59,7 @@ def release(m: Core, pointer: int, site: int) -> None:
         m.device_heap_used -= allocation.size
     return_chunk(m, allocation.data, allocation.size)
     allocation.permissions = 0
+    m.remappings += 1
     allocation.owner = Owner.FREED
     allocation.freed_at = site
     touch(m, allocation.address)

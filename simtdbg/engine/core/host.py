@@ -5,22 +5,51 @@ Each gives up before it has changed anything, and the general handler then does 
 
 from simtdbg.engine.core.access import load_lanes, store_lanes, widen
 from simtdbg.engine.core.addresses import lane_pointers, permission_to
-from simtdbg.engine.core.initialised import is_wholly_written, mark_written
+from simtdbg.engine.core.initialised import is_aligned_written, mark_aligned
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import allocation_of, running, stack_offset, start_of
 from simtdbg.engine.core.records import Code, Core, Flag, Warp
 from simtdbg.engine.core.rows import read_lane, row_of, write
-from simtdbg.engine.subset import Const, first_bits, inline, peek, poke, splat
+from simtdbg.engine.subset import Const, Record, first_bits, inline, peek, poke, splat
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
 
 
+class Window(Record):
+    """The allocation that an access in compiled code last went to. With all bits set, it holds nothing."""
+
+    start: int  # a pointer
+    last: int  # the highest offset that the access can have
+    shift: int  # from a pointer to its address
+
+
 @inline
-def plain_address(m: Core, warp: Warp, pointer: int, size: Const, writing: Const, checks: int) -> int:
+def window_key(m: Core, warp: Warp) -> int:
+    """Windows are good while this stays the same."""
+    return m.remappings << 32 | running(m, warp).stack_top << 1 | m.host_outstanding
+
+
+@inline
+def is_in_window(window: Window, pointer: int, size: Const) -> bool:
+    offset = pointer - window.start
+    return (offset | window.last - offset) & (-(1 << 63) | size - 1) == 0
+
+
+def move_window(m: Core, warp: Warp, window: Window, pointer: int, size: int, permission: int) -> bool:
+    address = plain_address(m, warp, pointer, size, permission)
+    if address:
+        window.start = start_of(pointer)
+        window.last = allocation_of(m, pointer).size - size & -size
+        window.shift = address - pointer
+    return address != 0
+
+
+@inline
+def plain_address(m: Core, warp: Warp, pointer: int, size: int, permission: int) -> int:
     """Or 0."""
     allocation = allocation_of(m, pointer)
     offset = pointer - start_of(pointer)
-    wrong = ~allocation.permissions & permission_to(writing, 1) | offset & size - 1
+    wrong = ~allocation.permissions & permission | offset & size - 1
     wrong |= (offset | allocation.size - size - offset) >> 63
     data = allocation.data
     if allocation.space != Space.HOST:
@@ -28,7 +57,7 @@ def plain_address(m: Core, warp: Warp, pointer: int, size: Const, writing: Const
             data = stack_offset(allocation, pointer)
             wrong |= data + allocation.size > running(m, warp).stack_top
             data += warp.stack
-        elif checks:
+        else:
             wrong |= m.host_outstanding
     return 0 if wrong else data + offset
 
@@ -40,7 +69,7 @@ def put_plainly(m: Core, address: int, value: int, size: Const, checks: int) -> 
     m.changes += old != peek(m, address, size)
     touch(m, address)
     if checks:
-        mark_written(m, address, size)
+        mark_aligned(m, address, size)
 
 
 @inline
@@ -48,14 +77,16 @@ def operand_address(m: Core, warp: Warp, code: Code, frame: int, size: Const, wr
     unset = peek(m, row_of(frame, code.a)) | peek(m, row_of(frame, code.b))
     if code.flags & (Flag.VOLATILE | Flag.VECTOR) | unset | m.probing:
         return 0
-    return plain_address(m, warp, first_bits(lane_pointers(m, code, frame, 1)), size, writing, m.checks)
+    return plain_address(
+        m, warp, first_bits(lane_pointers(m, code, frame, 1)), size, permission_to(writing, 1)
+    )
 
 
 @inline
 def load(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, scalar: Scalar) -> int:
     if width == 1:
         address = operand_address(m, warp, code, frame, scalar.size, False)
-        if address and (not m.checks or is_wholly_written(m, address, scalar.size)):
+        if address and (not m.checks or is_aligned_written(m, address, scalar.size)):
             write(m, frame + code.d, splat(widen(m, address, scalar), scalar.in_register, 1), 1, 1)
             return code.address + Code.SIZE
     return load_lanes(m, warp, code, frame, mask, scalar, width)

@@ -5,7 +5,7 @@ struct word by word, padding and all, spoils nothing.
 """
 
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import copy_bytes, fill_bytes, inline, peek, poke
+from simtdbg.engine.subset import Const, copy_bytes, fill_bytes, inline, peek, poke
 
 WRITTEN = 15
 FROM_ABSENT_LANE = 16
@@ -31,6 +31,26 @@ def is_written(m: Core, address: int, size: int) -> bool:
 @inline
 def is_wholly_written(m: Core, address: int, size: int) -> bool:
     return ~peek(m, shadow_of(m, address), 4) & bits_for(address, size) == 0
+
+
+@inline
+def aligned_bits(address: int, size: Const) -> int:
+    """`bits_for`, where the bytes do not straddle words."""
+    if size < 4:
+        return (1 << size) - 1 << (address & 3)
+    return WRITTEN * 0x101 if size == 8 else WRITTEN
+
+
+@inline
+def is_aligned_written(m: Core, address: int, size: Const) -> bool:
+    return ~peek(m, shadow_of(m, address), max(size // 4, 1)) & aligned_bits(address, size) == 0
+
+
+@inline
+def mark_aligned(m: Core, address: int, size: Const) -> None:
+    shadow = shadow_of(m, address)
+    others = peek(m, shadow, 1) if size < 4 else 0
+    poke(m, shadow, others | aligned_bits(address, size), max(size // 4, 1))
 
 
 @inline

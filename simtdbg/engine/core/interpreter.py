@@ -35,26 +35,21 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
         while True:
             code = Code.at(m, pc)
             opcode = code.opcode
-            if width == 1 and opcode == COMPILED:
-                if not (warp.polled or m.probing or (m.armed and m.host_traps)):
-                    pc = call_native(m, code.compiled, warp.address, frame, pc)
-                    time = m.time
-                    if time >= m.deadline:
-                        group.pc = pc
+            if opcode >= TRAPPED:
+                if opcode == COMPILED and not m.probing:
+                    pc = call_native(m, code.compiled, warp.address, frame, mask, pc)
+                if m.time == time:
+                    group.pc = pc
+                    if (code.traps or m.counters) and intercept(m, warp, code, frame, mask, width):
                         return
-                    code = Code.at(m, pc)
-                opcode = TRAPPED if code.traps else code.real_opcode
-            if opcode == TRAPPED:
-                group.pc = pc
-                if intercept(m, warp, code, frame, mask, width):
+                    opcode = code.real_opcode
+            if opcode < TRAPPED:
+                pc = execute(m, warp, code, frame, mask, opcode, width)
+                if pc == HELD:
+                    group.pc = code.address
                     return
-                opcode = code.real_opcode
-            pc = execute(m, warp, code, frame, mask, opcode, width)
-            if pc == HELD:
-                group.pc = code.address
-                return
-            time += 1
-            m.time = time
+                m.time = time + 1
+            time = m.time
             if pc == REGROUPED:
                 break
             if time >= m.deadline or (width > 1 and pc >= warp.rejoin):

@@ -14,6 +14,7 @@ from simtdbg.engine.core import (
     host,
     order,
     ranges,
+    services,
 )
 from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.subset import Const, inline
@@ -25,7 +26,15 @@ LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)
 _PLAIN = (
     *(arithmetic.compute_carefully, arithmetic.compute_by_lane),
     *(arithmetic.undefine, arithmetic.special, arithmetic.clock, arithmetic.active_mask),
-    *(branches.jump, branches.switch, calls.call, calls.call_pointer, calls.leave, calls.service, calls.halt),
+    *(
+        branches.jump,
+        branches.switch,
+        calls.call,
+        calls.call_pointer,
+        calls.leave,
+        calls.halt,
+        services.service,
+    ),
     *(ranges.copy, ranges.fill, ranges.forget, heap.malloc, heap.free, heap.allocation_size, order.fence),
     *(atomics.atomic, barriers.barrier, collectives.collective),
 )

@@ -18,4 +18,8 @@ def touch_race(m: Core, address: int) -> None:
 def touch_range(m: Core, address: int, size: int) -> None:
     if size > 0:
         first = address >> PAGE_BITS
-        fill_bytes(m, m.data_pages + first, DIRTY | USED, (address + size - 1 >> PAGE_BITS) - first + 1)
+        last = address + size - 1 >> PAGE_BITS
+        touch(m, address)
+        touch(m, address + size - 1)
+        if last - first > 1:
+            fill_bytes(m, m.data_pages + first, DIRTY | USED, last - first)

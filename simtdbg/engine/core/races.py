@@ -4,7 +4,7 @@ A summary fits in the cell itself. Where that is too coarse the cell points to a
 accessed in parts points to a cell for each byte.
 """
 
-from simtdbg.engine.core.addresses import lane_address
+from simtdbg.engine.core.addresses import lane_address, lane_pointer
 from simtdbg.engine.core.faults import object_key, report, user_site
 from simtdbg.engine.core.histories import (
     Entry,
@@ -17,8 +17,8 @@ from simtdbg.engine.core.histories import (
     push,
     remember,
 )
-from simtdbg.engine.core.layout import LANE_CHANGES, LANE_POINTERS, TOUCH
-from simtdbg.engine.core.order import LAST_EPOCH, fence_lanes, is_fenced, keep_step, unordered
+from simtdbg.engine.core.layout import LANE_CHANGES, TOUCH
+from simtdbg.engine.core.order import fence_lanes, is_fenced, keep_step, unordered
 from simtdbg.engine.core.pages import touch, touch_race
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.pool import SMALL_NODE, pool_is_full, return_node, take_node
@@ -32,24 +32,23 @@ from simtdbg.engine.core.records import (
     Flag,
     Kind,
     Operation,
-    Pattern,
     Warp,
 )
 from simtdbg.engine.core.strands import operation_with, start
 from simtdbg.engine.core.summaries import (
     EACH_LEVEL,
-    FEW_LANES,
     IN_LAUNCH,
     PACKED,
+    RUN,
     SERIAL_SHIFT,
     THREAD_SHIFT,
     barrier_stamp,
     cell_for,
     conflicts,
     is_packed,
-    saturated_lanes,
+    run_length,
     settle_packed,
-    settle_unshared,
+    settle_run,
     stamp,
     summarise,
     unpacked,
@@ -60,11 +59,12 @@ from simtdbg.engine.subset import (
     Const,
     Record,
     bit,
-    count_lanes,
     inline,
     lanes,
+    lowest,
     peek,
     poke,
+    wrap,
 )
 
 # A cell that points to a node is negative, and is good for one generation of the pool.
@@ -254,42 +254,71 @@ def check_range(
     check_bytes(m, access, size, changes, width)
 
 
+def check_lane(
+    m: Core, warp: Warp, code: Code, lane: int, offset: int, size: int, changes: int, width: Const
+) -> None:
+    address = lane_address(m, lane) + offset
+    check_range(
+        m, warp, code, lane, code.access, lane_pointer(m, lane) + offset, address, size, changes, width
+    )
+
+
+@inline
+def changes_of(m: Core, lane: int, kind: int) -> int:
+    return peek(m, LANE_CHANGES + lane * WORD) if kind == Kind.WRITE else 0
+
+
+@inline
 def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
-    """For one element of an instruction's access, whose addresses and changes are in the scratch arrays."""
+    """For an access, or one element of a store. Its addresses and changes are in the scratch arrays."""
+    block = Block.at(m, warp.block)
+    if width > 1 and not block.exact and size >= 4:
+        check_words(m, warp, code, mask, offset, size, width)
+    else:
+        check_each(m, warp, code, mask, offset, size, width)
+
+
+def check_each(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+    block = Block.at(m, warp.block)
+    keep_step(m, warp, running(m, warp).mask, width)
+    if width > 1 and not block.exact and size == code.size and code.access != Kind.ATOMIC:
+        mask = settle_packed(m, warp, mask, size, code.access, width)
+    for lane in lanes(mask):
+        check_lane(m, warp, code, lane, offset, size, changes_of(m, lane, code.access), width)
+
+
+def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+    """Does in place all that summaries can settle: runs of lanes at once, and the rest word by word."""
     block = Block.at(m, warp.block)
     kind = code.access
-    quick = 0 if block.exact or size < 4 else size
-    if not quick:
-        keep_step(m, warp, running(m, warp).mask, width)
-        if width > 1 and not block.exact and code.count == 1 and kind != Kind.ATOMIC:
-            mask = settle_packed(m, warp, mask, size, kind, width)
-    elif width > 1 and count_lanes(mask) > FEW_LANES:
-        mask = mask if kind == Kind.WRITE else without_repeats(m, mask, width)
-        if size == 4 and m.short_cuts and warp.epoch < LAST_EPOCH:
-            if m.pattern == Pattern.CONTIGUOUS:
-                mask = settle_unshared(m, warp, mask, m.run_start + offset, kind, width)
-            if kind != Kind.WRITE and count_lanes(mask) > FEW_LANES:
-                mask &= ~saturated_lanes(m, warp, mask, offset, kind, width)
-            if not mask:
-                return
     operation = Operation.at(m, block.operation)
-    first = operation.first_serial << SERIAL_SHIFT if quick else 0
-    end = operation.first_serial + operation.serials << SERIAL_SHIFT if quick else 0
-    floor = m.floor << SERIAL_SHIFT if quick else 0
-    sync = stamp(block, warp.epoch) if quick else 0
-    barrier = barrier_stamp(block, warp) if quick else 0
-    for lane in lanes(mask):
+    first = operation.first_serial << SERIAL_SHIFT
+    end = operation.first_serial + operation.serials << SERIAL_SHIFT
+    sync = stamp(block, warp.epoch)
+    barrier = barrier_stamp(block, warp)
+    threads = sync | warp.index * width << THREAD_SHIFT
+    mask = mask if kind == Kind.WRITE else without_repeats(m, mask)
+    in_runs = m.follows >> 1 & ~(-1 << 63) if m.short_cuts and size == code.size else 0
+    while mask:
+        lane = lowest(mask)
         address = lane_address(m, lane) + offset
-        changes = peek(m, LANE_CHANGES + lane * WORD) if kind == Kind.WRITE else 0
-        me = sync | warp.index * width + lane << THREAD_SHIFT
+        me = threads | lane << THREAD_SHIFT
+        if in_runs >> lane & mask >> lane >> 1 & 1:
+            words = min(run_length(m, mask, lane) * size >> 2, RUN)
+            if settle_run(m, lane, address, words, size, kind, me, first, end, barrier, sync, width):
+                mask &= wrap(-1 << (words >> (size >> 3)) << lane)
+                continue
+            in_runs = 0
+        mask &= wrap(mask - 1)
+        changes = changes_of(m, lane, kind)
         done = 0
-        while done < quick:
+        while done < size:
             cell = cell_for(m, address + done)
             old = peek(m, cell)
             new = me | kind * EACH_LEVEL
             if first <= old < end and not old & PACKED:
-                new = summarise(old, me, kind, changes >> 8 * done & 0xFFFFFFFF, barrier, sync, width)
-            elif old >= floor or (old < 0 and node_of(m, old)):
+                new = summarise(old, me, kind, changes & 0xFFFFFFFF, barrier, sync, width)
+            elif old >> SERIAL_SHIFT >= m.floor or (old < 0 and node_of(m, old)):
                 break
             if new < 0:
                 break
@@ -297,11 +326,9 @@ def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
                 poke(m, cell, new)
                 touch_race(m, address)
             done += 4
+            changes >>= 32
         if done < size:
-            pointer = peek(m, LANE_POINTERS + lane * WORD) + offset + done
-            check_range(
-                m, warp, code, lane, kind, pointer, address + done, size - done, changes >> 8 * done, width
-            )
+            check_lane(m, warp, code, lane, offset + done, size - done, changes, width)
 
 
 def discard_cells(m: Core, address: int, size: int) -> None:

@@ -9,7 +9,20 @@ from simtdbg.engine.core.pointers import allocation_of, resolve, running
 from simtdbg.engine.core.races import check_range
 from simtdbg.engine.core.records import Code, Core, Kind, Warp
 from simtdbg.engine.core.rows import read_lane, row_of
-from simtdbg.engine.subset import Const, bit, copy_bytes, fill_bytes, inline, lanes, peek
+from simtdbg.engine.subset import (
+    Const,
+    bit,
+    copy_bytes,
+    fill_bytes,
+    inline,
+    lanes,
+    load_vector,
+    mask_of,
+    peek,
+)
+from simtdbg.ir.scalars import Scalar
+
+CHUNK = 64  # bytes that are compared at once
 
 
 def reach(
@@ -41,9 +54,15 @@ def watch_range(
         check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
 
 
-def differs(m: Core, first: int, second: int, step: int, size: int) -> bool:
+def differs(m: Core, first: int, second: int, size: int) -> bool:
     at = 0
-    while at < size and peek(m, first + at, 1) == peek(m, second + at * step, 1):
+    while at + CHUNK <= size:
+        if mask_of(
+            load_vector(m, first + at, Scalar.U8, CHUNK) != load_vector(m, second + at, Scalar.U8, CHUNK)
+        ):
+            return True
+        at += CHUNK
+    while at < size and peek(m, first + at, 1) == peek(m, second + at, 1):
         at += 1
     return at < size
 
@@ -55,8 +74,8 @@ def wrote(m: Core, address: int, size: int, changed: int) -> None:
 
 def copy_range(m: Core, to: int, source: int, size: int) -> int:
     """Gives whether any byte changed."""
-    changed = differs(m, to, source, 1, size)
-    copy_bytes(m, to, source, size)
+    changed = differs(m, to, source, size)
+    copy_bytes(m, to, source, size if changed else 0)
     if m.checks:
         copy_marks(m, to, source, size)
     wrote(m, to, size, changed)
@@ -64,8 +83,8 @@ def copy_range(m: Core, to: int, source: int, size: int) -> int:
 
 
 def fill_range(m: Core, to: int, byte: int, size: int) -> int:
-    changed = peek(m, to, 1) != byte or differs(m, to, to, 0, size)
-    fill_bytes(m, to, byte, size)
+    changed = peek(m, to, 1) != byte or differs(m, to, to + 1, size - 1)
+    fill_bytes(m, to, byte, size if changed else 0)
     if m.checks:
         mark_range(m, to, size, 1)
     wrote(m, to, size, changed)

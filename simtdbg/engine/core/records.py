@@ -34,9 +34,10 @@ class TurnEnd(IntEnum):
 
 
 class Pattern(IntEnum):
-    """Of the lanes' addresses."""
+    """Of the lanes' addresses. Unless they are `SCATTERED`, they lie in one allocation."""
 
     SCATTERED = 0
+    NEAR = auto()  # and the idle lanes have the address of an active one
     CONTIGUOUS = auto()
     UNIFORM = auto()
 
@@ -69,9 +70,14 @@ class Controls(Record):
     sm_registers: int
     sm_shared: int
     short_cuts: int  # whether fast paths are taken; they change nothing but speed
+    until_sample: int  # instructions; see `scheduler.take_sample`
     samples: int
-    host_traps: int  # on how many of the host's instructions
+    sampled: int  # the pc of the latest
+    remappings: int  # how often an allocation has ceased to be what it was
     counters: int  # see `counters.py`
+    observed: int  # whether Python must hear of each launch as it is queued, begun and ended
+    forms: int  # see `trains.py`
+    begun: int
 
     limit: int  # the time at which to return
     deadline: int  # the time at which the interpreter hands back to the scheduler
@@ -84,7 +90,11 @@ class Controls(Record):
     taken: int  # the lanes for which the trapped branch's condition is true
     tracked: int  # the lanes of the access in hand that the race checker must see
     pattern: int
-    run_start: int  # unless they are scattered, where the address of lane 0 would be
+    run_start: int  # if they are contiguous or uniform, where the address of lane 0 would be
+    to_pointer: int  # unless they are scattered, what turns lane 0's address into its pointer
+    stride: int  # and what each further lane's copy of a local adds to its address
+    repeats: int  # the tracked lanes whose address is that of the lane before
+    follows: int  # and those whose access begins where that lane's ends
     rival_kind: int
     rival_lane: int
 
@@ -125,7 +135,12 @@ class Core(Controls):
     slice_left: int  # of the device's turn, while the host is not waiting
 
     launches: int
+    launch_count: int
     ended_launch: int
+    train_tail: int  # the arguments of the last launch of the open train; see `trains.py`
+    train_strand: int
+    train_operation: int  # of its first launch
+    followers: int  # that have yet to begin, in all trains
     first_block: int  # the queue of resident blocks; the first has the turn
     last_block: int
     next_sm: int
@@ -176,7 +191,7 @@ class Allocation(Record):
     owner: int
     site: int  # the instruction that allocated it
     freed_at: int
-    link: int  # while it lives, the pointer that its address was stored through; then the next one freed
+    link: int  # for a launch's arguments, the next launch of its train; once freed, the next id that was
 
 
 class Flag(IntFlag):
@@ -190,6 +205,7 @@ class Flag(IntFlag):
     TOLERANT = auto()
     PROBE = auto()
     RETURN = auto()
+    LAUNCH = auto()  # the service behind the host's `<<<...>>>`
 
 
 class Index(IntEnum):
@@ -199,6 +215,9 @@ class Index(IntEnum):
     SIGNED = auto()
     UNSIGNED = auto()
     WIDE = auto()
+
+
+HINDERED = 1 << 56  # more time than any run has left
 
 
 class Code(Record):
@@ -221,8 +240,11 @@ class Code(Record):
     access: int  # the kind of access that it makes, if any
     update: int  # an atomic's
     far_index: int  # the bits that no small index has
-    compiled: int  # the address of native code that can take over here
-    heat: int  # how many of the host's turns ended here
+
+    heat: int  # how many samples fell here
+    segment: int  # the instruction from which compiled code runs through this one
+    compiled: int  # on that first instruction, the address of the native code
+    hindrance: int  # and `HINDERED` for each instruction of the segment that has traps
 
 
 class Routine(Record):
@@ -334,6 +356,8 @@ class Block(Watched):
 class Launch(Record):
     next: int
     number: int
+    leader: int  # the number of the first launch of its train
+    shape: int  # by which Python knows what was asked for
     routine: int
     arguments: int
     site: int
@@ -344,6 +368,8 @@ class Launch(Record):
     block_x: int
     block_y: int
     block_z: int
+    per_block_x: int  # see `arithmetic.reciprocal`
+    per_block_y: int
     blocks: int
     threads: int
     warps: int
@@ -455,6 +481,7 @@ class Operation(Record):
     launch: int  # a number; -1 for anything else
     finished: int
     next_in_strand: int
+    train_end: int  # of a launch with followers, the last one's operation
     next_started: int
     first_serial: int  # each of its blocks has one
     serials: int

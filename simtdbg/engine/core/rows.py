@@ -16,6 +16,7 @@ from simtdbg.engine.subset import (
     peek,
     poke,
     store_vector,
+    store_where,
     wrap,
     xp,
 )
@@ -64,8 +65,7 @@ def blend(m: Core, address: int, value: Vector, mask: int, width: Const) -> None
     if mask == all_lanes(width):
         store_vector(m, address, value)
     else:
-        old = load_vector(m, address, xp.type_of(value), width)
-        store_vector(m, address, xp.where(condition_of(mask, width), value, old))
+        store_where(m, address, value, condition_of(mask, width))
 
 
 @inline

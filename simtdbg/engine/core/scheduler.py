@@ -11,14 +11,16 @@ from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Block, Code, Core, Launch, Pause, Schedule, TurnEnd, Warp
+from simtdbg.engine.core.trains import pass_on
 from simtdbg.engine.subset import Const, inline, wrap
 
 # Turns much shorter than this would hide the wrong result of a missing barrier.
 WARP_TURN = 512
 BLOCK_TURN = 1 << 20
 HOST_TURN = 1 << 16
-SAMPLES_BETWEEN_LOOKS = 32
 DEVICE_SLICE = 1 << 16  # for a host that polls
+SAMPLE_PERIOD = 4099  # a prime, so as not to keep step with a loop
+SAMPLES_BETWEEN_LOOKS = 64
 
 
 @inline
@@ -32,7 +34,7 @@ def next_warp(m: Core, block: Block) -> int:
     step = count - 1 if m.schedule == Schedule.REVERSE else 1
     index = random_below(m, count) if m.schedule == Schedule.RANDOM else block.cursor
     for _ in range(0 if is_asleep(m, block) else count):
-        index = (index + step) % count
+        index += step - count if index + step >= count else step
         warp = warp_of(m, block, index)
         if warp.ready and not is_asleep(m, warp):
             block.cursor = index
@@ -69,11 +71,23 @@ def settle(m: Core, width: Const) -> None:
         enqueue(m, block)
 
 
+def take_sample(m: Core, warp: Warp) -> None:
+    """Of where the interpreter spends its time. That is no part of the state."""
+    m.until_sample = SAMPLE_PERIOD if m.short_cuts else NOWHERE
+    code = Code.at(m, running(m, warp).pc)
+    if warp.ready and not code.segment:
+        code.heat += 1
+        m.samples += 1
+        m.sampled = code.address
+        if m.samples % SAMPLES_BETWEEN_LOOKS == 0 and not m.pause:
+            m.pause = Pause.HOT_CODE
+
+
 def advance(m: Core, warp: Warp, steps: int, width: Const) -> int:
     """Gives the number of instructions that it ran."""
     began = m.time
     m.turn_over = 0
-    m.deadline = began + min(steps, m.limit - began)
+    m.deadline = began + min(min(steps, m.until_sample), m.limit - began)
     block = Block.at(m, warp.block)
     opened = block.barriers_opened
     interpret(m, warp, width)
@@ -82,6 +96,9 @@ def advance(m: Core, warp: Warp, steps: int, width: Const) -> int:
     if width > 1 and block.barriers_opened != opened:
         for index in range(Launch.at(m, block.launch).warps):
             touch_warp(m, warp_of(m, block, index))
+    m.until_sample -= m.time - began
+    if m.until_sample <= 0:
+        take_sample(m, warp)
     return m.time - began
 
 
@@ -99,6 +116,8 @@ def run_device(m: Core, width: Const) -> None:
         m.block_turn_left = m.block_turn_left - steps if m.block_turn_left > steps else -1
         if not block.live:
             retire(m, block)
+            if m.ended_launch and not m.ended:
+                pass_on(m)
         elif m.turn_left == 0 and warp.ready:
             block.spinning = block.spinning + 1 if m.turn_over == TurnEnd.GAVE_WAY else 0
             watch_warp(m, warp, width)
@@ -115,14 +134,6 @@ def run_alone(m: Core, warp: Warp, width: Const) -> None:
         retire(m, block)
 
 
-def note_heat(m: Core, warp: Warp) -> None:
-    """The ends of turns sample where the host spends its time. That is no part of the state."""
-    Code.at(m, running(m, warp).pc).heat += 1
-    m.samples += 1
-    if m.short_cuts and m.samples % SAMPLES_BETWEEN_LOOKS == 0 and not m.pause:
-        m.pause = Pause.HOT_CODE
-
-
 def run_host(m: Core) -> None:
     """Returns at the limit, at a pause, or when the host has nothing to do but wait for the device."""
     warp = Warp.at(m, m.host)
@@ -130,7 +141,6 @@ def run_host(m: Core) -> None:
         m.host_turn_left -= advance(m, warp, m.host_turn_left, 1)
         if m.host_turn_left == 0 or m.turn_over:
             m.host_turn_left = HOST_TURN
-            note_heat(m, warp)
             watch_warp(m, warp, 1)
             if is_asleep(m, warp) or (m.turn_over and m.launches):
                 m.on_device = 1

@@ -5,7 +5,7 @@ last synchronised, and whether several parties made them.
 """
 
 from simtdbg.engine.core.addresses import lane_address
-from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CELLS, LANE_CHANGES
+from simtdbg.engine.core.layout import LANE_CHANGES
 from simtdbg.engine.core.order import LAST_EPOCH
 from simtdbg.engine.core.pages import touch_race
 from simtdbg.engine.core.records import (
@@ -14,7 +14,6 @@ from simtdbg.engine.core.records import (
     Distance,
     Kind,
     Operation,
-    Pattern,
     Warp,
 )
 from simtdbg.engine.core.rows import blend
@@ -24,8 +23,8 @@ from simtdbg.engine.subset import (
     Vector,
     inline,
     lane_numbers,
-    lanes,
     load_vector,
+    lowest,
     mask_of,
     peek,
     poke,
@@ -36,7 +35,7 @@ from simtdbg.engine.subset import (
 from simtdbg.ir.scalars import Scalar
 
 S64 = Scalar.S64
-FEW_LANES = 4  # are quicker one by one than as a vector
+RUN = 8  # cells that are summarised as one vector
 
 # A summary, from the top: serial 23, epoch 17, `PACKED`, thread 10, three "several" bits, kinds by level.
 SERIAL_SHIFT, EPOCH_SHIFT, THREAD_SHIFT = 40, 23, 12
@@ -100,55 +99,94 @@ def barrier_stamp(block: Block, warp: Warp) -> int:
 
 
 @inline
-def within(cells: Vector, first: int, end: int, width: Const) -> Vector:
-    return (cells >= splat(first, S64, width)) & (cells < splat(end, S64, width))
+def within(cells: Vector, first: int, end: int) -> Vector:
+    return (cells >= splat(first, S64, RUN)) & (cells < splat(end, S64, RUN))
 
 
 @inline
-def settle_unshared(m: Core, warp: Warp, mask: int, address: int, kind: int, width: Const) -> int:
-    """`summarise` for contiguous words whose last party cannot be a rival. Gives the lanes that remain."""
-    block = Block.at(m, warp.block)
-    old = load_vector(m, cell_for(m, address), S64, width)
-    first = stamp(block, warp.epoch) | warp.index * width << THREAD_SHIFT
-    me = splat(first, S64, width) + (lane_numbers(S64, width) << THREAD_SHIFT)
-    stale = within(old, 0, m.floor << SERIAL_SHIFT, width)
-    before_barrier = within(old, stamp(block, 0), barrier_stamp(block, warp), width)
-    before_barrier = before_barrier & (old & SEVERAL_BLOCKS == 0)
-    own = (old ^ me) & ~(7 * EACH_LEVEL) == 0
-    settled = mask & mask_of(stale | before_barrier | own)
-    if settled:
-        new = xp.where(before_barrier, me | old & 7 << IN_LAUNCH, xp.where(own, old, me))
+def run_length(m: Core, mask: int, lane: int) -> int:
+    """How many lanes from this one on access memory side by side."""
+    return lowest(~((mask & m.follows) >> 1 & ~(-1 << 63)) >> lane) + 1
+
+
+@inline
+def summarise_run(
+    old: Vector, me: Vector, conflicting: Vector, barrier: int, sync: int, width: Const
+) -> Vector:
+    """`summarise`, short of adding the access itself. A race gives a negative cell."""
+    differs = old ^ me
+    lanes_differ = differs & width - 1 << THREAD_SHIFT | old & SEVERAL_LANES != 0
+    warps_differ = differs & 1024 - width << THREAD_SHIFT | old & SEVERAL_WARPS != 0
+    blocks_differ = differs & -1 << SERIAL_SHIFT | old & SEVERAL_BLOCKS != 0
+    new = xp.where(lanes_differ, old | SEVERAL_LANES | -(old & conflicting), old)
+    new = xp.where(old < splat(sync, S64, RUN), me | old & 0o77 << IN_BLOCK, new)
+    new = xp.where(warps_differ, old | SEVERAL_WARPS | -(old & conflicting << IN_BLOCK), new)
+    new = xp.where(old < splat(barrier, S64, RUN), me | old & 7 << IN_LAUNCH, new)
+    return xp.where(blocks_differ, old | SEVERAL_BLOCKS | -(old & conflicting << IN_LAUNCH), new)
+
+
+@inline
+def changed_words(m: Core, lane: int, size: int) -> Vector:
+    if size == 8:
+        return xp.cast(load_vector(m, LANE_CHANGES + lane * WORD, Scalar.U32, RUN), S64)
+    return load_vector(m, LANE_CHANGES + lane * WORD, S64, RUN)
+
+
+@inline
+def settle_run(
+    m: Core,
+    lane: int,
+    address: int,
+    words: int,
+    size: int,
+    kind: int,
+    party: int,
+    first: int,
+    end: int,
+    barrier: int,
+    sync: int,
+    width: Const,
+) -> bool:
+    """For up to `RUN` words, from one lane's on. If any needs more than a summary, it changes none."""
+    cell = cell_for(m, address)
+    old = load_vector(m, cell, S64, RUN)
+    wanted = (1 << words) - 1
+    me = splat(party, S64, RUN) + (lane_numbers(S64, RUN) >> splat(size >> 3, S64, RUN) << THREAD_SHIFT)
+    stale = within(old, 0, m.floor << SERIAL_SHIFT)
+    new = me
+    if wanted & ~mask_of(stale):
+        if wanted & ~mask_of(stale | within(old, first, end) & (old & PACKED == 0)):
+            return False
+        if kind != Kind.WRITE and not wanted & ~(
+            mask_of(is_saturated(old, kind, barrier, sync)) & ~mask_of(stale)
+        ):
+            return True
+        conflicting = splat(conflicts(kind, 0), S64, RUN)
+        overwriting = splat(0, S64, RUN)
         if kind == Kind.WRITE:
-            changed = load_vector(m, LANE_CHANGES, S64, width) != 0
-            new = xp.where(changed, new | (new & Kind.WRITE * EACH_LEVEL) >> 2, new)
-        blend(m, cell_for(m, address), new | splat(kind * EACH_LEVEL, S64, width), settled, width)
-        touch_race(m, address)
-        touch_race(m, address + 4 * width - 1)
-    return mask & ~settled
+            overwriting = xp.where(changed_words(m, lane, size) != 0, splat(-1, S64, RUN), overwriting)
+        new = summarise_run(old, me, conflicting | overwriting & Kind.WRITE, barrier, sync, width)
+        new = xp.where(stale, me, new | (new & overwriting & Kind.WRITE * EACH_LEVEL) >> 2)
+        if wanted & mask_of(new < 0):
+            return False
+    blend(m, cell, new | splat(kind * EACH_LEVEL, S64, RUN), wanted, RUN)
+    touch_race(m, address)
+    touch_race(m, address + 4 * words - 1)
+    return True
 
 
 @inline
-def saturated_lanes(m: Core, warp: Warp, mask: int, offset: int, kind: int, width: Const) -> int:
+def is_saturated(old: Vector, kind: int, barrier: int, sync: int) -> Vector:
     """Where several blocks, or several warps since the barrier, did only this, one more changes nothing."""
-    block = Block.at(m, warp.block)
-    operation = Operation.at(m, block.operation)
-    cells = cell_for(m, m.run_start + offset) if m.pattern == Pattern.CONTIGUOUS else LANE_CELLS
-    for lane in lanes(0 if m.pattern == Pattern.CONTIGUOUS else mask):
-        poke(m, cells + lane * WORD, peek(m, cell_for(m, lane_address(m, lane) + offset)))
-    old = load_vector(m, cells, S64, width)
-    first = operation.first_serial << SERIAL_SHIFT
-    by_blocks = old & (SEVERAL_BLOCKS | 0o777) == splat(SEVERAL_BLOCKS | kind * EACH_LEVEL, S64, width)
-    by_blocks = by_blocks & within(old, first, first + (operation.serials << SERIAL_SHIFT), width)
-    by_warps = old & (SEVERAL_BLOCKS | SEVERAL_WARPS | 0o77) == splat(SEVERAL_WARPS | kind * 0o11, S64, width)
-    by_warps = by_warps & within(old, barrier_stamp(block, warp), stamp(block, LAST_EPOCH), width)
-    return mask_of(by_blocks | by_warps)
+    by_blocks = old & (SEVERAL_BLOCKS | 0o777) == splat(SEVERAL_BLOCKS | kind * EACH_LEVEL, S64, RUN)
+    by_warps = old & (SEVERAL_BLOCKS | SEVERAL_WARPS | 0o77) == splat(SEVERAL_WARPS | kind * 0o11, S64, RUN)
+    return by_blocks | by_warps & within(old, barrier, sync | (1 << SERIAL_SHIFT) - 1)
 
 
 @inline
-def without_repeats(m: Core, mask: int, width: Const) -> int:
+def without_repeats(m: Core, mask: int) -> int:
     """Of neighbours that read one address, the first two say all that a summary can hold."""
-    addresses = load_vector(m, LANE_ADDRESSES, S64, width)
-    repeats = mask_of(addresses == load_vector(m, LANE_ADDRESSES - WORD, S64, width)) & mask & wrap(mask << 1)
+    repeats = m.repeats & mask & wrap(mask << 1)
     return mask & ~(repeats & wrap(repeats << 1))
 
 

@@ -15,14 +15,20 @@ from simtdbg.cache import cached
 
 PACKAGE = Path(__file__).parents[2]
 # What the meaning of any translated function depends on, besides its own source.
-FOUNDATIONS = [PACKAGE / "engine/subset.py", *sorted((PACKAGE / "engine/native").glob("*.py"))]
+FOUNDATIONS = [
+    PACKAGE / f"engine/{name}.py"
+    for name in ("subset", "native/build", "native/primitives", "native/translator", "native/values")
+]
 
 
-def _target_machine() -> Any:
+def _target_machine(effort: int = 2) -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     return binding.Target.from_default_triple().create_target_machine(
-        cpu=binding.get_host_cpu_name(), features=binding.get_host_cpu_features().flatten(), opt=2, jit=True
+        cpu=binding.get_host_cpu_name(),
+        features=binding.get_host_cpu_features().flatten(),
+        opt=effort,
+        jit=True,
     )
 
 
@@ -34,23 +40,24 @@ def _compile(entries: Mapping[str, Callable[..., Any]], purpose: str) -> bytes:
     for name, entry in entries.items():
         translator.export(name, entry)
     target = _target_machine()
-    code: bytes = target.emit_object(_optimised(translator.module, target))
+    module = _parsed(translator.module, target)
+    passes = binding.create_pass_builder(target, binding.create_pipeline_tuning_options(speed_level=1))
+    passes.getModulePassManager().run(module, passes)
+    code: bytes = target.emit_object(module)
     return code
 
 
-def _optimised(source: Any, target: Any) -> Any:
+def _parsed(source: Any, target: Any) -> Any:
     module = binding.parse_assembly(str(source))
     module.triple, module.data_layout = target.triple, str(target.target_data)
     module.verify()
-    passes = binding.create_pass_builder(target, binding.create_pipeline_tuning_options(speed_level=1))
-    passes.getModulePassManager().run(module, passes)
     return module
 
 
 def load_module(source: Any) -> Any:
-    """For code that is good for one run only. Its functions are valid while the result lives."""
-    target = _target_machine()
-    engine = binding.create_mcjit_compiler(_optimised(source, target), target)
+    """For code that is good for one run only, and so is not optimised. It is valid while the result lives."""
+    target = _target_machine(effort=1)
+    engine = binding.create_mcjit_compiler(_parsed(source, target), target)
     engine.finalize_object()
     return engine
 
@@ -80,9 +87,13 @@ class NativeCode:
         self._engine.add_object_file(binding.ObjectFileRef.from_data(code))
         self._engine.finalize_object()
 
+    def address(self, name: str) -> int:
+        address: int = self._engine.get_function_address(name)
+        return address
+
     def function(self, name: str) -> Callable[..., int]:
         """It is valid while this object lives. Calling it lets other Python threads run."""
         entry = self._entries[name]
         function, fixed = (entry.func, len(entry.keywords)) if isinstance(entry, partial) else (entry, 0)
         parameters = [ctypes.c_int64] * (function.__code__.co_argcount - fixed)
-        return ctypes.CFUNCTYPE(ctypes.c_int64, *parameters)(self._engine.get_function_address(name))
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *parameters)(self.address(name))

@@ -53,8 +53,27 @@ class Primitives:
         )
         return Value(self._builder, llvm, scalar, width)
 
+    def gather(
+        self, m: RecordValue, table: int, offset: Number, shift: int, scalar: Scalar, width: int
+    ) -> Value:
+        element, start = element_type(scalar), self._pointer(offset)
+        vector = ir.VectorType(element, width)(None)
+        for lane in range(width):
+            distance = self._builder.lshr(self.peek(m, table + WORD * lane).llvm, I64(shift))
+            pointer = self._builder.gep(start, [distance], source_etype=I8)
+            vector = self._builder.insert_element(
+                vector, self._builder.load(pointer, typ=element, align=1), I32(lane)
+            )
+        return Value(self._builder, vector, scalar, width)
+
     def store_vector(self, m: RecordValue, address: Number, vector: Value) -> None:
         self._builder.store(vector.llvm, self._pointer(address), align=1)
+
+    def store_where(self, m: RecordValue, address: Number, vector: Value, condition: Value) -> None:
+        old = self._builder.load(self._pointer(address), typ=vector.llvm.type, align=1)
+        # It emits nothing, but keeps LLVM from making a masked store, which is very slow on AMD's processors.
+        self._builder.fence("seq_cst", "singlethread")
+        self.store_vector(m, address, vector.holding(self._builder.select(condition.llvm, vector.llvm, old)))
 
     def splat(self, value: Number, scalar: Scalar, width: int) -> Value:
         element = self._builder.bitcast(self._narrowed(value, scalar.bits), element_type(scalar))
@@ -72,8 +91,12 @@ class Primitives:
         return self._widened(self._builder.bitcast(condition.llvm, ir.IntType(condition.width)))
 
     def condition_of(self, mask: Number, width: int) -> Value:
-        llvm = self._builder.bitcast(self._narrowed(mask, width), ir.VectorType(I1, width))
-        return Value(self._builder, llvm, None, width)
+        """Tested in 32-bit elements, as most values are: a plain cast of the bits compiles to far more."""
+        builder, words = self._builder, ir.VectorType(I32, width)
+        halves = builder.bitcast(self.integer(mask).llvm, ir.VectorType(I32, 2))
+        spread = builder.shuffle_vector(halves, halves, words([lane // 32 for lane in range(width)]))
+        own = words([1 << lane % 32 for lane in range(width)])
+        return Value(builder, builder.icmp_unsigned("==", builder.and_(spread, own), own), None, width)
 
     def first_bits(self, vector: Value) -> Value:
         assert vector.scalar

@@ -180,10 +180,13 @@ class Body:
         if not self.builder.block.is_terminated:
             self.builder.branch(block)
 
+    def holds(self, condition: Value) -> Any:
+        return self.builder.icmp_signed("!=", condition.llvm, I64(0))
+
     def fork(self, condition: Value) -> Any:
         """Goes on where the condition holds, and gives the block for where it does not."""
         yes, no = self.function.append_basic_block(), self.function.append_basic_block()
-        self.builder.cbranch(self.builder.icmp_signed("!=", condition.llvm, I64(0)), yes, no)
+        self.builder.cbranch(self.holds(condition), yes, no)
         self.builder.position_at_end(yes)
         return no
 
@@ -357,8 +360,7 @@ class Body:
     def _select(self, condition: Any, yes: Any, no: Any) -> Any:
         if not isinstance(condition, Value):
             return yes if condition else no
-        holds = self.builder.icmp_signed("!=", condition.llvm, I64(0))
-        chosen = self.builder.select(holds, self._llvm(yes), self._llvm(no))
+        chosen = self.builder.select(self.holds(condition), self._llvm(yes), self._llvm(no))
         return yes.holding(chosen) if isinstance(yes, Value) else condition.holding(chosen)
 
     def _choose(self, condition: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
