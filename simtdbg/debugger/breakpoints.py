@@ -6,7 +6,7 @@ from enum import Enum
 from simtdbg.debugger.codemap import CodeMap, Location, is_barrier, line_of
 from simtdbg.debugger.targets import Target
 from simtdbg.engine.core.traps import Event
-from simtdbg.engine.traps import READS, WRITES
+from simtdbg.engine.traps import READS, WRITES, narrow_exponent
 from simtdbg.engine.views import WarpId
 from simtdbg.ir.code import Access, Compute, Instruction, Side
 
@@ -62,10 +62,9 @@ class Stopper:
 
 
 def _makes_floats(instruction: Instruction) -> bool:
-    return (
-        isinstance(instruction, Compute)
-        and instruction.operation.type.is_float & instruction.operation.result.is_float
-    )
+    if not isinstance(instruction, Compute) or not instruction.operation.type.is_float:
+        return False
+    return instruction.operation.result.is_float or bool(narrow_exponent(instruction))
 
 
 @dataclass(eq=False, kw_only=True)

@@ -8,6 +8,7 @@ from simtdbg.engine.core.records import Code, Kind, Pause
 from simtdbg.engine.core.traps import Event, Placement, Trap
 from simtdbg.engine.faults import Party
 from simtdbg.engine.subset import fill_bytes
+from simtdbg.ir.code import Compute, Instruction
 from simtdbg.ir.probes import Probe
 
 if TYPE_CHECKING:
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
 
 READS = Kind.READ | Kind.POLL | Kind.ATOMIC | Kind.BLOCK_ATOMIC
 WRITES = Kind.WRITE | Kind.ATOMIC | Kind.BLOCK_ATOMIC
+_NARROW_EXPONENTS = {"to_half": 0x7C00, "to_bfloat16": 0x7F80}
+
+
+def narrow_exponent(instruction: Instruction) -> int:
+    """The exponent's bits in its result, if it rounds to a 16-bit float. Otherwise 0."""
+    return _NARROW_EXPONENTS.get(instruction.operation.name, 0) if isinstance(instruction, Compute) else 0
 
 
 class Traps:
@@ -53,6 +60,7 @@ class Traps:
                 placement.trap, placement.next, placement.condition = trap.address, code.traps, 0
                 if rehearses:
                     placement.rehearsal = self._rehearsal(code)
+                    placement.exponent = narrow_exponent(self._machine.linker.places[address].instruction)
                 placements[address] = placement
                 self._machine.linker.set_traps(address, placement.address)
 

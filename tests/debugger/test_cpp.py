@@ -138,3 +138,31 @@ def test_who_follows_every_kind_of_copy():
         > goto write
         block (1,0,0), thread (7,0,0)
     """)
+
+
+def test_break_nan_stops_where_a_16_bit_float_overflows():
+    source = """\
+        #include <cuda_bf16.h>
+        #include <cuda_fp16.h>
+        __global__ void k(float *out) {
+          half h = 65517.f + threadIdx.x;
+          h = h + h * half(0);
+          __nv_bfloat16 b = threadIdx.x == 1 ? 3.4e38 : 3.3e38;
+          out[threadIdx.x] = (float)h + (float)b * 0;
+        }
+        int main() { float *out; cudaMalloc(&out, 16); k<<<1, 4>>>(out); cudaFree(out); }"""
+    # The largest half is 65504, and 65520 is halfway to the next step. The largest bfloat16 is 3.39e38.
+    Debugger(source).play("""
+        > break nan
+        > run
+        4 half h
+        Lane 3 is about to make an infinity
+        to_half of 65520
+        > continue
+        6 __nv_bfloat16 b
+        Lane 1
+        > continue
+        exited normally
+        > reverse-continue 2
+        4 half h
+    """)

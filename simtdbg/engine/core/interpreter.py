@@ -71,7 +71,7 @@ def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Con
         hit = lanes_affected(m, warp, code, frame, mask, trap, width) if is_for(m, trap, warp) else 0
         if hit and trap.event == Event.NAN:
             run_probe(m, warp, placement.rehearsal, frame, hit, width)
-            hit = lanes_overflowing(m, code, frame, hit, width)
+            hit = lanes_overflowing(m, code, frame, hit, placement.exponent, width)
         hit = without_skipped(m, warp, trap, hit, width) if hit else 0
         if hit and placement.condition:
             run_probe(m, warp, placement.condition, frame, hit, width)

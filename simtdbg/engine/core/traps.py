@@ -59,6 +59,7 @@ class Placement(Record):
     trap: int
     condition: int  # the code of a probe
     rehearsal: int  # code that computes the instruction's result into `RESULT_ROW`
+    exponent: int  # the exponent's bits, where that result is a 16-bit float
 
 
 @inline
@@ -115,7 +116,7 @@ def is_finite(m: Core, row: int, lane: int, wide: int, width: Const) -> bool:
     return bits >> 52 & 0x7FF != 0x7FF if wide else bits >> 23 & 0xFF != 0xFF
 
 
-def lanes_overflowing(m: Core, code: Code, frame: int, mask: int, width: Const) -> int:
+def lanes_overflowing(m: Core, code: Code, frame: int, mask: int, exponent: int, width: Const) -> int:
     """After a rehearsal. `scale` and `offset` are the sizes of the operands and of the result."""
     made = 0
     for lane in lanes(mask):
@@ -123,7 +124,11 @@ def lanes_overflowing(m: Core, code: Code, frame: int, mask: int, width: Const) 
         for number in range(code.count):
             row = row_of(frame, code.a if number == 0 else code.b if number == 1 else code.c)
             finite &= is_finite(m, row, lane, code.scale == 8, width)
-        made |= bit(lane) if finite and not is_finite(m, RESULT_ROW, lane, code.offset == 8, width) else 0
+        if exponent:
+            finite &= read_either(m, RESULT_ROW, lane, False, width) & exponent == exponent
+        else:
+            finite &= not is_finite(m, RESULT_ROW, lane, code.offset == 8, width)
+        made |= bit(lane) if finite else 0
     return made
 
 
