@@ -9,7 +9,6 @@ from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.semantics import (
     calls,
-    classes,
     constants,
     declarators,
     entities,
@@ -136,18 +135,11 @@ class LaunchReader:
     ) -> tuple[entities.Function, tree.Expr]:
         try:
             function = overloads.resolve(named.name, named.functions, given, span, None, named.arguments)
-            parameters = function.type.parameters
-            for parameter in parameters:
-                classes.require_complete(parameter, span)
-            record = calls.argument_record([("", each) for each in parameters], self._r.scope, span)
             values = calls.with_defaults(function, given, span)
-            parts = [
-                tree.Part(field.offset, initialization.copy(field.type, value))
-                for field, value in zip(record.fields, values, strict=True)
-            ]
+            packed = calls.pack_arguments(function.type, values, self._r.scope, span)
         except CompileError as error:
             raise self._in_terms_of_buffers(error, named) from None
-        return self._linker.definition(function, named.span), tree.Aggregate(record.type, span, parts)
+        return self._linker.definition(function, named.span), packed
 
     def _in_terms_of_buffers(self, error: CompileError, named: tree.Candidates) -> CompileError:
         if any(each.element is None for each in self._pending.values()):

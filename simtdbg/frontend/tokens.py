@@ -21,3 +21,8 @@ class Token(NamedTuple):
     span: Span  # where the user sees it: for a token of a macro's body, the outermost call of that macro
     written: Span  # where it was spelled
     spaced: bool  # white space came before it
+
+
+def is_c(span: Span) -> bool:
+    """Whether it was written in C, as opposed to C++."""
+    return span.file.name.endswith(".c")

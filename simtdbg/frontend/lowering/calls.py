@@ -20,6 +20,12 @@ from simtdbg.ir.scalars import POINTER
 from simtdbg.ir.values import Operand
 from simtdbg.source import Span
 
+_HOST_ONLY = frozenset(
+    "vector string deque list map multimap set multiset unordered_map unordered_set queue stack "
+    "priority_queue ostream istream function unique_ptr shared_ptr make_unique make_shared to_string "
+    "sort stable_sort".split()
+)
+
 
 def runs_on(function: entities.Function, side: Side) -> bool:
     words = function.words
@@ -30,6 +36,13 @@ def runs_on(function: entities.Function, side: Side) -> bool:
     if not words & {"__host__", "__device__"}:
         return side is Side.HOST or function.scope.library
     return ("__device__" if side is Side.DEVICE else "__host__") in words
+
+
+def _is_standard_for_host(function: entities.Function) -> bool:
+    """Our `std::` would run on the device, where libstdc++'s does not."""
+    record = function.scope.record
+    home, name = (record.outer, record.name) if record else (function.scope, function.name)
+    return home.library and home.prefix == "std::" and name in _HOST_ONLY
 
 
 def address_of(e: Emitter, function: entities.Function, span: Span) -> code.Function:
@@ -44,7 +57,8 @@ def _callee(e: Emitter, pointer: tree.Expr, span: Span) -> Operand:
     if not (isinstance(pointer, tree.AddressOf) and isinstance(pointer.operand, tree.FunctionRef)):
         return expressions.value(e, pointer)
     function = e.linker.definition(pointer.operand.function, span, required=False)
-    if not runs_on(function, e.function.side) and not e.evaluating:
+    refused = e.on_device and not e.function.library and _is_standard_for_host(function)
+    if (refused or not runs_on(function, e.function.side)) and not e.evaluating:
         own, caller = ("__host__", "device") if e.on_device else ("__device__", "host")
         hint = "" if function.scope.library else "; mark it __host__ __device__ if both need it"
         raise CompileError(
@@ -62,7 +76,7 @@ def call(e: Emitter, expr: tree.Call, target: Place | None) -> list[Operand]:
         index: _argument(e, expr.arguments[index])
         for index in (*range(first), *range(count - 1, first - 1, -1))
     }
-    named = len(expr.signature.parameters) + expr.takes_this
+    named = len(expr.signature.parameters) + bool(expr.method)
     operands = [operand for index in range(named) for operand in lowered[index]]
     if expr.signature.variadic:
         operands.append(

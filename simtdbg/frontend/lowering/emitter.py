@@ -58,7 +58,7 @@ class Emitter(Builder):
         self.breaks: list[Exit] = []
         self.continues: list[Exit] = []
         self.body_start = -1  # a lambda sees the variables declared before this token
-        self.exit = Block()
+        self.exit = self.escape = Block()  # where a return goes, and where an exception does
         self.result: Place | None = None
         self.result_variable: Variable | None = None
         # Where the current full expression began, and how many branches deep its evaluation now is.

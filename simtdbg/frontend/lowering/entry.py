@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.lowering import expressions, functions, unwinding, variables
+from simtdbg.frontend.lowering import expressions, functions, variables
 from simtdbg.frontend.lowering.builder import S32, constant
 from simtdbg.frontend.lowering.emitter import Emitter
 from simtdbg.frontend.lowering.linker import Linker
@@ -45,15 +45,8 @@ def _outermost(
     e = linker.thunk(name, Side.HOST, span)
     for scalar in (S32, POINTER) if with_arguments else ():
         functions.parameter(e, scalar)
-    uncaught = e.exit
+    e.escape = Block()
     body(e)
-    if e.checks or e.throws:
-        after = Block()
-        e.jump(after, span)
-        unwinding.emit_landings(e)
-        e.start(uncaught, span)
-        unwinding.terminate(e, span)
-        e.exit = after
     functions.leave(e, VOID, span)
     linker.finished(e)
     return e.function

@@ -6,7 +6,16 @@ from simtdbg.frontend.lowering import statements, unwinding
 from simtdbg.frontend.lowering.builder import S32, Place, constant, reachable_blocks
 from simtdbg.frontend.lowering.datatypes import is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Home, Viewpoint
-from simtdbg.frontend.semantics import calls, constants, entities, functions, problems, special_members, tree
+from simtdbg.frontend.semantics import (
+    calls,
+    constants,
+    entities,
+    exceptions,
+    functions,
+    problems,
+    special_members,
+    tree,
+)
 from simtdbg.frontend.semantics.types import VOID, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope
@@ -29,6 +38,8 @@ def lower(e: Emitter, source: entities.Function) -> None:
     function.span, function.return_type = source.span, e.describer.describe(result)
     e.body_start = source.definition.body.at if source.definition else -1
     e.scope = Scope(None, None, Viewpoint(body.scope, e.body_start))
+    if exceptions.stops_exceptions(source) and not function.library:
+        e.escape = code.Block()
     by_address = e.describer.in_registers(result) is None
     if by_address:
         if not is_object(result):
@@ -56,9 +67,7 @@ def lower(e: Emitter, source: entities.Function) -> None:
 
 def leave(e: Emitter, result: Type, span: Span, marked: bool = False) -> None:
     """Emits the exit, which returns what `e.result` holds."""
-    if e.landings:
-        e.jump(e.exit, span)
-        unwinding.emit_landings(e)
+    unwinding.finish(e, span)
     e.start(e.exit, span)
     leaves = e.describer.in_registers(result) or []
     values: list[Operand] = e.load_leaves(e.result.moved(0, span), result, leaves) if e.result else []

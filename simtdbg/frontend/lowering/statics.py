@@ -21,6 +21,9 @@ if TYPE_CHECKING:
     from simtdbg.frontend.lowering.linker import Linker
 
 
+MAX_CONSTANT_BYTES = 1 << 16
+
+
 class Dynamic(NamedTuple):
     """A host variable whose life needs code: an initialiser, a destructor or both."""
 
@@ -59,6 +62,9 @@ class Statics:
         if key not in self._made:
             type = variable.type
             classes.require_complete(type.element if isinstance(type, Array) else type, variable.span)
+            if space is Space.CONSTANT and type.size > MAX_CONSTANT_BYTES:
+                room = f"__constant__ memory has {MAX_CONSTANT_BYTES:,}"
+                raise CompileError(f"'{variable.name}' takes {type.size:,} bytes; {room}", variable.span)
             static = self._made[key] = Static(
                 variable.full_name,
                 self.linker.describer.describe(type),
@@ -80,11 +86,8 @@ class Statics:
             return variable
         program = self.linker.program
         if variable.defined:
-            return (
-                variable
-                if variable.internal or variable.frame
-                else program.variables.get(variable.full_name, variable)
-            )
+            first = None if variable.internal or variable.frame else program.variables.get(variable.full_name)
+            return first if first and first.scope.root is not variable.scope.root else variable
         found = program.variables.get(variable.full_name) or variable.scope.root.own(variable.name)
         found = found if isinstance(found, Variable) and found.defined else program.library.own(variable.name)
         if not isinstance(found, Variable) or found is variable:

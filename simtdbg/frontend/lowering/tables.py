@@ -2,40 +2,28 @@
 
 from __future__ import annotations
 
-import hashlib
 from typing import TYPE_CHECKING
 
-from simtdbg.frontend.lowering import calls, functions
+from simtdbg.frontend.lowering import calls, expressions, functions
 from simtdbg.frontend.lowering.builder import U64, Place, constant
-from simtdbg.frontend.semantics import entities, literals
-from simtdbg.frontend.semantics.layout import POINTER_SIZE
-from simtdbg.frontend.semantics.types import LONG, Array, Class, Pointer, Type
+from simtdbg.frontend.semantics import conversions, entities, literals, tree
+from simtdbg.frontend.semantics.layout import POINTER_SIZE, result_shift
+from simtdbg.frontend.semantics.types import LONG, VOID, Array, Class, Pointer, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Side
 from simtdbg.ir.scalars import POINTER
-from simtdbg.ir.values import Relocation, Static
+from simtdbg.ir.values import Operand, Relocation, Static
 from simtdbg.source import Span
 
 if TYPE_CHECKING:
     from simtdbg.frontend.lowering.linker import Linker
 
 _HEADER = 2 * POINTER_SIZE
-_LETTERS = {"void": "v", "bool": "b", "char": "c", "signed char": "a", "unsigned char": "h", "wchar_t": "w"}
-_LETTERS |= {
-    "short": "s",
-    "unsigned short": "t",
-    "int": "i",
-    "unsigned int": "j",
-    "float": "f",
-    "double": "d",
-}
-_LETTERS |= {
-    "long": "l",
-    "unsigned long": "m",
-    "long long": "x",
-    "unsigned long long": "y",
-    "long double": "e",
-}
+_NAMES = (
+    "void,wchar_t,bool,char,signed char,unsigned char,short,unsigned short,int,unsigned int,long,"
+    "unsigned long,long long,unsigned long long,__int128,unsigned __int128,float,double,long double"
+)
+_LETTERS = dict(zip(_NAMES.split(","), "vwbcahstijlmxynofde", strict=True))
 
 
 def _word(value: int) -> bytes:
@@ -54,10 +42,26 @@ def _mangled(type: Type) -> str:
     return qualifiers + (_LETTERS.get(name) or (f"N{parts}E" if "::" in name else parts))
 
 
+def _handler_types(type: Type) -> list[tuple[Type, int]]:
+    """The types that it can be taken for, itself first, each with its offset."""
+    if isinstance(type, Class):
+        return [(base.type, offset) for base, offset in type.record.ancestors()]
+    if not isinstance(type, Pointer):
+        return [(type, 0)]
+    pointed = type.target.plain
+    targets = [*(_handler_types(pointed) if isinstance(pointed, Class) else [(pointed, 0)]), (VOID, 0)]
+    return [
+        (one.qualified_as(type.target).qualified(const).pointer, at)
+        for const in (False, True)
+        for one, at in targets
+    ]
+
+
 class Tables:
     def __init__(self, linker: Linker) -> None:
         self.linker = linker
         self._made: dict[object, Static] = {}
+        self._identities: dict[object, int] = {}
 
     def virtual_table(self, record: entities.Record, index: int, side: Side, span: Span) -> Place:
         if (record, index, side) not in self._made:
@@ -67,18 +71,19 @@ class Tables:
                 name, type, _word(-offset), side, span
             )
             table.relocations.append(Relocation(POINTER_SIZE, self.type_info(record.type, side, span)))
-            for slot, (function, this_offset) in enumerate(entries):
-                if "pure" not in function.words and calls.runs_on(function, side):
-                    target = self._entry(function, this_offset - offset, side, span)
+            for slot, entry in enumerate(entries):
+                if "pure" not in entry.function.words and calls.runs_on(entry.function, side):
+                    target = self._entry(entry, entry.offset - offset, side, span)
                     table.relocations.append(Relocation(_HEADER + slot * POINTER_SIZE, target))
         return Place(self._made[record, index, side], span, _HEADER)
 
-    def _entry(self, function: entities.Function, shift: int, side: Side, span: Span) -> code.Function:
-        """The function itself, or one that first moves `this` from the base called to its own class."""
+    def _entry(self, entry: entities.Virtual, shift: int, side: Side, span: Span) -> code.Function:
+        """The function itself, or one that moves `this` to its own class, and its result back to a base."""
+        function, shift_back = entry.function, result_shift(entry)
         target = self.linker.function(
             self.linker.definition(function, span, required=False), side, span, None
         )
-        if not shift:
+        if not shift and not shift_back:
             return target
         e, result = self.linker.thunk(f"(entry to {target.name})", side, span), function.type.result
         leaves = e.describer.in_registers(result)
@@ -90,22 +95,22 @@ class Tables:
         call = e.emit(
             code.Call, span, [target, *operands[:this], moved, *operands[this + 1 :]], e.function.results
         )
-        e.emit(code.Return, span, call.results)
+        results: list[Operand] = [*call.results]
+        if shift_back:
+            pointer = tree.Lowered(VOID.pointer, span, results[0])
+            results = [expressions.value(e, conversions.shifted(pointer, shift_back, pointer.type))]
+        e.emit(code.Return, span, results)
         e.function.blocks = e.blocks
         return e.function
 
+    def _identity(self, type: Type) -> int:
+        """Files agree on a type by its name, unless it is a function's own."""
+        is_local = isinstance(type, Class) and type.record.outer.frame
+        return self._identities.setdefault(type if is_local else str(type), len(self._identities) + 1)
+
     def type_info(self, type: Type, side: Side, span: Span) -> Static:
         if (type, side) not in self._made:
-            bases: list[tuple[Type, int]] = (
-                [(base.type, offset) for base, offset in type.record.ancestors()]
-                if isinstance(type, Class)
-                else []
-            )
-            # An identity comes from the name, so that files agree on it.
-            listed = [
-                hashlib.sha256(str(base).encode()).digest()[:POINTER_SIZE] + _word(offset)
-                for base, offset in bases or [(type, 0)]
-            ]
+            listed = [_word(self._identity(base)) + _word(offset) for base, offset in _handler_types(type)]
             data = 2 * _word(0) + b"".join(listed) + _word(0)
             info = self.linker.read_only(
                 f"(type {type})", LONG.array(len(data) // POINTER_SIZE), data, side, span

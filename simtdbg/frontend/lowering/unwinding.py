@@ -13,8 +13,8 @@ from simtdbg.errors import CompileError
 from simtdbg.frontend.lowering import expressions, statements, variables
 from simtdbg.frontend.lowering.builder import constant, reachable_blocks
 from simtdbg.frontend.lowering.emitter import Emitter, Pending
-from simtdbg.frontend.semantics import calls, lookup, tree
-from simtdbg.frontend.semantics.entities import Namespace, TypeName, Variable
+from simtdbg.frontend.semantics import calls, tree
+from simtdbg.frontend.semantics.entities import TypeName, Variable
 from simtdbg.frontend.semantics.types import VOID
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function
@@ -36,8 +36,7 @@ def _is_needed(e: Emitter) -> bool:
 
 def terminate(e: Emitter, span: Span) -> None:
     library = e.linker.program.library
-    std = library.own("std")
-    base = lookup.find_in(std.scope, "exception") if isinstance(std, Namespace) else None
+    base = library.program.standard("exception")
     described = tree.TypeInfo(VOID.pointer, span, base.type if isinstance(base, TypeName) else VOID)
     _call_quietly(e, calls.call_library(library, "__simt_terminate", [described], span))
 
@@ -82,7 +81,7 @@ def _test_in_flight(e: Emitter, thrown: Block, otherwise: Block, span: Span) -> 
 def _landing(e: Emitter, depth: int) -> Block:
     """Where unwinding goes with this many actions pending."""
     if not depth:
-        return e.exit
+        return e.escape
     action = e.pending[depth - 1]
     if action.handler:
         return action.handler
@@ -106,6 +105,17 @@ def emit_landings(e: Emitter) -> None:
         expressions.value(e, calls.call_library(library, "__simt_resume_unwinding", [exception], span))
         e.jump(following, span)
     e.pending, e.unwinding = pending, False
+
+
+def finish(e: Emitter, span: Span) -> None:
+    """Emits what an exception runs on its way out of the function, or else what ends the program."""
+    stops = e.escape is not e.exit and (e.checks or e.throws)
+    if e.landings or stops:
+        e.jump(e.exit, span)
+        emit_landings(e)
+    if stops:
+        e.start(e.escape, span)
+        terminate(e, span)
 
 
 def lower_try(e: Emitter, statement: tree.Try) -> None:

@@ -267,6 +267,8 @@ class Preprocessor:
             "__COUNTER__": lambda _: self._count(),
             "__DATE__": lambda _: time.strftime(f"%b {now.tm_mday:2} %Y", now),
             "__TIME__": lambda _: time.strftime("%H:%M:%S", now),
+            "__TIMESTAMP__": lambda _: time.asctime(now),
+            "__INCLUDE_LEVEL__": lambda _: max(len(self._open) - 1, 0),
         }
         for name, value in values.items():
             self._macros.set(name, _value_macro(name, value))

@@ -21,6 +21,7 @@ from simtdbg.frontend.semantics import (
     overloads,
     special_members,
     tree,
+    variables,
 )
 from simtdbg.frontend.semantics.entities import Overloads
 from simtdbg.frontend.semantics.scopes import Reader, Scope
@@ -32,12 +33,15 @@ from simtdbg.frontend.semantics.types import (
     SIZE,
     VOID,
     Applied,
+    Array,
     Class,
     Pointer,
     Type,
     innermost,
 )
 from simtdbg.source import Span
+
+_Allocator = Callable[[tree.Expr, Callable[[tree.Expr], tree.Expr]], tree.Expr]
 
 
 def _call_operator(
@@ -74,33 +78,72 @@ def read_new(r: Reader) -> tree.Expr:
     placed = r.peek() == "(" and not names.starts_type(r.fork(r.at + 1))
     placement = expressions.read_arguments(r) if placed else []
     type, count = _read_allocated_type(r)
+    span, first_value = r.span_from(start), None
     if isinstance(type, Applied):
         type = deduction.deduce_class(type, r.fork(r.at))
-    span = r.span_from(start)
+    elif type.dependent:
+        first_value = variables.read_single_value(r)
+        type = deduction.deduce_auto(type, first_value, r.scope)
+    if count is None and isinstance(type, Array):
+        count, type = initialization.length_of(type, span), type.element
     classes.require_complete(type, span)
     initialization.require_concrete(type, span)
-    allocate = partial(
-        _call_operator, "operator new" + "[]" * bool(count), type, is_global, span=span, scope=r.scope
-    )
-    if count is None:
-        value = (
-            expressions.read_initializer(r, type)
-            if r.peek() in ("(", "{")
-            else initialization.by_default(type, span)
+    name = "operator new" + "[]" * bool(count)
+
+    def allocate(size: tree.Expr, use: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
+        block = _call_operator(name, type, is_global, [size, *placement], span, r.scope)
+        block = folding.convert(block, type.pointer)
+        if not placed or in_place:
+            return folding.let(block, use)
+        return folding.let(
+            block, lambda p: folding.choose(p.type, span, folding.convert(p, BOOL), use(p), p, True)
         )
-        block = folding.convert(allocate([operators.size_of(type, span), *placement]), type.pointer)
-        return folding.let(block, lambda p: _initialized(p, value))
-    listed = expressions.read_braced(r).elements if r.peek() == "{" else None
+
+    in_place = len(placement) == 1 and isinstance(placement[0].type.decayed, Pointer)
+    if count:
+        return _read_array(r, type, count, 0 if in_place else _cookie_size(type), allocate)
+    if first_value:
+        value: tree.Expr | None = initialization.copy(type, first_value)
+    elif r.peek() in ("(", "{"):
+        value = expressions.read_initializer(r, type)
+    else:
+        value = initialization.by_default(type, span)
+    return allocate(operators.size_of(type, span), lambda p: _initialized(p, value))
+
+
+def _read_array(r: Reader, type: Type, count: tree.Expr, cookie: int, allocate: _Allocator) -> tree.Expr:
+    """From the initialiser, if there is one."""
+    span, listed = count.span, None
+    zeroed = r.peek() in ("(", "{")
     if r.accept("("):
         r.expect(")")
-        listed = []
-    cookie = 0 if placed else _cookie_size(type)
+    elif zeroed and (braced := expressions.read_braced(r)).elements:
+        listed = initialization.from_list(type.array(None), braced, explicit=True)
+    given = folding.size(listed.type.size // max(type.size, 1) if listed else 0, span)
+    count = given if count.type is VOID else count
+    if isinstance(count, tree.Const) and count.value < given.value:
+        raise CompileError(f"too many initialisers for {count.value} elements", span)
+    rest = None
+    if not (isinstance(count, tree.Const) and count.value == given.value):
+        empty = tree.Braced(BRACED, span, [])
+        rest = initialization.copy(type, empty) if zeroed else initialization.by_default(type, span)
+
+    def fill(first: tree.Expr, length: tree.Expr) -> tree.Expr:
+        steps: list[tree.Expr] = [tree.Initialize(VOID, span, _cookie(first), length)] if cookie else []
+        if listed:
+            steps.append(
+                tree.Initialize(VOID, span, initialization.element_at(first, folding.size(0, span)), listed)
+            )
+        if rest:
+            steps.append(initialization.each_from(first, given, length, rest))
+        return folding.sequence(*steps, first)
 
     def make(length: tree.Expr) -> tree.Expr:
         size = folding.operate("mul", SIZE, [length, operators.size_of(type, span)], span)
         size = folding.operate("add", SIZE, [size, folding.size(cookie, span)], span) if cookie else size
-        first = _moved(allocate([size, *placement]), cookie, type.pointer)
-        return folding.let(first, lambda p: _fill_array(p, type, length, listed, bool(cookie)))
+        return allocate(
+            size, lambda block: folding.let(_moved(block, cookie, type.pointer), lambda p: fill(p, length))
+        )
 
     return folding.let(count, make)
 
@@ -113,7 +156,12 @@ def _read_allocated_type(r: Reader) -> tuple[Type, tree.Expr | None]:
         type = declarators.read_simple_type(r)
     if not r.accept("["):
         return type, None
-    count = initialization.copy(SIZE, expressions.read_expression(r))
+    # A length that is left out comes from the initialiser.
+    count = (
+        folding.nothing(r.span)
+        if r.peek() == "]"
+        else initialization.copy(SIZE, expressions.read_expression(r))
+    )
     r.expect("]")
     if r.peek() == "[":
         type = declarators.read_array_suffixes(r, type)
@@ -127,33 +175,6 @@ def _initialized(pointer: tree.Expr, value: tree.Expr | None) -> tree.Expr:
     return folding.sequence(tree.Initialize(VOID, value.span, target, value), pointer)
 
 
-def _fill_array(
-    first: tree.Expr, type: Type, length: tree.Expr, listed: list[tree.Expr] | None, cookie: bool
-) -> tree.Expr:
-    span = first.span
-    steps: list[tree.Expr] = [tree.Initialize(VOID, span, _cookie(first), length)] if cookie else []
-    for index, element in enumerate(listed or []):
-        target = initialization.element_at(first, folding.size(index, span))
-        steps.append(tree.Initialize(VOID, span, target, initialization.copy(type, element)))
-    rest = (
-        initialization.by_default(type, span)
-        if listed is None
-        else initialization.copy(type, tree.Braced(BRACED, span, []))
-    )
-    if rest:
-        done = folding.size(len(listed or []), span)
-        others, count = (
-            operators.advance(first, done, span),
-            folding.operate("sub", SIZE, [length, done], span),
-        )
-        steps.append(
-            initialization.repeat(
-                count, lambda at: tree.Initialize(VOID, span, initialization.element_at(others, at), rest)
-            )
-        )
-    return folding.sequence(*steps, first)
-
-
 def read_delete(r: Reader) -> Callable[[tree.Expr, Span], tree.Expr]:
     """Reads the operator, and gives what applies it."""
     is_global = r.accept("::")
@@ -165,9 +186,7 @@ def read_delete(r: Reader) -> Callable[[tree.Expr, Span], tree.Expr]:
 
 
 def _delete(array: bool, is_global: bool, scope: Scope, operand: tree.Expr, span: Span) -> tree.Expr:
-    pointer = (
-        conversions.to_scalar(operand) if isinstance(operand.type, Class) else conversions.rvalue(operand)
-    )
+    pointer = conversions.scalar_value(operand)
     if not isinstance(pointer.type, Pointer):
         raise CompileError(f"'delete' needs a pointer, not a '{operand.type}'", operand.span)
     type = pointer.type.target

@@ -24,7 +24,9 @@ from simtdbg.frontend.semantics.types import (
     DOUBLE,
     FLOAT,
     LONG,
+    OVERLOADED,
     VOID,
+    Argument,
     Class,
     FunctionType,
     Pointer,
@@ -33,6 +35,7 @@ from simtdbg.frontend.semantics.types import (
     is_arithmetic,
     is_scalar,
 )
+from simtdbg.frontend.syntax.grammar import ASSIGNMENTS
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR
 from simtdbg.source import Span
 
@@ -111,13 +114,26 @@ def _function_pointer(callee: tree.Expr) -> tuple[tree.Expr, FunctionType]:
 def _resolve(callee: tree.Candidates, arguments: list[tree.Expr], span: Span, scope: Scope) -> Function:
     candidates = callee.functions
     if not callee.qualified and not any(one.scope.record for one in candidates):
-        associated = lookup.associated_functions(callee.name, (argument.type for argument in arguments))
+        associated = lookup.associated_functions(scope, callee.name, (one.type for one in arguments))
         candidates = list(dict.fromkeys(candidates + associated))
     if not candidates:
         error = problems.undeclared(scope, callee.name, callee.span)
         # Only here can a template ask whether a name exists at all.
         raise error if isinstance(error, CompileError) else problems.LibraryGap(error.message, error.span)
     return overloads.resolve(callee.name, candidates, arguments, span, callee.object, callee.arguments)
+
+
+def call_member_or_free(
+    name: str, object: tree.Expr, scope: Scope, written: list[Argument] | None = None
+) -> tree.Expr:
+    """`object.name()` if there is such a member, and otherwise `name(object)`."""
+    assert isinstance(object.type, Class)
+    span, member = object.span, lookup.find_member(object.type.record, name)
+    if isinstance(member, Overloads):
+        return call(
+            tree.Candidates(OVERLOADED, span, name, member.functions, written, object), [], span, scope
+        )
+    return call(tree.Candidates(OVERLOADED, span, name, [], written), [object], span, scope)
 
 
 def call_library(scope: Scope, name: str, arguments: list[tree.Expr], span: Span) -> tree.Expr:
@@ -148,6 +164,7 @@ def call_function(
     pointer = conversions.address_of(refer(function, span))
     passed = _pass(function.type, with_defaults(function, arguments, span))
     first = len(passed) * in_order
+    assigns = function.name.removeprefix("operator") in ASSIGNMENTS  # C++17 evaluates its right side first
     if function.record is None:
         result = _finish(pointer, function.type, passed, span, first)
         ignored = object and not isinstance(object, tree.Deref | tree.VariableRef)
@@ -158,13 +175,13 @@ def call_function(
         raise CompileError(f"'{function.full_name}' needs an object", span)
     exact = isinstance(object, tree.VariableRef) or object.category is tree.PRVALUE
     this = conversions.address_of(conversions.to_base(object, function.record))
-    slot = function.slot
+    slot, first = function.slot, 0 if assigns else first + 1
     if slot is None or not dispatch or exact:
-        return _finish(pointer, function.type, [this, *passed], span, first + 1, True)
+        return _finish(pointer, function.type, [this, *passed], span, first, method=function)
     return folding.let(
         this,
         lambda p: _finish(
-            table_entry(p, slot, pointer.type), function.type, [p, *passed], span, first + 1, True
+            table_entry(p, slot, pointer.type), function.type, [p, *passed], span, first, function
         ),
     )
 
@@ -208,21 +225,18 @@ def _finish(
     passed: list[tree.Expr],
     span: Span,
     in_order: int = 0,
-    takes_this: bool = False,
+    method: Function | None = None,
 ) -> tree.Expr:
     result = signature.result
-    if isinstance(result, Reference):
-        address = tree.Call(result.target.pointer, span, pointer, signature, passed, in_order, takes_this)
-        return conversions.dereference(address, span, category_of(result))
-    return tree.Call(
-        result if isinstance(result, Class) else result.plain,
-        span,
-        pointer,
-        signature,
-        passed,
-        in_order,
-        takes_this,
+    type = (
+        result.target.pointer
+        if isinstance(result, Reference)
+        else result
+        if isinstance(result, Class)
+        else result.plain
     )
+    made = tree.Call(type, span, pointer, signature, passed, in_order, method)
+    return conversions.dereference(made, span, category_of(result)) if isinstance(result, Reference) else made
 
 
 def argument_record(parameters: list[tuple[str, Type]], scope: Scope, span: Span) -> Record:
@@ -234,6 +248,19 @@ def argument_record(parameters: list[tuple[str, Type]], scope: Scope, span: Span
         placer.place(Field(name, span, type, record), None, 0, False)
     placer.finish()
     return record
+
+
+def pack_arguments(
+    signature: FunctionType, arguments: list[tree.Expr], scope: Scope, span: Span
+) -> tree.Expr:
+    for parameter in signature.parameters:
+        classes.require_complete(parameter, span)
+    record = argument_record([("", type) for type in signature.parameters], scope, span)
+    parts = [
+        tree.Part(field.offset, initialization.copy(field.type, argument))
+        for field, argument in zip(record.fields, arguments, strict=True)
+    ]
+    return tree.Aggregate(record.type, span, parts)
 
 
 def launch(
@@ -253,14 +280,7 @@ def launch(
         raise CompileError(
             wrong_count(kernel.span.text, len(signature.parameters), signature, len(arguments)), span
         )
-    for parameter in signature.parameters:
-        classes.require_complete(parameter, span)
-    record = argument_record([("", type) for type in signature.parameters], scope, span)
-    parts = [
-        tree.Part(field.offset, initialization.copy(field.type, argument))
-        for field, argument in zip(record.fields, arguments, strict=True)
-    ]
-    packed = conversions.materialized(tree.Aggregate(record.type, span, parts))
+    packed = conversions.materialized(pack_arguments(signature, arguments, scope, span))
     zero = tree.Const(LONG, span, 0, is_null=True)
     dim3 = scope.program.library_type("dim3", span)
     settings = [initialization.copy(dim3, value) for value in configuration[:2]]

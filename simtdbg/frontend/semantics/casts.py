@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from simtdbg.errors import UnsupportedError
+from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import calls, conversions, folding, initialization, problems, tree
 from simtdbg.frontend.semantics.scopes import Scope
 from simtdbg.frontend.semantics.types import (
@@ -10,6 +10,7 @@ from simtdbg.frontend.semantics.types import (
     VOID,
     Class,
     Enum,
+    FunctionType,
     Number,
     Pointer,
     Reference,
@@ -28,6 +29,8 @@ def cast(word: str, type: Type, operand: tree.Expr, span: Span, scope: Scope) ->
         result = _dynamic(type, operand, span, scope)
     elif word in ("static_cast", C_STYLE):
         result = _static(type, operand, span, ignore_qualifiers=word == C_STYLE)
+    if word == "reinterpret_cast" and _drops_const(operand, type):
+        raise CompileError(f"reinterpret_cast cannot drop the const of a '{operand.type}'", span)
     if result is None and word not in ("static_cast", "dynamic_cast"):
         result = _reinterpret(type, operand, span)
     if result is None:
@@ -37,6 +40,13 @@ def cast(word: str, type: Type, operand: tree.Expr, span: Span, scope: Scope) ->
     if isinstance(result, tree.Const):
         result.is_null = False
     return result
+
+
+def _drops_const(operand: tree.Expr, type: Type) -> bool:
+    source = operand.type.pointer if isinstance(type, Reference) else operand.type.decayed
+    if not (isinstance(source, Pointer) and isinstance(type, Pointer | Reference)):
+        return False
+    return source.target.const and not type.target.const and not isinstance(type.target, FunctionType)
 
 
 def _static(type: Type, operand: tree.Expr, span: Span, ignore_qualifiers: bool) -> tree.Expr | None:
@@ -103,16 +113,29 @@ def _reinterpret(type: Type, operand: tree.Expr, span: Span) -> tree.Expr | None
 
 
 def _dynamic(type: Type, operand: tree.Expr, span: Span, scope: Scope) -> tree.Expr | None:
-    if conversions.rank(operand, type, user=False):
+    to_void = isinstance(type, Pointer) and type.target.plain is VOID
+    if not to_void and conversions.rank(operand, type, user=False):
         return _static(type, operand, span, ignore_qualifiers=False)
     if isinstance(type, Reference):
-        raise UnsupportedError("dynamic_cast to a reference", span)
+        found = _dynamic(
+            type.target.pointer, conversions.address_of(conversions.materialized(operand)), span, scope
+        )
+        if found is None:
+            return None
+        checked = calls.call_library(scope, "__cast_or_throw", [_untyped(found)], span)
+        return conversions.dereference(folding.convert(checked, found.type), span, calls.category_of(type))
     pointer = conversions.rvalue(operand)
     source = pointer.type.target if isinstance(pointer.type, Pointer) else None
     if not (isinstance(type, Pointer) and isinstance(source, Class) and source.record.completed().tables):
         return None
-    wanted = tree.TypeInfo(VOID.pointer, span, type.target.plain)
-    found = calls.call_library(
-        scope, "__simt_dynamic_cast", [folding.convert(pointer, VOID.pointer), wanted], span
+    whole = type.target.plain is VOID
+    wanted = (
+        tree.Const(VOID.pointer, span, 0) if whole else tree.TypeInfo(VOID.pointer, span, type.target.plain)
     )
-    return folding.convert(found, type)
+    return folding.convert(
+        calls.call_library(scope, "__simt_dynamic_cast", [_untyped(pointer), wanted], span), type
+    )
+
+
+def _untyped(pointer: tree.Expr) -> tree.Expr:
+    return folding.convert(pointer, VOID.pointer)

@@ -139,12 +139,12 @@ def define(record: Record, head: Bookmark) -> None:
 def _read_bases(r: Reader, record: Record, key: str) -> list[Record]:
     bases = []
     while True:
-        hidden = key == "class"
+        access = "private" if key == "class" else "public"
         while r.peek() in (*ACCESS_WORDS, "virtual"):
             if r.peek() == "virtual":
                 raise UnsupportedError("virtual base classes", r.span)
-            hidden = r.take() != "public"
-        record.has_hidden_fields |= hidden
+            access = r.take()
+        record.has_hidden_fields |= access != "public"
         start, end = r.at, r.at
         while r.texts[end] not in (",", "{", "...", ""):
             end = (r.texts[end] == "<" and skip_angles(r.code, end)) or r.code.after(end)
@@ -154,6 +154,8 @@ def _read_bases(r: Reader, record: Record, key: str) -> list[Record]:
                 raise CompileError(f"'{type}' cannot be a base class", r.code.span(start, end))
             require_complete(type, r.code.span(start, end))
             bases.append(type.record)
+            if access != "public":
+                record.hidden[type.record] = access
             if any(_is_template_parameter(scope, text) for text in r.texts[start:end]):
                 record.dependent_bases.add(type.record)
         r.at = end + (r.texts[end] == "...")
@@ -182,9 +184,9 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
             access = r.texts[item.start]
             if r.texts[item.start + 1] != ":":
                 raise r.fork(item.start + 1).expected("':'")
-        elif item.kind is Kind.USING and item.names[0] in r.texts[item.start : item.end - 2]:
+        elif item.kind is Kind.USING and _names_constructors(r, item):
             record.inherits_constructors = True
-        elif "friend" not in item.words or (item.kind is Kind.FUNCTION and item.body):
+        elif "friend" not in item.words or _introduces_friend(r, item):
             owner = friends if "friend" in item.words else scope
             anonymous = item.kind is Kind.TYPE and not item.names
             if anonymous or (item.kind is Kind.OBJECT and not item.words & {"static", "typedef", "template"}):
@@ -195,10 +197,25 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
                 if number not in fields[-1:]:  # fields are read in order, never on demand
                     owner.pending[name] = [*owner.pending.get(name, ()), number]
     # Who a class's friends are is not worked out, so one that has any hides nothing.
-    if not scope.library and not any("friend" in item.words for item in items):
-        record.hidden = {name: word for name, word in accesses.items() if word != "public"}
+    record.has_friends = any("friend" in item.words for item in items)
+    if not scope.library and not record.has_friends:
+        record.hidden.update((name, word) for name, word in accesses.items() if word != "public")
     for number in fields:
         scope.read_now(number)
+
+
+def _names_constructors(r: Reader, item: Item) -> bool:
+    """As `using Base<T>::Base;` does."""
+    qualifiers = (r.texts[at] for at in range(item.start, item.end) if r.texts[at + 1] in ("::", "<"))
+    return not set(item.names).isdisjoint(qualifiers)
+
+
+def _introduces_friend(r: Reader, item: Item) -> bool:
+    """Whether calls may know a function from this alone. A template is declared in its namespace too."""
+    is_plain = not (r.scope.templated or r.scope.library or item.qualifiers or "template" in item.words)
+    opener = r.code.find("(", item.name_at, item.end) or 0
+    names_instance = r.texts[opener - 1] == ">" and "<" in r.texts[item.name_at : opener]
+    return item.kind is Kind.FUNCTION and (item.body is not None or (is_plain and not names_instance))
 
 
 def _read_member(r: Reader, items: list[Item], number: int) -> None:
@@ -256,10 +273,7 @@ def require_complete(type: Type, span: Span) -> None:
     if isinstance(element, Class):
         record = element.record
         if not record.complete:
-            if record.template:
-                with record.outer.program.instantiating(element, span):
-                    templates.completed(record)
-            else:
+            with record.outer.program.instantiating(element, span if record.template else NOWHERE):
                 templates.completed(record)
         if record.complete:
             return

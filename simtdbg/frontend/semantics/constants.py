@@ -4,11 +4,11 @@ from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import conversions, expressions, references, tree
 from simtdbg.frontend.semantics.problems import NotConstant
 from simtdbg.frontend.semantics.scopes import Reader, Scope
-from simtdbg.frontend.semantics.types import Class, Enum, Pointer, Value, is_float, is_integer, is_scalar
+from simtdbg.frontend.semantics.types import Enum, Value, is_float, is_integer, is_scalar
 
 
 def _integral(expr: tree.Expr) -> tree.Expr:
-    expr = conversions.to_scalar(expr) if isinstance(expr.type, Class) else conversions.rvalue(expr)
+    expr = conversions.scalar_value(expr)
     if not is_integer(expr.type) and not isinstance(expr.type, Enum):
         raise CompileError(f"an integer is needed here, not '{expr.type}'", expr.span)
     return expr
@@ -39,13 +39,14 @@ def template_value(expr: tree.Expr, scope: Scope) -> Value:
     if isinstance(expr, tree.Candidates):
         function = references.only_function(expr)
         return Value(function.type.pointer, function)
-    expr = conversions.to_scalar(expr) if isinstance(expr.type, Class) else conversions.rvalue(expr)
+    expr = conversions.scalar_value(expr)
     if isinstance(expr, tree.AddressOf) and isinstance(expr.operand, tree.VariableRef):
         return Value(expr.type, expr.operand.variable)
+    if isinstance(expr, tree.AddressOf) and isinstance(expr.operand, tree.FunctionRef):
+        return Value(expr.type, expr.operand.function)
     if is_float(expr.type) or not is_scalar(expr.type):
         raise CompileError(f"a template argument cannot have type '{expr.type}'", expr.span)
     value = evaluated(expr, scope)
     if isinstance(value, tree.Const):
         return Value(expr.type, int(value.value))
-    assert isinstance(expr.type, Pointer)
     raise UnsupportedError("a computed pointer as a template argument", expr.span)

@@ -53,7 +53,8 @@ def initialize_members(
     function, span = frame.function, object.span
     given = _read_initializers(r, record) if r and r.accept(":") else {}
     if record in given:  # it delegates
-        return [tree.Evaluate(given[record].span, tree.Initialize(VOID, span, object, given[record]))]
+        made = tree.Evaluate(given[record].span, tree.Initialize(VOID, span, object, given[record]))
+        return [made, *_undoing(object)]
     written = set(given)
     if "inherited" in function.words:
         base = next(base for base in _bases(record) if isinstance(base, Record) and _lends(base, frame))
@@ -72,8 +73,7 @@ def initialize_members(
                     value.span if subobject in written else None, tree.Initialize(VOID, span, target, value)
                 )
             )
-        if not record.union and (undo := special_members.destroy(target)):
-            listed.append(tree.Defer(None, undo, only_on_throw=True))
+        listed.extend([] if record.union else _undoing(target))
 
     for direct in record.bases:
         initialize(direct.record)
@@ -83,6 +83,12 @@ def initialize_members(
         for part in lent or [field]:
             initialize(part)
     return listed
+
+
+def _undoing(made: tree.Expr) -> list[tree.Statement]:
+    """Destroys it, should the rest of the constructor throw."""
+    undo = special_members.destroy(made)
+    return [tree.Defer(None, undo, only_on_throw=True)] if undo else []
 
 
 def _lends(base: Record, frame: Frame) -> bool:

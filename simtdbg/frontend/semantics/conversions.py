@@ -12,6 +12,7 @@ from simtdbg.frontend.semantics import (
     deduction,
     folding,
     initialization,
+    lookup,
     member_pointers,
     overloads,
     problems,
@@ -19,7 +20,7 @@ from simtdbg.frontend.semantics import (
     special_members,
     tree,
 )
-from simtdbg.frontend.semantics.entities import Function, FunctionTemplate, Overloads, Record
+from simtdbg.frontend.semantics.entities import Function, FunctionTemplate, Record
 from simtdbg.frontend.semantics.types import (
     BOOL,
     CHAR,
@@ -44,6 +45,7 @@ from simtdbg.frontend.semantics.types import (
     promoted,
 )
 from simtdbg.frontend.syntax.outline import CONVERSION
+from simtdbg.frontend.tokens import is_c
 from simtdbg.ir.values import Space
 from simtdbg.source import Span
 
@@ -91,6 +93,11 @@ def dereference(pointer: tree.Expr, span: Span, category: tree.Category = tree.L
 
 def as_category(expr: tree.Expr, category: tree.Category, type: Type | None = None) -> tree.Expr:
     return tree.Member(type or expr.type, expr.span, expr, category=category)
+
+
+def is_unaddressable(expr: tree.Expr) -> bool:
+    """A bit-field, or a field that may be misaligned."""
+    return isinstance(expr, tree.Member) and bool(expr.bits or expr.packed)
 
 
 def materialized(expr: tree.Expr) -> tree.Expr:
@@ -190,6 +197,21 @@ def to_scalar(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
     return initialization.copy(wanted or results[0], expr)
 
 
+def to_lvalue(expr: tree.Expr) -> tree.Expr:
+    """An object as the target of `+=` or `++`, if it converts to a reference to a scalar."""
+    for function in conversion_functions(expr.type.record) if isinstance(expr.type, Class) else []:
+        if isinstance(function, Function) and overloads.object_rank(function, expr):
+            result = function.type.result
+            if isinstance(result, Reference) and is_scalar(result.target) and not result.target.const:
+                return calls.call_function(function, expr, [], expr.span)
+    return expr
+
+
+def scalar_value(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
+    """As `rvalue`, but an object is converted if it can be."""
+    return to_scalar(expr, like) if isinstance(expr.type, Class) else rvalue(expr)
+
+
 def is_null_constant(expr: tree.Expr) -> bool:
     return expr.type.plain is NULLPTR or (isinstance(expr, tree.Const) and expr.is_null)
 
@@ -257,7 +279,7 @@ def _pointer_rank(expr: tree.Expr, source: Type, target: Type) -> Rank | None:
             return Rank(STANDARD, distance * 4 + target.const + target.volatile)
     if isinstance(expr, tree.String) and target is CHAR:
         return Rank(STANDARD)  # deprecated, but nvcc only warns
-    in_c = expr.span.file.name.endswith(".c")
+    in_c = is_c(expr.span)
     return Rank(STANDARD, _TO_BOOL * 4) if in_c else None
 
 
@@ -290,18 +312,15 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
     if isinstance(target, Pointer) and isinstance(source, Pointer):
         return _pointer_rank(expr, source.target, target.target)
     if isinstance(target, MemberPointer) and isinstance(source, MemberPointer):
-        owner, base = target.owner, source.owner
-        at_start = (
-            isinstance(owner, Class) and isinstance(base, Class) and owner.record.offset_of(base.record) == 0
-        )
+        inherited = base_distance(target.owner, source.owner) is not None
         return (
             Rank(STANDARD)
-            if at_start and added_qualifiers(source.target, target.target) is not None
+            if inherited and added_qualifiers(source.target, target.target) is not None
             else None
         )
     if isinstance(target, Pointer | MemberPointer) or target is NULLPTR:
         return Rank(STANDARD) if is_null_constant(expr) else None
-    in_c = isinstance(target, Enum) and is_integer(source) and expr.span.file.name.endswith(".c")
+    in_c = isinstance(target, Enum) and is_integer(source) and is_c(expr.span)
     return Rank(STANDARD) if in_c else None
 
 
@@ -319,6 +338,8 @@ def apply_standard(expr: tree.Expr, target: Type) -> tree.Expr:
         assert function
         expr = member_pointers.to_function(function, expr.span)
     expr = rvalue(expr)
+    if isinstance(target, MemberPointer) and isinstance(expr.type, MemberPointer):
+        return member_pointers.to_derived(expr, target)
     if isinstance(target, Pointer) and isinstance(expr.type, Pointer):
         derived, base = expr.type.target, target.target
         if isinstance(derived, Class) and isinstance(base, Class):
@@ -375,8 +396,7 @@ def _reference_rank(expr: tree.Expr, target: Reference, user: bool) -> Rank | No
 def conversion_functions(record: Record) -> list[Function | FunctionTemplate]:
     found: dict[object, Function | FunctionTemplate] = {}
     for ancestor, _ in record.ancestors():
-        own = ancestor.scope and ancestor.scope.own(CONVERSION)
-        for function in own.functions if isinstance(own, Overloads) else []:
+        for function in lookup.own_functions(ancestor.scope, CONVERSION):
             found.setdefault(function.type if isinstance(function, Function) else function, function)
     return list(found.values())
 
@@ -400,6 +420,12 @@ def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Fu
 
 
 def cannot_convert(expr: tree.Expr, target: Type, role: str = "") -> Exception:
+    if isinstance(expr.type, Class) and expr.type.record.is_closure and isinstance(target, Pointer):
+        record = expr.type.record
+        if not record.fields and not isinstance(
+            lookup.own_functions(record.scope, "operator()")[0], Function
+        ):
+            return problems.LibraryGap("turning a generic lambda into a pointer to a function", expr.span)
     if isinstance(expr, tree.Candidates | tree.Braced):
         what = f"the function '{expr.name}'" if isinstance(expr, tree.Candidates) else "this braced list"
     else:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
+    bindings,
     classes,
     constants,
     conversions,
@@ -24,6 +25,7 @@ from simtdbg.frontend.semantics.scopes import Reader, ScopeKind
 from simtdbg.frontend.semantics.types import Class, Enum, FunctionType
 from simtdbg.frontend.syntax.code import TYPE_STARTS
 from simtdbg.frontend.syntax.outline import DIFFERS, Item, Kind, outline, outline_one, skip_attributes
+from simtdbg.frontend.tokens import is_c
 
 
 def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()) -> None:
@@ -60,7 +62,7 @@ def _unknown_macro(r: Reader, item: Item) -> int | None:
 
 
 def _is_old_style_definition(r: Reader, item: Item) -> bool:
-    if item.kind is not Kind.FUNCTION or not r.span.file.name.endswith(".c"):
+    if item.kind is not Kind.FUNCTION or not is_c(r.span):
         return False
     following = r.fork(r.code.after(item.name_at + 1))
     return following.at_name() or following.peek() in TYPE_STARTS
@@ -87,8 +89,8 @@ def _read_namespace(r: Reader, item: Item) -> None:
         if not isinstance(entity, Namespace):
             inner = scope.child(ScopeKind.NAMESPACE, name)
             inner.internal |= not name
-            twin = scope.twin and scope.twin.names.get(name)
-            inner.twin = twin.scope if isinstance(twin, Namespace) else None
+            if isinstance(twin := scope.twin and scope.twin.names.get(name), Namespace):
+                inner.extend(twin.scope)
             entity = Namespace(name or "(unnamed)", r.span, inner)
             lookup.declare(scope, entity, r.at)
             if not name or r.peek() == "inline":
@@ -140,8 +142,8 @@ def read_simple_declaration(r: Reader, words: frozenset[str] = frozenset()) -> l
         raise r.expected("a declaration")
     statements: list[tree.Statement] = []
     while True:
-        if specifiers.type and variables.at_bindings(r):
-            statements += variables.read_bindings(r, specifiers, None)
+        if specifiers.type and bindings.starts_here(r):
+            statements += bindings.read(r, specifiers, None)
         else:
             declarator = declarators.read_declarator(r, specifiers)
             if not declarator.name and not (r.peek() == ":" and scope.home.record):

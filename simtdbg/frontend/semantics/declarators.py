@@ -12,6 +12,7 @@ from simtdbg.frontend.semantics import (
     names,
     packs,
     specifier_lists,
+    tree,
     variables,
 )
 from simtdbg.frontend.semantics.entities import (
@@ -19,11 +20,12 @@ from simtdbg.frontend.semantics.entities import (
     Entity,
     Pack,
     Parameter,
+    Synonym,
     TypeName,
     Unbound,
     Variable,
 )
-from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
+from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import (
     VOID,
     Array,
@@ -58,6 +60,7 @@ class Declarator:
     parameters: list[Parameter] | None = None  # of the function that is declared
     packs: list[str] = field(default_factory=list)
     is_pack: bool = False
+    noexcept_if: Bookmark | None = None
 
     @property
     def text(self) -> str:
@@ -98,6 +101,8 @@ def read_declarator(r: Reader, specifiers: specifier_lists.Specifiers, abstract:
     declarator.type = _read_layers(r, specifiers.type or VOID, declarator, abstract)
     specifier_lists.read_attributes(r, declarator.specifiers)
     name = declarator.name
+    if name and r.peek() == "asm" and r.span.line == declarator.span.line:
+        raise UnsupportedError("an assembler name for a declaration", r.span)
     if name and name.converts_to and isinstance(declarator.type, FunctionType):
         declarator.type = declarator.type.returning(name.converts_to)
     elif specifiers.type is None and declarator.text not in (CONSTRUCTOR, DESTRUCTOR):
@@ -187,7 +192,7 @@ def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
         length = _read_length(r)
         element = _read_suffixes(r, type, declarator)
         return array_of(element, length, r.span_from(start))
-    if r.peek() != "(" or not _opens_parameters(r):
+    if r.peek() != "(" or _defines_variable(declarator) or not _opens_parameters(r):
         return type
     try:
         parameters, pack_names, variadic = read_parameters(r)
@@ -199,6 +204,13 @@ def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
         return type
     declarator.parameters, declarator.packs = parameters, pack_names
     return read_function_tail(r, type, declarator, variadic)
+
+
+def _defines_variable(declarator: Declarator) -> bool:
+    """As in `dim3 Config::grid(4, 2);`."""
+    name = declarator.name
+    found = name and name.qualifier and name.qualifier.own(name.text)
+    return isinstance(found, Variable) and not isinstance(getattr(found.type, "target", None), FunctionType)
 
 
 def _opens_parameters(r: Reader) -> bool:
@@ -220,8 +232,7 @@ def _has_cast(r: Reader, start: int) -> bool:
 
 def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic: bool) -> FunctionType:
     """What follows the parameters, up to the body."""
-    qualifiers, words = [], declarator.specifiers.words
-    parameters = declarator.parameters or []
+    qualifiers, words = list[str](), declarator.specifiers.words
     while True:
         specifier_lists.read_attributes(r, declarator.specifiers)
         text = r.peek()
@@ -229,22 +240,33 @@ def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic
             qualifiers.append(r.take())
         elif text in ("noexcept", "throw"):
             r.take()
-            if r.peek() != "(" or r.peek(1) in ("true", ")"):
+            if r.peek() != "(" or (r.peek(1), r.peek(2)) == ("true", ")") or r.peek(1) == ")":
                 words.add("noexcept")
+            elif text == "noexcept":
+                declarator.noexcept_if = Bookmark(r.code, r.at + 1, _tail_scope(r, declarator, qualifiers))
             if r.peek() == "(":
                 r.skip()
         elif text in ("override", "final", "mutable", "constexpr", "__device__", "__host__"):
             words.add(r.take())
         elif r.accept("->"):
-            inner = r.fork(r.at, r.scope.child())
-            declare_parameters(inner.scope, parameters, declarator.packs, -1)
+            inner = r.fork(r.at, _tail_scope(r, declarator, qualifiers))
             result, r.at = read_type_id(inner), inner.at
         else:
             break
     if isinstance(result, Array | FunctionType):
         raise CompileError("a function cannot return an array or a function", declarator.span)
-    listed = tuple(parameter.type.decayed for parameter in parameters)
+    listed = tuple(parameter.type.decayed for parameter in declarator.parameters or [])
     return function_type(result, listed, variadic, tuple(sorted(qualifiers, reverse=True)))
+
+
+def _tail_scope(r: Reader, declarator: Declarator, qualifiers: list[str]) -> Scope:
+    """Where the parameters can be named, and `this` is as const as the function."""
+    scope, record = r.scope.child(), r.scope.home.record
+    declare_parameters(scope, declarator.parameters or [], declarator.packs, -1)
+    if record and "const" in qualifiers:
+        this = tree.Slot(record.type.qualified(const=True).pointer, r.span)
+        scope.names["this"] = Synonym("this", r.span, this)
+    return scope
 
 
 def _read_length(r: Reader) -> Length:

@@ -58,6 +58,15 @@ def placeholders_in(pattern: object) -> list[Placeholder]:
     return [found for part in parts for found in placeholders_in(part)]
 
 
+def _same(left: Argument, right: Argument) -> bool:
+    """A value has not yet been converted to its parameter's type."""
+    if isinstance(left, tuple) and isinstance(right, tuple):
+        return len(left) == len(right) and all(map(_same, left, right))
+    return (
+        left.value == right.value if isinstance(left, Value) and isinstance(right, Value) else left is right
+    )
+
+
 class Deducer:
     def __init__(self, given: templates.Bindings | None = None) -> None:
         self.given = given or {}  # written out, so that their function arguments may convert
@@ -68,7 +77,7 @@ class Deducer:
         if not isinstance(pattern, Type) or not pattern.dependent:
             if loosely and isinstance(pattern, Type) and isinstance(actual, Type):
                 return pattern.plain is actual.plain
-            return pattern == actual
+            return _same(pattern, actual)
         if type(pattern) is Dependent:
             return True
         if isinstance(actual, Type) and not (loosely or actual.covers(pattern)):
@@ -86,7 +95,7 @@ class Deducer:
         return self._match_structure(pattern, actual, loosely)
 
     def _bind(self, placeholder: Placeholder, actual: Argument) -> bool:
-        return placeholder in self.given or self.bindings.setdefault(placeholder, actual) == actual
+        return placeholder in self.given or _same(self.bindings.setdefault(placeholder, actual), actual)
 
     def _match_structure(self, pattern: Type, actual: Type, loosely: bool) -> bool:
         if isinstance(pattern, MemberPointer):
@@ -174,7 +183,7 @@ class Deducer:
         if isinstance(argument, tree.Braced):
             return self._match_braced(pattern, argument)
         if isinstance(argument, tree.Candidates):
-            function = only_function(argument)
+            function = only_function(argument) or self._only_match(pattern, argument)
             if function is None or function.record:
                 return True
             actual = function.type
@@ -184,6 +193,24 @@ class Deducer:
             is_lvalue = argument.category is tree.LVALUE or isinstance(actual, FunctionType)
             actual = actual.reference() if is_lvalue else actual
         return self.match(pattern, actual, loosely=True)
+
+    def _only_match(self, pattern: Type, overloaded: tree.Candidates) -> Function | None:
+        wanted = pattern.target if isinstance(pattern, Pointer) else pattern
+        plain = [one for one in overloaded.functions if isinstance(one, Function)]
+        fitting = [one for one in plain if Deducer(self.given).match(wanted, one.type)]
+        return fitting[0] if len(fitting) == 1 and len(plain) == len(overloaded.functions) else None
+
+    def match_rest(self, expansion: Expansion, arguments: list[tree.Expr]) -> bool:
+        """A call's last arguments, which may be more than were written for their pack."""
+        packs = [one for one in placeholders_in(expansion) if one.pack]
+        written = self.given.get(packs[0]) if len(packs) == 1 else None
+        if not isinstance(written, tuple) or len(written) >= len(arguments):
+            return self.match_pack(expansion, arguments)
+        del self.given[packs[0]], self.bindings[packs[0]]
+        if not self.match_pack(expansion, arguments[len(written) :]):
+            return False
+        self.bindings[packs[0]] = (*written, *flattened([self.bindings[packs[0]]]))
+        return True
 
     def _match_braced(self, pattern: Type, argument: tree.Braced) -> bool:
         if isinstance(pattern, Array):
@@ -219,7 +246,7 @@ def for_call(
         return None
     for index, parameter in enumerate(parameters):
         if isinstance(parameter, Expansion):
-            if not deducer.match_pack(parameter, arguments[index:] if index == len(parameters) - 1 else []):
+            if not deducer.match_rest(parameter, arguments[index:] if index == len(parameters) - 1 else []):
                 return None
             break
         if index < len(arguments):

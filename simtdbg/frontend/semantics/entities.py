@@ -99,6 +99,7 @@ class Variable(Entity):
         self.parameter = self.constexpr = self.internal = False
         self.defined = True
         self.arguments: tuple[Argument, ...] | None = None  # of a variable template
+        self.declared: Type | None = None  # what `decltype` says of a structured binding
         self.cleanup: tree.Expr | None = None
         self._initializer: tree.Expr | None = None
         self.read_initializer: Callable[[], tree.Expr | None] | None = None
@@ -158,6 +159,7 @@ class Function(Entity):
         self.words: set[str] = set()  # its specifiers, and `deleted`, `defaulted`, `pure`, `noexcept`, `C`
         self.defaults: list[Bookmark | None] = [None] * len(type.parameters)
         self.max_threads: Bookmark | None = None
+        self.noexcept_if: Bookmark | None = None
         self.definition: Definition | None = None
         self.template: FunctionTemplate | None = None
         self.arguments: tuple[Argument, ...] = ()
@@ -171,6 +173,10 @@ class Function(Entity):
     @property
     def is_kernel(self) -> bool:
         return "__global__" in self.words
+
+    @property
+    def is_device_only(self) -> bool:
+        return self.is_kernel or self.words & {"__host__", "__device__"} == {"__device__"}
 
     @property
     def full_name(self) -> str:
@@ -213,6 +219,7 @@ class TemplateSource:
     name_at: int
     defines: bool
     pattern: list[Argument] | None = None  # what a specialisation or an outside member applies to
+    conditions: tuple[str, ...] = ()  # the tokens that tell apart two functions that differ only by SFINAE
 
 
 class Template(Entity):
@@ -255,9 +262,15 @@ class Base(NamedTuple):
     offset: int
 
 
+class Virtual(NamedTuple):
+    function: Function
+    offset: int  # of the subobject that it takes as `this`
+    result: Type  # what callers of this slot expect, which an overrider may narrow
+
+
 class VirtualTable(NamedTuple):
     offset: int  # of the subobject that points to it
-    entries: list[tuple[Function, int]]  # each with the offset of the subobject that it takes as `this`
+    entries: list[Virtual]
 
 
 class Record:
@@ -278,12 +291,12 @@ class Record:
         self.size = self.data_size = 0
         self.alignment = 1
         self.tables: list[VirtualTable] = []
-        self.has_hidden_fields = self.inherits_constructors = self.is_closure = False
+        self.has_hidden_fields = self.has_friends = self.inherits_constructors = self.is_closure = False
         self.facts: dict[str, bool] = {}  # what `special_members` has worked out
         self.inherited: dict[Function, Function] = {}  # its own constructor for each of a base's
         self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
         self.dependent_bases: set[Record] = set()  # named through a template parameter
-        self.hidden: dict[str, str] = {}  # the names that are wholly `private` or `protected`
+        self.hidden: dict[str | Record, str] = {}  # the names and bases that are wholly private or protected
         self.read_members: set[TemplateSource] = set()
 
     def completed(self) -> Record:
@@ -350,6 +363,7 @@ class Frame:
     captured: dict[Variable, tree.Expr] = field(default_factory=dict)
     labels: dict[str, tree.Label] = field(default_factory=dict)
     jump_targets: int = 0  # how many labels and cases there have been
+    gotos: list[tuple[tree.Goto, list[Variable]]] = field(default_factory=list)  # with what is alive at each
     returned: list[Variable | None] = field(default_factory=list)
     switches: list[tree.Switch] = field(default_factory=list)
     loops: int = 0

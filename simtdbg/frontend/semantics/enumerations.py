@@ -1,5 +1,7 @@
 """Enumerations."""
 
+from __future__ import annotations
+
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import constants, declarators, lookup, names, specifier_lists, tree
 from simtdbg.frontend.semantics.entities import Enumeration, Synonym, TypeName
@@ -27,12 +29,21 @@ def read_specifier(r: Reader) -> Type:
     scoped = r.accept("class") or r.accept("struct")
     attributes = specifier_lists.Specifiers()
     specifier_lists.read_attributes(r, attributes)
-    span, start, home = r.span, r.at, r.scope.home
-    if r.at_name() and r.peek(1) not in ("{", ":", ";"):
+    if names.starts_name(r) and r.peek(1) not in ("{", ":", ";"):
         name = names.read_name(r, types_only=True)
         if not isinstance(name.entity, TypeName):
             raise name.missing(r.scope)
-        return name.entity.type
+        if not (name.qualifier and r.peek() in ("{", ":")):
+            return name.entity.type
+        inner = r.fork(r.at - 1, name.qualifier)  # it defines what a class or namespace declared
+        type = _read_definition(inner, scoped, attributes)
+        r.at = inner.at
+        return type
+    return _read_definition(r, scoped, attributes)
+
+
+def _read_definition(r: Reader, scoped: bool, attributes: specifier_lists.Specifiers) -> Type:
+    span, start, home = r.span, r.at, r.scope.home
     text = r.take() if r.at_name() else ""
     earlier = home.own_tag(text) if text else None
     if (
@@ -53,11 +64,8 @@ def read_specifier(r: Reader) -> Type:
         underlying = declarators.read_simple_type(r).plain
         if not isinstance(underlying, Number) or not is_integer(underlying):
             raise CompileError(f"an enumeration cannot be stored as '{underlying}'", span)
-        enumeration.underlying, enumeration.promoted, enumeration.fixed = (
-            underlying,
-            promoted(underlying),
-            True,
-        )
+        enumeration.underlying, enumeration.promoted = underlying, promoted(underlying)
+        enumeration.fixed = True
     if r.accept("{"):
         _read_enumerators(r, enumeration)
         specifier_lists.read_attributes(r, attributes)

@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
+from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     calls,
+    constants,
     conversions,
     declarators,
     expressions,
     folding,
+    functions,
     initialization,
     special_members,
     specifier_lists,
@@ -15,15 +20,65 @@ from simtdbg.frontend.semantics import (
     tree,
     variables,
 )
+from simtdbg.frontend.semantics.entities import Function
 from simtdbg.frontend.semantics.scopes import Reader, Scope
-from simtdbg.frontend.semantics.types import VOID, Class, Pointer, Type
-from simtdbg.frontend.syntax.statements import Outline
+from simtdbg.frontend.semantics.types import BOOL, NULLPTR, VOID, Class, Pointer, Type
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, DESTRUCTOR
+from simtdbg.frontend.syntax.statements import Outline, outline_block
 from simtdbg.source import Span
 
 
 def _describe(type: Type, span: Span) -> tree.Expr:
-    described = type.target.plain.pointer if isinstance(type, Pointer) else type.plain
-    return tree.TypeInfo(VOID.pointer, span, described)
+    return tree.TypeInfo(VOID.pointer, span, type.plain)
+
+
+def read_noexcept(r: Reader) -> tree.Expr:
+    start = r.at
+    r.take()
+    r.expect("(")
+    operand = conversions.discarded(expressions.read_expression(r))
+    r.expect(")")
+    span, called = r.span_from(start), list(callees(operand))
+    holds = not any(map(may_throw, called))
+    for function in filter(None, called if holds else []):
+        if function.scope.library and "noexcept" not in function.words and not _is_plainly_quiet(function):
+            raise UnsupportedError(f"asking whether the library's '{function.full_name}' is noexcept", span)
+    return tree.Const(BOOL, span, int(holds))
+
+
+def _is_plainly_quiet(function: Function) -> bool:
+    moves = function.name in (CONSTRUCTOR, "operator=") and special_members.is_mover(function)
+    return moves or function.name in (DESTRUCTOR, "declval", "move", "forward")
+
+
+def callees(node: object) -> Iterator[Function | None]:
+    """The functions that evaluating this calls. None stands for a `throw`, or a call through a pointer."""
+    if isinstance(node, tree.Throw):
+        yield None
+    elif isinstance(node, tree.Call):
+        yield node.function
+    if isinstance(node, tree.Expr | tree.Statement | tree.Part | tree.Cleanup):
+        node = list(vars(node).values())
+    for part in node if isinstance(node, list) else []:
+        yield from callees(part)
+
+
+def may_throw(function: Function | None) -> bool:
+    """The library does not say which of its functions may, so they count as `noexcept`."""
+    if function is None:
+        return True
+    if function.noexcept_if:
+        r = function.noexcept_if.open()
+        return not constants.integer(conversions.to_bool(expressions.read_expression(r)), r.scope)
+    if function.scope.library or stops_exceptions(function):
+        return False
+    if not special_members.is_defaulted(function):
+        return True
+    return any(map(may_throw, callees(functions.body_of(function).statements)))
+
+
+def stops_exceptions(function: Function) -> bool:
+    return "noexcept" in function.words or (function.name == DESTRUCTOR and not function.noexcept_if)
 
 
 def read_throw(r: Reader) -> tree.Expr:
@@ -53,16 +108,41 @@ def _rethrow(scope: Scope, span: Span) -> tree.Expr:
 
 
 def read_try(r: Reader, outline: Outline) -> tree.Statement:
+    return _with_handlers(r, statements.read_nested(r, outline.children[0]), outline.children[1:], False)
+
+
+def read_function_handlers(r: Reader, body: tree.Statement, throws_again: bool) -> tree.Statement:
+    """Of a function whose whole body is a try block."""
+    clauses, ahead = list[Outline](), r.fork(r.at)
+    while not clauses or ahead.peek() == "catch":
+        start = ahead.at
+        ahead.expect("catch")
+        ahead.skip()
+        if ahead.peek() != "{":
+            raise ahead.expected("'{'")
+        clauses.append(Outline("catch_clause", start, [outline_block(r.code, ahead.at)]))
+        ahead.skip()
+    r.scope.horizon = ahead.at
+    return _with_handlers(r, body, clauses, throws_again)
+
+
+def _with_handlers(
+    r: Reader, body: tree.Statement, outlines: list[Outline], throws_again: bool
+) -> tree.Statement:
     span, scope = r.span, r.scope
-    body = statements.read_nested(r, outline.children[0])
-    clauses = [_read_clause(r.fork(clause.at, scope.child()), clause) for clause in outline.children[1:]]
+    assert scope.frame
+    if scope.frame.function.is_device_only:
+        raise CompileError("device code cannot catch exceptions", span)
+    clauses = [_read_clause(r.fork(clause.at, scope.child()), clause) for clause in outlines]
+    for _, block in clauses if throws_again else []:
+        block.statements.append(tree.Evaluate(None, _rethrow(scope, span)))
     handler: tree.Statement = tree.Evaluate(None, tree.Throw(VOID, span, folding.nothing(span)))
     for test, block in reversed(clauses):
         handler = tree.If(None, test, block, handler) if test else block
     return tree.Try(None, body, handler)
 
 
-def _read_clause(r: Reader, clause: Outline) -> tuple[tree.Expr | None, tree.Statement]:
+def _read_clause(r: Reader, clause: Outline) -> tuple[tree.Expr | None, tree.Block]:
     span, scope = r.span, r.scope
     r.at += 2
     test = None
@@ -72,7 +152,13 @@ def _read_clause(r: Reader, clause: Outline) -> tuple[tree.Expr | None, tree.Sta
     if not r.accept("..."):
         declarator = declarators.read_declarator(r, specifier_lists.read_base_type(r))
         type = declarator.type.referent
-        test = calls.call_library(scope, "__simt_exception_is", [_describe(type, span)], span)
+        wanted = [_describe(type, span)]
+        if isinstance(type, Pointer):
+            test = calls.call_library(
+                scope, "__simt_exception_points_to", [*wanted, _describe(NULLPTR, span)], span
+            )
+        else:
+            test = calls.call_library(scope, "__simt_exception_is", wanted, span)
         pointer = folding.convert(calls.call_library(scope, "__simt_caught_object", [], span), type.pointer)
         object = conversions.dereference(pointer, span)
         listed.append(

@@ -56,7 +56,7 @@ from simtdbg.frontend.semantics.types import (
 )
 from simtdbg.frontend.syntax.code import CASTS, TYPE_STARTS
 from simtdbg.frontend.syntax.grammar import ASSIGNMENTS, CAST, OPERAND, Misparse, Shape, operator_shape
-from simtdbg.frontend.tokens import TokenKind
+from simtdbg.frontend.tokens import TokenKind, is_c
 from simtdbg.source import Span
 
 MAX_OPERATORS = 4000
@@ -119,6 +119,8 @@ def _read_element(r: Reader) -> tuple[str | int | None, tree.Expr]:
         if r.peek() in (".", "["):
             raise UnsupportedError("nested designators", r.span)
         r.accept("=")
+    elif r.at_name() and r.peek(1) == ":":  # GNU C's older spelling
+        designator, _ = r.take(), r.take()
     elif r.peek() == "[" and r.texts[r.code.after(r.at)] == "=":
         r.take()
         designator = constants.read_integer(r)
@@ -176,9 +178,11 @@ class _Chain:
         left.words, left.pieces = self.words[first:], self.pieces[first:]
         del self.words[first:], self.pieces[first:]
         object, start = left._group(), left.pieces[0].start
-        if r.take() == "->*":
-            object = operators.unary("*", object, object.span, r.scope)
-        member = member_pointers.apply(object, _Chain(r).read_unary(), r.span_from(start))
+        arrow, pointer, span = r.take() == "->*", _Chain(r).read_unary(), r.span_from(start)
+        member = operators.overloaded("->*", [object, pointer], span, r.scope) if arrow else None
+        if member is None:
+            object = operators.unary("*", object, object.span, r.scope) if arrow else object
+            member = member_pointers.apply(object, pointer, span)
         self._add(OPERAND, _Piece(start, r.at, member))
 
     def _symbol(self) -> str:
@@ -281,7 +285,7 @@ def _try_cast(r: Reader) -> Type | None:
 
 def _compound_literal(r: Reader, type: Type) -> tree.Expr:
     value = initialization.from_list(type, read_braced(r), explicit=True)
-    if isinstance(type, Array) or value.span.file.name.endswith(".c"):
+    if isinstance(type, Array) or is_c(value.span):
         return conversions.as_category(conversions.materialized(value), tree.LVALUE)
     return value
 
@@ -396,7 +400,9 @@ def _read_keyword(r: Reader) -> tree.Expr:
     if text == "typeid":
         return builtins.read_typeid(r)
     if text == "noexcept":
-        raise UnsupportedError("the operator 'noexcept'", r.code.span(start, r.code.after(start + 1)))
+        return exceptions.read_noexcept(r)
+    if text == "&&" and r.at_name(1) and r.peek(-1) in ("{", ",", "="):
+        raise UnsupportedError("the address of a label", r.code.span(start, start + 2))
     raise r.expected("an expression")
 
 

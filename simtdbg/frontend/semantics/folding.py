@@ -2,6 +2,7 @@
 
 import operator
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,13 @@ def choose(
 ) -> tree.Expr:
     if isinstance(condition, tree.Const):
         chosen = yes if condition.value else no
-        return tree.Const(type, span, chosen.value) if isinstance(chosen, tree.Const) else chosen
+        if isinstance(chosen, tree.Const):
+            return tree.Const(type, span, chosen.value)
+        if chosen.category is tree.PRVALUE:
+            return chosen
+        if chosen.type is type:
+            return replace(chosen, declared=None) if chosen.declared else chosen
+        return tree.Member(type, span, chosen, category=chosen.category)
     return tree.Conditional(type, span, condition, yes, no, hidden, category=yes.category)
 
 

@@ -10,9 +10,12 @@ from simtdbg.frontend.semantics import (
     conversions,
     declarators,
     deduction,
+    exceptions,
     lambdas,
+    layout,
     lookup,
     member_pointers,
+    overloads,
     statements,
     templates,
     tree,
@@ -32,6 +35,7 @@ from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import CHAR, VOID, Class, FunctionType
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR, DESTRUCTOR
 from simtdbg.frontend.syntax.sides import BOTH_SIDES
+from simtdbg.frontend.tokens import is_c
 
 _ALWAYS_STATIC = ("operator new", "operator delete")
 
@@ -48,11 +52,23 @@ def make_function(r: Reader, declarator: declarators.Declarator) -> Function:
         function.record = home.record
     if function.name in (CONSTRUCTOR, DESTRUCTOR) and not function.record:
         raise CompileError("a constructor or destructor must be a member that is not static", function.span)
-    if declarator.span.file.name.endswith(".c"):
+    if is_c(declarator.span):
         function.words.add("C")
-    if function.is_kernel and function.type.result is not VOID and not function.type.result.dependent:
-        raise CompileError("a __global__ function must return void", function.span)
+    function.noexcept_if = declarator.noexcept_if
+    if function.is_kernel:
+        _check_kernel(function)
+    if "override" in function.words:
+        layout.require_overriding(function)
     return function
+
+
+def _check_kernel(kernel: Function) -> None:
+    if kernel.type.result is not VOID and not kernel.type.result.dependent:
+        raise CompileError("a __global__ function must return void", kernel.span)
+    if kernel.words & {"__host__", "__device__"}:
+        raise CompileError("a __global__ function cannot also be __host__ or __device__", kernel.span)
+    if kernel.record:
+        raise CompileError("a __global__ function cannot be a member of a class", kernel.span)
 
 
 def read_definition(r: Reader, function: Function, declarator: declarators.Declarator) -> bool:
@@ -63,22 +79,25 @@ def read_definition(r: Reader, function: Function, declarator: declarators.Decla
             raise r.expected("'0', 'default' or 'delete'")
         r.take()
         function.words.add(word)
-    if r.peek() == "try":
-        raise UnsupportedError("a function whose whole body is a try block", r.span)
-    if r.peek() not in ("{", ":"):
+        if word == "defaulted" and declarator.name and declarator.name.qualifier:
+            function.words.add("provided")  # defaulted only after its class, so it is not trivial
+    if r.peek() not in ("{", ":", "try"):
         return False
     if r.scope.frame:
         raise CompileError("a function cannot be defined inside another; is a '}' missing?", function.span)
     function.definition = Definition(r.bookmark(), declarator.parameters or [], declarator.packs)
     r.at = body_brace(r)
     r.skip()
+    while r.accept("catch"):
+        r.skip()
+        r.skip()
     return True
 
 
 def body_brace(r: Reader) -> int:
     """Past a constructor's initialisers, if there are any."""
     at = r.at
-    while r.texts[at] != "{" or (at > r.at and r.texts[at - 1] not in (")", "}", "...")):
+    while r.texts[at] != "{" or (at > r.at and r.texts[at - 1] not in (")", "}", "...", "try")):
         if r.texts[at] in (";", ""):
             raise r.fork(at).expected("'{'")
         at = r.code.after(at)
@@ -102,7 +121,7 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> bool:
     program = r.scope.program
     if "specialization" in function.words:
         templates.find_definition(function)
-    if function.definition and not r.scope.library:
+    if (function.definition or "provided" in function.words) and not r.scope.library:
         if function.is_kernel and not function.template:
             program.kernels.append(function)
         if not is_internal(function):
@@ -150,7 +169,7 @@ def _earlier(function: Function, declarator: declarators.Declarator, scope: Scop
     ]
     if not instances and (specializes or qualified):
         raise CompileError(f"no declaration matches '{function}'", function.span)
-    return instances[0] if instances else None
+    return overloads.most_specialized(instances)
 
 
 def _merge(earlier: Function, function: Function, scope: Scope) -> None:
@@ -200,6 +219,11 @@ def _read_body(function: Function, device_version: bool) -> tree.Body:
     end = r.code.spans[r.code.partner[brace]] if r else function.span
     scope.horizon = r.code.partner[brace] if r else scope.horizon
     parameters = _declare_parameters(function, scope, frame)
+    handlers = r.fork(r.code.after(brace)) if r and r.accept("try") else None
+    if r and r.texts[brace + 1] == BOTH_SIDES:
+        r.at = brace + 2
+        r.at = r.code.after(body_brace(r)) if device_version else r.at
+        brace = body_brace(r)
     listed: list[tree.Statement] = []
     if function.forwards_to:
         listed.append(member_pointers.forward(function.forwards_to, parameters))
@@ -210,9 +234,10 @@ def _read_body(function: Function, device_version: bool) -> tree.Body:
     elif not r:
         listed += constructors.assign_members(frame, parameters[1], scope)
     if r:
-        if r.texts[brace + 1] == BOTH_SIDES:
-            brace = r.code.after(brace + 2) if device_version else brace + 2
         listed.append(statements.read_body(r.fork(brace)))
+    if handlers:
+        throws_again = function.name in (CONSTRUCTOR, DESTRUCTOR)
+        listed = [exceptions.read_function_handlers(handlers, tree.Block(None, listed), throws_again)]
     if deduction.has_auto(function.type.result):
         function.type = function.type.returning(VOID)
     only = set(frame.returned)

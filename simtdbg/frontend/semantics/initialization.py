@@ -25,7 +25,6 @@ from simtdbg.frontend.semantics.entities import (
     Field,
     Frame,
     Function,
-    Namespace,
     Record,
     TypeName,
     Variable,
@@ -50,6 +49,7 @@ from simtdbg.frontend.semantics.types import (
     is_scalar,
 )
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 
@@ -95,7 +95,7 @@ def bind(type: Type, expr: tree.Expr, role: str = "") -> tree.Expr:
     if conversions.base_distance(expr.type, referent) is not None:
         if isinstance(referent, Class):
             return conversions.to_base(expr, referent.record)
-        if not (isinstance(expr, tree.Member) and (expr.bits or expr.packed)):
+        if not conversions.is_unaddressable(expr):
             return conversions.materialized(expr)
         if not referent.const:
             raise CompileError("a reference cannot be bound to a bit-field or a packed field", expr.span)
@@ -159,7 +159,7 @@ def _inherited(record: Record, original: Function) -> Function:
 
 def require_concrete(type: Type, span: Span) -> None:
     for table in type.record.completed().tables if isinstance(type, Class) else []:
-        for function, _ in table.entries:
+        for function, _, _ in table.entries:
             if "pure" in function.words:
                 raise CompileError(f"'{type}' is abstract: '{function.full_name}' has no body", span)
 
@@ -188,10 +188,10 @@ def by_value(type: Type, span: Span) -> tree.Expr:
     if isinstance(type, Array):
         return _fill_rest(tree.Aggregate(type, span, []), type, 0, by_value(type.element, span))
     made = by_default(type, span)
-    assert isinstance(made, tree.Call) and isinstance(made.callee, tree.AddressOf)
-    assert isinstance(made.callee.operand, tree.FunctionRef)
-    provided = "defaulted" not in made.callee.operand.function.words
-    return made if provided else tree.Aggregate(type, span, [tree.Part(0, made)], zeroed=True)
+    assert isinstance(made, tree.Call) and made.function
+    if not special_members.is_defaulted(made.function):
+        return made
+    return tree.Aggregate(type, span, [tree.Part(0, made)], zeroed=True)
 
 
 def length_of(type: Array, span: Span) -> tree.Expr:
@@ -210,6 +210,13 @@ def repeat(count: tree.Expr, step: Callable[[tree.Expr], tree.Expr]) -> tree.Exp
     return tree.Repeat(VOID, count.span, count, index, step(index))
 
 
+def each_from(first: tree.Expr, start: tree.Expr, length: tree.Expr, value: tree.Expr) -> tree.Expr:
+    """Initialises an array's elements, from `start` to its end."""
+    span = first.span
+    rest, count = operators.advance(first, start, span), folding.operate("sub", SIZE, [length, start], span)
+    return repeat(count, lambda index: tree.Initialize(VOID, span, element_at(rest, index), value))
+
+
 def _this(whole: tree.Aggregate) -> tree.Expr:
     whole.this = whole.this or tree.Slot(whole.type, whole.span, category=tree.LVALUE)
     return whole.this
@@ -218,9 +225,9 @@ def _this(whole: tree.Aggregate) -> tree.Expr:
 def _fill_rest(whole: tree.Aggregate, type: Array, start: int, value: tree.Expr | None) -> tree.Aggregate:
     assert value
     span = whole.span
-    first = operators.advance(conversions.rvalue(_this(whole)), folding.size(start, span), span)
-    count = folding.operate("sub", SIZE, [length_of(type, span), folding.size(start, span)], span)
-    loop = repeat(count, lambda index: tree.Initialize(VOID, span, element_at(first, index), value))
+    loop = each_from(
+        conversions.rvalue(_this(whole)), folding.size(start, span), length_of(type, span), value
+    )
     whole.parts.append(tree.Part(0, loop))
     whole.every_element = None if start else value
     return whole
@@ -275,8 +282,7 @@ def list_element(type: Type) -> Type | None:
 
 
 def list_type(element: Argument, scope: Scope, span: Span) -> Type:
-    std = scope.program.library.own("std")
-    template = lookup.find_in(std.scope, "initializer_list") if isinstance(std, Namespace) else None
+    template = scope.program.standard("initializer_list")
     if not isinstance(template, ClassTemplate):
         raise UnsupportedError("simtdbg's library lacks 'std::initializer_list'", span)
     instance = templates.apply(template, [element], span)
@@ -357,6 +363,8 @@ def from_list(type: Type, braced: tree.Braced, explicit: bool) -> tree.Expr:
         if not matches or (_copies_one(type, braced) and arguments is elements):
             return _construct(type, elements, span, explicit)
         function = overloads.unique(type.record.full_name, matches, span)
+        if not explicit and "explicit" in function.words and not function.scope.library:
+            raise CompileError(f"'{function}' is explicit, so braces alone cannot call it", span)
         return _call_constructor(type, function, arguments, span, in_order=True)
     if explicit and isinstance(type, Enum) and isinstance(elements[0].type, Number) and len(elements) == 1:
         return folding.convert(conversions.rvalue(elements[0]), type)
@@ -386,6 +394,29 @@ def member_default(field: Field, this: tree.Expr, frame: Frame | None = None) ->
     return expressions.read_initializer(field.default.open(scope), field.type)
 
 
+def _lends(field: Field, designator: str | int | None) -> bool:
+    """Whether it is an anonymous struct or union with a member of that name."""
+    type = field.type
+    return (
+        not field.name and isinstance(type, Class) and bool(lookup.find_member(type.record, str(designator)))
+    )
+
+
+def _in_order_of_fields(braced: tree.Braced, record: Record) -> tree.Braced:
+    """C, unlike C++, takes designators in any order."""
+    position: dict[object, int] = {field.name: at for at, field in enumerate(record.completed().fields)}
+    named = braced.designators
+    if len(named) < len(braced.elements) or not position.keys() >= set(named.values()):
+        return braced
+    order = sorted(named, key=lambda at: position[named[at]])
+    return tree.Braced(
+        braced.type,
+        braced.span,
+        [braced.elements[at] for at in order],
+        dict(enumerate(named[at] for at in order)),
+    )
+
+
 @dataclass
 class _Filler:
     """Hands out the elements of one braced list to an aggregate, whose inner braces may be left out."""
@@ -395,6 +426,8 @@ class _Filler:
     _claimed: int = -1  # the element whose designator has been obeyed
 
     def whole(self, type: Type) -> tree.Expr:
+        if isinstance(type, Class) and is_c(self.braced.span):
+            self.braced = _in_order_of_fields(self.braced, type.record)
         filled = self._aggregate(type, own_braces=True)
         if self.at < len(self.braced.elements):
             raise CompileError(f"too many initialisers for '{type}'", self.braced.elements[self.at].span)
@@ -460,6 +493,8 @@ class _Filler:
             designator = self._unclaimed.get(self.at) if own_braces else None
             if self._more(own_braces) and designator in (None, field.name):
                 value = self._next(field.type)
+            elif _lends(field, designator):
+                value = self._aggregate(field.type, own_braces=True)
             elif record.union and designator:
                 continue
             elif field.default:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 
 from simtdbg.errors import CompileError
@@ -35,6 +36,7 @@ from simtdbg.frontend.semantics.entities import (
 )
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
 from simtdbg.frontend.semantics.types import AUTO, Array, Placeholder, Type, function_type, is_integer
+from simtdbg.frontend.syntax.code import TYPE_WORDS, Code
 from simtdbg.frontend.syntax.outline import CONVERSION, skip_element
 from simtdbg.source import Span
 
@@ -141,6 +143,24 @@ def _is_constant(variable: Variable) -> bool:
     return isinstance(value, tree.Const)
 
 
+def _mentions(code: Code, at: int, end: int, hidden: set[str]) -> Iterator[int]:
+    """Where `this` or a name may be used, but for names that are plainly declared inside."""
+    texts = code.texts
+    while at < end:
+        after = code.after(at)
+        if after > at + 1:
+            yield from _mentions(code, at + 1, after - 1, set(hidden))
+        elif code.is_name[at] and (
+            code.is_name[at - 1] or texts[at - 1] in TYPE_WORDS or texts[at - 1] == "auto"
+        ):
+            hidden.add(texts[at])
+        elif texts[at] == "this" or (
+            code.is_name[at] and texts[at - 1] not in (".", "->") and texts[at] not in hidden
+        ):
+            yield at
+        at = after
+
+
 def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bool) -> None:
     code, texts = r.code, r.texts
     opener = code.find("(", head, r.at)
@@ -149,10 +169,9 @@ def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bo
         if opener
         else set()
     )
-    for at in range(code.after(opener) if opener else head, r.at):
+    for at in _mentions(code, code.after(opener) if opener else head, r.at, own):
         if texts[at] == "this":
             closure.capture_this(code.spans[at])
-        if not code.is_name[at] or texts[at - 1] in (".", "->") or texts[at] in own:
             continue
         found = lookup.find(closure.names, texts[at])
         if isinstance(found, Field) or (isinstance(found, Overloads) and found.functions[0].scope.record):
@@ -202,6 +221,7 @@ def _read_call(head: Bookmark, record: Record, scope: Scope) -> Function:
     function = Function(CALL, record.span, type, head.scope)
     function.record, function.words = record, words | {"constexpr", "lambda"}
     function.defaults = [parameter.default for parameter in declarator.parameters or []]
+    function.noexcept_if = declarator.noexcept_if
     function.definition = Definition(r.bookmark(), declarator.parameters or [], declarator.packs)
     return function
 

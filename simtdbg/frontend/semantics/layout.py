@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from simtdbg.errors import UnsupportedError
-from simtdbg.frontend.semantics import special_members
-from simtdbg.frontend.semantics.entities import Base, Field, Function, Overloads, Record, VirtualTable
-from simtdbg.frontend.semantics.types import Class, innermost
-from simtdbg.frontend.syntax.outline import CONSTRUCTOR, DESTRUCTOR
+from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend.semantics import lookup, special_members
+from simtdbg.frontend.semantics.entities import Base, Field, Function, Record, Virtual, VirtualTable
+from simtdbg.frontend.semantics.types import Class, Indirection, Type, innermost
+from simtdbg.frontend.syntax.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 
 POINTER_SIZE = 8
 
@@ -20,6 +20,13 @@ class Layout:
         self.record = record
         self.packing = packing
         self.bits = 0  # in use so far
+        self._empty: set[Base] = set()  # two objects of one class cannot share an address
+
+    def _free_offset(self, type: Type, wanted: int, following: int, alignment: int) -> int:
+        """`wanted`, or else the first offset from `following` where no empty object meets its like."""
+        while self._empty and self._empty & _empty_parts(type, wanted):
+            wanted = max(wanted + alignment, following)
+        return wanted
 
     def place_bases(self, bases: list[Record], has_virtuals: bool) -> None:
         record = self.record
@@ -29,11 +36,14 @@ class Layout:
             self.bits, record.alignment = 8 * POINTER_SIZE, POINTER_SIZE
         offsets = {}
         for base in sorted(bases, key=lambda base: base is not primary):
-            offset = offsets[base] = round_up(-(-self.bits // 8), base.alignment) if base.data_size else 0
-            self.bits = max(self.bits, 8 * (offset + base.data_size))
+            following = round_up(-(-self.bits // 8), base.alignment)
+            wanted = following if base.data_size else 0
+            offset = offsets[base] = self._free_offset(base.type, wanted, following, base.alignment)
+            self._empty |= _empty_parts(base.type, offset)
+            self.bits = max(self.bits, 8 * (offset + base.data_size) if base.data_size else 0)
             record.alignment = max(record.alignment, base.alignment)
             for table in base.tables:
-                entries = [(function, offset + at) for function, at in table.entries]
+                entries = [entry._replace(offset=offset + entry.offset) for entry in table.entries]
                 record.tables.append(VirtualTable(offset + table.offset, entries))
         record.bases = [Base(base, offsets[base]) for base in bases]
 
@@ -43,7 +53,7 @@ class Layout:
         field.packed = alignment < natural
         start = 0 if record.union else self.bits
         if width is None:
-            field.offset = round_up(-(-start // 8), alignment)
+            field.offset = self._free_offset(field.type, round_up(-(-start // 8), alignment), 0, alignment)
             end = 8 * (field.offset + size)
         else:
             unit = 8 * size
@@ -60,9 +70,23 @@ class Layout:
     def finish(self, wanted_alignment: int = 0) -> None:
         record, used = self.record, -(-self.bits // 8)
         record.alignment = max(record.alignment, wanted_alignment)
-        record.size = round_up(max(used, not record.fields), record.alignment)
+        ends = [offset + base.size for base, offset in record.bases if not base.data_size]
+        record.size = round_up(max(used, not record.fields, *ends), record.alignment)
         record.data_size = record.size if used and _is_plain_old_data(record) else used
         record.complete = True
+
+
+def _empty_parts(type: Type, offset: int) -> set[Base]:
+    """The objects without data among it, its bases and its first fields."""
+    type = innermost(type)
+    if not isinstance(type, Class):
+        return set()
+    record = type.record
+    parts = [(base.type, at) for base, at in record.bases] + [
+        (one.type, one.offset) for one in record.fields[:1]
+    ]
+    found = set() if record.data_size else {Base(record, offset)}
+    return found.union(*(_empty_parts(part, offset + at) for part, at in parts))
 
 
 def _is_plain_old_data(record: Record) -> bool:
@@ -81,25 +105,49 @@ def fill_tables(record: Record, virtual_names: list[str]) -> None:
     if not record.tables:
         return
     assert record.scope
-    inherited = [function.name for table in record.tables for function, _ in table.entries]
+    inherited = [entry.function.name for table in record.tables for entry in table.entries]
     if DESTRUCTOR in inherited:
         special_members.declare_destructor(record)
     for name in dict.fromkeys(inherited + virtual_names):
-        found = record.scope.own(name)
-        for function in found.functions if isinstance(found, Overloads) else []:
+        for function in lookup.own_functions(record.scope, name):
             if isinstance(function, Function) and function.record is record:
                 _enter(record, function)
+
+
+def _overrides(function: Function, other: Function) -> bool:
+    if function.name == CONVERSION:
+        return other.name == CONVERSION and other.type is function.type
+    return other.name == function.name and other.type.signature == function.type.signature
+
+
+def require_overriding(function: Function) -> None:
+    """For one that is marked `override`. The library's classes may lack what it overrides."""
+    bases = [base for base, _ in function.record.ancestors()[1:]] if function.record else []
+    entries = [entry for base in bases for table in base.tables for entry in table.entries]
+    if not any(base.outer.library for base in bases) and not any(
+        _overrides(function, one.function) for one in entries
+    ):
+        raise CompileError(f"'{function}' overrides no virtual function of a base", function.span)
+
+
+def result_shift(entry: Virtual) -> int:
+    """From the object that an overrider returns to the base of it that its caller expects."""
+    given, wanted = entry.function.type.result, entry.result
+    if isinstance(given, Indirection) and isinstance(wanted, Indirection):
+        if isinstance(given.target, Class) and isinstance(wanted.target, Class):
+            return given.target.record.offset_of(wanted.target.record) or 0
+    return 0
 
 
 def _enter(record: Record, function: Function) -> None:
     virtual = "virtual" in function.words
     for table in record.tables:
-        for slot, (other, _) in enumerate(table.entries):
-            if other.name == function.name and other.type.signature == function.type.signature:
-                table.entries[slot] = function, 0
+        for slot, other in enumerate(table.entries):
+            if _overrides(function, other.function):
+                table.entries[slot] = entry = Virtual(function, 0, other.result)
                 virtual = True
-                if table.offset == 0:
+                if table.offset == 0 and not result_shift(entry):
                     function.slot = slot
     if virtual and function.slot is None:
         function.slot = len(record.tables[0].entries)
-        record.tables[0].entries.append((function, 0))
+        record.tables[0].entries.append(Virtual(function, 0, function.type.result))

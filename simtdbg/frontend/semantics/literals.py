@@ -1,7 +1,7 @@
 """The types of literals."""
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.semantics import calls, folding, lookup, tree, types
+from simtdbg.frontend.semantics import calls, folding, lookup, overloads, tree, types
 from simtdbg.frontend.semantics.entities import Overloads
 from simtdbg.frontend.semantics.scopes import Reader
 from simtdbg.frontend.semantics.types import CHAR, INT, LONG, LONG_LONG, UNSIGNED_OF, Number
@@ -20,16 +20,21 @@ def read(r: Reader) -> tree.Expr:
     if kind is TokenKind.NUMBER:
         return _number(r, number(r.take(), span), span)
     if kind is TokenKind.CHARACTER:
-        return _character(r.take(), span)
+        value = _character(r.take(), span)
+        return _user_defined(r, r.take(), [value]) if _at_suffix(r, span) else value
     while r.code.kinds[r.at] is TokenKind.STRING:
         r.take()
     texts, span = r.texts[start : r.at], r.span_from(start)
     type = max((_CHARACTERS[encoding_prefix(text)] for text in texts), key=lambda type: type.size)
     units = [unit for text in texts for unit in code_units(text, type.size, span)]
-    value, suffix = string(units, span, type), r.peek(-1).rpartition('"')[2]
-    if not suffix and r.at_name() and (r.span.file, r.span.start) == (span.file, span.end):
-        suffix = r.take()
-    return _user_defined(r, suffix, [value, folding.size(len(units), span)]) if suffix else value
+    value = string(units, span, type)
+    return (
+        _user_defined(r, r.take(), [value, folding.size(len(units), span)]) if _at_suffix(r, span) else value
+    )
+
+
+def _at_suffix(r: Reader, literal: Span) -> bool:
+    return r.at_name() and (r.span.file, r.span.start) == (literal.file, literal.end)
 
 
 def string(units: list[int] | bytes, span: Span, type: Number = CHAR) -> tree.String:
@@ -62,15 +67,31 @@ def _number(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
                 return tree.Const(type, span, value, is_null=value == 0)
         raise CompileError("this integer is too large for any type", span)
     widest = types.LONG_DOUBLE if isinstance(value, float) else types.UNSIGNED_LONG_LONG
-    return _user_defined(r, numeral.suffix, [tree.Const(widest, span, value)])
+    found = lookup.find(r.scope, f'operator""{numeral.suffix}')
+    taken = (
+        [overloads.declared(one).type.parameters for one in found.functions]
+        if isinstance(found, Overloads)
+        else []
+    )
+    if not taken or (widest,) in taken:
+        return _user_defined(r, numeral.suffix, [tree.Const(widest, span, value)])
+    digits = r.peek(-1).removesuffix(numeral.suffix).encode()
+    if () in taken:
+        return _user_defined(r, numeral.suffix, [], [types.Value(CHAR, digit) for digit in digits])
+    return _user_defined(r, numeral.suffix, [string(digits, span)])
 
 
-def _user_defined(r: Reader, suffix: str, arguments: list[tree.Expr]) -> tree.Expr:
-    span, found = arguments[0].span, lookup.find(r.scope, f'operator""{suffix}')
+def _user_defined(
+    r: Reader, suffix: str, arguments: list[tree.Expr], written: list[types.Argument] | None = None
+) -> tree.Expr:
+    span, found = r.code.spans[r.at - 1], lookup.find(r.scope, f'operator""{suffix}')
     if not isinstance(found, Overloads):
         if suffix in _SUFFIXES_ELSEWHERE:
             raise UnsupportedError(f"literals with the suffix '{suffix}'", span)
         raise CompileError(f"'{suffix}' is no suffix for this literal", span)
     return calls.call(
-        tree.Candidates(types.OVERLOADED, span, found.name, found.functions), arguments, span, r.scope
+        tree.Candidates(types.OVERLOADED, span, found.name, found.functions, written),
+        arguments,
+        span,
+        r.scope,
     )

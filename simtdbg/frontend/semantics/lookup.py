@@ -32,7 +32,13 @@ _VALUES = (Variable, Field, Overloads, Synonym)
 
 def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
     """Unqualified lookup."""
-    limit = sys.maxsize if scope.templated else scope.horizon
+    found = _find(scope, name, types_only, scope.horizon)
+    if not found and scope.templated and not scope.library:
+        return _find(scope, name, types_only, sys.maxsize)  # C++ stops at the template; nvcc may look further
+    return found
+
+
+def _find(scope: Scope, name: str, types_only: bool, limit: int) -> Entity | None:
     usings: list[Scope] = []
     current: Scope | None = scope
     inherited = None
@@ -42,6 +48,8 @@ def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
             usings += _nominated(current)
             nearby = [used for used in usings if used.prefix.startswith(current.prefix)]
             found = _in_namespaces([current, *nearby], name, limit, types_only)
+        elif current.kind is ScopeKind.FRIENDS:
+            found = None  # only their arguments find them
         elif current.record:
             found = find_member(current.record, name, types_only, current.record.dependent_bases)
             if not found and current.record.dependent_bases:
@@ -118,17 +126,42 @@ def _in_namespaces(scopes: list[Scope], name: str, limit: int, types_only: bool)
     return Overloads(name, first.span, functions) if first and functions else None
 
 
-def associated_functions(name: str, types: Iterable[Type]) -> list[Function | FunctionTemplate]:
+def associated_functions(scope: Scope, name: str, types: Iterable[Type]) -> list[Function | FunctionTemplate]:
     """Argument-dependent lookup."""
-    scopes: dict[Scope, None] = {}
+    homes: dict[Scope, None] = {}
     for type in types:
-        _associate(type, scopes, with_arguments=True)
+        _associate(type, homes, with_arguments=True)
+    limit = sys.maxsize if scope.templated else scope.horizon
     functions: list[Function | FunctionTemplate] = []
-    for scope in scopes:
-        for part in (scope, scope.twin):
-            if part and isinstance(found := part.own(name), Overloads):
-                functions += found.functions
+    for home in homes:
+        if home.kind is ScopeKind.FRIENDS:
+            functions += [_befriended(one) for one in own_functions(home, name)]
+            continue
+        # A user's operator for `float3` shares a namespace with that type.
+        added = [
+            one for one in home.extensions if name in one.names and (scope.library or one.root is scope.root)
+        ]
+        for part in (home, home.twin, *added[:1]):
+            functions += [
+                one
+                for one in own_functions(part, name)
+                if one.order <= limit or isinstance(one, FunctionTemplate)
+            ]
     return functions
+
+
+def own_functions(scope: Scope | None, name: str) -> list[Function | FunctionTemplate]:
+    found = scope and scope.own(name)
+    return found.functions if isinstance(found, Overloads) else []
+
+
+def _befriended(friend: Function | FunctionTemplate) -> Function | FunctionTemplate:
+    """The namespace's own declaration of a function that a class only declares as its friend."""
+    if isinstance(friend, Function) and not friend.definition:
+        for other in own_functions(friend.scope.enclosing(ScopeKind.NAMESPACE), friend.name):
+            if isinstance(other, Function) and other.type.signature == friend.type.signature:
+                return other
+    return friend
 
 
 def _associate(type: Type, scopes: dict[Scope, None], with_arguments: bool) -> None:
@@ -154,8 +187,7 @@ def _associate(type: Type, scopes: dict[Scope, None], with_arguments: bool) -> N
 
 def library_counterpart(program: Program, function: Function) -> Function | None:
     """The library's function that a user's prototype declares."""
-    found = program.library.own(function.name)
-    for other in found.functions if isinstance(found, Overloads) else []:
+    for other in own_functions(program.library, function.name):
         if isinstance(other, Function) and other is not function and other.definition:
             mine, theirs = function.type, other.type
             if [one.scalar for one in mine.parameters] == [one.scalar for one in theirs.parameters] and (

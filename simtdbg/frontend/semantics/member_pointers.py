@@ -6,6 +6,7 @@ from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     calls,
     conversions,
+    deduction,
     folding,
     initialization,
     names,
@@ -31,7 +32,7 @@ from simtdbg.source import Span
 def try_read(r: Reader) -> tree.Expr | None:
     """`&Class::member`. Reads nothing if the `&` is followed by anything else."""
     ahead = r.fork(r.at + 1)
-    if not ahead.at_name() or ahead.peek(1) not in ("::", "<"):
+    if ahead.peek() not in ("decltype", "::") and (not ahead.at_name() or ahead.peek(1) not in ("::", "<")):
         return None
     name = names.read_name(ahead)
     entity, span = name.entity, ahead.span_from(r.at)
@@ -45,16 +46,28 @@ def try_read(r: Reader) -> tree.Expr | None:
     ):
         return None
     r.at = ahead.at
-    if name.arguments is not None:
-        raise UnsupportedError("a pointer to an instance of a member template", span)
-    if len(entity.functions) == 1 and isinstance(entity.functions[0], Function):
-        return to_function(entity.functions[0], span)
-    return tree.Candidates(OVERLOADED, span, name.text, entity.functions)
+    candidates = tree.Candidates(OVERLOADED, span, name.text, entity.functions, name.arguments)
+    function = deduction.only_function(candidates)
+    settled = function and function.record and len(entity.functions) == 1
+    return to_function(function, span) if function and settled else candidates
 
 
 def overload_for(candidates: tree.Candidates, target: MemberPointer) -> Function | None:
-    members = (one for one in candidates.functions if isinstance(one, Function) and one.record)
-    return next((function for function in members if function.type is target.target), None)
+    wanted = target.target
+    return overloads.with_type(candidates, wanted, member=True) if isinstance(wanted, FunctionType) else None
+
+
+def to_derived(pointer: tree.Expr, target: MemberPointer) -> tree.Expr:
+    assert isinstance(pointer.type, MemberPointer)
+    base, derived = pointer.type.owner, target.owner
+    offset = (
+        derived.record.offset_of(base.record) if isinstance(base, Class) and isinstance(derived, Class) else 0
+    )
+    if offset and isinstance(target.target, FunctionType):
+        raise UnsupportedError(
+            "a pointer to a member function of a base that does not come first", pointer.span
+        )
+    return conversions.shifted(pointer, offset or 0, target.plain)
 
 
 def to_function(function: Function, span: Span) -> tree.Expr:

@@ -7,6 +7,7 @@ from simtdbg.frontend.semantics import (
     classes,
     conversions,
     folding,
+    lookup,
     names,
     operators,
     problems,
@@ -14,7 +15,7 @@ from simtdbg.frontend.semantics import (
     special_members,
     tree,
 )
-from simtdbg.frontend.semantics.entities import Field, Overloads, Record
+from simtdbg.frontend.semantics.entities import Field, Overloads, Record, Synonym
 from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import OVERLOADED, Class, Pointer, Reference
 from simtdbg.frontend.syntax.outline import DESTRUCTOR
@@ -40,17 +41,29 @@ def field_of(object: tree.Expr, field: Field, span: Span) -> tree.Expr:
 def this_pointer(scope: Scope, span: Span) -> tree.Expr | None:
     if scope.frame:
         return scope.frame.this and conversions.respan(scope.frame.this, span)
+    # Outside a body, it is good only for `decltype` and the like.
+    if isinstance(qualified := lookup.find(scope, "this"), Synonym):
+        return qualified.value
     inside = scope.enclosing(ScopeKind.CLASS)
-    return tree.Slot(inside.record.type.pointer, span) if inside and inside.record else None  # for `decltype`
+    return tree.Slot(inside.record.type.pointer, span) if inside and inside.record else None
 
 
-def implicit_object(scope: Scope, record: Record | None, span: Span) -> tree.Expr | None:
-    this = this_pointer(scope, span)
+def _as_named(object: tree.Expr, name: names.Name) -> tree.Expr:
+    """`Left::x` and `Right::x` may be two copies of one base's member."""
+    base = name.qualifier and name.qualifier.record
+    if base and isinstance(object.type, Class) and object.type.record.offset_of(base):
+        return conversions.to_base(object, base)
+    return object
+
+
+def implicit_object(scope: Scope, record: Record | None, name: names.Name) -> tree.Expr | None:
+    span = name.span
+    this = this_pointer(scope, span) if record else None
     if this is None or record is None:
         return None
     object = conversions.dereference(this, span)
     assert isinstance(object.type, Class)
-    return object if object.type.record.offset_of(record) is not None else None
+    return _as_named(object, name) if object.type.record.offset_of(record) is not None else None
 
 
 def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
@@ -74,7 +87,8 @@ def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
     entity = name.entity
     if entity is None:
         raise problems.no_field(record, name.text, name.span)
-    _check_access(record, name, r.scope)
+    check_access((name.qualifier and name.qualifier.record) or record, name, r.scope)
+    object = _as_named(object, name)
     if isinstance(entity, Field):
         return field_of(object, entity, span)
     if isinstance(entity, Overloads):
@@ -85,11 +99,24 @@ def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
     return references.refer(name, r.scope)
 
 
-def _check_access(record: Record, name: names.Name, scope: Scope) -> None:
-    owner = next((one for one, _ in record.ancestors() if one.scope and one.scope.own(name.text)), None)
-    access = owner and owner.hidden.get(name.text)
-    if owner is None or not access or name.span.file.name == PROBE_FILE:
+def _hider(record: Record, name: str) -> tuple[Record, str] | None:
+    """The class that keeps a member from outsiders, and the word with which it does."""
+    if record.scope and record.scope.own(name):
+        return (record, record.hidden[name]) if name in record.hidden else None
+    base = next((base for base, _ in record.bases if lookup.find_member(base, name)), None)
+    inner = _hider(base, name) if base else None
+    if inner and inner[1] == "private":
+        return inner
+    if base is None or record.has_friends:
+        return None
+    return (record, record.hidden[base]) if base in record.hidden else inner
+
+
+def check_access(record: Record, name: names.Name, scope: Scope) -> None:
+    hider = None if record.outer.library or name.span.file.name == PROBE_FILE else _hider(record, name.text)
+    if hider is None:
         return
+    owner, access = hider
     inside = scope.enclosing(ScopeKind.CLASS)
     while inside and inside.record and inside.parent:
         if inside.record is owner or (access == "protected" and inside.record.offset_of(owner) is not None):

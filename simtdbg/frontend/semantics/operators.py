@@ -39,6 +39,7 @@ from simtdbg.frontend.semantics.types import (
     is_integer,
     is_scalar,
 )
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 _ARITHMETIC = {"+": "add", "-": "sub", "*": "mul", "/": "div"}
@@ -65,7 +66,7 @@ def overloaded(symbol: str, operands: list[tree.Expr], span: Span, scope: Scope)
         matches += overloads.viable(member.functions, operands[1:], first)
     if symbol not in _MEMBERS_ONLY:
         candidates = lookup.free_operators(scope, name)
-        candidates += lookup.associated_functions(name, (operand.type for operand in operands))
+        candidates += lookup.associated_functions(scope, name, (operand.type for operand in operands))
         has_class = any(isinstance(operand.type, Class) for operand in operands)
         free = overloads.viable(list(dict.fromkeys(candidates)), operands, user=has_class)
         matches += [match for match in free if has_class or _takes_enumeration(match)]
@@ -84,11 +85,9 @@ def _takes_enumeration(match: overloads.Match) -> bool:
 def _built_in_is_better(matches: list[overloads.Match], operands: list[tree.Expr]) -> bool:
     """So it is where every operand needs a user's conversion, and all objects convert to scalars."""
     converted = all(rank and rank.level == conversions.USER for match in matches for rank in match.ranks)
-    return converted and not any(isinstance(_scalar(operand).type, Class) for operand in operands)
-
-
-def _scalar(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
-    return conversions.to_scalar(expr, like) if isinstance(expr.type, Class) else conversions.rvalue(expr)
+    return converted and not any(
+        isinstance(conversions.scalar_value(operand).type, Class) for operand in operands
+    )
 
 
 def _invalid(symbol: str, span: Span, *operands: tree.Expr) -> Exception:
@@ -112,9 +111,7 @@ def advance(pointer: tree.Expr, index: tree.Expr, span: Span, backwards: bool = 
     assert isinstance(pointer.type, Pointer)
     size, index = size_of(pointer.type.target, span), conversions.promote(index)
     if isinstance(size, tree.Const):
-        if not backwards:
-            return tree.Offset(pointer.type, span, pointer, index, int(size.value))
-        index = folding.operate("neg", LONG, [folding.convert(index, LONG)], span)
+        index = folding.operate("neg", LONG, [folding.convert(index, LONG)], span) if backwards else index
         return tree.Offset(pointer.type, span, pointer, index, int(size.value))
     distance = folding.operate("mul", SIZE, [folding.convert(index, SIZE), size], span)
     distance = folding.operate("neg", SIZE, [distance], span) if backwards else distance
@@ -124,7 +121,7 @@ def advance(pointer: tree.Expr, index: tree.Expr, span: Span, backwards: bool = 
 def subscript(array: tree.Expr, index: tree.Expr, span: Span, scope: Scope) -> tree.Expr:
     if result := overloaded("[]", [array, index], span, scope):
         return result
-    pointer, number = _scalar(array), _scalar(index)
+    pointer, number = conversions.scalar_value(array), conversions.scalar_value(index)
     if isinstance(number.type, Pointer):
         pointer, number = number, pointer
     if not isinstance(pointer.type, Pointer) or pointer.type.target.plain is VOID:
@@ -143,7 +140,7 @@ def unary(symbol: str, operand: tree.Expr, span: Span, scope: Scope) -> tree.Exp
         return _address(operand, span)
     if symbol == "!":
         return folding.operate("eq", BOOL, [conversions.to_bool(operand), tree.Const(BOOL, span, 0)], span)
-    value = _scalar(operand)
+    value = conversions.scalar_value(operand)
     if isinstance(value.type, Pointer) and symbol in "*+":
         return conversions.dereference(value, span) if symbol == "*" else value
     if symbol == "*" or not (is_integer if symbol == "~" else is_arithmetic)(value.type):
@@ -173,7 +170,8 @@ def postfix(symbol: str, operand: tree.Expr, span: Span, scope: Scope) -> tree.E
 
 
 def _step(symbol: str, target: tree.Expr, span: Span, postfix: bool) -> tree.Expr:
-    if not is_scalar(target.type) or (isinstance(target.type, Enum) and not span.file.name.endswith(".c")):
+    target = conversions.to_lvalue(target)
+    if not is_scalar(target.type) or (isinstance(target.type, Enum) and not is_c(span)):
         raise _invalid(symbol, span, target)
     _require_modifiable(target)
     old = tree.Slot(target.type.plain, target.span)
@@ -199,6 +197,8 @@ def assign(symbol: str, target: tree.Expr, value: tree.Expr, span: Span, scope: 
         return tree.Assign(type, span, target, initialization.copy(type.plain, value), category=tree.LVALUE)
     if result := overloaded(symbol, [target, value], span, scope):
         return result
+    if symbol != "=" and (held := conversions.to_lvalue(target)) is not target:
+        return assign(symbol, held, value, span, scope)
     if isinstance(type, Class) and not type.const:
         if symbol == "=" and value.type.plain is type.plain and value.type.volatile:
             return assign(symbol, target, initialization.copy(type, value), span, scope)
@@ -212,7 +212,7 @@ def assign(symbol: str, target: tree.Expr, value: tree.Expr, span: Span, scope: 
         new = initialization.copy(type.plain, _built_in(symbol[:-1], old, operand, span))
         return tree.Assign(type, span, target, new, old, category=tree.LVALUE)
 
-    return folding.let(_scalar(value, type), update)
+    return folding.let(conversions.scalar_value(value, type), update)
 
 
 def binary(symbol: str, left: tree.Expr, right: tree.Expr, span: Span, scope: Scope) -> tree.Expr:
@@ -228,7 +228,9 @@ def binary(symbol: str, left: tree.Expr, right: tree.Expr, span: Span, scope: Sc
         settled = tree.Const(BOOL, span, int(symbol == "||"))
         yes, no = (second, settled) if symbol == "&&" else (settled, second)
         return folding.choose(BOOL, span, first, yes, no, hidden=True)
-    return _built_in(symbol, _scalar(left, right.type), _scalar(right, left.type), span)
+    return _built_in(
+        symbol, conversions.scalar_value(left, right.type), conversions.scalar_value(right, left.type), span
+    )
 
 
 def _built_in(symbol: str, left: tree.Expr, right: tree.Expr, span: Span) -> tree.Expr:
@@ -287,7 +289,9 @@ def conditional(condition: tree.Expr, yes: tree.Expr, no: tree.Expr, span: Span)
         other = no if isinstance(yes, tree.Throw) else yes
         never = tree.Slot(other.type, span, category=other.category)
         yes, no = (side if side is other else folding.sequence(side, never) for side in (yes, no))
-    if yes.category is no.category is not tree.PRVALUE and not any(map(_is_bit_field, (yes, no))):
+    if yes.category is no.category is not tree.PRVALUE and not any(
+        map(conversions.is_unaddressable, (yes, no))
+    ):
         for one, other in ((yes, no), (no, yes)):
             if conversions.base_distance(other.type, one.type) is not None:
                 type = one.type.qualified_as(other.type)
@@ -304,10 +308,6 @@ def conditional(condition: tree.Expr, yes: tree.Expr, no: tree.Expr, span: Span)
     return folding.choose(common, span, condition, yes, no, hidden=False)
 
 
-def _is_bit_field(expr: tree.Expr) -> bool:
-    return isinstance(expr, tree.Member) and bool(expr.bits or expr.packed)
-
-
 def _conditional_type(yes: tree.Expr, no: tree.Expr) -> Type | None:
     if yes.type.plain is no.type.plain:
         return yes.type.plain
@@ -315,4 +315,4 @@ def _conditional_type(yes: tree.Expr, no: tree.Expr) -> Type | None:
         fitting = [b.type.plain for a, b in ((yes, no), (no, yes)) if conversions.rank(a, b.type.plain)]
         if fitting:
             return min(fitting, key=lambda type: isinstance(type, Class))
-    return _common_scalar(_scalar(yes), _scalar(no))
+    return _common_scalar(conversions.scalar_value(yes), conversions.scalar_value(no))

@@ -6,8 +6,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.semantics import calls, conversions, deduction, problems, templates, tree
-from simtdbg.frontend.semantics.entities import Function, FunctionTemplate
+from simtdbg.frontend.semantics import (
+    calls,
+    conversions,
+    deduction,
+    problems,
+    special_members,
+    templates,
+    tree,
+)
+from simtdbg.frontend.semantics.entities import Function, FunctionTemplate, Record
 from simtdbg.frontend.semantics.types import Argument, Class, FunctionType
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR
 from simtdbg.source import Span
@@ -189,7 +197,7 @@ def _no_match(
     listed = ", ".join(str(argument.type) for argument in arguments)
     written = [one for one in candidates if "implicit" not in declared(one).words] or candidates
     own = [one for one in written if not one.scope.library] or written
-    if any(problems.is_partial(one.scope) for one in own):
+    if any(problems.is_partial(one.scope) and not _is_vector_type(one.scope.record) for one in own):
         return problems.LibraryGap(f"simtdbg's library has no '{name}' that takes ({listed})", span)
     if len(own) == 1 and isinstance(own[0], Function):
         return _why_not(own[0], arguments, object, span)
@@ -204,6 +212,13 @@ def _no_match(
         error = problems.LibraryGap(f"simtdbg's library has no '{name}' that takes ({listed})", span)
     error.notes += notes
     return error
+
+
+def _is_vector_type(record: Record | None) -> bool:
+    """The library has the whole of `dim3` and of plain structures such as `float3`."""
+    if record is None or problems.is_partial(record.outer):
+        return False
+    return record.name == "dim3" or special_members.is_aggregate(record.type)
 
 
 def _why_not(
@@ -222,18 +237,22 @@ def _why_not(
     return CompileError(f"'{name}' cannot be used here", span, notes)
 
 
-def with_type(candidates: tree.Candidates, type: FunctionType) -> Function | None:
+def with_type(candidates: tree.Candidates, type: FunctionType, member: bool = False) -> Function | None:
     """The overload that a pointer of this type can point to."""
-    found = [
-        function
-        for one in candidates.functions
+    found = []
+    for one in candidates.functions:
+        function = one if isinstance(one, Function) else deduction.for_type(one, candidates.arguments, type)
         if (
-            function := one
-            if isinstance(one, Function)
-            else deduction.for_type(one, candidates.arguments, type)
-        )
-        and function.type.signature == type.signature
-        and not function.record
-        and calls.result_type(function) is type.result
-    ]
-    return min(found, key=lambda function: (function.scope.library, bool(function.template)), default=None)
+            function
+            and (candidates.arguments is None or function.template)
+            and bool(function.record) == member
+        ):
+            if function.type.signature == type.signature and calls.result_type(function) is type.result:
+                found.append(function)
+    return most_specialized(found)
+
+
+def most_specialized(functions: list[Function]) -> Function | None:
+    """Of some that have one signature."""
+    tied = best([Match(one, [None] * len(one.type.parameters)) for one in functions])
+    return tied[0].function if tied else None

@@ -11,6 +11,7 @@ from simtdbg.frontend.library import LibraryIndex
 from simtdbg.frontend.semantics import declarations, lookup, tree
 from simtdbg.frontend.semantics.entities import (
     NOWHERE,
+    Entity,
     Function,
     FunctionTemplate,
     Namespace,
@@ -29,12 +30,8 @@ from simtdbg.source import Span
 MAX_TEMPLATE_DEPTH = 900
 MAX_INSTANCES = 10_000
 MAX_NAME_LENGTH = 20_000
-_REPEATABLE = {
-    "inline",
-    "constexpr",
-    "specialization",
-    "__device__",
-}  # several files may define such a function
+# Several files may define such a function.
+_REPEATABLE = {"inline", "constexpr", "specialization", "__device__"}
 
 
 class Program:
@@ -57,7 +54,7 @@ class Program:
 
     def add_unit(self, code: Code) -> Scope:
         scope = Scope(self, ScopeKind.NAMESPACE, None)
-        scope.twin = self.library
+        scope.extend(self.library)
         self.overloads_operators |= "operator" in code.texts
         self.catches |= "catch" in code.texts
         declarations.read_namespace_body(Reader(code, 0, scope), code.end)
@@ -86,6 +83,11 @@ class Program:
         if not isinstance(entity, TypeName):
             raise UnsupportedError(f"simtdbg's library lacks '{name}'", span)
         return entity.type
+
+    def standard(self, name: str) -> Entity | None:
+        """A member of the library's `std`."""
+        std = self.library.own("std")
+        return lookup.find_in(std.scope, name) if isinstance(std, Namespace) else None
 
     def members(self, code: Code, brace: int, class_name: str) -> list[Item]:
         """A class body's outline, which every instance of a template shares."""

@@ -36,17 +36,20 @@ def refer(name: names.Name, scope: Scope) -> tree.Expr:
     entity, span = name.entity, name.span
     if entity is None:
         raise name.missing(scope)
+    owner = entity.record if isinstance(entity, Field) else name.qualifier and name.qualifier.record
+    if owner and scope.frame and owner.hidden.get(name.text) == "private":
+        members.check_access(owner, name, scope)
     if isinstance(entity, Variable):
         return variables.refer(entity, span, scope)
     if isinstance(entity, Synonym):
         return conversions.respan(entity.value, span)
     if isinstance(entity, Field):
-        object = members.implicit_object(scope, entity.record, span)
+        object = members.implicit_object(scope, entity.record, name)
         # Without an object it is still good for `sizeof` and `decltype`.
         absent = tree.Misuse(entity.record.type, span, f"'{name.text}' needs an object", category=tree.LVALUE)
         return members.field_of(object or absent, entity, span)
     if isinstance(entity, Overloads):
-        object = members.implicit_object(scope, entity.functions[0].scope.record, span)
+        object = members.implicit_object(scope, entity.functions[0].scope.record, name)
         functions = named_functions(name, entity)
         return tree.Candidates(
             OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier)

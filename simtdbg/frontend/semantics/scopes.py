@@ -33,6 +33,7 @@ class Scope:
         self.tags: dict[str, TypeName] = {}  # classes and enumerations, which other names may hide
         self.usings: list[Scope] = []
         self.twin: Scope | None = None  # the library's namespace of the same name
+        self.extensions: list[Scope] = []  # of a library's namespace: those whose twin it is
         self.record: Record | None = None
         # Declarations that nobody has asked for yet, by name, and how to read one.
         self.pending: dict[str, Sequence[int]] = {}
@@ -51,6 +52,10 @@ class Scope:
 
     def child(self, kind: ScopeKind = ScopeKind.BLOCK, name: str = "") -> Scope:
         return Scope(self.program, kind, self, name)
+
+    def extend(self, twin: Scope) -> None:
+        self.twin = twin
+        twin.extensions.append(self)
 
     def own(self, name: str) -> Entity | None:
         if name in self.pending:

@@ -4,7 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from simtdbg.frontend.semantics import calls, conversions, folding, functions, initialization, problems, tree
+from simtdbg.frontend.semantics import (
+    calls,
+    conversions,
+    folding,
+    functions,
+    initialization,
+    lookup,
+    problems,
+    tree,
+)
 from simtdbg.frontend.semantics.entities import Function, FunctionTemplate, Overloads, Record
 from simtdbg.frontend.semantics.types import (
     VOID,
@@ -22,9 +31,12 @@ ASSIGNMENT = "operator="
 
 
 def own_functions(record: Record, name: str) -> list[Function | FunctionTemplate]:
-    scope = record.completed().scope
-    found = scope and scope.own(name)
-    return found.functions if isinstance(found, Overloads) else []
+    return lookup.own_functions(record.completed().scope, name)
+
+
+def is_defaulted(function: Function) -> bool:
+    """On its first declaration, so that it may be trivial."""
+    return "defaulted" in function.words and "provided" not in function.words
 
 
 def _written(record: Record, name: str) -> list[Function]:
@@ -48,8 +60,21 @@ def is_copier(function: Function) -> bool:
     )
 
 
-def _moves(function: Function) -> bool:
-    return isinstance(first := function.type.parameters[0], Reference) and first.rvalue
+def is_mover(function: Function) -> bool:
+    return (
+        is_copier(function) and isinstance(first := function.type.parameters[0], Reference) and first.rvalue
+    )
+
+
+def _copies_constants(type: Type, name: str) -> bool:
+    """False where a user wrote `T(T &)` alone, which those who hold a T then inherit."""
+
+    def holds(record: Record) -> bool:
+        written = [] if record.outer.library else _written(record, name)
+        taken = [one.type.parameters[0] for one in written if is_copier(one) and not is_mover(one)]
+        return not taken or any(not isinstance(one, Reference) or one.target.const for one in taken)
+
+    return _fact(type, f"constant {name}", holds)
 
 
 def _once(record: Record, key: str) -> bool:
@@ -70,8 +95,8 @@ def _add(record: Record, name: str, result: Type, *parameters: Type) -> None:
 
 def _add_copiers(record: Record, name: str, result: Type) -> None:
     copiers = [one for kind in (CONSTRUCTOR, ASSIGNMENT) for one in _written(record, kind) if is_copier(one)]
-    if not any(_moves(one) or one.name == name for one in copiers):
-        _add(record, name, result, record.type.qualified(const=True).reference())
+    if not any(is_mover(one) or one.name == name for one in copiers):
+        _add(record, name, result, record.type.qualified(_copies_constants(record.type, name)).reference())
     if not copiers and not _written(record, DESTRUCTOR):
         _add(record, name, result, record.type.reference(rvalue=True))
 
@@ -117,7 +142,7 @@ def _fact(type: Type, key: str, holds_itself: Callable[[Record], bool]) -> bool:
 
 
 def _all_defaulted(listed: list[Function]) -> bool:
-    return all("defaulted" in function.words for function in listed)
+    return all(map(is_defaulted, listed))
 
 
 def _copies(record: Record, name: str) -> bool:
@@ -140,24 +165,16 @@ def needs_no_constructor(type: Type) -> bool:
     """Whether default initialisation does nothing."""
 
     def holds(record: Record) -> bool:
-        written = [one for one in own_functions(record, CONSTRUCTOR) if one not in _implicit(record)]
+        declared = own_functions(record, CONSTRUCTOR)
+        written = [one for one in declared if not isinstance(one, Function) or "implicit" not in one.words]
         plain = any(
-            isinstance(one, Function) and not one.type.parameters and "defaulted" in one.words
-            for one in written
+            isinstance(one, Function) and not one.type.parameters and is_defaulted(one) for one in written
         )
         return (
             (plain or not written) and not record.tables and not any(field.default for field in record.fields)
         )
 
     return _fact(type, "starts", holds)
-
-
-def _implicit(record: Record) -> list[Function]:
-    return [
-        one
-        for one in own_functions(record, CONSTRUCTOR)
-        if isinstance(one, Function) and "implicit" in one.words
-    ]
 
 
 def travels_as_bits(type: Type) -> bool:
@@ -171,7 +188,7 @@ def is_aggregate(type: Type) -> bool:
     record = type.record.completed()
     declared = own_functions(record, CONSTRUCTOR)
     provided = any(
-        not isinstance(one, Function) or not one.words & {"defaulted", "deleted"} for one in declared
+        not isinstance(one, Function) or not (is_defaulted(one) or "deleted" in one.words) for one in declared
     )
     hidden = record.has_hidden_fields or record.inherits_constructors or record.is_closure
     return not (provided or hidden or record.tables)
@@ -192,7 +209,7 @@ def as_bitwise(
 ) -> tree.Expr | None:
     """What a call of a trivial special member comes to."""
     record = function.record
-    if record is None or "defaulted" not in function.words:
+    if record is None or not is_defaulted(function):
         return None
     type = record.type
     if function.name == CONSTRUCTOR and not arguments:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.frontend.semantics import (
     assembly,
+    bindings,
     calls,
     constants,
     conversions,
@@ -27,11 +28,12 @@ from simtdbg.frontend.semantics import (
     tree,
     variables,
 )
-from simtdbg.frontend.semantics.entities import Frame, Overloads, Variable
+from simtdbg.frontend.semantics.entities import Frame, Variable
 from simtdbg.frontend.semantics.scopes import Reader, Scope, ScopeKind
-from simtdbg.frontend.semantics.types import AUTO, OVERLOADED, VOID, Array, Class, Enum, Reference, is_integer
+from simtdbg.frontend.semantics.types import AUTO, VOID, Array, Class, Enum, Reference, is_integer
 from simtdbg.frontend.syntax.code import ATTRIBUTES, SPECIFIERS
 from simtdbg.frontend.syntax.statements import Outline, outline_block
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 MAX_CASES = 1 << 16
@@ -49,7 +51,19 @@ def read_body(r: Reader) -> tree.Statement:
     for name, label in _frame(r).labels.items():
         if label.alive is None:
             raise CompileError(f"the label '{name}' is not defined", label.span)
+    for jump, alive in _frame(r).gotos:
+        _check_jump(alive, jump.label, jump.span)
     return body
+
+
+def _check_jump(alive: list[Variable], label: tree.Label, span: Span | None) -> None:
+    """C++ forbids skipping any initialiser. Visual C++ allows it for plain objects, and its users do it."""
+    for variable in label.alive or []:
+        if variable.cleanup and variable not in alive:
+            notes = [("it is declared here", variable.span)]
+            raise CompileError(
+                f"this jumps past the start of '{variable.name}', which has a destructor", span, notes
+            )
 
 
 def read_statement_expression(r: Reader) -> tree.Expr:
@@ -127,6 +141,8 @@ def _starts_declaration(r: Reader) -> bool:
         return ahead.peek() != "{"
     following = r.texts[r.code.after(ahead.at)]
     if ahead.at_name(1) and ahead.peek(2) == ")":
+        if following in ("(", "[", "{", ","):  # `int(n)(5);` declares, but `string(s)[0] = c;` does not
+            return lookup.find(r.scope, ahead.peek(1)) is None
         return following in ("=", ";") and type is not VOID
     indirect = ahead.peek(1) in ("*", "&") or (ahead.peek(2), ahead.peek(3)) == ("::", "*")
     return indirect and following in ("(", "[", "=")
@@ -148,7 +164,10 @@ def _read_simple(r: Reader) -> list[tree.Statement]:
         statement = tree.Return(None, _read_returned(r, frame))
     elif r.accept("goto"):
         span = r.span
-        statement = tree.Goto(None, frame.labels.setdefault(r.take_name(), tree.Label(span)))
+        if r.peek() == "*":
+            raise UnsupportedError("a computed goto", span)
+        statement = jump = tree.Goto(None, frame.labels.setdefault(r.take_name(), tree.Label(span)))
+        frame.gotos.append((jump, list(frame.alive)))
     elif text in ("break", "continue"):
         if not frame.loops and not (text == "break" and frame.switches):
             raise CompileError(f"this '{text}' is not inside a loop", r.span)
@@ -180,7 +199,7 @@ def _read_returned(r: Reader, frame: Frame) -> tree.Expr | None:
             )
         return value
     if value is None:
-        if span.file.name.endswith(".c"):
+        if is_c(span):
             return None
         raise CompileError(f"'{function.full_name}' must return a '{result}'", span)
     local = value.variable if isinstance(value, tree.VariableRef) else None
@@ -266,13 +285,15 @@ def _read_switch(r: Reader, outline: Outline) -> tree.Statement:
     start, frame, before = r.at, _frame(r), list[tree.Statement]()
     r.take()
     value = _read_head(r, before)
-    value = conversions.to_scalar(value) if isinstance(value.type, Class) else conversions.rvalue(value)
+    value = conversions.scalar_value(value)
     if not is_integer(value.type) and not isinstance(value.type, Enum):
         raise CompileError(f"a switch needs an integer, not '{value.type}'", value.span)
     switch = tree.Switch(r.span_from(start), conversions.promote(value), tree.Block(None, []))
     frame.switches.append(switch)
     switch.body = read_nested(r, outline.children[0])
     frame.switches.pop()
+    for label in switch.cases.values():
+        _check_jump(frame.alive, label, label.span)
     return tree.Block(None, [*before, switch])
 
 
@@ -336,8 +357,8 @@ def _read_range_for(r: Reader, outline: Outline, colon: int) -> tree.Statement:
     element = operators.unary("*", bounds[0], span, scope)
     with _block(r) as inner:
         specifiers = specifier_lists.read_base_type(inner)
-        if variables.at_bindings(inner):
-            each = variables.read_bindings(inner, specifiers, element)
+        if bindings.starts_here(inner):
+            each = bindings.read(inner, specifiers, element)
             each[0].span = None
         else:
             declarator = declarators.read_declarator(inner, specifiers)
@@ -357,13 +378,7 @@ def _bounds(whole: tree.Expr, scope: Scope, span: Span) -> list[tree.Expr]:
         return [first, operators.advance(first, initialization.length_of(type, span), span)]
     if not isinstance(type, Class):
         raise CompileError(f"a '{type}' is no range: its length is not known", span)
-    bounds = []
-    for name in ("begin", "end"):
-        member = lookup.find_member(type.record, name)
-        found, object = (member.functions, whole) if isinstance(member, Overloads) else ([], None)
-        callee = tree.Candidates(OVERLOADED, span, name, found, None, object)
-        bounds.append(calls.call(callee, [] if object else [whole], span, scope))
-    return bounds
+    return [calls.call_member_or_free(name, whole, scope) for name in ("begin", "end")]
 
 
 _READERS: dict[str, Callable[[Reader, Outline], tree.Statement]] = {

@@ -15,7 +15,6 @@ from simtdbg.frontend.semantics.entities import (
     AliasTemplate,
     ClassTemplate,
     FunctionTemplate,
-    Overloads,
     Template,
     TemplateParameter,
     TemplateSource,
@@ -55,6 +54,7 @@ def read_declaration(r: Reader, item: Item) -> None:
             raise problems.undeclared(r.scope, text, span)
         primary.specializations += [source] * defines
     elif item.kind is Kind.FUNCTION:
+        source.conditions = _conditions(r, source, item)
         _declare_function_template(FunctionTemplate(text, span, source), home, item)
     else:
         kind = {Kind.TYPE: ClassTemplate, Kind.ALIAS: AliasTemplate}.get(item.kind, VariableTemplate)
@@ -121,20 +121,37 @@ def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool
     return True
 
 
+def _conditions(r: Reader, source: TemplateSource, item: Item) -> tuple[str, ...]:
+    """The arguments of each `enable_if` before the name, with template parameters named by position."""
+    positions = {one.name: one.placeholder.name for one in source.parameters}
+    found: list[str] = []
+    for at in range(item.start, item.name_at):
+        before = [
+            text for text in r.texts[max(at - 4, item.start) : at] if text not in ("typename", "std", "::")
+        ]
+        is_default = before[-1:] == ["="]  # which only one of the declarations has
+        if r.texts[at].startswith("enable_if") and not is_default and (end := skip_angles(r.code, at + 1)):
+            found += [positions.get(text, text) for text in r.texts[at + 1 : end]]
+    return tuple(found)
+
+
 def _declare_function_template(template: FunctionTemplate, home: Scope, item: Item) -> None:
     source, earlier = template.declaration, home.own(template.name)
     if isinstance(earlier, ClassTemplate):
         earlier.guides.append(template)
         return
-    for other in earlier.functions if isinstance(earlier, Overloads) else []:
-        if (
-            isinstance(other, FunctionTemplate)
-            and not (other.definition and source.defines)
-            and len(other.declaration.parameters) == len(source.parameters)
-            and str(templates.pattern_of(other).type) == str(templates.pattern_of(template).type)
-        ):
-            _redeclare(other, source)
-            return
+    alike = [
+        other
+        for other in lookup.own_functions(home, template.name)
+        if isinstance(other, FunctionTemplate)
+        and not (other.definition and source.defines)
+        and len(other.declaration.parameters) == len(source.parameters)
+        and str(templates.pattern_of(other).type) == str(templates.pattern_of(template).type)
+    ]
+    same = [other for other in alike if other.declaration.conditions == source.conditions]
+    if found := same or (alike if item.qualifiers else []):
+        _redeclare(found[0], source)
+        return
     if item.qualifiers:
         raise CompileError(f"no declaration of '{template.name}' matches this definition", template.span)
     lookup.declare(home, template, item.name_at)
@@ -146,6 +163,11 @@ def _redeclare(template: Template, source: TemplateSource) -> None:
     if source.defines:
         template.definition = source
     if any(parameter.default_at for parameter in source.parameters):
+        if source.rest.code is template.declaration.rest.code:
+            source.parameters = [
+                own._replace(default_at=own.default_at or earlier.default_at)
+                for own, earlier in zip(source.parameters, template.declaration.parameters, strict=False)
+            ]
         template.declaration = source
         if isinstance(template, FunctionTemplate):
             template.pattern = None

@@ -14,6 +14,7 @@ from simtdbg.frontend.semantics import (
     deduction,
     folding,
     functions,
+    member_pointers,
     names,
     problems,
     specifier_lists,
@@ -73,6 +74,8 @@ def _entity(parameter: TemplateParameter, argument: Argument) -> Entity:
         return Unbound(name, span, argument, parameter.is_template)
     if isinstance(argument.value, int):
         return Synonym(name, span, tree.Const(argument.type, span, argument.value))
+    if isinstance(argument.value, Function) and argument.value.record:
+        return Synonym(name, span, member_pointers.to_function(argument.value, span))
     if isinstance(argument.value, Function):
         return Overloads(name, span, [argument.value])
     target = variables.refer(argument.value, span)
@@ -168,10 +171,7 @@ def apply(template: Template, written: list[Argument], span: Span) -> Entity:
     ):
         type = Applied(template, written) if isinstance(template, ClassTemplate) else Dependent("?")
         return TypeName(template.name, span, type)
-    cacheable = not any(isinstance(argument, Value) for argument in key) or isinstance(
-        template, ClassTemplate
-    )
-    if cacheable and (known := template.instances.get((key,))):
+    if known := template.instances.get((key,)):
         return known
     with template.scope.program.instantiating(template, span):
         arguments = complete_arguments(source, assign_arguments(source, written, span), span)

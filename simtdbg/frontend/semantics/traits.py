@@ -5,7 +5,7 @@ from collections.abc import Callable
 from simtdbg.frontend.semantics import (
     calls,
     conversions,
-    functions,
+    exceptions,
     initialization,
     operators,
     problems,
@@ -15,7 +15,6 @@ from simtdbg.frontend.semantics import (
 from simtdbg.frontend.semantics.entities import NOWHERE
 from simtdbg.frontend.semantics.scopes import Scope
 from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, FunctionType, Reference, Type
-from simtdbg.frontend.syntax.outline import DESTRUCTOR
 
 
 def _declval(type: Type) -> tree.Expr:
@@ -44,21 +43,10 @@ def _is_constructible(scope: Scope, type: Type, *sources: Type) -> bool:
 
 
 def _is_nothrow_constructible(scope: Scope, type: Type, *sources: Type) -> bool:
-    """The library's constructors all count as `noexcept`."""
     if not _is_constructible(scope, type, *sources):
         return False
-    return not _may_throw(initialization.direct(type, [*map(_declval, sources)], NOWHERE))
-
-
-def _may_throw(node: object) -> bool:
-    if isinstance(node, tree.FunctionRef):
-        function = node.function
-        if "noexcept" in function.words or function.scope.library or function.name == DESTRUCTOR:
-            return False
-        return "defaulted" not in function.words or _may_throw(functions.body_of(function).statements)
-    if isinstance(node, tree.Expr | tree.Statement | tree.Part):
-        node = list(vars(node).values())
-    return isinstance(node, list) and any(map(_may_throw, node))
+    made = initialization.direct(type, [*map(_declval, sources)], NOWHERE)
+    return not any(map(exceptions.may_throw, exceptions.callees(made)))
 
 
 def _is_abstract(_: Scope, type: Type) -> bool:

@@ -152,8 +152,15 @@ class Call(Expr):
     signature: FunctionType
     arguments: list[Expr]
     in_order: int = 0  # how many arguments go first; a host compiler takes the rest from the right
-    takes_this: bool = False
+    method: Function | None = None  # what is called, if the first argument is its `this`
     constructs: bool = False
+
+    @property
+    def function(self) -> Function | None:
+        """The one that the source names, if it names one."""
+        if isinstance(self.callee, AddressOf) and isinstance(self.callee.operand, FunctionRef):
+            return self.callee.operand.function
+        return self.method
 
 
 @dataclass(eq=False, repr=False)

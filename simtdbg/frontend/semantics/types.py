@@ -186,12 +186,8 @@ class FunctionType(Type):
         self, result: Type, parameters: tuple[Type, ...], variadic: bool, qualifiers: tuple[str, ...]
     ) -> None:
         super().__init__()
-        self.result, self.parameters, self.variadic, self.qualifiers = (
-            result,
-            parameters,
-            variadic,
-            qualifiers,
-        )
+        self.result, self.parameters = result, parameters
+        self.variadic, self.qualifiers = variadic, qualifiers
         self.dependent = result.dependent or any(parameter.dependent for parameter in parameters)
 
     def with_qualifiers(self, const: bool, volatile: bool) -> Self:
@@ -287,18 +283,12 @@ class Expansion(Dependent):
         self.pattern = pattern
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, slots=True)
 class Value:
     """A template argument that is no type."""
 
     type: Type
     value: int | Function | Variable
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Value) and self.value == other.value
-
-    def __hash__(self) -> int:
-        return hash(self.value)
 
     def __str__(self) -> str:
         if not isinstance(self.value, int):

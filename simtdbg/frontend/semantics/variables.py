@@ -4,42 +4,36 @@ from __future__ import annotations
 
 from functools import partial
 
-from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
-    calls,
     classes,
     constants,
     conversions,
     declarators,
     deduction,
     expressions,
-    folding,
     initialization,
     lookup,
-    members,
     packs,
     special_members,
     specifier_lists,
-    templates,
     tree,
 )
-from simtdbg.frontend.semantics.entities import ClassTemplate, Namespace, Overloads, TypeName, Variable
+from simtdbg.frontend.semantics.entities import Variable
 from simtdbg.frontend.semantics.problems import NotConstant
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import (
-    OVERLOADED,
     SIZE,
     Applied,
     Argument,
     Array,
-    Class,
     Reference,
     Type,
-    Value,
     has_variable_length,
     is_scalar,
 )
 from simtdbg.frontend.syntax.outline import skip_element
+from simtdbg.frontend.tokens import is_c
 from simtdbg.ir.values import Space
 from simtdbg.source import Span
 
@@ -63,7 +57,7 @@ def refer(variable: Variable, span: Span, scope: Scope | None = None) -> tree.Ex
         expr = conversions.dereference(conversions.rvalue(held), span)
     else:
         expr = tree.VariableRef(type, span, variable, category=tree.LVALUE)
-    expr.declared = type
+    expr.declared = variable.declared or type
     return expr
 
 
@@ -85,8 +79,7 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
     type = declarator.type.qualified(const="constexpr" in words)
     variable = Variable(declarator.text, declarator.span, type, r.scope)
     set_storage(variable, declarator.specifiers)
-    if "__global__" in words:
-        raise CompileError("only a function can be __global__", declarator.span)
+    _check_space(variable, words)
     if variable.static and has_variable_length(type):
         hint = "; for a size chosen at launch, use 'extern __shared__'" * (variable.space is Space.SHARED)
         raise CompileError(f"the length of '{variable.name}' must be a constant{hint}", declarator.span)
@@ -107,6 +100,16 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
     return []
 
 
+def _check_space(variable: Variable, words: set[str]) -> None:
+    if "__global__" in words:
+        raise CompileError("only a function can be __global__", variable.span)
+    frame = variable.frame
+    if frame and variable.space not in (None, Space.SHARED) and "extern" not in words:
+        if "static" not in words or not frame.function.words & {"__global__", "__device__", "lambda"}:
+            word = next(word for word in _SPACES if word in words)
+            raise CompileError(f"a {word} variable belongs outside functions", variable.span)
+
+
 def _enter(variable: Variable, at: int, outside: bool) -> Variable:
     """The variable itself, or the earlier declaration that it completes."""
     home = variable.scope.home
@@ -116,7 +119,7 @@ def _enter(variable: Variable, at: int, outside: bool) -> Variable:
             raise CompileError(f"'{home.prefix}{variable.name}' was never declared", variable.span)
         lookup.declare(variable.scope, variable, at)
         return variable
-    if earlier.defined and variable.defined and not outside and not variable.span.file.name.endswith(".c"):
+    if earlier.defined and variable.defined and not outside and not is_c(variable.span):
         raise lookup.redefinition(variable, earlier)
     if not (isinstance(variable.type, Array) and isinstance(earlier.type, Array)):
         if variable.type.plain is not earlier.type.plain:
@@ -262,66 +265,3 @@ def hold_length(length: tree.Expr, scope: Scope) -> Variable:
     variable, statement = make(scope, "", SIZE, length, 0, length.span)
     scope.frame.prelude.append(statement)
     return variable
-
-
-def at_bindings(r: Reader) -> bool:
-    bracket = r.peek() in ("&", "&&")
-    return r.peek(bracket) == "[" and r.at_name(bracket + 1)
-
-
-def read_bindings(
-    r: Reader, specifiers: specifier_lists.Specifiers, value: tree.Expr | None
-) -> list[tree.Statement]:
-    """A structured binding. Each name becomes a reference into a hidden variable."""
-    start, type, scope = r.at, specifiers.type, r.scope
-    assert type
-    if scope.frame is None:
-        raise UnsupportedError("a structured binding outside a function", r.span)
-    type = type.reference(r.take() == "&&") if r.peek() != "[" else type
-    r.take()
-    positions = packs.read_list(r, "]", lambda inner: (inner.at, inner.take_name())[0])
-    value = value or read_single_value(r)
-    span = r.span_from(start)
-    if isinstance(value.type, Array) and not isinstance(type, Reference):
-        whole = Variable("", span, value.type.plain.qualified_as(type), scope)
-        whole.initializer = initialization.elementwise(value)
-        first = declare(whole, span)
-    else:
-        whole, first = make(scope, "", type, value, start, span)
-    first.span, statements = span, [first]
-    parts = _decompose(refer(whole, span), len(positions), scope)
-    for at, part in zip(positions, parts, strict=True):
-        reference = part.type.reference(part.category is not tree.LVALUE)
-        statements.append(make(scope, r.texts[at], reference, part, at, r.code.spans[at])[1])
-    return statements
-
-
-def _decompose(whole: tree.Expr, count: int, scope: Scope) -> list[tree.Expr]:
-    type, span = whole.type, whole.span
-    if isinstance(type, Array) and type.length == count:
-        first = conversions.rvalue(whole)
-        return [initialization.element_at(first, folding.size(index, span)) for index in range(count)]
-    if isinstance(type, Class) and _is_tuple_like(type, scope, span):
-        member = lookup.find_member(type.record, "get")
-        found, object = (member.functions, whole) if isinstance(member, Overloads) else ([], None)
-        getters = [
-            tree.Candidates(OVERLOADED, span, "get", found, [Value(SIZE, index)], object)
-            for index in range(count)
-        ]
-        return [calls.call(getter, [] if object else [whole], span, scope) for getter in getters]
-    ancestors = type.record.ancestors() if isinstance(type, Class) else []
-    fields = [field for record, _ in ancestors for field in record.fields]
-    if len(fields) != count:
-        raise CompileError(f"a '{type}' does not come apart into {count} names", span)
-    return [members.field_of(whole, field, span) for field in fields]
-
-
-def _is_tuple_like(type: Class, scope: Scope, span: Span) -> bool:
-    std = scope.program.library.own("std")
-    size = lookup.find_in(std.scope, "tuple_size") if isinstance(std, Namespace) else None
-    instance = templates.apply(size, [type.plain], span) if isinstance(size, ClassTemplate) else None
-    return (
-        isinstance(instance, TypeName)
-        and isinstance(instance.type, Class)
-        and instance.type.record.completed().complete
-    )

@@ -29,7 +29,14 @@ void *__simt_find_base(void *object, const void *type, const void *wanted) {
 void *__simt_dynamic_cast(void *part, const void *wanted) {
     if (!part) return 0;
     long *table = *(long **)part;
-    return __simt_find_base((char *)part + table[-2], (const void *)table[-1], wanted);
+    void *whole = (char *)part + table[-2];
+    return wanted ? __simt_find_base(whole, (const void *)table[-1], wanted) : whole;
+}
+
+// A call of a name that starts with `__simt_` is taken never to throw.
+__host__ void *__cast_or_throw(void *found) {
+    if (!found) throw std::bad_cast();
+    return found;
 }
 
 // It comes just before the thrown object.
@@ -38,6 +45,7 @@ struct __align__(16) __simt_exception {
     void (*destructor)(void *);
     void *matched;  // the part of the object that a handler asked for
     int handlers;
+    char *converted;  // a thrown pointer, as its handler asked for it
 };
 
 // While it is set, each function that a call returns to runs its destructors and returns in turn.
@@ -67,6 +75,15 @@ __host__ void __simt_raise_again() {
 __host__ bool __simt_exception_is(const void *wanted) {
     __simt_in_flight->matched = __simt_find_base(__simt_in_flight + 1, __simt_in_flight->type, wanted);
     return __simt_in_flight->matched;
+}
+
+// The "bases" of a pointer's type are the types that it converts to, and their offsets apply to its value.
+__host__ bool __simt_exception_points_to(const void *wanted, const void *null_type) {
+    char **thrown = (char **)(__simt_in_flight + 1);
+    if (!__simt_exception_is(wanted) && !__simt_exception_is(null_type)) return false;
+    __simt_in_flight->converted = *thrown ? *thrown + ((char *)__simt_in_flight->matched - (char *)thrown) : 0;
+    __simt_in_flight->matched = &__simt_in_flight->converted;
+    return true;
 }
 
 __host__ void __simt_begin_catch() {

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.tokens import Token, TokenKind
+from simtdbg.frontend.tokens import Token, TokenKind, is_c
 from simtdbg.source import Span
 
 MAX_NESTING = 256
@@ -95,7 +95,7 @@ class Code:
                 self.texts += ">", ">"
                 self.kinds += kind, kind
                 self.spans += span, span
-            elif text in _NAMES_IN_C and span.file.name.endswith(".c"):
+            elif text in _NAMES_IN_C and is_c(span):
                 self.texts.append(f"{text}_")
                 self.kinds.append(kind)
                 self.spans.append(span)

@@ -77,7 +77,8 @@ def outline_one(code: Code, start: int, class_name: str = "") -> Item:
         else:
             item.kind, operator = Kind.USING, code.find("operator", at, item.end)
             if texts[at + 1] != "namespace":
-                item.names = [operator_name(code, operator)[0] if operator else texts[item.end - 2]]
+                others = [texts[end - 1] for end in _element_ends(code, at)]
+                item.names = [operator_name(code, operator)[0]] if operator else others
     else:
         _Scanner(code, item, class_name).scan(at)
     return item
@@ -92,6 +93,14 @@ def _namespace(code: Code, at: int, item: Item) -> None:
         item.kind, item.body, item.end = Kind.NAMESPACE, at, code.after(at)
     else:
         item.kind, item.end = Kind.ALIAS, _to_semicolon(code, at) + 1
+
+
+def _element_ends(code: Code, at: int) -> Iterator[int]:
+    while True:
+        yield (at := skip_element(code, at))
+        if code.texts[at] != ",":
+            return
+        at += 1
 
 
 def _to_semicolon(code: Code, at: int) -> int:
@@ -167,7 +176,9 @@ def skip_element(code: Code, at: int, in_angles: bool = False) -> int:
     while (text := texts[at]) not in _ENDS and text != "," and not (in_angles and text == ">"):
         end = skip_angles(code, at) if text == "<" and may_open_angles(code, at) else None
         # No operand can follow a list of template arguments, so `a < b, c > 0` is two comparisons.
-        at = end if end and code.kinds[end] is not TokenKind.NUMBER else code.after(at)
+        # Nor can an `=` stand in one, so `p = a < b, q = c > d` is two too.
+        is_list = end and code.kinds[end] is not TokenKind.NUMBER and not code.find("=", at, end)
+        at = end if end and is_list else code.after(at)
     return at
 
 
@@ -193,6 +204,9 @@ class _Scanner:
                 at = self._parentheses(at)
                 if item.end:
                     return
+            elif text == "[" and "auto" in item.words and not self.name:  # a structured binding
+                item.names += [texts[end - 1] for end in _element_ends(code, at + 1)]
+                item.name_at, at = at + 1, code.after(at)
             elif text in ("=", ":", "{", "[", ","):
                 self._declare(Kind.OBJECT)
                 at = skip_element(code, at)

@@ -1,7 +1,7 @@
 """One stream of tokens from the two that a file gives with and without `__CUDA_ARCH__`.
 
 A declaration that only one side has is kept, if that side can use it. A function whose body differs
-gets both versions, as `{ BOTH_SIDES {host} {device} }`.
+gets both versions, as `{ BOTH_SIDES {host} {device} }`; a constructor's initialisers come before each.
 """
 
 from collections.abc import Iterator
@@ -76,12 +76,16 @@ def _merge_item(host: Code, item: Item, device: Code, twin: Item) -> Iterator[To
         yield from device.tokens(twin.start, twin.end)
         return
     close, other_close = host.partner[item.body], device.partner[twin.body]
-    yield from device.tokens(twin.start, twin.body + 1)
     if item.kind is Kind.FUNCTION:
+        start = host.find(":", item.name_at, item.body) or item.body
+        other_start = device.find(":", twin.name_at, twin.body) or twin.body
+        yield from device.tokens(twin.start, other_start)
+        yield from device.tokens(twin.body, twin.body + 1)
         yield Token(TokenKind.PUNCTUATION, BOTH_SIDES, span, span, True)
-        yield from host.tokens(item.body, close + 1)
-        yield from device.tokens(twin.body, other_close + 1)
+        yield from host.tokens(start, close + 1)
+        yield from device.tokens(other_start, other_close + 1)
     else:
+        yield from device.tokens(twin.start, twin.body + 1)
         name = "" if item.kind is Kind.NAMESPACE else "".join(item.names[:1])
         yield from _merge(host, item.body + 1, close, device, twin.body + 1, other_close, name)
     yield from host.tokens(close, item.end)

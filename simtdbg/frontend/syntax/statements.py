@@ -10,12 +10,13 @@ from typing import NamedTuple
 import tree_sitter
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.syntax.code import Code, Cursor
+from simtdbg.frontend.syntax.code import ATTRIBUTES, Code, Cursor
 from simtdbg.frontend.syntax.grammar import Misparse, parse_body
 from simtdbg.frontend.syntax.outline import skip_attributes
 
 # The grammar wants braces after `switch`, which C++ does not.
 _HEADS = {"if": "if(0)", "while": "while(0)", "switch": "while(0)", "for": "for(;;)", "catch": "catch(...)"}
+_SIMPLE = "0;"
 _ALONE = frozenset({"{", "}", "else", "do", "try", ";"})
 _NEVER_INSIDE = frozenset({"}", "", "for", "while", "do", "if", "else", "switch", "return", "case", "break"})
 
@@ -31,10 +32,12 @@ def outline_block(code: Code, start: int) -> Outline:
     pieces, offsets, positions = [], [], []
     cursor, size = Cursor(code, start), 0
     while cursor.at <= code.partner[start]:
-        cursor.at = skip_attributes(code, cursor.at)
-        positions.append(cursor.at)
+        first = cursor.at
+        cursor.at = bare = skip_attributes(code, first)
         offsets.append(size)
         pieces.append(_stand_in(cursor))
+        # A declaration reads its own attributes, such as `alignas`.
+        positions.append(first if pieces[-1] == _SIMPLE and code.texts[first] in ATTRIBUTES else bare)
         size += len(pieces[-1]) + 1
     try:
         body, base = parse_body(" ".join(pieces))
@@ -65,7 +68,7 @@ def _stand_in(cursor: Cursor) -> str:
     # Reading the statement finds a missing semicolon, and knows better where it belongs.
     while not cursor.accept(";") and cursor.peek() not in _NEVER_INSIDE:
         cursor.skip()
-    return "0;"
+    return _SIMPLE
 
 
 def _skip_case_value(cursor: Cursor) -> None:
