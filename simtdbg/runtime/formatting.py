@@ -15,6 +15,7 @@ DIRECTIVE = re.compile(
 )
 INTEGER_BITS = {b"hh": 8, b"h": 16, b"": 32}  # any other length means 64
 CONVERSIONS = "diuoxXeEfFgGaAcspn"
+EXTENDED_BITS = 80  # a long double's. Its cell holds them, under one more that tells it from a double.
 
 
 class Directive(NamedTuple):
@@ -55,7 +56,7 @@ def parse_format(text: bytes) -> Format:
         taken += not position
         most = max(most, taken, argument + 1)
         digits = None if precision is None else _number(precision)
-        bits = INTEGER_BITS.get(length, 64)
+        bits = EXTENDED_BITS if length == b"L" and conversion in "eEfFgGaA" else INTEGER_BITS.get(length, 64)
         stars = width_argument, precision_argument
         parts.append(Directive(conversion, flags.decode(), _number(width), digits, bits, argument, *stars))
     parts.append(text[end:])
@@ -112,6 +113,8 @@ def _convert(directive: Directive, cell: int, string: Callable[[int, int | None]
         text = _integer(pointer, cell).encode() if cell else b"(nil)"
     elif conversion in "diuoxX":
         text = _integer(directive, cell).encode()
+    elif cell >> EXTENDED_BITS:
+        text = _extended(directive, cell).encode()
     else:
         text = _real(directive, struct.unpack("d", cell.to_bytes(8, "little"))[0]).encode()
     return text.ljust(width) if "-" in flags else text.rjust(width)
@@ -151,6 +154,32 @@ def _real(directive: Directive, value: float) -> str:
     else:
         python = f"%{'#' * ('#' in flags)}.{6 if precision is None else precision}{conversion}"
         text = _zero_padded(directive, sign, python % abs(value))
+    return text.upper() if conversion.isupper() else text
+
+
+def _extended(directive: Directive, cell: int) -> str:
+    from decimal import MAX_PREC, Context  # rarely needed, and slow to import
+
+    significand, biased, negative = cell % 2**64, cell >> 64 & 0x7FFF, bool(cell >> 79 & 1)
+    if biased == 0x7FFF or not significand:
+        size = 0 if not significand else math.nan if significand % 2**63 else math.inf
+        return _real(directive, math.copysign(size, -negative))
+    conversion, flags, _, precision = directive[:4]
+    style, digits = conversion.lower(), 6 if precision is None else precision
+    if style == "a":
+        raise UnsupportedError("the printf conversion '%La'")
+    exact = Context(prec=MAX_PREC)
+    power = max(biased, 1) - 16446
+    value = exact.scaleb(significand * (2**power if power >= 0 else 5**-power), min(power, 0))
+    if style == "g":
+        digits = max(digits, 1) - 1
+        exponent = int(f"{value:.{digits}e}".partition("e")[2])
+        style, digits = ("f", digits - exponent) if -4 <= exponent <= digits else ("e", digits)
+    body, _, tail = f"{value:.{digits}{style}}".partition("e")
+    body += "." * ("." not in body)
+    if "#" not in flags:
+        body = (body.rstrip("0") if conversion in "gG" else body).removesuffix(".")
+    text = _zero_padded(directive, _sign(negative, flags), body + (tail and f"e{int(tail):+03}"))
     return text.upper() if conversion.isupper() else text
 
 

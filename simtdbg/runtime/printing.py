@@ -6,7 +6,7 @@ from itertools import count
 from simtdbg.engine.faults import FaultKind
 from simtdbg.runtime.calls import Call, Context, service
 from simtdbg.runtime.files import open_file, reader_of, write
-from simtdbg.runtime.formatting import Format, parse_format, render
+from simtdbg.runtime.formatting import EXTENDED_BITS, Format, parse_format, render
 from simtdbg.runtime.outside import check_console_limit
 from simtdbg.runtime.scanning import EOF, Reader, parse_real, scan
 from simtdbg.runtime.state import STDOUT, OpenFile
@@ -31,7 +31,11 @@ def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, 
 
 
 def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
-    cells = _arguments(call, arguments, 0, parsed.arguments) if parsed.arguments else ()
+    cells = list(_arguments(call, arguments, 0, parsed.arguments) if parsed.arguments else ())
+    for part in parsed.parts:
+        if not isinstance(part, bytes) and part.bits == EXTENDED_BITS and not cells[part.argument] >> 64:
+            low, high = call.load(cells[part.argument], "QH")  # a long double is passed by its address
+            cells[part.argument] = 1 << EXTENDED_BITS | high << 64 | low
     return render(parsed, cells, call.memory.string, call.memory.write)
 
 

@@ -139,7 +139,7 @@ def _parse_directive(match: re.Match[bytes]) -> Directive:
     pattern = next((start for letters, start in _STARTS.items() if letter in letters), None)
     if letter == b"[" and len(conversion) > 1:
         pattern = _set_pattern(conversion[1:-1])
-    if pattern is None or (length and letter in b"sc["):
+    if pattern is None or (length and letter in b"sc[") or (length == b"L" and letter in b"aefgAEFG"):
         raise UnsupportedError(f"the scanf conversion '{match[0].decode('latin-1')}'")
     width = int(digits[:9] or 0) or int(letter == b"c")
     return Directive(

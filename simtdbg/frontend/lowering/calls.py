@@ -84,8 +84,6 @@ def call(e: Emitter, expr: tree.Call, target: Place | None) -> list[Operand]:
         )
     leaves = None if expr.constructs else e.describer.in_registers(expr.type)
     if leaves is None:
-        if not is_object(expr.type):
-            scalar_of(expr.type, span)
         assert target
         operands.insert(0, e.address(target))
     made = e.emit(code.Call, span, [callee, *operands], [leaf.scalar.in_register for leaf in leaves or []])
@@ -103,9 +101,7 @@ def _argument(e: Emitter, argument: tree.Expr) -> list[Operand]:
         return expressions.components(e, argument, leaves)
     if isinstance(argument, tree.Read):
         return [e.address(expressions.place(e, argument.operand))]  # the callee makes its own copy
-    copy = e.temporary(argument.type, argument.span)
-    expressions.fill(e, copy, argument)
-    return [copy.base]
+    return [expressions.held(e, argument).base]
 
 
 def _cells(e: Emitter, extras: list[tuple[tree.Expr, Operand]], span: Span) -> Operand:

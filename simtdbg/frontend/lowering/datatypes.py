@@ -27,7 +27,7 @@ def scalar_of(type: Type, span: Span) -> Scalar:
 
 def is_object(type: Type) -> bool:
     """Whether a prvalue of this type fills a place, as opposed to giving a value."""
-    return isinstance(type, Class | Array)
+    return isinstance(type, Class | Array) or types.is_wide(type)
 
 
 def data_size(type: Type) -> int:
@@ -54,6 +54,11 @@ class Describer:
             notation = Notation.CHARACTER if type.plain in _CHARACTERS else Notation.NUMBER
             notation = Notation.BOOLEAN if type.plain is types.BOOL else notation
             return datatypes.NumberType(name, type.size, type.scalar, notation)
+        if types.is_wide(type):
+            names = ("significand", "sign_and_exponent") if types.is_float(type) else ("low", "high")
+            word = self.describe(types.UNSIGNED_LONG)
+            fields = [datatypes.Field(each, word, at * word.size) for at, each in enumerate(names)]
+            return datatypes.RecordType(name, type.size, fields)
         if isinstance(type, Enum) and type.scalar:
             return datatypes.EnumType(name, type.size, type.scalar, type.enumeration.values)
         if isinstance(type, types.MemberPointer):
@@ -110,6 +115,8 @@ class Describer:
                 return None
             parts = [(offset, base.type) for base, offset in record.bases]
             parts += [(field.offset, field.type) for field in record.fields]
+        elif types.is_wide(type):
+            return [Leaf(0, Scalar.U64), Leaf(8, Scalar.U64)]
         else:
             return [Leaf(0, type.scalar)] if type.scalar else None
         for offset, part in parts:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.lowering import calls, statements, unwinding, variables
+from simtdbg.frontend.lowering import calls, statements, unwinding, variables, wide
 from simtdbg.frontend.lowering.builder import S32, U64, Place, constant, value_of
 from simtdbg.frontend.lowering.datatypes import Leaf, is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Pending
@@ -45,7 +45,7 @@ def effect(e: Emitter, expr: tree.Expr) -> None:
         if expr.type.volatile and expr.type.scalar:
             e.load(where, expr.type.scalar)
     elif is_object(expr.type):
-        fill(e, e.temporary(expr.type, expr.span), expr)
+        held(e, expr)
     else:
         value(e, expr)
 
@@ -53,8 +53,17 @@ def effect(e: Emitter, expr: tree.Expr) -> None:
 def _bind(e: Emitter, let: tree.Let) -> None:
     if let.slot is None:
         effect(e, let.value)
+    elif let.value.category is not tree.PRVALUE:
+        e.slots[let.slot] = place(e, let.value)
     else:
-        e.slots[let.slot] = value(e, let.value) if let.value.category is tree.PRVALUE else place(e, let.value)
+        e.slots[let.slot] = held(e, let.value) if is_object(let.value.type) else value(e, let.value)
+
+
+def held(e: Emitter, expr: tree.Expr) -> Place:
+    """A prvalue in a place of its own, which nothing will destroy."""
+    where = e.temporary(expr.type, expr.span)
+    fill(e, where, expr)
+    return where
 
 
 def _reject(e: Emitter, expr: tree.Expr) -> Exception:
@@ -173,6 +182,8 @@ def value(e: Emitter, expr: tree.Expr) -> Operand:
         return NOTHING if type is VOID else constant(scalar_of(type, span), expr.value)
     if isinstance(expr, tree.Read):
         return e.load(place(e, expr.operand), scalar_of(type, span))
+    if wide.is_computed(expr):
+        return value(e, wide.expanded(expr, e.linker.program.library))
     if isinstance(expr, tree.Operate):
         name = f"{expr.name}_wrap" if expr.name in ("shl", "shr") and not e.on_device else expr.name
         scalar = scalar_of(expr.operands[0].type, span).in_register
@@ -270,6 +281,16 @@ def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
         with e.block():
             statements.lower_all(e, expr.statements)
             fill(e, target, expr.result)
+    elif wide.is_computed(expr):
+        fill(e, target, wide.expanded(expr, e.linker.program.library))
+    elif isinstance(expr, tree.Assign):
+        assigned = _assign_object(e, expr)
+        if expr.postfix and expr.old:
+            fill(e, target, expr.old)
+        else:
+            e.copy(target, assigned, expr.type)
+    elif isinstance(expr, tree.Slot) and isinstance(bound := e.slots.get(expr), Place):
+        e.copy(target, bound, expr.type)
     elif not isinstance(expr, tree.Slot) or e.evaluating:
         raise _reject(e, expr)
 
@@ -298,9 +319,7 @@ def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]
         and e.describer.in_registers(expr.type) is not None
     ):
         return calls.call(e, expr, None)
-    where = e.temporary(expr.type, expr.span)
-    fill(e, where, expr)
-    return e.load_leaves(where, expr.type, leaves)
+    return e.load_leaves(held(e, expr), expr.type, leaves)
 
 
 def _assign(e: Emitter, expr: tree.Assign) -> tuple[Place, Operand]:
@@ -323,14 +342,17 @@ def _assign(e: Emitter, expr: tree.Assign) -> tuple[Place, Operand]:
 
 def _assign_object(e: Emitter, expr: tree.Assign) -> Place:
     type, leaves = expr.value.type, e.describer.leaves(expr.value.type)
+    if expr.old:
+        target = place(e, expr.target)
+        e.copy(old := e.temporary(type, expr.span), target, type)
+        e.slots[expr.old] = old
+        fill(e, target, expr.value)
+        return target
     if leaves is not None:
         values = components(e, expr.value, leaves)
         e.store_leaves(target := place(e, expr.target), type, leaves, values)
         return target
-    if isinstance(expr.value, tree.Read):
-        source = place(e, expr.value.operand)
-    else:
-        fill(e, source := e.temporary(type, expr.span), expr.value)
+    source = place(e, expr.value.operand) if isinstance(expr.value, tree.Read) else held(e, expr.value)
     e.copy(target := place(e, expr.target), source, type)
     return target
 
@@ -340,6 +362,8 @@ def test(
 ) -> bool | None:
     """Branches on a condition; or, if that is a constant, emits no branch and gives it."""
     span = condition.span
+    while wide.is_computed(condition):
+        condition = wide.expanded(condition, e.linker.program.library)
     if isinstance(condition, tree.Operate) and condition.name in COMPARISONS:
         name, compared = condition.name, condition.operands
     else:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from simtdbg.frontend.lowering import statements, unwinding
 from simtdbg.frontend.lowering.builder import S32, Place, constant, reachable_blocks
-from simtdbg.frontend.lowering.datatypes import is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Home, Viewpoint
 from simtdbg.frontend.semantics import (
     calls,
@@ -42,8 +41,6 @@ def lower(e: Emitter, source: entities.Function) -> None:
         e.escape = code.Block()
     by_address = e.describer.in_registers(result) is None
     if by_address:
-        if not is_object(result):
-            scalar_of(result, source.span)
         e.result, e.result_variable = Place(parameter(e, POINTER), source.span), body.result
     if source.is_kernel:
         _receive_launch(e, source, body)
@@ -88,8 +85,6 @@ def _home(e: Emitter, variable: entities.Variable, indirect: bool = False) -> Pl
 
 def _receive(e: Emitter, variable: entities.Variable) -> None:
     type = variable.type
-    if not is_object(type):
-        scalar_of(type, variable.span)
     leaves = e.describer.in_registers(type)
     if leaves is not None:
         e.store_leaves(_home(e, variable), type, leaves, [parameter(e, leaf.scalar) for leaf in leaves])

@@ -27,6 +27,7 @@ from simtdbg.frontend.semantics.types import (
     BOOL,
     INT,
     LONG,
+    LONG_DOUBLE,
     NUMBER_OF,
     SIZE,
     UNSIGNED,
@@ -106,6 +107,10 @@ def _read_gnu(r: Reader, word: str, start: int) -> tree.Expr | None:
         span = r.span_from(start)
         moved = operators.assign("+=", cursor, tree.Const(INT, span, CELL_SIZE), span, r.scope)
         cell = operators.advance(conversions.rvalue(moved), tree.Const(INT, span, -CELL_SIZE), span)
+        if type.plain is LONG_DOUBLE:
+            cell = conversions.rvalue(
+                conversions.dereference(folding.convert(cell, type.pointer.pointer), span)
+            )
         return conversions.rvalue(conversions.dereference(folding.convert(cell, type.pointer), span))
     if word not in ("va_start", "va_end", "va_copy", "expect", "addressof", "constant_p"):
         return None

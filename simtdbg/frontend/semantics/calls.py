@@ -24,6 +24,7 @@ from simtdbg.frontend.semantics.types import (
     DOUBLE,
     FLOAT,
     LONG,
+    LONG_DOUBLE,
     OVERLOADED,
     VOID,
     Argument,
@@ -33,7 +34,6 @@ from simtdbg.frontend.semantics.types import (
     Reference,
     Type,
     is_arithmetic,
-    is_scalar,
 )
 from simtdbg.frontend.syntax.grammar import ASSIGNMENTS
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR
@@ -211,7 +211,9 @@ def _extra(argument: tree.Expr) -> tree.Expr:
     value = conversions.rvalue(argument)
     if value.type is VOID:
         raise CompileError("a 'void' value cannot be an argument", argument.span)
-    if not is_scalar(value.type):
+    if value.type is LONG_DOUBLE:  # too wide for a cell
+        return conversions.address_of(conversions.materialized(value))
+    if not value.type.scalar:
         what = f"passing a '{value.type}' through '...'"
         return tree.Refusal(LONG, argument.span, what)
     if value.type is FLOAT:

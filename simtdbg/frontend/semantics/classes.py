@@ -237,6 +237,8 @@ def read_field(r: Reader, declarator: declarators.Declarator) -> None:
         (is_integer(type) or isinstance(type, Enum)) and 0 <= width <= 8 * type.size
     ):
         raise CompileError(f"'{type}' cannot be a bit-field of {width} bits", declarator.span)
+    if width is not None and not type.scalar:
+        raise UnsupportedError(f"a bit-field of type '{type}'", declarator.span)
     if r.peek() in ("=", "{"):
         field.default = r.bookmark()
         r.at = skip_element(r.code, r.at)

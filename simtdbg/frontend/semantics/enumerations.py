@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from simtdbg.errors import CompileError
+from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import constants, declarators, lookup, names, specifier_lists, tree
 from simtdbg.frontend.semantics.entities import Enumeration, Synonym, TypeName
 from simtdbg.frontend.semantics.scopes import Reader
@@ -64,6 +64,8 @@ def _read_definition(r: Reader, scoped: bool, attributes: specifier_lists.Specif
         underlying = declarators.read_simple_type(r).plain
         if not isinstance(underlying, Number) or not is_integer(underlying):
             raise CompileError(f"an enumeration cannot be stored as '{underlying}'", span)
+        if not underlying.scalar:
+            raise UnsupportedError(f"an enumeration stored as '{underlying}'", span)
         enumeration.underlying, enumeration.promoted = underlying, promoted(underlying)
         enumeration.fixed = True
     if r.accept("{"):

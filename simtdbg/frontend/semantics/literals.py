@@ -5,7 +5,7 @@ from simtdbg.frontend.semantics import calls, folding, lookup, overloads, tree, 
 from simtdbg.frontend.semantics.entities import Overloads
 from simtdbg.frontend.semantics.scopes import Reader
 from simtdbg.frontend.semantics.types import CHAR, INT, LONG, LONG_LONG, UNSIGNED_OF, Number
-from simtdbg.frontend.syntax.literals import Numeral, code_units, encoding_prefix, number
+from simtdbg.frontend.syntax.literals import Numeral, code_units, encoding_prefix, number, split_extended
 from simtdbg.frontend.tokens import TokenKind
 from simtdbg.source import Span
 
@@ -51,11 +51,21 @@ def _character(text: str, span: Span) -> tree.Expr:
     return folding.convert(tree.Const(LONG, span, value), type if len(units) == 1 else INT)
 
 
+def _real(type: Number, numeral: Numeral, span: Span) -> tree.Expr:
+    if type.scalar:
+        return tree.Const(type, span, folding.fit(numeral.value, type.scalar))
+    # A long double is the sum of two doubles.
+    parts = [
+        folding.convert(tree.Const(types.DOUBLE, span, one), type) for one in split_extended(numeral, span)
+    ]
+    return folding.operate("add", type, parts, span) if parts[1:] else parts[0]
+
+
 def _number(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
     value, suffix = numeral.value, numeral.suffix.lower()
     if isinstance(value, float):
         if type := _FLOATS.get(suffix):
-            return tree.Const(type, span, folding.fit(value, type.scalar) if type.scalar else value)
+            return _real(type, numeral, span)
     elif suffix.count("u") < 2 and (signed := _INTEGERS.get(suffix.strip("u"))):
         for type in (one for base in signed for one in (base, UNSIGNED_OF[base])):
             allowed = (
@@ -74,7 +84,8 @@ def _number(r: Reader, numeral: Numeral, span: Span) -> tree.Expr:
         else []
     )
     if not taken or (widest,) in taken:
-        return _user_defined(r, numeral.suffix, [tree.Const(widest, span, value)])
+        whole = _real(widest, numeral, span) if widest.is_float else tree.Const(widest, span, value)
+        return _user_defined(r, numeral.suffix, [whole])
     digits = r.peek(-1).removesuffix(numeral.suffix).encode()
     if () in taken:
         return _user_defined(r, numeral.suffix, [], [types.Value(CHAR, digit) for digit in digits])

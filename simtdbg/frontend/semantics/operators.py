@@ -110,6 +110,7 @@ def size_of(type: Type, span: Span) -> tree.Expr:
 def advance(pointer: tree.Expr, index: tree.Expr, span: Span, backwards: bool = False) -> tree.Expr:
     assert isinstance(pointer.type, Pointer)
     size, index = size_of(pointer.type.target, span), conversions.promote(index)
+    index = index if index.type.scalar else folding.convert(index, LONG)
     if isinstance(size, tree.Const):
         index = folding.operate("neg", LONG, [folding.convert(index, LONG)], span) if backwards else index
         return tree.Offset(pointer.type, span, pointer, index, int(size.value))

@@ -288,6 +288,8 @@ def _read_switch(r: Reader, outline: Outline) -> tree.Statement:
     value = conversions.scalar_value(value)
     if not is_integer(value.type) and not isinstance(value.type, Enum):
         raise CompileError(f"a switch needs an integer, not '{value.type}'", value.span)
+    if not value.type.scalar:
+        raise UnsupportedError(f"a switch on a '{value.type}'", value.span)
     switch = tree.Switch(r.span_from(start), conversions.promote(value), tree.Block(None, []))
     frame.switches.append(switch)
     switch.body = read_nested(r, outline.children[0])

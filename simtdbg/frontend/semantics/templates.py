@@ -157,7 +157,8 @@ def _fit(parameter: TemplateParameter, argument: Argument, r: Reader, span: Span
     if not is_scalar(type):
         raise CompileError(f"a template parameter cannot have type '{type}'", span)
     converted = folding.convert(tree.Const(argument.type, span, argument.value), type)
-    assert isinstance(converted, tree.Const)
+    if not isinstance(converted, tree.Const):
+        raise UnsupportedError(f"a template parameter of type '{type}'", span)
     return Value(type, int(converted.value))
 
 

@@ -364,6 +364,11 @@ def is_integer(type: Type) -> bool:
     return is_arithmetic(type) and not is_float(type)
 
 
+def is_wide(type: Type) -> bool:
+    """`__int128` or `long double`."""
+    return isinstance(type, Number) and type.scalar is None
+
+
 def is_scalar(type: Type) -> bool:
     return isinstance(type, Number | Pointer | Enum | NullPointer | MemberPointer)
 

@@ -215,7 +215,7 @@ def _settle(variable: Variable, value: tree.Expr) -> tree.Expr:
     if isinstance(type, Array) and type.length is None:
         variable.type = value.type.qualified_as(type)
     _extend_temporaries(value, isinstance(type, Reference))
-    if is_scalar(type) and type.const and (variable.constexpr or variable.static):
+    if is_scalar(type) and type.scalar and type.const and (variable.constexpr or variable.static):
         try:
             return constants.evaluated(value, variable.scope)
         except NotConstant:

@@ -5,7 +5,7 @@ import re
 import struct
 from typing import NamedTuple
 
-from simtdbg.errors import CompileError
+from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.source import Span
 
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+|[0-9]+)([a-zA-Z_]\w*)?", re.ASCII)
@@ -24,6 +24,7 @@ class Numeral(NamedTuple):
     value: float  # an `int` for an integer
     suffix: str
     decimal: bool
+    digits: str
 
 
 def number(text: str, span: Span) -> Numeral:
@@ -32,15 +33,35 @@ def number(text: str, span: Span) -> Numeral:
         if match := _FLOAT.fullmatch(text):
             digits, suffix = match[1], match[2] or ""
             if digits[:2] in ("0x", "0X"):
-                return Numeral(float.fromhex(digits), suffix, False)
-            return Numeral(_nearest_single(digits) if suffix in ("f", "F") else float(digits), suffix, True)
+                return Numeral(float.fromhex(digits), suffix, False, digits)
+            return Numeral(
+                _nearest_single(digits) if suffix in ("f", "F") else float(digits), suffix, True, digits
+            )
         if (match := _INTEGER.fullmatch(text)) and len(text) < _MAX_DIGITS:
             digits = match[1]
             octal = digits[0] == "0" and digits.isdecimal()
-            return Numeral(int(digits, 8 if octal else 0), match[2] or "", digits[0] != "0")
+            return Numeral(int(digits, 8 if octal else 0), match[2] or "", digits[0] != "0", digits)
     except (ValueError, OverflowError):
         pass
     raise CompileError(f"'{text[:40]}' is not a valid number", span)
+
+
+def split_extended(numeral: Numeral, span: Span) -> list[float]:
+    """The nearest double, and then what that lacks of the digits, if anything."""
+    from fractions import Fraction  # rarely needed, and slow to import
+
+    mantissa, _, exponent = numeral.digits.lower().partition("e" if numeral.decimal else "p")
+    if not mantissa.strip("0x."):
+        return [0.0]
+    if not 1e-290 < numeral.value < math.inf or len(numeral.digits) > _MAX_DIGITS:
+        raise UnsupportedError("a 'long double' literal beyond the range of a double", span)
+    if numeral.decimal:
+        exact = Fraction(numeral.digits)
+    else:
+        whole, _, fraction = mantissa.partition(".")
+        exact = int(whole + fraction, 16) * Fraction(2) ** (int(exponent) - 4 * len(fraction))
+    rest = float(exact - Fraction(numeral.value))
+    return [numeral.value, rest] if rest else [numeral.value]
 
 
 def to_single(value: float) -> float:

@@ -64,4 +64,9 @@ INTEGER(unsigned long long, 64)
 REAL(float, 24, 128, 0x1p-126f, 0x1.fffffep127f, 0x1p-23f)
 REAL(double, 53, 1024, 0x1p-1022, 0x1.fffffffffffffp1023, 0x1p-52)
 
+// Their members are missing, so that a use is refused.
+template <> struct numeric_limits<long double> {};
+template <> struct numeric_limits<__int128> {};
+template <> struct numeric_limits<unsigned __int128> {};
+
 }

@@ -91,7 +91,11 @@ class ostream : public istream {
         return flags(old), *this;
     }
 
-    ostream &operator<<(double value) {
+    ostream &operator<<(double value) { return _real(value); }
+    ostream &operator<<(long double value) { return _real(value); }
+
+    template <typename Real> ostream &_real(Real value) {
+        const bool is_long = sizeof value > sizeof(double);
         int style = _flags & floatfield, digits = style == floatfield ? -1 : _precision < 0 ? 6 : _precision;
         char format[8], *at = format;
         *at++ = '%';
@@ -99,10 +103,11 @@ class ostream : public istream {
         if (_flags & showpoint) *at++ = '#';
         *at++ = '.';
         *at++ = '*';
+        if (is_long) *at++ = 'L';
         *at++ =
             (_flags & uppercase ? "GfEA" : "gfea")[(style & fixed ? 1 : 0) + (style & scientific ? 2 : 0)];
         *at = 0;
-        size_t room = digits + 330; // the largest double has 309 digits before its point
+        size_t room = digits + (is_long ? 4960 : 330); // the largest have 4,933 and 309 digits before the point
         char *text = (char *)malloc(room);
         int length = snprintf(text, room, format, digits, value);
         _field(text, length, *text == '-' || *text == '+');

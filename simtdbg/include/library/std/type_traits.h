@@ -121,6 +121,7 @@ INTEGER_PAIR(short)
 INTEGER_PAIR(int)
 INTEGER_PAIR(long)
 INTEGER_PAIR(long long)
+INTEGER_PAIR(__int128)
 
 TRANSFORM(make_signed, typename __signedness<T>::with_sign)
 TRANSFORM_CASE(make_signed, const T, const make_signed_t<T>)
@@ -130,7 +131,9 @@ TRANSFORM_CASE(make_unsigned, const T, const make_unsigned_t<T>)
 PREDICATE(is_void, __is_same(remove_cv_t<T>, void))
 PREDICATE(is_null_pointer, __is_same(remove_cv_t<T>, nullptr_t))
 PREDICATE(is_integral, __is_integer<remove_cv_t<T>>::value)
-PREDICATE(is_floating_point, __is_same(remove_cv_t<T>, float) || __is_same(remove_cv_t<T>, double))
+PREDICATE(is_floating_point, __is_same(const volatile T, const volatile float) ||
+                                 __is_same(const volatile T, const volatile double) ||
+                                 __is_same(const volatile T, const volatile long double))
 PREDICATE(is_arithmetic, is_integral_v<T> || is_floating_point_v<T>)
 PREDICATE(is_fundamental, is_arithmetic_v<T> || is_void_v<T> || is_null_pointer_v<T>)
 PREDICATE(is_class, __is_class(T))
