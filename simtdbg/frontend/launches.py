@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from simtdbg.engine.views import Triple
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.semantics import (
@@ -30,8 +31,6 @@ from simtdbg.source import Span
 # Each kind of buffer, with the most arguments that it takes.
 FILLERS = {"zeros": 1, "ones": 1, "arange": 1, "random": 2, "empty": 1, "load": 1}
 SHAPE = "a launch is written kernel<<<blocks, threads>>>(arguments)"
-
-Triple = tuple[int, int, int]
 
 
 class BufferCall(NamedTuple):

@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from simtdbg.cache import cached
+from simtdbg.engine.core.layout import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 from simtdbg.frontend.preprocessor import Preprocessor
 from simtdbg.frontend.syntax.code import Code
 from simtdbg.frontend.syntax.outline import Kind, outline
@@ -16,6 +17,11 @@ _HERE = Path(__file__).parent
 INCLUDE = _HERE.parent / "include"
 HEADERS = INCLUDE / "headers"
 DIRECTIVES = ""  # the name under which a namespace's using-directives are listed
+_POINTER_LAYOUT = {
+    "FIRST_STATIC": f"{FIRST_STATIC_ID}ull",
+    "POINTER_OFFSET_BITS": str(OFFSET_BITS),
+    "POINTER_BIAS": f"{BIAS}ull",
+}
 
 # A declaration's namespace, its names, whether it completes another declaration, and its tokens.
 Entry = tuple[str, list[str], bool, bytes]
@@ -28,7 +34,7 @@ class LibraryIndex:
         self._declarations: list[tuple[SourceFile, bytes]] = []
         tools = [HEADERS / "simt_predefined.h", Path(__file__), _HERE / "syntax/outline.py"]
         tools += [_HERE / "syntax/code.py", *sorted(_HERE.glob("preprocessor/*.py"))]
-        version = b"".join(path.read_bytes() for path in tools)
+        version = b"".join(path.read_bytes() for path in tools) + repr(_POINTER_LAYOUT).encode()
         paths = [*sorted((INCLUDE / "library").rglob("*.h")), *sorted(_HERE.glob("support/*.h"))]
         files = [SourceFile.read(path, library=True) for path in paths]
         inputs = [version, *(file.text.encode() for file in files)]
@@ -70,7 +76,7 @@ class LibraryIndex:
 
 def _entries(file: SourceFile, version: bytes) -> list[Entry]:
     def make() -> bytes:
-        tokens = Preprocessor([], {}, [], system_dir=HEADERS).run(file)
+        tokens = Preprocessor([], _POINTER_LAYOUT, [], system_dir=HEADERS).run(file)
         code = Code(tokens, Span(file, len(file.text), len(file.text)))
         return marshal.dumps(list(_walk(code, 0, code.end, "")))
 

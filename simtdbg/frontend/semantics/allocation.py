@@ -7,6 +7,7 @@ from functools import partial
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
+    braces,
     calls,
     classes,
     conversions,
@@ -118,7 +119,7 @@ def _read_array(r: Reader, type: Type, count: tree.Expr, cookie: int, allocate: 
     if r.accept("("):
         r.expect(")")
     elif zeroed and (braced := expressions.read_braced(r)).elements:
-        listed = initialization.from_list(type.array(None), braced, explicit=True)
+        listed = braces.from_list(type.array(None), braced, explicit=True)
     given = folding.size(listed.type.size // max(type.size, 1) if listed else 0, span)
     count = given if count.type is VOID else count
     if isinstance(count, tree.Const) and count.value < given.value:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.preprocessor.lexer import tokenize
+from simtdbg.frontend.ptx import INSTRUCTIONS
+from simtdbg.frontend.ptx.translator import C_TYPES, REGISTER, Translator, Untranslatable
 from simtdbg.frontend.semantics import (
     builtins,
     constants,
@@ -21,7 +23,6 @@ from simtdbg.frontend.semantics.entities import Variable
 from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import BOOL, VOID, Type, is_float
 from simtdbg.frontend.syntax.code import Code
-from simtdbg.frontend.syntax.ptx import C_TYPES, REGISTER, Translator, Untranslatable
 from simtdbg.frontend.tokens import TokenKind
 from simtdbg.source import SourceFile, Span
 
@@ -88,7 +89,7 @@ def _reader(text: str, scope: Scope, span: Span) -> Reader:
 def _translate(text: str, operands: list[_Operand], outer: Scope, span: Span) -> list[tree.Statement]:
     scope = outer.program.library.child()
     scope.frame = outer.frame
-    translator, before, after = Translator({}, {}), list[tree.Statement](), list[tree.Expr]()
+    translator, before, after = Translator(INSTRUCTIONS, {}, {}), list[tree.Statement](), list[tree.Expr]()
 
     def declare(name: str, c_type: str) -> tree.Expr:
         variable = Variable(

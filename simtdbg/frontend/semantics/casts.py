@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.semantics import calls, conversions, folding, initialization, problems, tree
+from simtdbg.frontend.semantics import braces, calls, conversions, folding, initialization, problems, tree
 from simtdbg.frontend.semantics.scopes import Scope
 from simtdbg.frontend.semantics.types import (
     NULLPTR,
@@ -55,7 +55,7 @@ def _static(type: Type, operand: tree.Expr, span: Span, ignore_qualifiers: bool)
     if isinstance(type, Reference):
         return _static_reference(type, operand, ignore_qualifiers)
     if isinstance(operand, tree.Braced):
-        return initialization.from_list(type, operand, explicit=True)
+        return braces.from_list(type, operand, explicit=True)
     if isinstance(type, Class) or isinstance(operand.type, Class):
         if ignore_qualifiers and isinstance(operand.type, Class) and not isinstance(type, Class):
             if not conversions.user_conversion(operand, type, explicit=True):

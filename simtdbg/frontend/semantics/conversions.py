@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
+    braces,
     calls,
     classes,
     deduction,
@@ -352,7 +353,7 @@ def rank(expr: tree.Expr, target: Type, user: bool = True) -> Rank | None:
     if isinstance(target, Reference):
         return _reference_rank(expr, target, user)
     if isinstance(expr, tree.Braced):
-        return initialization.list_rank(expr, target, user)
+        return braces.list_rank(expr, target, user)
     if isinstance(target, Class):
         distance = base_distance(expr.type, target)
         if distance is not None:

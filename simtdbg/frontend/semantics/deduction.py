@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
+    braces,
     expressions,
-    initialization,
     overloads,
     problems,
     specifier_lists,
@@ -330,7 +330,7 @@ def deduce_auto(pattern: Type, value: tree.Expr, scope: Scope) -> Type:
     if isinstance(value, tree.Braced) and value.elements:
         if all(deducer.match_call(AUTO, element) for element in value.elements):
             element = deducer.bindings[AUTO]
-            return _substitute(pattern, initialization.list_type(element, scope, value.span))
+            return _substitute(pattern, braces.list_type(element, scope, value.span))
     elif deducer.match_call(pattern, value) and isinstance(found := deducer.bindings.get(AUTO), Type):
         return _substitute(pattern, found)
     raise problems.mismatch(f"'{pattern}' cannot be deduced from {_described(value)}", value.span)

@@ -13,50 +13,36 @@ from typing import NamedTuple
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     allocation,
-    builtins,
-    calls,
+    braces,
     casts,
     constants,
     conversions,
     declarators,
-    deduction,
-    exceptions,
     folding,
     initialization,
-    lambdas,
-    literals,
     lookup,
     member_pointers,
-    members,
-    names,
     operators,
     packs,
-    references,
+    primaries,
     specifier_lists,
-    statements,
     tree,
 )
 from simtdbg.frontend.semantics.entities import (
     NOWHERE,
-    ClassTemplate,
     Pack,
-    TypeName,
 )
 from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import (
     BOOL,
     BRACED,
-    NULLPTR,
-    OVERLOADED,
     VOID,
-    Applied,
     Array,
     Class,
     Type,
 )
-from simtdbg.frontend.syntax.code import CASTS, TYPE_STARTS
 from simtdbg.frontend.syntax.grammar import ASSIGNMENTS, CAST, OPERAND, Misparse, Shape, operator_shape
-from simtdbg.frontend.tokens import TokenKind, is_c
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 MAX_OPERATORS = 4000
@@ -100,7 +86,7 @@ def read_initializer(r: Reader, type: Type) -> tree.Expr:
     if r.accept("="):
         return initialization.copy(type, read_initializer_clause(r))
     if r.peek() == "{":
-        return initialization.from_list(type, read_braced(r), explicit=True)
+        return braces.from_list(type, read_braced(r), explicit=True)
     return initialization.direct(type, read_arguments(r), r.span_from(start))
 
 
@@ -211,7 +197,7 @@ class _Chain:
                 self._add(r.take(), _Piece(start, r.at))
             elif text == "(" and (type := _try_cast(r)):
                 if r.peek() == "{":
-                    operand = _read_postfix(r, _compound_literal(r, type), start)
+                    operand = primaries.read_postfix(r, _compound_literal(r, type), start)
                     break
                 apply = partial(casts.cast, casts.C_STYLE, type, scope=r.scope)
                 self._add(CAST, _Piece(start, r.at, apply=apply))
@@ -224,7 +210,11 @@ class _Chain:
                 self._add(_ANY_PREFIX, _Piece(start, r.at, apply=allocation.read_delete(r)))
             else:
                 assigned = text == "{" and self.words and self.words[-1] in ASSIGNMENTS
-                operand = read_braced(r) if assigned else _read_postfix(r, _read_primary(r), start)
+                operand = (
+                    read_braced(r)
+                    if assigned
+                    else primaries.read_postfix(r, primaries.read_primary(r), start)
+                )
                 break
         self._add(OPERAND, _Piece(start, r.at, operand))
 
@@ -274,7 +264,7 @@ def _combine(symbol: str, left: tree.Expr, right: tree.Expr, span: Span, scope: 
 
 def _try_cast(r: Reader) -> Type | None:
     start = r.at
-    if not (r.scope.has_packs and _fold_dots(r)):
+    if not (r.scope.has_packs and fold_dots(r)):
         r.take()
         if type := declarators.try_type_id(r, (")",)):
             r.take()
@@ -284,7 +274,7 @@ def _try_cast(r: Reader) -> Type | None:
 
 
 def _compound_literal(r: Reader, type: Type) -> tree.Expr:
-    value = initialization.from_list(type, read_braced(r), explicit=True)
+    value = braces.from_list(type, read_braced(r), explicit=True)
     if isinstance(type, Array) or is_c(value.span):
         return conversions.as_category(conversions.materialized(value), tree.LVALUE)
     return value
@@ -313,114 +303,7 @@ def _measure_expression(word: str, operand: tree.Expr, span: Span) -> tree.Expr:
     return _measure(word, specifier_lists.declared_type(operand).referent, span)
 
 
-def _read_postfix(r: Reader, expr: tree.Expr, start: int) -> tree.Expr:
-    while True:
-        text = r.peek()
-        if text == "[":
-            r.take()
-            index = read_braced(r) if r.peek() == "{" else read_expression(r)
-            r.expect("]")
-            expr = operators.subscript(expr, index, r.span_from(start), r.scope)
-        elif text == "(":
-            expr = calls.call(expr, read_arguments(r), r.span_from(start), r.scope)
-        elif text in (".", "->"):
-            expr = members.read_access(r, expr, start)
-        elif text in ("++", "--"):
-            expr = operators.postfix(r.take(), expr, r.span_from(start), r.scope)
-        elif chevrons := _launch_opener(r):
-            r.at += chevrons
-            configuration = _read_configuration(r)
-            expr = calls.launch(expr, configuration, read_arguments(r), r.span_from(start), r.scope)
-        else:
-            return expr
-
-
-def _read_configuration(r: Reader) -> list[tree.Expr]:
-    end = r.at
-    while r.texts[end : end + 4] != [">", ">", ">", "("]:
-        if r.texts[end] in (";", ")", "}", ""):
-            last = next((at for at in range(end, r.at, -1) if r.texts[at - 1] == ">"), end)
-            raise r.fork(last).expected("'>>>' and the kernel's arguments")
-        end = r.code.after(end)
-    configuration = [read_initializer_clause(r)]
-    while r.accept(","):
-        configuration.append(read_initializer_clause(r))
-    for _ in range(3):
-        r.expect(">")
-    return configuration
-
-
-def _launch_opener(r: Reader) -> int:
-    """How many tokens make up `<<<` here, however it is spaced."""
-    if r.peek() not in ("<", "<<"):
-        return 0
-    return next((count for count in (2, 3) if "".join(r.texts[r.at : r.at + count]) == "<<<"), 0)
-
-
-def _read_primary(r: Reader) -> tree.Expr:
-    start, text, span = r.at, r.peek(), r.span
-    if names.starts_name(r) or text == "operator":
-        return _read_named(r)
-    if r.code.kinds[start] in (TokenKind.NUMBER, TokenKind.STRING, TokenKind.CHARACTER):
-        return literals.read(r)
-    if text == "(":
-        return _read_parenthesized(r)
-    if text in ("true", "false", "nullptr"):
-        return tree.Const(NULLPTR if r.take() == "nullptr" else BOOL, span, int(text == "true"))
-    if text in CASTS:
-        r.take()
-        r.expect("<")
-        type = declarators.read_type_id(r)
-        r.expect(">")
-        r.expect("(")
-        operand = read_expression(r)
-        r.expect(")")
-        return casts.cast(text, type, operand, r.span_from(start), r.scope)
-    if text == "decltype":
-        return _read_named(r)
-    if text in TYPE_STARTS:
-        specifiers = specifier_lists.read_base_type(r)
-        assert specifiers.type
-        return _read_construction(r, specifiers.type, start)
-    return _read_keyword(r)
-
-
-def _read_keyword(r: Reader) -> tree.Expr:
-    start, text, span = r.at, r.peek(), r.span
-    if text == "[":
-        return lambdas.read(r)
-    if text == "new" or (text == "::" and r.peek(1) == "new"):
-        return allocation.read_new(r)
-    if text == "throw":
-        return exceptions.read_throw(r)
-    if r.accept("this"):
-        if this := members.this_pointer(r.scope, span):
-            return this
-        raise CompileError("there is no 'this' here", span)
-    if text == "typeid":
-        return builtins.read_typeid(r)
-    if text == "noexcept":
-        return exceptions.read_noexcept(r)
-    if text == "&&" and r.at_name(1) and r.peek(-1) in ("{", ",", "="):
-        raise UnsupportedError("the address of a label", r.code.span(start, start + 2))
-    raise r.expected("an expression")
-
-
-def _read_parenthesized(r: Reader) -> tree.Expr:
-    if r.peek(1) == "{":
-        return statements.read_statement_expression(r)
-    if r.scope.has_packs and (dots := _fold_dots(r)):
-        return _read_fold(r, dots)
-    r.take()
-    expr = read_expression(r)
-    r.expect(")")
-    if isinstance(expr, tree.Candidates):
-        expr.qualified |= not expr.object and bool(expr.functions)
-    expr.declared = None
-    return expr
-
-
-def _fold_dots(r: Reader) -> int | None:
+def fold_dots(r: Reader) -> int | None:
     at, close = r.at + 1, r.code.partner[r.at]
     while (dots := r.code.find("...", at, close)) is not None:
         before = r.texts[dots - 1]
@@ -431,7 +314,7 @@ def _fold_dots(r: Reader) -> int | None:
     return None
 
 
-def _read_fold(r: Reader, dots: int) -> tree.Expr:
+def read_fold(r: Reader, dots: int) -> tree.Expr:
     start, close = r.at, r.code.partner[r.at]
     has_left, has_right = dots > start + 1, dots + 1 < close
     width = 1 + ((dots + 1 if has_right else dots - 2) in r.code.glued)
@@ -455,34 +338,3 @@ def _read_fold(r: Reader, dots: int) -> tree.Expr:
         left, right = (operand, result) if from_the_right else (result, operand)
         result = _combine(symbol, left, right, span, r.scope)
     return result
-
-
-def _read_named(r: Reader) -> tree.Expr:
-    start = r.at
-    name = names.read_name(r)
-    entity = name.entity
-    if isinstance(entity, TypeName | ClassTemplate):
-        return _read_construction(
-            r, entity.type if isinstance(entity, TypeName) else Applied(entity, []), start
-        )
-    if entity is None and not (name.qualifier and name.qualifier.parent):
-        if built_in := builtins.read(r, name):
-            return built_in
-        if r.peek() == "(" and not name.qualifier and not r.scope.program.index.lacks(name.text):
-            return tree.Candidates(OVERLOADED, name.span, name.text, [])  # its arguments may find it
-    return references.refer(name, r.scope)
-
-
-def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
-    if r.peek() not in ("(", "{"):
-        raise CompileError(f"'{r.span_from(start).text}' is a type, not a value", r.span_from(start))
-    if isinstance(type, Applied):
-        type = deduction.deduce_class(type, r.fork(r.at))
-    if r.peek() == "{":
-        braced = read_braced(r)
-        braced.span = r.span_from(start)
-        return folding.nothing(braced.span) if type is VOID else initialization.from_list(type, braced, True)
-    arguments, span = read_arguments(r), r.span_from(start)
-    if len(arguments) == 1:
-        return casts.cast(casts.C_STYLE, type, arguments[0], span, r.scope)
-    return folding.nothing(span) if type is VOID else initialization.direct(type, arguments, span)

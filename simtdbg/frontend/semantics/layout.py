@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from simtdbg.devices.occupancy import round_up
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import lookup, special_members
 from simtdbg.frontend.semantics.entities import Base, Field, Function, Record, Virtual, VirtualTable
@@ -9,10 +10,6 @@ from simtdbg.frontend.semantics.types import Class, Indirection, Type, innermost
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 
 POINTER_SIZE = 8
-
-
-def round_up(value: int, multiple: int) -> int:
-    return -(-value // multiple) * multiple
 
 
 class Layout:

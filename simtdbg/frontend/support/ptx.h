@@ -2,9 +2,7 @@
 
 // A 32-bit shared address keeps its array, so that it is checked like any pointer. It holds the low bits of
 // the engine's number for a static object, then the offset, biased so that it may be negative.
-#define FIRST_STATIC (1ull << 15)
-#define POINTER_OFFSET_BITS 40
-#define POINTER_BIAS (1ull << 39)
+// FIRST_STATIC, POINTER_OFFSET_BITS and POINTER_BIAS are the engine's, which library.py defines.
 #define OFFSET_BITS 19
 #define BIAS (1u << 17)
 
@@ -67,8 +65,9 @@ __device__ void __simt_ptx_store_matrix(char *own, int matrix, bool transposed, 
 
 __device__ float __simt_ptx_from_f16(unsigned bits) { return __half2float(__ushort_as_half(bits)); }
 __device__ float __simt_ptx_from_bf16(unsigned bits) { return __uint_as_float(bits << 16); }
-__device__ unsigned __simt_ptx_to_f16(float x) { return __half_as_ushort(__float2half_rn(x)); }
-__device__ unsigned __simt_ptx_to_bf16(float x) { return __bfloat16_as_ushort(__float2bfloat16_rn(x)); }
+__device__ unsigned __simt_ptx_to_f16(double x) { return __half_as_ushort(__double2half(x)); }
+__device__ unsigned __simt_ptx_to_bf16(double x) { return __bfloat16_as_ushort(__double2bfloat16(x)); }
+__device__ unsigned __simt_ptx_to_tf32(float x) { return (x == x ? __float_as_uint(x) + 0x1000 : 0x7fffffff) & ~0x1fff; }
 
 // The sum of the products of what two registers hold.
 __device__ double __simt_ptx_dot_f16(unsigned a, unsigned b) {
