@@ -59,6 +59,69 @@ def test_files_link():
     assert output_of(a_cu=header + main, b_cu=header + second, c_c=in_c) == "7 3 3 1 21 8\n16\n"
 
 
+def test_friends_defaulted_members_and_inline_variables_link():
+    header = """
+        struct Pair {
+            int a = 1, b = 2;
+            Pair();
+            ~Pair();
+            friend Pair operator-(const Pair &);
+            static inline int ticket = printf("once ");
+        };
+        inline int other = printf("and once ");
+        Pair swapped(Pair);
+    """
+    main = 'int main() { Pair p = swapped(-Pair()); printf("%d %d %d", p.a, p.b, Pair::ticket + other); }'
+    second = """
+        Pair::Pair() = default;
+        Pair::~Pair() = default;
+        Pair operator-(const Pair &p) { Pair q; q.a = -p.a; return q; }
+        Pair swapped(Pair p) { Pair q; q.a = p.b, q.b = p.a; return q; }
+    """
+    assert output_of(a_cu=header + main, b_cpp=header + second) == "once and once 2 -1 14"
+
+
+def test_c_is_freer_than_cpp():
+    in_c = """
+        struct P { int x, y; };
+        enum E { A, B };
+        char letters[3] = "abc";
+        int from_c(void) {
+            struct P p = {.y = 2, .x = 1};
+            enum E e = 1;
+            int *q = 0;
+            _Bool set = 4;
+            return p.x * 10 + p.y + e + sizeof('a') + sizeof letters + !q + set;
+        }
+    """
+    assert output_of(a_cu='extern "C" int from_c(); int main() { printf("%d", from_c()); }', b_c=in_c) == "22"
+
+
+def test_a_constructors_initialisers_see_their_own_side():
+    text = """
+        #ifdef __CUDA_ARCH__
+        #define SIDE 1
+        #else
+        #define SIDE 2
+        #endif
+        struct S { int side; __host__ __device__ S() : side(SIDE) {} };
+        __global__ void k() { printf("%d", S().side); }
+        int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); printf("%d", S().side); }
+    """
+    assert run_source(text).stdout == "12"
+
+
+def test_a_local_has_the_alignment_that_comes_first():
+    kernel = compiled("__global__ void k() { __align__(16) char a[16]; alignas(32) char b[4]; }").kernel("k")
+    assert [(local.name, local.alignment) for local in kernel.locals] == [("a", 16), ("b", 32)]
+
+
+def test_an_exception_stops_at_noexcept():
+    text = 'void f() noexcept { throw 1; } int main() { try { f(); } catch (int) { puts("caught"); } }'
+    run = run_source(text, may_fault=True)
+    assert (run.stdout, run.stderr) == ("", "terminate called after throwing an instance of 'int'\n")
+
+
 def test_a_function_defined_in_two_files():
     with pytest.raises(CompileError, match="two files"):
         output_of(a_cu="int f() { return 1; } int main() {}", b_cu="int f() { return 2; }")
@@ -110,6 +173,32 @@ def test_a_users_declaration_beats_the_librarys():
         int main() { cout << count << y1 << reduce(a, a + 2, 2L) << abs(1) << abs(-2.5); }
     """
     assert run_source(text).stdout == "34-192.5"
+
+
+def test_a_users_operators_for_vector_types_are_found_by_their_arguments():
+    text = """
+        #include <numeric>
+        float2 operator+(float2 a, float2 b) { return {a.x + b.x, a.y + b.y}; }
+        namespace inner {
+        struct Hides {};
+        Hides operator+(Hides, Hides);
+        float2 twice(float2 a) { return a + a; }
+        }
+        float2 v[] = {{1, 2}, {3, 4}};
+        int main() { printf("%g", inner::twice(std::accumulate(v, v + 2, float2{})).y); }
+    """
+    assert run_source(text).stdout == "12"
+
+
+def test_wide_numbers_on_the_device():
+    text = """
+        __global__ void k(unsigned long long a) {
+            unsigned long long rest = (unsigned __int128)a * a % 1000000007;
+            printf("%llu %d", rest, 1.0L / 3 == 1.0 / 3);  // nvcc computes a long double as a double
+        }
+        int main() { k<<<1, 1>>>(~0ull); cudaDeviceSynchronize(); }
+    """
+    assert run_source(text).stdout == f"{(2**64 - 1) ** 2 % 1000000007} 1"
 
 
 def test_kernels_without_a_main():

@@ -55,7 +55,8 @@ def _outermost(
 def _starters(linker: Linker, entry: code.Function) -> list[code.Function]:
     """The library's variables start first, then the user's in the order of their definitions."""
     started: dict[Static, code.Function] = {}
-    own = [static for variable in linker.program.globals if (static := _host_static(linker, variable))]
+    statics = (_host_static(linker, variable) for variable in linker.program.globals)
+    own = list(dict.fromkeys(filter(None, statics)))  # several files may define an inline variable
     waiting: list[code.Function | Static] = [entry, *own]
     while waiting:
         reached = [item for item in linker.complete(*waiting) if isinstance(item, Static)]

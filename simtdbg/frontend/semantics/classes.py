@@ -61,9 +61,23 @@ def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
             raise CompileError(f"'{record.name}' is already defined", span, [("first here", record.span)])
         record.span = span
         record.define = partial(define, record, Bookmark(r.code, start, scope))
-        _skip_body(r)
+        brace = _skip_body(r)
         specifier_lists.read_attributes(r, specifier_lists.Specifiers())
+        if record.name and not (scope.library or scope.templated) and "inline" in r.texts[brace : r.at]:
+            _start_inline_variables(record, scope.program.members(r.code, brace, record.name))
     return record.type
+
+
+def _start_inline_variables(record: Record, items: list[Item]) -> None:
+    """They are initialised in their turn among the globals, whether or not anything uses them."""
+    for item in items:
+        if (
+            item.kind is Kind.OBJECT
+            and {"static", "inline"} <= item.words
+            and not item.words & {"constexpr", "template"}
+        ):
+            for name in item.names:
+                lookup.find_member(record, name)
 
 
 def _skip_name(r: Reader) -> None:
@@ -78,12 +92,15 @@ def _skip_name(r: Reader) -> None:
         r.take()
 
 
-def _skip_body(r: Reader) -> None:
+def _skip_body(r: Reader) -> int:
+    """Gives where its brace is."""
     while r.peek() != "{":
         if r.peek() in (";", ""):
             raise r.expected("'{'")
         r.at = (r.peek() == "<" and skip_angles(r.code, r.at)) or r.code.after(r.at)
+    brace = r.at
     r.skip()
+    return brace
 
 
 def _declare_tag(home: Scope, r: Reader, key: str) -> Record:

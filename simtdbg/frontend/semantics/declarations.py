@@ -56,7 +56,12 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
 def _unknown_macro(r: Reader, item: Item) -> int | None:
     """A name that a missing header may have defined, which would explain why a declaration does not parse."""
     for at in range(item.start, item.body or item.end) if r.scope.program.missing_headers else ():
-        if r.code.is_name[at] and r.texts[at].isupper() and not lookup.find(r.scope, r.texts[at]):
+        if r.code.is_name[at] and r.texts[at].isupper():
+            found = lookup.find(r.scope, r.texts[at])
+            if found and found.order == at and r.code.is_name[at + 1]:
+                r.scope.names.pop(found.name, None)  # `int WINAPI f()` was taken for a variable
+            elif found:
+                continue
             return at
     return None
 

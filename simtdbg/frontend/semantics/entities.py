@@ -208,6 +208,7 @@ class TemplateParameter(NamedTuple):
     type_at: int | None = None  # where a value parameter's declaration starts
     default_at: int | None = None
     is_template: bool = False
+    needs_type: bool = False  # a reference or a function, whose argument may make sense only with its type
 
 
 @dataclass(eq=False)

@@ -70,6 +70,8 @@ def may_throw(function: Function | None) -> bool:
     if function.noexcept_if:
         r = function.noexcept_if.open()
         return not constants.integer(conversions.to_bool(expressions.read_expression(r)), r.scope)
+    if function.name.startswith("operator new") and len(function.type.parameters) == 1:
+        return "noexcept" not in function.words
     if function.scope.library or stops_exceptions(function):
         return False
     if not special_members.is_defaulted(function):

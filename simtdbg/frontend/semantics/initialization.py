@@ -40,6 +40,7 @@ from simtdbg.frontend.semantics.types import (
     is_scalar,
 )
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 
@@ -257,6 +258,8 @@ def _from_string(type: Array, expr: tree.Expr) -> tree.Expr:
         raise CompileError("an array's initialiser is a braced list or a string", expr.span)
     if type.length is None:
         type = type.element.array(expr.type.size // type.element.size)
+    if is_c(expr.span) and expr.type.size == type.size + type.element.size:  # C may leave out the final zero
+        return tree.Read(type, expr.span, conversions.as_category(expr, tree.LVALUE, type))
     if expr.type.size > type.size:
         raise CompileError(f"this string and its final zero do not fit in a '{type}'", expr.span)
     part = tree.Part(0, tree.Read(expr.type, expr.span, expr))

@@ -6,7 +6,7 @@ from simtdbg.frontend.semantics.entities import Overloads
 from simtdbg.frontend.semantics.scopes import Reader
 from simtdbg.frontend.semantics.types import CHAR, INT, LONG, LONG_LONG, UNSIGNED_OF, Number
 from simtdbg.frontend.syntax.literals import Numeral, code_units, encoding_prefix, number, split_extended
-from simtdbg.frontend.tokens import TokenKind
+from simtdbg.frontend.tokens import TokenKind, is_c
 from simtdbg.source import Span
 
 _CHARACTERS = {"": CHAR, "u8": CHAR, "u": types.CHAR16, "U": types.CHAR32, "L": types.WCHAR}
@@ -48,7 +48,8 @@ def _character(text: str, span: Span) -> tree.Expr:
     if not units:
         raise CompileError("this character literal is empty", span)
     value = units[0] if len(units) == 1 or type is not CHAR else int.from_bytes(bytes(units[-4:]), "big")
-    return folding.convert(tree.Const(LONG, span, value), type if len(units) == 1 else INT)
+    character = folding.convert(tree.Const(LONG, span, value), type if len(units) == 1 else INT)
+    return folding.convert(character, INT) if is_c(span) else character
 
 
 def _real(type: Number, numeral: Numeral, span: Span) -> tree.Expr:

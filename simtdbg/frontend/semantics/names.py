@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from simtdbg.errors import CompileError
@@ -210,8 +211,7 @@ def _apply_arguments(r: Reader, name: Name) -> None:
     if isinstance(entity, TypeName) and isinstance(entity.type, Class):
         entity = entity.type.record.template  # a class's own name, inside it
     if isinstance(entity, Overloads) and any(isinstance(one, FunctionTemplate) for one in entity.functions):
-        r.take()
-        name.arguments = read_arguments(r)
+        name.arguments = _read_arguments_for(r, entity.functions)
     elif isinstance(entity, Overloads) and entity.functions[0].scope.library and r.peek(1) in TYPE_STARTS:
         raise problems.LibraryGap(f"simtdbg's library has no template '{name.text}'", name.span)
     elif isinstance(entity, Unbound) and entity.is_template:
@@ -219,8 +219,23 @@ def _apply_arguments(r: Reader, name: Name) -> None:
         arguments = read_arguments(r)
         name.entity = TypeName(name.text, name.span, Applied(entity.placeholder, arguments))
     elif isinstance(entity, Template):
-        r.take()
-        name.entity = templates.apply(entity, read_arguments(r), name.span)
+        name.entity = templates.apply(entity, _read_arguments_for(r, [entity]), name.span)
+
+
+def _read_arguments_for(r: Reader, candidates: Sequence[Entity]) -> list[Argument]:
+    """Arguments are read before their parameters are known, which most can be."""
+    r.take()
+    try:
+        return read_arguments(r)
+    except CompileError as error:
+        parameters = (
+            each for one in candidates if isinstance(one, Template) for each in one.declaration.parameters
+        )
+        if any(each.needs_type for each in parameters) and "declared" not in error.message:
+            raise problems.LibraryGap(
+                "a reference or an overloaded function as a template argument", error.span
+            ) from None
+        raise
 
 
 def read_arguments(r: Reader) -> list[Argument]:

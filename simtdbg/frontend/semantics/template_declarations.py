@@ -86,19 +86,24 @@ def read_parameters(r: Reader) -> list[TemplateParameter]:
 
 def _parameter(r: Reader, start: int, end: int, default: int | None, index: int) -> TemplateParameter:
     texts, last = r.texts, end - 1
-    if texts[last] == ")":  # a pointer to a function
-        last = next(
-            (at for at in range(start, end) if texts[at - 1] in ("*", "&") and texts[at - 2] == "("), last
+    if texts[last] in (")", "]") or texts[last - 1 : end] == [")", "const"]:
+        # As in `int (*name)(int)` and `int name(int)`.
+        inner = (
+            at for at in range(start, end) if texts[at - 1] in ("*", "&") and texts[at - 2] in ("(", "::")
         )
+        last = next(inner, (r.code.find("(", start, end) or end) - 1)
     named = last > start and r.code.is_name[last] and texts[last - 1] != "::"
     pack = "..." in texts[max(end - 2, start) : end]
     is_template = texts[start] == "template"
     is_type = texts[start] in ("class", "typename") and end - start <= 1 + pack + named
     type_at = None if is_type or is_template else start
+    needs_type = (
+        type_at is not None and not {"&", "("}.isdisjoint(texts[start:end]) and "<" not in texts[start:end]
+    )
     # Named by position, so that two declarations of one template spell their signatures alike.
     placeholder = Placeholder(f"${index}", pack)
     name = texts[last] if named else f"${index}"
-    return TemplateParameter(name, r.code.spans[last], placeholder, type_at, default, is_template)
+    return TemplateParameter(name, r.code.spans[last], placeholder, type_at, default, is_template, needs_type)
 
 
 def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool:

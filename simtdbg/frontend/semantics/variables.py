@@ -150,7 +150,8 @@ def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
     if not r.scope.library:
         if not variable.internal:
             program.variables.setdefault(variable.full_name, variable)
-        if not r.scope.templated and (outside or not r.scope.home.record):
+        is_constant_member = r.scope.home.record and not outside and variable.type.const
+        if not r.scope.templated and not is_constant_member:
             program.globals[variable] = None
 
 

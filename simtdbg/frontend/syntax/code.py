@@ -34,7 +34,7 @@ _NAMES_IN_C = frozenset(
     "catch class delete explicit friend mutable namespace new operator private protected public template "
     "this throw try typeid typename using virtual".split()
 )
-_IGNORED = frozenset({"__restrict__", "__restrict", "__extension__", "register", "constinit"})
+_IGNORED = frozenset({"__restrict__", "__restrict", "__extension__", "register", "constinit", "_Noreturn"})
 _SYNONYMS = {
     "__inline__": "inline",
     "__inline": "inline",
@@ -51,6 +51,8 @@ _SYNONYMS = {
     "__align__": "alignas",
     "__attribute": "__attribute__",
     "_Static_assert": "static_assert",
+    "_Alignas": "alignas",
+    "_Alignof": "alignof",
     "consteval": "constexpr",
     "__thread": "thread_local",
 }
