@@ -122,6 +122,11 @@ def test_an_exception_stops_at_noexcept():
     assert (run.stdout, run.stderr) == ("", "terminate called after throwing an instance of 'int'\n")
 
 
+def test_a_declaration_that_disagrees_with_its_definition():
+    with pytest.raises(UnsupportedError, match="declared as"):
+        output_of(a_cu="float3 f(); int main() { return f().z; }", b_cu="int f() { return 2; }")
+
+
 def test_a_function_defined_in_two_files():
     with pytest.raises(CompileError, match="two files"):
         output_of(a_cu="int f() { return 1; } int main() {}", b_cu="int f() { return 2; }")

@@ -1,6 +1,6 @@
 """Programs whose expected output comes from g++ 12 (`-std=c++17 -x c++`).
 
-That of kernels.cu and ptx.cu was worked out from their source and from the PTX manual's definitions.
+That of kernels.cu was worked out from its source, and that of ptx.cu from the PTX manual's definitions.
 """
 
 from pathlib import Path

@@ -18,7 +18,7 @@ from simtdbg.frontend.semantics import entities, tree
 from simtdbg.frontend.semantics.functions import has_body
 from simtdbg.frontend.semantics.problems import NotConstant, moved_to_user
 from simtdbg.frontend.semantics.program import MAX_TEMPLATE_DEPTH, Program
-from simtdbg.frontend.semantics.types import Pointer, Type
+from simtdbg.frontend.semantics.types import VOID, FunctionType, Pointer, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope, Side
 from simtdbg.ir.values import Constant, Space, Static
@@ -56,7 +56,23 @@ class Linker:
         found = function if has_body(function) else self.program.definition_of(function)
         if found is None and required:
             raise self.program.refused.get(function.name) or self.undefined(str(function), function.span, use)
+        if found and found is not function and not self._agrees(function.type, found.type):
+            message = (
+                f"'{function.full_name}' is declared as '{function.type}', but defined as '{found.type}'"
+            )
+            raise UnsupportedError(message, use, [("it is declared here", function.span)])
         return found or function
+
+    def _agrees(self, declared: FunctionType, defined: FunctionType) -> bool:
+        """A linker would not notice, but the call would read registers that hold nothing."""
+
+        def sizes(*types: Type) -> list[int]:
+            return [scalar.size for type in types for scalar in self.describer.registers_for(type)]
+
+        returns_alike = sizes(declared.result) == sizes(defined.result) or (
+            declared.result is VOID and bool(defined.result.scalar)
+        )
+        return returns_alike and len(sizes(*declared.parameters)) == len(sizes(*defined.parameters))
 
     def undefined(self, name: str, declared: Span, use: Span) -> SimtdbgError:
         if declared.file.library or self.program.index.lacks(name.partition("(")[0]):
