@@ -1,11 +1,12 @@
 """Reads a launch that stands alone, such as `reduce<<<4, 256>>>(arange(1024), zeros(4), 1024)`."""
 
+from __future__ import annotations
+
 import os
 import struct
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from simtdbg.engine.views import Triple
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.semantics import (
@@ -27,6 +28,9 @@ from simtdbg.ir.code import Side
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Space, Static
 from simtdbg.source import Span
+
+if TYPE_CHECKING:
+    from simtdbg.engine.views import Triple
 
 # Each kind of buffer, with the most arguments that it takes.
 FILLERS = {"zeros": 1, "ones": 1, "arange": 1, "random": 2, "empty": 1, "load": 1}
