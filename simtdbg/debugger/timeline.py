@@ -8,6 +8,7 @@ import time
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from simtdbg.engine.checkpoints import Checkpoint, Checkpoints
@@ -19,12 +20,14 @@ from simtdbg.errors import SimtdbgError
 MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
 MOST_CHECKPOINTS = 256
 # Seconds of running between two checkpoints. A step back replays such a stretch twice.
-SPACING = 0.015
+SPACING = 0.02
 # A program that changes the same pages again and again runs this many times as long as its checkpoints take.
 RUNNING_TO_SAVING = 6
 # A long replay leaves checkpoints ever closer to its target, since the next step back starts there.
 APPROACH = 4
 NEAR = 1 << 14
+# A step back may leap from a kernel to the host's line, so checkpoints before host code are worth more.
+HOST_WORTH = 64
 SHORTEST_SLICE, LONGEST_SLICE = 1 << 10, 1 << 21
 
 Seen = TypeVar("Seen")
@@ -74,6 +77,7 @@ class Timeline:
         self._slice = NEAR
         self._unsaved = 0.0  # seconds of running since the last checkpoint
         self._spacing = SPACING
+        self._stretches: dict[Checkpoint, float] = {}  # seconds from the checkpoint before
         self._recovering = False
         self._pinned: Checkpoint | None = None
         self._glance_from: Checkpoint | None = None
@@ -139,7 +143,7 @@ class Timeline:
             raise
         self._forget_after(now)
         if self.checkpoints.chain[-1].time == now > 0:
-            self.checkpoints.drop(self.checkpoints.chain[-1])
+            self._drop(self.checkpoints.chain[-1])
         self._deeds.append(Deed(now, action))
         self._deeds_done += 1
 
@@ -194,7 +198,7 @@ class Timeline:
             last = self._solos.pop()
             self._solos += [last._replace(end=now)] if last.start < now else []
         while self.checkpoints.chain[-1].time > now:
-            self.checkpoints.drop(self.checkpoints.chain[-1])
+            self._drop(self.checkpoints.chain[-1])
 
     # Travel.
 
@@ -332,6 +336,9 @@ class Timeline:
             return last
         began = time.thread_time()
         checkpoint = self.checkpoints.take()
+        self._stretches[checkpoint] = self._unsaved
+        if following := self._checkpoint_after(self.time):
+            self._stretches[following] = max(self._stretches[following] - self._unsaved, 0)
         self._thin(checkpoint)
         paying = RUNNING_TO_SAVING * (time.thread_time() - began)
         self._spacing = paying if paying > SPACING and checkpoint.repeats(last) else SPACING
@@ -344,12 +351,21 @@ class Timeline:
         if self.checkpoints.size > self._room:
             self._room = self._budget + self.checkpoints.image_size
         while self.checkpoints.size > self._room or len(chain) > MOST_CHECKPOINTS:
-            times = [each.time for each in chain] + [self.furthest]
-            gaps = {
-                each: (times[at + 1] - times[at - 1]) / (abs(each.time - newest.time) + NEAR)
+            seconds = [0, *accumulate(self._stretches[each] for each in chain[1:])]
+            now = seconds[chain.index(newest)]
+            losses = {
+                each: (seconds[min(at + 1, len(chain) - 1)] - seconds[at - 1])
+                / (abs(seconds[at] - now) + SPACING)
+                * (HOST_WORTH if at + 1 < len(chain) and chain[at + 1].host_ran else 1)
                 for at, each in enumerate(chain)
                 if at and each not in (newest, self._pinned)
             }
-            if not gaps:
+            if not losses:
                 return
-            self.checkpoints.drop(min(gaps, key=gaps.__getitem__))
+            self._drop(min(losses, key=losses.__getitem__))
+
+    def _drop(self, checkpoint: Checkpoint) -> None:
+        seconds = self._stretches.pop(checkpoint)
+        if heir := self._checkpoint_after(checkpoint.time):
+            self._stretches[heir] += seconds
+        self.checkpoints.drop(checkpoint)

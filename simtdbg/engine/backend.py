@@ -23,6 +23,7 @@ from simtdbg.engine.core import (
     previews,
     races,
     ranges,
+    saving,
     scheduler,
     strands,
     trains,
@@ -48,6 +49,7 @@ _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
     *(initialised.mark_range, initialised.first_unwritten, host.move_window, counters.untraced_tallies),
+    *(saving.keep_rows, saving.fetch_rows, saving.release_slots),
     *(trains.begin_launch, trains.end_launch, trains.join_train),
     *(strands.submit, strands.finish, strands.start, strands.order_after, strands.host_waited),
     *(strands.raise_floor, strands.is_past, strands.next_host_operation),
@@ -98,7 +100,7 @@ class Backend:
     def __init__(self, core: Core, native: bool) -> None:
         self._core = core
         self._native = native
-        self._base = ctypes.addressof(ctypes.c_char.from_buffer(core.arena))
+        self.base = ctypes.addressof(ctypes.c_char.from_buffer(core.arena))
         self._functions: dict[tuple[Entry, int], Callable[..., int]] = {}
 
     def __call__(self, entry: Entry, *arguments: int | Record, width: int = 0) -> int:
@@ -111,5 +113,5 @@ class Backend:
             function = native_code(width or 1).function(f"simt_{entry.__name__}")
             self._functions[entry, width] = function
         return function(
-            self._base, *[each.address if isinstance(each, Record) else each for each in arguments]
+            self.base, *[each.address if isinstance(each, Record) else each for each in arguments]
         )

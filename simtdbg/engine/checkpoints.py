@@ -15,7 +15,12 @@ from simtdbg.engine.machine import Machine
 @dataclass
 class _Pages:
     numbers: Array  # rising
-    slots: Array  # in their layer's copies
+    slots: Array
+
+    def find(self, numbers: Array) -> tuple[Array, Array]:
+        """Where each belongs among these, and whether it is there."""
+        places = np.searchsorted(self.numbers, numbers)
+        return places, np.append(self.numbers, -1)[places] == numbers
 
 
 @dataclass(eq=False)
@@ -24,13 +29,12 @@ class Checkpoint:
     state: bytes
     python_state: Any
     layers: list[_Pages]
+    host_ran: bool = False  # since the checkpoint before
 
     def repeats(self, other: "Checkpoint") -> bool:
         """Whether most of its pages are in the other too, so that waiting longer between them would pay."""
         pairs = list(zip(self.layers, other.layers, strict=True))
-        common = sum(
-            np.isin(ours.numbers, theirs.numbers, assume_unique=True).sum() for ours, theirs in pairs
-        )
+        common = sum(theirs.find(ours.numbers)[1].sum() for ours, theirs in pairs)
         return bool(2 * common > sum(len(ours.numbers) for ours, _ in pairs))
 
     def holds(self, address: int) -> bool:
@@ -44,14 +48,20 @@ class _Layer:
     def __init__(self, machine: Machine, start: int, row: int, flags: int) -> None:
         self._core = core = machine.core
         count = core.capacity // PAGE
+        self.start, self.row_bytes = start, row
         self.rows = np.frombuffer(core.arena, np.uint64, count * row // 8, start).reshape(count, -1)
         self.flags = np.frombuffer(core.arena, np.uint8, count, flags)
-        self.copies = Copies(self.rows)
+
+    @property
+    def end(self) -> int:
+        """No page from here on was ever used. It is a multiple of eight."""
+        return min(self._core.heap_peak // PAGE + 9 & -8, len(self.flags))
 
     def flagged(self, flag: int) -> Array:
-        low = np.flatnonzero(self.flags[: PROBE_WARP // PAGE] & flag != 0)
-        high = np.flatnonzero(self.flags[HEAP // PAGE : self._core.heap_peak // PAGE + 2] & flag != 0)
-        return np.concatenate([low, high + HEAP // PAGE])
+        eights = np.flatnonzero(self.flags[: self.end].view(np.int64) & flag * 0x0101010101010101 != 0)
+        numbers = (eights[:, None] * 8 + np.arange(8)).ravel()
+        is_state = (numbers < PROBE_WARP // PAGE) | (numbers >= HEAP // PAGE)
+        return numbers.compress(is_state & (self.flags[numbers] & flag != 0))
 
 
 def _layers(machine: Machine) -> list[_Layer]:
@@ -61,11 +71,6 @@ def _layers(machine: Machine) -> list[_Layer]:
         return [data]
     initialised = _Layer(machine, core.init_shadow, PAGE // 4, core.data_pages)
     return [data, initialised, _Layer(machine, core.race_shadow, 2 * PAGE, core.race_pages)]
-
-
-def _union(parts: list[Array]) -> Array:
-    numbers: Array = np.sort(np.concatenate(parts))
-    return numbers.compress(np.diff(numbers, prepend=-1) != 0)
 
 
 def fingerprint(machine: Machine) -> str:
@@ -83,17 +88,18 @@ class Checkpoints:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
         self._layers = _layers(machine)
+        self._copies = Copies(machine.core)
         self.chain: list[Checkpoint] = []  # by time
         self._base: Checkpoint | None = None  # the machine differs from it only in its dirty pages
 
     @property
     def size(self) -> int:
-        return sum(layer.copies.size for layer in self._layers) + len(self.chain) * (STATE_END - STATE)
+        return self._copies.size + len(self.chain) * (STATE_END - STATE)
 
     @property
     def image_size(self) -> int:
         """Of one whole copy of the machine, which the checkpoints may need however few they are."""
-        return sum(len(layer.flagged(USED)) * layer.copies.row_bytes for layer in self._layers)
+        return sum(len(layer.flagged(USED)) * layer.row_bytes for layer in self._layers)
 
     def reached(self, checkpoint: Checkpoint) -> None:
         """A replay has brought the machine to its state."""
@@ -104,13 +110,14 @@ class Checkpoints:
         core = self._machine.core
         dirty = [layer.flagged(DIRTY) for layer in self._layers]
         pages = [
-            _Pages(numbers, layer.copies.keep(numbers))
+            _Pages(numbers, self._copies.keep(layer.start, layer.row_bytes, numbers))
             for layer, numbers in zip(self._layers, dirty, strict=True)
         ]
         self._clean(dirty)
         self._base = Checkpoint(
             core.time, core.arena[STATE:STATE_END], self._machine.save_python_state(), pages
         )
+        self._base.host_ran = bool(core.host) and self._base.holds(core.host)
         self.chain.insert(bisect_right(self.chain, core.time, key=lambda each: each.time), self._base)
         return self._base
 
@@ -122,15 +129,17 @@ class Checkpoints:
         dirty = [layer.flagged(DIRTY) for layer in self._layers]
         for index, layer in enumerate(self._layers):
             between = [each.layers[index].numbers for each in self.chain[first + 1 : last + 1]]
-            wanted = _union([dirty[index], *between])
-            for checkpoint in reversed(self.chain[: position + 1]):
-                pages = checkpoint.layers[index]
-                if len(wanted) and len(pages.numbers):
-                    places = np.searchsorted(pages.numbers, wanted).clip(max=len(pages.numbers) - 1)
-                    found = pages.numbers[places] == wanted
-                    layer.copies.fetch(pages.slots[places[found]], wanted[found])
-                    wanted = wanted[~found]
-            layer.rows[wanted] = 0
+            differs = np.zeros(layer.end, bool)
+            differs[np.concatenate([dirty[index], *between])] = True
+            numbers = np.flatnonzero(differs)
+            kept = [each.layers[index] for each in self.chain[: position + 1]]
+            held = np.concatenate([each.numbers for each in kept])
+            wanted, slots = differs[held], np.zeros_like(numbers)
+            # Of the copies of one page, the last is assigned last.
+            slots[np.searchsorted(numbers, held[wanted])] = np.concatenate([each.slots for each in kept])[
+                wanted
+            ]
+            self._copies.fetch(layer.start, layer.row_bytes, numbers, slots)
         self._clean(dirty)
         self._machine.core.arena[STATE:STATE_END] = target.state
         self._machine.restore_python_state(target.python_state)
@@ -141,16 +150,16 @@ class Checkpoints:
         position = self.chain.index(checkpoint)
         assert position > 0
         del self.chain[position]
+        if position < len(self.chain):
+            self.chain[position].host_ran |= checkpoint.host_ran
         for index, pages in enumerate(checkpoint.layers):
-            inherited = np.zeros(len(pages.numbers), bool)
+            outdated = np.ones(len(pages.numbers), bool)
             if position < len(self.chain):
                 heir = self.chain[position].layers[index]
-                inherited = ~np.isin(pages.numbers, heir.numbers, assume_unique=True)
-                numbers = np.concatenate([heir.numbers, pages.numbers[inherited]])
-                order = np.argsort(numbers, kind="stable")
-                heir.numbers = numbers[order]
-                heir.slots = np.concatenate([heir.slots, pages.slots[inherited]])[order]
-            self._layers[index].copies.release(pages.slots[~inherited])
+                places, outdated = heir.find(pages.numbers)
+                heir.numbers = np.insert(heir.numbers, places[~outdated], pages.numbers[~outdated])
+                heir.slots = np.insert(heir.slots, places[~outdated], pages.slots[~outdated])
+            self._copies.release(pages.slots[outdated])
             if self._base is checkpoint:
                 self._layers[index].flags[pages.numbers] |= DIRTY
         if self._base is checkpoint:

@@ -54,6 +54,7 @@ WINDOWS_END = WINDOWS + 16 * MB
 
 FORMS = WINDOWS_END  # see `trains.py`
 BEGUN = FORMS + 64 * KB
+RUNS = BEGUN + 64 * KB  # see `saving.py`
 
 COUNTERS = FORMS + MB
 COUNTERS_END = COUNTERS + 256 * MB
