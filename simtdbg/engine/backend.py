@@ -16,7 +16,6 @@ from simtdbg.engine.core import (
     counters,
     faults,
     heap,
-    host,
     initialised,
     interpreter,
     pointers,
@@ -27,6 +26,7 @@ from simtdbg.engine.core import (
     scheduler,
     strands,
     trains,
+    windows,
 )
 from simtdbg.engine.core.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.records import Core
@@ -37,7 +37,7 @@ Entry = Callable[..., Any]
 
 _FOR_ANY_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
-    *(ranges.watch_range, blocks.start_warp, races.check_range),
+    *(ranges.watch_range, blocks.start_warp, races.check_range, windows.move_window),
 )
 _FOR_DEVICE: tuple[Entry, ...] = (
     scheduler.run_device,
@@ -48,7 +48,7 @@ _FOR_DEVICE: tuple[Entry, ...] = (
 _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
-    *(initialised.mark_range, initialised.first_unwritten, host.move_window, counters.untraced_tallies),
+    *(initialised.mark_range, initialised.first_unwritten, counters.untraced_tallies),
     *(saving.keep_rows, saving.fetch_rows, saving.release_slots),
     *(trains.begin_launch, trains.end_launch, trains.join_train),
     *(strands.submit, strands.finish, strands.start, strands.order_after, strands.host_waited),

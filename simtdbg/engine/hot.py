@@ -50,7 +50,7 @@ class HotCode:
         loaded = self._linker.loaded(self._linker.places[pc].function)
         for stretch in self._stretches(loaded, pc):
             if self._column(stretch, "heat").sum() >= FIXED_COST + COST_PER_INSTRUCTION * len(stretch):
-                self._compile(stretch, loaded.width)
+                self._compile(stretch, loaded)
                 return
 
     def _stretches(self, loaded: LoadedFunction, pc: int) -> list[range]:
@@ -70,18 +70,18 @@ class HotCode:
         start = stretch.start + Code.OFFSETS[field]
         return np.ndarray(len(stretch), np.int64, self._core.arena, start, Code.SIZE)
 
-    def _compile(self, stretch: range, width: int) -> None:
+    def _compile(self, stretch: range, loaded: LoadedFunction) -> None:
         from simtdbg.engine.native.loops import CompiledLoop, window_bytes  # slow to import
 
-        steps = [Step(self._linker.places[pc].instruction, Code.at(self._core, pc)) for pc in stretch]
-        segments, windows = cut(steps, width), self._next_window
+        steps = [Step(loaded, self._linker.places[pc].instruction, Code.at(self._core, pc)) for pc in stretch]
+        segments, windows = cut(steps), self._next_window
         if not segments or windows + window_bytes(steps) > WINDOWS_END:
             return
         self._next_window += window_bytes(steps)
-        loop = self.loops[stretch] = CompiledLoop(self._core, segments, width, windows, native_address)
+        loop = self.loops[stretch] = CompiledLoop(self._core, segments, windows, native_address)
         for segment in segments:
             entry = segment[0].code
-            for _, code in segment:
+            for _, _, code in segment:
                 code.segment = entry.address
                 entry.hindrance += HINDERED * bool(code.traps)
             entry.compiled = loop.address

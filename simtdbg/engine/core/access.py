@@ -170,15 +170,18 @@ def load_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, scalar: S
 def store_contiguous(m: Core, row: int, mask: int, size: Const, width: Const) -> int:
     """Gives the lanes that changed memory."""
     start = m.run_start
-    values = read(m, row, bits_type(size), width)
+    values = xp.cast(read(m, row, bits_type(max(size, 4)), width), bits_type(size))
     flipped = values ^ load_vector(m, start, bits_type(size), width)
     blend(m, start, values, mask, width)
     touch(m, start)
     touch(m, start + size * width - 1)
     if m.checks:
         store_vector(m, LANE_CHANGES, xp.cast(flipped, Scalar.U64))
-        marks = splat(WRITTEN * 0x101, bits_type(size // 4), width)
-        blend(m, shadow_of(m, start), marks, mask, width)
+        if size >= 4:
+            blend(m, shadow_of(m, start), splat(WRITTEN * 0x101, bits_type(size // 4), width), mask, width)
+        else:
+            for lane in lanes(mask):
+                mark_aligned(m, start + lane * size, size)
     return mask & mask_of(flipped != 0)
 
 
@@ -206,7 +209,7 @@ def store_by_lane(m: Core, row: int, mask: int, offset: int, size: Const, checks
 
 def store_element(m: Core, code: Code, row: int, mask: int, offset: int, size: Const, width: Const) -> None:
     unset = peek(m, row) & mask if m.checks else 0
-    whole = width > 1 and size >= 4 and m.pattern == Pattern.CONTIGUOUS and code.count == 1
+    whole = width > 1 and m.pattern == Pattern.CONTIGUOUS and code.count == 1
     if width > 1 and not m.tracked and (unset or not whole):
         list_addresses(m, mask, code.size, width)
     if whole:

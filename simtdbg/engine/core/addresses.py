@@ -219,7 +219,7 @@ def near_offsets(m: Core, code: Code, frame: int, mask: int, pointer: int, last:
     return not mask & mask_of(far | offsets & splat(code.size - 1, U32, width) | beyond != 0)
 
 
-def spread(m: Core, mask: int, first: int, data: int, size: int, width: Const) -> None:
+def spread(m: Core, code: Code, mask: int, first: int, data: int, size: int, width: Const) -> None:
     """From the lanes' offsets to their pattern and, if they have none, their addresses."""
     offsets = load_vector(m, LANE_OFFSETS, U32, width)
     steps = offsets - lane_numbers(U32, width) * splat(size, U32, width)
@@ -227,7 +227,7 @@ def spread(m: Core, mask: int, first: int, data: int, size: int, width: Const) -
         m.pattern = Pattern.CONTIGUOUS
         return
     m.pattern = Pattern.NEAR
-    if m.tracked:
+    if m.tracked or not code.segment:
         note_neighbours(m, LANE_OFFSETS, size, U32, width)
     if mask != all_lanes(width):
         offsets = xp.where(condition_of(mask, width), offsets, splat(first, U32, width))
@@ -268,14 +268,22 @@ def locate_near(
             return True
     elif near_offsets(m, code, frame, mask, pointer, last, width):
         first = peek(m, LANE_OFFSETS + 4 * lead, 4)
-        spread(m, mask, first, data, size, width)
+        spread(m, code, mask, first, data, size, width)
     else:
         return False
     m.run_start = data + first - (lead * size if m.pattern == Pattern.CONTIGUOUS else 0)
-    if m.tracked and m.pattern != Pattern.NEAR:
-        m.repeats = -(m.pattern == Pattern.UNIFORM)
-        m.follows = ~m.repeats
-        list_addresses(m, mask, size, width)
+    if m.tracked or not code.segment:
+        if m.pattern != Pattern.NEAR:
+            m.repeats = -(m.pattern == Pattern.UNIFORM)
+            m.follows = ~m.repeats
+        if m.tracked:
+            list_addresses(m, mask, size, width)
+        elif mask == all_lanes(width) and not stride:
+            by_one_operand = (
+                pattern != Pattern.SCATTERED or code.index == Index.NONE or code.index == Index.WIDE
+            )
+            code.repeats = m.repeats if by_one_operand else 0
+            code.follows = m.follows if by_one_operand else 0
     return True
 
 

@@ -13,10 +13,12 @@ from simtdbg.engine.core.rows import (
     plane,
     read,
     read_either,
+    read_lane,
     row_of,
     undefine_lane,
     write,
     write_either,
+    write_lane,
 )
 from simtdbg.engine.subset import (
     WORD,
@@ -169,12 +171,27 @@ def compute_by_lane(m: Core, warp: Warp, code: Code, frame: int, mask: int, widt
     for lane in lanes(mask):
         a = read_either(m, row_of(frame, code.a), lane, wide, width)
         b = read_either(m, row_of(frame, code.b), lane, wide, width)
-        bits = APPLY_BY_LANE[code.index](m, a, b)
-        if width > 1 and not wide and bits & DEVICE_NAN > FLOAT_INFINITY:
-            bits = DEVICE_NAN
+        bits = with_device_nan(APPLY_BY_LANE[code.index](m, a, b), wide, width)
         write_either(m, row_of(frame, code.d), lane, bits, wide, width)
     define(m, row_of(frame, code.d), mask)
     return code.address + Code.SIZE
+
+
+@inline
+def with_device_nan(bits: int, wide: int, width: Const) -> int:
+    return DEVICE_NAN if (width > 1) & (not wide) & (bits & DEVICE_NAN > FLOAT_INFINITY) else bits
+
+
+@inline
+def apply_by_lane(m: Core, to: int, a: int, b: int, mask: int, width: Const, operation: Operation) -> None:
+    """`compute_by_lane` for compiled code, which knows the operation."""
+    size = operation.type.size
+    for lane in lanes(mask):
+        bits = apply_to_bits(
+            m, read_lane(m, a, lane, size, width), read_lane(m, b, lane, size, width), operation
+        )
+        write_lane(m, to, lane, with_device_nan(bits, size == 8, width), size, width)
+    define(m, to, mask)
 
 
 @inline
@@ -202,8 +219,6 @@ def reciprocal(extent: int) -> int:
 @inline
 def thread_index(launch: Launch, first_thread: int, axis: int, width: Const) -> Vector:
     linear = splat(first_thread, U32, width) + lane_numbers(U32, width)
-    if launch.threads == launch.block_x:
-        return splat(0, U32, width) if axis else linear
     rows = linear * splat(launch.per_block_x, U32, width) >> RECIPROCAL_BITS
     if axis == 0:
         return linear - rows * splat(launch.block_x, U32, width)
@@ -230,15 +245,17 @@ def uniform_special(m: Core, warp: Warp, which: int, width: Const) -> int:
     return launch.dynamic_shared if which == Special.DYNAMIC_SHARED_BYTES else launch.number
 
 
+@inline
+def special_value(m: Core, warp: Warp, which: int, width: Const) -> Vector:
+    if which <= Special.THREAD_Z:
+        return thread_index(Launch.at(m, Block.at(m, warp.block).launch), warp.index * width, which, width)
+    if which == Special.LANE:
+        return lane_numbers(U32, width)
+    return splat(uniform_special(m, warp, which, width), U32, width)
+
+
 def special(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    if code.index <= Special.THREAD_Z:
-        launch = Launch.at(m, Block.at(m, warp.block).launch)
-        value = thread_index(launch, warp.index * width, code.index, width)
-    elif code.index == Special.LANE:
-        value = lane_numbers(U32, width)
-    else:
-        value = splat(uniform_special(m, warp, code.index, width), U32, width)
-    write(m, frame + code.d, value, mask, width)
+    write(m, frame + code.d, special_value(m, warp, code.index, width), mask, width)
     return code.address + Code.SIZE
 
 

@@ -9,6 +9,7 @@ from simtdbg.engine.core.layout import (
     FRAME_ALIGNMENT,
     LANE_VALUES,
     LOCAL_OFFSET_BITS,
+    MIX,
     NOWHERE,
     PROBE_REGISTERS,
     PROBE_STACK_BYTES,
@@ -21,8 +22,7 @@ from simtdbg.engine.subset import WORD, Const, count_lanes, inline, lowest, peek
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
 
-# A call multiplies its group's context by this, and a return by the inverse.
-MIX = 0x2545F4914F6CDD1D
+# A call multiplies its group's context by `MIX`, and a return by its inverse.
 UNMIX = wrap(pow(MIX, -1, 1 << 64))
 
 
@@ -34,8 +34,40 @@ def pass_value(m: Core, to: int, source: int, wide: int, mask: int, width: Const
 
 
 @inline
+def local_place(group: Group) -> int:
+    """What the next frame adds to its locals' pointers."""
+    return group.stack_top // FRAME_ALIGNMENT << LOCAL_OFFSET_BITS
+
+
+@inline
+def move_into(warp: Warp, group: Group, routine: Routine, frame: int) -> None:
+    group.frame = frame
+    group.pc = routine.entry
+    group.bystanders = routine.bystanders
+    group.stack_top += routine.stack_bytes
+    warp.registers_top = max(warp.registers_top, frame + routine.frame_bytes)
+
+
+@inline
+def deepen(group: Group, code: Code, routine: Routine) -> None:
+    group.depth += 1
+    group.context = wrap(group.context * MIX + code.address)
+    group.stack_spent += routine.cost
+
+
+@inline
+def move_back(group: Group, caller: Code, routine: Routine) -> None:
+    group.pc = caller.address + Code.SIZE
+    group.bystanders = caller.scale
+    group.depth -= 1
+    group.context = wrap((group.context - caller.address) * UNMIX)
+    group.stack_top -= routine.stack_bytes
+    group.stack_spent -= routine.cost
+
+
+@inline
 def open_frame(m: Core, warp: Warp, group: Group, routine: Routine, frame: int, width: Const) -> None:
-    place = group.stack_top // FRAME_ALIGNMENT << LOCAL_OFFSET_BITS
+    place = local_place(group)
     for number in range(routine.local_count):
         entry = routine.local_table + 2 * WORD * number
         write(
@@ -45,21 +77,18 @@ def open_frame(m: Core, warp: Warp, group: Group, routine: Routine, frame: int, 
             group.mask,
             width,
         )
-    group.frame = frame
-    group.pc = routine.entry
-    group.bystanders = routine.bystanders
-    group.stack_top += routine.stack_bytes
-    warp.registers_top = max(warp.registers_top, frame + routine.frame_bytes)
+    move_into(warp, group, routine, frame)
 
 
 @inline
 def fits(m: Core, warp: Warp, code: Code, routine: Routine, width: Const) -> bool:
     group = running(m, warp)
     room = warp.stack_bytes + (PROBE_STACK_BYTES if m.probing else 0)
-    if group.stack_spent + routine.cost <= warp.stack_limit and group.stack_top + routine.stack_bytes <= room:
-        if code.flags & Flag.PROBE or group.frame + code.offset + routine.frame_bytes <= warp.registers_end:
-            return True
-    return False
+    on_stack = (group.stack_spent + routine.cost <= warp.stack_limit) & (
+        group.stack_top + routine.stack_bytes <= room
+    )
+    in_registers = group.frame + code.offset + routine.frame_bytes <= warp.registers_end
+    return on_stack & (in_registers | (code.flags & Flag.PROBE != 0))
 
 
 def abandon(m: Core, warp: Warp, code: Code, kind: int, pointer: int, width: Const) -> int:
@@ -84,9 +113,7 @@ def enter(m: Core, warp: Warp, group: Group, code: Code, routine: Routine, width
             m, frame + (number + 1) * row_bytes(width), source, peek(m, entry + WORD), group.mask, width
         )
     open_frame(m, warp, group, routine, frame, width)
-    group.depth += 1
-    group.context = wrap(group.context * MIX + code.address)
-    group.stack_spent += routine.cost
+    deepen(group, code, routine)
 
 
 @inline
@@ -153,12 +180,7 @@ def leave(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) 
         entry = code.table + 2 * WORD * number
         to = row_of(group.frame, peek(m, caller.table + (2 * caller.count + number) * WORD))
         pass_value(m, to, row_of(frame, peek(m, entry)), peek(m, entry + WORD), mask, width)
-    group.pc = caller.address + Code.SIZE
-    group.bystanders = caller.scale
-    group.depth -= 1
-    group.context = wrap((group.context - caller.address) * UNMIX)
-    group.stack_top -= routine.stack_bytes
-    group.stack_spent -= routine.cost
+    move_back(group, caller, routine)
     if width > 1 and warp.group_count > 1:
         regroup(m, warp)
     return REGROUPED

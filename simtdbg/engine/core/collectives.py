@@ -13,18 +13,22 @@ from simtdbg.engine.core.rows import (
     all_lanes,
     define,
     origin_of,
+    plane,
     read,
     read_either,
     read_lane,
     row_of,
     undefine_lane,
+    write,
     write_either,
     write_lane,
 )
 from simtdbg.engine.subset import (
     WORD,
     Const,
+    Vector,
     bit,
+    gather,
     inline,
     lane_numbers,
     lanes,
@@ -33,8 +37,12 @@ from simtdbg.engine.subset import (
     peek,
     poke,
     splat,
+    store_vector,
+    xp,
 )
 from simtdbg.ir.scalars import Scalar
+
+S32 = Scalar.S32
 
 
 class Collective(IntEnum):
@@ -164,6 +172,45 @@ def is_one_place(m: Core, warp: Warp) -> bool:
     return number == warp.group_count
 
 
+@inline
+def shuffle_sources(m: Core, code: Code, frame: int, width: Const) -> Vector:
+    """`shuffle_source`, in every lane."""
+    own = lane_numbers(S32, width)
+    fixed = width - read(m, row_of(frame, code.table), S32, width) & width - 1
+    selector = read(m, row_of(frame, code.c), S32, width) & width - 1
+    first = own & fixed
+    if code.index == Collective.SHUFFLE:
+        return first | selector & ~fixed
+    if code.index == Collective.SHUFFLE_UP:
+        return xp.where(own - selector >= first, own - selector, own)
+    source = own + selector if code.index == Collective.SHUFFLE_DOWN else own ^ selector
+    return xp.where(source <= first | width - 1 & ~fixed, source, own)
+
+
+def exchange_among_all(m: Core, warp: Warp, code: Code, frame: int, width: Const) -> bool:
+    """The usual case, where the whole warp is here and names itself. Gives whether it was one it can do."""
+    values = row_of(frame, code.b)
+    everyone = all_lanes(width)
+    if code.index == Collective.SYNC_WARP:
+        if m.checks:
+            sync_lanes(m, warp, everyone, width)
+    elif code.index == Collective.MATCH or code.flags & Flag.WIDE or peek(m, values) & everyone:
+        return False
+    elif code.index == Collective.BALLOT:
+        votes = mask_of(read(m, values, S32, width) != 0)
+        write(m, frame + code.d, splat(votes, Scalar.U64, width), everyone, width)
+    else:
+        store_vector(m, LANE_VALUES, xp.cast(shuffle_sources(m, code, frame, width) << 2, Scalar.S64))
+        write(
+            m,
+            frame + code.d,
+            gather(m, LANE_VALUES, values + plane(4, width), 0, S32, width),
+            everyone,
+            width,
+        )
+    return True
+
+
 def collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
     use(m, warp, code, row_of(frame, code.a), mask, width)
     if code.index >= Collective.SHUFFLE:
@@ -171,6 +218,10 @@ def collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Co
     elif code.index != Collective.SYNC_WARP:
         use(m, warp, code, row_of(frame, code.b), mask, width)
     members = read(m, row_of(frame, code.a), Scalar.U64, width)
+    if width > 1 and mask == all_lanes(width) and m.short_cuts and not m.probing:
+        whole = splat(all_lanes(width), Scalar.U64, width)
+        if not mask_of(members & whole != whole) and exchange_among_all(m, warp, code, frame, width):
+            return code.address + Code.SIZE
     unnamed = mask & mask_of(members >> lane_numbers(Scalar.U64, width) & 1 == 0)
     if unnamed and m.checks:
         report(m, warp, code, FaultKind.WARP_MASK, unnamed, 0, width).size = read_lane(

@@ -4,6 +4,7 @@ Such a warp or block sleeps until memory changes. When all are asleep or waiting
 """
 
 from simtdbg.engine.core.groups import group_at, regroup
+from simtdbg.engine.core.layout import MIX
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Block, Core, Group, Launch, State, Warp, Watched
 from simtdbg.engine.core.rows import row_bytes
@@ -11,7 +12,6 @@ from simtdbg.engine.subset import WORD, Const, highest, inline, lanes, peek, wra
 
 FIRST_LOOK = 16
 LARGEST_STATE = 1 << 20
-MIX = 0x2545F4914F6CDD1D
 
 
 def fingerprint(m: Core, start: int, end: int, seed: int) -> int:

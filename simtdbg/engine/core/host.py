@@ -10,38 +10,9 @@ from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import allocation_of, running, stack_offset, start_of
 from simtdbg.engine.core.records import Code, Core, Flag, Warp
 from simtdbg.engine.core.rows import read_lane, row_of, write
-from simtdbg.engine.subset import Const, Record, first_bits, inline, peek, poke, splat
+from simtdbg.engine.subset import Const, first_bits, inline, peek, poke, splat
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
-
-
-class Window(Record):
-    """The allocation that an access in compiled code last went to. With all bits set, it holds nothing."""
-
-    start: int  # a pointer
-    last: int  # the highest offset that the access can have
-    shift: int  # from a pointer to its address
-
-
-@inline
-def window_key(m: Core, warp: Warp) -> int:
-    """Windows are good while this stays the same."""
-    return m.remappings << 32 | running(m, warp).stack_top << 1 | m.host_outstanding
-
-
-@inline
-def is_in_window(window: Window, pointer: int, size: Const) -> bool:
-    offset = pointer - window.start
-    return (offset | window.last - offset) & (-(1 << 63) | size - 1) == 0
-
-
-def move_window(m: Core, warp: Warp, window: Window, pointer: int, size: int, permission: int) -> bool:
-    address = plain_address(m, warp, pointer, size, permission)
-    if address:
-        window.start = start_of(pointer)
-        window.last = allocation_of(m, pointer).size - size & -size
-        window.shift = address - pointer
-    return address != 0
 
 
 @inline

@@ -38,6 +38,7 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
             if opcode >= TRAPPED:
                 if opcode == COMPILED and not m.probing:
                     pc = call_native(m, code.compiled, warp.address, frame, mask, pc)
+                    frame = group.frame
                 if m.time == time:
                     group.pc = pc
                     if (code.traps or m.counters) and intercept(m, warp, code, frame, mask, width):

@@ -49,7 +49,7 @@ PROBE_REGISTERS = PROBE_STACK + 64 * PROBE_STACK_BYTES
 IMAGE = 272 * MB  # code, constants and tables
 IMAGE_END = 400 * MB
 
-WINDOWS = IMAGE_END  # of compiled code; see `host.Window`
+WINDOWS = IMAGE_END  # of compiled code; see `windows.py`
 WINDOWS_END = WINDOWS + 16 * MB
 
 FORMS = WINDOWS_END  # see `trains.py`
@@ -73,3 +73,4 @@ FRAME_ALIGNMENT = 16
 FRAME_PLACES = 1 << LOCAL_ID_SHIFT - LOCAL_OFFSET_BITS
 
 NOWHERE = 1 << 62  # above every address and time
+MIX = 0x2545F4914F6CDD1D  # an odd multiplier for hashing

@@ -59,6 +59,12 @@ def allocation_of(m: Core, pointer: int) -> Allocation:
 
 
 @inline
+def arguments_of(m: Core, warp: Warp) -> int:
+    """The address of its launch's."""
+    return allocation_with(m, Launch.at(m, Block.at(m, warp.block).launch).arguments >> OFFSET_BITS).data
+
+
+@inline
 def pointer_to(number: int) -> int:
     return number << OFFSET_BITS | BIAS
 

@@ -34,12 +34,14 @@ from simtdbg.engine.core.records import (
     Operation,
     Warp,
 )
+from simtdbg.engine.core.rows import all_lanes
 from simtdbg.engine.core.strands import operation_with, start
 from simtdbg.engine.core.summaries import (
     EACH_LEVEL,
     IN_LAUNCH,
     PACKED,
     RUN,
+    S64,
     SERIAL_SHIFT,
     THREAD_SHIFT,
     barrier_stamp,
@@ -52,6 +54,7 @@ from simtdbg.engine.core.summaries import (
     stamp,
     summarise,
     unpacked,
+    within,
     without_repeats,
 )
 from simtdbg.engine.subset import (
@@ -61,9 +64,13 @@ from simtdbg.engine.subset import (
     bit,
     inline,
     lanes,
+    load_vector,
     lowest,
+    mask_of,
     peek,
     poke,
+    splat,
+    store_vector,
     wrap,
 )
 
@@ -201,10 +208,35 @@ def split_cell(m: Core, cell: int) -> int:
     return parts
 
 
+def claim_stale_words(m: Core, access: Touch, end: int, width: Const) -> None:
+    """Takes a long range as far as nobody that matters has been before it."""
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    me = (
+        stamp(block, warp.epoch) | warp.index * width + access.lane << THREAD_SHIFT | access.kind * EACH_LEVEL
+    )
+    at = access.data
+    while at + 4 * RUN <= end and not (at & 3 or block.exact):
+        if mask_of(
+            within(load_vector(m, cell_for(m, at), S64, RUN), 0, m.floor << SERIAL_SHIFT)
+        ) != all_lanes(RUN):
+            break
+        store_vector(m, cell_for(m, at), splat(me, S64, RUN))
+        touch_race(m, at)
+        at += 4 * RUN
+        touch_race(m, at - 1)
+    access.pointer += at - access.data
+    access.data = at
+
+
 def check_bytes(m: Core, access: Touch, size: int, changes: int, width: Const) -> None:
     """`changes` has the bits that a store flipped; for more than 8 bytes, all of them or none."""
     end = access.data + size
     while access.data < end:
+        if end - access.data >= 4 * RUN and m.short_cuts:
+            claim_stale_words(m, access, end, width)
+            if access.data == end:
+                break
         cell = cell_for(m, access.data)
         touch_race(m, access.data)
         step = 4

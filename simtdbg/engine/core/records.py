@@ -93,7 +93,7 @@ class Controls(Record):
     run_start: int  # if they are contiguous or uniform, where the address of lane 0 would be
     to_pointer: int  # unless they are scattered, what turns lane 0's address into its pointer
     stride: int  # and what each further lane's copy of a local adds to its address
-    repeats: int  # the tracked lanes whose address is that of the lane before
+    repeats: int  # the lanes whose address is that of the lane before
     follows: int  # and those whose access begins where that lane's ends
     rival_kind: int
     rival_lane: int
@@ -242,6 +242,8 @@ class Code(Record):
     far_index: int  # the bits that no small index has
 
     heat: int  # how many samples fell here
+    repeats: int  # as in `Controls`, when a whole warp last made the access and it was not yet compiled
+    follows: int
     segment: int  # the instruction from which compiled code runs through this one
     compiled: int  # on that first instruction, the address of the native code
     hindrance: int  # and `HINDERED` for each instruction of the segment that has traps

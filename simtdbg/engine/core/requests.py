@@ -4,7 +4,7 @@ The lanes' pointers and arena addresses are in the scratch arrays. A pointer sta
 since every allocation is aligned; a shared address is counted from the start of the block's memory.
 """
 
-from simtdbg.engine.core.layout import COUNTERS, KB, LANE_ADDRESSES, LANE_POINTERS
+from simtdbg.engine.core.layout import COUNTERS, KB, LANE_ADDRESSES, LANE_POINTERS, MIX
 from simtdbg.engine.subset import (
     WORD,
     Const,
@@ -32,7 +32,6 @@ LARGEST_TRANSACTION = 128
 # Comparing whole vectors is quick for a few sets of like lanes. The rest go through a hash table of lanes.
 FEW_SETS = 4
 SEEN, SEEN_PLACES = COUNTERS + 3 * KB, 512
-SCATTER = 0x2545F4914F6CDD1D
 
 RULES = COUNTERS
 PRICE = COUNTERS + KB
@@ -114,7 +113,7 @@ def leaders(m: Record, mask: int, bits: int, width: Const) -> int:
         fill_bytes(m, SEEN, 0, SEEN_PLACES)
     for lane in lanes(mask):
         key = peek(m, LANE_POINTERS + lane * WORD) >> bits
-        place = wrap(key * SCATTER) >> 40 & SEEN_PLACES - 1
+        place = wrap(key * MIX) >> 40 & SEEN_PLACES - 1
         other = peek(m, SEEN + place, 1)
         while other and peek(m, LANE_POINTERS + (other - 1) * WORD) >> bits != key:
             place = place + 1 & SEEN_PLACES - 1

@@ -4,227 +4,163 @@ Each segment is charged to the clock, and leaves the registers in their rows, so
 interpreter's at every exit. Whatever is unusual is left to the interpreter: the code returns just before it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from llvmlite import ir as llvm
-
-from simtdbg.engine.core import counters, faults, host
-from simtdbg.engine.core.access import widen
-from simtdbg.engine.core.addresses import permission_to
-from simtdbg.engine.core.arithmetic import as_on_device
-from simtdbg.engine.core.initialised import is_aligned_written
+from simtdbg.engine.core import arithmetic, counters, faults, windows
 from simtdbg.engine.core.opcodes import OPCODES
-from simtdbg.engine.core.records import Code, Core, Flag, Warp
+from simtdbg.engine.core.records import Code, Core
+from simtdbg.engine.native import accesses, calls
 from simtdbg.engine.native.build import load_module
-from simtdbg.engine.native.primitives import POINTER
-from simtdbg.engine.native.registers import ROOT, Registers
+from simtdbg.engine.native.emitter import Addresses, Emitter
+from simtdbg.engine.native.registers import ROOT
 from simtdbg.engine.native.segments import Step, inputs
-from simtdbg.engine.native.translator import Body, Translator
-from simtdbg.engine.native.values import I64, RecordValue, SymbolicNamespace, Value
+from simtdbg.engine.native.values import I64, RecordValue
 from simtdbg.engine.subset import WORD
 from simtdbg.ir import code as ir
 from simtdbg.ir.operations import Operation
-from simtdbg.ir.scalars import Scalar
-
-Addresses = Callable[[Any, int], int]  # of the engine's native functions, for a width
 
 
 def window_bytes(steps: Sequence[Step]) -> int:
     """A key, and a window for each access."""
-    return WORD + host.Window.SIZE * sum(isinstance(step.instruction, ir.Access) for step in steps)
+    return WORD + windows.Window.SIZE * sum(isinstance(step.instruction, ir.Access) for step in steps)
 
 
 class CompiledLoop:
-    """Native code that takes the warp, frame, mask and a segment's pc, and gives what a handler would."""
-
     def __init__(
-        self, core: Core, segments: Sequence[Sequence[Step]], width: int, windows: int, addresses: Addresses
+        self, core: Core, segments: Sequence[Sequence[Step]], room: int, addresses: Addresses
     ) -> None:
-        self._core = core
-        self._width = width
-        self._addresses = addresses
-        self._counting = width > 1 and bool(core.counters)
-        translator = Translator()
-        signature = llvm.FunctionType(I64, [POINTER, I64, I64, I64, I64])
-        self._function = llvm.Function(translator.module, signature, "loop")
-        self._function.attributes.add("nounwind")
-        self._body = Body(translator, self._function)
-        self._builder = self._body.builder
-        self._emit = self._body.primitives
-        self._xp = SymbolicNamespace(self._builder)
-        warp, self._frame, mask, pc = (Value(self._builder, each) for each in self._function.args[1:])
-        self._warp = RecordValue(Warp, warp)
-        self._mask: Any = mask if width > 1 else 1
-        self._registers = Registers(core, self._body, self._frame, self._mask, width)
-        self._blocks = {each[0].code.address: self._function.append_basic_block() for each in segments}
-
-        self._prepare(pc, [step for segment in segments for step in segment], windows)
-        for segment in segments:
-            self._segment(segment)
-        self._body.slots.branch(self._body.start)
-        self._engine = load_module(translator.module)
-        self.address: int = self._engine.get_function_address("loop")
-
-    def _prepare(self, pc: Any, steps: Sequence[Step], windows: int) -> None:
-        self._armed = -self._field(ROOT, "armed")
-        if self._width == 1:
-            self._next_window = windows + WORD
-            self._core.arena[windows : windows + window_bytes(steps)] = b"\xff" * window_bytes(steps)
-            key = self._inline(host.window_key, ROOT, self._warp)
-            with self._builder.if_then(self._body.holds(key != self._emit.peek(ROOT, windows)), likely=False):
-                self._emit.fill_bytes(ROOT, windows, 0xFF, window_bytes(steps))
-                self._emit.poke(ROOT, windows, key)
-        else:
-            self._return_unless((self._field(ROOT, "counters") != 0) == self._counting, pc)
-        if self._counting:
-            self._tallies = self._call(counters.untraced_tallies, self._warp.address)
-            self._return_unless(self._tallies, pc)
-            self._site = self._call(faults.user_site, self._warp.address, pc)
+        """`room` is for its windows."""
+        steps = [step for segment in segments for step in segment]
+        out = self._out = Emitter(core, steps[0].loaded.width, room, addresses)
+        self._blocks = {each[0].code.address: out.function.append_basic_block() for each in segments}
+        self._armed = -out.field(ROOT, "armed")
+        self._prepare_windows(room, window_bytes(steps))
+        self._prepare_counters()
         first = steps[0].code.address
-        switch = self._builder.switch(((pc - first) // Code.SIZE).llvm, self._blocks[first])
-        for entry, block in self._blocks.items():
-            switch.add_case(I64((entry - first) // Code.SIZE), block)
+        switch = out.builder.switch(((out.entry - first) // Code.SIZE).llvm, self._blocks[first])
+        for segment in segments:
+            pc = segment[0].code.address
+            switch.add_case(I64((pc - first) // Code.SIZE), self._blocks[pc])
+            out.builder.position_at_end(self._blocks[pc])
+            self._segment(segment)
+        out.body.slots.branch(out.body.start)
+        self._engine = load_module(out.module)
+        self.address: int = self._engine.get_function_address("loop")
+        del self._out, self._blocks, self._armed
+
+    def _prepare_windows(self, room: int, size: int) -> None:
+        out = self._out
+        out.core.arena[room : room + size] = b"\xff" * size
+        if size > WORD:
+            key = out.inline(windows.window_key, ROOT, out.warp, out.width)
+            with out.unless(key == out.emit.peek(ROOT, room)):
+                out.emit.fill_bytes(ROOT, room, 0xFF, size)
+                out.emit.poke(ROOT, room, key)
+
+    def _prepare_counters(self) -> None:
+        out = self._out
+        if out.width > 1:
+            with out.unless((out.field(ROOT, "counters") != 0) == out.counting):
+                out.give(out.entry)
+        if out.counting:
+            out.tallies = out.call(counters.untraced_tallies, out.warp.address)
+            with out.unless(out.tallies):
+                out.give(out.entry)
+            out.site = out.call(faults.user_site, out.warp.address, out.entry)
 
     def _segment(self, segment: Sequence[Step]) -> None:
-        first, last = segment[0].code, segment[-1].code
-        self._builder.position_at_end(self._blocks[first.address])
-        self._registers.forget()
-        self._began, self._first = self._field(ROOT, "time"), first.address
-        hindrance = self._field(RecordValue(Code, first.address), "hindrance") & self._armed
-        clear = self._began + len(segment) + hindrance <= self._field(ROOT, "deadline")
-        if self._width > 1:
-            clear &= self._field(self._warp, "rejoin") > last.address
-        if self._core.checks and (rows := inputs(segment, self._width)):
-            clear &= self._registers.unset(rows) == 0
-        self._return_unless(clear, first.address)
+        out, first, last = self._out, segment[0].code, segment[-1]
+        out.begin_segment(first.address)
+        hindrance = out.field(RecordValue(Code, first.address), "hindrance") & self._armed
+        clear = out.began + len(segment) + hindrance <= out.field(ROOT, "deadline")
+        if out.width > 1:
+            clear &= out.field(out.warp, "rejoin") > last.code.address
+        if out.core.checks and (rows := inputs(segment)):
+            clear &= out.registers.unset(rows) == 0
+        with out.unless(clear):
+            out.give(first.address)
         for step in segment:
-            self._pc = step.code.address
-            if not step.is_inline(self._width):
-                self._hand_over(step.code)
-            elif step.targets:
-                self._branch(step)
-                return
+            out.pc = step.code.address
+            if step.is_plain:
+                self._plain(step)
+                out.count(step.code)
             else:
-                self._instruction(step)
-                self._count(step.code)
-        self._go(last.address + Code.SIZE)
-
-    # Leaving a segment.
-
-    def _set_time(self, pc: int) -> None:
-        """To the moment before that instruction of the segment."""
-        self._emit.poke(ROOT, Core.OFFSETS["time"], self._began + (pc - self._first) // Code.SIZE)
+                self._last(step)
+        if not out.builder.block.is_terminated:
+            self._go(last.code.address + Code.SIZE)
 
     def _go(self, pc: int) -> None:
-        self._registers.save()
-        self._set_time(self._pc + Code.SIZE)
+        self._out.registers.save()
+        self._out.set_time(done=True)
         if pc in self._blocks:
-            self._builder.branch(self._blocks[pc])
+            self._out.builder.branch(self._blocks[pc])
         else:
-            self._builder.ret(I64(pc))
+            self._out.give(pc)
 
-    def _return_unless(self, condition: Any, pc: Any, before: int | None = None) -> None:
-        with self._builder.if_then(self._body.holds(condition == 0), likely=False):
-            if before:
-                self._set_time(before)
-            self._builder.ret(self._emit.integer(pc).llvm)
-
-    def _require(self, condition: Any) -> None:
-        """Otherwise the interpreter gets the instruction in hand."""
-        self._registers.save()
-        self._return_unless(condition, self._pc, before=self._pc)
-
-    def _hand_over(self, code: Code) -> None:
-        self._registers.save()
-        self._set_time(self._pc)
-        arguments = self._warp.address, code.address, self._frame, self._mask
-        if self._counting:
-            self._call(counters.observe, *arguments)
-        pc, following = self._call(code.real_opcode, *arguments), self._pc + Code.SIZE
-        spoils_windows = code.real_opcode == OPCODES["free"]
-        self._return_unless((pc == following) & (not spoils_windows), pc, before=following)
-
-    def _branch(self, step: Step) -> None:
-        instruction, code = step
-        if min(step.targets) <= code.address:
-            self._require(self._field(self._warp, "polled") == 0)
-        if not isinstance(instruction, ir.Branch):
-            self._count(code)
-            self._go(code.d)
-            return
-        taken = self._emit.mask_of(self._evaluate(instruction.comparison, code)) & self._mask
-        self._registers.save()
-        if self._width > 1:
-            self._require((taken == 0) | (taken == self._mask))
-        if (tally := self._count(code)) and not code.flags & Flag.LIBRARY:
-            self._inline(counters.count_branch, tally, 0)
-        otherwise = self._body.fork(taken)
-        self._go(code.d)
-        self._builder.position_at_end(otherwise)
-        self._go(code.c)
-
-    # Instructions.
-
-    def _instruction(self, step: Step) -> None:
-        instruction, code = step
+    def _plain(self, step: Step) -> None:
+        out, (_, instruction, code) = self._out, step
         match instruction:
             case ir.Compute(operation=operation):
-                number = self._xp.cast(self._evaluate(operation, code), operation.result)
-                self._registers.write(
-                    code.d, self._inline(as_on_device, number, operation, self._width), number
-                )
+                number = out.xp.cast(self._evaluate(operation, code), operation.result)
+                bits = out.inline(arithmetic.as_on_device, number, operation, out.width)
+                out.registers.write(code.d, bits, number)
             case ir.Move():
-                self._registers.write(code.d, self._registers.read(code.a, instruction.results[0].type))
+                out.registers.write(code.d, out.registers.read(code.a, instruction.results[0].type))
+            case ir.Intrinsic():
+                value = out.inline(arithmetic.special_value, ROOT, out.warp, code.index, out.width)
+                out.registers.write(code.d, value)
+            case ir.Access() if step.loads_argument:
+                accesses.load_argument(out, instruction, code)
             case ir.Access():
-                self._access(instruction, code)
+                accesses.access_on_host(out, instruction, code)
+
+    def _last(self, step: Step) -> None:
+        out, (loaded, instruction, code) = self._out, step
+        match instruction:
+            case ir.Jump() | ir.Branch():
+                self._branch(step)
+            case ir.Load() | ir.Store() if out.width > 1:
+                accesses.access_by_warp(out, instruction, code)
+            case ir.Compute(operation=operation) if not operation.divides:
+                out.registers.save()
+                rows = map(out.registers.row, (code.d, code.a, code.b))
+                out.inline(arithmetic.apply_by_lane, ROOT, *rows, out.mask, out.width, operation)
+                out.count(code)
+            case ir.Call() if code.real_opcode == OPCODES["call"]:
+                calls.call(out, code)
+            case ir.Return() if not loaded.function.arguments:
+                calls.leave(out, code)
+            case _ if code.real_opcode == OPCODES["free"]:  # it spoils the windows
+                pc = out.hand_over(code)
+                out.set_time(done=True)
+                out.give(pc)
+            case _:
+                out.hand_over_and_go_on(code)
+
+    def _branch(self, step: Step) -> None:
+        out, (_, instruction, code) = self._out, step
+        if min(step.targets) <= code.address:
+            out.require(out.field(out.warp, "polled") == 0)
+        if not isinstance(instruction, ir.Branch):
+            out.count(code)
+            self._go(code.d)
+            return
+        taken = out.emit.mask_of(self._evaluate(instruction.comparison, code)) & out.mask
+        out.registers.save()
+        if out.width > 1:
+            out.require((taken == 0) | (taken == out.mask))
+        out.count(code, is_branch=True)
+        otherwise = out.body.fork(taken)
+        self._go(code.d)
+        out.builder.position_at_end(otherwise)
+        self._go(code.c)
 
     def _evaluate(self, operation: Operation, code: Code) -> Any:
+        out = self._out
         pairs = zip((code.a, code.b, code.c), operation.operands, strict=False)
         as_numbers = operation.result is operation.type and not operation.sign_only
-        operands = [self._registers.read(operand, scalar, as_numbers) for operand, scalar in pairs]
-        if operation.divides and not self._registers.constant(code.b, operation.type.size):
-            self._require(self._emit.mask_of(operands[1] == 0) & self._mask == 0)
-        return operation.meaning(self._xp, *operands)
-
-    def _access(self, access: ir.Access, code: Code) -> None:
-        """The host's."""
-        scalar, storing = access.type, isinstance(access, ir.Store)
-        pointers = self._registers.read(code.a, Scalar.S64) + access.offset
-        if access.scale:
-            index = self._registers.read(code.b, access.index_type)
-            pointers += self._xp.cast(index, Scalar.S64) * access.scale
-        pointer = self._emit.first_bits(pointers)
-        window = RecordValue(host.Window, self._next_window)
-        self._next_window += host.Window.SIZE
-        self._registers.save()
-        inside = self._inline(host.is_in_window, window, pointer, scalar.size)
-        with self._builder.if_then(self._body.holds(inside == 0), likely=False):
-            wanted = pointer, scalar.size, permission_to(storing, 1)
-            self._require(self._call(host.move_window, self._warp.address, window.address, *wanted))
-        address = pointer + self._field(window, "shift")
-        if storing:
-            value = self._emit.first_bits(self._registers.read(code.c, scalar.in_register))
-            self._inline(host.put_plainly, ROOT, address, value, scalar.size, self._core.checks)
-            return
-        if self._core.checks:
-            self._require(self._inline(is_aligned_written, ROOT, address, scalar.size))
-        bits = self._inline(widen, ROOT, address, scalar)
-        self._registers.write(code.d, self._emit.splat(bits, scalar.in_register, 1))
-
-    def _count(self, code: Code) -> RecordValue | None:
-        if not self._counting:
-            return None
-        site = self._site if code.flags & Flag.LIBRARY else code.address
-        tally = RecordValue(counters.Tally, self._tallies + site)
-        self._inline(counters.count_instruction, tally, self._mask)
-        return tally
-
-    def _field(self, record: RecordValue, name: str) -> Any:
-        return self._emit.peek(ROOT, record.address + record.kind.OFFSETS[name])
-
-    def _inline(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return self._body.call(function, list(arguments), {})
-
-    def _call(self, entry: Callable[..., Any] | int, *arguments: Any) -> Any:
-        return self._emit.call_native(ROOT, self._addresses(entry, self._width), *arguments)
+        operands = [out.registers.read(operand, scalar, as_numbers) for operand, scalar in pairs]
+        if operation.divides and not out.registers.constant(code.b, operation.type.size):
+            out.require(out.emit.mask_of(operands[1] == 0) & out.mask == 0)
+        return operation.meaning(out.xp, *operands)

@@ -107,11 +107,11 @@ class Primitives:
         llvm = call_external(self._builder, f"llvm.{name}.i64", I64, self.integer(number).llvm, *more)
         return Value(self._builder, llvm)
 
-    def call_native(self, m: RecordValue, function: Number, *arguments: Number) -> Value:
+    def call_native(self, m: RecordValue, function: Number, *arguments: Number, tail: str = "") -> Value:
         signature = ir.FunctionType(I64, [POINTER] + [I64] * len(arguments))
         target = self._builder.inttoptr(self.integer(function).llvm, signature.as_pointer())
         passed = [self._arena, *(self.integer(each).llvm for each in arguments)]
-        return Value(self._builder, self._builder.call(target, passed))
+        return Value(self._builder, self._builder.call(target, passed, tail=tail))
 
     def wrap(self, value: Number) -> Number:
         return value

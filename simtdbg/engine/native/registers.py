@@ -4,7 +4,7 @@ from typing import Any
 
 from simtdbg.engine.core.layout import LANE_ACTIVE
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.core.rows import plane
+from simtdbg.engine.core.rows import all_lanes, plane
 from simtdbg.engine.native.translator import Body
 from simtdbg.engine.native.values import RecordValue, SymbolicNamespace, Value
 from simtdbg.engine.subset import peek
@@ -16,6 +16,7 @@ ROOT = RecordValue(Core, 0)
 class Registers:
     def __init__(self, core: Core, body: Body, frame: Value, mask: Any, width: int) -> None:
         self._core = core
+        self._body = body
         self._emit = body.primitives
         self._xp = SymbolicNamespace(body.builder)
         self._frame = frame
@@ -25,8 +26,12 @@ class Registers:
         self._known: dict[int, tuple[Value, Value]] = {}
         self._unsaved: dict[int, None] = {}
         if width > 1:  # a vector of conditions would be rebuilt from its bits in every basic block
-            active = self._xp.cast(self._emit.condition_of(mask, width), Scalar.S32)
-            self._emit.store_vector(ROOT, LANE_ACTIVE, -active)
+            with body.builder.if_then(body.holds(mask != all_lanes(width))):
+                active = self._xp.cast(self._emit.condition_of(mask, width), Scalar.S32)
+                self._emit.store_vector(ROOT, LANE_ACTIVE, -active)
+
+    def row(self, operand: int) -> Any:
+        return -operand if operand < 0 else self._frame + operand
 
     def constant(self, operand: int, size: int) -> int | None:
         return peek(self._core, plane(size, self._width) - operand, size) if operand < 0 else None
@@ -35,7 +40,8 @@ class Registers:
         if (bits := self.constant(operand, scalar.size)) is not None:
             return self._emit.splat(bits, scalar, self._width)
         if operand not in self._known:
-            value = self._emit.load_vector(ROOT, self._values(operand, scalar), scalar, self._width)
+            address = self.row(operand) + plane(scalar.size, self._width)
+            value = self._emit.load_vector(ROOT, address, scalar, self._width)
             self._known[operand] = value, value
         return self._xp.bitcast(self._known[operand][as_number and scalar.is_float], scalar)
 
@@ -47,28 +53,39 @@ class Registers:
         """The active lanes in which any of these holds nothing."""
         lanes: Any = 0
         for operand in operands:
-            lanes = self._emit.peek(ROOT, self._frame + operand) | lanes
+            lanes = self._emit.peek(ROOT, self.row(operand)) | lanes
         return lanes & self._mask
 
     def save(self) -> None:
         """Leaves every row as the interpreter would have."""
-        if self._width > 1 and self._unsaved:
-            active: Any = self._emit.load_vector(ROOT, LANE_ACTIVE, Scalar.S32, self._width)
-        for operand in self._unsaved:
-            value = self._known[operand][0]
-            address, header = self._values(operand, self._xp.type_of(value)), self._frame + operand
-            if self._width > 1:
-                self._emit.store_where(ROOT, address, value, active < 0)
-                self._emit.poke(ROOT, header, self._emit.peek(ROOT, header) & ~self._mask)
-            else:
-                self._emit.store_vector(ROOT, address, value)
-                if self._core.checks:
-                    self._emit.poke(ROOT, header, 0)
+        self.store([(self.row(operand), self._known[operand][0]) for operand in self._unsaved])
         self._unsaved.clear()
+
+    def store(self, rows: list[tuple[Any, Value]]) -> None:
+        """Writes the active lanes of the rows at these addresses."""
+        emit = self._emit
+        planes = [(row + plane(self._xp.type_of(value).size, self._width), value) for row, value in rows]
+        if self._width == 1:
+            for address, value in planes:
+                emit.store_vector(ROOT, address, value)
+        elif rows:
+            with self._body.builder.if_else(self._body.holds(self._mask == all_lanes(self._width))) as ways:
+                with ways[0]:
+                    for address, value in planes:
+                        emit.store_vector(ROOT, address, value)
+                with ways[1]:
+                    active: Any = emit.load_vector(ROOT, LANE_ACTIVE, Scalar.S32, self._width)
+                    for address, value in planes:
+                        emit.store_where(ROOT, address, value, active < 0)
+        for row, _ in rows:
+            self.define(row)
+
+    def define(self, row: Any) -> None:
+        if self._width > 1:
+            self._emit.poke(ROOT, row, self._emit.peek(ROOT, row) & ~self._mask)
+        elif self._core.checks:
+            self._emit.poke(ROOT, row, 0)
 
     def forget(self) -> None:
         assert not self._unsaved
         self._known.clear()
-
-    def _values(self, operand: int, scalar: Scalar) -> Value:
-        return self._frame + (operand + plane(scalar.size, self._width))

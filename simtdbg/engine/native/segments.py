@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from simtdbg.engine.core.records import Code
+from simtdbg.engine.routines import LoadedFunction
 from simtdbg.ir import code as ir
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.values import Local, Register
 
 # A turn that ends within a segment is interpreted from the segment's start.
 LONGEST = 24
 
 
 class Step(NamedTuple):
+    loaded: LoadedFunction
     instruction: ir.Instruction
     code: Code
 
@@ -20,18 +24,35 @@ class Step(NamedTuple):
             return [self.code.d, self.code.c]
         return [self.code.d] if isinstance(self.instruction, ir.Jump) else []
 
-    def is_inline(self, width: int) -> bool:
-        """Otherwise compiled code calls the interpreter's handler for it."""
-        instruction = self.instruction
+    @property
+    def loads_argument(self) -> bool:
+        """Whether it reads one value from a fixed place among a kernel's arguments."""
+        load, function = self.instruction, self.loaded.function
+        if (
+            not isinstance(load, ir.Load)
+            or not function.arguments
+            or load.operands[0] is not function.parameters[0]
+        ):
+            return False
+        size = load.type.size
+        fits = 0 <= load.offset <= function.arguments.size - size and load.offset % size == 0
+        return fits and self.code.count == 1 and not (load.scale or load.volatile)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it only makes a value or, on the host, stores one: so that a segment can go on after it."""
+        instruction, on_host = self.instruction, self.loaded.width == 1
         if isinstance(instruction, ir.Load | ir.Store):
-            return width == 1 and not instruction.volatile and self.code.count == 1
+            return self.loads_argument or (on_host and not instruction.volatile and self.code.count == 1)
         if isinstance(instruction, ir.Compute):
-            return width == 1 or not instruction.operation.by_lane
-        return isinstance(instruction, ir.Move | ir.Jump | ir.Branch)
+            return on_host or not instruction.operation.by_lane
+        if isinstance(instruction, ir.Intrinsic):
+            return instruction.builtin is Builtin.SPECIAL and not on_host
+        return isinstance(instruction, ir.Move)
 
 
-def cut(steps: Sequence[Step], width: int) -> list[list[Step]]:
-    """Only a segment's last step may be a jump, a branch or not inline. Services are in none."""
+def cut(steps: Sequence[Step]) -> list[list[Step]]:
+    """Only a segment's last step may be other than plain. Services are in none."""
     starts = {target for step in steps for target in step.targets}
     segments: list[list[Step]] = []
     is_open = False
@@ -42,17 +63,18 @@ def cut(steps: Sequence[Step], width: int) -> list[list[Step]]:
         if not is_open or step.code.address in starts or len(segments[-1]) == LONGEST:
             segments.append([])
         segments[-1].append(step)
-        is_open = step.is_inline(width) and not step.targets
+        is_open = step.is_plain
     return segments
 
 
-def inputs(segment: Sequence[Step], width: int) -> list[int]:
-    """The rows that its inline steps read before they write them."""
+def inputs(segment: Sequence[Step]) -> list[int]:
+    """The rows that compiled code reads before it writes them. A handler looks at its own."""
     read: dict[int, None] = {}
     written = set()
-    for instruction, code in (step for step in segment if step.is_inline(width)):
-        operands = (code.a, code.b, code.c)[: len(instruction.operands)]
-        read |= {operand: None for operand in operands if operand > 0 and operand not in written}
-        if instruction.results:
-            written.add(code.d)
+    for step in segment:
+        instruction, rows = step.instruction, step.loaded.rows
+        if step.is_plain or isinstance(instruction, ir.Compute | ir.Branch | ir.Call | ir.Return):
+            operands = (rows[each] for each in instruction.operands if isinstance(each, Register | Local))
+            read |= {row: None for row in operands if row not in written}
+            written |= {rows[each] for each in instruction.results}
     return list(read)

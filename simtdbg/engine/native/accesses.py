@@ -1,0 +1,170 @@
+"""Loads and stores in compiled code."""
+
+from functools import reduce
+from operator import and_
+from typing import Any, NamedTuple
+
+from llvmlite import ir as llvm
+
+from simtdbg.engine.core import host, windows
+from simtdbg.engine.core.access import widen
+from simtdbg.engine.core.addresses import NEAR, permission_to
+from simtdbg.engine.core.initialised import is_aligned_written
+from simtdbg.engine.core.pages import touch
+from simtdbg.engine.core.pointers import arguments_of
+from simtdbg.engine.core.records import Code
+from simtdbg.engine.core.rows import all_lanes, bits_type, plane
+from simtdbg.engine.native.emitter import Emitter
+from simtdbg.engine.native.registers import ROOT
+from simtdbg.engine.native.values import I32, Value
+from simtdbg.engine.subset import WORD, peek
+from simtdbg.ir import code as ir
+from simtdbg.ir.scalars import Scalar
+
+NARROWEST_PIECE = 8
+
+
+def _load_one(out: Emitter, code: Code, address: Any, scalar: Scalar) -> None:
+    if out.core.checks:
+        out.require(out.inline(is_aligned_written, ROOT, address, scalar.size))
+    bits = out.inline(widen, ROOT, address, scalar)
+    out.registers.write(code.d, out.emit.splat(bits, scalar.in_register, out.width))
+
+
+def load_argument(out: Emitter, load: ir.Access, code: Code) -> None:
+    _load_one(out, code, out.inline(arguments_of, ROOT, out.warp) + load.offset, load.type)
+
+
+def access_on_host(out: Emitter, access: ir.Access, code: Code) -> None:
+    scalar, storing = access.type, isinstance(access, ir.Store)
+    pointers = out.registers.read(code.a, Scalar.S64) + access.offset
+    if access.scale:
+        pointers += out.xp.cast(out.registers.read(code.b, access.index_type), Scalar.S64) * access.scale
+    pointer, window = out.emit.first_bits(pointers), out.new_window()
+    out.registers.save()
+    with out.unless(out.inline(windows.is_in_window, window, pointer, scalar.size, 1)):
+        wanted = pointer, scalar.size, permission_to(storing, 1)
+        out.require(out.call(windows.move_window, out.warp.address, window.address, *wanted))
+    address = pointer + out.inline(windows.window_shift, ROOT, out.warp, window, 1)
+    if storing:
+        value = out.emit.first_bits(out.registers.read(code.c, scalar.in_register))
+        out.inline(host.put_plainly, ROOT, address, value, scalar.size, out.core.checks)
+    else:
+        _load_one(out, code, address, scalar)
+
+
+class Pieces(NamedTuple):
+    """A warp cut into equal pieces, such as the rows of a narrow block."""
+
+    lanes: int
+    side_by_side: bool  # otherwise a piece's lanes have one address
+
+
+def _pieces_seen(access: ir.Access, code: Code, width: int) -> Pieces | None:
+    """How the interpreter last found the access."""
+    lanes = width
+    while lanes >= NARROWEST_PIECE:
+        inner = sum(1 << lane for lane in range(width) if lane % lanes)
+        if code.follows & inner == inner and access.scale in (0, code.size):
+            return Pieces(lanes, True)
+        if code.repeats & inner == inner and isinstance(access, ir.Load):
+            return Pieces(lanes, False)
+        lanes //= 2
+    return None
+
+
+def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
+    """Done in place while it keeps its pattern and nobody is looking; otherwise by its handler."""
+    pieces = _pieces_seen(access, code, out.width)
+    if not pieces or out.core.checks or out.counting or access.volatile:
+        out.hand_over_and_go_on(code)
+        return
+    out.registers.save()
+    window, count = out.new_window(), pieces.lanes if pieces.side_by_side else 1
+    conditions = [out.mask == all_lanes(out.width)]
+    pointers = [
+        _first_pointer(out, access, code, lane, pieces, conditions)
+        for lane in range(0, out.width, pieces.lanes)
+    ]
+    conditions += [out.inline(windows.is_in_window, window, each, code.size, count) for each in pointers]
+    storing = isinstance(access, ir.Store)
+    with out.builder.if_else(out.body.holds(reduce(and_, conditions)), likely=True) as (in_place, otherwise):
+        with in_place:
+            shift = out.inline(windows.window_shift, ROOT, out.warp, window, out.width)
+            (_store if storing else _load)(out, access, code, [each + shift for each in pointers], pieces)
+        with otherwise:
+            with out.unless(out.mask != all_lanes(out.width), rarely=False):
+                wanted = pointers[0], code.size, permission_to(storing, out.width)
+                out.call(windows.move_window, out.warp.address, window.address, *wanted)
+            out.hand_over_and_go_on(code)
+
+
+def _first_pointer(
+    out: Emitter, access: ir.Access, code: Code, lane: int, pieces: Pieces, conditions: list[Any]
+) -> Any:
+    """Of the piece that begins at this lane. It adds the conditions on which the other lanes keep step."""
+
+    def first_of(operand: int, size: int, step: int) -> Any:
+        constant = out.registers.constant(operand, size)
+        if constant is not None and not step:
+            return out.emit.integer(constant)
+        scalar, start = bits_type(size), out.registers.row(operand) + (plane(size, out.width) + lane * size)
+        first = out.emit.peek(ROOT, start, size)
+        steps = out.emit.lane_numbers(scalar, pieces.lanes) * step
+        found = out.emit.load_vector(ROOT, start, scalar, pieces.lanes)
+        conditions.append(out.emit.mask_of(found != out.emit.splat(first, scalar, pieces.lanes) + steps) == 0)
+        return first
+
+    if not access.scale:
+        return first_of(code.a, WORD, code.size * pieces.side_by_side) + access.offset
+    index = first_of(code.b, access.index_type.size, pieces.side_by_side)
+    conditions.append(index & -NEAR == 0)  # so that it has no sign, and does not wrap within the piece
+    return first_of(code.a, WORD, 0) + index * access.scale + access.offset
+
+
+def _element_rows(out: Emitter, code: Code) -> list[Any]:
+    return [out.registers.row(peek(out.core, code.table + WORD * element)) for element in range(code.count)]
+
+
+def _shuffled(out: Emitter, first: Value, second: Value, places: list[int]) -> Value:
+    chosen = out.builder.shuffle_vector(first.llvm, second.llvm, llvm.VectorType(I32, len(places))(places))
+    return Value(out.builder, chosen, first.scalar, len(places))
+
+
+def _load(out: Emitter, access: ir.Access, code: Code, addresses: list[Any], pieces: Pieces) -> None:
+    scalar, rows = access.type, _element_rows(out, code)
+    size, stride = scalar.in_register.size, len(rows) * pieces.side_by_side
+    for number, address in enumerate(addresses):
+        whole = out.emit.load_vector(ROOT, address, scalar, stride * pieces.lanes or len(rows))
+        for element, row in enumerate(rows):
+            values = _shuffled(out, whole, whole, [element + lane * stride for lane in range(pieces.lanes)])
+            start = row + (plane(size, out.width) + number * pieces.lanes * size)
+            out.emit.store_vector(ROOT, start, out.xp.cast(values, scalar.in_register))
+    for row in rows:
+        out.registers.define(row)
+
+
+def _store(out: Emitter, access: ir.Access, code: Code, addresses: list[Any], pieces: Pieces) -> None:
+    bits, size, lanes = bits_type(access.type.size), max(access.type.size, 4), pieces.lanes
+    changed: list[Any] = [0] * code.count
+    for number, address in enumerate(addresses):
+        start = plane(size, out.width) + number * lanes * size
+        parts = [
+            out.xp.cast(out.emit.load_vector(ROOT, row + start, bits_type(size), lanes), bits)
+            for row in _element_rows(out, code)
+        ]
+        while len(parts) > 1:  # their number is a power of two
+            places = [half * parts[0].width + at for at in range(parts[0].width) for half in (0, 1)]
+            middle = len(parts) // 2
+            parts = [
+                _shuffled(out, *pair, places) for pair in zip(parts[:middle], parts[middle:], strict=True)
+            ]
+        values = parts[0]
+        differences = values != out.emit.load_vector(ROOT, address, bits, values.width)
+        for element in range(code.count):  # the interpreter counts a change for each
+            own = _shuffled(out, differences, differences, list(range(element, values.width, code.count)))
+            changed[element] |= out.emit.mask_of(own) != 0
+        out.emit.store_vector(ROOT, address, values)
+        out.inline(touch, ROOT, address)
+        out.inline(touch, ROOT, address + (lanes * code.size - 1))
+    out.set_field(ROOT, "changes", out.field(ROOT, "changes") + sum(changed))
