@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 # In samples: compiling waits until interpreting has cost about half as much as it will.
 FIXED_COST = 200
-COST_PER_INSTRUCTION = 16
+COST_PER_INSTRUCTION = 24
 LONGEST = 600
 
 

@@ -98,6 +98,56 @@ def test_warp_wide_accesses(seed):
         assert quick == plain
 
 
+@pytest.mark.parametrize("seed", range(int(os.environ.get("SIMTDBG_SEEDS", 10))))
+def test_compiled_warp_wide_accesses(seed, eagerly):
+    """Compiled halfway, when the patterns have been seen. They then change, and the last lanes overrun."""
+    chance = random.Random(seed)
+    element = TYPES[seed % len(TYPES)]
+    indexes = [
+        "t",
+        "g",
+        "r",
+        "t / 16",
+        "t % 8",
+        "t / 16 * 20 + t % 16",
+        "(size_t)g",
+        "t + r * (t == 40)",
+        "g * 2",
+    ]
+    forms = ["tile[{}]", "data[{}]", "(data + t / 16 * r)[{}]", "*(data + {})"]
+    statements = [
+        chance.choice(["v = {};", "{} = v;", "if (r < 5 || t) v = {};"]).format(
+            chance.choice(forms[1:] if "g" in index else forms).format(index)
+        )
+        for index in chance.choices(indexes, k=10)
+    ]
+    program = compile_source(f"""
+    __global__ void k({element} *data) {{
+      __shared__ {element} tile[128];
+      int t = threadIdx.x, g = blockIdx.x * 64 + t;
+      {element} v = data[g];
+      for (int r = 0; r < 7; r++) {{ {" ".join(statements)} }}
+      data[g + 500] = v;
+    }}
+    int main() {{
+      {element} *data, *less;
+      cudaMallocManaged(&data, 900 * sizeof *data);
+      cudaMallocManaged(&less, 691 * sizeof *data);
+      for (int i = 0; i < 300 * sizeof *data; i++) ((char *)data)[i] = i / 3;
+      for (int i = 0; i < 3; i++) k<<<3, 64>>>(i < 2 ? data : less);
+      cudaDeviceSynchronize();
+    }}""")
+
+    def compile_halfway(machine):
+        while len(machine.launches.requests) < 2:
+            machine.run(50)
+        compile_kernels(machine)
+
+    run, quick = states(program, [10**9], compile_halfway)
+    assert [each.kind for each in run.faults] == [FaultKind.OUT_OF_BOUNDS]
+    assert quick == states(program, [10**9], short_cuts=False)[1]
+
+
 HOST = r"""
 #include <math.h>
 struct Cell { short small; double wide; };
@@ -153,7 +203,8 @@ def test_compiled_host_code_sees_what_is_freed_and_what_has_returned(eagerly):
 
 
 DEVICE = r"""
-__device__ float shape(float x, int n) { return n % 3 ? x * 0.75f - n : sqrtf(x - 40); }
+__device__ float2 pick(int n, float x) { float both[2] = {x, -x}; return {both[n & 1], n > 60 ? pick(n - 25, x).y : 1}; }
+__device__ float shape(float x, int n) { return n % 3 ? pick(n, x).x * 0.75f - pick(n, x).y : sqrtf(x - 40); }
 __global__ void k(float *data, int *flag) {
   __shared__ int turn;
   int t = threadIdx.y * blockDim.x + threadIdx.x, late;
@@ -164,8 +215,10 @@ __global__ void k(float *data, int *flag) {
   for (int i = 0; i < 20 + t % 7; i++) {
     x = -shape(x, i + t) + (i == 22 ? late : 0);
     wide = wide * 1000003 + 100 / (t + i - 30);
-    switch (i & 3) { case 0: x += __shfl_xor_sync(__activemask(), x, 0); break; case 1: continue; }
+    switch (i & 3) { case 0: x += __shfl_xor_sync(__activemask(), x, 0); break; case 1: if (i > 9) continue; }
     if (x != x) x = copysignf(1, x);
+    if (i < 9) x += __shfl_down_sync(~0ull, expf(-x * x), i, 16) + __popcll(__ballot_sync(~0ull, x > 3));
+    if (i < 9) x -= __shfl_up_sync(~0ull, t, i, 8) + __shfl_sync(~0ull, t, t * i) + __shfl_xor_sync(~0ull, t, i, 4);
   }
   while (atomicCAS(&turn, t, t + 1) != t && t < 3) {}
   data[t] = x + wide % 11;
@@ -185,9 +238,9 @@ int main() {
 @pytest.mark.parametrize(("device", "checks"), [("h100", False), ("h100", True), ("mi250x", False)])
 def test_compiled_kernels(device, checks, eagerly):
     program = compile_source(DEVICE, device)
-    times = [*sorted(random.Random(0).sample(range(4000), 30)), 10**9]
+    times = [*sorted(random.Random(0).sample(range(9000), 30)), 10**9]
     run, quick = states(program, times, compile_kernels, checks=checks)
-    assert run.machine.time > 4000
+    assert run.machine.time > 9000
     assert quick == states(program, times, checks=checks, short_cuts=False)[1]
 
 

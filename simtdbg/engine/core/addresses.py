@@ -17,6 +17,7 @@ from simtdbg.engine.core.records import Allocation, Code, Core, FaultKind, Index
 from simtdbg.engine.core.rows import (
     all_lanes,
     blend,
+    plane,
     read,
     read_lane,
     row_of,
@@ -236,6 +237,15 @@ def spread(m: Core, code: Code, mask: int, first: int, data: int, size: int, wid
     store_vector(m, LANE_ADDRESSES, xp.cast(offsets, S64) + splat(data, S64, width))
 
 
+def note_pattern(m: Core, code: Code, frame: int, width: Const) -> None:
+    """For the compiler, which can follow lanes that differ in their index or, without one, in their base."""
+    bases = row_of(frame, code.a) + plane(8, width)
+    same_base = mask_of(load_vector(m, bases, U64, width) == load_vector(m, bases - WORD, U64, width))
+    usable = -1 if code.index == Index.NONE else same_base
+    code.repeats = m.repeats & usable
+    code.follows = m.follows & usable
+
+
 @inline
 def locate_near(
     m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const
@@ -279,11 +289,7 @@ def locate_near(
         if m.tracked:
             list_addresses(m, mask, size, width)
         elif mask == all_lanes(width) and not stride:
-            by_one_operand = (
-                pattern != Pattern.SCATTERED or code.index == Index.NONE or code.index == Index.WIDE
-            )
-            code.repeats = m.repeats if by_one_operand else 0
-            code.follows = m.follows if by_one_operand else 0
+            note_pattern(m, code, frame, width)
     return True
 
 

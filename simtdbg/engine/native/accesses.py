@@ -81,7 +81,7 @@ def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
         return
     out.registers.save()
     window, count = out.new_window(), pieces.lanes if pieces.side_by_side else 1
-    conditions = [out.mask == all_lanes(out.width)]
+    conditions: list[Any] = [out.mask == all_lanes(out.width)]
     pointers = [
         _first_pointer(out, access, code, lane, pieces, conditions)
         for lane in range(0, out.width, pieces.lanes)
@@ -112,7 +112,7 @@ def _first_pointer(
         first = out.emit.peek(ROOT, start, size)
         steps = out.emit.lane_numbers(scalar, pieces.lanes) * step
         found = out.emit.load_vector(ROOT, start, scalar, pieces.lanes)
-        conditions.append(out.emit.mask_of(found != out.emit.splat(first, scalar, pieces.lanes) + steps) == 0)
+        conditions.append(out.emit.is_zero(found ^ out.emit.splat(first, scalar, pieces.lanes) + steps))
         return first
 
     if not access.scale:
@@ -160,10 +160,10 @@ def _store(out: Emitter, access: ir.Access, code: Code, addresses: list[Any], pi
                 _shuffled(out, *pair, places) for pair in zip(parts[:middle], parts[middle:], strict=True)
             ]
         values = parts[0]
-        differences = values != out.emit.load_vector(ROOT, address, bits, values.width)
+        differences = values ^ out.emit.load_vector(ROOT, address, bits, values.width)
         for element in range(code.count):  # the interpreter counts a change for each
             own = _shuffled(out, differences, differences, list(range(element, values.width, code.count)))
-            changed[element] |= out.emit.mask_of(own) != 0
+            changed[element] |= out.emit.is_zero(own) ^ 1
         out.emit.store_vector(ROOT, address, values)
         out.inline(touch, ROOT, address)
         out.inline(touch, ROOT, address + (lanes * code.size - 1))

@@ -90,6 +90,13 @@ class Primitives:
     def mask_of(self, condition: Value) -> Value:
         return self._widened(self._builder.bitcast(condition.llvm, ir.IntType(condition.width)))
 
+    def is_zero(self, vector: Value) -> Value:
+        """In every lane. It is for compiled code alone, and quicker than going by way of a mask."""
+        element = vector.llvm.type.element
+        name = f"llvm.vector.reduce.or.v{vector.width}{element}"
+        bits = call_external(self._builder, name, element, vector.llvm)
+        return self._widened(self._builder.icmp_unsigned("==", bits, element(0)))
+
     def condition_of(self, mask: Number, width: int) -> Value:
         """Tested in 32-bit elements, as most values are: a plain cast of the bits compiles to far more."""
         builder, words = self._builder, ir.VectorType(I32, width)
