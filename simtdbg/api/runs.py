@@ -133,7 +133,6 @@ def _finish(job: Job, execution: Execution, notes: list[str]) -> tuple[list[Find
         raise OutOfTimeError(f"{limit} ran out after {machine.time:,} steps", None, places)
     if job.collect:
         job.collect(machine)
-    faulted = any(fault.fatal for fault in machine.log.faults())
-    status, steps = None if faulted else machine.core.exit_status & 0xFF, machine.time
+    status, steps = None if machine.faulted else machine.exit_status, machine.time
     notes += checked.notes() if checked else []
     return checked.findings(deadline) if checked else findings_of(machine), status, steps

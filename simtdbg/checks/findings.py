@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from simtdbg.checks import memory, races, threads, waits
 from simtdbg.checks.model import Finding
 from simtdbg.checks.parties import kernel_of
-from simtdbg.engine.faults import Fault, FaultKind
+from simtdbg.engine.faults import Fault, FaultKind, Kind
 from simtdbg.engine.machine import Machine
 
 EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
@@ -26,6 +26,7 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.API_ERROR: threads.reported,
     FaultKind.ASSERT: threads.reported,
 }
+_REFUSALS = {FaultKind.OUT_OF_BOUNDS, FaultKind.MISALIGNED, FaultKind.USE_AFTER_FREE, FaultKind.WRONG_SPACE}
 _IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
 
 
@@ -51,10 +52,24 @@ def _identity(finding: Finding) -> object:
     return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
 
 
+def _is_echo(fault: Fault, all_faults: list[Fault]) -> bool:
+    """A load that is refused gives 0. If that was a pointer, its being null is not a second bug."""
+    if fault.fatal or fault.kind is not FaultKind.OUT_OF_BOUNDS or abs(fault.pointer) >= memory.NEAR_NULL:
+        return False
+    return any(
+        each.kind in _REFUSALS and each.access & Kind.READ and each.size >= 8
+        for each in all_faults
+        if each.party == fault.party and each.time < fault.time
+    )
+
+
 def findings_of(machine: Machine, faults: Iterable[Fault] | None = None) -> list[Finding]:
     """In the order they first occurred. Give `faults` if some have been completed by a `RivalSearch`."""
     found: dict[object, Finding] = {}
-    for fault in machine.log.faults() if faults is None else faults:
+    logged = machine.log.faults()
+    for fault in logged if faults is None else faults:
+        if _is_echo(fault, logged):
+            continue
         finding = explain(machine, fault)
         if fault.fatal or not _is_ignored(finding):
             first = found.setdefault(_identity(finding), finding)

@@ -24,6 +24,7 @@ SPACES = {
     Space.STACK: "the host's stack",
     Space.CODE: "code",
 }
+COPIED = "Either nothing was stored there, or what was stored had itself no value."
 FREED_BY = {Owner.HOST_HEAP: "free or delete on the host", Owner.DEVICE_HEAP: "free or delete in a kernel"}
 
 
@@ -210,8 +211,9 @@ def uninitialized(machine: Machine, fault: Fault) -> Finding:
             origin and origin.instruction.span, "declaration", "it has no value from here on", name
         )
     sites = _own_site(machine, fault, "use", name)
+    details = [COPIED] if fault.region else []
     loads = _loads_feeding(machine, fault) if fault.region else []
     if len(loads) == 1 and sites and loads[0].span.line != sites[0].line:
         sites += places_of(loads[0].span, "read", "it was read here", name)
     deed = f"{who(machine, fault.party, fault.label)} {_use_of(user) if user else 'reads'}"
-    return Finding(fault, f"{deed} {name}, which holds no value", sites + others, fix=fix)
+    return Finding(fault, f"{deed} {name}, which holds no value", sites + others, details=details, fix=fix)

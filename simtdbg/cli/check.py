@@ -43,8 +43,7 @@ def _check(arguments: Namespace, device: Device, report: dict[str, Any]) -> int:
     try:
         ended = running.finish(execution, arguments)
     finally:  # what was found before something unsupported still counts
-        faulted = any(fault.fatal for fault in machine.log.faults())
-        status = machine.core.exit_status & 0xFF
+        faulted, status = machine.faulted, machine.exit_status
         notes = checked.notes()
         findings = checked.findings(options.deadline_from(arguments))
         for number, finding in enumerate(findings, 1):

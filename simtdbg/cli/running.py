@@ -67,9 +67,7 @@ def finish(execution: Execution, arguments: Namespace) -> bool:
             sep="\n",
             file=sys.stderr,
         )
-    elif not any(fault.fatal for fault in execution.machine.log.faults()) and (
-        summary := execution.summary()
-    ):
+    elif not execution.machine.faulted and (summary := execution.summary()):
         print(summary, file=sys.stderr)
     return ended
 
@@ -78,7 +76,7 @@ def report_ending(execution: Execution, arguments: Namespace) -> int:
     """For a run without the checkers: shows the fault that ended it, if one did. Gives the exit status."""
     fatal = [fault for fault in execution.machine.log.faults() if fault.fatal]
     if not fatal:
-        return execution.machine.core.exit_status & 0xFF
+        return execution.machine.exit_status
     from simtdbg.checks.findings import explain  # most runs end well, and need not load the checks
 
     finding = explain(execution.machine, fatal[0])

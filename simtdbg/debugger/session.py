@@ -235,11 +235,11 @@ class Session:
             return Phase.NOT_STARTED
         if not self.machine.ended:
             return Phase.STOPPED
-        return Phase.FAULTED if any(fault.fatal for fault, _ in self.machine.log.entries) else Phase.EXITED
+        return Phase.FAULTED if self.machine.faulted else Phase.EXITED
 
     @property
     def exit_status(self) -> int:
-        return self.machine.core.exit_status & 0xFF
+        return self.machine.exit_status
 
     def require_started(self) -> None:
         if not self.started:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cache, partial
 from time import monotonic
 from typing import Any
 
@@ -12,7 +13,7 @@ from simtdbg.engine.core import blocks, chunks, scheduler, strands
 from simtdbg.engine.core.hangs import is_asleep
 from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MB, NOWHERE
 from simtdbg.engine.core.order import order_bytes
-from simtdbg.engine.core.pointers import id_of
+from simtdbg.engine.core.pointers import id_of, running
 from simtdbg.engine.core.records import Block, FaultKind, Launch, Pause, Reply, Schedule, TurnEnd, Warp
 from simtdbg.engine.core.rows import row_bytes, write_lane
 from simtdbg.engine.counters import install_rules
@@ -26,7 +27,7 @@ from simtdbg.engine.log import FaultLog
 from simtdbg.engine.memory import Memory
 from simtdbg.engine.ordering import Ordering
 from simtdbg.engine.probes import Probes
-from simtdbg.engine.services import LaunchObserver, ServiceCall, Services
+from simtdbg.engine.services import LaunchObserver, ServiceCall, Services, ServiceSite
 from simtdbg.engine.subset import wrap
 from simtdbg.engine.traps import Traps
 from simtdbg.engine.views import HOST, WarpId, WarpView, resident_blocks, started_warps
@@ -88,6 +89,7 @@ class Machine:
         self.hot_code = HotCode(core, self.linker)
         self.services: Services
         self._observer: LaunchObserver | None = None
+        self._service_site = cache(partial(ServiceSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
         self.agent = self._lone_warp(blocks.warp_record_bytes(1) + order_bytes(1))
         self.agent.order = self.agent.address + blocks.warp_record_bytes(1)
@@ -100,6 +102,15 @@ class Machine:
     @property
     def ended(self) -> bool:
         return bool(self.core.ended) or not (self.core.host or self.core.launches)
+
+    @property
+    def faulted(self) -> bool:
+        """Whether a fault ended the run."""
+        return any(fault.fatal for fault, _ in self.log.entries)
+
+    @property
+    def exit_status(self) -> int:
+        return self.core.exit_status
 
     @property
     def host_warp(self) -> Warp | None:
@@ -159,7 +170,7 @@ class Machine:
             self.core.hands_over = True
 
     def exit(self, status: int) -> None:
-        self.core.ended, self.core.exit_status = True, status
+        self.core.ended, self.core.exit_status = True, status & 0xFF
 
     def report(
         self,
@@ -175,7 +186,7 @@ class Machine:
         """Gives a number for `withdraw`. With the checkers off, only a fatal fault counts."""
         if not (fatal or self.checks):
             return -1
-        party = self.party_of(call.warp.record, lane) if call else Party()
+        party = self.party_of(call.record, lane) if call else Party()
         site = site or (call.site if call else 0)
         region = self.memory.find(pointer)
         number = self.log.add(
@@ -269,7 +280,7 @@ class Machine:
         if on_host:
             core.host_waiting = False
         try:
-            done = self.services.call(ServiceCall(self, self.view(warp)))
+            done = self.services.call(ServiceCall(self, warp, self._service_site(running(core, warp).pc)))
         except Halt:
             done = False
         self.log.collect(self.agent)

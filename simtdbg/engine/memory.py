@@ -3,8 +3,10 @@
 from typing import TYPE_CHECKING
 
 from simtdbg.engine.core import heap, initialised, pointers, races, ranges
+from simtdbg.engine.core.addresses import permission_to
+from simtdbg.engine.core.layout import MAX_IDS
 from simtdbg.engine.core.pages import touch, touch_range
-from simtdbg.engine.core.pointers import READING, WRITING, allocation_of, id_of, start_of
+from simtdbg.engine.core.pointers import READING, WRITING, allocation_of, id_of, size_of, start_of
 from simtdbg.engine.core.records import Block, Code, FaultKind, Kind, Launch, Owner, Permission, Warp
 from simtdbg.engine.faults import Fault, Halt, Party
 from simtdbg.engine.linker import PERMISSIONS
@@ -31,6 +33,10 @@ class Memory:
     @device_heap_limit.setter
     def device_heap_limit(self, size: int) -> None:
         self._core.device_heap_limit = min(size, self._core.capacity)
+
+    @property
+    def is_out_of_ids(self) -> bool:
+        return self._core.next_id == MAX_IDS and not self._core.freed_count
 
     def allocate(
         self, size: int, space: Space, site: int = 0, holder: int = 0, initialised: bool = False
@@ -124,9 +130,11 @@ class Accessor:
         if limit == 0:
             return b""
         address = self._reach(pointer, 1, Kind.READ)
-        region = self._machine.memory.find(pointer, self._warp)
-        assert region
-        room = region.size - region.offset
+        room = (
+            size_of(self._core, self._warp, allocation_of(self._core, pointer), pointer)
+            - pointer
+            + start_of(pointer)
+        )
         end = self._core.arena.find(b"\0", address, address + min(room, limit or room))
         if end >= 0:
             return self.read(pointer, end - address + 1)[:-1]
@@ -176,11 +184,12 @@ class Accessor:
         return self._machine.party_of(self._warp, self._lane)
 
     def _reach(self, pointer: int, size: int, kind: Kind) -> int:
-        permission = WRITING if kind is Kind.WRITE else READING
         if self._operation is None:
-            permission &= pointers.ON_HOST if self._width == 1 else pointers.ON_DEVICE
+            permission = permission_to(kind is Kind.WRITE, self._width)
         elif allocation_of(self._core, wrap(pointer)).space in (Space.CONSTANT, Space.PARAMETER):
             permission = Permission.DEVICE_READ
+        else:
+            permission = WRITING if kind is Kind.WRITE else READING
         address = self._call(pointers.resolve, self._warp, self._lane, wrap(pointer), wrap(size), permission)
         if address < 0:
             self._fault(FaultKind(-address), pointer, size, kind, fatal=True)

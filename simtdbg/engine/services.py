@@ -1,15 +1,21 @@
 """The contract between the machine and the runtime that a program calls out to."""
 
+import struct
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-import numpy as np
-
-from simtdbg.engine.core.rows import define
+from simtdbg.engine.core import faults
+from simtdbg.engine.core.pointers import running
+from simtdbg.engine.core.records import Code, Warp
+from simtdbg.engine.core.rows import define, plane, row_of
 from simtdbg.engine.kernels import LaunchRequest
+from simtdbg.engine.linker import Linker
 from simtdbg.engine.memory import Accessor
-from simtdbg.engine.subset import bit, lanes
-from simtdbg.engine.views import Lanes, Triple, WarpView, coordinates
+from simtdbg.engine.subset import WORD, bit, lanes, peek
+from simtdbg.engine.views import Triple, WarpView, coordinates
 from simtdbg.ir.code import Function, Instruction, Service
+from simtdbg.ir.scalars import Scalar
+from simtdbg.source import Span
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine
@@ -21,40 +27,67 @@ class ThreadId(NamedTuple):
     thread: Triple
 
 
+class ServiceSite:
+    """What is the same in every call from one instruction, worked out once."""
+
+    def __init__(self, linker: Linker, pc: int) -> None:
+        function, instruction = linker.places[pc]
+        assert isinstance(instruction, Service)
+        loaded = linker.loaded(function)
+        self.name = instruction.name
+        self.width = loaded.width
+        self.code = Code.at(loaded.routine, pc)
+        self.operands = [
+            (peek(self.code, self.code.table + WORD * number), *self._reader(operand.type))
+            for number, operand in enumerate(instruction.operands)
+        ]
+        self.results = [
+            (loaded.rows[each], each.type, *self._reader(each.type)) for each in instruction.results
+        ]
+
+    def _reader(self, scalar: Scalar) -> tuple[int, struct.Struct]:
+        """Where in a row its values start, and the format of one."""
+        dtype = scalar.in_register.dtype
+        return plane(dtype.itemsize, self.width), struct.Struct(dtype.char)
+
+
 class ServiceCall:
     """One warp's call, or the host's."""
 
-    def __init__(self, machine: "Machine", warp: WarpView) -> None:
+    def __init__(self, machine: "Machine", warp: Warp, site: ServiceSite) -> None:
         self._machine = machine
-        self.warp = warp
-        self._group = warp.group()
-        self._frame = self._group.frames[0]
-        assert isinstance(self._frame.instruction, Service)
-        self.name = self._frame.instruction.name
-        self.on_device = warp.width > 1
-        self.lanes = list(lanes(self._group.mask))
-        self.site = self._group.user_frame.pc
-        self.span = self._group.user_frame.instruction.span
-        # Taken now, since the result may share a row with an argument.
-        self._arguments = [warp.listed(self._frame, each) for each in self._frame.instruction.operands]
+        self._site = site
+        self.record = warp
+        self.name = site.name
+        self.on_device = site.width > 1
+        group = running(machine.core, warp)
+        self._frame = group.frame
+        self.lanes = list(lanes(group.mask)) if self.on_device else [0]
+        self.site = machine.backend(faults.user_site, warp, site.code, width=site.width)
 
-    def column(self, position: int) -> Lanes:
-        """One argument, in every lane."""
-        return np.array(
-            self._arguments[position], self._frame.instruction.operands[position].type.in_register.dtype
-        )
+    @cached_property
+    def warp(self) -> WarpView:
+        return self._machine.view(self.record)
 
-    def arguments(self, lane: int = 0) -> tuple[Any, ...]:
-        return tuple([column[lane] for column in self._arguments])
+    @property
+    def span(self) -> Span:
+        return self._machine.linker.places[self.site].instruction.span
+
+    def arguments(self, lane: int = 0) -> list[Any]:
+        arena, frame = self.record.arena, self._frame
+        return [
+            format.unpack_from(arena, row_of(frame, operand) + start + lane * format.size)[0]
+            for operand, start, format in self._site.operands
+        ]
 
     def give(self, value: float, lane: int = 0) -> None:
-        for result in self._frame.instruction.results:
-            converted = value if result.type.is_float else result.type.wrap(int(value))
-            self.warp.values(self._frame, result)[lane] = converted
-            define(self._machine.core, self.warp.row(self._frame, result), bit(lane))
+        for row, scalar, start, format in self._site.results:
+            converted = scalar.dtype.type(value) if scalar.is_float else scalar.wrap(int(value))
+            format.pack_into(self.record.arena, self._frame + row + start + lane * format.size, converted)
+            define(self._machine.core, self._frame + row, bit(lane))
 
     def memory(self, lane: int = 0) -> Accessor:
-        return Accessor(self._machine, self.warp.record, lane, self.site)
+        return Accessor(self._machine, self.record, lane, self.site)
 
     def thread(self, lane: int = 0) -> ThreadId | None:
         if not self.on_device:
@@ -66,7 +99,7 @@ class ServiceCall:
 
     def frames(self) -> list[tuple[Function, Instruction]]:
         """Innermost first: the service, then each call."""
-        return [(frame.function, frame.instruction) for frame in self._group.frames]
+        return [(frame.function, frame.instruction) for frame in self.warp.group().frames]
 
 
 class Services(Protocol):

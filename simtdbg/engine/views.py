@@ -1,7 +1,6 @@
 """Warps, frames and registers, for looking at. A view is good until the machine next moves."""
 
-import struct
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -127,16 +126,6 @@ class WarpView:
     def is_stale(self, frame: Frame, register: Register) -> bool:
         """A variable is in scope within its declaration, before anything has set or unset its register."""
         return frame.pc <= self._linker.loaded(frame.function).first_writes.get(register, 0)
-
-    def listed(self, frame: Frame, operand: Operand) -> Sequence[float]:
-        """As `values`, but a copy, in Python numbers."""
-        if isinstance(operand, Constant):
-            return [operand.value] * self.width
-        if isinstance(operand, Register | Local):
-            dtype = operand.type.in_register.dtype
-            start = self.row(frame, operand) + plane(dtype.itemsize, self.width)
-            return struct.unpack_from(f"{self.width}{dtype.char}", self._core.arena, start)
-        return [self._linker.pointer_to(operand)] * self.width
 
     def unset(self, frame: Frame, register: Register) -> int:
         """The lanes in which it is uninitialised."""

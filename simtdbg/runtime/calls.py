@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
+from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.memory import Accessor
@@ -76,6 +77,8 @@ class Context:
 
     def allocate(self, size: int, space: Space, site: int = 0, holder: int = 0) -> int:
         pointer = self.machine.memory.allocate(size, space, site, holder)
+        if not pointer and self.machine.memory.is_out_of_ids:
+            raise UnsupportedError(f"more than {MAX_IDS - FIRST_DYNAMIC_ID:,} live allocations")
         if not pointer:
             raise UnsupportedError(f"{size} more bytes would pass the limit on simulated memory")
         return pointer

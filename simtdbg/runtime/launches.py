@@ -35,6 +35,9 @@ class Configuration(NamedTuple):
 
 def check_configuration(context: Context, kernel: Kernel, configuration: Configuration) -> None:
     device, (grid, block, shared, _) = context.machine.device, configuration
+    room = _dynamic_shared_room(context, kernel)
+    if context.state.last_allowed == (kernel, grid, block, shared, room):
+        return
     invalid = Status.INVALID_CONFIGURATION
     for what, sizes, most in (("grid", grid, device.max_grid_dims), ("block", block, device.max_block_dims)):
         require(min(sizes) > 0, f"the {what} {sizes} is empty", invalid)
@@ -51,10 +54,10 @@ def check_configuration(context: Context, kernel: Kernel, configuration: Configu
     require(
         static <= most_static, f"its __shared__ arrays take {static} bytes, and the limit is {most_static}"
     )
-    room = _dynamic_shared_room(context, kernel)
     require(shared <= room, f"it asks for {shared} bytes of dynamic shared memory, and {room} are allowed")
     reason = f"a block of {threads} threads with {kernel.registers} registers each does not fit on an SM"
     require(_blocks_per_sm(context, kernel, threads, shared), reason, Status.LAUNCH_OUT_OF_RESOURCES)
+    context.state.last_allowed = kernel, grid, block, shared, room
 
 
 def _request(

@@ -25,7 +25,7 @@ def flush_device_output(context: Context) -> None:
 
 def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, ...]:
     start = pointer + CELL * first
-    if call.machine.memory.address_of(start, CELL * number, call.request.warp.record, call.lane) < 0:
+    if call.machine.memory.address_of(start, CELL * number, call.request.record, call.lane) < 0:
         call.fault(FaultKind.OUT_OF_BOUNDS, f"the format needs {first + number} arguments, and gets fewer")
     return call.load(start, f"{number}Q")
 

@@ -21,8 +21,7 @@ def exit_program(call: Call, status: int) -> None:
     for pointer, allocation in state.allocations.items():
         message = f"{allocation.size} bytes are never freed"
         call.machine.report(FaultKind.LEAK, message, allocation.site, pointer, allocation.size)
-    state.exit_status = status & 255
-    call.machine.exit(state.exit_status)
+    call.machine.exit(status)
 
 
 @service("assert_fail", on_device=True)

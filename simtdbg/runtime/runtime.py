@@ -35,11 +35,6 @@ class Runtime:
         return self._context.state
 
     @property
-    def exit_status(self) -> int | None:
-        """What the program passed to `exit` or returned from `main`, once it has."""
-        return self.state.exit_status
-
-    @property
     def input_so_far(self) -> bytes:
         """All that has been taken from standard input, with which another run can repeat this one."""
         return self._context.outside.input_so_far

@@ -155,7 +155,6 @@ def _standard_files() -> dict[int, OpenFile]:
 class State:
     """Its collections hold immutable values, except for `files`."""
 
-    exit_status: int | None = None
     handles: int = 16  # the last one given out, for a stream, an event, a graph, a node or a file
     skipped_nanoseconds: int = 0  # what has passed besides instructions
     clock_read_at: int = 0
@@ -178,6 +177,9 @@ class State:
     graph_memory: set[int] = field(default_factory=set)  # allocated by graphs
     registered: dict[int, Allocation] = field(default_factory=dict)  # by `cudaHostRegister`
     blocks_per_sm: dict[tuple[int, int, int], int] = field(default_factory=dict)  # worked out once each
+    last_allowed: tuple[
+        object, ...
+    ] = ()  # a launch's configuration, which a loop need not have checked again
     limits: dict[int, int] = field(default_factory=dict)
     function_attributes: dict[tuple[int, int], int] = field(default_factory=dict)  # by kernel and attribute
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from simtdbg.timing.costs import dram_bytes_per_cycle
 from simtdbg.timing.ordering import SLOTS
 from simtdbg.timing.programs import Compiler
 from simtdbg.timing.replay import Replay, Workload, replay
-from simtdbg.timing.results import Counts, Estimate, LaunchProfile, Site
+from simtdbg.timing.results import Counts, Estimate, LaunchProfile
 from simtdbg.timing.scheduler import STALLS
 from simtdbg.timing.timeline import Timeline
 
@@ -24,6 +25,7 @@ TIMELINE_ISSUES = 50_000
 # kernel borrows that estimate. This keeps a program of many small launches quick.
 ALWAYS_REPLAYED = 32
 ALIKE = 1.1
+BRANCH_COLUMNS = slice(Counts._fields.index("branches"), Counts._fields.index("divergent_branches") + 1)
 
 
 class Profiler:
@@ -40,6 +42,7 @@ class Profiler:
         self._compilers: dict[Function, Compiler] = {}
         self._same: dict[tuple[object, ...], LaunchProfile] = {}
         self._alike: dict[Function, dict[tuple[object, ...], LaunchProfile]] = defaultdict(dict)
+        self._occupancy = cache(partial(occupancy, self.device))
         self._counting = Counting(machine, self._add, timeline_block or 0)
 
     def stop(self) -> list[LaunchProfile]:
@@ -61,17 +64,11 @@ class Profiler:
         request, places = counts.request, self._machine.linker.places
         kernel = request.kernel.function
         shared = request.kernel.static_shared + request.dynamic_shared
-        fit = occupancy(self.device, math.prod(request.block), counts.registers, shared)
-        rows = zip(counts.sites.tolist(), counts.tallies.tolist(), strict=True)
-        sites = [_site(*places[address], Counts(*row)) for address, row in rows]
-        by_line = defaultdict(list)
-        for site in sites:
-            by_line[Line.of(site.instruction.span)].append(site.counts)
-        lines = {
-            line: Counts.total(by_line[line])
-            for line in sorted(by_line, key=lambda each: (each.file.name, each.number))
-        }
-        total = Counts.total(lines.values())
+        fit = self._occupancy(math.prod(request.block), counts.registers, shared)
+        counted = [places[address] for address in counts.sites.tolist()]
+        tallies = counts.tallies.copy()
+        tallies[[_is_hidden(place.instruction) for place in counted], BRANCH_COLUMNS] = 0
+        total = Counts(*tallies.sum(axis=0).tolist())
 
         sizes = (math.prod(request.grid), *total)
         likeness = (request.block, shared, *(round(math.log(size + 1, ALIKE)) for size in sizes))
@@ -91,8 +88,8 @@ class Profiler:
             shared_bytes=shared,
             fit=fit,
             finished=counts.finished,
-            sites=sites,
-            lines=lines,
+            places=counted,
+            tallies=tallies,
             total=total,
             estimate=estimate,
         )
@@ -140,12 +137,11 @@ class Profiler:
         )
 
 
-def _site(function: Function, instruction: Instruction, counts: Counts) -> Site:
+def _is_hidden(instruction: Instruction) -> bool:
     """Only the branches that the source shows are counted: `if (a && b)` is one."""
-    match instruction:
-        case Branch(kind=BranchKind.HIDDEN) | Switch(hidden=True):
-            counts = counts._replace(branches=0, divergent_branches=0)
-    return Site(function, instruction, counts)
+    if isinstance(instruction, Branch):
+        return instruction.kind is BranchKind.HIDDEN
+    return isinstance(instruction, Switch) and instruction.hidden
 
 
 def _stall_shares(outcome: Replay, all_cycles: int) -> dict[str, float]:

@@ -1,13 +1,16 @@
 """What the profiler knows about a launch."""
 
 import math
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
+from simtdbg.engine.counters import Table
+from simtdbg.engine.linker import Place
 from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.source import Line
@@ -69,10 +72,24 @@ class LaunchProfile:
     shared_bytes: int
     fit: Occupancy
     finished: bool
-    sites: list[Site]  # in the order of the code
-    lines: dict[Line, Counts]
+    places: Sequence[Place]  # in the order of the code
+    tallies: Table  # for each, the fields of `Counts`
     total: Counts
     estimate: Estimate
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        return [
+            Site(*place, Counts(*row)) for place, row in zip(self.places, self.tallies.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def lines(self) -> dict[Line, Counts]:
+        by_line = defaultdict(list)
+        for site in self.sites:
+            by_line[Line.of(site.instruction.span)].append(site.counts)
+        ordered = sorted(by_line, key=lambda each: (each.file.name, each.number))
+        return {line: Counts.total(by_line[line]) for line in ordered}
 
     @cached_property
     def emulated(self) -> dict[Line, str]:

@@ -203,7 +203,10 @@ def test_compiled_host_code_sees_what_is_freed_and_what_has_returned(eagerly):
 
 
 DEVICE = r"""
-__device__ float2 pick(int n, float x) { float both[2] = {x, -x}; return {both[n & 1], n > 60 ? pick(n - 25, x).y : 1}; }
+__device__ float2 pick(int n, float x) {
+  float both[2] = {x, -x};
+  return {both[n & 1], n > 60 ? pick(n - 25, x).y : 1};
+}
 __device__ float shape(float x, int n) { return n % 3 ? pick(n, x).x * 0.75f - pick(n, x).y : sqrtf(x - 40); }
 __global__ void k(float *data, int *flag) {
   __shared__ int turn;
@@ -218,7 +221,8 @@ __global__ void k(float *data, int *flag) {
     switch (i & 3) { case 0: x += __shfl_xor_sync(__activemask(), x, 0); break; case 1: if (i > 9) continue; }
     if (x != x) x = copysignf(1, x);
     if (i < 9) x += __shfl_down_sync(~0ull, expf(-x * x), i, 16) + __popcll(__ballot_sync(~0ull, x > 3));
-    if (i < 9) x -= __shfl_up_sync(~0ull, t, i, 8) + __shfl_sync(~0ull, t, t * i) + __shfl_xor_sync(~0ull, t, i, 4);
+    if (i < 9) x -= __shfl_up_sync(~0ull, t, i, 8) + __shfl_sync(~0ull, t, t * i);
+    if (i < 9) x += __shfl_xor_sync(~0ull, t, i, 4);
   }
   while (atomicCAS(&turn, t, t + 1) != t && t < 3) {}
   data[t] = x + wide % 11;
