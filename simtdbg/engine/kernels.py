@@ -10,6 +10,7 @@ from simtdbg.engine.core.records import Code, Kind
 from simtdbg.engine.core.rows import all_lanes
 from simtdbg.engine.image import Image
 from simtdbg.engine.linker import CALL_COST, Linker
+from simtdbg.engine.targets import targets_of
 from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction, Intrinsic, Service, reachable
 from simtdbg.ir.intrinsics import Builtin
@@ -47,6 +48,14 @@ class Kernel:
         self.shared |= {array: self.dynamic_offset for array in arrays if array.dynamic}
         layout[:2] = self.dynamic_offset, DYNAMIC_SIZE
         self.shared_layout = image.table(layout)
+
+        targets = (
+            targets_of(function, [each.function for each in self._loaded]) if image.core.checks else None
+        )
+        self.target_count = -1 if targets is None else len(targets)
+        self.targets = image.table(
+            [each if isinstance(each, int) else linker.pointer_to(each) for each in targets or ()]
+        )
 
     @cached_property
     def registers(self) -> int:

@@ -153,6 +153,7 @@ class Launches:
                 f"a thread's stack of more than {MAX_THREAD_STACK:,} bytes", kernel.function.span
             )
         launch.stack_limit = request.stack_limit
+        launch.targets, launch.target_count = kernel.targets, kernel.target_count
         launch.shared_layout, launch.shared_arrays = kernel.shared_layout, kernel.shared_slots
         launch.dynamic_shared = request.dynamic_shared
         launch.shared_bytes = round_up(kernel.dynamic_offset + request.dynamic_shared, 256)

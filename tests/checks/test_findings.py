@@ -167,3 +167,55 @@ def test_run_reports_only_faults_that_end_the_program(command):
 def test_going_past_a_barrier_draws_a_note_and_an_early_exit_nothing(check, body, noted):
     outcome, report = check(in_kernel(body, "1, 32"))
     assert (outcome.status, report["findings"], len(report["notes"])) == (0, [], noted)
+
+
+def shifting(body, arguments="a, a"):
+    """Each thread reads its neighbour's element, and stores its own."""
+    return f"""struct Pair {{ int *from, *to; }};
+__device__ int *global, table[65];
+__device__ int *same(int *p) {{ return p; }}
+__device__ void put(int *p, int value) {{ *p = value; }}
+__global__ void k(const int *in, int *out, Pair pair) {{ int t = threadIdx.x, v = in[t + 1]; {body}; }}
+int main() {{
+  int *a, *b, *t;
+  cudaMalloc(&a, 260), cudaMalloc(&b, 260), cudaMemset(a, 0, 260), cudaGetSymbolAddress((void **)&t, table);
+  cudaMemcpyToSymbol(global, &a, 8);
+  k<<<1, 64>>>({arguments}, Pair{{b, a}});
+  cudaFree(a), cudaFree(b);
+}}"""
+
+
+@pytest.mark.parametrize(
+    ("body", "arguments"),
+    [
+        ("out[t] = v + 1", "a, a"),
+        ("pair.to[t] = v + 1", "a, b"),
+        ("global[t] = v + 1", "a, b"),
+        ("table[t] = v + 1", "t, b"),
+        ("put(same(t > 99 ? pair.from : out) + t, v + 1)", "a, a"),
+        ("v++; memcpy(out + t, &v, 4)", "a, a"),
+        ("atomicAdd((int *)((size_t)out & ~3ul) + t, v + 1)", "a, a"),
+    ],
+)
+def test_an_array_that_seems_only_to_be_read_can_still_race(check, body, arguments):
+    _, report = check(shifting(body, arguments))
+    assert ({finding["kind"] for finding in report["findings"]}, report["notes"]) == ({"race"}, [])
+
+
+def test_a_store_through_a_computed_pointer_is_not_passed_over_in_silence(check):
+    _, report = check(shifting("out[in - out + t] = v + 1", "a, b"))
+    assert report["findings"] or "may have missed races" in report["notes"][0]
+
+
+def test_the_zero_from_a_refused_load_is_no_null_pointer_of_the_programs(check):
+    source = """struct Node { Node *next; int key; };
+    __global__ void k(Node *node, int *nothing) {
+      int key = node->next->key;
+      if (threadIdx.x) *nothing = key;
+    }
+    int main() { Node node{&node}; k<<<1, 2>>>(&node, 0); }"""
+    _, report = check(source)
+    assert [(each["kind"], each["sites"][0]["thread"][0]) for each in report["findings"]] == [
+        ("wrong-space", 0),
+        ("out-of-bounds", 1),
+    ]

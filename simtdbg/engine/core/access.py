@@ -1,6 +1,8 @@
 """Loads and stores."""
 
-from simtdbg.engine.core.addresses import admit, lane_address, lane_pointer, list_addresses
+from collections.abc import Callable
+
+from simtdbg.engine.core.addresses import admit, admit_out_of_line, lane_address, lane_pointer, list_addresses
 from simtdbg.engine.core.faults import is_absent_lane
 from simtdbg.engine.core.initialised import (
     WRITTEN,
@@ -14,7 +16,7 @@ from simtdbg.engine.core.initialised import (
     mark_written,
     shadow_of,
 )
-from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CHANGES
+from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CHANGES, SPARE_ROW
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.races import check_lanes
 from simtdbg.engine.core.records import Code, Core, Flag, Pattern, Warp
@@ -48,6 +50,10 @@ from simtdbg.engine.subset import (
     xp,
 )
 from simtdbg.ir.scalars import Scalar
+
+
+def admission(size: Const, width: Const) -> Callable[..., int]:
+    return admit if size == 4 and width > 1 else admit_out_of_line
 
 
 @inline
@@ -84,16 +90,23 @@ def examine_load(m: Core, code: Code, row: int, mask: int, offset: int, size: in
     load_undefined(m, row, unset, offset, width)
 
 
+def gather_words(m: Core, offset: int, size: Const, width: Const) -> None:
+    store_vector(m, SPARE_ROW, gather(m, LANE_ADDRESSES, offset, 0, bits_type(size), width))
+
+
+def unwritten_words(m: Core, offset: int, size: Const, width: Const) -> int:
+    marks = gather(m, LANE_ADDRESSES, shadow_of(m, offset), 2, bits_type(size // 4), width)
+    return mask_of(marks != aligned_bits(0, size))
+
+
 def load_listed(m: Core, row: int, mask: int, offset: int, scalar: Scalar, width: Const) -> int:
     """From the addresses in the scratch array. Gives the lanes whose words may not be wholly written."""
     size = scalar.size
     if width > 1 and (m.pattern == Pattern.NEAR or mask == all_lanes(width)) and offset & 3 == 0:
-        values = gather(m, LANE_ADDRESSES, offset, 0, scalar, width)
-        write(m, row, xp.cast(values, scalar.in_register), mask, width)
-        if not m.checks:
-            return 0
-        marks = gather(m, LANE_ADDRESSES, shadow_of(m, offset), 2, bits_type(max(size // 4, 1)), width)
-        return mask & mask_of(marks != aligned_bits(0, max(size, 4)))
+        gather_words(m, offset, max(size, 4), width)
+        words = load_vector(m, SPARE_ROW, bits_type(max(size, 4)), width)
+        write(m, row, xp.cast(xp.cast(words, scalar), scalar.in_register), mask, width)
+        return mask & unwritten_words(m, offset, max(size, 4), width) if m.checks else 0
     for lane in lanes(mask):
         write_lane(m, row, lane, widen(m, lane_address(m, lane) + offset, scalar), max(size, 4), width)
     define(m, row, mask)
@@ -152,7 +165,7 @@ def load_elements(
 
 
 def load_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, scalar: Scalar, width: Const) -> int:
-    allowed = admit(m, warp, code, frame, mask, False, width)
+    allowed = admission(scalar.size, width)(m, warp, code, frame, mask, False, width)
     if m.ended and not m.probing:
         return code.address
     if allowed == mask and code.count == 1:
@@ -225,7 +238,7 @@ def store_element(m: Core, code: Code, row: int, mask: int, offset: int, size: C
 
 
 def store_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, size: Const, width: Const) -> int:
-    allowed = admit(m, warp, code, frame, mask, True, width)
+    allowed = admission(size, width)(m, warp, code, frame, mask, True, width)
     if m.ended and not m.probing:
         return code.address
     for element in range(code.count if allowed else 0):

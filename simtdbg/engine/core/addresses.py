@@ -13,7 +13,18 @@ from simtdbg.engine.core.pointers import (
     size_of,
     start_of,
 )
-from simtdbg.engine.core.records import Allocation, Code, Core, FaultKind, Index, Pattern, Permission, Warp
+from simtdbg.engine.core.records import (
+    Allocation,
+    Block,
+    Code,
+    Core,
+    FaultKind,
+    Index,
+    Pattern,
+    Permission,
+    Solitude,
+    Warp,
+)
 from simtdbg.engine.core.rows import (
     all_lanes,
     blend,
@@ -63,11 +74,20 @@ def permission_for(m: Core, writing: Const, width: Const) -> int:
 
 
 @inline
-def is_tracked(m: Core, allocation: Allocation, width: Const) -> bool:
-    """Whether another thread could be using it."""
+def is_tracked(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
+    """Whether the access could be part of a race."""
     if width == 1:
         return m.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
-    return Space.PINNED <= allocation.space <= Space.GLOBAL or allocation.space == Space.SHARED
+    block = Block.at(m, warp.block)
+    if block.solitude == Solitude.ONE_THREAD:
+        return False
+    if not Space.PINNED <= allocation.space <= Space.GLOBAL:
+        return allocation.space == Space.SHARED
+    if block.solitude == Solitude.NONE or allocation.link == block.operation:
+        return True
+    if writing and not m.probing:  # through a pointer that was made from numbers
+        m.races_incomplete = 1
+    return writing != 0
 
 
 @inline
@@ -129,7 +149,7 @@ def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: i
                 else:
                     store_vector(m, LANE_ADDRESSES, addresses)
                 allowed |= served
-                tracked |= served if is_tracked(m, allocation, width) else 0
+                tracked |= served if is_tracked(m, warp, allocation, permission & WRITING, width) else 0
         mask &= ~served & ~bit(lead)
     m.tracked = tracked if m.checks and not m.probing else 0
     return allowed
@@ -266,7 +286,7 @@ def locate_near(
     m.pattern = pattern
     m.stride = stride
     m.to_pointer = start_of(pointer) - data
-    m.tracked = mask if m.checks and is_tracked(m, allocation, width) else 0
+    m.tracked = mask if m.checks and is_tracked(m, warp, allocation, permission & WRITING, width) else 0
     if pattern == Pattern.UNIFORM or (pattern == Pattern.CONTIGUOUS and not stride):
         first = pointer - start_of(pointer) + code.offset + index_in(m, code, frame, lead, width) * code.scale
         final = first if pattern == Pattern.UNIFORM else first + (highest(mask) - lead) * size
@@ -302,6 +322,13 @@ def admit(m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const
     if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, permission, width):
         return mask
     return admit_scattered(m, warp, code, frame, mask, permission, width)
+
+
+def admit_out_of_line(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, width: Const
+) -> int:
+    """For the rarer accesses, to keep the engine's build short."""
+    return admit(m, warp, code, frame, mask, writing, width)
 
 
 def admit_scattered(

@@ -3,7 +3,7 @@
 from functools import partial
 
 from simtdbg.engine.core.access import load_undefined, note_poll
-from simtdbg.engine.core.addresses import admit, lane_address, list_addresses
+from simtdbg.engine.core.addresses import admit_out_of_line, lane_address, list_addresses
 from simtdbg.engine.core.arithmetic import apply_to_bits
 from simtdbg.engine.core.faults import use
 from simtdbg.engine.core.initialised import WRITTEN, is_written, mark_written, shadow_of
@@ -76,7 +76,7 @@ assert all(update.name == "add" for update in UPDATES[: len(ADD_LANES)])
 
 
 def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    allowed = admit(m, warp, code, frame, mask, True, width)
+    allowed = admit_out_of_line(m, warp, code, frame, mask, True, width)
     if width > 1 and not m.tracked:
         list_addresses(m, mask, code.size, width)
     if m.ended and not m.probing:

@@ -2,10 +2,10 @@
 
 from simtdbg.engine.core.calls import open_frame
 from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk, take_record
-from simtdbg.engine.core.layout import NOWHERE, SMS
+from simtdbg.engine.core.layout import BIAS, NOWHERE, SMS
 from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pages import touch, touch_range
-from simtdbg.engine.core.pointers import running
+from simtdbg.engine.core.pointers import allocation_of, running
 from simtdbg.engine.core.races import discard_cells
 from simtdbg.engine.core.records import (
     Block,
@@ -13,15 +13,19 @@ from simtdbg.engine.core.records import (
     Group,
     Launch,
     Operation,
+    Owner,
     Pause,
     Routine,
     Schedule,
     Sm,
+    Solitude,
     Warp,
 )
 from simtdbg.engine.core.rows import all_lanes, row_bytes, write
+from simtdbg.engine.core.strands import is_past
 from simtdbg.engine.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
 from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Space
 
 
 def warp_record_bytes(width: Const) -> int:
@@ -129,6 +133,24 @@ def touch_warp(m: Core, warp: Warp) -> None:
     touch_range(m, warp.address, warp.registers_top - warp.address)
 
 
+def find_solitude(m: Core, launch: Launch) -> int:
+    """A target is a pointer, or the offset of one among the arguments."""
+    alone = m.oldest_operation == launch.operation == m.newest_operation
+    if not alone or not is_past(m, Operation.at(m, launch.operation)):
+        return Solitude.NONE
+    if launch.blocks * launch.threads == 1:
+        return Solitude.ONE_THREAD
+    for number in range(launch.target_count):
+        target = peek(m, launch.targets + WORD * number)
+        if target < BIAS:
+            target = peek(m, allocation_of(m, launch.arguments).data + target)
+        allocation = allocation_of(m, target)
+        if Space.PINNED <= allocation.space <= Space.GLOBAL and allocation.owner != Owner.FREED:
+            allocation.link = launch.operation
+            touch(m, allocation.address)
+    return Solitude.KNOWN_TARGETS if launch.target_count >= 0 else Solitude.NONE
+
+
 def start_block(m: Core, block: Block, width: Const) -> None:
     launch = Launch.at(m, block.launch)
     block.storage = take_chunk(m, launch.storage_bytes)
@@ -137,6 +159,7 @@ def start_block(m: Core, block: Block, width: Const) -> None:
         return
     block.shared = block.storage + launch.storage_bytes - launch.shared_bytes
     touch(m, block.address)
+    block.solitude = find_solitude(m, launch) if m.checks else Solitude.NONE
     m.newest_noted = max(m.newest_noted, block.serial)
     for index in range(launch.warps):
         start_warp(m, warp_of(m, block, index), block, index, width)

@@ -49,7 +49,11 @@ def watch_range(
     changed: int,
     width: Const,
 ) -> None:
-    if m.checks and not m.probing and is_tracked(m, allocation_of(m, pointer), width):
+    if (
+        m.checks
+        and not m.probing
+        and is_tracked(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width)
+    ):
         keep_step(m, warp, running(m, warp).mask, width)
         check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
 

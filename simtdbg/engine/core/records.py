@@ -191,7 +191,9 @@ class Allocation(Record):
     owner: int
     site: int  # the instruction that allocated it
     freed_at: int
-    link: int  # for a launch's arguments, the next launch of its train; once freed, the next id that was
+    # For a launch's arguments, the next launch of its train. For device memory, the last solitary operation
+    # that could write it. Once it is freed, the next id that was.
+    link: int
 
 
 class Flag(IntFlag):
@@ -322,6 +324,14 @@ class Warp(Watched):
     order: int  # see `order.py`
 
 
+class Solitude(IntEnum):
+    """Of a launch, where nothing outside it can race with it."""
+
+    NONE = 0
+    KNOWN_TARGETS = auto()  # and the allocations that it can write are marked, so other reads need no cells
+    ONE_THREAD = auto()
+
+
 class Block(Watched):
     launch: int
     next: int
@@ -347,6 +357,7 @@ class Block(Watched):
     serial: int
     operation: int
     exact: int  # its accesses are remembered one by one, not summarised
+    solitude: int
     barrier_epoch: int
     barrier_time: int
     knowledge: int  # see `order.py`
@@ -386,6 +397,8 @@ class Launch(Record):
     sm_shared: int
     residents: int  # a count for each SM
 
+    targets: int  # where to find the pointers that it may write through; see `blocks.find_solitude`
+    target_count: int  # -1 if they are unknown
     shared_layout: int  # an offset and a size for each shared array
     shared_arrays: int
     shared_bytes: int

@@ -127,7 +127,7 @@ def is_past(m: Core, operation: Operation) -> bool:
 
     A host that is waiting will wake after some unfinished operation, and so after this one.
     """
-    if not (operation.strand == 0 or m.host_waiting or precedes(m, operation, host_now(m))):
+    if not (operation.strand == 0 or not m.host or m.host_waiting or precedes(m, operation, host_now(m))):
         return False
     for number in range(1, m.strand_count):
         other = strand_at(m, number).unfinished

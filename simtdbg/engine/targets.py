@@ -1,0 +1,67 @@
+"""Where a kernel can write, as far as its pointers can be followed back to its arguments."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from simtdbg.ir.code import Atomic, Call, Compute, Function, Instruction, Intrinsic, Load, Move, Return, Store
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.values import Operand, Register, Static
+
+# What a register can come from: an operand, the argument at an offset, a function's results, or anywhere.
+Source = Operand | int | tuple[Function] | None
+_KEEP_A_POINTER = {"add", "sub", "and", "or", "xor", "min", "max"}
+
+
+def _sources(kernel: Function, instruction: Instruction) -> Sequence[Source]:
+    """Of its 64-bit results."""
+    match instruction:
+        case Move():
+            return instruction.operands
+        case Compute(operation=operation):
+            return instruction.operands if operation.name in _KEEP_A_POINTER else ()
+        case Load(operands=[base, *_], scale=0) if base is kernel.parameters[0]:
+            return [instruction.offset + 8 * number for number in range(len(instruction.results))]
+        case Call(operands=[Function() as callee, *_]):
+            return [(callee,)]
+    return [None]
+
+
+def _flows(kernel: Function, function: Function) -> Iterator[tuple[Source, Sequence[Source]]]:
+    for instruction in function.instructions():
+        for result in instruction.results:
+            if result.type.size == 8 and not result.type.is_float:
+                yield result, _sources(kernel, instruction)
+        if isinstance(instruction, Return):
+            yield (function,), instruction.operands
+        elif isinstance(instruction, Call) and isinstance(callee := instruction.operands[0], Function):
+            for parameter, argument in zip(callee.parameters, instruction.operands[1:], strict=False):
+                yield parameter, [argument]
+
+
+def _written_through(instruction: Instruction) -> Sequence[Source]:
+    if isinstance(instruction, Call):
+        return () if isinstance(instruction.operands[0], Function) else [None]
+    fills = isinstance(instruction, Intrinsic) and instruction.builtin in (Builtin.COPY, Builtin.FILL)
+    return instruction.operands[:1] if fills or isinstance(instruction, Store | Atomic) else ()
+
+
+def targets_of(kernel: Function, functions: Sequence[Function]) -> list[Static | int] | None:
+    """Variables, and offsets of arguments. `functions` are the kernel and all that it calls."""
+    sources: dict[Source, list[Source]] = defaultdict(list)
+    for function in functions:
+        for receiver, given in _flows(kernel, function):
+            sources[receiver] += given
+    instructions = (instruction for function in functions for instruction in function.instructions())
+    pending = [source for instruction in instructions for source in _written_through(instruction)]
+    found: dict[Source, None] = {}
+    while pending:
+        if (source := pending.pop()) not in found:
+            found[source] = None
+            pending += sources[source] if isinstance(source, Register | tuple) else ()
+    assert kernel.arguments
+    places = range(kernel.arguments.size - 7)
+    return (
+        None
+        if None in found
+        else [each for each in found if isinstance(each, Static) or (type(each) is int and each in places)]
+    )
