@@ -53,9 +53,7 @@ class Kernel:
             targets_of(function, [each.function for each in self._loaded]) if image.core.checks else None
         )
         self.target_count = -1 if targets is None else len(targets)
-        self.targets = image.table(
-            [each if isinstance(each, int) else linker.pointer_to(each) for each in targets or ()]
-        )
+        self.targets = image.table(targets or ())
 
     @cached_property
     def registers(self) -> int:

@@ -374,11 +374,13 @@ class Machine:
             tuple(self.launches.requests),
             tuple(self.log.entries),
             self.log.collected,
+            self.memory.pinned_variables,
             self.services.save(),
         )
 
     def restore_python_state(self, saved: Any) -> None:
-        requests, entries, self.log.collected, services = saved
+        requests, entries, self.log.collected, pinned, services = saved
+        self.memory.restore_pinned_variables(pinned)
         self.launches.requests, self.log.entries = list(requests), list(entries)
         self.services.restore(services)
         self.core.remappings, self.core.forms = self.core.remappings + 1, 0

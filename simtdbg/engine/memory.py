@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from simtdbg.engine.core import heap, initialised, pointers, races, ranges
 from simtdbg.engine.core.addresses import permission_to
-from simtdbg.engine.core.layout import MAX_IDS
+from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.pointers import READING, WRITING, allocation_of, id_of, size_of, start_of
 from simtdbg.engine.core.records import Block, Code, FaultKind, Kind, Launch, Owner, Permission, Warp
@@ -25,6 +25,8 @@ class Memory:
         self._machine = machine
         self._core = machine.core
         self._holders: dict[int, tuple[int, int]] = {}  # outlives a free: the site and the holder, by id
+        # State. No checkpoint holds a variable's record, since the debugger adds others beside it.
+        self.pinned_variables: frozenset[int] = frozenset()
 
     @property
     def device_heap_limit(self) -> int:
@@ -62,8 +64,16 @@ class Memory:
         allocation = allocation_of(self._core, pointer)
         if allocation.space in (Space.HOST, Space.PINNED):
             allocation.space, allocation.permissions = space, PERMISSIONS[space]
-            touch(self._core, allocation.address)
             self._core.remappings += 1
+            if id_of(pointer) >= FIRST_DYNAMIC_ID:
+                touch(self._core, allocation.address)
+            else:
+                others = self.pinned_variables - {start_of(pointer)}
+                self.pinned_variables = others | {start_of(pointer)} if space is Space.PINNED else others
+
+    def restore_pinned_variables(self, wanted: frozenset[int]) -> None:
+        for pointer in self.pinned_variables ^ wanted:
+            self.set_space(pointer, Space.PINNED if pointer in wanted else Space.HOST)
 
     def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
         """The size of dynamic shared memory is known only for a warp."""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from simtdbg.ir.code import Atomic, Call, Compute, Function, Instruction, Intrinsic, Load, Move, Return, Store
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.values import Operand, Register, Static
+from simtdbg.ir.values import Operand, Register
 
 # What a register can come from: an operand, the argument at an offset, a function's results, or anywhere.
 Source = Operand | int | tuple[Function] | None
@@ -45,8 +45,8 @@ def _written_through(instruction: Instruction) -> Sequence[Source]:
     return instruction.operands[:1] if fills or isinstance(instruction, Store | Atomic) else ()
 
 
-def targets_of(kernel: Function, functions: Sequence[Function]) -> list[Static | int] | None:
-    """Variables, and offsets of arguments. `functions` are the kernel and all that it calls."""
+def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | None:
+    """The offsets of those arguments. `functions` are the kernel and all that it calls."""
     sources: dict[Source, list[Source]] = defaultdict(list)
     for function in functions:
         for receiver, given in _flows(kernel, function):
@@ -60,8 +60,4 @@ def targets_of(kernel: Function, functions: Sequence[Function]) -> list[Static |
             pending += sources[source] if isinstance(source, Register | tuple) else ()
     assert kernel.arguments
     places = range(kernel.arguments.size - 7)
-    return (
-        None
-        if None in found
-        else [each for each in found if isinstance(each, Static) or (type(each) is int and each in places)]
-    )
+    return None if None in found else [each for each in found if type(each) is int and each in places]

@@ -118,3 +118,22 @@ def test_the_core_under_cpython_agrees_with_its_native_build(device, checks):
         outcomes.append((states, run.stdout, [(fault.kind, fault.time, fault.count) for fault in run.faults]))
     assert outcomes[0] == outcomes[1]
     assert outcomes[0][2], "the kernel was meant to fault"
+
+
+def test_going_back_past_the_pinning_of_a_variable():
+    run = start(
+        compile_source("""int shared_with_device[4];
+        __global__ void k(int *p) { *p += 5; }
+        int main() {
+          cudaHostRegister(shared_with_device, 16, 0);
+          k<<<1, 1>>>(shared_with_device);
+          cudaDeviceSynchronize();
+          return shared_with_device[0];
+        }""")
+    )
+    checkpoints = Checkpoints(run.machine)
+    beginning = checkpoints.take()
+    for _ in range(2):
+        assert run.execution.finish()
+        assert (run.status, run.faults) == (5, [])
+        checkpoints.restore(beginning)

@@ -20,6 +20,7 @@ from simtdbg.engine.core.records import (
     Core,
     FaultKind,
     Index,
+    Owner,
     Pattern,
     Permission,
     Solitude,
@@ -83,7 +84,11 @@ def is_tracked(m: Core, warp: Warp, allocation: Allocation, writing: int, width:
         return False
     if not Space.PINNED <= allocation.space <= Space.GLOBAL:
         return allocation.space == Space.SHARED
-    if block.solitude == Solitude.NONE or allocation.link == block.operation:
+    if (
+        block.solitude == Solitude.NONE
+        or allocation.owner != Owner.RUNTIME
+        or allocation.link == block.operation
+    ):
         return True
     if writing and not m.probing:  # through a pointer that was made from numbers
         m.races_incomplete = 1

@@ -2,7 +2,7 @@
 
 from simtdbg.engine.core.calls import open_frame
 from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk, take_record
-from simtdbg.engine.core.layout import BIAS, NOWHERE, SMS
+from simtdbg.engine.core.layout import NOWHERE, SMS
 from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.pointers import allocation_of, running
@@ -134,18 +134,15 @@ def touch_warp(m: Core, warp: Warp) -> None:
 
 
 def find_solitude(m: Core, launch: Launch) -> int:
-    """A target is a pointer, or the offset of one among the arguments."""
     alone = m.oldest_operation == launch.operation == m.newest_operation
     if not alone or not is_past(m, Operation.at(m, launch.operation)):
         return Solitude.NONE
     if launch.blocks * launch.threads == 1:
         return Solitude.ONE_THREAD
     for number in range(launch.target_count):
-        target = peek(m, launch.targets + WORD * number)
-        if target < BIAS:
-            target = peek(m, allocation_of(m, launch.arguments).data + target)
-        allocation = allocation_of(m, target)
-        if Space.PINNED <= allocation.space <= Space.GLOBAL and allocation.owner != Owner.FREED:
+        offset = peek(m, launch.targets + WORD * number)
+        allocation = allocation_of(m, peek(m, allocation_of(m, launch.arguments).data + offset))
+        if allocation.owner == Owner.RUNTIME and Space.PINNED <= allocation.space <= Space.GLOBAL:
             allocation.link = launch.operation
             touch(m, allocation.address)
     return Solitude.KNOWN_TARGETS if launch.target_count >= 0 else Solitude.NONE

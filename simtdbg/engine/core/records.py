@@ -397,7 +397,7 @@ class Launch(Record):
     sm_shared: int
     residents: int  # a count for each SM
 
-    targets: int  # where to find the pointers that it may write through; see `blocks.find_solitude`
+    targets: int  # a table of offsets: the arguments that it may write through
     target_count: int  # -1 if they are unknown
     shared_layout: int  # an offset and a size for each shared array
     shared_arrays: int
