@@ -20,6 +20,7 @@ class SourceFile:
     name: str
     text: str
     library: bool = False  # one of simtdbg's own headers
+    included_from_c: bool | None = None  # None unless an `#include` brought it in
 
     @classmethod
     def read(cls, path: Path, library: bool = False) -> "SourceFile":

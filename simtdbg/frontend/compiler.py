@@ -18,12 +18,14 @@ from simtdbg.frontend.preprocessor import Preprocessor
 from simtdbg.frontend.semantics import entities, expressions, members, references, scopes, tree
 from simtdbg.frontend.syntax import sides
 from simtdbg.frontend.syntax.code import Code
+from simtdbg.frontend.tokens import is_c
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.probes import Probe
 from simtdbg.source import SourceFile, Span
 
 RECURSION_LIMIT = 60_000
 KERNEL_NAME = "<kernel>"  # the file that an error in a name given to `kernel` is in
+_C_DEFINES = {"__STDC_VERSION__": "201710L"}
 _HOST_ONLY = (".c", ".cc", ".cpp", ".cxx")
 
 
@@ -81,10 +83,13 @@ class Compilation:
 
     def _read(self, file: SourceFile, options: CompileOptions) -> _Unit:
         def preprocess(**more: str) -> tuple[Preprocessor, Code]:
-            defines = {**more, **options.defines}
-            preprocessor = Preprocessor(options.include_dirs, defines, options.undefines, system_dir=HEADERS)
+            defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
+            absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * file.name.endswith(_HOST_ONLY)
+            undefines = [*(name for name in absent if name not in defines), *options.undefines]
+            preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
             return preprocessor, Code(preprocessor.run(file), _end_of(file))
 
+        in_c = is_c(_end_of(file))
         host, code = preprocess()
         device = host
         if host.tested("__CUDA_ARCH__") and not file.name.endswith(_HOST_ONLY):

@@ -24,5 +24,6 @@ class Token(NamedTuple):
 
 
 def is_c(span: Span) -> bool:
-    """Whether it was written in C, as opposed to C++."""
-    return span.file.name.endswith(".c")
+    """Whether it is read as C, as opposed to C++. An included file has the language of its includer."""
+    file = span.file
+    return file.name.endswith(".c") if file.included_from_c is None else file.included_from_c

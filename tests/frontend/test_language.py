@@ -1,4 +1,4 @@
-"""Programs whose expected output comes from g++ 12 (`-std=c++17 -x c++`).
+"""Programs whose expected output comes from g++ 12 (`-std=c++17 -x c++`), or for C from gcc 12.
 
 That of kernels.cu was worked out from its source, and that of ptx.cu from the PTX manual's definitions.
 """
@@ -12,14 +12,17 @@ from simtdbg.frontend.options import CompileOptions
 from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.verifier import verify
 from simtdbg.source import SourceFile
-from tests.support import run_source
+from tests.support import MAX_STEPS, compile_source, start
 
-PROGRAMS = sorted(Path(__file__).parent.glob("programs/*.cu"))
+PROGRAMS = sorted(Path(__file__).parent.glob("programs/*.c*"))
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)
 def test_output(path):
-    assert run_source(path.read_text(), checks=True).stdout == path.with_suffix(".out").read_text()
+    run = start(compile_source(path.read_text(), name=path.name), checks=True)
+    assert run.execution.finish(MAX_STEPS)
+    assert not run.faults
+    assert run.stdout == path.with_suffix(".out").read_text()
 
 
 @pytest.mark.parametrize("path", PROGRAMS, ids=lambda path: path.stem)

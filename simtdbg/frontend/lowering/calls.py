@@ -11,7 +11,7 @@ from simtdbg.frontend.lowering import expressions, unwinding
 from simtdbg.frontend.lowering.builder import S64, Place, constant
 from simtdbg.frontend.lowering.datatypes import is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter
-from simtdbg.frontend.semantics import entities, tree
+from simtdbg.frontend.semantics import entities, functions, tree
 from simtdbg.frontend.semantics.builtins import CELL_SIZE
 from simtdbg.frontend.semantics.types import LONG
 from simtdbg.ir import code
@@ -57,6 +57,8 @@ def _callee(e: Emitter, pointer: tree.Expr, span: Span) -> Operand:
     if not (isinstance(pointer, tree.AddressOf) and isinstance(pointer.operand, tree.FunctionRef)):
         return expressions.value(e, pointer)
     function = e.linker.definition(pointer.operand.function, span, required=False)
+    if function.scope.library and function.name.startswith(functions.ALLOCATORS) and not e.on_device:
+        function = e.linker.program.functions.get(function.link_name, function)  # a program may replace it
     refused = e.on_device and not e.function.library and _is_standard_for_host(function)
     if (refused or not runs_on(function, e.function.side)) and not e.evaluating:
         own, caller = ("__host__", "device") if e.on_device else ("__device__", "host")

@@ -10,7 +10,7 @@ from simtdbg.frontend.lowering import calls, statements, unwinding, variables, w
 from simtdbg.frontend.lowering.builder import S32, U64, Place, constant, value_of
 from simtdbg.frontend.lowering.datatypes import Leaf, is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Pending
-from simtdbg.frontend.semantics import operators, tree
+from simtdbg.frontend.semantics import operators, special_members, tree
 from simtdbg.frontend.semantics.problems import NotConstant
 from simtdbg.frontend.semantics.types import BOOL, SIZE, VOID, Type, has_variable_length
 from simtdbg.ir import code
@@ -77,7 +77,9 @@ def _reject(e: Emitter, expr: tree.Expr) -> Exception:
 
 def place(e: Emitter, expr: tree.Expr) -> Place:
     span = expr.span
-    if isinstance(expr, tree.VariableRef):
+    if isinstance(expr, tree.CapturedConstant) and not e.evaluating:
+        where = place(e, expr.held)
+    elif isinstance(expr, tree.VariableRef):
         where = variables.place_of(e, expr.variable, span)
     elif isinstance(expr, tree.Deref):
         where = pointee(e, expr.operand)
@@ -251,6 +253,10 @@ def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
         fill(e, place(e, expr.target), expr.value)
     elif isinstance(expr, tree.Repeat):
         _repeat(e, expr)
+    elif isinstance(expr, tree.Guarded):
+        with unwinding.building(e):
+            unwinding.undo_on_throw(e, expr.undo)
+            effect(e, expr.operand)
     elif isinstance(expr, tree.Throw):
         unwinding.throw(e, expr)
     elif isinstance(expr, tree.Slot) and not e.evaluating:
@@ -301,10 +307,19 @@ def _fill_parts(e: Emitter, target: Place, expr: tree.Aggregate) -> None:
     if expr.zeroed:
         size = value(e, operators.size_of(expr.type, expr.span)) if has_variable_length(expr.type) else None
         e.zero(target, expr.type, size)
-    for part in expr.parts:
-        where = target.moved(part.offset)
-        where.bits, where.packed = part.bits, target.packed or part.packed
-        fill(e, where, part.value)
+    with unwinding.building(e):
+        for part in expr.parts:
+            where = target.moved(part.offset)
+            where.bits, where.packed = part.bits, target.packed or part.packed
+            fill(e, where, part.value)
+            if is_object(part.value.type) and part is not expr.parts[-1]:
+                unwinding.undo_on_throw(e, partial(_destruction, e, where, part.value.type))
+
+
+def _destruction(e: Emitter, where: Place, type: Type) -> tree.Expr | None:
+    made = tree.Slot(type, where.span, category=tree.LVALUE)
+    e.slots[made] = where
+    return special_members.destroy(made)
 
 
 def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]:

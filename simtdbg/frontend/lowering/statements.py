@@ -90,7 +90,7 @@ def _if(e: Emitter, statement: tree.If, span: Span) -> None:
 
 def _loop(e: Emitter, loop: tree.Loop) -> None:
     head, body, step, after = Block(), Block(), Block(), Block()
-    span = loop.condition.expression.span if loop.condition else e.function.span
+    span = loop.head
     depth = len(e.pending)
     e.start(head, span)
     with e.block():

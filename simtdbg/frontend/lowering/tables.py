@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from simtdbg.errors import CompileError
 from simtdbg.frontend.lowering import calls, expressions, functions
 from simtdbg.frontend.lowering.builder import U64, Place, constant
-from simtdbg.frontend.semantics import conversions, entities, literals, tree
+from simtdbg.frontend.semantics import allocation, conversions, entities, folding, literals, tree
 from simtdbg.frontend.semantics.layout import POINTER_SIZE, result_shift
 from simtdbg.frontend.semantics.types import LONG, VOID, Array, Class, Pointer, Type
 from simtdbg.ir import code
@@ -18,7 +20,7 @@ from simtdbg.source import Span
 if TYPE_CHECKING:
     from simtdbg.frontend.lowering.linker import Linker
 
-_HEADER = 2 * POINTER_SIZE
+_HEADER = 3 * POINTER_SIZE
 _NAMES = (
     "void,wchar_t,bool,char,signed char,unsigned char,short,unsigned short,int,unsigned int,long,"
     "unsigned long,long long,unsigned long long,__int128,unsigned __int128,float,double,long double"
@@ -45,7 +47,7 @@ def _mangled(type: Type) -> str:
 def _handler_types(type: Type) -> list[tuple[Type, int]]:
     """The types that it can be taken for, itself first, each with its offset."""
     if isinstance(type, Class):
-        return [(base.type, offset) for base, offset in type.record.ancestors()]
+        return [(base.type, offset) for base, offset in type.record.ancestors(public_only=True)]
     if not isinstance(type, Pointer):
         return [(type, 0)]
     pointed = type.target.plain
@@ -66,16 +68,28 @@ class Tables:
     def virtual_table(self, record: entities.Record, index: int, side: Side, span: Span) -> Place:
         if (record, index, side) not in self._made:
             offset, entries = record.tables[index]
-            name, type = f"(virtual functions of {record.full_name})", LONG.array(len(entries) + 2)
+            name, type = f"(virtual functions of {record.full_name})", LONG.array(len(entries) + 3)
             table = self._made[record, index, side] = self.linker.read_only(
-                name, type, _word(-offset), side, span
+                name, type, _word(0) + _word(-offset), side, span
             )
-            table.relocations.append(Relocation(POINTER_SIZE, self.type_info(record.type, side, span)))
+            table.relocations.append(Relocation(2 * POINTER_SIZE, self.type_info(record.type, side, span)))
+            if allocation.has_deleter(record):
+                with suppress(CompileError):  # its `operator delete` is deleted, or is the other side's
+                    table.relocations.append(Relocation(0, self._deleter(record, side, span)))
             for slot, entry in enumerate(entries):
                 if "pure" not in entry.function.words and calls.runs_on(entry.function, side):
                     target = self._entry(entry, entry.offset - offset, side, span)
                     table.relocations.append(Relocation(_HEADER + slot * POINTER_SIZE, target))
         return Place(self._made[record, index, side], span, _HEADER)
+
+    def _deleter(self, record: entities.Record, side: Side, span: Span) -> code.Function:
+        e = self.linker.thunk(f"(deleter of {record.full_name})", side, span)
+        block = tree.Lowered(VOID.pointer, span, functions.parameter(e, POINTER))
+        size = folding.size(record.size, span)
+        expressions.effect(e, allocation.release(block, record.type, record.outer, size, array=False))
+        functions.leave(e, VOID, span)
+        self.linker.finished(e)
+        return e.function
 
     def _entry(self, entry: entities.Virtual, shift: int, side: Side, span: Span) -> code.Function:
         """The function itself, or one that moves `this` to its own class, and its result back to a base."""

@@ -7,6 +7,10 @@ has none of this: there a `throw` ends the run at once, as it does with g++.
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from simtdbg.errors import CompileError
@@ -57,6 +61,21 @@ def throw(e: Emitter, expr: tree.Throw) -> None:
         return
     e.throws = True
     e.jump(_landing(e, len(e.pending)), expr.span)
+
+
+@contextmanager
+def building(e: Emitter) -> Iterator[None]:
+    """What `undo_on_throw` is given inside holds until the end. Temporaries made meanwhile live on."""
+    depth = len(e.pending)
+    yield
+    if any(action.only_on_throw for action in e.pending[depth:]):
+        kept = (action for action in e.pending[depth:] if not action.only_on_throw)
+        e.pending[depth:] = [replace(action, landing=None) for action in kept]
+
+
+def undo_on_throw(e: Emitter, undo: Callable[[], tree.Expr | None]) -> None:
+    if _is_needed(e) and (action := undo()) and not isinstance(action, tree.Const):
+        e.pending.append(Pending(partial(expressions.effect, e, action), only_on_throw=True))
 
 
 def check_after(e: Emitter, call: code.Call) -> None:

@@ -14,7 +14,7 @@ from simtdbg.frontend.preprocessor.headers import HeaderName, Headers
 from simtdbg.frontend.preprocessor.lexer import Section, escape, spell, split_sections, tokenize
 from simtdbg.frontend.preprocessor.limits import MAX_INCLUDE_DEPTH, Budget
 from simtdbg.frontend.preprocessor.macros import Macro, MacroTable, parse_definition
-from simtdbg.frontend.tokens import Token, TokenKind
+from simtdbg.frontend.tokens import Token, TokenKind, is_c
 from simtdbg.source import SourceFile, Span
 
 PREDEFINED_HEADER = "simt_predefined.h"
@@ -225,7 +225,7 @@ class Preprocessor:
                 )
             self.missing_headers.append((header.name, header.span))
             return
-        file = self._headers.read(path, header.span)
+        file = self._headers.read(path, header.span, is_c(header.span))
         if file.library:
             if header.name in self.system_headers and header.name not in ("assert.h", "cassert"):
                 return  # as in C, only assert follows NDEBUG anew each time

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -60,13 +61,14 @@ class Headers:
         name = header.name.replace("\\", "/")
         return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
 
-    def read(self, path: Path, span: Span | None) -> SourceFile:
+    def read(self, path: Path, span: Span | None, in_c: bool = False) -> SourceFile:
         identity = os.path.realpath(path)
         if identity not in self._read:
             try:
                 if path.stat().st_size > MAX_SOURCE_SIZE:
                     raise too_large(str(path), span)
-                self._read[identity] = SourceFile.read(path, library=path.is_relative_to(self._system_dir))
+                file = SourceFile.read(path, library=path.is_relative_to(self._system_dir))
+                self._read[identity] = replace(file, included_from_c=in_c)
             except OSError as error:
                 raise CompileError(f"cannot read '{path}': {error.strerror}", span) from error
         return self._read[identity]

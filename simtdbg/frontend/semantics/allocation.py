@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
-from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
     braces,
     calls,
@@ -24,7 +24,7 @@ from simtdbg.frontend.semantics import (
     tree,
     variables,
 )
-from simtdbg.frontend.semantics.entities import Overloads
+from simtdbg.frontend.semantics.entities import Overloads, Record
 from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import (
     BOOL,
@@ -38,26 +38,43 @@ from simtdbg.frontend.semantics.types import (
     Class,
     Pointer,
     Type,
+    function_type,
     innermost,
 )
+from simtdbg.frontend.syntax.outline import DESTRUCTOR
 from simtdbg.source import Span
 
 _Allocator = Callable[[tree.Expr, Callable[[tree.Expr], tree.Expr]], tree.Expr]
 
 
-def _call_operator(
-    name: str, type: Type, is_global: bool, arguments: list[tree.Expr], span: Span, scope: Scope
-) -> tree.Expr:
+def _operators(name: str, type: Type, is_global: bool, scope: Scope) -> list[overloads.Candidate]:
     element = innermost(type)
     found = lookup.find_member(element.record, name) if isinstance(element, Class) and not is_global else None
     found = found or lookup.find_in(scope.root, name)
-    if not isinstance(found, Overloads):
-        raise UnsupportedError(f"simtdbg's library lacks '{name}'", span)
-    if "delete" in name and not overloads.viable(found.functions, arguments):
-        arguments = [*arguments, operators.size_of(type, span)]
-    return calls.call_function(
-        overloads.resolve(name, found.functions, arguments, span), None, arguments, span
+    assert isinstance(found, Overloads)
+    return found.functions
+
+
+def _call(candidates: list[overloads.Candidate], arguments: list[tree.Expr], span: Span) -> tree.Expr:
+    function = overloads.resolve(candidates[0].name, candidates, arguments, span)
+    return calls.call_function(function, None, arguments, span)
+
+
+def release(
+    block: tree.Expr, type: Type, scope: Scope, size: tree.Expr | None, array: bool, is_global: bool = False
+) -> tree.Expr:
+    """Calls `operator delete`. As in g++, one that takes the size is preferred, unless it is a member."""
+    candidates = _operators("operator delete" + "[]" * array, type, is_global, scope)
+    span, plain = block.span, [folding.convert(block, VOID.pointer)]
+    sized = [one for one in candidates if overloads.declared(one).type.parameters[1:] == (SIZE,)]
+    if sized and size and not sized[0].scope.record:
+        return _call(sized, [*plain, size], span)
+    if not sized or overloads.viable(candidates, plain):
+        return _call(candidates, plain, span)
+    unknown = tree.Refusal(
+        SIZE, span, "an 'operator delete[]' that takes a size, for elements without destructors"
     )
+    return _call(sized, [*plain, size or unknown], span)
 
 
 def _cookie_size(element: Type) -> int:
@@ -67,6 +84,12 @@ def _cookie_size(element: Type) -> int:
 
 def _moved(pointer: tree.Expr, bytes: int, type: Type) -> tree.Expr:
     return tree.Offset(type, pointer.span, pointer, tree.Const(LONG, pointer.span, bytes), 1)
+
+
+def _array_size(element: Type, length: tree.Expr, cookie: int) -> tree.Expr:
+    span = length.span
+    size = folding.operate("mul", SIZE, [length, operators.size_of(element, span)], span)
+    return folding.operate("add", SIZE, [size, folding.size(cookie, span)], span) if cookie else size
 
 
 def _cookie(first: tree.Expr) -> tree.Expr:
@@ -91,18 +114,33 @@ def read_new(r: Reader) -> tree.Expr:
     initialization.require_concrete(type, span)
     name = "operator new" + "[]" * bool(count)
 
-    def allocate(size: tree.Expr, use: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
-        block = _call_operator(name, type, is_global, [size, *placement], span, r.scope)
-        block = folding.convert(block, type.pointer)
-        if not placed or in_place:
-            return folding.let(block, use)
-        return folding.let(
-            block, lambda p: folding.choose(p.type, span, folding.convert(p, BOOL), use(p), p, True)
-        )
-
     in_place = len(placement) == 1 and isinstance(placement[0].type.decayed, Pointer)
+    cookie = _cookie_size(type) if count and not in_place else 0
+    candidates = _operators(name, type, is_global, r.scope)
+
+    def give_back(block: tree.Expr, size: tree.Expr) -> tree.Expr | None:
+        """For when a constructor throws."""
+        deleters = _operators(name.replace("new", "delete"), type, is_global, r.scope)
+        own = [one for one in deleters if not one.scope.library]
+        if placed and overloads.viable(own, [folding.convert(block, VOID.pointer), *placement]):
+            return tree.Refusal(VOID, span, "a placement 'operator delete' in a program that catches")
+        if in_place or (placed and not all(one.scope.library for one in candidates)):
+            return None
+        return release(block, type, r.scope, size if cookie or not count else None, bool(count), is_global)
+
+    def allocate(size: tree.Expr, build: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
+        def use(block: tree.Expr) -> tree.Expr:
+            first = _moved(block, cookie, block.type) if cookie else block
+            built = tree.Guarded(VOID, span, folding.let(first, build), partial(give_back, block, size))
+            made = folding.sequence(built, first)
+            if not placed or in_place:
+                return made
+            return folding.choose(block.type, span, folding.convert(block, BOOL), made, block, True)
+
+        return folding.let(folding.convert(_call(candidates, [size, *placement], span), type.pointer), use)
+
     if count:
-        return _read_array(r, type, count, 0 if in_place else _cookie_size(type), allocate)
+        return _read_array(r, type, count, cookie, allocate)
     if first_value:
         value: tree.Expr | None = initialization.copy(type, first_value)
     elif r.peek() in ("(", "{"):
@@ -136,15 +174,13 @@ def _read_array(r: Reader, type: Type, count: tree.Expr, cookie: int, allocate: 
                 tree.Initialize(VOID, span, initialization.element_at(first, folding.size(0, span)), listed)
             )
         if rest:
-            steps.append(initialization.each_from(first, given, length, rest))
-        return folding.sequence(*steps, first)
+            others = initialization.each_from(first, given, length, rest)
+            undo = partial(special_members.destroy_each, first, given)
+            steps.append(tree.Guarded(VOID, span, others, undo) if listed else others)
+        return folding.sequence(*steps, folding.nothing(span))
 
     def make(length: tree.Expr) -> tree.Expr:
-        size = folding.operate("mul", SIZE, [length, operators.size_of(type, span)], span)
-        size = folding.operate("add", SIZE, [size, folding.size(cookie, span)], span) if cookie else size
-        return allocate(
-            size, lambda block: folding.let(_moved(block, cookie, type.pointer), lambda p: fill(p, length))
-        )
+        return allocate(_array_size(type, length, cookie), lambda first: fill(first, length))
 
     return folding.let(count, make)
 
@@ -171,9 +207,8 @@ def _read_allocated_type(r: Reader) -> tuple[Type, tree.Expr | None]:
 
 def _initialized(pointer: tree.Expr, value: tree.Expr | None) -> tree.Expr:
     if value is None:
-        return pointer
-    target = conversions.dereference(pointer, value.span)
-    return folding.sequence(tree.Initialize(VOID, value.span, target, value), pointer)
+        return folding.nothing(pointer.span)
+    return tree.Initialize(VOID, value.span, conversions.dereference(pointer, value.span), value)
 
 
 def read_delete(r: Reader) -> Callable[[tree.Expr, Span], tree.Expr]:
@@ -192,20 +227,33 @@ def _delete(array: bool, is_global: bool, scope: Scope, operand: tree.Expr, span
         raise CompileError(f"'delete' needs a pointer, not a '{operand.type}'", operand.span)
     type = pointer.type.target
 
-    def release(block: tree.Expr) -> tree.Expr:
-        arguments = [folding.convert(block, VOID.pointer)]
-        return _call_operator("operator delete" + "[]" * array, type, is_global, arguments, span, scope)
+    def free(block: tree.Expr, size: tree.Expr | None) -> tree.Expr:
+        return release(block, type, scope, size, array, is_global)
+
+    def finish_array(first: tree.Expr, length: tree.Expr) -> tree.Expr:
+        cookie = _cookie_size(type)
+        freed = free(_moved(first, -cookie, CHAR.pointer), _array_size(type, length, cookie))
+        return folding.sequence(special_members.destroy_each(first, length), freed)
 
     def finish(p: tree.Expr) -> tree.Expr:
-        if array and (cookie := _cookie_size(type)):
-            ended = folding.let(conversions.rvalue(_cookie(p)), partial(special_members.destroy_each, p))
-            return folding.sequence(ended, release(_moved(p, -cookie, CHAR.pointer)))
+        if array and _cookie_size(type):
+            return folding.let(conversions.rvalue(_cookie(p)), partial(finish_array, p))
+        size = None if array else folding.size(type.size, span)
         end = None if array else special_members.destroy(conversions.dereference(p, span), dispatch=True)
         if end is None:
-            return release(p)
-        if isinstance(type, Class) and type.record.tables:
-            p = tree.Offset(CHAR.pointer, span, p, calls.table_entry(p, calls.WHOLE_OBJECT_SLOT, LONG), 1)
-        return folding.let(p, lambda block: folding.sequence(end, release(block)))
+            return free(p, size)
+        if not (isinstance(type, Class) and type.record.tables):
+            return folding.sequence(end, free(p, size))
+        whole = tree.Offset(VOID.pointer, span, p, calls.table_entry(p, calls.WHOLE_OBJECT_SLOT, LONG), 1)
+        if is_global or not has_deleter(type.record):
+            return folding.let(whole, lambda block: folding.sequence(end, free(block, size)))
+        deleter = calls.table_entry(p, calls.DELETER_SLOT, function_type(VOID, (VOID.pointer,)).pointer)
+        return folding.let(
+            deleter,
+            lambda f: folding.let(
+                whole, lambda block: folding.sequence(end, calls.call(f, [block], span, scope))
+            ),
+        )
 
     return folding.let(
         pointer,
@@ -213,3 +261,9 @@ def _delete(array: bool, is_global: bool, scope: Scope, operand: tree.Expr, span
             VOID, span, folding.convert(p, BOOL), finish(p), folding.nothing(span), True
         ),
     )
+
+
+def has_deleter(record: Record) -> bool:
+    """Whether its table says how to free it, since that may depend on the whole object's class."""
+    entries = (entry for table in record.tables for entry in table.entries)
+    return record.outer.program.overloads_delete and any(one.function.name == DESTRUCTOR for one in entries)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
+    c_braces,
     classes,
     conversions,
     folding,
@@ -120,6 +121,8 @@ def from_list(type: Type, braced: tree.Braced, explicit: bool) -> tree.Expr:
         return _initializer_list(type, element, braced)
     if special_members.is_aggregate(type):
         classes.require_complete(type.element if isinstance(type, Array) else type, span)
+        if is_c(span) and special_members.needs_no_constructor(type):
+            return c_braces.fill(type, braced)
         if not elements and isinstance(type, Class) and special_members.needs_no_constructor(type):
             return initialization.by_value(type, span)
         if _copies_one(type, braced) and not braced.designators:
@@ -160,26 +163,11 @@ def _initializer_list(type: Type, element: Type, braced: tree.Braced) -> tree.Ex
     return tree.Aggregate(type.plain, span, parts)
 
 
-def _lends(field: Field, designator: str | int | None) -> bool:
+def lends(field: Field, designator: tree.Designator | None) -> bool:
     """Whether it is an anonymous struct or union with a member of that name."""
     type = field.type
     return (
         not field.name and isinstance(type, Class) and bool(lookup.find_member(type.record, str(designator)))
-    )
-
-
-def _in_order_of_fields(braced: tree.Braced, record: Record) -> tree.Braced:
-    """C, unlike C++, takes designators in any order."""
-    position: dict[object, int] = {field.name: at for at, field in enumerate(record.completed().fields)}
-    named = braced.designators
-    if len(named) < len(braced.elements) or not position.keys() >= set(named.values()):
-        return braced
-    order = sorted(named, key=lambda at: position[named[at]])
-    return tree.Braced(
-        braced.type,
-        braced.span,
-        [braced.elements[at] for at in order],
-        dict(enumerate(named[at] for at in order)),
     )
 
 
@@ -192,8 +180,6 @@ class _Filler:
     _claimed: int = -1  # the element whose designator has been obeyed
 
     def whole(self, type: Type) -> tree.Expr:
-        if isinstance(type, Class) and is_c(self.braced.span):
-            self.braced = _in_order_of_fields(self.braced, type.record)
         filled = self._aggregate(type, own_braces=True)
         if self.at < len(self.braced.elements):
             raise CompileError(f"too many initialisers for '{type}'", self.braced.elements[self.at].span)
@@ -206,11 +192,12 @@ class _Filler:
         return self._record(type, own_braces)
 
     def _more(self, own_braces: bool) -> bool:
-        return self.at < len(self.braced.elements) and (own_braces or self.at not in self._unclaimed)
+        return self.at < len(self.braced.elements) and (own_braces or self._unclaimed is None)
 
     @property
-    def _unclaimed(self) -> dict[int, str | int]:
-        return self.braced.designators if self.at != self._claimed else {}
+    def _unclaimed(self) -> tree.Designator | None:
+        path = self.braced.designators.get(self.at)
+        return path[0] if path and self.at != self._claimed else None
 
     def _next(self, type: Type) -> tree.Expr:
         expr, self._claimed = self.braced.elements[self.at], self.at
@@ -230,7 +217,7 @@ class _Filler:
         span, size = self.braced.span, type.element.size
         parts, index, count = [], 0, 0
         while self._more(own_braces):
-            designator = self._unclaimed.get(self.at)
+            designator = self._unclaimed
             index = designator if isinstance(designator, int) else index
             if isinstance(type.length, int) and index >= type.length:
                 break
@@ -258,15 +245,15 @@ class _Filler:
         whole = tree.Aggregate(type.plain, span, [])
         empty = tree.Braced(self.braced.type, span, [])
         for base, offset in record.bases:
-            given = self._more(own_braces) and self.at not in self._unclaimed
+            given = self._more(own_braces) and self._unclaimed is None
             whole.parts.append(
                 tree.Part(offset, self._next(base.type) if given else initialization.copy(base.type, empty))
             )
         for field in record.fields:
-            designator = self._unclaimed.get(self.at) if own_braces else None
+            designator = self._unclaimed if own_braces else None
             if self._more(own_braces) and designator in (None, field.name):
                 value = self._next(field.type)
-            elif _lends(field, designator):
+            elif lends(field, designator):
                 value = self._aggregate(field.type, own_braces=True)
             elif record.union and designator:
                 continue

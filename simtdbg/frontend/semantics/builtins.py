@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
+    c_expressions,
     calls,
     constants,
     conversions,
@@ -56,6 +57,8 @@ def read(r: Reader, name: names.Name) -> tree.Expr | None:
         return _special(Special.WARP_SIZE, INT, text, span)
     if text in ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"):
         return literals.string(_function_name(r, text == "__PRETTY_FUNCTION__").encode(), span)
+    if text == "_Generic":
+        return c_expressions.read_generic(r)
     if text == "__null":
         return tree.Const(LONG, span, 0, is_null=True)
     if text in traits.TRAITS:

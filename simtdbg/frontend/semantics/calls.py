@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
+    c_expressions,
     classes,
     conversions,
     deduction,
@@ -18,7 +19,7 @@ from simtdbg.frontend.semantics import (
     special_members,
     tree,
 )
-from simtdbg.frontend.semantics.entities import Field, Function, Overloads, Record
+from simtdbg.frontend.semantics.entities import NOWHERE, Field, Function, Overloads, Record
 from simtdbg.frontend.semantics.scopes import Scope
 from simtdbg.frontend.semantics.types import (
     DOUBLE,
@@ -37,6 +38,7 @@ from simtdbg.frontend.semantics.types import (
 )
 from simtdbg.frontend.syntax.grammar import ASSIGNMENTS
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 
@@ -77,6 +79,8 @@ def wrong_count(name: str, least: int, type: FunctionType, given: int) -> str:
 
 
 def call(callee: tree.Expr, arguments: list[tree.Expr], span: Span, scope: Scope) -> tree.Expr:
+    if is_c(span) and (made := c_expressions.call(callee, arguments, span, scope)):
+        return made
     if isinstance(callee, tree.Candidates):
         function = _resolve(callee, arguments, span, scope)
         if function.is_kernel:
@@ -157,6 +161,8 @@ def call_function(
     dispatch: bool = True,
     in_order: bool = False,
 ) -> tree.Expr:
+    if span is NOWHERE and function.is_hidden:  # a trait asks from outside every class
+        raise CompileError(f"'{function}' is not public", span)
     if bitwise := special_members.as_bitwise(function, object, arguments, span):
         return bitwise
     if function.constant_result:
@@ -186,8 +192,8 @@ def call_function(
     )
 
 
-# A table of virtual functions starts with the offset back to the whole object, and that object's type.
-WHOLE_OBJECT_SLOT, TYPE_SLOT = -2, -1
+# A table of virtual functions starts with what frees the whole object, the offset back to it, and its type.
+DELETER_SLOT, WHOLE_OBJECT_SLOT, TYPE_SLOT = -3, -2, -1
 
 
 def table_entry(this: tree.Expr, slot: int, type: Type) -> tree.Expr:

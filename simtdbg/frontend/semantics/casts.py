@@ -3,7 +3,16 @@
 from __future__ import annotations
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.semantics import braces, calls, conversions, folding, initialization, problems, tree
+from simtdbg.frontend.semantics import (
+    braces,
+    calls,
+    conversions,
+    folding,
+    initialization,
+    problems,
+    traits,
+    tree,
+)
 from simtdbg.frontend.semantics.scopes import Scope
 from simtdbg.frontend.semantics.types import (
     NULLPTR,
@@ -29,6 +38,9 @@ def cast(word: str, type: Type, operand: tree.Expr, span: Span, scope: Scope) ->
         result = _dynamic(type, operand, span, scope)
     elif word in ("static_cast", C_STYLE):
         result = _static(type, operand, span, ignore_qualifiers=word == C_STYLE)
+    if word == "static_cast" and traits.reaches_hidden_base(operand.type, type):
+        if traits.is_outsider(scope, getattr(operand.type, "target", operand.type)):
+            raise CompileError(f"'{type}' is no public base of '{operand.type}'", span)
     if word == "reinterpret_cast" and _drops_const(operand, type):
         raise CompileError(f"reinterpret_cast cannot drop the const of a '{operand.type}'", span)
     if result is None and word not in ("static_cast", "dynamic_cast"):

@@ -6,6 +6,7 @@ from functools import partial
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
+    c_declarations,
     constants,
     declarations,
     declarators,
@@ -24,10 +25,13 @@ from simtdbg.frontend.semantics.entities import NOWHERE, Field, Record, Synonym,
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, Type, innermost, is_integer
 from simtdbg.frontend.syntax.outline import ACCESS_WORDS, Item, Kind, skip_angles, skip_element
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 
 def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
+    if is_c(r.span):
+        return c_declarations.read_record(r)
     start, scope = r.at, r.scope
     key = r.take()
     specifier_lists.read_attributes(r, specifier_lists.Specifiers())
@@ -137,7 +141,7 @@ def define(record: Record, head: Bookmark) -> None:
     record.union = key == "union"
     scope = open_scope(record, r.scope)
     scope.horizon = r.code.partner[r.at]
-    if written_name:
+    if written_name and not is_c(record.span):
         scope.tags[record.name] = TypeName(record.name, record.span, record.type)
     specifier_lists.read_attributes(r.fork(r.code.after(r.at)), attributes)
     items = scope.program.members(r.code, r.at, written_name and record.name)
@@ -205,10 +209,12 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
             record.inherits_constructors = True
         elif "friend" not in item.words or _introduces_friend(r, item):
             owner = friends if "friend" in item.words else scope
-            anonymous = item.kind is Kind.TYPE and not item.names
+            anonymous = item.kind is Kind.TYPE and (not item.names or is_c(record.span))
             if anonymous or (item.kind is Kind.OBJECT and not item.words & {"static", "typedef", "template"}):
                 fields.append(number)
                 record.has_hidden_fields |= access != "public"
+            if access != "public" and item.kind is Kind.FUNCTION:
+                record.hidden_tokens.append(range(item.start, item.end))
             for name in item.names:
                 accesses[name] = "public" if accesses.get(name) == "public" else access
                 if number not in fields[-1:]:  # fields are read in order, never on demand
@@ -249,6 +255,7 @@ def read_field(r: Reader, declarator: declarators.Declarator) -> None:
     require_complete(type.element if isinstance(type, Array) else type, declarator.span)
     field = Field(declarator.text, declarator.span, type, record)
     field.mutable = "mutable" in declarator.specifiers.words
+    field.may_overlap = "no_unique_address" in declarator.specifiers.words
     width = constants.read_integer(r) if r.accept(":") else None
     if width is not None and not (
         (is_integer(type) or isinstance(type, Enum)) and 0 <= width <= 8 * type.size

@@ -288,6 +288,8 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
     """To a scalar type, with no user's conversion."""
     target = target.plain
     if isinstance(expr, tree.Candidates):
+        if is_c(expr.span) and len(expr.functions) == 1:
+            return standard_rank(rvalue(expr), target)
         if isinstance(target, Pointer) and isinstance(target.target, FunctionType):
             return Rank(EXACT) if overloads.with_type(expr, target.target) else None
         if isinstance(target, MemberPointer):
@@ -299,6 +301,8 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
     source = expr.type.decayed
     if source is target:
         return Rank(EXACT)
+    if is_c(expr.span) and _converts_only_in_c(source, target):
+        return Rank(STANDARD, _TO_BOOL * 4)
     if isinstance(target, Number):
         if not is_arithmetic(source):
             return (
@@ -321,11 +325,23 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
         )
     if isinstance(target, Pointer | MemberPointer) or target is NULLPTR:
         return Rank(STANDARD) if is_null_constant(expr) else None
-    in_c = isinstance(target, Enum) and is_integer(source) and is_c(expr.span)
-    return Rank(STANDARD) if in_c else None
+    return None
+
+
+def _converts_only_in_c(source: Type, target: Type) -> bool:
+    """Between pointers and integers, gcc only warns."""
+    if isinstance(source, Pointer):
+        return is_integer(target)
+    return (
+        is_integer(source)
+        if isinstance(target, Pointer)
+        else is_arithmetic(source) and isinstance(target, Enum)
+    )
 
 
 def apply_standard(expr: tree.Expr, target: Type) -> tree.Expr:
+    if is_c(expr.span) and not (isinstance(expr, tree.Candidates) and expr.functions[1:]):
+        return folding.convert(rvalue(expr), target)
     if (
         isinstance(expr, tree.Candidates)
         and isinstance(target, Pointer)

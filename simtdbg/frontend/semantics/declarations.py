@@ -67,9 +67,10 @@ def _unknown_macro(r: Reader, item: Item) -> int | None:
 
 
 def _is_old_style_definition(r: Reader, item: Item) -> bool:
-    if item.kind is not Kind.FUNCTION or not is_c(r.span):
+    opener = r.code.find("(", item.start, item.body or item.end) if is_c(r.span) else None
+    if not opener or not (r.code.is_name[opener - 1] and r.code.is_name[opener + 1]):
         return False
-    following = r.fork(r.code.after(item.name_at + 1))
+    following = r.fork(r.code.after(opener))
     return following.at_name() or following.peek() in TYPE_STARTS
 
 
@@ -171,11 +172,17 @@ def read_simple_declaration(r: Reader, words: frozenset[str] = frozenset()) -> l
 def _declare_typedef(r: Reader, declarator: declarators.Declarator) -> None:
     type = declarator.type
     named = type.record if isinstance(type, Class) else type.enumeration if isinstance(type, Enum) else None
-    if named and not named.name:
+    is_its_name = named and not named.name
+    if named and is_its_name:
         named.name = declarator.text
-    if declarator.specifiers.alignment and isinstance(type, Class):
-        type.record.alignment = max(type.record.alignment, declarator.specifiers.alignment)
-    lookup.declare(r.scope, TypeName(declarator.text, declarator.span, type), declarator.at)
+    entity = TypeName(declarator.text, declarator.span, type)
+    if alignment := declarator.specifiers.alignment:
+        if alignment < type.alignment:
+            raise UnsupportedError("a typedef that lowers its type's alignment", declarator.span)
+        if isinstance(type, Class) and is_its_name and not type.size % alignment:
+            type.record.alignment = alignment  # so that the device moves it as vectors
+        entity.alignment = alignment
+    lookup.declare(r.scope, entity, declarator.at)
 
 
 def _read_using(r: Reader) -> None:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
+    c_declarations,
     constants,
     expressions,
     lookup,
@@ -27,15 +29,19 @@ from simtdbg.frontend.semantics.entities import (
 )
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope, ScopeKind
 from simtdbg.frontend.semantics.types import (
+    SIZE,
     VOID,
     Array,
     Dependent,
     Expansion,
     FunctionType,
     Length,
+    Pointer,
     Reference,
     Type,
     function_type,
+    has_variable_length,
+    innermost,
 )
 from simtdbg.frontend.syntax.code import ATTRIBUTES, MAX_NESTING, SPECIFIERS
 from simtdbg.frontend.syntax.outline import (
@@ -45,6 +51,7 @@ from simtdbg.frontend.syntax.outline import (
     skip_attributes,
     skip_element,
 )
+from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 MAX_OBJECT_SIZE = 1 << 38
@@ -60,6 +67,7 @@ class Declarator:
     parameters: list[Parameter] | None = None  # of the function that is declared
     packs: list[str] = field(default_factory=list)
     is_pack: bool = False
+    unprototyped: bool = False  # its parentheses are empty, which in C says nothing
     noexcept_if: Bookmark | None = None
 
     @property
@@ -100,6 +108,12 @@ def read_declarator(r: Reader, specifiers: specifier_lists.Specifiers, abstract:
     declarator = Declarator(VOID, r.span, specifiers.copy(), at=r.at)
     declarator.type = _read_layers(r, specifiers.type or VOID, declarator, abstract)
     specifier_lists.read_attributes(r, declarator.specifiers)
+    if (
+        specifiers.type_alignment
+        and specifiers.type
+        and innermost(declarator.type) is innermost(specifiers.type)
+    ):
+        declarator.specifiers.alignment = max(declarator.specifiers.alignment, specifiers.type_alignment)
     name = declarator.name
     if name and r.peek() == "asm" and r.span.line == declarator.span.line:
         raise UnsupportedError("an assembler name for a declaration", r.span)
@@ -189,7 +203,8 @@ def _opens_declarator(r: Reader, abstract: bool) -> bool:
 def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
     start = r.at
     if r.peek() == "[" and r.peek(1) != "[":
-        length = _read_length(r)
+        waits = declarator.specifiers.in_prototype and c_declarations.length_waits_for_body(r)
+        length = _skip_length(r) if waits else _read_length(r)
         element = _read_suffixes(r, type, declarator)
         return array_of(element, length, r.span_from(start))
     if r.peek() != "(" or _defines_variable(declarator) or not _opens_parameters(r):
@@ -203,6 +218,7 @@ def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
         r.at = start
         return type
     declarator.parameters, declarator.packs = parameters, pack_names
+    declarator.unprototyped = r.at == start + 2
     return read_function_tail(r, type, declarator, variadic)
 
 
@@ -216,7 +232,7 @@ def _defines_variable(declarator: Declarator) -> bool:
 def _opens_parameters(r: Reader) -> bool:
     if r.peek(1) in (")", "...", "[") or r.peek(1) in SPECIFIERS or r.peek(1) in ATTRIBUTES:
         return r.peek(1) != "[" or r.peek(2) == "["
-    if r.scope.home.record or (r.scope.has_packs and not r.scope.frame):
+    if r.scope.home.record or is_c(r.span) or (r.scope.has_packs and not r.scope.frame):
         return True
     if r.scope.has_packs and r.texts[skip_element(r.code, r.at + 1) - 1] == "...":
         return False
@@ -269,9 +285,17 @@ def _tail_scope(r: Reader, declarator: Declarator, qualifiers: list[str]) -> Sco
     return scope
 
 
+def _skip_length(r: Reader) -> Length:
+    unknown = Variable("", r.span, SIZE, r.scope)
+    r.skip()
+    return unknown
+
+
 def _read_length(r: Reader) -> Length:
     start, end = r.at + 1, r.code.after(r.at)
     r.take()
+    while r.peek() in ("static", "const", "volatile") and is_c(r.span):
+        r.take()
     if r.accept("]"):
         return None
     if names.is_dependent(r, start, end):
@@ -334,7 +358,9 @@ def _parameter_expansions(r: Reader, dots: int) -> list[Scope] | None:
 
 
 def _read_parameter(r: Reader) -> Parameter:
-    declarator = read_declarator(r, specifier_lists.read_base_type(r))
+    start, specifiers = r.bookmark(), specifier_lists.read_base_type(r)
+    specifiers.in_prototype = is_c(r.span)
+    declarator = read_declarator(r, specifiers)
     type, default = declarator.type, None
     if type.plain is VOID:
         raise CompileError("a parameter cannot have type 'void'", declarator.span)
@@ -345,11 +371,12 @@ def _read_parameter(r: Reader) -> Parameter:
         r.at = skip_element(r.code, r.at)
     if declarator.is_pack and type.dependent:
         type = Expansion(type)
-    return Parameter(declarator.text, declarator.span, type, default)
+    varies = specifiers.in_prototype and isinstance(type, Pointer) and has_variable_length(type.target)
+    return Parameter(declarator.text, declarator.span, type, default, declaration=start if varies else None)
 
 
 def declare_parameters(
-    scope: Scope, parameters: list[Parameter], pack_names: list[str], at: int
+    scope: Scope, parameters: Iterable[Parameter], pack_names: list[str], at: int
 ) -> list[Variable]:
     elements: dict[str, list[Entity]] = {name: [] for name in pack_names}
     declared = []

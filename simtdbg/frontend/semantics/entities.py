@@ -41,6 +41,8 @@ class Entity:
 
 
 class TypeName(Entity):
+    alignment = 0  # what an attribute of the typedef asks for
+
     def __init__(self, name: str, span: Span, type: Type) -> None:
         super().__init__(name, span)
         self.type = type
@@ -132,7 +134,8 @@ class Field(Entity):
         self.record = record
         self.offset = 0
         self.bits: tuple[int, int] | None = None  # the lowest bit and the width
-        self.mutable = self.packed = False
+        self.alignment = 1
+        self.mutable = self.packed = self.may_overlap = False
         self.default: Bookmark | None = None
 
 
@@ -142,6 +145,7 @@ class Parameter(NamedTuple):
     type: Type  # with its own const
     default: Bookmark | None = None
     in_pack: bool = False
+    declaration: Bookmark | None = None  # in C, if it points to an array of variable length
 
 
 class Definition(NamedTuple):
@@ -173,6 +177,11 @@ class Function(Entity):
     @property
     def is_kernel(self) -> bool:
         return "__global__" in self.words
+
+    @property
+    def is_hidden(self) -> bool:
+        order = (self.template or self).order
+        return any(order in tokens for tokens in self.record.hidden_tokens) if self.record else False
 
     @property
     def is_device_only(self) -> bool:
@@ -298,6 +307,7 @@ class Record:
         self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
         self.dependent_bases: set[Record] = set()  # named through a template parameter
         self.hidden: dict[str | Record, str] = {}  # the names and bases that are wholly private or protected
+        self.hidden_tokens: list[range] = []  # of the members that are private or protected
         self.read_members: set[TemplateSource] = set()
 
     def completed(self) -> Record:
@@ -325,11 +335,12 @@ class Record:
     def _spelled_arguments(self) -> str:
         return spell_arguments(self.arguments) if self.template else ""
 
-    def ancestors(self) -> list[Base]:
+    def ancestors(self, public_only: bool = False) -> list[Base]:
         """Itself, then every base, direct or not."""
         found = [Base(self, 0)]
         for base in self.completed().bases:
-            found += [Base(record, base.offset + offset) for record, offset in base.record.ancestors()]
+            inner = [] if public_only and base.record in self.hidden else base.record.ancestors(public_only)
+            found += [Base(record, base.offset + offset) for record, offset in inner]
         return found
 
     def offset_of(self, base: Record) -> int | None:
@@ -371,3 +382,7 @@ class Frame:
     device_only: Span | None = None  # its first use of an entity's device version
     alive: list[Variable] = field(default_factory=list)  # the automatic variables in scope
     prelude: list[tree.Statement] = field(default_factory=list)  # runs before the declaration being read
+
+    def take_prelude(self) -> list[tree.Statement]:
+        taken, self.prelude = self.prelude, []
+        return taken

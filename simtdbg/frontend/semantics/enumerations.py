@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.semantics import constants, declarators, lookup, names, specifier_lists, tree
+from simtdbg.frontend.semantics import (
+    c_declarations,
+    constants,
+    declarators,
+    lookup,
+    names,
+    specifier_lists,
+    tree,
+)
 from simtdbg.frontend.semantics.entities import Enumeration, Synonym, TypeName
 from simtdbg.frontend.semantics.scopes import Reader
 from simtdbg.frontend.semantics.types import (
@@ -22,6 +30,7 @@ from simtdbg.frontend.semantics.types import (
     promoted,
 )
 from simtdbg.frontend.syntax.outline import skip_attributes
+from simtdbg.frontend.tokens import is_c
 
 
 def read_specifier(r: Reader) -> Type:
@@ -29,6 +38,8 @@ def read_specifier(r: Reader) -> Type:
     scoped = r.accept("class") or r.accept("struct")
     attributes = specifier_lists.Specifiers()
     specifier_lists.read_attributes(r, attributes)
+    if is_c(r.span):
+        return _read_in_c(r, attributes)
     if names.starts_name(r) and r.peek(1) not in ("{", ":", ";"):
         name = names.read_name(r, types_only=True)
         if not isinstance(name.entity, TypeName):
@@ -42,9 +53,19 @@ def read_specifier(r: Reader) -> Type:
     return _read_definition(r, scoped, attributes)
 
 
+def _read_in_c(r: Reader, attributes: specifier_lists.Specifiers) -> Type:
+    if r.at_name() and r.peek(1) != "{" and (known := c_declarations.find_tag(r.scope, "enum", r.peek())):
+        r.take()
+        return known
+    outer = r.fork(r.at, c_declarations.outside_records(r.scope))
+    type = _read_definition(outer, False, attributes)
+    r.at = outer.at
+    return type
+
+
 def _read_definition(r: Reader, scoped: bool, attributes: specifier_lists.Specifiers) -> Type:
     span, start, home = r.span, r.at, r.scope.home
-    text = r.take() if r.at_name() else ""
+    text = "enum " * is_c(span) + r.take() if r.at_name() else ""
     earlier = home.own_tag(text) if text else None
     if (
         earlier
@@ -104,6 +125,9 @@ def _read_enumerators(r: Reader, enumeration: Enumeration) -> None:
         least, most = min(enumeration.values.values()), max(enumeration.values.values())
         enumeration.underlying = _holding(least, most, (UNSIGNED, INT, UNSIGNED_LONG, LONG))
         enumeration.promoted = _holding(least, most, (INT, UNSIGNED, LONG))
+    if is_c(r.span):  # its enumerators stay integers, and its objects compute as what they are stored as
+        enumeration.promoted = enumeration.underlying
+        return
     for entity in declared:
         entity.value = tree.Const(enumeration.type, entity.span, enumeration.values[entity.name])
 

@@ -14,6 +14,7 @@ from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     allocation,
     braces,
+    c_expressions,
     casts,
     constants,
     conversions,
@@ -94,25 +95,29 @@ def read_braced(r: Reader) -> tree.Braced:
     start = r.at
     r.expect("{")
     listed = packs.read_list(r, "}", _read_element)
-    designators = {at: designator for at, (designator, _) in enumerate(listed) if designator is not None}
+    designators = {at: path for at, (path, _) in enumerate(listed) if path}
     return tree.Braced(BRACED, r.span_from(start), [element for _, element in listed], designators)
 
 
-def _read_element(r: Reader) -> tuple[str | int | None, tree.Expr]:
-    designator: str | int | None = None
-    if r.accept("."):
-        designator = r.take_name()
-        if r.peek() in (".", "["):
+def _read_element(r: Reader) -> tuple[list[tree.Designator], tree.Expr]:
+    path: list[tree.Designator] = []
+    if r.at_name() and r.peek(1) == ":":  # GNU C's older spelling
+        path.append(r.take())
+        r.take()
+    while r.peek() == "." or (r.peek() == "[" and r.texts[r.code.after(r.at)] in ("=", ".", "[")):
+        if path and not is_c(r.span):
             raise UnsupportedError("nested designators", r.span)
-        r.accept("=")
-    elif r.at_name() and r.peek(1) == ":":  # GNU C's older spelling
-        designator, _ = r.take(), r.take()
-    elif r.peek() == "[" and r.texts[r.code.after(r.at)] == "=":
-        r.take()
-        designator = constants.read_integer(r)
-        r.expect("]")
-        r.take()
-    return designator, read_initializer_clause(r)
+        path.append(r.take_name() if r.take() == "." else _read_indices(r))
+        if r.accept("="):
+            break
+    return path, read_initializer_clause(r)
+
+
+def _read_indices(r: Reader) -> int | range:
+    first = constants.read_integer(r)
+    last = constants.read_integer(r) if is_c(r.span) and r.accept("...") else first
+    r.expect("]")
+    return first if last == first else range(first, last + 1)
 
 
 class _Chain:
@@ -275,7 +280,9 @@ def _try_cast(r: Reader) -> Type | None:
 
 def _compound_literal(r: Reader, type: Type) -> tree.Expr:
     value = braces.from_list(type, read_braced(r), explicit=True)
-    if isinstance(type, Array) or is_c(value.span):
+    if is_c(value.span):  # it lives as long as its block
+        return tree.Temporary(value.type, value.span, value, extended=True, category=tree.LVALUE)
+    if isinstance(type, Array):
         return conversions.as_category(conversions.materialized(value), tree.LVALUE)
     return value
 
@@ -291,6 +298,13 @@ def _read_measure(r: Reader) -> tree.Expr | None:
             raise CompileError("'sizeof...' needs a parameter pack", r.span_from(start))
         return folding.size(len(pack.elements), r.span_from(start))
     type = _try_cast(r) if r.peek() == "(" else None
+    if type and word == "alignof":
+        inner = r.fork(start + 2)
+        named = declarators.read_declarator(inner, specifier_lists.read_base_type(inner), abstract=True)
+        if named.specifiers.alignment:
+            return folding.size(named.specifiers.alignment, r.span_from(start))
+    if type and r.peek() == "{":
+        type = _compound_literal(r, type).type
     return _measure(word, type.referent, r.span_from(start)) if type else None
 
 
@@ -300,6 +314,14 @@ def _measure(word: str, type: Type, span: Span) -> tree.Expr:
 
 
 def _measure_expression(word: str, operand: tree.Expr, span: Span) -> tree.Expr:
+    if word == "alignof" and isinstance(operand, tree.VariableRef):
+        return folding.size(max(operand.variable.alignment, operand.type.alignment), span)
+    if word == "alignof" and isinstance(operand, tree.Member) and isinstance(operand.object.type, Class):
+        for field in operand.object.type.record.fields:
+            if field.offset == operand.offset and field.type.plain is operand.type.plain:
+                return folding.size(field.alignment, span)
+    if is_c(span):
+        return _measure(word, c_expressions.type_in_c(operand), span)
     return _measure(word, specifier_lists.declared_type(operand).referent, span)
 
 

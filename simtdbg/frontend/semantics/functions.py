@@ -5,6 +5,7 @@ from __future__ import annotations
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     builtins,
+    c_declarations,
     classes,
     constructors,
     conversions,
@@ -37,7 +38,7 @@ from simtdbg.frontend.syntax.outline import CONSTRUCTOR, DESTRUCTOR
 from simtdbg.frontend.syntax.sides import BOTH_SIDES
 from simtdbg.frontend.tokens import is_c
 
-_ALWAYS_STATIC = ("operator new", "operator delete")
+ALLOCATORS = ("operator new", "operator delete")
 
 
 def make_function(r: Reader, declarator: declarators.Declarator) -> Function:
@@ -48,12 +49,14 @@ def make_function(r: Reader, declarator: declarators.Declarator) -> Function:
     function.max_threads = declarator.specifiers.max_threads
     if declarator.parameters:
         function.defaults = [parameter.default for parameter in declarator.parameters]
-    if "static" not in function.words and not function.name.startswith(_ALWAYS_STATIC):
+    if "static" not in function.words and not function.name.startswith(ALLOCATORS):
         function.record = home.record
     if function.name in (CONSTRUCTOR, DESTRUCTOR) and not function.record:
         raise CompileError("a constructor or destructor must be a member that is not static", function.span)
     if is_c(declarator.span):
         function.words.add("C")
+        if declarator.unprototyped:
+            function.words.add(c_declarations.UNPROTOTYPED)
     function.noexcept_if = declarator.noexcept_if
     if function.is_kernel:
         _check_kernel(function)
@@ -112,7 +115,8 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> bool:
     has_body = read_definition(r, function, declarator)
     if has_body and r.scope.kind in (ScopeKind.CLASS, ScopeKind.FRIENDS):
         function.words.add("inline")
-    earlier = _earlier(function, declarator, r.scope)
+    in_c = is_c(function.span)
+    earlier = c_declarations.earlier_function(function) if in_c else _earlier(function, declarator, r.scope)
     if earlier:
         _merge(earlier, function, r.scope)
     else:
@@ -224,7 +228,7 @@ def _read_body(function: Function, device_version: bool) -> tree.Body:
         r.at = brace + 2
         r.at = r.code.after(body_brace(r)) if device_version else r.at
         brace = body_brace(r)
-    listed: list[tree.Statement] = []
+    listed = frame.take_prelude()
     if function.forwards_to:
         listed.append(member_pointers.forward(function.forwards_to, parameters))
     elif function.record and function.name == CONSTRUCTOR:
@@ -253,7 +257,8 @@ def _declare_parameters(function: Function, scope: Scope, frame: Frame) -> list[
         written = [Parameter("", span, type) for type in function.type.parameters]
     if function.type.variadic:
         written = [*written, Parameter(builtins.VARIADIC_CELLS, span, CHAR.pointer)]
-    declared = declarators.declare_parameters(scope, written, definition.packs if definition else [], -1)
+    known = (c_declarations.with_lengths(parameter, scope) for parameter in written)  # each in its turn
+    declared = declarators.declare_parameters(scope, known, definition.packs if definition else [], -1)
     for variable in declared:
         classes.require_complete(variable.type, variable.span)
     if isinstance(function.type.result, Class):

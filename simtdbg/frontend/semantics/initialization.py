@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
@@ -205,7 +206,15 @@ def each_from(first: tree.Expr, start: tree.Expr, length: tree.Expr, value: tree
     """Initialises an array's elements, from `start` to its end."""
     span = first.span
     rest, count = operators.advance(first, start, span), folding.operate("sub", SIZE, [length, start], span)
-    return repeat(count, lambda index: tree.Initialize(VOID, span, element_at(rest, index), value))
+    return _build_each(rest, count, lambda _: value)
+
+
+def _build_each(first: tree.Expr, count: tree.Expr, value_at: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
+    def one(index: tree.Expr) -> tree.Expr:
+        built = tree.Initialize(VOID, first.span, element_at(first, index), value_at(index))
+        return tree.Guarded(VOID, first.span, built, partial(special_members.destroy_each, first, index))
+
+    return repeat(count, one)
 
 
 def place_being_filled(whole: tree.Aggregate) -> tree.Expr:
@@ -234,12 +243,11 @@ def elementwise(source: tree.Expr) -> tree.Expr:
     whole = tree.Aggregate(type.plain, span, [])
 
     def one(index: tree.Expr) -> tree.Expr:
-        element = conversions.as_category(element_at(conversions.rvalue(source), index), source.category)
-        return tree.Initialize(
-            VOID, span, element_at(conversions.rvalue(place_being_filled(whole)), index), elementwise(element)
-        )
+        element = element_at(conversions.rvalue(source), index)
+        return elementwise(conversions.as_category(element, source.category))
 
-    whole.parts.append(tree.Part(0, repeat(length_of(type, span), one)))
+    first = conversions.rvalue(place_being_filled(whole))
+    whole.parts.append(tree.Part(0, _build_each(first, length_of(type, span), one)))
     return whole
 
 

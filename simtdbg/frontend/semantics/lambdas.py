@@ -35,12 +35,21 @@ from simtdbg.frontend.semantics.entities import (
     Variable,
 )
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
-from simtdbg.frontend.semantics.types import AUTO, Array, Placeholder, Type, function_type, is_integer
+from simtdbg.frontend.semantics.types import (
+    AUTO,
+    Array,
+    Placeholder,
+    Type,
+    function_type,
+    is_integer,
+    is_scalar,
+)
 from simtdbg.frontend.syntax.code import TYPE_WORDS, Code
 from simtdbg.frontend.syntax.outline import CONVERSION, skip_element
 from simtdbg.source import Span
 
 CALL = "operator()"
+_UNEVALUATED = ("sizeof", "alignof", "decltype", "typeof", "noexcept")
 
 
 class _Closure:
@@ -148,7 +157,9 @@ def _mentions(code: Code, at: int, end: int, hidden: set[str]) -> Iterator[int]:
     texts = code.texts
     while at < end:
         after = code.after(at)
-        if after > at + 1:
+        if texts[at] in _UNEVALUATED and texts[at + 1] != "...":
+            after = _past_operand(code, at + 1)
+        elif after > at + 1:
             yield from _mentions(code, at + 1, after - 1, set(hidden))
         elif code.is_name[at] and (
             code.is_name[at - 1] or texts[at - 1] in TYPE_WORDS or texts[at - 1] == "auto"
@@ -159,6 +170,18 @@ def _mentions(code: Code, at: int, end: int, hidden: set[str]) -> Iterator[int]:
         ):
             yield at
         at = after
+
+
+def _past_operand(code: Code, at: int) -> int:
+    while code.texts[at] == "*":
+        at += 1
+    return code.after(at) if code.texts[at] == "(" or code.is_name[at] else at
+
+
+def _may_be_bound(code: Code, at: int) -> bool:
+    """Whether the name here may have its address taken, or a reference bound to it."""
+    before, after = code.texts[at - 1], code.texts[at + 1]
+    return before in ("&", "(", ",", "=", "{", "return") and (before == "&" or after in (")", ",", ";", "}"))
 
 
 def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bool) -> None:
@@ -177,7 +200,8 @@ def _capture_mentioned(r: Reader, head: int, closure: _Closure, by_reference: bo
         if isinstance(found, Field) or (isinstance(found, Overloads) and found.functions[0].scope.record):
             closure.capture_this(code.spans[at])
         for variable in _variables_of(found):
-            if not _is_constant(variable) and not (variable.constexpr and not by_reference):
+            is_known = _is_constant(variable) or (variable.constexpr and not by_reference)
+            if not is_known or (by_reference and _may_be_bound(code, at)):
                 closure.capture(variable, by_reference, code.spans[at])
 
 
@@ -245,6 +269,8 @@ def open_captures(frame: Frame, record: Record) -> None:
     for variable, field in record.captures.items():
         held = members.field_of(closure, field, record.span)
         if variable:
+            if is_scalar(variable.type) and _is_constant(variable):
+                held = tree.CapturedConstant(variable.type, held.span, variable, held, category=tree.LVALUE)
             held.declared = variable.type
             frame.captured[variable] = held
         elif field.type.scalar:

@@ -8,6 +8,7 @@ from simtdbg.frontend.semantics import lookup, special_members
 from simtdbg.frontend.semantics.entities import Base, Field, Function, Record, Virtual, VirtualTable
 from simtdbg.frontend.semantics.types import Class, Indirection, Type, innermost
 from simtdbg.frontend.syntax.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
+from simtdbg.frontend.tokens import is_c
 
 POINTER_SIZE = 8
 
@@ -47,9 +48,14 @@ class Layout:
     def place(self, field: Field, width: int | None, wanted_alignment: int, packed: bool) -> None:
         record, size, natural = self.record, field.type.size, field.type.alignment
         alignment = max(1 if packed else min(natural, self.packing or natural), wanted_alignment)
-        field.packed = alignment < natural
+        field.alignment, field.packed = alignment, alignment < natural
         start = 0 if record.union else self.bits
-        if width is None:
+        if field.may_overlap and isinstance(field.type, Class):  # it is placed as a base is
+            used, following = field.type.record.data_size, round_up(-(-start // 8), alignment)
+            field.offset = self._free_offset(field.type, following if used else 0, following, alignment)
+            self._empty |= _empty_parts(field.type, field.offset)
+            end = 8 * (field.offset + used) if used else 0
+        elif width is None:
             field.offset = self._free_offset(field.type, round_up(-(-start // 8), alignment), 0, alignment)
             end = 8 * (field.offset + size)
         else:
@@ -68,7 +74,8 @@ class Layout:
         record, used = self.record, -(-self.bits // 8)
         record.alignment = max(record.alignment, wanted_alignment)
         ends = [offset + base.size for base, offset in record.bases if not base.data_size]
-        record.size = round_up(max(used, not record.fields, *ends), record.alignment)
+        ends += [field.offset + field.type.size for field in record.fields if field.may_overlap]
+        record.size = round_up(max(used, not (record.fields or is_c(record.span)), *ends), record.alignment)
         record.data_size = record.size if used and _is_plain_old_data(record) else used
         record.complete = True
 
@@ -93,7 +100,7 @@ def _is_plain_old_data(record: Record) -> bool:
     if record.bases or record.tables or record.has_hidden_fields or declared & {CONSTRUCTOR, DESTRUCTOR}:
         return False
     inner = [innermost(field.type) for field in record.fields]
-    return not any(field.default for field in record.fields) and all(
+    return not any(field.default or field.may_overlap for field in record.fields) and all(
         type.record.data_size == type.size for type in inner if isinstance(type, Class)
     )
 

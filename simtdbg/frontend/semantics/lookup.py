@@ -23,6 +23,7 @@ from simtdbg.frontend.semantics.entities import (
 )
 from simtdbg.frontend.semantics.scopes import Scope, ScopeKind
 from simtdbg.frontend.semantics.types import Array, Class, Enum, Indirection, Type, flattened
+from simtdbg.frontend.tokens import is_c
 
 if TYPE_CHECKING:
     from simtdbg.frontend.semantics.program import Program
@@ -48,8 +49,8 @@ def _find(scope: Scope, name: str, types_only: bool, limit: int) -> Entity | Non
             usings += _nominated(current)
             nearby = [used for used in usings if used.prefix.startswith(current.prefix)]
             found = _in_namespaces([current, *nearby], name, limit, types_only)
-        elif current.kind is ScopeKind.FRIENDS:
-            found = None  # only their arguments find them
+        elif current.kind is ScopeKind.FRIENDS or (current.record and is_c(current.record.span)):
+            found = None  # only their arguments find friends, and only an object finds C's members
         elif current.record:
             found = find_member(current.record, name, types_only, current.record.dependent_bases)
             if not found and current.record.dependent_bases:

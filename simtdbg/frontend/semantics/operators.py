@@ -301,6 +301,8 @@ def conditional(condition: tree.Expr, yes: tree.Expr, no: tree.Expr, span: Span)
                 ]
                 return folding.choose(type, span, condition, sides[0], sides[1], hidden=False)
     yes, no = conversions.rvalue(yes), conversions.rvalue(no)
+    if is_c(span) and VOID in (yes.type, no.type):
+        yes, no = (folding.sequence(side, folding.nothing(span)) for side in (yes, no))
     common = _conditional_type(yes, no)
     if common is None:
         raise problems.mismatch(f"'{yes.type}' and '{no.type}' have no common type", span, yes.type, no.type)

@@ -23,13 +23,14 @@ from simtdbg.frontend.semantics import (
     references,
     specifier_lists,
     statements,
+    traits,
     tree,
 )
 from simtdbg.frontend.semantics.entities import (
     ClassTemplate,
     TypeName,
 )
-from simtdbg.frontend.semantics.scopes import Reader
+from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import (
     BOOL,
     NULLPTR,
@@ -175,8 +176,15 @@ def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
     if r.peek() == "{":
         braced = expressions.read_braced(r)
         braced.span = r.span_from(start)
+        _check_public(r.scope, type, braced.elements)
         return folding.nothing(braced.span) if type is VOID else braces.from_list(type, braced, True)
     arguments, span = expressions.read_arguments(r), r.span_from(start)
+    _check_public(r.scope, type, arguments)
     if len(arguments) == 1:
         return casts.cast(casts.C_STYLE, type, arguments[0], span, r.scope)
     return folding.nothing(span) if type is VOID else initialization.direct(type, arguments, span)
+
+
+def _check_public(scope: Scope, type: Type, arguments: list[tree.Expr]) -> None:
+    if traits.is_outsider(scope, type) and traits.hides_constructor(type, arguments):
+        raise CompileError(f"this constructor of '{type}' is not public", None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from itertools import pairwise
 
 from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.frontend.library import LibraryIndex
@@ -46,7 +47,7 @@ class Program:
         self.globals: dict[Variable, None] = {}  # the users', in the order of their initialisation
         self.kernels: list[Function | FunctionTemplate | Refused] = []
         self.refused: dict[str, UnsupportedError] = {}  # why an overload or a definition may be missing
-        self.overloads_operators = self.catches = False
+        self.overloads_operators = self.overloads_delete = self.catches = False
         self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
         self.lambdas: dict[tuple[Code, int, Scope], tuple[tree.Expr, int]] = {}  # each with where it ends
         self._depth = self._instances = 0
@@ -56,6 +57,7 @@ class Program:
         scope = Scope(self, ScopeKind.NAMESPACE, None)
         scope.extend(self.library)
         self.overloads_operators |= "operator" in code.texts
+        self.overloads_delete |= self.overloads_operators and ("operator", "delete") in pairwise(code.texts)
         self.catches |= "catch" in code.texts
         declarations.read_namespace_body(Reader(code, 0, scope), code.end)
         return scope

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from simtdbg.errors import CompileError
 from simtdbg.frontend.semantics import (
+    c_expressions,
     conversions,
     deduction,
     members,
@@ -22,6 +23,7 @@ from simtdbg.frontend.semantics.entities import (
 )
 from simtdbg.frontend.semantics.scopes import Scope
 from simtdbg.frontend.semantics.types import OVERLOADED
+from simtdbg.frontend.tokens import is_c
 
 
 def named_functions(name: names.Name, entity: Overloads) -> list[Function | FunctionTemplate]:
@@ -50,9 +52,9 @@ def refer(name: names.Name, scope: Scope) -> tree.Expr:
         return members.field_of(object or absent, entity, span)
     if isinstance(entity, Overloads):
         object = members.implicit_object(scope, entity.functions[0].scope.record, name)
-        functions = named_functions(name, entity)
+        functions = c_expressions.narrowed(entity) if is_c(span) else named_functions(name, entity)
         return tree.Candidates(
-            OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier)
+            OVERLOADED, span, name.text, functions, name.arguments, object, bool(name.qualifier) or is_c(span)
         )
     raise CompileError(f"'{name.text}' is not a value", span)
 

@@ -19,6 +19,7 @@ from simtdbg.frontend.semantics.types import (
     VOID,
     Array,
     Class,
+    Pointer,
     Reference,
     Type,
     function_type,
@@ -251,6 +252,9 @@ def destroy(object: tree.Expr, dispatch: bool = False) -> tree.Expr | None:
 def destroy_each(first: tree.Expr, count: tree.Expr) -> tree.Expr:
     """From the last element to the first."""
     span = first.span
+    assert isinstance(first.type, Pointer)
+    if needs_no_destructor(first.type.target):
+        return folding.nothing(span)
 
     def one(index: tree.Expr) -> tree.Expr:
         last = folding.operate("sub", count.type, [count, folding.size(1, span)], span)

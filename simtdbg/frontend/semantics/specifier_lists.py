@@ -36,7 +36,7 @@ from simtdbg.frontend.syntax.outline import (
     skip_attributes,
     skip_element,
 )
-from simtdbg.frontend.tokens import TokenKind
+from simtdbg.frontend.tokens import TokenKind, is_c
 from simtdbg.source import Span
 
 _BY_WORDS: dict[str, Type] = {
@@ -55,6 +55,7 @@ _BY_WORDS: dict[str, Type] = {
     "long long": types.LONG_LONG,
     "__int128": types.INT128,
 }
+_REFUSED_WORDS = ("_Complex", "__complex__", "_Atomic", "_Float16", "__float128")
 _MEANINGFUL_ATTRIBUTES = ("vector_size", "ext_vector_type", "mode", "cleanup", "constructor", "destructor")
 
 
@@ -64,9 +65,11 @@ class Specifiers:
     words: set[str] = field(default_factory=set)
     alignment: int = 0
     max_threads: Bookmark | None = None
+    type_alignment: int = 0  # of the typedef that names the type
+    in_prototype: bool = False  # of a C function's parameter
 
     def copy(self) -> Specifiers:
-        return Specifiers(self.type, set(self.words), self.alignment, self.max_threads)
+        return Specifiers(self.type, set(self.words), self.alignment, self.max_threads, 0, self.in_prototype)
 
 
 def read_specifiers(r: Reader) -> Specifiers:
@@ -82,6 +85,8 @@ def read_specifiers(r: Reader) -> Specifiers:
                 specifiers.words.add(r.take().strip('"'))
         elif text in ATTRIBUTES or (text == "[" == r.peek(1)):
             read_attributes(r, specifiers)
+        elif text in _REFUSED_WORDS:
+            raise UnsupportedError(f"'{text}' types", r.span)
         elif specifiers.type or words or not (type := _read_type_specifier(r, specifiers)):
             break
         else:
@@ -127,18 +132,29 @@ def _read_type_specifier(r: Reader, specifiers: Specifiers) -> Type | None:
     if not names.starts_name(r) and r.peek() != "decltype":
         return None
     name = names.read_name(r)
+    if is_c(name.span) and not isinstance(name.entity, TypeName) and _leaves_out_int(r, specifiers):
+        r.at = start
+        return types.INT
     record = (name.qualifier or r.scope.home).record
     constructs = record and name.text == record.name and r.peek() == "(" and r.peek(1) not in ("*", "&")
     if name.converts_to or name.text == DESTRUCTOR or (constructs and _declares_here(r, start, name)):
         r.at = start
         return None
     if isinstance(name.entity, TypeName):
+        specifiers.type_alignment = name.entity.alignment
         return name.entity.type
     if isinstance(name.entity, ClassTemplate):
         return Applied(name.entity, [])  # its arguments come from the initialiser
     if name.entity is None:
         raise name.missing(r.scope)
     raise CompileError(f"'{name.text}' is not a type", name.span)
+
+
+def _leaves_out_int(r: Reader, specifiers: Specifiers) -> bool:
+    """Past a name: old C's `main() {` and `static count = 1;`."""
+    if r.peek() == "(" and r.peek(1) != "*" and not r.scope.frame:
+        return r.texts[r.code.after(r.at)] == "{" or bool(specifiers.words) or r.peek(1) == ")"
+    return bool(specifiers.words) and r.peek() in ("=", ";")
 
 
 def _declares_here(r: Reader, start: int, name: names.Name) -> bool:
@@ -176,6 +192,7 @@ def read_attributes(r: Reader, specifiers: Specifiers) -> None:
     while (end := skip_attributes(r.code, r.at)) != r.at:
         word = r.take()
         if word == "[":
+            _read_standard_attributes(r.fork(r.at + 1), r.code.partner[r.at], specifiers)
             r.at = r.code.after(r.at - 1)
             continue
         if r.peek() != "(":
@@ -190,6 +207,16 @@ def read_attributes(r: Reader, specifiers: Specifiers) -> None:
         elif word == "__attribute__":
             _read_gnu_attributes(r.fork(r.at + 2), end - 2, specifiers)
         r.at = end
+
+
+def _read_standard_attributes(r: Reader, end: int, specifiers: Specifiers) -> None:
+    while r.at < end:
+        after = skip_element(r.code, r.at)
+        if r.peek() == "no_unique_address":
+            specifiers.words.add(r.peek())
+        elif (r.peek(), r.peek(1)) == ("gnu", "::"):
+            _read_gnu_attributes(r.fork(r.at + 2), after, specifiers)
+        r.at = after + 1
 
 
 def _read_gnu_attributes(r: Reader, end: int, specifiers: Specifiers) -> None:

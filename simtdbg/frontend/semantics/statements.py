@@ -159,7 +159,7 @@ def _read_simple(r: Reader) -> list[tree.Statement]:
         marked = [statement for statement in listed if statement.span]
         for statement in marked:
             statement.span = r.span_from(start) if statement is marked[0] else None
-        return listed
+        return listed + frame.take_prelude()
     if r.accept("return"):
         statement = tree.Return(None, _read_returned(r, frame))
     elif r.accept("goto"):
@@ -176,7 +176,7 @@ def _read_simple(r: Reader) -> list[tree.Statement]:
         statement = tree.Evaluate(None, conversions.discarded(expressions.read_expression(r)))
     r.expect(";")
     statement.span = r.span_from(start)
-    return [statement]
+    return [*frame.take_prelude(), statement]
 
 
 def _read_returned(r: Reader, frame: Frame) -> tree.Expr | None:
@@ -193,7 +193,7 @@ def _read_returned(r: Reader, frame: Frame) -> tree.Expr | None:
         result = deduction.deduce_auto(result, value, r.scope) if value else VOID
         function.type = function.type.returning(result)
     if result.plain is VOID:
-        if value and value.type.plain is not VOID:
+        if value and value.type.plain is not VOID and not is_c(span):
             raise CompileError(
                 f"'{function.full_name}' returns void, so it cannot return a value", value.span
             )
@@ -314,7 +314,10 @@ def _test(condition: tree.Expr) -> tree.Evaluate:
 def _read_while(r: Reader, outline: Outline) -> tree.Statement:
     r.take()
     declared: list[tree.Statement] = []
-    return tree.Loop(None, _test(_read_head(r, declared)), _read_loop_body(r, outline), declarations=declared)
+    condition = _test(_read_head(r, declared))
+    return tree.Loop(
+        None, condition.expression.span, condition, _read_loop_body(r, outline), declarations=declared
+    )
 
 
 def _read_do(r: Reader, outline: Outline) -> tree.Statement:
@@ -322,7 +325,7 @@ def _read_do(r: Reader, outline: Outline) -> tree.Statement:
     r.at = outline.closing + 1
     condition = _test(_read_head(r, []))
     r.expect(";")
-    return tree.Loop(None, condition, body, tests_first=False)
+    return tree.Loop(None, condition.expression.span, condition, body, tests_first=False)
 
 
 def _read_for(r: Reader, outline: Outline) -> tree.Statement:
@@ -338,8 +341,9 @@ def _read_for(r: Reader, outline: Outline) -> tree.Statement:
         expression = conversions.discarded(expressions.read_expression(r))
         step = tree.Evaluate(r.span_from(start), expression)
     r.expect(")")
+    head = condition.expression.span if condition else r.span_from(outline.at)
     return tree.Block(
-        None, [*before, tree.Loop(None, condition, _read_loop_body(r, outline), step, True, declared)]
+        None, [*before, tree.Loop(None, head, condition, _read_loop_body(r, outline), step, True, declared)]
     )
 
 
@@ -370,7 +374,7 @@ def _read_range_for(r: Reader, outline: Outline, colon: int) -> tree.Statement:
                 )[1]
             ]
         body = tree.Block(None, [*each, _read_loop_body(inner, outline)])
-    return tree.Block(None, [*listed, tree.Loop(None, condition, body, step)])
+    return tree.Block(None, [*listed, tree.Loop(None, span, condition, body, step)])
 
 
 def _bounds(whole: tree.Expr, scope: Scope, span: Span) -> list[tree.Expr]:

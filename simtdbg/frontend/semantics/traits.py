@@ -8,13 +8,14 @@ from simtdbg.frontend.semantics import (
     exceptions,
     initialization,
     operators,
+    overloads,
     problems,
     special_members,
     tree,
 )
 from simtdbg.frontend.semantics.entities import NOWHERE
-from simtdbg.frontend.semantics.scopes import Scope
-from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, FunctionType, Reference, Type
+from simtdbg.frontend.semantics.scopes import Scope, ScopeKind
+from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, FunctionType, Pointer, Reference, Type
 
 
 def _declval(type: Type) -> tree.Expr:
@@ -29,9 +30,43 @@ def _is_valid(check: Callable[[], object]) -> bool:
     return True
 
 
+def reaches_hidden_base(source: Type, target: Type) -> bool:
+    """Whether converting the one to the other would go through a base that is not public."""
+    source, target = source.referent, target.referent
+    if isinstance(source, Pointer) and isinstance(target, Pointer):
+        source, target = source.target, target.target
+    if not (
+        isinstance(source, Class) and isinstance(target, Class) and conversions.base_distance(source, target)
+    ):
+        return False
+    return all(base is not target.record for base, _ in source.record.ancestors(public_only=True))
+
+
+def hides_constructor(type: Type, arguments: list[tree.Expr]) -> bool:
+    if not (isinstance(type, Class) and type.record.completed().hidden_tokens):
+        return False
+    matches = overloads.best(overloads.viable(special_members.constructors(type.record), arguments))
+    return any(match.function.is_hidden for match in matches)
+
+
+def is_outsider(scope: Scope, type: Type) -> bool:
+    """Whether this is a template's signature, where SFINAE must not see what the class hides."""
+    if (
+        scope.frame
+        or not scope.templated
+        or not isinstance(type, Class)
+        or type.record.completed().has_friends
+    ):
+        return False
+    inside = scope.enclosing(ScopeKind.CLASS)
+    return not (inside and inside.record and inside.record.offset_of(type.record) is not None)
+
+
 def _is_convertible(_: Scope, source: Type, target: Type) -> bool:
     if VOID in (source.plain, target.plain) or isinstance(target, Array | FunctionType):
         return source.plain is target.plain is VOID
+    if reaches_hidden_base(source, target):
+        return False
     value = _declval(source)
     return bool(conversions.rank(value, target)) and _is_valid(lambda: initialization.copy(target, value))
 
@@ -39,7 +74,10 @@ def _is_convertible(_: Scope, source: Type, target: Type) -> bool:
 def _is_constructible(scope: Scope, type: Type, *sources: Type) -> bool:
     if type.plain is VOID or any(source.plain is VOID for source in sources) or _is_abstract(scope, type):
         return False
-    return _is_valid(lambda: initialization.direct(type, [*map(_declval, sources)], NOWHERE))
+    values = [*map(_declval, sources)]
+    if hides_constructor(type, values) or (len(sources) == 1 and reaches_hidden_base(sources[0], type)):
+        return False
+    return _is_valid(lambda: initialization.direct(type, values, NOWHERE))
 
 
 def _is_nothrow_constructible(scope: Scope, type: Type, *sources: Type) -> bool:

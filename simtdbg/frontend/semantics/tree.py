@@ -6,6 +6,7 @@ place that its context supplies. References are gone: they are pointers, taken a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
@@ -24,6 +25,7 @@ class Category(Enum):
 
 
 PRVALUE, LVALUE, XVALUE = Category
+Designator = str | int | range  # a field, an index, or in GNU C some indices
 
 
 @dataclass(eq=False, repr=False)
@@ -48,6 +50,13 @@ class String(Expr):
 @dataclass(eq=False, repr=False)
 class VariableRef(Expr):
     variable: Variable
+
+
+@dataclass(eq=False, repr=False)
+class CapturedConstant(VariableRef):
+    """Its value is known without the closure, but its address comes from there."""
+
+    held: Expr
 
 
 @dataclass(eq=False, repr=False)
@@ -188,6 +197,13 @@ class Initialize(Expr):
 
 
 @dataclass(eq=False, repr=False)
+class Guarded(Unary):
+    """Evaluates `operand` for its effect. If that throws, what `undo` gives is evaluated on the way out."""
+
+    undo: Callable[[], Expr | None]  # asked only in programs that catch
+
+
+@dataclass(eq=False, repr=False)
 class Repeat(Expr):
     """Evaluates `body` for each `index` below `count`."""
 
@@ -271,7 +287,7 @@ class StatementExpr(Expr):
 @dataclass(eq=False, repr=False)
 class Braced(Expr):
     elements: list[Expr]
-    designators: dict[int, str | int] = field(default_factory=dict)
+    designators: dict[int, list[Designator]] = field(default_factory=dict)
 
 
 @dataclass(eq=False, repr=False)
@@ -331,6 +347,7 @@ class If(Statement):
 
 @dataclass(eq=False, repr=False)
 class Loop(Statement):
+    head: Span  # what its jumps belong to
     condition: Evaluate | None
     body: Statement
     step: Evaluate | None = None

@@ -68,7 +68,7 @@ def set_storage(variable: Variable, specifiers: specifier_lists.Specifiers) -> N
     variable.static = bool(lasting or variable.space or home.kind is not ScopeKind.BLOCK)
     variable.alignment = specifiers.alignment
     variable.constexpr = "constexpr" in words
-    constant = variable.type.const and not words & {"extern", "inline"}
+    constant = variable.type.const and not words & {"extern", "inline"} and not is_c(variable.span)
     variable.internal = home.internal or (
         home.kind is ScopeKind.NAMESPACE and ("static" in words or constant)
     )
@@ -91,10 +91,14 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
         raise CompileError("a __shared__ variable cannot have an initialiser", r.span)
     variable = _enter(variable, declarator.at, outside)
     if variable.scope.home.kind is ScopeKind.BLOCK and frame:
-        before, frame.prelude = frame.prelude, []
+        before = frame.take_prelude()
         if variable.defined:
             variable.initializer = _read_initializer(r, variable)
-        return [*before, declare(variable, r.code.span(declarator.at, r.at) if given else None)]
+        return [
+            *before,
+            *frame.take_prelude(),
+            declare(variable, r.code.span(declarator.at, r.at) if given else None),
+        ]
     if variable.defined and (given or "extern" not in words):
         _define_global(r, variable, outside)
     return []
@@ -139,8 +143,8 @@ def _needs_initializer_for_type(variable: Variable) -> bool:
 def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
     """Its initialiser is read when it is needed, unless the type depends on it."""
     program, given = r.scope.program, r.peek() in _INITIALIZERS
-    if outside and not given and (variable.read_initializer or variable.initializer):
-        return  # the definition of a constant that has its value in its class
+    if (outside or is_c(variable.span)) and not given and (variable.read_initializer or variable.initializer):
+        return  # the definition of a constant that has its value in its class, or a tentative one of C's
     end = skip_element(r.code, r.at) if given else r.at
     if _needs_initializer_for_type(variable) or r.texts[end] not in (",", ";"):
         variable.initializer = _read_initializer(r, variable)
@@ -149,7 +153,9 @@ def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
         r.at = end
     if not r.scope.library:
         if not variable.internal:
-            program.variables.setdefault(variable.full_name, variable)
+            first = program.variables.setdefault(variable.full_name, variable)
+            if given and is_c(first.span):  # as with -fcommon, the file that has a value wins
+                program.variables[variable.full_name] = variable
         is_constant_member = r.scope.home.record and not outside and variable.type.const
         if not r.scope.templated and not is_constant_member:
             program.globals[variable] = None
@@ -180,7 +186,7 @@ def _read_initializer(r: Reader, variable: Variable) -> tree.Expr | None:
     if isinstance(type, Applied) and r.peek() in (*_INITIALIZERS, ";"):
         type = variable.type = deduction.deduce_class(type, r.fork(r.at))
     if r.peek() not in _INITIALIZERS:
-        if type.dependent or (type.const and is_scalar(type) and not variable.space):
+        if type.dependent or (type.const and is_scalar(type) and not variable.space and not is_c(span)):
             raise CompileError(f"'{variable.name}' needs an initialiser", span)
         if not (isinstance(type, Array) and has_variable_length(type)):
             classes.require_complete(type, span)

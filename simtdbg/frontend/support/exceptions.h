@@ -87,7 +87,7 @@ __host__ bool __simt_exception_points_to(const void *wanted, const void *null_ty
 }
 
 __host__ void __simt_begin_catch() {
-    __simt_handlers = new __simt_handler{__simt_in_flight, __simt_handlers};
+    __simt_handlers = new (__simt_allocate(sizeof(__simt_handler))) __simt_handler{__simt_in_flight, __simt_handlers};
     __simt_in_flight->handlers++;
     __simt_in_flight = 0;
 }
@@ -98,7 +98,7 @@ __host__ void __simt_end_catch() {
     __simt_handler *handler = __simt_handlers;
     __simt_exception *exception = handler->exception;
     __simt_handlers = handler->outer;
-    delete handler;
+    __simt_release(handler);
     if (--exception->handlers || exception == __simt_in_flight) return;
     if (exception->destructor) exception->destructor(exception + 1);
     __simt_release(exception);

@@ -32,8 +32,9 @@ CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 _NAMES_IN_C = frozenset(
     "catch class delete explicit friend mutable namespace new operator private protected public template "
-    "this throw try typeid typename using virtual".split()
+    "this throw try typeid typename using virtual bool true false nullptr constexpr decltype noexcept".split()
 )
+_IGNORED_IN_C = frozenset({"restrict", "auto"})
 _IGNORED = frozenset({"__restrict__", "__restrict", "__extension__", "register", "constinit", "_Noreturn"})
 _SYNONYMS = {
     "__inline__": "inline",
@@ -50,6 +51,9 @@ _SYNONYMS = {
     "__alignof": "alignof",
     "__align__": "alignas",
     "__attribute": "__attribute__",
+    "_Bool": "bool",
+    "__auto_type": "auto",
+    "_Thread_local": "thread_local",
     "_Static_assert": "static_assert",
     "_Alignas": "alignas",
     "_Alignof": "alignof",
@@ -101,7 +105,7 @@ class Code:
                 self.texts.append(f"{text}_")
                 self.kinds.append(kind)
                 self.spans.append(span)
-            elif text not in _IGNORED:
+            elif text not in _IGNORED and not (text in _IGNORED_IN_C and is_c(span)):
                 self.texts.append(_SYNONYMS.get(text, text))
                 self.kinds.append(kind)
                 self.spans.append(span)

@@ -1,1 +1,6 @@
-// The library declares all of this in advance.
+#ifndef __cplusplus
+#define bool _Bool
+#define true 1
+#define false 0
+#endif
+#define __bool_true_false_are_defined 1

@@ -46,11 +46,11 @@ void *__simt_new(size_t bytes) {
 }
 
 void *operator new(size_t bytes) { return __simt_new(bytes); }
-void *operator new[](size_t bytes) { return __simt_new(bytes); }
+void *operator new[](size_t bytes) { return operator new(bytes); }
 void *operator new(size_t, void *place) { return place; }
 void *operator new[](size_t, void *place) { return place; }
 void operator delete(void *block) { __simt_release(block); }
-void operator delete[](void *block) { __simt_release(block); }
+void operator delete[](void *block) { operator delete(block); }
 
 namespace std {
 using ::aligned_alloc;

@@ -13,7 +13,6 @@ typedef unsigned int mode_t;
 typedef char *va_list;
 typedef float float_t;
 typedef double double_t;
-typedef bool _Bool;
 
 #define SIZED_INTEGERS(bits, base, fast)        \
     typedef signed base int##bits##_t;          \

@@ -8,8 +8,8 @@ template <typename... Ts> struct tuple {
 };
 
 template <typename T, typename... Rest> struct tuple<T, Rest...> {
+    [[no_unique_address]] tuple<Rest...> _tail;  // libstdc++ too puts the last element first
     T _head;
-    tuple<Rest...> _tail;
 
     constexpr tuple() : _head(), _tail() {}
     tuple(const tuple &) = default;
