@@ -130,6 +130,8 @@ def _back_to(
     view = session.machine.warp(warp) if warp else None
     floor = session.relay.launch_times.get(warp.launch, 0) if warp else 0
     stoppers = [each for each in enabled_stoppers(session) if obey and not _is_timed(each)]
+    if view and not stoppers:
+        floor = max(floor, view.block.started)
     with Wires(session.relay, silent=True) as wires:
         search = Search(session, wires, stoppers)
         wires.lay(addresses, warp, event=event, deepest=deepest).accepts = accepts

@@ -19,6 +19,10 @@ from simtdbg.errors import SimtdbgError
 
 MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
 MOST_CHECKPOINTS = 256
+# Fresh memory is dear, so the budget is earned as the run goes on. Until then, checkpoints that hold the same
+# pages again are thinned, as far as that leaves no gap longer than its distance from the present.
+FIRST_ROOM, ROOM_PER_SECOND = 64 * MB, 16 * MB
+FEW_COPIES = 1.25
 # Seconds of running between two checkpoints. A step back replays such a stretch twice.
 SPACING = 0.02
 # A program that changes the same pages again and again runs this many times as long as its checkpoints take.
@@ -347,22 +351,30 @@ class Timeline:
 
     def _thin(self, newest: Checkpoint) -> None:
         """Drops those whose loss leaves the smallest gap for its distance from the present."""
-        chain = self.checkpoints.chain
-        if self.checkpoints.size > self._room:
-            self._room = self._budget + self.checkpoints.image_size
-        while self.checkpoints.size > self._room or len(chain) > MOST_CHECKPOINTS:
-            seconds = [0, *accumulate(self._stretches[each] for each in chain[1:])]
-            now = seconds[chain.index(newest)]
-            losses = {
-                each: (seconds[min(at + 1, len(chain) - 1)] - seconds[at - 1])
-                / (abs(seconds[at] - now) + SPACING)
-                * (HOST_WORTH if at + 1 < len(chain) and chain[at + 1].host_ran else 1)
-                for at, each in enumerate(chain)
-                if at and each not in (newest, self._pinned)
-            }
-            if not losses:
+        checkpoints, chain = self.checkpoints, self.checkpoints.chain
+        if checkpoints.size > self._room:
+            self._room = self._budget + checkpoints.image_size
+        earned = FIRST_ROOM + ROOM_PER_SECOND * sum(self._stretches.values())
+        while True:
+            must = checkpoints.size > self._room or len(chain) > MOST_CHECKPOINTS
+            if not must and (checkpoints.size <= earned or checkpoints.copies_per_page < FEW_COPIES):
                 return
-            self._drop(min(losses, key=losses.__getitem__))
+            losses = self._losses(newest)
+            cheapest = min(losses, key=losses.__getitem__, default=None)
+            if cheapest is None or (not must and losses[cheapest] > 1):
+                return
+            self._drop(cheapest)
+
+    def _losses(self, newest: Checkpoint) -> dict[Checkpoint, float]:
+        chain = self.checkpoints.chain
+        seconds = [0, *accumulate(self._stretches[each] for each in chain[1:])]
+        now, losses = seconds[chain.index(newest)], {}
+        for at, each in enumerate(chain):
+            if at and each not in (newest, self._pinned):
+                heir = min(at + 1, len(chain) - 1)
+                worth = HOST_WORTH if chain[heir].host_ran else 1
+                losses[each] = worth * (seconds[heir] - seconds[at - 1]) / (abs(seconds[at] - now) + SPACING)
+        return losses
 
     def _drop(self, checkpoint: Checkpoint) -> None:
         seconds = self._stretches.pop(checkpoint)

@@ -67,17 +67,9 @@ class Assembler:
     def assemble(self) -> None:
         function = self._loaded.function
         self._seeds, self._numbers = swap_seeds(function), numbers(function)
-        kept: list[ir.Instruction] = []
-        positions = []
-        for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=True):
-            positions.append(len(kept))
-            last = block.terminator
-            falls_through = isinstance(last, ir.Jump) and last.targets[0] is following and not last.statement
-            kept += block.instructions[:-1] if falls_through else block.instructions
+        kept, positions = function.laid_out()
         entry = self._loaded.routine.entry = self._image.reserve(len(kept) * Code.SIZE)
-        self._starts = {
-            block: entry + at * Code.SIZE for block, at in zip(function.blocks, positions, strict=True)
-        }
+        self._starts = {block: entry + at * Code.SIZE for block, at in positions.items()}
         for number, instruction in enumerate(kept):
             fields = self._encode(instruction)
             if function.library:

@@ -101,6 +101,11 @@ class Checkpoints:
         """Of one whole copy of the machine, which the checkpoints may need however few they are."""
         return sum(len(layer.flagged(USED)) * layer.row_bytes for layer in self._layers)
 
+    @property
+    def copies_per_page(self) -> float:
+        held = sum(len(each.layers[0].numbers) for each in self.chain)
+        return held / max(len(self._layers[0].flagged(USED)), 1)
+
     def reached(self, checkpoint: Checkpoint) -> None:
         """A replay has brought the machine to its state."""
         self._clean([layer.flagged(DIRTY) for layer in self._layers])

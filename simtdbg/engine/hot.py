@@ -24,10 +24,8 @@ LONGEST = 600
 
 
 def _loops(loaded: LoadedFunction) -> list[range]:
-    starts = {}
-    following = max(loaded.addresses.values())
-    for block in reversed(loaded.function.blocks):
-        following = starts[block] = loaded.addresses.get(block.instructions[0], following)
+    positions = loaded.function.laid_out()[1]
+    starts = {block: loaded.routine.entry + at * Code.SIZE for block, at in positions.items()}
     return [
         range(starts[target], address + Code.SIZE, Code.SIZE)
         for instruction, address in loaded.addresses.items()

@@ -184,6 +184,17 @@ class Function(Symbol):
         for block in self.blocks:
             yield from block.instructions
 
+    def laid_out(self) -> tuple[list[Instruction], dict[Block, int]]:
+        """Those that run, and where each block starts among them. A jump to the next block is left out."""
+        kept: list[Instruction] = []
+        starts = {}
+        for block, following in zip(self.blocks, [*self.blocks[1:], None], strict=False):
+            starts[block] = len(kept)
+            last = block.terminator
+            falls_through = isinstance(last, Jump) and last.targets[0] is following and not last.statement
+            kept += block.instructions[:-1] if falls_through else block.instructions
+        return kept, starts
+
     def __repr__(self) -> str:
         return f"Function({self.name!r})"
 

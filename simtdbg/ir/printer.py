@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from simtdbg.ir.code import (
     Access,
     Atomic,
-    Block,
     Branch,
     Call,
     Compute,
@@ -38,15 +37,9 @@ class Printer:
 
     def __init__(self, function: Function) -> None:
         self.function = function
-        self.instructions: list[Instruction] = []
-        self._starts: dict[Block, int] = {}
+        self.instructions, self._starts = function.laid_out()
         self._names: dict[Operand, str] = {}
         self._uses_of_name: Counter[str] = Counter()
-        for block, following in zip(function.blocks, [*function.blocks[1:], None], strict=False):
-            self._starts[block] = len(self.instructions)
-            last = block.terminator
-            falls_through = isinstance(last, Jump) and last.targets == [following] and not last.statement
-            self.instructions += block.instructions[:-1] if falls_through else block.instructions
         for parameter in function.parameters:
             self.operand(parameter)
         for instruction in self.instructions:

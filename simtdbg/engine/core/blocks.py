@@ -154,6 +154,7 @@ def start_block(m: Core, block: Block, width: Const) -> None:
     if not block.storage:
         m.pause = Pause.OUT_OF_MEMORY
         return
+    block.started = m.time
     block.shared = block.storage + launch.storage_bytes - launch.shared_bytes
     touch(m, block.address)
     block.solitude = find_solitude(m, launch) if m.checks else Solitude.NONE

@@ -341,6 +341,7 @@ class Block(Watched):
     z: int
     sm: int
     storage: int  # its warps first; 0 until it first runs
+    started: int  # when it got that
     shared: int
     cursor: int  # the warp that last had a turn
     spinning: int  # turns in a row that ended in a fruitless poll

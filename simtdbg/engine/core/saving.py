@@ -81,13 +81,14 @@ def encode(m: Core, row: int, size: int) -> int:
         at = row + WORD
         expected = first + step
         steps = lane_numbers(S64, STRIDE) * splat(step, S64, STRIDE)
+        while at + WORD * STRIDE <= end:
+            if mask_of(load_vector(m, at, S64, STRIDE) - steps != splat(expected, S64, STRIDE)):
+                break
+            at += WORD * STRIDE
+            expected += step * STRIDE
         while at < end and peek(m, at) == expected:
-            whole = at + WORD * STRIDE <= end and at & WORD * STRIDE - 1 == 0
-            alike = whole and not mask_of(
-                load_vector(m, at, S64, STRIDE) != steps + splat(expected, S64, STRIDE)
-            )
-            at += WORD * STRIDE if alike else WORD
-            expected += step * STRIDE if alike else step
+            at += WORD
+            expected += step
         run.words = (at - row) // WORD
         run.first = first
         run.step = step
