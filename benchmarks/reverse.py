@@ -1,7 +1,7 @@
 """What going backwards costs: `python benchmarks/reverse.py [WORKLOAD...]`.
 
 Each workload runs about 100 million warp instructions over 64 MB of device memory, with the checkers on.
-Times are CPU seconds, and each ratio is against a plain run in the same process.
+Times are CPU seconds. Each ratio is the median of several, each against a plain run made just before.
 """
 
 import gc
@@ -10,6 +10,7 @@ import random
 import statistics
 import sys
 import time
+from functools import partial
 
 from simtdbg.debugger.console import Console
 from simtdbg.debugger.session import Session
@@ -46,7 +47,7 @@ int main() {
 """
 MARK_LINE, LOAD_LINE, LAST_LINE = 3, 7, 23
 WORKLOADS = {"one-pass": {"PASSES": "1", "ROUNDS": "31"}, "eight-passes": {"PASSES": "8", "ROUNDS": "2"}}
-PLACES, STEPS_BACK, REPEATS = 8, 5, 3
+PLACES, STEPS_BACK, REPEATS = 8, 5, 5
 SETTINGS = Settings(checks=True)
 
 
@@ -112,23 +113,33 @@ def steps_back_while_recording(program, total):
     return times
 
 
+def conditional_to_plain(program):
+    """Each way on a machine of its own, so that neither gains from what the other has compiled."""
+    debug = Debugger(program)
+    conditional = debug(f"break {LOAD_LINE} if i == 1048575", "start kernel", "continue")
+    return conditional / Debugger(program)("start kernel", f"goto step {debug.session.timeline.time}")
+
+
 def milliseconds(times):
     return f"median {statistics.median(times) * 1e3:.0f} ms, worst {max(times) * 1e3:.0f} ms"
 
 
 def measure(name, defines):
     program = Program([SourceFile("reverse.cu", SOURCE)], Build(load_device("h100"), defines=defines))
-    runs = [(plain_run(program), recorded_run(program)) for _ in range(REPEATS)]
-    plain, total = min(each for each, _ in runs)
+    plain, total = plain_run(program)
     print(f"{name}: {total:,} instructions, {plain:.2f} s without recording")
-    print(f"  recording                       {min(each for _, each in runs) / plain - 1:+.0%}")
+
+    def against_plain(measured):
+        return statistics.median(1 / plain_run(program)[0] * measured() for _ in range(REPEATS))
+
+    print(f"  recording                       {against_plain(lambda: recorded_run(program)) - 1:+.0%}")
     debug = Debugger(program)
     debug(f"tbreak {LAST_LINE}", "run")
     print(f"  reverse-next over the kernels   {debug('bookmark end', 'reverse-next') * 1e3:.0f} ms")
-    print(f"  who, written at the start       {debug('goto end', 'who *first') / plain:.2f}x")
-    print(
-        f"  reverse-continue to the start   {debug(f'tbreak {MARK_LINE}', 'reverse-continue') / plain:.2f}x"
-    )
+    who = against_plain(partial(debug, "goto end", "who *first"))
+    print(f"  who, written at the start       {who:.2f}x")
+    back = against_plain(partial(debug, "goto end", f"tbreak {MARK_LINE}", "reverse-continue"))
+    print(f"  reverse-continue to the start   {back:.2f}x")
     debug("goto end")
     budget = debug.session.limits.checkpoint_bytes + debug.session.timeline.checkpoints.image_size
     times, leaps = steps_back(debug, total)
@@ -139,11 +150,8 @@ def measure(name, defines):
     gc.collect()
     print(f"  reverse step, while recording   {milliseconds(steps_back_while_recording(program, total))}")
 
-    debug = Debugger(program)
-    conditional = debug(f"break {LOAD_LINE} if i == 1048575", "start kernel", "continue")
-    there = debug.session.timeline.time
-    debug("delete", "start kernel")
-    print(f"  one thread in a million         {conditional / debug(f'goto step {there}'):.2f}x")
+    condition = statistics.median(conditional_to_plain(program) for _ in range(REPEATS))
+    print(f"  one thread in a million         {condition:.2f}x")
 
 
 if __name__ == "__main__":

@@ -20,11 +20,11 @@ from simtdbg.errors import SimtdbgError
 MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
 MOST_CHECKPOINTS = 256
 # Fresh memory is dear, so the budget is earned as the run goes on. Until then, checkpoints that hold the same
-# pages again are thinned, as far as that leaves no gap longer than its distance from the present.
+# pages again are thinned, as far as that leaves no gap over `WIDEST_GAP` times its distance from now.
 FIRST_ROOM, ROOM_PER_SECOND = 64 * MB, 16 * MB
-FEW_COPIES = 1.25
+FEW_COPIES, WIDEST_GAP = 1.25, 3
 # Seconds of running between two checkpoints. A step back replays such a stretch twice.
-SPACING = 0.02
+SPACING = 0.025
 # A program that changes the same pages again and again runs this many times as long as its checkpoints take.
 RUNNING_TO_SAVING = 6
 # A long replay leaves checkpoints ever closer to its target, since the next step back starts there.
@@ -345,7 +345,7 @@ class Timeline:
             self._stretches[following] = max(self._stretches[following] - self._unsaved, 0)
         self._thin(checkpoint)
         paying = RUNNING_TO_SAVING * (time.thread_time() - began)
-        self._spacing = paying if paying > SPACING and checkpoint.repeats(last) else SPACING
+        self._spacing = paying if paying > SPACING and self.checkpoints.are_repeating else SPACING
         self._unsaved = 0
         return checkpoint
 
@@ -361,7 +361,7 @@ class Timeline:
                 return
             losses = self._losses(newest)
             cheapest = min(losses, key=losses.__getitem__, default=None)
-            if cheapest is None or (not must and losses[cheapest] > 1):
+            if cheapest is None or (not must and losses[cheapest] > WIDEST_GAP):
                 return
             self._drop(cheapest)
 

@@ -48,7 +48,7 @@ _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
     *(initialised.mark_range, initialised.first_unwritten, counters.untraced_tallies),
-    *(saving.keep_rows, saving.fetch_rows, saving.release_slots),
+    *(saving.keep_rows, saving.fetch_rows, saving.release_slots, saving.list_flagged),
     *(trains.begin_launch, trains.end_launch, trains.join_train),
     *(strands.submit, strands.finish, strands.start, strands.order_after, strands.host_waited),
     *(strands.raise_floor, strands.is_past, strands.next_host_operation),

@@ -9,6 +9,7 @@ import numpy as np
 
 from simtdbg.engine.copies import Array, Copies
 from simtdbg.engine.core.layout import DIRTY, HEAP, PAGE, PROBE_WARP, STATE, STATE_END, USED
+from simtdbg.engine.core.records import Core
 from simtdbg.engine.machine import Machine
 
 
@@ -17,10 +18,15 @@ class _Pages:
     numbers: Array  # rising
     slots: Array
 
-    def find(self, numbers: Array) -> tuple[Array, Array]:
-        """Where each belongs among these, and whether it is there."""
-        places = np.searchsorted(self.numbers, numbers)
-        return places, np.append(self.numbers, -1)[places] == numbers
+    def inherit(self, earlier: "_Pages") -> Array:
+        """Takes over the pages that it lacks, and gives the slots of the others."""
+        numbers = np.concatenate([self.numbers, earlier.numbers])
+        order = np.argsort(numbers, kind="stable")  # it merges the two runs
+        numbers, slots = numbers[order], np.concatenate([self.slots, earlier.slots])[order]
+        is_first = np.diff(numbers, prepend=-1) != 0
+        self.numbers, self.slots = numbers[is_first], slots[is_first]
+        outdated: Array = slots[~is_first]
+        return outdated
 
 
 @dataclass(eq=False)
@@ -31,12 +37,6 @@ class Checkpoint:
     layers: list[_Pages]
     host_ran: bool = False  # since the checkpoint before
 
-    def repeats(self, other: "Checkpoint") -> bool:
-        """Whether most of its pages are in the other too, so that waiting longer between them would pay."""
-        pairs = list(zip(self.layers, other.layers, strict=True))
-        common = sum(theirs.find(ours.numbers)[1].sum() for ours, theirs in pairs)
-        return bool(2 * common > sum(len(ours.numbers) for ours, _ in pairs))
-
     def holds(self, address: int) -> bool:
         """If not, its page did not change between the checkpoint before and this one."""
         return address // PAGE in self.layers[0].numbers
@@ -45,8 +45,8 @@ class Checkpoint:
 class _Layer:
     """The data or one of its shadows, as a row for each page of data."""
 
-    def __init__(self, machine: Machine, start: int, row: int, flags: int) -> None:
-        self._core = core = machine.core
+    def __init__(self, core: Core, copies: Copies, start: int, row: int, flags: int) -> None:
+        self._core, self._copies, self._flags_at = core, copies, flags
         count = core.capacity // PAGE
         self.start, self.row_bytes = start, row
         self.rows = np.frombuffer(core.arena, np.uint64, count * row // 8, start).reshape(count, -1)
@@ -54,29 +54,28 @@ class _Layer:
 
     @property
     def end(self) -> int:
-        """No page from here on was ever used. It is a multiple of eight."""
-        return min(self._core.heap_peak // PAGE + 9 & -8, len(self.flags))
+        """No page from here on was ever used."""
+        return self._core.heap_peak // PAGE + 2
 
     def flagged(self, flag: int) -> Array:
-        eights = np.flatnonzero(self.flags[: self.end].view(np.int64) & flag * 0x0101010101010101 != 0)
-        numbers = (eights[:, None] * 8 + np.arange(8)).ravel()
-        is_state = (numbers < PROBE_WARP // PAGE) | (numbers >= HEAP // PAGE)
-        return numbers.compress(is_state & (self.flags[numbers] & flag != 0))
+        state = [range(PROBE_WARP // PAGE), range(HEAP // PAGE, self.end)]
+        return self._copies.flagged(self._flags_at, flag, state)
 
 
-def _layers(machine: Machine) -> list[_Layer]:
-    core = machine.core
-    data = _Layer(machine, 0, PAGE, core.data_pages)
-    if not core.checks:
-        return [data]
-    initialised = _Layer(machine, core.init_shadow, PAGE // 4, core.data_pages)
-    return [data, initialised, _Layer(machine, core.race_shadow, 2 * PAGE, core.race_pages)]
+def _layers(core: Core, copies: Copies) -> list[_Layer]:
+    layers = [(0, PAGE, core.data_pages)]
+    if core.checks:
+        layers += [
+            (core.init_shadow, PAGE // 4, core.data_pages),
+            (core.race_shadow, 2 * PAGE, core.race_pages),
+        ]
+    return [_Layer(core, copies, *each) for each in layers]
 
 
 def fingerprint(machine: Machine) -> str:
     """Equal for machines in equal states, leaving out the runtime's."""
     digest = hashlib.sha256(machine.core.arena[STATE:STATE_END])
-    for layer in _layers(machine):
+    for layer in _layers(machine.core, Copies(machine.core)):
         numbers = layer.flagged(USED)
         rows = layer.rows[numbers]
         written = rows.any(axis=1)
@@ -87,10 +86,11 @@ def fingerprint(machine: Machine) -> str:
 class Checkpoints:
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._layers = _layers(machine)
         self._copies = Copies(machine.core)
+        self._layers = _layers(machine.core, self._copies)
         self.chain: list[Checkpoint] = []  # by time
         self._base: Checkpoint | None = None  # the machine differs from it only in its dirty pages
+        self._taken: tuple[Array, Array] = (np.empty(0, np.int64),) * 2
 
     @property
     def size(self) -> int:
@@ -106,6 +106,12 @@ class Checkpoints:
         held = sum(len(each.layers[0].numbers) for each in self.chain)
         return held / max(len(self._layers[0].flagged(USED)), 1)
 
+    @property
+    def are_repeating(self) -> bool:
+        """Whether the last one taken mostly has pages of the one before, so that waiting would pay."""
+        before, last = self._taken
+        return 2 * len(np.intersect1d(before, last, assume_unique=True)) > len(last)
+
     def reached(self, checkpoint: Checkpoint) -> None:
         """A replay has brought the machine to its state."""
         self._clean([layer.flagged(DIRTY) for layer in self._layers])
@@ -119,6 +125,7 @@ class Checkpoints:
             for layer, numbers in zip(self._layers, dirty, strict=True)
         ]
         self._clean(dirty)
+        self._taken = self._taken[1], np.concatenate([dirty[0], -dirty[-1]])  # race pages apart from data
         self._base = Checkpoint(
             core.time, core.arena[STATE:STATE_END], self._machine.save_python_state(), pages
         )
@@ -158,13 +165,10 @@ class Checkpoints:
         if position < len(self.chain):
             self.chain[position].host_ran |= checkpoint.host_ran
         for index, pages in enumerate(checkpoint.layers):
-            outdated = np.ones(len(pages.numbers), bool)
-            if position < len(self.chain):
-                heir = self.chain[position].layers[index]
-                places, outdated = heir.find(pages.numbers)
-                heir.numbers = np.insert(heir.numbers, places[~outdated], pages.numbers[~outdated])
-                heir.slots = np.insert(heir.slots, places[~outdated], pages.slots[~outdated])
-            self._copies.release(pages.slots[outdated])
+            has_heir = position < len(self.chain)
+            self._copies.release(
+                self.chain[position].layers[index].inherit(pages) if has_heir else pages.slots
+            )
             if self._base is checkpoint:
                 self._layers[index].flags[pages.numbers] |= DIRTY
         if self._base is checkpoint:

@@ -24,6 +24,7 @@ class Copies:
         self._store = self._address(self._fields)
         self._slabs: list[Array] = []
         self._end = 0
+        self._numbers = np.empty(0, np.int64)
 
     @property
     def size(self) -> int:
@@ -52,6 +53,15 @@ class Copies:
             start + saving.SMALLEST & -saving.SMALLEST,
             start + self._slabs[-1].nbytes,
         )
+
+    def flagged(self, flags: int, flag: int, ranges: list[range]) -> Array:
+        """The numbers of those pages."""
+        if len(self._numbers) <= ranges[-1].stop:
+            self._numbers = np.empty(2 * ranges[-1].stop, np.int64)
+        start = end = self._address(self._numbers)
+        for each in ranges:
+            end = self._call(saving.list_flagged, flags, flag, each.start, each.stop, end)
+        return self._numbers[: (end - start) // 8].copy()
 
     def _address(self, words: Array) -> int:
         """As the core counts, from the start of the arena."""

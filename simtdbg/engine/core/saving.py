@@ -14,6 +14,7 @@ from simtdbg.engine.subset import (
     highest,
     inline,
     lane_numbers,
+    lanes,
     load_vector,
     mask_of,
     peek,
@@ -74,7 +75,7 @@ def encode(m: Core, row: int, size: int) -> int:
     end = row + size
     run = Run.at(m, RUNS)
     while row < end:
-        if run.address + Run.SIZE > RUNS + size // 4:
+        if run.address - RUNS > (size - (end - row)) // 4 + 4 * Run.SIZE:
             return size
         first = peek(m, row)
         step = peek(m, row + WORD) - first if row + WORD < end else 0
@@ -113,6 +114,17 @@ def decode(m: Core, row: int, size: int, run: Run) -> None:
             row += WORD
             value += step
         run = Run.at(m, run.address + Run.SIZE)
+
+
+def list_flagged(m: Core, flags: int, flag: int, first: int, end: int, numbers: int) -> int:
+    """Writes the numbers of the pages that have the flag, and gives the address after them."""
+    while first < end:
+        found = mask_of(load_vector(m, flags + first, Scalar.U8, 64) & splat(flag, Scalar.U8, 64) != 0)
+        for place in lanes(found):
+            poke(m, numbers, first + place)
+            numbers += WORD if first + place < end else 0
+        first += 64
+    return numbers
 
 
 def keep_rows(m: Core, store: Store, start: int, size: int, numbers: int, slots: int, count: int) -> None:

@@ -28,7 +28,8 @@ def window_key(m: Core, warp: Warp, width: Const) -> int:
 def is_in_window(window: Window, pointer: int, size: Const, count: Const) -> bool:
     """For `count` accesses side by side."""
     offset = pointer - window.start
-    return (offset | window.last - (count - 1) * size - offset) & (-(1 << 63) | size - 1) == 0
+    room = window.last - offset
+    return (offset | room | room - (count - 1) * size) & (-(1 << 63) | size - 1) == 0
 
 
 @inline
