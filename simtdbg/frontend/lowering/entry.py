@@ -18,7 +18,7 @@ from simtdbg.source import Span
 
 def make_entry(linker: Linker, main: entities.Function) -> code.Function:
     span = main.span
-    if len(main.type.parameters) not in (0, 2, 3):
+    if len(main.type.parameters) > 3:
         raise CompileError("'main' takes no parameters, or (int argc, char **argv)", span)
 
     def run_main(e: Emitter) -> None:

@@ -18,7 +18,6 @@ from simtdbg.frontend.semantics import (
 from simtdbg.frontend.semantics.entities import Function, FunctionTemplate, Overloads
 from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import (
-    BOOL,
     DOUBLE,
     FLOAT,
     INT,
@@ -33,14 +32,6 @@ from simtdbg.frontend.semantics.types import (
     is_float,
 )
 from simtdbg.source import Span
-
-
-def type_in_c(expr: tree.Expr) -> Type:
-    """A comparison is an `int`, and a string's characters are not const."""
-    if isinstance(expr, tree.String):
-        return expr.type.plain
-    computed = isinstance(expr, tree.Operate | tree.Conditional | tree.Const)
-    return INT if computed and expr.type is BOOL else expr.type
 
 
 def narrowed(callee: Overloads) -> list[Function | FunctionTemplate]:
@@ -111,7 +102,9 @@ def read_generic(r: Reader) -> tree.Expr:
     span = r.span
     r.expect("(")
     subject = expressions.read_assignment(r)
-    type = type_in_c(conversions.rvalue(subject) if isinstance(subject, tree.Candidates) else subject).decayed
+    type = (
+        subject.type.plain if isinstance(subject, tree.String) else conversions.rvalue(subject).type
+    ).decayed
     fitting = {type, type.enumeration.underlying} if isinstance(type, Enum) else {type}
     choices: dict[bool, tree.Expr] = {}  # by whether it is the default
     while r.accept(","):

@@ -67,6 +67,8 @@ def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
         record.define = partial(define, record, Bookmark(r.code, start, scope))
         brace = _skip_body(r)
         specifier_lists.read_attributes(r, specifier_lists.Specifiers())
+        if not (scope.library or scope.templated) and "friend" in r.texts[brace : r.at]:
+            scope.program.befriending[record] = set(r.texts[brace : r.at])
         if record.name and not (scope.library or scope.templated) and "inline" in r.texts[brace : r.at]:
             _start_inline_variables(record, scope.program.members(r.code, brace, record.name))
     return record.type

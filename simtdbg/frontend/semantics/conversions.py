@@ -175,6 +175,8 @@ def promoted_type(expr: tree.Expr) -> Number:
 def to_bool(expr: tree.Expr) -> tree.Expr:
     if isinstance(expr.type, Class):
         return initialization.direct(BOOL, [expr], expr.span)
+    if isinstance(expr, tree.Convert) and expr.operand.type is BOOL:
+        return expr.operand
     expr = rvalue(expr)
     if not is_scalar(expr.type) or (isinstance(expr.type, Enum) and not is_arithmetic(expr.type)):
         raise CompileError(f"a value of type '{expr.type}' is neither true nor false", expr.span)

@@ -14,7 +14,6 @@ from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     allocation,
     braces,
-    c_expressions,
     casts,
     constants,
     conversions,
@@ -37,6 +36,7 @@ from simtdbg.frontend.semantics.scopes import Reader, Scope
 from simtdbg.frontend.semantics.types import (
     BOOL,
     BRACED,
+    INT,
     VOID,
     Array,
     Class,
@@ -49,6 +49,7 @@ from simtdbg.source import Span
 MAX_OPERATORS = 4000
 _PREFIXES = frozenset("+ - ! ~ * & ++ --".split())
 _BINARY = frozenset("* / % + - << >> < > <= >= == != & ^ | && ||".split())
+_TRUTHS = frozenset("! < > <= >= == != && ||".split())  # in C they give an `int`
 _ANY_PREFIX = "!"  # stands in for the prefix operators that are keywords
 _OMITTED = tree.Expr(VOID, NOWHERE)
 
@@ -260,6 +261,8 @@ class _Chain:
             result = operators.conditional(operands[0], operands[1], operands[2], span)
         else:
             result = _combine(symbol, operands[0], operands[1], span, scope)
+        if result.type is BOOL and symbol in _TRUTHS and not piece.apply and is_c(span):
+            result = folding.convert(result, INT)
         return result, start, end
 
 
@@ -320,8 +323,6 @@ def _measure_expression(word: str, operand: tree.Expr, span: Span) -> tree.Expr:
         for field in operand.object.type.record.fields:
             if field.offset == operand.offset and field.type.plain is operand.type.plain:
                 return folding.size(field.alignment, span)
-    if is_c(span):
-        return _measure(word, c_expressions.type_in_c(operand), span)
     return _measure(word, specifier_lists.declared_type(operand).referent, span)
 
 

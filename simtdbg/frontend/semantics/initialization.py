@@ -266,7 +266,7 @@ def _from_string(type: Array, expr: tree.Expr) -> tree.Expr:
         raise CompileError("an array's initialiser is a braced list or a string", expr.span)
     if type.length is None:
         type = type.element.array(expr.type.size // type.element.size)
-    if is_c(expr.span) and expr.type.size == type.size + type.element.size:  # C may leave out the final zero
+    if is_c(expr.span) and expr.type.size > type.size:  # C may leave out the final zero, and gcc any more
         return tree.Read(type, expr.span, conversions.as_category(expr, tree.LVALUE, type))
     if expr.type.size > type.size:
         raise CompileError(f"this string and its final zero do not fit in a '{type}'", expr.span)

@@ -48,6 +48,7 @@ class Program:
         self.kernels: list[Function | FunctionTemplate | Refused] = []
         self.refused: dict[str, UnsupportedError] = {}  # why an overload or a definition may be missing
         self.overloads_operators = self.overloads_delete = self.catches = False
+        self.befriending: dict[Record, set[str]] = {}  # classes that may define friends, and their words
         self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
         self.lambdas: dict[tuple[Code, int, Scope], tuple[tree.Expr, int]] = {}  # each with where it ends
         self._depth = self._instances = 0
@@ -126,6 +127,9 @@ class Program:
         """The definition, in another file or in the library, of a function that is only declared."""
         if "static" in function.words and function.scope.kind is not ScopeKind.CLASS:
             return None
+        for record, words in list(self.befriending.items()):
+            if function.name in words and not function.record:
+                lookup.own_functions(record.completed().friends, function.name)  # reading one exports it
         found = self.functions.get(function.link_name) or self.functions.get(function.name)
         if found or function.record:
             return found

@@ -85,7 +85,7 @@ def read_specifiers(r: Reader) -> Specifiers:
                 specifiers.words.add(r.take().strip('"'))
         elif text in ATTRIBUTES or (text == "[" == r.peek(1)):
             read_attributes(r, specifiers)
-        elif text in _REFUSED_WORDS:
+        elif text in _REFUSED_WORDS or (text == "complex" and is_c(r.span) and _is_complex(r, words)):
             raise UnsupportedError(f"'{text}' types", r.span)
         elif specifiers.type or words or not (type := _read_type_specifier(r, specifiers)):
             break
@@ -101,6 +101,11 @@ def read_specifiers(r: Reader) -> Specifiers:
             "const" in specifiers.words, "volatile" in specifiers.words
         )
     return specifiers
+
+
+def _is_complex(r: Reader, words: list[str]) -> bool:
+    """As <complex.h>'s macro, and not as a name of the program's own."""
+    return (r.at_name(1) or r.peek(1) in ("*", ")")) if words else r.peek(1) in TYPE_WORDS
 
 
 def _fundamental(words: list[str], span: Span) -> Type:

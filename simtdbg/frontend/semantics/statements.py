@@ -245,6 +245,8 @@ def _read_condition(r: Reader, before: list[tree.Statement]) -> tree.Expr:
     if not _starts_declaration(r):
         start = r.at
         value = expressions.read_expression(r)
+        if lengths := _frame(r).take_prelude():
+            value = tree.StatementExpr(value.type.decayed, value.span, lengths, conversions.rvalue(value))
         return conversions.respan(value, r.span_from(start))
     declarator = declarators.read_declarator(r, specifier_lists.read_base_type(r))
     before += variables.read_declaration(r, declarator)

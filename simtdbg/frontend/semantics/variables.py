@@ -87,6 +87,8 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
     outside = bool(declarator.name and declarator.name.qualifier)
     in_class = home.kind is ScopeKind.CLASS and not outside
     variable.defined = given or not ("extern" in words or (in_class and "inline" not in words))
+    if is_c(variable.span) and variable.static and isinstance(type, Array) and type.length is None:
+        variable.defined = given  # tentative: a later declaration has the length
     if variable.space is Space.SHARED and given:
         raise CompileError("a __shared__ variable cannot have an initialiser", r.span)
     variable = _enter(variable, declarator.at, outside)

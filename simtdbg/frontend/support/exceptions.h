@@ -21,9 +21,14 @@ const std::type_info &__simt_typeid(const void *type) { return *(const std::type
 
 void *__simt_find_base(void *object, const void *type, const void *wanted) {
     unsigned long identity = ((const __simt_type *)wanted)->bases[0].identity;
-    for (const __simt_base *base = ((const __simt_type *)type)->bases; base->identity; base++)
-        if (base->identity == identity) return (char *)object + base->offset;
-    return 0;
+    char *found = 0;
+    for (const __simt_base *base = ((const __simt_type *)type)->bases; base->identity; base++) {
+        if (base->identity != identity) continue;
+        if (found && found != (char *)object + base->offset)
+            __simt_service<void>("refuse", "a 'catch' or 'dynamic_cast' of a base that the object has twice");
+        found = (char *)object + base->offset;
+    }
+    return found;
 }
 
 void *__simt_dynamic_cast(void *part, const void *wanted) {

@@ -30,7 +30,7 @@ KEYWORDS = (TYPE_STARTS | SPECIFIERS | ATTRIBUTES | CASTS) | frozenset(
 )
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
-_NAMES_IN_C = frozenset(
+_NAMES_IN_C = CASTS | frozenset(
     "catch class delete explicit friend mutable namespace new operator private protected public template "
     "this throw try typeid typename using virtual bool true false nullptr constexpr decltype noexcept".split()
 )

@@ -29,7 +29,7 @@ template <typename T> struct default_delete<T[]> {
 
 template <typename T, typename Deleter = default_delete<T>> struct unique_ptr {
     POINTER_LIKE(unique_ptr)
-    Deleter _deleter;
+    [[no_unique_address]] Deleter _deleter;
 
     unique_ptr() : _deleter() {}
     unique_ptr(nullptr_t) : _deleter() {}

@@ -18,6 +18,14 @@ PLAIN_ERROR(bad_cast, "std::bad_cast")
 PLAIN_ERROR(bad_function_call, "bad_function_call")
 PLAIN_ERROR(bad_optional_access, "bad optional access")
 
+class bad_variant_access : public exception {
+    const char *_text;
+
+  public:
+    explicit bad_variant_access(const char *text = "bad variant access") : _text(text) {}
+    const char *what() const noexcept override { return _text; }
+};
+
 #define ERROR_WITH_TEXT(name)                                                \
     class name : public exception {                                          \
         string _text;                                                        \

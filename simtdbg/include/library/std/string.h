@@ -4,6 +4,7 @@ namespace std {
 class string {
     char *_data = (char *)""; // ends in a zero, and is on the heap unless `_capacity` is 0
     size_t _size = 0, _capacity = 0;
+    size_t : 64;  // so that it is as large as libstdc++'s
 
     size_t _checked(size_t position, const char *caller) const {
         if (position > _size) __throw_position(caller, position, _size);

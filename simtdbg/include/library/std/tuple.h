@@ -14,8 +14,10 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     constexpr tuple() : _head(), _tail() {}
     tuple(const tuple &) = default;
     tuple(tuple &&) = default;
-    constexpr tuple(T head, Rest... tail)
-        : _head(static_cast<T &&>(head)), _tail{static_cast<Rest &&>(tail)...} {}
+    constexpr tuple(const T &head, const Rest &...tail) : _head(head), _tail(tail...) {}
+    template <typename U, typename... Us, typename = enable_if_t<sizeof...(Us) == sizeof...(Rest)>,
+              typename = enable_if_t<!__is_same(decay_t<U>, tuple) && __is_constructible(T, U)>>
+    constexpr tuple(U &&head, Us &&...tail) : _head(static_cast<U &&>(head)), _tail(static_cast<Us &&>(tail)...) {}
     template <typename U, typename... Us>
     constexpr tuple(const tuple<U, Us...> &other) : _head(other._head), _tail(other._tail) {}
     template <typename A, typename B>
@@ -50,8 +52,8 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     RELATION(>=, !(*this < other))
 };
 
-template <typename... Ts> constexpr tuple<Ts...> make_tuple(Ts... values) {
-    return tuple<Ts...>{static_cast<Ts &&>(values)...};
+template <typename... Ts> constexpr tuple<decay_t<Ts>...> make_tuple(Ts &&...values) {
+    return tuple<decay_t<Ts>...>(static_cast<Ts &&>(values)...);
 }
 template <typename... Ts> constexpr tuple<Ts &...> tie(Ts &...variables) {
     return tuple<Ts &...>(variables...);
