@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.frontend import capacity
 from simtdbg.frontend.launches import LaunchReader, WrittenLaunch, read_kernel_name
 from simtdbg.frontend.library import HEADERS
 from simtdbg.frontend.lowering.emitter import Viewpoint
@@ -16,7 +17,7 @@ from simtdbg.frontend.lowering.probes import make_probe
 from simtdbg.frontend.options import CompileOptions
 from simtdbg.frontend.preprocessor import Preprocessor
 from simtdbg.frontend.semantics import entities, expressions, members, references, scopes, tree
-from simtdbg.frontend.syntax import sides
+from simtdbg.frontend.syntax import old_style, sides
 from simtdbg.frontend.syntax.code import Code
 from simtdbg.frontend.tokens import is_c
 from simtdbg.ir.code import Function, Scope, Side
@@ -87,11 +88,12 @@ class Compilation:
             absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * file.name.endswith(_HOST_ONLY)
             undefines = [*(name for name in absent if name not in defines), *options.undefines]
             preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
-            return preprocessor, Code(preprocessor.run(file), _end_of(file))
+            return preprocessor, Code(preprocessor.run(file), _end_of(file), in_c)
 
         in_c = is_c(_end_of(file))
         host, code = preprocess()
-        device = host
+        capacity.check(code)
+        code, device = old_style.with_prototypes(code) if in_c else code, host
         if host.tested("__CUDA_ARCH__") and not file.name.endswith(_HOST_ONLY):
             device, device_code = preprocess(__CUDA_ARCH__=str(options.cuda_arch))
             code = sides.merge(code, device_code)

@@ -97,6 +97,48 @@ def test_c_is_freer_than_cpp():
     assert output_of(a_cu='extern "C" int from_c(); int main() { printf("%d", from_c()); }', b_c=in_c) == "22"
 
 
+def test_an_included_file_has_its_includers_language(tmp_path):
+    (tmp_path / "part.c").write_text("static int size() { return sizeof 'a'; }")
+    (tmp_path / "part.h").write_text("#ifndef __cplusplus\nstatic int class = sizeof 'a';\n#endif\n")
+    (tmp_path / "b.c").write_text('#include "part.h"\nconst int n = 5; int in_c() { return class; }')
+    main = 'extern "C" int in_c(); extern const int n; int main() { printf("%d%d%d", size(), in_c(), n); }'
+    (tmp_path / "a.cu").write_text(f'#include "part.c"\n{main}')
+    run = start(
+        Program([SourceFile.read(tmp_path / name) for name in ("a.cu", "b.c")], Build(load_device("h100")))
+    )
+    assert run.execution.finish(MAX_STEPS)
+    assert run.stdout == "145"
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("int main() { return halve(1.0); } double halve(double x) { return x / 2; }", "without a prototype"),
+        ("int f(); int main() { return f(1); } int f(double x) { return x; }", "without a prototype"),
+        ("#include <complex.h>\nint main() { double complex z; }", "complex"),
+        ("struct A { int n, more[]; } a = {1, {2}}; int main() { return a.n; }", "flexible array"),
+    ],
+)
+def test_c_that_is_refused(text, words):
+    with pytest.raises(UnsupportedError, match=words):
+        compile_files([SourceFile("test.c", text)], CompileOptions()).entry()
+
+
+def test_a_base_that_an_object_has_twice_is_refused():
+    text = """
+        struct A { int n; }; struct B : A {}; struct C : A {}; struct D : B, C {};
+        int main() { try { throw D(); } catch (A &) {} }
+    """
+    with pytest.raises(UnsupportedError, match="twice"):
+        run_source(text)
+
+
+def test_an_endless_loop_owns_its_jump():
+    entry = compiled("int main() {\n for (long i = 0;; i++) {}\n}").entry()
+    main = next(one for one in code.reachable(entry) if one.name == "main")
+    assert {block.terminator.span.line for block in main.blocks} == {2}
+
+
 def test_a_constructors_initialisers_see_their_own_side():
     text = """
         #ifdef __CUDA_ARCH__

@@ -51,6 +51,8 @@ PAST_A_LIMIT = {
     "constant steps": ("3,000,000", host("static_assert(f());", "constexpr int f() { for (;;); }")),
     "constant calls": ("512", host("static_assert(f(1));", "constexpr int f(int n) { return f(n + 1); }")),
     "case range": ("65,536", host("switch (1) { case 0 ... 1000000000:; }")),
+    "strings": ("229,376", "const char *all[] = {" + "".join(f'"{n}",' for n in range(230_000)) + "};"),
+    "local arrays": ("32,767", host("".join(f"int a{n}[2];" for n in range(33_000)))),
     "array": ("256 GiB", host("a[0] = 1;", "char a[1ull << 45];")),
     "thread's stack": ("1,048,576", device("volatile char a[2 << 20]; a[threadIdx.x] = 1;")),
     "blocks": ("1,099,511,627,776", device("", "dim3(2147483647, 65535, 2), 1")),
@@ -96,7 +98,7 @@ def test_past_a_limit(check, name):
     assert f"| {figure}" in (ROOT / "docs/limits.md").read_text()
 
 
-# A program takes some 20 s to reach these, so the engine's constants are lowered.
+# Only a program of many large files reaches these, so the engine's constants are lowered.
 LINKING = {
     "functions, static variables and strings": ("linker.FIRST_DYNAMIC_ID", layout.FIRST_STATIC_ID + 20),
     "local arrays": ("linker.FIRST_STATIC_ID", 20),

@@ -15,6 +15,7 @@ from simtdbg.frontend.lowering.interpreter import Interpreter
 from simtdbg.frontend.lowering.statics import Statics
 from simtdbg.frontend.lowering.tables import Tables
 from simtdbg.frontend.semantics import entities, tree
+from simtdbg.frontend.semantics.c_declarations import UNPROTOTYPED
 from simtdbg.frontend.semantics.functions import has_body
 from simtdbg.frontend.semantics.problems import NotConstant, moved_to_user
 from simtdbg.frontend.semantics.program import MAX_TEMPLATE_DEPTH, Program
@@ -56,7 +57,8 @@ class Linker:
         found = function if has_body(function) else self.program.definition_of(function)
         if found is None and required:
             raise self.program.refused.get(function.name) or self.undefined(str(function), function.span, use)
-        if found and found is not function and not self._agrees(function.type, found.type):
+        is_checked = found is not function and UNPROTOTYPED not in function.words
+        if found and is_checked and not self._agrees(function.type, found.type):
             message = (
                 f"'{function.full_name}' is declared as '{function.type}', but defined as '{found.type}'"
             )

@@ -7,6 +7,7 @@ from simtdbg.frontend.semantics import classes, declarators, lookup, specifier_l
 from simtdbg.frontend.semantics.entities import Function, Parameter, Record, Synonym, TypeName
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
 from simtdbg.frontend.semantics.types import Class, Enum, Type
+from simtdbg.frontend.syntax.code import OLD_STYLE
 
 UNPROTOTYPED = "unprototyped"  # among the words of a function declared with `()`
 
@@ -60,14 +61,15 @@ def earlier_function(function: Function) -> Function | None:
     if not isinstance(earlier, Function):
         return None
     mine, theirs = function.type, earlier.type
-    both_say = UNPROTOTYPED not in function.words | earlier.words
+    both_say = not {UNPROTOTYPED, OLD_STYLE} & (function.words | earlier.words)
     alike = [one.scalar for one in mine.parameters] == [one.scalar for one in theirs.parameters]
     if mine.result.scalar != theirs.result.scalar or (both_say and not alike):
         notes = [(f"it was a '{theirs}' here", earlier.span)]
         raise CompileError(f"'{function.name}' is declared again with another type", function.span, notes)
     if function.definition or UNPROTOTYPED in earlier.words:
         earlier.type, earlier.defaults = mine, function.defaults
-        earlier.words.discard(UNPROTOTYPED)
+        if not function.definition:  # calls that come before a definition still have no prototype
+            earlier.words.discard(UNPROTOTYPED)
     else:
         function.defaults = earlier.defaults
         function.words.discard(UNPROTOTYPED)

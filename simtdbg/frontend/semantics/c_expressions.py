@@ -31,6 +31,7 @@ from simtdbg.frontend.semantics.types import (
     is_arithmetic,
     is_float,
 )
+from simtdbg.frontend.syntax.code import OLD_STYLE
 from simtdbg.source import Span
 
 
@@ -54,7 +55,7 @@ def call(callee: tree.Expr, arguments: list[tree.Expr], span: Span, scope: Scope
         taken = function_type(type.result, tuple(map(_promoted_type, arguments)))
         return calls.call(folding.convert(pointer, taken.pointer), arguments, span, scope)
     declared = overloads.declared(callee.functions[0]) if callee.functions else None
-    if declared and c_declarations.UNPROTOTYPED not in declared.words:
+    if declared and _has_prototype(declared, scope):
         return None
     function = _definition(callee.name, scope)
     if function is None:
@@ -63,6 +64,12 @@ def call(callee: tree.Expr, arguments: list[tree.Expr], span: Span, scope: Scope
         return calls.call_function(declared, None, [], span) if declared else None
     _require_agreement(function, declared.type.result if declared else INT, arguments, span)
     return calls.call_function(function, None, arguments, span)
+
+
+def _has_prototype(function: Function, scope: Scope) -> bool:
+    definition = function.definition
+    is_defined = bool(definition and definition.parameters and definition.body.at <= scope.horizon)
+    return is_defined or c_declarations.UNPROTOTYPED not in function.words
 
 
 def _definition(name: str, scope: Scope) -> Function | None:
@@ -84,6 +91,8 @@ def _require_agreement(function: Function, result: Type, arguments: list[tree.Ex
     """Nothing converts what such a call passes, so where the two sides disagree a real one reads garbage."""
 
     def fits(given: Type, wanted: Type) -> bool:
+        if is_float(given) and is_float(wanted) and OLD_STYLE in function.words:
+            return True
         if is_float(given) or is_float(wanted) or isinstance(wanted, Class):
             return given.plain is wanted.plain
         return wanted is VOID or given.size >= wanted.size or is_arithmetic(wanted)

@@ -32,9 +32,7 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
     for item in outline(r.code, r.at, end):
         inner = r.fork(item.start)
         if _is_old_style_definition(inner, item):
-            raise UnsupportedError(
-                "a C function that declares its parameters after its parentheses", inner.span
-            )
+            raise UnsupportedError("this form of a C function without a prototype", inner.span)
         if item.kind is Kind.NAMESPACE:
             _read_namespace(inner, item)
         elif item.kind is Kind.LINKAGE:

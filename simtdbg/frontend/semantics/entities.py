@@ -379,6 +379,7 @@ class Frame:
     returned: list[Variable | None] = field(default_factory=list)
     switches: list[tree.Switch] = field(default_factory=list)
     loops: int = 0
+    try_start: int = -1  # the token of the innermost `try`
     device_only: Span | None = None  # its first use of an entity's device version
     alive: list[Variable] = field(default_factory=list)  # the automatic variables in scope
     prelude: list[tree.Statement] = field(default_factory=list)  # runs before the declaration being read

@@ -90,6 +90,10 @@ def read_throw(r: Reader) -> tree.Expr:
         return _rethrow(scope, r.span_from(start))
     operand = expressions.read_assignment(r)
     span, type = r.span_from(start), operand.type.decayed
+    local = operand.variable if isinstance(operand, tree.VariableRef) and isinstance(type, Class) else None
+    if local and scope.frame and not local.static and local.order > scope.frame.try_start:
+        moved = conversions.as_category(operand, tree.XVALUE)  # the throw ends its life
+        operand = moved if conversions.rank(moved, type) else operand
     value = initialization.copy(type, operand)
     destructor: tree.Expr = tree.Const(VOID.pointer, span, 0)
     if isinstance(type, Class) and not special_members.needs_no_destructor(type):
@@ -110,7 +114,12 @@ def _rethrow(scope: Scope, span: Span) -> tree.Expr:
 
 
 def read_try(r: Reader, outline: Outline) -> tree.Statement:
-    return _with_handlers(r, statements.read_nested(r, outline.children[0]), outline.children[1:], False)
+    frame = r.scope.frame
+    assert frame
+    outer, frame.try_start = frame.try_start, r.at
+    body = statements.read_nested(r, outline.children[0])
+    frame.try_start = outer
+    return _with_handlers(r, body, outline.children[1:], False)
 
 
 def read_function_handlers(r: Reader, body: tree.Statement, throws_again: bool) -> tree.Statement:

@@ -41,6 +41,7 @@ from simtdbg.frontend.semantics.types import (
 )
 from simtdbg.frontend.syntax.code import CASTS, TYPE_STARTS
 from simtdbg.frontend.tokens import TokenKind
+from simtdbg.source import Span
 
 
 def read_postfix(r: Reader, expr: tree.Expr, start: int) -> tree.Expr:
@@ -176,15 +177,21 @@ def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
     if r.peek() == "{":
         braced = expressions.read_braced(r)
         braced.span = r.span_from(start)
-        _check_public(r.scope, type, braced.elements)
+        _check_public(r.scope, type, braced.elements, braced.span)
+        if (
+            r.scope.templated
+            and not r.scope.frame
+            and any(traits.narrows(one, type) for one in braced.elements)
+        ):
+            raise CompileError(f"braces cannot narrow a value to '{type}'", braced.span)  # SFINAE must see it
         return folding.nothing(braced.span) if type is VOID else braces.from_list(type, braced, True)
     arguments, span = expressions.read_arguments(r), r.span_from(start)
-    _check_public(r.scope, type, arguments)
+    _check_public(r.scope, type, arguments, span)
     if len(arguments) == 1:
         return casts.cast(casts.C_STYLE, type, arguments[0], span, r.scope)
     return folding.nothing(span) if type is VOID else initialization.direct(type, arguments, span)
 
 
-def _check_public(scope: Scope, type: Type, arguments: list[tree.Expr]) -> None:
+def _check_public(scope: Scope, type: Type, arguments: list[tree.Expr], span: Span) -> None:
     if traits.is_outsider(scope, type) and traits.hides_constructor(type, arguments):
-        raise CompileError(f"this constructor of '{type}' is not public", None)
+        raise CompileError(f"this constructor of '{type}' is not public", span)

@@ -15,7 +15,18 @@ from simtdbg.frontend.semantics import (
 )
 from simtdbg.frontend.semantics.entities import NOWHERE
 from simtdbg.frontend.semantics.scopes import Scope, ScopeKind
-from simtdbg.frontend.semantics.types import VOID, Array, Class, Enum, FunctionType, Pointer, Reference, Type
+from simtdbg.frontend.semantics.types import (
+    BOOL,
+    VOID,
+    Array,
+    Class,
+    Enum,
+    FunctionType,
+    Number,
+    Pointer,
+    Reference,
+    Type,
+)
 
 
 def _declval(type: Type) -> tree.Expr:
@@ -59,7 +70,21 @@ def is_outsider(scope: Scope, type: Type) -> bool:
     ):
         return False
     inside = scope.enclosing(ScopeKind.CLASS)
-    return not (inside and inside.record and inside.record.offset_of(type.record) is not None)
+    while inside and inside.record and inside.parent and inside.record.offset_of(type.record) is None:
+        inside = inside.parent.enclosing(ScopeKind.CLASS)
+    return inside is None
+
+
+def narrows(value: tree.Expr, type: Type) -> bool:
+    """Whether braces forbid this conversion. A constant counts as fitting."""
+    source = value.type
+    if not (isinstance(source, Number) and isinstance(type, Number)) or source.plain is type.plain:
+        return False
+    if source.is_float > type.is_float or isinstance(conversions.rvalue(value), tree.Const):
+        return source.is_float > type.is_float
+    if source.is_float != type.is_float or source.is_signed > type.is_signed or type.plain is BOOL:
+        return True
+    return source.plain is not BOOL and type.size < source.size + (source.is_signed < type.is_signed)
 
 
 def _is_convertible(_: Scope, source: Type, target: Type) -> bool:

@@ -238,12 +238,19 @@ def _extend_temporaries(value: tree.Expr, is_reference: bool) -> None:
     for part in value.parts if isinstance(value, tree.Aggregate) else []:
         _extend_temporaries(part.value, is_reference=True)
     if is_reference and isinstance(value, tree.AddressOf):
-        target = value.operand
-        while isinstance(target, tree.Member):
-            target = target.object
-        if isinstance(target, tree.Temporary):
-            target.extended = True
-            _extend_temporaries(target.operand, False)
+        _extend_whole(value.operand)
+
+
+def _extend_whole(part: tree.Expr) -> None:
+    if isinstance(part, tree.Temporary):
+        part.extended = True
+        _extend_temporaries(part.operand, False)
+    elif isinstance(part, tree.Member | tree.Let):
+        _extend_whole(part.object if isinstance(part, tree.Member) else part.body)
+    elif isinstance(part, tree.Deref) and isinstance(part.operand, tree.Offset):
+        array = part.operand.pointer
+        if isinstance(array, tree.AddressOf) and isinstance(array.operand.type, Array):
+            _extend_whole(array.operand)
 
 
 def declare(variable: Variable, span: Span | None) -> tree.Statement:

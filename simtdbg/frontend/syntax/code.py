@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from simtdbg.errors import CompileError, UnsupportedError
-from simtdbg.frontend.tokens import Token, TokenKind, is_c
+from simtdbg.frontend.tokens import Token, TokenKind
 from simtdbg.source import Span
 
 MAX_NESTING = 256
@@ -14,7 +14,8 @@ TYPE_WORDS = frozenset(
     "void bool char short int long signed unsigned float double wchar_t char16_t char32_t __int128".split()
 )
 CLASS_KEYS = frozenset({"struct", "class", "union", "enum"})
-SPECIFIERS = frozenset(
+OLD_STYLE = "(old style)"  # marks a C function that was defined without a prototype
+SPECIFIERS = frozenset({OLD_STYLE}) | frozenset(
     "typedef static extern inline constexpr virtual explicit friend mutable thread_local __global__ "
     "__device__ __host__ __shared__ __constant__ __managed__ __noinline__ __grid_constant__".split()
 )
@@ -70,13 +71,13 @@ class Code:
     `>>` is held as two `>`, since it may close two lists of template arguments; `glued` has the first.
     """
 
-    def __init__(self, tokens: Iterable[Token], end: Span) -> None:
+    def __init__(self, tokens: Iterable[Token], end: Span, in_c: bool = False) -> None:
         self.texts: list[str] = []
         self.kinds: list[TokenKind] = []
         self.spans: list[Span] = []
         self.glued: set[int] = set()
         self._packings: list[tuple[int, int | None]] = [(-1, None)]
-        self._take(tokens)
+        self._take(tokens, in_c)
         self.end = len(self.texts)
         self.texts += [""] * _LOOKAHEAD
         self.kinds += [TokenKind.PUNCTUATION] * _LOOKAHEAD
@@ -87,7 +88,7 @@ class Code:
         ]
         self.partner = self._pair_brackets()
 
-    def _take(self, tokens: Iterable[Token]) -> None:
+    def _take(self, tokens: Iterable[Token], in_c: bool) -> None:
         stream = iter(tokens)
         saved_packings: list[int | None] = []
         for kind, text, span, _, _ in stream:
@@ -101,11 +102,11 @@ class Code:
                 self.texts += ">", ">"
                 self.kinds += kind, kind
                 self.spans += span, span
-            elif text in _NAMES_IN_C and is_c(span):
+            elif in_c and text in _NAMES_IN_C:
                 self.texts.append(f"{text}_")
                 self.kinds.append(kind)
                 self.spans.append(span)
-            elif text not in _IGNORED and not (text in _IGNORED_IN_C and is_c(span)):
+            elif text not in _IGNORED and not (in_c and text in _IGNORED_IN_C):
                 self.texts.append(_SYNONYMS.get(text, text))
                 self.kinds.append(kind)
                 self.spans.append(span)

@@ -33,6 +33,7 @@ void unwinding() {
     THROWING(4, Three t{})
     THROWING(7, Three t; Three u = t)
     THROWING(6, Three{Loud(), {}, Loud().id}, Loud())
+    THROWING(0, const Loud &kept = Three().b[1]; printf("kept "))
     THROWING(1, new Loud)
     THROWING(3, new Loud[4]{Loud()})
     THROWING(0, delete[] new Loud[2])
@@ -87,7 +88,17 @@ template <class T> int makes(...) { return 0; }
 template <class T, class = decltype(static_cast<Empty *>((T *)0))> int casts(int) { return 1; }
 template <class T> int casts(...) { return 0; }
 
+template <class T, class = decltype(T{std::declval<long>()})> int holds(int) { return 1; }
+template <class T> int holds(...) { return 0; }
+struct Moved { Moved() {} Moved(const Moved &) { printf("copy "); } Moved(Moved &&) { printf("move "); } };
+struct Friendly { friend int twice(int x) { return 2 * x; } };
+int twice(int);
+
 void access() {
+    Moved outer;
+    try { Moved inner; throw inner; } catch (Moved &) {}
+    try { throw outer; } catch (Moved &) {}
+    printf("%d%d%d %d ", holds<int>(0), holds<long long>(0), holds<double>(0), twice(2));
     printf("%d%d%d%d %d%d%d%d ", std::is_default_constructible<Single>::value, std::is_copy_constructible<Single>::value,
            std::is_constructible<Single, int>::value, std::is_convertible<Secretive *, Empty *>::value,
            makes<Single>(0), makes<Empty>(0), casts<Secretive>(0), casts<Empty>(0));

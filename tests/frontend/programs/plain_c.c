@@ -18,6 +18,7 @@ const int unset;
 static count = 2;
 int *lasting = (int[]){1, 2, 3};
 double half();
+float weigh();
 int later(int a, int b) { return a + b; }
 int (*old_pointer)();
 
@@ -90,9 +91,12 @@ main() {
     expressions();
     lengths(2);
     printf("%g %d %d\n", half(3.0f), undeclared(4, "abc"), old_pointer('a', 1));
+    printf("%g %d\n", weigh(&shapes[1], 0.5, 3, NULL), first("z"));
     return 0;
 }
 
+float weigh(shape, factor, n, unused) register float factor, *unused; struct shape *shape; { return shape->a * factor + n; }
+first(text) char text[]; { return *text; }
 double half(double x) { return x / 2; }
 int undeclared(int n, char *text) { return n + strlen(text); }
 
