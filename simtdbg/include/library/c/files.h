@@ -16,12 +16,19 @@ __host__ FILE *freopen(const char *path, const char *mode, FILE *file) {
 
 __host__ FILE *fopen(const char *path, const char *mode) { return freopen(path, mode, 0); }
 __host__ int fclose(FILE *file) { return __simt_service<int>("fclose", __simt_settled(file)); }
-__host__ int fflush(FILE *file) { return __simt_settled(file ? file : __simt_writing), 0; }
 __host__ int setvbuf(FILE *, char *, int, size_t) { return 0; }
 __host__ void setbuf(FILE *, char *) {}
 __host__ void setlinebuf(FILE *) {}
 __host__ int fileno(FILE *file) { return (int)(long)file - 1; }
 __host__ int isatty(int) { return 0; }
+
+// The window stays with the stream, or each flushed line would cost two calls to the runtime.
+__host__ int fflush(FILE *file) {
+    FILE *writing = __simt_writing;
+    __simt_settled(file ? file : writing);
+    __simt_writing = writing;
+    return 0;
+}
 
 __host__ size_t fwrite(const void *from, size_t size, size_t count, FILE *file) {
     return size && count ? __simt_write(file, from, size * count) / size : 0;
