@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from simtdbg.errors import CompileError
+from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.lowering import expressions
 from simtdbg.frontend.lowering.builder import S32, Place, constant
 from simtdbg.frontend.lowering.emitter import Emitter, Home, Pending
@@ -30,6 +30,8 @@ def place_of(e: Emitter, variable: Variable, span: Span) -> Place:
             return Place(
                 Static(variable.name, e.describer.describe(variable.type), 1, span, Space.LOCAL), span
             )
+        if not variable.name:
+            raise UnsupportedError("a variable array length from outside this function", span)
         raise CompileError(f"'{variable.name}' belongs to another function; a lambda must capture it", span)
     if variable.space is Space.SHARED and not e.on_device and not e.evaluating:
         raise CompileError(f"'{variable.name}' is __shared__, so only device code can use it", span)

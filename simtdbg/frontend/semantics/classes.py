@@ -221,9 +221,13 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
                 accesses[name] = "public" if accesses.get(name) == "public" else access
                 if number not in fields[-1:]:  # fields are read in order, never on demand
                     owner.pending[name] = [*owner.pending.get(name, ()), number]
-    # Who a class's friends are is not worked out, so one that has any hides nothing.
-    record.has_friends = any("friend" in item.words for item in items)
-    if not scope.library and not record.has_friends:
+    # Who a class's friends are is not worked out, so one that has any hides nothing from a body.
+    befriended = (item for item in items if "friend" in item.words)
+    record.friend_words = {
+        text for item in befriended for text in r.texts[item.start : item.body or item.end]
+    }
+    record.hidden_names = {name for name, word in accesses.items() if word != "public" and not scope.library}
+    if not scope.library and not record.friend_words:
         record.hidden.update((name, word) for name, word in accesses.items() if word != "public")
     for number in fields:
         scope.read_now(number)

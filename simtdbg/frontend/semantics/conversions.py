@@ -13,6 +13,7 @@ from simtdbg.frontend.semantics import (
     deduction,
     folding,
     initialization,
+    lambdas,
     lookup,
     member_pointers,
     overloads,
@@ -426,7 +427,9 @@ def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Fu
     if isinstance(target, Class) and target.record.completed().complete:
         listed = special_members.constructors(target.record)
         matches += overloads.viable(listed, [expr], user=False, explicit=explicit)
-    for one in conversion_functions(expr.type.record) if isinstance(expr.type, Class) else []:
+    source = expr.type.record if isinstance(expr.type, Class) else None
+    generic = lambdas.generic_conversion(source, target) if source and source.is_closure else None
+    for one in [generic] if generic else conversion_functions(source) if source else []:
         function = one if isinstance(one, Function) else deduction.for_conversion(one, target)
         first = function and overloads.object_rank(function, expr)
         if not function or not first:
@@ -439,12 +442,6 @@ def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Fu
 
 
 def cannot_convert(expr: tree.Expr, target: Type, role: str = "") -> Exception:
-    if isinstance(expr.type, Class) and expr.type.record.is_closure and isinstance(target, Pointer):
-        record = expr.type.record
-        if not record.fields and not isinstance(
-            lookup.own_functions(record.scope, "operator()")[0], Function
-        ):
-            return problems.LibraryGap("turning a generic lambda into a pointer to a function", expr.span)
     if isinstance(expr, tree.Candidates | tree.Braced):
         what = f"the function '{expr.name}'" if isinstance(expr, tree.Candidates) else "this braced list"
     else:

@@ -301,12 +301,15 @@ class Record:
         self.size = self.data_size = 0
         self.alignment = 1
         self.tables: list[VirtualTable] = []
-        self.has_hidden_fields = self.has_friends = self.inherits_constructors = self.is_closure = False
+        self.has_hidden_fields = self.inherits_constructors = self.is_closure = False
         self.facts: dict[str, bool] = {}  # what `special_members` has worked out
         self.inherited: dict[Function, Function] = {}  # its own constructor for each of a base's
+        self.to_pointers: dict[Function, Function] = {}  # a generic lambda's conversion for each instance
         self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
         self.dependent_bases: set[Record] = set()  # named through a template parameter
         self.hidden: dict[str | Record, str] = {}  # the names and bases that are wholly private or protected
+        self.hidden_names: set[str] = set()  # as in `hidden`, but even if it has friends
+        self.friend_words: set[str] = set()  # the tokens of its friends' declarations
         self.hidden_tokens: list[range] = []  # of the members that are private or protected
         self.read_members: set[TemplateSource] = set()
 

@@ -12,6 +12,7 @@ from simtdbg.frontend.semantics import (
     constants,
     conversions,
     declarators,
+    deduction,
     initialization,
     layout,
     lookup,
@@ -38,7 +39,9 @@ from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
 from simtdbg.frontend.semantics.types import (
     AUTO,
     Array,
+    FunctionType,
     Placeholder,
+    Pointer,
     Type,
     function_type,
     is_integer,
@@ -251,6 +254,24 @@ def _read_call(head: Bookmark, record: Record, scope: Scope) -> Function:
 
 
 def _declare_conversion(call: Function, record: Record, _: int) -> None:
+    call.scope.names[CONVERSION] = Overloads(CONVERSION, call.span, [_conversion(call, record)])
+
+
+def generic_conversion(record: Record, target: Type) -> Function | None:
+    """For a generic lambda without captures, if the target is a pointer to a function."""
+    template = lookup.own_functions(record.scope, CALL)[0]
+    wanted = target.target if isinstance(target, Pointer) else None
+    if record.fields or not (isinstance(template, FunctionTemplate) and isinstance(wanted, FunctionType)):
+        return None
+    call = deduction.for_call(
+        template, None, [calls.value_of_type(one, record.span) for one in wanted.parameters]
+    )
+    if call and call not in record.to_pointers:
+        record.to_pointers[call] = _conversion(call, record)
+    return call and record.to_pointers[call]
+
+
+def _conversion(call: Function, record: Record) -> Function:
     """To a pointer to a plain function with the same body."""
     type = function_type(calls.result_type(call), call.type.parameters, call.type.variadic)
     plain = Function(CALL, call.span, type, call.scope)
@@ -260,7 +281,7 @@ def _declare_conversion(call: Function, record: Record, _: int) -> None:
     )
     conversion.record, conversion.words = record, {"implicit", "constexpr"}
     conversion.constant_result = conversions.address_of(calls.refer(plain, call.span))
-    call.scope.names[CONVERSION] = Overloads(CONVERSION, call.span, [conversion])
+    return conversion
 
 
 def open_captures(frame: Frame, record: Record) -> None:

@@ -107,7 +107,7 @@ def _hider(record: Record, name: str) -> tuple[Record, str] | None:
     inner = _hider(base, name) if base else None
     if inner and inner[1] == "private":
         return inner
-    if base is None or record.has_friends:
+    if base is None or record.friend_words:
         return None
     return (record, record.hidden[base]) if base in record.hidden else inner
 

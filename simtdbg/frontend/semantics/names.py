@@ -15,6 +15,7 @@ from simtdbg.frontend.semantics import (
     problems,
     specifier_lists,
     templates,
+    traits,
 )
 from simtdbg.frontend.semantics.entities import (
     AliasTemplate,
@@ -187,6 +188,9 @@ def _read_component(
         entity = lookup.find_member(member_of, name.text)
     else:
         entity = lookup.find(r.scope, name.text, types_only)
+    owner = qualifier.record if qualifier else member_of
+    if owner and r.scope.trying and not r.scope.frame and traits.hides_member(r.scope, owner, name.text):
+        raise CompileError(f"'{name.text}' is not public in '{owner.type}'", name.span)
     if isinstance(entity, Pack):
         if entity.current is None and not r.scope.dependent:
             raise CompileError(f"the parameter pack '{name.text}' must be expanded with '...'", name.span)

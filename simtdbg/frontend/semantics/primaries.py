@@ -178,11 +178,7 @@ def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
         braced = expressions.read_braced(r)
         braced.span = r.span_from(start)
         _check_public(r.scope, type, braced.elements, braced.span)
-        if (
-            r.scope.templated
-            and not r.scope.frame
-            and any(traits.narrows(one, type) for one in braced.elements)
-        ):
+        if r.scope.trying and not r.scope.frame and any(traits.narrows(one, type) for one in braced.elements):
             raise CompileError(f"braces cannot narrow a value to '{type}'", braced.span)  # SFINAE must see it
         return folding.nothing(braced.span) if type is VOID else braces.from_list(type, braced, True)
     arguments, span = expressions.read_arguments(r), r.span_from(start)

@@ -48,6 +48,8 @@ class Scope:
         self.horizon: int = parent.horizon if parent else sys.maxsize
         self.templated: bool = parent.templated if parent else False
         self.dependent: bool = parent.dependent if parent else False  # template parameters are unbound
+        # The template whose arguments are being tried here, where an error only rules them out.
+        self.trying: str = parent.trying if parent and kind is not ScopeKind.CLASS else ""
         self.has_packs: bool = parent.has_packs if parent else False
 
     def child(self, kind: ScopeKind = ScopeKind.BLOCK, name: str = "") -> Scope:

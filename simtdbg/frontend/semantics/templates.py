@@ -95,9 +95,10 @@ def is_dependent(argument: Argument) -> bool:
     return isinstance(argument, Type) and argument.dependent
 
 
-def bound_scope(source: TemplateSource, arguments: Sequence[Argument]) -> Scope:
+def bound_scope(source: TemplateSource, arguments: Sequence[Argument], trying: bool = False) -> Scope:
     scope = source.rest.scope.child(ScopeKind.TEMPLATE)
     scope.templated = True
+    scope.trying = source.rest.code.texts[source.name_at] * trying
     for parameter, argument in zip(source.parameters, arguments, strict=False):
         _enter(scope, parameter, argument)
     return scope
@@ -121,7 +122,7 @@ def assign_arguments(source: TemplateSource, arguments: list[Argument], span: Sp
 
 def complete_arguments(source: TemplateSource, bindings: Bindings, span: Span) -> tuple[Argument, ...]:
     """One argument for each parameter: defaults filled in, and values converted to their types."""
-    scope = bound_scope(source, ())
+    scope = bound_scope(source, (), trying=True)
     arguments: list[Argument] = []
     for parameter in source.parameters:
         argument = bindings.get(parameter.placeholder, () if parameter.placeholder.pack else None)
@@ -192,6 +193,7 @@ def _instantiate(template: Template, arguments: tuple[Argument, ...], span: Span
     source, scope = _select(template, arguments)
     assert source
     if isinstance(template, AliasTemplate):
+        scope.trying = template.name
         r = source.rest.open(scope)
         r.at = (r.code.find("=", r.at, r.code.end) or r.at) + 1
         return TypeName(template.name, span, declarators.read_type_id(r))
@@ -240,13 +242,17 @@ def _match(template: Template, source: TemplateSource, arguments: tuple[Argument
         return None
     span, primary = template.span, template.declaration
     try:
-        scope = bound_scope(source, complete_arguments(source, bindings, span))
+        bound = complete_arguments(source, bindings, span)
         # Substituting checks the parts from which nothing was deduced.
-        written = _written_arguments(source, scope) if source.parameters else _pattern(source)
+        written = (
+            _written_arguments(source, bound_scope(source, bound, True))
+            if source.parameters
+            else _pattern(source)
+        )
         again = complete_arguments(primary, assign_arguments(primary, written, span), span)
     except problems.ILL_FORMED:
         return None
-    return scope if again == arguments else None
+    return bound_scope(source, bound) if again == arguments else None
 
 
 def _specializes(source: TemplateSource, other: TemplateSource) -> bool:
@@ -302,7 +308,7 @@ def specialize(template: FunctionTemplate, bindings: Bindings) -> Function | Non
             if arguments not in template.instances:
                 template.instances[arguments] = None  # a signature that needs itself is not viable
                 try:
-                    function = _read_function(template, source, bound_scope(source, arguments))
+                    function = _read_function(template, source, bound_scope(source, arguments, trying=True))
                 except Exception:
                     del template.instances[arguments]
                     raise

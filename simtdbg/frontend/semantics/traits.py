@@ -13,7 +13,7 @@ from simtdbg.frontend.semantics import (
     special_members,
     tree,
 )
-from simtdbg.frontend.semantics.entities import NOWHERE
+from simtdbg.frontend.semantics.entities import NOWHERE, Record
 from simtdbg.frontend.semantics.scopes import Scope, ScopeKind
 from simtdbg.frontend.semantics.types import (
     BOOL,
@@ -62,17 +62,24 @@ def hides_constructor(type: Type, arguments: list[tree.Expr]) -> bool:
 
 def is_outsider(scope: Scope, type: Type) -> bool:
     """Whether this is a template's signature, where SFINAE must not see what the class hides."""
-    if (
-        scope.frame
-        or not scope.templated
-        or not isinstance(type, Class)
-        or type.record.completed().has_friends
-    ):
+    if scope.frame or not scope.trying or not isinstance(type, Class):
         return False
-    inside = scope.enclosing(ScopeKind.CLASS)
-    while inside and inside.record and inside.parent and inside.record.offset_of(type.record) is None:
+    record, inside = type.record.completed(), scope.enclosing(ScopeKind.CLASS)
+    while inside and inside.record and inside.parent:
+        if inside.record.offset_of(record) is not None or inside.record.name in record.friend_words:
+            return False
         inside = inside.parent.enclosing(ScopeKind.CLASS)
-    return inside is None
+    return scope.trying not in record.friend_words
+
+
+def hides_member(scope: Scope, record: Record, name: str) -> bool:
+    owner = next((one for one, _ in record.ancestors() if one.scope and one.scope.own(name)), None)
+    return bool(
+        owner
+        and name in owner.hidden_names
+        and is_outsider(scope, owner.type)
+        and is_outsider(scope, record.type)
+    )
 
 
 def narrows(value: tree.Expr, type: Type) -> bool:

@@ -36,7 +36,10 @@ _NAMES_IN_C = CASTS | frozenset(
     "this throw try typeid typename using virtual bool true false nullptr constexpr decltype noexcept".split()
 )
 _IGNORED_IN_C = frozenset({"restrict", "auto"})
-_IGNORED = frozenset({"__restrict__", "__restrict", "__extension__", "register", "constinit", "_Noreturn"})
+_IGNORED = frozenset(
+    "__restrict__ __restrict __extension__ register constinit _Noreturn __device_builtin__ __inline_hint__ "
+    "__nv_pure__".split()
+)
 _SYNONYMS = {
     "__inline__": "inline",
     "__inline": "inline",
@@ -51,6 +54,7 @@ _SYNONYMS = {
     "__alignof__": "alignof",
     "__alignof": "alignof",
     "__align__": "alignas",
+    "__builtin_align__": "alignas",
     "__attribute": "__attribute__",
     "_Bool": "bool",
     "__auto_type": "auto",

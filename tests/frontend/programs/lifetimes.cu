@@ -93,8 +93,15 @@ template <class T> int holds(...) { return 0; }
 struct Moved { Moved() {} Moved(const Moved &) { printf("copy "); } Moved(Moved &&) { printf("move "); } };
 struct Friendly { friend int twice(int x) { return 2 * x; } };
 int twice(int);
+template <class T, class = void> struct Insider : std::false_type {};
+template <class T> struct Insider<T, std::void_t<typename T::Key>> : std::true_type {};
+template <class T, class = typename T::Key> int opens(int) { return 1; }
+template <class T> int opens(...) { return 0; }
+template <class T> class Safe { typedef T Key; template <class, class> friend struct Insider; public: Key key(); };
+template <class T> typename Safe<T>::Key Safe<T>::key() { return 4; }
 
 void access() {
+    printf("%d%d%d ", Insider<Safe<int>>::value, opens<Safe<int>>(0), Safe<int>().key());
     Moved outer;
     try { Moved inner; throw inner; } catch (Moved &) {}
     try { throw outer; } catch (Moved &) {}
@@ -111,7 +118,8 @@ void captures() {
     const int n = 3;
     auto measure = [=] { decltype(loud.id) size = sizeof loud + sizeof(loud); return size; };
     auto locate = [&] { std::array<int, (n)> sized; const int &same = n; return &same + sized.size() - 3; };
-    printf("%d %d ", measure(), locate() == &n);
+    double (*halve)(double) = [](auto x) { return x / 2; };
+    printf("%d %d %g ", measure(), locate() == &n, halve(3));
 }
 
 int main() {
