@@ -98,12 +98,12 @@ def test_output_is_new_from_where_a_changed_past_first_shows():
     run = start(
         compile_source(in_main('puts("same"); printf("%s\\n", argv[1]); puts("after");')), args=["old"]
     )
+    arena = run.machine.core.arena
+    place = arena.find(b"old\0")  # before a checkpoint holds a copy
     checkpoints = Checkpoints(run.machine)
     beginning = checkpoints.take()
     assert run.execution.finish()
     checkpoints.restore(beginning)
-    arena = run.machine.core.arena
-    place = arena.find(b"old\0")
     arena[place : place + 3] = b"new"
     assert run.execution.finish()
     assert run.stdout.split() == ["same", "old", "after", "new", "after"]
