@@ -60,6 +60,7 @@ class Relay:
         self._parents: dict[tuple[int, int], int] = {}
         self.host_waits_since: int | None = None  # state
         machine.services, machine.observer = self, _Observer(self)
+        machine.core.relayed = True
 
     def save(self) -> Any:
         return self.runtime.save(), self.host_waits_since

@@ -135,9 +135,7 @@ class Counting:
         ledger.first_traced, ledger.traced_blocks, ledger.quota = first, traced, quota
         ledger.lengths = ledger.address + Ledger.SIZE + tally_bytes
         ledger.trace = ledger.lengths + warps * WORD
-        tallies, rows = self._tallies(ledger, addresses)
-        tallies[rows] = 0
-        self._core.arena[ledger.lengths : ledger.trace] = bytes(warps * WORD)
+        self._core.arena[ledger.address + Ledger.SIZE : ledger.trace] = bytes(tally_bytes + warps * WORD)
         self._open[launch.number] = _Open(
             ledger, ledger.address + size, request, launch.registers_per_thread, warps
         )
@@ -148,8 +146,8 @@ class Counting:
         self._relink()
         ledger, arena, sms = entry.ledger, self._core.arena, self._core.sm_count
         addresses = self._code_of(entry.request.kernel)
-        tallies, rows = self._tallies(ledger, addresses)
-        ran = tallies[rows, 0] > 0
+        tallies = self._tallies(ledger, addresses)
+        ran = tallies[:, 0] > 0
         lengths = np.frombuffer(arena, np.int64, entry.warps, ledger.lengths).tolist()
         traces = np.frombuffer(arena, TRACED, entry.warps * ledger.quota, ledger.trace).reshape(
             entry.warps, -1
@@ -160,7 +158,7 @@ class Counting:
             entry.registers,
             finished,
             addresses[ran],
-            tallies[rows[ran]],
+            tallies[ran],
             range(ledger.first_traced, ledger.first_traced + ledger.traced_blocks * sms, sms),
             [trace[:length] for trace, length in zip(traces, lengths, strict=True)],
             lengths,
@@ -175,12 +173,12 @@ class Counting:
             self._addresses[kernel] = np.sort(addresses)
         return self._addresses[kernel]
 
-    def _tallies(self, ledger: Ledger, addresses: Table) -> tuple[Table, Table]:
-        """A view with a row for each word at which code could start, and the rows of `addresses`."""
-        rows = (addresses - addresses[0]) // WORD
-        shape = (int(rows[-1]) + 1, len(Tally.OFFSETS))
-        start = ledger.address + Ledger.SIZE
-        return np.ndarray(shape, np.int64, self._core.arena, start, strides=(WORD, WORD)), rows
+    def _tallies(self, ledger: Ledger, addresses: Table) -> Table:
+        """A copy, with a row for each of these addresses."""
+        shape = (int(addresses[-1] - addresses[0]) // WORD + 1, len(Tally.OFFSETS))
+        by_word = np.ndarray(shape, np.int64, self._core.arena, ledger.address + Ledger.SIZE, (WORD, WORD))
+        rows: Table = by_word[(addresses - addresses[0]) // WORD]
+        return rows
 
     def _find_room(self, size: int) -> int:
         start = self._start

@@ -91,6 +91,7 @@ ACTIONS = {
         "cudaLaunchKernel({f}, 1, 32, (void **){g}, 0, 0);",
         "cudaDeviceSetLimit((cudaLimit)(zero + {n} % 3), {n});",
         "cudaDeviceReset();",
+        "for (int i = 0; i < 1100; i++) idle<<<i < 5 ? 1 : {n} % 4, 32, i < 9 ? 0 : {n}>>>(i);",
     ],
     "device": [
         *ANY_SIDE,
@@ -115,6 +116,15 @@ HOT_LOOP = """void *pointers[] = {{{g}, {p}}};
         sum += (i << n) / n + (int)(i << 31) % (int)n;
     }}
     local[0] = sum;"""
+HOT_KERNEL = """{t} *p = ({t} *)device;
+    {t} *q = ({t} *)shared;
+    int n = 0, width = 512 / sizeof *p < 8 ? 1 : 8, own = threadIdx.x % width;
+    for (int i = 0; i < 400000; i++) {{
+        if (i == 399990) p = ({t} *){p}, n = {n};
+        if (i == 399995) q = ({t} *){p}, p = ({t} *){g};
+        q[own] = p[own + n];
+        p[own] = q[n];
+    }}"""
 PROTOTYPE = re.compile(r"^(__host__ |__device__ )?\w[\w ]*[ *](\w+)\(([\w\s,*=]+)\) \{", re.MULTILINE)
 
 
@@ -214,6 +224,10 @@ def _program(random, side, actions, steps=MAX_STEPS):
 def wild(random):
     if random.random() < 0.1:
         return _program(random, "host", HOT_LOOP.format_map(Parts(random, "host")), steps=100_000_000)
+    if random.random() < 0.15:
+        case = _program(random, "device", HOT_KERNEL.format_map(Parts(random, "device")), steps=20_000_000)
+        case.words[0] = "run"  # only that makes accesses in place
+        return case
     side = random.choice(["host", "host", "device"])
     actions = [Parts(random, side).action() for _ in range(random.randint(1, 4))]
     return _program(random, side, "\n    ".join(actions))

@@ -75,7 +75,8 @@ class Controls(Record):
     sampled: int  # the pc of the latest
     remappings: int  # how often an allocation has ceased to be what it was
     counters: int  # see `counters.py`
-    observed: int  # whether Python must hear of each launch as it is queued, begun and ended
+    observed: int  # whether Python must hear of each launch as it begins and ends
+    relayed: int  # and whether of every call to the runtime
     forms: int  # see `trains.py`
     begun: int
 

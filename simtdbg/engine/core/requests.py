@@ -105,6 +105,11 @@ def is_run(m: Record, mask: int, size: int, width: Const) -> bool:
 
 def leaders(m: Record, mask: int, bits: int, width: Const) -> int:
     """The lowest of each set of lanes whose pointers differ only in the low `bits`."""
+    keys = load_vector(m, LANE_POINTERS, S64, width) & splat(-1 << bits, S64, width)
+    steps = keys - (load_vector(m, LANE_POINTERS - WORD, S64, width) & splat(-1 << bits, S64, width))
+    later = mask & wrap(mask - 1)
+    if later == mask & wrap(mask << 1) and not later & mask_of(steps < 0):  # neighbours, in rising order
+        return mask & ~(later & mask_of(steps == 0))
     found = 0
     while mask and count_lanes(found) < FEW_SETS:
         found |= bit(lowest(mask))

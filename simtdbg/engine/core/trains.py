@@ -153,7 +153,7 @@ def operand(m: Core, code: Code, frame: int, number: int) -> int:
 
 
 def join_by_form(m: Core, warp: Warp, code: Code, frame: int) -> bool:
-    if not m.train_tail or m.observed or not m.short_cuts or m.followers >= MOST_FOLLOWERS:
+    if not m.train_tail or m.relayed or not m.short_cuts or m.followers >= MOST_FOLLOWERS:
         return False
     site = user_site(m, warp, code, 1)
     for number in range(min(m.forms, MOST_FORMS)):
