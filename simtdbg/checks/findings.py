@@ -23,15 +23,13 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.WARP_MASK: threads.warp_mask,
     FaultKind.DIVISION_BY_ZERO: threads.division_by_zero,
     FaultKind.STACK_OVERFLOW: threads.stack_overflow,
-    FaultKind.API_ERROR: threads.reported,
-    FaultKind.ASSERT: threads.reported,
 }
 _REFUSALS = {FaultKind.OUT_OF_BOUNDS, FaultKind.MISALIGNED, FaultKind.USE_AFTER_FREE, FaultKind.WRONG_SPACE}
 _IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
 
 
 def explain(machine: Machine, fault: Fault) -> Finding:
-    finding = EXPLAINERS[fault.kind](machine, fault)
+    finding = EXPLAINERS.get(fault.kind, threads.reported)(machine, fault)
     finding.kernel = finding.kernel or kernel_of(machine, fault.party)
     finding.count = fault.count
     return finding

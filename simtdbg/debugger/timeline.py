@@ -157,6 +157,7 @@ class Timeline:
             self._pulse()
         machine = self.machine
         steps, start, began = min(steps, self._slice), machine.time, time.thread_time()
+        machine.hot_code.resting = start < self.furthest
         deadline = time.monotonic() + SPACING if steps > 1 else None  # calls to the runtime can be slow
         try:
             stop = machine.run_alone(alone, steps, armed) if alone else machine.run(steps, armed, deadline)

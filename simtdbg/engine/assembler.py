@@ -6,9 +6,9 @@ from typing import Protocol
 
 from simtdbg.engine.analysis import numbers, swap_seeds
 from simtdbg.engine.core import arithmetic, atomics
-from simtdbg.engine.core.addresses import NEAR
 from simtdbg.engine.core.collectives import Collective
 from simtdbg.engine.core.opcodes import OPCODES
+from simtdbg.engine.core.patterns import NEAR
 from simtdbg.engine.core.records import Code, Flag, Index, Kind
 from simtdbg.engine.core.rows import bits_type
 from simtdbg.engine.image import Image

@@ -39,11 +39,7 @@ _FOR_ANY_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
     *(ranges.watch_range, blocks.start_warp, races.check_range, windows.move_window, faults.user_site),
 )
-_FOR_DEVICE: tuple[Entry, ...] = (
-    scheduler.run_device,
-    blocks.start_block,
-    counters.observe,
-)
+_FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
 _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),

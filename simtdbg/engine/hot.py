@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # In samples: compiling waits until interpreting has cost about half as much as it will.
 FIXED_COST = 200
 COST_PER_INSTRUCTION = 24
-LONGEST = 600
+LONGEST = 400  # instructions; it bounds the wait
 
 
 def _loops(loaded: LoadedFunction) -> list[range]:
@@ -41,6 +41,7 @@ class HotCode:
         self._linker = linker
         self._loops_of = cache(_loops)
         self._next_window = WINDOWS
+        self.resting = False  # while a pause to compile would be felt, and could gain little
         self.loops: dict[range, CompiledLoop] = {}
 
     def look_at(self, pc: int) -> None:

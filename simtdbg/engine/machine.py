@@ -269,7 +269,7 @@ class Machine:
             self.backend(scheduler.run_host)
         if core.pause == Pause.FAULT:
             self.log.collect(Warp.at(core, core.paused_warp))
-        elif core.pause == Pause.HOT_CODE and self.settings.native:
+        elif core.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.resting:
             self.hot_code.look_at(core.sampled)
         elif core.pause == Pause.OUT_OF_MEMORY:
             raise UnsupportedError("the blocks of this launch need more memory than simtdbg can map")

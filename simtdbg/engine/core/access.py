@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from simtdbg.engine.core.addresses import admit, admit_out_of_line, lane_address, lane_pointer, list_addresses
+from simtdbg.engine.core.addresses import lane_address, lane_pointer
 from simtdbg.engine.core.faults import is_absent_lane
 from simtdbg.engine.core.initialised import (
     WRITTEN,
@@ -18,6 +18,7 @@ from simtdbg.engine.core.initialised import (
 )
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CHANGES, SPARE_ROW
 from simtdbg.engine.core.pages import touch
+from simtdbg.engine.core.patterns import admit, admit_out_of_line, list_addresses
 from simtdbg.engine.core.races import check_lanes
 from simtdbg.engine.core.records import Code, Core, Flag, Pattern, Warp
 from simtdbg.engine.core.rows import (

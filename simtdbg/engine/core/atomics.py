@@ -3,11 +3,12 @@
 from functools import partial
 
 from simtdbg.engine.core.access import load_undefined, note_poll
-from simtdbg.engine.core.addresses import admit_out_of_line, lane_address, list_addresses
+from simtdbg.engine.core.addresses import lane_address
 from simtdbg.engine.core.arithmetic import apply_to_bits
 from simtdbg.engine.core.faults import use
 from simtdbg.engine.core.initialised import WRITTEN, is_written, mark_written, shadow_of
 from simtdbg.engine.core.pages import touch
+from simtdbg.engine.core.patterns import admit_out_of_line, list_addresses
 from simtdbg.engine.core.races import check_lanes
 from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.core.rows import define, read_either, read_lane, row_of, write_either, write_lane

@@ -8,9 +8,10 @@ from llvmlite import ir as llvm
 
 from simtdbg.engine.core import host, windows
 from simtdbg.engine.core.access import widen
-from simtdbg.engine.core.addresses import NEAR, permission_to
+from simtdbg.engine.core.addresses import permission_to
 from simtdbg.engine.core.initialised import is_aligned_written
 from simtdbg.engine.core.pages import touch
+from simtdbg.engine.core.patterns import NEAR
 from simtdbg.engine.core.pointers import arguments_of
 from simtdbg.engine.core.records import Code
 from simtdbg.engine.core.rows import all_lanes, bits_type, plane
