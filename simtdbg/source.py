@@ -28,6 +28,13 @@ class SourceFile:
         return cls(str(path), path.read_text("utf-8-sig", "surrogateescape"), library)
 
     @cached_property
+    def is_c(self) -> bool:
+        """A header has its includer's language. A `.c` file with a kernel is meant for `nvcc -x cu`."""
+        if self.included_from_c is not None:
+            return self.included_from_c
+        return self.name.endswith(".c") and not re.search(r'(?m)^[ \t\w"]*__global__', self.text)
+
+    @cached_property
     def line_starts(self) -> list[int]:
         return [0, *(newline.end() for newline in re.finditer("\n", self.text))]
 

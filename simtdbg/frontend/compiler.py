@@ -19,7 +19,6 @@ from simtdbg.frontend.preprocessor import Preprocessor
 from simtdbg.frontend.semantics import entities, expressions, members, references, scopes, tree
 from simtdbg.frontend.syntax import old_style, sides
 from simtdbg.frontend.syntax.code import Code
-from simtdbg.frontend.tokens import is_c
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.probes import Probe
 from simtdbg.source import SourceFile, Span
@@ -27,7 +26,7 @@ from simtdbg.source import SourceFile, Span
 RECURSION_LIMIT = 60_000
 KERNEL_NAME = "<kernel>"  # the file that an error in a name given to `kernel` is in
 _C_DEFINES = {"__STDC_VERSION__": "201710L"}
-_HOST_ONLY = (".c", ".cc", ".cpp", ".cxx")
+_PLAIN_CPP = (".cc", ".cpp", ".cxx")
 
 
 Read = TypeVar("Read")
@@ -85,16 +84,17 @@ class Compilation:
     def _read(self, file: SourceFile, options: CompileOptions) -> _Unit:
         def preprocess(**more: str) -> tuple[Preprocessor, Code]:
             defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
-            absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * file.name.endswith(_HOST_ONLY)
+            absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * host_only
             undefines = [*(name for name in absent if name not in defines), *options.undefines]
             preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
             return preprocessor, Code(preprocessor.run(file), _end_of(file), in_c)
 
-        in_c = is_c(_end_of(file))
+        in_c = file.is_c
+        host_only = in_c or file.name.endswith(_PLAIN_CPP)
         host, code = preprocess()
         capacity.check(code)
         code, device = old_style.with_prototypes(code) if in_c else code, host
-        if host.tested("__CUDA_ARCH__") and not file.name.endswith(_HOST_ONLY):
+        if host.tested("__CUDA_ARCH__") and not host_only:
             device, device_code = preprocess(__CUDA_ARCH__=str(options.cuda_arch))
             code = sides.merge(code, device_code)
         self._program.missing_headers += host.missing_headers

@@ -24,6 +24,5 @@ class Token(NamedTuple):
 
 
 def is_c(span: Span) -> bool:
-    """Whether it is read as C, as opposed to C++. An included file has the language of its includer."""
-    file = span.file
-    return file.name.endswith(".c") if file.included_from_c is None else file.included_from_c
+    """Whether it is read as C, as opposed to C++."""
+    return span.file.is_c

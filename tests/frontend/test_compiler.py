@@ -124,6 +124,35 @@ def test_c_that_is_refused(text, words):
         compile_files([SourceFile("test.c", text)], CompileOptions()).entry()
 
 
+def test_an_expression_names_the_tags_of_c():
+    text = "struct node { int a[3]; }; enum colour { RED }; int main() {}"
+    compilation = compile_files([SourceFile("test.c", text)], CompileOptions())
+    for tag in "struct node", "enum colour":
+        assert compilation.expression(f"({tag} *)0", None, None).type.name == f"{tag} *"
+
+
+def test_a_c_file_with_a_kernel_is_cuda():
+    text = """
+        __global__ void k(bool b) { printf("%d", b); }
+        int main() { dim3 grid(2); k<<<grid, 1>>>(true); cudaDeviceSynchronize(); }
+    """
+    assert output_of(a_c=text) == "11"
+
+
+def test_a_placement_delete_is_refused_only_when_it_is_due():
+    text = """
+        struct A {
+            A(int n) { if (n) throw n; }
+            void *operator new(size_t size, int) { return malloc(size); }
+            void operator delete(void *block, int) { free(block); }
+        };
+        int main(int count, char **) { try { new (0) A(count - 1); puts("made"); } catch (int) {} }
+    """
+    assert run_source(text).stdout == "made\n"
+    with pytest.raises(UnsupportedError, match="placement"):
+        run_source(text, args=["throw"])
+
+
 def test_a_base_that_an_object_has_twice_is_refused():
     text = """
         struct A { int n; }; struct B : A {}; struct C : A {}; struct D : B, C {};

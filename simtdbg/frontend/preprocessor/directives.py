@@ -93,7 +93,7 @@ class Preprocessor:
     def run(self, file: SourceFile) -> list[Token]:
         """The file's tokens, with all that it includes. Its macros stay defined."""
         self._budget = Budget()
-        self._spellings = _DIGRAPHS if file.name.endswith(".c") else _DIGRAPHS | _OPERATOR_WORDS
+        self._spellings = _DIGRAPHS if file.is_c else _DIGRAPHS | _OPERATOR_WORDS
         self._open = []
         self._enter(file)
         expander = Expander(self._macros.current, self._budget)

@@ -16,6 +16,7 @@ from simtdbg.frontend.semantics import (
     expressions,
     folding,
     initialization,
+    literals,
     lookup,
     names,
     operators,
@@ -66,20 +67,28 @@ def release(
     """Calls `operator delete`. As in g++, one that takes the size is preferred, unless it is a member."""
     candidates = _operators("operator delete" + "[]" * array, type, is_global, scope)
     span, plain = block.span, [folding.convert(block, VOID.pointer)]
-    sized = [one for one in candidates if overloads.declared(one).type.parameters[1:] == (SIZE,)]
-    if sized and size and not sized[0].scope.record:
+    sized = _sized(candidates)
+    if size and sized and not (sized[0].scope.record and overloads.viable(candidates, plain)):
         return _call(sized, [*plain, size], span)
-    if not sized or overloads.viable(candidates, plain):
-        return _call(candidates, plain, span)
-    unknown = tree.Refusal(
-        SIZE, span, "an 'operator delete[]' that takes a size, for elements without destructors"
-    )
-    return _call(sized, [*plain, size or unknown], span)
+    return _call(candidates, plain, span)
+
+
+def _sized(candidates: list[overloads.Candidate]) -> list[overloads.Candidate]:
+    return [one for one in candidates if overloads.declared(one).type.parameters[1:] == (SIZE,)]
 
 
 def _cookie_size(element: Type) -> int:
-    """An array whose elements have destructors keeps its length just before them."""
-    return 0 if special_members.needs_no_destructor(element) else max(SIZE.size, element.alignment)
+    """An array keeps its length just before its elements, if their destructors or its freeing need that."""
+    inner = innermost(element)
+    own = lookup.find_member(inner.record, "operator delete[]") if isinstance(inner, Class) else None
+    sized = (
+        isinstance(own, Overloads)
+        and _sized(own.functions)
+        and all(overloads.declared(one).type.parameters[1:] for one in own.functions)
+    )
+    return (
+        max(SIZE.size, element.alignment) if sized or not special_members.needs_no_destructor(element) else 0
+    )
 
 
 def _moved(pointer: tree.Expr, bytes: int, type: Type) -> tree.Expr:
@@ -123,7 +132,8 @@ def read_new(r: Reader) -> tree.Expr:
         deleters = _operators(name.replace("new", "delete"), type, is_global, r.scope)
         own = [one for one in deleters if not one.scope.library]
         if placed and overloads.viable(own, [folding.convert(block, VOID.pointer), *placement]):
-            return tree.Refusal(VOID, span, "a placement 'operator delete' in a program that catches")
+            what = literals.string(b"a placement 'operator delete' after a constructor has thrown", span)
+            return tree.Service(VOID, span, "refuse", [conversions.rvalue(what)])
         if in_place or (placed and not all(one.scope.library for one in candidates)):
             return None
         return release(block, type, r.scope, size if cookie or not count else None, bool(count), is_global)

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from simtdbg.errors import CompileError
-from simtdbg.frontend.semantics import classes, declarators, lookup, specifier_lists
+from simtdbg.frontend.semantics import classes, declarators, lookup, members, specifier_lists
 from simtdbg.frontend.semantics.entities import Function, Parameter, Record, Synonym, TypeName
 from simtdbg.frontend.semantics.scopes import Bookmark, Reader, Scope
 from simtdbg.frontend.semantics.types import Class, Enum, Type
 from simtdbg.frontend.syntax.code import OLD_STYLE
+from simtdbg.frontend.tokens import is_c
 
 UNPROTOTYPED = "unprototyped"  # among the words of a function declared with `()`
 
@@ -17,6 +18,12 @@ def outside_records(scope: Scope) -> Scope:
     while scope.record and scope.parent:
         scope = scope.parent
     return scope
+
+
+def starts_tag(r: Reader) -> bool:
+    """At `struct`, `union` or `enum`. A debugger's expression is C++, but may name a C file's tags."""
+    is_probe = r.span.file.name == members.PROBE_FILE
+    return is_c(r.span) or (is_probe and lookup.find(r.scope, f"{r.peek()} {r.peek(1)}") is not None)
 
 
 def find_tag(scope: Scope, key: str, name: str) -> Type | None:

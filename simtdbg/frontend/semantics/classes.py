@@ -30,7 +30,7 @@ from simtdbg.source import Span
 
 
 def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
-    if is_c(r.span):
+    if c_declarations.starts_tag(r):
         return c_declarations.read_record(r)
     start, scope = r.at, r.scope
     key = r.take()

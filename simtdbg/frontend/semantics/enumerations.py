@@ -34,11 +34,12 @@ from simtdbg.frontend.tokens import is_c
 
 
 def read_specifier(r: Reader) -> Type:
+    in_c = c_declarations.starts_tag(r)
     r.take()
     scoped = r.accept("class") or r.accept("struct")
     attributes = specifier_lists.Specifiers()
     specifier_lists.read_attributes(r, attributes)
-    if is_c(r.span):
+    if in_c:
         return _read_in_c(r, attributes)
     if names.starts_name(r) and r.peek(1) not in ("{", ":", ";"):
         name = names.read_name(r, types_only=True)

@@ -47,6 +47,7 @@ struct Pooled : Named, Shape {
     long more[3];
     static void operator delete(void *p, size_t n) { printf("pool%zu ", n); ::operator delete(p); }
 };
+struct Counted { int n; static void operator delete[](void *p, size_t n) { printf("%zu ", n); ::operator delete[](p); } };
 bool counting;
 void *operator new(size_t n) { if (counting) printf("global%zu ", n); return malloc(n); }
 void operator delete(void *p) noexcept { if (counting) printf("freed "); free(p); }
@@ -56,6 +57,7 @@ void freeing() {
     delete static_cast<Shape *>(new Pooled);
     delete new Shape;
     delete[] new int[3];
+    delete[] new Counted[3];
     counting = false;
     puts("");
 }
