@@ -10,7 +10,7 @@ from simtdbg.engine.core.records import Core
 from simtdbg.errors import UnsupportedError
 
 LARGEST = 1 << 38  # room for a device's whole memory, rounded up to powers of two
-RACE_POOL = 1024 * MB
+RACE_POOL, AMPLE_POOL = 1024 * MB, 32 * MB
 HEADROOM = 256 * MB  # of address space, left to the rest of the process
 _LINUX_NO_RESERVE = 0x4000
 
@@ -43,6 +43,7 @@ def new_core() -> Core:
         core.capacity, core.init_shadow, core.race_shadow = capacity, init_shadow, race_shadow
         core.data_pages, core.race_pages = data_pages, race_pages
         core.pool_start = core.pool_top = HEAP
+        core.pool_ample = HEAP + AMPLE_POOL
         core.pool_end = core.heap_top = HEAP + min(RACE_POOL, (capacity - HEAP) // 4)
         return core
     raise UnsupportedError("simtdbg needs 3.6 GB of address space, and the system refused it")

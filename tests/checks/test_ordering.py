@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support import run_source
+from tests.support import compile_source, run_source, start
 
 STREAMS = """
 __global__ void fill(int *p) { p[threadIdx.x] = threadIdx.x; }
@@ -86,3 +86,26 @@ def test_threads(body, expected):
 def test_barriers_in_lock_step():
     assert kinds(KERNEL, "if (t & 1) __syncthreads(); else __syncthreads();", "gm204") == "barrier_divergence"
     assert kinds(KERNEL, "if (t >= 40) return; __syncthreads(); s[t] = 1; __syncthreads();", "gm204") == ""
+
+
+CHAIN = "fill<<<1, 32, 0, s>>>(a); copy<<<1, 32, 0, s>>>(a, b); fill<<<1, 1, 0, u>>>(pinned); "
+
+
+@pytest.mark.parametrize("short_cuts", [False, True])
+@pytest.mark.parametrize(
+    ("last", "outcome"),
+    [
+        ("fill<<<1, 32, 0, s>>>(b); cudaMemcpyAsync(a, b, 128, cudaMemcpyDefault, s);", ("", False)),
+        ("cudaMemsetAsync(a, 1, 128, u);", ("race", False)),
+        ("copy<<<1, 32, 0, u>>>(b, pinned);", ("race", False)),
+        ("copy<<<1, 32, 0, u>>>(a, pinned);", ("", True)),  # its rival, the fill, was forgotten
+    ],
+)
+def test_with_no_room_to_spare_a_race_between_streams_is_found_or_doubted(last, outcome, short_cuts):
+    body = f"{CHAIN} for (int i = 0; i < 3; i++) usleep(1); {last}"  # the chain runs, but is not waited for
+    run = start(compile_source(STREAMS.replace("BODY", body)), checks=True, short_cuts=short_cuts)
+    core = run.machine.core
+    core.pool_ample = core.pool_start
+    assert run.execution.finish()
+    found = " ".join({fault.kind.name.lower() for fault in run.faults})
+    assert (found, bool(core.races_incomplete)) == outcome

@@ -202,19 +202,29 @@ def actor(device, fine):
     )
 
 
-@pytest.mark.parametrize(("device", "fine"), [("h100", False), ("h100", True), ("gm204", True)])
-def test_the_checker_agrees_with_the_oracle(device, fine):
+@pytest.mark.parametrize(
+    ("device", "fine", "forgetful"),
+    [("h100", False, False), ("h100", True, False), ("gm204", True, False), ("h100", False, True)],
+)
+def test_the_checker_agrees_with_the_oracle(device, fine, forgetful):
+    """Where it forgets, it may say that it is unsure in place of a finding."""
     verdicts = []
     for seed in range(HISTORIES):
         works = Generator(seed, fine).history()
         steps, text = script(works)
         run = start(actor(device, fine), stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
+        core = run.machine.core
+        if forgetful:
+            core.pool_ample = core.pool_start
         assert run.execution.finish()
         for step, line in zip(steps, run.stdout.split(), strict=True):
             step.seen = int(line)
         assert {fault.kind for fault in run.faults} <= {FaultKind.RACE}
         verdicts.append(has_race(works, device == "gm204"))
-        assert bool(run.faults) == verdicts[-1], f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
+        excused = forgetful and core.races_incomplete and verdicts[-1]
+        assert excused or bool(run.faults) == verdicts[-1], (
+            f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
+        )
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
 
 

@@ -130,7 +130,7 @@ def test_the_page_has_the_engines_figures():
     ("body", "named"),
     [
         ("for (void *p;;) cudaMallocHost(&p, 1 << 30);", "limit on simulated memory"),
-        ("while (malloc(1)); void *p; cudaMalloc(&p, 1);", "limit on"),
+        ("while (malloc(1)); void *p; cudaMalloc(&p, 1);", "3,932,160 live allocations"),
         ("new char[1ull << 40];", "'new' that needs more memory"),
     ],
     ids=["all memory", "live allocations", "new"],

@@ -6,6 +6,7 @@ accessed in parts points to a cell for each byte.
 
 from simtdbg.engine.core.addresses import lane_address, lane_pointer
 from simtdbg.engine.core.faults import object_key, report, user_site
+from simtdbg.engine.core.forgetting import forgettable, has_serial, is_forgettable
 from simtdbg.engine.core.histories import (
     Entry,
     History,
@@ -48,13 +49,13 @@ from simtdbg.engine.core.summaries import (
     cell_for,
     conflicts,
     is_packed,
+    is_stale,
     run_length,
     settle_packed,
     settle_run,
     stamp,
     summarise,
     unpacked,
-    within,
     without_repeats,
 )
 from simtdbg.engine.subset import (
@@ -158,7 +159,19 @@ def check_cell(m: Core, access: Touch, cell: int, changed: int, width: Const) ->
     history = node_of(m, old)
     serial = old >> SERIAL_SHIFT
     live = serial >= m.floor
-    foreign = live and not operation.first_serial <= serial < operation.first_serial + operation.serials
+    foreign = live and not has_serial(operation, serial)
+    if m.pool_top >= m.pool_ample:
+        code = Code.at(m, access.code)
+        if history and not block.exact and is_forgettable(m, code, operation, history):
+            discard_history(m, history)
+            m.forgetful = 1
+            history = 0
+        elif foreign and not block.exact and forgettable(m, code, operation, serial).address:
+            m.forgetful = 1
+            live = False
+            foreign = False
+        elif foreign and m.forgetful and not old >> IN_LAUNCH & conflicts(access.kind, changed):
+            m.races_incomplete = 1
     if not history and (block.exact or foreign):
         if not pool_is_full(m):
             history = history_from(m, old)
@@ -215,11 +228,12 @@ def claim_stale_words(m: Core, access: Touch, end: int, width: Const) -> None:
     me = (
         stamp(block, warp.epoch) | warp.index * width + access.lane << THREAD_SHIFT | access.kind * EACH_LEVEL
     )
+    code = Code.at(m, access.code)
+    operation = Operation.at(m, block.operation)
     at = access.data
     while at + 4 * RUN <= end and not (at & 3 or block.exact):
-        if mask_of(
-            within(load_vector(m, cell_for(m, at), S64, RUN), 0, m.floor << SERIAL_SHIFT)
-        ) != all_lanes(RUN):
+        stale = is_stale(m, code, operation, at, load_vector(m, cell_for(m, at), S64, RUN))
+        if mask_of(stale) != all_lanes(RUN):
             break
         store_vector(m, cell_for(m, at), splat(me, S64, RUN))
         touch_race(m, at)
@@ -337,7 +351,7 @@ def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
         me = threads | lane << THREAD_SHIFT
         if in_runs >> lane & mask >> lane >> 1 & 1:
             words = min(run_length(m, mask, lane) * size >> 2, RUN)
-            if settle_run(m, lane, address, words, size, kind, me, first, end, barrier, sync, width):
+            if settle_run(m, code, operation, lane, address, words, size, me, barrier, sync, width):
                 mask &= wrap(-1 << (words >> (size >> 3)) << lane)
                 continue
             in_runs = 0

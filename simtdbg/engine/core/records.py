@@ -58,6 +58,7 @@ class Controls(Record):
     race_pages: int
     pool_start: int  # the race checker's nodes
     pool_end: int
+    pool_ample: int  # past it, the checker forgets what it can; see `forgetting.py`
 
     heap_peak: int
 
@@ -163,6 +164,7 @@ class Core(Controls):
     free_small_nodes: int
     acquired: int  # what threads acquired while several operations were in play
     learned: int  # that, as of the last launch to end: what follows a launch inherits from its threads
+    forgetful: int  # in this generation
     races_incomplete: int  # some of what the race checker should remember did not fit
     order_lost: int  # some of what orders accesses did not fit, so no race can be trusted
 
@@ -247,6 +249,8 @@ class Code(Record):
     heat: int  # how many samples fell here
     repeats: int  # as in `Controls`, when a whole warp last made the access and it was not yet compiled
     follows: int
+    predecessor: int  # the operation whose cells this access last met; see `forgetting.py`
+    predecessor_at: int  # `Controls.remappings` at that time, plus 1
     segment: int  # the instruction from which compiled code runs through this one
     compiled: int  # on that first instruction, the address of the native code
     hindrance: int  # and `HINDERED` for each instruction of the segment that has traps

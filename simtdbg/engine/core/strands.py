@@ -151,6 +151,7 @@ def raise_floor(m: Core) -> None:
         m.acquired = 0
         m.learned = 0
         m.order_lost = 0
+        m.forgetful = 0
         forget_host_knowledge(m)
     m.floor = floor
 

@@ -5,11 +5,13 @@ last synchronised, and whether several parties made them.
 """
 
 from simtdbg.engine.core.addresses import lane_address
+from simtdbg.engine.core.forgetting import forgettable
 from simtdbg.engine.core.layout import LANE_CHANGES
 from simtdbg.engine.core.order import LAST_EPOCH
 from simtdbg.engine.core.pages import touch_race
 from simtdbg.engine.core.records import (
     Block,
+    Code,
     Core,
     Distance,
     Kind,
@@ -104,6 +106,23 @@ def within(cells: Vector, first: int, end: int) -> Vector:
 
 
 @inline
+def are_whole_and_from(cells: Vector, operation: Operation) -> Vector:
+    first = operation.first_serial << SERIAL_SHIFT
+    return within(cells, first, first + (operation.serials << SERIAL_SHIFT)) & (cells & PACKED == 0)
+
+
+@inline
+def is_stale(m: Core, code: Code, own: Operation, address: int, cells: Vector) -> Vector:
+    """Which of a run's cells can be simply replaced."""
+    stale = within(cells, 0, m.floor << SERIAL_SHIFT)
+    if m.forgetful:
+        earlier = forgettable(m, code, own, peek(m, cell_for(m, address)) >> SERIAL_SHIFT)
+        if earlier.address:
+            stale = stale | are_whole_and_from(cells, earlier)
+    return stale
+
+
+@inline
 def run_length(m: Core, mask: int, lane: int) -> int:
     """How many lanes from this one on access memory side by side."""
     return lowest(~((mask & m.follows) >> 1 & ~(-1 << 63)) >> lane) + 1
@@ -135,14 +154,13 @@ def changed_words(m: Core, lane: int, size: int) -> Vector:
 @inline
 def settle_run(
     m: Core,
+    code: Code,
+    own: Operation,
     lane: int,
     address: int,
     words: int,
     size: int,
-    kind: int,
     party: int,
-    first: int,
-    end: int,
     barrier: int,
     sync: int,
     width: Const,
@@ -150,12 +168,13 @@ def settle_run(
     """For up to `RUN` words, from one lane's on. If any needs more than a summary, it changes none."""
     cell = cell_for(m, address)
     old = load_vector(m, cell, S64, RUN)
+    kind = code.access
     wanted = (1 << words) - 1
     me = splat(party, S64, RUN) + (lane_numbers(S64, RUN) >> splat(size >> 3, S64, RUN) << THREAD_SHIFT)
-    stale = within(old, 0, m.floor << SERIAL_SHIFT)
+    stale = is_stale(m, code, own, address, old)
     new = me
     if wanted & ~mask_of(stale):
-        if wanted & ~mask_of(stale | within(old, first, end) & (old & PACKED == 0)):
+        if wanted & ~mask_of(stale | are_whole_and_from(old, own)):
             return False
         if kind != Kind.WRITE and not wanted & ~(
             mask_of(is_saturated(old, kind, barrier, sync)) & ~mask_of(stale)
