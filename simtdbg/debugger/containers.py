@@ -50,6 +50,10 @@ def _contents(formatter: "Formatter", name: str, value: Value) -> str | None:
             if not _number(engaged):
                 return f"{name} [no contained value]"
             return f"{name} = {{[contained value] = {formatter.text(storage.part(arguments[0], 0))}}}"
+        case {"_index": index, "_storage": storage} if arguments := _arguments(value.type):
+            if not 0 <= (held := _number(index)) < len(arguments):
+                return f"{name} [no contained value]"
+            return f"{name} [index {held}] = {{{formatter.text(storage.part(arguments[held], 0))}}}"
         case {"_head": _}:
             items = (f"[{at}] = {formatter.text(each)}" for at, each in enumerate(_heads(members)))
             return f"{name} containing = {{{', '.join(items)}}}"

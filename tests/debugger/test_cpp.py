@@ -107,6 +107,20 @@ def test_library_types_print_as_their_contents():
     assert not {row.name: row.unset for row in debugger.inspector.variables()}["less"]
 
 
+def test_a_variant_prints_what_it_holds():
+    debugger = Debugger("""#include <variant>
+        int main() {
+          std::variant<int, double> either = 2.5;
+          return either.index();
+        }""")
+    debugger.play("""
+        > break 4
+        > run
+        > print either
+        = std::variant [index 1] = {2.5}
+    """)
+
+
 def test_who_follows_every_kind_of_copy():
     source = """\
         struct Row { int cells[32]; };

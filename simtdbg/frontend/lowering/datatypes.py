@@ -4,7 +4,16 @@ from typing import NamedTuple
 
 from simtdbg.errors import UnsupportedError
 from simtdbg.frontend.semantics import special_members, types
-from simtdbg.frontend.semantics.types import Array, Class, Enum, Indirection, Number, Reference, Type
+from simtdbg.frontend.semantics.types import (
+    Array,
+    Class,
+    Enum,
+    Indirection,
+    Number,
+    Reference,
+    Type,
+    flattened,
+)
 from simtdbg.ir import datatypes
 from simtdbg.ir.datatypes import DataType, Notation
 from simtdbg.ir.scalars import POINTER, Scalar
@@ -91,7 +100,8 @@ class Describer:
                 datatypes.Field(field.name, self.describe(field.type), field.offset, field.bits)
             )
         if record.span.file.library:  # the debugger shows a container's elements, whose type no member names
-            described.arguments = [self.describe(each) for each in record.arguments if isinstance(each, Type)]
+            types = (each for each in flattened(record.arguments) if isinstance(each, Type))
+            described.arguments = [self.describe(each) for each in types]
 
     def leaves(self, type: Type) -> list[Leaf] | None:
         """The scalars that make up a small object. None if it is large, or its members share bytes."""
