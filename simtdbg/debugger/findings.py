@@ -74,7 +74,6 @@ class Findings:
                 timeline.run(search.end - timeline.time)
         finally:
             fault = search.finish()
-        whole = self._whole[_key(fault)] = findings_of(self._machine, [replace(fault, count=finding.count)])[
-            0
-        ]
+        whole = findings_of(self._machine, [replace(fault, count=finding.count)])[0]
+        self._whole[_key(fault)] = whole
         return whole

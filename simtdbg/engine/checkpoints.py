@@ -29,6 +29,16 @@ class _Pages:
         return outdated
 
 
+def _latest_slots(history: list[_Pages], wanted: Array) -> Array:
+    """For each page at which `wanted` is true, its last copy; or 0, if it has none."""
+    held = np.concatenate([each.numbers for each in history])
+    copies = np.concatenate([each.slots for each in history])
+    numbers, chosen = np.flatnonzero(wanted), wanted[held]
+    slots = np.zeros_like(numbers)
+    slots[np.searchsorted(numbers, held[chosen])] = copies[chosen]  # of repeated places, the last is kept
+    return slots
+
+
 @dataclass(eq=False)
 class Checkpoint:
     time: int
@@ -90,7 +100,7 @@ class Checkpoints:
         self._layers = _layers(machine.core, self._copies)
         self.chain: list[Checkpoint] = []  # by time
         self._base: Checkpoint | None = None  # the machine differs from it only in its dirty pages
-        self._taken: tuple[Array, Array] = (np.empty(0, np.int64),) * 2
+        self._taken: tuple[Array, Array] = (np.empty(0, np.int64),) * 2  # the pages of the last two
 
     @property
     def size(self) -> int:
@@ -143,15 +153,8 @@ class Checkpoints:
             between = [each.layers[index].numbers for each in self.chain[first + 1 : last + 1]]
             differs = np.zeros(layer.end, bool)
             differs[np.concatenate([dirty[index], *between])] = True
-            numbers = np.flatnonzero(differs)
-            kept = [each.layers[index] for each in self.chain[: position + 1]]
-            held = np.concatenate([each.numbers for each in kept])
-            wanted, slots = differs[held], np.zeros_like(numbers)
-            # Of the copies of one page, the last is assigned last.
-            slots[np.searchsorted(numbers, held[wanted])] = np.concatenate([each.slots for each in kept])[
-                wanted
-            ]
-            self._copies.fetch(layer.start, layer.row_bytes, numbers, slots)
+            slots = _latest_slots([each.layers[index] for each in self.chain[: position + 1]], differs)
+            self._copies.fetch(layer.start, layer.row_bytes, np.flatnonzero(differs), slots)
         self._clean(dirty)
         self._machine.core.arena[STATE:STATE_END] = target.state
         self._machine.restore_python_state(target.python_state)
@@ -162,13 +165,11 @@ class Checkpoints:
         position = self.chain.index(checkpoint)
         assert position > 0
         del self.chain[position]
-        if position < len(self.chain):
-            self.chain[position].host_ran |= checkpoint.host_ran
+        heir = self.chain[position] if position < len(self.chain) else None
+        if heir:
+            heir.host_ran |= checkpoint.host_ran
         for index, pages in enumerate(checkpoint.layers):
-            has_heir = position < len(self.chain)
-            self._copies.release(
-                self.chain[position].layers[index].inherit(pages) if has_heir else pages.slots
-            )
+            self._copies.release(heir.layers[index].inherit(pages) if heir else pages.slots)
             if self._base is checkpoint:
                 self._layers[index].flags[pages.numbers] |= DIRTY
         if self._base is checkpoint:

@@ -54,9 +54,8 @@ class HotCode:
 
     def _stretches(self, loaded: LoadedFunction, pc: int) -> list[range]:
         """Around an instruction, longest first: a part of its function, and its loops. None is compiled."""
-        whole = range(
-            loaded.routine.entry, loaded.routine.entry + len(loaded.addresses) * Code.SIZE, Code.SIZE
-        )
+        entry = loaded.routine.entry
+        whole = range(entry, entry + len(loaded.addresses) * Code.SIZE, Code.SIZE)
         at = whole.index(pc)
         taken = np.flatnonzero(self._column(whole, "segment"))
         free = whole[max(taken[taken < at], default=-1) + 1 : min(taken[taken > at], default=len(whole))]

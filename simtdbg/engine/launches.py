@@ -62,9 +62,8 @@ class Launches:
     def catch_up(self) -> None:
         """With the followers that the core began by itself. Their requests lack what only observers need."""
         core = self._core
-        self.requests += [
-            self._shapes[shape] for shape in struct.unpack_from(f"{core.begun}q", core.arena, BEGUN)
-        ]
+        shapes = struct.unpack_from(f"{core.begun}q", core.arena, BEGUN)
+        self.requests += [self._shapes[shape] for shape in shapes]
         core.begun = 0
 
     def open_train(self, arguments: int, strand: int, operation: int) -> None:
