@@ -94,6 +94,41 @@ def test_a_compiled_access_is_not_led_astray(pointer, eagerly):
     assert [(each.party.launch, each.fatal) for each in run.faults] == [(2, True)]
 
 
+@pytest.mark.parametrize("checks", [False, True])
+@pytest.mark.parametrize(("threads", "element"), [(1, "short"), (1, "double"), (40, "float")])
+def test_compiled_accesses_by_one_lane(threads, element, checks, eagerly):
+    """Later it copies what is unset, computes with it, has company, and runs off the end."""
+    program = compile_source(f"""
+    __global__ void k({element} *data) {{
+      __shared__ {element} tile[8];
+      for (int i = 0; i < 70; i++)
+        if (threadIdx.x == blockDim.x - 1 || i == 30) {{
+          tile[i % 8] = data[i];
+          data[(size_t)i + 1] = i < 45 ? tile[i % 8] - 3 : tile[i % 8];
+          data[-i + 100] = data[i < 40 ? 0 : i + 35] * 2;
+        }}
+    }}
+    int main() {{
+      {element} *data;
+      cudaMalloc(&data, 101 * sizeof *data);
+      cudaMemset(data, 0, sizeof *data);
+      k<<<1, {threads}>>>(data);
+      cudaFree(data);
+    }}""")
+
+    def compile_halfway(machine):
+        while not machine.launches.requests:
+            machine.run(1)
+        while machine.next_warp().id != (0, 0, threads // 32):
+            machine.run(1)
+        machine.run(150)
+        compile_kernels(machine)
+
+    run, quick = states(program, [10**9], compile_halfway, checks=checks)
+    assert FaultKind.OUT_OF_BOUNDS in [each.kind for each in run.faults]
+    assert quick == states(program, [10**9], checks=checks, short_cuts=False)[1]
+
+
 HOST = r"""
 #include <math.h>
 struct Cell { short small; double wide; };

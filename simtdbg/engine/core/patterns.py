@@ -149,6 +149,7 @@ def note_pattern(m: Core, code: Code, frame: int, width: Const) -> None:
     usable = -1 if code.index == Index.NONE else same_base
     code.repeats = m.repeats & usable
     code.follows = m.follows & usable
+    code.alone = 0
 
 
 @inline
@@ -195,6 +196,8 @@ def locate_near(
             list_addresses(m, mask, size, width)
         elif mask == all_lanes(width) and not stride:
             note_pattern(m, code, frame, width)
+        elif mask == bit(lead) and not stride:
+            code.alone = 1
     return True
 
 

@@ -249,6 +249,7 @@ class Code(Record):
     heat: int  # how many samples fell here
     repeats: int  # as in `Controls`, when a whole warp last made the access and it was not yet compiled
     follows: int
+    alone: int  # whether one lane has made it since
     predecessor: int  # the operation whose cells this access last met; see `forgetting.py`
     predecessor_at: int  # `Controls.remappings` at that time, plus 1
     segment: int  # the instruction from which compiled code runs through this one

@@ -13,11 +13,11 @@ from simtdbg.engine.core.initialised import is_aligned_written
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.patterns import NEAR
 from simtdbg.engine.core.pointers import arguments_of
-from simtdbg.engine.core.records import Code
-from simtdbg.engine.core.rows import all_lanes, bits_type, plane
+from simtdbg.engine.core.records import Block, Code, Solitude
+from simtdbg.engine.core.rows import all_lanes, bits_type, plane, read_lane
 from simtdbg.engine.native.emitter import Emitter
 from simtdbg.engine.native.registers import ROOT
-from simtdbg.engine.native.values import I32, Value
+from simtdbg.engine.native.values import I32, RecordValue, Value
 from simtdbg.engine.subset import WORD, peek
 from simtdbg.ir import code as ir
 from simtdbg.ir.scalars import Scalar
@@ -44,8 +44,7 @@ def access_on_host(out: Emitter, access: ir.Access, code: Code) -> None:
     pointer, window = out.emit.first_bits(pointers), out.new_window()
     out.registers.save()
     with out.unless(out.inline(windows.is_in_window, window, pointer, scalar.size, 1)):
-        wanted = pointer, scalar.size, permission_to(storing, 1)
-        out.require(out.call(windows.move_window, out.warp.address, window.address, *wanted))
+        out.require(_move_window(out, window, pointer, access, code))
     address = pointer + out.inline(windows.window_shift, ROOT, out.warp, window, 1)
     if storing:
         value = out.emit.first_bits(out.registers.read(code.c, scalar.in_register))
@@ -75,11 +74,57 @@ def _pieces_seen(access: ir.Access, code: Code, width: int) -> Pieces | None:
 
 
 def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
-    """Done in place while it keeps its pattern and nobody is looking; otherwise by its handler."""
-    pieces = _pieces_seen(access, code, out.width)
-    if not pieces or out.core.checks or out.counting or access.volatile:
+    """Done in place while it keeps its pattern and needs no race cells or counts; else by its handler."""
+    pieces = None if out.core.checks else _pieces_seen(access, code, out.width)
+    if out.counting or access.volatile:
         out.hand_over_and_go_on(code)
-        return
+    elif code.alone and code.count == 1:
+        _access_by_one_lane(out, access, code)
+    elif pieces:
+        _access_by_pieces(out, access, code, pieces)
+    else:
+        out.hand_over_and_go_on(code)
+
+
+def _access_by_one_lane(out: Emitter, access: ir.Access, code: Code) -> None:
+    out.registers.save()
+    scalar, storing, checks = access.type, isinstance(access, ir.Store), out.core.checks
+    lane, window = out.emit.lowest(out.mask), out.new_window()
+
+    def own(operand: int, size: int) -> Any:
+        return out.inline(read_lane, ROOT, out.registers.row(operand), lane, size, out.width)
+
+    pointer = own(code.a, WORD) + access.offset
+    if access.scale:
+        index = out.emit.splat(own(code.b, access.index_type.size), access.index_type, 1)
+        pointer += out.emit.first_bits(out.xp.cast(index, Scalar.S64)) * access.scale
+    plain = out.mask & out.mask - 1 == 0
+    if checks:
+        block = RecordValue(Block, out.field(out.warp, "block"))
+        operands = [code.a, code.b, code.c][: 2 + storing]
+        plain &= (out.field(block, "solitude") == Solitude.ONE_THREAD) & (out.registers.unset(operands) == 0)
+    inside = out.inline(windows.is_in_window, window, pointer, scalar.size, 1)
+    with out.builder.if_else(out.body.holds(plain & inside), likely=True) as (in_place, otherwise):
+        with in_place:
+            address = pointer + out.inline(windows.window_shift, ROOT, out.warp, window, out.width)
+            if storing:
+                value = own(code.c, max(scalar.size, 4))
+                out.inline(host.put_plainly, ROOT, address, value, scalar.size, checks)
+            else:
+                _load_one(out, code, address, scalar)
+                out.registers.save()
+        with otherwise:
+            with out.unless(plain == 0, rarely=False):
+                _move_window(out, window, pointer, access, code)
+            out.hand_over_and_go_on(code)
+
+
+def _move_window(out: Emitter, window: RecordValue, pointer: Any, access: ir.Access, code: Code) -> Any:
+    permission = permission_to(isinstance(access, ir.Store), out.width)
+    return out.call(windows.move_window, out.warp.address, window.address, pointer, code.size, permission)
+
+
+def _access_by_pieces(out: Emitter, access: ir.Access, code: Code, pieces: Pieces) -> None:
     out.registers.save()
     window, count = out.new_window(), pieces.lanes if pieces.side_by_side else 1
     conditions: list[Any] = [out.mask == all_lanes(out.width)]
@@ -95,8 +140,7 @@ def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
             (_store if storing else _load)(out, access, code, [each + shift for each in pointers], pieces)
         with otherwise:
             with out.unless(out.mask != all_lanes(out.width), rarely=False):
-                wanted = pointers[0], code.size, permission_to(storing, out.width)
-                out.call(windows.move_window, out.warp.address, window.address, *wanted)
+                _move_window(out, window, pointers[0], access, code)
             out.hand_over_and_go_on(code)
 
 
