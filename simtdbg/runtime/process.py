@@ -46,6 +46,12 @@ def note(call: Call, text: int) -> None:
     call.outside.note(call.state, call.memory.string(text).decode(errors="replace"))
 
 
+@service("uncheckable")
+def refuse_to_check(call: Call, what: int) -> None:
+    if call.machine.checks:
+        raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
+
+
 @service("getenv")
 def get_variable(call: Call, pointer: int) -> int:
     name = call.memory.string(pointer)

@@ -122,8 +122,7 @@ def test_a_dry_run_reads_files_and_changes_none(tmp_path):
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "data")]
 
 
-def test_ignored_nvtx_permissions_get_one_note():
-    notes = []
+def test_memory_annotations_run_but_cannot_be_checked():
     source = """
     #include <nvtx3/nvToolsExtMemCudaRt.h>
     int main() {
@@ -132,5 +131,6 @@ def test_ignored_nvtx_permissions_get_one_note():
         batch.regionElements = &region;
         for (int i = 0; i < 2; i++) nvtxMemPermissionsAssign(nvtxDomainCreateA("mine"), &batch);
     }"""
-    assert Execution(compile_source(source), Settings(), Surroundings(note=notes.append)).finish()
-    assert notes == ["NVTX's pools and permissions are ignored: no access is checked against them"]
+    assert Execution(compile_source(source), Settings(), Surroundings()).finish()
+    with pytest.raises(UnsupportedError, match="NVTX's pools"):
+        Execution(compile_source(source), Settings(checks=True), Surroundings()).finish()

@@ -1,4 +1,5 @@
 // NVTX's descriptions of pools, names and permissions. As when no tool is attached, they do nothing.
+// The checkers refuse them, since they would pass what the program has declared wrong.
 const int NVTX_EXT_COMPATID_MEM = 0x0102;
 const int NVTX_MEM_HEAP_USAGE_TYPE_SUB_ALLOCATOR = 1;
 const int NVTX_MEM_HEAP_USAGE_TYPE_LAYOUT = 2;
@@ -45,12 +46,12 @@ struct nvtxMemHeapDesc_t {
     nvtxMessageValue_t message;
 };
 
-__host__ void __simt_note_ignored_annotation() {
-    __simt_service<void>("note", "NVTX's pools and permissions are ignored: no access is checked against them");
+__host__ void __simt_annotate_memory() {
+    __simt_service<void>("uncheckable", "checking accesses against NVTX's pools and permissions");
 }
 
 __host__ nvtxMemHeapHandle_t nvtxMemHeapRegister(nvtxDomainHandle_t, const nvtxMemHeapDesc_t *) {
-    __simt_note_ignored_annotation();
+    __simt_annotate_memory();
     return (nvtxMemHeapHandle_t)-1L;
 }
 
@@ -64,7 +65,7 @@ __host__ nvtxMemPermissionsHandle_t nvtxMemCudaGetProcessWidePermissions(nvtxDom
         uint16_t extCompatID, structSize;  \
         __VA_ARGS__;                       \
     };                                     \
-    __host__ void name(nvtxDomainHandle_t, const name##Batch_t *) { __simt_note_ignored_annotation(); }
+    __host__ void name(nvtxDomainHandle_t, const name##Batch_t *) { __simt_annotate_memory(); }
 
 BATCH(nvtxMemRegionsRegister, uint32_t regionType; nvtxMemHeapHandle_t heap;
       size_t regionCount, regionDescElementSize; const void *regionDescElements)
