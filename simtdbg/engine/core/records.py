@@ -505,6 +505,7 @@ class Operation(Record):
     next_in_strand: int
     train_end: int  # of a launch with followers, the last one's operation
     next_started: int
+    previous_started: int
     first_serial: int  # each of its blocks has one
     serials: int
     start_time: int

@@ -106,6 +106,7 @@ def start(m: Core, operation: Operation, serials: int) -> None:
     operation.start_time = m.time
     touch(m, operation.address)
     m.next_serial += serials
+    operation.previous_started = m.newest_operation
     if m.oldest_operation:
         Operation.at(m, m.newest_operation).next_started = operation.address
         touch(m, m.newest_operation)
@@ -116,7 +117,10 @@ def start(m: Core, operation: Operation, serials: int) -> None:
 
 def operation_with(m: Core, serial: int) -> Operation:
     """The serial is not below the floor."""
-    operation = Operation.at(m, m.oldest_operation)
+    is_recent = m.next_serial - serial < serial - m.floor
+    operation = Operation.at(m, m.newest_operation if is_recent else m.oldest_operation)
+    while serial < operation.first_serial:
+        operation = Operation.at(m, operation.previous_started)
     while serial >= operation.first_serial + operation.serials:
         operation = Operation.at(m, operation.next_started)
     return operation
