@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from simtdbg.debugger.breakpoints import Breakpoint, Occasion, Watchpoint
 from simtdbg.debugger.lookout import Lookout
-from simtdbg.debugger.session import ApiFailures, Arrival, Parked, Session
+from simtdbg.debugger.session import EXCUSED_AT_A_FINDING, ApiFailures, Arrival, Parked, Session
 from simtdbg.debugger.threads import Focus, focus_on, is_about_to_run, warp_name
 from simtdbg.debugger.wires import ANY, NO_LAUNCH, Hit, Served, Wire, Wires
 from simtdbg.engine.core.layout import NOWHERE
@@ -32,9 +32,7 @@ def at_finding(session: Session, number: int, site: int = 0) -> Arrival:
     session.parked.clear()
     note = f"Finding {number}: {finding.message}"
     focus = focus_on(session.machine, party or finding.fault.party)
-    return Arrival(
-        focus, note, events=frozenset({Event.NAN, Event.CONFLICT, Event.UNCOALESCED}), finding=number
-    )
+    return Arrival(focus, note, events=EXCUSED_AT_A_FINDING, finding=number)
 
 
 def stop_for_finding(session: Session, lookout: Lookout, number: int) -> Arrival | None:

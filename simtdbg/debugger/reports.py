@@ -8,7 +8,7 @@ from simtdbg.debugger.codemap import is_barrier, line_of
 from simtdbg.debugger.formatting import INSTRUCTION, Formatter
 from simtdbg.debugger.lookout import bind_watchpoints
 from simtdbg.debugger.requests import next_request, request_in_words
-from simtdbg.debugger.session import Arrival, Display, Parked, Session
+from simtdbg.debugger.session import EXCUSED_AT_A_FINDING, Arrival, Display, Parked, Session
 from simtdbg.debugger.snapshot import Phase
 from simtdbg.debugger.threads import (
     Focus,
@@ -142,6 +142,8 @@ def _made_number(session: Session, viewpoint: Viewpoint) -> str:
 def _event_in_words(session: Session, viewpoint: Viewpoint, events: frozenset[Event]) -> str:
     if Event.DIVERGENCE in events:
         return session.splits.explain(viewpoint.view)
+    if events >= EXCUSED_AT_A_FINDING:
+        return ""
     if Event.NAN in events:
         return _made_number(session, viewpoint)
     request = next_request(session) if events & {Event.CONFLICT, Event.UNCOALESCED} else None

@@ -34,6 +34,9 @@ from simtdbg.source import Line, SourceFile
 LONGEST_PROLOGUE = 100_000
 PROGRESS_INTERVAL = 0.02
 
+# Its instruction may have any of these events, or none, and is not stopped at again for them.
+EXCUSED_AT_A_FINDING = frozenset({Event.NAN, Event.CONFLICT, Event.UNCOALESCED})
+
 
 class Interrupted(SimtdbgError):
     """By the user."""

@@ -322,3 +322,18 @@ def test_going_back_past_thousands_of_writes_that_change_nothing():
         > reverse-continue
         block (2,0,0)
     """)
+
+
+def test_a_bookmark_at_a_finding_claims_no_event():
+    debugger = Debugger("""__global__ void k(float *p) {
+          p[1] = 2;
+        }
+        int main() { float *p; cudaMalloc(&p, 4); k<<<1, 1>>>(p); cudaFree(p); }""")
+    debugger.play("""
+        > goto finding 1
+        > bookmark there
+        > goto step 1
+        > goto there
+        p[1] = 2;
+        ~ about to make
+    """)
