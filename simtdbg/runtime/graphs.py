@@ -25,7 +25,8 @@ def _new_graph(call: Call, graph: Graph) -> int:
 def _own_nodes(call: Call, graph: Graph, pointer: int, count: int) -> tuple[int, ...]:
     require(count <= len(graph) ** 2, f"the graph cannot have {count} dependencies")
     handles = call.load(pointer, f"{count}Q") if count else ()
-    require({node.handle for node in graph}.issuperset(handles), "a node is not in this graph")
+    for handle in set(handles):  # most often the newest
+        require(any(node.handle == handle for node in reversed(graph)), "a node is not in this graph")
     return handles
 
 
