@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
+from simtdbg.cli import backstop
 from simtdbg.cli.main import main
 
 settings.register_profile(
@@ -23,6 +24,8 @@ class Outcome:
 @pytest.fixture
 def command(capfd, monkeypatch):
     """Runs `simtdbg WORDS...` in this process."""
+
+    monkeypatch.setattr(backstop, "GRACE_SECONDS", 600)  # it would end the tests' own process
 
     def run(*words):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))

@@ -5,22 +5,19 @@ import os
 
 import pytest
 
-from simtdbg.cli import backstop
-
 DOUBLING_MACROS = "#define A0 ;\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
 
 
-def test_while_compiling(command, tmp_path):
-    source, report = tmp_path / "a.cu", tmp_path / "report.json"
-    source.write_text(DOUBLING_MACROS + "int main() { A40 }")
-    outcome = command("check", source, "--timeout", 0.1, "--json", report)
-    assert (outcome.status, outcome.stderr) == (124, "simtdbg: stopped: --timeout ran out while compiling\n")
-    assert json.loads(report.read_text())["status"] == "budget"
+def test_while_compiling(simtdbg, tmp_path):
+    """In a process of its own, which the backstop may end."""
+    words = "check", "--timeout", "0.1", "--json", "report.json"
+    done = simtdbg.on(DOUBLING_MACROS + "int main() { A40 }", *words)
+    assert (done.returncode, done.stderr) == (124, "simtdbg: stopped: --timeout ran out while compiling\n")
+    assert json.loads((tmp_path / "report.json").read_text())["status"] == "budget"
 
 
 @pytest.mark.parametrize("step", ["idle<<<1, 1>>>();", 'sprintf(text, "%f", 1.5);'])
 def test_in_a_loop_of_slow_calls(command, tmp_path, monkeypatch, built_engine, step):
-    monkeypatch.setattr(backstop, "GRACE_SECONDS", 600)  # it would end the tests' own process
     monkeypatch.setattr("simtdbg.cli.options.deadline_from", lambda _: None)  # compiling may take its time
     monkeypatch.setattr("simtdbg.program.SLICE", 1 << 60)
     source = tmp_path / "a.cu"
