@@ -1,5 +1,7 @@
 """The types of registers and of memory accesses."""
 
+import math
+import struct
 from enum import Enum
 
 import numpy as np
@@ -30,6 +32,9 @@ class Scalar(Enum):
         self.bits = 8 * self.size
         self.is_float = self.dtype.kind == "f"
         self.is_signed = self.dtype.kind == "i"
+        self._mask = (1 << self.bits) - 1
+        self._lowest = -(1 << self.bits - 1) * self.is_signed
+        self._format = "<" + self.dtype.char
 
     @property
     def in_register(self) -> "Scalar":
@@ -40,11 +45,39 @@ class Scalar(Enum):
 
     def wrap(self, value: int) -> int:
         """An integer reduced to this integer type's range."""
-        value &= (1 << self.bits) - 1
-        return value - (1 << self.bits) if self.is_signed and value >> self.bits - 1 else value
+        return (value - self._lowest & self._mask) + self._lowest
+
+    def from_bits(self, bits: int) -> float:
+        """An `int` for the integer types."""
+        if not self.is_float:
+            return self.wrap(bits)
+        return float(struct.unpack(self._format, bits.to_bytes(self.size, "little"))[0])
+
+    def bits_of(self, value: float) -> int:
+        """Of the value once it is wrapped or rounded to this type. They are never negative."""
+        if not self.is_float:
+            return int(value) & self._mask
+        try:
+            return int.from_bytes(struct.pack(self._format, value), "little")
+        except OverflowError:
+            return self.bits_of(math.inf if value > 0 else -math.inf)
+
+    def fit(self, value: float) -> float:
+        return self.from_bits(self.bits_of(value))
 
     def __str__(self) -> str:
         return self.name.lower()
 
 
 POINTER = Scalar.U64
+
+
+def nearest_single(digits: str) -> float:
+    """Rounding to a double first can land on a tie between two singles, which the digits then decide."""
+    double = float(digits)
+    step = 2.0 ** max(math.frexp(double)[1] - 24, -149)
+    if double / step % 1 == 0.5:
+        from decimal import Decimal  # rarely needed, and slow to import
+
+        double += step / 2 * int(Decimal(digits).compare(Decimal(double)))
+    return Scalar.F32.fit(double)

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import ClassVar
 
-import numpy as np
-
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.source import Span
@@ -41,17 +39,11 @@ class Constant:
 
     @classmethod
     def of(cls, scalar: Scalar, value: float) -> "Constant":
-        if not scalar.is_float:
-            return cls(scalar, int(value) & (1 << scalar.bits) - 1)
-        with np.errstate(over="ignore"):
-            return cls(scalar, int.from_bytes(scalar.dtype.type(value).tobytes(), "little"))
+        return cls(scalar, scalar.bits_of(value))
 
     @property
     def value(self) -> float:
-        """An `int` for the integer types."""
-        if not self.type.is_float:
-            return self.type.wrap(self.bits)
-        return float(np.frombuffer(self.bits.to_bytes(self.type.size, "little"), self.type.dtype)[0])
+        return self.type.from_bits(self.bits)
 
 
 @dataclass(eq=False)

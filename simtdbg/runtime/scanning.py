@@ -4,16 +4,15 @@ import math
 import re
 import struct
 from collections.abc import Callable
-from fractions import Fraction
 from functools import lru_cache
 from typing import NamedTuple
 
 from simtdbg.errors import UnsupportedError
+from simtdbg.ir.scalars import Scalar, nearest_single
 from simtdbg.runtime.formatting import INTEGER_BITS
 from simtdbg.runtime.state import OpenFile
 
 EOF = -1
-LARGEST_SINGLE = 2.0**128 - 2.0**104
 
 DIRECTIVE = re.compile(rb"\s+|%(\*?)(\d*)(hh|h|ll|l|q|L|j|z|t)?(\[\^?\]?[^]]*\]|.)|[^\s%]", re.DOTALL)
 SPACE = re.compile(rb"\s*")
@@ -94,7 +93,7 @@ def parse_real(text: bytes, size: int) -> Real:
     if hexadecimal or decimal:
         value = float(decimal) if decimal else _from_hexadecimal(hexadecimal)
         if size == 4:
-            value = _to_single(value, decimal)
+            value = nearest_single(decimal.decode()) if decimal else Scalar.F32.fit(value)
         zero = not re.split(rb"[eE]" if decimal else rb"[pP]", decimal or hexadecimal)[0].strip(b"0.xX")
         out_of_range = math.isinf(value) or (not zero and value < 2.0 ** (-126 if size == 4 else -1022))
     else:
@@ -193,15 +192,3 @@ def _from_hexadecimal(text: bytes) -> float:
         return float.fromhex(text.decode())
     except OverflowError:
         return math.inf
-
-
-def _to_single(value: float, decimal: bytes | None) -> float:
-    """Rounding to a double first can land on a tie between two singles, which the digits then decide."""
-    if math.isinf(value):
-        return value
-    step = 2.0 ** max(math.frexp(value)[1] - 24, -149)
-    steps: Fraction | float = value / step
-    if decimal and steps % 1 == 0.5 and len(decimal) < 1000:
-        steps = Fraction(decimal.decode()) / Fraction(step)
-    rounded = round(steps) * step
-    return rounded if rounded <= LARGEST_SINGLE else math.inf

@@ -49,6 +49,21 @@ PAST_A_LIMIT = {
     ),
     "instance's name": ("20,000", host("f(1);", BOX + "template <class T> void f(T) { f(Box<T, T>()); }")),
     "constant steps": ("3,000,000", host("static_assert(f());", "constexpr int f() { for (;;); }")),
+    "constant copies": (
+        "3,000,000",
+        host(
+            "static_assert(f());",
+            "struct B { char c[1 << 16]; }; constexpr int f() { for (B a{}, b{};;) b = a; }",
+        ),
+    ),
+    "many endless constants": (
+        "3,000,000",
+        host(
+            "return c39;",
+            "constexpr int f(int) { for (;;); }"
+            + "".join(f"constexpr int c{n} = f({n});" for n in range(40)),
+        ),
+    ),
     "constant calls": ("512", host("static_assert(f(1));", "constexpr int f(int n) { return f(n + 1); }")),
     "case range": ("65,536", host("switch (1) { case 0 ... 1000000000:; }")),
     "strings": ("229,376", "const char *all[] = {" + "".join(f'"{n}",' for n in range(230_000)) + "};"),

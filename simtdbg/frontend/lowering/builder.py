@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from simtdbg.frontend.lowering.datatypes import Describer, Leaf, data_size
-from simtdbg.frontend.semantics import folding
+from simtdbg.frontend.semantics import arithmetic
 from simtdbg.frontend.semantics.types import SIZE, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function, Instruction, Scope, Side, Terminator
@@ -42,10 +42,6 @@ class Place:
 
 def constant(scalar: Scalar, value: float) -> Constant:
     return Constant.of(scalar.in_register, value)
-
-
-def value_of(operand: Constant, scalar: Scalar) -> float:
-    return Constant(scalar, operand.bits).value
 
 
 def _bytes_used(place: Place, scalar: Scalar) -> int:
@@ -139,12 +135,12 @@ class Builder:
     def compute(self, name: str, scalar: Scalar, operands: Sequence[Operand], span: Span) -> Operand:
         operation = OPERATIONS[name, scalar]
         known = [
-            value_of(one, type)
+            type.from_bits(one.bits)
             for one, type in zip(operands, operation.operands, strict=True)
             if isinstance(one, Constant)
         ]
         if len(known) == len(operands) and not (operation.divides and not known[1]):
-            return constant(operation.result, folding.compute(operation, known))
+            return constant(operation.result, arithmetic.compute(operation, known))
         return self.emit(code.Compute, span, operands, [operation.result], operation=operation).results[0]
 
     def intrinsic(self, builtin: Builtin, operands: Sequence[Operand], span: Span) -> list[Register]:

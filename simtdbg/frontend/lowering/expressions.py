@@ -7,7 +7,7 @@ from functools import partial
 
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.lowering import calls, statements, unwinding, variables, wide
-from simtdbg.frontend.lowering.builder import S32, U64, Place, constant, value_of
+from simtdbg.frontend.lowering.builder import S32, U64, Place, constant
 from simtdbg.frontend.lowering.datatypes import Leaf, is_object, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Pending
 from simtdbg.frontend.semantics import operators, special_members, tree
@@ -121,7 +121,7 @@ def pointee(e: Emitter, pointer: tree.Expr) -> Place:
     where, index = pointee(e, pointer.pointer), value(e, pointer.index)
     index_type = scalar_of(pointer.index.type, pointer.span)
     if isinstance(index, Constant):
-        distance = U64.wrap(int(value_of(index, index_type)) * pointer.scale)
+        distance = U64.wrap(index_type.wrap(index.bits) * pointer.scale)
         if abs(where.offset + (distance := distance - (distance >> 63 << 64))) < 1 << 30:
             return where.moved(distance, pointer.span)
     if where.scale:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.frontend.lowering import expressions, functions, unwinding
-from simtdbg.frontend.lowering.builder import value_of
 from simtdbg.frontend.lowering.datatypes import Describer, scalar_of
 from simtdbg.frontend.lowering.emitter import Emitter, Home
 from simtdbg.frontend.lowering.interpreter import Interpreter
@@ -22,7 +21,7 @@ from simtdbg.frontend.semantics.program import MAX_TEMPLATE_DEPTH, Program
 from simtdbg.frontend.semantics.types import VOID, FunctionType, Pointer, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope, Side
-from simtdbg.ir.values import Constant, Space, Static
+from simtdbg.ir.values import Space, Static
 from simtdbg.source import Span
 
 
@@ -52,6 +51,7 @@ class Linker:
         self._strings: dict[tuple[bytes, Side], Static] = {}
         self._unchecked: dict[code.Function, tuple[bool, list[unwinding.Check]]] = {}
         self._throwing: set[code.Function] = set()
+        self._overran: list[Span] = []  # the constant expressions that passed their limit
 
     def definition(self, function: entities.Function, use: Span, required: bool = True) -> entities.Function:
         found = function if has_body(function) else self.program.definition_of(function)
@@ -196,7 +196,7 @@ class Linker:
             self._lower(function)
             return True
 
-        return Interpreter(span, body_of, self.statics.constant.__contains__)
+        return Interpreter(span, body_of, self.statics.constant.__contains__, self._overran)
 
     def evaluate(self, expr: tree.Expr) -> tree.Expr:
         """A scalar constant expression's value. One that is an address comes back unchanged."""
@@ -208,9 +208,7 @@ class Linker:
         functions.leave(e, expr.type, span)
         (result,) = self.interpreter(span).run(e.function, [])
         if isinstance(result, int):
-            return tree.Const(
-                expr.type, span, value_of(Constant(scalar.in_register, result), scalar.in_register)
-            )
+            return tree.Const(expr.type, span, scalar.in_register.from_bits(result))
         if not isinstance(expr.type, Pointer):
             raise NotConstant("this is not a constant expression: it is an address", span)
         return expr

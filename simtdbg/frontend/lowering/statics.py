@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from simtdbg.errors import CompileError
 from simtdbg.frontend.lowering import expressions, functions
 from simtdbg.frontend.lowering.builder import Place
-from simtdbg.frontend.lowering.interpreter import Memory
+from simtdbg.frontend.lowering.constant_memory import Memory
 from simtdbg.frontend.semantics import calls, classes, special_members, templates, tree, variables
 from simtdbg.frontend.semantics.entities import Variable
 from simtdbg.frontend.semantics.problems import NotConstant

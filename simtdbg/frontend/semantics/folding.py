@@ -1,50 +1,14 @@
 """Building scalar operations, and working them out where their operands are constants."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
-
-import numpy as np
 
 from simtdbg.frontend.semantics import tree
+from simtdbg.frontend.semantics.arithmetic import compute, truncated
 from simtdbg.frontend.semantics.types import BOOL, SIZE, VOID, Type
-from simtdbg.frontend.syntax.literals import to_single
-from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.source import Span
-
-# These mean in Python what they mean in the table of operations, and numpy is far slower on one value.
-_PLAIN: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "mul": operator.mul,
-    "neg": operator.neg,
-    "and": operator.and_,
-    "or": operator.or_,
-    "xor": operator.xor,
-    "not": operator.invert,
-    "eq": operator.eq,
-    "ne": operator.ne,
-    "lt": operator.lt,
-    "le": operator.le,
-    "gt": operator.gt,
-    "ge": operator.ge,
-}
-
-
-def fit(value: float, scalar: Scalar) -> float:
-    if not scalar.is_float:
-        return scalar.wrap(int(value))
-    return to_single(value) if scalar is Scalar.F32 else float(value)
-
-
-def compute(operation: Operation, values: Sequence[float]) -> float:
-    if plain := _PLAIN.get(operation.name):
-        return fit(plain(*values), operation.result)
-    arrays = (np.array([value], type.dtype) for value, type in zip(values, operation.operands, strict=True))
-    result: float = operation.evaluate(*arrays)[0].item()
-    return result
 
 
 def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tree.Expr:
@@ -52,11 +16,11 @@ def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tre
     values = [operand.value for operand in operands if isinstance(operand, tree.Const)]
     if scalar and type.scalar and len(values) == len(operands):
         operation = OPERATIONS[name, scalar.in_register]
-        values = [fit(value, wanted) for value, wanted in zip(values, operation.operands, strict=True)]
+        values = [wanted.fit(value) for value, wanted in zip(values, operation.operands, strict=True)]
         # A fault must happen when the program runs, and host and device disagree on long shifts.
         faults = operation.divides and not values[1]
         if not faults and not (name in ("shl", "shr") and values[1] >= operation.type.bits):
-            return tree.Const(type, span, fit(compute(operation, values), type.scalar))
+            return tree.Const(type, span, type.scalar.fit(compute(operation, values)))
     return tree.Operate(type, span, name, operands)
 
 
@@ -73,14 +37,14 @@ def convert(expr: tree.Expr, type: Type) -> tree.Expr:
 
 
 def _converted(value: float, type: Type, scalar: Scalar) -> float | None:
+    """None for a float outside an integer type's range, where host and device disagree."""
     if type is BOOL:
         return int(value != 0)
-    if isinstance(value, int):
-        if scalar is Scalar.F32 and abs(value) >> 53:
-            return compute(OPERATIONS["to_f32", Scalar.S64 if value < 0 else Scalar.U64], [value])
-    elif not scalar.is_float and not (abs(value) < 2.0**64 and scalar.wrap(int(value)) == int(value)):
-        return None  # out of range, where host and device disagree
-    return fit(value, scalar)
+    if not isinstance(value, int):
+        return scalar.fit(value) if scalar.is_float else truncated(scalar, value)
+    if scalar is Scalar.F32:
+        return compute(OPERATIONS["to_f32", Scalar.S64 if value < 0 else Scalar.U64], [value])
+    return scalar.fit(value)
 
 
 def choose(

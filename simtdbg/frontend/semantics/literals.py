@@ -54,7 +54,7 @@ def _character(text: str, span: Span) -> tree.Expr:
 
 def _real(type: Number, numeral: Numeral, span: Span) -> tree.Expr:
     if type.scalar:
-        return tree.Const(type, span, folding.fit(numeral.value, type.scalar))
+        return tree.Const(type, span, type.scalar.fit(numeral.value))
     # A long double is the sum of two doubles.
     parts = [
         folding.convert(tree.Const(types.DOUBLE, span, one), type) for one in split_extended(numeral, span)

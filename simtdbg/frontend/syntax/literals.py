@@ -2,10 +2,10 @@
 
 import math
 import re
-import struct
 from typing import NamedTuple
 
 from simtdbg.errors import CompileError, UnsupportedError
+from simtdbg.ir.scalars import nearest_single
 from simtdbg.source import Span
 
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+|[0-9]+)([a-zA-Z_]\w*)?", re.ASCII)
@@ -35,7 +35,7 @@ def number(text: str, span: Span) -> Numeral:
             if digits[:2] in ("0x", "0X"):
                 return Numeral(float.fromhex(digits), suffix, False, digits)
             return Numeral(
-                _nearest_single(digits) if suffix in ("f", "F") else float(digits), suffix, True, digits
+                nearest_single(digits) if suffix in ("f", "F") else float(digits), suffix, True, digits
             )
         if (match := _INTEGER.fullmatch(text)) and len(text) < _MAX_DIGITS:
             digits = match[1]
@@ -62,25 +62,6 @@ def split_extended(numeral: Numeral, span: Span) -> list[float]:
         exact = int(whole + fraction, 16) * Fraction(2) ** (int(exponent) - 4 * len(fraction))
     rest = float(exact - Fraction(numeral.value))
     return [numeral.value, rest] if rest else [numeral.value]
-
-
-def to_single(value: float) -> float:
-    try:
-        return float(struct.unpack("f", struct.pack("f", value))[0])
-    except OverflowError:
-        return math.copysign(math.inf, value)
-
-
-def _nearest_single(digits: str) -> float:
-    """Rounding to a double first can land on a tie that the digits themselves do not have."""
-    double = float(digits)
-    below, above = to_single(math.nextafter(double, 0)), to_single(math.nextafter(double, math.inf))
-    if below != above:
-        from decimal import Decimal  # rarely needed, and slow to import
-
-        if (exact := Decimal(digits)) != Decimal(double) and double == (below + above) / 2:
-            return above if exact > Decimal(double) else below
-    return to_single(double)
 
 
 def encoding_prefix(text: str) -> str:
