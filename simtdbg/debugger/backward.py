@@ -227,7 +227,7 @@ def _to_line(
 ) -> Arrival:
     code, view = session.code, session.machine.warp(warp)
     stack = stack_functions(view) if view and view.live else []
-    deepest = view.group().user_frame.depth if view and stack and not into else NOWHERE
+    deepest = view.user_frame.depth if view and stack and not into else NOWHERE
     statements = code.statements(stack if stack and not into else code.on(Focus(warp).side))
     if not stack and not into:
         statements = code.statements(code.named("main")) or statements
@@ -240,7 +240,7 @@ def _to_line(
     if not (view and arrival.complete):
         return arrival
     # A step forwards would have stopped at the first of the line's statements that ran in a row.
-    frame = view.group().frames[0]
+    frame = view.frame
     line = code.statements_on(code.line_at(frame.pc), frame.function)
     if len(line) == 1:
         return arrival
@@ -265,7 +265,7 @@ def step_instruction(session: Session, into: bool = True) -> Arrival:
         return step_line(session, into)
     view = session.machine.warp(warp)
     stack = stack_functions(view) if view else []
-    deepest = view.group().user_frame.depth if view and stack and not into else NOWHERE
+    deepest = view.user_frame.depth if view and stack and not into else NOWHERE
     places = code.addresses(stack) + code.returns(code.on(session.focus.side))
     # A kernel's prologue has no line to show, so its first line follows the launch directly.
     if warp != HOST and view and stack and view.pc == code.first_statements(stack[-1:])[0]:

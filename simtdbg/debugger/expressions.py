@@ -80,7 +80,7 @@ def taken_lanes(machine: Machine, view: WarpView) -> int | None:
     """If the warp's next instruction is one of the user's branches."""
     if not view.ready:
         return None
-    frame = view.group().frames[0]
+    frame = view.frame
     if not is_split(frame.instruction):
         return None
     code = Code.at(machine.core, frame.pc)
@@ -115,7 +115,7 @@ class Evaluator:
         view = self._machine.warp(HOST) or self._machine.next_warp()
         if view is None or not view.live:
             raise UsageError("No thread is left to evaluate an expression.")
-        return Viewpoint(view, view.group(), view.group().frames[0], 0)
+        return Viewpoint(view, view.group(), view.frame, 0)
 
     # Compiling.
 

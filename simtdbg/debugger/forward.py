@@ -66,7 +66,7 @@ def step_line(session: Session, into: bool, onwards: bool = False) -> Arrival:
     """To another line. Going only `onwards`, it passes over the lines that a loop goes back to."""
     enter(session)
     code, view = session.code, focused_warp(session)
-    frame = view.group().user_frame
+    frame = view.user_frame
     stack = stack_functions(view)
     passed = set(code.statements_on(code.line_at(frame.pc), frame.function))
     passed.update(at for at in code.statements([frame.function] * onwards) if at <= frame.pc)
@@ -113,7 +113,7 @@ def step_instruction(session: Session, into: bool = True) -> Arrival:
     """The library's functions count as one."""
     enter(session)
     code, view = session.code, focused_warp(session)
-    deepest = NOWHERE if into else view.group().user_frame.depth
+    deepest = NOWHERE if into else view.user_frame.depth
     entries = [code.entry(function) for function in code.on(session.focus.side)]
     with driving(session) as drive:
         drive.goal(code.addresses(stack_functions(view)) + entries, view.id, deepest=deepest)
@@ -151,7 +151,7 @@ def finish(session: Session) -> Arrival:
 def _returned(session: Session, data_type: DataType, results: list[Register]) -> str:
     """Just after a call. A large result is built in place, and where that is has not been kept."""
     view, lane = focused_warp(session), session.focus.lane
-    frame, parts = view.group().frames[0], list(islice(scalars_in(data_type), len(results) + 1))
+    frame, parts = view.frame, list(islice(scalars_in(data_type), len(results) + 1))
     if len(parts) != len(results):
         return f"Value returned has type: {data_type.name}. Cannot determine contents"
     data, written = bytearray(data_type.size), bytearray(data_type.size)
@@ -199,7 +199,7 @@ def split(session: Session) -> Arrival:
 
 def reconverge(session: Session) -> Arrival:
     view = focused_warp(session)
-    frame = view.group().frames[0]
+    frame = view.frame
     if session.split_pending:
         lanes, depth = view.mask, frame.depth
         places = [session.splits.forks(frame.function)[frame.instruction].join]
@@ -219,7 +219,7 @@ def reconverge(session: Session) -> Arrival:
         arrival = drive.follow(view.id, SOLO_TURNS)
     if arrival.complete:
         view = focused_warp(session)
-        line = session.code.line_at(view.group().user_frame.pc).number
+        line = session.code.line_at(view.user_frame.pc).number
         arrival.note = (
             f"{view.mask.bit_count()} lanes of warp {view.id.warp} are together again at line {line}"
         )

@@ -84,7 +84,7 @@ def warps_of(session: Session, block: Block) -> Iterator[WarpInfo]:
         view = views[index]
         line = None
         if view.live:
-            line = line_of(view.group().user_frame.instruction) if has_started(machine, view) else first
+            line = line_of(view.user_frame.instruction) if has_started(machine, view) else first
         yield WarpInfo(index, line, view.mask, view.live, _activity(session, view), view.mask != view.live)
 
 

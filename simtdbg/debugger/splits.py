@@ -149,7 +149,7 @@ class Splits:
         taken = taken_lanes(self._machine, view)
         if not taken or taken == view.mask:
             return {}
-        frame = view.group().frames[0]
+        frame = view.frame
         branch = frame.instruction
         if not isinstance(branch, Switch):
             return {0: taken, 1: view.mask & ~taken}
@@ -164,10 +164,10 @@ class Splits:
         return sides
 
     def remember(self, view: WarpView) -> None:
-        self._seen[view.id, view.group().frames[0].instruction] = list(self.sides(view).values())
+        self._seen[view.id, view.frame.instruction] = list(self.sides(view).values())
 
     def _pending(self, view: WarpView) -> list[LaneGroup]:
-        frame = view.group().frames[0]
+        frame = view.frame
         sides = self.sides(view)
         if not sides:
             return []
@@ -229,7 +229,7 @@ class Splits:
     def explain(self, view: WarpView) -> str:
         """Of a pending split."""
         groups = self._pending(view)
-        branch = view.group().frames[0].instruction
+        branch = view.frame.instruction
         opening = f"Warp {view.id.warp} split at line {line_of(branch).number}"
         if len(groups) != 2:
             return f"{opening}: its lanes go {len(groups)} ways."

@@ -48,7 +48,7 @@ def _source_of_copy(session: Session, target: InMemory, hit: Hit) -> InMemory | 
     session.timeline.seek(hit.time)
     view = machine.warp(hit.warp)
     assert view
-    frame = view.group().frames[0]
+    frame = view.frame
     if not (isinstance(frame.instruction, Intrinsic) and frame.instruction.builtin is Builtin.COPY):
         return None
     to, source, size = (view.values(frame, each).item(hit.lane) for each in frame.instruction.operands)

@@ -13,7 +13,7 @@ from simtdbg.engine.linker import Linker
 from simtdbg.engine.memory import Accessor
 from simtdbg.engine.subset import WORD, bit, lanes, peek
 from simtdbg.engine.views import Triple, WarpView, coordinates
-from simtdbg.ir.code import Function, Instruction, Service
+from simtdbg.ir.code import Service
 from simtdbg.ir.scalars import Scalar
 from simtdbg.source import Span
 
@@ -96,10 +96,6 @@ class ServiceCall:
         request = self._machine.launches.requests[launch]
         thread = warp * self.warp.width + lane
         return ThreadId(launch, coordinates(block, request.grid), coordinates(thread, request.block))
-
-    def frames(self) -> list[tuple[Function, Instruction]]:
-        """Innermost first: the service, then each call."""
-        return [(frame.function, frame.instruction) for frame in self.warp.group().frames]
 
 
 class Services(Protocol):

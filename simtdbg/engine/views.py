@@ -1,6 +1,6 @@
 """Warps, frames and registers, for looking at. A view is good until the machine next moves."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -50,6 +50,10 @@ class Frame:
     depth: int
 
 
+def _first_of_user(frames: Iterable[Frame], otherwise: Frame) -> Frame:
+    return next((frame for frame in frames if not frame.function.library), otherwise)
+
+
 @dataclass(frozen=True)
 class GroupView:
     mask: int
@@ -58,7 +62,7 @@ class GroupView:
 
     @property
     def user_frame(self) -> Frame:
-        return next((frame for frame in self.frames if not frame.function.library), self.frames[0])
+        return _first_of_user(self.frames, self.frames[0])
 
 
 class WarpView:
@@ -96,16 +100,27 @@ class WarpView:
     def depth(self) -> int:
         return group_at(self._core, self.record, 0).depth
 
-    def group(self, number: int = 0) -> GroupView:
+    def frames(self, number: int = 0) -> Iterator[Frame]:
+        """A group's, innermost first. A recursion can have very many."""
         group = group_at(self._core, self.record, number)
         pc, address, lane = group.pc, group.frame, lowest(group.mask)
-        frames = []
         for depth in range(group.depth, -1, -1):
-            frames.append(Frame(*self._linker.places[pc], pc, address, depth))
+            yield Frame(*self._linker.places[pc], pc, address, depth)
             if depth:
                 pc = read_lane(self._core, address, lane, 8, self.width)
                 address -= Code.at(self._core, pc).offset
-        return GroupView(unsigned(group.mask), State(group.state), tuple(frames))
+
+    @property
+    def frame(self) -> Frame:
+        return next(self.frames())
+
+    @property
+    def user_frame(self) -> Frame:
+        return _first_of_user(self.frames(), self.frame)
+
+    def group(self, number: int = 0) -> GroupView:
+        group = group_at(self._core, self.record, number)
+        return GroupView(unsigned(group.mask), State(group.state), tuple(self.frames(number)))
 
     def groups(self) -> list[GroupView]:
         """If the warp is ready, the first runs next. The rest are in no order."""

@@ -1,6 +1,6 @@
 """What the code around a call says about it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from simtdbg.ir.code import Block, Function, Instruction, Move, Return, Store
 from simtdbg.ir.values import Local, Register, Space, Static
@@ -11,9 +11,17 @@ def _block_of(function: Function, instruction: Instruction) -> Block:
     return next(block for block in function.blocks if instruction in block.instructions)
 
 
-def is_looked_at(frames: Sequence[tuple[Function, Instruction]]) -> bool:
-    """Whether, on some path, the innermost call's result is used for more than being handed on."""
-    function, origin = frames[0]
+def is_looked_at(call: Call) -> bool:
+    """Whether, on some path, the call's result is used for more than being handed on."""
+    for frame in call.request.warp.frames():
+        users = list(_users(frame.function, frame.instruction))
+        if not users or not all(isinstance(user, Return) for user in users):
+            return bool(users)
+    return True
+
+
+def _users(function: Function, origin: Instruction) -> Iterator[Instruction]:
+    """Of an instruction's results, through any moves."""
     block = _block_of(function, origin)
     paths = [(block, block.instructions.index(origin) + 1, register) for register in origin.results]
     seen: set[tuple[Block, int, Register]] = set()
@@ -26,13 +34,12 @@ def is_looked_at(frames: Sequence[tuple[Function, Instruction]]) -> bool:
             if register in instruction.operands:
                 if isinstance(instruction, Move):
                     paths.append((block, index + 1, instruction.results[0]))
-                elif not isinstance(instruction, Return) or len(frames) == 1 or is_looked_at(frames[1:]):
-                    return True
+                else:
+                    yield instruction
             if register in instruction.results:
                 break
         else:
             paths += [(target, 0, register) for target in block.terminator.targets]
-    return False
 
 
 def device_variables_passed(call: Call) -> list[Static]:
@@ -40,8 +47,8 @@ def device_variables_passed(call: Call) -> list[Static]:
 
     Here that is the variable's true address. With nvcc it is that of a stand-in, which only names a symbol.
     """
-    frames = call.request.frames()
-    function, instruction = next((frame for frame in frames if not frame[0].library), frames[0])
+    frame = call.request.warp.user_frame
+    function, instruction = frame.function, frame.instruction
     operands = list(instruction.operands)
     if call.request.name == "launch" and isinstance(packed := operands[-1], Local):
         for store in _block_of(function, instruction).instructions:

@@ -21,7 +21,7 @@ def record_failure(call: Call, error: ApiError) -> None:
     call.state.last_api_failure = message
     status, faults = call.state.last_errors.get(call.thread, LastError())
     only_if_ignored = error.kind is FaultKind.API_ERROR
-    if call.machine.checks and not (only_if_ignored and is_looked_at(call.request.frames())):
+    if call.machine.checks and not (only_if_ignored and is_looked_at(call)):
         fault = call.machine.report(
             error.kind, message, pointer=error.pointer, call=call.request, lane=call.lane
         )
@@ -34,7 +34,7 @@ def record_failure(call: Call, error: ApiError) -> None:
 @service("cudaGetLastError", "cudaPeekAtLastError", on_device=True)
 def get_last_error(call: Call) -> int:
     status, faults = call.state.last_errors.pop(call.thread, LastError())
-    if faults and is_looked_at(call.request.frames()):
+    if faults and is_looked_at(call):
         for fault in faults:
             call.machine.withdraw(fault)
         faults = ()
