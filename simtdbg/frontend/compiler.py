@@ -45,6 +45,12 @@ class KernelInfo(NamedTuple):
     required: tuple[TemplateParameter, ...]  # those that have no default
 
 
+class _Preprocessed(NamedTuple):
+    host: Preprocessor
+    device: Preprocessor
+    code: Code
+
+
 class _Unit(NamedTuple):
     host: Preprocessor
     device: Preprocessor
@@ -72,6 +78,23 @@ def _end_of(file: SourceFile) -> Span:
     return Span(file, end, end + 1)
 
 
+def _preprocess(file: SourceFile, options: CompileOptions) -> _Preprocessed:
+    def run(**more: str) -> tuple[Preprocessor, Code]:
+        defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
+        absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * host_only
+        undefines = [*(name for name in absent if name not in defines), *options.undefines]
+        preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
+        return preprocessor, Code(preprocessor.run(file), _end_of(file), in_c)
+
+    in_c = file.is_c
+    host_only = in_c or file.name.endswith(_PLAIN_CPP)
+    host, code = run()
+    if host_only or not host.tested("__CUDA_ARCH__"):
+        return _Preprocessed(host, host, old_style.with_prototypes(code) if in_c else code)
+    device, device_code = run(__CUDA_ARCH__=str(options.cuda_arch))
+    return _Preprocessed(host, device, sides.merge(code, device_code))
+
+
 class Compilation:
     """What its methods return is wholly lowered, with all that it reaches."""
 
@@ -79,26 +102,13 @@ class Compilation:
         self._linker = Linker(options.cuda_arch)
         self._program = self._linker.program
         self._entry: Function | None = None
-        self._units = [self._read(file, options) for file in files]
+        sources = [_preprocess(file, options) for file in files]
+        capacity.check([source.code for source in sources])
+        self._units = [self._read(source) for source in sources]
 
-    def _read(self, file: SourceFile, options: CompileOptions) -> _Unit:
-        def preprocess(**more: str) -> tuple[Preprocessor, Code]:
-            defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
-            absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * host_only
-            undefines = [*(name for name in absent if name not in defines), *options.undefines]
-            preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
-            return preprocessor, Code(preprocessor.run(file), _end_of(file), in_c)
-
-        in_c = file.is_c
-        host_only = in_c or file.name.endswith(_PLAIN_CPP)
-        host, code = preprocess()
-        capacity.check(code)
-        code, device = old_style.with_prototypes(code) if in_c else code, host
-        if host.tested("__CUDA_ARCH__") and not host_only:
-            device, device_code = preprocess(__CUDA_ARCH__=str(options.cuda_arch))
-            code = sides.merge(code, device_code)
-        self._program.missing_headers += host.missing_headers
-        return _Unit(host, device, self._program.add_unit(code))
+    def _read(self, source: _Preprocessed) -> _Unit:
+        self._program.missing_headers += source.host.missing_headers
+        return _Unit(source.host, source.device, self._program.add_unit(source.code))
 
     @property
     def files(self) -> list[SourceFile]:

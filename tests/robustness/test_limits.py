@@ -95,8 +95,9 @@ def check():
     """From a fresh process: this one holds other tests' machines, and is past the cap on memory."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), fuzz.warm_up) as pool:
 
-        def run(text, *words):
-            case = Case(["check", "a.cu", *words], {"a.cu": text})
+        def run(text, *words, others=()):
+            files = {"a.cu": text} | {f"other{n}.cu": other for n, other in enumerate(others)}
+            case = Case(["check", *files, *words], files)
             status, errors, failure = pool.submit(fuzz.attempt, case).result()
             assert not failure, errors
             return status, errors.partition("\n")[0]
@@ -111,6 +112,20 @@ def test_past_a_limit(check, name):
     assert status == 69, message
     assert f" {figure.replace(',', '')}" in message.replace(",", "").partition("unsupported:")[2]
     assert f"| {figure}" in (ROOT / "docs/limits.md").read_text()
+
+
+@pytest.mark.parametrize(
+    ("line", "count", "named"),
+    [
+        ('"{}",', 115_000, "more than 229,376 strings"),
+        ("[] {{ int a{}[2]; }},", 16_500, "32,767 local arrays"),
+    ],
+    ids=["strings", "local arrays"],
+)
+def test_past_a_limit_in_two_files_together(check, line, count, named):
+    first, second = ("".join(map(line.format, range(start, start + count))) for start in (0, count))
+    status, message = check(host(f"f({first} 0);"), others=[f"void g() {{ f({second} 0); }}"])
+    assert (status, named in message) == (69, True), message
 
 
 # Only a program of many large files reaches these, so the engine's constants are lowered.
