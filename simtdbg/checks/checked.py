@@ -1,6 +1,7 @@
 """A whole run with the checkers on, and the replay that completes its races."""
 
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 
 from simtdbg.checks.findings import findings_of
@@ -41,31 +42,26 @@ class CheckedRun:
         machine = self._machine
         findings = findings_of(machine)
         incomplete = [each for each in findings if needs_search(each.fault)][:MOST_SEARCHES]
-        if not incomplete:
-            return findings
-        requests = machine.launches.requests
-        completed = self._search([each.fault for each in incomplete], deadline)
-        machine.launches.requests = requests  # the replay may stop short of a launch that a finding names
-        for finding, fault in zip(incomplete, completed, strict=True):
+        for finding, fault in self._search(incomplete, deadline):
             position = next(at for at, each in enumerate(findings) if each is finding)
             findings[position : position + 1] = findings_of(machine, [replace(fault, count=finding.count)])
         return findings
 
-    def _search(self, faults: list[Fault], deadline: float | None) -> list[Fault]:
-        searches = [RivalSearch(self._machine, fault) for fault in faults]
+    def _search(self, findings: list[Finding], deadline: float | None) -> Iterator[tuple[Finding, Fault]]:
+        """Gives each one's completed fault as the replay comes to it."""
+        searches = [RivalSearch(self._machine, finding.fault) for finding in findings]
         moments = [(search.start, False, at) for at, search in enumerate(searches)]
         moments += [(search.end, True, at) for at, search in enumerate(searches)]
-        completed = list(faults)
-        self._checkpoints.restore(self._beginning)
+        if moments:
+            self._checkpoints.restore(self._beginning)
         for moment, is_end, at in sorted(moments):
             while self._machine.time < moment:
                 if deadline is not None and time.monotonic() > deadline:
-                    return completed
+                    return
                 steps = min(SLICE, moment - self._machine.time)
                 if self._machine.run(steps, deadline=deadline) is Stop.ENDED:
                     break
             if is_end:
-                completed[at] = searches[at].finish()
+                yield findings[at], searches[at].finish()
             else:
                 searches[at].begin()
-        return completed

@@ -21,15 +21,13 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.DEADLOCK: waits.deadlock,
     FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
     FaultKind.WARP_MASK: threads.warp_mask,
-    FaultKind.DIVISION_BY_ZERO: threads.division_by_zero,
-    FaultKind.STACK_OVERFLOW: threads.stack_overflow,
 }
 _REFUSALS = {FaultKind.OUT_OF_BOUNDS, FaultKind.MISALIGNED, FaultKind.USE_AFTER_FREE, FaultKind.WRONG_SPACE}
 _IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
 
 
 def explain(machine: Machine, fault: Fault) -> Finding:
-    finding = EXPLAINERS.get(fault.kind, threads.reported)(machine, fault)
+    finding = EXPLAINERS.get(fault.kind, threads.in_one_sentence)(machine, fault)
     finding.kernel = finding.kernel or kernel_of(machine, fault.party)
     finding.count = fault.count
     return finding
@@ -42,11 +40,12 @@ def _is_ignored(finding: Finding) -> bool:
 
 
 def _identity(finding: Finding) -> object:
-    region = finding.fault.region
-    if region:
-        thing: object = region.storage or region.site or region.start
-    else:
-        thing = finding.fault.message or (finding.sites[0].object if finding.sites else None)
+    fault = finding.fault
+    thing = (
+        fault.region.origin
+        if fault.region
+        else fault.gist or next((site.object for site in finding.sites), None)
+    )
     return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
 
 

@@ -2,6 +2,7 @@
 
 from simtdbg.checks.model import Finding
 from simtdbg.checks.parties import places_of, sites_of, span_at, who
+from simtdbg.engine.core.fault_kinds import WORDING
 from simtdbg.engine.faults import Fault
 from simtdbg.engine.machine import Machine
 
@@ -41,17 +42,10 @@ def warp_mask(machine: Machine, fault: Fault) -> Finding:
     return finding
 
 
-def division_by_zero(machine: Machine, fault: Fault) -> Finding:
-    return _finding(machine, fault, "division", f"{who(machine, fault.party)} divides an integer by zero")
-
-
-def stack_overflow(machine: Machine, fault: Fault) -> Finding:
-    message = f"{who(machine, fault.party)} overflows its stack of {fault.size:,} bytes"
-    fix = "Recurse less deeply, or raise the limit with cudaDeviceSetLimit(cudaLimitStackSize, ...)."
-    return _finding(machine, fault, "call", message, fix if fault.party.launch >= 0 else None)
-
-
-def reported(machine: Machine, fault: Fault) -> Finding:
-    """The runtime has put it in words already."""
-    subject = f" in {who(machine, fault.party)}" if fault.party.launch >= 0 else ""
-    return _finding(machine, fault, "call", fault.message + subject)
+def in_one_sentence(machine: Machine, fault: Fault) -> Finding:
+    subject, on_device = who(machine, fault.party), fault.party.launch >= 0
+    if fault.kind not in WORDING:  # the runtime has put it in words already
+        return _finding(machine, fault, "call", fault.message + f" in {subject}" * on_device)
+    role, deed, fix = WORDING[fault.kind]
+    message = f"{subject} {deed.format(size=fault.size, pointer=fault.pointer)}"
+    return _finding(machine, fault, role, message, fix if on_device else None)

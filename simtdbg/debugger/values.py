@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simtdbg.engine.core.records import FaultKind, Warp
+from simtdbg.engine.core.fault_kinds import FaultKind
+from simtdbg.engine.core.records import Warp
 from simtdbg.engine.machine import Machine
 from simtdbg.errors import UsageError
 from simtdbg.ir.datatypes import (

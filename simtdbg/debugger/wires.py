@@ -59,8 +59,8 @@ class Relay:
         self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
         self._parents: dict[tuple[int, int], int] = {}
         self.host_waits_since: int | None = None  # state
-        machine.services, machine.observer = self, _Observer(self)
-        machine.core.relayed = True
+        machine.relay_services(self)
+        machine.observer = _Observer(self)
 
     def save(self) -> Any:
         return self.runtime.save(), self.host_waits_since

@@ -1,9 +1,11 @@
 """Raw faults: what went wrong, where and when, before anything is put in the user's words."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from simtdbg.engine.core.records import Distance, FaultKind, Kind
+from simtdbg.engine.core.fault_kinds import FaultKind
+from simtdbg.engine.core.records import Distance, Kind
 from simtdbg.engine.regions import Region
 
 __all__ = ["Distance", "Fault", "FaultKind", "Halt", "Kind", "Party", "Rival"]
@@ -50,3 +52,8 @@ class Fault:
     size: int = 0
     access: int = 0
     rival: Rival | None = None
+
+    @property
+    def gist(self) -> str:
+        """The message without its numbers, which differ from one turn of a loop to the next."""
+        return re.sub(r"-?\b\d\w*", "", self.message)

@@ -3,12 +3,19 @@
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.layout import FAULTS
-from simtdbg.engine.core.records import Distance, FaultKind, FaultRecord, Operation, Warp
+from simtdbg.engine.core.records import Distance, FaultRecord, Operation, Warp
 from simtdbg.engine.faults import Fault, Party, Rival
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine
+
+Saved = tuple[list[tuple[Fault, int]], dict[object, int], int]
+
+
+def _identity(fault: Fault) -> object:
+    return fault.kind, fault.site, fault.gist, fault.region and fault.region.origin
 
 
 class FaultLog:
@@ -17,7 +24,8 @@ class FaultLog:
         self._core = machine.core
         # State: each first occurrence, with the core's record if it has one.
         self.entries: list[tuple[Fault, int]] = []
-        self.collected = 0
+        self._latest: dict[object, int] = {}  # the runtime's entries, by what makes a fault the same one
+        self._collected = 0
 
     def faults(self) -> list[Fault]:
         """With their counts as of now."""
@@ -28,31 +36,38 @@ class FaultLog:
         return [fault for fault in counted if fault.count]
 
     def add(self, fault: Fault) -> int:
-        """Gives a number by which it can be withdrawn."""
+        """Gives its number, for `recount`."""
         self._core.ended |= fault.fatal
-        for number, (other, record) in enumerate(self.entries):
-            same = (other.kind, other.site, other.message) == (fault.kind, fault.site, fault.message)
-            if same and other.count and not record and not fault.fatal:
-                self.entries[number] = replace(other, count=other.count + fault.count), 0
-                return number
+        number = self._latest.get(_identity(fault))
+        if number is not None and self.entries[number][0].count and not fault.fatal:
+            self.recount(number, fault.count)
+            return number
+        self._latest[_identity(fault)] = len(self.entries)
         self.entries.append((fault, 0))
         return len(self.entries) - 1
 
-    def withdraw(self, number: int) -> None:
+    def recount(self, number: int, change: int) -> None:
+        """A fault whose count falls to zero is withdrawn."""
         fault = self.entries[number][0]
-        self.entries[number] = replace(fault, count=max(fault.count - 1, 0)), 0
+        self.entries[number] = replace(fault, count=max(fault.count + change, 0)), 0
+
+    def save(self) -> Saved:
+        return self.entries.copy(), self._latest.copy(), self._collected
+
+    def restore(self, saved: Saved) -> None:
+        self.entries, self._latest, self._collected = saved[0].copy(), saved[1].copy(), saved[2]
 
     def collect(self, warp: Warp) -> None:
         """Reads the core's new records while their pointers still lead where they did."""
-        while self.collected < self._core.fault_count:
-            record = FaultRecord.at(self._core, FAULTS + self.collected * FaultRecord.SIZE)
-            self.collected += 1
+        while self._collected < self._core.fault_count:
+            record = FaultRecord.at(self._core, FAULTS + self._collected * FaultRecord.SIZE)
+            self._collected += 1
             fault = Fault(
                 kind=FaultKind(record.kind),
                 time=record.time,
                 site=record.site,
                 party=Party(record.launch, record.block, record.thread),
-                fatal=bool(self._core.ended) and self.collected == self._core.fault_count,
+                fatal=bool(self._core.ended) and self._collected == self._core.fault_count,
                 label=self._label(record.operation),
                 pc=record.pc,
                 pointer=record.pointer,

@@ -10,11 +10,12 @@ from simtdbg.devices.model import Device
 from simtdbg.engine.arena import new_core, prefer_huge_pages
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import blocks, chunks, scheduler, strands
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.hangs import is_asleep
 from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MB, NOWHERE
 from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pointers import id_of, running
-from simtdbg.engine.core.records import Block, FaultKind, Launch, Pause, Reply, Schedule, TurnEnd, Warp
+from simtdbg.engine.core.records import Block, Launch, Pause, Reply, Schedule, TurnEnd, Warp
 from simtdbg.engine.core.rows import row_bytes, write_lane
 from simtdbg.engine.counters import install_rules
 from simtdbg.engine.faults import Fault, Halt, Party
@@ -124,6 +125,10 @@ class Machine:
     def observer(self, observer: LaunchObserver | None) -> None:
         self._observer, self.core.observed = observer, observer is not None
 
+    def relay_services(self, relay: Services) -> None:
+        """From now on it hears of every call to the runtime, even those that the core could answer."""
+        self.services, self.core.relayed = relay, True
+
     # What the runtime calls.
 
     def kernel(self, function: Function) -> Kernel:
@@ -183,7 +188,7 @@ class Machine:
         call: ServiceCall | None = None,
         lane: int = 0,
     ) -> int:
-        """Gives a number for `withdraw`. With the checkers off, only a fatal fault counts."""
+        """Gives its number in the log. With the checkers off, only a fatal fault counts."""
         if not (fatal or self.checks):
             return -1
         party = self.party_of(call.record, lane) if call else Party()
@@ -205,10 +210,6 @@ class Machine:
         if fatal:
             raise Halt
         return number
-
-    def withdraw(self, number: int) -> None:
-        if number >= 0:
-            self.log.withdraw(number)
 
     # Running.
 
@@ -325,7 +326,7 @@ class Machine:
         if self.observer:
             self.observer.launch_finished(number)
             if followed:
-                self.observer.launch_started(core.launch_count - 1, self.launches.requests[-1])
+                self.observer.launch_started(len(self.launches.requests) - 1, self.launches.requests[-1])
         if followed:
             return
         try:
@@ -372,16 +373,16 @@ class Machine:
     def save_python_state(self) -> Any:
         return (
             tuple(self.launches.requests),
-            tuple(self.log.entries),
-            self.log.collected,
+            self.log.save(),
             self.memory.pinned_variables,
             self.services.save(),
         )
 
     def restore_python_state(self, saved: Any) -> None:
-        requests, entries, self.log.collected, pinned, services = saved
+        requests, log, pinned, services = saved
         self.memory.restore_pinned_variables(pinned)
-        self.launches.requests, self.log.entries = list(requests), list(entries)
+        self.launches.requests = list(requests)
+        self.log.restore(log)
         self.services.restore(services)
         self.core.remappings, self.core.forms = self.core.remappings + 1, 0
 

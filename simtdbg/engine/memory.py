@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING
 
 from simtdbg.engine.core import heap, initialised, pointers, races, ranges
 from simtdbg.engine.core.addresses import permission_to
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.pointers import READING, WRITING, allocation_of, id_of, size_of, start_of
-from simtdbg.engine.core.records import Block, Code, FaultKind, Kind, Launch, Owner, Permission, Warp
+from simtdbg.engine.core.records import Block, Code, Kind, Launch, Owner, Permission, Warp
 from simtdbg.engine.faults import Fault, Halt, Party
 from simtdbg.engine.linker import PERMISSIONS
 from simtdbg.engine.regions import Region

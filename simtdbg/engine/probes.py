@@ -10,9 +10,10 @@ import numpy as np
 from simtdbg.engine.assembler import Assembler, Fields, encode, put_code
 from simtdbg.engine.core import interpreter
 from simtdbg.engine.core.blocks import touch_warp
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.layout import NOWHERE, PROBE_WARP, RESULT_ROW
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Code, FaultKind, Flag, Warp
+from simtdbg.engine.core.records import Code, Flag, Warp
 from simtdbg.engine.core.rows import plane, row_bytes
 from simtdbg.engine.subset import fill_bytes, peek, poke, wrap
 from simtdbg.engine.views import Frame, Lanes, WarpView, unsigned

@@ -25,5 +25,10 @@ class Region:
         return self.owner is Owner.FREED
 
     @property
+    def origin(self) -> object:
+        """What one line allocates again and again counts as one object."""
+        return self.storage or self.site or self.start
+
+    @property
     def static(self) -> Static | None:
         return self.storage if isinstance(self.storage, Static) else None

@@ -1,6 +1,9 @@
 """The API that allocates and frees device, pinned and managed memory."""
 
+from collections.abc import Mapping
+
 from simtdbg.devices.occupancy import round_up
+from simtdbg.engine.core.pointers import id_of
 from simtdbg.engine.faults import FaultKind
 from simtdbg.engine.regions import Region
 from simtdbg.ir.values import Space
@@ -126,31 +129,30 @@ def free_in_stream(call: Call, pointer: int, stream: int) -> None:
 @service("cudaHostRegister")
 def register(call: Call, pointer: int, size: int) -> None:
     """The whole allocation becomes pinned, as long as any part of it is registered."""
-    region, registered = live_region(call, pointer), call.state.registered
-    overlaps = any(
-        start < pointer + size and pointer < start + known.size for start, known in registered.items()
-    )
+    region, ranges = live_region(call, pointer), _registered_ranges(call, pointer)
+    overlaps = any(start < pointer + size and pointer < start + known.size for start, known in ranges.items())
     require(not overlaps, "the memory is registered already", Status.HOST_MEMORY_ALREADY_REGISTERED)
     if not region or not size or not 0 <= region.offset <= region.size - size:
         raise ApiError(Status.INVALID_VALUE, "the range is not within one allocation")
-    space = next((known.space for start, known in registered.items() if _within(region, start)), region.space)
+    space = next((known.space for known in ranges.values()), region.space)
     require(space in PAGEABLE, "the memory is not ordinary host memory")
-    registered[pointer] = Allocation(size, space, call.site)
+    call.state.registered[id_of(pointer)] = {**ranges, pointer: Allocation(size, space, call.site)}
     call.machine.memory.set_space(region.start, Space.PINNED)
 
 
 @service("cudaHostUnregister")
 def unregister(call: Call, pointer: int) -> None:
-    registered = call.state.registered
-    require(pointer in registered, "the memory is not registered", Status.HOST_MEMORY_NOT_REGISTERED)
+    ranges = dict(_registered_ranges(call, pointer))
+    require(pointer in ranges, "the memory is not registered", Status.HOST_MEMORY_NOT_REGISTERED)
     queues.wait_for_device(call)
-    space, region = registered.pop(pointer).space, live_region(call, pointer)
-    if region and not any(_within(region, start) for start in registered):
+    space, region = ranges.pop(pointer).space, live_region(call, pointer)
+    call.state.registered[id_of(pointer)] = ranges
+    if region and not ranges:
         call.machine.memory.set_space(region.start, space)
 
 
-def _within(region: Region, pointer: int) -> bool:
-    return 0 <= pointer - region.start < region.size
+def _registered_ranges(call: Call, pointer: int) -> Mapping[int, Allocation]:
+    return call.state.registered.get(id_of(pointer), {})
 
 
 @service("cudaHostGetDevicePointer")

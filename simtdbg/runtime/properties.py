@@ -179,7 +179,7 @@ def reset_device(call: Call) -> None:
     for pointer in list(state.allocations):
         disown(call, pointer)
         call.machine.memory.free(pointer, call.site)
-    for pointer in list(state.registered):
+    for pointer in [start for ranges in state.registered.values() for start in ranges]:
         unregister(call, pointer)
     _reload_variables(call)
     for table in (state.streams, state.events, state.captures, state.limits, state.function_attributes):

@@ -57,7 +57,8 @@ def predecessors(state: State, strand: int) -> list[Ticket]:
     """What new work in a strand comes after. The legacy default stream takes turns with blocking ones."""
     own = state.strands[strand]
     if strand == LEGACY_STRAND:
-        return [other.last for other in state.strands.values() if other.blocking]
+        # Its own last work follows all that is older.
+        return [one.last for one in state.strands.values() if one.blocking and one.last >= own.last]
     return [own.last, state.strands[LEGACY_STRAND].last] if own.blocking else [own.last]
 
 

@@ -1,5 +1,6 @@
 """Everything that the runtime remembers, as plain data that a checkpoint copies."""
 
+from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -117,7 +118,7 @@ class Allocation(NamedTuple):
 
 class LastError(NamedTuple):
     status: int = 0
-    faults: tuple[int, ...] = ()  # what looking at it withdraws
+    faults: Mapping[int, int] = {}  # what looking at it withdraws, and how many times
 
 
 class Child(NamedTuple):
@@ -175,11 +176,10 @@ class State:
     allocations: dict[int, Allocation] = field(default_factory=dict)
     device_bytes: int = 0
     graph_memory: set[int] = field(default_factory=set)  # allocated by graphs
-    registered: dict[int, Allocation] = field(default_factory=dict)  # by `cudaHostRegister`
+    # By `cudaHostRegister`: the ranges of each allocation.
+    registered: dict[int, Mapping[int, Allocation]] = field(default_factory=dict)
     blocks_per_sm: dict[tuple[int, int, int], int] = field(default_factory=dict)  # worked out once each
-    last_allowed: tuple[
-        object, ...
-    ] = ()  # a launch's configuration, which a loop need not have checked again
+    last_allowed: tuple[object, ...] = ()  # a launch's configuration, which a loop need not check again
     limits: dict[int, int] = field(default_factory=dict)
     function_attributes: dict[tuple[int, int], int] = field(default_factory=dict)  # by kernel and attribute
 
@@ -191,9 +191,8 @@ class State:
     unfinished: set[int] = field(default_factory=set)
     running: dict[int, int] = field(default_factory=dict)  # strands by launch number
     children: dict[int, tuple[Child, ...]] = field(default_factory=dict)  # by their running parent's number
-    descendants: dict[int, tuple[Child, ...]] = field(
-        default_factory=dict
-    )  # by strand, the running one first
+    # By strand, the running one first.
+    descendants: dict[int, tuple[Child, ...]] = field(default_factory=dict)
     graphs: dict[int, Graph] = field(default_factory=dict)
     captures: dict[int, Capture] = field(default_factory=dict)  # by strand
 

@@ -25,19 +25,20 @@ def record_failure(call: Call, error: ApiError) -> None:
         fault = call.machine.report(
             error.kind, message, pointer=error.pointer, call=call.request, lane=call.lane
         )
-        faults += (fault,) * only_if_ignored
+        if only_if_ignored:
+            faults = {**faults, fault: faults.get(fault, 0) + 1}
     if error.status is not Status.NOT_READY:
         status = error.status
-    call.state.last_errors[call.thread] = LastError(status, faults if status else ())
+    call.state.last_errors[call.thread] = LastError(status, faults if status else {})
 
 
 @service("cudaGetLastError", "cudaPeekAtLastError", on_device=True)
 def get_last_error(call: Call) -> int:
     status, faults = call.state.last_errors.pop(call.thread, LastError())
     if faults and is_looked_at(call):
-        for fault in faults:
-            call.machine.withdraw(fault)
-        faults = ()
+        for fault, times in faults.items():
+            call.machine.log.recount(fault, -times)
+        faults = {}
     if status and call.request.name == "cudaPeekAtLastError":
         call.state.last_errors[call.thread] = LastError(status, faults)
     return status

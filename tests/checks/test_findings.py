@@ -219,3 +219,26 @@ def test_the_zero_from_a_refused_load_is_no_null_pointer_of_the_programs(check):
         ("wrong-space", 0),
         ("out-of-bounds", 1),
     ]
+
+
+def test_a_call_that_fails_in_a_loop_is_one_finding_whatever_its_numbers(check):
+    _, report = check(
+        "__global__ void k() {}\nint main() { for (int n = 0; n < 50; n++) k<<<1, 2000 + n>>>(); }"
+    )
+    [finding] = report["findings"]
+    assert (finding["count"], "2000" in finding["message"]) == (50, True)
+
+
+def test_looking_at_the_last_error_withdraws_all_failures_since_the_one_before(check):
+    _, report = check("""__global__ void k() {}
+        void fail(int times) { while (times--) k<<<1, 2000 + times>>>(); }
+        int main() { fail(5); int seen = cudaGetLastError() != cudaSuccess; fail(3); return !seen; }""")
+    assert [(finding["count"], "2002" in finding["message"]) for finding in report["findings"]] == [(3, True)]
+
+
+@pytest.mark.parametrize(("use", "findings"), [("f(5000);", 1), ("return f(5000) == cudaSuccess;", 0)])
+def test_a_status_is_followed_out_of_a_deep_recursion(check, use, findings):
+    outcome, report = check(
+        f"cudaError_t f(int n) {{ return n ? f(n - 1) : cudaSetDevice(9); }} int main() {{ {use} }}"
+    )
+    assert (len(report["findings"]), outcome.status) == (findings, 66 * findings)

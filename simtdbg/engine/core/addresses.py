@@ -1,5 +1,6 @@
 """Finds every lane's address for a load, a store or an atomic, and so checks its bounds."""
 
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import report_access
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS
 from simtdbg.engine.core.pointers import (
@@ -18,7 +19,6 @@ from simtdbg.engine.core.records import (
     Block,
     Code,
     Core,
-    FaultKind,
     Index,
     Owner,
     Pattern,

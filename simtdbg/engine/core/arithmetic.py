@@ -2,9 +2,10 @@
 
 from functools import partial
 
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import end_run, report, report_unset
 from simtdbg.engine.core.layout import SPARE_ROW
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Launch, Warp
+from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, Warp
 from simtdbg.engine.core.rows import (
     all_lanes,
     blend,

@@ -6,7 +6,7 @@ from simtdbg.engine.core.access import load_undefined, note_poll
 from simtdbg.engine.core.addresses import lane_address
 from simtdbg.engine.core.arithmetic import apply_to_bits
 from simtdbg.engine.core.faults import use
-from simtdbg.engine.core.initialised import WRITTEN, is_written, mark_written, shadow_of
+from simtdbg.engine.core.initialised import is_written, mark_written
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.patterns import admit_out_of_line, list_addresses
 from simtdbg.engine.core.races import check_lanes
@@ -26,8 +26,7 @@ def claim_unwritten(m: Core, code: Code, mask: int) -> int:
     """The lanes that will be the first to write their bytes."""
     unset = 0
     for lane in lanes(mask):
-        whole = peek(m, shadow_of(m, lane_address(m, lane)), 1) == WRITTEN
-        if not whole and not is_written(m, lane_address(m, lane), code.size):
+        if not is_written(m, lane_address(m, lane), code.size):
             unset |= bit(lane)
             mark_written(m, lane_address(m, lane), code.size)
     return unset

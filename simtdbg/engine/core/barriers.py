@@ -1,11 +1,12 @@
 """Block barriers. They count threads; in lock-step, one group arrives for its whole warp."""
 
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import report, use, user_site
 from simtdbg.engine.core.groups import REGROUPED, group_at, regroup
 from simtdbg.engine.core.hangs import watch_block
 from simtdbg.engine.core.order import sync_block
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Launch, State, TurnEnd, Warp
+from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read, row_of, write
 from simtdbg.engine.subset import Const, count_lanes, lowest, mask_of, splat
 from simtdbg.ir.scalars import Scalar

@@ -3,6 +3,7 @@
 from simtdbg.engine.core.barriers import open_barrier
 from simtdbg.engine.core.branches import lanes_like_first
 from simtdbg.engine.core.collectives import complete_collectives
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import end_run, report, use
 from simtdbg.engine.core.groups import REGROUPED, part, regroup, remove
 from simtdbg.engine.core.layout import (
@@ -16,7 +17,7 @@ from simtdbg.engine.core.layout import (
 )
 from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pointers import allocation_of, running, start_of
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, Flag, Group, Routine, Warp
+from simtdbg.engine.core.records import Block, Code, Core, Flag, Group, Routine, Warp
 from simtdbg.engine.core.rows import copy_row, read, read_lane, row_bytes, row_of, write
 from simtdbg.engine.subset import WORD, Const, count_lanes, inline, lowest, peek, splat, store_vector, wrap
 from simtdbg.ir.scalars import Scalar

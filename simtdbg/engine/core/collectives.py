@@ -3,12 +3,13 @@
 from enum import IntEnum, auto
 
 from simtdbg.engine.core.branches import lanes_like_first
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import report, use
 from simtdbg.engine.core.groups import REGROUPED, group_at, part, regroup
-from simtdbg.engine.core.layout import LANE_MEMBERS, LANE_OPCODES, LANE_ORIGINS, LANE_VALUES
+from simtdbg.engine.core.layout import LANE_MEMBERS, LANE_OPCODES, LANE_ORIGINS, LANE_SOURCES, LANE_VALUES
 from simtdbg.engine.core.order import sync_lanes
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Code, Core, FaultKind, Flag, State, Warp
+from simtdbg.engine.core.records import Code, Core, Flag, State, Warp
 from simtdbg.engine.core.rows import (
     all_lanes,
     define,
@@ -83,26 +84,25 @@ def offer(m: Core, code: Code, frame: int, mask: int, width: Const) -> None:
 
 
 @inline
-def shuffle_source(kind: int, lane: int, selector: int, segment: int, width: Const) -> int:
-    """As PTX defines `shfl`."""
-    fixed = width - segment & width - 1
-    selector &= width - 1
-    first = lane & fixed
-    last = first | width - 1 & ~fixed
-    if kind == Collective.SHUFFLE:
+def shuffle_sources(m: Core, code: Code, frame: int, width: Const) -> Vector:
+    """The lane that each one reads, as PTX defines `shfl`."""
+    own = lane_numbers(S32, width)
+    fixed = width - read(m, row_of(frame, code.table), S32, width) & width - 1
+    selector = read(m, row_of(frame, code.c), S32, width) & width - 1
+    first = own & fixed
+    if code.index == Collective.SHUFFLE:
         return first | selector & ~fixed
-    if kind == Collective.SHUFFLE_UP:
-        return lane - selector if lane - selector >= first else lane
-    source = lane + selector if kind == Collective.SHUFFLE_DOWN else lane ^ selector
-    return source if source <= last else lane
+    if code.index == Collective.SHUFFLE_UP:
+        return xp.where(own - selector >= first, own - selector, own)
+    source = own + selector if code.index == Collective.SHUFFLE_DOWN else own ^ selector
+    return xp.where(source <= first | width - 1 & ~fixed, source, own)
 
 
 def shuffle(m: Core, code: Code, frame: int, mask: int, present: int, width: Const) -> None:
     row = frame + code.d
+    store_vector(m, LANE_SOURCES, xp.cast(shuffle_sources(m, code, frame, width), Scalar.S64))
     for lane in lanes(mask):
-        selector = read_lane(m, row_of(frame, code.c), lane, 4, width)
-        segment = read_lane(m, row_of(frame, code.table), lane, 4, width)
-        source = shuffle_source(code.index, lane, selector, segment, width)
+        source = peek(m, LANE_SOURCES + lane * WORD)
         took_part = (present & members_of(m, lane) | bit(lane)) >> source & 1
         write_either(
             m, row, lane, value_of(m, source) if present >> source & 1 else 0, code.flags & Flag.WIDE, width
@@ -170,21 +170,6 @@ def is_one_place(m: Core, warp: Warp) -> bool:
     while number < warp.group_count and group_at(m, warp, number).pc == running(m, warp).pc:
         number += 1
     return number == warp.group_count
-
-
-@inline
-def shuffle_sources(m: Core, code: Code, frame: int, width: Const) -> Vector:
-    """`shuffle_source`, in every lane."""
-    own = lane_numbers(S32, width)
-    fixed = width - read(m, row_of(frame, code.table), S32, width) & width - 1
-    selector = read(m, row_of(frame, code.c), S32, width) & width - 1
-    first = own & fixed
-    if code.index == Collective.SHUFFLE:
-        return first | selector & ~fixed
-    if code.index == Collective.SHUFFLE_UP:
-        return xp.where(own - selector >= first, own - selector, own)
-    source = own + selector if code.index == Collective.SHUFFLE_DOWN else own ^ selector
-    return xp.where(source <= first | width - 1 & ~fixed, source, own)
 
 
 def exchange_among_all(m: Core, warp: Warp, code: Code, frame: int, width: Const) -> bool:

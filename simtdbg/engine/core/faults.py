@@ -1,9 +1,10 @@
 """The log of raw faults. Only a fault's first occurrence interrupts the run."""
 
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.layout import FAULTS, MAX_FAULTS, SPARE_FAULT
 from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import allocation_of, id_of, running
-from simtdbg.engine.core.records import Block, Code, Core, FaultKind, FaultRecord, Flag, Launch, Pause, Warp
+from simtdbg.engine.core.records import Block, Code, Core, FaultRecord, Flag, Launch, Pause, Warp
 from simtdbg.engine.core.rows import ABSENT_LANE, origin_of, read_lane
 from simtdbg.engine.subset import Const, count_lanes, fill_bytes, inline, lowest, peek
 

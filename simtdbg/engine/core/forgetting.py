@@ -7,13 +7,8 @@ raises the note about missed races.
 
 from simtdbg.engine.core.histories import KINDS, Entry, History
 from simtdbg.engine.core.records import Code, Core, Operation
-from simtdbg.engine.core.strands import operation_with, precedes
-from simtdbg.engine.subset import WORD, inline, peek
-
-
-@inline
-def has_serial(operation: Operation, serial: int) -> bool:
-    return operation.first_serial <= serial < operation.first_serial + operation.serials
+from simtdbg.engine.core.strands import has_serial, operation_with, precedes
+from simtdbg.engine.subset import WORD, peek
 
 
 def forgettable(m: Core, code: Code, own: Operation, serial: int) -> Operation:

@@ -1,6 +1,7 @@
 """Allocations made while the program runs."""
 
 from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import report_access, use, user_site
 from simtdbg.engine.core.layout import BIAS, MAX_IDS
 from simtdbg.engine.core.pages import touch
@@ -13,7 +14,7 @@ from simtdbg.engine.core.pointers import (
     pointer_to,
     start_of,
 )
-from simtdbg.engine.core.records import Code, Core, FaultKind, Owner, Warp
+from simtdbg.engine.core.records import Code, Core, Owner, Warp
 from simtdbg.engine.core.rows import define, read_lane, row_of, write_lane
 from simtdbg.engine.subset import Const, bit, lanes
 from simtdbg.ir.values import Space

@@ -1,12 +1,13 @@
 """The loop that runs one warp, and the probes that run beside it."""
 
 from simtdbg.engine.core.counters import observe
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import pause, user_site
 from simtdbg.engine.core.groups import HELD, REGROUPED, regroup
 from simtdbg.engine.core.layout import IMAGE, NOWHERE, PROBE_REGISTERS, PROBE_WARP, RESULT_ROW
 from simtdbg.engine.core.opcodes import COMPILED, TRAPPED, execute
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Code, Core, FaultKind, Group, Pause, Reply, State, Warp
+from simtdbg.engine.core.records import Code, Core, Group, Pause, Reply, State, Warp
 from simtdbg.engine.core.rows import read
 from simtdbg.engine.core.traps import (
     Event,

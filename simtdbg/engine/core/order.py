@@ -10,7 +10,7 @@ from simtdbg.engine.core.knowledge import join, learn, time_known
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pool import pool_is_full, take_node
 from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, Operation, Warp
-from simtdbg.engine.core.strands import operation_with, precedes, tick_known
+from simtdbg.engine.core.strands import has_serial, operation_with, precedes, tick_known
 from simtdbg.engine.subset import (
     WORD,
     Const,
@@ -256,7 +256,7 @@ def unordered(
     """
     block = Block.at(m, warp.block)
     own = Operation.at(m, block.operation)
-    foreign = serial < own.first_serial or serial >= own.first_serial + own.serials
+    foreign = not has_serial(own, serial)
     if serial < m.floor:
         return 0
     if foreign:

@@ -1,5 +1,6 @@
 """From a program's pointer to its allocation, and to the arena address of the bytes."""
 
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.layout import (
     ALLOCATIONS,
     BIAS,
@@ -15,17 +16,7 @@ from simtdbg.engine.core.layout import (
     PROBE_STACK_BYTES,
     PROBE_WARP,
 )
-from simtdbg.engine.core.records import (
-    Allocation,
-    Block,
-    Core,
-    FaultKind,
-    Group,
-    Launch,
-    Owner,
-    Permission,
-    Warp,
-)
+from simtdbg.engine.core.records import Allocation, Block, Core, Group, Launch, Owner, Permission, Warp
 from simtdbg.engine.subset import WORD, inline, peek
 from simtdbg.ir.values import Space
 

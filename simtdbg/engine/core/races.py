@@ -5,8 +5,9 @@ accessed in parts points to a cell for each byte.
 """
 
 from simtdbg.engine.core.addresses import lane_address, lane_pointer
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import object_key, report, user_site
-from simtdbg.engine.core.forgetting import forgettable, has_serial, is_forgettable
+from simtdbg.engine.core.forgetting import forgettable, is_forgettable
 from simtdbg.engine.core.histories import (
     Entry,
     History,
@@ -23,20 +24,9 @@ from simtdbg.engine.core.order import fence_lanes, is_fenced, keep_step, unorder
 from simtdbg.engine.core.pages import touch, touch_race
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.pool import SMALL_NODE, pool_is_full, return_node, take_node
-from simtdbg.engine.core.records import (
-    Block,
-    Code,
-    Core,
-    Distance,
-    FaultKind,
-    FaultRecord,
-    Flag,
-    Kind,
-    Operation,
-    Warp,
-)
+from simtdbg.engine.core.records import Block, Code, Core, Distance, FaultRecord, Flag, Kind, Operation, Warp
 from simtdbg.engine.core.rows import all_lanes
-from simtdbg.engine.core.strands import operation_with, start
+from simtdbg.engine.core.strands import has_serial, operation_with, start
 from simtdbg.engine.core.summaries import (
     EACH_LEVEL,
     IN_LAUNCH,
@@ -50,6 +40,7 @@ from simtdbg.engine.core.summaries import (
     conflicts,
     is_packed,
     is_stale,
+    party_of,
     run_length,
     settle_packed,
     settle_run,
@@ -184,7 +175,7 @@ def check_cell(m: Core, access: Touch, cell: int, changed: int, width: Const) ->
         return
     if block.exact:
         return
-    me = stamp(block, warp.epoch) | warp.index * width + access.lane << THREAD_SHIFT
+    me = party_of(block, warp, access.lane, width)
     new = me | access.kind * EACH_LEVEL
     distance = -1
     if foreign:
@@ -225,9 +216,7 @@ def claim_stale_words(m: Core, access: Touch, end: int, width: Const) -> None:
     """Takes a long range as far as nobody that matters has been before it."""
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
-    me = (
-        stamp(block, warp.epoch) | warp.index * width + access.lane << THREAD_SHIFT | access.kind * EACH_LEVEL
-    )
+    me = party_of(block, warp, access.lane, width) | access.kind * EACH_LEVEL
     code = Code.at(m, access.code)
     operation = Operation.at(m, block.operation)
     at = access.data
@@ -338,11 +327,9 @@ def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
     block = Block.at(m, warp.block)
     kind = code.access
     operation = Operation.at(m, block.operation)
-    first = operation.first_serial << SERIAL_SHIFT
-    end = operation.first_serial + operation.serials << SERIAL_SHIFT
     sync = stamp(block, warp.epoch)
     barrier = barrier_stamp(block, warp)
-    threads = sync | warp.index * width << THREAD_SHIFT
+    threads = party_of(block, warp, 0, width)
     mask = mask if kind == Kind.WRITE else without_repeats(m, mask)
     in_runs = m.follows >> 1 & ~(-1 << 63) if m.short_cuts and size == code.size else 0
     while mask:
@@ -362,7 +349,7 @@ def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
             cell = cell_for(m, address + done)
             old = peek(m, cell)
             new = me | kind * EACH_LEVEL
-            if first <= old < end and not old & PACKED:
+            if has_serial(operation, old >> SERIAL_SHIFT) and not old & PACKED:
                 new = summarise(old, me, kind, changes & 0xFFFFFFFF, barrier, sync, width)
             elif old >> SERIAL_SHIFT >= m.floor or (old < 0 and node_of(m, old)):
                 break

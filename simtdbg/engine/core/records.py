@@ -137,7 +137,7 @@ class Core(Controls):
     slice_left: int  # of the device's turn, while the host is not waiting
 
     launches: int
-    launch_count: int
+    launch_count: int  # ahead of `Launches.requests` by `begun`
     ended_launch: int
     train_tail: int  # the arguments of the last launch of the open train; see `trains.py`
     train_strand: int
@@ -425,25 +425,6 @@ class Sm(Record):
     warps: int
     registers: int
     shared: int
-
-
-class FaultKind(IntEnum):
-    OUT_OF_BOUNDS = 1
-    MISALIGNED = auto()
-    USE_AFTER_FREE = auto()
-    INVALID_FREE = auto()
-    WRONG_SPACE = auto()
-    UNINITIALIZED = auto()
-    RACE = auto()
-    BARRIER_DIVERGENCE = auto()
-    WARP_MASK = auto()
-    DEADLOCK = auto()
-    API_ERROR = auto()
-    DIVISION_BY_ZERO = auto()
-    ASSERT = auto()
-    STACK_OVERFLOW = auto()
-    LEAK = auto()
-    SIDE_EFFECT = auto()  # of a probe
 
 
 class Kind(IntFlag):

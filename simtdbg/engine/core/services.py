@@ -1,9 +1,10 @@
 """A call to the runtime."""
 
 from simtdbg.engine.core.calls import abandon
+from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import pause, use
 from simtdbg.engine.core.groups import HELD
-from simtdbg.engine.core.records import Code, Core, FaultKind, Flag, Pause, Reply, Warp
+from simtdbg.engine.core.records import Code, Core, Flag, Pause, Reply, Warp
 from simtdbg.engine.core.rows import row_of
 from simtdbg.engine.core.trains import join_by_form
 from simtdbg.engine.subset import WORD, Const, peek

@@ -115,6 +115,11 @@ def start(m: Core, operation: Operation, serials: int) -> None:
     m.newest_operation = operation.address
 
 
+@inline
+def has_serial(operation: Operation, serial: int) -> bool:
+    return operation.first_serial <= serial < operation.first_serial + operation.serials
+
+
 def operation_with(m: Core, serial: int) -> Operation:
     """The serial is not below the floor."""
     is_recent = m.next_serial - serial < serial - m.floor

@@ -19,6 +19,7 @@ from simtdbg.engine.core.records import (
     Warp,
 )
 from simtdbg.engine.core.rows import blend
+from simtdbg.engine.core.strands import has_serial
 from simtdbg.engine.subset import (
     WORD,
     Const,
@@ -92,6 +93,12 @@ def summarise(old: int, me: int, kind: int, changed: int, barrier: int, sync: in
 @inline
 def stamp(block: Block, epoch: int) -> int:
     return (block.serial << SERIAL_SHIFT) + (epoch << EPOCH_SHIFT)
+
+
+@inline
+def party_of(block: Block, warp: Warp, lane: int, width: Const) -> int:
+    """A summary of no access yet."""
+    return stamp(block, warp.epoch) | warp.index * width + lane << THREAD_SHIFT
 
 
 @inline
@@ -236,10 +243,10 @@ def settle_packed(m: Core, warp: Warp, mask: int, size: int, kind: int, width: C
         if not in_order:
             continue
         old = peek(m, cell_for(m, address))
-        me = stamp(block, warp.epoch) | warp.index * width + first << THREAD_SHIFT | form
+        me = party_of(block, warp, first, width) | form
         new = me | kind * EACH_LEVEL
         if old < 0 or old >> SERIAL_SHIFT >= m.floor:
-            own_launch = 0 <= (old >> SERIAL_SHIFT) - operation.first_serial < operation.serials
+            own_launch = has_serial(operation, old >> SERIAL_SHIFT)
             # What a second store means depends on which of the parts it changes.
             if not own_launch or old & (PACKED | HALVES) != form or old >> IN_LAUNCH & kind & Kind.WRITE:
                 continue

@@ -1,0 +1,39 @@
+"""What the checkers look for, and the words for those kinds that one sentence explains."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+
+class FaultKind(IntEnum):
+    OUT_OF_BOUNDS = 1
+    MISALIGNED = auto()
+    USE_AFTER_FREE = auto()
+    INVALID_FREE = auto()
+    WRONG_SPACE = auto()
+    UNINITIALIZED = auto()
+    RACE = auto()
+    BARRIER_DIVERGENCE = auto()
+    WARP_MASK = auto()
+    DEADLOCK = auto()
+    API_ERROR = auto()
+    DIVISION_BY_ZERO = auto()
+    ASSERT = auto()
+    STACK_OVERFLOW = auto()
+    LEAK = auto()
+    SIDE_EFFECT = auto()  # of a probe
+
+
+class Wording(NamedTuple):
+    role: str  # of the place in the source
+    deed: str  # what the thread does; it may mention the fault's `{size}` and `{pointer}`
+    device_fix: str | None = None
+
+
+WORDING = {
+    FaultKind.DIVISION_BY_ZERO: Wording("division", "divides an integer by zero"),
+    FaultKind.STACK_OVERFLOW: Wording(
+        "call",
+        "overflows its stack of {size:,} bytes",
+        "Recurse less deeply, or raise the limit with cudaDeviceSetLimit(cudaLimitStackSize, ...).",
+    ),
+}
