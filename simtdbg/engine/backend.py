@@ -42,6 +42,7 @@ _FOR_ANY_WIDTH: tuple[Entry, ...] = (
 _FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
 _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
+    *(ranges.copy_rows, ranges.fill_rows),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
     *(initialised.mark_range, initialised.first_unwritten, counters.untraced_tallies),
     *(saving.keep_rows, saving.fetch_rows, saving.release_slots, saving.list_flagged),

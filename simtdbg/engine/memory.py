@@ -175,6 +175,35 @@ class Accessor:
             changed = self._call(ranges.fill_range, address, byte & 0xFF, size)
             self.note(pointer, address, size, Kind.WRITE, bool(changed))
 
+    def copy_rows(self, to: int, pitch: int, source: int, source_pitch: int, size: int, rows: int) -> None:
+        from_address = self._unwatched_rows(source, source_pitch, size, rows, Kind.READ)
+        if from_address and (to_address := self._unwatched_rows(to, pitch, size, rows, Kind.WRITE)):
+            self._call(ranges.copy_rows, to_address, pitch, from_address, source_pitch, size, rows)
+        else:
+            for row in range(rows):
+                self.copy(to + row * pitch, source + row * source_pitch, size)
+
+    def fill_rows(self, pointer: int, pitch: int, byte: int, size: int, rows: int) -> None:
+        if address := self._unwatched_rows(pointer, pitch, size, rows, Kind.WRITE):
+            self._call(ranges.fill_rows, address, pitch, byte & 0xFF, size, rows)
+        else:
+            for row in range(rows):
+                self.fill(pointer + row * pitch, byte, size)
+
+    def _unwatched_rows(self, pointer: int, pitch: int, size: int, rows: int, kind: Kind) -> int:
+        """Where they start, if all are in bounds and nothing needs to hear of each; or else 0."""
+        core, reach = self._core, (rows - 1) * pitch + size
+        if (
+            rows == 1
+            or not core.short_cuts
+            or not 0 < size < reach <= core.capacity
+            or self._machine.traps.watches
+        ):
+            return 0
+        if core.checks and (not self._operation or self._machine.ordering.cast_agent(self._operation)):
+            return 0
+        return max(self._resolve(pointer, reach, kind), 0)
+
     def note(self, pointer: int, address: int, size: int, kind: Kind, changed: bool, source: int = 0) -> None:
         """Tells the watchpoints and the race checker."""
         if self._machine.traps.watches:
@@ -194,14 +223,17 @@ class Accessor:
     def _party(self) -> Party:
         return self._machine.party_of(self._warp, self._lane)
 
-    def _reach(self, pointer: int, size: int, kind: Kind) -> int:
+    def _resolve(self, pointer: int, size: int, kind: Kind) -> int:
         if self._operation is None:
             permission = permission_to(kind is Kind.WRITE, self._width)
         elif allocation_of(self._core, wrap(pointer)).space in (Space.CONSTANT, Space.PARAMETER):
             permission = Permission.DEVICE_READ
         else:
             permission = WRITING if kind is Kind.WRITE else READING
-        address = self._call(pointers.resolve, self._warp, self._lane, wrap(pointer), wrap(size), permission)
+        return self._call(pointers.resolve, self._warp, self._lane, wrap(pointer), wrap(size), permission)
+
+    def _reach(self, pointer: int, size: int, kind: Kind) -> int:
+        address = self._resolve(pointer, size, kind)
         if address < 0:
             self._fault(FaultKind(-address), pointer, size, kind, fatal=True)
             raise Halt

@@ -1,6 +1,6 @@
 """The order of the device's work: what each piece waits for, and what happens when its turn comes."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from heapq import heappop, heappush
 
 from simtdbg.engine.kernels import LaunchRequest
@@ -9,10 +9,8 @@ from simtdbg.runtime.calls import ApiError, Context, Status, Wait
 from simtdbg.runtime.state import (
     LEGACY_STRAND,
     Action,
-    Box,
     Child,
     Copy,
-    Extent,
     Fill,
     Launch,
     Node,
@@ -206,18 +204,14 @@ def _perform(context: Context, work: Work) -> None:
 
 def transfer(context: Context, action: Copy | Fill, site: int, operation: int = 0) -> None:
     memory, extent = context.machine.memory.accessor(operation, site), action.extent
-    if isinstance(action, Copy):
-        for target, source in zip(_rows(action.target, extent), _rows(action.source, extent), strict=True):
-            memory.copy(target, source, extent.width)
-    else:
-        for target in _rows(action.target, extent):
-            memory.fill(target, action.byte, extent.width)
+    width, height, target = extent.width, extent.height, action.target
+    for depth in range(extent.depth):
+        to = target.pointer + depth * target.slice_pitch
+        if isinstance(action, Copy):
+            source, source_pitch, slice_pitch = action.source
+            memory.copy_rows(to, target.pitch, source + depth * slice_pitch, source_pitch, width, height)
+        else:
+            memory.fill_rows(to, target.pitch, action.byte, width, height)
     gigabytes_per_second = context.machine.device.global_memory.gigabytes_per_second
     size = extent.width * extent.height * extent.depth
     context.state.skipped_nanoseconds += int(size / gigabytes_per_second)
-
-
-def _rows(box: Box, extent: Extent) -> Iterator[int]:
-    for depth in range(extent.depth):
-        for row in range(extent.height):
-            yield box.pointer + depth * box.slice_pitch + row * box.pitch

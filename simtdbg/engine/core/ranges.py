@@ -95,6 +95,16 @@ def fill_range(m: Core, to: int, byte: int, size: int) -> int:
     return changed
 
 
+def copy_rows(m: Core, to: int, pitch: int, source: int, source_pitch: int, size: int, rows: int) -> None:
+    for row in range(rows):
+        copy_range(m, to + row * pitch, source + row * source_pitch, size)
+
+
+def fill_rows(m: Core, to: int, pitch: int, byte: int, size: int, rows: int) -> None:
+    for row in range(rows):
+        fill_range(m, to + row * pitch, byte, size)
+
+
 @inline
 def use_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
     use(m, warp, code, row_of(frame, code.a), mask, width)
