@@ -1,6 +1,8 @@
 """Gives functions and variables their places in a machine, and maps those back to the IR."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from simtdbg.devices.occupancy import round_up
@@ -94,9 +96,10 @@ class Linker:
                 self._relocate(item)
             elif not timeless:
                 self._survey(item)
+        may_recurse = self._may_recurse([each for each in functions if each.side is Side.DEVICE])
         for function in functions:
             loaded = self.functions[function]
-            if function.side is Side.HOST or function in self.callees(function):
+            if function.side is Side.HOST or (function in may_recurse and function in self.callees(function)):
                 loaded.routine.cost = loaded.routine.stack_bytes + CALL_COST
             Assembler(self._image, self, loaded).assemble()
             self.places |= {address: Place(function, each) for each, address in loaded.addresses.items()}
@@ -108,14 +111,32 @@ class Linker:
         found: dict[Function, None] = {}
         pending = [root]
         while pending:
-            for call in pending.pop().instructions():
-                if isinstance(call, Call):
-                    fresh = [
-                        each for each in self._targets(call) if each.side is root.side and each not in found
-                    ]
-                    found |= dict.fromkeys(fresh)
-                    pending += fresh
+            fresh = [each for each in self._direct_callees(pending.pop()) if each not in found]
+            found |= dict.fromkeys(fresh)
+            pending += fresh
         return list(found)
+
+    def _direct_callees(self, function: Function) -> dict[Function, None]:
+        calls = (each for each in function.instructions() if isinstance(each, Call))
+        return dict.fromkeys(
+            each for call in calls for each in self._targets(call) if each.side is function.side
+        )
+
+    def _may_recurse(self, functions: list[Function]) -> set[Function]:
+        """Those that lead to a cycle of calls. Ruling the others out at once spares a search from each."""
+        calls, waiting = {}, list(functions)
+        for function in waiting:
+            if function not in calls:
+                calls[function] = self._direct_callees(function)
+                waiting += calls[function]
+        sorter = TopologicalSorter(calls)
+        with suppress(CycleError):
+            sorter.prepare()
+        while ready := sorter.get_ready():
+            sorter.done(*ready)
+            for function in ready:
+                del calls[function]
+        return set(calls)
 
     def observe_device_code(self, observing: bool) -> None:
         """Sends every device instruction past the counters, or stops doing so."""
