@@ -24,12 +24,13 @@ from pathlib import Path
 from random import Random
 
 from simtdbg.cli.main import main as simtdbg
-from tests.robustness import settings, sources, wild
+from tests.robustness import nesting, settings, sources, wild
 from tests.robustness.cases import SMALL_PROGRAM, STDIN, Case
 
 FUZZERS = {
     "directives": sources.directives,
     "source": sources.source,
+    "nesting": nesting.nesting,
     "wild": wild.wild,
     "device": settings.device_file,
     "options": settings.command_line,

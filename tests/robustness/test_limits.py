@@ -10,7 +10,7 @@ from textwrap import dedent
 import pytest
 
 from simtdbg.engine.core import layout
-from tests.robustness import fuzz
+from tests.robustness import fuzz, nesting
 from tests.robustness.cases import ROOT, Case
 
 
@@ -24,6 +24,10 @@ def device(body, shape="1, 1", before=""):
 
 def nested(opener, inside, closer, depth):
     return opener * depth + inside + closer * depth
+
+
+def chain(first, link):
+    return "\n".join([first, *nesting.links(link, 40)])
 
 
 IDLE = "__global__ void idle() {}"
@@ -48,6 +52,10 @@ PAST_A_LIMIT = {
         host("".join(f"A<{n}>();" for n in range(10_100)), "template <int> struct A {};"),
     ),
     "instance's name": ("20,000", host("f(1);", BOX + "template <class T> void f(T) { f(Box<T, T>()); }")),
+    "nested readings": ("20,000", host(nested("Box<void(", "int", ")>", 40) + " box;", BOX)),
+    "default arguments": ("20,000", host("f40();", chain("int f0(int = 0);", "int f$(int = f@() + f@());"))),
+    "bases": ("4,096", host("S40 s;", chain("struct S0 {};", "struct S$ : S@ { S@ member; };"))),
+    "function types": ("4,096", host("F40 f;", chain("typedef int F0;", "typedef void (*F$)(F@, F@);"))),
     "constant steps": ("3,000,000", host("static_assert(f());", "constexpr int f() { for (;;); }")),
     "constant copies": (
         "3,000,000",
@@ -196,8 +204,9 @@ def test_a_buffer_past_its_limit(check):
         host("int x = 0; return x" + " + x" * 3900 + ";"),
         host("volatile int x = 0;" + " if (x) x = 2; else" * 1000 + ";"),
         host("return A<0>::v;", COUNTING_UP + "template <> struct A<800> { static const int v = 0; };"),
+        host(f"return {nested('sizeof(decltype(', '0', '))', 100)} - 8;"),
     ],
-    ids=["brackets", "operators", "else if", "templates"],
+    ids=["brackets", "operators", "else if", "templates", "decltype"],
 )
 def test_just_within_a_limit(check, text):
     assert check(text) == (0, "simtdbg: no findings")

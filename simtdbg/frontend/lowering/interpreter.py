@@ -77,7 +77,14 @@ class Interpreter:
     def fail(self, reason: str) -> NotConstant:
         return NotConstant(f"this is not a constant expression: {reason}", self.span)
 
-    def run(self, function: code.Function, arguments: list[Value]) -> list[Value]:
+    def run(self, function: code.Function) -> list[Value]:
+        return self._call(function, [])
+
+    # CPython maps and unmaps memory each time its frames cross the end of a chunk, which can make a loop
+    # ten times slower. A frame this large starts a chunk with room for all the calls that follow it.
+    run.__code__ = run.__code__.replace(co_stacksize=1 << 16)
+
+    def _call(self, function: code.Function, arguments: list[Value]) -> list[Value]:
         self.depth += 1
         if self.depth > MAX_DEPTH:
             raise UnsupportedError(f"a constant expression nests more than {MAX_DEPTH} calls", self.span)
@@ -133,7 +140,7 @@ class Interpreter:
             callee = values[0].target if isinstance(values[0], Address) else None
             if not isinstance(callee, code.Function) or not self.body_of(callee):
                 raise self.fail(f"'{getattr(callee, 'name', 'it')}' is not constexpr")
-            return self.run(callee, values[1:])
+            return self._call(callee, values[1:])
         if isinstance(instruction, code.Intrinsic) and instruction.builtin in (Builtin.COPY, Builtin.FILL):
             self._copy_or_fill(instruction.builtin, *values)
             return []

@@ -206,7 +206,7 @@ class Linker:
         with e.full_expression():
             expressions.fill(e, e.result, expr)
         functions.leave(e, expr.type, span)
-        (result,) = self.interpreter(span).run(e.function, [])
+        (result,) = self.interpreter(span).run(e.function)
         if isinstance(result, int):
             return tree.Const(expr.type, span, scalar.in_register.from_bits(result))
         if not isinstance(expr.type, Pointer):

@@ -156,7 +156,7 @@ class Statics:
         interpreter = self.linker.interpreter(value.span, any_function=side is Side.DEVICE)
         written = [static, *self.linker.unnamed[first:]]
         interpreter.memories = {one: Memory(one.data_type.size) for one in written}
-        interpreter.run(e.function, [])
+        interpreter.run(e.function)
         relocations = {
             one: self._relocations(memory, value.span) for one, memory in interpreter.memories.items()
         }

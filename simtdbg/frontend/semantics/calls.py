@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+
 from simtdbg.errors import CompileError, UnsupportedError
 from simtdbg.frontend.semantics import (
     c_expressions,
@@ -149,7 +151,8 @@ def call_library(scope: Scope, name: str, arguments: list[tree.Expr], span: Span
 
 def with_defaults(function: Function, arguments: list[tree.Expr], span: Span) -> list[tree.Expr]:
     missing = [default for default in function.defaults[len(arguments) :] if default]
-    values = [expressions.read_initializer_clause(default.open()) for default in missing]
+    with function.scope.program.rereading(span) if missing else nullcontext():
+        values = [expressions.read_initializer_clause(default.open()) for default in missing]
     return arguments + [conversions.respan(value, span) for value in values]
 
 

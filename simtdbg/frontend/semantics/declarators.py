@@ -55,6 +55,7 @@ from simtdbg.frontend.tokens import is_c
 from simtdbg.source import Span
 
 MAX_OBJECT_SIZE = 1 << 38
+MAX_SIGNATURES = 4096  # through typedefs, their number can double with each line
 
 
 @dataclass(slots=True)
@@ -272,7 +273,10 @@ def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic
     if isinstance(result, Array | FunctionType):
         raise CompileError("a function cannot return an array or a function", declarator.span)
     listed = tuple(parameter.type.decayed for parameter in declarator.parameters or [])
-    return function_type(result, listed, variadic, tuple(sorted(qualifiers, reverse=True)))
+    type = function_type(result, listed, variadic, tuple(sorted(qualifiers, reverse=True)))
+    if type.signatures > MAX_SIGNATURES:
+        raise UnsupportedError(f"a type that holds over {MAX_SIGNATURES:,} function types", declarator.span)
+    return type
 
 
 def _tail_scope(r: Reader, declarator: Declarator, qualifiers: list[str]) -> Scope:

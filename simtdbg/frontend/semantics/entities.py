@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
@@ -298,6 +298,7 @@ class Record:
         self.complete = False
         self.bases: list[Base] = []
         self.fields: list[Field] = []
+        self.empty_parts: set[Base] = set()  # the objects without data among it, its bases and first fields
         self.size = self.data_size = 0
         self.alignment = 1
         self.tables: list[VirtualTable] = []
@@ -338,17 +339,19 @@ class Record:
     def _spelled_arguments(self) -> str:
         return spell_arguments(self.arguments) if self.template else ""
 
-    def ancestors(self, public_only: bool = False) -> list[Base]:
+    def ancestors(self, public_only: bool = False) -> Iterator[Base]:
         """Itself, then every base, direct or not."""
-        found = [Base(self, 0)]
-        for base in self.completed().bases:
-            inner = [] if public_only and base.record in self.hidden else base.record.ancestors(public_only)
-            found += [Base(record, base.offset + offset) for record, offset in inner]
-        return found
+        waiting = [Base(self, 0)]
+        while waiting:
+            yield (found := waiting.pop())
+            record = found.record.completed()
+            waiting += [
+                Base(base, found.offset + offset)
+                for base, offset in reversed(record.bases)
+                if not (public_only and base in record.hidden)
+            ]
 
     def offset_of(self, base: Record) -> int | None:
-        if base is self:
-            return 0
         return next((offset for record, offset in self.ancestors() if record is base), None)
 
 

@@ -280,4 +280,5 @@ def member_default(field: Field, this: tree.Expr, frame: Frame | None = None) ->
     scope = field.default.scope.child()
     maker = Function(CONSTRUCTOR, field.span, function_type(VOID, ()), scope)
     scope.frame = frame or Frame(maker, this)
-    return expressions.read_initializer(field.default.open(scope), field.type)
+    with scope.program.rereading(field.span):
+        return expressions.read_initializer(field.default.open(scope), field.type)

@@ -88,11 +88,7 @@ class _Closure:
 
 def read(r: Reader) -> tree.Expr:
     """Tokens that are read twice in one scope, as for deduction, give one closure."""
-    key, known = (r.code, r.at, r.scope), r.scope.program.lambdas
-    if key not in known:
-        known[key] = _read(r), r.at
-    closure, r.at = known[key]
-    return closure
+    return r.once(_read)
 
 
 def _read(r: Reader) -> tree.Expr:

@@ -11,6 +11,7 @@ from simtdbg.frontend.syntax.outline import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 from simtdbg.frontend.tokens import is_c
 
 POINTER_SIZE = 8
+MAX_BASES = 4096  # their number can double with each class
 
 
 class Layout:
@@ -77,20 +78,19 @@ class Layout:
         ends += [field.offset + field.type.size for field in record.fields if field.may_overlap]
         record.size = round_up(max(used, not (record.fields or is_c(record.span)), *ends), record.alignment)
         record.data_size = record.size if used and _is_plain_old_data(record) else used
+        parts: list[tuple[Type, int]] = [(base.type, at) for base, at in record.bases]
+        parts += [(one.type, one.offset) for one in record.fields[:1]]
+        record.empty_parts = set() if record.data_size else {Base(record, 0)}
+        record.empty_parts.update(*(_empty_parts(part, at) for part, at in parts))
+        if max(len(record.empty_parts), sum(1 for _ in record.ancestors())) > MAX_BASES:
+            raise UnsupportedError(f"a class with more than {MAX_BASES:,} bases, direct or not", record.span)
         record.complete = True
 
 
 def _empty_parts(type: Type, offset: int) -> set[Base]:
-    """The objects without data among it, its bases and its first fields."""
     type = innermost(type)
-    if not isinstance(type, Class):
-        return set()
-    record = type.record
-    parts = [(base.type, at) for base, at in record.bases] + [
-        (one.type, one.offset) for one in record.fields[:1]
-    ]
-    found = set() if record.data_size else {Base(record, offset)}
-    return found.union(*(_empty_parts(part, offset + at) for part, at in parts))
+    parts = type.record.empty_parts if isinstance(type, Class) else ()
+    return {Base(record, offset + at) for record, at in parts}
 
 
 def _is_plain_old_data(record: Record) -> bool:
@@ -126,7 +126,7 @@ def _overrides(function: Function, other: Function) -> bool:
 
 def require_overriding(function: Function) -> None:
     """For one that is marked `override`. The library's classes may lack what it overrides."""
-    bases = [base for base, _ in function.record.ancestors()[1:]] if function.record else []
+    bases = [base for base, _ in function.record.ancestors()][1:] if function.record else []
     entries = [entry for base in bases for table in base.tables for entry in table.entries]
     if not any(base.outer.library for base in bases) and not any(
         _overrides(function, one.function) for one in entries

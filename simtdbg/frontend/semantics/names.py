@@ -252,7 +252,8 @@ def read_arguments(r: Reader) -> list[Argument]:
             return Expansion(argument)
         return argument
 
-    return packs.read_list(r, ">", read_one)
+    with r.scope.program.rereading(r.span):
+        return packs.read_list(r, ">", read_one)
 
 
 def read_argument(r: Reader) -> Argument:

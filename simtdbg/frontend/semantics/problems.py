@@ -1,6 +1,7 @@
 """Errors that need thought: whether a program is wrong, or simtdbg's library is short of something."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import lru_cache
 
 from simtdbg.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.frontend.semantics.entities import Record
@@ -60,7 +61,7 @@ def undeclared(scope: Scope, name: str, span: Span) -> SimtdbgError:
         return CompileError(f"'{name}' is not declared; did you mean 'std::{name}'?", span)
     known = [word for outer in _outwards(scope) for word in _names(outer)]
     known += [*program.index.namespaces[""], *INDEX_VARIABLES, *KEYWORDS]
-    return CompileError(f"'{name}' is not declared{_suggestion(name, known)}", span)
+    return CompileError(f"'{name}' is not declared{_suggestion(name, tuple(known))}", span)
 
 
 def no_member(scope: Scope, name: str, span: Span) -> SimtdbgError:
@@ -73,7 +74,7 @@ def no_member(scope: Scope, name: str, span: Span) -> SimtdbgError:
         return UnsupportedError(f"simtdbg's library lacks '{owner}::{name}'", span)
     if scope.program.missing_headers and scope.kind is ScopeKind.NAMESPACE:
         return undeclared(scope, f"{owner}::{name}", span)
-    return CompileError(f"'{owner}' has no member '{name}'{_suggestion(name, _names(scope))}", span)
+    return CompileError(f"'{owner}' has no member '{name}'{_suggestion(name, tuple(_names(scope)))}", span)
 
 
 def no_field(record: Record, name: str, span: Span) -> SimtdbgError:
@@ -81,7 +82,7 @@ def no_field(record: Record, name: str, span: Span) -> SimtdbgError:
     if any(is_partial(ancestor.outer) for ancestor in ancestors):
         return LibraryGap(f"simtdbg's library lacks '{record.full_name}::{name}'", span)
     known = [word for ancestor in ancestors if ancestor.scope for word in _names(ancestor.scope)]
-    hint = "" if record.template or span.file.library else _suggestion(name, known)
+    hint = "" if record.template or span.file.library else _suggestion(name, tuple(known))
     if record.outer.library and not hint and len(name) > 1:
         return LibraryGap(f"simtdbg's library lacks '{record.full_name}::{name}'", span)
     return CompileError(f"'{record.full_name}' has no member '{name}'{hint}", span)
@@ -97,10 +98,11 @@ def _names(scope: Scope) -> list[str]:
     return [*scope.names, *scope.tags, *scope.pending]
 
 
-def _suggestion(name: str, known: Iterable[str]) -> str:
+@lru_cache(maxsize=4)  # a tentative reading can meet the same error many times
+def _suggestion(name: str, known: tuple[str, ...]) -> str:
     from difflib import get_close_matches  # only an error pays for this import
 
-    by_lower_case = {word.lower(): word for word in reversed(list(known)) if word != name}
+    by_lower_case = {word.lower(): word for word in reversed(known) if word != name}
     close = get_close_matches(name[:80].lower(), by_lower_case, n=1, cutoff=0.75)
     return f"; did you mean '{by_lower_case[close[0]]}'?" if close else ""
 

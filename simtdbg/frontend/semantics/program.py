@@ -31,6 +31,7 @@ from simtdbg.source import Span
 MAX_TEMPLATE_DEPTH = 900
 MAX_INSTANCES = 10_000
 MAX_NAME_LENGTH = 20_000
+MAX_READINGS = 20_000
 # Several files may define such a function.
 _REPEATABLE = {"inline", "constexpr", "specialization", "__device__"}
 
@@ -50,8 +51,9 @@ class Program:
         self.overloads_operators = self.overloads_delete = self.catches = False
         self.befriending: dict[Record, set[str]] = {}  # classes that may define friends, and their words
         self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
-        self.lambdas: dict[tuple[Code, int, Scope], tuple[tree.Expr, int]] = {}  # each with where it ends
+        self.readings: dict[object, tuple[object, int]] = {}  # see `Reader.once`
         self._depth = self._instances = 0
+        self._nested_readings: int | None = None  # within the outermost `rereading`, if one is under way
         self._outlines: dict[tuple[Code, int], list[Item]] = {}
 
     def add_unit(self, code: Code) -> Scope:
@@ -103,6 +105,7 @@ class Program:
         if self._depth >= MAX_TEMPLATE_DEPTH:
             raise UnsupportedError(f"templates nest deeper than {MAX_TEMPLATE_DEPTH}", span)
         self._depth += 1
+        outer_readings, self._nested_readings = self._nested_readings, None
         try:
             yield
         except SimtdbgError as error:
@@ -111,6 +114,21 @@ class Program:
             raise
         finally:
             self._depth -= 1
+            self._nested_readings = outer_readings
+
+    @contextmanager
+    def rereading(self, span: Span) -> Iterator[None]:
+        """Around what may be read more than once and may hold its like, since that work multiplies."""
+        before = self._nested_readings
+        self._nested_readings = (before or 0) + 1
+        if self._nested_readings > MAX_READINGS:
+            what = "template arguments and default values nest so that they are read"
+            raise UnsupportedError(f"{what} more than {MAX_READINGS:,} times", span)
+        try:
+            yield
+        finally:
+            if before is None:
+                self._nested_readings = None
 
     def count_instance(self, name: str, span: Span) -> None:
         self._instances += 1

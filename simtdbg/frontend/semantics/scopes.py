@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 
 from simtdbg.frontend.syntax.code import Code, Cursor
 
@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from simtdbg.frontend.semantics.entities import Entity, Frame, Record, TypeName
     from simtdbg.frontend.semantics.names import Name
     from simtdbg.frontend.semantics.program import Program
+
+Read = TypeVar("Read")
 
 
 class ScopeKind(Enum):
@@ -133,6 +135,14 @@ class Reader(Cursor):
 
     def fork(self, at: int, scope: Scope | None = None) -> Reader:
         return Reader(self.code, at, scope or self.scope)
+
+    def once(self, read: Callable[[Reader], Read]) -> Read:
+        """For what is read to see what it is, and then again. Nested, that would double at each level."""
+        key, known = (read, self.code, self.at, self.scope), self.scope.program.readings
+        if key not in known:
+            known[key] = read(self), self.at
+        result, self.at = known[key]
+        return cast(Read, result)
 
     def bookmark(self) -> Bookmark:
         return Bookmark(self.code, self.at, self.scope)

@@ -168,6 +168,10 @@ def _declares_here(r: Reader, start: int, name: names.Name) -> bool:
 
 
 def read_type_operator(r: Reader) -> Type:
+    return r.once(_read_type_operator)
+
+
+def _read_type_operator(r: Reader) -> Type:
     word, start = r.take(), r.at
     r.expect("(")
     if names.is_dependent(r, start, r.code.after(start)):

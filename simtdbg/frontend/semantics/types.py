@@ -19,6 +19,7 @@ class Type:
     scalar: Scalar | None = None  # how one is stored, if it is a single machine value
     size = alignment = 1
     depth = 0  # how many pointers and arrays it is made of
+    signatures = 0  # how many function types its name spells out
 
     def __init__(self, name: str = "") -> None:
         self.name = name
@@ -121,7 +122,7 @@ class Indirection(Type):
     def __init__(self, target: Type, symbol: str) -> None:
         super().__init__(symbol)
         self.target, self.depth = target, target.depth + 1
-        self.dependent = target.dependent
+        self.dependent, self.signatures = target.dependent, target.signatures
 
     def spell(self, inner: str = "") -> str:
         words = " ".join(["const"] * self.const + ["volatile"] * self.volatile + [inner] * bool(inner))
@@ -158,7 +159,7 @@ class Array(Type):
     def __init__(self, element: Type, length: Length) -> None:
         super().__init__()
         self.element, self.depth = element, element.depth + 1
-        self.length = length
+        self.length, self.signatures = length, element.signatures
         self.const, self.volatile = element.const, element.volatile
         self.dependent = element.dependent or isinstance(length, Type)
         if element.plain is not element:
@@ -188,6 +189,7 @@ class FunctionType(Type):
         super().__init__()
         self.result, self.parameters = result, parameters
         self.variadic, self.qualifiers = variadic, qualifiers
+        self.signatures = 1 + sum(part.signatures for part in (result, *parameters))
         self.dependent = result.dependent or any(parameter.dependent for parameter in parameters)
 
     def with_qualifiers(self, const: bool, volatile: bool) -> Self:
