@@ -4,7 +4,7 @@ import re
 
 from simtdbg.devices.catalog import BUILTIN_IDS
 from tests.robustness.cases import CONFINED, ROOT, SMALL_PROGRAM, STDIN, Case
-from tests.robustness.sources import NUMBERS, mutate
+from tests.robustness.sources import NUMBERS, mutate, programs
 
 COUNTS = [
     str(count) for count in (0, 1, 2, 3, 7, 16, 33, 48, 64, 128, 1000, 4096, 1 << 20, 1 << 31, 1 << 62, -1)
@@ -32,7 +32,9 @@ def device_file(random):
     for _ in range(random.choice([1, 1, 2])):
         at = random.choice([at for at, line in enumerate(lines) if re.match(r"\w+ = ", line)])
         line = lines[at]
-        scaled = re.sub(r"\b\d[\d_]*", lambda old: str(int(int(old[0]) * random.choice(FACTORS)) or 1), line)
+        scaled = re.sub(
+            r"\b\d[\d_]{0,20}\b", lambda old: str(int(int(old[0]) * random.choice(FACTORS)) or 1), line
+        )
         counted, odd = (f"{line.split()[0]} = {random.choice(values)}" for values in (COUNTS, ODD_VALUES))
         lines[at] = random.choices([scaled, counted, odd, "", mutate(random, line)], [8, 8, 2, 1, 1])[0]
     program = ["a.cu", *CONFINED]
@@ -133,15 +135,28 @@ FIELDS = {
 }
 
 
+def _fields_for(program):
+    """Its own lines, functions, names and subscripts."""
+    code = re.sub(r"//.*|#.*", "", program)
+    names = re.findall(r"\b[A-Za-z_]\w*(?:\[[^][;]*\]|\.\w+)*", code)
+    lines = [str(number) for number, line in enumerate(code.split("\n"), 1) if ";" in line]
+    places = [*lines, *re.findall(r"(\w+)\(.*\)\s*\{", code)]
+    return FIELDS | {"value": [*names, *names, *(f"*{name}" for name in names)], "place": places}
+
+
 def debugger_commands(random):
     def fill(field):
-        return random.choice(NUMBERS if random.random() < 0.05 else FIELDS[field[1]])
+        return random.choice(NUMBERS if random.random() < 0.05 else fields[field[1]])
 
     def line():
         form = random.choice(random.choice([MOVES, MOVES, STOPS, LOOKS, LOOKS]).split("|")).strip()
         text = re.sub(r"\{(\w+)\}", fill, form)
         return mutate(random, text) if random.random() < 0.1 else text
 
-    opening = random.choice(["", "start", "start kernel", "break 14\nrun", "break steps\nrun"])
+    program = random.choice([SMALL_PROGRAM, random.choice(programs())])
+    fields = FIELDS if program is SMALL_PROGRAM else _fields_for(program)
+    opening = random.choice(
+        ["", "start", "start kernel", *[f"break {random.choice(fields['place'])}\nrun"] * 2]
+    )
     script = "\n".join([opening, *(line() for _ in range(30))]) + "\n"
-    return Case(["debug", "a.cu", "--no-tui", *CONFINED], {STDIN: script, "a.cu": SMALL_PROGRAM})
+    return Case(["debug", "a.cu", "--no-tui", *CONFINED], {STDIN: script, "a.cu": program})
