@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 from simtdbg.debugger.codemap import is_split, program_counter
 from simtdbg.debugger.declarations import declaration
-from simtdbg.debugger.threads import Focus, Viewpoint, beside, user_frames, viewpoint_of
+from simtdbg.debugger.threads import Focus, Viewpoint, beside, viewpoint_of
 from simtdbg.debugger.values import (
     EvaluationError,
     Value,
@@ -149,7 +149,7 @@ class Evaluator:
     def _host_pointers(self, names: set[str]) -> dict[str, str]:
         host = viewpoint_of(self._machine, Focus())
         found = {}
-        for frame in reversed(user_frames(host.group)) if host else ():
+        for frame in reversed([*host.group.user_frames()]) if host else ():
             for variable in reversed(list(frame.instruction.scope.variables())):
                 if host and variable.name in names and isinstance(variable.data_type, PointerType):
                     value = read_variable(self._machine, host.view, frame, 0, variable)

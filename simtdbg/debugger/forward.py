@@ -7,7 +7,7 @@ from simtdbg.debugger.codemap import Location
 from simtdbg.debugger.drive import Drive, driving
 from simtdbg.debugger.formatting import Formatter
 from simtdbg.debugger.session import Arrival, Session
-from simtdbg.debugger.threads import Focus, Viewpoint, user_frames, warp_name
+from simtdbg.debugger.threads import Focus, Viewpoint, warp_name
 from simtdbg.debugger.values import Value, scalars_in
 from simtdbg.debugger.wires import ANY, NOBODY, Hit, Served, Wire, aim
 from simtdbg.engine.core.layout import NOWHERE
@@ -25,7 +25,9 @@ SOLO_TURNS = 1000
 
 
 def stack_functions(view: WarpView) -> list[Function]:
-    return [frame.function for group in view.groups() for frame in user_frames(group)]
+    """Each once, and the outermost last."""
+    functions = [frame.function for group in view.groups() for frame in group.user_frames()]
+    return list(dict.fromkeys(reversed(functions)))[::-1]
 
 
 def focused_warp(session: Session) -> WarpView:
@@ -121,7 +123,7 @@ def step_instruction(session: Session, into: bool = True) -> Arrival:
 
 
 def caller_of(viewpoint: Viewpoint) -> Frame | None:
-    return next((each for each in user_frames(viewpoint.group) if each.depth < viewpoint.frame.depth), None)
+    return next((each for each in viewpoint.group.user_frames() if each.depth < viewpoint.frame.depth), None)
 
 
 def _await_return(session: Session, drive: Drive, caller: Frame) -> None:

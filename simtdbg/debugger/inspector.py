@@ -39,6 +39,7 @@ OUTPUT_TAIL = 1 << 18
 MOST_MEMBERS = 16  # of a struct that gets a row for each
 LARGEST_ROW_VALUE = 1024  # bytes; a larger variable is left to `print`
 ROW_ELEMENTS = 8
+FRAMES_ABOVE = 200  # the selected one, in a snapshot
 MOST_RIVAL_SEARCHES = 4  # in one call: each takes a replay
 
 
@@ -67,7 +68,7 @@ class Inspector:
         machine, focus, phase = session.machine, session.focus, session.phase
         view = machine.warp(focus.warp) if phase in (Phase.STOPPED, Phase.FAULTED) else None
         viewpoint = session.find_viewpoint()
-        frames = user_frames(viewpoint.group) if viewpoint else []
+        frames = user_frames(viewpoint.group, focus.frame + FRAMES_ABOVE) if viewpoint else []
         groups = session.splits.describe(view, session.split_pending) if view else []
         groups = [group for group in groups if not group.line.file.library]
         on_device = view is not None and not focus.on_host

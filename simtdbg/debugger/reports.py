@@ -124,7 +124,7 @@ def display_text(session: Session, number: int, display: Display) -> list[str]:
 
 
 def _made_number(session: Session, viewpoint: Viewpoint) -> str:
-    frame = viewpoint.group.frames[0]
+    frame = viewpoint.group.frame
     instruction = frame.instruction
     assert isinstance(instruction, Compute)
     lane = slice(viewpoint.lane, viewpoint.lane + 1)
@@ -164,7 +164,7 @@ def place_in_words(session: Session, viewpoint: Viewpoint) -> str:
             f"{counted(math.prod(request.grid), 'block')} of {counted(math.prod(request.block), 'thread')}"
         )
         return f"Stopped in {function.name}: {shape}. This is {name}"
-    where = f"the barrier at {where}" if is_barrier(viewpoint.group.frames[0].instruction) else where
+    where = f"the barrier at {where}" if is_barrier(viewpoint.group.frame.instruction) else where
     count, live = viewpoint.group.mask.bit_count(), view.live.bit_count()
     lanes = (
         f"{count} of its {live} lanes"

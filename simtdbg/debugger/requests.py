@@ -65,7 +65,7 @@ def next_request(session: Session) -> Request | None:
     viewpoint = active_viewpoint(session)
     if viewpoint is None:
         return None
-    machine, view, frame = session.machine, viewpoint.view, viewpoint.group.frames[0]
+    machine, view, frame = session.machine, viewpoint.view, viewpoint.group.frame
     if isinstance(access := frame.instruction, Access):
         arguments = (view.record, Code.at(machine.core, frame.pc), frame.address, wrap(view.mask))
         allowed = unsigned(machine.backend(previews.preview_request, *arguments, width=view.width))

@@ -127,7 +127,7 @@ class Snapshot:
     # The focused warp, top first. At a stop on a split they are already its two sides.
     groups: tuple[LaneGroup, ...]
     warps: tuple[WarpInfo, ...]  # all of the focused block's
-    frames: tuple[FrameInfo, ...]  # the focused lane's, innermost first, without the library's
+    frames: tuple[FrameInfo, ...]  # the focused lane's own, from the innermost to well past the selected one
     frame: int  # the selected one
     breakpoints: tuple[BreakpointInfo, ...]
     finding_count: int

@@ -122,7 +122,7 @@ class Splits:
         return block.instructions[0]
 
     def parting(self, view: WarpView, running: GroupView, waiting: GroupView) -> Parting:
-        pairs = list(zip(reversed(running.frames), reversed(waiting.frames), strict=False))
+        pairs = list(zip([*running.frames()][::-1], [*waiting.frames()][::-1], strict=False))
         ours, theirs = next((pair for pair in pairs if pair[0].pc != pair[1].pc), pairs[-1])
         forks = []
         for fork in self.forks(ours.function).values() if ours.function is theirs.function else ():
@@ -190,7 +190,7 @@ class Splits:
         if not view.live:
             return []
         running, *others = view.groups()
-        others.sort(key=lambda group: (group.state, -len(group.frames), group.frames[0].pc))
+        others.sort(key=lambda group: (group.state, -group.frame.depth, group.frame.pc))
         waiting: dict[tuple[Instruction, Activity], LaneGroup] = {}
         for other in others:
             group = self._waiting(view, running, other)

@@ -1,6 +1,7 @@
 """What an lvalue stands for, in a form that outlasts the moment: for watchpoints and for `who`."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.threads import Focus, Viewpoint, group_of
@@ -51,7 +52,7 @@ class InMemory:
         region = self.machine.memory.find(self.pointer, record)
         if region and isinstance(region.storage, Local):
             group = group_of(owner, self.owner.lane) if owner else None
-            frames = group.frames if group else ()
+            frames = group.frames() if group else ()
             return hit if any(region.storage in frame.function.locals for frame in frames) else None
         address = self.machine.memory.address_of(self.pointer, self.type.size, record, 0)
         return hit if address == self.address else None
@@ -103,7 +104,7 @@ class InRegisters:
         view = self.machine.warp(hit.warp)
         if view is None or not hit.lanes >> self.owner.lane & 1:
             return None
-        frame, *callers = view.group().frames
+        frame, *callers = islice(view.group().frames(), 2)
         kinds = self.kinds & ~WRITES if isinstance(frame.instruction, Call) else self.kinds
         if isinstance(frame.instruction, Return) and frame.depth > self.depth:
             frame, kinds = callers[0], self.kinds & ~READS
@@ -113,7 +114,7 @@ class InRegisters:
     def read(self) -> Value | None:
         view = self.machine.warp(self.owner.warp)
         group = group_of(view, self.owner.lane) if view else None
-        for frame in group.frames if group else ():
+        for frame in group.frames() if group else ():
             if view and frame.depth == self.depth and frame.function is self.function:
                 whole = read_variable(self.machine, view, frame, self.owner.lane, self.variable)
                 return whole.part(self.type, self.offset)
@@ -138,7 +139,7 @@ def target_of(machine: Machine, evaluator: Evaluator, text: str, viewpoint: View
     if value.pointer is not None and region and value.type.size:
         if not evaluator.is_borrowed(value.pointer, viewpoint.lane):
             return in_memory(machine, view, viewpoint.lane, value.pointer, value.type)
-        called_at = next((each.pc for each in viewpoint.group.frames if each.depth == frame.depth - 1), 0)
+        called_at = next((each.pc for each in viewpoint.group.frames() if each.depth == frame.depth - 1), 0)
         place = frame.function, frame.depth, called_at, Focus(view.id, viewpoint.lane)
         for variable in frame.function.locals:
             if region.storage and variable.pieces is not None and variable.span == region.storage.span:

@@ -1,8 +1,9 @@
 """Naming threads, and finding their frames."""
 
+import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
 from simtdbg.debugger.codemap import line_of
@@ -47,8 +48,8 @@ class Viewpoint:
         return line_of(self.frame.instruction)
 
 
-def user_frames(group: GroupView) -> list[Frame]:
-    return [frame for frame in group.frames if not frame.function.library]
+def user_frames(group: GroupView, most: int) -> list[Frame]:
+    return list(islice(group.user_frames(), min(most, sys.maxsize)))
 
 
 def group_of(view: WarpView, lane: int) -> GroupView | None:
@@ -61,16 +62,16 @@ def _departed(machine: Machine, view: WarpView, lane: int) -> GroupView | None:
         return None
     kernel = machine.launches.requests[view.id.launch].kernel.function
     last, pc = list(machine.linker.loaded(kernel).addresses.items())[-1]
-    return GroupView(1 << lane, State.READY, (Frame(kernel, last, pc, view.record.registers, 0),))
+    return GroupView(1 << lane, State.READY, iter([Frame(kernel, last, pc, view.record.registers, 0)]))
 
 
 def viewpoint_of(machine: Machine, focus: Focus) -> Viewpoint | None:
     """None for a thread that has no frame of the user's."""
     view = machine.warp(focus.warp)
     group = view and (group_of(view, focus.lane) or _departed(machine, view, focus.lane))
-    frames = user_frames(group) if group else []
+    frames = user_frames(group, focus.frame + 1) if group else []
     if view and group and frames:
-        return Viewpoint(view, group, frames[min(focus.frame, len(frames) - 1)], focus.lane)
+        return Viewpoint(view, group, frames[-1], focus.lane)
     return None
 
 
@@ -80,7 +81,7 @@ def beside(viewpoint: Viewpoint) -> list[Viewpoint]:
     return [
         Viewpoint(viewpoint.view, group, frame, next(lanes(group.mask)))
         for group in viewpoint.view.groups()
-        for frame in group.frames
+        for frame in takewhile(lambda each: each.address >= wanted.address, group.frames())
         if (frame.function, frame.address) == (wanted.function, wanted.address)
     ]
 

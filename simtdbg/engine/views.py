@@ -1,7 +1,7 @@
 """Warps, frames and registers, for looking at. A view is good until the machine next moves."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from simtdbg.ir.values import Constant, Local, Operand, Register
 
 Lanes = np.ndarray[Any, Any]
 Triple = tuple[int, int, int]
+FRAMES_AT_ONCE = 32
 
 
 class WarpId(NamedTuple):
@@ -41,8 +42,7 @@ def coordinates(linear: int, extents: Triple) -> Triple:
     return x, y, z
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     function: Function
     instruction: Instruction  # the next to run; in an outer frame, the call
     pc: int
@@ -50,19 +50,28 @@ class Frame:
     depth: int
 
 
-def _first_of_user(frames: Iterable[Frame], otherwise: Frame) -> Frame:
-    return next((frame for frame in frames if not frame.function.library), otherwise)
-
-
-@dataclass(frozen=True)
 class GroupView:
-    mask: int
-    state: State
-    frames: tuple[Frame, ...]  # innermost first
+    """A runaway recursion has half a million frames, so the outer ones are read only when asked for."""
+
+    def __init__(self, mask: int, state: State, frames: Iterator[Frame]) -> None:
+        self.mask = mask
+        self.state = state
+        self._read, self._unread = list(islice(frames, FRAMES_AT_ONCE)), frames
+        self.frame = self._read[0]  # the innermost
+
+    def frames(self) -> Iterator[Frame]:
+        """Innermost first."""
+        for number in range(self.frame.depth + 1):
+            if number == len(self._read):
+                self._read += islice(self._unread, FRAMES_AT_ONCE)
+            yield self._read[number]
+
+    def user_frames(self) -> Iterator[Frame]:
+        return (frame for frame in self.frames() if not frame.function.library)
 
     @property
     def user_frame(self) -> Frame:
-        return _first_of_user(self.frames, self.frames[0])
+        return next(self.user_frames(), self.frame)
 
 
 class WarpView:
@@ -100,27 +109,25 @@ class WarpView:
     def depth(self) -> int:
         return group_at(self._core, self.record, 0).depth
 
-    def frames(self, number: int = 0) -> Iterator[Frame]:
-        """A group's, innermost first. A recursion can have very many."""
-        group = group_at(self._core, self.record, number)
-        pc, address, lane = group.pc, group.frame, lowest(group.mask)
-        for depth in range(group.depth, -1, -1):
-            yield Frame(*self._linker.places[pc], pc, address, depth)
-            if depth:
+    def _frames(self, pc: int, address: int, depth: int, lane: int) -> Iterator[Frame]:
+        for level in range(depth, -1, -1):
+            yield Frame(*self._linker.places[pc], pc, address, level)
+            if level:
                 pc = read_lane(self._core, address, lane, 8, self.width)
                 address -= Code.at(self._core, pc).offset
 
     @property
     def frame(self) -> Frame:
-        return next(self.frames())
+        return self.group().frame
 
     @property
     def user_frame(self) -> Frame:
-        return _first_of_user(self.frames(), self.frame)
+        return self.group().user_frame
 
     def group(self, number: int = 0) -> GroupView:
         group = group_at(self._core, self.record, number)
-        return GroupView(unsigned(group.mask), State(group.state), tuple(self.frames(number)))
+        frames = self._frames(group.pc, group.frame, group.depth, lowest(group.mask))
+        return GroupView(unsigned(group.mask), State(group.state), frames)
 
     def groups(self) -> list[GroupView]:
         """If the warp is ready, the first runs next. The rest are in no order."""

@@ -13,7 +13,7 @@ def _block_of(function: Function, instruction: Instruction) -> Block:
 
 def is_looked_at(call: Call) -> bool:
     """Whether, on some path, the call's result is used for more than being handed on."""
-    for frame in call.request.warp.frames():
+    for frame in call.request.warp.group().frames():
         users = list(_users(frame.function, frame.instruction))
         if not users or not all(isinstance(user, Return) for user in users):
             return bool(users)

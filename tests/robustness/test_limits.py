@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import re
 import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
@@ -283,3 +284,15 @@ def test_under_a_cap_on_address_space_the_machine_leaves_some_over():
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         check=True,
     )
+
+
+def test_every_frame_of_a_runaway_recursion_can_be_reached(command, tmp_path):
+    (tmp_path / "a.cu").write_text(
+        host("f(0);", "int f(int n) { return n < 5000 ? f(n + 1) + 1 : 1 / (n - 5000); }")
+    )
+    script = ["run", "frame 40", "up 4000", "bt 1", "bt -2", "up 9999", "up"]
+    outcome = command(tmp_path / "a.cu", "--batch", *(f"--ex={line}" for line in script))
+    frames = re.findall(r"^#(\d+) +(\w+) \((.*)\)", outcome.stdout, re.MULTILINE)
+    levels = [(str(level), "f", f"n={5000 - level}") for level in (40, 4040, 0, 5000)]
+    assert frames == [*levels, *[("5001", "main", "")] * 2]
+    assert "More stack frames follow" in outcome.stdout and "cannot go up" in outcome.stderr

@@ -17,9 +17,9 @@ from simtdbg.debugger.reports import (
     switch_notice,
 )
 from simtdbg.debugger.session import Arrival, Session
-from simtdbg.debugger.threads import Focus, block_name, sentence, triple, user_frames
+from simtdbg.debugger.threads import Focus, Viewpoint, block_name, sentence, triple, user_frames
 from simtdbg.debugger.wires import ANY
-from simtdbg.engine.views import Triple, WarpId
+from simtdbg.engine.views import Frame, Triple, WarpId
 from simtdbg.errors import UsageError
 
 COORDINATES = ("kernel", "grid", "block", "thread", "device", "sm", "warp", "lane")
@@ -204,34 +204,34 @@ def _focus(desk: Desk, text: str) -> Result:
     return _switch(desk, desk.session.arrival.focus or Focus())
 
 
-def frame_line(session: Session, number: int) -> str:
-    viewpoint = session.viewpoint()
-    return f"#{number:<2} {frame_heading(session, viewpoint, user_frames(viewpoint.group)[number])}"
+def frame_line(session: Session, viewpoint: Viewpoint, number: int, frame: Frame) -> str:
+    return f"#{number:<2} {frame_heading(session, viewpoint, frame)}"
 
 
 def _select(desk: Desk, number: int) -> Result:
     session = desk.session
     session.focus = session.focus._replace(frame=number)
     desk.listed = None
-    line = session.viewpoint().line
-    explanation = f"Frame {number}: {session.viewpoint().frame.function.name}, at line {line.number}."
-    return Reply(f"{frame_line(session, number)}\n{source_line(line)}", explanation)
+    viewpoint = session.viewpoint()
+    frame, line = viewpoint.frame, viewpoint.line
+    explanation = f"Frame {number}: {frame.function.name}, at line {line.number}."
+    return Reply(f"{frame_line(session, viewpoint, number, frame)}\n{source_line(line)}", explanation)
 
 
 def _frame(desk: Desk, text: str) -> Result:
-    count = len(user_frames(desk.session.viewpoint().group))
+    group = desk.session.viewpoint().group
     number = number_in(text, "The frame") if text else desk.session.focus.frame
-    if number >= count:
+    if number >= len(user_frames(group, number + 1)):
         raise UsageError(f"No frame at level {number}.")
     return _select(desk, number)
 
 
 def _up(desk: Desk, text: str) -> Result:
-    last, number = len(user_frames(desk.session.viewpoint().group)) - 1, desk.session.focus.frame
-    if number == last:
+    group, number = desk.session.viewpoint().group, desk.session.focus.frame
+    if len(user_frames(group, number + 2)) <= number + 1:
         hint = "" if desk.session.focus.on_host else " `host` shows the host's frames."
         raise UsageError(f"Initial frame selected; you cannot go up.{hint}")
-    return _select(desk, min(number + number_in(text or "1", "The count"), last))
+    return _select(desk, len(user_frames(group, number + number_in(text or "1", "The count") + 1)) - 1)
 
 
 def _down(desk: Desk, text: str) -> Result:

@@ -1,5 +1,6 @@
 """The focused thread's call stack, and what its frames hold."""
 
+import sys
 from collections.abc import Sequence
 
 from simtdbg.debugger.codemap import line_of, program_counter
@@ -29,16 +30,16 @@ def _listed(session: Session, frame: Frame, variables: Sequence[Variable]) -> li
 
 
 def _backtrace(desk: Desk, text: str) -> Result:
-    session = desk.session
-    frames = user_frames(session.viewpoint().group)
+    session, viewpoint = desk.session, desk.session.viewpoint()
     words = text.split()
     full = "full" in words or "-full" in words
     limit = "".join(word for word in words if word.lstrip("-") != "full")
     count = number_in(limit.removeprefix("-"), "The count") if limit else MOST_FRAMES
+    frames = user_frames(viewpoint.group, sys.maxsize if limit.startswith("-") else count + 1)
     numbers = range(len(frames))[-count:] if limit.startswith("-") else range(len(frames))[:count]
     lines = []
     for number in numbers:
-        lines.append(frame_line(session, number))
+        lines.append(frame_line(session, viewpoint, number, frames[number]))
         if full:
             lines += [
                 f"        {each}" for each in _listed(session, frames[number], _locals_of(frames[number]))
@@ -58,7 +59,7 @@ def _info_args(desk: Desk, text: str) -> Result:
 
 def _info_frame(desk: Desk, text: str) -> Result:
     session, viewpoint = desk.session, desk.session.viewpoint()
-    frames, frame = user_frames(viewpoint.group), viewpoint.frame
+    frames, frame = user_frames(viewpoint.group, session.focus.frame + 2), viewpoint.frame
     level = frames.index(frame)
     pc = program_counter(frame.function, frame.instruction)
     lines = [f"Stack level {level}:", f" pc = {pc} in {frame.function.name} ({viewpoint.line})"]
