@@ -20,6 +20,7 @@ from simtdbg.ir.datatypes import (
     RecordType,
 )
 from simtdbg.ir.scalars import POINTER, Scalar
+from simtdbg.ir.values import Space, Static
 from simtdbg.launch.model import written_bytes
 
 LARGEST = 16 << 20  # bytes; of a longer array only the start is read
@@ -105,6 +106,13 @@ def read_arena(machine: Machine, address: int, data_type: DataType, pointer: int
     return Value(data_type, machine.core.arena[address : address + size], written, pointer)
 
 
+def _is_left_out(machine: Machine, warp: Warp, static: Static) -> bool:
+    """A block has room only for the shared variables that its kernel's code mentions."""
+    launch = machine.view(warp).id.launch
+    is_shared = launch >= 0 and static.space is Space.SHARED
+    return is_shared and static not in machine.launches.requests[launch].kernel.shared
+
+
 def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type: DataType) -> Value:
     """An array of unknown length, such as dynamic shared memory, reaches to its allocation's end."""
     if isinstance(data_type, ArrayType) and data_type.length is None and data_type.element.size:
@@ -115,7 +123,10 @@ def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type
         return Value(data_type, b"", b"", pointer)
     address = machine.memory.address_of(pointer, data_type.size, warp, lane)
     if address < 0:
-        reason = reason_for(FaultKind(-address)) if machine.memory.find(pointer) else "nothing is there"
+        region = machine.memory.find(pointer)
+        if region and region.static and _is_left_out(machine, warp, region.static):
+            raise EvaluationError(f"'{region.static.name}' has no memory: this kernel never uses it.")
+        reason = reason_for(FaultKind(-address)) if region else "nothing is there"
         raise EvaluationError(f"Cannot access memory at address {pointer:#x}: {reason}.")
     return read_arena(machine, address, data_type, pointer)
 

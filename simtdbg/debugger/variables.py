@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from simtdbg.debugger.values import EvaluationError, Value, read_memory
+from simtdbg.debugger.values import LARGEST, EvaluationError, Value, read_memory
 from simtdbg.engine.machine import Machine
 from simtdbg.engine.views import Frame, WarpView
 from simtdbg.ir.code import Function
@@ -69,6 +69,10 @@ def read_variable(machine: Machine, view: WarpView, frame: Frame, lane: int, var
     """A member that the code never touches has no register, and so no value."""
     if isinstance(variable, Capture):
         return _read_capture(machine, view, frame, lane, variable)
+    if isinstance(variable, Static) and not machine.linker.is_linked(variable):
+        if variable.relocations or variable.data_type.size > LARGEST:
+            raise EvaluationError(f"The program never uses '{variable.name}'.")
+        machine.linker.link(variable, timeless=True)
     if isinstance(variable, Static) or variable.pieces is None:
         pointer = view.values(frame, variable).item(lane)
         return read_memory(machine, view.record, lane, pointer, variable.data_type)

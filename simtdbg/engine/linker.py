@@ -78,6 +78,9 @@ class Linker:
     def pointer_to(self, target: Static | Symbol) -> int:
         return self._pointers[target]
 
+    def is_linked(self, item: Static | Symbol) -> bool:
+        return item in self._pointers
+
     def signature(self, parameters: Sequence[Scalar], results: Sequence[Scalar]) -> int:
         key = (*(each.size == 8 for each in parameters), None, *(each.size == 8 for each in results))
         return self._signatures.setdefault(key, len(self._signatures))

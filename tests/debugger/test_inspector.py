@@ -91,3 +91,33 @@ def test_blocks_wait_for_room():
     assert "had not started" in debugger("cuda block 6")
     launch = debugger.inspector.snapshot().launch
     assert (launch.done, launch.resident, launch.pending) == (6, 1, 0)
+
+
+UNUSED = """void never() {}
+__global__ void k() {
+    __shared__ int unused;
+    static int kept = 5;
+    static const int folded = 7;
+    int x = threadIdx.x + folded;
+}
+int main() {
+    static void (*handler)() = never;
+    k<<<1, 1>>>();
+    cudaDeviceSynchronize();
+}"""
+
+
+def test_statics_that_no_instruction_mentions_can_be_looked_at():
+    debugger = Debugger(UNUSED)
+    debugger("break 10", "break 6", "run")
+    assert debugger("info locals") == "handler = <unused>"
+    debugger("continue")
+    rows = {row.name: row.texts[0] for row in debugger.inspector.variables()}
+    assert (rows["kept"], rows["folded"], "unused" in rows) == ("5", "7", False)
+    debugger.play("""
+        > info locals
+        unused = <unused>
+        kept = 5
+        ! print unused
+        this kernel never uses it
+    """)

@@ -20,6 +20,8 @@ def kernel(body):
 
 # `@` marks where the caret belongs.
 INVALID = [
+    ("int @main(half h) {}", "takes no parameters, or"),
+    ("int @main(float count) {}", "takes no parameters, or"),
     (kernel("__shared__ int sdata[4]; @sdat[0] = 1;"), "did you mean 'sdata'?"),
     (kernel("int i = @threadidx.x;"), "did you mean 'threadIdx'?"),
     (main("int *p; @cudaMaloc(&p, 4);"), "did you mean 'cudaMalloc'?"),

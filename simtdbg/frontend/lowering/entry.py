@@ -8,7 +8,7 @@ from simtdbg.frontend.lowering.builder import S32, constant
 from simtdbg.frontend.lowering.emitter import Emitter
 from simtdbg.frontend.lowering.linker import Linker
 from simtdbg.frontend.semantics import calls, entities, folding, tree
-from simtdbg.frontend.semantics.types import INT, VOID, Class, innermost
+from simtdbg.frontend.semantics.types import INT, VOID, Class, Pointer, Type, innermost, is_integer
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, Side
 from simtdbg.ir.scalars import POINTER
@@ -16,16 +16,20 @@ from simtdbg.ir.values import Operand, Static
 from simtdbg.source import Span
 
 
+def _is_plain(type: Type) -> bool:
+    return is_integer(type) or isinstance(type, Pointer)
+
+
 def make_entry(linker: Linker, main: entities.Function) -> code.Function:
     span = main.span
-    if len(main.type.parameters) > 3:
+    parameters = main.type.parameters
+    widths = [one.scalar.in_register.size if one.scalar and _is_plain(one) else 0 for one in parameters]
+    if widths != [4, 8, 8][: len(widths)]:
         raise CompileError("'main' takes no parameters, or (int argc, char **argv)", span)
 
     def run_main(e: Emitter) -> None:
         given: list[Operand] = [*e.function.parameters, constant(POINTER, 0)]
-        arguments = [
-            tree.Lowered(type, span, one) for type, one in zip(main.type.parameters, given, strict=False)
-        ]
+        arguments = [tree.Lowered(type, span, one) for type, one in zip(parameters, given, strict=False)]
         status = calls.call_function(main, None, [*arguments], span)
         status = folding.sequence(status, tree.Const(INT, span, 0)) if status.type is VOID else status
         expressions.effect(e, calls.call_library(main.scope, "exit", [status], span))
