@@ -1,6 +1,17 @@
 """Binds a debugger's expression to the variables of the stopped function."""
 
-from simtdbg.ir.code import Block, Branch, Compute, Instruction, Intrinsic, Load, Move, Return, Store
+from simtdbg.ir.code import (
+    Block,
+    Branch,
+    Compute,
+    Instruction,
+    Intrinsic,
+    Load,
+    Move,
+    Return,
+    Store,
+    Undefine,
+)
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.probes import Probe
 from simtdbg.ir.scalars import POINTER
@@ -22,6 +33,8 @@ def bind_locals(probe: Probe) -> None:
             continue
         stand_ins[local] = copy = Local("", local.data_type, local.alignment, local.span)
         function.locals.append(copy)
+        # A member without a register must not show what an earlier probe left on the stack.
+        prologue.append(Undefine(span=first.span, scope=first.scope, operands=[copy]))
         written = isinstance(last, Return) and _may_write(instructions, local)
         for piece in local.pieces:
             value = _add_parameter(probe, piece.register, Register(piece.register.type))

@@ -1,5 +1,7 @@
 """The snapshots that an interface draws."""
 
+import pytest
+
 from simtdbg.debugger.snapshot import Activity, Phase
 from simtdbg.ir.values import Space
 from tests.debugger.support import Debugger
@@ -121,3 +123,20 @@ def test_statics_that_no_instruction_mentions_can_be_looked_at():
         ! print unused
         this kernel never uses it
     """)
+
+
+@pytest.mark.parametrize("call", ["f()", "k<<<1, 1>>>()"])
+def test_a_member_that_is_never_used_shows_nothing_of_an_earlier_print(call):
+    debugger = Debugger(f"""struct P {{ int a, b; }};
+        __host__ __device__ void f() {{
+            P full = {{1, 2}}, part;
+            part.a = 4;
+            printf("%d %d %d", full.a, full.b, part.a);
+        }}
+        __global__ void k() {{ f(); }}
+        int main() {{ {call}; }}""")
+    debugger("break 5", "run")
+    assert [debugger.value(each) for each in ("full", "part")] == [
+        "{a = 1, b = 2}",
+        "{a = 4, b = <uninitialized>}",
+    ]
