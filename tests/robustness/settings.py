@@ -4,7 +4,7 @@ import re
 
 from simtdbg.devices.catalog import BUILTIN_IDS
 from tests.robustness.cases import CONFINED, ROOT, SMALL_PROGRAM, STDIN, Case
-from tests.robustness.sources import NUMBERS, mutate, programs
+from tests.robustness.sources import NUMBERS, mutate, mutate_gently, programs
 
 COUNTS = [
     str(count) for count in (0, 1, 2, 3, 7, 16, 33, 48, 64, 128, 1000, 4096, 1 << 20, 1 << 31, 1 << 62, -1)
@@ -153,7 +153,7 @@ def debugger_commands(random):
         text = re.sub(r"\{(\w+)\}", fill, form)
         return mutate(random, text) if random.random() < 0.1 else text
 
-    program = random.choice([SMALL_PROGRAM, random.choice(programs())])
+    program = random.choice([SMALL_PROGRAM, mutate_gently(random, random.choice(programs()))])
     fields = FIELDS if program is SMALL_PROGRAM else _fields_for(program)
     opening = random.choice(
         ["", "start", "start kernel", *[f"break {random.choice(fields['place'])}\nrun"] * 2]
