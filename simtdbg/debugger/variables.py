@@ -76,8 +76,9 @@ def read_variable(machine: Machine, view: WarpView, frame: Frame, lane: int, var
     if isinstance(variable, Static) or variable.pieces is None:
         pointer = view.values(frame, variable).item(lane)
         return read_memory(machine, view.record, lane, pointer, variable.data_type)
-    data, written = bytearray(variable.data_type.size), bytearray(variable.data_type.size)
-    for piece in variable.pieces:
+    shown = min(variable.data_type.size, LARGEST)
+    data, written = bytearray(shown), bytearray(shown)
+    for piece in (each for each in variable.pieces if each.offset < shown):
         size = piece.stored_as.size
         where = slice(piece.offset, piece.offset + size)
         data[where] = view.values(frame, piece.register)[lane].tobytes()[:size]

@@ -159,4 +159,8 @@ def debugger_commands(random):
         ["", "start", "start kernel", *[f"break {random.choice(fields['place'])}\nrun"] * 2]
     )
     script = "\n".join([opening, *(line() for _ in range(30))]) + "\n"
-    return Case(["debug", "a.cu", "--no-tui", *CONFINED], {STDIN: script, "a.cu": program})
+    # A large count of steps asks for any amount of work, so then it is the timeout that must hold.
+    timeout = ["--timeout", "3"] * bool(
+        re.search(r"^\W*(next|step|r[sn]|fin|split).*\d{3}", script, re.MULTILINE)
+    )
+    return Case(["debug", "a.cu", "--no-tui", *CONFINED, *timeout], {STDIN: script, "a.cu": program})

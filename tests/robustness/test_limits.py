@@ -100,18 +100,21 @@ PAST_A_LIMIT = {
 
 
 @pytest.fixture(scope="module")
-def check():
+def attempt():
     """From a fresh process: this one holds other tests' machines, and is past the cap on memory."""
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), fuzz.warm_up) as pool:
+        yield lambda case: pool.submit(fuzz.attempt, case).result()
 
-        def run(text, *words, others=()):
-            files = {"a.cu": text} | {f"other{n}.cu": other for n, other in enumerate(others)}
-            case = Case(["check", *files, *words], files)
-            status, errors, failure = pool.submit(fuzz.attempt, case).result()
-            assert not failure, errors
-            return status, errors.partition("\n")[0]
 
-        yield run
+@pytest.fixture
+def check(attempt):
+    def run(text, *words, others=()):
+        files = {"a.cu": text} | {f"other{n}.cu": other for n, other in enumerate(others)}
+        status, errors, failure = attempt(Case(["check", *files, *words], files))
+        assert not failure, errors
+        return status, errors.partition("\n")[0]
+
+    return run
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
@@ -296,3 +299,9 @@ def test_every_frame_of_a_runaway_recursion_can_be_reached(command, tmp_path):
     levels = [(str(level), "f", f"n={5000 - level}") for level in (40, 4040, 0, 5000)]
     assert frames == [*levels, *[("5001", "main", "")] * 2]
     assert "More stack frames follow" in outcome.stdout and "cannot go up" in outcome.stderr
+
+
+def test_looking_at_a_huge_unused_array_takes_little_memory(attempt):
+    text = host("int huge[2'000'000'000], n = 1;\nreturn n;")
+    case = Case(["a.cu", "--batch", "-ex", "break 3", "-ex", "run", "-ex", "info locals"], {"a.cu": text})
+    assert attempt(case) == (0, "", None)
