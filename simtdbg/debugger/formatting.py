@@ -199,6 +199,7 @@ class Formatter:
             if member.offset + member.type.size <= len(value.data):
                 label = f"<{member.type.name}>" if member.base else member.name
                 parts.append(f"{label} = " * bool(label) + self.text(value.member(member)))
+        parts += ["..."] * (len(parts) < len(record.fields))
         return "{" + (", ".join(parts) or "<No data fields>") + "}"
 
 

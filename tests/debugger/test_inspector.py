@@ -140,3 +140,9 @@ def test_a_member_that_is_never_used_shows_nothing_of_an_earlier_print(call):
         "{a = 1, b = 2}",
         "{a = 4, b = <uninitialized>}",
     ]
+
+
+def test_a_struct_too_large_to_read_whole_says_that_there_is_more():
+    debugger = Debugger("struct { int n = 1; char big[20 << 20]; } s;\nint main() { return s.n; }")
+    debugger("start")
+    assert debugger.value("s") == "{n = 1, ...}"

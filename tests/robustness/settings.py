@@ -3,7 +3,7 @@
 import re
 
 from simtdbg.devices.catalog import BUILTIN_IDS
-from tests.robustness.cases import CONFINED, ROOT, SMALL_PROGRAM, STDIN, Case
+from tests.robustness.cases import CONFINED, MAX_STEPS, ROOT, SMALL_PROGRAM, STDIN, Case
 from tests.robustness.sources import NUMBERS, mutate, mutate_gently, programs
 
 COUNTS = [
@@ -159,8 +159,10 @@ def debugger_commands(random):
         ["", "start", "start kernel", *[f"break {random.choice(fields['place'])}\nrun"] * 2]
     )
     script = "\n".join([opening, *(line() for _ in range(30))]) + "\n"
-    # A large count of steps asks for any amount of work, so then it is the timeout that must hold.
-    timeout = ["--timeout", "3"] * bool(
-        re.search(r"^\W*(next|step|r[sn]|fin|split).*\d{3}", script, re.MULTILINE)
-    )
-    return Case(["debug", "a.cu", "--no-tui", *CONFINED, *timeout], {STDIN: script, "a.cu": program})
+    words = ["debug", "a.cu", "--no-tui", *CONFINED]
+    # These ask for any amount of work, in each of many commands. Then it is the limits that must hold.
+    if re.search(r"^\W*(next|step|r[sn]|fin|split).*\d{3}", script, re.MULTILINE):
+        words += ["--timeout", "2"]
+    if "for (;;)" in program:
+        words += ["--max-steps", str(MAX_STEPS // 20)]
+    return Case(words, {STDIN: script, "a.cu": program})
