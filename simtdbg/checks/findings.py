@@ -41,11 +41,8 @@ def _is_ignored(finding: Finding) -> bool:
 
 def _identity(finding: Finding) -> object:
     fault = finding.fault
-    thing = (
-        fault.region.origin
-        if fault.region
-        else fault.gist or next((site.object for site in finding.sites), None)
-    )
+    named = fault.gist or next((site.object for site in finding.sites), None)
+    thing = fault.region.origin if fault.region else named
     return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
 
 

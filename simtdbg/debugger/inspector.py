@@ -22,7 +22,7 @@ from simtdbg.debugger.snapshot import (
     Snapshot,
     ValueKind,
 )
-from simtdbg.debugger.threads import Viewpoint, beside, indices, user_frames
+from simtdbg.debugger.threads import Viewpoint, beside, indices, innermost_frames
 from simtdbg.debugger.values import EvaluationError, Value, number_type
 from simtdbg.debugger.variables import read_variable, variables_in
 from simtdbg.engine.subset import lanes
@@ -68,7 +68,7 @@ class Inspector:
         machine, focus, phase = session.machine, session.focus, session.phase
         view = machine.warp(focus.warp) if phase in (Phase.STOPPED, Phase.FAULTED) else None
         viewpoint = session.find_viewpoint()
-        frames = user_frames(viewpoint.group, focus.frame + FRAMES_ABOVE) if viewpoint else []
+        frames = innermost_frames(viewpoint.group, focus.frame + FRAMES_ABOVE) if viewpoint else []
         groups = session.splits.describe(view, session.split_pending) if view else []
         groups = [group for group in groups if not group.line.file.library]
         on_device = view is not None and not focus.on_host

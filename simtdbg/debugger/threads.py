@@ -48,7 +48,8 @@ class Viewpoint:
         return line_of(self.frame.instruction)
 
 
-def user_frames(group: GroupView, most: int) -> list[Frame]:
+def innermost_frames(group: GroupView, most: int) -> list[Frame]:
+    """The user's own."""
     return list(islice(group.user_frames(), min(most, sys.maxsize)))
 
 
@@ -69,7 +70,7 @@ def viewpoint_of(machine: Machine, focus: Focus) -> Viewpoint | None:
     """None for a thread that has no frame of the user's."""
     view = machine.warp(focus.warp)
     group = view and (group_of(view, focus.lane) or _departed(machine, view, focus.lane))
-    frames = user_frames(group, focus.frame + 1) if group else []
+    frames = innermost_frames(group, focus.frame + 1) if group else []
     if view and group and frames:
         return Viewpoint(view, group, frames[-1], focus.lane)
     return None

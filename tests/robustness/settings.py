@@ -101,7 +101,8 @@ LOOKS = """print {value}|print/{format} {value}|print {value}@{n}|lanes/{format}
     |lanes {value}|ptype {value}|display {value}|undisplay {n}|x/{n}{format}w {value}
     |x/s {value}|backtrace|list|list {place}|disassemble|who {value}|set var {value} = {value}
     |set var {value} = {n}|help {event}|echo {value}|info {topic}|x/{n}i {value}|display/i $pc
-    |set print elements {n}|info line {place}|info cuda threads lane {n} breakpoint {n}"""
+    |set print elements {n}|info line {place}|info cuda threads lane {n} breakpoint {n}
+    |info locals|backtrace full"""
 FIELDS = {
     "n": ["0", "1", "1", "1", "2", "2", "3", "5", "40", "700", "-1", "99999999999999999999", "²", ""],
     "place": [

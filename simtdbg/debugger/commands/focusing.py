@@ -17,7 +17,7 @@ from simtdbg.debugger.reports import (
     switch_notice,
 )
 from simtdbg.debugger.session import Arrival, Session
-from simtdbg.debugger.threads import Focus, Viewpoint, block_name, sentence, triple, user_frames
+from simtdbg.debugger.threads import Focus, Viewpoint, block_name, innermost_frames, sentence, triple
 from simtdbg.debugger.wires import ANY
 from simtdbg.engine.views import Frame, Triple, WarpId
 from simtdbg.errors import UsageError
@@ -221,17 +221,17 @@ def _select(desk: Desk, number: int) -> Result:
 def _frame(desk: Desk, text: str) -> Result:
     group = desk.session.viewpoint().group
     number = number_in(text, "The frame") if text else desk.session.focus.frame
-    if number >= len(user_frames(group, number + 1)):
+    if number >= len(innermost_frames(group, number + 1)):
         raise UsageError(f"No frame at level {number}.")
     return _select(desk, number)
 
 
 def _up(desk: Desk, text: str) -> Result:
     group, number = desk.session.viewpoint().group, desk.session.focus.frame
-    if len(user_frames(group, number + 2)) <= number + 1:
+    if len(innermost_frames(group, number + 2)) <= number + 1:
         hint = "" if desk.session.focus.on_host else " `host` shows the host's frames."
         raise UsageError(f"Initial frame selected; you cannot go up.{hint}")
-    return _select(desk, len(user_frames(group, number + number_in(text or "1", "The count") + 1)) - 1)
+    return _select(desk, len(innermost_frames(group, number + number_in(text or "1", "The count") + 1)) - 1)
 
 
 def _down(desk: Desk, text: str) -> Result:

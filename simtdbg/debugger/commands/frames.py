@@ -10,7 +10,7 @@ from simtdbg.debugger.inspector import register_value
 from simtdbg.debugger.reports import frame_heading, value_text, variable_text
 from simtdbg.debugger.session import Session
 from simtdbg.debugger.snapshot import Phase
-from simtdbg.debugger.threads import Focus, user_frames, viewpoint_of
+from simtdbg.debugger.threads import Focus, innermost_frames, viewpoint_of
 from simtdbg.debugger.variables import Variable, parameters, variables_in
 from simtdbg.engine.views import Frame
 from simtdbg.errors import UsageError
@@ -35,7 +35,7 @@ def _backtrace(desk: Desk, text: str) -> Result:
     full = "full" in words or "-full" in words
     limit = "".join(word for word in words if word.lstrip("-") != "full")
     count = number_in(limit.removeprefix("-"), "The count") if limit else MOST_FRAMES
-    frames = user_frames(viewpoint.group, sys.maxsize if limit.startswith("-") else count + 1)
+    frames = innermost_frames(viewpoint.group, sys.maxsize if limit.startswith("-") else count + 1)
     numbers = range(len(frames))[-count:] if limit.startswith("-") else range(len(frames))[:count]
     lines = []
     for number in numbers:
@@ -59,7 +59,7 @@ def _info_args(desk: Desk, text: str) -> Result:
 
 def _info_frame(desk: Desk, text: str) -> Result:
     session, viewpoint = desk.session, desk.session.viewpoint()
-    frames, frame = user_frames(viewpoint.group, session.focus.frame + 2), viewpoint.frame
+    frames, frame = innermost_frames(viewpoint.group, session.focus.frame + 2), viewpoint.frame
     level = frames.index(frame)
     pc = program_counter(frame.function, frame.instruction)
     lines = [f"Stack level {level}:", f" pc = {pc} in {frame.function.name} ({viewpoint.line})"]
