@@ -3,13 +3,18 @@
 import contextlib
 import hashlib
 import os
+import re
 import tempfile
 from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 
 import platformdirs
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
+_PACKAGE_PARENT = Path(__file__).parents[1]
+# Parsing the modules in earnest would add a tenth of a second to every start.
+_IMPORT = re.compile(rb"from (simtdbg[\w.]*) import (\([^)]*|.*)")
 
 
 def cache_directory() -> Path:
@@ -29,6 +34,38 @@ def _read_own(path: Path) -> bytes:
     with path.open("rb") as file:
         trusted = not hasattr(os, "geteuid") or os.fstat(file.fileno()).st_uid in (0, os.geteuid())
         return file.read() if trusted else b""
+
+
+def _module_file(name: str) -> str | None:
+    stem = os.path.join(_PACKAGE_PARENT, *name.split("."))
+    return next(filter(os.path.isfile, (f"{stem}.py", f"{stem}{os.sep}__init__.py")), None)
+
+
+@cache
+def module_sources(root: str) -> dict[str, bytes]:
+    """Returns the source of a module and of every simtdbg module that it imports, directly or not.
+
+    A cache entry that is keyed by these sources is made again whenever the code that makes it changes.
+    """
+    sources: dict[str, bytes] = {}
+    pending = [root]
+    while pending:
+        name = pending.pop()
+        if name in sources or not (path := _module_file(name)):
+            continue
+        with open(path, "rb") as file:
+            sources[name] = file.read()
+        for module, members in _IMPORT.findall(sources[name]):
+            pending += _imported_modules(module.decode(), members.decode())
+    return dict(sorted(sources.items()))
+
+
+def _imported_modules(module: str, members: str) -> list[str]:
+    """Returns the modules that `from MODULE import MEMBERS` reads. A member may be a module itself."""
+    if not os.path.isdir(os.path.join(_PACKAGE_PARENT, *module.split("."))):
+        return [module]
+    names = re.findall(r"(\w+)(?: as \w+)?", re.sub("#.*", "", members))
+    return [f"{module}.{name}" if _module_file(f"{module}.{name}") else module for name in names]
 
 
 def cached(name: str, inputs: Iterable[bytes], make: Callable[[], bytes]) -> bytes:

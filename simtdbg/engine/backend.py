@@ -5,7 +5,6 @@ import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,12 +51,6 @@ _WITHOUT_WIDTH: tuple[Entry, ...] = (
 )
 
 
-def _sources() -> list[Path]:
-    tables = ("operations", "scalars", "intrinsics", "values")
-    core = sorted((PACKAGE / "engine/core").glob("*.py"))
-    return [Path(__file__), *core, *(PACKAGE / f"ir/{name}.py" for name in tables)]
-
-
 def _building_usual_warps() -> AbstractContextManager[object]:
     """Another process puts their code in the cache, which nearly halves the wait of a first run."""
     import subprocess  # only a first run pays for it
@@ -82,8 +75,8 @@ def native_code(width: int) -> NativeCode:
         entries[f"simt_{opcode}"] = partial(handler, width=width)
     if width == 1:
         entries |= {f"simt_{entry.__name__}": entry for entry in _WITHOUT_WIDTH}
-        return NativeCode("engine-1", "the engine", entries, _sources(), _building_usual_warps)
-    return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, _sources())
+        return NativeCode("engine-1", "the engine", entries, __name__, _building_usual_warps)
+    return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, __name__)
 
 
 def native_address(entry: Entry | int, width: int) -> int:

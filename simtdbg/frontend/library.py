@@ -1,11 +1,12 @@
 """The index of the library's declarations by namespace and name, kept on disk."""
 
 import marshal
+import sys
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from simtdbg.cache import cached
+from simtdbg.cache import cached, module_sources
 from simtdbg.engine.core.layout import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 from simtdbg.frontend.preprocessor import Preprocessor
 from simtdbg.frontend.syntax.code import Code
@@ -32,9 +33,9 @@ class LibraryIndex:
         self.namespaces: dict[str, dict[str, list[int]]] = {"": {}}  # by prefix, such as `std::chrono::`
         self.inline_namespaces: set[str] = set()
         self._declarations: list[tuple[SourceFile, bytes]] = []
-        tools = [HEADERS / "simt_predefined.h", Path(__file__), _HERE / "syntax/outline.py"]
-        tools += [_HERE / "syntax/code.py", *sorted(_HERE.glob("preprocessor/*.py"))]
-        version = b"".join(path.read_bytes() for path in tools) + repr(_POINTER_LAYOUT).encode()
+        predefined = (HEADERS / "simt_predefined.h").read_bytes()
+        # The format of `marshal` belongs to one version of Python.
+        version = b"".join([sys.version.encode(), predefined, *module_sources(__name__).values()])
         paths = [*sorted((INCLUDE / "library").rglob("*.h")), *sorted(_HERE.glob("support/*.h"))]
         files = [SourceFile.read(path, library=True) for path in paths]
         inputs = [version, *(file.text.encode() for file in files)]

@@ -4,7 +4,6 @@ import ctypes
 import mmap
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
@@ -46,9 +45,7 @@ class Replay:
 
 @cache
 def _native_code() -> NativeCode:
-    return NativeCode(
-        "timing", "the model of the warp schedulers", {"simt_replay": s.replay}, [Path(s.__file__)]
-    )
+    return NativeCode("timing", "the model of the warp schedulers", {"simt_replay": s.replay}, __name__)
 
 
 class _Layout:

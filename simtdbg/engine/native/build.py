@@ -2,7 +2,7 @@
 
 import ctypes
 import sys
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -11,14 +11,9 @@ from typing import Any
 import llvmlite
 from llvmlite import binding
 
-from simtdbg.cache import cached
+from simtdbg.cache import cached, module_sources
 
 PACKAGE = Path(__file__).parents[2]
-# What the meaning of any translated function depends on, besides its own source.
-FOUNDATIONS = [
-    PACKAGE / f"engine/{name}.py"
-    for name in ("subset", "native/build", "native/primitives", "native/translator", "native/values")
-]
 
 
 def _target_machine(effort: int = 2) -> Any:
@@ -70,17 +65,20 @@ class NativeCode:
         name: str,
         purpose: str,
         entries: Mapping[str, Callable[..., Any]],
-        sources: Iterable[Path],
+        module: str,
         meanwhile: Callable[[], AbstractContextManager[object]] = nullcontext,
     ) -> None:
-        """`meanwhile` is held while it is compiled, if it must be."""
+        """Loads the code from the cache, or compiles it within the context manager `meanwhile`.
+
+        `module` names the module that lists the entries. All that it imports is part of the cache's key.
+        """
 
         def make() -> bytes:
             with meanwhile():
                 return _compile(entries, purpose)
 
         processor = f"{llvmlite.__version__} {sys.platform} {binding.get_host_cpu_features().flatten()}"
-        inputs = [processor.encode(), *(path.read_bytes() for path in [*FOUNDATIONS, *sources])]
+        inputs = [processor.encode(), *module_sources(module).values()]
         code = cached(name, inputs, make)
         self._entries = entries
         self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())

@@ -1,0 +1,66 @@
+"""Each cache's key covers every module that can change what the cache holds."""
+
+import ast
+import shutil
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from simtdbg.cache import module_sources
+
+PACKAGE = Path(find_spec("simtdbg").origin).parent
+
+
+def module_name(path):
+    return ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {module_name(path): path for path in PACKAGE.rglob("*.py")}
+CACHE_USERS = [
+    name
+    for name, path in MODULES.items()
+    if "NativeCode(" in path.read_text("utf-8") or "module_sources(__name__)" in path.read_text("utf-8")
+]
+
+
+def imports_of(name):
+    """Returns the simtdbg modules that a module imports, according to Python's own parser."""
+    found = set()
+    for node in ast.walk(ast.parse(MODULES[name].read_bytes())):
+        if isinstance(node, ast.Import):
+            found |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom):
+            assert not node.level, f"{name} has a relative import, which no cache key follows"
+            members = (f"{node.module}.{alias.name}" for alias in node.names)
+            found |= {member if member in MODULES else node.module for member in members}
+    return found & MODULES.keys()
+
+
+@pytest.mark.parametrize("root", sorted(CACHE_USERS))
+def test_a_key_is_closed_under_imports(root):
+    covered = module_sources(root).keys()
+    assert len(covered) > 5
+    for name in covered:
+        assert imports_of(name) <= covered, name
+
+
+def test_the_engine_the_scheduler_model_and_the_library_are_the_caches():
+    assert len(CACHE_USERS) == 3
+
+
+def test_an_edit_to_the_tokens_makes_the_library_index_again(tmp_path):
+    shutil.copytree(PACKAGE, tmp_path / "simtdbg", ignore=shutil.ignore_patterns("__pycache__"))
+    (tmp_path / "empty.cu").write_text("int main() {}")
+
+    def indexes():
+        command = [sys.executable, "-m", "simtdbg", "ir", "empty.cu"]
+        subprocess.run(command, cwd=tmp_path, env={"SIMTDBG_CACHE": "cache"}, check=True, capture_output=True)
+        return len(list(tmp_path.glob("cache/library-*")))
+
+    assert indexes() == 1
+    with next(tmp_path.rglob("tokens.py")).open("a") as file:
+        file.write("\n# edited\n")
+    assert indexes() == 2
