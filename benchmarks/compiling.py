@@ -4,9 +4,9 @@ import gc
 import time
 from pathlib import Path
 
-from simtdbg.frontend.compiler import compile_files
-from simtdbg.frontend.options import CompileOptions
-from simtdbg.source import SourceFile
+from simtdbg.base.source import SourceFile
+from simtdbg.frontends.cuda.compiler import compile_files
+from simtdbg.frontends.cuda.options import CompileOptions
 
 STANDARD = """#include <iostream>
 #include <vector>

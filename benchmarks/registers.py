@@ -10,8 +10,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from simtdbg.base.errors import SimtdbgError
 from simtdbg.devices.catalog import load_device
-from simtdbg.errors import SimtdbgError
 from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.pressure import estimate_registers
 from simtdbg.program import Build, Program

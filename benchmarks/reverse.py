@@ -12,13 +12,13 @@ import sys
 import time
 from functools import partial
 
+from simtdbg.base.source import SourceFile
 from simtdbg.debugger.console import Console
 from simtdbg.debugger.session import Session
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine.machine import Settings
 from simtdbg.program import Build, Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.source import SourceFile
 
 SOURCE = """
 __global__ void mark(int *first) {

@@ -27,11 +27,11 @@ if TYPE_CHECKING:
     from simtdbg.api.debugging import debug
     from simtdbg.api.programs import Kernel, Program, compile, load, occupancy
     from simtdbg.api.runs import Result
-    from simtdbg.checks.model import Finding
+    from simtdbg.base.errors import CompileError, OutOfTimeError, SimtdbgError, UnsupportedError, UsageError
     from simtdbg.devices.occupancy import Occupancy
-    from simtdbg.errors import CompileError, OutOfTimeError, SimtdbgError, UnsupportedError, UsageError
+    from simtdbg.findings.model import Finding
 else:
-    _HOMES = ("errors", "api.programs", "api.runs", "api.debugging")
+    _HOMES = ("base.errors", "api.programs", "api.runs", "api.debugging")
 
     def __getattr__(name: str) -> object:
         """Every command imports this package, so the API is loaded only when it is used."""

@@ -6,16 +6,14 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from simtdbg.base.errors import UsageError
+from simtdbg.base.source import SourceFile
 from simtdbg.devices.model import Device
-from simtdbg.engine.machine import Machine, Settings, Stop
-from simtdbg.errors import UsageError
-from simtdbg.frontend.compiler import Compilation, compile_files
-from simtdbg.frontend.options import CompileOptions
-from simtdbg.frontend.preprocessor.limits import MAX_SOURCE_SIZE, too_large
+from simtdbg.engine import Machine, Settings, Stop
+from simtdbg.frontends import MAX_SOURCE_SIZE, Compilation, CompileOptions, compile_files, too_large
 from simtdbg.passes.pipeline import prepare
 from simtdbg.runtime.runtime import Runtime
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.source import SourceFile
 
 if TYPE_CHECKING:
     from simtdbg.launch.model import Launch

@@ -3,11 +3,11 @@
 import io
 from dataclasses import dataclass
 
+from simtdbg.base.source import SourceFile
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine.machine import Settings
 from simtdbg.program import Build, Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.source import SourceFile
 
 MAX_STEPS = 500_000_000
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from simtdbg.api.arguments import Packer, pack_arguments, stand_in
 from simtdbg.api.arrays import Group, Passed, array_for, group
-from simtdbg.engine.machine import Machine
-from simtdbg.errors import UsageError
-from simtdbg.frontend.compiler import KERNEL_NAME, Compilation
+from simtdbg.base.errors import UsageError
+from simtdbg.base.source import SourceFile
+from simtdbg.engine import Machine
+from simtdbg.frontends import KERNEL_NAME, Compilation
 from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Relocation, Space, Static
 from simtdbg.launch.model import Launch, contents, new_buffer, require_room
 from simtdbg.launch.written import blaming_usage
 from simtdbg.runtime.launches import Configuration
-from simtdbg.source import SourceFile
 
 _SETTABLE = (Space.CONSTANT, Space.GLOBAL, Space.MANAGED)
 

@@ -6,7 +6,7 @@ from typing import Any, TextIO, Unpack
 
 from simtdbg.api.programs import Kernel, Program
 from simtdbg.api.runs import Job, Options, Result
-from simtdbg.errors import UsageError, diagnostic
+from simtdbg.base.errors import UsageError, diagnostic
 
 
 def debug(

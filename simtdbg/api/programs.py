@@ -13,14 +13,14 @@ from simtdbg import program as executable
 from simtdbg.api.arguments import configuration_from
 from simtdbg.api.calls import KernelCall, named_kernel
 from simtdbg.api.runs import Job, Options, Result, perform, validated
+from simtdbg.base.errors import UnsupportedError, UsageError
+from simtdbg.base.source import SourceFile
 from simtdbg.devices import occupancy as calculator
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.occupancy import Occupancy
-from simtdbg.errors import UnsupportedError, UsageError
-from simtdbg.frontend.compiler import KERNEL_NAME
+from simtdbg.frontends import KERNEL_NAME
 from simtdbg.launch.written import blaming_usage
 from simtdbg.runtime.launches import Configuration
-from simtdbg.source import SourceFile
 
 PathLike = str | os.PathLike[str]
 Extents = SupportsIndex | Sequence[SupportsIndex]

@@ -8,13 +8,12 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any, Literal, TypedDict, cast
 
-from simtdbg.checks.checked import CheckedRun
-from simtdbg.checks.findings import findings_of
-from simtdbg.checks.model import Finding
-from simtdbg.checks.waits import whereabouts
-from simtdbg.engine.core.records import Schedule
-from simtdbg.engine.machine import Machine, Settings
-from simtdbg.errors import OutOfTimeError
+from simtdbg.base.errors import OutOfTimeError
+from simtdbg.engine import Machine, Schedule, Settings
+from simtdbg.findings.checked import CheckedRun
+from simtdbg.findings.findings import findings_of
+from simtdbg.findings.model import Finding
+from simtdbg.findings.waits import whereabouts
 from simtdbg.program import Execution, Program, possible
 from simtdbg.runtime.surroundings import Surroundings
 

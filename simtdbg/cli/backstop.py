@@ -11,7 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from simtdbg.errors import ExitStatus, SimtdbgError, diagnostic
+from simtdbg.base.errors import ExitStatus, SimtdbgError, diagnostic
 
 GRACE_SECONDS = 3.0  # for the run to stop in good order and report where it was
 LAST_WORDS_SECONDS = 2.0  # the streams may be blocked too

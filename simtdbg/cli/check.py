@@ -4,14 +4,14 @@ import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
-from simtdbg.checks.checked import CheckedRun
-from simtdbg.checks.model import Finding
-from simtdbg.checks.parties import counted
+from simtdbg.base.errors import CompileError, ExitStatus, OutOfTimeError, UnsupportedError, diagnostic
+from simtdbg.base.wording import counted
 from simtdbg.cli import options, running
 from simtdbg.cli.backstop import backstop
 from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.model import Device
-from simtdbg.errors import CompileError, ExitStatus, OutOfTimeError, UnsupportedError, diagnostic
+from simtdbg.findings.checked import CheckedRun
+from simtdbg.findings.model import Finding
 from simtdbg.program import Execution
 
 SCHEMA = 1

@@ -12,12 +12,12 @@ from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from simtdbg.base.errors import UsageError
 from simtdbg.cli import options
 from simtdbg.cli.backstop import backstop
 from simtdbg.debugger.console import Console, Reply
 from simtdbg.debugger.session import Interrupted, Limits, Session
-from simtdbg.engine.machine import Settings
-from simtdbg.errors import UsageError
+from simtdbg.engine import Settings
 from simtdbg.program import Program, read_source
 from simtdbg.runtime.surroundings import Surroundings
 

@@ -2,13 +2,13 @@
 
 from argparse import ArgumentParser, Namespace
 
+from simtdbg.base.errors import UsageError
 from simtdbg.cli import options
-from simtdbg.errors import UsageError
 from simtdbg.ir.code import Function, Side, reachable
 from simtdbg.ir.printer import format_beside_source
 from simtdbg.passes.pipeline import prepare
+from simtdbg.profiler.bundles import format_bundles
 from simtdbg.program import Program
-from simtdbg.timing.bundles import format_bundles
 
 
 def add_arguments(parser: ArgumentParser) -> None:

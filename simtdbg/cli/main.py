@@ -8,9 +8,9 @@ from argparse import ArgumentParser
 from collections.abc import Sequence
 from importlib import import_module
 
+from simtdbg.base.errors import ExitStatus, SimtdbgError
+from simtdbg.base.source import printable
 from simtdbg.cli import nvcc
-from simtdbg.errors import ExitStatus, SimtdbgError
-from simtdbg.source import printable
 
 COMMANDS = {
     "debug": "Debug a program in the terminal. The word `debug` can be left out.",

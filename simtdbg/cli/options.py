@@ -12,12 +12,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from simtdbg.base.errors import OutOfTimeError, diagnostic
 from simtdbg.cli import nvcc
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
-from simtdbg.engine.core.records import Schedule
-from simtdbg.engine.machine import Settings
-from simtdbg.errors import OutOfTimeError, diagnostic
+from simtdbg.engine import Schedule, Settings
 from simtdbg.ir.code import Function, reachable
 from simtdbg.program import Build, Program, possible
 from simtdbg.runtime.surroundings import Surroundings
@@ -100,7 +99,7 @@ def program_from(arguments: Namespace, device: Device | None = None) -> Program:
 
 
 def _note_missing_features(entry: Function, device: Device) -> None:
-    from simtdbg.timing.notes import feature_notes  # the default device lacks nothing
+    from simtdbg.profiler.notes import feature_notes
 
     kernels = [item for item in reachable(entry) if isinstance(item, Function) and item.arguments]
     notes = {note.feature: note for kernel in reversed(kernels) for note in feature_notes(kernel, device)}

@@ -8,16 +8,16 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from simtdbg.base.errors import ExitStatus, UsageError
 from simtdbg.cli import options, running
 from simtdbg.cli.backstop import backstop
 from simtdbg.cli.reports import add_json_option, write_json
 from simtdbg.devices.model import Device
-from simtdbg.errors import ExitStatus, UsageError
+from simtdbg.profiler import text
+from simtdbg.profiler.profiler import Profiler
+from simtdbg.profiler.report import Baseline, report_json
+from simtdbg.profiler.results import LaunchProfile
 from simtdbg.program import Execution
-from simtdbg.timing import text
-from simtdbg.timing.profiler import Profiler
-from simtdbg.timing.report import Baseline, report_json
-from simtdbg.timing.results import LaunchProfile
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer

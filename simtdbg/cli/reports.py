@@ -4,8 +4,8 @@ import json
 from argparse import ArgumentParser
 from pathlib import Path
 
-from simtdbg.cache import write_whole
-from simtdbg.errors import UsageError
+from simtdbg.base.cache import write_whole
+from simtdbg.base.errors import UsageError
 
 
 def add_json_option(parser: ArgumentParser) -> None:

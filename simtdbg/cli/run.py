@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from simtdbg.base.errors import ExitStatus
 from simtdbg.cli import options, running
 from simtdbg.cli.backstop import backstop
-from simtdbg.errors import ExitStatus
 from simtdbg.program import Execution
 
 

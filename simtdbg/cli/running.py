@@ -5,9 +5,9 @@ import sys
 import time
 from argparse import Namespace
 
+from simtdbg.base.errors import ExitStatus, diagnostic
 from simtdbg.cli.options import deadline_from
 from simtdbg.devices.catalog import DEFAULT_DEVICE
-from simtdbg.errors import ExitStatus, diagnostic
 from simtdbg.program import Execution
 
 QUIET_SECONDS = 2.0
@@ -56,7 +56,7 @@ def finish(execution: Execution, arguments: Namespace) -> bool:
             progress.hide()
     sys.stdout.flush()
     if not ended:
-        from simtdbg.checks.waits import whereabouts
+        from simtdbg.findings.waits import whereabouts
 
         steps = execution.machine.time
         limit = "--max-steps" if steps >= (arguments.max_steps or float("inf")) else "--timeout"
@@ -77,7 +77,7 @@ def report_ending(execution: Execution, arguments: Namespace) -> int:
     fatal = [fault for fault in execution.machine.log.faults() if fault.fatal]
     if not fatal:
         return execution.machine.exit_status
-    from simtdbg.checks.findings import explain  # most runs end well, and need not load the checks
+    from simtdbg.findings.findings import explain
 
     finding = explain(execution.machine, fatal[0])
     finding.replay = debug_command(arguments, "run")

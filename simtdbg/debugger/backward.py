@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.breakpoints import Breakpoint, Occasion, Watchpoint
 from simtdbg.debugger.drive import driving, enabled_stoppers, stop_for_finding
 from simtdbg.debugger.forward import caller_of, stack_functions, to_block
@@ -9,11 +10,7 @@ from simtdbg.debugger.lookout import Lookout
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.threads import Focus, has_started, warp_name
 from simtdbg.debugger.wires import ANY, Hit, Wire, Wires
-from simtdbg.engine.core.layout import NOWHERE
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.machine import Machine, Stop
-from simtdbg.engine.views import HOST, WarpId, WarpView, started_warps
-from simtdbg.errors import UsageError
+from simtdbg.engine import HOST, NOWHERE, Event, Machine, Stop, WarpId, WarpView, started_warps
 from simtdbg.ir.code import Side
 
 Movement = Callable[[Session], Arrival]

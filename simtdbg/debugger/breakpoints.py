@@ -5,9 +5,7 @@ from enum import Enum
 
 from simtdbg.debugger.codemap import CodeMap, Location, is_barrier, line_of
 from simtdbg.debugger.targets import Target
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.traps import READS, WRITES, narrow_exponent
-from simtdbg.engine.views import WarpId
+from simtdbg.engine import READS, WRITES, Event, WarpId, narrow_exponent
 from simtdbg.ir.code import Access, Compute, Instruction, Side
 
 

@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import PurePath
 from typing import NamedTuple
 
-from simtdbg.engine.linker import Linker
-from simtdbg.errors import UsageError
+from simtdbg.base.errors import UsageError
+from simtdbg.base.source import Line, SourceFile, Span
+from simtdbg.engine import Linker
 from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Intrinsic, Return, Side, Switch
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.printer import Printer
-from simtdbg.source import Line, SourceFile, Span
 
 
 class Location(NamedTuple):

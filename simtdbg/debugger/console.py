@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from simtdbg.base.errors import ExitStatus, SimtdbgError, UsageError
+from simtdbg.base.source import printable
 from simtdbg.debugger.commands import COMMANDS
 from simtdbg.debugger.commands.base import Completes, Desk
 from simtdbg.debugger.commands.manual import find, next_words, read_name
@@ -12,9 +14,7 @@ from simtdbg.debugger.inspector import Inspector
 from simtdbg.debugger.reports import Reply
 from simtdbg.debugger.session import BudgetSpent, Interrupted, Session
 from simtdbg.debugger.variables import variables_in
-from simtdbg.errors import ExitStatus, SimtdbgError, UsageError
 from simtdbg.ir.values import Static
-from simtdbg.source import printable
 
 __all__ = ["Console", "Reply"]
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TYPE_CHECKING
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
 from simtdbg.debugger.values import EvaluationError, Value
 from simtdbg.ir.datatypes import ArrayType, DataType, PointerType, RecordType
 

@@ -8,11 +8,7 @@ from simtdbg.debugger.lookout import Lookout
 from simtdbg.debugger.session import EXCUSED_AT_A_FINDING, ApiFailures, Arrival, Parked, Session
 from simtdbg.debugger.threads import Focus, focus_on, is_about_to_run, warp_name
 from simtdbg.debugger.wires import ANY, NO_LAUNCH, Hit, Served, Wire, Wires
-from simtdbg.engine.core.layout import NOWHERE
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.faults import FaultKind
-from simtdbg.engine.machine import Stop
-from simtdbg.engine.views import HOST, WarpId, started_warps
+from simtdbg.engine import HOST, NOWHERE, Event, FaultKind, Stop, WarpId, started_warps
 
 # A followed warp that gives way this often is taken to wait for others, even if it keeps changing memory.
 PATIENCE = 64

@@ -6,6 +6,7 @@ On top of CUDA C++ they have gdb's `$` variables and `@N`.
 import re
 from collections.abc import Callable
 
+from simtdbg.base.errors import CompileError, SimtdbgError, UsageError
 from simtdbg.debugger.codemap import is_split, program_counter
 from simtdbg.debugger.declarations import declaration
 from simtdbg.debugger.threads import Focus, Viewpoint, beside, viewpoint_of
@@ -18,13 +19,7 @@ from simtdbg.debugger.values import (
     scalar_of,
 )
 from simtdbg.debugger.variables import read_variable
-from simtdbg.engine.core import previews
-from simtdbg.engine.core.layout import IMAGE, PROBE_STACK
-from simtdbg.engine.core.records import Code
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.subset import lanes, wrap
-from simtdbg.engine.views import HOST, WarpView, unsigned
-from simtdbg.errors import CompileError, SimtdbgError, UsageError
+from simtdbg.engine import HOST, IMAGE, PROBE_STACK, Code, Machine, WarpView, previews, unsigned
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.datatypes import ArrayType, DataType, PointerType
 from simtdbg.ir.probes import Probe
@@ -32,6 +27,7 @@ from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
 from simtdbg.passes.pipeline import prepare_probe
 from simtdbg.program import Program
+from simtdbg.pynative.subset import lanes, wrap
 
 MACHINE_VARIABLES = ("mask", "taken", "laneid", "warpid", "smid", "pc")
 LARGEST_RECALLED = 1 << 16  # bytes of an earlier value, which goes into an expression as a string

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from simtdbg.checks.findings import findings_of
-from simtdbg.checks.model import Finding
-from simtdbg.checks.races import RivalSearch, needs_search
 from simtdbg.debugger.timeline import Timeline
-from simtdbg.engine.faults import Fault, FaultKind
+from simtdbg.engine import Fault, FaultKind
+from simtdbg.findings.findings import findings_of
+from simtdbg.findings.model import Finding
+from simtdbg.findings.races import RivalSearch, needs_search
 
 
 def _key(fault: Fault) -> tuple[object, ...]:

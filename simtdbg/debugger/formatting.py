@@ -6,11 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from simtdbg.checks.names import describe_pointer
 from simtdbg.debugger.containers import container_text
 from simtdbg.debugger.values import EvaluationError, Value, read_memory, scalar_of
-from simtdbg.engine.core.records import Warp
-from simtdbg.engine.machine import Machine
+from simtdbg.engine import Machine, Warp
+from simtdbg.findings.names import describe_pointer
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Notation, NumberType, PointerType, RecordType
 from simtdbg.ir.values import Space
 from simtdbg.launch.numbers import format_of

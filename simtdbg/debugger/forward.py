@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.breakpoints import Breakpoint, Occasion
 from simtdbg.debugger.codemap import Location
 from simtdbg.debugger.drive import Drive, driving
@@ -10,11 +11,7 @@ from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.threads import Focus, Viewpoint, warp_name
 from simtdbg.debugger.values import Value, scalars_in
 from simtdbg.debugger.wires import ANY, NOBODY, Hit, Served, Wire, aim
-from simtdbg.engine.core.layout import NOWHERE
-from simtdbg.engine.core.records import Code
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.views import HOST, Frame, WarpId, WarpView
-from simtdbg.errors import UsageError
+from simtdbg.engine import HOST, NOWHERE, Code, Event, Frame, WarpId, WarpView
 from simtdbg.ir.code import Function, Side
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Register

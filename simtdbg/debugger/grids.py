@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simtdbg.checks.names import name_region
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.snapshot import Request
 from simtdbg.debugger.threads import Viewpoint
 from simtdbg.debugger.values import EvaluationError, Value, read_memory, scalar_of
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.subset import lanes
+from simtdbg.engine import Machine
+from simtdbg.findings.names import name_region
 from simtdbg.ir.datatypes import ArrayType, DataType, NumberType, PointerType, RecordType
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import lanes
 
 SCALE_REACH = 512  # elements on either side that set the range of a heat map
 

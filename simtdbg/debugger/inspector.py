@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 
-from simtdbg.checks.model import Finding
-from simtdbg.checks.names import describe_pointer
+from simtdbg.base.errors import SimtdbgError
+from simtdbg.base.source import printable
 from simtdbg.debugger import requests, residents
 from simtdbg.debugger.breakpoints import Breakpoint, description
 from simtdbg.debugger.codemap import line_of
@@ -25,15 +25,15 @@ from simtdbg.debugger.snapshot import (
 from simtdbg.debugger.threads import Viewpoint, beside, indices, innermost_frames
 from simtdbg.debugger.values import EvaluationError, Value, number_type
 from simtdbg.debugger.variables import read_variable, variables_in
-from simtdbg.engine.subset import lanes
-from simtdbg.engine.views import Frame, WarpView
-from simtdbg.errors import SimtdbgError
+from simtdbg.engine import Frame, WarpView
+from simtdbg.findings.model import Finding
+from simtdbg.findings.names import describe_pointer
 from simtdbg.ir.code import Branch, Function, Instruction
 from simtdbg.ir.datatypes import DataType, Notation, NumberType, PointerType, RecordType
 from simtdbg.ir.printer import Printer
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Register, Space, Static
-from simtdbg.source import printable
+from simtdbg.pynative.subset import lanes
 
 OUTPUT_TAIL = 1 << 18
 MOST_MEMBERS = 16  # of a struct that gets a row for each

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from simtdbg.checks.parties import who
+from simtdbg.base.errors import CompileError, SimtdbgError, UsageError
 from simtdbg.debugger.breakpoints import Breakpoint, Occasion, Vigil, Watchpoint
 from simtdbg.debugger.expressions import dollars_in, names_in
 from simtdbg.debugger.formatting import Formatter
@@ -12,13 +12,11 @@ from simtdbg.debugger.targets import InRegisters, target_of
 from simtdbg.debugger.threads import Focus, has_started, party_of, viewpoint_of
 from simtdbg.debugger.values import Value
 from simtdbg.debugger.wires import ANY, NO_LAUNCH, NOBODY, Hit, Wire, Wires, aim
-from simtdbg.engine.core.records import Kind
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.subset import lowest
-from simtdbg.engine.views import HOST, WarpId, resident_blocks, started_warps
-from simtdbg.errors import CompileError, SimtdbgError, UsageError
+from simtdbg.engine import HOST, Event, Kind, WarpId, resident_blocks, started_warps
+from simtdbg.findings.parties import who
 from simtdbg.ir.code import Side
 from simtdbg.ir.probes import Probe
+from simtdbg.pynative.subset import lowest
 
 
 def conditions_of(session: Session, stopper: Breakpoint) -> dict[int, Probe | None]:

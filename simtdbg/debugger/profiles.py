@@ -6,13 +6,13 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.session import Session
-from simtdbg.engine.machine import Machine, Stop
-from simtdbg.errors import UsageError
+from simtdbg.engine import Machine, Stop
+from simtdbg.profiler.profiler import Profiler
+from simtdbg.profiler.results import LaunchProfile
 from simtdbg.program import Execution
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.timing.profiler import Profiler
-from simtdbg.timing.results import LaunchProfile
 
 SLICE = 1 << 17
 LONGEST = 5.0  # seconds of a launch that are timed

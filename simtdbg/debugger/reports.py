@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.errors import CompileError, SimtdbgError
+from simtdbg.base.source import Line
+from simtdbg.base.wording import counted
 from simtdbg.debugger.codemap import is_barrier, line_of
 from simtdbg.debugger.formatting import INSTRUCTION, Formatter
 from simtdbg.debugger.lookout import bind_watchpoints
@@ -21,14 +23,11 @@ from simtdbg.debugger.threads import (
 )
 from simtdbg.debugger.values import EvaluationError, Value, number_type, scalar_of
 from simtdbg.debugger.variables import Variable, parameters, read_variable
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.views import Frame
-from simtdbg.errors import CompileError, SimtdbgError
+from simtdbg.engine import Event, Frame
 from simtdbg.ir.code import Compute
 from simtdbg.ir.printer import Printer
 from simtdbg.ir.scalars import Scalar
 from simtdbg.launch.numbers import format_of
-from simtdbg.source import Line
 
 MOST_NEWS = 5
 

@@ -1,5 +1,6 @@
 """The memory operands of the statement that the focused warp is at."""
 
+from simtdbg.base.errors import SimtdbgError
 from simtdbg.debugger.codemap import line_of
 from simtdbg.debugger.session import Session
 from simtdbg.debugger.snapshot import Request
@@ -7,14 +8,10 @@ from simtdbg.debugger.threads import Focus, Viewpoint, viewpoint_of
 from simtdbg.debugger.values import Value
 from simtdbg.devices.accesses import global_cost, shared_cost
 from simtdbg.devices.model import Device
-from simtdbg.engine.core import previews
-from simtdbg.engine.core.layout import LANE_POINTERS
-from simtdbg.engine.core.records import Code
-from simtdbg.engine.subset import WORD, lanes, peek, wrap
-from simtdbg.engine.views import Frame, unsigned
-from simtdbg.errors import SimtdbgError
+from simtdbg.engine import LANE_POINTERS, Code, Frame, previews, unsigned
 from simtdbg.ir.code import Access, Atomic, Instruction, Load
 from simtdbg.ir.values import Local, Space
+from simtdbg.pynative.subset import WORD, lanes, peek, wrap
 
 
 def verb_of(access: Instruction) -> str:

@@ -9,10 +9,7 @@ from simtdbg.debugger.snapshot import Activity, BlockInfo, LaunchInfo, SmInfo, W
 from simtdbg.debugger.splits import WAITS
 from simtdbg.debugger.threads import has_started
 from simtdbg.devices.occupancy import occupancy
-from simtdbg.engine.core.layout import SMS
-from simtdbg.engine.core.records import Block, Launch, Sm
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.views import WarpId, WarpView, resident_blocks, started_warps
+from simtdbg.engine import SMS, Block, Launch, Machine, Sm, WarpId, WarpView, resident_blocks, started_warps
 
 
 def launch_info(machine: Machine, number: int) -> LaunchInfo:

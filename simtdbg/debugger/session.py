@@ -11,6 +11,8 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
+from simtdbg.base.errors import ExitStatus, SimtdbgError, UsageError
+from simtdbg.base.source import Line, SourceFile
 from simtdbg.debugger.breakpoints import Breakpoint, Watchpoint
 from simtdbg.debugger.codemap import CodeMap
 from simtdbg.debugger.expressions import Evaluator
@@ -23,13 +25,9 @@ from simtdbg.debugger.timeline import MEMORY_BUDGET, Moment, Timeline
 from simtdbg.debugger.values import Value
 from simtdbg.debugger.wires import Relay
 from simtdbg.devices.model import Device
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.machine import Settings, Stop
-from simtdbg.engine.views import WarpId
-from simtdbg.errors import ExitStatus, SimtdbgError, UsageError
+from simtdbg.engine import Event, Settings, Stop, WarpId
 from simtdbg.program import Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.source import Line, SourceFile
 
 LONGEST_PROLOGUE = 100_000
 PROGRESS_INTERVAL = 0.02

@@ -6,12 +6,12 @@ A mask has bit 0 for lane 0. The host is a warp of one lane.
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from simtdbg.base.source import Line, SourceFile, Span
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy
-from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.launches import Triple
 from simtdbg.ir.values import Space
-from simtdbg.source import Line, SourceFile, Span
 
 
 class Phase(Enum):

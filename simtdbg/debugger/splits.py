@@ -11,11 +11,9 @@ from simtdbg.debugger.codemap import is_split, line_of
 from simtdbg.debugger.expressions import taken_lanes
 from simtdbg.debugger.snapshot import Activity, LaneGroup
 from simtdbg.debugger.threads import ranges
-from simtdbg.engine.core.records import State
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.subset import lanes
-from simtdbg.engine.views import Frame, GroupView, WarpId, WarpView
+from simtdbg.engine import Frame, GroupView, Machine, State, WarpId, WarpView
 from simtdbg.ir.code import Block, Branch, BranchKind, Function, Instruction, Jump, Switch, Terminator
+from simtdbg.pynative.subset import lanes
 
 EVEN = 0x5555555555555555
 WAITS = {

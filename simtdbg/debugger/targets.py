@@ -3,15 +3,13 @@
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.expressions import Evaluator
 from simtdbg.debugger.threads import Focus, Viewpoint, group_of
 from simtdbg.debugger.values import Value, read_arena
 from simtdbg.debugger.variables import read_variable
 from simtdbg.debugger.wires import ANY, Hit, Wire, Wires
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.traps import READS, WRITES
-from simtdbg.engine.views import HOST, WarpView
-from simtdbg.errors import UsageError
+from simtdbg.engine import HOST, READS, WRITES, Machine, WarpView
 from simtdbg.ir.code import Call, Function, Instruction, Return
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Local, Register, Space

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby, islice, takewhile
 from typing import NamedTuple
 
+from simtdbg.base.source import Line
 from simtdbg.debugger.codemap import line_of
-from simtdbg.engine.core.records import State
-from simtdbg.engine.faults import Party
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.subset import lanes
-from simtdbg.engine.views import HOST, Frame, GroupView, Triple, WarpId, WarpView, coordinates
+from simtdbg.engine import HOST, Frame, GroupView, Machine, Party, State, WarpId, WarpView, coordinates
 from simtdbg.ir.code import Side
-from simtdbg.source import Line
+from simtdbg.ir.launches import Triple
+from simtdbg.pynative.subset import lanes
 
 
 class Focus(NamedTuple):

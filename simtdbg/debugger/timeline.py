@@ -11,11 +11,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
-from simtdbg.engine.checkpoints import Checkpoint, Checkpoints
-from simtdbg.engine.core.layout import MB, NOWHERE
-from simtdbg.engine.machine import Machine, Stop
-from simtdbg.engine.views import HOST, WarpId
-from simtdbg.errors import SimtdbgError
+from simtdbg.base.errors import SimtdbgError
+from simtdbg.engine import HOST, MB, NOWHERE, Checkpoint, Checkpoints, Machine, Stop, WarpId
 
 MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
 MOST_CHECKPOINTS = 256

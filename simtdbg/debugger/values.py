@@ -5,10 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.records import Warp
-from simtdbg.engine.machine import Machine
-from simtdbg.errors import UsageError
+from simtdbg.base.errors import UsageError
+from simtdbg.engine import FaultKind, Machine, Warp
 from simtdbg.ir.datatypes import (
     ArrayType,
     DataType,

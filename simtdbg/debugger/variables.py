@@ -2,13 +2,12 @@
 
 from typing import NamedTuple
 
+from simtdbg.base.source import Span
 from simtdbg.debugger.values import LARGEST, EvaluationError, Value, read_memory
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.views import Frame, WarpView
+from simtdbg.engine import Frame, Machine, WarpView
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import DataType, Field, PointerType, RecordType
 from simtdbg.ir.values import Local, Static
-from simtdbg.source import Span
 
 
 class Capture(NamedTuple):

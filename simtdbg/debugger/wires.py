@@ -5,12 +5,7 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
-from simtdbg.engine.core.layout import NOWHERE
-from simtdbg.engine.core.traps import Event, Trap
-from simtdbg.engine.kernels import LaunchRequest
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.services import ServiceCall
-from simtdbg.engine.views import WarpId, unsigned
+from simtdbg.engine import NOWHERE, Event, LaunchRequest, Machine, ServiceCall, Trap, WarpId, unsigned
 from simtdbg.runtime.runtime import Runtime
 from simtdbg.runtime.state import Launch
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 
-from simtdbg.checks.parties import kernel_of, who
 from simtdbg.debugger.backward import last_hits
 from simtdbg.debugger.reports import source_line
 from simtdbg.debugger.session import Bookmark, Session
@@ -10,7 +9,8 @@ from simtdbg.debugger.targets import InMemory, InRegisters, Target, in_memory
 from simtdbg.debugger.threads import Focus, party_of
 from simtdbg.debugger.values import Value
 from simtdbg.debugger.wires import Hit, Wires
-from simtdbg.engine.traps import WRITES
+from simtdbg.engine import WRITES
+from simtdbg.findings.parties import kernel_of, who
 from simtdbg.ir.code import Access, Call, Function, Intrinsic, Undefine
 from simtdbg.ir.intrinsics import Builtin
 

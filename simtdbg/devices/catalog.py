@@ -4,9 +4,9 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from simtdbg.base.errors import UsageError
 from simtdbg.devices.model import Device
 from simtdbg.devices.schema import SchemaError, dotted_keys, read, suggestion
-from simtdbg.errors import UsageError
 
 FORMAT = 1
 DEFAULT_DEVICE = "h100"

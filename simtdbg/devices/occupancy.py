@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from simtdbg.base.errors import UsageError
 from simtdbg.devices.model import Device
-from simtdbg.errors import UsageError
 
 CURVE_POINTS = 64
 

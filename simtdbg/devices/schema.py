@@ -5,8 +5,8 @@ from enum import Enum
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
+from simtdbg.base.source import printable
 from simtdbg.devices.model import Range
-from simtdbg.source import printable
 
 _KIND_NAMES = {int: "a whole number", float: "a number", bool: "true or false", str: "a string"}
 

@@ -5,9 +5,9 @@ import gc
 import mmap
 import sys
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.core.layout import HEAP, MB, PAGE
 from simtdbg.engine.core.records import Core
-from simtdbg.errors import UnsupportedError
 
 LARGEST = 1 << 38  # room for a device's whole memory, rounded up to powers of two
 RACE_POOL, AMPLE_POOL = 1024 * MB, 32 * MB

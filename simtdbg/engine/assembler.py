@@ -13,12 +13,12 @@ from simtdbg.engine.core.records import Code, Flag, Index, Kind
 from simtdbg.engine.core.rows import bits_type
 from simtdbg.engine.image import Image
 from simtdbg.engine.routines import LoadedFunction
-from simtdbg.engine.subset import wrap
 from simtdbg.ir import code as ir
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, Builtin, Reach
 from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
+from simtdbg.pynative.subset import wrap
 
 Fields = dict[str, int]
 _CODE = struct.Struct(f"{len(Code.OFFSETS)}q")

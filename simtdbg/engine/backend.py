@@ -29,8 +29,8 @@ from simtdbg.engine.core import (
 )
 from simtdbg.engine.core.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.native.build import PACKAGE, NativeCode
-from simtdbg.engine.subset import Record
+from simtdbg.pynative.build import PACKAGE, NativeCode
+from simtdbg.pynative.subset import Record
 
 Entry = Callable[..., Any]
 

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.model import Device
 from simtdbg.engine.core.counters import TRACED, Counters, Ledger, Tally
 from simtdbg.engine.core.layout import COUNTERS_END
 from simtdbg.engine.core.records import Code, Core, Launch
 from simtdbg.engine.core.requests import RULES, SCRATCH_END, Rules
 from simtdbg.engine.kernels import Kernel, LaunchRequest
-from simtdbg.engine.subset import WORD, Record
-from simtdbg.errors import UnsupportedError
+from simtdbg.pynative.subset import WORD, Record
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine

@@ -4,11 +4,11 @@ import struct
 from collections.abc import Sequence
 from typing import TypeVar
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.core.layout import IMAGE, IMAGE_END, MB
 from simtdbg.engine.core.records import Core
 from simtdbg.engine.core.rows import plane, row_bytes
-from simtdbg.engine.subset import WORD, Record, wrap
-from simtdbg.errors import UnsupportedError
+from simtdbg.pynative.subset import WORD, Record, wrap
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 

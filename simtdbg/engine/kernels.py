@@ -11,9 +11,9 @@ from simtdbg.engine.core.rows import all_lanes
 from simtdbg.engine.image import Image
 from simtdbg.engine.linker import CALL_COST, Linker
 from simtdbg.engine.targets import targets_of
-from simtdbg.engine.views import Triple
 from simtdbg.ir.code import Function, Instruction, Intrinsic, Service, reachable
 from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.launches import Triple
 from simtdbg.ir.pressure import estimate_registers
 from simtdbg.ir.values import Constant, Space, Static
 

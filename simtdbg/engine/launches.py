@@ -6,6 +6,7 @@ import struct
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import block_footprint, occupancy, round_up
 from simtdbg.engine.core import blocks, trains
 from simtdbg.engine.core.arithmetic import reciprocal
@@ -14,8 +15,7 @@ from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.records import Launch, Schedule, Warp
 from simtdbg.engine.core.strands import MAX_SERIAL
 from simtdbg.engine.kernels import LaunchRequest
-from simtdbg.engine.subset import wrap
-from simtdbg.errors import UnsupportedError
+from simtdbg.pynative.subset import wrap
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine

@@ -5,19 +5,13 @@ from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import round_up
 from simtdbg.engine.analysis import bystanders
 from simtdbg.engine.assembler import Assembler
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import chunks, initialised
-from simtdbg.engine.core.layout import (
-    FIRST_DYNAMIC_ID,
-    FIRST_STATIC_ID,
-    FRAME_ALIGNMENT,
-    LOCAL,
-    LOCAL_BIAS,
-    LOCAL_ID_SHIFT,
-)
+from simtdbg.engine.core.layout import FRAME_ALIGNMENT, LOCAL, LOCAL_BIAS, LOCAL_ID_SHIFT
 from simtdbg.engine.core.opcodes import COMPILED, TRAPPED
 from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import ON_DEVICE, ON_HOST, READING, allocation_with, id_of, pointer_to
@@ -25,10 +19,10 @@ from simtdbg.engine.core.records import HINDERED, Code, Permission, Routine
 from simtdbg.engine.core.rows import row_bytes
 from simtdbg.engine.image import Image
 from simtdbg.engine.routines import LoadedFunction
-from simtdbg.errors import UnsupportedError
 from simtdbg.ir.code import Call, Function, Instruction, Side, reachable
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.liveness import assign_rows
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Buffer, Local, Register, Space, Static, Storage, Symbol
 

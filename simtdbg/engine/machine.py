@@ -6,13 +6,14 @@ from functools import cache, partial
 from time import monotonic
 from typing import Any
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.model import Device
 from simtdbg.engine.arena import new_core, prefer_huge_pages
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import blocks, chunks, scheduler, strands
 from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.hangs import is_asleep
-from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MB, NOWHERE
+from simtdbg.engine.core.layout import MB, NOWHERE
 from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pointers import id_of, running
 from simtdbg.engine.core.records import Block, Launch, Pause, Reply, Schedule, TurnEnd, Warp
@@ -29,11 +30,11 @@ from simtdbg.engine.memory import Memory
 from simtdbg.engine.ordering import Ordering
 from simtdbg.engine.probes import Probes
 from simtdbg.engine.services import LaunchObserver, ServiceCall, Services, ServiceSite
-from simtdbg.engine.subset import wrap
 from simtdbg.engine.traps import Traps
 from simtdbg.engine.views import HOST, WarpId, WarpView, resident_blocks, started_warps
-from simtdbg.errors import UnsupportedError
 from simtdbg.ir.code import Function
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID
+from simtdbg.pynative.subset import wrap
 
 HOST_STACK = 8 * MB
 HOST_REGISTERS = 240 * MB

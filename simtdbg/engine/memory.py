@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING
 from simtdbg.engine.core import heap, initialised, pointers, races, ranges
 from simtdbg.engine.core.addresses import permission_to
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.pointers import READING, WRITING, allocation_of, id_of, size_of, start_of
 from simtdbg.engine.core.records import Block, Code, Kind, Launch, Owner, Permission, Warp
 from simtdbg.engine.faults import Fault, Halt, Party
 from simtdbg.engine.linker import PERMISSIONS
 from simtdbg.engine.regions import Region
-from simtdbg.engine.subset import wrap
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import wrap
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import strands
 from simtdbg.engine.core.layout import MAX_STRANDS
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.records import Block, Core, Operation, Warp
-from simtdbg.errors import UnsupportedError
 
 
 class Ordering:

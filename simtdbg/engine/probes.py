@@ -15,11 +15,11 @@ from simtdbg.engine.core.layout import NOWHERE, PROBE_WARP, RESULT_ROW
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Flag, Warp
 from simtdbg.engine.core.rows import plane, row_bytes
-from simtdbg.engine.subset import fill_bytes, peek, poke, wrap
 from simtdbg.engine.views import Frame, Lanes, WarpView, unsigned
 from simtdbg.ir.code import Function
 from simtdbg.ir.probes import Probe
 from simtdbg.ir.values import Register
+from simtdbg.pynative.subset import fill_bytes, peek, poke, wrap
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine

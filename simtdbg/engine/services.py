@@ -4,6 +4,7 @@ import struct
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
+from simtdbg.base.source import Span
 from simtdbg.engine.core import faults
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Warp
@@ -11,11 +12,11 @@ from simtdbg.engine.core.rows import define, plane, row_of
 from simtdbg.engine.kernels import LaunchRequest
 from simtdbg.engine.linker import Linker
 from simtdbg.engine.memory import Accessor
-from simtdbg.engine.subset import WORD, bit, lanes, peek
-from simtdbg.engine.views import Triple, WarpView, coordinates
+from simtdbg.engine.views import WarpView, coordinates
 from simtdbg.ir.code import Service
+from simtdbg.ir.launches import Triple
 from simtdbg.ir.scalars import Scalar
-from simtdbg.source import Span
+from simtdbg.pynative.subset import WORD, bit, lanes, peek
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine

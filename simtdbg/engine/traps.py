@@ -7,9 +7,9 @@ from simtdbg.engine.core.layout import NOWHERE, RESULT_ROW
 from simtdbg.engine.core.records import Code, Kind, Pause
 from simtdbg.engine.core.traps import Event, Placement, Trap
 from simtdbg.engine.faults import Party
-from simtdbg.engine.subset import fill_bytes
 from simtdbg.ir.code import Compute, Instruction
 from simtdbg.ir.probes import Probe
+from simtdbg.pynative.subset import fill_bytes
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine

@@ -12,12 +12,12 @@ from simtdbg.engine.core.hangs import is_asleep
 from simtdbg.engine.core.records import Block, Code, Core, Launch, State, Warp
 from simtdbg.engine.core.rows import plane, read_lane
 from simtdbg.engine.linker import Linker
-from simtdbg.engine.subset import lowest, peek
 from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.launches import Triple
 from simtdbg.ir.values import Constant, Local, Operand, Register
+from simtdbg.pynative.subset import lowest, peek
 
 Lanes = np.ndarray[Any, Any]
-Triple = tuple[int, int, int]
 FRAMES_AT_ONCE = 32
 
 

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 
+from simtdbg.base.source import Span
 from simtdbg.ir.datatypes import DataType, RecordType
 from simtdbg.ir.intrinsics import Builtin, Reach
 from simtdbg.ir.operations import Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Operand, Register, Static, Symbol
-from simtdbg.source import Span
 
 
 @dataclass(frozen=True, eq=False, slots=True)

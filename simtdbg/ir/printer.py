@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator
 
+from simtdbg.base.source import printable
 from simtdbg.ir.code import (
     Access,
     Atomic,
@@ -26,7 +27,6 @@ from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.intrinsics import Builtin, Reach, Special
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
-from simtdbg.source import printable
 
 MNEMONIC_WIDTH = 14
 STRING_WIDTH = 24

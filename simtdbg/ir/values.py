@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from typing import ClassVar
 
+from simtdbg.base.source import Span
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.scalars import POINTER, Scalar
-from simtdbg.source import Span
 
 
 class Space(IntEnum):

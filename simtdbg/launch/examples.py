@@ -5,17 +5,17 @@ import shlex
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from simtdbg.errors import SimtdbgError, UsageError
+from simtdbg.base.errors import SimtdbgError, UsageError
+from simtdbg.base.source import SourceFile
 from simtdbg.ir.code import Function, Intrinsic, reachable
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, NumberType, PointerType, RecordType
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.values import Constant, Static
 from simtdbg.launch.numbers import accessor_rank, accessor_strides, format_of, is_opaque, plain_name, runs_of
 from simtdbg.launch.templates import instantiate
-from simtdbg.source import SourceFile
 
 if TYPE_CHECKING:
-    from simtdbg.frontend.compiler import Compilation, KernelInfo
+    from simtdbg.frontends import Compilation, KernelInfo
 
 ELEMENTS, BLOCKS, THREADS = 1024, 4, 256
 SIDE, SIDE_BLOCKS, SIDE_THREADS = 32, 2, 16  # for a kernel that works in two dimensions

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from simtdbg.engine.core.initialised import shadow_of
-from simtdbg.engine.core.pointers import allocation_of
-from simtdbg.engine.machine import Machine
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.base.source import Span
+from simtdbg.engine import Machine, allocation_of, shadow_of
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import ArrayType, DataType, NumberType
 from simtdbg.ir.scalars import Scalar
@@ -15,7 +14,6 @@ from simtdbg.ir.values import Buffer, Space, Static
 from simtdbg.launch.numbers import Array, is_opaque, plain_name
 from simtdbg.runtime.launches import MAX_DYNAMIC_SHARED, Configuration
 from simtdbg.runtime.runtime import Runtime
-from simtdbg.source import Span
 
 MAX_BUFFER_BYTES = 1 << 31
 BUFFER_ALIGNMENT = 256

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from simtdbg.engine.machine import Machine
+from simtdbg.base.source import printable
+from simtdbg.engine import Machine
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Buffer
 from simtdbg.launch.model import Launch, address_of, contents, written_bytes
 from simtdbg.launch.numbers import Array, plain_name, runs_of
-from simtdbg.source import printable
 
 SHOWN_WHOLE, SHOWN_FIRST, SHOWN_LAST = 32, 8, 4  # numbers
 

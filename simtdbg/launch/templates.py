@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from itertools import chain, islice, product
 from typing import TYPE_CHECKING
 
-from simtdbg.errors import CompileError
+from simtdbg.base.errors import CompileError
 from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.values import Space, Static
 
 if TYPE_CHECKING:
-    from simtdbg.frontend.compiler import Compilation, KernelInfo
+    from simtdbg.frontends import Compilation, KernelInfo
 
 TYPES = ("float", "int")
 NUMBERS = ("256", "16", "64", "2", "1")

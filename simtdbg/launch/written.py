@@ -9,18 +9,17 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from simtdbg.errors import CompileError, UsageError
+from simtdbg.base.errors import CompileError, UsageError
+from simtdbg.base.source import SourceFile
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import ArrayType, DataType, PointerType, RecordType
 from simtdbg.ir.values import Buffer, Relocation
 from simtdbg.launch.model import Launch, new_buffer, require_room
 from simtdbg.launch.numbers import Array, Format, is_opaque, mismatch, plain_name, runs_of, uniform_format
 from simtdbg.runtime.launches import Configuration
-from simtdbg.source import SourceFile
 
 if TYPE_CHECKING:
-    from simtdbg.frontend.compiler import Compilation
-    from simtdbg.frontend.launches import BufferCall
+    from simtdbg.frontends import BufferCall, Compilation
 
 OPTION = "--launch"
 RANDOM_INTEGERS = 100

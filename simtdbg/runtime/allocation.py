@@ -3,9 +3,7 @@
 from collections.abc import Mapping
 
 from simtdbg.devices.occupancy import round_up
-from simtdbg.engine.core.pointers import id_of
-from simtdbg.engine.faults import FaultKind
-from simtdbg.engine.regions import Region
+from simtdbg.engine import FaultKind, Region, id_of
 from simtdbg.ir.values import Space
 from simtdbg.runtime import queues
 from simtdbg.runtime.calls import (

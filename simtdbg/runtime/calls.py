@@ -6,12 +6,9 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
-from simtdbg.engine.core.layout import FIRST_DYNAMIC_ID, MAX_IDS
-from simtdbg.engine.faults import FaultKind
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.memory import Accessor
-from simtdbg.engine.services import ServiceCall, ThreadId
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine import Accessor, FaultKind, Machine, ServiceCall, ThreadId
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.ir.values import Space
 from simtdbg.runtime.outside import Outside
 from simtdbg.runtime.state import State

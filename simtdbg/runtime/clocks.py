@@ -3,7 +3,7 @@
 import calendar
 import time
 
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.runtime.calls import Call, service
 
 START_OF_RUN = 1_767_225_600 * 10**9  # 1 January 2026, so that `srand(time(0))` repeats

@@ -2,8 +2,7 @@
 
 from enum import IntEnum
 
-from simtdbg.engine.faults import FaultKind
-from simtdbg.engine.regions import Region
+from simtdbg.engine import FaultKind, Region
 from simtdbg.ir.values import Space
 from simtdbg.runtime import queues
 from simtdbg.runtime.allocation import DEVICE_ONLY, PAGEABLE

@@ -4,7 +4,7 @@ import errno
 import os
 import re
 
-from simtdbg.engine.faults import FaultKind
+from simtdbg.engine import FaultKind
 from simtdbg.runtime.calls import Call, Context, service
 from simtdbg.runtime.outside import FILE_LIMIT, STANDARD_PATHS
 from simtdbg.runtime.scanning import Reader

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.runtime.outside import check_console_limit
 
 DIRECTIVE = re.compile(

@@ -3,10 +3,9 @@
 from math import prod
 from typing import NamedTuple
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import occupancy
-from simtdbg.engine.faults import FaultKind
-from simtdbg.engine.kernels import Kernel, LaunchRequest
-from simtdbg.errors import UnsupportedError
+from simtdbg.engine import FaultKind, Kernel, LaunchRequest
 from simtdbg.ir.values import Space
 from simtdbg.runtime import queues
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, Wait, require, service

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
-from simtdbg.errors import UnsupportedError, UsageError
+from simtdbg.base.errors import UnsupportedError, UsageError
 from simtdbg.runtime.state import STDERR, STDIN, STDOUT, State
 from simtdbg.runtime.surroundings import Surroundings
 

@@ -3,7 +3,7 @@
 import errno
 from itertools import count
 
-from simtdbg.engine.faults import FaultKind
+from simtdbg.engine import FaultKind
 from simtdbg.runtime.calls import Call, Context, service
 from simtdbg.runtime.files import open_file, reader_of, write
 from simtdbg.runtime.formatting import EXTENDED_BITS, Format, parse_format, render

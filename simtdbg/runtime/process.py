@@ -2,8 +2,8 @@
 
 import os
 
-from simtdbg.engine.faults import FaultKind
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine import FaultKind
 from simtdbg.runtime import queues
 from simtdbg.runtime.calls import Call, Wait, service
 from simtdbg.runtime.printing import flush_device_output

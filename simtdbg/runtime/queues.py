@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from heapq import heappop, heappush
 
-from simtdbg.engine.kernels import LaunchRequest
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine import LaunchRequest
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
 from simtdbg.runtime.state import (
     LEGACY_STRAND,

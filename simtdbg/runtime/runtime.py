@@ -3,9 +3,8 @@
 import os
 import struct
 
-from simtdbg.engine.machine import Machine
-from simtdbg.engine.services import ServiceCall
-from simtdbg.errors import SimtdbgError, UnsupportedError, UsageError
+from simtdbg.base.errors import SimtdbgError, UnsupportedError, UsageError
+from simtdbg.engine import Machine, ServiceCall
 from simtdbg.ir.code import Function
 from simtdbg.ir.values import Space
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.ir.scalars import Scalar, nearest_single
 from simtdbg.runtime.formatting import INTEGER_BITS
 from simtdbg.runtime.state import OpenFile

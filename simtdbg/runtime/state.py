@@ -5,8 +5,7 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from simtdbg.engine.kernels import LaunchRequest
-from simtdbg.engine.services import ThreadId
+from simtdbg.engine import LaunchRequest, ThreadId
 from simtdbg.ir.values import Space
 
 LEGACY_STRAND = 1

@@ -1,6 +1,6 @@
 """Failed CUDA calls: the last error, and the finding for one that the program ignores."""
 
-from simtdbg.engine.faults import FaultKind
+from simtdbg.engine import FaultKind
 from simtdbg.runtime.calls import ApiError, Call, Status, require_result, service
 from simtdbg.runtime.declarations import Enumerator, enumerators
 from simtdbg.runtime.sites import is_looked_at

@@ -1,6 +1,6 @@
 """What the library's textures and surfaces need from outside."""
 
-from simtdbg.engine.faults import FaultKind
+from simtdbg.engine import FaultKind
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import Call, service
 

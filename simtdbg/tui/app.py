@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, redirect_stderr
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.console import Console
-from simtdbg.errors import UsageError
 from simtdbg.tui.glyphs import locale_is_unicode
 from simtdbg.tui.interface import Interface
 from simtdbg.tui.worker import Worker

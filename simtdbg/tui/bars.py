@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
 from simtdbg.debugger.snapshot import Phase, Snapshot
 from simtdbg.tui import keys
 from simtdbg.tui.prompt import COMMAND, SEARCH

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from simtdbg.errors import SimtdbgError
+from simtdbg.base.errors import SimtdbgError
+from simtdbg.base.source import SourceFile
 from simtdbg.program import read_source
-from simtdbg.source import SourceFile
 
 
 class EditWatcher:

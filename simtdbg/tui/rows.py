@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, chop_cells, set_cell_size
 
-from simtdbg.errors import TAB_WIDTH
-from simtdbg.source import printable
+from simtdbg.base.errors import TAB_WIDTH
+from simtdbg.base.source import printable
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+from simtdbg.base.source import SourceFile
 from simtdbg.debugger.snapshot import Phase, Snapshot
-from simtdbg.frontend.highlight import Highlighter
-from simtdbg.source import SourceFile
+from simtdbg.frontends import Highlighter
 from simtdbg.tui.prompt import Prompt
 from simtdbg.tui.rows import Row, paragraph
 from simtdbg.tui.sight import Sight

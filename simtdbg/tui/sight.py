@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from simtdbg.checks.model import Finding
 from simtdbg.debugger.grids import Grid
 from simtdbg.debugger.snapshot import CodeRow, LaneRow, LaunchInfo, Request, SmInfo, Snapshot
+from simtdbg.findings.model import Finding
 
 if TYPE_CHECKING:
-    from simtdbg.timing.bundles import Row as Bundle
-    from simtdbg.timing.results import LaunchProfile
-    from simtdbg.timing.timeline import Timeline
+    from simtdbg.profiler.bundles import Row as Bundle
+    from simtdbg.profiler.results import LaunchProfile
+    from simtdbg.profiler.timeline import Timeline
 
 
 @dataclass(frozen=True)

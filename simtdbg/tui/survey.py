@@ -4,18 +4,18 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from simtdbg.base.errors import SimtdbgError
 from simtdbg.debugger.grids import GridReader, arrays_in_scope
 from simtdbg.debugger.inspector import Inspector
 from simtdbg.debugger.session import Session
 from simtdbg.debugger.snapshot import Snapshot
-from simtdbg.errors import SimtdbgError
 from simtdbg.ir.code import Function
 from simtdbg.tui.masks import has
 from simtdbg.tui.sight import Sight, Wanted
 
 if TYPE_CHECKING:
-    from simtdbg.timing.bundles import Row as Bundle
-    from simtdbg.timing.results import LaunchProfile
+    from simtdbg.profiler.bundles import Row as Bundle
+    from simtdbg.profiler.results import LaunchProfile
 
 GRID_REACH = 1 << 16
 PROFILES_KEPT = 8
@@ -83,7 +83,7 @@ class Surveyor:
     def _bundles_at(self, snapshot: Snapshot) -> "Sequence[Bundle]":
         if not snapshot.focus or not snapshot.device.issue.vliw:
             return ()
-        from simtdbg.timing.bundles import bundle_rows  # the timing model is slow to import
+        from simtdbg.profiler.bundles import bundle_rows
 
         function = snapshot.frames[snapshot.frame].function
         if function not in self._bundles:

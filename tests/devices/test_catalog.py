@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from simtdbg.base.errors import UsageError
 from simtdbg.devices.catalog import builtin_devices, load_device
-from simtdbg.errors import UsageError
 
 BASED = 'format = 1\nbase = "gf100"\n'
 

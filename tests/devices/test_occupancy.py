@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from simtdbg.base.errors import UsageError
 from simtdbg.devices.catalog import builtin_devices
 from simtdbg.devices.occupancy import block_footprint, occupancy, register_budget
-from simtdbg.errors import UsageError
 
 DEVICES = {device.id: device for device in builtin_devices()}
 

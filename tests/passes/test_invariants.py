@@ -5,16 +5,16 @@ from itertools import combinations
 
 import pytest
 
-from simtdbg.frontend.compiler import compile_files
-from simtdbg.frontend.options import CompileOptions
+from simtdbg.base.source import SourceFile
+from simtdbg.frontends.cuda.compiler import compile_files
+from simtdbg.frontends.cuda.options import CompileOptions
 from simtdbg.ir.code import Access, Function, Move, Return, Side, reachable
 from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Register
 from simtdbg.ir.verifier import InvalidCodeError, verify
 from simtdbg.passes.pipeline import prepare, prepare_probe
-from simtdbg.source import SourceFile
-from tests.differential.generators import DIGEST, PRELUDE, VARIABLES, Statements
+from tests.frontends.cuda.differential.generators import DIGEST, PRELUDE, VARIABLES, Statements
 from tests.support import run_source
 
 

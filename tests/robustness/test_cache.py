@@ -7,7 +7,7 @@ from threading import Barrier
 
 import pytest
 
-from simtdbg.cache import cache_directory, cached
+from simtdbg.base.cache import cache_directory, cached
 
 
 @pytest.fixture

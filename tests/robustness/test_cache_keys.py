@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from simtdbg.cache import module_sources
+from simtdbg.base.cache import module_sources
 
 PACKAGE = Path(find_spec("simtdbg").origin).parent
 

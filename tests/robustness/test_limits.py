@@ -11,6 +11,7 @@ from textwrap import dedent
 import pytest
 
 from simtdbg.engine.core import layout
+from simtdbg.ir.pointers import FIRST_STATIC_ID
 from tests.robustness import fuzz, nesting
 from tests.robustness.cases import ROOT, Case
 
@@ -142,7 +143,7 @@ def test_past_a_limit_in_two_files_together(check, line, count, named):
 
 # Only a program of many large files reaches these, so the engine's constants are lowered.
 LINKING = {
-    "functions, static variables and strings": ("linker.FIRST_DYNAMIC_ID", layout.FIRST_STATIC_ID + 20),
+    "functions, static variables and strings": ("linker.FIRST_DYNAMIC_ID", FIRST_STATIC_ID + 20),
     "local arrays": ("linker.FIRST_STATIC_ID", 20),
     "code is over the limit": ("image.IMAGE_END", layout.IMAGE + 5000),
 }
@@ -160,11 +161,11 @@ def test_past_a_limit_of_the_linker(command, tmp_path, monkeypatch, built_engine
 
 def test_the_page_has_the_engines_figures():
     statics, dynamic = (
-        layout.FIRST_DYNAMIC_ID - layout.FIRST_STATIC_ID,
+        layout.FIRST_DYNAMIC_ID - FIRST_STATIC_ID,
         layout.MAX_IDS - layout.FIRST_DYNAMIC_ID,
     )
     code = f"{layout.IMAGE_END - layout.IMAGE >> 20} MiB"
-    for figure in f"{statics:,}", f"{layout.FIRST_STATIC_ID - 1:,}", f"{dynamic:,}", code:
+    for figure in f"{statics:,}", f"{FIRST_STATIC_ID - 1:,}", f"{dynamic:,}", code:
         assert f"| {figure} |" in (ROOT / "docs/limits.md").read_text()
 
 

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from simtdbg.errors import UnsupportedError
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.runtime.formatting import parse_format, render
 from simtdbg.runtime.scanning import Reader, parse_real, scan
 from simtdbg.runtime.state import OpenFile

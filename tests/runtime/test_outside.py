@@ -5,9 +5,9 @@ import os
 
 import pytest
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.checkpoints import Checkpoints
 from simtdbg.engine.machine import Settings
-from simtdbg.errors import UnsupportedError
 from simtdbg.program import Execution
 from simtdbg.runtime import outside
 from simtdbg.runtime.surroundings import Surroundings

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
+from simtdbg.base.errors import SimtdbgError, UsageError
+from simtdbg.base.source import Line
 from simtdbg.debugger.formatting import FORMATS
 from simtdbg.debugger.inspector import Inspector
 from simtdbg.debugger.reports import Reply, arrive, whereabouts
 from simtdbg.debugger.session import Arrival, BudgetSpent, Interrupted, Session
-from simtdbg.errors import SimtdbgError, UsageError
-from simtdbg.source import Line
 
 Result = Reply | str | Sequence[str] | None
 

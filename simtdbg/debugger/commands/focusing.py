@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from functools import partial
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger import backward, forward, residents
 from simtdbg.debugger.commands.base import Command, Desk, Result, choice_in, grouped, move, number_in
 from simtdbg.debugger.drive import driving
@@ -19,8 +20,8 @@ from simtdbg.debugger.reports import (
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.debugger.threads import Focus, Viewpoint, block_name, innermost_frames, sentence, triple
 from simtdbg.debugger.wires import ANY
-from simtdbg.engine.views import Frame, Triple, WarpId
-from simtdbg.errors import UsageError
+from simtdbg.engine import Frame, WarpId
+from simtdbg.ir.launches import Triple
 
 COORDINATES = ("kernel", "grid", "block", "thread", "device", "sm", "warp", "lane")
 _SELECTOR = re.compile(r"\s*([a-z]+)\s*(\([^)]*\)|[0-9]+(?:\s*,\s*[0-9]+)*)?\s*,?")

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Sequence
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.codemap import line_of, program_counter
 from simtdbg.debugger.commands.base import Command, Desk, Result, grouped, number_in, table
 from simtdbg.debugger.commands.focusing import frame_line
@@ -12,8 +13,7 @@ from simtdbg.debugger.session import Session
 from simtdbg.debugger.snapshot import Phase
 from simtdbg.debugger.threads import Focus, innermost_frames, viewpoint_of
 from simtdbg.debugger.variables import Variable, parameters, variables_in
-from simtdbg.engine.views import Frame
-from simtdbg.errors import UsageError
+from simtdbg.engine import Frame
 
 MOST_FRAMES = 200
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.errors import UsageError
+from simtdbg.base.source import Line
+from simtdbg.base.wording import counted
 from simtdbg.debugger import residents
 from simtdbg.debugger.breakpoints import Breakpoint
 from simtdbg.debugger.codemap import line_of
@@ -18,11 +20,8 @@ from simtdbg.debugger.residents import launch_number
 from simtdbg.debugger.session import Session
 from simtdbg.debugger.snapshot import Activity
 from simtdbg.debugger.threads import has_started, hexadecimal, party_of, ranges, triple
-from simtdbg.engine.core.records import Block, State
-from simtdbg.engine.subset import lowest
-from simtdbg.engine.views import WarpId, coordinates, started_warps
-from simtdbg.errors import UsageError
-from simtdbg.source import Line
+from simtdbg.engine import Block, State, WarpId, coordinates, started_warps
+from simtdbg.pynative.subset import lowest
 
 NO_KERNELS = "No CUDA kernels."
 Row = tuple[object, ...] | str

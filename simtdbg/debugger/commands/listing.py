@@ -2,14 +2,14 @@
 
 import re
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.errors import UsageError
+from simtdbg.base.source import Line
+from simtdbg.base.wording import counted
 from simtdbg.debugger.codemap import CodeMap, line_of
 from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, grouped
 from simtdbg.debugger.reports import source_line
 from simtdbg.debugger.threads import ranges
-from simtdbg.errors import UsageError
 from simtdbg.ir.code import Side
-from simtdbg.source import Line
 
 LISTED_LINES = 10
 

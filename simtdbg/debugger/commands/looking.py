@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from simtdbg.checks.names import describe_pointer
+from simtdbg.base.errors import SimtdbgError, UsageError
 from simtdbg.debugger import forward
 from simtdbg.debugger.commands.base import (
     Command,
@@ -25,7 +25,7 @@ from simtdbg.debugger.session import Display, Session
 from simtdbg.debugger.targets import InRegisters, target_of
 from simtdbg.debugger.threads import Viewpoint
 from simtdbg.debugger.values import EvaluationError, Value, number_type, read_memory, scalar_of
-from simtdbg.errors import SimtdbgError, UsageError
+from simtdbg.findings.names import describe_pointer
 from simtdbg.ir.scalars import Scalar
 
 LINE_WIDTH = 100

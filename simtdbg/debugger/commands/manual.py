@@ -5,8 +5,8 @@ import re
 import textwrap
 from collections.abc import Sequence
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, grouped
-from simtdbg.errors import UsageError
 
 HELP_WIDTH = 78
 GROUPS = {

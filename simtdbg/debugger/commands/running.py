@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger import backward, forward
 from simtdbg.debugger.backward import Movement
 from simtdbg.debugger.commands.base import (
@@ -23,7 +24,6 @@ from simtdbg.debugger.drive import driving
 from simtdbg.debugger.reports import Reply
 from simtdbg.debugger.session import Arrival, Session
 from simtdbg.devices.catalog import BUILTIN_IDS, load_device
-from simtdbg.errors import UsageError
 
 
 def _forwards(movement: Movement) -> Callable[[Desk, str], Result]:

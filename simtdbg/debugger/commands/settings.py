@@ -5,6 +5,7 @@ import struct
 from functools import partial
 from pathlib import Path
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, choice_in, grouped, number_in
 from simtdbg.debugger.commands.looking import evaluate
 from simtdbg.debugger.commands.running import set_arguments
@@ -12,7 +13,6 @@ from simtdbg.debugger.expressions import arguments_in, assigns
 from simtdbg.debugger.formatting import Formatter
 from simtdbg.debugger.session import ApiFailures
 from simtdbg.debugger.values import scalar_of
-from simtdbg.errors import UsageError
 from simtdbg.program import read_source
 from simtdbg.runtime.formatting import parse_format, render
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import replace
 from functools import partial
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.errors import CompileError, UsageError
+from simtdbg.base.wording import counted
 from simtdbg.debugger.breakpoints import OCCASIONS, Breakpoint, Occasion, Vigil, Watchpoint
 from simtdbg.debugger.commands.base import (
     Command,
@@ -20,7 +21,6 @@ from simtdbg.debugger.expressions import assigns
 from simtdbg.debugger.lookout import conditions_of
 from simtdbg.debugger.session import Session
 from simtdbg.debugger.targets import target_of
-from simtdbg.errors import CompileError, UsageError
 from simtdbg.ir.code import Side
 
 

@@ -4,6 +4,7 @@ import re
 from functools import partial
 from itertools import count
 
+from simtdbg.base.errors import UsageError
 from simtdbg.debugger import backward
 from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, grouped, move, number_in, table
 from simtdbg.debugger.drive import at_finding
@@ -13,9 +14,7 @@ from simtdbg.debugger.targets import target_of
 from simtdbg.debugger.threads import Focus
 from simtdbg.debugger.timeline import Moment
 from simtdbg.debugger.writers import explain_last_write
-from simtdbg.engine.core.layout import NOWHERE
-from simtdbg.engine.machine import Stop
-from simtdbg.errors import UsageError
+from simtdbg.engine import NOWHERE, Stop
 
 KEYWORDS = ("finding", "step", "scheduled", "start", "end", "write", "copy")
 

@@ -35,7 +35,8 @@ from simtdbg.engine.core.rows import (
     write,
     write_lane,
 )
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     bit,
@@ -50,7 +51,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
 
 
 def admission(size: Const, width: Const) -> Callable[..., int]:

@@ -31,7 +31,9 @@ from simtdbg.engine.core.rows import (
     read,
     row_of,
 )
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Vector,
@@ -46,8 +48,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Space
 
 S32, U32, S64, U64 = Scalar.S32, Scalar.U32, Scalar.S64, Scalar.U64
 

@@ -21,7 +21,10 @@ from simtdbg.engine.core.rows import (
     write_either,
     write_lane,
 )
-from simtdbg.engine.subset import (
+from simtdbg.ir.intrinsics import Special
+from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Vector,
@@ -35,9 +38,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.intrinsics import Special
-from simtdbg.ir.operations import OPERATIONS, Operation
-from simtdbg.ir.scalars import Scalar
 
 U32, U64 = Scalar.U32, Scalar.U64
 DEVICE_NAN = 0x7FFFFFFF

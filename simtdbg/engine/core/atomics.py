@@ -12,9 +12,9 @@ from simtdbg.engine.core.patterns import admit_out_of_line, list_addresses
 from simtdbg.engine.core.races import check_lanes
 from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.core.rows import define, read_either, read_lane, row_of, write_either, write_lane
-from simtdbg.engine.subset import WORD, Const, bit, lanes, peek, poke
 from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS
 from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.pynative.subset import WORD, Const, bit, lanes, peek, poke
 
 # In `Code.update`: one of these two, or a place in `UPDATES`.
 EXCHANGE, COMPARE_AND_SWAP = -1, -2

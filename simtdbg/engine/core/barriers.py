@@ -8,8 +8,8 @@ from simtdbg.engine.core.order import sync_block
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read, row_of, write
-from simtdbg.engine.subset import Const, count_lanes, lowest, mask_of, splat
 from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import Const, count_lanes, lowest, mask_of, splat
 
 
 def open_barrier(m: Core, block: Block, width: Const) -> None:

@@ -23,9 +23,9 @@ from simtdbg.engine.core.records import (
 )
 from simtdbg.engine.core.rows import all_lanes, row_bytes, write
 from simtdbg.engine.core.strands import is_past
-from simtdbg.engine.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
 
 
 def warp_record_bytes(width: Const) -> int:

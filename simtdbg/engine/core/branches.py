@@ -10,8 +10,8 @@ from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Core, Flag, Group, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read_either, row_of
-from simtdbg.engine.subset import WORD, Const, bit, inline, lanes, lowest, mask_of, peek, poke
 from simtdbg.ir.operations import COMPARISONS, OPERATIONS, Operation
+from simtdbg.pynative.subset import WORD, Const, bit, inline, lanes, lowest, mask_of, peek, poke
 
 # A loop gives way after a few turns in which it polled and no memory changed, or after many in which it
 # polled at all. Giving way sooner would break up warps in ordinary loops over atomics.

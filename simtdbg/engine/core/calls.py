@@ -19,9 +19,9 @@ from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pointers import allocation_of, running, start_of
 from simtdbg.engine.core.records import Block, Code, Core, Flag, Group, Routine, Warp
 from simtdbg.engine.core.rows import copy_row, read, read_lane, row_bytes, row_of, write
-from simtdbg.engine.subset import WORD, Const, count_lanes, inline, lowest, peek, splat, store_vector, wrap
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import WORD, Const, count_lanes, inline, lowest, peek, splat, store_vector, wrap
 
 # A call multiplies its group's context by `MIX`, and a return by its inverse.
 UNMIX = wrap(pow(MIX, -1, 1 << 64))

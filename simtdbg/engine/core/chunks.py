@@ -3,7 +3,7 @@
 from simtdbg.engine.core.layout import FREE_CHUNKS, PAGE, PAGE_BITS, USED
 from simtdbg.engine.core.pages import touch, touch_race, touch_range
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import WORD, fill_bytes, highest, inline, peek, poke
+from simtdbg.pynative.subset import WORD, fill_bytes, highest, inline, peek, poke
 
 SMALLEST = 32
 

@@ -24,7 +24,8 @@ from simtdbg.engine.core.rows import (
     write_either,
     write_lane,
 )
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Vector,
@@ -41,7 +42,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
 
 S32 = Scalar.S32
 

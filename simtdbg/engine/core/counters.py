@@ -8,7 +8,7 @@ import numpy as np
 
 from simtdbg.engine.core.addresses import locate, permission_to
 from simtdbg.engine.core.faults import user_site
-from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS, OFFSET_BITS
+from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS
 from simtdbg.engine.core.opcodes import COPY, FILL
 from simtdbg.engine.core.pointers import allocation_of, resolve
 from simtdbg.engine.core.previews import is_branch, is_request, taken_lanes
@@ -25,7 +25,9 @@ from simtdbg.engine.core.requests import (
     price_shared,
 )
 from simtdbg.engine.core.rows import read_lane, row_of
-from simtdbg.engine.subset import (
+from simtdbg.ir.pointers import OFFSET_BITS
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Record,
@@ -38,7 +40,6 @@ from simtdbg.engine.subset import (
     peek,
     poke,
 )
-from simtdbg.ir.values import Space
 
 
 class Counters(Record):

@@ -6,7 +6,7 @@ from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import allocation_of, id_of, running
 from simtdbg.engine.core.records import Block, Code, Core, FaultRecord, Flag, Launch, Pause, Warp
 from simtdbg.engine.core.rows import ABSENT_LANE, origin_of, read_lane
-from simtdbg.engine.subset import Const, count_lanes, fill_bytes, inline, lowest, peek
+from simtdbg.pynative.subset import Const, count_lanes, fill_bytes, inline, lowest, peek
 
 # A program that goes on after this many bad accesses at one place is probably lost in them.
 HOPELESS = 1 << 26

@@ -8,7 +8,7 @@ raises the note about missed races.
 from simtdbg.engine.core.histories import KINDS, Entry, History
 from simtdbg.engine.core.records import Code, Core, Operation
 from simtdbg.engine.core.strands import has_serial, operation_with, precedes
-from simtdbg.engine.subset import WORD, peek
+from simtdbg.pynative.subset import WORD, peek
 
 
 def forgettable(m: Core, code: Code, own: Operation, serial: int) -> Operation:

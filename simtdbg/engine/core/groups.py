@@ -3,7 +3,7 @@
 from simtdbg.engine.core.layout import NOWHERE
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Core, Group, State, Warp
-from simtdbg.engine.subset import copy_bytes, inline
+from simtdbg.pynative.subset import copy_bytes, inline
 
 # What a handler returns in place of the next pc.
 REGROUPED = 0  # it ran, and has itself set the groups' pcs

@@ -8,7 +8,7 @@ from simtdbg.engine.core.layout import MIX
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Block, Core, Group, Launch, State, Warp, Watched
 from simtdbg.engine.core.rows import row_bytes
-from simtdbg.engine.subset import WORD, Const, highest, inline, lanes, peek, wrap
+from simtdbg.pynative.subset import WORD, Const, highest, inline, lanes, peek, wrap
 
 FIRST_LOOK = 16
 LARGEST_STATE = 1 << 20

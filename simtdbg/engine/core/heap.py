@@ -3,7 +3,6 @@
 from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk
 from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import report_access, use, user_site
-from simtdbg.engine.core.layout import BIAS, MAX_IDS
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import (
     ON_DEVICE,
@@ -16,8 +15,9 @@ from simtdbg.engine.core.pointers import (
 )
 from simtdbg.engine.core.records import Code, Core, Owner, Warp
 from simtdbg.engine.core.rows import define, read_lane, row_of, write_lane
-from simtdbg.engine.subset import Const, bit, lanes
+from simtdbg.ir.pointers import BIAS, MAX_IDS
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import Const, bit, lanes
 
 # So many freed ids wait before one is used again, so that a stale pointer is still known for what it is.
 QUARANTINE = 1 << 16

@@ -4,7 +4,7 @@ from simtdbg.engine.core.order import acquire, is_fenced, release, unordered
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pool import pool_is_full, return_node, take_node
 from simtdbg.engine.core.records import Block, Core, Kind, Warp
-from simtdbg.engine.subset import WORD, Const, Record, bit, inline, lanes, lowest, peek, poke
+from simtdbg.pynative.subset import WORD, Const, Record, bit, inline, lanes, lowest, peek, poke
 
 KINDS = len(Kind)
 ATOMICS = Kind.ATOMIC | Kind.BLOCK_ATOMIC

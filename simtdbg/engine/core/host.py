@@ -10,9 +10,9 @@ from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import allocation_of, running, stack_offset, start_of
 from simtdbg.engine.core.records import Code, Core, Flag, Warp
 from simtdbg.engine.core.rows import read_lane, row_of, write
-from simtdbg.engine.subset import Const, first_bits, inline, peek, poke, splat
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import Const, first_bits, inline, peek, poke, splat
 
 
 @inline

@@ -5,7 +5,7 @@ struct word by word, padding and all, spoils nothing.
 """
 
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import Const, copy_bytes, fill_bytes, inline, peek, poke
+from simtdbg.pynative.subset import Const, copy_bytes, fill_bytes, inline, peek, poke
 
 WRITTEN = 15
 FROM_ABSENT_LANE = 16

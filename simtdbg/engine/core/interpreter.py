@@ -19,8 +19,8 @@ from simtdbg.engine.core.traps import (
     note_hit,
     without_skipped,
 )
-from simtdbg.engine.subset import Const, call_native, mask_of
 from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import Const, call_native, mask_of
 
 PROBE_STEPS = 20_000_000
 

@@ -6,7 +6,7 @@ as the two differ. The empty map is 0.
 
 from simtdbg.engine.core.pool import SMALL_NODE, pool_is_full, take_node
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import Record, highest, inline
+from simtdbg.pynative.subset import Record, highest, inline
 
 
 class Tree(Record):

@@ -38,9 +38,6 @@ STATE_END = STRANDS + 16 * MAX_STRANDS
 FAULTS = 128 * KB
 MAX_FAULTS = 1000
 ALLOCATIONS = MB  # a record for each id
-FIRST_STATIC_ID = 1 << 15  # those below name the declarations of locals
-FIRST_DYNAMIC_ID = 1 << 18
-MAX_IDS = 1 << 22
 
 # Not state: it only grows, or belongs to the debugger.
 PROBE_WARP = 260 * MB
@@ -62,9 +59,6 @@ COUNTERS_END = COUNTERS + 256 * MB
 
 HEAP = COUNTERS_END
 
-# A pointer is its allocation's id over an offset, which is biased so that `p[-1]` keeps the id.
-OFFSET_BITS = 40
-BIAS = 1 << OFFSET_BITS - 1
 # A pointer to a local has this bit, the id of its declaration, its frame's place on the stack, an offset.
 LOCAL = 1 << 62
 LOCAL_ID_SHIFT = 47

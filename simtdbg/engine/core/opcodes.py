@@ -17,8 +17,8 @@ from simtdbg.engine.core import (
     services,
 )
 from simtdbg.engine.core.records import Code, Core, Warp
-from simtdbg.engine.subset import Const, inline
 from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import Const, inline
 
 Handler = Callable[..., int]
 LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)

@@ -11,7 +11,8 @@ from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pool import pool_is_full, take_node
 from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, Operation, Warp
 from simtdbg.engine.core.strands import has_serial, operation_with, precedes, tick_known
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Record,
@@ -25,7 +26,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
 
 # The parties that knowledge is about: a serial over a thread or `WHOLE_BLOCK`; a strand; a flag's word.
 SERIAL_SHIFT = 11

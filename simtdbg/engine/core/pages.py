@@ -2,7 +2,7 @@
 
 from simtdbg.engine.core.layout import DIRTY, PAGE_BITS, USED
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import fill_bytes, inline, poke
+from simtdbg.pynative.subset import fill_bytes, inline, poke
 
 
 @inline

@@ -25,7 +25,8 @@ from simtdbg.engine.core.rows import (
     read_lane,
     row_of,
 )
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Vector,
@@ -43,7 +44,6 @@ from simtdbg.engine.subset import (
     store_vector,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
 
 U32, S64, U64 = Scalar.U32, Scalar.S64, Scalar.U64
 NEAR = 1 << 30  # sums of three offsets below this can be judged in 32 bits

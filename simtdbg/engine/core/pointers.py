@@ -3,22 +3,20 @@
 from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.layout import (
     ALLOCATIONS,
-    BIAS,
-    FIRST_STATIC_ID,
     FRAME_ALIGNMENT,
     FRAME_PLACES,
     LOCAL,
     LOCAL_BIAS,
     LOCAL_ID_SHIFT,
     LOCAL_OFFSET_BITS,
-    OFFSET_BITS,
     PROBE_STACK,
     PROBE_STACK_BYTES,
     PROBE_WARP,
 )
 from simtdbg.engine.core.records import Allocation, Block, Core, Group, Launch, Owner, Permission, Warp
-from simtdbg.engine.subset import WORD, inline, peek
+from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import WORD, inline, peek
 
 DYNAMIC_SIZE = -1  # in a shared layout: what the launch asked for
 READING = Permission.HOST_READ | Permission.DEVICE_READ

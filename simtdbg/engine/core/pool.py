@@ -2,7 +2,7 @@
 
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import Const, fill_bytes, inline, peek, poke
+from simtdbg.pynative.subset import Const, fill_bytes, inline, peek, poke
 
 NODE, SMALL_NODE = 64, 32
 RESERVE = 1 << 20  # so that one access can finish what it began

@@ -7,7 +7,7 @@ from simtdbg.engine.core.opcodes import FIRST_BRANCH, FIRST_HANDLER, SWITCH
 from simtdbg.engine.core.pointers import allocation_of
 from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.core.rows import row_of
-from simtdbg.engine.subset import WORD, Const, inline, lanes, peek, poke
+from simtdbg.pynative.subset import WORD, Const, inline, lanes, peek, poke
 
 
 @inline

@@ -49,7 +49,7 @@ from simtdbg.engine.core.summaries import (
     unpacked,
     without_repeats,
 )
-from simtdbg.engine.subset import (
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Record,

@@ -9,7 +9,8 @@ from simtdbg.engine.core.pointers import allocation_of, resolve, running
 from simtdbg.engine.core.races import check_range
 from simtdbg.engine.core.records import Code, Core, Kind, Warp
 from simtdbg.engine.core.rows import read_lane, row_of
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     Const,
     bit,
     copy_bytes,
@@ -20,7 +21,6 @@ from simtdbg.engine.subset import (
     mask_of,
     peek,
 )
-from simtdbg.ir.scalars import Scalar
 
 CHUNK = 64  # bytes that are compared at once
 

@@ -3,7 +3,7 @@
 from enum import IntEnum, IntFlag, auto
 
 from simtdbg.engine.core.layout import STATE
-from simtdbg.engine.subset import Record
+from simtdbg.pynative.subset import Record
 
 
 class Pause(IntEnum):

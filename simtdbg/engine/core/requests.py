@@ -5,7 +5,8 @@ since every allocation is aligned; a shared address is counted from the start of
 """
 
 from simtdbg.engine.core.layout import COUNTERS, KB, LANE_ADDRESSES, LANE_POINTERS, MIX
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Record,
@@ -23,7 +24,6 @@ from simtdbg.engine.subset import (
     splat,
     wrap,
 )
-from simtdbg.ir.scalars import Scalar
 
 S64 = Scalar.S64
 BANK_WORD = 4

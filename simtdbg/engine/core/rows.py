@@ -5,7 +5,8 @@ own lanes.
 """
 
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Vector,
@@ -20,7 +21,6 @@ from simtdbg.engine.subset import (
     wrap,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
 
 HEADER = 32
 # An origin is the pointer that the value was loaded from, or the negated address of the instruction that

@@ -6,7 +6,8 @@ shadows are, is kept as those runs. A copy's slot is its address plus the logari
 
 from simtdbg.engine.core.layout import RUNS
 from simtdbg.engine.core.records import Core
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Record,
     copy_bytes,
@@ -22,7 +23,6 @@ from simtdbg.engine.subset import (
     splat,
     store_vector,
 )
-from simtdbg.ir.scalars import Scalar
 
 S64 = Scalar.S64
 SMALLEST = 64

@@ -12,7 +12,7 @@ from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Block, Code, Core, Launch, Pause, Schedule, TurnEnd, Warp
 from simtdbg.engine.core.trains import pass_on
-from simtdbg.engine.subset import Const, inline, wrap
+from simtdbg.pynative.subset import Const, inline, wrap
 
 # Turns much shorter than this would hide the wrong result of a missing barrier.
 WARP_TURN = 512

@@ -7,7 +7,7 @@ from simtdbg.engine.core.groups import HELD
 from simtdbg.engine.core.records import Code, Core, Flag, Pause, Reply, Warp
 from simtdbg.engine.core.rows import row_of
 from simtdbg.engine.core.trains import join_by_form
-from simtdbg.engine.subset import WORD, Const, peek
+from simtdbg.pynative.subset import WORD, Const, peek
 
 
 def service(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:

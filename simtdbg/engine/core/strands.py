@@ -4,7 +4,7 @@ from simtdbg.engine.core.chunks import take_record
 from simtdbg.engine.core.layout import STRANDS
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.records import Block, Core, Operation, Warp
-from simtdbg.engine.subset import WORD, Record, inline, peek, poke
+from simtdbg.pynative.subset import WORD, Record, inline, peek, poke
 
 MAX_SERIAL = (1 << 23) - 2  # that a summary can hold
 

@@ -20,7 +20,8 @@ from simtdbg.engine.core.records import (
 )
 from simtdbg.engine.core.rows import blend
 from simtdbg.engine.core.strands import has_serial
-from simtdbg.engine.subset import (
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
     WORD,
     Const,
     Vector,
@@ -35,7 +36,6 @@ from simtdbg.engine.subset import (
     wrap,
     xp,
 )
-from simtdbg.ir.scalars import Scalar
 
 S64 = Scalar.S64
 RUN = 8  # cells that are summarised as one vector

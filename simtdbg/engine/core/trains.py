@@ -16,8 +16,8 @@ from simtdbg.engine.core.ranges import copy_range
 from simtdbg.engine.core.records import Code, Core, Launch, Operation, Owner, Permission, Schedule, Warp
 from simtdbg.engine.core.rows import read_either, row_of
 from simtdbg.engine.core.strands import MAX_SERIAL, finish, raise_floor, start, submit
-from simtdbg.engine.subset import WORD, Record, copy_bytes, inline, peek, poke
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import WORD, Record, copy_bytes, inline, peek, poke
 
 MOST_FOLLOWERS = 1024  # then the host waits, as it does with a real driver
 MOST_FORMS = 16

@@ -10,7 +10,7 @@ from simtdbg.engine.core.pointers import resolve, running
 from simtdbg.engine.core.previews import is_request, preview_request, taken_lanes
 from simtdbg.engine.core.records import Block, Code, Core, Kind, Launch, Warp
 from simtdbg.engine.core.rows import read_either, read_lane, row_of
-from simtdbg.engine.subset import Const, Record, bit, highest, inline, lanes
+from simtdbg.pynative.subset import Const, Record, bit, highest, inline, lanes
 
 
 class Event(IntEnum):

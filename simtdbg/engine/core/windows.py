@@ -3,8 +3,8 @@
 from simtdbg.engine.core.host import plain_address
 from simtdbg.engine.core.pointers import allocation_of, is_local, resolve, running, size_of, start_of
 from simtdbg.engine.core.records import Block, Core, Launch, Warp
-from simtdbg.engine.subset import Const, Record, inline
 from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import Const, Record, inline
 
 
 class Window(Record):

@@ -17,10 +17,10 @@ from simtdbg.engine.core.records import Block, Code, Solitude
 from simtdbg.engine.core.rows import all_lanes, bits_type, plane, read_lane
 from simtdbg.engine.native.emitter import Emitter
 from simtdbg.engine.native.registers import ROOT
-from simtdbg.engine.native.values import I32, RecordValue, Value
-from simtdbg.engine.subset import WORD, peek
 from simtdbg.ir import code as ir
 from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import WORD, peek
+from simtdbg.pynative.values import I32, RecordValue, Value
 
 NARROWEST_PIECE = 8
 

@@ -10,9 +10,9 @@ from simtdbg.engine.core.records import Code, Routine
 from simtdbg.engine.core.rows import bits_type, read_lane, row_bytes
 from simtdbg.engine.native.emitter import Emitter
 from simtdbg.engine.native.registers import ROOT
-from simtdbg.engine.native.values import RecordValue
-from simtdbg.engine.subset import WORD, peek
 from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import WORD, peek
+from simtdbg.pynative.values import RecordValue
 
 
 def _pairs(out: Emitter, table: int, count: int) -> list[tuple[int, int]]:

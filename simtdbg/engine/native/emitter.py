@@ -9,11 +9,11 @@ from llvmlite import ir as llvm
 from simtdbg.engine.core import counters
 from simtdbg.engine.core.records import Code, Core, Flag, Warp
 from simtdbg.engine.core.windows import Window
-from simtdbg.engine.native.primitives import POINTER
 from simtdbg.engine.native.registers import ROOT, Registers
-from simtdbg.engine.native.translator import Body, Translator
-from simtdbg.engine.native.values import I64, RecordValue, SymbolicNamespace, Value
-from simtdbg.engine.subset import WORD
+from simtdbg.pynative.primitives import POINTER
+from simtdbg.pynative.subset import WORD
+from simtdbg.pynative.translator import Body, Translator
+from simtdbg.pynative.values import I64, RecordValue, SymbolicNamespace, Value
 
 Addresses = Callable[[Any, int], int]  # of the engine's native functions, for a width
 

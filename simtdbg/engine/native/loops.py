@@ -11,14 +11,14 @@ from simtdbg.engine.core import arithmetic, counters, faults, windows
 from simtdbg.engine.core.opcodes import OPCODES
 from simtdbg.engine.core.records import Code, Core
 from simtdbg.engine.native import accesses, calls
-from simtdbg.engine.native.build import load_module
 from simtdbg.engine.native.emitter import Addresses, Emitter
 from simtdbg.engine.native.registers import ROOT
 from simtdbg.engine.native.segments import Step, inputs
-from simtdbg.engine.native.values import I64, RecordValue
-from simtdbg.engine.subset import WORD
 from simtdbg.ir import code as ir
 from simtdbg.ir.operations import Operation
+from simtdbg.pynative.build import load_module
+from simtdbg.pynative.subset import WORD
+from simtdbg.pynative.values import I64, RecordValue
 
 
 def window_bytes(steps: Sequence[Step]) -> int:

@@ -5,10 +5,10 @@ from typing import Any
 from simtdbg.engine.core.layout import LANE_ACTIVE
 from simtdbg.engine.core.records import Core
 from simtdbg.engine.core.rows import all_lanes, plane
-from simtdbg.engine.native.translator import Body
-from simtdbg.engine.native.values import RecordValue, SymbolicNamespace, Value
-from simtdbg.engine.subset import peek
 from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import peek
+from simtdbg.pynative.translator import Body
+from simtdbg.pynative.values import RecordValue, SymbolicNamespace, Value
 
 ROOT = RecordValue(Core, 0)
 

@@ -1,6 +1,6 @@
 """The breakpoints and watchpoints."""
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
 from simtdbg.tui.rows import Run, Send, leading_to, one_line, spread
 from simtdbg.tui.scene import Panel, Scene, message
 

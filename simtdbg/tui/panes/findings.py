@@ -2,8 +2,8 @@
 
 from rich.cells import cell_len
 
-from simtdbg.checks.model import Site
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
+from simtdbg.findings.model import Site
 from simtdbg.tui.panes.source import highlighted
 from simtdbg.tui.rows import (
     Row,

@@ -3,7 +3,7 @@
 from collections import Counter
 from itertools import groupby, pairwise
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
 from simtdbg.debugger.snapshot import Request
 from simtdbg.debugger.threads import ranges
 from simtdbg.devices import accesses

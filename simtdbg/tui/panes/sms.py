@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import cycle, zip_longest
 from string import ascii_uppercase
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
 from simtdbg.debugger.snapshot import BlockInfo, LaunchInfo, SmInfo
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import occupancy_curve

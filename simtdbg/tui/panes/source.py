@@ -5,11 +5,11 @@ from pathlib import Path
 
 from rich.cells import cell_len
 
+from simtdbg.base.errors import TAB_WIDTH
+from simtdbg.base.source import Line, SourceFile
 from simtdbg.debugger.snapshot import Activity, Snapshot, WarpInfo
 from simtdbg.debugger.threads import ranges
-from simtdbg.errors import TAB_WIDTH
-from simtdbg.frontend.highlight import Highlighter, Role
-from simtdbg.source import Line, SourceFile
+from simtdbg.frontends import Highlighter, Role
 from simtdbg.tui import masks
 from simtdbg.tui.glyphs import eighth
 from simtdbg.tui.rows import (

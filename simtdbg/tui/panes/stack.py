@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from simtdbg.source import Line
+from simtdbg.base.source import Line
 from simtdbg.tui.rows import Row, Run, Send, leading_to, one_line, spread
 from simtdbg.tui.scene import Panel, Scene, message
 

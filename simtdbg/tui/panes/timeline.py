@@ -7,7 +7,7 @@ from simtdbg.tui.rows import Change, Row, Run, Send, Visit, paragraph, spread
 from simtdbg.tui.scene import Panel, Scene, message
 
 if TYPE_CHECKING:
-    from simtdbg.timing.timeline import Moment, Timeline
+    from simtdbg.profiler.timeline import Moment, Timeline
 
 MOST_ISSUES_AHEAD = 64
 LABEL = 11

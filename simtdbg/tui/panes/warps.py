@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from simtdbg.checks.parties import counted
+from simtdbg.base.wording import counted
 from simtdbg.debugger.snapshot import Activity, WarpInfo
 from simtdbg.debugger.threads import ranges
 from simtdbg.tui import masks

@@ -1,0 +1,83 @@
+"""What is slow to make and the same every time, kept on disk."""
+
+import contextlib
+import hashlib
+import os
+import re
+import tempfile
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+
+import platformdirs
+
+_DIGEST_SIZE = hashlib.sha256().digest_size
+_PACKAGE_PARENT = Path(__file__).parents[2]
+# Parsing the modules in earnest would add a tenth of a second to every start.
+_IMPORT = re.compile(rb"from (simtdbg[\w.]*) import (\([^)]*|.*)")
+
+
+def cache_directory() -> Path:
+    return Path(os.environ.get("SIMTDBG_CACHE") or platformdirs.user_cache_dir("simtdbg"))
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """No reader ever sees a part of it, even if the disk fills or two processes write at once."""
+    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+        draft = Path(folder, path.name)
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def _read_own(path: Path) -> bytes:
+    """Entries hold machine code, so one that another user could have planted counts as empty."""
+    with path.open("rb") as file:
+        trusted = not hasattr(os, "geteuid") or os.fstat(file.fileno()).st_uid in (0, os.geteuid())
+        return file.read() if trusted else b""
+
+
+def _module_file(name: str) -> str | None:
+    stem = os.path.join(_PACKAGE_PARENT, *name.split("."))
+    return next(filter(os.path.isfile, (f"{stem}.py", f"{stem}{os.sep}__init__.py")), None)
+
+
+@cache
+def module_sources(root: str) -> dict[str, bytes]:
+    """Returns the source of a module and of every simtdbg module that it imports, directly or not.
+
+    A cache entry that is keyed by these sources is made again whenever the code that makes it changes.
+    """
+    sources: dict[str, bytes] = {}
+    pending = [root]
+    while pending:
+        name = pending.pop()
+        if name in sources or not (path := _module_file(name)):
+            continue
+        with open(path, "rb") as file:
+            sources[name] = file.read()
+        for module, members in _IMPORT.findall(sources[name]):
+            pending += _imported_modules(module.decode(), members.decode())
+    return dict(sorted(sources.items()))
+
+
+def _imported_modules(module: str, members: str) -> list[str]:
+    """Returns the modules that `from MODULE import MEMBERS` reads. A member may be a module itself."""
+    if not os.path.isdir(os.path.join(_PACKAGE_PARENT, *module.split("."))):
+        return [module]
+    names = re.findall(r"(\w+)(?: as \w+)?", re.sub("#.*", "", members))
+    return [f"{module}.{name}" if _module_file(f"{module}.{name}") else module for name in names]
+
+
+def cached(name: str, inputs: Iterable[bytes], make: Callable[[], bytes]) -> bytes:
+    """What `make` gives for these inputs. A cache that is damaged or cannot be written only costs time."""
+    key = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in inputs)).hexdigest()
+    path = cache_directory() / f"{name}-{key[:24]}"
+    with contextlib.suppress(OSError):
+        stored = _read_own(path)
+        if hashlib.sha256(stored[_DIGEST_SIZE:]).digest() == stored[:_DIGEST_SIZE]:
+            return stored[_DIGEST_SIZE:]
+    content = make()
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        write_whole(path, hashlib.sha256(content).digest() + content)
+    return content

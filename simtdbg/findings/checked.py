@@ -1,0 +1,64 @@
+"""A whole run with the checkers on, and the replay that completes its races."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+
+from simtdbg.engine import MAX_FAULTS, Checkpoints, Fault, Machine, Stop
+from simtdbg.findings.findings import findings_of
+from simtdbg.findings.model import Finding
+from simtdbg.findings.parties import span_at
+from simtdbg.findings.races import RivalSearch, needs_search
+from simtdbg.program import SLICE
+
+MOST_SEARCHES = 50  # each slows the replay
+INCOMPLETE = "the race checker reached its limits on this program, so it may have missed races"
+FULL = f"only the first {MAX_FAULTS:,} findings were kept"
+SKIPPED = "some threads go past the barrier at {} and carry on; it completes only because they exit"
+
+
+class CheckedRun:
+    """Make it before the machine's first instruction."""
+
+    def __init__(self, machine: Machine) -> None:
+        self._machine = machine
+        self._checkpoints = Checkpoints(machine)
+        self._beginning = self._checkpoints.take()
+
+    def notes(self) -> list[str]:
+        core = self._machine.core
+        notes = [INCOMPLETE] if core.races_incomplete else []
+        if core.fault_count >= MAX_FAULTS:
+            notes.append(FULL)
+        if core.skipped_barrier:
+            notes.append(SKIPPED.format(span_at(self._machine, core.skipped_barrier)))
+        return notes
+
+    def findings(self, deadline: float | None = None) -> list[Finding]:
+        """This may take the machine back to an earlier time, so look at all else first."""
+        machine = self._machine
+        findings = findings_of(machine)
+        incomplete = [each for each in findings if needs_search(each.fault)][:MOST_SEARCHES]
+        for finding, fault in self._search(incomplete, deadline):
+            position = next(at for at, each in enumerate(findings) if each is finding)
+            findings[position : position + 1] = findings_of(machine, [replace(fault, count=finding.count)])
+        return findings
+
+    def _search(self, findings: list[Finding], deadline: float | None) -> Iterator[tuple[Finding, Fault]]:
+        """Gives each one's completed fault as the replay comes to it."""
+        searches = [RivalSearch(self._machine, finding.fault) for finding in findings]
+        moments = [(search.start, False, at) for at, search in enumerate(searches)]
+        moments += [(search.end, True, at) for at, search in enumerate(searches)]
+        if moments:
+            self._checkpoints.restore(self._beginning)
+        for moment, is_end, at in sorted(moments):
+            while self._machine.time < moment:
+                if deadline is not None and time.monotonic() > deadline:
+                    return
+                steps = min(SLICE, moment - self._machine.time)
+                if self._machine.run(steps, deadline=deadline) is Stop.ENDED:
+                    break
+            if is_end:
+                yield findings[at], searches[at].finish()
+            else:
+                searches[at].begin()

@@ -1,0 +1,70 @@
+"""The findings of a run: one for each kind, object and line, less those that the source says to ignore."""
+
+import re
+from collections.abc import Callable, Iterable
+
+from simtdbg.engine import Fault, FaultKind, Kind, Machine
+from simtdbg.findings import memory, races, threads, waits
+from simtdbg.findings.model import Finding
+from simtdbg.findings.parties import kernel_of
+
+EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
+    FaultKind.OUT_OF_BOUNDS: memory.out_of_bounds,
+    FaultKind.MISALIGNED: memory.misaligned,
+    FaultKind.USE_AFTER_FREE: memory.use_after_free,
+    FaultKind.INVALID_FREE: memory.invalid_free,
+    FaultKind.WRONG_SPACE: memory.wrong_space,
+    FaultKind.UNINITIALIZED: memory.uninitialized,
+    FaultKind.LEAK: memory.leak,
+    FaultKind.RACE: races.race,
+    FaultKind.DEADLOCK: waits.deadlock,
+    FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
+    FaultKind.WARP_MASK: threads.warp_mask,
+}
+_REFUSALS = {FaultKind.OUT_OF_BOUNDS, FaultKind.MISALIGNED, FaultKind.USE_AFTER_FREE, FaultKind.WRONG_SPACE}
+_IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
+
+
+def explain(machine: Machine, fault: Fault) -> Finding:
+    finding = EXPLAINERS.get(fault.kind, threads.in_one_sentence)(machine, fault)
+    finding.kernel = finding.kernel or kernel_of(machine, fault.party)
+    finding.count = fault.count
+    return finding
+
+
+def _is_ignored(finding: Finding) -> bool:
+    acting = [site for site in finding.sites if site.party]
+    comments = (_IGNORE.search(site.span.file.line_text(site.line)) for site in acting)
+    return any(comment and finding.kind in re.split(r"[\s,]+", comment[1]) for comment in comments)
+
+
+def _identity(finding: Finding) -> object:
+    fault = finding.fault
+    named = fault.gist or next((site.object for site in finding.sites), None)
+    thing = fault.region.origin if fault.region else named
+    return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
+
+
+def _is_echo(fault: Fault, all_faults: list[Fault]) -> bool:
+    """A load that is refused gives 0. If that was a pointer, its being null is not a second bug."""
+    if fault.fatal or fault.kind is not FaultKind.OUT_OF_BOUNDS or abs(fault.pointer) >= memory.NEAR_NULL:
+        return False
+    return any(
+        each.kind in _REFUSALS and each.access & Kind.READ and each.size >= 8
+        for each in all_faults
+        if each.party == fault.party and each.time < fault.time
+    )
+
+
+def findings_of(machine: Machine, faults: Iterable[Fault] | None = None) -> list[Finding]:
+    """In the order they first occurred. Give `faults` if some have been completed by a `RivalSearch`."""
+    found: dict[object, Finding] = {}
+    logged = machine.log.faults()
+    for fault in logged if faults is None else faults:
+        if _is_echo(fault, logged):
+            continue
+        finding = explain(machine, fault)
+        if fault.fatal or not _is_ignored(finding):
+            first = found.setdefault(_identity(finding), finding)
+            first.count += finding.count * (first is not finding)
+    return list(found.values())

@@ -1,0 +1,72 @@
+"""A finding, as people read it and as JSON."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from simtdbg.base.errors import diagnostic
+from simtdbg.base.source import Span, printable
+from simtdbg.engine import Fault, Party
+from simtdbg.ir.launches import Triple
+
+
+@dataclass(frozen=True)
+class Site:
+    span: Span
+    role: str
+    object: str | None = None
+    block: Triple | None = None  # None in host code
+    thread: Triple | None = None
+    caption: str = ""  # of any site but a finding's first
+    party: Party | None = None  # with `time`, where the debugger goes; None for a mere place in the source
+    time: int | None = None
+
+    @property
+    def file(self) -> str:
+        return self.span.file.name
+
+    @property
+    def line(self) -> int:
+        return self.span.line
+
+    def as_json(self) -> dict[str, Any]:
+        keys = ("file", "line", "role", "object", "block", "thread")
+        return {key: getattr(self, key) for key in keys} | {"column": self.span.column}
+
+
+@dataclass
+class Finding:
+    fault: Fault  # its first occurrence
+    message: str
+    sites: list[Site]
+    kernel: str | None = None
+    count: int = 1
+    details: list[str] = field(default_factory=list)
+    fix: str | None = None
+    replay: str = ""
+
+    @property
+    def kind(self) -> str:
+        return self.fault.kind.name.lower().replace("_", "-")
+
+    @property
+    def severity(self) -> str:
+        return "warning" if self.kind == "leak" else "error"
+
+    @property
+    def time(self) -> int:
+        return self.fault.time
+
+    def render(self) -> str:
+        span = self.sites[0].span if self.sites else None
+        lines = [diagnostic(self.severity, f"{self.message} [{self.kind}]", span)]
+        lines += [diagnostic("note", site.caption, site.span) for site in self.sites[1:]]
+        repeats = f"This happened {self.count:,} times; the first is shown." if self.count > 1 else None
+        facts = [*self.details, repeats, self.fix, self.replay and f"To debug: {self.replay}"]
+        return "\n".join([*lines, *(f"  {printable(fact)}" for fact in facts if fact)])
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def as_json(self) -> dict[str, Any]:
+        keys = ("kind", "severity", "message", "kernel", "count", "details", "fix", "replay")
+        return {key: getattr(self, key) for key in keys} | {"sites": [site.as_json() for site in self.sites]}

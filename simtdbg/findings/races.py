@@ -1,0 +1,109 @@
+"""Explains a race, and finds its earlier access where the race checker kept only a summary of it."""
+
+import math
+from dataclasses import replace
+
+from simtdbg.engine import Distance, Fault, Machine, Party, Rival, rivals_of
+from simtdbg.findings.memory import role_of, verb_of
+from simtdbg.findings.model import Finding
+from simtdbg.findings.names import element_name
+from simtdbg.findings.parties import kernel_of, sites_of, who
+
+
+def needs_search(fault: Fault) -> bool:
+    return fault.rival is not None and not fault.rival.site
+
+
+class RivalSearch:
+    """Make it after the fault. Go back to `start`, `begin`, replay with traps armed until `end`, `finish`."""
+
+    def __init__(self, machine: Machine, fault: Fault) -> None:
+        assert fault.rival
+        self._machine = machine
+        self._fault = fault
+        self._rival = fault.rival
+        self.start = fault.rival.time
+        self.end = fault.time + 1  # lanes of one instruction can race with each other
+        self._threads = (
+            math.prod(machine.launches.requests[fault.party.launch].block) if fault.party.launch >= 0 else 1
+        )
+
+    def begin(self) -> None:
+        """Watches the byte for conflicting accesses by those threads that are as far away as the rival."""
+        fault, distance, width = self._fault, self._rival.distance, self._machine.device.warp_size
+        self._trap = trap = self._machine.traps.watch(fault.data, 1, int(rivals_of(fault.access)))
+        trap.silent, trap.any_launch, trap.launch = True, False, self._rival.party.launch
+        if distance is Distance.OPERATIONS:
+            return
+        _, block, thread = fault.party
+        size = {Distance.LANES: 1, Distance.WARPS: width, Distance.BLOCKS: self._threads}[distance]
+        trap.skip_first = block * self._threads + thread // size * size
+        trap.skip_end = trap.skip_first + size
+        if distance is not Distance.BLOCKS:
+            trap.block = block
+        if distance is Distance.LANES:
+            trap.warp = thread // width
+
+    def finish(self) -> Fault:
+        trap = self._trap
+        self._machine.traps.remove(trap)
+        if not trap.hits:
+            return self._fault
+        party = Party(trap.last_launch, trap.last_block, trap.last_thread)
+        rival = replace(
+            self._rival, party=party, site=trap.last_pc, time=trap.last_time, access=trap.last_kind
+        )
+        return replace(self._fault, rival=rival)
+
+
+def _reason_and_fix(machine: Machine, fault: Fault, rival: Rival, same_line: bool) -> tuple[str, str]:
+    if rival.distance is Distance.OPERATIONS:
+        sides = ((fault.party, fault.label), (rival.party, rival.label))
+        if any(party.launch < 0 and not label for party, label in sides):
+            reason = "The host has not waited for that work: launches and asynchronous copies return at once."
+            return reason, "Try cudaDeviceSynchronize() or cudaStreamSynchronize() before the host's access."
+        reason = "They are in different streams, and nothing orders the two."
+        return reason, "Try one stream for both, or cudaEventRecord() and cudaStreamWaitEvent()."
+    combine = "If they are meant to combine their values, use an atomic such as atomicAdd()."
+    if rival.distance is Distance.BLOCKS:
+        fix = combine if same_line else "Try two launches or two arrays; or __threadfence() before a flag."
+        return "Blocks run in any order, and no barrier spans them.", fix
+    place = "between reading and writing here, or after this line" if same_line else "between the two"
+    both_write = role_of(fault.access) == role_of(rival.access) == "write"
+    if rival.distance is Distance.WARPS:
+        return (
+            "No barrier separates them.",
+            combine if both_write and same_line else f"Try __syncthreads() {place}.",
+        )
+    if fault.time == rival.time:
+        return "Both lanes store in one instruction, and only one value survives.", combine
+    if machine.device.independent_threads:
+        return (
+            f"On {machine.device.id} the lanes of a warp need not keep in step.",
+            f"Try __syncwarp() {place}; or __syncthreads(), if other warps use this data too.",
+        )
+    return (
+        "They are on different sides of a branch, which run in either order.",
+        "Try moving one out of the branch.",
+    )
+
+
+def race(machine: Machine, fault: Fault) -> Finding:
+    rival = fault.rival
+    assert rival and fault.region
+    name = element_name(machine, fault.region, fault.size or 1, fault.party.launch)
+    one, other = who(machine, fault.party, fault.label), who(machine, rival.party, rival.label)
+    if rival.distance is Distance.OPERATIONS:
+        one += f" in {kernel_of(machine, fault.party)}" * (fault.party.launch >= 0)
+        other += f" in {kernel_of(machine, rival.party)}" * (rival.party.launch >= 0)
+    their_verb = verb_of(rival.access) if rival.access else "accesses"
+    if not rival.site:
+        other = "another thread"
+    sites = sites_of(machine, fault.site, role_of(fault.access), fault.party, fault.time, name)
+    role = role_of(rival.access) if rival.access else "access"
+    sites += sites_of(
+        machine, rival.site, role, rival.party, rival.time, name, f"{other} {their_verb} it here"
+    )
+    reason, fix = _reason_and_fix(machine, fault, rival, len({site.line for site in sites}) < len(sites))
+    message = f"race on {name}: {one} {verb_of(fault.access)} it, and {other} {their_verb} it"
+    return Finding(fault, message, sites, details=[reason], fix=fix)

@@ -1,0 +1,49 @@
+"""Explains what one thread or warp did wrong, other than with memory."""
+
+from simtdbg.engine import WORDING, Fault, Machine
+from simtdbg.findings.model import Finding
+from simtdbg.findings.parties import places_of, sites_of, span_at, who
+
+
+def _finding(machine: Machine, fault: Fault, role: str, message: str, fix: str | None = None) -> Finding:
+    return Finding(fault, message, sites_of(machine, fault.site, role, fault.party, fault.time), fix=fix)
+
+
+def barrier_divergence(machine: Machine, fault: Fault) -> Finding:
+    rival = fault.rival
+    assert rival
+    other = who(machine, rival.party)
+    message = f"{who(machine, fault.party)} waits at this barrier, and {other} at another"
+    if rival.site == fault.site:
+        message = f"{who(machine, fault.party)} and {other} come to this barrier by different ways"
+    fix = "Every thread of a block must reach the same __syncthreads(): move it out of the branch."
+    finding = _finding(machine, fault, "barrier", message, fix)
+    if rival.site != fault.site:
+        caption = f"{other} waits here"
+        finding.sites += sites_of(machine, rival.site, "barrier", rival.party, rival.time, None, caption)
+    return finding
+
+
+def warp_mask(machine: Machine, fault: Fault) -> Finding:
+    subject = who(machine, fault.party)
+    if not fault.pointer:
+        lane = fault.party.thread % machine.device.warp_size
+        mask = fault.size & (1 << machine.device.warp_size) - 1
+        message = f"{subject} is lane {lane}, which the mask {mask:#010x} leaves out"
+        return _finding(machine, fault, "call", message, "A mask must name every lane that makes the call.")
+    message = f"{subject} uses the result of a shuffle from a lane that took no part in it"
+    fix = "Let every lane take part, with a neutral value, or leave such results unused."
+    finding = _finding(machine, fault, "use", message, fix)
+    shuffle = span_at(machine, -fault.pointer)
+    if shuffle and finding.sites and shuffle.line != finding.sites[0].line:
+        finding.sites += places_of(shuffle, "shuffle", "this is the shuffle")
+    return finding
+
+
+def in_one_sentence(machine: Machine, fault: Fault) -> Finding:
+    subject, on_device = who(machine, fault.party), fault.party.launch >= 0
+    if fault.kind not in WORDING:  # the runtime has put it in words already
+        return _finding(machine, fault, "call", fault.message + f" in {subject}" * on_device)
+    role, deed, fix = WORDING[fault.kind]
+    message = f"{subject} {deed.format(size=fault.size, pointer=fault.pointer)}"
+    return _finding(machine, fault, role, message, fix if on_device else None)

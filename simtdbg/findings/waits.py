@@ -1,0 +1,107 @@
+"""Says where every thread is: for a deadlock, and for a run that was cut short."""
+
+from dataclasses import dataclass
+
+from simtdbg.base.wording import counted
+from simtdbg.engine import Fault, Launch, Machine, Party, State, WarpView, resident_blocks, started_warps
+from simtdbg.findings.model import Finding, Site
+from simtdbg.findings.parties import kernel_of, places_of, sites_of, span_at, who
+from simtdbg.pynative.subset import lowest
+
+MOST_PLACES = 8
+_WORDING = {
+    "spin": "in a loop that only another thread could end",
+    "barrier": "at a barrier, for the rest of the block",
+    "sync": "at a warp operation, for other lanes of the mask",
+    "parked": "for the lanes of the same warp that run first",
+    "running": "running",
+    "wait": "for the device",
+}
+
+
+@dataclass
+class Crowd:
+    """Threads that are doing one thing at one line."""
+
+    role: str
+    site: int
+    first: Party
+    threads: int = 0
+
+
+def _role(warp: WarpView, state: State, first: bool, lock_step: bool) -> str:
+    if state is State.AT_BARRIER:
+        return "spin" if warp.spinning and warp.record.ready else "barrier"
+    if state is State.AT_COLLECTIVE:
+        return "sync"
+    if not first and (lock_step or not warp.spinning):
+        return "parked"
+    return "spin" if warp.spinning else "running"
+
+
+def crowds(machine: Machine) -> list[Crowd]:
+    found: dict[object, Crowd] = {}
+    records = [warp for block in resident_blocks(machine.core) for warp in started_warps(machine.core, block)]
+    for record in [*records, *filter(None, [machine.host_warp])]:
+        warp = machine.view(record)
+        for number, group in enumerate(warp.groups()):
+            role = _role(warp, group.state, number == 0, not machine.device.independent_threads)
+            role = "wait" if warp.width == 1 and machine.core.host_waiting else role
+            frame = group.user_frame
+            span = frame.instruction.span
+            first = machine.party_of(record, lowest(group.mask))
+            crowd = found.setdefault(
+                (role, warp.id.launch, span.file, span.line), Crowd(role, frame.pc, first)
+            )
+            crowd.first = min(crowd.first, first)
+            crowd.threads += group.mask.bit_count()
+    return sorted(
+        found.values(), key=lambda crowd: (crowd.first.launch < 0, list(_WORDING).index(crowd.role))
+    )
+
+
+def _sentence(machine: Machine, crowd: Crowd) -> str:
+    subject = who(machine, crowd.first)
+    if crowd.threads > 1:
+        subject += f" and {counted(crowd.threads - 1, 'other')}"
+    verbs = ("is", "are") if crowd.role in ("spin", "running") else ("waits", "wait")
+    return f"{subject} {verbs[crowd.threads > 1]} {_WORDING[crowd.role]}"
+
+
+def _crowd_sites(machine: Machine, time: int) -> list[Site]:
+    return [
+        site
+        for crowd in crowds(machine)[:MOST_PLACES]
+        for site in sites_of(
+            machine, crowd.site, crowd.role, crowd.first, time, None, _sentence(machine, crowd)
+        )
+    ]
+
+
+def _unplaced(machine: Machine, launch: Launch) -> str:
+    name = machine.launches.requests[launch.number].kernel.function.name
+    waiting = f"{launch.blocks - launch.placed:,} of the {counted(launch.blocks, 'block')} of {name}"
+    room = f"{counted(machine.core.sm_count, 'SM')} with room for {launch.blocks_per_sm} each"
+    return f"{waiting} cannot start until others end: there are {room}"
+
+
+def deadlock(machine: Machine, fault: Fault) -> Finding:
+    sites = _crowd_sites(machine, fault.time)
+    message = "no thread can go on" + "".join(f": {site.caption}" for site in sites[:1])
+    roles = {site.role for site in sites}
+    fix = None
+    if "parked" in roles and "spin" in roles:
+        fix = f"On {machine.device.id} warps run in lock-step: lanes cannot wait for each other in a loop."
+    elif "sync" in roles:
+        fix = "Every lane that a mask names must come to the call, or exit."
+    for launch in machine.launches.active():
+        if launch.placed < launch.blocks:
+            sites += places_of(span_at(machine, launch.site), "launch", _unplaced(machine, launch))
+            fix = fix or "Blocks may wait for each other only if all of them fit on the SMs at once."
+    kernel = kernel_of(machine, sites[0].party) if sites and sites[0].party else None
+    return Finding(fault, message, sites, kernel, fix=fix)
+
+
+def whereabouts(machine: Machine) -> list[Site]:
+    """For a run that has not ended."""
+    return _crowd_sites(machine, machine.time)

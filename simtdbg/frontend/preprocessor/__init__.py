@@ -1,5 +1,0 @@
-"""The C++ preprocessor. Every token keeps where it was written and where it was expanded."""
-
-from simtdbg.frontend.preprocessor.directives import Preprocessor
-
-__all__ = ["Preprocessor"]

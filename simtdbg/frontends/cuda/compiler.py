@@ -1,0 +1,216 @@
+"""The front end's entrance: from source files to lowered functions."""
+
+import gc
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
+
+from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.source import SourceFile, Span
+from simtdbg.frontends.cuda import capacity
+from simtdbg.frontends.cuda.launches import LaunchReader, WrittenLaunch, read_kernel_name
+from simtdbg.frontends.cuda.library import HEADERS
+from simtdbg.frontends.cuda.lowering.emitter import Viewpoint
+from simtdbg.frontends.cuda.lowering.entry import make_entry
+from simtdbg.frontends.cuda.lowering.linker import Linker
+from simtdbg.frontends.cuda.lowering.probes import make_probe
+from simtdbg.frontends.cuda.options import CompileOptions
+from simtdbg.frontends.cuda.preprocessor import Preprocessor
+from simtdbg.frontends.cuda.semantics import entities, expressions, members, references, scopes, tree
+from simtdbg.frontends.cuda.syntax import old_style, sides
+from simtdbg.frontends.cuda.syntax.code import Code
+from simtdbg.ir.code import Function, Scope, Side
+from simtdbg.ir.probes import Probe
+
+RECURSION_LIMIT = 60_000
+KERNEL_NAME = "<kernel>"  # the file that an error in a name given to `kernel` is in
+_C_DEFINES = {"__STDC_VERSION__": "201710L"}
+_PLAIN_CPP = (".cc", ".cpp", ".cxx")
+
+
+Read = TypeVar("Read")
+
+
+class TemplateParameter(NamedTuple):
+    name: str
+    is_type: bool
+
+
+class KernelInfo(NamedTuple):
+    name: str
+    span: Span
+    signature: str  # the parameters as written, in their parentheses
+    is_template: bool
+    required: tuple[TemplateParameter, ...]  # those that have no default
+
+
+class _Preprocessed(NamedTuple):
+    host: Preprocessor
+    device: Preprocessor
+    code: Code
+
+
+class _Unit(NamedTuple):
+    host: Preprocessor
+    device: Preprocessor
+    scope: scopes.Scope
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    """Makes room for deep programs. Nearly all that is made is kept, so collecting would only cost time."""
+    before, collecting = sys.getrecursionlimit(), gc.isenabled()
+    gc.disable()
+    sys.setrecursionlimit(max(before, RECURSION_LIMIT))
+    try:
+        yield
+    except RecursionError:
+        raise UnsupportedError("the program's expressions, statements or types nest too deeply") from None
+    finally:
+        sys.setrecursionlimit(before)
+        if collecting:
+            gc.enable()
+
+
+def _end_of(file: SourceFile) -> Span:
+    end = len(file.text.rstrip())
+    return Span(file, end, end + 1)
+
+
+def _preprocess(file: SourceFile, options: CompileOptions) -> _Preprocessed:
+    def run(**more: str) -> tuple[Preprocessor, Code]:
+        defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
+        absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * host_only
+        undefines = [*(name for name in absent if name not in defines), *options.undefines]
+        preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
+        return preprocessor, Code(preprocessor.run(file), _end_of(file), in_c)
+
+    in_c = file.is_c
+    host_only = in_c or file.name.endswith(_PLAIN_CPP)
+    host, code = run()
+    if host_only or not host.tested("__CUDA_ARCH__"):
+        return _Preprocessed(host, host, old_style.with_prototypes(code) if in_c else code)
+    device, device_code = run(__CUDA_ARCH__=str(options.cuda_arch))
+    return _Preprocessed(host, device, sides.merge(code, device_code))
+
+
+class Compilation:
+    """What its methods return is wholly lowered, with all that it reaches."""
+
+    def __init__(self, files: Sequence[SourceFile], options: CompileOptions) -> None:
+        self._linker = Linker(options.cuda_arch)
+        self._program = self._linker.program
+        self._entry: Function | None = None
+        sources = [_preprocess(file, options) for file in files]
+        capacity.check([source.code for source in sources])
+        self._units = [self._read(source) for source in sources]
+
+    def _read(self, source: _Preprocessed) -> _Unit:
+        self._program.missing_headers += source.host.missing_headers
+        return _Unit(source.host, source.device, self._program.add_unit(source.code))
+
+    @property
+    def files(self) -> list[SourceFile]:
+        return list({file.name: file for unit in reversed(self._units) for file in unit.host.files}.values())
+
+    def entry(self) -> Function | None:
+        """None without a `main`."""
+        if self._entry is None:
+            with _compiling():
+                if main := self._main():
+                    self._entry = make_entry(self._linker, main)
+        return self._entry
+
+    def _main(self) -> entities.Function | None:
+        for unit in self._units:
+            found = unit.scope.names.get("main")
+            if isinstance(found, entities.Refused):
+                raise found.error
+            for function in found.functions if isinstance(found, entities.Overloads) else []:
+                if isinstance(function, entities.Function) and function.definition:
+                    return function
+        return None
+
+    def kernels(self) -> list[KernelInfo]:
+        found = []
+        for kernel in dict.fromkeys(self._program.kernels):
+            is_template = isinstance(kernel, entities.FunctionTemplate)
+            text = kernel.span.file.text
+            opener = text.find("(", kernel.span.end)
+            depth, end = 0, opener
+            while end < len(text) and (depth := depth + (text[end] == "(") - (text[end] == ")")):
+                end += 1
+            signature = " ".join(text[opener : end + 1].split())
+            parameters = kernel.declaration.parameters if isinstance(kernel, entities.Template) else []
+            required = tuple(
+                TemplateParameter(one.name, one.type_at is None)
+                for one in parameters
+                if one.default_at is None
+            )
+            name = kernel.scope.prefix + kernel.name
+            found.append(KernelInfo(name, kernel.span, signature, is_template, required))
+        return found
+
+    def kernel(self, name: str, declared_at: Span | None = None) -> Function:
+        """By its name, with template arguments if it needs them. `declared_at` chooses an overload."""
+        with _compiling():
+            named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
+            named.functions = [one for one in named.functions if declared_at in (None, one.span)]
+            source = self._linker.definition(references.only_function(named), named.span)
+            function = self._linker.function(source, Side.DEVICE, source.span, None)
+            self._linker.complete(function)
+            return function
+
+    def launch(self, file: SourceFile) -> WrittenLaunch:
+        """The file holds one launch, whose arguments are constants and buffers."""
+        with _compiling():
+            return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
+
+    def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
+        """In the scope of an instruction of `function`; without those, at the top level, on the host."""
+        with _compiling():
+            return make_probe(self._linker, self._read_expression(text, function, scope), function)
+
+    def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
+        return self._read_text(SourceFile(members.PROBE_FILE, text), function, scope, _whole_expression)
+
+    def _read_text(
+        self,
+        file: SourceFile,
+        function: Function | None,
+        scope: Scope | None,
+        read: Callable[[scopes.Reader], Read],
+    ) -> Read:
+        viewpoint = scope.names if scope and isinstance(scope.names, Viewpoint) else None
+        root = viewpoint and viewpoint.scope.root
+        units = [unit for unit in self._units if unit.scope is root] or self._units
+        errors: list[CompileError | UnsupportedError] = []
+        for unit in units:
+            names = (viewpoint.scope if viewpoint else unit.scope).child()
+            names.templated = True  # so that it sees all of the file
+            if viewpoint:
+                names.horizon = viewpoint.horizon
+            preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
+            at = scope.variable.span if scope and scope.variable else function.span if function else None
+            code = Code(preprocessor.expand(file, at), _end_of(file))
+            try:
+                return read(scopes.Reader(code, 0, names))
+            except (CompileError, UnsupportedError) as error:
+                errors.append(error)
+        # The file in which it was read furthest is the one that it was meant for.
+        raise max(
+            errors, key=lambda one: one.span.start if one.span and one.span.file is file else sys.maxsize
+        )
+
+
+def _whole_expression(r: scopes.Reader) -> tree.Expr:
+    expr = expressions.read_expression(r)
+    if r.at < r.code.end:
+        raise r.expected("the end of the expression")
+    return expr
+
+
+def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
+    with _compiling():
+        return Compilation(files, options)

@@ -1,0 +1,445 @@
+"""Expressions: a glvalue gives a place, a scalar prvalue a value, and any other prvalue fills a place."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+
+from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.frontends.cuda.lowering import calls, statements, unwinding, variables, wide
+from simtdbg.frontends.cuda.lowering.builder import S32, U64, Place, constant
+from simtdbg.frontends.cuda.lowering.datatypes import Leaf, is_object, scalar_of
+from simtdbg.frontends.cuda.lowering.emitter import Emitter, Pending
+from simtdbg.frontends.cuda.semantics import operators, special_members, tree
+from simtdbg.frontends.cuda.semantics.problems import NotConstant
+from simtdbg.frontends.cuda.semantics.types import BOOL, SIZE, VOID, Type, has_variable_length
+from simtdbg.ir import code
+from simtdbg.ir.code import Block, BranchKind
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.operations import COMPARISONS
+from simtdbg.ir.scalars import POINTER
+from simtdbg.ir.values import Constant, Operand
+
+NOTHING = Constant(S32, 0)  # the value of a void expression
+_HOST_INTRINSICS = (
+    Builtin.ALLOCATE,
+    Builtin.RELEASE,
+    Builtin.ALLOCATION_SIZE,
+    Builtin.COPY,
+    Builtin.FILL,
+    Builtin.CLOCK,
+)
+
+
+def effect(e: Emitter, expr: tree.Expr) -> None:
+    """Evaluates for side effects alone."""
+    if isinstance(expr, tree.Let):
+        _bind(e, expr)
+        effect(e, expr.body)
+    elif isinstance(expr, tree.Assign):
+        _assign(e, expr)
+    elif isinstance(expr, tree.Conditional):
+        _choose(e, expr, partial(effect, e))
+    elif expr.category is not tree.PRVALUE:
+        where = place(e, expr)
+        if expr.type.volatile and expr.type.scalar:
+            e.load(where, expr.type.scalar)
+    elif is_object(expr.type):
+        held(e, expr)
+    else:
+        value(e, expr)
+
+
+def _bind(e: Emitter, let: tree.Let) -> None:
+    if let.slot is None:
+        effect(e, let.value)
+    elif let.value.category is not tree.PRVALUE:
+        e.slots[let.slot] = place(e, let.value)
+    else:
+        e.slots[let.slot] = held(e, let.value) if is_object(let.value.type) else value(e, let.value)
+
+
+def held(e: Emitter, expr: tree.Expr) -> Place:
+    """A prvalue in a place of its own, which nothing will destroy."""
+    where = e.temporary(expr.type, expr.span)
+    fill(e, where, expr)
+    return where
+
+
+def _reject(e: Emitter, expr: tree.Expr) -> Exception:
+    if isinstance(expr, tree.Misuse):
+        return CompileError(expr.message, expr.span)
+    if isinstance(expr, tree.Refusal):
+        return UnsupportedError(expr.what, expr.span)
+    assert isinstance(expr, tree.Slot) and e.evaluating, f"cannot lower {type(expr).__name__}"
+    return NotConstant("this is not a constant expression", expr.span)
+
+
+def place(e: Emitter, expr: tree.Expr) -> Place:
+    span = expr.span
+    if isinstance(expr, tree.CapturedConstant) and not e.evaluating:
+        where = place(e, expr.held)
+    elif isinstance(expr, tree.VariableRef):
+        where = variables.place_of(e, expr.variable, span)
+    elif isinstance(expr, tree.Deref):
+        where = pointee(e, expr.operand)
+    elif isinstance(expr, tree.Member):
+        whole = place(e, expr.object)
+        where = whole.moved(expr.offset)
+        where.bits, where.packed = expr.bits or whole.bits, whole.packed or expr.packed
+    elif isinstance(expr, tree.Temporary):
+        where = _materialize(e, expr)
+    elif isinstance(expr, tree.String):
+        where = Place(e.linker.string(expr, e.function.side), span)
+    elif isinstance(expr, tree.FunctionRef):
+        where = Place(calls.address_of(e, expr.function, span), span)
+    elif isinstance(expr, tree.Let):
+        _bind(e, expr)
+        return place(e, expr.body)
+    elif isinstance(expr, tree.Assign):
+        return _assign(e, expr)[0]
+    elif isinstance(expr, tree.Conditional):
+        where = Place(_choose_value(e, expr, lambda side: e.address(place(e, side)), SIZE), span)
+    elif isinstance(expr, tree.Slot) and isinstance(bound := e.slots.get(expr), Place):
+        where = bound.moved(0)
+    elif isinstance(expr, tree.Slot) and not e.evaluating:
+        where = Place(constant(POINTER, 0), span)  # it follows a throw
+    else:
+        raise _reject(e, expr)
+    where.span, where.volatile = span, expr.type.volatile
+    return where
+
+
+def pointee(e: Emitter, pointer: tree.Expr) -> Place:
+    """The place that a pointer points to, with as much of its arithmetic as an access can do itself."""
+    if isinstance(pointer, tree.AddressOf):
+        return place(e, pointer.operand).moved(0, pointer.span)
+    if isinstance(pointer, tree.Convert) and pointer.operand.type.scalar is POINTER:
+        return pointee(e, pointer.operand)
+    if not isinstance(pointer, tree.Offset):
+        return Place(value(e, pointer), pointer.span)
+    where, index = pointee(e, pointer.pointer), value(e, pointer.index)
+    index_type = scalar_of(pointer.index.type, pointer.span)
+    if isinstance(index, Constant):
+        distance = U64.wrap(index_type.wrap(index.bits) * pointer.scale)
+        if abs(where.offset + (distance := distance - (distance >> 63 << 64))) < 1 << 30:
+            return where.moved(distance, pointer.span)
+    if where.scale:
+        where = Place(e.address(where.moved(-where.offset)), pointer.span, where.offset, packed=where.packed)
+    if pointer.scale >= 1 << 30:
+        index = e.compute(
+            "mul",
+            U64,
+            [e.convert(index, index_type, U64, where.span), constant(U64, pointer.scale)],
+            where.span,
+        )
+        return Place(where.base, pointer.span, where.offset, index, 1, U64)
+    return Place(
+        where.base, pointer.span, where.offset, index, pointer.scale, index_type, packed=where.packed
+    )
+
+
+def _materialize(e: Emitter, expr: tree.Temporary) -> Place:
+    span = expr.span
+    if expr.extended and e.lasting:
+        where = Place(e.linker.anonymous(expr.type, e.function.side, span), span)
+        fill(e, where, expr.operand)
+        return where
+    where = e.temporary(expr.type, span)
+    fill(e, where, expr.operand)
+    if cleanup := expr.cleanup:
+
+        def end() -> None:
+            e.slots[cleanup.object] = where
+            effect(e, cleanup.action)
+
+        (e.extended if expr.extended else e.pending).append(
+            Pending(_if_reached(e, end, expr) if e.branch_depth else end)
+        )
+    return where
+
+
+def _if_reached(e: Emitter, action: Callable[[], None], expr: tree.Expr) -> Callable[[], None]:
+    """For a temporary in one arm of a branch: a flag, cleared where the full expression starts."""
+    span, flag = expr.span, e.temporary(BOOL, expr.span)
+    scalar = scalar_of(BOOL, span)
+    e.store(flag, scalar, constant(scalar, 0))
+    block, position = e.expression_start
+    block.instructions.insert(position, e.blocks[-1].instructions.pop())
+    e.store(flag, scalar, constant(scalar, 1))
+
+    def guarded() -> None:
+        made, after = Block(), Block()
+        e.branch("ne", S32, [e.load(flag, scalar), NOTHING], [made, after], BranchKind.HIDDEN, span)
+        e.start(made, span)
+        action()
+        e.start(after, span)
+
+    return guarded
+
+
+def value(e: Emitter, expr: tree.Expr) -> Operand:
+    span, type = expr.span, expr.type
+    if isinstance(expr, tree.Const):
+        return NOTHING if type is VOID else constant(scalar_of(type, span), expr.value)
+    if isinstance(expr, tree.Read):
+        return e.load(place(e, expr.operand), scalar_of(type, span))
+    if wide.is_computed(expr):
+        return value(e, wide.expanded(expr, e.linker.program.library))
+    if isinstance(expr, tree.Operate):
+        name = f"{expr.name}_wrap" if expr.name in ("shl", "shr") and not e.on_device else expr.name
+        scalar = scalar_of(expr.operands[0].type, span).in_register
+        return e.compute(name, scalar, [value(e, operand) for operand in expr.operands], span)
+    if isinstance(expr, tree.Convert):
+        operand, source = value(e, expr.operand), scalar_of(expr.operand.type, span)
+        if type is BOOL:
+            return e.compute("ne", source.in_register, [operand, constant(source, 0)], span)
+        return e.convert(operand, source, scalar_of(type, span), span)
+    if isinstance(expr, tree.AddressOf | tree.Offset):
+        return e.address(pointee(e, expr))
+    if isinstance(expr, tree.Call):
+        return next(iter(calls.call(e, expr, None)), NOTHING)
+    if isinstance(expr, tree.Slot) and not isinstance(bound := e.slots.get(expr), Place | None):
+        return bound
+    if isinstance(expr, tree.Let):
+        _bind(e, expr)
+        return value(e, expr.body)
+    if isinstance(expr, tree.Assign):
+        return _assign(e, expr)[1]
+    if isinstance(expr, tree.Conditional):
+        if type is not VOID:
+            return _choose_value(e, expr, partial(value, e), type)
+        _choose(e, expr, partial(effect, e))
+        return NOTHING
+    return _rarer_value(e, expr)
+
+
+def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
+    span, type = expr.span, expr.type
+    if isinstance(expr, tree.Intrinsic):
+        if not e.on_device and expr.builtin is Builtin.FENCE:
+            return NOTHING  # the host has one thread
+        if not e.on_device and not e.evaluating and expr.builtin not in _HOST_INTRINSICS:
+            raise CompileError(
+                f"'{expr.device_name or expr.builtin.spelling}' exists only in device code", span
+            )
+        return next(iter(e.intrinsic(expr.builtin, [value(e, one) for one in expr.operands], span)), NOTHING)
+    if isinstance(expr, tree.Atomic):
+        where, operands = pointee(e, expr.operands[0]), [value(e, one) for one in expr.operands[1:]]
+        return e.access(
+            code.Atomic, where, scalar_of(type, span), operands, 1, name=expr.name, reach=expr.reach
+        ).results[0]
+    if isinstance(expr, tree.Service):
+        operands = [
+            e.retype(value(e, one), scalar_of(one.type, span).in_register, span) for one in expr.operands
+        ]
+        results = [] if type is VOID else [scalar_of(type, span).in_register]
+        return next(iter(e.emit(code.Service, span, operands, results, name=expr.name).results), NOTHING)
+    if isinstance(expr, tree.Bitcast):
+        return e.retype(value(e, expr.operand), scalar_of(type, span), span)
+    if isinstance(expr, tree.Lowered):
+        return expr.operand
+    if isinstance(expr, tree.OnDevice):
+        return constant(S32, e.on_device)
+    if isinstance(expr, tree.TableAddress):
+        return e.address(e.linker.tables.virtual_table(expr.record, expr.table, e.function.side, span))
+    if isinstance(expr, tree.TypeInfo):
+        return e.linker.tables.type_info(expr.described, e.function.side, span)
+    if isinstance(expr, tree.StatementExpr):
+        with e.block():
+            statements.lower_all(e, expr.statements)
+            return value(e, expr.result)
+    if isinstance(expr, tree.Initialize):
+        fill(e, place(e, expr.target), expr.value)
+    elif isinstance(expr, tree.Repeat):
+        _repeat(e, expr)
+    elif isinstance(expr, tree.Guarded):
+        with unwinding.building(e):
+            unwinding.undo_on_throw(e, expr.undo)
+            effect(e, expr.operand)
+    elif isinstance(expr, tree.Throw):
+        unwinding.throw(e, expr)
+    elif isinstance(expr, tree.Slot) and not e.evaluating:
+        return constant(scalar_of(type, span), 0)  # it follows a throw
+    else:
+        raise _reject(e, expr)
+    return NOTHING
+
+
+def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
+    """Initialises a place from a prvalue."""
+    if not is_object(expr.type):
+        stored = value(e, expr)
+        if expr.type is not VOID:
+            e.store(target, scalar_of(expr.type, expr.span), stored)
+    elif isinstance(expr, tree.Read):
+        e.copy(target, place(e, expr.operand), expr.type)
+    elif isinstance(expr, tree.Call):
+        calls.call(e, expr, target)
+    elif isinstance(expr, tree.Aggregate):
+        _fill_parts(e, target, expr)
+    elif isinstance(expr, tree.Let):
+        _bind(e, expr)
+        fill(e, target, expr.body)
+    elif isinstance(expr, tree.Conditional):
+        _choose(e, expr, partial(fill, e, target))
+    elif isinstance(expr, tree.StatementExpr):
+        with e.block():
+            statements.lower_all(e, expr.statements)
+            fill(e, target, expr.result)
+    elif wide.is_computed(expr):
+        fill(e, target, wide.expanded(expr, e.linker.program.library))
+    elif isinstance(expr, tree.Assign):
+        assigned = _assign_object(e, expr)
+        if expr.postfix and expr.old:
+            fill(e, target, expr.old)
+        else:
+            e.copy(target, assigned, expr.type)
+    elif isinstance(expr, tree.Slot) and isinstance(bound := e.slots.get(expr), Place):
+        e.copy(target, bound, expr.type)
+    elif not isinstance(expr, tree.Slot) or e.evaluating:
+        raise _reject(e, expr)
+
+
+def _fill_parts(e: Emitter, target: Place, expr: tree.Aggregate) -> None:
+    if expr.this:
+        e.slots[expr.this] = target
+    if expr.zeroed:
+        size = value(e, operators.size_of(expr.type, expr.span)) if has_variable_length(expr.type) else None
+        e.zero(target, expr.type, size)
+    with unwinding.building(e):
+        for part in expr.parts:
+            where = target.moved(part.offset)
+            where.bits, where.packed = part.bits, target.packed or part.packed
+            fill(e, where, part.value)
+            if is_object(part.value.type) and part is not expr.parts[-1]:
+                unwinding.undo_on_throw(e, partial(_destruction, e, where, part.value.type))
+
+
+def _destruction(e: Emitter, where: Place, type: Type) -> tree.Expr | None:
+    made = tree.Slot(type, where.span, category=tree.LVALUE)
+    e.slots[made] = where
+    return special_members.destroy(made)
+
+
+def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]:
+    """A prvalue as the scalars that make it up."""
+    if not is_object(expr.type):
+        return [value(e, expr)]
+    if isinstance(expr, tree.Read):
+        return e.load_leaves(place(e, expr.operand), expr.type, leaves)
+    if (
+        isinstance(expr, tree.Call)
+        and not expr.constructs
+        and e.describer.in_registers(expr.type) is not None
+    ):
+        return calls.call(e, expr, None)
+    return e.load_leaves(held(e, expr), expr.type, leaves)
+
+
+def _assign(e: Emitter, expr: tree.Assign) -> tuple[Place, Operand]:
+    type, span = expr.target.type, expr.span
+    if is_object(type):
+        return _assign_object(e, expr), NOTHING
+    scalar, old = scalar_of(type, span), None
+    if expr.old:
+        target = place(e, expr.target)
+        old = e.slots[expr.old] = e.load(target, scalar)
+        new = value(e, expr.value)
+    else:
+        new = value(e, expr.value)
+        target = place(e, expr.target)
+    e.store(target, scalar, new)
+    if expr.postfix and old:
+        return target, old
+    return target, e.load(target, scalar) if target.bits and expr.category is tree.PRVALUE else new
+
+
+def _assign_object(e: Emitter, expr: tree.Assign) -> Place:
+    type, leaves = expr.value.type, e.describer.leaves(expr.value.type)
+    if expr.old:
+        target = place(e, expr.target)
+        e.copy(old := e.temporary(type, expr.span), target, type)
+        e.slots[expr.old] = old
+        fill(e, target, expr.value)
+        return target
+    if leaves is not None:
+        values = components(e, expr.value, leaves)
+        e.store_leaves(target := place(e, expr.target), type, leaves, values)
+        return target
+    source = place(e, expr.value.operand) if isinstance(expr.value, tree.Read) else held(e, expr.value)
+    e.copy(target := place(e, expr.target), source, type)
+    return target
+
+
+def test(
+    e: Emitter, condition: tree.Expr, targets: list[Block], kind: BranchKind, is_full: bool = False
+) -> bool | None:
+    """Branches on a condition; or, if that is a constant, emits no branch and gives it."""
+    span = condition.span
+    while wide.is_computed(condition):
+        condition = wide.expanded(condition, e.linker.program.library)
+    if isinstance(condition, tree.Operate) and condition.name in COMPARISONS:
+        name, compared = condition.name, condition.operands
+    else:
+        inner = condition.operand if isinstance(condition, tree.Convert) else condition
+        name, compared = "ne", [inner, tree.Const(inner.type, span, 0)]
+    scalar = scalar_of(compared[0].type, span).in_register
+    if is_full:
+        with e.full_expression():
+            operands = [value(e, one) for one in compared]
+    else:
+        operands = [value(e, one) for one in compared]
+    if all(isinstance(operand, Constant) for operand in operands):
+        return e.compute(name, scalar, operands, span) != NOTHING
+    e.branch(name, scalar, operands, targets, kind, span)
+    return None
+
+
+def _choose(e: Emitter, expr: tree.Conditional, lower: Callable[[tree.Expr], object]) -> None:
+    targets = [Block(), Block()]
+    known = test(e, expr.condition, targets, BranchKind.HIDDEN if expr.hidden else BranchKind.SELECT)
+    if known is None:
+        _lower_arms(e, expr, targets, lower)
+    else:
+        lower(expr.yes if known else expr.no)
+
+
+def _lower_arms(
+    e: Emitter, expr: tree.Conditional, targets: list[Block], lower: Callable[[tree.Expr], object]
+) -> None:
+    after = Block()
+    e.branch_depth += 1
+    for block, side in zip(targets, (expr.yes, expr.no), strict=True):
+        e.start(block, expr.span)
+        lower(side)
+        e.jump(after, expr.span)
+    e.branch_depth -= 1
+    e.start(after, expr.span)
+
+
+def _choose_value(
+    e: Emitter, expr: tree.Conditional, lower: Callable[[tree.Expr], Operand], type: Type
+) -> Operand:
+    targets = [Block(), Block()]
+    known = test(e, expr.condition, targets, BranchKind.HIDDEN if expr.hidden else BranchKind.SELECT)
+    if known is not None:
+        return lower(expr.yes if known else expr.no)
+    result, scalar = e.temporary(type, expr.span), scalar_of(type, expr.span)
+    _lower_arms(e, expr, targets, lambda side: e.store(result, scalar, lower(side)))
+    return e.load(result, scalar)
+
+
+def _repeat(e: Emitter, expr: tree.Repeat) -> None:
+    span, count = expr.span, value(e, expr.count)
+    counter, head, body, after = e.temporary(SIZE, span), Block(), Block(), Block()
+    e.store(counter, U64, constant(U64, 0))
+    e.start(head, span)
+    index = e.slots[expr.index] = e.load(counter, U64)
+    e.branch("lt", U64, [index, count], [body, after], BranchKind.HIDDEN, span)
+    e.start(body, span)
+    with e.full_expression():
+        effect(e, expr.body)
+    e.store(counter, U64, e.compute("add", U64, [index, constant(U64, 1)], span))
+    e.jump(head, span)
+    e.start(after, span)

@@ -1,0 +1,335 @@
+"""Reads files, obeys their directives, and hands the text between them to the expander."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.source import SourceFile, Span
+from simtdbg.frontends.cuda.preprocessor.conditions import holds
+from simtdbg.frontends.cuda.preprocessor.expander import Expander
+from simtdbg.frontends.cuda.preprocessor.headers import HeaderName, Headers
+from simtdbg.frontends.cuda.preprocessor.lexer import Section, escape, spell, split_sections, tokenize
+from simtdbg.frontends.cuda.preprocessor.limits import MAX_INCLUDE_DEPTH, Budget
+from simtdbg.frontends.cuda.preprocessor.macros import Macro, MacroTable, parse_definition
+from simtdbg.frontends.cuda.tokens import Token, TokenKind, is_c
+
+PREDEFINED_HEADER = "simt_predefined.h"
+
+_DIGRAPHS = {"<:": "[", ":>": "]", "<%": "{", "%>": "}", "%:": "#", "%:%:": "##"}
+_OPERATOR_WORDS = {
+    "and": "&&",
+    "or": "||",
+    "not": "!",
+    "xor": "^",
+    "bitand": "&",
+    "bitor": "|",
+    "compl": "~",
+    "and_eq": "&=",
+    "or_eq": "|=",
+    "xor_eq": "^=",
+    "not_eq": "!=",
+}
+_INCLUDE_COST = 20  # finding a file takes about as long as making this many tokens
+
+
+@dataclass(slots=True)
+class _Conditional:
+    opened: Span
+    active: bool
+    settled: bool  # no later branch may be taken
+    saw_else: bool = False
+
+
+@dataclass(slots=True)
+class _Reading:
+    """A file that is open."""
+
+    file: SourceFile
+    sections: Iterator[Section]
+    presumed_name: str  # `#line` changes these two
+    line_shift: int = 0
+    conditionals: list[_Conditional] = field(default_factory=list)
+
+    @property
+    def active(self) -> bool:
+        return not self.conditionals or self.conditionals[-1].active
+
+
+class Preprocessor:
+    """Starts with the macros of `system_dir`'s simt_predefined.h, then `defines`, then `undefines`."""
+
+    def __init__(
+        self,
+        include_dirs: Sequence[Path],
+        defines: Mapping[str, str],
+        undefines: Sequence[str],
+        *,
+        system_dir: Path,
+    ) -> None:
+        self.files: list[SourceFile] = []
+        self.system_headers: set[str] = set()
+        self.missing_headers: list[tuple[str, Span]] = []
+        self._headers = Headers(include_dirs, system_dir)
+        self._macros = MacroTable()
+        self._sections: dict[SourceFile, list[Section]] = {}
+        self._once: set[str] = set()
+        self._open: list[_Reading] = []
+        self._budget = Budget()
+        self._spellings = _DIGRAPHS | _OPERATOR_WORDS
+        self._counter = 0
+        self._define_builtins()
+        if (system_dir / PREDEFINED_HEADER).is_file():
+            self.run(self._headers.read(system_dir / PREDEFINED_HEADER, None))
+        for name, value in defines.items():
+            option = SourceFile("<command line>", f"#define {name} {value}")
+            self._obey(tokenize(option))
+        for name in undefines:
+            self._macros.set(name, None)
+
+    def run(self, file: SourceFile) -> list[Token]:
+        """The file's tokens, with all that it includes. Its macros stay defined."""
+        self._budget = Budget()
+        self._spellings = _DIGRAPHS if file.is_c else _DIGRAPHS | _OPERATOR_WORDS
+        self._open = []
+        self._enter(file)
+        expander = Expander(self._macros.current, self._budget)
+        output: list[Token] = []
+        while text := self._next_text():
+            output += expander.expand(text, self._next_text)
+        return self._finish(output)
+
+    def expand(self, file: SourceFile, at: Span | None = None) -> list[Token]:
+        """Text without directives, expanded with the macros as they stood at `at`. Changes nothing."""
+        macros = dict(self._macros.current) if at is None else self._macros.at(at)
+        for stateful in ("__COUNTER__", "_Pragma"):
+            macros.pop(stateful, None)
+        return self._finish(Expander(macros, Budget()).expand(tokenize(file)))
+
+    def tested(self, name: str) -> bool:
+        """Whether a user's file mentions the name."""
+        users = (file for file in self.files if not file.library and name in file.text)
+        return any(token.text == name for file in users for _, part in self._sections[file] for token in part)
+
+    def _finish(self, tokens: list[Token]) -> list[Token]:
+        for index, token in enumerate(tokens):
+            if token.text in self._spellings:
+                tokens[index] = token._replace(kind=TokenKind.PUNCTUATION, text=self._spellings[token.text])
+            elif token.kind is TokenKind.STRAY:
+                raise CompileError(_describe_stray(token.text[0]), token.span)
+        return tokens
+
+    def _enter(self, file: SourceFile) -> None:
+        if file not in self._sections:
+            self._sections[file] = split_sections(file)
+            self.files.append(file)
+        self._open.append(_Reading(file, iter(self._sections[file]), file.name))
+
+    def _next_text(self) -> list[Token]:
+        """Obeys directives up to the next text that is not skipped. Empty at the end."""
+        while self._open:
+            reading = self._open[-1]
+            section = next(reading.sections, None)
+            if section is None:
+                if reading.conditionals:
+                    raise CompileError("this conditional has no '#endif'", reading.conditionals[-1].opened)
+                self._open.pop()
+                continue
+            is_directive, tokens = section
+            if reading.active:
+                self._budget.spend(len(tokens) if len(self._open) > 1 else 0, tokens[0].span)
+            if not is_directive:
+                if reading.active:
+                    self._macros.note_passage(tokens[0].span.to(tokens[-1].span))
+                    return tokens
+            elif len(tokens) > 1 and not self._branch(reading, tokens) and reading.active:
+                if produced := self._obey(tokens):
+                    return produced
+        return []
+
+    def _branch(self, reading: _Reading, tokens: list[Token]) -> bool:
+        """Obeys a conditional directive; false if it is none."""
+        word, span = tokens[1].text, tokens[0].span.to(tokens[1].span)
+        if word in ("if", "ifdef", "ifndef"):
+            taken = reading.active and self._test(word, tokens[2:], span)
+            reading.conditionals.append(_Conditional(span, taken, settled=taken or not reading.active))
+            return True
+        if word not in ("elif", "elifdef", "elifndef", "else", "endif"):
+            return False
+        if not reading.conditionals:
+            raise CompileError(f"'#{word}' has no '#if'", span)
+        conditional = reading.conditionals[-1]
+        if word == "endif":
+            reading.conditionals.pop()
+            return True
+        if conditional.saw_else:
+            raise CompileError(f"'#{word}' cannot follow '#else'", span)
+        conditional.saw_else = word == "else"
+        conditional.active = not conditional.settled and (
+            word == "else" or self._test(word, tokens[2:], span)
+        )
+        conditional.settled |= conditional.active
+        return True
+
+    def _test(self, word: str, rest: list[Token], span: Span) -> bool:
+        if word.endswith("def"):
+            return (_macro_name(rest, span).text in self._macros.current) != word.endswith("ndef")
+        return holds(self._finish(self._expanded(rest, in_condition=True)), span)
+
+    def _expanded(self, tokens: list[Token], in_condition: bool = False) -> list[Token]:
+        macros = self._macros.current
+        return Expander(macros, self._budget, in_condition).expand(tokens)
+
+    def _obey(self, tokens: list[Token]) -> list[Token]:
+        """Any directive but a conditional. Gives the tokens that it leaves for the parser."""
+        word, rest, span = tokens[1], tokens[2:], tokens[0].span.to(tokens[1].span)
+        match word.text:
+            case "define":
+                name = _macro_name(rest, span)
+                self._macros.set(name.text, parse_definition(name, rest[1:]))
+            case "undef":
+                self._macros.set(_macro_name(rest, span).text, None)
+            case "include":
+                self._include(self._header_name(rest, span))
+            case "pragma":
+                return self._pragma(rest)
+            case "error":
+                raise CompileError(f"#error {spell(rest)}", span)
+            case "line":
+                self._set_line(self._expanded(rest), span)
+            case _ if word.kind is TokenKind.NUMBER:
+                self._set_line(tokens[1:], span)
+            case "warning" | "ident" | "sccs":
+                pass
+            case "include_next" | "import" | "assert" | "unassert" | "embed":
+                raise UnsupportedError(f"the directive '#{word.text}'", span)
+            case _:
+                raise CompileError(f"'#{word.text}' is not a directive", span)
+        return []
+
+    def _header_name(self, tokens: list[Token], span: Span) -> HeaderName:
+        header = HeaderName.parse(tokens) or HeaderName.parse(self._expanded(tokens))
+        if header is None:
+            raise CompileError('expected "FILE" or <FILE>', span)
+        return header
+
+    def _include(self, header: HeaderName) -> None:
+        path = self._headers.find(header, self._open[-1].file)
+        if path is None:
+            if not header.may_be_missing:
+                raise CompileError(
+                    f"cannot find the file '{header.name}'; add its folder with -I", header.span
+                )
+            self.missing_headers.append((header.name, header.span))
+            return
+        file = self._headers.read(path, header.span, is_c(header.span))
+        if file.library:
+            if header.name in self.system_headers and header.name not in ("assert.h", "cassert"):
+                return  # as in C, only assert follows NDEBUG anew each time
+            self.system_headers.add(header.name)
+        if self._once and os.path.realpath(path) in self._once:
+            return
+        if len(self._open) > MAX_INCLUDE_DEPTH:
+            raise UnsupportedError(f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}", header.span)
+        self._enter(file)
+        self._budget.spend(_INCLUDE_COST + len(self._sections[file]), header.span)
+
+    def _pragma(self, tokens: list[Token]) -> list[Token]:
+        match [token.text for token in tokens]:
+            case ["once"] if self._open:
+                self._once.add(os.path.realpath(self._open[-1].file.name))
+            case ["push_macro", "(", name, ")"]:
+                self._macros.push(name.strip('"'))
+            case ["pop_macro", "(", name, ")"]:
+                self._macros.pop(name.strip('"'))
+            case ["pack", "(", *_, ")"]:
+                return [tokens[0]._replace(text="__simt_pack"), *tokens[1:]]
+        return []
+
+    def _set_line(self, tokens: list[Token], span: Span) -> None:
+        """Only `__LINE__` and `__FILE__` follow: the debugger shows the file that is really there."""
+        if not tokens or not re.fullmatch("[0-9]{1,10}", tokens[0].text):
+            raise CompileError("expected a line number", span)
+        reading = self._open[-1]
+        reading.line_shift = int(tokens[0].text) - span.line - 1
+        if len(tokens) > 1 and tokens[1].kind is TokenKind.STRING:
+            reading.presumed_name = _unquote(tokens[1].text)
+
+    def _define_builtins(self) -> None:
+        now = time.localtime()
+        values: dict[str, Callable[[Span], int | str]] = {
+            "__LINE__": lambda span: span.line + (self._open[-1].line_shift if self._open else 0),
+            "__FILE__": lambda span: self._open[-1].presumed_name if self._open else span.file.name,
+            "__FILE_NAME__": lambda span: Path(span.file.name).name,
+            "__COUNTER__": lambda _: self._count(),
+            "__DATE__": lambda _: time.strftime(f"%b {now.tm_mday:2} %Y", now),
+            "__TIME__": lambda _: time.strftime("%H:%M:%S", now),
+            "__TIMESTAMP__": lambda _: time.asctime(now),
+            "__INCLUDE_LEVEL__": lambda _: max(len(self._open) - 1, 0),
+        }
+        for name, value in values.items():
+            self._macros.set(name, _value_macro(name, value))
+        operators: dict[str, Callable[[Token, list[Token]], list[Token]]] = {
+            "_Pragma": self._pragma_operator,
+            "__has_include": self._has_include,
+            "__has_builtin": lambda name, _: [_literal(0, name)],
+            "__has_attribute": lambda name, _: [_literal(0, name)],
+            "__has_cpp_attribute": lambda name, _: [_literal(0, name)],
+        }
+        for name, compute in operators.items():
+            self._macros.set(name, Macro(name, parameters={"operand": 0}, variadic=True, compute=compute))
+
+    def _count(self) -> int:
+        self._counter += 1
+        return self._counter - 1
+
+    def _operand(self, name: Token, tokens: list[Token]) -> list[Token]:
+        """A built-in's operand, expanded without the built-ins that take one, so that they cannot nest."""
+        macros = self._macros.current
+        plain = {text: macro for text, macro in macros.items() if not (macro.compute and macro.parameters)}
+        self._budget.spend(len(macros) // 16, name.span)
+        return Expander(plain, self._budget).expand(tokens)
+
+    def _has_include(self, name: Token, operand: list[Token]) -> list[Token]:
+        header = HeaderName.parse(operand) or HeaderName.parse(self._operand(name, operand))
+        if header is None:
+            raise CompileError('expected "FILE" or <FILE>', name.span)
+        return [_literal(int(self._headers.find(header, name.span.file) is not None), name)]
+
+    def _pragma_operator(self, name: Token, operand: list[Token]) -> list[Token]:
+        match self._operand(name, operand):
+            case [Token(TokenKind.STRING, text)]:
+                tokens = tokenize(SourceFile("<_Pragma>", _unquote(text)))
+                return self._pragma([token._replace(span=name.span) for token in tokens])
+        raise CompileError("'_Pragma' takes one string", name.span)
+
+
+def _value_macro(name: str, value: Callable[[Span], int | str]) -> Macro:
+    return Macro(name, compute=lambda token, _: [_literal(value(token.span), token)])
+
+
+def _literal(value: int | str, at: Token) -> Token:
+    if isinstance(value, str):
+        return Token(TokenKind.STRING, f'"{escape(value)}"', at.span, at.written, False)
+    return Token(TokenKind.NUMBER, str(value), at.span, at.written, False)
+
+
+def _unquote(literal: str) -> str:
+    return re.sub(r'\\(["\\])', r"\1", literal[literal.index('"') + 1 : -1])
+
+
+def _macro_name(rest: list[Token], directive: Span) -> Token:
+    if not rest or rest[0].kind is not TokenKind.NAME or rest[0].text == "defined":
+        raise CompileError("expected the name of a macro", rest[0].span if rest else directive)
+    return rest[0]
+
+
+def _describe_stray(character: str) -> str:
+    if character in "\"'":
+        return f"the closing {character} is missing"
+    if "\udc80" <= character <= "\udcff":
+        return f"stray byte 0x{ord(character) & 0xFF:02x}, which is not UTF-8"
+    return f"stray '{character}' (U+{ord(character):04X}) in the program"

@@ -1,0 +1,86 @@
+"""Macro definitions, and the table that remembers how they stood at each place."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from simtdbg.base.errors import CompileError
+from simtdbg.base.source import SourceFile, Span
+from simtdbg.frontends.cuda.preprocessor.lexer import HASH, PASTE
+from simtdbg.frontends.cuda.tokens import Token, TokenKind
+
+
+@dataclass(eq=False, slots=True)
+class Macro:
+    name: str
+    body: list[Token] = field(default_factory=list)
+    parameters: dict[str, int] | None = None  # positions by name; None for an object-like macro
+    variadic: bool = False
+    compute: Callable[[Token, list[Token]], list[Token]] | None = None  # a built-in: (its name, its argument)
+
+
+def parse_definition(name: Token, rest: list[Token]) -> Macro:
+    macro = Macro(name.text, rest)
+    if rest and rest[0].text == "(" and not rest[0].spaced:
+        _parse_parameters(macro, rest)
+    for end in macro.body[:1] + macro.body[-1:]:
+        if end.text in PASTE:
+            raise CompileError("'##' cannot stand at either end of a macro", end.span)
+    if macro.parameters is not None:
+        operands = {*macro.parameters, "__VA_OPT__"} if macro.variadic else macro.parameters
+        for index, token in enumerate(macro.body, 1):
+            if token.text in HASH and (index == len(macro.body) or macro.body[index].text not in operands):
+                raise CompileError("'#' must be followed by a parameter of the macro", token.span)
+    return macro
+
+
+def _parse_parameters(macro: Macro, rest: list[Token]) -> None:
+    close = next((index for index, token in enumerate(rest) if token.text == ")"), None)
+    if close is None:
+        raise CompileError("the macro's parameter list has no ')'", rest[0].span)
+    listed, macro.body = rest[1:close], rest[close + 1 :]
+    macro.parameters = {}
+    if listed and listed[-1].text == "...":
+        macro.variadic = True
+        dots = listed.pop()
+        if len(listed) % 2 == 0:
+            listed.append(dots._replace(kind=TokenKind.NAME, text="__VA_ARGS__"))
+    for index, token in enumerate(listed):
+        if index % 2:
+            if token.text != "," or index + 1 == len(listed):
+                raise CompileError("expected ',' and another parameter, or ')'", token.span)
+        elif token.kind is not TokenKind.NAME or token.text in macro.parameters:
+            raise CompileError("expected the name of a new parameter", token.span)
+        else:
+            macro.parameters[token.text] = index // 2
+
+
+class MacroTable:
+    def __init__(self) -> None:
+        self.current: dict[str, Macro] = {}
+        self._changes: list[tuple[str, Macro | None]] = []
+        self._passages: dict[SourceFile, list[tuple[int, int, int]]] = {}  # start, end, changes so far
+        self._pushed: dict[str, list[Macro | None]] = {}
+
+    def set(self, name: str, macro: Macro | None) -> None:
+        self._changes.append((name, macro))
+        if macro is None:
+            self.current.pop(name, None)
+        else:
+            self.current[name] = macro
+
+    def push(self, name: str) -> None:
+        self._pushed.setdefault(name, []).append(self.current.get(name))
+
+    def pop(self, name: str) -> None:
+        if self._pushed.get(name):
+            self.set(name, self._pushed[name].pop())
+
+    def note_passage(self, span: Span) -> None:
+        """The text of `span` is being read with the current macros."""
+        self._passages.setdefault(span.file, []).append((span.start, span.end, len(self._changes)))
+
+    def at(self, span: Span) -> dict[str, Macro]:
+        """The macros as they stood when `span` was first read; the final ones if it never was."""
+        passages = self._passages.get(span.file, [])
+        count = next((count for start, end, count in passages if start <= span.start <= end), None)
+        return {name: macro for name, macro in dict(self._changes[:count]).items() if macro}

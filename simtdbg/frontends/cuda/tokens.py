@@ -1,0 +1,28 @@
+"""What the preprocessor hands to the parser."""
+
+from enum import Enum, auto
+from typing import NamedTuple
+
+from simtdbg.base.source import Span
+
+
+class TokenKind(Enum):
+    NAME = auto()  # keywords too
+    NUMBER = auto()
+    CHARACTER = auto()
+    STRING = auto()
+    PUNCTUATION = auto()  # longest match, as in C++: a launch's `<<<` is `<<` and `<`
+    STRAY = auto()  # an error unless the preprocessor drops it
+
+
+class Token(NamedTuple):
+    kind: TokenKind
+    text: str
+    span: Span  # where the user sees it: for a token of a macro's body, the outermost call of that macro
+    written: Span  # where it was spelled
+    spaced: bool  # white space came before it
+
+
+def is_c(span: Span) -> bool:
+    """Whether it is read as C, as opposed to C++."""
+    return span.file.is_c

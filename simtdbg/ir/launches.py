@@ -1,0 +1,3 @@
+"""The shape of a kernel launch."""
+
+Triple = tuple[int, int, int]  # extents or coordinates: x, y, z

@@ -1,0 +1,134 @@
+"""What the profiler knows about a launch."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from simtdbg.base.source import Line
+from simtdbg.devices.model import Device
+from simtdbg.devices.occupancy import Occupancy
+from simtdbg.engine import Place, Table
+from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.launches import Triple
+from simtdbg.profiler.notes import emulated_by
+from simtdbg.profiler.selection import Selection
+from simtdbg.profiler.timeline import Timeline
+
+
+class Counts(NamedTuple):
+    """The fields of the engine's `Tally`. All are exact but `dram_bytes`, which rests on a model of L2."""
+
+    warp_instructions: int = 0
+    lane_instructions: int = 0
+    branches: int = 0
+    divergent_branches: int = 0
+    global_requests: int = 0
+    global_transactions: int = 0
+    ideal_transactions: int = 0
+    dram_bytes: int = 0
+    shared_requests: int = 0
+    shared_passes: int = 0
+    ideal_passes: int = 0
+    collisions: int = 0
+
+    @classmethod
+    def total(cls, parts: Iterable["Counts"]) -> "Counts":
+        return cls(*map(sum, zip(*parts, strict=True)))
+
+
+class Site(NamedTuple):
+    """One of the user's instructions."""
+
+    function: Function
+    instruction: Instruction
+    counts: Counts
+
+
+@dataclass(frozen=True)
+class Estimate:
+    cycles: int
+    stalls: dict[str, float]  # shares of the warps' cycles, largest first
+    heat: dict[Line, float]  # the same cycles by line; a wait counts against what was waited for
+    steps_per_instruction: float  # issued, for each instruction of the IR
+    slot_utilization: float | None
+    timeline: Timeline | None
+
+
+@dataclass(frozen=True, eq=False)
+class LaunchProfile:
+    """Launches that did exactly the same share one."""
+
+    device: Device  # with the SMs in use
+    kernel: Function
+    selection: Selection
+    grid: Triple
+    block: Triple
+    registers: int
+    registers_estimated: bool
+    shared_bytes: int
+    fit: Occupancy
+    finished: bool
+    places: Sequence[Place]  # in the order of the code
+    tallies: Table  # for each, the fields of `Counts`
+    total: Counts
+    estimate: Estimate
+
+    @cached_property
+    def sites(self) -> list[Site]:
+        return [
+            Site(*place, Counts(*row)) for place, row in zip(self.places, self.tallies.tolist(), strict=True)
+        ]
+
+    @cached_property
+    def lines(self) -> dict[Line, Counts]:
+        by_line = defaultdict(list)
+        for site in self.sites:
+            by_line[Line.of(site.instruction.span)].append(site.counts)
+        ordered = sorted(by_line, key=lambda each: (each.file.name, each.number))
+        return {line: Counts.total(by_line[line]) for line in ordered}
+
+    @cached_property
+    def emulated(self) -> dict[Line, str]:
+        """The lines whose figures are those of the library's stand-in for some hardware, and for which."""
+        calls = ((site.instruction.span, emulated_by(site.instruction)) for site in self.sites)
+        return {Line.of(span): hardware for span, hardware in calls if hardware}
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.grid)
+
+    @property
+    def threads(self) -> int:
+        return math.prod(self.block)
+
+    @property
+    def busy_sms(self) -> int:
+        return min(self.blocks, self.device.sms)
+
+    @property
+    def waves(self) -> float:
+        return self.blocks / (self.fit.blocks_per_sm * self.device.sms)
+
+    @property
+    def seconds(self) -> float:
+        return self.estimate.cycles / self.device.clock_mhz / 1e6
+
+    @property
+    def dram_use(self) -> float:
+        """Of the peak bandwidth."""
+        return self.total.dram_bytes / self.seconds / 1e9 / self.device.global_memory.gigabytes_per_second
+
+    @property
+    def issue_use(self) -> float:
+        """Of the busy SMs' turns; above 1 with dual issue."""
+        return self.share_of_turns(self.total.warp_instructions * self.estimate.steps_per_instruction)
+
+    def share_of_turns(self, steps: float) -> float:
+        return self.share_of_cycles(steps * self.device.issue.interval / self.device.issue.schedulers)
+
+    def share_of_cycles(self, sm_cycles: float) -> float:
+        """Of all the busy SMs' cycles."""
+        return sm_cycles / self.busy_sms / self.estimate.cycles

@@ -1,0 +1,97 @@
+"""Compiles functions of the subset once, keeps the machine code on disk, and loads it."""
+
+import ctypes
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import llvmlite
+from llvmlite import binding
+
+from simtdbg.base.cache import cached, module_sources
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def _target_machine(effort: int = 2) -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding.Target.from_default_triple().create_target_machine(
+        cpu=binding.get_host_cpu_name(),
+        features=binding.get_host_cpu_features().flatten(),
+        opt=effort,
+        jit=True,
+    )
+
+
+def _compile(entries: Mapping[str, Callable[..., Any]], purpose: str) -> bytes:
+    from simtdbg.pynative.translator import Translator
+
+    print(f"simtdbg: compiling {purpose} for this processor; this is done once", file=sys.stderr, flush=True)
+    translator = Translator()
+    for name, entry in entries.items():
+        translator.export(name, entry)
+    target = _target_machine()
+    module = _parsed(translator.module, target)
+    passes = binding.create_pass_builder(target, binding.create_pipeline_tuning_options(speed_level=1))
+    passes.getModulePassManager().run(module, passes)
+    code: bytes = target.emit_object(module)
+    return code
+
+
+def _parsed(source: Any, target: Any) -> Any:
+    module = binding.parse_assembly(str(source))
+    module.triple, module.data_layout = target.triple, str(target.target_data)
+    module.verify()
+    return module
+
+
+def load_module(source: Any) -> Any:
+    """For code that is good for one run only, and so is not optimised. It is valid while the result lives."""
+    target = _target_machine(effort=1)
+    engine = binding.create_mcjit_compiler(_parsed(source, target), target)
+    engine.finalize_object()
+    return engine
+
+
+class NativeCode:
+    """Each entry becomes a function of the arena's address and of its integer and record parameters."""
+
+    def __init__(
+        self,
+        name: str,
+        purpose: str,
+        entries: Mapping[str, Callable[..., Any]],
+        module: str,
+        meanwhile: Callable[[], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """Loads the code from the cache, or compiles it within the context manager `meanwhile`.
+
+        `module` names the module that lists the entries. All that it imports is part of the cache's key.
+        """
+
+        def make() -> bytes:
+            with meanwhile():
+                return _compile(entries, purpose)
+
+        processor = f"{llvmlite.__version__} {sys.platform} {binding.get_host_cpu_features().flatten()}"
+        inputs = [processor.encode(), *module_sources(module).values()]
+        code = cached(name, inputs, make)
+        self._entries = entries
+        self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
+        self._engine.add_object_file(binding.ObjectFileRef.from_data(code))
+        self._engine.finalize_object()
+
+    def address(self, name: str) -> int:
+        address: int = self._engine.get_function_address(name)
+        return address
+
+    def function(self, name: str) -> Callable[..., int]:
+        """It is valid while this object lives. Calling it lets other Python threads run."""
+        entry = self._entries[name]
+        function, fixed = (entry.func, len(entry.keywords)) if isinstance(entry, partial) else (entry, 0)
+        parameters = [ctypes.c_int64] * (function.__code__.co_argcount - fixed)
+        return ctypes.CFUNCTYPE(ctypes.c_int64, *parameters)(self.address(name))
