@@ -1,4 +1,4 @@
-"""Sets the timing model beside published measurements, as the tables of docs/profiling.md.
+"""Sets the timing model beside published measurements, as the tables of docs/guide/profiling.md.
 
 Usage: python benchmarks/published.py
 """

@@ -1,6 +1,6 @@
 """The speed and memory of `simtdbg run` and `simtdbg check`, beside plain loops and two other simulators.
 
-Prints Markdown. docs/performance.md says exactly what is timed. Needs Linux or macOS.
+Prints Markdown. docs/guide/performance.md says exactly what is timed. Needs Linux or macOS.
 """
 
 import argparse

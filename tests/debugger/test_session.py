@@ -300,8 +300,10 @@ def test_a_step_enters_its_own_launch_and_leaves_by_it():
 
 
 def test_the_reference_page_is_current():
-    page = Path(__file__).parents[2] / "docs/commands.md"
-    assert page.read_text() == reference(COMMANDS), "python -m simtdbg.debugger.commands > docs/commands.md"
+    page = Path(__file__).parents[2] / "docs/guide/commands.md"
+    assert page.read_text() == reference(COMMANDS), (
+        "python -m simtdbg.debugger.commands > docs/guide/commands.md"
+    )
 
 
 def test_going_back_past_thousands_of_writes_that_change_nothing():

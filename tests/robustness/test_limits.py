@@ -1,4 +1,4 @@
-"""Past a limit of docs/limits.md comes a refusal that names it, within caps on time and memory."""
+"""Past a limit of docs/guide/limits.md comes a refusal that names it, within caps on time and memory."""
 
 import multiprocessing
 import os
@@ -124,7 +124,7 @@ def test_past_a_limit(check, name):
     status, message = check(text)
     assert status == 69, message
     assert f" {figure.replace(',', '')}" in message.replace(",", "").partition("unsupported:")[2]
-    assert f"| {figure}" in (ROOT / "docs/limits.md").read_text()
+    assert f"| {figure}" in (ROOT / "docs/guide/limits.md").read_text()
 
 
 @pytest.mark.parametrize(
@@ -166,7 +166,7 @@ def test_the_page_has_the_engines_figures():
     )
     code = f"{layout.IMAGE_END - layout.IMAGE >> 20} MiB"
     for figure in f"{statics:,}", f"{FIRST_STATIC_ID - 1:,}", f"{dynamic:,}", code:
-        assert f"| {figure} |" in (ROOT / "docs/limits.md").read_text()
+        assert f"| {figure} |" in (ROOT / "docs/guide/limits.md").read_text()
 
 
 @pytest.mark.parametrize(
