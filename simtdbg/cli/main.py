@@ -2,7 +2,6 @@
 
 import gc
 import os
-import signal
 import sys
 from argparse import ArgumentParser
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from importlib import import_module
 from simtdbg.base.errors import ExitStatus, SimtdbgError
 from simtdbg.base.source import printable
 from simtdbg.cli import nvcc
+from simtdbg.cli.signals import raising_on_termination, signal_of
 
 COMMANDS = {
     "debug": "Debug a program in the terminal. The word `debug` can be left out.",
@@ -75,14 +75,15 @@ def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
     try:
-        status = _dispatch(words)
-        sys.stdout.flush()
+        with raising_on_termination():
+            status = _dispatch(words)
+            sys.stdout.flush()
         return status
     except SimtdbgError as error:
         _complain(str(error))
         return error.status
-    except KeyboardInterrupt:
-        return 128 + signal.SIGINT
+    except KeyboardInterrupt as interrupt:
+        return 128 + signal_of(interrupt)
     except OSError as error:
         _complain(f"simtdbg: error: {error.strerror or error}")
         return ExitStatus.USAGE

@@ -1,7 +1,6 @@
 """The options of every command that takes a program."""
 
 import _thread
-import io
 import os
 import sys
 import threading
@@ -12,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from simtdbg.base.errors import OutOfTimeError, diagnostic
+from simtdbg.base.errors import OutOfTimeError, UsageError, diagnostic
 from simtdbg.cli import nvcc
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
@@ -70,6 +69,7 @@ def add_program_options(parser: ArgumentParser, *, files: str = "+") -> None:
     )
     add("--max-steps", type=_positive(int), metavar="N", help="stop after N instructions")
     add("--timeout", type=_positive(float), metavar="SECONDS", help="stop after this long")
+    add("--stdin", type=Path, metavar="PATH", help="the program reads this file as its standard input")
     add("--no-files", action="store_true", help="the program may open no file")
     nvcc.accept_options(parser)
     parser.set_defaults(started=time.monotonic())
@@ -145,11 +145,18 @@ def _writer(stream: BinaryIO) -> Callable[[bytes], None]:
     return write
 
 
+def _standard_input(path: Path | None) -> BinaryIO:
+    try:
+        return path.open("rb") if path else sys.stdin.buffer
+    except OSError as error:
+        raise UsageError(f"cannot read {path}: {error.strerror}") from None
+
+
 def surroundings_from(arguments: Namespace) -> Surroundings:
     """With this process's own standard streams."""
     return Surroundings(
         argv=[arguments.files[0].stem, *arguments.program_arguments],
-        stdin=sys.stdin.buffer if sys.stdin else io.BytesIO(),
+        stdin=_standard_input(arguments.stdin),
         stdout=_writer(sys.stdout.buffer),
         stderr=_writer(sys.stderr.buffer),
         note=lambda text: print(diagnostic("note", text, None), file=sys.stderr),
