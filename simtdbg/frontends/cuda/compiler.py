@@ -1,14 +1,13 @@
 """The front end's entrance: from source files to lowered functions."""
 
-import gc
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda import capacity
+from simtdbg.frontends.cuda.compile_lock import exclusive
 from simtdbg.frontends.cuda.launches import LaunchReader, WrittenLaunch, read_kernel_name
 from simtdbg.frontends.cuda.library import HEADERS
 from simtdbg.frontends.cuda.lowering.emitter import Viewpoint
@@ -17,13 +16,13 @@ from simtdbg.frontends.cuda.lowering.linker import Linker
 from simtdbg.frontends.cuda.lowering.probes import make_probe
 from simtdbg.frontends.cuda.options import CompileOptions
 from simtdbg.frontends.cuda.preprocessor import Preprocessor
+from simtdbg.frontends.cuda.preprocessor.headers import Confinement
 from simtdbg.frontends.cuda.semantics import entities, expressions, members, references, scopes, tree
 from simtdbg.frontends.cuda.syntax import old_style, sides
 from simtdbg.frontends.cuda.syntax.code import Code
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.probes import Probe
 
-RECURSION_LIMIT = 60_000
 KERNEL_NAME = "<kernel>"  # the file that an error in a name given to `kernel` is in
 _C_DEFINES = {"__STDC_VERSION__": "201710L"}
 _PLAIN_CPP = (".cc", ".cpp", ".cxx")
@@ -57,33 +56,19 @@ class _Unit(NamedTuple):
     scope: scopes.Scope
 
 
-@contextmanager
-def _compiling() -> Iterator[None]:
-    """Makes room for deep programs. Nearly all that is made is kept, so collecting would only cost time."""
-    before, collecting = sys.getrecursionlimit(), gc.isenabled()
-    gc.disable()
-    sys.setrecursionlimit(max(before, RECURSION_LIMIT))
-    try:
-        yield
-    except RecursionError:
-        raise UnsupportedError("the program's expressions, statements or types nest too deeply") from None
-    finally:
-        sys.setrecursionlimit(before)
-        if collecting:
-            gc.enable()
-
-
 def _end_of(file: SourceFile) -> Span:
     end = len(file.text.rstrip())
     return Span(file, end, end + 1)
 
 
-def _preprocess(file: SourceFile, options: CompileOptions) -> _Preprocessed:
+def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinement | None) -> _Preprocessed:
     def run(**more: str) -> tuple[Preprocessor, Code]:
         defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
         absent = ["__cplusplus"] * in_c + ["__CUDACC__"] * host_only
         undefines = [*(name for name in absent if name not in defines), *options.undefines]
-        preprocessor = Preprocessor(options.include_dirs, defines, undefines, system_dir=HEADERS)
+        preprocessor = Preprocessor(
+            options.include_dirs, defines, undefines, system_dir=HEADERS, confinement=confinement
+        )
         return preprocessor, Code(preprocessor.run(file), _end_of(file), in_c)
 
     in_c = file.is_c
@@ -102,7 +87,10 @@ class Compilation:
         self._linker = Linker(options.cuda_arch)
         self._program = self._linker.program
         self._entry: Function | None = None
-        sources = [_preprocess(file, options) for file in files]
+        confinement = (
+            Confinement(files, [*options.include_dirs, HEADERS]) if options.confine_includes else None
+        )
+        sources = [_preprocess(file, options, confinement) for file in files]
         capacity.check([source.code for source in sources])
         self._units = [self._read(source) for source in sources]
 
@@ -114,12 +102,11 @@ class Compilation:
     def files(self) -> list[SourceFile]:
         return list({file.name: file for unit in reversed(self._units) for file in unit.host.files}.values())
 
+    @exclusive
     def entry(self) -> Function | None:
         """None without a `main`."""
-        if self._entry is None:
-            with _compiling():
-                if main := self._main():
-                    self._entry = make_entry(self._linker, main)
+        if self._entry is None and (main := self._main()):
+            self._entry = make_entry(self._linker, main)
         return self._entry
 
     def _main(self) -> entities.Function | None:
@@ -132,6 +119,7 @@ class Compilation:
                     return function
         return None
 
+    @exclusive
     def kernels(self) -> list[KernelInfo]:
         found = []
         for kernel in dict.fromkeys(self._program.kernels):
@@ -152,25 +140,25 @@ class Compilation:
             found.append(KernelInfo(name, kernel.span, signature, is_template, required))
         return found
 
+    @exclusive
     def kernel(self, name: str, declared_at: Span | None = None) -> Function:
         """By its name, with template arguments if it needs them. `declared_at` chooses an overload."""
-        with _compiling():
-            named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
-            named.functions = [one for one in named.functions if declared_at in (None, one.span)]
-            source = self._linker.definition(references.only_function(named), named.span)
-            function = self._linker.function(source, Side.DEVICE, source.span, None)
-            self._linker.complete(function)
-            return function
+        named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
+        named.functions = [one for one in named.functions if declared_at in (None, one.span)]
+        source = self._linker.definition(references.only_function(named), named.span)
+        function = self._linker.function(source, Side.DEVICE, source.span, None)
+        self._linker.complete(function)
+        return function
 
+    @exclusive
     def launch(self, file: SourceFile) -> WrittenLaunch:
         """The file holds one launch, whose arguments are constants and buffers."""
-        with _compiling():
-            return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
+        return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
 
+    @exclusive
     def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
         """In the scope of an instruction of `function`; without those, at the top level, on the host."""
-        with _compiling():
-            return make_probe(self._linker, self._read_expression(text, function, scope), function)
+        return make_probe(self._linker, self._read_expression(text, function, scope), function)
 
     def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
         return self._read_text(SourceFile(members.PROBE_FILE, text), function, scope, _whole_expression)
@@ -211,6 +199,6 @@ def _whole_expression(r: scopes.Reader) -> tree.Expr:
     return expr
 
 
+@exclusive
 def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
-    with _compiling():
-        return Compilation(files, options)
+    return Compilation(files, options)

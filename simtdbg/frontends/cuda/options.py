@@ -11,3 +11,4 @@ class CompileOptions:
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     cuda_arch: int = 900
+    confine_includes: bool = False  # include only from the sources' folders, `include_dirs` and the library

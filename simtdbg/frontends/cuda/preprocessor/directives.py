@@ -11,7 +11,7 @@ from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.preprocessor.conditions import holds
 from simtdbg.frontends.cuda.preprocessor.expander import Expander
-from simtdbg.frontends.cuda.preprocessor.headers import HeaderName, Headers
+from simtdbg.frontends.cuda.preprocessor.headers import Confinement, HeaderName, Headers
 from simtdbg.frontends.cuda.preprocessor.lexer import Section, escape, spell, split_sections, tokenize
 from simtdbg.frontends.cuda.preprocessor.limits import MAX_INCLUDE_DEPTH, Budget
 from simtdbg.frontends.cuda.preprocessor.macros import Macro, MacroTable, parse_definition
@@ -69,11 +69,12 @@ class Preprocessor:
         undefines: Sequence[str],
         *,
         system_dir: Path,
+        confinement: Confinement | None = None,
     ) -> None:
         self.files: list[SourceFile] = []
         self.system_headers: set[str] = set()
         self.missing_headers: list[tuple[str, Span]] = []
-        self._headers = Headers(include_dirs, system_dir)
+        self._headers = Headers(include_dirs, system_dir, confinement)
         self._macros = MacroTable()
         self._sections: dict[SourceFile, list[Section]] = {}
         self._once: set[str] = set()
@@ -219,6 +220,7 @@ class Preprocessor:
     def _include(self, header: HeaderName) -> None:
         path = self._headers.find(header, self._open[-1].file)
         if path is None:
+            self._headers.reject_if_outside(header, self._open[-1].file)
             if not header.may_be_missing:
                 raise CompileError(
                     f"cannot find the file '{header.name}'; add its folder with -I", header.span

@@ -7,11 +7,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.preprocessor.lexer import spell
 from simtdbg.frontends.cuda.preprocessor.limits import MAX_SOURCE_SIZE, too_large
 from simtdbg.frontends.cuda.tokens import Token
+
+_MAX_PATH = 4096
 
 # People write these in quotes too. What they declare is refused by name where it is used.
 _LIBRARY_HEADER = r"""(?x)
@@ -41,25 +43,84 @@ class HeaderName(NamedTuple):
         return None
 
     @property
+    def path(self) -> str:
+        return self.name.replace("\\", "/")
+
+    @property
     def may_be_missing(self) -> bool:
         return not self.quoted or re.fullmatch(_LIBRARY_HEADER, self.name, re.IGNORECASE) is not None
 
 
+class Confinement:
+    """The folders that an untrusted program may include from: those of its sources, and `folders`."""
+
+    def __init__(self, sources: Sequence[SourceFile], folders: Sequence[Path]) -> None:
+        # A source that is given as text, or through a descriptor such as /dev/stdin, has no folder.
+        own = [_resolved(Path(source.name).parent) for source in sources if os.path.isfile(source.name)]
+        real = [folder for folder in own if not re.fullmatch(r"/dev(/fd)?|/proc/.*", str(folder))]
+        self._roots = {*real, *map(_resolved, folders)}
+        self._ancestors = {parent for root in self._roots for parent in root.parents}
+
+    def allows(self, folder: Path, name: str = "") -> bool:
+        """Tells whether `name`, looked up in `folder`, stays inside at every step, with links resolved.
+
+        A detour such as `/secret/../home/me/a.h` is outside: whether it opens tells whether `/secret` exists.
+        """
+        if len(name) > _MAX_PATH or "\0" in name:
+            return False
+        place = _resolved(folder)
+        for part in Path(name).parts:
+            place = _resolved(place / part)
+            if place not in self._ancestors and not self._contains(place):
+                return False
+        return self._contains(place)
+
+    def _contains(self, place: Path) -> bool:
+        return any(place.is_relative_to(root) for root in self._roots)
+
+
+def _resolved(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
 class Headers:
-    def __init__(self, include_dirs: Sequence[Path], system_dir: Path) -> None:
+    """The include search path, and the files that were read through it."""
+
+    def __init__(
+        self, include_dirs: Sequence[Path], system_dir: Path, confinement: Confinement | None
+    ) -> None:
         self._search_path = [*include_dirs, system_dir]
         self._system_dir = system_dir
+        self._system_prefix = os.path.realpath(system_dir) + os.sep
+        self._confinement = confinement
         self._read: dict[str, SourceFile] = {}
 
     def find(self, header: HeaderName, includer: SourceFile) -> Path | None:
-        """Only a regular file counts: a device or a pipe might never end."""
-        folders = self._search_path
+        """Returns the first allowed match. Only a regular file counts: a device or a pipe might never end."""
+        for folder in self._folders(header, includer):
+            path = folder / header.path
+            if os.path.isfile(path) and self._allows(folder, header.path):
+                return path
+        return None
+
+    def reject_if_outside(self, header: HeaderName, includer: SourceFile) -> None:
+        """Raises an error if the search for a header left the allowed folders, whatever lies out there."""
+        for folder in self._folders(header, includer):
+            if header.may_be_missing and not self._allows(folder):
+                continue  # a library's header, named in quotes by a source that has no folder
+            if not self._allows(folder, header.path):
+                raise UnsupportedError(
+                    f"including '{header.name}' from outside the sources' folders; -I allows its folder",
+                    header.span,
+                )
+
+    def _folders(self, header: HeaderName, includer: SourceFile) -> list[Path]:
         if includer.library:
-            folders = [self._system_dir]
-        elif header.quoted:
-            folders = [Path(includer.name).parent, *folders]
-        name = header.name.replace("\\", "/")
-        return next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
+            return [self._system_dir]
+        return [Path(includer.name).parent, *self._search_path] if header.quoted else self._search_path
+
+    def _allows(self, folder: Path, name: str = "") -> bool:
+        return self._confinement is None or self._confinement.allows(folder, name)
 
     def read(self, path: Path, span: Span | None, in_c: bool = False) -> SourceFile:
         identity = os.path.realpath(path)
@@ -67,7 +128,7 @@ class Headers:
             try:
                 if path.stat().st_size > MAX_SOURCE_SIZE:
                     raise too_large(str(path), span)
-                file = SourceFile.read(path, library=path.is_relative_to(self._system_dir))
+                file = SourceFile.read(path, library=identity.startswith(self._system_prefix))
                 self._read[identity] = replace(file, included_from_c=in_c)
             except OSError as error:
                 raise CompileError(f"cannot read '{path}': {error.strerror}", span) from error
