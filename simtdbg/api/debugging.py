@@ -30,10 +30,7 @@ def debug(
     )
     limits = Limits(job.options.get("max_steps"), job.options.get("timeout"))
     session = job.program, job.settings, surroundings, limits
-    if (
-        open_debugger(*session, script, on_screen=has_screen() and not batch, batch=batch, own_input=True)
-        and batch
-    ):
+    if open_debugger(*session, script, on_screen=has_screen() and not batch, batch=batch) and batch:
         raise UsageError("a debugger command failed")
 
 

@@ -8,15 +8,16 @@ import threading
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from simtdbg.base.errors import UsageError
 from simtdbg.cli import options
 from simtdbg.cli.backstop import backstop
+from simtdbg.cli.signals import Terminated
 from simtdbg.debugger.console import Console, Reply
-from simtdbg.debugger.session import Interrupted, Limits, Session
+from simtdbg.debugger.session import Interrupted, Limits, Session, without_output
 from simtdbg.engine import Settings
 from simtdbg.program import Program, read_source
 from simtdbg.runtime.surroundings import Surroundings
@@ -90,14 +91,17 @@ def open_debugger(
     on_screen: bool,
     batch: bool,
     ascii_only: bool | None = None,
-    own_input: bool = False,
 ) -> int:
-    """Unless the program has its `own_input`, it shares this process's with the debugger."""
+    """Runs the full-screen interface or the plain prompt, and returns the exit status."""
+    shares_input = sys.stdin is not None and surroundings.stdin is getattr(sys.stdin, "buffer", None)
     if not on_screen:
-        return _Prompt(program, settings, surroundings, limits, own_input).run(script, batch)
+        with closing(_Prompt(program, settings, surroundings, limits, shares_input)) as prompt:
+            return prompt.run(script, batch)
     from simtdbg.tui.app import run_interface
 
-    console = Console(Session(program, settings, _off_screen(surroundings, own_input), limits))
+    if shares_input and os.isatty(0):  # the interface takes the keys
+        surroundings = replace(surroundings, stdin=io.BytesIO())
+    console = Console(Session(program, settings, without_output(surroundings), limits))
     return run_interface(console, script or ["start kernel"], ascii_only=ascii_only)
 
 
@@ -107,20 +111,27 @@ def _lines(script: Iterable[str | Path]) -> Iterator[str]:
         yield from filter(str.strip, lines)
 
 
-def _off_screen(surroundings: Surroundings, own_input: bool) -> Surroundings:
-    """The interface has the terminal, and shows the program's output itself."""
-    return Surroundings(
-        argv=surroundings.argv,
-        stdin=io.BytesIO() if os.isatty(0) and not own_input else surroundings.stdin,
-        environment=surroundings.environment,
-        files_allowed=surroundings.files_allowed,
-    )
+def _typed_line(prompt: str) -> str:
+    """Reads a line from the terminal.
+
+    Python misses a signal that comes just before readline begins to wait, until the wait is next interrupted.
+    A timer interrupts it, so that such a signal is not put off until the next key.
+    """
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            stack.callback(signal.signal, signal.SIGALRM, signal.signal(signal.SIGALRM, lambda *_: None))
+            stack.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+            signal.setitimer(signal.ITIMER_REAL, 1, 1)
+        return input(prompt)
 
 
 class _Input(io.BytesIO):
     """The program's standard input, which is also where commands come from."""
 
     waiting = False
+
+    def isatty(self) -> bool:
+        return sys.stdin.isatty()
 
     def readline(self, size: int | None = -1, /) -> bytes:
         sys.stdout.flush()
@@ -138,14 +149,17 @@ class _Prompt:
         settings: Settings,
         surroundings: Surroundings,
         limits: Limits,
-        own_input: bool,
+        shares_input: bool,
     ) -> None:
         self._input = _Input()
-        surroundings = surroundings if own_input else replace(surroundings, stdin=self._input)
+        surroundings = replace(surroundings, stdin=self._input) if shares_input else surroundings
         self._session = Session(program, settings, surroundings, limits)
         self._console = Console(self._session)
         self._interrupted = False
         self._matches: list[str] = []
+
+    def close(self) -> None:
+        self._session.close()
 
     def run(self, script: list[str], batch: bool) -> int:
         timeout = self._session.limits.timeout if batch else None
@@ -166,8 +180,10 @@ class _Prompt:
             self._edit_lines()
         while True:
             try:
-                if self._execute(input(self._console.prompt) if typing else self._next_line()).quit:
+                if self._execute(_typed_line(self._console.prompt) if typing else self._next_line()).quit:
                     return
+            except Terminated:
+                raise
             except KeyboardInterrupt:
                 print("Quit")
             except EOFError:
@@ -181,7 +197,7 @@ class _Prompt:
         raise EOFError
 
     def _edit_lines(self) -> None:
-        with suppress(ImportError):  # Windows has none
+        with suppress(ImportError):  # Python can be built without it
             import readline
 
             readline.set_completer_delims("")

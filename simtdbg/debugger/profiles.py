@@ -1,18 +1,16 @@
 """Times a launch for the timeline and the heat, in a second run that leaves the debugged one alone."""
 
-import io
 import time
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
 
 from simtdbg.base.errors import UsageError
-from simtdbg.debugger.session import Session
+from simtdbg.debugger.session import Session, without_output
 from simtdbg.engine import Machine, Stop
 from simtdbg.profiler.profiler import Profiler
 from simtdbg.profiler.results import LaunchProfile
 from simtdbg.program import Execution
-from simtdbg.runtime.surroundings import Surroundings
 
 SLICE = 1 << 17
 LONGEST = 5.0  # seconds of a launch that are timed
@@ -20,14 +18,7 @@ LONGEST = 5.0  # seconds of a launch that are timed
 
 def profile_launch(session: Session, number: int, block: int, pulse: Callable[[], None]) -> LaunchProfile:
     """With the timeline of the SM that gets `block`. `pulse` is called often, and may raise."""
-    given = session.surroundings
-    silent = Surroundings(
-        argv=given.argv,
-        stdin=io.BytesIO(session.runtime.input_so_far),
-        environment=given.environment,
-        files_allowed=given.files_allowed,
-        dry_run=True,
-    )
+    silent = replace(without_output(session.surroundings), stdin=session.input.reader(), dry_run=True)
     with closing(Execution(session.program, replace(session.settings, checks=False), silent)) as execution:
         found = _run_through(execution.machine, number, block, pulse)
     if not found or found.kernel is not session.machine.launches.requests[number].kernel.function:

@@ -1,8 +1,6 @@
 """Everything that a debugger remembers: the program, its run, the focus, and what the user has set."""
 
 import difflib
-import gc
-import io
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -20,6 +18,7 @@ from simtdbg.debugger.findings import Findings
 from simtdbg.debugger.formatting import MOST_ELEMENTS
 from simtdbg.debugger.snapshot import Phase
 from simtdbg.debugger.splits import Splits
+from simtdbg.debugger.stdin import InputRecording
 from simtdbg.debugger.threads import Focus, Viewpoint, has_started, viewpoint_of
 from simtdbg.debugger.timeline import MEMORY_BUDGET, Moment, Timeline
 from simtdbg.debugger.values import Value
@@ -97,6 +96,12 @@ class Display(NamedTuple):
     letter: str
 
 
+def without_output(surroundings: Surroundings) -> Surroundings:
+    """Returns a copy that discards what the program prints."""
+    quiet = Surroundings()
+    return replace(surroundings, stdout=quiet.stdout, stderr=quiet.stderr, note=quiet.note)
+
+
 def _moved_line(old: SourceFile, new: SourceFile, number: int) -> int:
     matcher = difflib.SequenceMatcher(None, old.text.split("\n"), new.text.split("\n"))
     for _, start, end, new_start, new_end in matcher.get_opcodes():
@@ -111,6 +116,7 @@ class Session:
     ) -> None:
         self.settings = settings
         self.surroundings = surroundings
+        self.input = InputRecording(surroundings.stdin)
         self.limits = limits or Limits()
         self.preferences = Preferences()
         self.stoppers: dict[int, Breakpoint | Watchpoint] = {}
@@ -122,15 +128,19 @@ class Session:
         self._interrupted = False
         self._deadline: float | None = None
         self._progress_at = 0.0
+        self._is_open = False
         self._open(program)
 
     def _open(self, program: Program) -> None:
         recorded = replace(
             self.surroundings,
+            stdin=self.input.reader(),
             stdout=self._recording(self.surroundings.stdout),
             stderr=self._recording(self.surroundings.stderr),
         )
         execution = Execution(program, self.settings, recorded)
+        self.close()
+        self._is_open = True
         self.program, self.machine, self.runtime = program, execution.machine, execution.runtime
         self.execution, self._opened_in = execution, self.surroundings
         self.relay = Relay(self.machine, self.runtime)
@@ -148,6 +158,13 @@ class Session:
         self.parked: dict[WarpId, Parked] = {}
         self.bookmarks: dict[str, Bookmark] = {}
 
+    def close(self) -> None:
+        """Frees the machine and its checkpoints."""
+        if self._is_open:
+            self._is_open = False
+            self.timeline.close()
+            self.execution.close()
+
     def _recording(self, sink: Callable[[bytes], object]) -> Callable[[bytes], None]:
         def write(data: bytes) -> None:
             self.console[self.runtime.state.console_bytes - len(data) :] = data
@@ -157,11 +174,8 @@ class Session:
 
     def restart(self) -> None:
         """Begins a new run, in which output and file writes happen anew."""
-        used = self.started or self.surroundings is not self._opened_in
-        if used:
+        if self.started or self.surroundings is not self._opened_in:
             self._open(self.program)
-        if isinstance(self.surroundings.stdin, io.BytesIO):
-            self.surroundings.stdin.seek(0)
         self.started = True
         for stopper in self.stoppers.values():
             stopper.hits = 0
@@ -169,8 +183,6 @@ class Session:
                 stopper.reached.clear()
             elif stopper.target:
                 stopper.target.machine = self.machine
-        if used:
-            gc.collect()  # the old machine and its checkpoints are large, and only cycles hold them
 
     def reload(self, device: Device | None = None) -> None:
         """If the new text does not compile, nothing changes. A breakpoint moves with its line."""
@@ -185,7 +197,6 @@ class Session:
                 stopper.target = None
             elif stopper.place:
                 self._relocate(stopper)
-        gc.collect()
 
     def _relocate(self, stopper: Breakpoint) -> None:
         old, stopper.location = stopper.location, None

@@ -85,6 +85,12 @@ class Timeline:
         machine.next_warp()
         self.checkpoints.take()
 
+    def close(self) -> None:
+        """Frees the checkpoints now, without waiting for the garbage collector."""
+        self._stretches.clear()
+        self._pinned = self._glance_from = None
+        del self.checkpoints
+
     @property
     def time(self) -> int:
         return self._glance_from.time if self._glance_from else self.machine.time

@@ -4,6 +4,7 @@ import asyncio
 import os
 import signal
 import sys
+import threading
 import time
 from collections.abc import Callable
 from functools import wraps
@@ -20,6 +21,7 @@ from simtdbg.tui.rows import Row
 
 FRAME_SECONDS = 0.1  # between frames while a key is held, so that a slow link keeps up
 TICK_SECONDS = 1.0
+ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 Given = ParamSpec("Given")
 
@@ -94,19 +96,31 @@ class Terminal(App[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.canvas
 
+    def on_load(self) -> None:
+        """Takes the signals over before the terminal's modes change, so that any of them restores those."""
+        if self.is_headless or threading.current_thread() is not threading.main_thread():
+            return
+        for number in ENDING_SIGNALS:
+            if signal.getsignal(number) is not signal.SIG_IGN:
+                asyncio.get_running_loop().add_signal_handler(number, self._end_by_signal, number)
+
+    def _end_by_signal(self, number: int) -> None:
+        self._exit_if_hung_up()
+        self.exit(None, 128 + number)
+
     @_guarded
     def on_mount(self) -> None:
         sys.stderr = self._errors  # Textual discards what is written there, until it ends
-        if sys.platform != "win32" and not self.is_headless:  # Windows has no such handlers
-            for number in (signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
-                asyncio.get_running_loop().add_signal_handler(number, self.exit, None, 128 + number)
         self.set_interval(TICK_SECONDS, self._tick)
         self.controller.poll()
         self._draw_all(*self.size)
 
-    def _tick(self) -> None:
+    def _exit_if_hung_up(self) -> None:
         if not self.is_headless and not os.isatty(sys.__stdin__.fileno() if sys.__stdin__ else 0):
-            os._exit(128 + signal.SIGHUP)  # the terminal has gone unannounced: nothing is left to restore
+            os._exit(128 + signal.SIGHUP)  # the terminal has gone: nothing is left to restore
+
+    def _tick(self) -> None:
+        self._exit_if_hung_up()
         self.on_wake()
 
     @_guarded
@@ -180,7 +194,14 @@ def _keys(event: events.Key) -> list[str]:
 
 
 def run(terminal: Terminal) -> int:
-    terminal.run()
+    """Runs the application to its end, and returns the exit status."""
+    handlers = {number: signal.getsignal(number) for number in ENDING_SIGNALS}
+    try:
+        terminal.run()
+    finally:
+        for number, handler in handlers.items():
+            if signal.getsignal(number) != handler:
+                signal.signal(number, handler)
     if terminal.failure:
         raise terminal.failure
     return terminal.return_code or 0

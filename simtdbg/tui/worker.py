@@ -88,6 +88,7 @@ class Worker:
             except Exception as error:
                 self._tell(Crash(error))
             reminder.cancel()
+        self._console.session.close()  # here, since no other thread knows that the machine has stopped
 
     def _remind(self) -> None:
         if not self._reported:

@@ -120,12 +120,15 @@ int main() { int *count; cudaMalloc(&count, 4); spin<<<1, 1>>>(count); cudaDevic
 
 
 @pytest.mark.parametrize("command", ["continue", "reverse-continue", "who count"])
-def test_an_interrupt_leaves_a_state_to_inspect(command):
+def test_an_interrupt_leaves_a_state_to_inspect(command, monkeypatch):
+    monkeypatch.setattr("simtdbg.debugger.session.PROGRESS_INTERVAL", 0)
     debugger = Debugger(ENDLESS)
     debugger("start kernel", "goto step 3000000", "break 4 if i < 0")
     before = debugger.session.timeline.time
 
     def interrupt_from_afar(time):
+        if time < 1000:  # a replay may start before the loop does
+            return
         thread = threading.Thread(target=debugger.session.interrupt)
         thread.start()
         thread.join()

@@ -32,6 +32,9 @@ def test_steps_keep_to_their_bytes_and_an_idle_screen_sends_none(size, budget):
         steps = [cost_of(terminal, "n") for _ in range(20)]
         assert 0 < min(steps) and max(steps) <= budget, steps
         assert cost_of(terminal, "w") <= 20_000
+        terminal.until("warp 1")
+        terminal.until("STOPPED")
+        terminal.until_quiet()
         assert terminal.read(2.2) == b""
 
 
@@ -53,6 +56,7 @@ def test_a_newcomer_finds_a_sample_splits_a_warp_and_steps_back():
 def test_a_click_an_escape_before_a_key_and_a_resize_arrive():
     with PseudoTerminal([*SIMTDBG, REDUCE]) as terminal:
         terminal.until(OPEN)
+        terminal.until("int v = in[i]")  # rows of one frame can arrive apart
         y = next(y for y, line in enumerate(terminal.text.split("\n"), 1) if "int v = in[i]" in line)
         terminal.send(f"\x1b[<0;5;{y}M\x1b[<0;5;{y}m")
         terminal.until("◆ 11")
@@ -67,9 +71,8 @@ def test_the_c_locale_gets_ascii_and_no_color_gets_no_colour():
         terminal.until(OPEN)
         terminal.send("v4")
         terminal.until("occupancy")
-        terminal.until_quiet()
+        terminal.until("[[[[[[[[[[[[[[[[ 16>")
         assert terminal.received.isascii()
-        assert "[[[[[[[[[[[[[[[[ 16>" in terminal.text
         assert style_codes(terminal) <= {0, 1, 2, 4, 7, 39, 49}
 
 

@@ -45,7 +45,8 @@ One language serves the interface's prompt, `--no-tui` and `--batch`. It is gdb'
 A command can be cut to any start that is unique. An empty line repeats a step, and a line that starts with
 `#` is a comment. In `--batch`, a command that fails ends the run with status 2.
 
-This page is generated from the table of commands: `python -m simtdbg.debugger.commands > docs/guide/commands.md`.
+This page is generated from the table of commands:
+`python -m simtdbg.debugger.commands > docs/guide/commands.md`.
 """
 
 

@@ -23,6 +23,7 @@ from simtdbg.debugger.commands.base import (
 from simtdbg.debugger.drive import driving
 from simtdbg.debugger.reports import Reply
 from simtdbg.debugger.session import Arrival, Session
+from simtdbg.debugger.stdin import InputRecording
 from simtdbg.devices.catalog import BUILTIN_IDS, load_device
 
 
@@ -73,6 +74,8 @@ def set_arguments(desk: Desk, text: str) -> None:
         del words[at : at + 2]
     if any(word and not word.strip("<>|") for word in words):
         raise UsageError("Of a shell's redirections, only `< FILE` works here.")
+    if stdin is not session.surroundings.stdin:
+        session.input = InputRecording(stdin)
     argv = session.surroundings.argv
     keeps = not words and stdin is not session.surroundings.stdin
     session.surroundings = replace(

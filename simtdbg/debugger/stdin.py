@@ -1,0 +1,33 @@
+"""Records the program's standard input, so that every run in a session reads the same bytes."""
+
+import io
+from typing import BinaryIO
+
+
+class InputRecording:
+    """What has been read from a stream so far. The stream is read only as far as some run asks for."""
+
+    def __init__(self, source: BinaryIO) -> None:
+        self.source = source
+        self.data = bytearray()
+
+    def reader(self) -> BinaryIO:
+        """Returns a stream for one run. A terminal is not replayed: the user types each run's input."""
+        return self.source if self.source.isatty() else _Reader(self)
+
+
+class _Reader(io.BytesIO):
+    """Reads the recording from its start, and extends it on reaching its end. The runtime reads by lines."""
+
+    def __init__(self, recording: InputRecording) -> None:
+        self._recording = recording
+        self._position = 0
+
+    def readline(self, size: int | None = -1, /) -> bytes:
+        data, start = self._recording.data, self._position
+        size = -1 if size is None else size
+        if start == len(data):
+            data += self._recording.source.readline(size)
+        end = data.find(b"\n", start) + 1 or len(data)
+        self._position = end if size < 0 else min(end, start + size)
+        return bytes(data[start : self._position])
