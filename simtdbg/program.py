@@ -43,12 +43,16 @@ class Build:
     defines: dict[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     launch: "str | Callable[[Compilation], Launch] | None" = None  # one kernel's, in place of `main`
+    confine_includes: bool = False  # to the sources' folders and `include_dirs`
+    ignore_comments: bool = True  # whether `// simtdbg: ignore` silences findings
+    before_open: Callable[[str], None] = lambda path: None  # may refuse a header by raising
 
     def compile(self, sources: Sequence[SourceFile]) -> Compilation:
         options = CompileOptions(
             include_dirs=tuple(self.include_dirs),
             defines=self.defines,
             undefines=tuple(self.undefines),
+            confine_includes=self.confine_includes,
             cuda_arch=self.device.cuda_arch,
         )
         return compile_files(sources, options)

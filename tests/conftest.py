@@ -1,4 +1,5 @@
 import io
+import os
 import sys
 from dataclasses import dataclass
 
@@ -7,6 +8,9 @@ from hypothesis import HealthCheck, settings
 
 from simtdbg.cli import backstop
 from simtdbg.cli.main import main
+from tests.launcher import Launcher
+
+os.environ.pop("PYTHONUNBUFFERED", None)  # it would hide output that is never flushed
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
@@ -36,3 +40,15 @@ def command(capfd, monkeypatch):
         return Outcome(status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def built_engine(tmp_path_factory):
+    """Building it would not fit under the cap on time."""
+    done = Launcher(tmp_path_factory.mktemp("build")).on("int main() {}", caps={"CPU": 600})
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture
+def simtdbg(tmp_path, built_engine):
+    return Launcher(tmp_path)

@@ -60,7 +60,7 @@ def _count(value: Any, what: str) -> int:
     return int(value)
 
 
-def stand_in(value: object, typed_numbers: bool) -> str:
+def placeholder(value: object, typed_numbers: bool) -> str:
     """A C++ expression of the value's type, with which to choose an overload or a template's arguments.
 
     Without `typed_numbers`, Python's own numbers take whatever type the other arguments settle on.

@@ -5,32 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from simtdbg.api.arguments import Packer, pack_arguments, stand_in
+from simtdbg.api.arguments import Packer, pack_arguments
 from simtdbg.api.arrays import Group, Passed, array_for, group
 from simtdbg.base.errors import UsageError
-from simtdbg.base.source import SourceFile
 from simtdbg.engine import Machine
-from simtdbg.frontends import KERNEL_NAME, Compilation
+from simtdbg.frontends import Compilation
 from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Relocation, Space, Static
 from simtdbg.launch.model import Launch, contents, new_buffer, require_room
-from simtdbg.launch.written import blaming_usage
 from simtdbg.runtime.launches import Configuration
 
 _SETTABLE = (Space.CONSTANT, Space.GLOBAL, Space.MANAGED)
-
-
-def named_kernel(compilation: Compilation, name: str) -> Function | None:
-    """None if it takes a call's arguments to tell which overload or instance is meant."""
-    alike = [each for each in compilation.kernels() if each.name == name.partition("<")[0].strip()]
-    try:
-        with blaming_usage(KERNEL_NAME):
-            return compilation.kernel(name)
-    except UsageError:
-        if len(alike) > 1 or any(each.is_template for each in alike):
-            return None
-        raise
 
 
 class KernelCall:
@@ -38,19 +24,19 @@ class KernelCall:
 
     def __init__(
         self,
-        name: str,
+        kernel: Function,
         configuration: Configuration,
         arguments: Sequence[object],
         variables: Mapping[str, Any],
     ) -> None:
-        self._name = name
+        self._kernel = kernel
         self._configuration = configuration
         self._arguments = arguments
         self._variables = variables
         self._homes: list[tuple[Group, bytes, Static]] = []  # with the bytes that they had
 
     def launch(self, compilation: Compilation) -> Launch:
-        kernel = named_kernel(compilation, self._name) or self._chosen_kernel(compilation)
+        kernel = self._kernel
         assert kernel.arguments
         packer = pack_arguments(kernel, self._arguments)
         self._homes, pointers = [], []
@@ -68,18 +54,6 @@ class KernelCall:
     def collect(self, machine: Machine) -> None:
         for arrays, before, static in self._homes:
             arrays.update(before, contents(machine, static))
-
-    def _chosen_kernel(self, compilation: Compilation) -> Function:
-        refusals = []
-        for typed_numbers in True, False:
-            arguments = ", ".join(stand_in(each, typed_numbers) for each in self._arguments)
-            call = SourceFile(KERNEL_NAME, f"{self._name}<<<1, 1>>>({arguments})")
-            try:
-                with blaming_usage(KERNEL_NAME):
-                    return compilation.launch(call).kernel
-            except UsageError as error:
-                refusals.append(error.message)
-        raise TypeError(f"{refusals[0]}; a kernel's name can carry template arguments")
 
     def _variable(self, kernel: Function, name: str, value: Any) -> tuple[Static, bytes]:
         statics = (each for each in reachable(kernel) if isinstance(each, Static))

@@ -2,8 +2,8 @@
 
 import io
 import os
+import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from operator import index
 from pathlib import Path
@@ -11,15 +11,13 @@ from typing import Any, SupportsIndex, Unpack
 
 from simtdbg import program as executable
 from simtdbg.api.arguments import configuration_from
-from simtdbg.api.calls import KernelCall, named_kernel
+from simtdbg.api.calls import KernelCall
+from simtdbg.api.compiled import CompiledSource
 from simtdbg.api.runs import Job, Options, Result, perform, validated
-from simtdbg.base.errors import UnsupportedError, UsageError
 from simtdbg.base.source import SourceFile
 from simtdbg.devices import occupancy as calculator
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.occupancy import Occupancy
-from simtdbg.frontends import KERNEL_NAME
-from simtdbg.launch.written import blaming_usage
 from simtdbg.runtime.launches import Configuration
 
 PathLike = str | os.PathLike[str]
@@ -80,21 +78,18 @@ class Program:
         self._sources = sources
         self._build = build
         self._options = validated(options)
-        self._compilation = compilation = build.compile(sources)
-        # Mistakes show now. What simtdbg lacks matters only to the code that needs it.
-        with suppress(UnsupportedError):
-            compilation.entry()
-        for info in compilation.kernels():
-            with suppress(UnsupportedError, UsageError), blaming_usage(KERNEL_NAME):
-                if not info.is_template:
-                    compilation.kernel(info.name, info.span)
+        self._compiled: dict[bool, CompiledSource] = {}  # by whether the program may use files
+        self._lock = threading.Lock()
+        self._source_for(self._options)
 
     def __repr__(self) -> str:
         return f"<simtdbg.Program {self._sources[0].name} for {self._build.device.id}>"
 
     @property
     def kernels(self) -> list[str]:
-        return list(dict.fromkeys(each.name for each in self._compilation.kernels()))
+        source = self._source_for(self._options)
+        with source.lock:
+            return list(dict.fromkeys(each.name for each in source.compilation.kernels()))
 
     def kernel(
         self, name: str, *, variables: Mapping[str, Any] | None = None, **options: Unpack[Options]
@@ -102,8 +97,11 @@ class Program:
         """`variables` gives values to `__constant__` and `__device__` variables, by name."""
         if not isinstance(name, str):
             raise TypeError(f"a kernel's name is a string, not {type(name).__name__}")
-        named_kernel(self._compilation, name)
-        return Kernel(self, name, variables or {}, self._options | validated(options))
+        options = self._options | validated(options)
+        source = self._source_for(options)
+        with source.lock:
+            source.named_kernel(name)  # a wrong name shows now
+        return Kernel(self, name, variables or {}, options)
 
     def run(
         self,
@@ -122,14 +120,36 @@ class Program:
         if isinstance(args, str) or not all(isinstance(each, str | os.PathLike) for each in args):
             raise TypeError("args takes a list of strings")
         data = stdin.encode() if isinstance(stdin, str) else stdin
-        program = executable.Program(self._sources, self._build, self._compilation)
-        words = [os.fspath(each) for each in args]
-        return Job(
-            program, self._options | validated(options), words, data, dict(os.environ if env is None else env)
-        )
+        options = self._options | validated(options)
+        if env is None:
+            env = os.environ if options.get("files", True) else {}
+        program = self._executable(self._source_for(options), options)
+        return Job(program, options, [os.fspath(each) for each in args], data, dict(env))
 
-    def launching(self, call: KernelCall) -> executable.Program:
-        return executable.Program(self._sources, replace(self._build, launch=call.launch), self._compilation)
+    def launch_job(self, kernel: "Kernel", arguments: Sequence[object], options: Options) -> Job:
+        assert kernel.configuration
+        source = self._source_for(options)
+        with source.lock:
+            function = source.kernel_for(kernel.name, arguments)
+        call = KernelCall(function, kernel.configuration, arguments, kernel.variables)
+        return Job(self._executable(source, options, call), options, collect=call.collect)
+
+    def _source_for(self, options: Options) -> CompiledSource:
+        """Returns the compilation to run. `files=False` confines `#include`, even if only one run says so."""
+        files = bool(options.get("files", True))
+        with self._lock:
+            if files not in self._compiled:
+                build = replace(self._build, confine_includes=not files)
+                self._compiled[files] = CompiledSource(self._sources, build)
+            return self._compiled[files]
+
+    def _executable(
+        self, source: CompiledSource, options: Options, call: KernelCall | None = None
+    ) -> executable.Program:
+        launch = call.launch if call else None
+        build = replace(source.build, launch=launch, ignore_comments=options.get("ignore_comments", True))
+        with source.lock:
+            return executable.Program(self._sources, build, source.compilation)
 
 
 @dataclass(frozen=True)
@@ -157,5 +177,4 @@ class Kernel:
     def job(self, arguments: Sequence[object], options: Options) -> Job:
         if self.configuration is None:
             raise TypeError(f"a launch needs a grid and a block: kernel({self.name!r})[grid, block](...)")
-        call = KernelCall(self.name, self.configuration, arguments, self.variables)
-        return Job(self.program.launching(call), self.options | validated(options), collect=call.collect)
+        return self.program.launch_job(self, arguments, self.options | validated(options))

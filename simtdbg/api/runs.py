@@ -1,6 +1,7 @@
 """Running a program to its end, and what comes of it."""
 
 import io
+import os
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +11,7 @@ from typing import Any, Literal, TypedDict, cast
 
 from simtdbg.base.errors import OutOfTimeError
 from simtdbg.engine import Machine, Schedule, Settings
-from simtdbg.findings.checked import CheckedRun
+from simtdbg.findings.checked import CheckedRun, Verdict
 from simtdbg.findings.findings import findings_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.waits import whereabouts
@@ -32,6 +33,8 @@ class Options(TypedDict, total=False):
     max_steps: int | None
     timeout: float | None
     files: bool
+    allow_write: Sequence[str | os.PathLike[str]]
+    ignore_comments: bool
 
 
 def validated(options: Options) -> Options:
@@ -40,6 +43,8 @@ def validated(options: Options) -> Options:
     schedules = [each.name.lower() for each in Schedule]
     if options.get("schedule", schedules[0]) not in schedules:
         raise ValueError(f"the schedule is one of {', '.join(schedules)}, not {options['schedule']!r}")
+    if isinstance(options.get("allow_write"), str | os.PathLike):
+        raise TypeError("allow_write takes a list of paths")
     numbers = {name: _number(name, value) for name, value in options.items() if name in _NUMBERS}
     return cast(Options, options | numbers)
 
@@ -91,6 +96,7 @@ class Job:
             note=note,
             environment=self.environment,
             files_allowed=self.options.get("files", True),
+            writable=[Path(each) for each in self.options.get("allow_write", ())],
         )
 
 
@@ -102,6 +108,7 @@ class Result:
     exit_status: int | None  # None if a fault ended the run
     steps: int  # instructions of warps and of the host
     notes: list[str]
+    suppressed: list[Finding]  # by `// simtdbg: ignore` comments
     job: Job = field(repr=False)
 
 
@@ -112,18 +119,20 @@ def perform(job: Job) -> Result:
         job.program, job.settings, job.surroundings(stdout.write, stderr.write, notes.append)
     )
     try:
-        findings, status, steps = _finish(job, execution, notes)
+        verdict, status, steps = _finish(job, execution)
     finally:
         execution.close()
-    for number, finding in enumerate(findings, 1):
+    for number, finding in enumerate(verdict.findings, 1):
         finding.replay = f"simtdbg.debug(result, commands=['goto finding {number}'])"
     output, errors = (each.getvalue().decode(errors="replace") for each in (stdout, stderr))
-    return Result(findings, output, errors, status, steps, notes, job)
+    return Result(
+        verdict.findings, output, errors, status, steps, notes + verdict.notes, verdict.suppressed, job
+    )
 
 
-def _finish(job: Job, execution: Execution, notes: list[str]) -> tuple[list[Finding], int | None, int]:
+def _finish(job: Job, execution: Execution) -> tuple[Verdict, int | None, int]:
     machine = execution.machine
-    checked = CheckedRun(machine) if machine.checks else None
+    checked = CheckedRun(machine, job.program.build.ignore_comments) if machine.checks else None
     timeout = job.options.get("timeout")
     deadline = time.monotonic() + timeout if timeout else None
     if not execution.finish(job.options.get("max_steps"), deadline):
@@ -133,5 +142,4 @@ def _finish(job: Job, execution: Execution, notes: list[str]) -> tuple[list[Find
     if job.collect:
         job.collect(machine)
     status, steps = None if machine.faulted else machine.exit_status, machine.time
-    notes += checked.notes() if checked else []
-    return checked.findings(deadline) if checked else findings_of(machine), status, steps
+    return checked.verdict(deadline) if checked else Verdict(findings_of(machine), [], []), status, steps

@@ -4,12 +4,13 @@ import contextlib
 import hashlib
 import os
 import re
-import tempfile
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
 import platformdirs
+
+from simtdbg.base.outputs import write_atomically
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
 _PACKAGE_PARENT = Path(__file__).parents[2]
@@ -21,18 +22,10 @@ def cache_directory() -> Path:
     return Path(os.environ.get("SIMTDBG_CACHE") or platformdirs.user_cache_dir("simtdbg"))
 
 
-def write_whole(path: Path, content: bytes) -> None:
-    """No reader ever sees a part of it, even if the disk fills or two processes write at once."""
-    with tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_bytes(content)
-        draft.replace(path)
-
-
 def _read_own(path: Path) -> bytes:
     """Entries hold machine code, so one that another user could have planted counts as empty."""
     with path.open("rb") as file:
-        trusted = not hasattr(os, "geteuid") or os.fstat(file.fileno()).st_uid in (0, os.geteuid())
+        trusted = os.fstat(file.fileno()).st_uid in (0, os.geteuid())
         return file.read() if trusted else b""
 
 
@@ -79,5 +72,5 @@ def cached(name: str, inputs: Iterable[bytes], make: Callable[[], bytes]) -> byt
     content = make()
     with contextlib.suppress(OSError):
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        write_whole(path, hashlib.sha256(content).digest() + content)
+        write_atomically(path, hashlib.sha256(content).digest() + content)
     return content

@@ -8,10 +8,11 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from simtdbg.base.errors import ExitStatus, SimtdbgError, diagnostic
+from simtdbg.cli.reports import Report
 
 GRACE_SECONDS = 3.0  # for the run to stop in good order and report where it was
 LAST_WORDS_SECONDS = 2.0  # the streams may be blocked too
@@ -19,10 +20,12 @@ MESSAGE = "--timeout ran out inside one call, such as a wait for input or a very
 
 
 @contextmanager
-def backstop(deadline: float | None, save_report: Callable[[], None] = lambda: None) -> Iterator[None]:
+def backstop(deadline: float | None, report: Report | None = None) -> Iterator[None]:
     def last_words() -> None:
-        with suppress(OSError, SimtdbgError):
-            save_report()
+        if report:
+            report.fail("budget", MESSAGE)
+            with suppress(OSError, SimtdbgError):
+                report.save()
         with suppress(OSError):
             print(diagnostic("stopped", MESSAGE, None), file=sys.stderr, flush=True)
             sys.stdout.flush()

@@ -1,21 +1,21 @@
-"""`simtdbg check`"""
+"""`simtdbg check`: runs a program with every checker on, and prints its findings."""
 
 import sys
+import time
 from argparse import ArgumentParser, Namespace
-from typing import Any
 
-from simtdbg.base.errors import CompileError, ExitStatus, OutOfTimeError, UnsupportedError, diagnostic
+from simtdbg.base.errors import ExitStatus, diagnostic
 from simtdbg.base.wording import counted
 from simtdbg.cli import options, running
 from simtdbg.cli.backstop import backstop
-from simtdbg.cli.reports import add_json_option, write_json
-from simtdbg.devices.model import Device
-from simtdbg.findings.checked import CheckedRun
-from simtdbg.findings.model import Finding
+from simtdbg.cli.replay import replay_command
+from simtdbg.cli.reports import add_json_option
+from simtdbg.cli.signals import signal_of
+from simtdbg.findings.checked import CheckedRun, Verdict
 from simtdbg.program import Execution
 
-SCHEMA = 1
-_STATUSES = {CompileError: "compile-error", UnsupportedError: "unsupported", OutOfTimeError: "budget"}
+# After a signal, how long the replay that finds each race's other access may take.
+SECONDS_AFTER_SIGNAL = 2.0
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -23,56 +23,55 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_json_option(parser)
 
 
-def _show(findings: list[Finding], notes: list[str]) -> None:
-    for finding in findings:
-        print(finding.render(), end="\n\n", file=sys.stderr)
-    for note in notes:
-        print(diagnostic("note", note, None), file=sys.stderr)
-    errors = sum(finding.severity == "error" for finding in findings)
-    summary = f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
-    print(f"simtdbg: {summary if findings else 'no findings'}", file=sys.stderr)
+def run(arguments: Namespace) -> int:
+    with backstop(options.deadline_from(arguments), arguments.report):
+        return _check(arguments)
 
 
-def _check(arguments: Namespace, device: Device, report: dict[str, Any]) -> int:
+def _check(arguments: Namespace) -> int:
+    report = arguments.report.content
+    device = options.devices_from(arguments)[-1]
+    report["device"] = device.id
     program = options.program_from(arguments, device)
     settings = options.settings_from(arguments, device, checks=True)
     execution = Execution(program, settings, options.surroundings_from(arguments))
     machine = execution.machine
-    checked = CheckedRun(machine)
-    ended = False
+    checked = CheckedRun(machine, program.build.ignore_comments)
+    deadline, ended = options.deadline_from(arguments), False
     try:
         ended = running.finish(execution, arguments)
-    finally:  # what was found before something unsupported still counts
+    except KeyboardInterrupt as interrupt:
+        deadline = time.monotonic() + SECONDS_AFTER_SIGNAL
+        message = f"{signal_of(interrupt).name} ended the run after {machine.time:,} steps"
+        print(diagnostic("stopped", message, None), file=sys.stderr)
+        raise
+    finally:  # what was found before the run was cut short still counts
         faulted, status = machine.faulted, machine.exit_status
-        notes = checked.notes()
-        findings = checked.findings(options.deadline_from(arguments))
-        for number, finding in enumerate(findings, 1):
-            finding.replay = running.debug_command(arguments, f"goto finding {number}")
-        report |= {"findings": [finding.as_json() for finding in findings], "notes": notes}
-        if findings or ended:
-            _show(findings, notes)
+        verdict = checked.verdict(deadline)
+        for number, finding in enumerate(verdict.findings, 1):
+            finding.replay = replay_command(arguments, execution, f"goto finding {number}")
+        report["findings"] = [finding.as_json() for finding in verdict.findings]
+        report["suppressed"] = [finding.as_json() for finding in verdict.suppressed]
+        report["notes"] = verdict.notes
+        if verdict.findings or verdict.suppressed or ended:
+            _show(verdict)
     if not ended:
         report["status"] = "budget"
         return ExitStatus.BUDGET
-    report |= {"status": "findings" if findings else "clean", "program_exit": None if faulted else status}
-    return ExitStatus.FAULT if any(finding.severity == "error" for finding in findings) else status
+    report["status"] = "findings" if verdict.findings else "clean"
+    report["program_exit"] = None if faulted else status
+    return ExitStatus.FAULT if verdict.errors else status
 
 
-def run(arguments: Namespace) -> int:
-    device = options.devices_from(arguments)[-1]
-    report = {"schema": SCHEMA, "device": device.id, "status": None, "program_exit": None, "findings": []}
-
-    def save_unfinished() -> None:
-        if arguments.json:
-            write_json(arguments.json, report | {"status": "budget"})
-
-    try:
-        with backstop(options.deadline_from(arguments), save_unfinished):
-            return _check(arguments, device, report)
-    except (CompileError, UnsupportedError, OutOfTimeError) as error:
-        status = next(name for kind, name in _STATUSES.items() if isinstance(error, kind))
-        report |= {"status": status, "error": str(error)}
-        raise
-    finally:
-        if arguments.json and report["status"]:
-            write_json(arguments.json, report)
+def _show(verdict: Verdict) -> None:
+    for finding in verdict.findings:
+        print(finding.render(), end="\n\n", file=sys.stderr)
+    for note in verdict.notes:
+        print(diagnostic("note", note, None), file=sys.stderr)
+    warnings = len(verdict.findings) - verdict.errors
+    summary = f"{counted(verdict.errors, 'error')}, {counted(warnings, 'warning')}"
+    if verdict.suppressed:
+        summary += f", {len(verdict.suppressed):,} suppressed by comments (--no-ignore disregards those)"
+    elif not verdict.findings:
+        summary = "no findings"
+    print(f"simtdbg: {summary}", file=sys.stderr)

@@ -7,7 +7,7 @@ from operator import attrgetter
 from shutil import get_terminal_size
 from typing import Any, NamedTuple
 
-from simtdbg.cli.reports import add_json_option, write_json
+from simtdbg.cli.reports import SCHEMA, add_json_option
 from simtdbg.devices.catalog import builtin_devices, load_device
 from simtdbg.devices.model import Device
 
@@ -78,9 +78,8 @@ def run(arguments: Namespace) -> int:
         print(f"{device.id:{width}}  {device.name}" + f" ({device.architecture})" * bool(device.architecture))
     print("", *_tables(devices), sep="\n")
     print(f"{_UNCONFIRMED} unconfirmed: a default for the model, not a fact about the chip")
-    if arguments.json:
-        described = [asdict(each) | {"lacks": [feature.value for feature in each.lacks]} for each in devices]
-        write_json(arguments.json, {"schema": 1, "devices": described})
+    described = [asdict(each) | {"lacks": [feature.value for feature in each.lacks]} for each in devices]
+    arguments.report.content = {"schema": SCHEMA, "devices": described}
     return 0
 
 

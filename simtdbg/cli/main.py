@@ -10,6 +10,7 @@ from importlib import import_module
 from simtdbg.base.errors import ExitStatus, SimtdbgError
 from simtdbg.base.source import printable
 from simtdbg.cli import nvcc
+from simtdbg.cli.reports import reporting
 from simtdbg.cli.signals import raising_on_termination, signal_of
 
 COMMANDS = {
@@ -43,13 +44,14 @@ def _dispatch(words: list[str]) -> int:
         return 0
     name = words.pop(0) if words and words[0] in COMMANDS else "debug"
     end = words.index("--") if "--" in words else len(words)
-    command = import_module(f"simtdbg.cli.{name}")
-    parser = ArgumentParser(prog=f"simtdbg {name}", description=COMMANDS[name], allow_abbrev=False)
-    parser.add_argument("--verbose", action="store_true", help="show the traceback of a bug in simtdbg")
-    command.add_arguments(parser)
-    arguments = parser.parse_intermixed_args(list(nvcc.with_values_attached(words[:end])))
-    arguments.program_arguments = words[end + 1 :]
-    status: int = command.run(arguments)
+    options, program_arguments = list(nvcc.with_values_attached(words[:end])), words[end + 1 :]
+    with reporting(name, options, program_arguments) as report:
+        command = import_module(f"simtdbg.cli.{name}")  # loading them all would slow every start
+        parser = ArgumentParser(prog=f"simtdbg {name}", description=COMMANDS[name], allow_abbrev=False)
+        parser.add_argument("--verbose", action="store_true", help="show the traceback of a bug in simtdbg")
+        parser.set_defaults(program_arguments=program_arguments, report=report)
+        command.add_arguments(parser)
+        status: int = command.run(parser.parse_intermixed_args(options))
     return status
 
 
@@ -88,7 +90,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         _complain(f"simtdbg: error: {error.strerror or error}")
         return ExitStatus.USAGE
     except MemoryError:
-        _complain("simtdbg: unsupported: this needs more memory than the system gives")
+        _complain("simtdbg: unsupported: simtdbg ran out of memory; the system gives it no more")
         return ExitStatus.UNSUPPORTED
     except Exception as error:
         if "--verbose" in words:

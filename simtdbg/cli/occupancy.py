@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
-from simtdbg.cli.reports import add_json_option, write_json
+from simtdbg.cli.reports import SCHEMA, add_json_option
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import Occupancy, block_footprint, occupancy, occupancy_curve
@@ -45,19 +45,17 @@ def run(arguments: Namespace) -> int:
     for name, curve in curves.items():
         lines += ["", *_plot(_AXES[name], curve, block[name])]
     print("\n".join(line.rstrip() for line in lines))
-    if arguments.json:
-        report = {
-            "schema": 1,
-            "device": device.id,
-            "threads_per_block": arguments.threads,
-            "registers_per_thread": arguments.registers,
-            "shared_bytes_per_block": arguments.shared,
-            **{key: value for key, value in asdict(fit).items() if key != "fraction"},
-            "warps_per_sm": fit.warps_per_sm,
-            "occupancy": fit.fraction,
-            "curves": {name: list(curve.items()) for name, curve in curves.items()},
-        }
-        write_json(arguments.json, report)
+    arguments.report.content = {
+        "schema": SCHEMA,
+        "device": device.id,
+        "threads_per_block": arguments.threads,
+        "registers_per_thread": arguments.registers,
+        "shared_bytes_per_block": arguments.shared,
+        **{key: value for key, value in asdict(fit).items() if key != "fraction"},
+        "warps_per_sm": fit.warps_per_sm,
+        "occupancy": fit.fraction,
+        "curves": {name: list(curve.items()) for name, curve in curves.items()},
+    }
     return 0
 
 

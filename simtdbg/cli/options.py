@@ -13,6 +13,7 @@ from typing import BinaryIO
 
 from simtdbg.base.errors import OutOfTimeError, UsageError, diagnostic
 from simtdbg.cli import nvcc
+from simtdbg.cli.signals import Terminated
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
 from simtdbg.engine import Schedule, Settings
@@ -70,7 +71,20 @@ def add_program_options(parser: ArgumentParser, *, files: str = "+") -> None:
     add("--max-steps", type=_positive(int), metavar="N", help="stop after N instructions")
     add("--timeout", type=_positive(float), metavar="SECONDS", help="stop after this long")
     add("--stdin", type=Path, metavar="PATH", help="the program reads this file as its standard input")
-    add("--no-files", action="store_true", help="the program may open no file")
+    add(
+        "--no-files",
+        action="store_true",
+        help="the program may open no file, has no environment, and includes only from its folders and -I",
+    )
+    add(
+        "--allow-write",
+        action="append",
+        default=[],
+        type=Path,
+        metavar="PATH",
+        help="the program may write here, besides the working folder, TMPDIR and paths in its arguments",
+    )
+    add("--no-ignore", action="store_true", help="disregard `// simtdbg: ignore` comments")
     nvcc.accept_options(parser)
     parser.set_defaults(started=time.monotonic())
 
@@ -87,6 +101,9 @@ def build_from(arguments: Namespace, device: Device | None = None) -> Build:
         defines={name: value if equals else "1" for name, equals, value in defines},
         undefines=arguments.undefines,
         launch=arguments.launch,
+        confine_includes=arguments.no_files,
+        ignore_comments=not arguments.no_ignore,
+        before_open=arguments.report.guard,
     )
 
 
@@ -117,8 +134,8 @@ def _compile_time_limit(deadline: float | None) -> Iterator[None]:
     try:
         timer.start()
         yield
-    except KeyboardInterrupt:
-        if time.monotonic() < deadline:
+    except KeyboardInterrupt as interrupt:
+        if time.monotonic() < deadline or isinstance(interrupt, Terminated):
             raise
         raise OutOfTimeError("--timeout ran out while compiling") from None
     finally:
@@ -135,12 +152,12 @@ def deadline_from(arguments: Namespace) -> float | None:
 
 
 def _writer(stream: BinaryIO) -> Callable[[bytes], None]:
+    """Returns a sink that buffers nothing, so that prompts arrive and a killed job's log is whole."""
+
     def write(data: bytes) -> None:
-        if stream is not sys.stdout.buffer:
-            sys.stdout.flush()
+        sys.stdout.flush()  # what simtdbg itself printed comes first
         stream.write(data)
-        if stream is not sys.stdout.buffer or stream.isatty():
-            stream.flush()
+        stream.flush()
 
     return write
 
@@ -160,6 +177,8 @@ def surroundings_from(arguments: Namespace) -> Surroundings:
         stdout=_writer(sys.stdout.buffer),
         stderr=_writer(sys.stderr.buffer),
         note=lambda text: print(diagnostic("note", text, None), file=sys.stderr),
-        environment=os.environ,
+        environment={} if arguments.no_files else os.environ,
         files_allowed=not arguments.no_files,
+        writable=arguments.allow_write,
+        before_open=arguments.report.guard,
     )

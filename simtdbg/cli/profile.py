@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from simtdbg.base.errors import ExitStatus, UsageError
 from simtdbg.cli import options, running
 from simtdbg.cli.backstop import backstop
-from simtdbg.cli.reports import add_json_option, write_json
+from simtdbg.cli.reports import Report, add_json_option
 from simtdbg.devices.model import Device
 from simtdbg.profiler import text
 from simtdbg.profiler.profiler import Profiler
@@ -44,6 +44,7 @@ class _Run(NamedTuple):
     device: Device
     launches: list[LaunchProfile]
     status: int
+    unfinished: str | None  # the report's status, if the program did not run to its end
 
 
 class _Replayed(io.RawIOBase):
@@ -71,14 +72,20 @@ def run(arguments: Namespace) -> int:
     baseline = Baseline(arguments.baseline) if arguments.baseline else None
     runs = list(_run_on_each_device(arguments))
     _print(arguments, runs, baseline)
-    if arguments.json:
-        reports = [report_json(each.device, each.launches) for each in runs]
-        report = reports[0] | ({"devices": reports} if len(reports) > 1 else {})
-        write_json(arguments.json, report, indent=None)  # indenting thousands of launches takes seconds
+    if arguments.report.is_wanted:
+        _fill_report(arguments.report, runs)
     for number in arguments.detail:
         if not any(0 <= number < len(each.launches) for each in runs):
             raise UsageError(f"--detail {number}: the program made no such launch; they count from 0")
     return next((each.status for each in runs if each.status), 0)
+
+
+def _fill_report(report: Report, runs: list[_Run]) -> None:
+    reports = [report_json(each.device, each.launches) for each in runs]
+    report.content = reports[0] | ({"devices": reports} if len(reports) > 1 else {})
+    report.indent = None  # indenting thousands of launches takes seconds
+    if unfinished := next((each.unfinished for each in runs if each.unfinished), None):
+        report.content["status"] = unfinished
 
 
 def _run_on_each_device(arguments: Namespace) -> Iterator[_Run]:
@@ -93,16 +100,19 @@ def _run_on_each_device(arguments: Namespace) -> Iterator[_Run]:
         own = Namespace(**vars(arguments) | {"devices": (arguments.devices or [])[index : index + 1]})
         execution = Execution(options.program_from(own, device), settings[index], surroundings)
         profiler = Profiler(execution.machine, None if arguments.timeline is None else 0)
-        with backstop(options.deadline_from(arguments)):
+        with backstop(options.deadline_from(arguments), arguments.report):
             ended = running.finish(execution, own)
         status = running.report_ending(execution, own) if ended else ExitStatus.BUDGET
-        yield _Run(device, profiler.stop(), status)
+        unfinished = "budget" if not ended else "findings" if execution.machine.faulted else None
+        launches = profiler.stop()
+        execution.close()
+        yield _Run(device, launches, status, unfinished)
         surroundings = replace(surroundings, stdout=lambda data: None)  # the program's output is shown once
 
 
 def _print(arguments: Namespace, runs: list[_Run], baseline: Baseline | None) -> None:
     shown = []
-    for device, launches, _ in runs:
+    for device, launches, *_ in runs:
         old = baseline.match(device, launches) if baseline else [None] * len(launches)
         shown.append((device, list(map(text.Shown, count(), launches, old))))
     if len(shown) > 1:

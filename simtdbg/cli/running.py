@@ -1,13 +1,12 @@
 """What `run`, `check` and `profile` share: progress, and saying how a run ended."""
 
-import shlex
 import sys
 import time
 from argparse import Namespace
 
 from simtdbg.base.errors import ExitStatus, diagnostic
 from simtdbg.cli.options import deadline_from
-from simtdbg.devices.catalog import DEFAULT_DEVICE
+from simtdbg.cli.replay import replay_command
 from simtdbg.program import Execution
 
 QUIET_SECONDS = 2.0
@@ -80,28 +79,6 @@ def report_ending(execution: Execution, arguments: Namespace) -> int:
     from simtdbg.findings.findings import explain
 
     finding = explain(execution.machine, fatal[0])
-    finding.replay = debug_command(arguments, "run")
+    finding.replay = replay_command(arguments, execution, "run")
     print(finding.render(), file=sys.stderr)
     return ExitStatus.FAULT
-
-
-def debug_command(arguments: Namespace, command: str) -> str:
-    """Opens the debugger on the same execution."""
-    words = [
-        "simtdbg",
-        *(f"./{path}" if str(path).startswith("-") else str(path) for path in arguments.files),
-    ]
-    for flag, values in (
-        ("-I", arguments.include_dirs),
-        ("-D", arguments.defines),
-        ("-U", arguments.undefines),
-    ):
-        words += [f"{flag}{value}" for value in values]
-    chosen = {"device": (arguments.devices or [DEFAULT_DEVICE])[-1], "schedule": arguments.schedule}
-    chosen |= {name: getattr(arguments, name) for name in ("seed", "sms", "registers", "launch")}
-    defaults = {"device": DEFAULT_DEVICE, "schedule": "forward", "seed": 0}
-    for name, value in chosen.items():
-        if value != defaults.get(name):
-            words += [f"--{name}", str(value)]
-    words += ["--no-files"] * arguments.no_files + ["-ex", command]
-    return shlex.join(words + ["--", *arguments.program_arguments] * bool(arguments.program_arguments))

@@ -3,9 +3,10 @@
 import time
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from simtdbg.engine import MAX_FAULTS, Checkpoints, Fault, Machine, Stop
-from simtdbg.findings.findings import findings_of
+from simtdbg.findings.findings import all_findings
 from simtdbg.findings.model import Finding
 from simtdbg.findings.parties import span_at
 from simtdbg.findings.races import RivalSearch, needs_search
@@ -17,11 +18,24 @@ FULL = f"only the first {MAX_FAULTS:,} findings were kept"
 SKIPPED = "some threads go past the barrier at {} and carry on; it completes only because they exit"
 
 
+class Verdict(NamedTuple):
+    """All that the checkers have to say about a run."""
+
+    findings: list[Finding]
+    suppressed: list[Finding]
+    notes: list[str]
+
+    @property
+    def errors(self) -> int:
+        return sum(finding.severity == "error" for finding in self.findings)
+
+
 class CheckedRun:
     """Make it before the machine's first instruction."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, ignore_comments: bool = True) -> None:
         self._machine = machine
+        self._ignore_comments = ignore_comments
         self._checkpoints = Checkpoints(machine)
         self._beginning = self._checkpoints.take()
 
@@ -34,15 +48,19 @@ class CheckedRun:
             notes.append(SKIPPED.format(span_at(self._machine, core.skipped_barrier)))
         return notes
 
-    def findings(self, deadline: float | None = None) -> list[Finding]:
-        """This may take the machine back to an earlier time, so look at all else first."""
-        machine = self._machine
-        findings = findings_of(machine)
-        incomplete = [each for each in findings if needs_search(each.fault)][:MOST_SEARCHES]
-        for finding, fault in self._search(incomplete, deadline):
+    def verdict(self, deadline: float | None = None) -> Verdict:
+        """Returns the findings. This may rewind the machine, so read all else from it first."""
+        machine, notes = self._machine, self.notes()
+        findings = all_findings(machine, None, self._ignore_comments)
+        races = sorted(
+            (each for each in findings if needs_search(each.fault)), key=lambda one: one.suppressed
+        )
+        for finding, fault in self._search(races[:MOST_SEARCHES], deadline):
             position = next(at for at, each in enumerate(findings) if each is finding)
-            findings[position : position + 1] = findings_of(machine, [replace(fault, count=finding.count)])
-        return findings
+            completed = [replace(fault, count=finding.count)]
+            findings[position : position + 1] = all_findings(machine, completed, self._ignore_comments)
+        shown = [each for each in findings if not each.suppressed]
+        return Verdict(shown, [each for each in findings if each.suppressed], notes)
 
     def _search(self, findings: list[Finding], deadline: float | None) -> Iterator[tuple[Finding, Fault]]:
         """Gives each one's completed fault as the replay comes to it."""

@@ -56,15 +56,28 @@ def _is_echo(fault: Fault, all_faults: list[Fault]) -> bool:
     )
 
 
-def findings_of(machine: Machine, faults: Iterable[Fault] | None = None) -> list[Finding]:
-    """In the order they first occurred. Give `faults` if some have been completed by a `RivalSearch`."""
+def all_findings(
+    machine: Machine, faults: Iterable[Fault] | None = None, ignore_comments: bool = True
+) -> list[Finding]:
+    """Returns the findings in the order that they first occurred, suppressed ones included.
+
+    Pass `faults` to explain only those, such as a race whose other access a replay has found.
+    """
     found: dict[object, Finding] = {}
     logged = machine.log.faults()
     for fault in logged if faults is None else faults:
         if _is_echo(fault, logged):
             continue
         finding = explain(machine, fault)
-        if fault.fatal or not _is_ignored(finding):
-            first = found.setdefault(_identity(finding), finding)
-            first.count += finding.count * (first is not finding)
+        finding.suppressed = ignore_comments and not fault.fatal and _is_ignored(finding)
+        first = found.setdefault((_identity(finding), finding.suppressed), finding)
+        if first is not finding:
+            first.count += finding.count
     return list(found.values())
+
+
+def findings_of(
+    machine: Machine, faults: Iterable[Fault] | None = None, ignore_comments: bool = True
+) -> list[Finding]:
+    """Returns those of `all_findings` that no comment suppresses."""
+    return [each for each in all_findings(machine, faults, ignore_comments) if not each.suppressed]

@@ -43,6 +43,7 @@ class Finding:
     details: list[str] = field(default_factory=list)
     fix: str | None = None
     replay: str = ""
+    suppressed: bool = False  # by a `// simtdbg: ignore` comment
 
     @property
     def kind(self) -> str:

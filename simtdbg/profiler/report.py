@@ -105,6 +105,8 @@ class Baseline:
             report = json.loads(path.read_text("utf-8-sig"))
             if report["schema"] != SCHEMA:
                 raise UsageError(f"{path} has schema {report['schema']!r}; this simtdbg reads {SCHEMA}")
+            if "error" in report:
+                raise UsageError(f"{path} is the report of a run that failed, and holds no profile")
             self._devices = {
                 str(each["device"]): [(str(old["kernel"]), _old_launch(old)) for old in each["launches"]]
                 for each in report.get("devices") or [report]

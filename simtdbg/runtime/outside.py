@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from simtdbg.base.errors import UnsupportedError, UsageError
+from simtdbg.runtime.sandbox import Sandbox
 from simtdbg.runtime.state import STDERR, STDIN, STDOUT, State
 from simtdbg.runtime.surroundings import Surroundings
 
@@ -33,6 +34,7 @@ def check_console_limit(size: int) -> None:
 class Outside:
     def __init__(self, surroundings: Surroundings) -> None:
         self.surroundings = surroundings
+        self._sandbox = Sandbox(surroundings)
         self._deeds = array("q")  # a hash of each
         self._answers: list[Any] = []
         self._input = bytearray()  # never cut: the same input is there to be read again
@@ -41,6 +43,10 @@ class Outside:
     @property
     def input_so_far(self) -> bytes:
         return bytes(self._input)
+
+    @property
+    def input_taken(self) -> bytes | None:
+        return bytes(self._input) if self._input or self._input_ended else None
 
     def print(self, state: State, stream: int, data: bytes) -> None:
         state.console_bytes += len(data)
@@ -74,11 +80,21 @@ class Outside:
 
     def open(self, state: State, path: str, mode: str) -> int:
         """Checks, creates or empties the file as `mode` says. This and the next two give an `errno`, or 0."""
+        if self.surroundings.files_allowed:
+            self.surroundings.before_open(path)
+            target = Path(os.path.realpath(path))
+            # Without its folder, opening fails and changes nothing.
+            if mode != "rb" and target != Path(os.devnull) and os.path.isdir(target.parent):
+                self._sandbox.require_writable(path, target, "write")
         if self._pretends() and not mode.startswith("r"):
             return 0
         return self._attempt(state, _open_file, path, mode)
 
     def remove(self, state: State, path: str) -> int:
+        if self.surroundings.files_allowed and os.path.lexists(path):
+            self.surroundings.before_open(path)
+            folder, name = os.path.split(path)  # removing a link leaves what it leads to
+            self._sandbox.require_writable(path, Path(os.path.realpath(folder), name), "remove")
         return 0 if self._pretends() else self._attempt(state, os.unlink, path)
 
     def access(self, state: State, path: str, mode: int) -> int:

@@ -38,6 +38,11 @@ class Runtime:
         """All that has been taken from standard input, with which another run can repeat this one."""
         return self._context.outside.input_so_far
 
+    @property
+    def input_taken(self) -> bytes | None:
+        """What the program has taken from standard input, or None if it has never asked for any."""
+        return self._context.outside.input_taken
+
     def start(self, entry: Function) -> None:
         """Starts the host thread."""
         context = self._context

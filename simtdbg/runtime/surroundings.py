@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import BinaryIO
 
 
@@ -19,4 +20,6 @@ class Surroundings:
     note: Callable[[str], object] = _discard  # simtdbg's own remarks about the run
     environment: Mapping[str, str] = field(default_factory=dict)
     files_allowed: bool = True
+    writable: Sequence[Path] = ()  # places that `--allow-write` adds
+    before_open: Callable[[str], object] = _discard  # may refuse a file by raising
     dry_run: bool = False  # files can be read, but creating, writing and removing succeed and do nothing

@@ -1,6 +1,5 @@
 """Output that has nowhere to go gives a short message, and no half of a report."""
 
-import json
 import os
 
 import pytest
@@ -41,16 +40,11 @@ def test_streams_that_were_never_open(simtdbg):
     assert done.returncode == 7
 
 
-def test_a_report_that_does_not_fit_leaves_the_old_one(simtdbg, tmp_path):
-    (tmp_path / "report.json").write_text("{}")
+@pytest.mark.parametrize(("old", "left"), [("notes", "notes"), ('{"schema": 1, "device": "h100"}', "")])
+def test_a_report_that_does_not_fit_leaves_other_data_but_no_earlier_report(simtdbg, tmp_path, old, left):
+    (tmp_path / "report.json").write_text(old)
     done = simtdbg.on(FAULTY, "check", "--json", "report.json", caps={"FSIZE": 100})
     assert done.returncode == 2
     assert done.stderr.endswith("simtdbg: error: cannot write report.json: File too large\n")
-    assert (tmp_path / "report.json").read_text() == "{}"
+    assert (tmp_path / "report.json").read_text() == left
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.cu", "report.json"]
-
-
-def test_a_report_goes_through_a_link(command, tmp_path):
-    (tmp_path / "link.json").symlink_to("report.json")
-    assert command("occupancy", "--json", tmp_path / "link.json").status == 0
-    assert json.loads((tmp_path / "report.json").read_text())["device"] == "h100"

@@ -1,10 +1,10 @@
+"""Runs the real command in a process of its own."""
+
 import subprocess
 import sys
+from pathlib import Path
 
-import pytest
-
-from tests.robustness.cases import ROOT
-
+ROOT = Path(__file__).parents[1]
 ADDRESS_SPACE = 4 << 30
 PROCESSOR_SECONDS = 30
 CAPPED_COMMAND = """
@@ -16,8 +16,6 @@ sys.path.insert(0, {root!r})
 from simtdbg.cli.main import main
 sys.exit(main())
 """
-
-collect_ignore_glob = ["*"] if sys.platform != "linux" else []  # the caps, /dev/full and fork
 
 
 class Launcher:
@@ -41,15 +39,3 @@ class Launcher:
     def on(self, text, *words, **options):
         (self.folder / "a.cu").write_text(text)
         return self.run(*(words or ["check"]), "a.cu", **options)
-
-
-@pytest.fixture(scope="session")
-def built_engine(tmp_path_factory):
-    """Building it would not fit under the cap on time."""
-    done = Launcher(tmp_path_factory.mktemp("build")).on("int main() {}", caps={"CPU": 600})
-    assert done.returncode == 0, done.stderr
-
-
-@pytest.fixture
-def simtdbg(tmp_path, built_engine):
-    return Launcher(tmp_path)

@@ -1,0 +1,72 @@
+"""Compiled source that many launches and runs share, from any number of threads."""
+
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+
+from simtdbg.api.arguments import placeholder
+from simtdbg.base.errors import UnsupportedError, UsageError
+from simtdbg.base.source import SourceFile
+from simtdbg.frontends import KERNEL_NAME
+from simtdbg.ir.code import Function
+from simtdbg.launch.written import blaming_usage
+from simtdbg.program import Build
+
+
+class CompiledSource:
+    """A compilation, with the kernels that have been looked up in it.
+
+    Each lookup adds to the compilation, so none is made twice. Hold `lock` while using it.
+    """
+
+    def __init__(self, sources: Sequence[SourceFile], build: Build) -> None:
+        self.build = build
+        self.compilation = compilation = build.compile(sources)
+        self.lock = threading.RLock()
+        self._named: dict[str, Function | None] = {}
+        self._deduced: dict[tuple[str, ...], Function] = {}
+        # Mistakes show now. What simtdbg lacks matters only to the code that needs it.
+        with suppress(UnsupportedError):
+            compilation.entry()
+        for info in compilation.kernels():
+            with suppress(UnsupportedError, UsageError), blaming_usage(KERNEL_NAME):
+                if not info.is_template:
+                    compilation.kernel(info.name, info.span)
+
+    def named_kernel(self, name: str) -> Function | None:
+        """Returns the kernel of that name, or None if only a call's arguments can tell which is meant."""
+        if name not in self._named:
+            self._named[name] = self._look_up(name)
+        return self._named[name]
+
+    def kernel_for(self, name: str, arguments: Sequence[object]) -> Function:
+        """Returns the overload or the template instance that a call with these arguments chooses."""
+        if kernel := self.named_kernel(name):
+            return kernel
+        calls = tuple(
+            f"{name}<<<1, 1>>>({', '.join(placeholder(each, typed_numbers) for each in arguments)})"
+            for typed_numbers in (True, False)
+        )
+        if calls not in self._deduced:
+            self._deduced[calls] = self._first_that_compiles(calls)
+        return self._deduced[calls]
+
+    def _look_up(self, name: str) -> Function | None:
+        alike = [each for each in self.compilation.kernels() if each.name == name.partition("<")[0].strip()]
+        try:
+            with blaming_usage(KERNEL_NAME):
+                return self.compilation.kernel(name)
+        except UsageError:
+            if len(alike) > 1 or any(each.is_template for each in alike):
+                return None
+            raise
+
+    def _first_that_compiles(self, calls: Sequence[str]) -> Function:
+        reasons = []
+        for call in calls:
+            try:
+                with blaming_usage(KERNEL_NAME):
+                    return self.compilation.launch(SourceFile(KERNEL_NAME, call)).kernel
+            except UsageError as error:
+                reasons.append(error.message)
+        raise TypeError(f"{reasons[0]}; a kernel's name can carry template arguments")
