@@ -1,66 +1,94 @@
-"""The one mapping that holds a machine. Pages that are never touched cost nothing."""
+"""Owns the address range that holds one machine: finds a place for it, and gives it back.
 
-import contextlib
-import gc
-import mmap
-import sys
+Arenas lie far from where the system puts other mappings, in three zones: one for their data and one for each
+shadow. Nothing is reserved. Each new arena takes the middle of a largest gap between the others, so the first
+64 can all grow to their full capacity. `core/mapping.py` maps more as the machine needs it.
+"""
+
+import ctypes
+import weakref
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.engine.core.layout import HEAP, MB, PAGE
+from simtdbg.engine.core import mapping
+from simtdbg.engine.core.layout import HEAP, IMAGE, IMAGE_END, KB, MB, POOL
 from simtdbg.engine.core.records import Core
+from simtdbg.pynative.subset import call_libc
 
-LARGEST = 1 << 38  # room for a device's whole memory, rounded up to powers of two
-RACE_POOL, AMPLE_POOL = 1024 * MB, 32 * MB
-HEADROOM = 256 * MB  # of address space, left to the rest of the process
-_LINUX_NO_RESERVE = 0x4000
-
-
-def _map(size: int) -> mmap.mmap:
-    if sys.platform == "win32":
-        return mmap.mmap(-1, size)
-    flags = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | (_LINUX_NO_RESERVE if sys.platform == "linux" else 0)
-    return mmap.mmap(-1, size, flags)
-
-
-def new_core() -> Core:
-    """Takes as much address space as the system will give."""
-    capacity, collected = LARGEST, False
-    while capacity > HEAP + 64 * MB:
-        init_shadow = capacity + PAGE
-        race_shadow = init_shadow + capacity // 4 + PAGE
-        data_pages = race_shadow + 2 * capacity + PAGE
-        race_pages = data_pages + capacity // PAGE + PAGE
-        try:
-            with _map(HEADROOM):
-                core = Core(_map(race_pages + capacity // PAGE + PAGE), 0)
-        except OSError:
-            if collected:
-                capacity = capacity * 15 // 16 & -16 * MB
-            else:
-                gc.collect()  # finished machines keep theirs until they are collected
-                collected = True
-            continue
-        core.capacity, core.init_shadow, core.race_shadow = capacity, init_shadow, race_shadow
-        core.data_pages, core.race_pages = data_pages, race_pages
-        core.pool_start = core.pool_top = HEAP
-        core.pool_ample = HEAP + AMPLE_POOL
-        core.pool_end = core.heap_top = HEAP + min(RACE_POOL, (capacity - HEAP) // 4)
-        return core
-    raise UnsupportedError("simtdbg needs 3.6 GB of address space, and the system refused it")
+_TB = 1 << 40
+_ZONE_BYTES = 16 * _TB
+_DATA_ZONE = 4 * _TB
+_INIT_SHADOW_ZONE = _DATA_ZONE + _ZONE_BYTES
+_RACE_SHADOW_ZONE = _INIT_SHADOW_ZONE + _ZONE_BYTES // 4
+_PLACE_BITS = 12
+_AMPLE_POOL = 32 * MB
+_GUARD = 64 * KB  # a warp's vector load may begin a little before an allocation
+OUT_OF_MEMORY = "simtdbg has run out of memory for this program; if `ulimit -v` is set, raise it"
 
 
-def prefer_huge_pages(core: Core) -> None:
-    """For what is allocated from here on, as page faults would take most of a large array's time.
+class _Bytes(ctypes.Array[ctypes.c_char]):
+    """Spans an arena and its shadows, gaps and all. They are unmapped when the last reference to it goes."""
 
-    Not for the first of it, which is all that a small program has, and not without end, since one byte
-    touched then costs a whole huge page.
-    """
-    start = core.heap_top + 2 * MB & -PAGE
-    size = min(2048 * MB, core.capacity - start) & -4 * PAGE
-    with contextlib.suppress(AttributeError, OSError):  # it is only advice, which not every system takes
-        for address, length in (
-            (start, size),
-            (core.init_shadow + start // 4, size // 4),
-            (core.race_shadow + 2 * start, 2 * size),
-        ):
-            core.arena.madvise(mmap.MADV_HUGEPAGE, address & -PAGE, length)
+    _type_ = ctypes.c_char
+    _length_ = _RACE_SHADOW_ZONE + 2 * _ZONE_BYTES
+
+
+def _map_fixed_part() -> int:
+    """Maps all that lies before the node pool at the first free place, and returns its address."""
+    for number in range(1 << _PLACE_BITS):
+        place = int(f"{number:0{_PLACE_BITS}b}"[::-1], 2)  # 0, a half, a quarter, three quarters...
+        wanted = _DATA_ZONE + place * (_ZONE_BYTES >> _PLACE_BITS)
+        found = call_libc(None, "mmap", wanted, POOL, mapping.READ_WRITE, mapping.ANONYMOUS, -1, 0)
+        if found == wanted:
+            return found
+        if found == mapping.MAP_FAILED:
+            break
+        call_libc(None, "munmap", found, POOL)
+    raise UnsupportedError(OUT_OF_MEMORY)
+
+
+def _unmap(base: int, fixed_shadows: list[tuple[int, int]]) -> None:
+    core = Core(memoryview(_Bytes.from_address(base)).cast("B"), 0)
+    for start, size in fixed_shadows:
+        mapping.unmap_range(core, start, size)
+    if core.checks:
+        mapping.unmap_range(core, core.race_shadow + 2 * HEAP, 2 * (core.heap_mapped - HEAP))
+    mapping.unmap_with_init_shadow(core, HEAP, core.heap_mapped - HEAP)
+    mapping.unmap_with_init_shadow(core, POOL, core.pool_mapped - POOL)
+    mapping.unmap_range(core, 0, POOL)  # last, since another arena may then take the place
+
+
+class Arena:
+    """A machine's memory, with its root record in `core`. It is freed by `close`, or when it is dropped."""
+
+    def __init__(self, checks: bool) -> None:
+        base = _map_fixed_part()
+        memory = _Bytes.from_address(base)
+        self._view = memoryview(memory).cast("B")
+        core = self.core = Core(self._view, 0)
+        core.base, core.checks = base, checks
+        core.init_shadow = _INIT_SHADOW_ZONE + (base - _DATA_ZONE) // 4 - base
+        core.race_shadow = _RACE_SHADOW_ZONE + (base - _DATA_ZONE) * 2 - base
+        core.pool_mapped, core.pool_top, core.pool_ample = POOL, POOL, POOL + _AMPLE_POOL
+        core.heap_mapped, core.heap_top = HEAP, HEAP + _GUARD
+        fixed_shadows: list[tuple[int, int]] = []
+        weakref.finalize(memory, _unmap, base, fixed_shadows).atexit = False
+        del memory  # or a traceback would keep it mapped
+        if checks:  # a variable that only the debugger mentions lies in the image, and needs shadows too
+            race_shadow = core.race_shadow + 2 * IMAGE, 2 * (IMAGE_END - IMAGE)
+            for start, size in ((core.init_shadow, IMAGE_END // 4), race_shadow):
+                if not mapping.map_range(core, start, size):
+                    self.close()
+                    raise UnsupportedError(OUT_OF_MEMORY)
+                fixed_shadows.append((start, size))
+        if not mapping.extend_heap(core, core.heap_top):
+            self.close()
+            raise UnsupportedError(OUT_OF_MEMORY)
+
+    def prefer_huge_pages(self) -> None:
+        """Asks for huge pages for what is allocated from now on, past the little that small programs use."""
+        self.core.huge_pages = (self.core.heap_top + 2 * MB) & -_GUARD
+        mapping.advise_huge_pages(self.core, HEAP)
+
+    def close(self) -> None:
+        """Makes every record raise `ValueError`, and unmaps the memory once no array or call is using it."""
+        self._view.release()

@@ -52,7 +52,7 @@ def encode(key: Hashable, **fields: int) -> Fields:
 
 
 def put_code(image: Image, address: int, fields: Fields) -> None:
-    _CODE.pack_into(image.core.arena, address, *(fields.get(name, 0) for name in Code.OFFSETS))
+    _CODE.pack_into(image.core.buffer, address, *(fields.get(name, 0) for name in Code.OFFSETS))
 
 
 class Assembler:

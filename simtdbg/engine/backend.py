@@ -1,6 +1,5 @@
 """Calls into the core: its native build, or for tests the same source under CPython."""
 
-import ctypes
 import sys
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -9,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine.arena import OUT_OF_MEMORY
 from simtdbg.engine.core import (
     blocks,
     chunks,
@@ -28,11 +29,16 @@ from simtdbg.engine.core import (
     windows,
 )
 from simtdbg.engine.core.opcodes import FIRST_HANDLER, HANDLERS
-from simtdbg.engine.core.records import Core
+from simtdbg.engine.core.records import Core, Shortage
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.pynative.build import PACKAGE, NativeCode
 from simtdbg.pynative.subset import Record
 
 Entry = Callable[..., Any]
+_SHORTAGES: dict[int, str] = {
+    Shortage.MEMORY: OUT_OF_MEMORY,
+    Shortage.ALLOCATION_IDS: f"more than {MAX_IDS - FIRST_DYNAMIC_ID:,} live allocations",
+}
 
 _FOR_ANY_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
@@ -89,18 +95,25 @@ class Backend:
     def __init__(self, core: Core, native: bool) -> None:
         self._core = core
         self._native = native
-        self.base = ctypes.addressof(ctypes.c_char.from_buffer(core.arena))
+        self.base = core.base
         self._functions: dict[tuple[Entry, int], Callable[..., int]] = {}
 
     def __call__(self, entry: Entry, *arguments: int | Record, width: int = 0) -> int:
         """Runs `entry(core, *arguments)`, with the width as a last argument if one is given."""
-        if not self._native:
+        core = self._core
+        arena = core.arena  # this raises if the machine is closed, and keeps it mapped during the call
+        if self._native:
+            function = self._functions.get((entry, width))
+            if function is None:
+                function = native_code(width or 1).function(f"simt_{entry.__name__}")
+                self._functions[entry, width] = function
+            words = [each.address if isinstance(each, Record) else each for each in arguments]
+            result = function(self.base, *words)
+        else:
             with np.errstate(all="ignore"):
-                return int(entry(self._core, *arguments, *[width] * bool(width)) or 0)
-        function = self._functions.get((entry, width))
-        if function is None:
-            function = native_code(width or 1).function(f"simt_{entry.__name__}")
-            self._functions[entry, width] = function
-        return function(
-            self.base, *[each.address if isinstance(each, Record) else each for each in arguments]
-        )
+                result = int(entry(core, *arguments, *([width] if width else [])) or 0)
+        del arena
+        if shortage := core.shortage:
+            core.shortage = Shortage.NONE
+            raise UnsupportedError(_SHORTAGES[shortage])
+        return result

@@ -8,7 +8,17 @@ from typing import Any
 import numpy as np
 
 from simtdbg.engine.copies import Array, Copies
-from simtdbg.engine.core.layout import DIRTY, HEAP, PAGE, PROBE_WARP, STATE, STATE_END, USED
+from simtdbg.engine.core.layout import (
+    DATA_PAGES,
+    DIRTY,
+    PAGE,
+    POOL,
+    PROBE_WARP,
+    RACE_PAGES,
+    STATE,
+    STATE_END,
+    USED,
+)
 from simtdbg.engine.core.records import Core
 from simtdbg.engine.machine import Machine
 
@@ -57,10 +67,17 @@ class _Layer:
 
     def __init__(self, core: Core, copies: Copies, start: int, row: int, flags: int) -> None:
         self._core, self._copies, self._flags_at = core, copies, flags
-        count = core.capacity // PAGE
         self.start, self.row_bytes = start, row
-        self.rows = np.frombuffer(core.arena, np.uint64, count * row // 8, start).reshape(count, -1)
-        self.flags = np.frombuffer(core.arena, np.uint8, count, flags)
+
+    @property
+    def flags(self) -> Array:
+        return np.frombuffer(self._core.arena, np.uint8, self.end, self._flags_at)
+
+    def read(self, numbers: Array) -> Array:
+        """Returns a copy of these pages' rows."""
+        words = np.frombuffer(self._core.arena, np.uint64, self.end * self.row_bytes // 8, self.start)
+        rows: Array = words.reshape(self.end, -1)[numbers]
+        return rows
 
     @property
     def end(self) -> int:
@@ -68,16 +85,16 @@ class _Layer:
         return self._core.heap_peak // PAGE + 2
 
     def flagged(self, flag: int) -> Array:
-        state = [range(PROBE_WARP // PAGE), range(HEAP // PAGE, self.end)]
+        state = [range(PROBE_WARP // PAGE), range(POOL // PAGE, self.end)]
         return self._copies.flagged(self._flags_at, flag, state)
 
 
 def _layers(core: Core, copies: Copies) -> list[_Layer]:
-    layers = [(0, PAGE, core.data_pages)]
+    layers = [(0, PAGE, DATA_PAGES)]
     if core.checks:
         layers += [
-            (core.init_shadow, PAGE // 4, core.data_pages),
-            (core.race_shadow, 2 * PAGE, core.race_pages),
+            (core.init_shadow, PAGE // 4, DATA_PAGES),
+            (core.race_shadow, 2 * PAGE, RACE_PAGES),
         ]
     return [_Layer(core, copies, *each) for each in layers]
 
@@ -87,7 +104,7 @@ def fingerprint(machine: Machine) -> str:
     digest = hashlib.sha256(machine.core.arena[STATE:STATE_END])
     for layer in _layers(machine.core, Copies(machine.core)):
         numbers = layer.flagged(USED)
-        rows = layer.rows[numbers]
+        rows = layer.read(numbers)
         written = rows.any(axis=1)
         digest.update(numbers[written].tobytes() + rows[written].tobytes())
     return digest.hexdigest()
@@ -156,7 +173,7 @@ class Checkpoints:
             slots = _latest_slots([each.layers[index] for each in self.chain[: position + 1]], differs)
             self._copies.fetch(layer.start, layer.row_bytes, np.flatnonzero(differs), slots)
         self._clean(dirty)
-        self._machine.core.arena[STATE:STATE_END] = target.state
+        self._machine.core.buffer[STATE:STATE_END] = target.state
         self._machine.restore_python_state(target.python_state)
         self._base = target
 

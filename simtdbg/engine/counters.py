@@ -135,7 +135,7 @@ class Counting:
         ledger.first_traced, ledger.traced_blocks, ledger.quota = first, traced, quota
         ledger.lengths = ledger.address + Ledger.SIZE + tally_bytes
         ledger.trace = ledger.lengths + warps * WORD
-        self._core.arena[ledger.address + Ledger.SIZE : ledger.trace] = bytes(tally_bytes + warps * WORD)
+        self._core.buffer[ledger.address + Ledger.SIZE : ledger.trace] = bytes(tally_bytes + warps * WORD)
         self._open[launch.number] = _Open(
             ledger, ledger.address + size, request, launch.registers_per_thread, warps
         )

@@ -31,7 +31,7 @@ class Image:
 
     def table(self, words: Sequence[int]) -> int:
         address = self.reserve(WORD * len(words))
-        struct.pack_into(f"{len(words)}q", self.core.arena, address, *map(wrap, words))
+        struct.pack_into(f"{len(words)}q", self.core.buffer, address, *map(wrap, words))
         return address
 
     def constant(self, bits: int, size: int, width: int) -> int:
@@ -40,6 +40,6 @@ class Image:
         if key not in self._constants:
             row = self.reserve(row_bytes(width), WORD if width == 1 else 32)
             start = row + plane(size, width)
-            self.core.arena[start : start + size * width] = bits.to_bytes(size, "little") * width
+            self.core.buffer[start : start + size * width] = bits.to_bytes(size, "little") * width
             self._constants[key] = -row
         return self._constants[key]

@@ -62,7 +62,7 @@ class Launches:
     def catch_up(self) -> None:
         """With the followers that the core began by itself. Their requests lack what only observers need."""
         core = self._core
-        shapes = struct.unpack_from(f"{core.begun}q", core.arena, BEGUN)
+        shapes = struct.unpack_from(f"{core.begun}q", core.buffer, BEGUN)
         self.requests += [self._shapes[shape] for shape in shapes]
         core.begun = 0
 
@@ -92,7 +92,7 @@ class Launches:
         core.forms += 1
         words = kernel.pointer, *request.grid, *request.block, request.dynamic_shared, wrap(stream)
         struct.pack_into(
-            f"{len(words) + 1}q", core.arena, form.address, *words, layout.size * bool(layout.fields)
+            f"{len(words) + 1}q", core.buffer, form.address, *words, layout.size * bool(layout.fields)
         )
         self._shape(Launch.at(core, form.address + form.SIZE), request)
         self._machine.ordering.labels[request.site] = kernel.function.name
@@ -115,7 +115,7 @@ class Launches:
         exact = core.checks and (kernel.has_fine_ordering or core.next_serial + count > MAX_SERIAL)
         shape = request._replace(arguments=0, operation=0)
         record = slice(launch.address, launch.address + Launch.SIZE)
-        core.arena[record] = self._templates.get((shape, exact), bytes(Launch.SIZE))
+        core.buffer[record] = self._templates.get((shape, exact), bytes(Launch.SIZE))
         if launch.blocks:
             return
         if count > MAX_BLOCKS:

@@ -25,6 +25,7 @@ from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Buffer, Local, Register, Space, Static, Storage, Symbol
+from simtdbg.pynative.subset import write_bytes
 
 CALL_COST = 32  # of the stack, besides a function's locals
 PERMISSIONS = {
@@ -202,13 +203,18 @@ class Linker:
                 static, Space.SHARED, self.shared_slots[static], size
             )
             return
-        data = self._image.reserve(size, 16) if timeless else self._backend(chunks.take_chunk, size)
+        data = 0
+        if timeless:
+            data = self._image.reserve(size, 16)
+        else:
+            with suppress(UnsupportedError):  # the error below names the variable
+                data = self._backend(chunks.take_chunk, size)
         if not data:
             raise UnsupportedError(
                 f"'{static.name}' takes {size:,} bytes, more than there is room for", static.span
             )
         self._name(static, static.space, data, size)
-        self._core.arena[data : data + len(static.initial)] = static.initial
+        write_bytes(self._core, data, static.initial)
         if self._core.checks and (not isinstance(static, Buffer) or static.initialised):
             self._backend(initialised.mark_range, data, size, 1)
         if not timeless:
@@ -219,7 +225,7 @@ class Linker:
         for relocation in static.relocations:
             pointer = self._pointers[relocation.target] + relocation.addend
             at = data + relocation.offset
-            self._core.arena[at : at + 8] = pointer.to_bytes(8, "little")
+            self._core.buffer[at : at + 8] = pointer.to_bytes(8, "little")
             if isinstance(relocation.target, Function):
                 self._address_taken.append(relocation.target)
 

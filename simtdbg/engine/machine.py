@@ -6,9 +6,8 @@ from functools import cache, partial
 from time import monotonic
 from typing import Any
 
-from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.model import Device
-from simtdbg.engine.arena import new_core, prefer_huge_pages
+from simtdbg.engine.arena import Arena
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import blocks, chunks, scheduler, strands
 from simtdbg.engine.core.fault_kinds import FaultKind
@@ -68,8 +67,9 @@ class Machine:
         self.device = device
         self.settings = settings
         self.checks = settings.checks
-        self.core = core = new_core()
-        core.checks, core.lock_step = settings.checks, not device.independent_threads
+        self._arena = Arena(settings.checks)
+        self.core = core = self._arena.core
+        core.lock_step = not device.independent_threads
         core.schedule, core.random = settings.schedule, wrap(settings.seed)
         core.short_cuts, core.until_sample = settings.short_cuts, scheduler.SAMPLE_PERIOD
         core.sm_count = settings.sms or device.sms
@@ -96,6 +96,10 @@ class Machine:
         self.agent = self._lone_warp(blocks.warp_record_bytes(1) + order_bytes(1))
         self.agent.order = self.agent.address + blocks.warp_record_bytes(1)
         core.agent = self.agent.address
+
+    def close(self) -> None:
+        """Gives the machine's memory back to the system. Any later use of it raises `ValueError`."""
+        self._arena.close()
 
     @property
     def time(self) -> int:
@@ -149,19 +153,19 @@ class Machine:
     def start_host(self, entry: Function, argc: int, argv: int) -> None:
         core = self.core
         self.linker.link(entry)
-        registers = min(HOST_REGISTERS, (core.capacity - core.heap_top) // 8) & -MB
-        warp = self._lone_warp(0, MB + registers + HOST_STACK)
+        warp = self._lone_warp(0, MB + HOST_REGISTERS + HOST_STACK)
         block = Block.at(core, warp.block)
         launch = Launch.at(core, block.launch)
         launch.routine = self.linker.loaded(entry).routine.address
-        launch.register_bytes, launch.stack_bytes, launch.stack_limit = registers, HOST_STACK, HOST_STACK
+        launch.register_bytes = HOST_REGISTERS
+        launch.stack_bytes = launch.stack_limit = HOST_STACK
         launch.exact = block.exact = block.live = 1
         self.backend(blocks.start_warp, warp, block, 0, width=1)
         for number, value in enumerate((argc, argv), 1):
             write_lane(core, warp.registers + number * row_bytes(1), 0, value, 8, 1)
         core.host, core.on_device, core.host_turn_left = warp.address, False, scheduler.HOST_TURN
         self.backend(strands.next_host_operation)
-        prefer_huge_pages(core)
+        self._arena.prefer_huge_pages()
 
     def launch(self, request: LaunchRequest) -> int:
         """Places its blocks now; they run when the host waits. Gives its number."""
@@ -273,8 +277,6 @@ class Machine:
             self.log.collect(Warp.at(core, core.paused_warp))
         elif core.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.resting:
             self.hot_code.look_at(core.sampled)
-        elif core.pause == Pause.OUT_OF_MEMORY:
-            raise UnsupportedError("the blocks of this launch need more memory than simtdbg can map")
 
     def _serve(self, warp: Warp, alone: Warp | None) -> None:
         core = self.core
@@ -388,10 +390,7 @@ class Machine:
         self.core.remappings, self.core.forms = self.core.remappings + 1, 0
 
     def take_record(self, size: int) -> int:
-        address = self.backend(chunks.take_record, size)
-        if not address:
-            raise UnsupportedError("the program needs more memory than simtdbg can map")
-        return address
+        return self.backend(chunks.take_record, size)
 
     def _lone_warp(self, cleared: int, size: int = 0) -> Warp:
         """One that belongs to no launch, with a block and a launch of its own to say so."""

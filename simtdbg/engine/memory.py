@@ -1,10 +1,12 @@
 """Simulated memory, for Python. Every access is checked, and keeps the shadows and page flags right."""
 
+import re
 from typing import TYPE_CHECKING
 
 from simtdbg.engine.core import heap, initialised, pointers, races, ranges
 from simtdbg.engine.core.addresses import permission_to
 from simtdbg.engine.core.fault_kinds import FaultKind
+from simtdbg.engine.core.layout import CAPACITY
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.pointers import READING, WRITING, allocation_of, id_of, size_of, start_of
 from simtdbg.engine.core.records import Block, Code, Kind, Launch, Owner, Permission, Warp
@@ -13,11 +15,12 @@ from simtdbg.engine.linker import PERMISSIONS
 from simtdbg.engine.regions import Region
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.ir.values import Space
-from simtdbg.pynative.subset import wrap
+from simtdbg.pynative.subset import wrap, write_bytes
 
 if TYPE_CHECKING:
     from simtdbg.engine.machine import Machine
 
+_TERMINATOR = re.compile(b"\0")
 _SHARED_WITH_STREAMS = (Space.PINNED, Space.MANAGED, Space.GLOBAL)
 
 
@@ -35,7 +38,7 @@ class Memory:
 
     @device_heap_limit.setter
     def device_heap_limit(self, size: int) -> None:
-        self._core.device_heap_limit = min(size, self._core.capacity)
+        self._core.device_heap_limit = min(size, CAPACITY)
 
     @property
     def is_out_of_ids(self) -> bool:
@@ -45,7 +48,7 @@ class Memory:
         self, size: int, space: Space, site: int = 0, holder: int = 0, initialised: bool = False
     ) -> int:
         """A pointer, or 0. `holder` is where the program will keep it, by which findings name it."""
-        if size > self._core.capacity:
+        if size > CAPACITY:
             return 0
         pointer = self._machine.backend(heap.allocate, size, space, PERMISSIONS[space], Owner.RUNTIME, site)
         if pointer:
@@ -134,7 +137,7 @@ class Accessor:
             if unwritten < size:
                 self._fault(FaultKind.UNINITIALIZED, pointer + unwritten, 1, Kind.READ, fatal=False)
         self.note(pointer, address, size, Kind.READ, False)
-        return self._core.arena[address : address + size]
+        return bytes(self._core.buffer[address : address + size])
 
     def string(self, pointer: int, limit: int | None = None) -> bytes:
         """Up to its terminator, or `limit` bytes."""
@@ -146,16 +149,16 @@ class Accessor:
             - pointer
             + start_of(pointer)
         )
-        end = self._core.arena.find(b"\0", address, address + min(room, limit or room))
-        if end >= 0:
-            return self.read(pointer, end - address + 1)[:-1]
+        searched = self._core.buffer[address : address + min(room, limit or room)]
+        if terminator := _TERMINATOR.search(searched):
+            return self.read(pointer, terminator.end())[:-1]
         return self.read(pointer, min(room + 1, limit or room + 1))
 
     def write(self, pointer: int, data: bytes | memoryview) -> None:
         size = len(data)
         if size:
             address = self._reach(pointer, size, Kind.WRITE)
-            self._core.arena[address : address + size] = data
+            write_bytes(self._core, address, data)
             if self._core.checks:
                 self._call(initialised.mark_range, address, size, 1)
             touch_range(self._core, address, size)
@@ -196,7 +199,7 @@ class Accessor:
         if (
             rows == 1
             or not core.short_cuts
-            or not 0 < size < reach <= core.capacity
+            or not 0 < size < reach <= CAPACITY
             or self._machine.traps.watches
         ):
             return 0

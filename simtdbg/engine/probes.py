@@ -64,12 +64,12 @@ class Probes:
 
     @contextmanager
     def _stale_registers_unset(self, probe: Probe, warp: WarpView, frame: Frame) -> Iterator[None]:
-        arena, size = self._core.arena, row_bytes(warp.width)
+        arena, size = self._core.buffer, row_bytes(warp.width)
         registers = (
             each for each in probe.arguments if isinstance(each, Register) and each not in probe.updates
         )
         rows = [warp.row(frame, each) for each in registers if warp.is_stale(frame, each)]
-        saved = [arena[row : row + size] for row in rows]
+        saved = [bytes(arena[row : row + size]) for row in rows]
         for row in rows:
             fill_bytes(self._core, row, 0, size)
             poke(self._core, row, -1)

@@ -75,7 +75,7 @@ class ServiceCall:
         return self._machine.linker.places[self.site].instruction.span
 
     def arguments(self, lane: int = 0) -> list[Any]:
-        arena, frame = self.record.arena, self._frame
+        arena, frame = self.record.buffer, self._frame
         return [
             format.unpack_from(arena, row_of(frame, operand) + start + lane * format.size)[0]
             for operand, start, format in self._site.operands
@@ -84,7 +84,7 @@ class ServiceCall:
     def give(self, value: float, lane: int = 0) -> None:
         for row, scalar, start, format in self._site.results:
             converted = scalar.dtype.type(value) if scalar.is_float else scalar.wrap(int(value))
-            format.pack_into(self.record.arena, self._frame + row + start + lane * format.size, converted)
+            format.pack_into(self.record.buffer, self._frame + row + start + lane * format.size, converted)
             define(self._machine.core, self._frame + row, bit(lane))
 
     def memory(self, lane: int = 0) -> Accessor:

@@ -141,7 +141,7 @@ class WarpView:
         dtype = operand.type.in_register.dtype
         if isinstance(operand, Register | Local):
             start = self.row(frame, operand) + plane(dtype.itemsize, self.width)
-            return np.frombuffer(self._core.arena, dtype, self.width, start)
+            return np.frombuffer(self._core.arena, dtype, self.width, start).copy()
         value = operand.value if isinstance(operand, Constant) else self._linker.pointer_to(operand)
         return np.full(self.width, value, dtype)
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
 from functools import partial
@@ -14,6 +15,11 @@ from llvmlite import binding
 from simtdbg.base.cache import cached, module_sources
 
 PACKAGE = Path(__file__).parents[1]
+
+# All modules share LLVM's one context, so one thread at a time compiles or loads.
+_LOCK = threading.RLock()
+# LLVM's execution engines, by the name of their code. None is freed, since any thread may be running in it.
+_LOADED: dict[str, Any] = {}
 
 
 def _target_machine(effort: int = 2) -> Any:
@@ -51,8 +57,16 @@ def _parsed(source: Any, target: Any) -> Any:
 
 def load_module(source: Any) -> Any:
     """For code that is good for one run only, and so is not optimised. It is valid while the result lives."""
-    target = _target_machine(effort=1)
-    engine = binding.create_mcjit_compiler(_parsed(source, target), target)
+    with _LOCK:
+        target = _target_machine(effort=1)
+        engine = binding.create_mcjit_compiler(_parsed(source, target), target)
+        engine.finalize_object()
+    return engine
+
+
+def _load_object(code: bytes) -> Any:
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
+    engine.add_object_file(binding.ObjectFileRef.from_data(code))
     engine.finalize_object()
     return engine
 
@@ -77,20 +91,21 @@ class NativeCode:
             with meanwhile():
                 return _compile(entries, purpose)
 
-        processor = f"{llvmlite.__version__} {sys.platform} {binding.get_host_cpu_features().flatten()}"
-        inputs = [processor.encode(), *module_sources(module).values()]
-        code = cached(name, inputs, make)
+        with _LOCK:
+            if name not in _LOADED:
+                features = binding.get_host_cpu_features().flatten()
+                processor = f"{llvmlite.__version__} {sys.platform} {features}"
+                inputs = [processor.encode(), *module_sources(module).values()]
+                _LOADED[name] = _load_object(cached(name, inputs, make))
         self._entries = entries
-        self._engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target_machine())
-        self._engine.add_object_file(binding.ObjectFileRef.from_data(code))
-        self._engine.finalize_object()
+        self._engine = _LOADED[name]
 
     def address(self, name: str) -> int:
         address: int = self._engine.get_function_address(name)
         return address
 
     def function(self, name: str) -> Callable[..., int]:
-        """It is valid while this object lives. Calling it lets other Python threads run."""
+        """Returns an entry as a Python function. Other Python threads run while it does."""
         entry = self._entries[name]
         function, fixed = (entry.func, len(entry.keywords)) if isinstance(entry, partial) else (entry, 0)
         parameters = [ctypes.c_int64] * (function.__code__.co_argcount - fixed)

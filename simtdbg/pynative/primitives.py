@@ -120,6 +120,10 @@ class Primitives:
         passed = [self._arena, *(self.integer(each).llvm for each in arguments)]
         return Value(self._builder, self._builder.call(target, passed, tail=tail))
 
+    def call_libc(self, m: RecordValue, name: str, *arguments: Number) -> Value:
+        passed = (self.integer(each).llvm for each in arguments)
+        return Value(self._builder, call_external(self._builder, name, I64, *passed))
+
     def wrap(self, value: Number) -> Number:
         return value
 

@@ -30,6 +30,7 @@ xp: Namespace = NumpyNamespace()
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _INTEGER_FORMATS = {size: struct.Struct(code) for size, code in {1: "B", 2: "H", 4: "I", 8: "q"}.items()}
 _FIELD = _INTEGER_FORMATS[WORD]
+_LIBC = ctypes.CDLL(None)
 
 
 def inline(function: _Function) -> _Function:
@@ -41,8 +42,8 @@ def inline(function: _Function) -> _Function:
 def _field(offset: int) -> property:
     read, write = _FIELD.unpack_from, _FIELD.pack_into
     return property(
-        lambda record: read(record.arena, record.address + offset)[0],
-        lambda record, value: write(record.arena, record.address + offset, value),
+        lambda record: read(record.buffer, record.address + offset)[0],
+        lambda record, value: write(record.buffer, record.address + offset, value),
     )
 
 
@@ -51,11 +52,16 @@ class Record:
 
     SIZE: ClassVar[int] = 0
     OFFSETS: ClassVar[dict[str, int]] = {}
-    __slots__ = ("address", "arena")
+    __slots__ = ("address", "buffer")
 
-    def __init__(self, arena: mmap.mmap, address: int) -> None:
-        self.arena = arena
+    def __init__(self, buffer: memoryview | mmap.mmap, address: int) -> None:
+        self.buffer = buffer
         self.address = address
+
+    @property
+    def arena(self) -> Any:
+        """The object behind `buffer`. Its slices are copies, and an array over it keeps it mapped."""
+        return self.buffer.obj if isinstance(self.buffer, memoryview) else self.buffer
 
     def __init_subclass__(cls) -> None:
         cls.OFFSETS = dict(cls.OFFSETS)
@@ -67,31 +73,39 @@ class Record:
 
     @classmethod
     def at(cls, m: "Record", address: int) -> Self:
-        return cls(m.arena, address)
+        return cls(m.buffer, address)
 
 
 def peek(m: Record, address: int, size: Const = WORD) -> int:
     """The integer at an address; one narrower than a word is unsigned."""
     assert address >= 0
-    value: int = _INTEGER_FORMATS[size].unpack_from(m.arena, address)[0]
+    value: int = _INTEGER_FORMATS[size].unpack_from(m.buffer, address)[0]
     return value
 
 
 def poke(m: Record, address: int, value: int, size: Const = WORD) -> None:
     assert address >= 0
-    _INTEGER_FORMATS[size].pack_into(m.arena, address, value if size == WORD else value & (1 << 8 * size) - 1)
+    _INTEGER_FORMATS[size].pack_into(
+        m.buffer, address, value if size == WORD else value & (1 << 8 * size) - 1
+    )
 
 
 def copy_bytes(m: Record, to: int, source: int, size: int) -> None:
-    m.arena.move(to, source, size)
+    m.buffer[to : to + size] = m.buffer[source : source + size]
 
 
 def fill_bytes(m: Record, address: int, byte: int, size: int) -> None:
-    m.arena[address : address + size] = bytes([byte]) * size
+    m.buffer[address : address + size] = bytes([byte]) * size
+
+
+def write_bytes(m: Record, address: int, data: bytes | bytearray | memoryview) -> None:
+    """Copies a Python object's bytes into the arena. It cannot be translated."""
+    source = memoryview(data).cast("B")
+    m.buffer[address : address + len(source)] = source
 
 
 def load_vector(m: Record, address: int, scalar: Scalar, width: Const) -> Vector:
-    return np.frombuffer(m.arena, scalar.dtype, width, address).copy()
+    return np.frombuffer(m.buffer, scalar.dtype, width, address).copy()
 
 
 def gather(m: Record, table: int, offset: int, shift: Const, scalar: Scalar, width: Const) -> Vector:
@@ -101,11 +115,11 @@ def gather(m: Record, table: int, offset: int, shift: Const, scalar: Scalar, wid
 
 
 def store_vector(m: Record, address: int, vector: Vector) -> None:
-    m.arena[address : address + vector.nbytes] = vector.tobytes()
+    m.buffer[address : address + vector.nbytes] = vector.tobytes()
 
 
 def store_where(m: Record, address: int, vector: Vector, condition: Vector) -> None:
-    np.copyto(np.frombuffer(m.arena, vector.dtype, len(vector), address), vector, where=condition)
+    np.copyto(np.frombuffer(m.buffer, vector.dtype, len(vector), address), vector, where=condition)
 
 
 def splat(value: int, scalar: Scalar, width: Const) -> Vector:
@@ -133,7 +147,14 @@ def first_bits(vector: Vector) -> int:
 def call_native(m: Record, function: int, *arguments: int) -> int:
     """Calls machine code that was compiled from the subset, at this address in the process."""
     signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (1 + len(arguments)))
-    result: int = signature(function)(ctypes.addressof(ctypes.c_char.from_buffer(m.arena)), *arguments)
+    result: int = signature(function)(ctypes.addressof(ctypes.c_char.from_buffer(m.buffer)), *arguments)
+    return result
+
+
+def call_libc(m: Record | None, name: str, *arguments: int) -> int:
+    """Calls a function of the C library whose parameters and result are integers or pointers."""
+    signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * len(arguments))
+    result: int = signature((name, _LIBC))(*arguments)
     return result
 
 

@@ -276,20 +276,19 @@ def test_a_budget_ends_an_endless_kernel(program, budget):
 
 
 def test_a_launch_gives_its_memory_back_at_once(program, monkeypatch):
-    from simtdbg.engine import arena
+    from simtdbg.engine.arena import Arena
 
-    mappings, real = [], arena._map
+    mappings, real = [], Arena.__init__
 
-    def remembering(size):
-        mapping = real(size)
-        mappings.append(weakref.ref(mapping))
-        return mapping
+    def remembering(arena, checks):
+        real(arena, checks)
+        mappings.append(weakref.ref(arena.core.arena))
 
-    monkeypatch.setattr(arena, "_map", remembering)
+    monkeypatch.setattr(Arena, "__init__", remembering)
     gc.disable()
     try:
         result = program.kernel("racy")[2, 64](np.zeros(1, np.int32))
         assert result.findings and mappings
-        assert all(each() is None or each().closed for each in mappings)
+        assert all(each() is None for each in mappings)
     finally:
         gc.enable()

@@ -215,7 +215,7 @@ def test_the_checker_agrees_with_the_oracle(device, fine, forgetful):
         run = start(actor(device, fine), stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
         core = run.machine.core
         if forgetful:
-            core.pool_ample = core.pool_start
+            core.pool_ample = 0
         assert run.execution.finish()
         for step, line in zip(steps, run.stdout.split(), strict=True):
             step.seen = int(line)

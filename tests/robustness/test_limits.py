@@ -172,7 +172,7 @@ def test_the_page_has_the_engines_figures():
 @pytest.mark.parametrize(
     ("body", "named"),
     [
-        ("for (void *p;;) cudaMallocHost(&p, 1 << 30);", "limit on simulated memory"),
+        ("for (void *p;;) cudaMallocHost(&p, 1 << 30);", "simtdbg has run out of memory"),
         ("while (malloc(1)); void *p; cudaMalloc(&p, 1);", "3,932,160 live allocations"),
         ("new char[1ull << 40];", "'new' that needs more memory"),
     ],
@@ -276,11 +276,15 @@ def test_check_says_when_it_has_dropped_findings(command, tmp_path):
 def test_under_a_cap_on_address_space_the_machine_leaves_some_over():
     script = """
         import resource
-        from simtdbg.engine.arena import new_core
+        from simtdbg.engine.arena import Arena
+        from simtdbg.engine.core.mapping import extend_heap
         for megabytes in range(3500, 8000, 37):
             resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, 8000 << 20))
-            with new_core().arena:
-                bytes(200 << 20)
+            arena = Arena(checks=megabytes % 2)
+            while extend_heap(arena.core, arena.core.heap_mapped + 1):
+                pass
+            bytes(200 << 20)
+            arena.close()
     """
     subprocess.run(
         [sys.executable, "-c", dedent(script)],

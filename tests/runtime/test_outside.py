@@ -7,6 +7,7 @@ import pytest
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.checkpoints import Checkpoints
+from simtdbg.engine.core.layout import HEAP
 from simtdbg.engine.machine import Settings
 from simtdbg.program import Execution
 from simtdbg.runtime import outside
@@ -98,8 +99,8 @@ def test_output_is_new_from_where_a_changed_past_first_shows():
     run = start(
         compile_source(in_main('puts("same"); printf("%s\\n", argv[1]); puts("after");')), args=["old"]
     )
-    arena = run.machine.core.arena
-    place = arena.find(b"old\0")  # before a checkpoint holds a copy
+    core = run.machine.core
+    arena, place = core.buffer, HEAP + core.arena[HEAP : core.heap_top].index(b"old\0")
     checkpoints = Checkpoints(run.machine)
     beginning = checkpoints.take()
     assert run.execution.finish()

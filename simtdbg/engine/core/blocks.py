@@ -2,7 +2,8 @@
 
 from simtdbg.engine.core.calls import open_frame
 from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk, take_record
-from simtdbg.engine.core.layout import NOWHERE, SMS
+from simtdbg.engine.core.layout import NOWHERE, POOL, SMS
+from simtdbg.engine.core.mapping import run_short
 from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.pointers import allocation_of, running
@@ -14,9 +15,9 @@ from simtdbg.engine.core.records import (
     Launch,
     Operation,
     Owner,
-    Pause,
     Routine,
     Schedule,
+    Shortage,
     Sm,
     Solitude,
     Warp,
@@ -72,7 +73,6 @@ def place(m: Core, launch: Launch, number: int) -> bool:
         return False
     block = Block.at(m, take_record(m, Block.SIZE))
     if not block.address:
-        m.pause = Pause.OUT_OF_MEMORY
         return False
     block.launch = launch.address
     block.sm = number
@@ -152,7 +152,7 @@ def start_block(m: Core, block: Block, width: Const) -> None:
     launch = Launch.at(m, block.launch)
     block.storage = take_chunk(m, launch.storage_bytes)
     if not block.storage:
-        m.pause = Pause.OUT_OF_MEMORY
+        run_short(m, Shortage.MEMORY)
         return
     block.started = m.time
     block.shared = block.storage + launch.storage_bytes - launch.shared_bytes
@@ -178,7 +178,7 @@ def retire(m: Core, block: Block) -> None:
         touch(m, before.address)
         m.last_block = before.address if m.last_block == block.address else m.last_block
     if m.checks:
-        discard_cells(m, block.shared, launch.shared_bytes if m.pool_top != m.pool_start else 0)
+        discard_cells(m, block.shared, launch.shared_bytes if m.pool_top != POOL else 0)
         clear_shadows(m, block.shared, launch.shared_bytes)
         for index in range(launch.warps if launch.stack_bytes else 0):
             stack = warp_of(m, block, index).stack

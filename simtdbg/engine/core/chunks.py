@@ -1,11 +1,25 @@
 """The arena's allocator. Chunks are powers of two, since pages that are never touched cost nothing."""
 
-from simtdbg.engine.core.layout import FREE_CHUNKS, PAGE, PAGE_BITS, USED
+from simtdbg.engine.core.layout import (
+    CAPACITY,
+    DATA_PAGES,
+    FREE_CHUNKS,
+    KB,
+    MB,
+    PAGE,
+    PAGE_BITS,
+    RACE_PAGES,
+    USED,
+)
+from simtdbg.engine.core.mapping import extend_heap, run_short
 from simtdbg.engine.core.pages import touch, touch_race, touch_range
-from simtdbg.engine.core.records import Core
+from simtdbg.engine.core.records import Core, Shortage
 from simtdbg.pynative.subset import WORD, fill_bytes, highest, inline, peek, poke
 
 SMALLEST = 32
+# This much stays mapped past the heap's top, so that a step that runs out of memory still gets its records.
+RESERVE = 4 * MB
+LARGEST_RECORD = 32 * KB
 
 
 @inline
@@ -15,7 +29,7 @@ def size_class(size: int) -> int:
 
 def take_chunk(m: Core, size: int) -> int:
     """Its shadows are clear; its bytes may be stale. Gives 0 when the arena is full."""
-    if size < 0 or size > m.capacity:
+    if size < 0 or size > CAPACITY:
         return 0
     free_list = FREE_CHUNKS + WORD * size_class(size)
     address = peek(m, free_list)
@@ -26,9 +40,12 @@ def take_chunk(m: Core, size: int) -> int:
         return address
     whole = 1 << size_class(size)
     address = m.heap_top + min(whole, PAGE) - 1 & -min(whole, PAGE)
-    if address + whole + PAGE > m.capacity:
-        return 0
-    m.heap_top = address + whole
+    end = address + whole
+    if end + RESERVE > m.heap_mapped and not extend_heap(m, end + RESERVE):
+        run_short(m, Shortage.MEMORY)
+        if whole > LARGEST_RECORD or end + PAGE > m.heap_mapped:
+            return 0
+    m.heap_top = end
     m.heap_peak = max(m.heap_peak, m.heap_top)
     return address
 
@@ -54,10 +71,10 @@ def clear_shadows(m: Core, address: int, size: int) -> None:
     end = address + size
     while address < end:
         part = min(end, (address | PAGE - 1) + 1) - address
-        if peek(m, m.data_pages + (address >> PAGE_BITS), 1) & USED:
+        if peek(m, DATA_PAGES + (address >> PAGE_BITS), 1) & USED:
             fill_bytes(m, m.init_shadow + (address >> 2), 0, part >> 2)
             touch(m, address)
-        if peek(m, m.race_pages + (address >> PAGE_BITS), 1) & USED:
+        if peek(m, RACE_PAGES + (address >> PAGE_BITS), 1) & USED:
             fill_bytes(m, m.race_shadow + 2 * address, 0, 2 * part)
             touch_race(m, address)
         address += part

@@ -3,6 +3,8 @@
 from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk
 from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import report_access, use, user_site
+from simtdbg.engine.core.groups import HELD
+from simtdbg.engine.core.mapping import run_short
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import (
     ON_DEVICE,
@@ -13,7 +15,7 @@ from simtdbg.engine.core.pointers import (
     pointer_to,
     start_of,
 )
-from simtdbg.engine.core.records import Code, Core, Owner, Warp
+from simtdbg.engine.core.records import Code, Core, Owner, Shortage, Warp
 from simtdbg.engine.core.rows import define, read_lane, row_of, write_lane
 from simtdbg.ir.pointers import BIAS, MAX_IDS
 from simtdbg.ir.values import Space
@@ -26,7 +28,10 @@ HOST_HEAP_LIMIT = 1 << 36  # for one `malloc`
 
 def allocate(m: Core, size: int, space: int, permissions: int, owner: int, site: int) -> int:
     """A pointer, or 0 when there is no room."""
-    if size >= BIAS or (m.next_id == MAX_IDS and not m.freed_count):
+    if size >= BIAS:
+        return 0
+    if m.next_id == MAX_IDS and not m.freed_count:
+        run_short(m, Shortage.ALLOCATION_IDS)
         return 0
     data = take_chunk(m, size)
     if not data:
@@ -89,6 +94,8 @@ def malloc(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const)
             m.device_heap_used += size if pointer else 0
         elif width == 1 and size <= HOST_HEAP_LIMIT:
             pointer = allocate(m, size, Space.HOST, ON_HOST, Owner.HOST_HEAP, site)
+        if m.shortage:
+            return HELD
         write_lane(m, frame + code.d, lane, pointer, 8, width)
     define(m, frame + code.d, mask)
     return code.address + Code.SIZE

@@ -57,7 +57,14 @@ RUNS = BEGUN + 64 * KB  # see `saving.py`
 COUNTERS = FORMS + MB
 COUNTERS_END = COUNTERS + 256 * MB
 
-HEAP = COUNTERS_END
+CAPACITY = 1 << 38  # the most that an arena holds: a device's whole memory, in chunks of powers of two
+DATA_PAGES = COUNTERS_END  # a byte of flags for each page
+RACE_PAGES = DATA_PAGES + CAPACITY // PAGE  # and one for each page's part of the race shadow
+
+# State that is mapped as it grows: the race checker's nodes, and then all that is allocated.
+POOL = RACE_PAGES + CAPACITY // PAGE
+POOL_END = POOL + 1024 * MB
+HEAP = POOL_END
 
 # A pointer to a local has this bit, the id of its declaration, its frame's place on the stack, an offset.
 LOCAL = 1 << 62

@@ -1,5 +1,6 @@
 """The race checker's nodes. All are dropped at once whenever every access so far is in the past for good."""
 
+from simtdbg.engine.core.mapping import extend_pool
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.records import Core
 from simtdbg.pynative.subset import Const, fill_bytes, inline, peek, poke
@@ -10,7 +11,7 @@ RESERVE = 1 << 20  # so that one access can finish what it began
 
 @inline
 def pool_is_full(m: Core) -> bool:
-    return m.pool_top > m.pool_end - (RESERVE // 2 if m.free_nodes else RESERVE)
+    return m.pool_top > m.pool_mapped - (RESERVE // 2 if m.free_nodes else RESERVE) and not extend_pool(m)
 
 
 def take_node(m: Core, size: Const = NODE) -> int:

@@ -17,6 +17,14 @@ class Pause(IntEnum):
     HOT_CODE = auto()
 
 
+class Shortage(IntEnum):
+    """What simtdbg has run out of, where a real machine would not have."""
+
+    NONE = 0
+    MEMORY = auto()
+    ALLOCATION_IDS = auto()
+
+
 class Reply(IntEnum):
     """What became of a call to the runtime."""
 
@@ -51,13 +59,13 @@ class Schedule(IntEnum):
 class Controls(Record):
     """How the machine is set up and driven. None of it is state."""
 
-    capacity: int
+    base: int  # the arena's address in the process
     init_shadow: int
     race_shadow: int
-    data_pages: int
-    race_pages: int
-    pool_start: int  # the race checker's nodes
-    pool_end: int
+    pool_mapped: int  # the end of what is mapped for the race checker's nodes
+    heap_mapped: int  # and for the heap
+    huge_pages: int  # where the part of the heap that has huge pages starts, or 0
+    shortage: int  # what simtdbg itself has just run out of
     pool_ample: int  # past it, the checker forgets what it can; see `forgetting.py`
 
     heap_peak: int

@@ -1,7 +1,7 @@
 """The order between the host and the streams, by vector clocks. The host is strand 0."""
 
 from simtdbg.engine.core.chunks import take_record
-from simtdbg.engine.core.layout import STRANDS
+from simtdbg.engine.core.layout import POOL, STRANDS
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.records import Block, Core, Operation, Warp
 from simtdbg.pynative.subset import WORD, Record, inline, peek, poke
@@ -154,7 +154,7 @@ def raise_floor(m: Core) -> None:
     floor = Operation.at(m, m.oldest_operation).first_serial if m.oldest_operation else m.next_serial
     if floor > m.floor and floor > m.newest_noted:
         m.generation += 1
-        m.pool_top = m.pool_start
+        m.pool_top = POOL
         m.free_nodes = 0
         m.free_small_nodes = 0
         m.acquired = 0

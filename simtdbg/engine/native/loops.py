@@ -51,7 +51,7 @@ class CompiledLoop:
 
     def _prepare_windows(self, room: int, size: int) -> None:
         out = self._out
-        out.core.arena[room : room + size] = b"\xff" * size
+        out.core.buffer[room : room + size] = b"\xff" * size
         if size > WORD:
             key = out.inline(windows.window_key, ROOT, out.warp, out.width)
             with out.unless(key == out.emit.peek(ROOT, room)):
