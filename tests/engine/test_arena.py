@@ -18,10 +18,11 @@ REDUCE = ROOT / "samples/reduce.cu"
 CAP = 8_000_000 << 10
 
 
-def capped(*words):
+def capped(*words, python=("-m", "simtdbg")):
     """Runs the command as under `ulimit -v 8000000`."""
     return subprocess.run(
-        [sys.executable, "-m", "simtdbg", *map(str, words)],
+        [sys.executable, *python, *map(str, words)],
+        cwd=ROOT,
         preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP)),
         env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         stdin=subprocess.DEVNULL,
@@ -41,6 +42,15 @@ def test_the_debugger_runs_again_and_again_under_a_cap():
     outcome = capped("--batch", REDUCE, *(f"--ex={line}" for line in script))
     assert outcome.returncode == 0, outcome.stderr
     assert outcome.stdout.count("exited") == 3, outcome.stdout
+
+
+def test_the_timeline_opens_under_a_cap():
+    script = """from tests.tui.driving import PROGRAMS, User
+with User(PROGRAMS / "lesson.cu") as user:
+    user.press("n 5")
+    print(user.text)"""
+    outcome = capped(python=("-c", script))
+    assert "b0 w0 " in outcome.stdout, outcome.stdout + outcome.stderr
 
 
 def test_two_devices_are_profiled_under_a_cap():

@@ -11,7 +11,7 @@ from textwrap import dedent
 import pytest
 
 from simtdbg.engine.core import layout
-from simtdbg.ir.pointers import FIRST_STATIC_ID
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID, MAX_IDS
 from tests.robustness import fuzz, nesting
 from tests.robustness.cases import ROOT, Case
 
@@ -161,8 +161,8 @@ def test_past_a_limit_of_the_linker(command, tmp_path, monkeypatch, built_engine
 
 def test_the_page_has_the_engines_figures():
     statics, dynamic = (
-        layout.FIRST_DYNAMIC_ID - FIRST_STATIC_ID,
-        layout.MAX_IDS - layout.FIRST_DYNAMIC_ID,
+        FIRST_DYNAMIC_ID - FIRST_STATIC_ID,
+        MAX_IDS - FIRST_DYNAMIC_ID,
     )
     code = f"{layout.IMAGE_END - layout.IMAGE >> 20} MiB"
     for figure in f"{statics:,}", f"{FIRST_STATIC_ID - 1:,}", f"{dynamic:,}", code:
