@@ -38,6 +38,13 @@ class Run:
     def status(self):
         return self.machine.core.exit_status
 
+    def replace_argument(self, old, new):
+        """Changes the text of the program's first argument in its memory, as `set var` would."""
+        pointer = self.execution.runtime.arguments[1]
+        memory = self.machine.memory.accessor()
+        assert (memory.string(pointer), len(new)) == (old.encode(), len(old))
+        memory.write(pointer, new.encode())
+
     @property
     def faults(self):
         return self.machine.log.faults()

@@ -18,7 +18,7 @@ from simtdbg.launch.numbers import (
     plain_name,
     uniform_format,
 )
-from simtdbg.runtime.launches import Configuration, Dimensions
+from simtdbg.runtime.cuda.launches import Configuration, Dimensions
 
 _CPP_TYPES = {
     "bool": "bool",

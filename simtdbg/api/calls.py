@@ -14,7 +14,7 @@ from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Relocation, Space, Static
 from simtdbg.launch.model import Launch, contents, new_buffer, require_room
-from simtdbg.runtime.launches import Configuration
+from simtdbg.runtime.cuda.launches import Configuration
 
 _SETTABLE = (Space.CONSTANT, Space.GLOBAL, Space.MANAGED)
 

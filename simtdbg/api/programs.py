@@ -18,7 +18,7 @@ from simtdbg.base.source import SourceFile
 from simtdbg.devices import occupancy as calculator
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.occupancy import Occupancy
-from simtdbg.runtime.launches import Configuration
+from simtdbg.runtime.cuda.launches import Configuration
 
 PathLike = str | os.PathLike[str]
 Extents = SupportsIndex | Sequence[SupportsIndex]

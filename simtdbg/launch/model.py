@@ -12,7 +12,7 @@ from simtdbg.ir.datatypes import ArrayType, DataType, NumberType
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Buffer, Space, Static
 from simtdbg.launch.numbers import Array, is_opaque, plain_name
-from simtdbg.runtime.launches import MAX_DYNAMIC_SHARED, Configuration
+from simtdbg.runtime.cuda.launches import MAX_DYNAMIC_SHARED, Configuration
 from simtdbg.runtime.runtime import Runtime
 
 MAX_BUFFER_BYTES = 1 << 31

@@ -16,7 +16,7 @@ from simtdbg.ir.datatypes import ArrayType, DataType, PointerType, RecordType
 from simtdbg.ir.values import Buffer, Relocation
 from simtdbg.launch.model import Launch, new_buffer, require_room
 from simtdbg.launch.numbers import Array, Format, is_opaque, mismatch, plain_name, runs_of, uniform_format
-from simtdbg.runtime.launches import Configuration
+from simtdbg.runtime.cuda.launches import Configuration
 
 if TYPE_CHECKING:
     from simtdbg.frontends import BufferCall, Compilation

@@ -1,4 +1,4 @@
-"""What every service is given, and the table that finds it by name."""
+"""What the handler of a runtime call works with: its context, its ways to fail, and its decorator."""
 
 import struct
 from collections.abc import Callable
@@ -10,8 +10,8 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import Accessor, FaultKind, Machine, ServiceCall, ThreadId
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.ir.values import Space
-from simtdbg.runtime.outside import Outside
 from simtdbg.runtime.state import State
+from simtdbg.runtime.system.system import System
 
 
 class Status(IntEnum):
@@ -43,11 +43,17 @@ class Status(IntEnum):
 
 
 class Wait(Exception):
-    """The host must wait for the device. The call comes again, so it must have changed nothing yet."""
+    """Makes the host wait for the device.
+
+    The call is then made again, so it must have changed nothing yet.
+    """
 
 
 class ApiError(Exception):
-    """A CUDA call fails. With a `kind` of its own, that is a finding even if the program handles it."""
+    """Makes a CUDA call return an error.
+
+    With a `kind` of its own, it is a finding even if the program handles it.
+    """
 
     def __init__(
         self, status: Status, reason: str, kind: FaultKind = FaultKind.API_ERROR, pointer: int = 0
@@ -58,18 +64,18 @@ class ApiError(Exception):
 
 @dataclass(slots=True)
 class Context:
-    """The run as a whole."""
+    """The machine, the runtime's state and the operating system of one run."""
 
     machine: Machine
     state: State
-    outside: Outside
+    system: System
 
     @property
     def sms(self) -> int:
         return self.machine.settings.sms or self.machine.device.sms
 
     def nanoseconds(self) -> int:
-        """Simulated time. An instruction, of the host or of a warp, takes a nanosecond."""
+        """Returns the simulated time. An instruction, of the host or of a warp, takes a nanosecond."""
         return self.machine.time + self.state.skipped_nanoseconds
 
     def allocate(self, size: int, space: Space, site: int = 0, holder: int = 0) -> int:
@@ -81,7 +87,7 @@ class Context:
         return pointer
 
     def place(self, data: bytes, space: Space = Space.HOST) -> int:
-        """A new allocation that holds `data`."""
+        """Returns a pointer to a new allocation that holds `data`."""
         pointer = self.allocate(len(data), space)
         self.machine.memory.accessor().write(pointer, data)
         return pointer
@@ -89,7 +95,7 @@ class Context:
 
 @dataclass(slots=True)
 class Call(Context):
-    """One thread's call of one service."""
+    """One thread's runtime call, with access to memory as that thread sees it."""
 
     request: ServiceCall
     lane: int
@@ -106,31 +112,33 @@ class Call(Context):
     def thread(self) -> ThreadId | None:
         return self.request.thread(self.lane)
 
-    def lasting_string(self, text: bytes) -> int:
-        """A copy that the caller's side can read."""
+    def static_string(self, text: bytes) -> int:
+        """Returns a pointer to a copy of the text that is never freed, and that the caller's side can read."""
         space = Space.CONSTANT if self.request.on_device else Space.HOST
         if (text, space) not in self.state.strings:
             self.state.strings[text, space] = self.place(text + b"\0", space)
         return self.state.strings[text, space]
 
     def load(self, pointer: int, layout: str, used: bool = True) -> tuple[Any, ...]:
-        """`layout` is as for `struct`, with C's alignment."""
+        """Reads values from the program's memory. `layout` is a `struct` format, with C's alignment."""
         return struct.unpack(layout, self.memory.read(pointer, struct.calcsize(layout), used))
 
     def store(self, pointer: int, layout: str, *values: float | bytes) -> None:
         self.memory.write(pointer, struct.pack(layout, *values))
 
     def answer(self, pointer: int, layout: str, *values: float | bytes) -> None:
-        """Stores the result of a CUDA call."""
+        """Stores the result of a CUDA call, which fails if the pointer is null."""
         require_result(pointer)
         self.store(pointer, layout, *values)
 
     def fault(self, kind: FaultKind, message: str, pointer: int = 0) -> NoReturn:
+        """Reports a fault that ends the run."""
         self.machine.report(kind, message, self.site, pointer, fatal=True, call=self.request, lane=self.lane)
         raise AssertionError("a fatal fault ends the call")
 
 
 def require(condition: object, reason: str, status: Status = Status.INVALID_VALUE) -> None:
+    """Makes the CUDA call fail with this status unless the condition holds."""
     if not condition:
         raise ApiError(status, reason)
 
@@ -147,18 +155,18 @@ Handler = TypeVar("Handler", bound=Callable[..., float | None])
 
 
 class Entry(NamedTuple):
+    """One row of the table of runtime calls."""
+
+    names: tuple[str, ...]
     handler: Callable[..., float | None]  # takes the `Call`, then the library's arguments
-    on_device: bool
+    on_device: bool  # whether kernels may call it too
 
 
-SERVICES: dict[str, Entry] = {}
+def runtime_call(*names: str, on_device: bool = False) -> Callable[[Handler], Handler]:
+    """Marks a function as the handler of these calls. Returning None gives the program 0, `cudaSuccess`."""
 
-
-def service(*names: str, on_device: bool = False) -> Callable[[Handler], Handler]:
-    """Enters a function in the table. One that returns None gives the program 0, which is `cudaSuccess`."""
-
-    def enter(handler: Handler) -> Handler:
-        SERVICES.update(dict.fromkeys(names, Entry(handler, on_device)))
+    def mark(handler: Handler) -> Handler:
+        handler.__dict__["entry"] = Entry(names, handler, on_device)
         return handler
 
-    return enter
+    return mark

@@ -1,4 +1,4 @@
-"""`printf` formats, as glibc renders them."""
+"""Parses `printf` formats, and renders them as glibc does."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.runtime.outside import check_console_limit
+from simtdbg.runtime.system.system import check_console_limit
 
 DIRECTIVE = re.compile(
     rb"%(?:(\d+)\$)?([-+ #0']*)(\*|\d+)?(?:\.(\*|\d*))?(hh|h|ll|l|q|L|j|z|Z|t)?(.|\Z)", re.DOTALL
@@ -69,7 +69,11 @@ def render(
     string: Callable[[int, int | None], bytes],
     store: Callable[[int, bytes], None],
 ) -> bytes:
-    """`cells` holds each argument's 64 bits. `string` serves `%s`, and `store` serves `%n`."""
+    """Returns the formatted text.
+
+    `cells` holds each argument's 64 bits, `string` reads the text of a `%s`, and `store` writes the count of
+    a `%n`.
+    """
     out = bytearray()
     for part in parsed.parts:
         if isinstance(part, bytes):

@@ -1,70 +1,71 @@
-"""How a program ends, and its environment."""
+"""The handlers by which a program ends, and those of its environment variables."""
 
 import os
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import FaultKind
-from simtdbg.runtime import queues
-from simtdbg.runtime.calls import Call, Wait, service
-from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.calls import Call, Wait, runtime_call
+from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda.device_output import flush_device_output
 
 
-@service("exit")
+@runtime_call("exit")
 def exit_program(call: Call, status: int) -> None:
     state = call.state
     if state.unfinished:
         remark = "the program exits with work still queued; it runs here, but a GPU might drop it"
-        call.outside.note(state, remark)
+        call.system.note(remark)
         raise Wait
     queues.wait_for_device(call)
     flush_device_output(call)
     for pointer, allocation in state.allocations.items():
         message = f"{allocation.size} bytes are never freed"
         call.machine.report(FaultKind.LEAK, message, allocation.site, pointer, allocation.size)
+    call.system.exit()
     call.machine.exit(status)
 
 
-@service("assert_fail", on_device=True)
+@runtime_call("assert_fail", on_device=True)
 def fail_assertion(call: Call, condition: int) -> None:
     text = call.memory.string(condition).decode(errors="replace")
     call.fault(FaultKind.ASSERT, f"assertion '{text}' failed")
 
 
-@service("abort", "trap", on_device=True)
+@runtime_call("abort", "trap", on_device=True)
 def abort(call: Call) -> None:
     call.fault(FaultKind.ASSERT, f"the program called {call.request.name}()")
 
 
-@service("refuse", on_device=True)
+@runtime_call("refuse", on_device=True)
 def refuse(call: Call, what: int) -> None:
-    """For what the library can tell only at run time that it lacks."""
+    """Ends the run with status 69, for a gap in the library that shows only at run time."""
     raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
 
 
-@service("note")
+@runtime_call("note")
 def note(call: Call, text: int) -> None:
-    call.outside.note(call.state, call.memory.string(text).decode(errors="replace"))
+    call.system.note(call.memory.string(text).decode(errors="replace"))
 
 
-@service("uncheckable")
+@runtime_call("uncheckable")
 def refuse_to_check(call: Call, what: int) -> None:
     if call.machine.checks:
         raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
 
 
-@service("getenv")
+@runtime_call("getenv")
 def get_variable(call: Call, pointer: int) -> int:
     name = call.memory.string(pointer)
-    given = call.outside.surroundings.environment.get(os.fsdecode(name))
+    given = call.system.surroundings.environment.get(os.fsdecode(name))
     value = call.state.environment.get(name, None if given is None else os.fsencode(given))
-    return 0 if value is None else call.lasting_string(value)
+    return 0 if value is None else call.static_string(value)
 
 
-@service("setenv")
+@runtime_call("setenv")
 def set_variable(call: Call, name: int, value: int) -> None:
     call.state.environment[call.memory.string(name)] = call.memory.string(value) if value else None
 
 
-@service("strerror")
+@runtime_call("strerror")
 def describe_error(call: Call, number: int) -> int:
-    return call.lasting_string(os.strerror(number).encode())
+    return call.static_string(os.strerror(number).encode())

@@ -1,4 +1,4 @@
-"""The runtime of one run: it answers the machine's service calls."""
+"""The runtime of one run. The machine hands it each runtime call, and it runs that call's handler."""
 
 import os
 import struct
@@ -7,26 +7,27 @@ from simtdbg.base.errors import SimtdbgError, UnsupportedError, UsageError
 from simtdbg.engine import Machine, ServiceCall
 from simtdbg.ir.code import Function
 from simtdbg.ir.values import Space
-
-# Importing these enters their services in the table.
-from simtdbg.runtime import clocks, copies, graphs, launches, process, queues, streams, textures  # noqa: F401
-from simtdbg.runtime.calls import SERVICES, ApiError, Call, Context, Wait
-from simtdbg.runtime.launches import Configuration
-from simtdbg.runtime.outside import Outside
-from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.calls import ApiError, Call, Context, Wait
+from simtdbg.runtime.cuda import launches, queues
+from simtdbg.runtime.cuda.device_output import flush_device_output
+from simtdbg.runtime.cuda.errors import record_failure
+from simtdbg.runtime.cuda.launches import Configuration
 from simtdbg.runtime.state import State
-from simtdbg.runtime.statuses import record_failure
 from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.system.snapshot import Snapshot
+from simtdbg.runtime.system.system import System
+from simtdbg.runtime.table import RUNTIME_CALLS
 
 KEEP_TRAIN_OPEN = {"launch", "cudaGetLastError", "cudaPeekAtLastError"}
 
 
 class Runtime:
-    """Implements `engine.services.Services`."""
+    """Answers a machine's runtime calls, and owns the state that they change."""
 
     def __init__(self, machine: Machine, surroundings: Surroundings) -> None:
-        self._context = Context(machine, State(), Outside(surroundings))
-        self._has_host = False
+        state = State()
+        self._context = Context(machine, state, System(surroundings, state))
+        self.arguments: list[int] = []  # the pointers in `argv`; there are none without host code
         machine.services = self
 
     @property
@@ -34,20 +35,20 @@ class Runtime:
         return self._context.state
 
     @property
-    def input_so_far(self) -> bytes:
-        """All that has been taken from standard input, with which another run can repeat this one."""
-        return self._context.outside.input_so_far
-
-    @property
     def input_taken(self) -> bytes | None:
         """What the program has taken from standard input, or None if it has never asked for any."""
-        return self._context.outside.input_taken
+        return self._context.system.input_taken
+
+    @property
+    def original_files(self) -> Snapshot:
+        """The files as this run found them, from which another run can repeat it."""
+        return self._context.system.make_rewindable()
 
     def start(self, entry: Function) -> None:
-        """Starts the host thread."""
+        """Starts the host thread at `entry`, with the program's arguments."""
         context = self._context
-        words = [context.place(os.fsencode(word) + b"\0") for word in context.outside.surroundings.argv]
-        self._has_host = True
+        words = [context.place(os.fsencode(word) + b"\0") for word in context.system.surroundings.argv]
+        self.arguments = words
         context.machine.start_host(
             entry, len(words), context.place(struct.pack(f"{len(words) + 1}Q", *words, 0))
         )
@@ -68,6 +69,7 @@ class Runtime:
         flush_device_output(self._context)
 
     def call(self, request: ServiceCall) -> bool:
+        """Runs a call for each of its lanes. Returns False if the host must wait and call again."""
         if request.name not in KEEP_TRAIN_OPEN:
             self._context.machine.launches.close_train()
         try:
@@ -81,11 +83,11 @@ class Runtime:
         return True
 
     def _serve(self, request: ServiceCall, lane: int) -> None:
-        handler, on_device = SERVICES[request.name]
+        _, handler, on_device = RUNTIME_CALLS[request.name]
         if request.on_device and not on_device:
             raise UnsupportedError(f"{request.name} in device code")
         context = self._context
-        call = Call(context.machine, context.state, context.outside, request, lane)
+        call = Call(context.machine, context.state, context.system, request, lane)
         try:
             result = handler(call, *request.arguments(lane))
         except ApiError as error:
@@ -94,13 +96,17 @@ class Runtime:
         request.give(0 if result is None else result, lane)
 
     def launch_finished(self, number: int) -> None:
+        """Starts the work that was queued behind a launch."""
         queues.finish_launch(self._context, number)
-        if not self._has_host:
+        if not self.arguments:
             self.flush()
 
     def save(self) -> object:
+        """Returns a copy of the state for a checkpoint."""
+        self._context.system.make_rewindable()
         return self.state.copy()
 
     def restore(self, saved: object) -> None:
         assert isinstance(saved, State)
         self._context.state = saved.copy()
+        self._context.system.restore(self.state)

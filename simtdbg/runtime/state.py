@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from simtdbg.engine import LaunchRequest, ThreadId
 from simtdbg.ir.values import Space
+from simtdbg.runtime.system.images import FileImage
 
 LEGACY_STRAND = 1
 STDIN, STDOUT, STDERR = 1, 2, 3  # as the library defines them
 
 
 class Ticket(NamedTuple):
-    """Names a piece of queued work."""
+    """Identifies a piece of queued work."""
 
-    serial: int = 0  # 0: nothing
-    operation: int = 0  # what the race checker calls it
+    serial: int = 0  # 0 stands for no work
+    operation: int = 0  # the race checker's record of the same work
 
 
 class Box(NamedTuple):
@@ -46,6 +47,8 @@ class Fill(NamedTuple):
 
 
 class Record(NamedTuple):
+    """The work of `cudaEventRecord`."""
+
     event: int
 
 
@@ -63,6 +66,8 @@ Action = Launch | Copy | Fill | Record | HostCall | None
 
 
 class Node(NamedTuple):
+    """A node of a graph, with the handles of the nodes that it depends on."""
+
     handle: int
     action: Action
     after: tuple[int, ...]
@@ -74,7 +79,7 @@ Graph = tuple[Node, ...]
 
 
 class Capture(NamedTuple):
-    """A stream's work goes into a graph, and does not run."""
+    """The state of a stream whose work goes into a graph and does not run."""
 
     graph: int
     frontier: tuple[int, ...] = ()  # the nodes that the next one comes after
@@ -82,6 +87,8 @@ class Capture(NamedTuple):
 
 
 class Work(NamedTuple):
+    """An entry in a stream's queue."""
+
     action: Action
     ticket: Ticket
     after: tuple[Ticket, ...]  # work of other streams
@@ -90,7 +97,7 @@ class Work(NamedTuple):
 
 
 class Strand(NamedTuple):
-    """A stream's place in the order of work. It outlives the stream, whose work goes on."""
+    """The queue behind a stream. It outlives a destroyed stream, whose work goes on."""
 
     blocking: bool = True
     last: Ticket = Ticket()
@@ -105,7 +112,7 @@ class Event(NamedTuple):
     timed: bool
     ticket: Ticket = Ticket()  # of its latest record
     nanoseconds: int = 0
-    capture: Capture | None = None  # if that was captured
+    capture: Capture | None = None  # if its latest record was captured
 
 
 class Allocation(NamedTuple):
@@ -117,11 +124,11 @@ class Allocation(NamedTuple):
 
 class LastError(NamedTuple):
     status: int = 0
-    faults: Mapping[int, int] = {}  # what looking at it withdraws, and how many times
+    faults: Mapping[int, int] = {}  # the findings that reading it withdraws, with counts
 
 
 class Child(NamedTuple):
-    """A launch from a kernel."""
+    """A launch that a kernel has made."""
 
     request: LaunchRequest
     tail: bool  # it follows its siblings
@@ -129,6 +136,8 @@ class Child(NamedTuple):
 
 @dataclass(slots=True)
 class OpenFile:
+    """What a `FILE *` stands for."""
+
     path: str | int  # a number is a standard stream
     readable: bool = False
     writable: bool = False
@@ -153,17 +162,21 @@ def _standard_files() -> dict[int, OpenFile]:
 
 @dataclass(slots=True)
 class State:
-    """Its collections hold immutable values, except for `files`."""
+    """The runtime's whole state.
+
+    Its collections hold immutable values, except for the two that `copy` names.
+    """
 
     handles: int = 16  # the last one given out, for a stream, an event, a graph, a node or a file
     skipped_nanoseconds: int = 0  # what has passed besides instructions
     clock_read_at: int = 0
     clock_polls: int = 0
 
-    deeds: int = 0  # things done to the outside, or asked of it
+    effects: int = 0  # how many times the program has printed or changed a file
     console_bytes: int = 0
     notes: set[str] = field(default_factory=set)
     files: dict[int, OpenFile] = field(default_factory=_standard_files)
+    file_images: dict[str, FileImage | None] = field(default_factory=dict)  # None for a removed file
     environment: dict[bytes, bytes | None] = field(default_factory=dict)  # the program's own changes
     strings: dict[tuple[bytes, Space], int] = field(default_factory=dict)  # handed to the program
     device_output: list[bytes] = field(default_factory=list)
@@ -200,6 +213,8 @@ class State:
         return self.handles
 
     def copy(self) -> "State":
-        twin = State(*(copy(getattr(self, name)) for name in self.__slots__))
-        twin.files = {handle: copy(file) for handle, file in self.files.items()}
-        return twin
+        for image in filter(None, self.file_images.values()):
+            image.share()
+        saved = State(*(copy(getattr(self, name)) for name in self.__slots__))
+        saved.files = {handle: copy(file) for handle, file in self.files.items()}
+        return saved

@@ -1,10 +1,12 @@
-"""What a program runs in: its arguments, its input, and where its output goes."""
+"""What a program runs in: its arguments, its environment, its standard streams and its rights to files."""
 
 import io
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
+
+from simtdbg.runtime.system.snapshot import Snapshot
 
 
 def _discard(_: object) -> None:
@@ -22,4 +24,5 @@ class Surroundings:
     files_allowed: bool = True
     writable: Sequence[Path] = ()  # places that `--allow-write` adds
     before_open: Callable[[str], object] = _discard  # may refuse a file by raising
-    dry_run: bool = False  # files can be read, but creating, writing and removing succeed and do nothing
+    dry_run: bool = False  # changes to files stay in the overlay, and never reach the disk
+    snapshot: Snapshot | None = None  # another run's, to start from the files that it started from

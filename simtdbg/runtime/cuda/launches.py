@@ -1,4 +1,4 @@
-"""Launching kernels, and the API that asks about them."""
+"""The handlers that launch kernels, from the host or from the device, and those that ask about kernels."""
 
 from math import prod
 from typing import NamedTuple
@@ -7,18 +7,18 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import occupancy
 from simtdbg.engine import FaultKind, Kernel, LaunchRequest
 from simtdbg.ir.values import Space
-from simtdbg.runtime import queues
-from simtdbg.runtime.calls import ApiError, Call, Context, Status, Wait, require, service
-from simtdbg.runtime.printing import flush_device_output
-from simtdbg.runtime.properties import Limit, limit
-from simtdbg.runtime.sites import device_variables_passed
+from simtdbg.runtime.calls import ApiError, Call, Context, Status, Wait, require, runtime_call
+from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda.call_sites import device_variables_passed
+from simtdbg.runtime.cuda.device_output import flush_device_output
+from simtdbg.runtime.cuda.properties import Limit, limit
 from simtdbg.runtime.state import Child, Launch
 
 MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
 TAIL_STREAM = 3  # `cudaStreamTailLaunch`
 CHILD_LIMIT = 8192  # unless the program raises CUDA's own limit past it
-# The services that find their launch among the queued work, which only knows the first launch of a train.
-SOLITARY = {"device_launch", "is_cooperative_launch", "require_cooperative_launch"}
+# These calls look their launch up in the queue, which holds only the first launch of a batch.
+UNBATCHABLE_CALLS = {"device_launch", "is_cooperative_launch", "require_cooperative_launch"}
 
 Dimensions = tuple[int, int, int]
 
@@ -33,6 +33,7 @@ class Configuration(NamedTuple):
 
 
 def check_configuration(context: Context, kernel: Kernel, configuration: Configuration) -> None:
+    """Raises the error that CUDA gives if the device cannot run this launch."""
     device, (grid, block, shared, _) = context.machine.device, configuration
     room = _dynamic_shared_room(context, kernel)
     if context.state.last_allowed == (kernel, grid, block, shared, room):
@@ -76,7 +77,7 @@ def enqueue_launch(
     site: int,
     cooperative: bool,
 ) -> None:
-    """The launch takes over `arguments`, and frees them when it ends."""
+    """Queues a launch, which takes over `arguments` and frees them when it ends."""
     action = Launch(_request(context, kernel, configuration, arguments, site), cooperative)
     strand = queues.find_stream(context.state, configuration.stream).strand
     queues.enqueue(context, strand, action, site, kernel.function.name, owned=arguments)
@@ -102,7 +103,7 @@ def _find_kernel(call: Call, pointer: int) -> Kernel:
     return kernel
 
 
-@service("launch", "cudaLaunchKernel", "cudaLaunchCooperativeKernel")
+@runtime_call("launch", "cudaLaunchKernel", "cudaLaunchCooperativeKernel")
 def launch(call: Call, pointer: int, *values: int) -> None:
     x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
     kernel = _find_kernel(call, pointer)
@@ -117,7 +118,7 @@ def launch(call: Call, pointer: int, *values: int) -> None:
     strand = queues.find_stream(state, stream).strand
     variables = device_variables_passed(call) if call.machine.checks else []
     in_train = call.request.name == "launch" and not (
-        variables or state.captures or kernel.services & SOLITARY
+        variables or state.captures or kernel.services & UNBATCHABLE_CALLS
     )
     if in_train and launches.train_strand == strand:
         if launches.trains_are_full:
@@ -138,7 +139,7 @@ def launch(call: Call, pointer: int, *values: int) -> None:
         launches.open_train(copied, strand, state.strands[strand].last.operation)
 
 
-@service("device_launch", on_device=True)
+@runtime_call("device_launch", on_device=True)
 def launch_from_device(call: Call, pointer: int, *values: int) -> None:
     x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
     kernel, grid, block = _find_kernel(call, pointer), (x, y, z), (block_x, block_y, block_z)
@@ -158,7 +159,7 @@ def launch_from_device(call: Call, pointer: int, *values: int) -> None:
     call.state.children[call.thread.launch] = (*siblings, Child(request, stream == TAIL_STREAM))
 
 
-@service("is_cooperative_launch", on_device=True)
+@runtime_call("is_cooperative_launch", on_device=True)
 def is_cooperative(call: Call) -> int:
     state, thread = call.state, call.thread
     assert thread
@@ -166,14 +167,17 @@ def is_cooperative(call: Call) -> int:
     return int(isinstance(action, Launch) and action.cooperative)
 
 
-@service("require_cooperative_launch", on_device=True)
+@runtime_call("require_cooperative_launch", on_device=True)
 def require_cooperative(call: Call) -> None:
     if not is_cooperative(call):
         call.fault(FaultKind.ASSERT, "a grid can synchronise only if cudaLaunchCooperativeKernel launched it")
 
 
 def _copied_arguments(call: Call, kernel: Kernel, source: int) -> int:
-    """`<<<...>>>` has packed the arguments; the API calls pass a pointer to each."""
+    """Returns a private copy of the arguments.
+
+    `<<<...>>>` has packed them, and the API calls pass a pointer to each.
+    """
     layout = kernel.function.arguments
     assert layout
     target = call.allocate(layout.size, Space.PARAMETER, call.site)
@@ -186,7 +190,7 @@ def _copied_arguments(call: Call, kernel: Kernel, source: int) -> int:
     return target
 
 
-@service("cudaFuncGetAttributes")
+@runtime_call("cudaFuncGetAttributes")
 def get_function_attributes(call: Call, result: int, pointer: int) -> None:
     kernel, device = _find_kernel(call, pointer), call.machine.device
     threads = min(kernel.function.max_threads or device.threads_per_block, device.threads_per_block)
@@ -198,7 +202,7 @@ def get_function_attributes(call: Call, result: int, pointer: int) -> None:
     call.answer(result, "3Q7i", *sizes, threads, kernel.registers, version, version, 0, room, carveout)
 
 
-@service("cudaFuncSetAttribute")
+@runtime_call("cudaFuncSetAttribute")
 def set_function_attribute(call: Call, pointer: int, attribute: int, value: int) -> None:
     most = call.machine.device.shared_per_block_optin - _find_kernel(call, pointer).static_shared
     if attribute == MAX_DYNAMIC_SHARED:
@@ -210,7 +214,7 @@ def set_function_attribute(call: Call, pointer: int, attribute: int, value: int)
     call.state.function_attributes[pointer, attribute] = value
 
 
-@service("cudaOccupancyMaxActiveBlocksPerMultiprocessor")
+@runtime_call("cudaOccupancyMaxActiveBlocksPerMultiprocessor")
 def get_occupancy(call: Call, result: int, pointer: int, threads: int, shared: int) -> None:
     kernel = _find_kernel(call, pointer)
     require(threads > 0, f"a block cannot have {threads} threads")

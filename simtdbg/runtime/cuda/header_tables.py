@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-LIBRARY = Path(__file__).parent.parent / "include" / "library"
+LIBRARY = Path(__file__).parents[2] / "include" / "library"
 
 
 class Enumerator(NamedTuple):
@@ -21,13 +21,21 @@ class Member(NamedTuple):
 
 @cache
 def enumerators(header: str) -> dict[int, Enumerator]:
-    """Each line of the form `name = number,  // comment`, by number."""
-    rows = re.findall(r"^ +(\w+) = (\d+),(?: +// (.*))?$", (LIBRARY / header).read_text(), re.MULTILINE)
+    """Returns the header's lines of the form `name = number,
+
+    comment`, by number.
+    """
+    rows = re.findall(
+        r"^ +(\w+) = (\d+),(?: +// (.*))?$", (LIBRARY / header).read_text("utf-8"), re.MULTILINE
+    )
     return {int(number): Enumerator(name, comment) for name, number, comment in rows}
 
 
 @cache
 def members(header: str) -> list[Member]:
-    """Each line of the form `type name;  // comment`, where the name may be an array's."""
+    """Returns the header's lines of the form `type name;
+
+    comment`, where the name may be an array's.
+    """
     pattern = r"^ +(\w+) (\w+)(?:\[\d+\])?;(?: +// (.*))?$"
-    return [Member(*row) for row in re.findall(pattern, (LIBRARY / header).read_text(), re.MULTILINE)]
+    return [Member(*row) for row in re.findall(pattern, (LIBRARY / header).read_text("utf-8"), re.MULTILINE)]

@@ -1,11 +1,10 @@
-"""The API that allocates and frees device, pinned and managed memory."""
+"""The handlers that allocate, register and free device, pinned and managed memory."""
 
 from collections.abc import Mapping
 
 from simtdbg.devices.occupancy import round_up
 from simtdbg.engine import FaultKind, Region, id_of
 from simtdbg.ir.values import Space
-from simtdbg.runtime import queues
 from simtdbg.runtime.calls import (
     ApiError,
     Call,
@@ -14,9 +13,10 @@ from simtdbg.runtime.calls import (
     require,
     require_device,
     require_result,
-    service,
+    runtime_call,
 )
-from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.state import Allocation
 
 PITCH_ALIGNMENT = 512
@@ -43,17 +43,19 @@ def allocate(call: Call, result: int, size: int, space: Space, pooled: bool = Fa
     pointer = call.allocate(size, space, call.site, result)
     call.store(result, "Q", pointer)
     state.allocations[pointer] = Allocation(size, space, call.site, pooled)
-    state.device_bytes += size * on_device
+    state.device_bytes += size if on_device else 0
     return pointer
 
 
-def disown(context: Context, pointer: int) -> None:
+def untrack(context: Context, pointer: int) -> None:
+    """Takes an allocation out of the table of those that the program has yet to free."""
     allocation = context.state.allocations.pop(pointer)
-    context.state.device_bytes -= allocation.size * (allocation.space is Space.GLOBAL)
+    if allocation.space is Space.GLOBAL:
+        context.state.device_bytes -= allocation.size
 
 
-def _owned(call: Call, pointer: int, pinned: bool) -> Allocation:
-    """The allocation that a call may free."""
+def _freeable_allocation(call: Call, pointer: int, pinned: bool) -> Allocation:
+    """Returns the allocation that a pointer starts, or fails with the reason why this call cannot free it."""
     allocation, region = call.state.allocations.get(pointer), call.machine.memory.find(pointer)
     if allocation and (allocation.space is Space.PINNED) == pinned:
         return allocation
@@ -68,24 +70,24 @@ def _owned(call: Call, pointer: int, pinned: bool) -> Allocation:
     raise ApiError(Status.INVALID_VALUE, reason, FaultKind.INVALID_FREE, pointer)
 
 
-@service("cudaMalloc")
+@runtime_call("cudaMalloc")
 def allocate_on_device(call: Call, result: int, size: int) -> None:
     allocate(call, result, size, Space.GLOBAL)
 
 
-@service("cudaMallocManaged")
+@runtime_call("cudaMallocManaged")
 def allocate_managed(call: Call, result: int, size: int, flags: int) -> None:
     require(flags in (1, 2), "the flags are neither cudaMemAttachGlobal nor cudaMemAttachHost")
     allocate(call, result, size, Space.MANAGED)
 
 
-@service("cudaMallocHost", "cudaHostAlloc")
+@runtime_call("cudaMallocHost", "cudaHostAlloc")
 def allocate_pinned(call: Call, result: int, size: int, flags: int) -> None:
     require(flags <= 7, f"{flags} is no flag of pinned memory")
     allocate(call, result, size, Space.PINNED)
 
 
-@service("cudaMallocPitch")
+@runtime_call("cudaMallocPitch")
 def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, height: int) -> None:
     pitch = round_up(width, PITCH_ALIGNMENT)
     require_result(pitch_result)
@@ -93,40 +95,43 @@ def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, hei
     call.store(pitch_result, "Q", pitch % 2**64)
 
 
-@service("cudaMallocAsync")
+@runtime_call("cudaMallocAsync")
 def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
-    """A graph's memory has one address for all its launches, so here it lasts until the program ends."""
+    """Handles `cudaMallocAsync`.
+
+    A graph's memory has one address for all its launches, so it lasts until the program ends.
+    """
     strand = queues.find_stream(call.state, stream).strand
     pointer = allocate(call, result, size, Space.GLOBAL, pooled=True)
     if pointer and strand in call.state.captures:
-        disown(call, pointer)
+        untrack(call, pointer)
         call.state.graph_memory.add(pointer)
 
 
-@service("cudaFree", "cudaFreeHost")
+@runtime_call("cudaFree", "cudaFreeHost")
 def free(call: Call, pointer: int) -> None:
     if not pointer or (pointer in call.state.graph_memory and call.request.name == "cudaFree"):
         return
-    if not _owned(call, pointer, pinned=call.request.name == "cudaFreeHost").pooled:
+    if not _freeable_allocation(call, pointer, pinned=call.request.name == "cudaFreeHost").pooled:
         queues.wait_for_device(call)
         flush_device_output(call)
-    disown(call, pointer)
+    untrack(call, pointer)
     call.machine.memory.free(pointer, call.site)
 
 
-@service("cudaFreeAsync")
+@runtime_call("cudaFreeAsync")
 def free_in_stream(call: Call, pointer: int, stream: int) -> None:
     strand = queues.find_stream(call.state, stream).strand
     if pointer and pointer not in call.state.graph_memory:
         require(strand not in call.state.captures, "a graph can free only what a graph allocates")
-        _owned(call, pointer, pinned=False)
-        disown(call, pointer)
+        _freeable_allocation(call, pointer, pinned=False)
+        untrack(call, pointer)
         queues.enqueue(call, strand, None, call.site, call.request.name, owned=pointer)
 
 
-@service("cudaHostRegister")
+@runtime_call("cudaHostRegister")
 def register(call: Call, pointer: int, size: int) -> None:
-    """The whole allocation becomes pinned, as long as any part of it is registered."""
+    """Pins the whole allocation, for as long as any part of it is registered."""
     region, ranges = live_region(call, pointer), _registered_ranges(call, pointer)
     overlaps = any(start < pointer + size and pointer < start + known.size for start, known in ranges.items())
     require(not overlaps, "the memory is registered already", Status.HOST_MEMORY_ALREADY_REGISTERED)
@@ -138,7 +143,7 @@ def register(call: Call, pointer: int, size: int) -> None:
     call.machine.memory.set_space(region.start, Space.PINNED)
 
 
-@service("cudaHostUnregister")
+@runtime_call("cudaHostUnregister")
 def unregister(call: Call, pointer: int) -> None:
     ranges = dict(_registered_ranges(call, pointer))
     require(pointer in ranges, "the memory is not registered", Status.HOST_MEMORY_NOT_REGISTERED)
@@ -153,14 +158,14 @@ def _registered_ranges(call: Call, pointer: int) -> Mapping[int, Allocation]:
     return call.state.registered.get(id_of(pointer), {})
 
 
-@service("cudaHostGetDevicePointer")
+@runtime_call("cudaHostGetDevicePointer")
 def get_device_pointer(call: Call, result: int, pointer: int) -> None:
     region = live_region(call, pointer)
     require(region and region.space is Space.PINNED, "the memory is not pinned")
     call.answer(result, "Q", pointer)
 
 
-@service("cudaPointerGetAttributes")
+@runtime_call("cudaPointerGetAttributes")
 def get_pointer_attributes(call: Call, result: int, pointer: int) -> None:
     region = live_region(call, pointer)
     if region and region.space in MEMORY_TYPES:
@@ -170,7 +175,7 @@ def get_pointer_attributes(call: Call, result: int, pointer: int) -> None:
         call.answer(result, "iiQQ", 0, INVALID_DEVICE, 0, pointer)
 
 
-@service("cudaMemGetInfo")
+@runtime_call("cudaMemGetInfo")
 def get_memory_info(call: Call, free_result: int, total_result: int) -> None:
     total = call.machine.device.memory_bytes
     for result, size in ((free_result, total - call.state.device_bytes), (total_result, total)):
@@ -178,7 +183,7 @@ def get_memory_info(call: Call, free_result: int, total_result: int) -> None:
             call.store(result, "Q", size)
 
 
-@service("cudaMemAdvise", "cudaMemPrefetchAsync", "cudaStreamAttachMemAsync")
+@runtime_call("cudaMemAdvise", "cudaMemPrefetchAsync", "cudaStreamAttachMemAsync")
 def check_advice(call: Call, pointer: int, size: int, device: int = 0, stream: int = 0) -> None:
     region = live_region(call, pointer)
     managed = region and region.space is Space.MANAGED and 0 <= region.offset <= region.size - size

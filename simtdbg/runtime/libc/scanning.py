@@ -1,4 +1,4 @@
-"""`scanf` formats and `strtod`, as glibc reads them."""
+"""Parses `scanf` formats and the numbers of `strtod` as glibc does."""
 
 import math
 import re
@@ -55,7 +55,7 @@ class Directive(NamedTuple):
 
 
 class Reader:
-    """Takes input from a file's buffer. `more` gives what follows the buffer, and nothing at the end."""
+    """Takes input from a file's buffer. `more` returns what follows the buffer, and nothing at the end."""
 
     def __init__(self, file: OpenFile, more: Callable[[], bytes]) -> None:
         self.file, self._more = file, more
@@ -84,7 +84,7 @@ class Reader:
 
 
 def parse_real(text: bytes, size: int) -> Real:
-    """The number that `text` starts with, correctly rounded to `size` bytes."""
+    """Returns the number that `text` starts with, correctly rounded to a float of `size` bytes."""
     match = REAL.match(text)
     if not match:
         return Real(0.0, 0)
@@ -102,7 +102,7 @@ def parse_real(text: bytes, size: int) -> Real:
 
 
 def scan(format_text: bytes, reader: Reader, store: Callable[[bytes], None]) -> int:
-    """Hands each converted field to `store`, and gives their count."""
+    """Hands each converted field to `store`, and returns how many there were."""
     stored, start = 0, reader.file.position
     for directive in _parse_format(format_text):
         if directive.skips_space:

@@ -1,26 +1,17 @@
-"""The services behind the `printf` and `scanf` families."""
+"""The handlers behind the `printf` and `scanf` families, on the host and on the device."""
 
 import errno
 from itertools import count
 
 from simtdbg.engine import FaultKind
-from simtdbg.runtime.calls import Call, Context, service
-from simtdbg.runtime.files import open_file, reader_of, write
+from simtdbg.runtime.calls import Call, runtime_call
 from simtdbg.runtime.formatting import EXTENDED_BITS, Format, parse_format, render
-from simtdbg.runtime.outside import check_console_limit
-from simtdbg.runtime.scanning import EOF, Reader, parse_real, scan
-from simtdbg.runtime.state import STDOUT, OpenFile
+from simtdbg.runtime.libc.files import open_file, reader_of, write
+from simtdbg.runtime.libc.scanning import EOF, Reader, parse_real, scan
+from simtdbg.runtime.state import OpenFile
+from simtdbg.runtime.system.system import check_console_limit
 
 CELL = 8  # what each variadic argument takes
-
-
-def flush_device_output(context: Context) -> None:
-    state = context.state
-    if state.device_output:
-        text = b"".join(state.device_output)
-        state.device_output, state.device_output_bytes = [], 0
-        if STDOUT in state.files:
-            write(context, state.files[STDOUT], text)
 
 
 def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, ...]:
@@ -39,14 +30,14 @@ def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
     return render(parsed, cells, call.memory.string, call.memory.write)
 
 
-@service("vfprintf")
+@runtime_call("vfprintf")
 def print_to_file(call: Call, handle: int, format_text: int, arguments: int) -> int:
     file = open_file(call, handle)
     text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
     return len(text) if write(call, file, text) else EOF
 
 
-@service("vsnprintf")
+@runtime_call("vsnprintf")
 def print_to_string(call: Call, target: int, room: int, format_text: int, arguments: int) -> int:
     text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
     if room:
@@ -54,7 +45,7 @@ def print_to_string(call: Call, target: int, room: int, format_text: int, argume
     return len(text)
 
 
-@service("device_printf", on_device=True)
+@runtime_call("device_printf", on_device=True)
 def print_from_device(call: Call, format_text: int, arguments: int) -> int:
     if not format_text:
         return -1
@@ -75,17 +66,17 @@ def _scan(call: Call, reader: Reader, format_text: int, arguments: int) -> int:
     return scan(call.memory.string(format_text), reader, store)
 
 
-@service("vfscanf")
+@runtime_call("vfscanf")
 def scan_file(call: Call, handle: int, format_text: int, arguments: int) -> int:
     return _scan(call, reader_of(call, handle), format_text, arguments)
 
 
-@service("vsscanf")
+@runtime_call("vsscanf")
 def scan_string(call: Call, text: int, format_text: int, arguments: int) -> int:
     return _scan(call, Reader(OpenFile("", buffer=call.memory.string(text)), bytes), format_text, arguments)
 
 
-@service("strtod")
+@runtime_call("strtod")
 def string_to_real(call: Call, text: int, length: int, end: int, size: int, error: int) -> float:
     real = parse_real(call.memory.read(text, length), size)
     if end:

@@ -1,4 +1,6 @@
-"""What the code around a call says about it."""
+"""Reads the IR around a runtime call, to tell how the program uses its result and where its pointers come
+from.
+"""
 
 from collections.abc import Iterator
 
@@ -11,8 +13,8 @@ def _block_of(function: Function, instruction: Instruction) -> Block:
     return next(block for block in function.blocks if instruction in block.instructions)
 
 
-def is_looked_at(call: Call) -> bool:
-    """Whether, on some path, the call's result is used for more than being handed on."""
+def is_result_used(call: Call) -> bool:
+    """Returns whether, on some path, the call's result is used for more than being returned."""
     for frame in call.request.warp.group().frames():
         users = list(_users(frame.function, frame.instruction))
         if not users or not all(isinstance(user, Return) for user in users):
@@ -21,7 +23,7 @@ def is_looked_at(call: Call) -> bool:
 
 
 def _users(function: Function, origin: Instruction) -> Iterator[Instruction]:
-    """Of an instruction's results, through any moves."""
+    """Yields the instructions that use an instruction's results, directly or through moves."""
     block = _block_of(function, origin)
     paths = [(block, block.instructions.index(origin) + 1, register) for register in origin.results]
     seen: set[tuple[Block, int, Register]] = set()
@@ -43,9 +45,10 @@ def _users(function: Function, origin: Instruction) -> Iterator[Instruction]:
 
 
 def device_variables_passed(call: Call) -> list[Static]:
-    """Those whose address the user's host code hands straight to this call, or packs for this launch.
+    """Returns the device variables whose address host code hands straight to this call or launch.
 
-    Here that is the variable's true address. With nvcc it is that of a stand-in, which only names a symbol.
+    Here that is the variable's true address. With nvcc it is that of a host shadow, which only names a
+    symbol.
     """
     frame = call.request.warp.user_frame
     function, instruction = frame.function, frame.instruction

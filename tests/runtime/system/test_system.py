@@ -10,8 +10,8 @@ from simtdbg.engine.checkpoints import Checkpoints
 from simtdbg.engine.core.layout import HEAP
 from simtdbg.engine.machine import Settings
 from simtdbg.program import Execution
-from simtdbg.runtime import outside
 from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.system import system
 from tests.support import compile_source, run_source, start
 
 ECHO = r"""
@@ -78,7 +78,7 @@ def test_a_bad_file_pointer_is_a_fault(body):
 
 
 def test_output_has_a_limit(monkeypatch):
-    monkeypatch.setattr(outside, "CONSOLE_LIMIT", 1000)
+    monkeypatch.setattr(system, "CONSOLE_LIMIT", 1000)
     with pytest.raises(UnsupportedError, match="output passes the limit"):
         run_in('for (;;) puts("again");')
 
@@ -117,9 +117,9 @@ def test_a_file_left_open_is_complete_at_exit(tmp_path):
 
 def test_a_dry_run_reads_files_and_changes_none(tmp_path):
     (tmp_path / "kept").write_text("data")
-    body = """fputs("x", fopen("kept", "w")); fputs("x", fopen("new", "a"));
-        printf("%d ", remove("kept")); putchar(fgetc(fopen("kept", "r+")));"""
-    assert run_in(body, dry_run=True) == "0 d"
+    body = """putchar(fgetc(fopen("kept", "r+"))); fputs("x", fopen("new", "a"));
+        printf("%d ", remove("kept")); putchar(fgetc(fopen("new", "r")));"""
+    assert run_in(body, dry_run=True) == "d0 x"
     assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [("kept", "data")]
 
 

@@ -1,4 +1,4 @@
-"""The order of the device's work: what each piece waits for, and what happens when its turn comes."""
+"""The queues of the device's work: what each entry waits for, and what happens when it can start."""
 
 from collections.abc import Iterable
 from heapq import heappop, heappush
@@ -39,7 +39,7 @@ def find_stream(state: State, handle: int) -> Stream:
 
 
 def new_strand(state: State, blocking: bool) -> int:
-    """That of a destroyed stream of the same kind whose work is done, if there is one."""
+    """Returns a queue for a new stream, reusing that of a destroyed stream whose work is done."""
     if len(state.streams) >= MAX_STREAMS:
         raise UnsupportedError(f"more than {MAX_STREAMS:,} streams at once")
     taken = {LEGACY_STRAND, *state.queues, *(stream.strand for stream in state.streams.values())}
@@ -52,7 +52,10 @@ def new_strand(state: State, blocking: bool) -> int:
 
 
 def predecessors(state: State, strand: int) -> list[Ticket]:
-    """What new work in a strand comes after. The legacy default stream takes turns with blocking ones."""
+    """Returns the work that a queue's next entry follows.
+
+    The default stream alternates with blocking ones.
+    """
     own = state.strands[strand]
     if strand == LEGACY_STRAND:
         # Its own last work follows all that is older.
@@ -65,6 +68,7 @@ def finished(state: State, tickets: Iterable[Ticket]) -> bool:
 
 
 def wait_for(context: Context, tickets: list[Ticket]) -> None:
+    """Makes the host wait until this work is done, and tells the race checker that it has."""
     if not finished(context.state, tickets):
         raise Wait
     for ticket in tickets:
@@ -136,7 +140,10 @@ def _capture(state: State, strand: int, action: Action, site: int, label: str) -
 
 
 def finish_launch(context: Context, number: int) -> None:
-    """Its children then run one by one, each with its own descendants, and only then is it complete."""
+    """Ends a launch.
+
+    Its children then run one by one, with their descendants, and only then is it complete.
+    """
     state = context.state
     strand = state.running.pop(number)
     earlier: list[Child] = []
@@ -162,7 +169,7 @@ def _start_child(context: Context, strand: int, request: LaunchRequest) -> None:
 
 
 def _advance(context: Context, strands: Iterable[int]) -> None:
-    """Starts all that can start in these strands. Work waits only for older work, so one pass does."""
+    """Starts all that can start in these queues. Work waits only for older work, so one pass is enough."""
     state, machine = context.state, context.machine
     heads = sorted((state.queues[strand][0].ticket, strand) for strand in strands)
     while heads:
@@ -203,6 +210,7 @@ def _perform(context: Context, work: Work) -> None:
 
 
 def transfer(context: Context, action: Copy | Fill, site: int, operation: int = 0) -> None:
+    """Carries out a copy or a fill, and advances the clock by the time that it takes."""
     memory, extent = context.machine.memory.accessor(operation, site), action.extent
     width, height, target = extent.width, extent.height, action.target
     for depth in range(extent.depth):

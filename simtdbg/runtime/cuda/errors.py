@@ -1,9 +1,9 @@
-"""Failed CUDA calls: the last error, and the finding for one that the program ignores."""
+"""Handles failed CUDA calls: the last error, and the finding for one that the program ignores."""
 
 from simtdbg.engine import FaultKind
-from simtdbg.runtime.calls import ApiError, Call, Status, require_result, service
-from simtdbg.runtime.declarations import Enumerator, enumerators
-from simtdbg.runtime.sites import is_looked_at
+from simtdbg.runtime.calls import ApiError, Call, Status, require_result, runtime_call
+from simtdbg.runtime.cuda.call_sites import is_result_used
+from simtdbg.runtime.cuda.header_tables import Enumerator, enumerators
 from simtdbg.runtime.state import LastError
 
 UNKNOWN = Enumerator("unrecognized error code", "unrecognized error code")
@@ -14,14 +14,14 @@ def describe(status: int) -> Enumerator:
 
 
 def record_failure(call: Call, error: ApiError) -> None:
-    """Reports it now, at its own moment. If the program later asks for the last error, it is withdrawn."""
+    """Sets the last error and reports the finding, which is withdrawn if the program later reads that error."""
     what = "the launch" if call.request.name == "launch" else call.request.name
     message = f"{what} failed with {describe(error.status).name}: {error.reason}"
     call.state.api_failures += 1
     call.state.last_api_failure = message
     status, faults = call.state.last_errors.get(call.thread, LastError())
     only_if_ignored = error.kind is FaultKind.API_ERROR
-    if call.machine.checks and not (only_if_ignored and is_looked_at(call)):
+    if call.machine.checks and not (only_if_ignored and is_result_used(call)):
         fault = call.machine.report(
             error.kind, message, pointer=error.pointer, call=call.request, lane=call.lane
         )
@@ -32,10 +32,10 @@ def record_failure(call: Call, error: ApiError) -> None:
     call.state.last_errors[call.thread] = LastError(status, faults if status else {})
 
 
-@service("cudaGetLastError", "cudaPeekAtLastError", on_device=True)
+@runtime_call("cudaGetLastError", "cudaPeekAtLastError", on_device=True)
 def get_last_error(call: Call) -> int:
     status, faults = call.state.last_errors.pop(call.thread, LastError())
-    if faults and is_looked_at(call):
+    if faults and is_result_used(call):
         for fault, times in faults.items():
             call.machine.log.recount(fault, -times)
         faults = {}
@@ -44,16 +44,16 @@ def get_last_error(call: Call) -> int:
     return status
 
 
-@service("cudaGetErrorName", on_device=True)
+@runtime_call("cudaGetErrorName", on_device=True)
 def get_error_name(call: Call, status: int) -> int:
-    return call.lasting_string(describe(status).name.encode())
+    return call.static_string(describe(status).name.encode())
 
 
-@service("cudaGetErrorString", on_device=True)
+@runtime_call("cudaGetErrorString", on_device=True)
 def get_error_string(call: Call, status: int) -> int:
-    return call.lasting_string(describe(status).comment.encode())
+    return call.static_string(describe(status).comment.encode())
 
 
-@service("invalid_value")
+@runtime_call("invalid_value")
 def reject_null_result(_: Call) -> None:
     require_result(0)

@@ -1,8 +1,8 @@
-"""The API of streams and events."""
+"""The handlers of streams and events."""
 
-from simtdbg.runtime import queues
-from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, service
-from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
+from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.state import LEGACY_STRAND, Event, HostCall, Record, Stream, Ticket
 
 NON_BLOCKING = 1
@@ -25,7 +25,10 @@ def _find_event(call: Call, handle: int) -> Event:
 
 
 def _poll(call: Call, tickets: list[Ticket]) -> Status:
-    """Not being ready is an answer and no failure, so it does not become the last error."""
+    """Returns whether the work is done, as a status.
+
+    Not being ready is no failure, so it sets no last error.
+    """
     if not queues.finished(call.state, tickets):
         call.machine.yield_to_device()
         return Status.NOT_READY
@@ -33,14 +36,14 @@ def _poll(call: Call, tickets: list[Ticket]) -> Status:
     return Status.SUCCESS
 
 
-@service("cudaDeviceSynchronize")
+@runtime_call("cudaDeviceSynchronize")
 def synchronize_device(call: Call) -> None:
     queues.require_no_capture(call.state, call.state.captures)
     queues.wait_for_device(call)
     flush_device_output(call)
 
 
-@service("cudaStreamCreate")
+@runtime_call("cudaStreamCreate")
 def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
     require(flags in (0, NON_BLOCKING), f"{flags} is no flag of a stream")
     handle = call.state.new_handle()
@@ -49,7 +52,7 @@ def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
     call.state.streams[handle] = Stream(strand, min(max(priority, GREATEST_PRIORITY), LEAST_PRIORITY))
 
 
-@service("cudaStreamDestroy")
+@runtime_call("cudaStreamDestroy")
 def destroy_stream(call: Call, handle: int) -> None:
     reason = "a default stream cannot be destroyed"
     require(handle > queues.NODE_HANDLE, reason, Status.INVALID_RESOURCE_HANDLE)
@@ -57,13 +60,13 @@ def destroy_stream(call: Call, handle: int) -> None:
     del call.state.streams[handle]
 
 
-@service("cudaStreamSynchronize")
+@runtime_call("cudaStreamSynchronize")
 def synchronize_stream(call: Call, handle: int) -> None:
     queues.wait_for(call, _stream_work(call, handle))
     flush_device_output(call)
 
 
-@service("cudaStreamAddCallback")
+@runtime_call("cudaStreamAddCallback")
 def wait_for_callback(call: Call, handle: int) -> None:
     strand = queues.find_stream(call.state, handle).strand
     queues.require_no_capture(call.state, strand in call.state.captures)
@@ -71,7 +74,7 @@ def wait_for_callback(call: Call, handle: int) -> None:
     flush_device_output(call)
 
 
-@service("cudaLaunchHostFunc")
+@runtime_call("cudaLaunchHostFunc")
 def launch_host_function(call: Call, handle: int, function: int, data: int, due: int) -> None:
     strand = queues.find_stream(call.state, handle).strand
     require(function, "the function is null")
@@ -82,32 +85,32 @@ def launch_host_function(call: Call, handle: int, function: int, data: int, due:
         call.store(due, "i", 1)
 
 
-@service("cudaStreamQuery")
+@runtime_call("cudaStreamQuery")
 def query_stream(call: Call, handle: int) -> Status:
     return _poll(call, _stream_work(call, handle))
 
 
-@service("cudaStreamGetFlags")
+@runtime_call("cudaStreamGetFlags")
 def get_stream_flags(call: Call, handle: int, result: int) -> None:
     strand = queues.find_stream(call.state, handle).strand
     call.answer(result, "I", 0 if call.state.strands[strand].blocking else NON_BLOCKING)
 
 
-@service("cudaStreamGetPriority")
+@runtime_call("cudaStreamGetPriority")
 def get_stream_priority(call: Call, handle: int, result: int) -> None:
     call.answer(result, "i", queues.find_stream(call.state, handle).priority)
 
 
-@service("cudaDeviceGetStreamPriorityRange")
+@runtime_call("cudaDeviceGetStreamPriorityRange")
 def get_priority_range(call: Call, least: int, greatest: int) -> None:
     for pointer, priority in ((least, LEAST_PRIORITY), (greatest, GREATEST_PRIORITY)):
         if pointer:
             call.store(pointer, "i", priority)
 
 
-@service("cudaStreamWaitEvent")
+@runtime_call("cudaStreamWaitEvent")
 def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
-    """Waiting for a captured event draws the stream into that capture."""
+    """Makes a stream wait for an event. Waiting for a captured event draws the stream into that capture."""
     strand, event = queues.find_stream(call.state, handle).strand, _find_event(call, event_handle)
     captures = call.state.captures
     if event.capture and any(capture.graph == event.capture.graph for capture in captures.values()):
@@ -118,7 +121,7 @@ def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
         queues.enqueue(call, strand, None, call.site, call.request.name, after=[event.ticket])
 
 
-@service("cudaEventCreate")
+@runtime_call("cudaEventCreate")
 def create_event(call: Call, result: int, flags: int) -> None:
     require(0 <= flags <= EVENT_FLAGS, f"{flags} is no flag of an event")
     handle = call.state.new_handle()
@@ -126,31 +129,31 @@ def create_event(call: Call, result: int, flags: int) -> None:
     call.state.events[handle] = Event(timed=not flags & DISABLE_TIMING)
 
 
-@service("cudaEventDestroy")
+@runtime_call("cudaEventDestroy")
 def destroy_event(call: Call, event: int) -> None:
     _find_event(call, event)
     del call.state.events[event]
 
 
-@service("cudaEventRecord")
+@runtime_call("cudaEventRecord")
 def record_event(call: Call, event: int, handle: int) -> None:
     _find_event(call, event)
     strand = queues.find_stream(call.state, handle).strand
     queues.enqueue(call, strand, Record(event), call.site, call.request.name)
 
 
-@service("cudaEventSynchronize")
+@runtime_call("cudaEventSynchronize")
 def synchronize_event(call: Call, event: int) -> None:
     queues.wait_for(call, [_find_event(call, event).ticket])
     flush_device_output(call)
 
 
-@service("cudaEventQuery")
+@runtime_call("cudaEventQuery")
 def query_event(call: Call, event: int) -> Status:
     return _poll(call, [_find_event(call, event).ticket])
 
 
-@service("cudaEventElapsedTime")
+@runtime_call("cudaEventElapsedTime")
 def get_elapsed_time(call: Call, result: int, first: int, second: int) -> None:
     require_result(result)
     start, end = _find_event(call, first), _find_event(call, second)

@@ -1,10 +1,10 @@
-"""The API of graphs."""
+"""The handlers that capture, build, update and launch CUDA graphs."""
 
 from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
 
-from simtdbg.runtime import queues
-from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, service
+from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
+from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.state import Capture, Graph, HostCall, Node, State, Stream, Ticket
 
 MAX_BRANCHES = 16  # that run side by side; more share their strands
@@ -39,7 +39,7 @@ def _in_order(graph: Graph) -> Graph:
         raise ApiError(Status.INVALID_VALUE, "the graph has a cycle") from None
 
 
-@service("cudaStreamBeginCapture")
+@runtime_call("cudaStreamBeginCapture")
 def begin_capture(call: Call, stream: int) -> None:
     reason = "the default stream cannot be captured"
     require(stream not in queues.LEGACY_HANDLES, reason, Status.STREAM_CAPTURE_UNSUPPORTED)
@@ -48,7 +48,7 @@ def begin_capture(call: Call, stream: int) -> None:
     call.state.captures[strand] = Capture(_new_graph(call, ()))
 
 
-@service("cudaStreamEndCapture")
+@runtime_call("cudaStreamEndCapture")
 def end_capture(call: Call, stream: int, result: int) -> None:
     state, strand = call.state, queues.find_stream(call.state, stream).strand
     require(strand in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
@@ -61,31 +61,31 @@ def end_capture(call: Call, stream: int, result: int) -> None:
     require(joined, "the stream has not waited for all the captured work", Status.STREAM_CAPTURE_UNJOINED)
 
 
-@service("cudaStreamIsCapturing")
+@runtime_call("cudaStreamIsCapturing")
 def is_capturing(call: Call, stream: int, result: int) -> None:
     call.answer(result, "i", queues.find_stream(call.state, stream).strand in call.state.captures)
 
 
-@service("cudaGraphCreate")
+@runtime_call("cudaGraphCreate")
 def create_graph(call: Call, result: int) -> None:
     call.answer(result, "Q", _new_graph(call, ()))
 
 
-@service("cudaGraphClone", "cudaGraphInstantiate")
+@runtime_call("cudaGraphClone", "cudaGraphInstantiate")
 def copy_graph(call: Call, result: int, handle: int) -> None:
     call.answer(result, "Q", _new_graph(call, _in_order(_find_graph(call, handle))))
 
 
-@service("cudaGraphDestroy", "cudaGraphExecDestroy")
+@runtime_call("cudaGraphDestroy", "cudaGraphExecDestroy")
 def destroy_graph(call: Call, handle: int) -> None:
     _find_graph(call, handle)
     require(all(handle != capture.graph for capture in call.state.captures.values()), "it is being captured")
     del call.state.graphs[handle]
 
 
-@service("cudaGraphExecUpdate")
+@runtime_call("cudaGraphExecUpdate")
 def update_graph(call: Call, old: int, new: int, result: int) -> None:
-    """The nodes keep their handles, by which the program may change them later."""
+    """Replaces the nodes' work. They keep their handles, by which the program may change them later."""
     graph, before = _in_order(_find_graph(call, new)), _find_graph(call, old)
     alike = _shape(graph) == _shape(before)
     call.answer(result, "i", 0 if alike else TOPOLOGY_CHANGED)
@@ -100,7 +100,7 @@ def _shape(graph: Graph) -> list[tuple[type, list[int]]]:
     return [(type(node.action), [places[earlier] for earlier in node.after]) for node in graph]
 
 
-@service("cudaGraphGetNodes")
+@runtime_call("cudaGraphGetNodes")
 def get_nodes(call: Call, handle: int, nodes: int, count: int) -> None:
     graph = _find_graph(call, handle)
     require_result(count)
@@ -110,7 +110,7 @@ def get_nodes(call: Call, handle: int, nodes: int, count: int) -> None:
     call.store(count, "Q", len(graph))
 
 
-@service("cudaGraphAddDependencies")
+@runtime_call("cudaGraphAddDependencies")
 def add_dependencies(call: Call, handle: int, sources: int, targets: int, count: int) -> None:
     graph = _find_graph(call, handle)
     edges = list(zip(*(_own_nodes(call, graph, ends, count) for ends in (sources, targets)), strict=True))
@@ -120,9 +120,9 @@ def add_dependencies(call: Call, handle: int, sources: int, targets: int, count:
     )
 
 
-@service("begin_node")
+@runtime_call("begin_node")
 def begin_node(call: Call) -> None:
-    """The library's next call, on a stream of its own, is captured for `add_node` or `replace_node`."""
+    """Captures the library's next call, on a private stream, for `add_node` or `replace_node`."""
     begin_capture(call, queues.NODE_HANDLE)
 
 
@@ -132,7 +132,7 @@ def _end_node(call: Call) -> Node:
     return nodes[0] if nodes else Node(call.state.new_handle(), None, (), call.site, "an empty node")
 
 
-@service("add_node")
+@runtime_call("add_node")
 def add_node(call: Call, status: int, result: int, handle: int, after: int, count: int) -> int:
     node, graph = _end_node(call), _find_graph(call, handle)
     if status == Status.SUCCESS:
@@ -141,7 +141,7 @@ def add_node(call: Call, status: int, result: int, handle: int, after: int, coun
     return status
 
 
-@service("replace_node")
+@runtime_call("replace_node")
 def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
     new, graph = _end_node(call), _find_graph(call, handle)
     require(any(node.handle == replaced for node in graph), "the node is not in this graph")
@@ -153,7 +153,7 @@ def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
     return status
 
 
-@service("cudaGraphLaunch")
+@runtime_call("cudaGraphLaunch")
 def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call: int) -> None:
     graph, strand = _find_graph(call, handle), queues.find_stream(call.state, stream).strand
     (first,) = call.load(next_node, "i")
@@ -171,7 +171,10 @@ def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call
 
 
 def _enqueue_branches(call: Call, strand: int, nodes: Graph) -> None:
-    """A node continues the strand of one that it follows, or starts another. The stream then joins them."""
+    """Queues each node behind one that it depends on, or else in a new branch.
+
+    The stream then joins the branches.
+    """
     state = call.state
     before = queues.predecessors(state, strand)
     tickets: dict[int, Ticket] = {}
@@ -186,7 +189,7 @@ def _enqueue_branches(call: Call, strand: int, nodes: Graph) -> None:
 
 
 def _branch(state: State, strand: int, number: int) -> int:
-    """The strand of a stream that the program never sees, kept for the graphs launched in `strand`."""
+    """Returns the queue of a hidden stream, which is kept for the graphs that one stream launches."""
     handle = -(strand * MAX_BRANCHES + number % MAX_BRANCHES)
     if handle not in state.streams:
         state.streams[handle] = Stream(queues.new_strand(state, blocking=False))

@@ -1,14 +1,14 @@
-"""The API that describes the device, sets its limits, and resets it."""
+"""The handlers that describe the device, set its limits, and reset it."""
 
 import struct
 from enum import IntEnum
 
 from simtdbg.ir.values import Static
-from simtdbg.runtime import queues
-from simtdbg.runtime.allocation import DEVICE_ONLY, disown, unregister
-from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, service
-from simtdbg.runtime.declarations import enumerators, members
-from simtdbg.runtime.printing import flush_device_output
+from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, runtime_call
+from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda.allocation import DEVICE_ONLY, unregister, untrack
+from simtdbg.runtime.cuda.device_output import flush_device_output
+from simtdbg.runtime.cuda.header_tables import enumerators, members
 from simtdbg.runtime.state import State
 
 HEADER = "cuda/properties.h"
@@ -63,7 +63,7 @@ def limit(state: State, which: Limit) -> int:
 
 
 def attributes(context: Context) -> dict[str, int]:
-    """By the names of `cudaDeviceAttr`, less their prefix. Any other is 0."""
+    """Returns the device's attributes by their `cudaDeviceAttr` names, without the prefix. Any other is 0."""
     device = context.machine.device
     memory = device.global_memory
     return {
@@ -93,7 +93,7 @@ def attributes(context: Context) -> dict[str, int]:
     }
 
 
-@service("cudaGetDeviceProperties")
+@runtime_call("cudaGetDeviceProperties")
 def get_properties(call: Call, result: int, number: int) -> None:
     require_device(number)
     device = call.machine.device
@@ -106,7 +106,7 @@ def get_properties(call: Call, result: int, number: int) -> None:
     call.answer(result, layout, device.name.encode()[: NAME_BYTES - 1], *values)
 
 
-@service("cudaDeviceGetAttribute")
+@runtime_call("cudaDeviceGetAttribute")
 def get_attribute(call: Call, result: int, attribute: int, number: int) -> None:
     require_device(number)
     require(attribute in enumerators(HEADER), f"{attribute} is no attribute of a device")
@@ -114,25 +114,25 @@ def get_attribute(call: Call, result: int, attribute: int, number: int) -> None:
     call.answer(result, "i", attributes(call).get(name, 0))
 
 
-@service("cudaSetDevice")
+@runtime_call("cudaSetDevice")
 def set_device(_: Call, number: int) -> None:
     require_device(number)
 
 
-@service("cudaDeviceCanAccessPeer")
+@runtime_call("cudaDeviceCanAccessPeer")
 def can_access_peer(call: Call, result: int, number: int, peer: int) -> None:
     require_device(number)
     require_device(peer)
     call.answer(result, "i", 0)
 
 
-@service("cudaDeviceEnablePeerAccess", "cudaDeviceGetP2PAttribute")
+@runtime_call("cudaDeviceEnablePeerAccess", "cudaDeviceGetP2PAttribute")
 def enable_peer_access(_: Call, peer: int) -> None:
     require_device(peer)
     raise ApiError(Status.PEER_ACCESS_UNSUPPORTED, "a device is not its own peer")
 
 
-@service("cudaDeviceDisablePeerAccess")
+@runtime_call("cudaDeviceDisablePeerAccess")
 def disable_peer_access(_: Call, peer: int) -> None:
     require_device(peer)
     raise ApiError(Status.PEER_ACCESS_NOT_ENABLED, "a device is not its own peer")
@@ -143,12 +143,12 @@ def _known_limit(which: int) -> Limit:
     return Limit(which)
 
 
-@service("cudaDeviceGetLimit")
+@runtime_call("cudaDeviceGetLimit")
 def get_limit(call: Call, result: int, which: int) -> None:
     call.answer(result, "Q", limit(call.state, _known_limit(which)))
 
 
-@service("cudaDeviceSetLimit")
+@runtime_call("cudaDeviceSetLimit")
 def set_limit(call: Call, which: int, value: int) -> None:
     if _known_limit(which) is Limit.STACK_SIZE:
         require(value <= LARGEST_STACK, f"a thread's stack has at most {LARGEST_STACK} bytes")
@@ -171,13 +171,13 @@ def _reload_variables(call: Call) -> None:
             memory.write(linker.pointer_to(variable), bytes(data))
 
 
-@service("cudaDeviceReset")
+@runtime_call("cudaDeviceReset")
 def reset_device(call: Call) -> None:
     state = call.state
     queues.wait_for_device(call)
     flush_device_output(call)
     for pointer in list(state.allocations):
-        disown(call, pointer)
+        untrack(call, pointer)
         call.machine.memory.free(pointer, call.site)
     for pointer in [start for ranges in state.registered.values() for start in ranges]:
         unregister(call, pointer)

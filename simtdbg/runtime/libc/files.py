@@ -1,19 +1,20 @@
-"""The services behind `FILE`."""
+"""The handlers behind the C library's `FILE` streams."""
 
 import errno
 import os
 import re
 
 from simtdbg.engine import FaultKind
-from simtdbg.runtime.calls import Call, Context, service
-from simtdbg.runtime.outside import FILE_LIMIT, STANDARD_PATHS
-from simtdbg.runtime.scanning import Reader
+from simtdbg.runtime.calls import Call, Context, runtime_call
+from simtdbg.runtime.libc.scanning import Reader
 from simtdbg.runtime.state import STDIN, OpenFile
+from simtdbg.runtime.system.system import FILE_LIMIT, STANDARD_PATHS
 
 OPEN_FILE_LIMIT = 1024
 
 
 def open_file(call: Call, handle: int) -> OpenFile:
+    """Returns the stream that a `FILE *` stands for. A bad pointer is a fault."""
     if handle not in call.state.files:
         if 0 < handle <= call.state.handles:
             call.fault(FaultKind.USE_AFTER_FREE, "this FILE has been closed")
@@ -27,9 +28,11 @@ def write(context: Context, file: OpenFile, data: bytes) -> bool:
         file.failed = True
         return False
     if isinstance(file.path, int):
-        context.outside.print(context.state, file.path, data)
+        context.system.print(file.path, data)
     else:
-        context.outside.write(context.state, file.path, None if file.appends else file.position, data)
+        if file.appends:
+            file.move_to(context.system.size(file.path))
+        context.system.write(file.path, file.position, data)
     file.move_to(file.position + len(data))
     return True
 
@@ -41,7 +44,7 @@ def reader_of(call: Call, handle: int, wanted: int = 0) -> Reader:
         file.failed |= not file.readable
         if file.at_end or not file.readable:
             return b""
-        return call.outside.read(call.state, file.path, file.start + len(file.buffer), wanted)
+        return call.system.read(file.path, file.start + len(file.buffer), wanted)
 
     return Reader(file, more)
 
@@ -51,13 +54,13 @@ def _path(call: Call, pointer: int) -> str:
 
 
 def _outcome(call: Call, number: int, error: int) -> int:
-    """0, or -1 with the program's `errno` set."""
+    """Returns 0, or else sets the program's `errno` to `number` and returns -1."""
     if number:
         call.store(error, "i", number)
     return -1 if number else 0
 
 
-@service("fopen")
+@runtime_call("fopen")
 def fopen(call: Call, name: int, mode_text: int, reused: int, error: int) -> int:
     if reused and not name:
         return reused  # only the mode would change, as between text and binary
@@ -71,10 +74,10 @@ def fopen(call: Call, name: int, mode_text: int, reused: int, error: int) -> int
     elif isinstance(file.path, int):
         number = 0 if (file.path == STDIN) == (kind == "r") and not both else errno.EACCES
     else:
-        exclusive = kind == "w" and "x" in mode
-        number = call.outside.open(call.state, path, ("x" if exclusive else kind) + "+" * both + "b")
+        access = (os.R_OK if file.readable else 0) | (os.W_OK if file.writable else 0)
+        number, file.path = call.system.open(path, "x" if kind == "w" and "x" in mode else kind, access)
         if not number and file.appends and not both:
-            file.move_to(call.outside.size(call.state, path))
+            file.move_to(call.system.size(file.path))
     if _outcome(call, number, error):
         return 0
     handle = reused or call.state.new_handle()
@@ -82,13 +85,13 @@ def fopen(call: Call, name: int, mode_text: int, reused: int, error: int) -> int
     return handle
 
 
-@service("fclose")
+@runtime_call("fclose")
 def fclose(call: Call, handle: int) -> None:
     open_file(call, handle)
     del call.state.files[handle]
 
 
-@service("fwrite")
+@runtime_call("fwrite")
 def fwrite(call: Call, handle: int, source: int, size: int) -> int:
     file = open_file(call, handle)
     # Saving a struct with its padding to a file is a copy; on the console, bytes are output.
@@ -96,7 +99,7 @@ def fwrite(call: Call, handle: int, source: int, size: int) -> int:
     return size if write(call, file, data) else 0
 
 
-@service("fread")
+@runtime_call("fread")
 def fread(call: Call, handle: int, target: int, size: int) -> int:
     reader, done = reader_of(call, handle, size), 0
     file = reader.file
@@ -108,7 +111,7 @@ def fread(call: Call, handle: int, target: int, size: int) -> int:
     return done
 
 
-@service("read_until")
+@runtime_call("read_until")
 def read_until(call: Call, handle: int, target: int, most: int, delimiter: int) -> int:
     reader = reader_of(call, handle)
     if not most:
@@ -122,9 +125,9 @@ def read_until(call: Call, handle: int, target: int, most: int, delimiter: int) 
     return len(line)
 
 
-@service("look_ahead")
+@runtime_call("look_ahead")
 def look_ahead(call: Call, handle: int, target: int, room: int) -> int:
-    """Copies what comes next, and leaves it unread."""
+    """Copies what comes next in a stream, and leaves it unread."""
     reader = reader_of(call, handle)
     file = reader.file
     data = b"" if reader.exhausted() else file.buffer[file.index : file.index + room]
@@ -132,12 +135,12 @@ def look_ahead(call: Call, handle: int, target: int, room: int) -> int:
     return len(data)
 
 
-@service("consume")
+@runtime_call("consume")
 def consume(call: Call, handle: int, count: int) -> None:
     open_file(call, handle).index += count
 
 
-@service("ungetc")
+@runtime_call("ungetc")
 def ungetc(call: Call, handle: int, character: int) -> int:
     file, byte = open_file(call, handle), character & 255
     file.buffer, file.start, file.index = bytes([byte]) + file.buffer[file.index :], file.position - 1, 0
@@ -145,13 +148,13 @@ def ungetc(call: Call, handle: int, character: int) -> int:
     return byte
 
 
-@service("fseek")
+@runtime_call("fseek")
 def fseek(call: Call, handle: int, offset: int, origin: int, error: int) -> int:
     file = open_file(call, handle)
     if isinstance(file.path, int):
         return _outcome(call, errno.ESPIPE, error)
     if origin == os.SEEK_END:
-        offset += call.outside.size(call.state, file.path)
+        offset += call.system.size(file.path)
     elif origin == os.SEEK_CUR:
         offset += file.position
     if not 0 <= offset <= FILE_LIMIT << 10 or origin not in (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END):
@@ -164,32 +167,32 @@ def fseek(call: Call, handle: int, offset: int, origin: int, error: int) -> int:
     return 0
 
 
-@service("ftell")
+@runtime_call("ftell")
 def ftell(call: Call, handle: int) -> int:
     return open_file(call, handle).position
 
 
-@service("feof")
+@runtime_call("feof")
 def feof(call: Call, handle: int) -> int:
     return int(open_file(call, handle).at_end)
 
 
-@service("ferror")
+@runtime_call("ferror")
 def ferror(call: Call, handle: int) -> int:
     return int(open_file(call, handle).failed)
 
 
-@service("clearerr")
+@runtime_call("clearerr")
 def clearerr(call: Call, handle: int) -> None:
     file = open_file(call, handle)
     file.at_end = file.failed = False
 
 
-@service("remove")
+@runtime_call("remove")
 def remove(call: Call, name: int, error: int) -> int:
-    return _outcome(call, call.outside.remove(call.state, _path(call, name)), error)
+    return _outcome(call, call.system.remove(_path(call, name)), error)
 
 
-@service("access")
+@runtime_call("access")
 def access(call: Call, name: int, mode: int, error: int) -> int:
-    return _outcome(call, call.outside.access(call.state, _path(call, name), mode & 7), error)
+    return _outcome(call, call.system.access(_path(call, name), mode & 7), error)

@@ -1,14 +1,14 @@
-"""The API that copies and fills memory."""
+"""The handlers that copy and fill memory. They validate the call as CUDA does, and queue the transfer."""
 
 from enum import IntEnum
 
 from simtdbg.engine import FaultKind, Region
 from simtdbg.ir.values import Space
-from simtdbg.runtime import queues
-from simtdbg.runtime.allocation import DEVICE_ONLY, PAGEABLE
-from simtdbg.runtime.calls import ApiError, Call, Status, require, require_device, service
-from simtdbg.runtime.printing import flush_device_output
-from simtdbg.runtime.sites import device_variables_passed
+from simtdbg.runtime.calls import ApiError, Call, Status, require, require_device, runtime_call
+from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda.allocation import DEVICE_ONLY, PAGEABLE
+from simtdbg.runtime.cuda.call_sites import device_variables_passed
+from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.state import Box, Copy, Extent, Fill
 
 
@@ -20,12 +20,15 @@ class Kind(IntEnum):
     DEFAULT = 4
 
 
-def _reach(box: Box, extent: Extent) -> int:
+def _bytes_spanned(box: Box, extent: Extent) -> int:
     return (extent.depth - 1) * box.slice_pitch + (extent.height - 1) * box.pitch + extent.width
 
 
 def _checked_space(call: Call, role: str, box: Box, extent: Extent) -> Space:
-    """Where one end of a transfer lies. The driver checks CUDA's own memory, and trusts the host's."""
+    """Returns the memory space of one end of a transfer.
+
+    Like the driver, it checks the bounds of CUDA's own memory and trusts the host's.
+    """
     require(box.pointer, f"the {role} is null")
     region = call.machine.memory.find(box.pointer)
     if region is None or region.space in PAGEABLE:
@@ -37,7 +40,7 @@ def _checked_space(call: Call, role: str, box: Box, extent: Extent) -> Space:
             f"the host cannot take the address of '{region.static.name}'; use cudaMemcpyToSymbol or its kin"
         )
         require(region.static not in device_variables_passed(call), reason)
-    size = _reach(box, extent)
+    size = _bytes_spanned(box, extent)
     if not 0 <= region.offset <= region.size - size:
         reason = f"the {role} has {region.size} bytes, and the call needs {size} from byte {region.offset} on"
         raise ApiError(Status.INVALID_VALUE, reason, pointer=box.pointer)
@@ -85,7 +88,7 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
 
 
 def _staged(call: Call, action: Copy) -> Copy:
-    """The host may reuse pageable memory as soon as the call returns, so its contents are set aside."""
+    """Returns a copy from a staging buffer, since the host may reuse pageable memory once the call returns."""
     width, height, depth = action.extent
     staging = Box(call.allocate(width * height * depth, Space.HOST, call.site), width, width * height)
     queues.transfer(call, action._replace(target=staging), call.site)
@@ -102,12 +105,12 @@ def _fill(call: Call, target: Box, byte: int, extent: Extent, stream: int) -> No
         queues.enqueue(call, strand, Fill(target, byte & 255, extent), call.site, name, awaited=awaited)
 
 
-@service("cudaMemcpy", "cudaMemcpyAsync")
+@runtime_call("cudaMemcpy", "cudaMemcpyAsync")
 def copy_bytes(call: Call, target: int, source: int, size: int, kind: int, stream: int) -> None:
     copy(call, Copy(Box(target), Box(source), Extent(size)), kind, stream)
 
 
-@service("cudaMemcpyPeer", "cudaMemcpyPeerAsync")
+@runtime_call("cudaMemcpyPeer", "cudaMemcpyPeerAsync")
 def copy_between_devices(
     call: Call, target: int, target_device: int, source: int, source_device: int, size: int, stream: int
 ) -> None:
@@ -116,7 +119,7 @@ def copy_between_devices(
     copy_bytes(call, target, source, size, Kind.DEVICE_TO_DEVICE, stream)
 
 
-@service("cudaMemcpy2D", "cudaMemcpy2DAsync")
+@runtime_call("cudaMemcpy2D", "cudaMemcpy2DAsync")
 def copy_rows(call: Call, *arguments: int) -> None:
     target, target_pitch, source, source_pitch, width, height, kind, stream = arguments
     action = Copy(Box(target, target_pitch), Box(source, source_pitch), Extent(width, height))
@@ -124,7 +127,7 @@ def copy_rows(call: Call, *arguments: int) -> None:
     copy(call, action, kind, stream)
 
 
-@service("cudaMemcpy3D", "cudaMemcpy3DAsync")
+@runtime_call("cudaMemcpy3D", "cudaMemcpy3DAsync")
 def copy_slices(call: Call, *arguments: int) -> None:
     target, source, extent = _box(*arguments[:3]), _box(*arguments[3:6]), Extent(*arguments[6:9])
     _require_pitches(extent, target, source, status=Status.INVALID_PITCH_VALUE)
@@ -135,17 +138,17 @@ def _box(pointer: int, pitch: int, rows: int) -> Box:
     return Box(pointer, pitch, pitch * rows)
 
 
-@service("cudaMemset", "cudaMemsetAsync")
+@runtime_call("cudaMemset", "cudaMemsetAsync")
 def fill_bytes(call: Call, target: int, byte: int, size: int, stream: int) -> None:
     _fill(call, Box(target), byte, Extent(size), stream)
 
 
-@service("cudaMemset2D", "cudaMemset2DAsync")
+@runtime_call("cudaMemset2D", "cudaMemset2DAsync")
 def fill_rows(call: Call, target: int, pitch: int, byte: int, width: int, height: int, stream: int) -> None:
     fill_slices(call, target, pitch, height, byte, width, height, 1, stream)
 
 
-@service("cudaMemset3D", "cudaMemset3DAsync")
+@runtime_call("cudaMemset3D", "cudaMemset3DAsync")
 def fill_slices(call: Call, *arguments: int) -> None:
     pointer, pitch, rows, byte, width, height, depth, stream = arguments
     target, extent = _box(pointer, pitch, rows), Extent(width, height, depth)
@@ -161,7 +164,7 @@ def _symbol(call: Call, pointer: int) -> Region:
     raise ApiError(Status.INVALID_SYMBOL, reason)
 
 
-@service("cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync")
+@runtime_call("cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync")
 def copy_to_symbol(
     call: Call, symbol: int, source: int, size: int, offset: int, kind: int, stream: int
 ) -> None:
@@ -170,7 +173,7 @@ def copy_to_symbol(
     copy_bytes(call, target, source, size, kind, stream)
 
 
-@service("cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync")
+@runtime_call("cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync")
 def copy_from_symbol(
     call: Call, target: int, symbol: int, size: int, offset: int, kind: int, stream: int
 ) -> None:
@@ -185,11 +188,11 @@ def _within_symbol(call: Call, symbol: int, offset: int, size: int) -> int:
     return symbol + offset
 
 
-@service("cudaGetSymbolAddress")
+@runtime_call("cudaGetSymbolAddress")
 def get_symbol_address(call: Call, result: int, symbol: int) -> None:
     call.answer(result, "Q", _symbol(call, symbol).start)
 
 
-@service("cudaGetSymbolSize")
+@runtime_call("cudaGetSymbolSize")
 def get_symbol_size(call: Call, result: int, symbol: int) -> None:
     call.answer(result, "Q", _symbol(call, symbol).size)

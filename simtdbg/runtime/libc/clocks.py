@@ -1,10 +1,10 @@
-"""Simulated clocks, and the calendar."""
+"""The handlers of the simulated clocks and of the calendar. They never read the real time, so runs repeat."""
 
 import calendar
 import time
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.runtime.calls import Call, service
+from simtdbg.runtime.calls import Call, runtime_call
 
 START_OF_RUN = 1_767_225_600 * 10**9  # 1 January 2026, so that `srand(time(0))` repeats
 CLOCK_REALTIME = 0
@@ -12,7 +12,7 @@ READING_NANOSECONDS = 1000
 POLLING_GAP = 200  # instructions
 
 
-@service("nanoseconds")
+@runtime_call("nanoseconds")
 def read_clock(call: Call, clock: int) -> int:
     """A loop that does nothing but read the clock sees it speed up, so that a busy wait ends soon."""
     state = call.state
@@ -23,7 +23,7 @@ def read_clock(call: Call, clock: int) -> int:
     return call.nanoseconds() + (START_OF_RUN if clock == CLOCK_REALTIME else 0)
 
 
-@service("sleep")
+@runtime_call("sleep")
 def sleep(call: Call, nanoseconds: int) -> None:
     call.state.skipped_nanoseconds += max(nanoseconds, 0)
     call.machine.yield_to_device()
@@ -43,19 +43,19 @@ def _moment(call: Call, date: int) -> int:
     return calendar.timegm((1900 + year + years, month + 1, 1, 24 * (day - 1) + hour, minute, second))
 
 
-@service("gmtime")
+@runtime_call("gmtime")
 def break_down(call: Call, moment: int, date: int) -> None:
     year, month, day, hour, minute, second, weekday, yearday, _ = _date(moment)
     fields = second, minute, hour, day, month - 1, year - 1900, (weekday + 1) % 7, yearday - 1, 0
     call.store(date, "9i", *fields)
 
 
-@service("mktime")
+@runtime_call("mktime")
 def make_time(call: Call, date: int) -> int:
     return _moment(call, date)
 
 
-@service("strftime")
+@runtime_call("strftime")
 def format_date(call: Call, target: int, room: int, format_text: int, date: int) -> int:
     pattern = call.memory.string(format_text).decode(errors="surrogateescape").replace("%Z", "UTC")
     text = time.strftime(pattern, _date(_moment(call, date))).encode(errors="surrogateescape")

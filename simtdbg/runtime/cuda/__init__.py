@@ -1,0 +1,1 @@
+"""The handlers of the CUDA runtime API: memory, copies, launches, streams, events, graphs and errors."""

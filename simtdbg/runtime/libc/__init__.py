@@ -1,0 +1,1 @@
+"""The handlers behind the C library: files, `printf`, `scanf` and clocks."""

@@ -1,0 +1,106 @@
+"""A copy-on-write layer over the file system, with which files go back in time like memory.
+
+The program reads the images in its state, over a snapshot of the original files. Each change is also written
+through to the real file the first time that it happens, so the disk shows the furthest point of the run.
+"""
+
+import errno
+import os
+import stat
+
+from simtdbg.runtime.state import State
+from simtdbg.runtime.system import disk
+from simtdbg.runtime.system.disk import FileStatus, Location
+from simtdbg.runtime.system.effects import EffectLog
+from simtdbg.runtime.system.images import FileImage
+from simtdbg.runtime.system.pages import PAGE_SIZE
+from simtdbg.runtime.system.snapshot import Snapshot
+
+
+class Overlay:
+    """The operations of `disk`, for a run that can be rewound."""
+
+    def __init__(self, state: State, snapshot: Snapshot, writes_through: bool) -> None:
+        self.state = state
+        self.snapshot = snapshot
+        self.effects = EffectLog(self._undo_abandoned_changes)
+        self._writes_through = writes_through
+        self._last_change: dict[str, int] = {}  # for each real file, the number of the effect
+
+    def locate(self, path: str) -> Location:
+        entry, target = self.snapshot.locate(path)
+        return Location(entry, entry if entry in self.state.file_images else target)  # a link may be gone
+
+    def status(self, path: str) -> FileStatus:
+        original = self.snapshot.status(path)
+        if path not in self.state.file_images:
+            return original
+        image = self.state.file_images[path]
+        if image is None:
+            return FileStatus(errno.ENOENT, folder_error=original.folder_error)
+        return FileStatus(size=image.size, folder_error=original.folder_error)
+
+    def read(self, path: str, position: int, size: int) -> bytes:
+        """Returns bytes from `position` up to the end of its page, whatever `size` asks for."""
+        number, offset = divmod(position, PAGE_SIZE)
+        return self._image(path).page(number)[offset:]
+
+    def write(self, path: str, position: int, data: bytes) -> None:
+        image = self._image(path).writable()
+        if self._reaches_disk("write", path, position, data):
+            self.snapshot.original(path).preserve(position, position + len(data))
+            disk.write(path, position, data)
+        image.write(position, data)
+        self.state.file_images[path] = image
+
+    def create(self, path: str) -> None:
+        if self._reaches_disk("create", path):
+            self.snapshot.original(path).preserve()
+            disk.create(path)
+        self.state.file_images[path] = FileImage(self.snapshot.store)
+
+    def remove(self, path: str) -> None:
+        if self._reaches_disk("remove", path):
+            self.snapshot.original(path).preserve()
+            disk.remove(path)
+        self.state.file_images[path] = None
+
+    def _image(self, path: str) -> FileImage:
+        if path not in self.state.file_images:
+            original = self.snapshot.original(path)
+            return FileImage(self.snapshot.store, original.page, original.size)
+        if image := self.state.file_images[path]:
+            return image
+        raise disk.removed_while_open(path)
+
+    def _reaches_disk(self, verb: str, path: str, *details: object) -> bool:
+        if not (self.effects.is_new(self.state, verb, path, *details) and self._writes_through):
+            return False
+        self._last_change[path] = self.state.effects - 1
+        return True
+
+    def _undo_abandoned_changes(self, state: State) -> None:
+        """Makes each real file that an abandoned future changed agree with the state again."""
+        for path, number in list(self._last_change.items()):
+            if number >= state.effects and self._was_preserved(path):
+                self._rewrite(path)
+                self._last_change[path] = state.effects - 1
+
+    def _was_preserved(self, path: str) -> bool:
+        original = self.snapshot.original(path)
+        return bool(original.link or original.status.access & os.R_OK)
+
+    def _rewrite(self, path: str) -> None:
+        original, wanted = self.snapshot.original(path), self.status(path)
+        original.preserve()
+        if os.path.lexists(path) and (wanted.error or original.link):
+            disk.remove(path)
+        if stat.S_ISLNK(wanted.mode) and original.link:
+            os.symlink(original.link, path)
+        elif not wanted.error:
+            image = self._image(path)
+            disk.create(path)
+            for position in range(0, image.size, PAGE_SIZE):
+                disk.write(path, position, image.page(position // PAGE_SIZE))
+            if path not in self.state.file_images:  # it may have been removed
+                os.chmod(path, stat.S_IMODE(original.status.mode))
