@@ -72,6 +72,7 @@ class Arena:
         core.heap_mapped, core.heap_top = HEAP, HEAP + _GUARD
         fixed_shadows: list[tuple[int, int]] = []
         weakref.finalize(memory, _unmap, base, fixed_shadows).atexit = False
+        weakref.finalize(self, self._view.release).atexit = False
         del memory  # or a traceback would keep it mapped
         if checks:  # a variable that only the debugger mentions lies in the image, and needs shadows too
             race_shadow = core.race_shadow + 2 * IMAGE, 2 * (IMAGE_END - IMAGE)

@@ -38,10 +38,10 @@ def run_capped(folder, body, command="run", before=""):
 
 
 def test_the_debugger_runs_again_and_again_under_a_cap():
-    script = ["start kernel", "run", "reload", "start kernel", "run", "run"]
+    script = ["start kernel", "run", "reload", "start kernel", *["run"] * 6]
     outcome = capped("--batch", REDUCE, *(f"--ex={line}" for line in script))
     assert outcome.returncode == 0, outcome.stderr
-    assert outcome.stdout.count("exited") == 3, outcome.stdout
+    assert outcome.stdout.count("exited") == 7, outcome.stdout
 
 
 def test_the_timeline_opens_under_a_cap():
