@@ -5,8 +5,7 @@ import time
 from pathlib import Path
 
 from simtdbg.base.source import SourceFile
-from simtdbg.frontends.cuda.compiler import compile_files
-from simtdbg.frontends.cuda.options import CompileOptions
+from simtdbg.frontends import CompileOptions, compile_files
 
 STANDARD = """#include <iostream>
 #include <vector>

@@ -1,10 +1,20 @@
-"""The front ends. Other packages import only the names that this module exports."""
+"""The front ends, which turn source files into IR. Other packages import only the names exported here.
 
-from simtdbg.frontends.cuda.compiler import KERNEL_NAME, Compilation, KernelInfo, compile_files
-from simtdbg.frontends.cuda.highlight import Highlighter, Role
-from simtdbg.frontends.cuda.launches import BufferCall
-from simtdbg.frontends.cuda.options import CompileOptions
-from simtdbg.frontends.cuda.preprocessor.limits import MAX_SOURCE_SIZE, too_large
+`interface.py` defines what a front end provides, in terms of IR and plain data. `cuda/` implements it.
+"""
+
+from simtdbg.frontends.cuda.driver import compile_files
+from simtdbg.frontends.highlighting import Highlighter
+from simtdbg.frontends.interface import (
+    KERNEL_NAME,
+    BufferCall,
+    Compilation,
+    CompileOptions,
+    KernelInfo,
+    ParsedLaunch,
+    Role,
+)
+from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 
 __all__ = [
     "KERNEL_NAME",
@@ -14,6 +24,7 @@ __all__ = [
     "CompileOptions",
     "Highlighter",
     "KernelInfo",
+    "ParsedLaunch",
     "Role",
     "compile_files",
     "too_large",

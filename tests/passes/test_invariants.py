@@ -6,8 +6,7 @@ from itertools import combinations
 import pytest
 
 from simtdbg.base.source import SourceFile
-from simtdbg.frontends.cuda.compiler import compile_files
-from simtdbg.frontends.cuda.options import CompileOptions
+from simtdbg.frontends import CompileOptions, compile_files
 from simtdbg.ir.code import Access, Function, Move, Return, Side, reachable
 from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.scalars import Scalar

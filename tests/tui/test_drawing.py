@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import simtdbg.tui
 from simtdbg.base.source import SourceFile, printable
 from simtdbg.debugger.snapshot import LaneRow, ValueKind
-from simtdbg.frontends.cuda.highlight import Highlighter, Role
+from simtdbg.frontends import Highlighter, Role
 from simtdbg.tui import masks
 from simtdbg.tui.canvas import differences, line_of
 from simtdbg.tui.collapsing import cell_text, collapsed

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.base.source import Span
-from simtdbg.frontends.cuda.syntax.code import TYPE_WORDS, Code
+from simtdbg.frontends.cuda.syntax.token_buffer import TYPE_WORDS, TokenBuffer
 from simtdbg.frontends.cuda.tokens import TokenKind
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
 
@@ -13,13 +13,13 @@ MAX_STRINGS = FIRST_DYNAMIC_ID - FIRST_STATIC_ID
 MAX_LOCAL_ARRAYS = FIRST_STATIC_ID - 1
 
 
-def check(files: Sequence[Code]) -> None:
+def check(files: Sequence[TokenBuffer]) -> None:
     if sum(code.end for code in files) > MAX_LOCAL_ARRAYS:
         _count_strings(files)
         _count_local_arrays(files)
 
 
-def _count_strings(files: Sequence[Code]) -> None:
+def _count_strings(files: Sequence[TokenBuffer]) -> None:
     seen = set()
     for code in files:
         for at, kind in enumerate(code.kinds):
@@ -29,7 +29,7 @@ def _count_strings(files: Sequence[Code]) -> None:
                     raise UnsupportedError(f"more than {MAX_STRINGS:,} strings", code.spans[at])
 
 
-def _count_local_arrays(files: Sequence[Code]) -> None:
+def _count_local_arrays(files: Sequence[TokenBuffer]) -> None:
     """Those of a header count once, however many files include it."""
     places: Counter[tuple[str, int]] = Counter()
     for code in files:
@@ -39,7 +39,7 @@ def _count_local_arrays(files: Sequence[Code]) -> None:
             raise UnsupportedError(f"more than {MAX_LOCAL_ARRAYS:,} local arrays", spans[-1])
 
 
-def _local_arrays(code: Code) -> Iterator[Span]:
+def _local_arrays(code: TokenBuffer) -> Iterator[Span]:
     texts, body_end = code.texts, 0
     for at, text in enumerate(texts):
         if text == "{" and at > body_end and texts[at - 1] == ")":

@@ -9,8 +9,8 @@ from pathlib import Path
 from simtdbg.base.cache import cached, module_sources
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.preprocessor import Preprocessor
-from simtdbg.frontends.cuda.syntax.code import Code
-from simtdbg.frontends.cuda.syntax.outline import Kind, outline
+from simtdbg.frontends.cuda.syntax.declaration_skeleton import Kind, scan_declarations
+from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 from simtdbg.frontends.cuda.tokens import Token, TokenKind
 from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 
@@ -54,18 +54,18 @@ class LibraryIndex:
                 listed.setdefault(name, []).append(len(self._declarations))
             self._declarations.append((file, tokens))
 
-    def code(self, number: int) -> Code:
+    def code(self, number: int) -> TokenBuffer:
         file, stored = self._declarations[number]
         kinds = {kind.value: kind for kind in TokenKind}
         tokens = [
             Token(kinds[kind], text, span := Span(file, start, end), span, True)
             for kind, text, start, end in marshal.loads(stored)
         ]
-        return Code(tokens, tokens[-1].span)
+        return TokenBuffer(tokens, tokens[-1].span)
 
     @cached_property
     def _lacking(self) -> tuple[frozenset[str], tuple[str, ...]]:
-        lines = (INCLUDE / "unsupported.txt").read_text().splitlines()
+        lines = (INCLUDE / "unsupported.txt").read_text("utf-8").splitlines()
         words = [word for line in lines for word in line.partition("#")[0].split()]
         return frozenset(words), tuple(word[:-1] for word in words if word.endswith("*"))
 
@@ -78,21 +78,21 @@ class LibraryIndex:
 def _entries(file: SourceFile, version: bytes) -> list[Entry]:
     def make() -> bytes:
         tokens = Preprocessor([], _POINTER_LAYOUT, [], system_dir=HEADERS).run(file)
-        code = Code(tokens, Span(file, len(file.text), len(file.text)))
+        code = TokenBuffer(tokens, Span(file, len(file.text), len(file.text)))
         return marshal.dumps(list(_walk(code, 0, code.end, "")))
 
     entries: list[Entry] = marshal.loads(cached("header", [version, file.text.encode()], make))
     return entries
 
 
-def _walk(code: Code, start: int, end: int, prefix: str) -> Iterator[Entry]:
-    for item in outline(code, start, end):
+def _walk(code: TokenBuffer, start: int, end: int, prefix: str) -> Iterator[Entry]:
+    for item in scan_declarations(code, start, end):
         if item.kind in (Kind.NAMESPACE, Kind.LINKAGE):
             assert item.body is not None
             inner = prefix
             for name in item.names:
                 inner += f"{name}::"
-                yield inner, [inner] * (code.texts[item.start] == "inline"), False, b""
+                yield inner, [inner] if code.texts[item.start] == "inline" else [], False, b""
             yield from _walk(code, item.body + 1, item.end - 1, inner)
         elif item.kind is not Kind.ASSERTION:
             names = [code.texts[item.qualifiers[0]]] if item.qualifiers else item.names or [DIRECTIVES]

@@ -8,8 +8,7 @@ from pathlib import Path
 import pytest
 
 from simtdbg.base.source import SourceFile
-from simtdbg.frontends.cuda.compiler import compile_files
-from simtdbg.frontends.cuda.options import CompileOptions
+from simtdbg.frontends import CompileOptions, compile_files
 from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.verifier import verify
 from tests.support import MAX_STEPS, compile_source, start

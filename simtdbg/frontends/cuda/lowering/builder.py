@@ -7,9 +7,9 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from simtdbg.base.source import Span
-from simtdbg.frontends.cuda.lowering.datatypes import Describer, Leaf, data_size
-from simtdbg.frontends.cuda.semantics import arithmetic
-from simtdbg.frontends.cuda.semantics.types import SIZE, Type
+from simtdbg.frontends.cuda.constexpr import arithmetic
+from simtdbg.frontends.cuda.lowering.type_descriptions import Leaf, TypeDescriber, data_size
+from simtdbg.frontends.cuda.semantics.model.types import SIZE, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function, Instruction, Scope, Side, Terminator
 from simtdbg.ir.intrinsics import Builtin
@@ -58,7 +58,7 @@ def reachable_blocks(blocks: list[Block]) -> list[Block]:
 
 
 class Builder:
-    def __init__(self, function: Function, describer: Describer, scope: Scope) -> None:
+    def __init__(self, function: Function, describer: TypeDescriber, scope: Scope) -> None:
         self.function = function
         self.describer = describer
         self.scope = scope
@@ -91,7 +91,7 @@ class Builder:
         instructions.append(made)
         return made
 
-    def settle_mark(self) -> None:
+    def flush_mark(self) -> None:
         """Gives a statement that has no code a place to stop."""
         if self.mark:
             self.emit(code.Undefine, self.mark)
@@ -185,7 +185,7 @@ class Builder:
         mask = self.compute("neg", through, [self.convert(fits, S32, through, span)], span)
         unsigned_type = U64 if through is S64 else U32
         whole = self.compute(
-            "merge", unsigned_type, [constant(through, 1 << through.bits - 1), whole, mask], span
+            "merge", unsigned_type, [constant(through, 1 << (through.bits - 1)), whole, mask], span
         )
         return self.convert(whole, through, target, span)
 
@@ -244,7 +244,7 @@ class Builder:
         elif place.bits:
             (low, width), held, unit = place.bits, U64 if scalar.size == 8 else U32, replace(place, bits=None)
             shifted = self.compute("shl", held, [value, constant(U32, low)], span)
-            mask = constant(held, (1 << width) - 1 << low)
+            mask = constant(held, ((1 << width) - 1) << low)
             self.store(
                 unit, scalar, self.compute("merge", held, [self.load(unit, scalar), shifted, mask], span)
             )

@@ -5,24 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from simtdbg.frontends.cuda.lowering.builder import Builder, Place
-from simtdbg.frontends.cuda.semantics import scopes, tree
-from simtdbg.frontends.cuda.semantics.entities import Variable
+from simtdbg.frontends.cuda.lowering.symbols import Symbols
+from simtdbg.frontends.cuda.semantics.model import scopes, tree
+from simtdbg.frontends.cuda.semantics.model.entities import Variable
 from simtdbg.ir.code import Block, Function, Scope
 from simtdbg.ir.values import Local, Operand, Static
 
-if TYPE_CHECKING:
-    from simtdbg.frontends.cuda.lowering.linker import Linker
-    from simtdbg.frontends.cuda.lowering.unwinding import Check
+
+class ExceptionCheck(NamedTuple):
+    """The test after one call, which goes away if the callee turns out never to throw."""
+
+    callee: object
+    block: Block
 
 
-class Viewpoint(NamedTuple):
+class DebugScope(NamedTuple):
     """What an instruction's `Scope.names` holds: enough to compile an expression there."""
 
     scope: scopes.Scope
-    horizon: int
+    lookup_limit: int
 
 
 class Home(NamedTuple):
@@ -31,7 +35,7 @@ class Home(NamedTuple):
 
 
 @dataclass(eq=False)
-class Pending:
+class ExitAction:
     """Something to be done when a scope is left."""
 
     run: Callable[[], None]
@@ -47,14 +51,16 @@ class Exit(NamedTuple):
 
 
 class Emitter(Builder):
-    def __init__(self, linker: Linker, function: Function, scope: Scope) -> None:
+    def __init__(self, linker: Symbols, function: Function, scope: Scope) -> None:
         super().__init__(function, linker.describer, scope)
         self.linker = linker
         self.homes: dict[Variable, Home] = {}
         self.slots: dict[tree.Slot, Operand | Place] = {}
         self.labels: dict[tree.Label, Block] = {}
-        self.pending: list[Pending] = []
-        self.extended: list[Pending] = []  # for temporaries that live as long as the variable being declared
+        self.pending: list[ExitAction] = []
+        self.extended: list[
+            ExitAction
+        ] = []  # for temporaries that live as long as the variable being declared
         self.breaks: list[Exit] = []
         self.continues: list[Exit] = []
         self.body_start = -1  # a lambda sees the variables declared before this token
@@ -64,11 +70,11 @@ class Emitter(Builder):
         # Where the current full expression began, and how many branches deep its evaluation now is.
         self.expression_start = (self.blocks[0], 0)
         self.branch_depth = 0
-        self.lasting = False  # a static's initialiser is being lowered
+        self.in_static_initializer = False  # a static's initialiser is being lowered
         self.evaluating = False  # it is a constant expression, which has no side
         self.unwinding = False  # destructors are being run for an exception
-        self.landings: list[tuple[Pending, Block]] = []  # yet to be emitted, each with where it leads
-        self.checks: list[Check] = []
+        self.landings: list[tuple[ExitAction, Block]] = []  # yet to be emitted, each with where it leads
+        self.checks: list[ExceptionCheck] = []
         self.throws = False
 
     def label(self, label: tree.Label) -> Block:
@@ -77,7 +83,7 @@ class Emitter(Builder):
     def show(self, variable: Variable, storage: Local | Static) -> None:
         if storage.name:
             self.scope = Scope(
-                self.scope, storage, Viewpoint(variable.scope, max(variable.order, self.body_start))
+                self.scope, storage, DebugScope(variable.scope, max(variable.order, self.body_start))
             )
 
     def run_pending(self, depth: int, spare: Variable | None = None) -> None:

@@ -6,13 +6,14 @@ from collections.abc import Callable
 from functools import partial
 
 from simtdbg.base.errors import CompileError, UnsupportedError
-from simtdbg.frontends.cuda.lowering import calls, statements, unwinding, variables, wide
+from simtdbg.frontends.cuda.constexpr.interpreter import NotConstant
+from simtdbg.frontends.cuda.lowering import calling_convention, statements, storage, unwinding, wide_numbers
 from simtdbg.frontends.cuda.lowering.builder import S32, U64, Place, constant
-from simtdbg.frontends.cuda.lowering.datatypes import Leaf, is_object, scalar_of
-from simtdbg.frontends.cuda.lowering.emitter import Emitter, Pending
-from simtdbg.frontends.cuda.semantics import operators, special_members, tree
-from simtdbg.frontends.cuda.semantics.problems import NotConstant
-from simtdbg.frontends.cuda.semantics.types import BOOL, SIZE, VOID, Type, has_variable_length
+from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExitAction
+from simtdbg.frontends.cuda.lowering.type_descriptions import Leaf, is_object, scalar_of
+from simtdbg.frontends.cuda.semantics.conversions import objects
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.types import BOOL, SIZE, VOID, Type, has_variable_length
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
 from simtdbg.ir.intrinsics import Builtin
@@ -45,7 +46,7 @@ def effect(e: Emitter, expr: tree.Expr) -> None:
         if expr.type.volatile and expr.type.scalar:
             e.load(where, expr.type.scalar)
     elif is_object(expr.type):
-        held(e, expr)
+        in_temporary(e, expr)
     else:
         value(e, expr)
 
@@ -56,10 +57,10 @@ def _bind(e: Emitter, let: tree.Let) -> None:
     elif let.value.category is not tree.PRVALUE:
         e.slots[let.slot] = place(e, let.value)
     else:
-        e.slots[let.slot] = held(e, let.value) if is_object(let.value.type) else value(e, let.value)
+        e.slots[let.slot] = in_temporary(e, let.value) if is_object(let.value.type) else value(e, let.value)
 
 
-def held(e: Emitter, expr: tree.Expr) -> Place:
+def in_temporary(e: Emitter, expr: tree.Expr) -> Place:
     """A prvalue in a place of its own, which nothing will destroy."""
     where = e.temporary(expr.type, expr.span)
     fill(e, where, expr)
@@ -67,9 +68,9 @@ def held(e: Emitter, expr: tree.Expr) -> Place:
 
 
 def _reject(e: Emitter, expr: tree.Expr) -> Exception:
-    if isinstance(expr, tree.Misuse):
+    if isinstance(expr, tree.DeferredError):
         return CompileError(expr.message, expr.span)
-    if isinstance(expr, tree.Refusal):
+    if isinstance(expr, tree.Unsupported):
         return UnsupportedError(expr.what, expr.span)
     assert isinstance(expr, tree.Slot) and e.evaluating, f"cannot lower {type(expr).__name__}"
     return NotConstant("this is not a constant expression", expr.span)
@@ -80,7 +81,7 @@ def place(e: Emitter, expr: tree.Expr) -> Place:
     if isinstance(expr, tree.CapturedConstant) and not e.evaluating:
         where = place(e, expr.held)
     elif isinstance(expr, tree.VariableRef):
-        where = variables.place_of(e, expr.variable, span)
+        where = storage.place_of(e, expr.variable, span)
     elif isinstance(expr, tree.Deref):
         where = pointee(e, expr.operand)
     elif isinstance(expr, tree.Member):
@@ -92,7 +93,7 @@ def place(e: Emitter, expr: tree.Expr) -> Place:
     elif isinstance(expr, tree.String):
         where = Place(e.linker.string(expr, e.function.side), span)
     elif isinstance(expr, tree.FunctionRef):
-        where = Place(calls.address_of(e, expr.function, span), span)
+        where = Place(calling_convention.address_of(e, expr.function, span), span)
     elif isinstance(expr, tree.Let):
         _bind(e, expr)
         return place(e, expr.body)
@@ -141,7 +142,7 @@ def pointee(e: Emitter, pointer: tree.Expr) -> Place:
 
 def _materialize(e: Emitter, expr: tree.Temporary) -> Place:
     span = expr.span
-    if expr.extended and e.lasting:
+    if expr.extended and e.in_static_initializer:
         where = Place(e.linker.anonymous(expr.type, e.function.side, span), span)
         fill(e, where, expr.operand)
         return where
@@ -154,7 +155,7 @@ def _materialize(e: Emitter, expr: tree.Temporary) -> Place:
             effect(e, cleanup.action)
 
         (e.extended if expr.extended else e.pending).append(
-            Pending(_if_reached(e, end, expr) if e.branch_depth else end)
+            ExitAction(_if_reached(e, end, expr) if e.branch_depth else end)
         )
     return where
 
@@ -184,8 +185,8 @@ def value(e: Emitter, expr: tree.Expr) -> Operand:
         return NOTHING if type is VOID else constant(scalar_of(type, span), expr.value)
     if isinstance(expr, tree.Read):
         return e.load(place(e, expr.operand), scalar_of(type, span))
-    if wide.is_computed(expr):
-        return value(e, wide.expanded(expr, e.linker.program.library))
+    if wide_numbers.is_computed(expr):
+        return value(e, wide_numbers.expanded(expr, e.linker.program.library))
     if isinstance(expr, tree.Operate):
         name = f"{expr.name}_wrap" if expr.name in ("shl", "shr") and not e.on_device else expr.name
         scalar = scalar_of(expr.operands[0].type, span).in_register
@@ -198,7 +199,7 @@ def value(e: Emitter, expr: tree.Expr) -> Operand:
     if isinstance(expr, tree.AddressOf | tree.Offset):
         return e.address(pointee(e, expr))
     if isinstance(expr, tree.Call):
-        return next(iter(calls.call(e, expr, None)), NOTHING)
+        return next(iter(calling_convention.call(e, expr, None)), NOTHING)
     if isinstance(expr, tree.Slot) and not isinstance(bound := e.slots.get(expr), Place | None):
         return bound
     if isinstance(expr, tree.Let):
@@ -275,7 +276,7 @@ def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
     elif isinstance(expr, tree.Read):
         e.copy(target, place(e, expr.operand), expr.type)
     elif isinstance(expr, tree.Call):
-        calls.call(e, expr, target)
+        calling_convention.call(e, expr, target)
     elif isinstance(expr, tree.Aggregate):
         _fill_parts(e, target, expr)
     elif isinstance(expr, tree.Let):
@@ -287,8 +288,8 @@ def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
         with e.block():
             statements.lower_all(e, expr.statements)
             fill(e, target, expr.result)
-    elif wide.is_computed(expr):
-        fill(e, target, wide.expanded(expr, e.linker.program.library))
+    elif wide_numbers.is_computed(expr):
+        fill(e, target, wide_numbers.expanded(expr, e.linker.program.library))
     elif isinstance(expr, tree.Assign):
         assigned = _assign_object(e, expr)
         if expr.postfix and expr.old:
@@ -305,7 +306,7 @@ def _fill_parts(e: Emitter, target: Place, expr: tree.Aggregate) -> None:
     if expr.this:
         e.slots[expr.this] = target
     if expr.zeroed:
-        size = value(e, operators.size_of(expr.type, expr.span)) if has_variable_length(expr.type) else None
+        size = value(e, objects.size_of(expr.type, expr.span)) if has_variable_length(expr.type) else None
         e.zero(target, expr.type, size)
     with unwinding.building(e):
         for part in expr.parts:
@@ -319,7 +320,7 @@ def _fill_parts(e: Emitter, target: Place, expr: tree.Aggregate) -> None:
 def _destruction(e: Emitter, where: Place, type: Type) -> tree.Expr | None:
     made = tree.Slot(type, where.span, category=tree.LVALUE)
     e.slots[made] = where
-    return special_members.destroy(made)
+    return objects.destroy(made)
 
 
 def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]:
@@ -333,8 +334,8 @@ def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]
         and not expr.constructs
         and e.describer.in_registers(expr.type) is not None
     ):
-        return calls.call(e, expr, None)
-    return e.load_leaves(held(e, expr), expr.type, leaves)
+        return calling_convention.call(e, expr, None)
+    return e.load_leaves(in_temporary(e, expr), expr.type, leaves)
 
 
 def _assign(e: Emitter, expr: tree.Assign) -> tuple[Place, Operand]:
@@ -367,7 +368,9 @@ def _assign_object(e: Emitter, expr: tree.Assign) -> Place:
         values = components(e, expr.value, leaves)
         e.store_leaves(target := place(e, expr.target), type, leaves, values)
         return target
-    source = place(e, expr.value.operand) if isinstance(expr.value, tree.Read) else held(e, expr.value)
+    source = (
+        place(e, expr.value.operand) if isinstance(expr.value, tree.Read) else in_temporary(e, expr.value)
+    )
     e.copy(target := place(e, expr.target), source, type)
     return target
 
@@ -377,8 +380,8 @@ def test(
 ) -> bool | None:
     """Branches on a condition; or, if that is a constant, emits no branch and gives it."""
     span = condition.span
-    while wide.is_computed(condition):
-        condition = wide.expanded(condition, e.linker.program.library)
+    while wide_numbers.is_computed(condition):
+        condition = wide_numbers.expanded(condition, e.linker.program.library)
     if isinstance(condition, tree.Operate) and condition.name in COMPARISONS:
         name, compared = condition.name, condition.operands
     else:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from functools import partial
 
 from simtdbg.base.source import Span
-from simtdbg.frontends.cuda.lowering import expressions, unwinding, variables
-from simtdbg.frontends.cuda.lowering.datatypes import scalar_of
-from simtdbg.frontends.cuda.lowering.emitter import Emitter, Exit, Pending
-from simtdbg.frontends.cuda.semantics import tree
+from simtdbg.frontends.cuda.lowering import expressions, storage, unwinding
+from simtdbg.frontends.cuda.lowering.emitter import Emitter, Exit, ExitAction
+from simtdbg.frontends.cuda.lowering.type_descriptions import scalar_of
+from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
 
@@ -24,13 +24,13 @@ def lower(e: Emitter, statement: tree.Statement) -> None:
         e.start(e.label(statement), span)
         return
     if statement.span:
-        e.settle_mark()
+        e.flush_mark()
         e.mark = statement.span
     if isinstance(statement, tree.Evaluate):
         with e.full_expression():
             expressions.effect(e, statement.expression)
     elif isinstance(statement, tree.Declare):
-        variables.declare(e, statement.variable)
+        storage.declare(e, statement.variable)
     elif isinstance(statement, tree.Block):
         with e.block():
             lower_all(e, statement.statements)
@@ -44,14 +44,14 @@ def lower(e: Emitter, statement: tree.Statement) -> None:
         _return(e, statement, span)
     elif isinstance(statement, tree.Defer):
         e.pending.append(
-            Pending(partial(expressions.effect, e, statement.action), None, statement.only_on_throw)
+            ExitAction(partial(expressions.effect, e, statement.action), None, statement.only_on_throw)
         )
     elif isinstance(statement, tree.Try):
         unwinding.lower_try(e, statement)
     else:
         _leave(e, _destination(e, statement), span)
     if statement.span:
-        e.settle_mark()
+        e.flush_mark()
 
 
 def _destination(e: Emitter, statement: tree.Statement) -> Exit:
@@ -74,7 +74,7 @@ def _if(e: Emitter, statement: tree.If, span: Span) -> None:
     known = expressions.test(e, statement.condition, [yes, no], kind, is_full=True)
     if known is not None:
         if not statement.has_labels:
-            e.settle_mark()
+            e.flush_mark()
             if taken := statement.yes if known else statement.no:
                 lower(e, taken)
             return

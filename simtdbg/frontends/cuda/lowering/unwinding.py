@@ -11,27 +11,21 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from simtdbg.base.errors import CompileError
 from simtdbg.base.source import Span
-from simtdbg.frontends.cuda.lowering import expressions, statements, variables
+from simtdbg.frontends.cuda.lowering import expressions, statements, storage
 from simtdbg.frontends.cuda.lowering.builder import constant, reachable_blocks
-from simtdbg.frontends.cuda.lowering.emitter import Emitter, Pending
-from simtdbg.frontends.cuda.semantics import calls, tree
-from simtdbg.frontends.cuda.semantics.entities import TypeName, Variable
-from simtdbg.frontends.cuda.semantics.types import VOID
+from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExceptionCheck, ExitAction
+from simtdbg.frontends.cuda.semantics.conversions import invocation
+from simtdbg.frontends.cuda.semantics.lookup import lookup
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.entities import TypeName, Variable
+from simtdbg.frontends.cuda.semantics.model.types import VOID
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function
 from simtdbg.ir.scalars import POINTER
 from simtdbg.ir.values import Operand, Static
-
-
-class Check(NamedTuple):
-    """The test after one call, which goes away if the callee turns out never to throw."""
-
-    callee: object
-    block: Block
 
 
 def _is_needed(e: Emitter) -> bool:
@@ -40,12 +34,12 @@ def _is_needed(e: Emitter) -> bool:
 
 def terminate(e: Emitter, span: Span) -> None:
     library = e.linker.program.library
-    base = library.program.standard("exception")
+    base = lookup.standard(library.program, "exception")
     described = tree.TypeInfo(VOID.pointer, span, base.type if isinstance(base, TypeName) else VOID)
-    _call_quietly(e, calls.call_library(library, "__simt_terminate", [described], span))
+    _call_unchecked(e, invocation.call_library(library, "__simt_terminate", [described], span))
 
 
-def _call_quietly(e: Emitter, call: tree.Expr) -> Operand:
+def _call_unchecked(e: Emitter, call: tree.Expr) -> Operand:
     outer, e.unwinding = e.unwinding, True
     result = expressions.value(e, call)
     e.unwinding = outer
@@ -75,7 +69,7 @@ def building(e: Emitter) -> Iterator[None]:
 
 def undo_on_throw(e: Emitter, undo: Callable[[], tree.Expr | None]) -> None:
     if _is_needed(e) and (action := undo()) and not isinstance(action, tree.Const):
-        e.pending.append(Pending(partial(expressions.effect, e, action), only_on_throw=True))
+        e.pending.append(ExitAction(partial(expressions.effect, e, action), only_on_throw=True))
 
 
 def check_after(e: Emitter, call: code.Call) -> None:
@@ -83,14 +77,14 @@ def check_after(e: Emitter, call: code.Call) -> None:
         return
     span, after = call.span, Block()
     _test_in_flight(e, _landing(e, len(e.pending)), after, span)
-    e.checks.append(Check(call.operands[0], e.blocks[-1]))
+    e.checks.append(ExceptionCheck(call.operands[0], e.blocks[-1]))
     e.start(after, span)
 
 
 def _test_in_flight(e: Emitter, thrown: Block, otherwise: Block, span: Span) -> None:
     in_flight = e.linker.program.library.own("__simt_in_flight")
     assert isinstance(in_flight, Variable)
-    where = variables.place_of(e, in_flight, span)
+    where = storage.place_of(e, in_flight, span)
     assert isinstance(where.base, Static)
     e.linker.statics.constant.add(where.base)  # nothing is in flight while compiling
     operands = [e.load(where, POINTER), constant(POINTER, 0)]
@@ -118,10 +112,12 @@ def emit_landings(e: Emitter) -> None:
         assert action.landing
         e.start(action.landing, span)
         e.pending, e.unwinding, action.landing = [], True, None
-        suspended = expressions.value(e, calls.call_library(library, "__simt_suspend_unwinding", [], span))
+        suspended = expressions.value(
+            e, invocation.call_library(library, "__simt_suspend_unwinding", [], span)
+        )
         exception = tree.Lowered(VOID.pointer, span, suspended)
         action.run()
-        expressions.value(e, calls.call_library(library, "__simt_resume_unwinding", [exception], span))
+        expressions.value(e, invocation.call_library(library, "__simt_resume_unwinding", [exception], span))
         e.jump(following, span)
     e.pending, e.unwinding = pending, False
 
@@ -143,7 +139,7 @@ def lower_try(e: Emitter, statement: tree.Try) -> None:
         return
     handler, after, span = Block(), Block(), e.function.span
     outer, e.landings = e.landings, []
-    e.pending.append(Pending(lambda: None, only_on_throw=True, handler=handler))
+    e.pending.append(ExitAction(lambda: None, only_on_throw=True, handler=handler))
     statements.lower(e, statement.body)
     e.pending.pop()
     e.jump(after, span)
@@ -154,11 +150,13 @@ def lower_try(e: Emitter, statement: tree.Try) -> None:
     e.start(after, span)
 
 
-def drop_needless_checks(emitted: dict[Function, tuple[bool, list[Check]]], throwing: set[Function]) -> None:
+def drop_needless_checks(
+    emitted: dict[Function, tuple[bool, list[ExceptionCheck]]], throwing: set[Function]
+) -> None:
     """`emitted` says of each new function whether it has a `throw`, and lists its checks."""
     throwing.update(function for function, (throws, _) in emitted.items() if throws)
 
-    def may_throw(check: Check) -> bool:
+    def may_throw(check: ExceptionCheck) -> bool:
         return check.callee in throwing or not isinstance(check.callee, Function)
 
     while fresh := [

@@ -144,7 +144,7 @@ class Preprocessor:
                 self._budget.spend(len(tokens) if len(self._open) > 1 else 0, tokens[0].span)
             if not is_directive:
                 if reading.active:
-                    self._macros.note_passage(tokens[0].span.to(tokens[-1].span))
+                    self._macros.note_text(tokens[0].span.to(tokens[-1].span))
                     return tokens
             elif len(tokens) > 1 and not self._branch(reading, tokens) and reading.active:
                 if produced := self._obey(tokens):

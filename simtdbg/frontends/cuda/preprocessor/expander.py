@@ -210,7 +210,8 @@ def _checked(call: _Call) -> _Call:
         arguments.append([])
     if len(arguments) != wanted:
         count = f"at least {wanted - 1}" if macro.variadic else wanted
-        message = f"macro '{macro.name}' takes {count} argument{'s' * (wanted != 1)}, not {len(arguments)}"
+        noun = "argument" if wanted == 1 else "arguments"
+        message = f"macro '{macro.name}' takes {count} {noun}, not {len(arguments)}"
         raise CompileError(message, call.span)
     return call
 

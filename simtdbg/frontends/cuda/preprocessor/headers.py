@@ -10,8 +10,8 @@ from typing import NamedTuple
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.preprocessor.lexer import spell
-from simtdbg.frontends.cuda.preprocessor.limits import MAX_SOURCE_SIZE, too_large
 from simtdbg.frontends.cuda.tokens import Token
+from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 
 _MAX_PATH = 4096
 

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
-from simtdbg.frontends.cuda.preprocessor.limits import MAX_FILE_TOKENS, MAX_SOURCE_SIZE, too_large
+from simtdbg.frontends.cuda.preprocessor.limits import MAX_FILE_TOKENS
 from simtdbg.frontends.cuda.tokens import Token, TokenKind
+from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 
 HASH = ("#", "%:")
 PASTE = ("##", "%:%:")

@@ -3,7 +3,6 @@
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.base.source import Span
 
-MAX_SOURCE_SIZE = 8 * 1024 * 1024  # bytes in one file
 MAX_FILE_TOKENS = 1_000_000  # with the ends of lines
 MAX_INCLUDE_DEPTH = 100
 MAX_NESTING = 100  # macro calls inside arguments, and parentheses in a condition
@@ -20,7 +19,3 @@ class Budget:
         self.left -= amount
         if self.left < 0:
             raise UnsupportedError(f"macros and includes expand past the limit of {MAX_WORK:,} tokens", span)
-
-
-def too_large(name: str, span: Span | None) -> UnsupportedError:
-    return UnsupportedError(f"'{name}' is larger than the limit of {MAX_SOURCE_SIZE >> 20} MiB a file", span)

@@ -58,7 +58,7 @@ class MacroTable:
     def __init__(self) -> None:
         self.current: dict[str, Macro] = {}
         self._changes: list[tuple[str, Macro | None]] = []
-        self._passages: dict[SourceFile, list[tuple[int, int, int]]] = {}  # start, end, changes so far
+        self._texts: dict[SourceFile, list[tuple[int, int, int]]] = {}  # start, end, changes so far
         self._pushed: dict[str, list[Macro | None]] = {}
 
     def set(self, name: str, macro: Macro | None) -> None:
@@ -75,12 +75,12 @@ class MacroTable:
         if self._pushed.get(name):
             self.set(name, self._pushed[name].pop())
 
-    def note_passage(self, span: Span) -> None:
+    def note_text(self, span: Span) -> None:
         """The text of `span` is being read with the current macros."""
-        self._passages.setdefault(span.file, []).append((span.start, span.end, len(self._changes)))
+        self._texts.setdefault(span.file, []).append((span.start, span.end, len(self._changes)))
 
     def at(self, span: Span) -> dict[str, Macro]:
         """The macros as they stood when `span` was first read; the final ones if it never was."""
-        passages = self._passages.get(span.file, [])
-        count = next((count for start, end, count in passages if start <= span.start <= end), None)
+        texts = self._texts.get(span.file, [])
+        count = next((count for start, end, count in texts if start <= span.start <= end), None)
         return {name: macro for name, macro in dict(self._changes[:count]).items() if macro}

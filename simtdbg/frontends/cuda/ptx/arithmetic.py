@@ -95,7 +95,7 @@ def _with_carry(t: Translator) -> str:
 
 def _funnel_shift(t: Translator) -> str:
     direction, clamps = t.take("l", "r"), t.take("clamp", "wrap") == "clamp"
-    return t.result("b32", f"__funnelshift_{direction}{'c' * clamps}({', '.join(t.sources('b32'))})")
+    return t.result("b32", f"__funnelshift_{direction}{'c' if clamps else ''}({', '.join(t.sources('b32'))})")
 
 
 def _dot_bytes(t: Translator) -> str:
@@ -136,7 +136,7 @@ def _sum_differences(t: Translator) -> str:
 
 def _reverse(t: Translator) -> str:
     (type,) = t.types
-    return t.result(type, f"__brev{'ll' * (type == 'b64')}({t.sources(type)[0]})")
+    return t.result(type, f"__brev{'ll' if type == 'b64' else ''}({t.sources(type)[0]})")
 
 
 def _move(t: Translator) -> str:
@@ -185,7 +185,7 @@ def _convert(t: Translator) -> str:
             t.take("sat")  # from a floating type it always saturates
         if target[0] != "f" and bits_of(target) < 32:  # which a cast to a narrow type does not
             top = 1 << bits_of(target) - (target[0] == "s")
-            value = f"min(max((int){value}, {-top * (target[0] == 's')}), {top - 1})"
+            value = f"min(max((int){value}, {-top if target[0] == 's' else 0}), {top - 1})"
     return t.result(target, value)
 
 

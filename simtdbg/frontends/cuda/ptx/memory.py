@@ -25,7 +25,7 @@ def _load_or_store(t: Translator) -> str:
         t.take("volatile", "relaxed", "acquire", "release"),
         _FENCES[t.take(*_REACH) or "sys"],
     )
-    pointer, volatile = t.address(address, t.is_shared()), "volatile" * bool(order)
+    pointer, volatile = t.address(address, t.is_shared()), "volatile" if order else ""
     if not t.take("v2", "v4"):
         place = f"*({volatile} {C_TYPES[type]} *){pointer}"
         steps = [
@@ -47,7 +47,11 @@ def _load_or_store(t: Translator) -> str:
                 *(f"{held}.at[{at}] = {t.read(one, type)}" for at, one in enumerate(parts)),
                 f"{place} = {held}",
             ]
-    return ", ".join([fence] * (order == "release") + steps + [fence] * (order == "acquire"))
+    if order == "release":
+        steps = [fence, *steps]
+    elif order == "acquire":
+        steps = [*steps, fence]
+    return ", ".join(steps)
 
 
 def _atomic(t: Translator) -> str:
@@ -61,8 +65,8 @@ def _atomic(t: Translator) -> str:
     listed = ", ".join([pointer, *(t.read(one, type) for one in values), str(_REACH[scope])])
     call = f"__simt_atomic_{name.replace('exch', 'exchange')}({listed})"
     before, after = (
-        [_FENCES[scope]] * (order in ("release", "acq_rel")),
-        [_FENCES[scope]] * ("acq" in order),
+        [_FENCES[scope]] if order in ("release", "acq_rel") else [],
+        [_FENCES[scope]] if "acq" in order else [],
     )
     return ", ".join([*before, t.result(type, call) if gives else call, *after])
 

@@ -16,7 +16,7 @@ _LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
 OPERAND, CAST = "this[0]", "(int)"
 
 # A word's index for an operand; otherwise the operator's index, then its one to three operands.
-Shape = int | tuple["Shape", ...]
+Grouping = int | tuple["Grouping", ...]
 
 ASSIGNMENTS = frozenset("= += -= *= /= %= &= |= ^= <<= >>=".split())
 _PREFIXES = {"unary_expression", "pointer_expression", "update_expression", "cast_expression"}
@@ -40,15 +40,15 @@ def parse_body(text: str) -> tuple[tree_sitter.Node, int]:
 
 
 @lru_cache(maxsize=4096)
-def operator_shape(words: tuple[str, ...]) -> Shape:
+def group_operators(words: tuple[str, ...]) -> Grouping:
     """How operators group. `words` are operators, `OPERAND` and `CAST`, in an order that C++ allows."""
     head = "{return "
     body, base = parse_body(f"{head}{' '.join(words)};}}")
     starts = accumulate((len(word) + 1 for word in words), initial=base + len(head))
-    return _shape(body.children[1].children[1], words, {start: at for at, start in enumerate(starts)})
+    return _grouping(body.children[1].children[1], words, {start: at for at, start in enumerate(starts)})
 
 
-def _shape(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Shape:
+def _grouping(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Grouping:
     kind, children = node.type, node.children
     first = word_at.get(node.start_byte)
     if first is None:
@@ -65,24 +65,24 @@ def _shape(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, in
             raise Misparse(node.start_byte)
     else:
         raise Misparse(node.start_byte)
-    shapes = [_shape(operand, words, word_at) for operand in operands]
-    if (kind in _PREFIXES or kind == "binary_expression") and _assigns(shapes[-1], words):
+    groupings = [_grouping(operand, words, word_at) for operand in operands]
+    if (kind in _PREFIXES or kind == "binary_expression") and _assigns(groupings[-1], words):
         # The grammar reads `-a = b` as `-(a = b)`, and `a + b = c` as `a + (b = c)`.
-        assert isinstance(shapes[-1], tuple)
-        assignment, target, value = shapes[-1]
-        return assignment, (operator, *shapes[:-1], target), value
-    return operator, *shapes
+        assert isinstance(groupings[-1], tuple)
+        assignment, target, value = groupings[-1]
+        return assignment, (operator, *groupings[:-1], target), value
+    return operator, *groupings
 
 
-def _commas(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Shape:
+def _commas(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Grouping:
     """The grammar groups commas from the right, and C++ from the left."""
-    shape = _shape(node.children[0], words, word_at)
+    grouping = _grouping(node.children[0], words, word_at)
     while node.type == "comma_expression":
         _, comma, node = node.children
         following = node.children[0] if node.type == "comma_expression" else node
-        shape = word_at[comma.start_byte], shape, _shape(following, words, word_at)
-    return shape
+        grouping = word_at[comma.start_byte], grouping, _grouping(following, words, word_at)
+    return grouping
 
 
-def _assigns(shape: Shape, words: tuple[str, ...]) -> bool:
-    return isinstance(shape, tuple) and isinstance(shape[0], int) and words[shape[0]] in ASSIGNMENTS
+def _assigns(grouping: Grouping, words: tuple[str, ...]) -> bool:
+    return isinstance(grouping, tuple) and isinstance(grouping[0], int) and words[grouping[0]] in ASSIGNMENTS

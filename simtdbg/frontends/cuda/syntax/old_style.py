@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from simtdbg.frontends.cuda.syntax.code import OLD_STYLE, Code
+from simtdbg.frontends.cuda.syntax.token_buffer import OLD_STYLE, TokenBuffer
 from simtdbg.frontends.cuda.tokens import Token, TokenKind
 
 
-def with_prototypes(code: Code) -> Code:
+def with_prototypes(code: TokenBuffer) -> TokenBuffer:
     tokens: list[Token] = []
     at = done = 0
     while at < code.end:
@@ -19,14 +19,14 @@ def with_prototypes(code: Code) -> Code:
                 tokens += code.tokens(place + 1, place + 2)
             at = done = brace
         at = code.after(at)
-    return Code([*tokens, *code.tokens(done, code.end)], code.spans[code.end]) if tokens else code
+    return TokenBuffer([*tokens, *code.tokens(done, code.end)], code.spans[code.end]) if tokens else code
 
 
-def _word(text: str, code: Code, at: int) -> Token:
+def _word(text: str, code: TokenBuffer, at: int) -> Token:
     return Token(TokenKind.NAME, text, code.spans[at], code.spans[at], True)
 
 
-def _parameter_names(code: Code, at: int) -> dict[str, int]:
+def _parameter_names(code: TokenBuffer, at: int) -> dict[str, int]:
     """With their positions, if a name and a list of mere names start here."""
     if not code.is_name[at] or code.texts[at + 1] != "(":
         return {}
@@ -35,7 +35,9 @@ def _parameter_names(code: Code, at: int) -> dict[str, int]:
     return {code.texts[one]: one for one in places} if is_list else {}
 
 
-def _declarations(code: Code, at: int, names: dict[str, int]) -> tuple[dict[str, list[Token]], int] | None:
+def _declarations(
+    code: TokenBuffer, at: int, names: dict[str, int]
+) -> tuple[dict[str, list[Token]], int] | None:
     """Each parameter's own declaration, and where the body starts. None if something else follows."""
     declared = {}
     while code.texts[at] != "{":
@@ -54,7 +56,7 @@ def _declarations(code: Code, at: int, names: dict[str, int]) -> tuple[dict[str,
     return declared, at
 
 
-def _declarators(code: Code, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _declarators(code: TokenBuffer, start: int, end: int) -> Iterator[tuple[int, int]]:
     while start < end:
         stop = code.find(",", start, end) or end
         yield start, stop

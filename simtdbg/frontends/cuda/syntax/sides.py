@@ -6,29 +6,35 @@ gets both versions, as `{ BOTH_SIDES {host} {device} }`; a constructor's initial
 
 from collections.abc import Iterator
 
-from simtdbg.frontends.cuda.syntax.code import Code
-from simtdbg.frontends.cuda.syntax.outline import DIFFERS, Item, Kind, outline
+from simtdbg.frontends.cuda.syntax.declaration_skeleton import DIFFERS, Item, Kind, scan_declarations
+from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 from simtdbg.frontends.cuda.tokens import Token, TokenKind
 
 BOTH_SIDES = "(both sides)"
 
 
-def merge(host: Code, device: Code) -> Code:
+def merge(host: TokenBuffer, device: TokenBuffer) -> TokenBuffer:
     if host.texts == device.texts:
         return host
-    return Code(_merge(host, 0, host.end, device, 0, device.end, ""), host.spans[host.end])
+    return TokenBuffer(_merge(host, 0, host.end, device, 0, device.end, ""), host.spans[host.end])
 
 
-def _place(code: Code, item: Item) -> tuple[object, ...]:
+def _place(code: TokenBuffer, item: Item) -> tuple[object, ...]:
     span = code.spans[item.name_at or item.start]
     return span.file.name, span.start, *item.names[:1]
 
 
 def _merge(
-    host: Code, start: int, end: int, device: Code, other_start: int, other_end: int, class_name: str
+    host: TokenBuffer,
+    start: int,
+    end: int,
+    device: TokenBuffer,
+    other_start: int,
+    other_end: int,
+    class_name: str,
 ) -> Iterator[Token]:
-    ours = list(outline(host, start, end, class_name))
-    theirs = list(outline(device, other_start, other_end, class_name))
+    ours = list(scan_declarations(host, start, end, class_name))
+    theirs = list(scan_declarations(device, other_start, other_end, class_name))
     places = [_place(device, item) for item in theirs]
     position = {place: index for index, place in reversed(list(enumerate(places)))}
     shared = {_place(host, item) for item in ours}
@@ -48,16 +54,16 @@ def _merge(
             for extra in theirs[done:index]:
                 yield from () if id(extra) in paired else device.tokens(extra.start, extra.end)
             done = index + 1
-        twin = theirs[index] if index >= 0 else heads.get(_head(host, item))
-        if twin:
-            yield from _merge_item(host, item, device, twin)
+        counterpart = theirs[index] if index >= 0 else heads.get(_head(host, item))
+        if counterpart:
+            yield from _merge_item(host, item, device, counterpart)
         elif item.kind is not Kind.FUNCTION or item.words & {"__device__", "__host__"} != {"__device__"}:
             yield from host.tokens(item.start, item.end)
     for extra in theirs[done:]:
         yield from () if id(extra) in paired else device.tokens(extra.start, extra.end)
 
 
-def _head(code: Code, item: Item) -> tuple[str, ...]:
+def _head(code: TokenBuffer, item: Item) -> tuple[str, ...]:
     """What identifies a declaration, wherever it is written."""
     if item.kind is not Kind.FUNCTION:
         return (item.kind.name, *item.names) if item.names else tuple(code.texts[item.start : item.end])
@@ -65,27 +71,27 @@ def _head(code: Code, item: Item) -> tuple[str, ...]:
     return (str(bool(item.body)), *code.texts[item.name_at : code.after(opener)])
 
 
-def _merge_item(host: Code, item: Item, device: Code, twin: Item) -> Iterator[Token]:
-    if host.texts[item.start : item.end] == device.texts[twin.start : twin.end]:
+def _merge_item(host: TokenBuffer, item: Item, device: TokenBuffer, counterpart: Item) -> Iterator[Token]:
+    if host.texts[item.start : item.end] == device.texts[counterpart.start : counterpart.end]:
         yield from host.tokens(item.start, item.end)
         return
     span = host.spans[item.name_at or item.start]
-    if item.body is None or twin.body is None or host.texts[item.start] == "enum":
+    if item.body is None or counterpart.body is None or host.texts[item.start] == "enum":
         if item.kind is not Kind.FUNCTION:
             yield Token(TokenKind.PUNCTUATION, DIFFERS, span, span, True)
-        yield from device.tokens(twin.start, twin.end)
+        yield from device.tokens(counterpart.start, counterpart.end)
         return
-    close, other_close = host.partner[item.body], device.partner[twin.body]
+    close, other_close = host.partner[item.body], device.partner[counterpart.body]
     if item.kind is Kind.FUNCTION:
         start = host.find(":", item.name_at, item.body) or item.body
-        other_start = device.find(":", twin.name_at, twin.body) or twin.body
-        yield from device.tokens(twin.start, other_start)
-        yield from device.tokens(twin.body, twin.body + 1)
+        other_start = device.find(":", counterpart.name_at, counterpart.body) or counterpart.body
+        yield from device.tokens(counterpart.start, other_start)
+        yield from device.tokens(counterpart.body, counterpart.body + 1)
         yield Token(TokenKind.PUNCTUATION, BOTH_SIDES, span, span, True)
         yield from host.tokens(start, close + 1)
         yield from device.tokens(other_start, other_close + 1)
     else:
-        yield from device.tokens(twin.start, twin.body + 1)
+        yield from device.tokens(counterpart.start, counterpart.body + 1)
         name = "" if item.kind is Kind.NAMESPACE else "".join(item.names[:1])
-        yield from _merge(host, item.body + 1, close, device, twin.body + 1, other_close, name)
+        yield from _merge(host, item.body + 1, close, device, counterpart.body + 1, other_close, name)
     yield from host.tokens(close, item.end)

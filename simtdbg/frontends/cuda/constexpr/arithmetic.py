@@ -1,0 +1,72 @@
+"""The operations behind C++'s operators and casts, on one Python number at a time.
+
+They mean what they mean in the table of operations, which through numpy takes ten to fifty times as long.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from simtdbg.ir.operations import Operation
+from simtdbg.ir.scalars import Scalar
+
+# Its result has yet to be cut to its type. None leaves an unusual case to the table.
+Plain = Callable[..., Any]
+
+_OPERATORS: dict[str, Plain] = {
+    **{name: getattr(operator, name) for name in "add sub mul neg xor eq ne lt le gt ge".split()},
+    "and": operator.and_,
+    "or": operator.or_,
+    "not": operator.invert,
+    "merge": lambda old, new, mask: (old & ~mask) | (new & mask),
+}
+
+
+def _quotient(a: int, b: int) -> int | None:
+    return (a // b if (a < 0) == (b < 0) else -(-a // b)) if b else None
+
+
+def _remainder(a: int, b: int) -> int | None:
+    return (a % abs(b) if a >= 0 else -(-a % abs(b))) if b else None
+
+
+def truncated(target: Scalar, value: float) -> int | None:
+    return int(value) if abs(value) < 2.0**64 and target.wrap(int(value)) == int(value) else None
+
+
+def _conversion(source: Scalar, target: Scalar) -> Plain:
+    if not target.is_float:
+        return partial(truncated, target) if source.is_float else target.wrap
+    if source.is_float or target is Scalar.F64:
+        return float
+    return lambda value: None if abs(value) >> 53 else float(value)  # that would be rounded twice
+
+
+@cache
+def plain(operation: Operation) -> Plain:
+    name, bits = operation.name, operation.type.bits
+    if target := Scalar.__members__.get(name.removeprefix("to_").upper()):
+        return _conversion(operation.type, target)
+    by_type: dict[str, Plain] = {
+        "div": (lambda a, b: a / b if b else None) if operation.type.is_float else _quotient,
+        "rem": _remainder,
+        "shl": lambda a, count: a << min(count, bits),
+        "shr": operator.rshift,
+        "shl_wrap": lambda a, count: a << (count % bits),
+        "shr_wrap": lambda a, count: a >> (count % bits),
+    }
+    return (_OPERATORS | by_type).get(name, lambda *_: None)
+
+
+def from_table(operation: Operation, values: Sequence[float]) -> float:
+    arrays = (np.array([value], type.dtype) for value, type in zip(values, operation.operands, strict=True))
+    result: float = operation.evaluate(*arrays)[0].item()
+    return result
+
+
+def compute(operation: Operation, values: Sequence[float]) -> float:
+    result = plain(operation)(*values)
+    return from_table(operation, values) if result is None else operation.result.fit(result)

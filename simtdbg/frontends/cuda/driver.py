@@ -1,0 +1,203 @@
+"""The front end's entrance: from source files to lowered functions."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.source import SourceFile, Span
+from simtdbg.frontends.cuda import capacity
+from simtdbg.frontends.cuda.compile_lock import exclusive
+from simtdbg.frontends.cuda.launch_reader import LaunchReader, read_kernel_name
+from simtdbg.frontends.cuda.library import HEADERS
+from simtdbg.frontends.cuda.linking.debugger_expressions import compile_expression
+from simtdbg.frontends.cuda.linking.entry import make_entry
+from simtdbg.frontends.cuda.linking.linker import Linker
+from simtdbg.frontends.cuda.lowering.emitter import DebugScope
+from simtdbg.frontends.cuda.preprocessor import Preprocessor
+from simtdbg.frontends.cuda.preprocessor.headers import Confinement
+from simtdbg.frontends.cuda.semantics import analysis
+from simtdbg.frontends.cuda.semantics.conversions import deduction
+from simtdbg.frontends.cuda.semantics.expressions import expressions
+from simtdbg.frontends.cuda.semantics.lookup import access
+from simtdbg.frontends.cuda.semantics.model import entities, scopes, tree
+from simtdbg.frontends.cuda.syntax import old_style, sides
+from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
+from simtdbg.frontends.interface import (
+    KERNEL_NAME,
+    Compilation,
+    CompileOptions,
+    KernelInfo,
+    KernelTemplateParameter,
+    ParsedLaunch,
+)
+from simtdbg.ir.code import Function, Scope, Side
+from simtdbg.ir.probes import Probe
+
+_C_DEFINES = {"__STDC_VERSION__": "201710L"}
+_PLAIN_CPP = (".cc", ".cpp", ".cxx")
+
+
+Read = TypeVar("Read")
+
+
+class _Preprocessed(NamedTuple):
+    host: Preprocessor
+    device: Preprocessor
+    code: TokenBuffer
+
+
+class _Unit(NamedTuple):
+    host: Preprocessor
+    device: Preprocessor
+    scope: scopes.Scope
+
+
+def _end_of(file: SourceFile) -> Span:
+    end = len(file.text.rstrip())
+    return Span(file, end, end + 1)
+
+
+def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinement | None) -> _Preprocessed:
+    def run(**more: str) -> tuple[Preprocessor, TokenBuffer]:
+        defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
+        absent = ["__cplusplus"] if in_c else []
+        if host_only:
+            absent.append("__CUDACC__")
+        undefines = [*(name for name in absent if name not in defines), *options.undefines]
+        preprocessor = Preprocessor(
+            options.include_dirs, defines, undefines, system_dir=HEADERS, confinement=confinement
+        )
+        return preprocessor, TokenBuffer(preprocessor.run(file), _end_of(file), in_c)
+
+    in_c = file.is_c
+    host_only = in_c or file.name.endswith(_PLAIN_CPP)
+    host, code = run()
+    if host_only or not host.tested("__CUDA_ARCH__"):
+        return _Preprocessed(host, host, old_style.with_prototypes(code) if in_c else code)
+    device, device_code = run(__CUDA_ARCH__=str(options.cuda_arch))
+    return _Preprocessed(host, device, sides.merge(code, device_code))
+
+
+class CudaCompilation:
+    """What its methods return is wholly lowered, with all that it reaches."""
+
+    def __init__(self, files: Sequence[SourceFile], options: CompileOptions) -> None:
+        self._linker = Linker(options.cuda_arch)
+        self._program = self._linker.program
+        self._entry: Function | None = None
+        confinement = (
+            Confinement(files, [*options.include_dirs, HEADERS]) if options.confine_includes else None
+        )
+        sources = [_preprocess(file, options, confinement) for file in files]
+        capacity.check([source.code for source in sources])
+        self._units = [self._read(source) for source in sources]
+
+    def _read(self, source: _Preprocessed) -> _Unit:
+        self._program.missing_headers += source.host.missing_headers
+        return _Unit(source.host, source.device, analysis.add_unit(self._program, source.code))
+
+    @property
+    def files(self) -> list[SourceFile]:
+        return list({file.name: file for unit in reversed(self._units) for file in unit.host.files}.values())
+
+    @exclusive
+    def entry(self) -> Function | None:
+        """None without a `main`."""
+        if self._entry is None and (main := self._main()):
+            self._entry = make_entry(self._linker, main)
+        return self._entry
+
+    def _main(self) -> entities.Function | None:
+        for unit in self._units:
+            found = unit.scope.names.get("main")
+            if isinstance(found, entities.UnsupportedDeclaration):
+                raise found.error
+            for function in found.functions if isinstance(found, entities.Overloads) else []:
+                if isinstance(function, entities.Function) and function.definition:
+                    return function
+        return None
+
+    @exclusive
+    def kernels(self) -> list[KernelInfo]:
+        found = []
+        for kernel in dict.fromkeys(self._program.kernels):
+            is_template = isinstance(kernel, entities.FunctionTemplate)
+            text = kernel.span.file.text
+            opener = text.find("(", kernel.span.end)
+            depth, end = 0, opener
+            while end < len(text) and (depth := depth + (text[end] == "(") - (text[end] == ")")):
+                end += 1
+            signature = " ".join(text[opener : end + 1].split())
+            parameters = kernel.declaration.parameters if isinstance(kernel, entities.Template) else []
+            required = tuple(
+                KernelTemplateParameter(one.name, one.type_at is None)
+                for one in parameters
+                if one.default_at is None
+            )
+            name = kernel.scope.prefix + kernel.name
+            found.append(KernelInfo(name, kernel.span, signature, is_template, required))
+        return found
+
+    @exclusive
+    def kernel(self, name: str, declared_at: Span | None = None) -> Function:
+        """By its name, with template arguments if it needs them. `declared_at` chooses an overload."""
+        named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
+        named.functions = [one for one in named.functions if declared_at in (None, one.span)]
+        source = self._linker.definition(deduction.require_only_function(named), named.span)
+        function = self._linker.function(source, Side.DEVICE, source.span, None)
+        self._linker.complete(function)
+        return function
+
+    @exclusive
+    def launch(self, file: SourceFile) -> ParsedLaunch:
+        """The file holds one launch, whose arguments are constants and buffers."""
+        return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
+
+    @exclusive
+    def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
+        """In the scope of an instruction of `function`; without those, at the top level, on the host."""
+        return compile_expression(self._linker, self._read_expression(text, function, scope), function)
+
+    def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
+        return self._read_text(SourceFile(access.EXPRESSION_FILE, text), function, scope, _whole_expression)
+
+    def _read_text(
+        self,
+        file: SourceFile,
+        function: Function | None,
+        scope: Scope | None,
+        read: Callable[[scopes.Reader], Read],
+    ) -> Read:
+        debug_scope = scope.names if scope and isinstance(scope.names, DebugScope) else None
+        root = debug_scope and debug_scope.scope.root
+        units = [unit for unit in self._units if unit.scope is root] or self._units
+        errors: list[CompileError | UnsupportedError] = []
+        for unit in units:
+            names = (debug_scope.scope if debug_scope else unit.scope).child()
+            names.templated = True  # so that it sees all of the file
+            if debug_scope:
+                names.lookup_limit = debug_scope.lookup_limit
+            preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
+            at = scope.variable.span if scope and scope.variable else function.span if function else None
+            code = TokenBuffer(preprocessor.expand(file, at), _end_of(file))
+            try:
+                return read(scopes.Reader(code, 0, names))
+            except (CompileError, UnsupportedError) as error:
+                errors.append(error)
+        # The file in which it was read furthest is the one that it was meant for.
+        raise max(
+            errors, key=lambda one: one.span.start if one.span and one.span.file is file else sys.maxsize
+        )
+
+
+def _whole_expression(r: scopes.Reader) -> tree.Expr:
+    expr = expressions.read_expression(r)
+    if r.at < r.code.end:
+        raise r.expected("the end of the expression")
+    return expr
+
+
+@exclusive
+def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
+    return CudaCompilation(files, options)

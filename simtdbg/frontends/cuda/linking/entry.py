@@ -1,0 +1,103 @@
+"""The function that a program starts in: static initialisers, `main`, then `exit`."""
+
+from collections.abc import Callable
+
+from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.linking.linker import Linker
+from simtdbg.frontends.cuda.lowering import expressions, prologues, storage
+from simtdbg.frontends.cuda.lowering.builder import S32, constant
+from simtdbg.frontends.cuda.lowering.emitter import Emitter
+from simtdbg.frontends.cuda.semantics.conversions import folding, invocation
+from simtdbg.frontends.cuda.semantics.model import entities, tree
+from simtdbg.frontends.cuda.semantics.model.types import (
+    INT,
+    VOID,
+    Class,
+    Pointer,
+    Type,
+    innermost,
+    is_integer,
+)
+from simtdbg.ir import code
+from simtdbg.ir.code import Block, Side
+from simtdbg.ir.scalars import POINTER
+from simtdbg.ir.values import Operand, Static
+
+
+def _is_plain(type: Type) -> bool:
+    return is_integer(type) or isinstance(type, Pointer)
+
+
+def make_entry(linker: Linker, main: entities.Function) -> code.Function:
+    span = main.span
+    parameters = main.type.parameters
+    widths = [one.scalar.in_register.size if one.scalar and _is_plain(one) else 0 for one in parameters]
+    if widths != [4, 8, 8][: len(widths)]:
+        raise CompileError("'main' takes no parameters, or (int argc, char **argv)", span)
+
+    def run_main(e: Emitter) -> None:
+        given: list[Operand] = [*e.function.parameters, constant(POINTER, 0)]
+        arguments = [tree.Lowered(type, span, one) for type, one in zip(parameters, given, strict=False)]
+        status = invocation.call_function(main, None, [*arguments], span)
+        status = folding.sequence(status, tree.Const(INT, span, 0)) if status.type is VOID else status
+        expressions.effect(e, invocation.call_library(main.scope, "exit", [status], span))
+
+    entry = _outermost(linker, "(start)", span, run_main, with_arguments=True)
+    starts = [
+        code.Call(span=span, scope=code.Scope(None), operands=[one])
+        for one in _static_initializers(linker, entry)
+    ]
+    entry.blocks[0].instructions[:0] = starts
+    return entry
+
+
+def _outermost(
+    linker: Linker, name: str, span: Span, body: Callable[[Emitter], None], with_arguments: bool = False
+) -> code.Function:
+    """A function that no exception gets out of."""
+    e = linker.thunk(name, Side.HOST, span)
+    for scalar in (S32, POINTER) if with_arguments else ():
+        prologues.parameter(e, scalar)
+    e.escape = Block()
+    body(e)
+    prologues.leave(e, VOID, span)
+    linker.finished(e)
+    return e.function
+
+
+def _static_initializers(linker: Linker, entry: code.Function) -> list[code.Function]:
+    """The library's variables start first, then the user's in the order of their definitions."""
+    started: dict[Static, code.Function] = {}
+    statics = (_host_static(linker, variable) for variable in linker.program.globals)
+    own = list(dict.fromkeys(filter(None, statics)))  # several files may define an inline variable
+    waiting: list[code.Function | Static] = [entry, *own]
+    while waiting:
+        reached = [item for item in linker.complete(*waiting) if isinstance(item, Static)]
+        waiting = []
+        for static in reached:
+            dynamic = linker.statics.dynamic.get(static)
+            if dynamic and static not in started and not dynamic.variable.frame:
+                started[static] = _static_initializer(linker, dynamic.variable)
+                waiting.append(started[static])
+    others = [static for static in reversed(started) if static not in own]
+    return [started[static] for static in (*others, *own)]
+
+
+def _static_initializer(linker: Linker, variable: entities.Variable) -> code.Function:
+    name = f"(start of {variable.full_name})"
+    return _outermost(linker, name, variable.span, lambda e: storage.start_static(e, variable))
+
+
+def _host_static(linker: Linker, variable: entities.Variable) -> Static | None:
+    """A global that needs code to start or end. One that simtdbg cannot make matters only if it is used."""
+    is_object = isinstance(innermost(variable.type), Class)
+    try:
+        if variable.space or (variable.initializer is None and not is_object):
+            return None
+        static = linker.statics.of(variable, Side.HOST, variable.span)
+    except UnsupportedError:
+        if variable.type.const or variable.read_initializer:
+            return None
+        raise
+    return static if static in linker.statics.dynamic else None

@@ -1,0 +1,185 @@
+"""Variables that live for the whole run, and their first values."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from simtdbg.base.errors import CompileError
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.constexpr.interpreter import NotConstant
+from simtdbg.frontends.cuda.constexpr.memory import Memory
+from simtdbg.frontends.cuda.lowering import expressions, prologues
+from simtdbg.frontends.cuda.lowering.builder import Place
+from simtdbg.frontends.cuda.lowering.symbols import DynamicStatic
+from simtdbg.frontends.cuda.semantics.classes import completion, special_members
+from simtdbg.frontends.cuda.semantics.conversions import invocation, objects
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.entities import Variable
+from simtdbg.frontends.cuda.semantics.model.types import VOID, Array, Class, function_type, innermost
+from simtdbg.ir.code import Side
+from simtdbg.ir.scalars import POINTER
+from simtdbg.ir.values import Constant, Relocation, Space, Static
+
+if TYPE_CHECKING:
+    from simtdbg.frontends.cuda.linking.linker import Linker
+
+
+MAX_CONSTANT_BYTES = 1 << 16
+
+
+def _write_constants(image: bytearray, offset: int, value: tree.Expr) -> bool:
+    """Large tables are plain numbers, which need no interpreter. False if this is anything else."""
+    if isinstance(value, tree.Aggregate):
+        return all(
+            not part.bits and _write_constants(image, offset + part.offset, part.value)
+            for part in value.parts
+        )
+    scalar = value.type.scalar
+    if not isinstance(value, tree.Const) or not scalar:
+        return False
+    image += bytes(max(offset - len(image), 0))
+    image[offset : offset + scalar.size] = Constant.of(scalar, value.value).bits.to_bytes(
+        scalar.size, "little"
+    )
+    return True
+
+
+class Statics:
+    def __init__(self, linker: Linker) -> None:
+        self.linker = linker
+        self.dynamic: dict[Static, DynamicStatic] = {}
+        self.constant: set[Static] = set()  # those that a constant expression may read
+        self._made: dict[object, Static] = {}
+
+    def of(self, variable: Variable, side: Side, span: Span) -> Static:
+        variable = self._definition(variable, span)
+        space = variable.space or (Space.HOST if side is Side.HOST else Space.GLOBAL)
+        key = (self._identity(variable), space)
+        if key not in self._made:
+            type = variable.type
+            completion.require_complete(type.element if isinstance(type, Array) else type, variable.span)
+            if space is Space.CONSTANT and type.size > MAX_CONSTANT_BYTES:
+                room = f"__constant__ memory has {MAX_CONSTANT_BYTES:,}"
+                raise CompileError(f"'{variable.name}' takes {type.size:,} bytes; {room}", variable.span)
+            static = self._made[key] = Static(
+                variable.full_name,
+                self.linker.describer.describe(type),
+                max(type.alignment, variable.alignment),
+                variable.span,
+                space,
+                dynamic=space is Space.SHARED and not variable.defined,
+            )
+            try:
+                self._initialize(static, variable, span)
+            except Exception:
+                del self._made[key]
+                raise
+        return self._made[key]
+
+    def _definition(self, variable: Variable, span: Span) -> Variable:
+        completion.find_variable_definition(variable)
+        if variable.space is Space.SHARED or not variable.static:
+            return variable
+        program = self.linker.program
+        if variable.defined:
+            first = None if variable.internal or variable.frame else program.variables.get(variable.full_name)
+            return first if first and first.scope.root is not variable.scope.root else variable
+        found = program.variables.get(variable.full_name) or variable.scope.root.own(variable.name)
+        found = found if isinstance(found, Variable) and found.defined else program.library.own(variable.name)
+        if not isinstance(found, Variable) or found is variable:
+            raise self.linker.undefined(variable.name, variable.span, span)
+        return found
+
+    @staticmethod
+    def _identity(variable: Variable) -> object:
+        """Each file has its own copy of an inline function, but they share its static variables."""
+        function = variable.frame.function if variable.frame else None
+        if function and variable.static and "inline" in function.words and "static" not in function.words:
+            if not function.scope.templated and not function.template and not function.scope.library:
+                return function.link_name, variable.name, variable.span.start
+        return variable
+
+    def _initialize(self, static: Static, variable: Variable, span: Span) -> None:
+        if static.space is Space.SHARED:
+            return
+        value, constant = variable.initializer, True
+        image = bytearray()
+        if value and _write_constants(image, 0, value):
+            static.initial = bytes(image)
+        elif value:
+            try:
+                self._evaluate(static, value)
+            except NotConstant as error:
+                if not variable.static:
+                    raise NotConstant(
+                        f"'{variable.name}' is not a constant, so a lambda must capture it", span
+                    ) from None
+                if static.space is not Space.HOST:
+                    problem = (
+                        "is computed on the host, so device code cannot use it"
+                        if not variable.space
+                        else "needs a constant initialiser"
+                    )
+                    raise CompileError(
+                        f"'{variable.name}' {problem}", span, [(error.message, error.span)]
+                    ) from None
+                constant = False
+        element = innermost(variable.type)
+        if constant and (variable.type.const or not variable.static or variable.constexpr):
+            self.constant.add(static)
+            static.read_only = not variable.space and not isinstance(element, Class)
+        if static.space is Space.HOST and variable.static:
+            if not constant or not special_members.needs_no_destructor(variable.type):
+                self.dynamic[static] = DynamicStatic(variable, not constant)
+
+    def _evaluate(self, static: Static, value: tree.Expr) -> None:
+        side = Side.HOST if static.space is Space.HOST else Side.DEVICE
+        if isinstance(value, tree.Aggregate) and (element := value.every_element):
+            first_element = Static(
+                "", self.linker.describer.describe(element.type), 1, value.span, static.space
+            )
+            self._evaluate(first_element, element)
+            if not first_element.relocations:
+                size, data = element.type.size, first_element.initial
+                static.initial = data.ljust(size, b"\0") * (value.type.size // size) if any(data) else b""
+                return
+        e = self.linker.thunk(f"(initialiser of {static.name})", side, value.span)
+        e.evaluating = e.in_static_initializer = True
+        first = len(self.linker.unnamed)
+        with e.full_expression():
+            expressions.fill(e, Place(static, value.span), value)
+        prologues.leave(e, VOID, value.span)
+        interpreter = self.linker.interpreter(value.span, any_function=side is Side.DEVICE)
+        written = [static, *self.linker.unnamed[first:]]
+        interpreter.memories = {one: Memory(one.data_type.size) for one in written}
+        interpreter.run(e.function)
+        relocations = {
+            one: self._relocations(memory, value.span) for one, memory in interpreter.memories.items()
+        }
+        for one, memory in interpreter.memories.items():
+            one.initial, one.relocations = bytes(memory.data), relocations[one]
+        self.constant.update(written[1:])
+
+    @staticmethod
+    def _relocations(memory: Memory, span: Span) -> list[Relocation]:
+        found = []
+        for offset, (target, addend) in memory.pointers.items():
+            if isinstance(target, Memory) or (isinstance(target, Static) and target.space is Space.LOCAL):
+                raise NotConstant("this is not a constant expression: it points to a temporary", span)
+            found.append(Relocation(offset, target, addend))
+        return found
+
+    def destructor_registration(self, variable: Variable) -> tree.Expr | None:
+        """A call that has the variable destroyed at exit."""
+        span = variable.span
+        action = None if variable.type.scalar else objects.destroy(objects.refer(variable, span))
+        if action is None:
+            return None
+        e = self.linker.thunk(f"(destructor of {variable.name})", Side.HOST, span)
+        prologues.parameter(e, POINTER)
+        expressions.effect(e, action)
+        prologues.leave(e, VOID, span)
+        self.linker.finished(e)
+        handler = tree.Lowered(function_type(VOID, (VOID.pointer,)).pointer, span, e.function)
+        null = tree.Const(VOID.pointer, span, 0)
+        return invocation.call_library(variable.scope, "__cxa_atexit", [handler, null, null], span)

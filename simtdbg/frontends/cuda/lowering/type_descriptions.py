@@ -1,0 +1,148 @@
+"""Types as the debugger sees them, and as sequences of machine values."""
+
+from typing import NamedTuple
+
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.semantics.classes import special_members
+from simtdbg.frontends.cuda.semantics.model import types
+from simtdbg.frontends.cuda.semantics.model.types import (
+    Array,
+    Class,
+    Enum,
+    Indirection,
+    Number,
+    Reference,
+    Type,
+    flattened,
+)
+from simtdbg.ir import datatypes
+from simtdbg.ir.datatypes import DataType, Notation
+from simtdbg.ir.scalars import POINTER, Scalar
+
+MAX_LEAVES = 16
+_CHARACTERS = (types.CHAR, types.SIGNED_CHAR, types.UNSIGNED_CHAR)
+
+
+class Leaf(NamedTuple):
+    offset: int
+    scalar: Scalar
+
+
+def scalar_of(type: Type, span: Span) -> Scalar:
+    if type.scalar is None:
+        raise UnsupportedError(f"values of type '{type.plain}'", span)
+    return type.scalar
+
+
+def is_object(type: Type) -> bool:
+    """Whether a prvalue of this type fills a place, as opposed to giving a value."""
+    return isinstance(type, Class | Array) or types.is_wide(type)
+
+
+def data_size(type: Type) -> int:
+    """Without the tail padding, which a derived class may be using."""
+    return type.record.completed().data_size if isinstance(type, Class) else type.size
+
+
+class TypeDescriber:
+    def __init__(self) -> None:
+        self._described: dict[Type, DataType] = {}
+        self._leaves: dict[Type, list[Leaf] | None] = {}
+
+    def describe(self, type: Type) -> DataType:
+        if type not in self._described:
+            if isinstance(type, Class):
+                self._describe_class(type)
+            else:
+                self._described[type] = self._describe_other(type)
+        return self._described[type]
+
+    def _describe_other(self, type: Type) -> DataType:
+        name = str(type)
+        if isinstance(type, Number) and type.scalar:
+            notation = Notation.CHARACTER if type.plain in _CHARACTERS else Notation.NUMBER
+            notation = Notation.BOOLEAN if type.plain is types.BOOL else notation
+            return datatypes.NumberType(name, type.size, type.scalar, notation)
+        if types.is_wide(type):
+            names = ("significand", "sign_and_exponent") if types.is_float(type) else ("low", "high")
+            word = self.describe(types.UNSIGNED_LONG)
+            fields = [datatypes.Field(each, word, at * word.size) for at, each in enumerate(names)]
+            return datatypes.RecordType(name, type.size, fields)
+        if isinstance(type, Enum) and type.scalar:
+            return datatypes.EnumType(name, type.size, type.scalar, type.enumeration.values)
+        if isinstance(type, types.MemberPointer):
+            return datatypes.NumberType(name, type.size, POINTER)
+        if isinstance(type, Indirection):
+            return datatypes.PointerType(
+                name, type.size, self.describe(type.target), isinstance(type, Reference)
+            )
+        if isinstance(type, Array):
+            length = type.length if isinstance(type.length, int) else None
+            return datatypes.ArrayType(name, type.size, self.describe(type.element), length)
+        if type.plain is types.NULLPTR:
+            return datatypes.PointerType(name, type.size, self.describe(types.VOID))
+        return DataType(name, type.size)
+
+    def _describe_class(self, type: Class) -> None:
+        record = type.record
+        if not record.complete and not record.template:
+            try:
+                record.completed()
+            except UnsupportedError:
+                pass  # it is only pointed to
+        described = self._described[type] = datatypes.RecordType(str(type), record.size, union=record.union)
+        for base, offset in record.bases:
+            described.fields.append(
+                datatypes.Field(base.short_name, self.describe(base.type), offset, base=True)
+            )
+        for field in record.fields:
+            described.fields.append(
+                datatypes.Field(field.name, self.describe(field.type), field.offset, field.bits)
+            )
+        if record.span.file.library:  # the debugger shows a container's elements, whose type no member names
+            types = (each for each in flattened(record.arguments) if isinstance(each, Type))
+            described.arguments = [self.describe(each) for each in types]
+
+    def leaves(self, type: Type) -> list[Leaf] | None:
+        """The scalars that make up a small object. None if it is large, or its members share bytes."""
+        type = type.plain
+        if type not in self._leaves:
+            found = self._find_leaves(type)
+            self._leaves[type] = found if found is not None and len(found) <= MAX_LEAVES else None
+        return self._leaves[type]
+
+    def _find_leaves(self, type: Type) -> list[Leaf] | None:
+        found: list[Leaf] = []
+        if isinstance(type, Array):
+            if not isinstance(type.length, int) or type.length > MAX_LEAVES:
+                return None
+            parts = [(index * type.element.size, type.element) for index in range(type.length)]
+        elif isinstance(type, Class):
+            record = type.record.completed()
+            if record.tables or any(field.bits or field.packed for field in record.fields):
+                return None
+            if record.union and len(record.fields) > 1:
+                return None
+            parts = [(offset, base.type) for base, offset in record.bases]
+            parts += [(field.offset, field.type) for field in record.fields]
+        elif types.is_wide(type):
+            return [Leaf(0, Scalar.U64), Leaf(8, Scalar.U64)]
+        else:
+            return [Leaf(0, type.scalar)] if type.scalar else None
+        for offset, part in parts:
+            inner = self.leaves(part)
+            if inner is None:
+                return None
+            found += [Leaf(offset + leaf.offset, leaf.scalar) for leaf in inner]
+        return found
+
+    def in_registers(self, type: Type) -> list[Leaf] | None:
+        """How an argument or a result travels. None if it goes by address."""
+        if type.plain is types.VOID:
+            return []
+        return self.leaves(type) if special_members.is_trivial_for_calls(type) else None
+
+    def registers_for(self, type: Type) -> list[Scalar]:
+        leaves = self.in_registers(type)
+        return [POINTER] if leaves is None else [leaf.scalar.in_register for leaf in leaves]

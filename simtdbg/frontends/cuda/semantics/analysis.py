@@ -1,0 +1,44 @@
+"""x"""
+
+from collections.abc import Callable
+from itertools import pairwise
+
+from simtdbg.frontends.cuda.semantics.declarations import class_bodies, declarations
+from simtdbg.frontends.cuda.semantics.expressions import expressions, initializers
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.program import ProgramState
+from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope, ScopeKind
+from simtdbg.frontends.cuda.semantics.statements import function_bodies, statements
+from simtdbg.frontends.cuda.semantics.templates import function_templates, instantiation
+from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
+
+
+class _Analyzer:
+    """Implements `Analyzer` by naming the function behind each entry point."""
+
+    read_expression = staticmethod(expressions.read_expression)
+    read_initializer = staticmethod(initializers.read_initializer)
+    read_statement_expression = staticmethod(statements.read_statement_expression)
+    read_item = staticmethod(declarations.read_item)
+    define_class = staticmethod(class_bodies.define)
+    body_of = staticmethod(function_bodies.body_of)
+    instantiate = staticmethod(instantiation.instantiate)
+    pattern_of = staticmethod(function_templates.pattern_of)
+    specialize = staticmethod(function_templates.specialize)
+    find_definition = staticmethod(function_templates.find_definition)
+    read_outside_members = staticmethod(instantiation.read_outside_members)
+
+
+def new_program(cuda_arch: int, evaluate: Callable[[tree.Expr], tree.Expr]) -> ProgramState:
+    """Returns an empty program. `evaluate` gives the value of a constant expression that does not fold."""
+    return ProgramState(cuda_arch, _Analyzer(), evaluate)
+
+
+def add_unit(program: ProgramState, code: TokenBuffer) -> Scope:
+    scope = Scope(program, ScopeKind.NAMESPACE, None)
+    scope.extend(program.library)
+    program.overloads_operators |= "operator" in code.texts
+    program.overloads_delete |= program.overloads_operators and ("operator", "delete") in pairwise(code.texts)
+    program.catches |= "catch" in code.texts
+    declarations.read_namespace_body(Reader(code, 0, scope), code.end)
+    return scope

@@ -1,0 +1,87 @@
+"""Building scalar operations, and working them out where their operands are constants."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.constexpr.arithmetic import compute, truncated
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.types import BOOL, SIZE, VOID, Type
+from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.scalars import Scalar
+
+
+def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tree.Expr:
+    scalar = operands[0].type.scalar
+    values = [operand.value for operand in operands if isinstance(operand, tree.Const)]
+    if scalar and type.scalar and len(values) == len(operands):
+        operation = OPERATIONS[name, scalar.in_register]
+        values = [wanted.fit(value) for value, wanted in zip(values, operation.operands, strict=True)]
+        # A fault must happen when the program runs, and host and device disagree on long shifts.
+        faults = operation.divides and not values[1]
+        if not faults and not (name in ("shl", "shr") and values[1] >= operation.type.bits):
+            return tree.Const(type, span, type.scalar.fit(compute(operation, values)))
+    return tree.Operate(type, span, name, operands)
+
+
+def convert(expr: tree.Expr, type: Type) -> tree.Expr:
+    """A scalar prvalue as another scalar type, without asking whether C++ allows that."""
+    type = type.plain
+    if expr.type is type:
+        return expr
+    if isinstance(expr, tree.Const) and type.scalar:
+        value = _converted(expr.value, type, type.scalar)
+        if value is not None:
+            return tree.Const(type, expr.span, value)
+    return tree.Convert(type, expr.span, expr)
+
+
+def _converted(value: float, type: Type, scalar: Scalar) -> float | None:
+    """None for a float outside an integer type's range, where host and device disagree."""
+    if type is BOOL:
+        return int(value != 0)
+    if not isinstance(value, int):
+        return scalar.fit(value) if scalar.is_float else truncated(scalar, value)
+    if scalar is Scalar.F32:
+        return compute(OPERATIONS["to_f32", Scalar.S64 if value < 0 else Scalar.U64], [value])
+    return scalar.fit(value)
+
+
+def choose(
+    type: Type, span: Span, condition: tree.Expr, yes: tree.Expr, no: tree.Expr, hidden: bool
+) -> tree.Expr:
+    if isinstance(condition, tree.Const):
+        chosen = yes if condition.value else no
+        if isinstance(chosen, tree.Const):
+            return tree.Const(type, span, chosen.value)
+        if chosen.category is tree.PRVALUE:
+            return chosen
+        if chosen.type is type:
+            return replace(chosen, declared=None) if chosen.declared else chosen
+        return tree.Member(type, span, chosen, category=chosen.category)
+    return tree.Conditional(type, span, condition, yes, no, hidden, category=yes.category)
+
+
+def size(value: int, span: Span) -> tree.Const:
+    return tree.Const(SIZE, span, value)
+
+
+def nothing(span: Span) -> tree.Expr:
+    return tree.Const(VOID, span, 0)
+
+
+def sequence(*steps: tree.Expr) -> tree.Expr:
+    """Each in turn; the result is the last."""
+    result = steps[-1]
+    for step in reversed(steps[:-1]):
+        result = tree.Let(result.type, result.span, None, step, result, category=result.category)
+    return result
+
+
+def let(value: tree.Expr, use: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
+    """Evaluates a scalar or a glvalue once, for `use` to mention as often as it likes."""
+    if isinstance(value, tree.Const):
+        return use(value)
+    slot = tree.Slot(value.type, value.span, category=value.category)
+    body = use(slot)
+    return tree.Let(body.type, body.span, slot, value, body, category=body.category)

@@ -1,0 +1,254 @@
+"""Choosing among overloaded functions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from simtdbg.base.errors import CompileError
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.semantics.classes import special_members
+from simtdbg.frontends.cuda.semantics.conversions import conversions, deduction, invocation
+from simtdbg.frontends.cuda.semantics.model import diagnostics, tree
+from simtdbg.frontends.cuda.semantics.model.entities import Function, FunctionTemplate, Record
+from simtdbg.frontends.cuda.semantics.model.types import Argument, Class, FunctionType
+from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR
+
+Candidate = Function | FunctionTemplate
+MAX_LISTED = 6
+_ALWAYS_DECLARED = ("operator", "min", "max", "swap", "move", "forward", "begin", "end")
+
+
+class Match(NamedTuple):
+    function: Function
+    ranks: list[conversions.Rank | None]  # None for an object that the function ignores
+    afterwards: conversions.Rank | None = None  # how a conversion function's result fits
+
+
+def declared(candidate: Candidate) -> Function:
+    return candidate if isinstance(candidate, Function) else candidate.scope.analyzer.pattern_of(candidate)
+
+
+def takes_object(function: Function) -> bool:
+    return function.record is not None and function.name != CONSTRUCTOR
+
+
+def object_rank(function: Function, object: tree.Expr) -> conversions.Rank | None:
+    qualifiers = function.type.qualifiers
+    self_type = object.type.with_qualifiers("const" in qualifiers, "volatile" in qualifiers)
+    reference = self_type.reference("&&" in qualifiers)
+    constrained = "&" in qualifiers or "&&" in qualifiers
+    if not self_type.covers(object.type) or (
+        constrained and not conversions.binds_directly(object, reference)
+    ):
+        return None
+    return conversions.Rank(conversions.EXACT, 0, reference)
+
+
+def viable(
+    candidates: Sequence[Candidate],
+    arguments: list[tree.Expr],
+    object: tree.Expr | None = None,
+    written: list[Argument] | None = None,
+    *,
+    user: bool = True,
+    explicit: bool = True,
+) -> list[Match]:
+    matches = []
+    for candidate in candidates:
+        if isinstance(candidate, Function):
+            function = candidate if written is None or candidate.template else None
+        elif explicit or "explicit" not in candidate.scope.analyzer.pattern_of(candidate).words:
+            function = deduction.for_call(candidate, written, arguments)
+        else:
+            continue
+        if function and (explicit or "explicit" not in function.words):
+            ranks = _ranks(function, arguments, object, user)
+            matches += [] if ranks is None else [Match(function, ranks)]
+    return matches
+
+
+def _ranks(
+    function: Function, arguments: list[tree.Expr], object: tree.Expr | None, user: bool
+) -> list[conversions.Rank | None] | None:
+    parameters, count = function.type.parameters, len(arguments)
+    if count > len(parameters) and not function.type.variadic:
+        return None
+    if count < len(parameters) and not function.defaults[count]:
+        return None
+    if function.name == CONSTRUCTOR and function.template and count == 1 and function.record:
+        if parameters and parameters[0] is function.record.type:
+            return None  # it would need itself to pass its argument
+    ranks: list[conversions.Rank | None] = []
+    if object:
+        ranks.append(object_rank(function, object) if takes_object(function) else None)
+        if takes_object(function) and not ranks[0]:
+            return None
+    for argument, parameter in zip(arguments, parameters, strict=False):
+        rank = conversions.rank(argument, parameter, user)
+        if rank is None:
+            return None
+        ranks.append(rank)
+    return ranks + [conversions.Rank(conversions.ELLIPSIS)] * (count - len(parameters))
+
+
+def best(matches: list[Match]) -> list[Match]:
+    """One match if it beats all others; otherwise those that tie."""
+    if len(matches) < 2:
+        return matches
+    if any(_is_natural(match) for match in matches):
+        matches = [match for match in matches if not _needs_header(match.function)]
+    winner = matches[0]
+    for match in matches[1:]:
+        if _beats(match, winner):
+            winner = match
+    rivals = [
+        match for match in matches if match.function is not winner.function and not _beats(winner, match)
+    ]
+    return [winner, *rivals]
+
+
+def _is_natural(match: Match) -> bool:
+    """A user's function that takes these arguments without any user's conversion."""
+    return not match.function.scope.library and all(
+        not rank or rank.level < conversions.USER for rank in match.ranks
+    )
+
+
+def _needs_header(function: Function) -> bool:
+    """A template such as `std::reduce`, which the user who wrote a rival has most likely not included."""
+    in_namespace = diagnostics.is_partial(function.scope) and not function.scope.record
+    return in_namespace and bool(function.template) and not function.name.startswith(_ALWAYS_DECLARED)
+
+
+def _beats(first: Match, second: Match) -> bool:
+    outcomes = [conversions.compare(a, b) for a, b in zip(first.ranks, second.ranks, strict=False) if a and b]
+    mine, theirs = first.function, second.function
+    better, worse = any(outcome < 0 for outcome in outcomes), any(outcome > 0 for outcome in outcomes)
+    # The library declares everything, included or not, so it gives way wherever it would be ambiguous.
+    if mine.scope.library != theirs.scope.library and better == worse:
+        if better or bool(mine.template) == bool(theirs.template):
+            return theirs.scope.library
+    if better or worse:
+        return not worse
+    if first.afterwards and second.afterwards:
+        if outcome := conversions.compare(first.afterwards, second.afterwards):
+            return outcome < 0
+    if bool(mine.template) != bool(theirs.template):
+        return not mine.template
+    if mine.template and theirs.template:
+        return deduction.is_more_specialized(mine.template, theirs.template, len(first.ranks))
+    if mine.record and theirs.record and mine.record is not theirs.record:
+        return mine.record.offset_of(theirs.record) is not None
+    return bool(first.afterwards) > bool(second.afterwards)
+
+
+def resolve(
+    name: str,
+    candidates: Sequence[Candidate],
+    arguments: list[tree.Expr],
+    span: Span,
+    object: tree.Expr | None = None,
+    written: list[Argument] | None = None,
+    *,
+    explicit: bool = True,
+) -> Function:
+    matches = viable(candidates, arguments, object, written, explicit=explicit)
+    own = next((one for one in candidates if not one.scope.library), None)
+    unsupported = own.scope.program.unsupported.get(name) if own and not own.scope.record else None
+    # The overload that could not be read might have been the better one.
+    if unsupported and not any(
+        all(not rank or rank.level == conversions.EXACT for rank in one.ranks) for one in matches
+    ):
+        raise type(unsupported)(
+            unsupported.message, unsupported.span, [(f"an overload of '{name}' needs it", span)]
+        )
+    if not matches:
+        raise _no_match(name, candidates, arguments, object, span)
+    return unique(name, matches, span)
+
+
+def unique(name: str, matches: list[Match], span: Span) -> Function:
+    tied = best(matches)
+    if len(tied) > 1:
+        notes = [(f"it could be '{match.function}'", _place(match.function)) for match in tied[:MAX_LISTED]]
+        lacking = any(match.function.scope.library for match in tied)
+        raise (diagnostics.LibraryGap if lacking else CompileError)(
+            f"the call of '{name}' is ambiguous", span, notes
+        )
+    return tied[0].function
+
+
+def _place(candidate: Candidate) -> Span | None:
+    return None if candidate.span.file.library else candidate.span
+
+
+def _no_match(
+    name: str,
+    candidates: Sequence[Candidate],
+    arguments: list[tree.Expr],
+    object: tree.Expr | None,
+    span: Span,
+) -> Exception:
+    listed = ", ".join(str(argument.type) for argument in arguments)
+    written = [one for one in candidates if "implicit" not in declared(one).words] or candidates
+    own = [one for one in written if not one.scope.library] or written
+    if any(diagnostics.is_partial(one.scope) and not _is_vector_type(one.scope.record) for one in own):
+        return diagnostics.LibraryGap(f"simtdbg's library has no '{name}' that takes ({listed})", span)
+    if len(own) == 1 and isinstance(own[0], Function):
+        return _why_not(own[0], arguments, object, span)
+    notes = [
+        (f"there is '{one}'" if isinstance(one, Function) else f"there is a template '{one}'", _place(one))
+        for one in own[:MAX_LISTED]
+    ]
+    error = diagnostics.mismatch(
+        f"no '{name}' takes ({listed})", span, *(argument.type for argument in arguments)
+    )
+    if own[0].scope.library and any(isinstance(argument.type, Class) for argument in arguments):
+        error = diagnostics.LibraryGap(f"simtdbg's library has no '{name}' that takes ({listed})", span)
+    error.notes += notes
+    return error
+
+
+def _is_vector_type(record: Record | None) -> bool:
+    """The library has the whole of `dim3` and of plain structures such as `float3`."""
+    if record is None or diagnostics.is_partial(record.outer):
+        return False
+    return record.name == "dim3" or special_members.is_aggregate(record.type)
+
+
+def _why_not(
+    function: Function, arguments: list[tree.Expr], object: tree.Expr | None, span: Span
+) -> Exception:
+    name, parameters = function.full_name, function.type.parameters
+    notes = [(f"it is declared as '{function}'", _place(function))]
+    least = sum(default is None for default in function.defaults)
+    if len(arguments) < least or (len(arguments) > len(parameters) and not function.type.variadic):
+        return CompileError(invocation.wrong_count(name, least, function.type, len(arguments)), span, notes)
+    for number, (argument, parameter) in enumerate(zip(arguments, parameters, strict=False), 1):
+        if not conversions.rank(argument, parameter):
+            return conversions.cannot_convert(argument, parameter, f" for argument {number} of '{name}'")
+    if object and takes_object(function) and not object_rank(function, object):
+        return CompileError(f"'{name}' cannot be called on a '{object.type}'", span, notes)
+    return CompileError(f"'{name}' cannot be used here", span, notes)
+
+
+def with_type(candidates: tree.Candidates, type: FunctionType, member: bool = False) -> Function | None:
+    """The overload that a pointer of this type can point to."""
+    found = []
+    for one in candidates.functions:
+        function = one if isinstance(one, Function) else deduction.for_type(one, candidates.arguments, type)
+        if (
+            function
+            and (candidates.arguments is None or function.template)
+            and bool(function.record) == member
+        ):
+            if function.type.signature == type.signature and invocation.result_type(function) is type.result:
+                found.append(function)
+    return most_specialized(found)
+
+
+def most_specialized(functions: list[Function]) -> Function | None:
+    """Of some that have one signature."""
+    tied = best([Match(one, [None] * len(one.type.parameters)) for one in functions])
+    return tied[0].function if tied else None

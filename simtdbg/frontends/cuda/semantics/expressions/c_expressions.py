@@ -1,0 +1,127 @@
+"""Where C's expressions differ from those of C++: calls without overloads or prototypes, and `_Generic`."""
+
+from __future__ import annotations
+
+from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.semantics.classes import completion
+from simtdbg.frontends.cuda.semantics.conversions import conversions, folding, invocation, overloads
+from simtdbg.frontends.cuda.semantics.expressions import calls
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.analyzer import ExpressionKind
+from simtdbg.frontends.cuda.semantics.model.entities import (
+    Function,
+    FunctionTemplate,
+    Overloads,
+    own_functions,
+)
+from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope
+from simtdbg.frontends.cuda.semantics.model.types import (
+    DOUBLE,
+    FLOAT,
+    INT,
+    VOID,
+    Class,
+    Enum,
+    FunctionType,
+    Pointer,
+    Type,
+    function_type,
+    is_arithmetic,
+    is_float,
+)
+from simtdbg.frontends.cuda.semantics.types import c_declarations, declarators
+from simtdbg.frontends.cuda.syntax.token_buffer import OLD_STYLE
+
+
+def narrowed(callee: Overloads) -> list[Function | FunctionTemplate]:
+    """To what C has: a program's own function, or else the library's that takes an `int` or doubles."""
+    plain = [one for one in callee.functions if isinstance(one, Function)]
+    wanted = INT if callee.name == "abs" else DOUBLE
+    chosen = [one for one in plain if not one.scope.library] or [
+        one for one in plain if one.type.result is wanted and not one.is_device_only
+    ]
+    return [*chosen] or callee.functions
+
+
+def call(callee: tree.Expr, arguments: list[tree.Expr], span: Span, scope: Scope) -> tree.Expr | None:
+    """None for a call that has a prototype."""
+    if not isinstance(callee, tree.Candidates):
+        pointer = conversions.rvalue(callee)
+        type = pointer.type.target if isinstance(pointer.type, Pointer) else None
+        if not (isinstance(type, FunctionType) and arguments and not type.parameters):
+            return None
+        taken = function_type(type.result, tuple(map(_promoted_type, arguments)))
+        return calls.call(folding.convert(pointer, taken.pointer), arguments, span, scope)
+    declared = overloads.declared(callee.functions[0]) if callee.functions else None
+    if declared and _has_prototype(declared, scope):
+        return None
+    function = _definition(callee.name, scope)
+    if function is None:
+        if unsupported := scope.program.unsupported.get(callee.name):
+            raise unsupported
+        return invocation.call_function(declared, None, [], span) if declared else None
+    _require_agreement(function, declared.type.result if declared else INT, arguments, span)
+    return invocation.call_function(function, None, arguments, span)
+
+
+def _has_prototype(function: Function, scope: Scope) -> bool:
+    definition = function.definition
+    is_defined = bool(definition and definition.parameters and definition.body.at <= scope.lookup_limit)
+    return is_defined or c_declarations.UNPROTOTYPED not in function.words
+
+
+def _definition(name: str, scope: Scope) -> Function | None:
+    program = scope.program
+    in_this_file, in_library = (own_functions(context, name) for context in (scope.root, program.library))
+    for found in (in_this_file, [program.functions.get(name)], in_library):
+        defined = [one for one in found if isinstance(one, Function) and completion.has_body(one)]
+        if defined:
+            return next((one for one in defined if one.type.result is DOUBLE), defined[0])
+    return None
+
+
+def _promoted_type(argument: tree.Expr) -> Type:
+    type = conversions.rvalue(argument).type.plain
+    return DOUBLE if type is FLOAT else conversions.promoted_type(argument) if is_arithmetic(type) else type
+
+
+def _require_agreement(function: Function, result: Type, arguments: list[tree.Expr], span: Span) -> None:
+    """Nothing converts what such a call passes, so where the two sides disagree a real one reads garbage."""
+
+    def fits(given: Type, wanted: Type) -> bool:
+        if is_float(given) and is_float(wanted) and OLD_STYLE in function.words:
+            return True
+        if is_float(given) or is_float(wanted) or isinstance(wanted, Class):
+            return given.plain is wanted.plain
+        return wanted is VOID or given.size >= wanted.size or is_arithmetic(wanted)
+
+    type, given = function.type, [*map(_promoted_type, arguments)]
+    counted = len(given) == len(type.parameters) or (type.variadic and len(given) > len(type.parameters))
+    if not (
+        counted and all(map(fits, given, type.parameters)) and (result is VOID or fits(result, type.result))
+    ):
+        message = f"a call without a prototype that does not match '{type.spell(function.name)}'"
+        raise UnsupportedError(message, span)
+
+
+def read_generic(r: Reader) -> tree.Expr:
+    """From past the keyword."""
+    span = r.span
+    r.expect("(")
+    subject = r.analyzer.read_expression(r, ExpressionKind.ASSIGNMENT)
+    type = (
+        subject.type.plain if isinstance(subject, tree.String) else conversions.rvalue(subject).type
+    ).decayed
+    fitting = {type, type.enumeration.underlying} if isinstance(type, Enum) else {type}
+    choices: dict[bool, tree.Expr] = {}  # by whether it is the default
+    while r.accept(","):
+        named = None if r.accept("default") else declarators.read_type_id(r)
+        r.expect(":")
+        value = r.analyzer.read_expression(r, ExpressionKind.ASSIGNMENT)
+        if named is None or named in fitting:
+            choices[named is None] = value
+    r.expect(")")
+    if not choices:
+        raise CompileError(f"this '_Generic' has no case for '{type}'", span)
+    return choices[min(choices)]

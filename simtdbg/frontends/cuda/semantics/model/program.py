@@ -1,0 +1,142 @@
+"""What a program's files share: the library, linkage, and the limit on templates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from simtdbg.base.errors import CompileError, SimtdbgError, UnsupportedError
+from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.library import LibraryIndex
+from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model.analyzer import Analyzer
+from simtdbg.frontends.cuda.semantics.model.entities import (
+    NOWHERE,
+    Function,
+    FunctionTemplate,
+    Namespace,
+    Record,
+    TypeName,
+    UnsupportedDeclaration,
+    Variable,
+)
+from simtdbg.frontends.cuda.semantics.model.layout import Layout
+from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope, ScopeKind
+from simtdbg.frontends.cuda.semantics.model.types import Type
+from simtdbg.frontends.cuda.syntax.declaration_skeleton import Item, scan_declaration, scan_declarations
+from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
+
+MAX_TEMPLATE_DEPTH = 900
+MAX_INSTANCES = 10_000
+MAX_NAME_LENGTH = 20_000
+MAX_READINGS = 20_000
+# Several files may define such a function.
+_REPEATABLE = {"inline", "constexpr", "specialization", "__device__"}
+
+
+class ProgramState:
+    def __init__(
+        self, cuda_arch: int, analyzer: Analyzer, evaluate: Callable[[tree.Expr], tree.Expr]
+    ) -> None:
+        self.cuda_arch = cuda_arch
+        self.analyzer = analyzer
+        self.evaluate = evaluate  # a scalar's constant value; raises `NotConstant`
+        self.index = LibraryIndex()
+        self.library = self._library_namespace(None, "")
+        self.missing_headers: list[tuple[str, Span]] = []
+        self.functions: dict[str, Function] = {}  # definitions that other files can use, by link name
+        self.variables: dict[str, Variable] = {}
+        self.globals: dict[Variable, None] = {}  # the users', in the order of their initialisation
+        self.kernels: list[Function | FunctionTemplate | UnsupportedDeclaration] = []
+        self.unsupported: dict[str, UnsupportedError] = {}  # why an overload or a definition may be missing
+        self.overloads_operators = self.overloads_delete = self.catches = False
+        self.friend_definers: dict[Record, set[str]] = {}  # classes that may define friends, and their words
+        self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
+        self.readings: dict[object, tuple[object, int]] = {}  # see `Reader.once`
+        self._depth = self._instances = 0
+        self._nested_readings: int | None = None  # within the outermost `rereading`, if one is under way
+        self._skeletons: dict[tuple[TokenBuffer, int], list[Item]] = {}
+
+    def _library_namespace(self, parent: Scope | None, name: str) -> Scope:
+        scope = Scope(self, ScopeKind.NAMESPACE, parent, name)
+        scope.library = True
+        scope.pending.update(self.index.namespaces[scope.prefix])
+        scope.read_pending = partial(self._read_library_declaration, scope)
+        for prefix in self.index.namespaces:
+            inner = prefix.removeprefix(scope.prefix)
+            if prefix.startswith(scope.prefix) and inner.count("::") == 1:
+                child = self._library_namespace(scope, inner[:-2])
+                scope.names[inner[:-2]] = Namespace(inner[:-2], NOWHERE, child)
+                if prefix in self.index.inline_namespaces:
+                    scope.usings.append(child)
+        return scope
+
+    def _read_library_declaration(self, scope: Scope, number: int) -> None:
+        code = self.index.code(number)
+        self.analyzer.read_item(Reader(code, 0, scope), scan_declaration(code, 0))
+
+    def library_type(self, name: str, span: Span) -> Type:
+        entity = self.library.own(name)
+        if not isinstance(entity, TypeName):
+            raise UnsupportedError(f"simtdbg's library lacks '{name}'", span)
+        return entity.type
+
+    def members(self, code: TokenBuffer, brace: int, class_name: str) -> list[Item]:
+        """A class body's outline, which every instance of a template shares."""
+        if (code, brace) not in self._skeletons:
+            self._skeletons[code, brace] = list(
+                scan_declarations(code, brace + 1, code.partner[brace], class_name)
+            )
+        return self._skeletons[code, brace]
+
+    @contextmanager
+    def instantiating(self, what: object, span: Span) -> Iterator[None]:
+        if self._depth >= MAX_TEMPLATE_DEPTH:
+            raise UnsupportedError(f"templates nest deeper than {MAX_TEMPLATE_DEPTH}", span)
+        self._depth += 1
+        outer_readings, self._nested_readings = self._nested_readings, None
+        try:
+            yield
+        except SimtdbgError as error:
+            if not error.notes and not span.file.library and error.span and error.span.line != span.line:
+                error.notes.append((f"in '{what}', needed here", span))
+            raise
+        finally:
+            self._depth -= 1
+            self._nested_readings = outer_readings
+
+    @contextmanager
+    def rereading(self, span: Span) -> Iterator[None]:
+        """Around what may be read more than once and may hold its like, since that work multiplies."""
+        before = self._nested_readings
+        self._nested_readings = (before or 0) + 1
+        if self._nested_readings > MAX_READINGS:
+            what = "template arguments and default values nest so that they are read"
+            raise UnsupportedError(f"{what} more than {MAX_READINGS:,} times", span)
+        try:
+            yield
+        finally:
+            if before is None:
+                self._nested_readings = None
+
+    def count_instance(self, name: str, span: Span) -> None:
+        self._instances += 1
+        if self._instances > MAX_INSTANCES:
+            raise UnsupportedError(
+                f"the program needs more than {MAX_INSTANCES:,} instances of templates", span
+            )
+        if len(name) > MAX_NAME_LENGTH:
+            raise UnsupportedError(
+                f"a template's instance has a name of over {MAX_NAME_LENGTH:,} characters", span
+            )
+
+    def export(self, function: Function) -> None:
+        earlier = self.functions.setdefault(function.link_name, function)
+        repeatable = function.scope.templated or _REPEATABLE & (function.words | earlier.words)
+        if earlier is not function and not repeatable:
+            raise CompileError(
+                f"'{function.full_name}' is defined in two files",
+                function.span,
+                [("also here", earlier.span)],
+            )
