@@ -1,4 +1,4 @@
-"""x"""
+"""Syntax highlighting for the source pane. A front end finds the words, and this cuts lines at them."""
 
 from itertools import accumulate
 

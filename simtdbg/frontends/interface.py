@@ -1,4 +1,7 @@
-"""What a compiler's command line would say."""
+"""What a front end gives to the rest of simtdbg: a protocol, and the plain data that it returns.
+
+Everything here is in terms of source files and IR. No type of a particular language's compiler appears.
+"""
 
 from __future__ import annotations
 
@@ -16,11 +19,13 @@ from simtdbg.ir.launches import Triple
 from simtdbg.ir.probes import Probe
 from simtdbg.ir.values import Static
 
-KERNEL_NAME = "<kernel>"  # the file that an error in a name given to `kernel` is in
+KERNEL_NAME = "<kernel>"  # the file name that errors in `Compilation.kernel`'s argument carry
 
 
 @dataclass(frozen=True)
 class CompileOptions:
+    """The settings that a compiler's command line would give, such as -I, -D and -U."""
+
     include_dirs: Sequence[Path] = ()
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
@@ -29,36 +34,46 @@ class CompileOptions:
 
 
 class KernelTemplateParameter(NamedTuple):
+    """A parameter of a kernel template, which takes either a type or a value."""
+
     name: str
     is_type: bool
 
 
 class KernelInfo(NamedTuple):
+    """A kernel as it is declared, before it is compiled."""
+
     name: str
     span: Span
     signature: str  # the parameters as written, in their parentheses
     is_template: bool
-    required: tuple[KernelTemplateParameter, ...]  # those that have no default
+    required: tuple[KernelTemplateParameter, ...]  # the template parameters that have no default
 
 
 class BufferCall(NamedTuple):
+    """A launch's argument that asks for a new buffer, such as `zeros(1024)`."""
+
     filler: str
     values: list[int | str]
     span: Span
     element: DataType
-    offset: int  # of its pointer among the kernel's arguments
+    offset: int  # where its pointer lies in the kernel's packed arguments
 
 
 class ParsedLaunch(NamedTuple):
+    """A launch that was given as text, with its kernel compiled and its arguments packed."""
+
     kernel: code.Function
     grid: Triple
     block: Triple
     shared: int
-    arguments: Static  # with a null pointer for each buffer
+    arguments: Static  # the packed arguments, with a null pointer in place of each buffer
     buffers: list[BufferCall]
 
 
 class Role(Enum):
+    """The class of a word for syntax highlighting."""
+
     PLAIN = auto()
     COMMENT = auto()
     KEYWORD = auto()

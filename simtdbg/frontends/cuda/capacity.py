@@ -1,4 +1,8 @@
-"""Refusing from its tokens a program that the engine could not hold, which compiling takes long to show."""
+"""Rejects a program with more strings or local arrays than the engine can number.
+
+The engine enforces the same limits, but only after a long compilation. Counting tokens gives the answer at
+once.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -14,6 +18,7 @@ MAX_LOCAL_ARRAYS = FIRST_STATIC_ID - 1
 
 
 def check(files: Sequence[TokenBuffer]) -> None:
+    """Raises `UnsupportedError` if the files are over either limit."""
     if sum(code.end for code in files) > MAX_LOCAL_ARRAYS:
         _count_strings(files)
         _count_local_arrays(files)
@@ -30,7 +35,7 @@ def _count_strings(files: Sequence[TokenBuffer]) -> None:
 
 
 def _count_local_arrays(files: Sequence[TokenBuffer]) -> None:
-    """Those of a header count once, however many files include it."""
+    """Checks the number of local arrays. A header's count once, however many files include it."""
     places: Counter[tuple[str, int]] = Counter()
     for code in files:
         spans = list(_local_arrays(code))

@@ -1,4 +1,8 @@
-"""The front end's entrance: from source files to lowered functions."""
+"""Runs the stages of the CUDA front end, and implements `Compilation` on their result.
+
+Creating a compilation preprocesses each file and reads its declarations. Function bodies are analysed and
+lowered later, when a method asks for something that reaches them.
+"""
 
 import sys
 from collections.abc import Callable, Sequence
@@ -48,6 +52,8 @@ class _Preprocessed(NamedTuple):
 
 
 class _Unit(NamedTuple):
+    """A translation unit: each side's macros, and its global scope."""
+
     host: Preprocessor
     device: Preprocessor
     scope: scopes.Scope
@@ -59,6 +65,8 @@ def _end_of(file: SourceFile) -> Span:
 
 
 def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinement | None) -> _Preprocessed:
+    """Preprocesses a file. One that mentions `__CUDA_ARCH__` is done once for each side, and merged."""
+
     def run(**more: str) -> tuple[Preprocessor, TokenBuffer]:
         defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
         absent = ["__cplusplus"] if in_c else []
@@ -80,7 +88,7 @@ def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinem
 
 
 class CudaCompilation:
-    """What its methods return is wholly lowered, with all that it reaches."""
+    """Implements `Compilation` for CUDA C++ and C."""
 
     def __init__(self, files: Sequence[SourceFile], options: CompileOptions) -> None:
         self._linker = Linker(options.cuda_arch)
@@ -103,7 +111,6 @@ class CudaCompilation:
 
     @exclusive
     def entry(self) -> Function | None:
-        """None without a `main`."""
         if self._entry is None and (main := self._main()):
             self._entry = make_entry(self._linker, main)
         return self._entry
@@ -141,7 +148,6 @@ class CudaCompilation:
 
     @exclusive
     def kernel(self, name: str, declared_at: Span | None = None) -> Function:
-        """By its name, with template arguments if it needs them. `declared_at` chooses an overload."""
         named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
         named.functions = [one for one in named.functions if declared_at in (None, one.span)]
         source = self._linker.definition(deduction.require_only_function(named), named.span)
@@ -151,12 +157,10 @@ class CudaCompilation:
 
     @exclusive
     def launch(self, file: SourceFile) -> ParsedLaunch:
-        """The file holds one launch, whose arguments are constants and buffers."""
         return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
 
     @exclusive
     def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
-        """In the scope of an instruction of `function`; without those, at the top level, on the host."""
         return compile_expression(self._linker, self._read_expression(text, function, scope), function)
 
     def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
@@ -169,13 +173,14 @@ class CudaCompilation:
         scope: Scope | None,
         read: Callable[[scopes.Reader], Read],
     ) -> Read:
+        """Preprocesses a piece of text and reads it in a scope, or else in each file until one accepts it."""
         debug_scope = scope.names if scope and isinstance(scope.names, DebugScope) else None
         root = debug_scope and debug_scope.scope.root
         units = [unit for unit in self._units if unit.scope is root] or self._units
         errors: list[CompileError | UnsupportedError] = []
         for unit in units:
             names = (debug_scope.scope if debug_scope else unit.scope).child()
-            names.templated = True  # so that it sees all of the file
+            names.templated = True  # lets lookup find names that are declared later in the file
             if debug_scope:
                 names.lookup_limit = debug_scope.lookup_limit
             preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
@@ -185,7 +190,7 @@ class CudaCompilation:
                 return read(scopes.Reader(code, 0, names))
             except (CompileError, UnsupportedError) as error:
                 errors.append(error)
-        # The file in which it was read furthest is the one that it was meant for.
+        # Report the error from the file that got furthest into the text, as the likeliest to be meant.
         raise max(
             errors, key=lambda one: one.span.start if one.span and one.span.file is file else sys.maxsize
         )
@@ -200,4 +205,5 @@ def _whole_expression(r: scopes.Reader) -> tree.Expr:
 
 @exclusive
 def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
+    """Reads the declarations of a program's files. Raises `CompileError` or `UnsupportedError`."""
     return CudaCompilation(files, options)

@@ -1,4 +1,7 @@
-"""The part that each word of a source file plays, for colouring it. The text is parsed as it was written."""
+"""Finds the keywords, literals and comments of CUDA C++, for syntax highlighting.
+
+tree-sitter parses the text as it was written, without preprocessing. A wrong guess only costs a colour.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,8 @@
-"""Reads a launch that stands alone, such as `reduce<<<4, 256>>>(arange(1024), zeros(4), 1024)`."""
+"""Reads a launch that stands alone, such as `reduce<<<4, 256>>>(arange(1024), zeros(4), 1024)`.
+
+This serves `--launch` and calls from Python. The text goes through ordinary overload resolution, so
+templates, default arguments and conversions work as they do in a program.
+"""
 
 from __future__ import annotations
 
@@ -29,14 +33,16 @@ SHAPE = "a launch is written kernel<<<blocks, threads>>>(arguments)"
 
 
 class _PendingBuffer(NamedTuple):
-    """A buffer goes through overloads and initialisation as a null pointer, and is then found by its span."""
+    """A buffer argument. A null pointer takes its place during analysis, and is found again by its span."""
 
     filler: str
     values: list[int | str]
-    element: Type | None  # if it was written out
+    element: Type | None  # the element type, if the user wrote one
 
 
 class LaunchReader:
+    """Reads one launch, and compiles its kernel."""
+
     def __init__(self, linker: Linker, r: Reader) -> None:
         self._linker = linker
         self._r = r
@@ -119,6 +125,7 @@ class LaunchReader:
         return self._linker.definition(function, named.span), packed
 
     def _in_terms_of_buffers(self, error: CompileError, named: tree.Candidates) -> CompileError:
+        """Rewords an error about a null pointer that stands for a buffer."""
         if any(each.element is None for each in self._pending.values()):
             error.message = error.message.replace(f"'{NULLPTR}'", "a buffer").replace(str(NULLPTR), "buffer")
             if len(named.functions) > 1 or not isinstance(named.functions[0], entities.Function):
@@ -141,6 +148,7 @@ class LaunchReader:
         return struct.unpack_from(layout, image.ljust(type.size, b"\0"))
 
     def _constant(self, value: tree.Expr) -> Static:
+        """Evaluates a value into a block of constant memory."""
         variable = entities.Variable("", value.span, value.type, self._r.scope.root)
         variable.static = variable.internal = True
         variable.space, variable.initializer = Space.CONSTANT, value
@@ -151,7 +159,7 @@ class LaunchReader:
 
 
 def read_kernel_name(r: Reader) -> tree.Candidates:
-    """All that the reader holds. Gives what the name stands for, less what cannot be launched."""
+    """Reads all the remaining tokens as a name, and returns those of its overloads that are kernels."""
     end = r.code.find("<", 0, r.code.end) or r.code.end
     try:
         named = expressions.read_expression(r)

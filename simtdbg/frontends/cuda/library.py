@@ -1,4 +1,8 @@
-"""The index of the library's declarations by namespace and name, kept on disk."""
+"""The index of simtdbg's own C, C++ and CUDA library, by namespace and name.
+
+The library is preprocessed once, cut into declarations and cached on disk. A compilation then reads only the
+declarations whose names the program looks up.
+"""
 
 import marshal
 import sys
@@ -29,6 +33,8 @@ Entry = tuple[str, list[str], bool, bytes]
 
 
 class LibraryIndex:
+    """Maps each library name to the numbers of the declarations that declare it."""
+
     def __init__(self) -> None:
         self.namespaces: dict[str, dict[str, list[int]]] = {"": {}}  # by prefix, such as `std::chrono::`
         self.inline_namespaces: set[str] = set()
@@ -55,6 +61,7 @@ class LibraryIndex:
             self._declarations.append((file, tokens))
 
     def code(self, number: int) -> TokenBuffer:
+        """Returns the tokens of one declaration."""
         file, stored = self._declarations[number]
         kinds = {kind.value: kind for kind in TokenKind}
         tokens = [
@@ -70,12 +77,14 @@ class LibraryIndex:
         return frozenset(words), tuple(word[:-1] for word in words if word.endswith("*"))
 
     def lacks(self, name: str) -> bool:
-        """Whether CUDA, POSIX or the C or C++ library defines a name that this library does not."""
+        """Tells whether a name is one that CUDA, POSIX, C or C++ defines and this library does not."""
         names, prefixes = self._lacking
         return name in names or name.startswith(prefixes)
 
 
 def _entries(file: SourceFile, version: bytes) -> list[Entry]:
+    """Returns the declarations of one header, from the cache if it is there."""
+
     def make() -> bytes:
         tokens = Preprocessor([], _POINTER_LAYOUT, [], system_dir=HEADERS).run(file)
         code = TokenBuffer(tokens, Span(file, len(file.text), len(file.text)))

@@ -1,4 +1,4 @@
-"""What the preprocessor hands to the parser."""
+"""The tokens that the preprocessor produces and the later stages read."""
 
 from enum import Enum, auto
 from typing import NamedTuple
@@ -24,5 +24,5 @@ class Token(NamedTuple):
 
 
 def is_c(span: Span) -> bool:
-    """Whether it is read as C, as opposed to C++."""
+    """Tells whether the text at this place is read as C rather than C++."""
     return span.file.is_c

@@ -1,6 +1,7 @@
-"""The operations behind C++'s operators and casts, on one Python number at a time.
+"""The IR's operations on single Python numbers, for constant folding and the interpreter.
 
-They mean what they mean in the table of operations, which through numpy takes ten to fifty times as long.
+They give the same results as the IR's table of operations, which goes through numpy and takes ten to fifty
+times as long on one number.
 """
 
 import operator
@@ -13,7 +14,7 @@ import numpy as np
 from simtdbg.ir.operations import Operation
 from simtdbg.ir.scalars import Scalar
 
-# Its result has yet to be cut to its type. None leaves an unusual case to the table.
+# Computes a result that is not yet fitted to its type, or None to leave an unusual case to the IR's table.
 Plain = Callable[..., Any]
 
 _OPERATORS: dict[str, Plain] = {
@@ -34,6 +35,7 @@ def _remainder(a: int, b: int) -> int | None:
 
 
 def truncated(target: Scalar, value: float) -> int | None:
+    """Converts a float to an integer type. Returns None if it does not fit."""
     return int(value) if abs(value) < 2.0**64 and target.wrap(int(value)) == int(value) else None
 
 
@@ -42,11 +44,13 @@ def _conversion(source: Scalar, target: Scalar) -> Plain:
         return partial(truncated, target) if source.is_float else target.wrap
     if source.is_float or target is Scalar.F64:
         return float
-    return lambda value: None if abs(value) >> 53 else float(value)  # that would be rounded twice
+    # Going through a double would round twice.
+    return lambda value: None if abs(value) >> 53 else float(value)
 
 
 @cache
 def plain(operation: Operation) -> Plain:
+    """Returns the Python function that computes an operation."""
     name, bits = operation.name, operation.type.bits
     if target := Scalar.__members__.get(name.removeprefix("to_").upper()):
         return _conversion(operation.type, target)
@@ -62,11 +66,13 @@ def plain(operation: Operation) -> Plain:
 
 
 def from_table(operation: Operation, values: Sequence[float]) -> float:
+    """Computes an operation the slow way, through the IR's table."""
     arrays = (np.array([value], type.dtype) for value, type in zip(values, operation.operands, strict=True))
     result: float = operation.evaluate(*arrays)[0].item()
     return result
 
 
 def compute(operation: Operation, values: Sequence[float]) -> float:
+    """Returns the result of an operation, wrapped or rounded to its type."""
     result = plain(operation)(*values)
     return from_table(operation, values) if result is None else operation.result.fit(result)

@@ -1,6 +1,7 @@
-"""Runs IR while compiling, for constant expressions and the first values of statics.
+"""Runs IR while compiling, for constant expressions and the initial values of static variables.
 
-A block is turned into closures when it is first reached, so that a loop pays once for reading it.
+Each basic block is turned into closures when it is first reached, so a loop decodes its instructions only
+once.
 """
 
 from __future__ import annotations
@@ -29,10 +30,12 @@ Key = int | Register | Local | Static | Symbol  # an operand, with a constant as
 
 
 class NotConstant(CompileError):
-    pass
+    """Raised when an expression cannot be evaluated while compiling."""
 
 
 class CallFrame(dict[Key, Value]):
+    """The values of one call's registers and locals, each created on first use."""
+
     def __missing__(self, key: Key) -> Value:
         value: Value
         if isinstance(key, int):
@@ -49,8 +52,10 @@ Step = Callable[[CallFrame], None]
 
 
 class CompiledBlock(NamedTuple):
+    """A basic block as closures: one for each instruction, and one that picks the next block."""
+
     steps: list[Step]
-    following: Callable[[CallFrame], code.Block | None]  # None after a return
+    following: Callable[[CallFrame], code.Block | None]  # returns None when the function returns
 
 
 def _keys(operands: list[Operand]) -> list[Key]:
@@ -58,6 +63,8 @@ def _keys(operands: list[Operand]) -> list[Key]:
 
 
 class Interpreter:
+    """Evaluates one constant expression, within limits on steps, call depth and memory."""
+
     def __init__(
         self,
         span: Span,
@@ -73,7 +80,7 @@ class Interpreter:
         self.overran = overran
         self.steps_left = MAX_STEPS // 30 if overran else MAX_STEPS
         self.depth = 0
-        self.memories: dict[Static, Memory] = {}  # of the statics that may be written
+        self.memories: dict[Static, Memory] = {}  # the contents of the statics that may be written
         self._constants: dict[Static, Memory] = {}
         self._prepared: dict[code.Block, CompiledBlock] = {}
 
@@ -188,6 +195,7 @@ class Interpreter:
         raise self.fail("it computes with an address")
 
     def _reach(self, address: Value, offset: int, size: int, writing: bool) -> tuple[Memory, int]:
+        """Returns the object and the offset that an access touches, after checking its bounds."""
         if isinstance(address, int):
             raise self.fail("it follows a pointer to nothing")
         memory, start = address.target, address.offset + offset

@@ -1,4 +1,4 @@
-"""The objects of a constant expression, and the addresses in them."""
+"""The memory of the constant-expression interpreter. Addresses stay symbolic, as an object and an offset."""
 
 from __future__ import annotations
 
@@ -19,8 +19,10 @@ Value = int | Address  # bits, or an address that only the loader will know
 
 @dataclass(eq=False, slots=True)
 class Memory:
+    """One object: its bytes, and the pointers stored in it by offset."""
+
     size: int
-    data: bytearray = field(default_factory=bytearray)  # the rest is zero
+    data: bytearray = field(default_factory=bytearray)  # bytes past its end are zero
     pointers: dict[int, Address] = field(default_factory=dict)
     read_only: bool = False
 
@@ -43,7 +45,7 @@ class Memory:
             self.pointers[at] = value
 
     def pointers_within(self, start: int, size: int) -> dict[int, Address]:
-        """By their distance from `start`."""
+        """Returns the pointers stored in a range, keyed by their distance from `start`."""
         span = range(start, start + size)
         fewer = span if size < len(self.pointers) else self.pointers
         return {at - start: self.pointers[at] for at in fewer if at in span and at in self.pointers}

@@ -1,4 +1,4 @@
-"""Tables of virtual functions, and the descriptions of types that support/exceptions.h searches."""
+"""Builds virtual function tables, and the run-time type information that support/exceptions.h searches."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def _word(value: int) -> bytes:
 
 
 def _mangled(type: Type) -> str:
-    """What `typeid` calls a type. It agrees with g++ except for instances of templates and for functions."""
+    """Returns a type's `typeid` name. It matches g++'s, except for template instances and function types."""
     qualifiers = ("V" if type.volatile else "") + ("K" if type.const else "")
     if isinstance(type, Pointer):
         return f"{qualifiers}P{_mangled(type.target)}"
@@ -49,7 +49,7 @@ def _mangled(type: Type) -> str:
 
 
 def _handler_types(type: Type) -> list[tuple[Type, int]]:
-    """The types that it can be taken for, itself first, each with its offset."""
+    """Lists the types that can catch this one, itself first, each with the offset of that base."""
     if isinstance(type, Class):
         return [(base.type, offset) for base, offset in type.record.ancestors(public_only=True)]
     if not isinstance(type, Pointer):
@@ -64,6 +64,8 @@ def _handler_types(type: Type) -> list[tuple[Type, int]]:
 
 
 class Tables:
+    """Implements `ClassTables`, making each table once for each side."""
+
     def __init__(self, linker: Linker) -> None:
         self.linker = linker
         self._made: dict[object, Static] = {}
@@ -87,6 +89,7 @@ class Tables:
         return Place(self._made[record, index, side], span, _HEADER)
 
     def _deleter(self, record: entities.Record, side: Side, span: Span) -> code.Function:
+        """Makes the function that frees a complete object of this class."""
         e = self.linker.thunk(f"(deleter of {record.full_name})", side, span)
         block = tree.Lowered(VOID.pointer, span, prologues.parameter(e, POINTER))
         size = folding.size(record.size, span)
@@ -96,7 +99,7 @@ class Tables:
         return e.function
 
     def _entry(self, entry: entities.Virtual, shift: int, side: Side, span: Span) -> code.Function:
-        """The function itself, or one that moves `this` to its own class, and its result back to a base."""
+        """Returns a slot's contents: the function, or a thunk that adjusts `this` and its result."""
         function, shift_back = entry.function, result_shift(entry)
         target = self.linker.function(
             self.linker.definition(function, span, required=False), side, span, None
@@ -123,7 +126,7 @@ class Tables:
         return e.function
 
     def _identity(self, type: Type) -> int:
-        """Files agree on a type by its name, unless it is a function's own."""
+        """Numbers a type. Types of the same name in different files are one type, unless they are local."""
         is_local = isinstance(type, Class) and type.record.outer.frame
         return self._identities.setdefault(type if is_local else str(type), len(self._identities) + 1)
 

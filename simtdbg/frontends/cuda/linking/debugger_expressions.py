@@ -1,4 +1,4 @@
-"""A debugger's expression, as a function that can run beside a stopped one."""
+"""Lowers a debugger's expression to a function that can read the variables of a stopped function."""
 
 from simtdbg.frontends.cuda.linking.linker import Linker
 from simtdbg.frontends.cuda.lowering import expressions, prologues
@@ -11,6 +11,10 @@ from simtdbg.ir.probes import Probe
 
 
 def compile_expression(linker: Linker, expr: tree.Expr, stopped: Function | None) -> Probe:
+    """Returns the lowered expression.
+
+    It yields an address for an lvalue or an object, and otherwise a value.
+    """
     e = linker.thunk("(expression)", stopped.side if stopped else Side.HOST, expr.span)
     e.homes = dict(linker.homes.get(stopped, {})) if stopped else {}
     e.unwinding = True

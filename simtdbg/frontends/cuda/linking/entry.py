@@ -1,4 +1,4 @@
-"""The function that a program starts in: static initialisers, `main`, then `exit`."""
+"""Builds the function that a program starts in. It runs static initialisers, then `main`, then `exit`."""
 
 from collections.abc import Callable
 
@@ -55,7 +55,7 @@ def make_entry(linker: Linker, main: entities.Function) -> code.Function:
 def _outermost(
     linker: Linker, name: str, span: Span, body: Callable[[Emitter], None], with_arguments: bool = False
 ) -> code.Function:
-    """A function that no exception gets out of."""
+    """Builds a host function in which an escaping exception terminates the program."""
     e = linker.thunk(name, Side.HOST, span)
     for scalar in (S32, POINTER) if with_arguments else ():
         prologues.parameter(e, scalar)
@@ -67,7 +67,7 @@ def _outermost(
 
 
 def _static_initializers(linker: Linker, entry: code.Function) -> list[code.Function]:
-    """The library's variables start first, then the user's in the order of their definitions."""
+    """Returns the functions that initialise statics: the library's, then the user's in source order."""
     started: dict[Static, code.Function] = {}
     statics = (_host_static(linker, variable) for variable in linker.program.globals)
     own = list(dict.fromkeys(filter(None, statics)))  # several files may define an inline variable
@@ -90,7 +90,10 @@ def _static_initializer(linker: Linker, variable: entities.Variable) -> code.Fun
 
 
 def _host_static(linker: Linker, variable: entities.Variable) -> Static | None:
-    """A global that needs code to start or end. One that simtdbg cannot make matters only if it is used."""
+    """Returns a global's storage if it needs code to construct or destroy it.
+
+    An unsupported constant is skipped, so that it is an error only where it is used.
+    """
     is_object = isinstance(innermost(variable.type), Class)
     try:
         if variable.space or (variable.initializer is None and not is_object):

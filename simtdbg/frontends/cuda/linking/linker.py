@@ -1,4 +1,7 @@
-"""Gives each function and static its IR object, and lowers whatever a root reaches."""
+"""Maps functions and constants to IR objects, and lowers function bodies on demand.
+
+It also evaluates constant expressions for `semantics`, by lowering them and running the interpreter.
+"""
 
 from __future__ import annotations
 
@@ -28,12 +31,12 @@ from simtdbg.ir.values import Space, Static
 
 
 class Origin(NamedTuple):
-    """A function's source, and the use that first asked for it."""
+    """A function's declaration and the first use of it, kept for error messages."""
 
     source: entities.Function
     use: Span
     user: code.Function | None
-    depth: int  # how many instances of templates lead here
+    depth: int  # the length of the chain of template instances that led here
 
 
 def _is_about_sides(error: CompileError) -> bool:
@@ -41,6 +44,8 @@ def _is_about_sides(error: CompileError) -> bool:
 
 
 class Linker:
+    """Implements `Symbols` for one program."""
+
     def __init__(self, cuda_arch: int) -> None:
         self.program = analysis.new_program(cuda_arch, self.evaluate)
         self.describer = TypeDescriber()
@@ -56,6 +61,10 @@ class Linker:
         self._overran: list[Span] = []  # the constant expressions that passed their limit
 
     def definition(self, function: entities.Function, use: Span, required: bool = True) -> entities.Function:
+        """Returns the definition that a declaration links to.
+
+        Unless `required`, a missing one is no error.
+        """
         found = function if has_body(function) else linkage.definition_of(self.program, function)
         if found is None and required:
             raise self.program.unsupported.get(function.name) or self.undefined(
@@ -70,7 +79,7 @@ class Linker:
         return found or function
 
     def _agrees(self, declared: FunctionType, defined: FunctionType) -> bool:
-        """A linker would not notice, but the call would read registers that hold nothing."""
+        """Tells whether two signatures use the same registers. If not, a call would read unset ones."""
 
         def sizes(*types: Type) -> list[int]:
             return [scalar.size for type in types for scalar in self.describer.registers_for(type)]
@@ -89,7 +98,7 @@ class Linker:
     def function(
         self, source: entities.Function, side: Side, use: Span, user: code.Function | None
     ) -> code.Function:
-        """Its body comes later, if something that is kept turns out to reach it."""
+        """Returns the IR function for one side. Its body is lowered later, if `complete` reaches it."""
         if (source, side) not in self._functions:
             made_up = "implicit" in source.words or "defaulted" in source.words
             made = code.Function(
@@ -105,10 +114,11 @@ class Linker:
         return self._functions[source, side]
 
     def thunk(self, name: str, side: Side, span: Span) -> Emitter:
-        """For a function that has no source."""
+        """Starts a generated function, which has no source."""
         return Emitter(self, code.Function(name, side, span, library=True), Scope(None))
 
     def finished(self, e: Emitter) -> None:
+        """Records what the debugger and the exception analysis need from a lowered function."""
         self.homes[e.function] = e.homes
         if e.checks or e.throws:
             self._unchecked[e.function] = e.throws, e.checks
@@ -132,7 +142,7 @@ class Linker:
         return self.unnamed[-1]
 
     def complete(self, *roots: code.Function | Static) -> list[code.Function | Static]:
-        """Lowers all that the roots reach, and lists it."""
+        """Lowers every function that the roots reach, and returns all the functions and statics reached."""
         found, seen = list(roots), set[object](roots)
         for item in found:
             if isinstance(item, Static):
@@ -162,7 +172,7 @@ class Linker:
 
     @contextmanager
     def _locating_errors(self, origin: Origin) -> Iterator[None]:
-        """Moves an error inside the library to the user's line that led there."""
+        """Reports an error inside the library at the user's line that led to it."""
         try:
             yield
         except (CompileError, UnsupportedError) as error:
@@ -189,6 +199,8 @@ class Linker:
             raise moved_to_user(error, f"this use of '{origin.source.full_name}'", origin.use) from None
 
     def interpreter(self, span: Span, any_function: bool = False) -> Interpreter:
+        """Returns an interpreter that may call constexpr and library functions, or else any function."""
+
         def body_of(function: code.Function) -> bool:
             origin = self._origins.get(function)
             if origin is None:
@@ -203,7 +215,7 @@ class Linker:
         return Interpreter(span, body_of, self.statics.constant.__contains__, self._overran)
 
     def evaluate(self, expr: tree.Expr) -> tree.Expr:
-        """A scalar constant expression's value. One that is an address comes back unchanged."""
+        """Returns the value of a scalar constant expression. A constant address is returned unchanged."""
         span, scalar = expr.span, scalar_of(expr.type, expr.span)
         e = self.thunk("(constant expression)", Side.HOST, span)
         e.evaluating, e.result = True, e.temporary(expr.type, span)

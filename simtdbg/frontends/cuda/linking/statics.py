@@ -1,4 +1,4 @@
-"""Variables that live for the whole run, and their first values."""
+"""Creates the storage of static variables, and computes those initial values that are constant."""
 
 from __future__ import annotations
 
@@ -28,7 +28,7 @@ MAX_CONSTANT_BYTES = 1 << 16
 
 
 def _write_constants(image: bytearray, offset: int, value: tree.Expr) -> bool:
-    """Large tables are plain numbers, which need no interpreter. False if this is anything else."""
+    """Writes an initialiser made only of numbers, without the interpreter. Returns False for any other."""
     if isinstance(value, tree.Aggregate):
         return all(
             not part.bits and _write_constants(image, offset + part.offset, part.value)
@@ -45,6 +45,8 @@ def _write_constants(image: bytearray, offset: int, value: tree.Expr) -> bool:
 
 
 class Statics:
+    """Implements `StaticVariables`."""
+
     def __init__(self, linker: Linker) -> None:
         self.linker = linker
         self.dynamic: dict[Static, DynamicStatic] = {}
@@ -92,7 +94,7 @@ class Statics:
 
     @staticmethod
     def _identity(variable: Variable) -> object:
-        """Each file has its own copy of an inline function, but they share its static variables."""
+        """Returns the key of a variable's storage. All files share the statics of an inline function."""
         function = variable.frame.function if variable.frame else None
         if function and variable.static and "inline" in function.words and "static" not in function.words:
             if not function.scope.templated and not function.template and not function.scope.library:
@@ -133,6 +135,7 @@ class Statics:
                 self.dynamic[static] = DynamicStatic(variable, not constant)
 
     def _evaluate(self, static: Static, value: tree.Expr) -> None:
+        """Runs an initialiser in the interpreter, and keeps the bytes that it writes."""
         side = Side.HOST if static.space is Space.HOST else Side.DEVICE
         if isinstance(value, tree.Aggregate) and (element := value.every_element):
             first_element = Static(
@@ -170,7 +173,7 @@ class Statics:
         return found
 
     def destructor_registration(self, variable: Variable) -> tree.Expr | None:
-        """A call that has the variable destroyed at exit."""
+        """Returns a call that has the variable destroyed at exit, or None without a destructor."""
         span = variable.span
         action = None if variable.type.scalar else objects.destroy(objects.refer(variable, span))
         if action is None:

@@ -1,1 +1,4 @@
-"""From the typed tree to IR, one function and one side at a time."""
+"""Turns the typed tree of one function into IR, for the host or for the device.
+
+`prologues.lower` is the way in. Anything outside the function is reached through the `Symbols` protocol.
+"""

@@ -1,4 +1,7 @@
-"""Appending instructions to a function: blocks, arithmetic, and access to places."""
+"""Appends instructions to an IR function: blocks, arithmetic, conversions, loads and stores.
+
+It knows nothing of expressions or statements. `Emitter` extends it with the state that those need.
+"""
 
 from __future__ import annotations
 
@@ -25,6 +28,8 @@ Made = TypeVar("Made", bound=Instruction)
 
 @dataclass(slots=True)
 class Place:
+    """A location in memory, at `base + index * scale + offset`. `bits` selects a bit-field in it."""
+
     base: Operand
     span: Span
     offset: int = 0
@@ -58,6 +63,8 @@ def reachable_blocks(blocks: list[Block]) -> list[Block]:
 
 
 class Builder:
+    """The blocks of a function under construction. New instructions go at the end of the last one."""
+
     def __init__(self, function: Function, describer: TypeDescriber, scope: Scope) -> None:
         self.function = function
         self.describer = describer
@@ -87,17 +94,17 @@ class Builder:
         self.mark = None
         instructions = self.blocks[-1].instructions
         if instructions and isinstance(instructions[-1], Terminator):
-            self.blocks.append(Block(instructions := []))  # nothing leads here
+            self.blocks.append(Block(instructions := []))  # unreachable code
         instructions.append(made)
         return made
 
     def flush_mark(self) -> None:
-        """Gives a statement that has no code a place to stop."""
+        """Emits an empty instruction for a statement that produced none, so the debugger can stop on it."""
         if self.mark:
             self.emit(code.Undefine, self.mark)
 
     def start(self, block: Block, span: Span) -> None:
-        """Goes on in this block, which the one before falls into."""
+        """Continues in a new block. The previous block falls through to it unless it has already ended."""
         instructions = self.blocks[-1].instructions
         if not instructions or not isinstance(instructions[-1], Terminator):
             self.jump(block, instructions[-1].span if instructions else span)
@@ -133,6 +140,7 @@ class Builder:
         return Place(self.local("", type, span), span)
 
     def compute(self, name: str, scalar: Scalar, operands: Sequence[Operand], span: Span) -> Operand:
+        """Emits an operation, or folds it if its operands are constants."""
         operation = OPERATIONS[name, scalar]
         known = [
             type.from_bits(one.bits)
@@ -152,6 +160,7 @@ class Builder:
         ).results
 
     def retype(self, value: Operand, scalar: Scalar, span: Span) -> Operand:
+        """Returns the same bits as another scalar type."""
         if value.type is scalar:
             return value
         if isinstance(value, Constant):
@@ -252,7 +261,7 @@ class Builder:
             self.access(code.Store, place, scalar, [value])
 
     def _scratch(self, like: Place) -> Place:
-        """An aligned stand-in for a packed field."""
+        """Returns an aligned temporary through which a packed field is loaded or stored."""
         scratch = self.temporary(SIZE, like.span)
         self.zero(scratch, SIZE)
         return replace(scratch, bits=like.bits)
@@ -264,7 +273,7 @@ class Builder:
             )
 
     def _runs(self, type: Type, leaves: list[Leaf], place: Place) -> list[list[Leaf]]:
-        """The leaves, grouped as a GPU would move them: aligned runs of one type go as vectors."""
+        """Groups an object's scalars as a GPU would move them: aligned runs of one type go as vectors."""
         width = min(type.alignment, MAX_VECTOR)
         scalar = leaves[0].scalar if leaves else POINTER
         dense = all(leaf == (index * scalar.size, scalar) for index, leaf in enumerate(leaves))

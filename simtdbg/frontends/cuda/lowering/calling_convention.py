@@ -1,7 +1,8 @@
-"""The calling convention, from the caller's side.
+"""Lowers calls, from the caller's side. `prologues` has the callee's side.
 
-Scalars and small plain objects travel in registers. Any other argument goes by address, and any other result
-through a first, hidden pointer. C's extra arguments go in an array of cells, whose address comes last.
+Scalars and small trivial objects are passed in registers. Any other argument is passed by address, and any
+other result through a hidden first pointer. Variadic arguments go in an array of cells, whose address comes
+last.
 """
 
 from __future__ import annotations
@@ -29,6 +30,7 @@ _HOST_ONLY = frozenset(
 
 
 def runs_on(function: entities.Function, side: Side) -> bool:
+    """Tells whether a function may be called on the host or the device, as `side` says."""
     words = function.words
     if function.is_kernel:
         return side is Side.DEVICE
@@ -40,14 +42,14 @@ def runs_on(function: entities.Function, side: Side) -> bool:
 
 
 def _is_standard_for_host(function: entities.Function) -> bool:
-    """Our `std::` would run on the device, where libstdc++'s does not."""
+    """Tells whether libstdc++ has this function only on the host, though ours would run on the device."""
     record = function.scope.record
     home, name = (record.outer, record.name) if record else (function.scope, function.name)
     return home.library and home.prefix == "std::" and name in _HOST_ONLY
 
 
 def address_of(e: Emitter, function: entities.Function, span: Span) -> code.Function:
-    """Code may take the address of the other side's function, though it cannot call it."""
+    """Returns a function for use as an address. It may be the other side's, which cannot be called."""
     side, function = e.function.side, e.linker.definition(function, span, required=False)
     if not runs_on(function, side):
         side = Side.HOST if e.on_device else Side.DEVICE
@@ -71,7 +73,7 @@ def _callee(e: Emitter, pointer: tree.Expr, span: Span) -> Operand:
 
 
 def call(e: Emitter, expr: tree.Call, target: Place | None) -> list[Operand]:
-    """Puts an object into `target` if there is one; otherwise gives the results."""
+    """Emits a call and returns its result registers. With a `target`, also stores the result there."""
     span, count = expr.span, len(expr.arguments)
     callee = _callee(e, expr.callee, span)
     first = count if e.on_device else min(expr.in_order, count)
@@ -108,6 +110,7 @@ def _argument(e: Emitter, argument: tree.Expr) -> list[Operand]:
 
 
 def _cells(e: Emitter, extras: list[tuple[tree.Expr, Operand]], span: Span) -> Operand:
+    """Stores the variadic arguments in an array, and returns its address."""
     if not extras:
         return constant(POINTER, 0)
     cells = e.temporary(LONG.array(len(extras)), span)

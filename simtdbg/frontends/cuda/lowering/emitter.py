@@ -1,4 +1,7 @@
-"""The state of lowering one function: its variables, and what must be done on leaving each scope."""
+"""The state of lowering one function: where its variables live, and what to run on leaving each scope.
+
+The lowering functions take it as their first parameter, `e`.
+"""
 
 from __future__ import annotations
 
@@ -16,38 +19,42 @@ from simtdbg.ir.values import Local, Operand, Static
 
 
 class ExceptionCheck(NamedTuple):
-    """The test after one call, which goes away if the callee turns out never to throw."""
+    """The test for an exception after one call. It is removed if the callee never throws."""
 
     callee: object
     block: Block
 
 
 class DebugScope(NamedTuple):
-    """What an instruction's `Scope.names` holds: enough to compile an expression there."""
+    """The C++ scope at an instruction, kept in `Scope.names` for compiling the debugger's expressions."""
 
     scope: scopes.Scope
     lookup_limit: int
 
 
 class Home(NamedTuple):
+    """The IR local that holds a variable."""
+
     local: Local
     indirect: bool = False  # the local holds the variable's address
 
 
 @dataclass(eq=False)
 class ExitAction:
-    """Something to be done when a scope is left."""
+    """Code to emit when a scope is left, such as a destructor call."""
 
     run: Callable[[], None]
     variable: Variable | None = None
     only_on_throw: bool = False
-    handler: Block | None = None  # a try block's, where unwinding stops
-    landing: Block | None = None  # where unwinding enters, once something may throw
+    handler: Block | None = None  # for a try block: its handler, where unwinding stops
+    landing: Block | None = None  # the landing pad, made once something may throw
 
 
 class Exit(NamedTuple):
+    """The target of a `break`, `continue` or `goto`."""
+
     block: Block
-    depth: int  # how many pending actions are outside
+    depth: int  # how many exit actions belong to scopes that are not left
 
 
 class Emitter(Builder):
@@ -64,16 +71,18 @@ class Emitter(Builder):
         self.breaks: list[Exit] = []
         self.continues: list[Exit] = []
         self.body_start = -1  # a lambda sees the variables declared before this token
-        self.exit = self.escape = Block()  # where a return goes, and where an exception does
+        self.exit = self.escape = Block()  # the targets of a `return` and of an escaping exception
         self.result: Place | None = None
         self.result_variable: Variable | None = None
         # Where the current full expression began, and how many branches deep its evaluation now is.
         self.expression_start = (self.blocks[0], 0)
         self.branch_depth = 0
         self.in_static_initializer = False  # a static's initialiser is being lowered
-        self.evaluating = False  # it is a constant expression, which has no side
+        # A constant expression is being lowered, so host and device rules do not apply.
+        self.evaluating = False
         self.unwinding = False  # destructors are being run for an exception
-        self.landings: list[tuple[ExitAction, Block]] = []  # yet to be emitted, each with where it leads
+        # Landing pads still to be emitted, each with its successor.
+        self.landings: list[tuple[ExitAction, Block]] = []
         self.checks: list[ExceptionCheck] = []
         self.throws = False
 
@@ -81,13 +90,14 @@ class Emitter(Builder):
         return self.labels.setdefault(label, Block())
 
     def show(self, variable: Variable, storage: Local | Static) -> None:
+        """Makes a variable visible to the debugger from the next instruction on."""
         if storage.name:
             self.scope = Scope(
                 self.scope, storage, DebugScope(variable.scope, max(variable.order, self.body_start))
             )
 
     def run_pending(self, depth: int, spare: Variable | None = None) -> None:
-        """Emits the actions for leaving scopes. They stay pending for the other ways out."""
+        """Emits the exit actions above `depth`, except `spare`'s. They stay pending for other ways out."""
         pending = self.pending
         for count in range(len(pending) - 1, depth - 1, -1):
             action = pending[count]
@@ -98,6 +108,7 @@ class Emitter(Builder):
 
     @contextmanager
     def block(self) -> Iterator[None]:
+        """Opens a scope, and emits its exit actions at the end."""
         scope, depth = self.scope, len(self.pending)
         yield
         self.run_pending(depth)
@@ -106,6 +117,7 @@ class Emitter(Builder):
 
     @contextmanager
     def full_expression(self) -> Iterator[None]:
+        """Opens the scope in which the temporaries of one full expression live."""
         outer = self.expression_start, self.branch_depth
         self.expression_start, self.branch_depth = (self.blocks[-1], len(self.blocks[-1].instructions)), 0
         with self.block():

@@ -1,4 +1,8 @@
-"""Expressions: a glvalue gives a place, a scalar prvalue a value, and any other prvalue fills a place."""
+"""Lowers expressions of the typed tree.
+
+There is one function for each use: `place` for a glvalue, `value` for a scalar prvalue, `fill` to build any
+prvalue in memory, `test` to branch on it, and `effect` to discard it.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +37,7 @@ _HOST_INTRINSICS = (
 
 
 def effect(e: Emitter, expr: tree.Expr) -> None:
-    """Evaluates for side effects alone."""
+    """Evaluates an expression for its side effects alone."""
     if isinstance(expr, tree.Let):
         _bind(e, expr)
         effect(e, expr.body)
@@ -61,7 +65,7 @@ def _bind(e: Emitter, let: tree.Let) -> None:
 
 
 def in_temporary(e: Emitter, expr: tree.Expr) -> Place:
-    """A prvalue in a place of its own, which nothing will destroy."""
+    """Builds a prvalue in a new temporary, without registering a destructor for it."""
     where = e.temporary(expr.type, expr.span)
     fill(e, where, expr)
     return where
@@ -77,6 +81,7 @@ def _reject(e: Emitter, expr: tree.Expr) -> Exception:
 
 
 def place(e: Emitter, expr: tree.Expr) -> Place:
+    """Returns the location that a glvalue names."""
     span = expr.span
     if isinstance(expr, tree.CapturedConstant) and not e.evaluating:
         where = place(e, expr.held)
@@ -104,7 +109,7 @@ def place(e: Emitter, expr: tree.Expr) -> Place:
     elif isinstance(expr, tree.Slot) and isinstance(bound := e.slots.get(expr), Place):
         where = bound.moved(0)
     elif isinstance(expr, tree.Slot) and not e.evaluating:
-        where = Place(constant(POINTER, 0), span)  # it follows a throw
+        where = Place(constant(POINTER, 0), span)  # unreachable: the other arm of a `?:` is a throw
     else:
         raise _reject(e, expr)
     where.span, where.volatile = span, expr.type.volatile
@@ -112,7 +117,7 @@ def place(e: Emitter, expr: tree.Expr) -> Place:
 
 
 def pointee(e: Emitter, pointer: tree.Expr) -> Place:
-    """The place that a pointer points to, with as much of its arithmetic as an access can do itself."""
+    """Returns the location that a pointer points to, folding its arithmetic into the addressing mode."""
     if isinstance(pointer, tree.AddressOf):
         return place(e, pointer.operand).moved(0, pointer.span)
     if isinstance(pointer, tree.Convert) and pointer.operand.type.scalar is POINTER:
@@ -161,7 +166,7 @@ def _materialize(e: Emitter, expr: tree.Temporary) -> Place:
 
 
 def _if_reached(e: Emitter, action: Callable[[], None], expr: tree.Expr) -> Callable[[], None]:
-    """For a temporary in one arm of a branch: a flag, cleared where the full expression starts."""
+    """Wraps the cleanup of a temporary in one arm of a branch, so that it runs only if that arm did."""
     span, flag = expr.span, e.temporary(BOOL, expr.span)
     scalar = scalar_of(BOOL, span)
     e.store(flag, scalar, constant(scalar, 0))
@@ -180,6 +185,7 @@ def _if_reached(e: Emitter, action: Callable[[], None], expr: tree.Expr) -> Call
 
 
 def value(e: Emitter, expr: tree.Expr) -> Operand:
+    """Returns the operand that holds a scalar prvalue."""
     span, type = expr.span, expr.type
     if isinstance(expr, tree.Const):
         return NOTHING if type is VOID else constant(scalar_of(type, span), expr.value)
@@ -261,7 +267,7 @@ def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
     elif isinstance(expr, tree.Throw):
         unwinding.throw(e, expr)
     elif isinstance(expr, tree.Slot) and not e.evaluating:
-        return constant(scalar_of(type, span), 0)  # it follows a throw
+        return constant(scalar_of(type, span), 0)  # unreachable: the other arm of a `?:` is a throw
     else:
         raise _reject(e, expr)
     return NOTHING
@@ -324,7 +330,7 @@ def _destruction(e: Emitter, where: Place, type: Type) -> tree.Expr | None:
 
 
 def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]:
-    """A prvalue as the scalars that make it up."""
+    """Returns a prvalue as the scalars that make it up."""
     if not is_object(expr.type):
         return [value(e, expr)]
     if isinstance(expr, tree.Read):
@@ -339,6 +345,7 @@ def components(e: Emitter, expr: tree.Expr, leaves: list[Leaf]) -> list[Operand]
 
 
 def _assign(e: Emitter, expr: tree.Assign) -> tuple[Place, Operand]:
+    """Emits an assignment, and returns its target and its value."""
     type, span = expr.target.type, expr.span
     if is_object(type):
         return _assign_object(e, expr), NOTHING
@@ -378,7 +385,10 @@ def _assign_object(e: Emitter, expr: tree.Assign) -> Place:
 def test(
     e: Emitter, condition: tree.Expr, targets: list[Block], kind: BranchKind, is_full: bool = False
 ) -> bool | None:
-    """Branches on a condition; or, if that is a constant, emits no branch and gives it."""
+    """Branches on a condition and returns None.
+
+    For a constant condition, emits no branch and returns its value.
+    """
     span = condition.span
     while wide_numbers.is_computed(condition):
         condition = wide_numbers.expanded(condition, e.linker.program.library)

@@ -1,4 +1,4 @@
-"""A whole function: its parameters, its body, and its one exit."""
+"""Lowers a whole function: the prologue that receives its parameters, its body, and its single exit."""
 
 from __future__ import annotations
 
@@ -20,11 +20,13 @@ from simtdbg.ir.values import Operand, Register
 
 
 def parameter(e: Emitter, scalar: Scalar) -> Register:
+    """Adds a parameter register to the function."""
     e.function.parameters.append(register := Register(scalar.in_register))
     return register
 
 
 def lower(e: Emitter, source: entities.Function) -> None:
+    """Analyses a function's body if that has not been done, and lowers it."""
     body = function_bodies.body_of(source, e.on_device)
     if body.device_only and not e.on_device:
         raise diagnostics.device_only_declaration(body.device_only)
@@ -58,7 +60,7 @@ def lower(e: Emitter, source: entities.Function) -> None:
 
 
 def leave(e: Emitter, result: Type, span: Span, marked: bool = False) -> None:
-    """Emits the exit, which returns what `e.result` holds."""
+    """Emits the function's exit, which returns the contents of `e.result`."""
     unwinding.finish(e, span)
     e.start(e.exit, span)
     leaves = e.describer.in_registers(result) or []
@@ -90,6 +92,7 @@ def _receive(e: Emitter, variable: entities.Variable) -> None:
 
 
 def _receive_launch(e: Emitter, source: entities.Function, body: tree.Body) -> None:
+    """Copies a kernel's parameters out of the launch's block of arguments."""
     record = launches.argument_record(
         [(one.name, one.type) for one in body.parameters], source.scope, source.span
     )

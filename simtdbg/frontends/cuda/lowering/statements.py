@@ -1,4 +1,4 @@
-"""Statements. Blocks are laid out in the source's order, which is what makes lanes reconverge."""
+"""Lowers statements. Blocks are laid out in source order, which the engine relies on to reconverge lanes."""
 
 from __future__ import annotations
 
@@ -63,6 +63,7 @@ def _destination(e: Emitter, statement: tree.Statement) -> Exit:
 
 
 def _leave(e: Emitter, exit: Exit, span: Span) -> None:
+    """Emits the exit actions of the scopes that a jump leaves, and then the jump."""
     e.run_pending(exit.depth)
     e.jump(exit.block, span)
 

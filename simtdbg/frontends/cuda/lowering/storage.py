@@ -1,4 +1,4 @@
-"""Where variables live, and how their lives begin."""
+"""Lowers the declarations of variables, and finds the storage that a variable's name refers to."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from simtdbg.ir.values import Operand, Space, Static
 
 
 def place_of(e: Emitter, variable: Variable, span: Span) -> Place:
+    """Returns a variable's location, after checking that this function and this side may use it."""
     if home := e.homes.get(variable):
         where = Place(home.local, span)
         return Place(e.load(where, POINTER), span) if home.indirect else where
@@ -46,6 +47,7 @@ def place_of(e: Emitter, variable: Variable, span: Span) -> Place:
 
 
 def declare(e: Emitter, variable: Variable) -> None:
+    """Allocates and initialises a variable, and registers its destructor."""
     if variable.static:
         _declare_static(e, variable)
         return
@@ -88,6 +90,7 @@ def _hold_address(e: Emitter, variable: Variable, address: Operand, indirect: bo
 
 
 def _allocate(e: Emitter, variable: Variable) -> None:
+    """Allocates a variable-length array on the heap until its scope ends."""
     span = variable.span
     if e.on_device:
         raise CompileError(f"in device code, the length of '{variable.name}' must be a constant", span)
@@ -121,7 +124,7 @@ def _declare_static(e: Emitter, variable: Variable) -> None:
 
 
 def start_static(e: Emitter, variable: Variable) -> None:
-    """Runs an initialiser that is no constant, and arranges for the destructor."""
+    """Runs a static variable's run-time initialiser, and registers its destructor."""
     statics = e.linker.statics
     static = statics.of(variable, e.function.side, variable.span)
     if statics.dynamic[static].runs_initializer and variable.initializer:

@@ -1,4 +1,8 @@
-"""x"""
+"""What lowering a function needs from the rest of the program.
+
+Lowering refers to other functions and to statics, and creating a static lowers its initialiser. These
+protocols break that circle: `linking` implements them, and the emitter carries one as `e.linker`.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ from simtdbg.ir.values import Static
 
 
 class DynamicStatic(NamedTuple):
-    """A host variable whose life needs code: an initialiser, a destructor or both."""
+    """A host variable that needs code at run time: an initialiser, a destructor or both."""
 
     variable: Variable
     runs_initializer: bool

@@ -1,4 +1,4 @@
-"""Types as the debugger sees them, and as sequences of machine values."""
+"""Describes C++ types in the IR's terms: as debug information, and as lists of scalars for registers."""
 
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ _CHARACTERS = (types.CHAR, types.SIGNED_CHAR, types.UNSIGNED_CHAR)
 
 
 class Leaf(NamedTuple):
+    """One scalar inside an object."""
+
     offset: int
     scalar: Scalar
 
@@ -36,21 +38,24 @@ def scalar_of(type: Type, span: Span) -> Scalar:
 
 
 def is_object(type: Type) -> bool:
-    """Whether a prvalue of this type fills a place, as opposed to giving a value."""
+    """Tells whether a prvalue of this type is built in memory, rather than held in one register."""
     return isinstance(type, Class | Array) or types.is_wide(type)
 
 
 def data_size(type: Type) -> int:
-    """Without the tail padding, which a derived class may be using."""
+    """Returns a type's size without its tail padding, which a derived class may be using."""
     return type.record.completed().data_size if isinstance(type, Class) else type.size
 
 
 class TypeDescriber:
+    """Makes and caches the descriptions of one program's types."""
+
     def __init__(self) -> None:
         self._described: dict[Type, DataType] = {}
         self._leaves: dict[Type, list[Leaf] | None] = {}
 
     def describe(self, type: Type) -> DataType:
+        """Returns a type's debug information."""
         if type not in self._described:
             if isinstance(type, Class):
                 self._describe_class(type)
@@ -90,7 +95,7 @@ class TypeDescriber:
             try:
                 record.completed()
             except UnsupportedError:
-                pass  # it is only pointed to
+                pass  # a class that is only pointed to need not be complete
         described = self._described[type] = datatypes.RecordType(str(type), record.size, union=record.union)
         for base, offset in record.bases:
             described.fields.append(
@@ -105,7 +110,7 @@ class TypeDescriber:
             described.arguments = [self.describe(each) for each in types]
 
     def leaves(self, type: Type) -> list[Leaf] | None:
-        """The scalars that make up a small object. None if it is large, or its members share bytes."""
+        """Returns the scalars that make up a small object, or None if it is large or its members overlap."""
         type = type.plain
         if type not in self._leaves:
             found = self._find_leaves(type)
@@ -138,7 +143,7 @@ class TypeDescriber:
         return found
 
     def in_registers(self, type: Type) -> list[Leaf] | None:
-        """How an argument or a result travels. None if it goes by address."""
+        """Returns the scalars in which an argument or result is passed, or None if it goes by address."""
         if type.plain is types.VOID:
             return []
         return self.leaves(type) if special_members.is_trivial_for_calls(type) else None

@@ -1,8 +1,8 @@
-"""Exceptions, as plain control flow.
+"""Lowers exceptions to ordinary control flow.
 
-An exception in flight is a global pointer. After each call that may throw, the caller tests it, and goes to
-code that runs the pending destructors and then a handler or the function's exit. A program without `catch`
-has none of this: there a `throw` ends the run at once, as it does with g++.
+An exception in flight is a global pointer. After each call that may throw, the caller tests it and branches
+to a landing pad, which runs the pending destructors and then a handler or the function's exit. A program
+without `catch` has none of this: there a `throw` ends the run at once, as it does with g++.
 """
 
 from __future__ import annotations
@@ -40,6 +40,7 @@ def terminate(e: Emitter, span: Span) -> None:
 
 
 def _call_unchecked(e: Emitter, call: tree.Expr) -> Operand:
+    """Emits a call with no test for an exception after it."""
     outer, e.unwinding = e.unwinding, True
     result = expressions.value(e, call)
     e.unwinding = outer
@@ -59,7 +60,7 @@ def throw(e: Emitter, expr: tree.Throw) -> None:
 
 @contextmanager
 def building(e: Emitter) -> Iterator[None]:
-    """What `undo_on_throw` is given inside holds until the end. Temporaries made meanwhile live on."""
+    """Limits the cleanups of `undo_on_throw` to the `with` block. Temporaries made inside it live on."""
     depth = len(e.pending)
     yield
     if any(action.only_on_throw for action in e.pending[depth:]):
@@ -68,11 +69,13 @@ def building(e: Emitter) -> Iterator[None]:
 
 
 def undo_on_throw(e: Emitter, undo: Callable[[], tree.Expr | None]) -> None:
+    """Registers a cleanup that runs only if an exception passes."""
     if _is_needed(e) and (action := undo()) and not isinstance(action, tree.Const):
         e.pending.append(ExitAction(partial(expressions.effect, e, action), only_on_throw=True))
 
 
 def check_after(e: Emitter, call: code.Call) -> None:
+    """Emits the test for an exception after a call."""
     if not _is_needed(e) or getattr(call.operands[0], "name", "").startswith("__simt_"):
         return
     span, after = call.span, Block()
@@ -92,7 +95,7 @@ def _test_in_flight(e: Emitter, thrown: Block, otherwise: Block, span: Span) -> 
 
 
 def _landing(e: Emitter, depth: int) -> Block:
-    """Where unwinding goes with this many actions pending."""
+    """Returns the block where unwinding starts when `depth` exit actions are pending."""
     if not depth:
         return e.escape
     action = e.pending[depth - 1]
@@ -105,7 +108,7 @@ def _landing(e: Emitter, depth: int) -> Block:
 
 
 def emit_landings(e: Emitter) -> None:
-    """Each comes before the one that it leads to, so that unwinding only ever jumps forwards."""
+    """Emits the landing pads, each before its successor, so that unwinding only jumps forwards."""
     landings, e.landings = e.landings, []
     pending, library, span = e.pending, e.linker.program.library, e.function.span
     for action, following in reversed(landings):
@@ -123,7 +126,7 @@ def emit_landings(e: Emitter) -> None:
 
 
 def finish(e: Emitter, span: Span) -> None:
-    """Emits what an exception runs on its way out of the function, or else what ends the program."""
+    """Emits the path by which an exception leaves the function, or terminates the program."""
     stops = e.escape is not e.exit and (e.checks or e.throws)
     if e.landings or stops:
         e.jump(e.exit, span)
@@ -153,7 +156,11 @@ def lower_try(e: Emitter, statement: tree.Try) -> None:
 def drop_needless_checks(
     emitted: dict[Function, tuple[bool, list[ExceptionCheck]]], throwing: set[Function]
 ) -> None:
-    """`emitted` says of each new function whether it has a `throw`, and lists its checks."""
+    """Removes the tests after calls that cannot throw.
+
+    `emitted` says of each new function whether it has a `throw`, and lists its tests. `throwing` collects the
+    functions that can throw.
+    """
     throwing.update(function for function, (throws, _) in emitted.items() if throws)
 
     def may_throw(check: ExceptionCheck) -> bool:

@@ -1,4 +1,7 @@
-"""`__int128` and `long double`. Each is held like an object of two words, and support/wide.h computes."""
+"""Lowers arithmetic on `__int128` and `long double` to calls of support/wide.h.
+
+No register is wide enough for them, so each is held like an object of two 64-bit words.
+"""
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.frontends.cuda.semantics.conversions import folding, invocation
@@ -20,14 +23,14 @@ from simtdbg.frontends.cuda.semantics.model.types import (
 
 
 def is_computed(expr: tree.Expr) -> bool:
-    """Whether it is an operation that takes or gives a wide number."""
+    """Tells whether an expression is an operation or conversion that takes or gives a wide number."""
     if isinstance(expr, tree.Operate):
         return is_wide(expr.operands[0].type)
     return isinstance(expr, tree.Convert) and (is_wide(expr.type) or is_wide(expr.operand.type))
 
 
 def expanded(expr: tree.Expr, library: Scope) -> tree.Expr:
-    """Such an operation, one step nearer to a call."""
+    """Rewrites such an expression as a library call, or as simpler conversions that are expanded in turn."""
     if isinstance(expr, tree.Operate):
         return _call(library, f"__simt_wide_{expr.name}", expr.operands, expr)
     assert isinstance(expr, tree.Convert)

@@ -1,4 +1,4 @@
-"""The value of an `#if`, in 64-bit arithmetic, after its macros are expanded."""
+"""Evaluates the condition of an `#if` in 64-bit arithmetic, after its macros have been expanded."""
 
 import operator
 import re
@@ -52,7 +52,7 @@ def holds(tokens: list[Token], directive: Span) -> bool:
 
 
 class _Parser:
-    """`live` is false on the side of `&&`, `||` or `?:` that is not evaluated."""
+    """Evaluates by precedence climbing. `live` is false in an operand that `&&`, `||` or `?:` skips."""
 
     def __init__(self, tokens: list[Token], directive: Span) -> None:
         self.rest = tokens[::-1]

@@ -1,4 +1,4 @@
-"""Reads files, obeys their directives, and hands the text between them to the expander."""
+"""The preprocessor's main loop: reads files, executes directives, and passes other text to the expander."""
 
 import os
 import re
@@ -46,7 +46,7 @@ class _Conditional:
 
 @dataclass(slots=True)
 class _Reading:
-    """A file that is open."""
+    """A file on the include stack, and how far it has been read."""
 
     file: SourceFile
     sections: Iterator[Section]
@@ -60,7 +60,10 @@ class _Reading:
 
 
 class Preprocessor:
-    """Starts with the macros of `system_dir`'s simt_predefined.h, then `defines`, then `undefines`."""
+    """Preprocesses one file.
+
+    It applies `system_dir`'s simt_predefined.h, then `defines`, then `undefines`.
+    """
 
     def __init__(
         self,
@@ -92,7 +95,7 @@ class Preprocessor:
             self._macros.set(name, None)
 
     def run(self, file: SourceFile) -> list[Token]:
-        """The file's tokens, with all that it includes. Its macros stay defined."""
+        """Returns the tokens of a file and all that it includes. Its macros stay defined afterwards."""
         self._budget = Budget()
         self._spellings = _DIGRAPHS if file.is_c else _DIGRAPHS | _OPERATOR_WORDS
         self._open = []
@@ -104,18 +107,22 @@ class Preprocessor:
         return self._finish(output)
 
     def expand(self, file: SourceFile, at: Span | None = None) -> list[Token]:
-        """Text without directives, expanded with the macros as they stood at `at`. Changes nothing."""
+        """Expands text that has no directives, with the macros that were defined at `at`.
+
+        No state changes.
+        """
         macros = dict(self._macros.current) if at is None else self._macros.at(at)
         for stateful in ("__COUNTER__", "_Pragma"):
             macros.pop(stateful, None)
         return self._finish(Expander(macros, Budget()).expand(tokenize(file)))
 
     def tested(self, name: str) -> bool:
-        """Whether a user's file mentions the name."""
+        """Tells whether any of the user's files mentions the name."""
         users = (file for file in self.files if not file.library and name in file.text)
         return any(token.text == name for file in users for _, part in self._sections[file] for token in part)
 
     def _finish(self, tokens: list[Token]) -> list[Token]:
+        """Replaces digraphs and words such as `and` by their operators, and rejects stray characters."""
         for index, token in enumerate(tokens):
             if token.text in self._spellings:
                 tokens[index] = token._replace(kind=TokenKind.PUNCTUATION, text=self._spellings[token.text])
@@ -130,7 +137,7 @@ class Preprocessor:
         self._open.append(_Reading(file, iter(self._sections[file]), file.name))
 
     def _next_text(self) -> list[Token]:
-        """Obeys directives up to the next text that is not skipped. Empty at the end."""
+        """Executes directives up to the next active text, and returns its tokens. Returns none at the end."""
         while self._open:
             reading = self._open[-1]
             section = next(reading.sections, None)
@@ -152,7 +159,7 @@ class Preprocessor:
         return []
 
     def _branch(self, reading: _Reading, tokens: list[Token]) -> bool:
-        """Obeys a conditional directive; false if it is none."""
+        """Executes a conditional directive. Returns False if this is some other directive."""
         word, span = tokens[1].text, tokens[0].span.to(tokens[1].span)
         if word in ("if", "ifdef", "ifndef"):
             taken = reading.active and self._test(word, tokens[2:], span)
@@ -185,7 +192,7 @@ class Preprocessor:
         return Expander(macros, self._budget, in_condition).expand(tokens)
 
     def _obey(self, tokens: list[Token]) -> list[Token]:
-        """Any directive but a conditional. Gives the tokens that it leaves for the parser."""
+        """Executes any directive but a conditional, and returns the tokens that it leaves for the parser."""
         word, rest, span = tokens[1], tokens[2:], tokens[0].span.to(tokens[1].span)
         match word.text:
             case "define":
@@ -230,7 +237,7 @@ class Preprocessor:
         file = self._headers.read(path, header.span, is_c(header.span))
         if file.library:
             if header.name in self.system_headers and header.name not in ("assert.h", "cassert"):
-                return  # as in C, only assert follows NDEBUG anew each time
+                return  # as in C, assert.h is read again each time, to follow NDEBUG
             self.system_headers.add(header.name)
         if self._once and os.path.realpath(path) in self._once:
             return
@@ -252,7 +259,7 @@ class Preprocessor:
         return []
 
     def _set_line(self, tokens: list[Token], span: Span) -> None:
-        """Only `__LINE__` and `__FILE__` follow: the debugger shows the file that is really there."""
+        """Executes `#line`. Only `__LINE__` and `__FILE__` change, since the debugger shows the real file."""
         if not tokens or not re.fullmatch("[0-9]{1,10}", tokens[0].text):
             raise CompileError("expected a line number", span)
         reading = self._open[-1]
@@ -289,7 +296,10 @@ class Preprocessor:
         return self._counter - 1
 
     def _operand(self, name: Token, tokens: list[Token]) -> list[Token]:
-        """A built-in's operand, expanded without the built-ins that take one, so that they cannot nest."""
+        """Expands a built-in operator's operand.
+
+        Such operators are disabled meanwhile, so they cannot nest.
+        """
         macros = self._macros.current
         plain = {text: macro for text, macro in macros.items() if not (macro.compute and macro.parameters)}
         self._budget.spend(len(macros) // 16, name.span)

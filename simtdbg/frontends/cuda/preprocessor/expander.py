@@ -1,7 +1,7 @@
-"""Macro expansion.
+"""Expands macros in the text between directives.
 
-The input is a stack. A macro's replacement is pushed back on it, above the macro itself, and the macro stays
-disabled until that marker is popped. A name read while its macro is disabled never expands again.
+The input is a stack. A macro's replacement is pushed on it, above the macro itself as a marker, and the macro
+stays disabled until that marker is popped. A name read while its macro is disabled never expands again.
 """
 
 from collections.abc import Callable, Mapping
@@ -18,7 +18,7 @@ _Stack = list[Token | Macro]
 
 
 class _Painted(Token):
-    """A name that was met inside its own macro."""
+    """A name that was met inside its own macro and must never be expanded ("painted blue")."""
 
     __slots__ = ()
 
@@ -41,7 +41,10 @@ class Expander:
         self._depth = 0
 
     def expand(self, tokens: list[Token], more: Callable[[], list[Token]] = list) -> list[Token]:
-        """`more` gives the text after the next directives, for a call whose arguments hold some."""
+        """Returns the tokens with macros expanded.
+
+        `more` supplies further text when arguments span a directive.
+        """
         stack: _Stack = list(reversed(tokens))
         output: list[Token] = []
         macros, disabled = self._macros, self._disabled
@@ -122,6 +125,7 @@ class Expander:
                 arguments[-1].append(_Painted(*token) if painted else token)
 
     def _substitute(self, body: list[Token], call: _Call) -> list[Token]:
+        """Returns a macro's body with its arguments substituted, and `#` and `##` applied."""
         parameters = call.macro.parameters or {}
         output: list[Token] = []
         previous: list[Token] = []  # the left operand of `##`, which may be empty
@@ -156,7 +160,7 @@ class Expander:
         return output
 
     def _operand(self, body: list[Token], index: int, call: _Call, pasted: bool) -> tuple[list[Token], int]:
-        """What the body's token at `index` stands for, and the index after it."""
+        """Returns the replacement for the body's token at `index`, and the index after it."""
         token = body[index]
         index += 1
         parameters = call.macro.parameters
@@ -217,7 +221,7 @@ def _checked(call: _Call) -> _Call:
 
 
 def _end_of_option(body: list[Token], start: int) -> int:
-    """The index of the `)` that closes the `__VA_OPT__` at `start`."""
+    """Returns the index of the `)` that closes the `__VA_OPT__` at `start`."""
     depth = 0
     for index in range(start + 1, len(body)):
         text = body[index].text

@@ -1,4 +1,4 @@
-"""Finding and reading the files that `#include` names."""
+"""Finds and reads the files that `#include` names, and confines an untrusted program to its own folders."""
 
 import os
 import re
@@ -15,7 +15,7 @@ from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 
 _MAX_PATH = 4096
 
-# People write these in quotes too. What they declare is refused by name where it is used.
+# Library headers that people also write in quotes. Using what one declares is reported as unsupported.
 _LIBRARY_HEADER = r"""(?x)
     ( thrust | cub | cuda | cutlass | cute | crt | nvtx3 | torch | ATen | c10 | pybind11 | GL | GLFW | GLUT
     | glm | SDL2? | opencv2? | boost | Eigen | gtest | benchmark | hip | CL | sys | linux | bits | numpy )/.+
@@ -48,6 +48,7 @@ class HeaderName(NamedTuple):
 
     @property
     def may_be_missing(self) -> bool:
+        """Whether a missing file is tolerated, as the header of a library that simtdbg lacks."""
         return not self.quoted or re.fullmatch(_LIBRARY_HEADER, self.name, re.IGNORECASE) is not None
 
 

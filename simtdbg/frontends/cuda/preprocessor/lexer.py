@@ -1,4 +1,4 @@
-"""Text to preprocessing tokens, grouped into directives and the runs of text between them."""
+"""Splits a file into preprocessing tokens, grouped into directives and the runs of text between them."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -41,7 +41,7 @@ class Section(NamedTuple):
 
 
 class _Splices:
-    """A text without its backslash-newlines, and the way back to offsets in the original."""
+    """A text with its backslash-newlines removed, and a map back to offsets in the original."""
 
     def __init__(self, text: str) -> None:
         self.places: list[int] = []
@@ -96,7 +96,7 @@ def tokenize(file: SourceFile) -> list[Token]:
 
 
 def kind_of(text: str) -> TokenKind | None:
-    """The kind of the one token that `text` spells, if it spells exactly one."""
+    """Returns the kind of token that `text` spells, or None unless it is exactly one token."""
     match = _TOKEN.match(text)
     if match is None or match["space"] or match.end() < len(text) or match.lastgroup == "stray":
         return None

@@ -1,16 +1,16 @@
-"""What bounds the preprocessor's time and memory."""
+"""The limits that bound the preprocessor's time and memory on hostile input."""
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.base.source import Span
 
-MAX_FILE_TOKENS = 1_000_000  # with the ends of lines
+MAX_FILE_TOKENS = 1_000_000  # line ends count as tokens
 MAX_INCLUDE_DEPTH = 100
 MAX_NESTING = 100  # macro calls inside arguments, and parentheses in a condition
 MAX_WORK = 2_000_000  # tokens that macros make and lines read again, for one file with all it includes
 
 
 class Budget:
-    """Macros and includes can double the text at each level, so their work is counted."""
+    """Counts the work of macros and includes, which can double the text at each level of nesting."""
 
     def __init__(self) -> None:
         self.left = MAX_WORK

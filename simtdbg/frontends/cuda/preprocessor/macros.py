@@ -1,4 +1,4 @@
-"""Macro definitions, and the table that remembers how they stood at each place."""
+"""Parses `#define`, and keeps the table of macros."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -15,7 +15,8 @@ class Macro:
     body: list[Token] = field(default_factory=list)
     parameters: dict[str, int] | None = None  # positions by name; None for an object-like macro
     variadic: bool = False
-    compute: Callable[[Token, list[Token]], list[Token]] | None = None  # a built-in: (its name, its argument)
+    # For a built-in: computes the replacement from its name and argument.
+    compute: Callable[[Token, list[Token]], list[Token]] | None = None
 
 
 def parse_definition(name: Token, rest: list[Token]) -> Macro:
@@ -55,6 +56,8 @@ def _parse_parameters(macro: Macro, rest: list[Token]) -> None:
 
 
 class MacroTable:
+    """The macros now defined, and their history, so that the debugger can expand text as at any line."""
+
     def __init__(self) -> None:
         self.current: dict[str, Macro] = {}
         self._changes: list[tuple[str, Macro | None]] = []
@@ -76,11 +79,11 @@ class MacroTable:
             self.set(name, self._pushed[name].pop())
 
     def note_text(self, span: Span) -> None:
-        """The text of `span` is being read with the current macros."""
+        """Records that the text of `span` is being read with the current macros."""
         self._texts.setdefault(span.file, []).append((span.start, span.end, len(self._changes)))
 
     def at(self, span: Span) -> dict[str, Macro]:
-        """The macros as they stood when `span` was first read; the final ones if it never was."""
+        """Returns the macros as they were when `span` was first read, or else the final ones."""
         texts = self._texts.get(span.file, [])
         count = next((count for start, end, count in texts if start <= span.start <= end), None)
         return {name: macro for name, macro in dict(self._changes[:count]).items() if macro}

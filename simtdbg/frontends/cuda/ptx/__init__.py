@@ -1,4 +1,7 @@
-"""Translates inline PTX to CUDA C++ expressions. Whatever is not known exactly is refused by name."""
+"""Translates inline PTX to CUDA C++ expressions, which `semantics/statements/assembly.py` then analyses.
+
+An instruction that is not known exactly is reported as unsupported, by name.
+"""
 
 from simtdbg.frontends.cuda.ptx import arithmetic, memory, warps
 

@@ -1,4 +1,4 @@
-"""Instructions that compute with one thread's registers."""
+"""Translates the PTX instructions that compute with one thread's registers."""
 
 from simtdbg.frontends.cuda.ptx.translator import C_TYPES, HALVES, Instructions, Translator, bits_of, split
 

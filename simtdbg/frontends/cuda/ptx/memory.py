@@ -1,4 +1,4 @@
-"""Instructions that reach or order memory."""
+"""Translates the PTX instructions that access memory or order accesses."""
 
 from simtdbg.frontends.cuda.ptx.translator import C_TYPES, HALVES, Instructions, Translator, split
 

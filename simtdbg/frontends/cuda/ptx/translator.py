@@ -1,4 +1,4 @@
-"""The statements of one `asm`, and their operands."""
+"""Splits the text of one `asm` into PTX instructions, and translates their operands to C++."""
 
 import re
 from collections.abc import Callable

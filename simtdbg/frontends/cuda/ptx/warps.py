@@ -1,4 +1,4 @@
-"""Instructions that several threads run together."""
+"""Translates the PTX instructions that several threads run together, such as shuffles and barriers."""
 
 from simtdbg.frontends.cuda.ptx.translator import LANE, Instructions, Translator, split
 

@@ -1,4 +1,7 @@
-"""x"""
+"""The way into semantic analysis: creates a program, and adds translation units to it.
+
+It sits above every layer, so it is also where the `Analyzer` protocol is tied to its functions.
+"""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -35,6 +38,7 @@ def new_program(cuda_arch: int, evaluate: Callable[[tree.Expr], tree.Expr]) -> P
 
 
 def add_unit(program: ProgramState, code: TokenBuffer) -> Scope:
+    """Reads the declarations of one preprocessed file, and returns its global scope."""
     scope = Scope(program, ScopeKind.NAMESPACE, None)
     scope.extend(program.library)
     program.overloads_operators |= "operator" in code.texts

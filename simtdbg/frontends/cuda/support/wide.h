@@ -1,4 +1,4 @@
-// Arithmetic on `__int128` and on `long double`, which no register holds. lowering/wide.py calls these.
+// Arithmetic on `__int128` and on `long double`, which no register holds. lowering/wide_numbers.py calls it.
 typedef __int128 __int128_t;
 typedef unsigned __int128 __uint128_t;
 

@@ -1,1 +1,4 @@
-"""What can be read from tokens without knowing what any name means."""
+"""Finds the structure that tokens have whatever their names mean: brackets, declarations and statements.
+
+C++ cannot be parsed further without name lookup, so `semantics` reads the rest straight from the tokens.
+"""

@@ -1,6 +1,7 @@
-"""Where each declaration of a namespace or class ends, and which names it declares.
+"""Finds where each declaration of a namespace or class ends, and which names it declares.
 
-The outline needs no lookup, so a declaration can wait until something asks for one of its names.
+This skeleton parse needs no name lookup, so the full reading of a declaration can wait until one of its names
+is looked up.
 """
 
 from collections.abc import Iterator
@@ -19,7 +20,7 @@ from simtdbg.frontends.cuda.syntax.token_buffer import (
 from simtdbg.frontends.cuda.tokens import TokenKind
 
 CONSTRUCTOR, DESTRUCTOR, CONVERSION = "(constructor)", "(destructor)", "(conversion)"
-DIFFERS = "(differs)"  # before a declaration that is not the same for host and device
+DIFFERS = "(differs)"  # a marker token before a declaration that differs between host and device
 ACCESS_WORDS = ("public", "protected", "private")
 
 _ENDS = frozenset({";", ")", "]", "}", ""})
@@ -42,17 +43,20 @@ class Kind(Enum):
 
 @dataclass(slots=True)
 class Item:
+    """The skeleton of one declaration. Its numbers are token positions."""
+
     start: int
     end: int = 0
     kind: Kind = Kind.OBJECT
     names: list[str] = field(default_factory=list)
     words: set[str] = field(default_factory=set)  # its keywords outside brackets
-    name_at: int = 0  # of the first declared name, past its qualifiers
+    name_at: int = 0  # the position of the first declared name, past its qualifiers
     qualifiers: list[int] = field(default_factory=list)  # where each of that name's qualifiers is
     body: int | None = None  # its opening brace
 
 
 def scan_declarations(code: TokenBuffer, start: int, end: int, class_name: str = "") -> Iterator[Item]:
+    """Yields the skeleton of each declaration in a range of tokens."""
     while start < end:
         if code.texts[start] == ";":
             start += 1
@@ -127,7 +131,7 @@ def skip_attributes(code: TokenBuffer, at: int) -> int:
 
 
 def operator_name(code: TokenBuffer, at: int) -> tuple[str, int]:
-    """The name that starts with `operator` here, and where it ends. A conversion's ends before its type."""
+    """Returns the name that starts at `operator`, and its end. A conversion's name ends before its type."""
     texts, symbol = code.texts, code.texts[at + 1]
     if symbol in ("new", "delete"):
         if texts[at + 2] == "[" and texts[at + 3] == "]":
@@ -143,6 +147,7 @@ def operator_name(code: TokenBuffer, at: int) -> tuple[str, int]:
 
 
 def may_open_angles(code: TokenBuffer, at: int) -> bool:
+    """Guesses, without lookup, whether this `<` opens template arguments rather than compares."""
     before = code.texts[at - 1]
     if not code.is_name[at - 1]:
         return before in CASTS or before == "template"
@@ -150,7 +155,10 @@ def may_open_angles(code: TokenBuffer, at: int) -> bool:
 
 
 def skip_angles(code: TokenBuffer, start: int) -> int | None:
-    """The position past the `>` that closes this `<`. An inner `<` compares if nothing else balances."""
+    """Returns the position past the `>` that closes this `<`, or None.
+
+    An inner `<` is taken for a comparison if the brackets balance in no other way.
+    """
     inner: list[int] = []
     end = _balance_angles(code, start, None, inner)
     for comparison in reversed(inner[:8] if end is None else []):
@@ -179,7 +187,7 @@ def _balance_angles(code: TokenBuffer, start: int, comparison: int | None, inner
 
 
 def skip_element(code: TokenBuffer, at: int, in_angles: bool = False) -> int:
-    """The end of one element of a list that has commas."""
+    """Returns the end of one element of a comma-separated list."""
     texts = code.texts
     while (text := texts[at]) not in _ENDS and text != "," and not (in_angles and text == ">"):
         end = skip_angles(code, at) if text == "<" and may_open_angles(code, at) else None
@@ -191,7 +199,7 @@ def skip_element(code: TokenBuffer, at: int, in_angles: bool = False) -> int:
 
 
 class _Scanner:
-    """Outlines specifiers and declarators. A declarator's name is the last one before its punctuation."""
+    """Scans specifiers and declarators. A declarator's name is the last name before its punctuation."""
 
     def __init__(self, code: TokenBuffer, item: Item, class_name: str) -> None:
         self.code, self.item, self.class_name = code, item, class_name

@@ -1,7 +1,10 @@
-"""tree-sitter-cuda, and the trees that it gives for operators.
+"""Calls tree-sitter-cuda, and uses it to group operators by precedence.
 
-The grammar does not know which names are types or templates, and guesses without saying so. It is therefore
-shown text in which nothing is left to guess, and its tree is checked against the part that each word plays.
+tree-sitter does not know which names are types or templates. It guesses, and reports no error when it is
+wrong, as on `(a)+(b)*c`. So it is never shown the user's text. The caller resolves each operand and cast
+first, and passes a placeholder that can be read in only one way: `n + (float)x * 2` is shown as
+`this[0] + (int) this[0] * this[0]`. The tree that comes back is checked against the role of each word, and
+corrected in the two places where the grammar differs from C++.
 """
 
 from functools import lru_cache
@@ -12,7 +15,7 @@ import tree_sitter_cuda
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_cuda.language())
 
-# Stand-ins for resolved pieces: an operand that can be no type or template, and a type that can be no value.
+# The placeholders: an operand that cannot be a type or template, and a cast that cannot be a value.
 OPERAND, CAST = "this[0]", "(int)"
 
 # A word's index for an operand; otherwise the operator's index, then its one to three operands.
@@ -24,11 +27,11 @@ _INFIXES = {"binary_expression", "assignment_expression"}
 
 
 class Misparse(Exception):
-    """The tree has an error, or gives a word a part that it cannot play. Holds that word's byte offset."""
+    """The tree has an error, or gives a word the wrong role. The argument is that word's byte offset."""
 
 
 def parse_body(text: str) -> tuple[tree_sitter.Node, int]:
-    """The tree of a function body, and the byte offset at which its text starts."""
+    """Parses a function body. Returns its tree, and the byte offset of `text` in that tree."""
     head = "void f()"
     root = tree_sitter.Parser(_LANGUAGE).parse((head + text).encode()).root_node
     if root.has_error:
@@ -41,7 +44,7 @@ def parse_body(text: str) -> tuple[tree_sitter.Node, int]:
 
 @lru_cache(maxsize=4096)
 def group_operators(words: tuple[str, ...]) -> Grouping:
-    """How operators group. `words` are operators, `OPERAND` and `CAST`, in an order that C++ allows."""
+    """Returns how operators group. `words` are operators, `OPERAND` and `CAST`, in a valid order."""
     head = "{return "
     body, base = parse_body(f"{head}{' '.join(words)};}}")
     starts = accumulate((len(word) + 1 for word in words), initial=base + len(head))
@@ -75,7 +78,7 @@ def _grouping(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int,
 
 
 def _commas(node: tree_sitter.Node, words: tuple[str, ...], word_at: dict[int, int]) -> Grouping:
-    """The grammar groups commas from the right, and C++ from the left."""
+    """Regroups commas from the left, as C++ does. The grammar groups them from the right."""
     grouping = _grouping(node.children[0], words, word_at)
     while node.type == "comma_expression":
         _, comma, node = node.children

@@ -1,4 +1,4 @@
-"""The values of number, character and string literals."""
+"""Decodes the text of number, character and string literals. `semantics` gives them their types."""
 
 import math
 import re
@@ -47,7 +47,7 @@ def number(text: str, span: Span) -> Numeral:
 
 
 def split_extended(numeral: Numeral, span: Span) -> list[float]:
-    """The nearest double, and then what that lacks of the digits, if anything."""
+    """Returns a `long double` literal as the nearest double, then the remainder if there is one."""
     from fractions import Fraction  # rarely needed, and slow to import
 
     mantissa, _, exponent = numeral.digits.lower().partition("e" if numeral.decimal else "p")
@@ -69,7 +69,7 @@ def encoding_prefix(text: str) -> str:
 
 
 def code_units(text: str, size: int, span: Span) -> list[int]:
-    """The contents of a character or string literal, in units of `size` bytes."""
+    """Returns the contents of a character or string literal, in units of `size` bytes."""
     quote = next(at for at, character in enumerate(text) if character in "\"'")
     inner = text[quote + 1 : text.rindex(text[quote])]
     if text[:quote].endswith("R"):

@@ -1,4 +1,7 @@
-"""C's definitions from before prototypes: `f(a, b) float *b; {` becomes `f(int a, float *b) {`."""
+"""Rewrites C's K&R function definitions as prototypes, so that later stages never meet one.
+
+For example, `f(a, b) float *b; {` becomes `f(int a, float *b) {`.
+"""
 
 from collections.abc import Iterator
 
@@ -27,7 +30,7 @@ def _word(text: str, code: TokenBuffer, at: int) -> Token:
 
 
 def _parameter_names(code: TokenBuffer, at: int) -> dict[str, int]:
-    """With their positions, if a name and a list of mere names start here."""
+    """Returns the parameters' names and positions, if `name(a, b, ...)` starts here."""
     if not code.is_name[at] or code.texts[at + 1] != "(":
         return {}
     places = range(at + 2, code.partner[at + 1], 2)
@@ -38,7 +41,7 @@ def _parameter_names(code: TokenBuffer, at: int) -> dict[str, int]:
 def _declarations(
     code: TokenBuffer, at: int, names: dict[str, int]
 ) -> tuple[dict[str, list[Token]], int] | None:
-    """Each parameter's own declaration, and where the body starts. None if something else follows."""
+    """Returns each parameter's declaration and the position of the body, or None if no body follows."""
     declared = {}
     while code.texts[at] != "{":
         end = code.find(";", at, code.end) or at

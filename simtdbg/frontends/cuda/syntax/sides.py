@@ -1,7 +1,7 @@
-"""One stream of tokens from the two that a file gives with and without `__CUDA_ARCH__`.
+"""Merges the host's and the device's tokens for a file that tests `__CUDA_ARCH__`.
 
-A declaration that only one side has is kept, if that side can use it. A function whose body differs
-gets both versions, as `{ BOTH_SIDES {host} {device} }`; a constructor's initialisers come before each.
+A declaration that only one side has is kept, if that side can use it. A function whose body differs gets both
+versions, as `{ BOTH_SIDES {host} {device} }`. A constructor's initialisers come before each version.
 """
 
 from collections.abc import Iterator
@@ -64,7 +64,7 @@ def _merge(
 
 
 def _head(code: TokenBuffer, item: Item) -> tuple[str, ...]:
-    """What identifies a declaration, wherever it is written."""
+    """Returns a key that identifies a declaration, wherever in the file it is written."""
     if item.kind is not Kind.FUNCTION:
         return (item.kind.name, *item.names) if item.names else tuple(code.texts[item.start : item.end])
     opener = code.find("(", item.name_at, item.end) or item.name_at

@@ -1,7 +1,8 @@
-"""How a function's statements nest, from tree-sitter-cuda.
+"""Finds how the statements of a function nest, with tree-sitter-cuda.
 
-What a simple statement or a condition means depends on the declarations before it. The grammar sees a
-stand-in for each, and their tokens are read once their scope is known.
+What a simple statement or a condition means depends on the declarations before it, which tree-sitter does not
+know. So it is shown a placeholder for each: `if (a < b) T *p; else f(x);` is shown as `if(0) 0; else 0;`. The
+result points back to the real tokens, and `semantics` reads those once their scope is known.
 """
 
 from bisect import bisect_right
@@ -14,7 +15,7 @@ from simtdbg.frontends.cuda.syntax.declaration_skeleton import skip_attributes
 from simtdbg.frontends.cuda.syntax.grammar import Misparse, parse_body
 from simtdbg.frontends.cuda.syntax.token_buffer import ATTRIBUTES, Cursor, TokenBuffer
 
-# The grammar wants braces after `switch`, which C++ does not.
+# A `switch` is shown as a `while`, because the grammar requires braces after `switch` and C++ does not.
 _HEADS = {"if": "if(0)", "while": "while(0)", "switch": "while(0)", "for": "for(;;)", "catch": "catch(...)"}
 _SIMPLE = "0;"
 _ALONE = frozenset({"{", "}", "else", "do", "try", ";"})
@@ -22,13 +23,16 @@ _NEVER_INSIDE = frozenset({"}", "", "for", "while", "do", "if", "else", "switch"
 
 
 class Skeleton(NamedTuple):
-    kind: str  # the grammar's name for it
+    """A statement, and the statements nested in it."""
+
+    kind: str  # tree-sitter's name for the kind of node
     at: int  # its first token
     children: list["Skeleton"]
     closing: int = 0  # the `while` of a `do`
 
 
 def parse_skeleton(code: TokenBuffer, start: int) -> Skeleton:
+    """Returns the skeleton of the block whose `{` is at `start`."""
     pieces, offsets, positions = [], [], []
     cursor, size = Cursor(code, start), 0
     while cursor.at <= code.partner[start]:
@@ -49,6 +53,7 @@ def parse_skeleton(code: TokenBuffer, start: int) -> Skeleton:
 
 
 def _placeholder(cursor: Cursor) -> str:
+    """Skips one simple statement, label, brace or statement head, and returns the text shown in its place."""
     text = cursor.take()
     if text in _ALONE:
         return text

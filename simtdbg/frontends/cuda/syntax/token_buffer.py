@@ -1,4 +1,4 @@
-"""Preprocessed tokens with their brackets paired, and a cursor over them."""
+"""Holds a file's preprocessed tokens with their brackets paired, and provides a cursor over them."""
 
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -70,9 +70,11 @@ _INTEGER_WORDS = frozenset({"int", "unsigned", "long", "bool", "size_t", "uint32
 
 
 class TokenBuffer:
-    """Parallel lists, ended by a few empty texts so that looking ahead needs no test.
+    """Tokens as parallel lists.
 
-    `>>` is held as two `>`, since it may close two lists of template arguments; `glued` has the first.
+    A few empty tokens at the end let a reader look ahead without a test. `partner` maps each opening bracket
+    to its closing one. `>>` is held as two `>`, since it may close two lists of template arguments, and
+    `glued` has the position of the first.
     """
 
     def __init__(self, tokens: Iterable[Token], end: Span, in_c: bool = False) -> None:
@@ -156,7 +158,7 @@ class TokenBuffer:
 
     @cached_property
     def integer_parameters(self) -> set[str]:
-        """The names that some template's header declares as integers, after which `<` compares."""
+        """The names that some template declares as integer parameters. After one, `<` is a comparison."""
         found: set[str] = set()
         texts = self.texts
         for at in (at + 1 for at, text in enumerate(texts) if text == "template" and texts[at + 1] == "<"):
@@ -167,15 +169,15 @@ class TokenBuffer:
         return found
 
     def packing_at(self, at: int) -> int | None:
-        """The `#pragma pack` in force."""
+        """Returns the `#pragma pack` value in force at a token."""
         return self._packings[bisect_right(self._packings, at, key=lambda entry: entry[0]) - 1][1]
 
     def after(self, at: int) -> int:
-        """The position past this token, or past the whole group that it opens."""
+        """Returns the position past this token, or past the whole bracketed group that it opens."""
         return self.partner.get(at, at) + 1
 
     def find(self, text: str, start: int, end: int) -> int | None:
-        """The first such token that is outside all brackets."""
+        """Returns the position of the first such token that is outside all brackets, or None."""
         while start < end:
             if self.texts[start] == text:
                 return start
@@ -183,7 +185,7 @@ class TokenBuffer:
         return None
 
     def tokens(self, start: int, end: int) -> Iterator[Token]:
-        """What would give this stretch again."""
+        """Yields tokens from which an equal buffer for this range can be built."""
         span = self.spans[start]
         if len(self._packings) > 1:
             for text in ("__simt_pack", "(", str(self.packing_at(start) or ""), ")"):
@@ -198,6 +200,8 @@ class TokenBuffer:
 
 
 class Cursor:
+    """A position in a `TokenBuffer`, with the usual operations of a recursive-descent parser."""
+
     __slots__ = ("at", "code", "texts")
 
     def __init__(self, code: TokenBuffer, at: int) -> None:
@@ -241,7 +245,7 @@ class Cursor:
         return self.code.span(start, self.at)
 
     def expected(self, what: str) -> CompileError:
-        """Points at the end of the line before, where that is where something was left out."""
+        """Returns an "expected ..." error. If a line ended just before, it points at the end of that line."""
         span = self.span
         if self.at:
             before = self.code.spans[self.at - 1]

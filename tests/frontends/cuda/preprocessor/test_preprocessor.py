@@ -5,6 +5,7 @@ import pytest
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile
+from simtdbg.frontends import MAX_SOURCE_SIZE
 from simtdbg.frontends.cuda.preprocessor import Preprocessor, limits
 
 
@@ -139,7 +140,7 @@ def test_a_pipe_is_not_read(project, tmp_path):
         "#define I(x) x\n" + "I(" * 120 + ")" * 120,
         "#if " + "(" * 5000,
         "#if " + "1 ? 1 : " * 5000,
-        " " * (limits.MAX_SOURCE_SIZE + 1),
+        " " * (MAX_SOURCE_SIZE + 1),
         "\n" * (limits.MAX_FILE_TOKENS + 1),
     ],
     ids=["includes", "doubling", "pasting", "arguments", "parentheses", "choices", "size", "tokens"],

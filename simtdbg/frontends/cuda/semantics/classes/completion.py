@@ -1,4 +1,4 @@
-"""x"""
+"""Obtains a definition at the point where it is needed, instantiating a template if one provides it."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from simtdbg.frontends.cuda.semantics.model.types import VOID, Array, Class, Typ
 
 
 def require_complete(type: Type, span: Span) -> None:
+    """Completes a type, and raises an error if it has no definition."""
     element = innermost(type)
     if isinstance(element, Class):
         record = element.record
@@ -29,17 +30,19 @@ def require_complete(type: Type, span: Span) -> None:
 
 
 def known_value(variable: Variable) -> tree.Expr | None:
+    """Returns a variable's initialiser, which may come from outside its class."""
     find_variable_definition(variable)
     return variable.initializer
 
 
 def has_body(function: Function) -> bool:
+    """Tells whether a function is defined, by the user, by a template or implicitly."""
     function.scope.analyzer.find_definition(function)
     return bool(function.definition or function.forwards_to or function.words & {"defaulted", "inherited"})
 
 
 def completed(record: Record) -> Record:
-    """Also finds a member class that its template defines outside."""
+    """Completes a class, even if it is a member class that is defined outside its class template."""
     if not record.completed().scope and (outer := record.outer.declaration_context.record):
         outer.outer.analyzer.read_outside_members(outer, record.name)
     return record.completed()

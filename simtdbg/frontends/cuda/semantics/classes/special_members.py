@@ -1,4 +1,4 @@
-"""The constructors, assignments and destructors that a class gets unasked, and when they are trivial."""
+"""Declares a class's implicit constructors, assignments and destructor, and says when they are trivial."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ def member_functions(record: Record, name: str) -> list[Function | FunctionTempl
 
 
 def is_defaulted(function: Function) -> bool:
-    """On its first declaration, so that it may be trivial."""
+    """Tells whether a function is defaulted on its first declaration, so that it may be trivial."""
     return "defaulted" in function.words and "provided" not in function.words
 
 
@@ -43,7 +43,7 @@ def _written(record: Record, name: str) -> list[Function]:
 
 
 def is_copy_or_move(function: Function) -> bool:
-    """A copy or move constructor or assignment."""
+    """Tells whether a function is a copy or move constructor or assignment."""
     parameters = function.type.parameters
     return bool(
         function.record
@@ -64,7 +64,7 @@ def is_move(function: Function) -> bool:
 
 
 def _copies_constants(type: Type, name: str) -> bool:
-    """False where a user wrote `T(T &)` alone, which those who hold a T then inherit."""
+    """Tells whether a const object can be copied. A class or member with only `T(T &)` prevents it."""
 
     def holds(record: Record) -> bool:
         written = [] if record.outer.library else _written(record, name)
@@ -101,6 +101,7 @@ def _add_copy_and_move(record: Record, name: str, result: Type) -> None:
 
 
 def constructors(record: Record) -> list[Function | FunctionTemplate]:
+    """Returns a class's constructors, including the implicit and inherited ones."""
     if _is_first_request(record, CONSTRUCTOR):
         if not member_functions(record, CONSTRUCTOR):
             _add(record, CONSTRUCTOR, VOID)
@@ -126,7 +127,7 @@ def declare_destructor(record: Record) -> Function:
 
 
 def _holds_throughout(type: Type, key: str, holds_itself: Callable[[Record], bool]) -> bool:
-    """Whether something holds of a class and, all the way down, of its bases and fields."""
+    """Tells whether a property holds of a class and of all its bases and fields. The answer is cached."""
     type = innermost(type)
     if not isinstance(type, Class):
         return True
@@ -163,7 +164,7 @@ def needs_no_destructor(type: Type) -> bool:
 
 
 def needs_no_constructor(type: Type) -> bool:
-    """Whether default initialisation does nothing."""
+    """Tells whether default initialisation does nothing."""
 
     def holds(record: Record) -> bool:
         declared = member_functions(record, CONSTRUCTOR)
@@ -179,7 +180,7 @@ def needs_no_constructor(type: Type) -> bool:
 
 
 def is_trivial_for_calls(type: Type) -> bool:
-    """Whether an argument or a result may be moved without its class knowing."""
+    """Tells whether an argument or result of this type may be passed by copying its bytes."""
     return not isinstance(type, Class) or (has_trivial_copy(type) and needs_no_destructor(type))
 
 

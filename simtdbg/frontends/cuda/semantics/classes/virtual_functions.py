@@ -1,4 +1,4 @@
-"""x"""
+"""Matches virtual functions with those that they override, and assigns their slots in the class's tables."""
 
 from __future__ import annotations
 
@@ -29,7 +29,7 @@ def _overrides(function: Function, other: Function) -> bool:
 
 
 def require_overriding(function: Function) -> None:
-    """For one that is marked `override`. The library's classes may lack what it overrides."""
+    """Checks a function marked `override`. A library base is trusted, since it may lack the function."""
     bases = [base for base, _ in function.record.ancestors()][1:] if function.record else []
     entries = [entry for base in bases for table in base.tables for entry in table.entries]
     if not any(base.outer.library for base in bases) and not any(
@@ -39,7 +39,7 @@ def require_overriding(function: Function) -> None:
 
 
 def result_shift(entry: Virtual) -> int:
-    """From the object that an overrider returns to the base of it that its caller expects."""
+    """Returns the offset from the object that an overrider returns to the base that its caller expects."""
     given, wanted = entry.function.type.result, entry.result
     if isinstance(given, Indirection) and isinstance(wanted, Indirection):
         if isinstance(given.target, Class) and isinstance(wanted.target, Class):

@@ -1,4 +1,4 @@
-"""x"""
+"""Deduces the types that `auto` and `decltype` stand for."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from simtdbg.frontends.cuda.semantics.model.types import AUTO, DECLTYPE_AUTO, Po
 
 
 def deduce_auto(pattern: Type, value: tree.Expr, scope: Scope) -> Type:
+    """Returns `pattern` with its `auto` replaced by the type deduced from a value."""
     if pattern.plain is DECLTYPE_AUTO:
         return declared_type(value)
     deducer = deduction.Deducer()
@@ -34,7 +35,7 @@ def _substitute(pattern: Type, found: Type) -> Type:
 
 
 def declared_type(expr: tree.Expr) -> Type:
-    """What `decltype` gives."""
+    """Returns the type that `decltype` gives for an expression."""
     if isinstance(expr, tree.Candidates):
         return deduction.require_only_function(expr).type
     if expr.declared:

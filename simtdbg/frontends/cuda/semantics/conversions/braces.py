@@ -1,4 +1,4 @@
-"""Initialisation from a braced list: aggregates, constructors and `std::initializer_list`."""
+"""List initialisation in C++: of aggregates, through constructors, and of `std::initializer_list`."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ from simtdbg.frontends.cuda.tokens import is_c
 
 
 def list_element(type: Type) -> Type | None:
-    """T, if this is `std::initializer_list<T>`."""
+    """Returns T if the type is `std::initializer_list<T>`, and otherwise None."""
     if isinstance(type, Class) and type.record.name == "initializer_list" and type.record.outer.library:
         element = type.record.arguments[0]
         return element if isinstance(element, Type) else None
@@ -52,7 +52,7 @@ def list_type(element: Argument, scope: Scope, span: Span) -> Type:
 
 
 def _list_constructors(record: Record, braced: tree.Braced) -> tuple[list[overloads.Match], list[tree.Expr]]:
-    """The viable constructors for a list, and the arguments that they take."""
+    """Returns the viable constructors for a braced list, and the arguments that they would take."""
     candidates = special_members.constructors(record)
     takers = [one for one in candidates if _takes_list(overloads.declared(one))]
     if braced.elements and (matches := overloads.viable(takers, [braced])):
@@ -81,6 +81,7 @@ def _copies_one(type: Type, braced: tree.Braced) -> bool:
 
 
 def list_rank(braced: tree.Braced, target: Type, user: bool) -> conversions.Rank | None:
+    """Ranks the conversion of a braced list to a type. Returns None if there is none."""
     elements = braced.elements
     element = target.element if isinstance(target, Array) else list_element(target)
     if element:
@@ -106,6 +107,7 @@ def list_rank(braced: tree.Braced, target: Type, user: bool) -> conversions.Rank
 
 
 def from_list(type: Type, braced: tree.Braced, explicit: bool) -> tree.Expr:
+    """Initialises a type from a braced list. `explicit` is false after `=`."""
     elements, span = braced.elements, braced.span
     if isinstance(type, Reference):
         return initialization.copy(type, braced)
@@ -141,7 +143,7 @@ def from_list(type: Type, braced: tree.Braced, explicit: bool) -> tree.Expr:
 
 
 def _initializer_list(type: Type, element: Type, braced: tree.Braced) -> tree.Expr:
-    """Its two fields are the first element's address and the count."""
+    """Builds a `std::initializer_list`, whose two fields are the first element's address and the count."""
     assert isinstance(type, Class)
     span, count = braced.span, len(braced.elements)
     values = [
@@ -156,7 +158,7 @@ def _initializer_list(type: Type, element: Type, braced: tree.Braced) -> tree.Ex
 
 
 def has_anonymous_member(field: Field, designator: tree.Designator | None) -> bool:
-    """Whether it is an anonymous struct or union with a member of that name."""
+    """Tells whether a field is an anonymous struct or union that has the designated member."""
     type = field.type
     return (
         not field.name and isinstance(type, Class) and bool(lookup.find_member(type.record, str(designator)))
@@ -165,11 +167,11 @@ def has_anonymous_member(field: Field, designator: tree.Designator | None) -> bo
 
 @dataclass
 class _AggregateInitializer:
-    """Hands out the elements of one braced list to an aggregate, whose inner braces may be left out."""
+    """Assigns the elements of one braced list to an aggregate's parts, allowing for elided braces."""
 
     braced: tree.Braced
     at: int = 0
-    _claimed: int = -1  # the element whose designator has been obeyed
+    _claimed: int = -1  # the last element whose designator has been applied
 
     def whole(self, type: Type) -> tree.Expr:
         filled = self._aggregate(type, own_braces=True)

@@ -1,4 +1,4 @@
-"""C's braced initialisers, whose designators may nest, come in any order and override each other."""
+"""Braced initialisers in C, whose designators may nest, come in any order and override each other."""
 
 from __future__ import annotations
 
@@ -60,7 +60,10 @@ class _Level:
 
 
 def fill(type: Type, braced: tree.Braced) -> tree.Expr:
-    """What is not mentioned is zero. As in gcc, elements for which there is no room are dropped."""
+    """Initialises an aggregate.
+
+    Parts that are not mentioned are zero, and excess elements are dropped, as in gcc.
+    """
     assert isinstance(type, Array | Class)
     if braced.elements and initialization.is_string_for(type, braced.elements[0]):
         return initialization.copy(type, braced.elements[0])
@@ -118,7 +121,7 @@ def _position(type: Array | Class, designator: str | int, span: Span) -> int:
 
 
 def _next_part(levels: list[_Level], value: tree.Expr) -> tree.Part | None:
-    """Leaves the aggregates that are full, and enters those whose braces are left out."""
+    """Returns the next part to initialise, leaving full aggregates and entering those with elided braces."""
     while True:
         if levels[-1].is_full:
             if len(levels) == 1:

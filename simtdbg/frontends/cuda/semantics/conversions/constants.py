@@ -1,4 +1,4 @@
-"""Constant expressions. What folding leaves is lowered and interpreted."""
+"""Evaluates expressions where C++ requires a constant. What did not fold is lowered and interpreted."""
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.frontends.cuda.constexpr.interpreter import NotConstant
@@ -27,6 +27,7 @@ def integer(expr: tree.Expr, scope: Scope) -> int:
 
 
 def try_integer(expr: tree.Expr, scope: Scope) -> int | None:
+    """Returns the value of an integer expression, or None if it is not a constant."""
     try:
         return integer(expr, scope)
     except NotConstant:
@@ -38,6 +39,7 @@ def read_integer(r: Reader) -> int:
 
 
 def template_value(expr: tree.Expr, scope: Scope) -> Value:
+    """Returns a constant as a non-type template argument."""
     if isinstance(expr, tree.Candidates):
         function = deduction.require_only_function(expr)
         return Value(function.type.pointer, function)

@@ -1,4 +1,4 @@
-"""Implicit conversions: which exist, how they rank, and the steps that every expression may need."""
+"""Implicit conversions: which exist, how overload resolution ranks them, and how they are performed."""
 
 from __future__ import annotations
 
@@ -53,14 +53,16 @@ _TO_VOID, _TO_BOOL = 1000, 1001
 
 
 class Rank(NamedTuple):
+    """The quality of one implicit conversion sequence."""
+
     level: int
     penalty: int = 0  # decides within a level: the distance to a base, added qualifiers and the like
     binds: Reference | None = None
-    via: object = None  # a user's conversion; two that differ do not compare
+    via: object = None  # the user-defined conversion; ranks through different ones do not compare
 
 
 def compare(left: Rank, right: Rank) -> int:
-    """Negative where the left is the better."""
+    """Returns a negative number if `left` is better, a positive one if `right` is, and otherwise 0."""
     if left.level != right.level:
         return left.level - right.level
     if left.via is not right.via:
@@ -76,6 +78,7 @@ def compare(left: Rank, right: Rank) -> int:
 
 
 def respan(expr: tree.Expr, span: Span) -> tree.Expr:
+    """Returns a copy of an expression with another source location."""
     moved = copy.copy(expr)
     moved.span = span
     return moved
@@ -95,11 +98,12 @@ def as_category(expr: tree.Expr, category: tree.Category, type: Type | None = No
 
 
 def is_unaddressable(expr: tree.Expr) -> bool:
-    """A bit-field, or a field that may be misaligned."""
+    """Tells whether an expression is a bit-field, or a packed field that may be misaligned."""
     return isinstance(expr, tree.Member) and bool(expr.bits or expr.packed)
 
 
 def materialized(expr: tree.Expr) -> tree.Expr:
+    """Turns a prvalue into a temporary, with its destructor. A glvalue is returned unchanged."""
     if expr.category is not tree.PRVALUE:
         return expr
     if isinstance(expr, tree.Candidates | tree.Braced):
@@ -112,6 +116,7 @@ def materialized(expr: tree.Expr) -> tree.Expr:
 
 
 def discarded(expr: tree.Expr) -> tree.Expr:
+    """Prepares an expression whose value is not used."""
     if isinstance(expr, tree.Candidates):
         if any("__global__" in overloads.declared(one).words for one in expr.functions):
             raise CompileError(
@@ -124,7 +129,7 @@ def discarded(expr: tree.Expr) -> tree.Expr:
 
 
 def rvalue(expr: tree.Expr) -> tree.Expr:
-    """Reads a scalar, and lets an array or a function decay. An object of a class stays as it is."""
+    """Loads a scalar, or lets an array or function decay. An object of class type is returned unchanged."""
     type = expr.type
     if isinstance(expr, tree.Candidates):
         return address_of(invocation.refer(deduction.require_only_function(expr), expr.span))
@@ -158,7 +163,7 @@ def _read(expr: tree.Expr, type: Type) -> tree.Expr:
 
 
 def promote(expr: tree.Expr) -> tree.Expr:
-    """The integer promotions, of an arithmetic glvalue or prvalue."""
+    """Applies the integer promotions to an arithmetic expression."""
     return folding.convert(rvalue(expr), promoted_type(expr))
 
 
@@ -182,7 +187,7 @@ def to_bool(expr: tree.Expr) -> tree.Expr:
 
 
 def to_scalar(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
-    """An object as the operand of a built-in operator, if it has a conversion for that."""
+    """Converts an object for a built-in operator, if it has a suitable conversion function."""
     assert isinstance(expr.type, Class)
     found = [
         function
@@ -199,7 +204,7 @@ def to_scalar(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
 
 
 def to_lvalue(expr: tree.Expr) -> tree.Expr:
-    """An object as the target of `+=` or `++`, if it converts to a reference to a scalar."""
+    """Converts an object for use as the target of `+=` or `++`, if it converts to a scalar reference."""
     for function in conversion_functions(expr.type.record) if isinstance(expr.type, Class) else []:
         if isinstance(function, Function) and overloads.object_rank(function, expr):
             result = function.type.result
@@ -209,7 +214,7 @@ def to_lvalue(expr: tree.Expr) -> tree.Expr:
 
 
 def scalar_value(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
-    """As `rvalue`, but an object is converted if it can be."""
+    """Works like `rvalue`, but also converts an object to a scalar if it can."""
     return to_scalar(expr, like) if isinstance(expr.type, Class) else rvalue(expr)
 
 
@@ -229,7 +234,7 @@ def to_base(expr: tree.Expr, base: Record) -> tree.Expr:
 
 
 def shifted(pointer: tree.Expr, offset: int, type: Type) -> tree.Expr:
-    """A pointer moved to or from a base. Null stays null."""
+    """Adjusts a pointer by the offset of a base class. A null pointer stays null."""
     if not offset:
         return folding.convert(pointer, type)
     span, step = pointer.span, tree.Const(LONG, pointer.span, offset)
@@ -243,7 +248,7 @@ def shifted(pointer: tree.Expr, offset: int, type: Type) -> tree.Expr:
 
 
 def added_qualifiers(source: Type, target: Type) -> int | None:
-    """How many a conversion between pointers to these adds; None if it would do anything else."""
+    """Counts the qualifiers that converting `source *` to `target *` adds. Returns None if it does more."""
     added, all_const = 0, True
     while True:
         more = (target.const - source.const) + (target.volatile - source.volatile)
@@ -275,7 +280,7 @@ def _pointer_rank(expr: tree.Expr, source: Type, target: Type) -> Rank | None:
 
 
 def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
-    """To a scalar type, with no user's conversion."""
+    """Ranks the standard conversion to a scalar type. Returns None if there is none."""
     target = target.plain
     if isinstance(expr, tree.Candidates):
         if is_c(expr.span) and len(expr.functions) == 1:
@@ -319,7 +324,7 @@ def standard_rank(expr: tree.Expr, target: Type) -> Rank | None:
 
 
 def _converts_only_in_c(source: Type, target: Type) -> bool:
-    """Between pointers and integers, gcc only warns."""
+    """Tells whether this is a conversion that gcc allows, perhaps with a warning, and C++ does not."""
     if isinstance(source, Pointer):
         return is_integer(target)
     return (
@@ -330,6 +335,7 @@ def _converts_only_in_c(source: Type, target: Type) -> bool:
 
 
 def apply_standard(expr: tree.Expr, target: Type) -> tree.Expr:
+    """Performs a conversion that `standard_rank` has allowed."""
     if is_c(expr.span) and not (isinstance(expr, tree.Candidates) and expr.functions[1:]):
         return folding.convert(rvalue(expr), target)
     if (
@@ -355,7 +361,7 @@ def apply_standard(expr: tree.Expr, target: Type) -> tree.Expr:
 
 
 def rank(expr: tree.Expr, target: Type, user: bool = True) -> Rank | None:
-    """How well an argument fits a parameter. Without `user`, constructors and conversions are not tried."""
+    """Ranks how an argument fits a parameter, or returns None. `user` allows user-defined conversions."""
     if isinstance(target, Reference):
         return _reference_rank(expr, target, user)
     if isinstance(expr, tree.Braced):
@@ -411,7 +417,7 @@ def conversion_functions(record: Record) -> list[Function | FunctionTemplate]:
 
 
 def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Function | None:
-    """The constructor or conversion function that gives the target; for a reference, an lvalue."""
+    """Returns the constructor or conversion function that yields the target, if exactly one is best."""
     matches: list[overloads.Match] = []
     if isinstance(target, Class) and target.record.completed().complete:
         listed = special_members.constructors(target.record)

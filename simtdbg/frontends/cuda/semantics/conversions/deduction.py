@@ -1,4 +1,7 @@
-"""Deducing template arguments by matching patterns against types."""
+"""Deduces template arguments by matching a template's parameter types against actual types.
+
+It lies here, below `templates`, because overload resolution needs it for every call of a function template.
+"""
 
 from __future__ import annotations
 
@@ -32,7 +35,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
 
 
 def placeholders_in(pattern: object) -> list[Placeholder]:
-    """Those that can be deduced from it."""
+    """Returns the template parameters that can be deduced from a pattern."""
     if isinstance(pattern, Placeholder):
         return [pattern.plain]
     parts: Sequence[object] = ()
@@ -52,7 +55,10 @@ def placeholders_in(pattern: object) -> list[Placeholder]:
 
 
 def _same(left: Argument, right: Argument) -> bool:
-    """A value has not yet been converted to its parameter's type."""
+    """Compares two arguments.
+
+    A value's type is ignored, since it has not been converted to its parameter's.
+    """
     if isinstance(left, tuple) and isinstance(right, tuple):
         return len(left) == len(right) and all(map(_same, left, right))
     return (
@@ -61,12 +67,17 @@ def _same(left: Argument, right: Argument) -> bool:
 
 
 class Deducer:
+    """Collects the bindings of template parameters as patterns are matched."""
+
     def __init__(self, given: Bindings | None = None) -> None:
-        self.given = given or {}  # written out, so that their function arguments may convert
+        self.given = given or {}  # explicit arguments, which deduction does not have to match
         self.bindings: Bindings = dict(self.given)
 
     def match(self, pattern: Argument, actual: Argument, loosely: bool = False) -> bool:
-        """`loosely` lets the pattern have more qualifiers, or name a base class, as in a call."""
+        """Matches one pattern.
+
+        With `loosely` it may have more qualifiers or name a base class, as in a call.
+        """
         if not isinstance(pattern, Type) or not pattern.dependent:
             if loosely and isinstance(pattern, Type) and isinstance(actual, Type):
                 return pattern.plain is actual.plain
@@ -140,7 +151,10 @@ class Deducer:
     def match_list(
         self, patterns: Sequence[Argument], actuals: Sequence[Argument], exactly: bool = False
     ) -> bool:
-        """Unless `exactly`, more actuals may follow: a template's default arguments."""
+        """Matches patterns in order.
+
+        Unless `exactly`, further actuals may follow, as default arguments do.
+        """
         for index, pattern in enumerate(patterns):
             if isinstance(pattern, Expansion):
                 return self.match_pack(pattern, actuals[index:])
@@ -194,7 +208,7 @@ class Deducer:
         return fitting[0] if len(fitting) == 1 and len(plain) == len(overloaded.functions) else None
 
     def match_rest(self, expansion: Expansion, arguments: list[tree.Expr]) -> bool:
-        """A call's last arguments, which may be more than were written for their pack."""
+        """Matches a call's last arguments against a pack, whose first elements may be explicit."""
         packs = [one for one in placeholders_in(expansion) if one.pack]
         written = self.given.get(packs[0]) if len(packs) == 1 else None
         if not isinstance(written, tuple) or len(written) >= len(arguments):
@@ -232,6 +246,7 @@ def _start(template: FunctionTemplate, written: list[Argument] | None) -> Deduce
 def for_call(
     template: FunctionTemplate, written: list[Argument] | None, arguments: list[tree.Expr]
 ) -> Function | None:
+    """Returns the instance of a function template for these arguments, or None if deduction fails."""
     pattern, deducer = template.scope.analyzer.pattern_of(template), _start(template, written)
     parameters = pattern.type.parameters
     has_pack = any(isinstance(parameter, Expansion) for parameter in parameters)
@@ -253,7 +268,7 @@ def for_call(
 def for_type(
     template: FunctionTemplate, written: list[Argument] | None, type: FunctionType | None
 ) -> Function | None:
-    """The instance that has this type; with none, the one that the written arguments name."""
+    """Returns the instance that has this type or, without a type, the one that the written arguments name."""
     pattern, deducer = template.scope.analyzer.pattern_of(template).type, _start(template, written)
     if deducer is None:
         return None
@@ -275,7 +290,7 @@ def for_conversion(template: FunctionTemplate, target: Type) -> Function | None:
 
 
 def only_function(candidates: tree.Candidates) -> Function | None:
-    """The one function that a name stands for without any context. A user's hides the library's."""
+    """Returns the function that a name alone identifies, or None. A user's function hides the library's."""
     found = [
         function
         for one in candidates.functions
@@ -287,7 +302,7 @@ def only_function(candidates: tree.Candidates) -> Function | None:
 
 
 def is_more_specialized(first: FunctionTemplate, second: FunctionTemplate, count: int) -> bool:
-    """Partial ordering, for a call with `count` arguments."""
+    """Tells whether `first` wins by partial ordering, in a call with `count` arguments."""
     mine, theirs = first.scope.analyzer.pattern_of(first), second.scope.analyzer.pattern_of(second)
     own, other = mine.type.parameters[:count], theirs.type.parameters[:count]
     if bool(mine.record) != bool(theirs.record):  # operators: the object has no parameter
@@ -319,6 +334,7 @@ def has_auto(type: Type) -> bool:
 
 
 def require_only_function(candidates: tree.Candidates) -> Function:
+    """Returns the non-member function that a name alone identifies, or raises an error."""
     function = only_function(candidates)
     if function is None or function.record:
         problem = "must be called" if function else "is overloaded, and nothing here says which is meant"
@@ -327,7 +343,7 @@ def require_only_function(candidates: tree.Candidates) -> Function:
 
 
 def assign_arguments(source: TemplateSource, arguments: list[Argument], span: Span) -> Bindings:
-    """Pairs written arguments with the parameters that they are for."""
+    """Pairs explicit template arguments with their parameters."""
     bindings: Bindings = {}
     for index, parameter in enumerate(source.parameters[: len(arguments)]):
         if parameter.placeholder.pack:

@@ -1,4 +1,4 @@
-"""Building scalar operations, and working them out where their operands are constants."""
+"""Builds the tree's scalar operations, and folds those whose operands are constants."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,6 +12,7 @@ from simtdbg.ir.scalars import Scalar
 
 
 def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tree.Expr:
+    """Builds an arithmetic operation, or its value if that is known."""
     scalar = operands[0].type.scalar
     values = [operand.value for operand in operands if isinstance(operand, tree.Const)]
     if scalar and type.scalar and len(values) == len(operands):
@@ -25,7 +26,7 @@ def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tre
 
 
 def convert(expr: tree.Expr, type: Type) -> tree.Expr:
-    """A scalar prvalue as another scalar type, without asking whether C++ allows that."""
+    """Converts a scalar prvalue to another scalar type, without checking that C++ allows it."""
     type = type.plain
     if expr.type is type:
         return expr
@@ -37,7 +38,7 @@ def convert(expr: tree.Expr, type: Type) -> tree.Expr:
 
 
 def _converted(value: float, type: Type, scalar: Scalar) -> float | None:
-    """None for a float outside an integer type's range, where host and device disagree."""
+    """Converts a constant. Returns None for a float outside an integer's range, where the sides disagree."""
     if type is BOOL:
         return int(value != 0)
     if not isinstance(value, int):
@@ -50,6 +51,7 @@ def _converted(value: float, type: Type, scalar: Scalar) -> float | None:
 def choose(
     type: Type, span: Span, condition: tree.Expr, yes: tree.Expr, no: tree.Expr, hidden: bool
 ) -> tree.Expr:
+    """Builds a conditional expression, or picks its arm if the condition is a constant."""
     if isinstance(condition, tree.Const):
         chosen = yes if condition.value else no
         if isinstance(chosen, tree.Const):
@@ -67,11 +69,12 @@ def size(value: int, span: Span) -> tree.Const:
 
 
 def nothing(span: Span) -> tree.Expr:
+    """Returns a void expression that does nothing."""
     return tree.Const(VOID, span, 0)
 
 
 def sequence(*steps: tree.Expr) -> tree.Expr:
-    """Each in turn; the result is the last."""
+    """Returns an expression that evaluates the steps in order and yields the last."""
     result = steps[-1]
     for step in reversed(steps[:-1]):
         result = tree.Let(result.type, result.span, None, step, result, category=result.category)
@@ -79,7 +82,7 @@ def sequence(*steps: tree.Expr) -> tree.Expr:
 
 
 def let(value: tree.Expr, use: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
-    """Evaluates a scalar or a glvalue once, for `use` to mention as often as it likes."""
+    """Evaluates a scalar or a glvalue once, so that `use` can mention it many times."""
     if isinstance(value, tree.Const):
         return use(value)
     slot = tree.Slot(value.type, value.span, category=value.category)

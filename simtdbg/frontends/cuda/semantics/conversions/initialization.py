@@ -1,4 +1,7 @@
-"""Initialisation. Each function gives a prvalue of the type asked for; for a reference, a pointer."""
+"""C++'s forms of initialisation: copy, direct, default and value, and the binding of references.
+
+Each returns a prvalue of the type asked for. For a reference, that is a pointer.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +41,7 @@ from simtdbg.frontends.cuda.tokens import is_c
 
 
 def copy(type: Type, expr: tree.Expr, role: str = "") -> tree.Expr:
-    """As after `=`, and for arguments and results."""
+    """Copy-initialises, as after `=` and for arguments and results. `role` is added to an error message."""
     if isinstance(type, Reference):
         return conversions.address_of(bind(type, expr, role))
     if isinstance(expr, tree.Braced):
@@ -65,14 +68,14 @@ def _convert(type: Type, expr: tree.Expr, explicit: bool, role: str = "") -> tre
 
 
 def bind(type: Type, expr: tree.Expr, role: str = "") -> tree.Expr:
-    """The glvalue that a reference is bound to."""
+    """Returns the glvalue that a reference binds to, making a temporary if it has to."""
     referent = type.referent
     if isinstance(expr, tree.Braced) and len(expr.elements) == 1:
         if base_distance(expr.elements[0].type, referent) is not None:
             expr = expr.elements[0]
     if not conversions.rank(expr, type):
         if isinstance(expr, tree.Braced):
-            braces.from_list(referent, expr, explicit=False)  # its own error says more
+            braces.from_list(referent, expr, explicit=False)  # called for its error, which is more exact
         raise conversions.cannot_convert(expr, type, role)
     if isinstance(referent, FunctionType):
         return conversions.dereference(copy(referent.pointer, expr), expr.span)
@@ -92,7 +95,7 @@ def bind(type: Type, expr: tree.Expr, role: str = "") -> tree.Expr:
 
 
 def direct(type: Type, arguments: list[tree.Expr], span: Span) -> tree.Expr:
-    """As with arguments in parentheses."""
+    """Direct-initialises, as with arguments in parentheses."""
     if not arguments:
         return value_initialize(type, span)
     if isinstance(type, Class):
@@ -149,7 +152,7 @@ def require_concrete(type: Type, span: Span) -> None:
 
 
 def default_initialize(type: Type, span: Span) -> tree.Expr | None:
-    """With no initialiser. None leaves the object uninitialised."""
+    """Initialises without an initialiser. Returns None if the object stays uninitialised."""
     if isinstance(type, Reference):
         raise CompileError("a reference needs an initialiser", span)
     if special_members.needs_no_constructor(type):
@@ -161,7 +164,7 @@ def default_initialize(type: Type, span: Span) -> tree.Expr | None:
 
 
 def value_initialize(type: Type, span: Span) -> tree.Expr:
-    """With `()` or `{}`."""
+    """Initialises as with `()` or `{}`."""
     if is_scalar(type):
         return folding.convert(tree.Const(BOOL, span, 0), type)
     if isinstance(type, Reference | FunctionType):
@@ -199,6 +202,7 @@ def place_being_filled(whole: tree.Aggregate) -> tree.Expr:
 
 
 def fill_rest(whole: tree.Aggregate, type: Array, start: int, value: tree.Expr | None) -> tree.Aggregate:
+    """Adds a loop to an array's initialiser that gives `value` to the elements from `start` on."""
     assert value
     span = whole.span
     loop = each_from(
@@ -213,7 +217,7 @@ def fill_rest(whole: tree.Aggregate, type: Array, start: int, value: tree.Expr |
 
 
 def elementwise(source: tree.Expr) -> tree.Expr:
-    """A copy of a glvalue, which may be an array."""
+    """Copies a glvalue, element by element if it is an array."""
     type, span = source.type, source.span
     if not isinstance(type, Array):
         return direct(type.plain, [source], span)
@@ -245,7 +249,8 @@ def _from_string(type: Array, expr: tree.Expr) -> tree.Expr:
         raise CompileError("an array's initialiser is a braced list or a string", expr.span)
     if type.length is None:
         type = type.element.array(expr.type.size // type.element.size)
-    if is_c(expr.span) and expr.type.size > type.size:  # C may leave out the final zero, and gcc any more
+    # C may drop the final zero, and gcc drops any further excess.
+    if is_c(expr.span) and expr.type.size > type.size:
         return tree.Read(type, expr.span, conversions.as_category(expr, tree.LVALUE, type))
     if expr.type.size > type.size:
         raise CompileError(f"this string and its final zero do not fit in a '{type}'", expr.span)
@@ -254,7 +259,7 @@ def _from_string(type: Array, expr: tree.Expr) -> tree.Expr:
 
 
 def member_default(field: Field, this: tree.Expr, frame: Frame | None = None) -> tree.Expr:
-    """A default member initialiser, read with `this` as the pointer to its object."""
+    """Reads a default member initialiser, with `this` pointing to the object being built."""
     assert field.default
     scope = field.default.scope.child()
     maker = Function(CONSTRUCTOR, field.span, function_type(VOID, ()), scope)

@@ -1,4 +1,8 @@
-"""x"""
+"""Builds the call of a function that has already been chosen: its arguments, `this` and virtual dispatch.
+
+Conversions and initialisation call functions too, so this lies below `expressions/calls.py`, which chooses
+one.
+"""
 
 from __future__ import annotations
 
@@ -42,13 +46,14 @@ from simtdbg.frontends.cuda.semantics.model.types import (
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 from simtdbg.frontends.cuda.syntax.grammar import ASSIGNMENTS
 
-# A table of virtual functions starts with what frees the whole object, the offset back to it, and its type.
+# Before a virtual table's functions come the object's deleter, the offset to its start, and its type.
 DELETER_SLOT, WHOLE_OBJECT_SLOT, TYPE_SLOT = -3, -2, -1
 
 CALL = "operator()"
 
 
 def cannot_be_defaulted(function: Function) -> bool:
+    """Tells whether a defaulted function is deleted because its body would be ill-formed."""
     if "defaulted" not in function.words or function.name == DESTRUCTOR or function.being_read:
         return False
     try:
@@ -61,7 +66,7 @@ def cannot_be_defaulted(function: Function) -> bool:
 def trivial_call(
     function: Function, object: tree.Expr | None, arguments: list[tree.Expr], span: Span
 ) -> tree.Expr | None:
-    """What a call of a trivial special member comes to."""
+    """Returns the plain copy that replaces a call of a trivial special member, or None for other calls."""
     record = function.record
     if record is None or not special_members.is_defaulted(function):
         return None
@@ -98,6 +103,7 @@ def _bits_of(argument: tree.Expr, parameter: Type) -> tree.Expr:
 
 
 def result_type(function: Function) -> Type:
+    """Returns a function's result type, reading its body if that must be deduced."""
     if deduction.has_auto(function.type.result):
         if function.being_read:
             raise CompileError(f"'{function.full_name}' is used before its type is deduced", function.span)
@@ -106,7 +112,7 @@ def result_type(function: Function) -> Type:
 
 
 def result_of(function: Function, span: Span) -> tree.Expr:
-    """Stands for a call's result, where only its type and category matter."""
+    """Returns a dummy expression with the type and category of a call's result."""
     return value_of_type(result_type(function), span)
 
 
@@ -121,6 +127,7 @@ def category_of(type: Type) -> tree.Category:
 
 
 def refer(function: Function, span: Span) -> tree.Expr:
+    """Returns an lvalue that names a function."""
     if "deleted" in function.words or cannot_be_defaulted(function):
         raise CompileError(f"'{function}' is deleted", span)
     result_type(function)
@@ -135,6 +142,7 @@ def wrong_count(name: str, least: int, type: FunctionType, given: int) -> str:
 
 
 def call_library(scope: Scope, name: str, arguments: list[tree.Expr], span: Span) -> tree.Expr:
+    """Builds a call of a global function of simtdbg's library."""
     found = scope.program.library.own(name)
     if not isinstance(found, Overloads):
         raise UnsupportedError(f"simtdbg's library lacks '{name}'", span)
@@ -142,6 +150,7 @@ def call_library(scope: Scope, name: str, arguments: list[tree.Expr], span: Span
 
 
 def with_defaults(function: Function, arguments: list[tree.Expr], span: Span) -> list[tree.Expr]:
+    """Returns a call's arguments with the default ones added."""
     missing = [default for default in function.defaults[len(arguments) :] if default]
     with function.scope.program.rereading(span) if missing else nullcontext():
         values = [
@@ -159,7 +168,9 @@ def call_function(
     dispatch: bool = True,
     in_order: bool = False,
 ) -> tree.Expr:
-    if span is NOWHERE and function.is_non_public:  # a trait asks from outside every class
+    """Builds a call. `dispatch` allows a virtual call, and `in_order` evaluates arguments left to right."""
+    # A type trait is asking, and has no access to non-public members.
+    if span is NOWHERE and function.is_non_public:
         raise CompileError(f"'{function}' is not public", span)
     if bitwise := trivial_call(function, object, arguments, span):
         return bitwise
@@ -191,6 +202,7 @@ def call_function(
 
 
 def table_entry(this: tree.Expr, slot: int, type: Type) -> tree.Expr:
+    """Loads one slot of an object's virtual function table."""
     span = this.span
     table = conversions.rvalue(conversions.dereference(folding.convert(this, type.pointer.pointer), span))
     entry = tree.Offset(type.pointer, span, table, tree.Const(LONG, span, slot), layout.POINTER_SIZE)
@@ -207,7 +219,7 @@ def pass_arguments(signature: FunctionType, arguments: list[tree.Expr]) -> list[
 
 
 def _variadic_argument(argument: tree.Expr) -> tree.Expr:
-    """An argument for C's `...`."""
+    """Applies the default promotions to an argument for C's `...`."""
     value = conversions.rvalue(argument)
     if value.type is VOID:
         raise CompileError("a 'void' value cannot be an argument", argument.span)
@@ -242,7 +254,7 @@ def make_call(
 
 
 def generic_lambda_conversion(record: Record, target: Type) -> Function | None:
-    """For a generic lambda without captures, if the target is a pointer to a function."""
+    """Returns a captureless generic lambda's conversion to this function pointer type, or None."""
     template = own_functions(record.scope, CALL)[0]
     wanted = target.target if isinstance(target, Pointer) else None
     if record.fields or not (isinstance(template, FunctionTemplate) and isinstance(wanted, FunctionType)):
@@ -254,7 +266,7 @@ def generic_lambda_conversion(record: Record, target: Type) -> Function | None:
 
 
 def lambda_conversion(call: Function, record: Record) -> Function:
-    """To a pointer to a plain function with the same body."""
+    """Makes a lambda's conversion function, which yields a pointer to a plain function with its body."""
     type = function_type(result_type(call), call.type.parameters, call.type.variadic)
     plain = Function(CALL, call.span, type, call.scope)
     plain.words, plain.definition = call.words, call.definition

@@ -1,4 +1,4 @@
-"""x"""
+"""Begins a variable's life: settles its type and initial value, and arranges for its destruction."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from simtdbg.frontends.cuda.semantics.model.types import SIZE, Array, Reference,
 
 
 def initialize(variable: Variable, value: tree.Expr) -> tree.Expr:
-    """Deduces the variable's type if it has to, and gives its initialiser."""
+    """Returns a variable's initialiser for `= value`, deducing the variable's type if it is `auto`."""
     if variable.type.dependent:
         variable.type = auto.deduce_auto(variable.type, value, variable.scope)
         completion.require_complete(variable.type, variable.span)
@@ -22,6 +22,7 @@ def initialize(variable: Variable, value: tree.Expr) -> tree.Expr:
 
 
 def finish_initializer(variable: Variable, value: tree.Expr) -> tree.Expr:
+    """Takes an array's length from its initialiser, extends temporaries, and evaluates a constant."""
     type = variable.type
     if isinstance(type, Array) and type.length is None:
         variable.type = value.type.qualified_as(type)
@@ -36,7 +37,7 @@ def finish_initializer(variable: Variable, value: tree.Expr) -> tree.Expr:
 
 
 def _extend_temporaries(value: tree.Expr, is_reference: bool) -> None:
-    """Those that a reference is bound to, or an aggregate's reference, or an `initializer_list`."""
+    """Extends the lives of the temporaries that references or an `initializer_list` are bound to."""
     for part in value.parts if isinstance(value, tree.Aggregate) else []:
         _extend_temporaries(part.value, is_reference=True)
     if is_reference and isinstance(value, tree.AddressOf):
@@ -56,7 +57,7 @@ def _extend_whole(part: tree.Expr) -> None:
 
 
 def declare(variable: Variable, span: Span | None) -> tree.Statement:
-    """The statement that begins a block's variable's life."""
+    """Returns the statement that begins the life of a variable in a block."""
     if not variable.static and not isinstance(variable.type, Reference):
         variable.cleanup = objects.destroy(objects.refer(variable, variable.span))
         if variable.frame:
@@ -68,7 +69,7 @@ def declare(variable: Variable, span: Span | None) -> tree.Statement:
 def make(
     scope: Scope, name: str, type: Type, value: tree.Expr, at: int, span: Span
 ) -> tuple[Variable, tree.Statement]:
-    """A local variable that is initialised as if by `= value`. One without a name is hidden."""
+    """Declares a local variable as if by `type name = value`. Without a name, it is hidden from the user."""
     variable = Variable(name, span, type, scope)
     variable.initializer = initialize(variable, value)
     lookup.declare(scope, variable, at)
@@ -78,7 +79,7 @@ def make(
 
 
 def hold_length(length: tree.Expr, scope: Scope) -> Variable:
-    """Keeps the length of a variable-length array."""
+    """Returns a hidden variable that holds the length of a variable-length array."""
     assert scope.frame
     variable, statement = make(scope, "", SIZE, length, 0, length.span)
     scope.frame.prelude.append(statement)

@@ -1,4 +1,4 @@
-"""Pointers to members."""
+"""Creates, converts and applies pointers to members."""
 
 from __future__ import annotations
 
@@ -31,6 +31,7 @@ def overload_for(candidates: tree.Candidates, target: MemberPointer) -> Function
 
 
 def to_derived(pointer: tree.Expr, target: MemberPointer) -> tree.Expr:
+    """Converts a pointer to a member of a base into a pointer to a member of a derived class."""
     assert isinstance(pointer.type, MemberPointer)
     base, derived = pointer.type.owner, target.owner
     offset = (
@@ -44,6 +45,7 @@ def to_derived(pointer: tree.Expr, target: MemberPointer) -> tree.Expr:
 
 
 def to_function(function: Function, span: Span) -> tree.Expr:
+    """Returns a pointer to a member function. For a virtual one, it points to a thunk that dispatches."""
     assert function.record
     if function.slot is not None and function.dispatcher is None:
         made = function.dispatcher = Function(function.name, function.span, function.type, function.scope)
@@ -54,7 +56,7 @@ def to_function(function: Function, span: Span) -> tree.Expr:
 
 
 def forward(function: Function, parameters: list[Variable]) -> tree.Statement:
-    """The body of a dispatcher."""
+    """Returns the body of such a thunk."""
     span = function.span
     this, *given = (objects.refer(parameter, span) for parameter in parameters)
     arguments = [
@@ -68,6 +70,7 @@ def forward(function: Function, parameters: list[Variable]) -> tree.Statement:
 
 
 def apply(object: tree.Expr, pointer: tree.Expr, span: Span) -> tree.Expr:
+    """Builds `object.*pointer`."""
     pointer = conversions.rvalue(pointer)
     type = pointer.type
     if not (

@@ -1,4 +1,4 @@
-"""x"""
+"""Builds the basic operations on objects and arrays: naming, measuring, indexing and destroying them."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
 
 
 def destroy(object: tree.Expr, dispatch: bool = False) -> tree.Expr | None:
-    """What ends a glvalue's life, if anything need be done."""
+    """Returns the expression that destroys a glvalue, or None if its destructor is trivial."""
     type = object.type
     virtual = dispatch and isinstance(type, Class) and type.record.completed().tables
     if special_members.needs_no_destructor(type) and not virtual:
@@ -42,7 +42,7 @@ def destroy(object: tree.Expr, dispatch: bool = False) -> tree.Expr | None:
 
 
 def destroy_each(first: tree.Expr, count: tree.Expr) -> tree.Expr:
-    """From the last element to the first."""
+    """Destroys the elements of an array, from the last to the first."""
     span = first.span
     assert isinstance(first.type, Pointer)
     if special_members.needs_no_destructor(first.type.target):
@@ -68,6 +68,7 @@ def element_at(first: tree.Expr, index: tree.Expr) -> tree.Expr:
 
 
 def repeat(count: tree.Expr, step: Callable[[tree.Expr], tree.Expr]) -> tree.Expr:
+    """Builds a loop that evaluates `step` for each index below `count`."""
     index = tree.Slot(SIZE, count.span)
     return tree.Repeat(VOID, count.span, count, index, step(index))
 
@@ -81,6 +82,7 @@ def size_of(type: Type, span: Span) -> tree.Expr:
 
 
 def advance(pointer: tree.Expr, index: tree.Expr, span: Span, backwards: bool = False) -> tree.Expr:
+    """Builds `pointer + index`, or `pointer - index` if `backwards`."""
     assert isinstance(pointer.type, Pointer)
     size, index = size_of(pointer.type.target, span), conversions.promote(index)
     index = index if index.type.scalar else folding.convert(index, LONG)
@@ -93,6 +95,7 @@ def advance(pointer: tree.Expr, index: tree.Expr, span: Span, backwards: bool = 
 
 
 def refer(variable: Variable, span: Span, scope: Scope | None = None) -> tree.Expr:
+    """Returns the lvalue that a variable's name stands for, following a reference or a lambda's capture."""
     if scope and scope.frame and (captured := scope.frame.captured.get(variable)):
         return conversions.respan(captured, span)
     type = variable.type

@@ -1,4 +1,4 @@
-"""Choosing among overloaded functions."""
+"""Overload resolution: finds the viable functions, picks the best, and explains a failure."""
 
 from __future__ import annotations
 
@@ -20,12 +20,15 @@ _ALWAYS_DECLARED = ("operator", "min", "max", "swap", "move", "forward", "begin"
 
 
 class Match(NamedTuple):
+    """A viable function, with the rank of each argument's conversion."""
+
     function: Function
     ranks: list[conversions.Rank | None]  # None for an object that the function ignores
     afterwards: conversions.Rank | None = None  # how a conversion function's result fits
 
 
 def declared(candidate: Candidate) -> Function:
+    """Returns a candidate's declaration. A template's has placeholders for its parameters."""
     return candidate if isinstance(candidate, Function) else candidate.scope.analyzer.pattern_of(candidate)
 
 
@@ -34,6 +37,7 @@ def takes_object(function: Function) -> bool:
 
 
 def object_rank(function: Function, object: tree.Expr) -> conversions.Rank | None:
+    """Ranks how an object fits a member function's `this`. Returns None if it does not."""
     qualifiers = function.type.qualifiers
     self_type = object.type.with_qualifiers("const" in qualifiers, "volatile" in qualifiers)
     reference = self_type.reference("&&" in qualifiers)
@@ -54,6 +58,7 @@ def viable(
     user: bool = True,
     explicit: bool = True,
 ) -> list[Match]:
+    """Returns the candidates that can take these arguments. `written` holds explicit template arguments."""
     matches = []
     for candidate in candidates:
         if isinstance(candidate, Function):
@@ -78,7 +83,7 @@ def _ranks(
         return None
     if function.name == CONSTRUCTOR and function.template and count == 1 and function.record:
         if parameters and parameters[0] is function.record.type:
-            return None  # it would need itself to pass its argument
+            return None  # `T(T)` would have to call itself to pass its argument
     ranks: list[conversions.Rank | None] = []
     if object:
         ranks.append(object_rank(function, object) if takes_object(function) else None)
@@ -93,7 +98,7 @@ def _ranks(
 
 
 def best(matches: list[Match]) -> list[Match]:
-    """One match if it beats all others; otherwise those that tie."""
+    """Returns the one match that beats all others, or else those that tie."""
     if len(matches) < 2:
         return matches
     if any(_is_natural(match) for match in matches):
@@ -109,14 +114,14 @@ def best(matches: list[Match]) -> list[Match]:
 
 
 def _is_natural(match: Match) -> bool:
-    """A user's function that takes these arguments without any user's conversion."""
+    """Tells whether a match is a user's function that needs no user-defined conversion."""
     return not match.function.scope.library and all(
         not rank or rank.level < conversions.USER for rank in match.ranks
     )
 
 
 def _needs_header(function: Function) -> bool:
-    """A template such as `std::reduce`, which the user who wrote a rival has most likely not included."""
+    """Tells whether this is a library template, such as `std::reduce`, that may not have been included."""
     in_namespace = diagnostics.is_partial(function.scope) and not function.scope.record
     return in_namespace and bool(function.template) and not function.name.startswith(_ALWAYS_DECLARED)
 
@@ -153,6 +158,7 @@ def resolve(
     *,
     explicit: bool = True,
 ) -> Function:
+    """Returns the function that a call selects, or raises an error that says why there is none."""
     matches = viable(candidates, arguments, object, written, explicit=explicit)
     own = next((one for one in candidates if not one.scope.library), None)
     unsupported = own.scope.program.unsupported.get(name) if own and not own.scope.record else None
@@ -211,7 +217,7 @@ def _no_match(
 
 
 def _is_vector_type(record: Record | None) -> bool:
-    """The library has the whole of `dim3` and of plain structures such as `float3`."""
+    """Tells whether this is `dim3` or a plain struct such as `float3`, which the library has in full."""
     if record is None or diagnostics.is_partial(record.outer):
         return False
     return record.name == "dim3" or special_members.is_aggregate(record.type)
@@ -234,7 +240,7 @@ def _why_not(
 
 
 def with_type(candidates: tree.Candidates, type: FunctionType, member: bool = False) -> Function | None:
-    """The overload that a pointer of this type can point to."""
+    """Returns the overload that a pointer of this function type can point to."""
     found = []
     for one in candidates.functions:
         function = one if isinstance(one, Function) else deduction.for_type(one, candidates.arguments, type)
@@ -249,6 +255,6 @@ def with_type(candidates: tree.Candidates, type: FunctionType, member: bool = Fa
 
 
 def most_specialized(functions: list[Function]) -> Function | None:
-    """Of some that have one signature."""
+    """Returns the best of several functions that have the same signature."""
     tied = best([Match(one, [None] * len(one.type.parameters)) for one in functions])
     return tied[0].function if tied else None

@@ -1,4 +1,4 @@
-"""Structured bindings. Each name becomes a reference into a hidden variable."""
+"""Reads structured bindings. Each name becomes a reference into a hidden variable."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ def starts_here(r: Reader) -> bool:
 
 
 def read(r: Reader, specifiers: specifier_lists.Specifiers, value: tree.Expr | None) -> list[tree.Statement]:
-    """`value` is given by a range `for`."""
+    """Reads `[a, b] = value`. A range `for` passes the value in, since no initialiser follows there."""
     start, type, scope = r.at, specifiers.type, r.scope
     assert type
     if scope.frame is None:

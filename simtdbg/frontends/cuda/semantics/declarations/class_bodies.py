@@ -1,4 +1,4 @@
-"""Classes: their heads, members and bases. A body is read when its class must first be complete."""
+"""Reads the body of a class when it must first be complete: its bases, its fields and its members' names."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from simtdbg.frontends.cuda.tokens import is_c
 
 
 def define(record: Record, head: SavedPosition) -> None:
-    """`head` is at the class key."""
+    """Defines and lays out a class. `head` is at its `class`, `struct` or `union` keyword."""
     r = head.open()
     key, attributes = r.take(), specifier_lists.Specifiers()
     specifier_lists.read_attributes(r, attributes)
@@ -85,7 +85,7 @@ def _is_template_parameter(scope: Scope | None, name: str) -> bool:
 
 
 def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> None:
-    """Only fields are read now. Everything else waits for its name to be looked up."""
+    """Reads the fields. Every other member is only listed, and is read when its name is looked up."""
     scope = r.scope
     friends = record.friends = scope.child(ScopeKind.FRIENDS)
     friends.prefix = (scope.enclosing(ScopeKind.NAMESPACE) or scope).prefix
@@ -111,7 +111,7 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
                 accesses[name] = "public" if accesses.get(name) == "public" else access
                 if number not in fields[-1:]:  # fields are read in order, never on demand
                     owner.pending[name] = [*owner.pending.get(name, ()), number]
-    # Who a class's friends are is not worked out, so one that has any hides nothing from a body.
+    # Friends are not resolved, so in a class that has any, function bodies may use every member.
     befriended = (item for item in items if "friend" in item.words)
     record.friend_words = {
         text for item in befriended for text in r.texts[item.start : item.body or item.end]
@@ -126,13 +126,13 @@ def _read_members(r: Reader, record: Record, items: list[Item], access: str) -> 
 
 
 def _names_constructors(r: Reader, item: Item) -> bool:
-    """As `using Base<T>::Base;` does."""
+    """Tells whether a using-declaration inherits constructors, as `using Base<T>::Base;` does."""
     qualifiers = (r.texts[at] for at in range(item.start, item.end) if r.texts[at + 1] in ("::", "<"))
     return not set(item.names).isdisjoint(qualifiers)
 
 
 def _introduces_friend(r: Reader, item: Item) -> bool:
-    """Whether calls may know a function from this alone. A template is declared in its namespace too."""
+    """Tells whether a friend declaration can be the only one of its function that a call sees."""
     is_plain = not (r.scope.templated or r.scope.library or item.qualifiers or "template" in item.words)
     opener = r.code.find("(", item.name_at, item.end) or 0
     names_instance = r.texts[opener - 1] == ">" and "<" in r.texts[item.name_at : opener]

@@ -1,4 +1,4 @@
-"""Declarations, in namespaces, classes and blocks alike."""
+"""Reads a declaration in a namespace, class or block, and dispatches on what it declares."""
 
 from __future__ import annotations
 
@@ -61,7 +61,7 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
 
 
 def _unknown_macro(r: Reader, item: Item) -> int | None:
-    """A name that a missing header may have defined, which would explain why a declaration does not parse."""
+    """Finds a name that may be a missing header's macro, which would explain a failure to parse."""
     for at in range(item.start, item.body or item.end) if r.scope.program.missing_headers else ():
         if r.code.is_name[at] and r.texts[at].isupper():
             found = lookup.find(r.scope, r.texts[at])
@@ -82,12 +82,12 @@ def _is_old_style_definition(r: Reader, item: Item) -> bool:
 
 
 def _defer_unsupported(r: Reader, item: Item, error: UnsupportedError) -> None:
-    """A declaration that needs what simtdbg lacks is an error only where it is used."""
+    """Records a declaration's "unsupported" error, to be raised only if one of its names is used."""
     scope = r.scope.enclosing(ScopeKind.NAMESPACE)
     assert scope
     for name in item.names:
         scope.program.unsupported[name] = error
-        # Whatever could call such an operator has an operand of a refused type.
+        # An operator needs no marker: any call of it has an operand of an unsupported type.
         if not item.qualifiers and not name.startswith("operator"):
             unsupported = UnsupportedDeclaration(name, r.code.spans[item.name_at], error, scope)
             if scope.names.setdefault(name, unsupported) is unsupported and "__global__" in item.words:
@@ -116,6 +116,7 @@ def _read_namespace(r: Reader, item: Item) -> None:
 
 
 def read_item(r: Reader, item: Item, words: frozenset[str] = frozenset()) -> None:
+    """Reads the one declaration of a namespace or class whose skeleton is `item`."""
     if r.accept(DIFFERS):
         if (
             r.scope.declaration_context.record
@@ -136,7 +137,7 @@ def read_item(r: Reader, item: Item, words: frozenset[str] = frozenset()) -> Non
 
 
 def read_declaration(r: Reader, words: frozenset[str] = frozenset()) -> list[tree.Statement]:
-    """Any declaration but a template. In a block, gives the statements that it stands for."""
+    """Reads any declaration but a template. In a block, returns the statements that it stands for."""
     first = r.peek()
     if first == "using":
         _read_using(r)

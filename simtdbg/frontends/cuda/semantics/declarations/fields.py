@@ -1,4 +1,4 @@
-"""x"""
+"""Declares the data members of a class, including bit-fields and anonymous structs and unions."""
 
 from __future__ import annotations
 
@@ -41,7 +41,10 @@ def read_field(r: Reader, declarator: declarators.Declarator) -> None:
 
 
 def declare_anonymous(r: Reader, specifiers: specifier_lists.Specifiers, start: int) -> list[tree.Statement]:
-    """A declaration with no declarator. An unnamed struct or union lends its members to its scope."""
+    """Handles a declaration without a declarator.
+
+    An anonymous struct or union adds its members to the scope.
+    """
     type, span = specifiers.type, r.code.spans[start]
     if not isinstance(type, Class) or type.record.name:
         return []

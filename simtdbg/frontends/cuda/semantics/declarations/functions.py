@@ -1,4 +1,4 @@
-"""Declaring functions, and reading a function's body once something needs it."""
+"""Declares functions, and merges redeclarations. A body is only located here, and is read on first use."""
 
 from __future__ import annotations
 
@@ -50,7 +50,7 @@ def _check_kernel(kernel: Function) -> None:
 
 
 def read_definition(r: Reader, function: Function, declarator: declarators.Declarator) -> bool:
-    """Notes a body, and says whether there was one. Also reads `= default` and the like."""
+    """Reads `= default` and its kin, or saves and skips a body. Returns whether there was a body."""
     if r.accept("="):
         word = {"0": "pure", "default": "defaulted", "delete": "deleted"}.get(r.peek())
         if word is None:
@@ -73,7 +73,7 @@ def read_definition(r: Reader, function: Function, declarator: declarators.Decla
 
 
 def body_brace(r: Reader) -> int:
-    """Past a constructor's initialisers, if there are any."""
+    """Returns the position of a body's `{`, which lies past any constructor initialisers."""
     at = r.at
     while r.texts[at] != "{" or (at > r.at and r.texts[at - 1] not in (")", "}", "...", "try")):
         if r.texts[at] in (";", ""):
@@ -83,7 +83,7 @@ def body_brace(r: Reader) -> int:
 
 
 def read_declaration(r: Reader, declarator: declarators.Declarator) -> bool:
-    """Says whether a body ended the declaration."""
+    """Declares a function, and returns whether a body ended the declaration."""
     function = make_function(r, declarator)
     if any(map(deduction.has_auto, function.type.parameters)):
         raise UnsupportedError("C++20 'auto' parameters outside lambdas", function.span)
@@ -114,6 +114,7 @@ def is_internal(function: Function) -> bool:
 
 
 def _earlier(function: Function, declarator: declarators.Declarator, scope: Scope) -> Function | None:
+    """Returns the function or template instance that this declaration redeclares, or None."""
     assert declarator.name
     specializes, qualified = "specialization" in function.words, declarator.name.qualifier
     found = (

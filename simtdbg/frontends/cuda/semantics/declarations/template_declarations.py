@@ -1,4 +1,7 @@
-"""Declaring templates. Only the header is read; the rest waits for an instance."""
+"""Declares templates and their specialisations.
+
+All but the header stays as tokens until it is instantiated.
+"""
 
 from __future__ import annotations
 
@@ -60,7 +63,7 @@ def read_declaration(r: Reader, item: Item) -> None:
 
 
 def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool:
-    """Keeps the definition of a class template's member until an instance needs it."""
+    """Saves the out-of-line definition of a class template's member. Returns False for anything else."""
     at = next((at for at in item.qualifiers if r.texts[at + 1] == "<"), None)
     if at is None:
         return False
@@ -80,14 +83,14 @@ def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool
 
 
 def _conditions(r: Reader, source: TemplateSource, item: Item) -> tuple[str, ...]:
-    """The arguments of each `enable_if` before the name, with template parameters named by position."""
+    """Returns the tokens of each `enable_if` before the name, with template parameters named by position."""
     positions = {one.name: one.placeholder.name for one in source.parameters}
     found: list[str] = []
     for at in range(item.start, item.name_at):
         before = [
             text for text in r.texts[max(at - 4, item.start) : at] if text not in ("typename", "std", "::")
         ]
-        is_default = before[-1:] == ["="]  # which only one of the declarations has
+        is_default = before[-1:] == ["="]  # only one of the declarations has the default
         if r.texts[at].startswith("enable_if") and not is_default and (end := skip_angles(r.code, at + 1)):
             found += [positions.get(text, text) for text in r.texts[at + 1 : end]]
     return tuple(found)
@@ -133,7 +136,7 @@ def _redeclare(template: Template, source: TemplateSource) -> None:
 
 
 def _read_explicit_instantiation(r: Reader, item: Item) -> None:
-    """It matters only to other files, which find the instance by its link name."""
+    """Reads an explicit instantiation, which lets other files link to the instance."""
     if r.accept("extern"):
         return
     r.take()

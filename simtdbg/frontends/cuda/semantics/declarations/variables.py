@@ -1,4 +1,4 @@
-"""Variables: their declarations, storage, initialisers and uses."""
+"""Declares variables: their storage, their memory space, their linkage and their initialisers."""
 
 from __future__ import annotations
 
@@ -91,7 +91,7 @@ def _check_space(variable: Variable, words: set[str]) -> None:
 
 
 def _enter(variable: Variable, at: int, outside: bool) -> Variable:
-    """The variable itself, or the earlier declaration that it completes."""
+    """Declares a variable and returns it, or returns the earlier declaration that it completes."""
     context = variable.scope.declaration_context
     earlier = context.own(variable.name) if context.kind is not ScopeKind.BLOCK else None
     if not isinstance(earlier, Variable):
@@ -117,10 +117,10 @@ def _needs_initializer_for_type(variable: Variable) -> bool:
 
 
 def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
-    """Its initialiser is read when it is needed, unless the type depends on it."""
+    """Defines a global. Its initialiser is read on first use, unless the type depends on it."""
     program, given = r.scope.program, r.peek() in _INITIALIZERS
     if (outside or is_c(variable.span)) and not given and (variable.read_initializer or variable.initializer):
-        return  # the definition of a constant that has its value in its class, or a tentative one of C's
+        return  # it defines a constant that was initialised in its class, or is a tentative definition in C
     end = skip_element(r.code, r.at) if given else r.at
     if _needs_initializer_for_type(variable) or r.texts[end] not in (",", ";"):
         variable.initializer = _read_initializer(r, variable)
@@ -147,7 +147,7 @@ def _read_later(start: SavedPosition, variable: Variable) -> tree.Expr | None:
 
 
 def read_instance(r: Reader, arguments: tuple[Argument, ...]) -> Variable:
-    """Of a variable template."""
+    """Reads one instance of a variable template."""
     declarator = declarators.read_declarator(r, specifier_lists.read_base_type(r))
     type = declarator.type.qualified(const="constexpr" in declarator.specifiers.words)
     variable = Variable(declarator.text, declarator.span, type, r.scope)

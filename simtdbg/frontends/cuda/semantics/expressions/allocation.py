@@ -1,4 +1,4 @@
-"""`new` and `delete`."""
+"""Reads `new` and `delete`, and expands them into calls of allocators, constructors and destructors."""
 
 from __future__ import annotations
 
@@ -74,7 +74,7 @@ def _sized(candidates: list[overloads.Candidate]) -> list[overloads.Candidate]:
 
 
 def _cookie_size(element: Type) -> int:
-    """An array keeps its length just before its elements, if their destructors or its freeing need that."""
+    """Returns the bytes before a new array that store its length, or 0 if `delete[]` will not need it."""
     inner = innermost(element)
     own = lookup.find_member(inner.record, "operator delete[]") if isinstance(inner, Class) else None
     sized = (
@@ -124,7 +124,7 @@ def read_new(r: Reader) -> tree.Expr:
     candidates = _operators(name, type, is_global, r.scope)
 
     def give_back(block: tree.Expr, size: tree.Expr) -> tree.Expr | None:
-        """For when a constructor throws."""
+        """Returns the call that frees the block if a constructor throws."""
         deleters = _operators(name.replace("new", "delete"), type, is_global, r.scope)
         own = [one for one in deleters if not one.scope.library]
         if placed and overloads.viable(own, [folding.convert(block, VOID.pointer), *placement]):
@@ -157,7 +157,7 @@ def read_new(r: Reader) -> tree.Expr:
 
 
 def _read_array(r: Reader, type: Type, count: tree.Expr, cookie: int, allocate: _Allocator) -> tree.Expr:
-    """From the initialiser, if there is one."""
+    """Reads the initialiser of `new T[n]`, if there is one, and builds the whole expression."""
     span, listed = count.span, None
     zeroed = r.peek() in ("(", "{")
     if r.accept("("):
@@ -218,7 +218,7 @@ def _initialized(pointer: tree.Expr, value: tree.Expr | None) -> tree.Expr:
 
 
 def read_delete(r: Reader) -> Callable[[tree.Expr, Span], tree.Expr]:
-    """Reads the operator, and gives what applies it."""
+    """Reads `delete` or `delete[]`, and returns a function that applies it to an operand."""
     is_global = r.accept("::")
     r.take()
     array = r.accept("[")
@@ -274,6 +274,6 @@ def _delete(array: bool, is_global: bool, scope: Scope, operand: tree.Expr, span
 
 
 def has_deleter(record: Record) -> bool:
-    """Whether its table says how to free it, since that may depend on the whole object's class."""
+    """Tells whether a class's virtual table has a function that frees the complete object."""
     entries = (entry for table in record.tables for entry in table.entries)
     return record.outer.program.overloads_delete and any(one.function.name == DESTRUCTOR for one in entries)

@@ -1,4 +1,4 @@
-"""Names that the front end knows itself: the index variables, GCC's built-ins, and those for the library."""
+"""Reads the names that the compiler provides: `threadIdx` and the like, `__builtin_*` and `__simt_*`."""
 
 from __future__ import annotations
 
@@ -51,7 +51,7 @@ _INTRINSICS = {builtin.spelling: builtin for builtin in Builtin}
 
 
 def read(r: Reader, name: Name) -> tree.Expr | None:
-    """From past the name. None if it is no built-in."""
+    """Reads the rest of a built-in, starting just past its name. Returns None if the name is not one."""
     text, start, span = name.text, r.at - 1, name.span
     if text in INDEX_VARIABLES:
         return _read_index_variable(r, text, start)
@@ -142,7 +142,7 @@ def _read_offset(r: Reader, start: int) -> tree.Expr:
     if r.peek() != ",":
         raise r.expected("','")
     member = conversions.dereference(tree.Const(type.pointer, r.span, 0), r.span)
-    member = members.read_access(r, member, start)  # the comma serves as a dot
+    member = members.read_access(r, member, start)  # `read_access` takes the comma in place of a dot
     while r.peek() in (".", "["):
         if r.accept("["):
             member = operators.subscript(member, r.analyzer.read_expression(r), r.span, r.scope)
@@ -155,6 +155,7 @@ def _read_offset(r: Reader, start: int) -> tree.Expr:
 
 
 def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
+    """Reads a `__simt_` built-in. Only simtdbg's library may use these."""
     known = ("service", "bitcast", "on_device", "device_arch", "unsupported")
     if word not in known and word not in _INTRINSICS and not word.startswith(("op_", "atomic_")):
         return None

@@ -1,4 +1,4 @@
-"""Where C's expressions differ from those of C++: calls without overloads or prototypes, and `_Generic`."""
+"""Where C's expressions differ from C++'s: calls without overloads or prototypes, and `_Generic`."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ from simtdbg.frontends.cuda.syntax.token_buffer import OLD_STYLE
 
 
 def narrowed(callee: Overloads) -> list[Function | FunctionTemplate]:
-    """To what C has: a program's own function, or else the library's that takes an `int` or doubles."""
+    """Returns the overloads that C would have: the program's own, or the library's `int` or `double` one."""
     plain = [one for one in callee.functions if isinstance(one, Function)]
     wanted = INT if callee.name == "abs" else DOUBLE
     chosen = [one for one in plain if not one.scope.library] or [
@@ -45,7 +45,7 @@ def narrowed(callee: Overloads) -> list[Function | FunctionTemplate]:
 
 
 def call(callee: tree.Expr, arguments: list[tree.Expr], span: Span, scope: Scope) -> tree.Expr | None:
-    """None for a call that has a prototype."""
+    """Builds a call of a function that has no prototype. Returns None if it has one."""
     if not isinstance(callee, tree.Candidates):
         pointer = conversions.rvalue(callee)
         type = pointer.type.target if isinstance(pointer.type, Pointer) else None
@@ -87,7 +87,7 @@ def _promoted_type(argument: tree.Expr) -> Type:
 
 
 def _require_agreement(function: Function, result: Type, arguments: list[tree.Expr], span: Span) -> None:
-    """Nothing converts what such a call passes, so where the two sides disagree a real one reads garbage."""
+    """Rejects a call without a prototype that does not match the definition, and would read garbage."""
 
     def fits(given: Type, wanted: Type) -> bool:
         if is_float(given) and is_float(wanted) and OLD_STYLE in function.words:
@@ -106,7 +106,7 @@ def _require_agreement(function: Function, result: Type, arguments: list[tree.Ex
 
 
 def read_generic(r: Reader) -> tree.Expr:
-    """From past the keyword."""
+    """Reads a `_Generic` selection, starting just past the keyword."""
     span = r.span
     r.expect("(")
     subject = r.analyzer.read_expression(r, ExpressionKind.ASSIGNMENT)
@@ -114,7 +114,7 @@ def read_generic(r: Reader) -> tree.Expr:
         subject.type.plain if isinstance(subject, tree.String) else conversions.rvalue(subject).type
     ).decayed
     fitting = {type, type.enumeration.underlying} if isinstance(type, Enum) else {type}
-    choices: dict[bool, tree.Expr] = {}  # by whether it is the default
+    choices: dict[bool, tree.Expr] = {}  # keyed by whether it is the default
     while r.accept(","):
         named = None if r.accept("default") else declarators.read_type_id(r)
         r.expect(":")

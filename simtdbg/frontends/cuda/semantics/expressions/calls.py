@@ -1,4 +1,4 @@
-"""Calls and kernel launches."""
+"""Works out what a call expression calls: an overloaded name, an object's `operator()` or a pointer."""
 
 from __future__ import annotations
 
@@ -55,13 +55,14 @@ def function_pointer(callee: tree.Expr) -> tuple[tree.Expr, FunctionType]:
 
 
 def resolve(callee: tree.Candidates, arguments: list[tree.Expr], span: Span, scope: Scope) -> Function:
+    """Chooses among a name's overloads, adding those that argument-dependent lookup finds."""
     candidates = callee.functions
     if not callee.qualified and not any(one.scope.record for one in candidates):
         associated = lookup.associated_functions(scope, callee.name, (one.type for one in arguments))
         candidates = list(dict.fromkeys(candidates + associated))
     if not candidates:
         error = diagnostics.undeclared(scope, callee.name, callee.span)
-        # Only here can a template ask whether a name exists at all.
+        # A template may be testing whether the name exists, so this must count as a substitution failure.
         raise error if isinstance(error, CompileError) else diagnostics.LibraryGap(error.message, error.span)
     return overloads.resolve(callee.name, candidates, arguments, span, callee.object, callee.arguments)
 
@@ -69,7 +70,7 @@ def resolve(callee: tree.Candidates, arguments: list[tree.Expr], span: Span, sco
 def call_member_or_free(
     name: str, object: tree.Expr, scope: Scope, written: list[Argument] | None = None
 ) -> tree.Expr:
-    """`object.name()` if there is such a member, and otherwise `name(object)`."""
+    """Builds `object.name()` if there is such a member, and otherwise `name(object)`."""
     assert isinstance(object.type, Class)
     span, member = object.span, lookup.find_member(object.type.record, name)
     if isinstance(member, Overloads):

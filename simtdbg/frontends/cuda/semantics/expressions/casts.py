@@ -1,4 +1,4 @@
-"""Explicit conversions."""
+"""Builds explicit conversions: C-style casts and the four named casts."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ C_STYLE = "cast"
 
 
 def cast(word: str, type: Type, operand: tree.Expr, span: Span, scope: Scope) -> tree.Expr:
-    """`word` is a cast's keyword, or `C_STYLE`."""
+    """Builds a cast. `word` is its keyword, or `C_STYLE`."""
     result = None
     if word == "dynamic_cast":
         result = _dynamic(type, operand, span, scope)
@@ -88,7 +88,7 @@ def _static(type: Type, operand: tree.Expr, span: Span, ignore_qualifiers: bool)
 
 
 def _offset_between(source: Type, target: Type) -> int | None:
-    """From an object to its base, or from a base to the object."""
+    """Returns the offset from a class to its base or the reverse, or None if they are unrelated."""
     if source.plain is target.plain:
         return 0
     if not (isinstance(source, Class) and isinstance(target, Class)):

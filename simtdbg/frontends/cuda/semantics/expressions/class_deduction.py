@@ -1,4 +1,4 @@
-"""x"""
+"""Class template argument deduction, as in `std::pair p(1, 2.0)`."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR
 
 
 def deduce_class(type: TemplateId, r: Reader) -> Type:
-    """A class template's arguments, from the initialiser that the reader is at."""
+    """Returns the class that is deduced from the initialiser at the reader."""
     template, span = type.template, r.span
     assert isinstance(template, ClassTemplate)
     r.accept("=")
@@ -55,7 +55,7 @@ def deduce_class(type: TemplateId, r: Reader) -> Type:
 
 
 def _constructor_guides(template: ClassTemplate) -> list[FunctionTemplate]:
-    """For each constructor that is no template itself, a function template that returns the class."""
+    """Returns the implicit deduction guides: one for each constructor that is not itself a template."""
     source = template.definition
     brace = source and source.rest.code.find("{", source.name_at, source.rest.code.end)
     if not source or not brace:

@@ -1,4 +1,4 @@
-"""`throw` and `catch`, as calls of support/exceptions.h around the tree's own `Throw` and `Try`."""
+"""Reads `throw` and `noexcept` expressions. A throw becomes calls of support/exceptions.h."""
 
 from __future__ import annotations
 
@@ -44,7 +44,7 @@ def _is_known_noexcept(function: Function) -> bool:
 
 
 def may_throw(function: Function | None) -> bool:
-    """The library does not say which of its functions may, so they count as `noexcept`."""
+    """Tells whether a call may throw. The library's functions are not marked, so most count as `noexcept`."""
     if function is None:
         return True
     if function.noexcept_if:
@@ -60,6 +60,7 @@ def may_throw(function: Function | None) -> bool:
 
 
 def stops_exceptions(function: Function) -> bool:
+    """Tells whether an exception that leaves this function terminates the program."""
     return "noexcept" in function.words or (function.name == DESTRUCTOR and not function.noexcept_if)
 
 
@@ -72,7 +73,7 @@ def read_throw(r: Reader) -> tree.Expr:
     span, type = r.span_from(start), operand.type.decayed
     local = operand.variable if isinstance(operand, tree.VariableRef) and isinstance(type, Class) else None
     if local and scope.frame and not local.static and local.order > scope.frame.try_start:
-        moved = conversions.as_category(operand, tree.XVALUE)  # the throw ends its life
+        moved = conversions.as_category(operand, tree.XVALUE)  # a thrown local can be moved from
         operand = moved if conversions.rank(moved, type) else operand
     value = initialization.copy(type, operand)
     destructor: tree.Expr = tree.Const(VOID.pointer, span, 0)

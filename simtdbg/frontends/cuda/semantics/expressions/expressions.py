@@ -1,7 +1,8 @@
-"""Reading expressions.
+"""Reads an expression: its operands, and the operators between them.
 
-Operands are resolved from left to right, since what `<` or `(` means depends on the name before it. With
-each operand and cast replaced by a stand-in, tree-sitter-cuda then says how the operators group.
+Operands are resolved from left to right, since the meaning of `<` or `(` depends on the name before it. Then
+tree-sitter is shown the operators with a placeholder for each operand and cast (see `syntax/grammar.py`), and
+says how they group. The typed tree is built in that order.
 """
 
 from __future__ import annotations
@@ -49,15 +50,18 @@ MAX_OPERATORS = 4000
 _PREFIXES = frozenset("+ - ! ~ * & ++ --".split())
 _BINARY = frozenset("* / % + - << >> < > <= >= == != & ^ | && ||".split())
 _TRUTHS = frozenset("! < > <= >= == != && ||".split())  # in C they give an `int`
-_ANY_PREFIX = "!"  # stands in for the prefix operators that are keywords
+_ANY_PREFIX = "!"  # the placeholder for `sizeof`, `alignof` and `delete`
 _OMITTED = tree.Expr(VOID, NOWHERE)
 
 
 class _Piece(NamedTuple):
+    """One operand or operator, with the range of its tokens."""
+
     start: int
     end: int
     operand: tree.Expr | None = None
-    apply: Callable[[tree.Expr, Span], tree.Expr] | None = None  # a cast, or a keyword's operator
+    # Applies a cast, or an operator that is a keyword.
+    apply: Callable[[tree.Expr, Span], tree.Expr] | None = None
 
 
 def read_expression(r: Reader, kind: ExpressionKind = ExpressionKind.FULL) -> tree.Expr:
@@ -70,7 +74,7 @@ def read_expression(r: Reader, kind: ExpressionKind = ExpressionKind.FULL) -> tr
 
 
 class _OperatorSequence:
-    """Operands with the operators between them."""
+    """A flat list of resolved operands and the operators between them, before they are grouped."""
 
     def __init__(self, r: Reader, in_angles: bool = False) -> None:
         self.r = r
@@ -113,7 +117,7 @@ class _OperatorSequence:
         return self._group()
 
     def _apply_member_pointer(self, first: int) -> None:
-        """The grammar lacks `->*`. It binds tighter than any binary operator, so it makes one operand."""
+        """Reads `.*` or `->*`, which tree-sitter lacks. They bind tightly, so the result is one operand."""
         r, left = self.r, _OperatorSequence(self.r)
         left.words, left.pieces = self.words[first:], self.pieces[first:]
         del self.words[first:], self.pieces[first:]
@@ -126,6 +130,7 @@ class _OperatorSequence:
         self._add(OPERAND, _Piece(start, r.at, member))
 
     def _symbol(self) -> str:
+        """Returns the operator at the reader, or "" at a `>` that closes template arguments or a launch."""
         r = self.r
         symbol = r.peek()
         if symbol == "<=>" or (symbol == "<=" and r.peek(1) == ">"):
@@ -185,7 +190,7 @@ class _OperatorSequence:
         return self._build(grouping)[0]
 
     def _build(self, grouping: Grouping) -> tuple[tree.Expr, int, int]:
-        """Also gives the range of its tokens."""
+        """Returns the tree for a group of operators, and the range of its tokens."""
         if isinstance(grouping, int):
             start, end, operand, _ = self.pieces[grouping]
             assert operand
@@ -239,7 +244,10 @@ def _compound_literal(r: Reader, type: Type) -> tree.Expr:
 
 
 def _read_measure(r: Reader) -> tree.Expr | None:
-    """`sizeof` or `alignof` of a type or a pack. For an expression, reads only the keyword."""
+    """Reads `sizeof` or `alignof` of a type or pack.
+
+    Before an expression, reads the keyword and returns None.
+    """
     start, word = r.at, r.take()
     if r.accept("..."):
         r.expect("(")
@@ -275,6 +283,7 @@ def _measure_expression(word: str, operand: tree.Expr, span: Span) -> tree.Expr:
 
 
 def fold_dots(r: Reader) -> int | None:
+    """Returns the position of the `...` if these parentheses hold a fold expression."""
     at, close = r.at + 1, r.code.partner[r.at]
     while (dots := r.code.find("...", at, close)) is not None:
         before = r.texts[dots - 1]

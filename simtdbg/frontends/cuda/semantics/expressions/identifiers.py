@@ -1,4 +1,4 @@
-"""What a name stands for in an expression."""
+"""Turns a name that has been looked up into an expression."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ def named_functions(name: Name, entity: Overloads) -> list[Function | FunctionTe
 
 
 def refer(name: Name, scope: Scope) -> tree.Expr:
+    """Returns the expression for a name. A member of the current class gets an implicit `this`."""
     entity, span = name.entity, name.span
     if entity is None:
         raise diagnostics.not_found(name, scope)

@@ -1,4 +1,4 @@
-"""x"""
+"""Reads argument lists, braced lists and the initialisers of variables."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from simtdbg.frontends.cuda.tokens import is_c
 
 
 def read_initializer_clause(r: Reader) -> tree.Expr:
+    """Reads an assignment expression or a braced list."""
     return r.analyzer.read_expression(r, ExpressionKind.INITIALIZER_CLAUSE)
 
 
@@ -22,7 +23,7 @@ def read_arguments(r: Reader) -> list[tree.Expr]:
 
 
 def read_initializer(r: Reader, type: Type) -> tree.Expr:
-    """`= value`, `(arguments)` or `{elements}`."""
+    """Reads `= value`, `(arguments)` or `{elements}`, and initialises the type from it."""
     start = r.at
     if r.accept("="):
         return initialization.copy(type, read_initializer_clause(r))
@@ -61,6 +62,7 @@ def _read_indices(r: Reader) -> int | range:
 
 
 def read_single_value(r: Reader) -> tree.Expr:
+    """Reads an initialiser that must have exactly one value, as that of an `auto` variable does."""
     if r.accept("="):
         return read_initializer_clause(r)
     span, closer = r.span, ")" if r.take() == "(" else "}"

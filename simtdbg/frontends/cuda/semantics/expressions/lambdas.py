@@ -1,4 +1,7 @@
-"""Lambdas. What one captures is settled from its tokens, so that its body can be read late like any other."""
+"""Reads a lambda expression, and builds its closure class.
+
+The captures are worked out from the body's tokens, so that the body can be analysed late like any other.
+"""
 
 from __future__ import annotations
 
@@ -54,7 +57,7 @@ class _Closure:
         self.outer = r.scope
         self.record = Record(f"(lambda at line {r.span.line})", r.span, r.scope)
         self.record.is_closure = True
-        self.names = r.scope.child()  # of its init-captures
+        self.names = r.scope.child()  # the scope of its init-captures
         self.scope = open_class_scope(self.record, self.names)
         self.layout = layout.Layout(self.record)
         self.layout.place_bases([], False)
@@ -81,7 +84,10 @@ class _Closure:
 
 
 def read(r: Reader) -> tree.Expr:
-    """Tokens that are read twice in one scope, as for deduction, give one closure."""
+    """Reads a lambda.
+
+    Reading the same tokens twice in one scope, as deduction does, gives the same closure.
+    """
     return r.once(_read)
 
 
@@ -102,7 +108,7 @@ def _read(r: Reader) -> tree.Expr:
 
 
 def _read_captures(r: Reader, closure: _Closure) -> str:
-    """Gives the default, `=` or `&`, if there is one."""
+    """Reads the capture list, and returns its default: "=", "&" or ""."""
     r.take()
     default = r.take() if r.peek() in ("=", "&") and r.peek(1) in (",", "]") else ""
     while r.peek() != "]":
@@ -138,7 +144,7 @@ def _variables_of(entity: object) -> list[Variable]:
 
 
 def _is_constant(variable: Variable) -> bool:
-    """Its value needs no capture, and stays usable where a constant is needed."""
+    """Tells whether a variable is a constant whose value can be used without capturing it."""
     value = variable.initializer if variable.type.const else None
     if value and is_integer(variable.type):
         return constants.try_integer(value, variable.scope) is not None
@@ -146,7 +152,7 @@ def _is_constant(variable: Variable) -> bool:
 
 
 def _mentions(code: TokenBuffer, at: int, end: int, hidden: set[str]) -> Iterator[int]:
-    """Where `this` or a name may be used, but for names that are plainly declared inside."""
+    """Yields the positions of `this` and of the names that may be uses of outer variables."""
     texts = code.texts
     while at < end:
         after = code.after(at)
@@ -172,7 +178,7 @@ def _past_operand(code: TokenBuffer, at: int) -> int:
 
 
 def _may_be_bound(code: TokenBuffer, at: int) -> bool:
-    """Whether the name here may have its address taken, or a reference bound to it."""
+    """Tells whether the name here may have its address taken, or a reference bound to it."""
     before, after = code.texts[at - 1], code.texts[at + 1]
     return before in ("&", "(", ",", "=", "{", "return") and (before == "&" or after in (")", ",", ";", "}"))
 
@@ -250,6 +256,7 @@ def _declare_conversion(call: Function, record: Record, _: int) -> None:
 
 
 def open_captures(frame: Frame, record: Record) -> None:
+    """Makes the captured variables and `this` refer to the closure's fields, for reading the body."""
     assert frame.this
     closure, frame.this = conversions.dereference(frame.this, record.span), None
     for variable, field in record.captures.items():

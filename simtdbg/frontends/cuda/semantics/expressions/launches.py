@@ -1,4 +1,4 @@
-"""x"""
+"""Builds a kernel launch, `kernel<<<...>>>(...)`, as a call of the library's `__simt_launch`."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from simtdbg.frontends.cuda.semantics.model.types import LONG, VOID, FunctionTyp
 
 
 def argument_record(parameters: list[tuple[str, Type]], scope: Scope, span: Span) -> Record:
-    """How a launch lays out a kernel's arguments."""
+    """Returns a struct with the layout of a kernel's block of arguments."""
     record = Record("(arguments)", span, scope.root)
     open_class_scope(record, scope.root)
     placer = layout.Layout(record)

@@ -1,4 +1,4 @@
-"""The types of literals."""
+"""Gives literals their types, and calls the operators of user-defined literals."""
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span

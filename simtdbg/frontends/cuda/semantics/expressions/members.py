@@ -1,4 +1,4 @@
-"""`.` and `->`, and members named without either."""
+"""Reads member access with `.` and `->`, and supplies `this` for members that are named alone."""
 
 from __future__ import annotations
 
@@ -41,7 +41,7 @@ def field_of(object: tree.Expr, field: Field, span: Span) -> tree.Expr:
 def this_pointer(scope: Scope, span: Span) -> tree.Expr | None:
     if scope.frame:
         return scope.frame.this and conversions.respan(scope.frame.this, span)
-    # Outside a body, it is good only for `decltype` and the like.
+    # Outside a body, `this` can appear only in an unevaluated operand such as `decltype`'s.
     if isinstance(qualified := lookup.find(scope, "this"), ExpressionAlias):
         return qualified.value
     inside = scope.enclosing(ScopeKind.CLASS)
@@ -49,7 +49,7 @@ def this_pointer(scope: Scope, span: Span) -> tree.Expr | None:
 
 
 def _as_named(object: tree.Expr, name: Name) -> tree.Expr:
-    """`Left::x` and `Right::x` may be two copies of one base's member."""
+    """Converts an object to the base that qualifies the name, since `Left::x` and `Right::x` may differ."""
     base = name.qualifier and name.qualifier.record
     if base and isinstance(object.type, Class) and object.type.record.offset_of(base):
         return conversions.to_base(object, base)
@@ -67,7 +67,7 @@ def implicit_object(scope: Scope, record: Record | None, name: Name) -> tree.Exp
 
 
 def read_access(r: Reader, object: tree.Expr, start: int) -> tree.Expr:
-    """From the `.` or `->`. `start` is the object's first token."""
+    """Reads a member access, starting at the `.` or `->`. `start` is the object's first token."""
     if r.take() == "->":
         object = _follow_arrow(object, r.scope)
     record = object.type.record if isinstance(object.type, Class) else None
@@ -114,7 +114,7 @@ def _follow_arrow(object: tree.Expr, scope: Scope) -> tree.Expr:
 
 
 def try_read_member_pointer(r: Reader) -> tree.Expr | None:
-    """`&Class::member`. Reads nothing if the `&` is followed by anything else."""
+    """Reads `&Class::member`. If anything else follows the `&`, reads nothing and returns None."""
     ahead = r.fork(r.at + 1)
     if ahead.peek() not in ("decltype", "::") and (not ahead.at_name() or ahead.peek(1) not in ("::", "<")):
         return None

@@ -1,4 +1,4 @@
-"""Unary, binary and conditional operators, built in and overloaded."""
+"""Builds unary, binary, assignment, subscript and conditional operators, both built in and overloaded."""
 
 from __future__ import annotations
 
@@ -49,12 +49,13 @@ _LEFT_FIRST = ("<<", ">>", "&&", "||", ",", "[]")
 
 
 def _may_overload(type: Type, scope: Scope) -> bool:
-    if isinstance(type, Enum):  # the library has operators only for those that it keeps in a namespace
+    if isinstance(type, Enum):  # of the library's enumerations, only those in a namespace have operators
         return scope.program.overloads_operators or diagnostics.is_partial(type.enumeration.outer)
     return isinstance(type, Class)
 
 
 def overloaded(symbol: str, operands: list[tree.Expr], span: Span, scope: Scope) -> tree.Expr | None:
+    """Builds the call of an overloaded operator. Returns None if the built-in operator applies."""
     if not any(_may_overload(operand.type, scope) for operand in operands):
         return None
     name, first = f"operator{symbol}", operands[0]
@@ -81,7 +82,7 @@ def _takes_enumeration(match: overloads.Match) -> bool:
 
 
 def _built_in_is_better(matches: list[overloads.Match], operands: list[tree.Expr]) -> bool:
-    """So it is where every operand needs a user's conversion, and all objects convert to scalars."""
+    """Tells whether every overload needs user-defined conversions, and the operands convert to scalars."""
     converted = all(rank and rank.level == conversions.USER for match in matches for rank in match.ranks)
     return converted and not any(
         isinstance(conversions.scalar_value(operand).type, Class) for operand in operands
@@ -216,7 +217,7 @@ def binary(symbol: str, left: tree.Expr, right: tree.Expr, span: Span, scope: Sc
 
 
 def _built_in(symbol: str, left: tree.Expr, right: tree.Expr, span: Span) -> tree.Expr:
-    """On prvalues."""
+    """Builds a built-in binary operator on two prvalues."""
     integers = is_integer(left.type) and is_integer(right.type)
     if symbol in _SHIFTS and integers:
         left = conversions.promote(left)

@@ -1,4 +1,4 @@
-"""Operands: names, literals, parentheses and keywords, then the calls, launches and members after them."""
+"""Reads one operand: a name, literal or parenthesised expression, then any subscripts, calls and members."""
 
 from __future__ import annotations
 
@@ -72,7 +72,7 @@ def _read_configuration(r: Reader) -> list[tree.Expr]:
 
 
 def _launch_opener(r: Reader) -> int:
-    """How many tokens make up `<<<` here, however it is spaced."""
+    """Returns how many tokens make up a `<<<` here, however it is spaced, or 0."""
     if r.peek() not in ("<", "<<"):
         return 0
     return next((count for count in (2, 3) if "".join(r.texts[r.at : r.at + count]) == "<<<"), 0)
@@ -153,11 +153,13 @@ def _read_named(r: Reader) -> tree.Expr:
         if built_in := builtins.read(r, name):
             return built_in
         if r.peek() == "(" and not name.qualifier and not r.scope.program.index.lacks(name.text):
-            return tree.Candidates(OVERLOADED, name.span, name.text, [])  # its arguments may find it
+            # Argument-dependent lookup may still find it.
+            return tree.Candidates(OVERLOADED, name.span, name.text, [])
     return identifiers.refer(name, r.scope)
 
 
 def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
+    """Reads `Type(arguments)` or `Type{elements}`, starting just past the type."""
     if r.peek() not in ("(", "{"):
         raise CompileError(f"'{r.span_from(start).text}' is a type, not a value", r.span_from(start))
     if isinstance(type, TemplateId):

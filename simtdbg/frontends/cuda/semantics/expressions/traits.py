@@ -1,4 +1,4 @@
-"""GCC's type-trait built-ins."""
+"""Evaluates GCC's type-trait built-ins, such as `__is_class`, on which <type_traits> is built."""
 
 from collections.abc import Callable
 
@@ -43,7 +43,7 @@ def hides_constructor(type: Type, arguments: list[tree.Expr]) -> bool:
 
 
 def narrows(value: tree.Expr, type: Type) -> bool:
-    """Whether braces forbid this conversion. A constant counts as fitting."""
+    """Tells whether this is a narrowing conversion, which braces forbid. A constant is assumed to fit."""
     source = value.type
     if not (isinstance(source, Number) and isinstance(type, Number)) or source.plain is type.plain:
         return False

@@ -1,4 +1,4 @@
-"""x"""
+"""Checks `private` and `protected`, both in function bodies and in SFINAE contexts."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from simtdbg.frontends.cuda.semantics.model.entities import Record
 from simtdbg.frontends.cuda.semantics.model.scopes import Name, Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import Class, Pointer, Type, base_distance
 
-EXPRESSION_FILE = "<expression>"  # a debugger may look at any member
+EXPRESSION_FILE = "<expression>"  # the file name of a debugger's expression, which may name any member
 
 
 def _restricting_class(record: Record, name: str) -> tuple[Record, str] | None:
-    """The class that keeps a member from outsiders, and the word with which it does."""
+    """Returns the class that makes a member non-public and its access word, or None if it is public."""
     if record.scope and record.scope.own(name):
         return (record, record.hidden[name]) if name in record.hidden else None
     base = next((base for base, _ in record.bases if lookup.find_member(base, name)), None)
@@ -25,6 +25,7 @@ def _restricting_class(record: Record, name: str) -> tuple[Record, str] | None:
 
 
 def check_access(record: Record, name: Name, scope: Scope) -> None:
+    """Raises an error if code in this scope may not name the member."""
     restriction = (
         None
         if record.outer.library or name.span.file.name == EXPRESSION_FILE
@@ -42,7 +43,7 @@ def check_access(record: Record, name: Name, scope: Scope) -> None:
 
 
 def crosses_non_public_base(source: Type, target: Type) -> bool:
-    """Whether converting the one to the other would go through a base that is not public."""
+    """Tells whether converting `source` to `target` goes through a base that is not public."""
     source, target = source.referent, target.referent
     if isinstance(source, Pointer) and isinstance(target, Pointer):
         source, target = source.target, target.target
@@ -52,7 +53,7 @@ def crosses_non_public_base(source: Type, target: Type) -> bool:
 
 
 def sfinae_lacks_access(scope: Scope, type: Type) -> bool:
-    """Whether this is a template's signature, where SFINAE must not see what the class hides."""
+    """Tells whether this is a SFINAE context that may not use the class's non-public members."""
     if scope.frame or not scope.sfinae_template or not isinstance(type, Class):
         return False
     record, inside = type.record.completed(), scope.enclosing(ScopeKind.CLASS)
@@ -64,6 +65,7 @@ def sfinae_lacks_access(scope: Scope, type: Type) -> bool:
 
 
 def sfinae_hides_member(scope: Scope, record: Record, name: str) -> bool:
+    """Tells whether naming this member must make substitution fail."""
     owner = next((one for one, _ in record.ancestors() if one.scope and one.scope.own(name)), None)
     return bool(
         owner

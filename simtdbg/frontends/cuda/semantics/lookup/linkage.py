@@ -1,4 +1,4 @@
-"""x"""
+"""Finds the definition of a function that a file only declares, in another file or in the library."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from simtdbg.frontends.cuda.semantics.model.scopes import ScopeKind
 
 
 def _library_counterpart(program: ProgramState, function: Function) -> Function | None:
-    """The library's function that a user's prototype declares."""
+    """Returns the library's function that a user's prototype declares."""
     for other in own_functions(program.library, function.name):
         if isinstance(other, Function) and other is not function and other.definition:
             mine, theirs = function.type, other.type
@@ -20,12 +20,13 @@ def _library_counterpart(program: ProgramState, function: Function) -> Function 
 
 
 def definition_of(program: ProgramState, function: Function) -> Function | None:
-    """The definition, in another file or in the library, of a function that is only declared."""
+    """Returns the definition that a declaration links to, or None."""
     if "static" in function.words and function.scope.kind is not ScopeKind.CLASS:
         return None
     for record, words in list(program.friend_definers.items()):
         if function.name in words and not function.record:
-            own_functions(record.completed().friends, function.name)  # reading one exports it
+            # Reading a friend's definition exports it.
+            own_functions(record.completed().friends, function.name)
     found = program.functions.get(function.link_name) or program.functions.get(function.name)
     if found or function.record:
         return found

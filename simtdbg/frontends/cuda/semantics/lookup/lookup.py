@@ -1,4 +1,4 @@
-"""Finding what a name stands for, and entering new names."""
+"""Name lookup (unqualified, qualified and argument-dependent), and the declaring of new names."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ _VALUES = (Variable, Field, Overloads, ExpressionAlias)
 
 
 def find(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
-    """Unqualified lookup."""
+    """Looks up an unqualified name, from this scope outwards."""
     found = _find(scope, name, types_only, scope.lookup_limit)
     if not found and scope.templated and not scope.library:
         return _find(scope, name, types_only, sys.maxsize)  # C++ stops at the template; nvcc may look further
@@ -49,11 +49,11 @@ def _find(scope: Scope, name: str, types_only: bool, limit: int) -> Entity | Non
             nearby = [used for used in usings if used.prefix.startswith(current.prefix)]
             found = _in_namespaces([current, *nearby], name, limit, types_only)
         elif current.kind is ScopeKind.FRIENDS or (current.record and is_c(current.record.span)):
-            found = None  # only their arguments find friends, and only an object finds C's members
+            found = None  # friends are found only through arguments, and C's members only through an object
         elif current.record:
             found = find_member(current.record, name, types_only, current.record.dependent_bases)
             if not found and current.record.dependent_bases:
-                # C++ does not look there at all. Some compilers do, so they are the last resort.
+                # C++ does not search dependent bases. Some compilers do, so they are the last resort.
                 inherited = inherited or find_member(current.record, name, types_only)
         else:
             if current.usings:
@@ -70,7 +70,7 @@ def _find(scope: Scope, name: str, types_only: bool, limit: int) -> Entity | Non
 
 
 def find_in(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
-    """Qualified lookup."""
+    """Looks up a name that is qualified by this scope."""
     if scope.record:
         return find_member(scope.record, name, types_only)
     if scope.kind is not ScopeKind.NAMESPACE:
@@ -85,6 +85,7 @@ def find_in(scope: Scope, name: str, types_only: bool = False) -> Entity | None:
 def find_member(
     record: Record, name: str, types_only: bool = False, skipped: Container[Record] = ()
 ) -> Entity | None:
+    """Looks up a name in a class and then in its bases."""
     scope = record.completed().scope
     if scope is None:
         return None
@@ -100,6 +101,7 @@ def find_member(
 
 
 def _nominated(scope: Scope) -> list[Scope]:
+    """Returns the namespaces that a scope's using-directives name, transitively."""
     found = [scope]
     for namespace in found:
         for part in (namespace, namespace.library_namespace):
@@ -110,7 +112,7 @@ def _nominated(scope: Scope) -> list[Scope]:
 
 
 def _in_namespaces(scopes: list[Scope], name: str, limit: int, types_only: bool) -> Entity | None:
-    """The user's declarations come first. Only functions are merged with the library's."""
+    """Searches the user's namespaces and then the library's. Only functions from both are merged."""
     functions: list[Function | FunctionTemplate] = []
     first = None
     library = [scope if scope.library else scope.library_namespace for scope in scopes]
@@ -127,7 +129,7 @@ def _in_namespaces(scopes: list[Scope], name: str, limit: int, types_only: bool)
 
 
 def associated_functions(scope: Scope, name: str, types: Iterable[Type]) -> list[Function | FunctionTemplate]:
-    """Argument-dependent lookup."""
+    """Returns the functions that argument-dependent lookup finds for these argument types."""
     contexts: dict[Scope, None] = {}
     for type in types:
         _associate(type, contexts, with_arguments=True)
@@ -153,7 +155,7 @@ def associated_functions(scope: Scope, name: str, types: Iterable[Type]) -> list
 
 
 def _befriended(friend: Function | FunctionTemplate) -> Function | FunctionTemplate:
-    """The namespace's own declaration of a function that a class only declares as its friend."""
+    """Returns the namespace's declaration of a function that a class only declares as its friend."""
     if isinstance(friend, Function) and not friend.definition:
         for other in own_functions(friend.scope.enclosing(ScopeKind.NAMESPACE), friend.name):
             if isinstance(other, Function) and other.type.signature == friend.type.signature:
@@ -183,7 +185,7 @@ def _associate(type: Type, scopes: dict[Scope, None], with_arguments: bool) -> N
 
 
 def declare(scope: Scope, entity: Entity, at: int) -> None:
-    """Enters a name that token `at` declares."""
+    """Adds an entity to a scope. `at` is the position of the token that declares it."""
     context = scope.declaration_context
     entity.order = -1 if context.library and context.kind is not ScopeKind.BLOCK else at
     if not entity.name:
@@ -207,7 +209,7 @@ def redefinition(entity: Entity, earlier: Entity) -> CompileError:
 
 
 def free_operators(scope: Scope, name: str) -> list[Function | FunctionTemplate]:
-    """Unqualified lookup for an operator in an expression, which passes over members."""
+    """Looks up an operator's non-member overloads."""
     outer = scope.enclosing(ScopeKind.NAMESPACE)
     found = find(scope, name)
     if outer and isinstance(found, Overloads) and found.functions[0].scope.record:
@@ -216,6 +218,6 @@ def free_operators(scope: Scope, name: str) -> list[Function | FunctionTemplate]
 
 
 def standard(program: ProgramState, name: str) -> Entity | None:
-    """A member of the library's `std`."""
+    """Returns a member of the library's namespace `std`."""
     std = program.library.own("std")
     return find_in(std.scope, name) if isinstance(std, Namespace) else None

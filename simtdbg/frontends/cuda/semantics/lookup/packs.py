@@ -1,6 +1,7 @@
-"""Lists with commas, and the expansion of parameter packs in them.
+"""Reads comma-separated lists, and expands the parameter packs in them.
 
-A pattern is expanded by reading its tokens once for each element, in a scope where each pack names that one.
+A pattern is expanded by reading its tokens once for each element, in a scope where the pack's name stands for
+that element.
 """
 
 from collections.abc import Callable
@@ -16,7 +17,7 @@ T = TypeVar("T")
 
 
 def read_list(r: Reader, closer: str, read_element: Callable[[Reader], T]) -> list[T]:
-    """Reads from past the opening bracket to past the closing one."""
+    """Reads a list's elements, from just past its opening bracket to just past `closer`."""
     elements: list[T] = []
     while r.peek() != closer:
         end = skip_element(r.code, r.at, closer == ">") if r.scope.has_packs else 0
@@ -35,7 +36,7 @@ def read_list(r: Reader, closer: str, read_element: Callable[[Reader], T]) -> li
 
 
 def expansions(r: Reader, start: int, end: int) -> list[Scope] | None:
-    """A scope for each element of the packs that these tokens leave unexpanded; None if there are none."""
+    """Returns a scope for each element of the packs that these tokens mention, or None without a pack."""
     packs = _unexpanded(r, start, end)
     if not packs:
         return None

@@ -1,4 +1,9 @@
-"""x"""
+"""The entry points through which semantic analysis recurses.
+
+C++ is recursive: a type may hold an expression, which may instantiate a template, which declares types.
+Modules import only from lower layers, and make these few upward calls through `r.analyzer` or
+`scope.analyzer`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""Errors that need thought: whether a program is wrong, or simtdbg's library is short of something."""
+"""Builds the errors that must decide whether the program is wrong or simtdbg's library is incomplete.
+
+The first is a `CompileError` (status 65), and the second an `UnsupportedError` (status 69).
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -14,15 +17,15 @@ INDEX_VARIABLES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
 class LibraryGap(UnsupportedError):
-    """Ill-formed with simtdbg's library, but perhaps not with the real one."""
+    """The code is ill-formed with simtdbg's library, but may be valid with the real one."""
 
 
-# What makes a template's substitution fail quietly.
+# The errors that make a template's substitution fail without failing the program (SFINAE).
 ILL_FORMED = (CompileError, LibraryGap)
 
 
 def is_partial(scope: Scope) -> bool:
-    """The library has all of each C and CUDA name that it has at all, but only part of a C++ one."""
+    """Tells whether this is a library namespace or class, which may lack members that the real one has."""
     return scope.library and bool(scope.prefix) and not scope.frame
 
 
@@ -33,12 +36,14 @@ def involves_library(type: Type) -> bool:
 
 
 def mismatch(message: str, span: Span, *types: Type) -> SimtdbgError:
+    """Returns the error for types that do not fit. If one is the library's, the library may be at fault."""
     if any(map(involves_library, types)):
         return LibraryGap(f"{message}, at least with simtdbg's library", span)
     return CompileError(message, span)
 
 
 def undeclared(scope: Scope, name: str, span: Span) -> SimtdbgError:
+    """Returns the error for an unknown unqualified name, with a suggestion if a known one is close."""
     program = scope.program
     later = next((found for outer in _outwards(scope) if (found := outer.names.get(name))), None)
     if later:
@@ -104,7 +109,7 @@ def _suggestion(name: str, known: tuple[str, ...]) -> str:
 
 
 def moved_to_user(error: SimtdbgError, what: str, span: Span) -> SimtdbgError:
-    """An error inside the library, as the user's line that led there should report it."""
+    """Returns an error from inside the library, restated at the user's line that led to it."""
     if span.file.library or (error.span and not error.span.file.library):
         return error
     if type(error) is UnsupportedError:
@@ -117,6 +122,7 @@ def device_only_declaration(span: Span) -> UnsupportedError:
 
 
 def not_found(name: Name, scope: Scope) -> Exception:
+    """Returns the error for a name that lookup did not find."""
     if name.qualifier:
         return no_member(name.qualifier, name.text, name.span)
     return undeclared(scope, name.text, name.span)

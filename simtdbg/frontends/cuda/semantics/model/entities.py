@@ -1,4 +1,7 @@
-"""What names stand for."""
+"""The things that a name can stand for: variables, functions, classes, templates and so on.
+
+Many hold a `SavedPosition` or a callback in place of a body or initialiser, which is read on first use.
+"""
 
 from __future__ import annotations
 
@@ -33,7 +36,7 @@ NOWHERE = Span(SourceFile("<built-in>", "", library=True), 0, 0)
 
 
 class Entity:
-    order = -1  # the token that declares it, where later code alone may see it
+    order = -1  # the position of the declaring token; only later code may see the name
     device_version = False  # it depends on `__CUDA_ARCH__`, and only the device's declaration is kept
 
     def __init__(self, name: str, span: Span) -> None:
@@ -42,7 +45,7 @@ class Entity:
 
 
 class TypeName(Entity):
-    alignment = 0  # what an attribute of the typedef asks for
+    alignment = 0  # the alignment that an attribute of the typedef asks for
 
     def __init__(self, name: str, span: Span, type: Type) -> None:
         super().__init__(name, span)
@@ -56,7 +59,7 @@ class Namespace(Entity):
 
 
 class ExpressionAlias(Entity):
-    """Stands for an expression: an enumerator, a template's value, a member of an anonymous union."""
+    """A name for an expression: an enumerator, a template argument, or an anonymous union's member."""
 
     def __init__(self, name: str, span: Span, value: tree.Expr) -> None:
         super().__init__(name, span)
@@ -64,7 +67,7 @@ class ExpressionAlias(Entity):
 
 
 class UnboundParameter(Entity):
-    """A value or template parameter, while a template's signature is read for deduction."""
+    """A non-type template parameter that has no argument yet, while a signature is read for deduction."""
 
     def __init__(self, name: str, span: Span, placeholder: Type, is_template: bool) -> None:
         super().__init__(name, span)
@@ -82,7 +85,7 @@ class Pack(Entity):
 
 
 class UnsupportedDeclaration(Entity):
-    """Its declaration needs something that simtdbg lacks, which matters only if it is used."""
+    """A declaration that needs something that simtdbg lacks. Its error is raised when it is used."""
 
     def __init__(self, name: str, span: Span, error: UnsupportedError, scope: Scope) -> None:
         super().__init__(name, span)
@@ -96,12 +99,13 @@ class Variable(Entity):
         self.type = type
         self.scope = scope
         self.frame = scope.frame
-        self.static = False  # lives for the whole run
-        self.space: Space | None = None  # where a CUDA keyword puts it
-        self.alignment = 0  # beyond its type's
+        self.static = False  # has static storage duration
+        self.space: Space | None = None  # the memory space that a CUDA keyword gives it
+        self.alignment = 0  # any alignment that is requested beyond its type's
         self.parameter = self.constexpr = self.internal = False
         self.defined = True
-        self.arguments: tuple[Argument, ...] | None = None  # of a variable template
+        # The template arguments, for an instance of a variable template.
+        self.arguments: tuple[Argument, ...] | None = None
         self.declared: Type | None = None  # what `decltype` says of a structured binding
         self.cleanup: tree.Expr | None = None
         self._initializer: tree.Expr | None = None
@@ -110,7 +114,7 @@ class Variable(Entity):
     @property
     def initializer(self) -> tree.Expr | None:
         if read := self.read_initializer:
-            self.read_initializer = None  # it may mention the variable itself
+            self.read_initializer = None  # the initialiser may mention the variable itself
             try:
                 self._initializer = read()
             except Exception:
@@ -134,7 +138,7 @@ class Field(Entity):
         self.type = type
         self.record = record
         self.offset = 0
-        self.bits: tuple[int, int] | None = None  # the lowest bit and the width
+        self.bits: tuple[int, int] | None = None  # for a bit-field: its lowest bit and its width
         self.alignment = 1
         self.mutable = self.packed = self.may_overlap = False
         self.default: SavedPosition | None = None
@@ -143,13 +147,15 @@ class Field(Entity):
 class Parameter(NamedTuple):
     name: str
     span: Span
-    type: Type  # with its own const
+    type: Type  # keeps a top-level const, which the function's type drops
     default: SavedPosition | None = None
     in_pack: bool = False
-    declaration: SavedPosition | None = None  # in C, if it points to an array of variable length
+    declaration: SavedPosition | None = None  # kept for a C parameter that points to a variable-length array
 
 
 class Definition(NamedTuple):
+    """The unread body of a function, with its parameters as that definition names them."""
+
     body: SavedPosition  # at the brace, or at a constructor's colon
     parameters: list[Parameter]
     packs: list[str]  # the names of parameter packs, empty ones too
@@ -168,11 +174,12 @@ class Function(Entity):
         self.definition: Definition | None = None
         self.template: FunctionTemplate | None = None
         self.arguments: tuple[Argument, ...] = ()
-        self.slot: int | None = None  # in its class's table of virtual functions
-        self.dispatcher: Function | None = None  # of a virtual function: what a pointer to it holds
-        self.forwards_to: Function | None = None  # of such a dispatcher
-        self.constant_result: tree.Expr | None = None  # in place of a body
-        self.bodies: dict[bool, tree.Body] = {}  # by whether it is the device's own version
+        self.slot: int | None = None  # its index in its class's virtual function table
+        # For a virtual function: the thunk that a pointer to it holds.
+        self.dispatcher: Function | None = None
+        self.forwards_to: Function | None = None  # for such a thunk: the virtual function that it calls
+        self.constant_result: tree.Expr | None = None  # if set, a call yields this and there is no body
+        self.bodies: dict[bool, tree.Body] = {}  # keyed by whether it is a separate version for the device
         self.being_read = False
 
     @property
@@ -206,6 +213,8 @@ class Function(Entity):
 
 
 class Overloads(Entity):
+    """All the functions and function templates of one name in a scope."""
+
     def __init__(self, name: str, span: Span, functions: list[Function | FunctionTemplate]) -> None:
         super().__init__(name, span)
         self.functions = functions
@@ -236,7 +245,7 @@ class TemplateSource:
 class Template(Entity):
     def __init__(self, name: str, span: Span, source: TemplateSource) -> None:
         super().__init__(name, span)
-        self.declaration = source  # the one with the default arguments
+        self.declaration = source  # the declaration that has the default arguments
         self.definition = source if source.defines else None
         self.scope = source.rest.scope.declaration_context
         self.specializations: list[TemplateSource] = []
@@ -265,26 +274,33 @@ class FunctionTemplate(Template):
     def __init__(self, name: str, span: Span, source: TemplateSource) -> None:
         super().__init__(name, span, source)
         self.pattern: Function | None = None  # its declaration, read with placeholders
-        self.read: Callable[[Scope], Function] | None = None  # for a generic lambda
+        # Reads the signature, for a generic lambda or a deduction guide.
+        self.read: Callable[[Scope], Function] | None = None
 
 
 class Base(NamedTuple):
+    """A base class, and its offset in the derived class."""
+
     record: Record
     offset: int
 
 
 class Virtual(NamedTuple):
+    """One slot of a virtual function table."""
+
     function: Function
-    offset: int  # of the subobject that it takes as `this`
+    offset: int  # the offset of the subobject that it takes as `this`
     result: Type  # what callers of this slot expect, which an overrider may narrow
 
 
 class VirtualTable(NamedTuple):
-    offset: int  # of the subobject that points to it
+    offset: int  # the offset of the subobject that points to this table
     entries: list[Virtual]
 
 
 class Record:
+    """A class, struct or union. Its bases, fields and size are known only after `completed`."""
+
     def __init__(self, name: str, span: Span, outer: Scope, union: bool = False) -> None:
         self.name = name
         self.span = span
@@ -299,24 +315,28 @@ class Record:
         self.complete = False
         self.bases: list[Base] = []
         self.fields: list[Field] = []
-        self.empty_parts: set[Base] = set()  # the objects without data among it, its bases and first fields
+        self.empty_parts: set[Base] = set()  # the empty classes among itself, its bases and its first field
         self.size = self.data_size = 0
         self.alignment = 1
         self.tables: list[VirtualTable] = []
         self.has_non_public_fields = self.inherits_constructors = self.is_closure = False
-        self.facts: dict[str, bool] = {}  # what `special_members` has worked out
-        self.inherited: dict[Function, Function] = {}  # its own constructor for each of a base's
+        self.facts: dict[str, bool] = {}  # the properties that `special_members` has cached
+        # Maps a base's constructor to the one inherited from it.
+        self.inherited: dict[Function, Function] = {}
         self.to_pointers: dict[Function, Function] = {}  # a generic lambda's conversion for each instance
-        self.captures: dict[Variable | None, Field] = {}  # a closure's; None stands for `this`
+        # A closure's field for each captured variable; None stands for `this`.
+        self.captures: dict[Variable | None, Field] = {}
         self.dependent_bases: set[Record] = set()  # named through a template parameter
-        self.hidden: dict[str | Record, str] = {}  # the names and bases that are wholly private or protected
-        self.non_public_names: set[str] = set()  # as in `hidden`, but even if it has friends
+        # The access word of each wholly private or protected name or base.
+        self.hidden: dict[str | Record, str] = {}
+        # The names of `hidden`, but kept even if the class has friends.
+        self.non_public_names: set[str] = set()
         self.friend_words: set[str] = set()  # the tokens of its friends' declarations
-        self.non_public_tokens: list[range] = []  # of the members that are private or protected
+        self.non_public_tokens: list[range] = []  # the token ranges of its non-public member functions
         self.read_members: set[TemplateSource] = set()
 
     def completed(self) -> Record:
-        """Reads the body, if there is one and that has not begun."""
+        """Reads the class's body, unless it has none or reading has already begun, and returns the class."""
         if define := self.define:
             self.define = None
             try:
@@ -341,7 +361,7 @@ class Record:
         return spell_arguments(self.arguments) if self.template else ""
 
     def ancestors(self, public_only: bool = False) -> Iterator[Base]:
-        """Itself, then every base, direct or not."""
+        """Yields the class itself and then every base, direct or not, each with its offset."""
         waiting = [Base(self, 0)]
         while waiting:
             yield (found := waiting.pop())
@@ -353,6 +373,7 @@ class Record:
             ]
 
     def offset_of(self, base: Record) -> int | None:
+        """Returns the offset of a base in this class, or None if it is not a base."""
         return next((offset for record, offset in self.ancestors() if record is base), None)
 
 
@@ -375,21 +396,23 @@ class Enumeration:
 
 @dataclass(eq=False)
 class Frame:
-    """What is known while one function's body is read."""
+    """The state of analysing one function's body."""
 
     function: Function
     this: tree.Expr | None = None
     captured: dict[Variable, tree.Expr] = field(default_factory=dict)
     labels: dict[str, tree.Label] = field(default_factory=dict)
     jump_targets: int = 0  # how many labels and cases there have been
-    gotos: list[tuple[tree.Goto, list[Variable]]] = field(default_factory=list)  # with what is alive at each
+    # Each with the variables alive there.
+    gotos: list[tuple[tree.Goto, list[Variable]]] = field(default_factory=list)
     returned: list[Variable | None] = field(default_factory=list)
     switches: list[tree.Switch] = field(default_factory=list)
     loops: int = 0
     try_start: int = -1  # the token of the innermost `try`
-    device_only: Span | None = None  # its first use of an entity's device version
+    device_only: Span | None = None  # the body's first use of a declaration that only the device has
     alive: list[Variable] = field(default_factory=list)  # the automatic variables in scope
-    prelude: list[tree.Statement] = field(default_factory=list)  # runs before the declaration being read
+    # Statements to run before the declaration being read.
+    prelude: list[tree.Statement] = field(default_factory=list)
 
     def take_prelude(self) -> list[tree.Statement]:
         taken, self.prelude = self.prelude, []
@@ -397,6 +420,7 @@ class Frame:
 
 
 def own_functions(scope: Scope | None, name: str) -> list[Function | FunctionTemplate]:
+    """Returns the functions of this name that the scope itself declares."""
     found = scope and scope.own(name)
     return found.functions if isinstance(found, Overloads) else []
 

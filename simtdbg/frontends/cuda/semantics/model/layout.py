@@ -1,4 +1,4 @@
-"""Where bases, fields and virtual functions go, as in the Itanium ABI that g++ and nvcc follow."""
+"""Computes the offsets of a class's bases and fields, by the Itanium C++ ABI that g++ and nvcc follow."""
 
 from __future__ import annotations
 
@@ -14,14 +14,16 @@ MAX_BASES = 4096  # their number can double with each class
 
 
 class Layout:
+    """Places the parts of one class in order: first its bases, then each field, then `finish`."""
+
     def __init__(self, record: Record, packing: int | None = None) -> None:
         self.record = record
         self.packing = packing
-        self.bits = 0  # in use so far
+        self.bits = 0  # the bits used so far
         self._empty: set[Base] = set()  # two objects of one class cannot share an address
 
     def _free_offset(self, type: Type, wanted: int, following: int, alignment: int) -> int:
-        """`wanted`, or else the first offset from `following` where no empty object meets its like."""
+        """Returns `wanted`, or else the first offset from `following` where no empty objects collide."""
         while self._empty and self._empty & _empty_parts(type, wanted):
             wanted = max(wanted + alignment, following)
         return wanted
@@ -50,7 +52,8 @@ class Layout:
         alignment = max(1 if packed else min(natural, self.packing or natural), wanted_alignment)
         field.alignment, field.packed = alignment, alignment < natural
         start = 0 if record.union else self.bits
-        if field.may_overlap and isinstance(field.type, Class):  # it is placed as a base is
+        # A [[no_unique_address]] field is placed like a base.
+        if field.may_overlap and isinstance(field.type, Class):
             used, following = field.type.record.data_size, round_up(-(-start // 8), alignment)
             field.offset = self._free_offset(field.type, following if used else 0, following, alignment)
             self._empty |= _empty_parts(field.type, field.offset)
@@ -93,7 +96,7 @@ def _empty_parts(type: Type, offset: int) -> set[Base]:
 
 
 def _is_plain_old_data(record: Record) -> bool:
-    """A derived class may put its fields in the tail padding of any other class."""
+    """Tells whether a class is POD. A derived class may reuse the tail padding of any other class."""
     assert record.scope
     declared = record.scope.pending.keys() | record.scope.names.keys()
     if record.bases or record.tables or record.has_non_public_fields or declared & {CONSTRUCTOR, DESTRUCTOR}:

@@ -1,4 +1,4 @@
-"""What a program's files share: the library, linkage, and the limit on templates."""
+"""The state that a program's files share: the library, external definitions, and the limits on templates."""
 
 from __future__ import annotations
 
@@ -31,31 +31,36 @@ MAX_TEMPLATE_DEPTH = 900
 MAX_INSTANCES = 10_000
 MAX_NAME_LENGTH = 20_000
 MAX_READINGS = 20_000
-# Several files may define such a function.
+# Several files may define a function that has one of these specifiers.
 _REPEATABLE = {"inline", "constexpr", "specialization", "__device__"}
 
 
 class ProgramState:
+    """One program under analysis. Every scope refers to it."""
+
     def __init__(
         self, cuda_arch: int, analyzer: Analyzer, evaluate: Callable[[tree.Expr], tree.Expr]
     ) -> None:
         self.cuda_arch = cuda_arch
         self.analyzer = analyzer
-        self.evaluate = evaluate  # a scalar's constant value; raises `NotConstant`
+        self.evaluate = evaluate  # returns a scalar's constant value, or raises `NotConstant`
         self.index = LibraryIndex()
         self.library = self._library_namespace(None, "")
         self.missing_headers: list[tuple[str, Span]] = []
         self.functions: dict[str, Function] = {}  # definitions that other files can use, by link name
         self.variables: dict[str, Variable] = {}
-        self.globals: dict[Variable, None] = {}  # the users', in the order of their initialisation
+        self.globals: dict[Variable, None] = {}  # the user's globals, in the order of their initialisation
         self.kernels: list[Function | FunctionTemplate | UnsupportedDeclaration] = []
-        self.unsupported: dict[str, UnsupportedError] = {}  # why an overload or a definition may be missing
+        # By name: why an overload or a definition may be missing.
+        self.unsupported: dict[str, UnsupportedError] = {}
         self.overloads_operators = self.overloads_delete = self.catches = False
-        self.friend_definers: dict[Record, set[str]] = {}  # classes that may define friends, and their words
-        self.layouts: dict[Record, Layout] = {}  # of the classes whose fields are being read
+        # Classes that may define friend functions, each with its body's tokens.
+        self.friend_definers: dict[Record, set[str]] = {}
+        self.layouts: dict[Record, Layout] = {}  # for the classes whose fields are being read
         self.readings: dict[object, tuple[object, int]] = {}  # see `Reader.once`
         self._depth = self._instances = 0
-        self._nested_readings: int | None = None  # within the outermost `rereading`, if one is under way
+        # The count within the outermost `rereading`, if one is under way.
+        self._nested_readings: int | None = None
         self._skeletons: dict[tuple[TokenBuffer, int], list[Item]] = {}
 
     def _library_namespace(self, parent: Scope | None, name: str) -> Scope:
@@ -83,7 +88,7 @@ class ProgramState:
         return entity.type
 
     def members(self, code: TokenBuffer, brace: int, class_name: str) -> list[Item]:
-        """A class body's outline, which every instance of a template shares."""
+        """Returns the skeletons of a class's members. All instances of a template share them."""
         if (code, brace) not in self._skeletons:
             self._skeletons[code, brace] = list(
                 scan_declarations(code, brace + 1, code.partner[brace], class_name)
@@ -92,6 +97,7 @@ class ProgramState:
 
     @contextmanager
     def instantiating(self, what: object, span: Span) -> Iterator[None]:
+        """Counts one level of instantiation, and adds a "needed here" note to an error inside it."""
         if self._depth >= MAX_TEMPLATE_DEPTH:
             raise UnsupportedError(f"templates nest deeper than {MAX_TEMPLATE_DEPTH}", span)
         self._depth += 1
@@ -108,7 +114,10 @@ class ProgramState:
 
     @contextmanager
     def rereading(self, span: Span) -> Iterator[None]:
-        """Around what may be read more than once and may hold its like, since that work multiplies."""
+        """Counts a reading of tokens that may be read many times.
+
+        Nested ones multiply, so they are limited.
+        """
         before = self._nested_readings
         self._nested_readings = (before or 0) + 1
         if self._nested_readings > MAX_READINGS:
@@ -132,6 +141,7 @@ class ProgramState:
             )
 
     def export(self, function: Function) -> None:
+        """Makes a function's definition available to other files."""
         earlier = self.functions.setdefault(function.link_name, function)
         repeatable = function.scope.templated or _REPEATABLE & (function.words | earlier.words)
         if earlier is not function and not repeatable:

@@ -1,4 +1,7 @@
-"""Scopes, and the reader that walks tokens inside one."""
+"""Scopes, and the `Reader` that walks tokens inside a scope.
+
+Functions named `read_...` take a reader as `r`, consume one construct, and leave it just past that construct.
+"""
 
 from __future__ import annotations
 
@@ -23,11 +26,14 @@ Read = TypeVar("Read")
 
 @dataclass(slots=True)
 class Name:
+    """A name as it was written, and the entity that lookup found for it."""
+
     text: str
     span: Span
     entity: Entity | None = None
     qualifier: Scope | None = None
-    arguments: list[Argument] | None = None  # a function template's, which its call completes
+    # Explicit arguments of a function template; a call deduces the rest.
+    arguments: list[Argument] | None = None
     converts_to: Type | None = None
 
 
@@ -41,6 +47,8 @@ class ScopeKind(Enum):
 
 
 class Scope:
+    """The names declared in a namespace, class, block or template header. Some are read only on lookup."""
+
     def __init__(self, program: ProgramState, kind: ScopeKind, parent: Scope | None, name: str = "") -> None:
         self.program = program
         self.kind = kind
@@ -49,9 +57,9 @@ class Scope:
         self.tags: dict[str, TypeName] = {}  # classes and enumerations, which other names may hide
         self.usings: list[Scope] = []
         self.library_namespace: Scope | None = None  # the library's namespace of the same name
-        self.extensions: list[Scope] = []  # of a library's namespace: those whose twin it is
+        self.extensions: list[Scope] = []  # for a library namespace: the user's namespaces that extend it
         self.record: Record | None = None
-        # Declarations that nobody has asked for yet, by name, and how to read one.
+        # The declarations that have not been read yet, by name, and the function that reads one.
         self.pending: dict[str, Sequence[int]] = {}
         self.read_pending: Callable[[int], None] | None = None
         self._read: set[int] = set()
@@ -60,11 +68,11 @@ class Scope:
         self.frame: Frame | None = parent.frame if parent else None
         self.library: bool = parent.library if parent else False
         self.internal: bool = parent.internal if parent else False  # in an unnamed namespace
-        # Bodies are read late, and must not see what was declared past this token.
+        # Bodies are read late, so lookup ignores any name whose point of declaration is past this token.
         self.lookup_limit: int = parent.lookup_limit if parent else sys.maxsize
         self.templated: bool = parent.templated if parent else False
         self.dependent: bool = parent.dependent if parent else False  # template parameters are unbound
-        # The template whose arguments are being tried here, where an error only rules them out.
+        # In a SFINAE context, the name of the template being substituted. An error there only rules it out.
         self.sfinae_template: str = parent.sfinae_template if parent and kind is not ScopeKind.CLASS else ""
         self.has_packs: bool = parent.has_packs if parent else False
 
@@ -76,10 +84,12 @@ class Scope:
         return Scope(self.program, kind, self, name)
 
     def extend(self, library_namespace: Scope) -> None:
+        """Joins a user's namespace to the library's namespace of the same name."""
         self.library_namespace = library_namespace
         library_namespace.extensions.append(self)
 
     def own(self, name: str) -> Entity | None:
+        """Returns what this scope itself declares under a name, reading pending declarations first."""
         if name in self.pending:
             self._load(name)
         return self.names.get(name) or self.tags.get(name)
@@ -95,7 +105,7 @@ class Scope:
             for number in numbers:
                 self.read_now(number)
         except Exception:
-            self.pending[name] = numbers  # whoever asks next must meet the same error
+            self.pending[name] = numbers  # the next lookup must raise the same error
             raise
 
     def read_now(self, number: int) -> None:
@@ -110,7 +120,7 @@ class Scope:
 
     @property
     def declaration_context(self) -> Scope:
-        """Where a declaration made here puts its name."""
+        """The scope that receives a name declared here. Scopes of template parameters are skipped."""
         scope = self
         while scope.kind is ScopeKind.TEMPLATE and scope.parent:
             scope = scope.parent
@@ -130,7 +140,7 @@ class Scope:
         return scope
 
     def moved_into(self, target: Scope) -> Scope:
-        """For a definition outside its class or namespace: its template parameters, on top of `target`."""
+        """Returns the scope for an out-of-line definition: its template parameters, nested in `target`."""
         moved = target.child(ScopeKind.TEMPLATE)
         scope = self
         while scope.kind is ScopeKind.TEMPLATE and scope.parent:
@@ -143,12 +153,14 @@ class Scope:
 
 
 class Reader(Cursor):
+    """A cursor over tokens, together with the scope in which their names are looked up."""
+
     __slots__ = ("last_name", "scope")
 
     def __init__(self, code: TokenBuffer, at: int, scope: Scope) -> None:
         super().__init__(code, at)
         self.scope = scope
-        # A name is often read once to see whether it is a type, then again: its start, scope and end.
+        # Caches the last name with its start, scope and end, since a test for a type reads it tentatively.
         self.last_name: tuple[int, Scope, int, Name] | None = None
 
     @property
@@ -156,10 +168,14 @@ class Reader(Cursor):
         return self.scope.program.analyzer
 
     def fork(self, at: int, scope: Scope | None = None) -> Reader:
+        """Returns an independent reader at another position."""
         return Reader(self.code, at, scope or self.scope)
 
     def once(self, read: Callable[[Reader], Read]) -> Read:
-        """For what is read to see what it is, and then again. Nested, that would double at each level."""
+        """Memoises a reading.
+
+        Without this, nested constructs that are read tentatively would take exponential time.
+        """
         key, known = (read, self.code, self.at, self.scope), self.scope.program.readings
         if key not in known:
             known[key] = read(self), self.at
@@ -171,7 +187,7 @@ class Reader(Cursor):
 
 
 class SavedPosition(NamedTuple):
-    """Tokens to be read later, or many times."""
+    """A token position and its scope, saved so that the tokens can be read later or many times."""
 
     code: TokenBuffer
     at: int
@@ -181,7 +197,7 @@ class SavedPosition(NamedTuple):
         return Reader(self.code, self.at, scope or self.scope)
 
     def open_as_written(self) -> Reader:
-        """A reader that sees only what had been declared by then."""
+        """Returns a reader that sees only the names declared before this position."""
         scope = self.scope.child(ScopeKind.TEMPLATE)
         scope.lookup_limit = self.at
         return self.open(scope)

@@ -1,7 +1,8 @@
-"""The typed tree: a small language into which all of C++ is resolved.
+"""The typed tree: the small language that semantic analysis produces and lowering consumes.
 
-A glvalue gives a place, and a scalar prvalue a value. A prvalue of class or array type is a way to fill a
-place that its context supplies. References are gone: they are pointers, taken and followed explicitly.
+A glvalue names a place in memory, and a scalar prvalue is a value. A prvalue of class or array type is a way
+to initialise a place that its context supplies. There are no references: they have become pointers, with
+explicit `AddressOf` and `Deref`.
 """
 
 from __future__ import annotations
@@ -54,7 +55,7 @@ class VariableRef(Expr):
 
 @dataclass(eq=False, repr=False)
 class CapturedConstant(VariableRef):
-    """Its value is known without the closure, but its address comes from there."""
+    """A constant that a lambda captured. Its value is known, and its address is that of the capture."""
 
     held: Expr
 
@@ -71,7 +72,7 @@ class Member(Expr):
     object: Expr
     offset: int = 0
     bits: tuple[int, int] | None = None
-    packed: bool = False  # so it may be misaligned
+    packed: bool = False  # part of a packed class, so it may be misaligned
 
 
 @dataclass(eq=False, repr=False)
@@ -92,7 +93,7 @@ class Read(Unary):
 
 
 class Convert(Unary):
-    """From one scalar type to another, or to void."""
+    """Converts from one scalar type to another, or to void."""
 
 
 class Bitcast(Unary):
@@ -109,7 +110,7 @@ class Temporary(Unary):
 
 @dataclass(eq=False, repr=False)
 class Operate(Expr):
-    """A row of the IR's table of operations, chosen by the first operand's type."""
+    """An arithmetic operation of the IR, chosen by `name` and the type of the first operand."""
 
     name: str
     operands: list[Expr]
@@ -117,6 +118,8 @@ class Operate(Expr):
 
 @dataclass(eq=False, repr=False)
 class Offset(Expr):
+    """Pointer arithmetic: `pointer + index * scale`, in bytes."""
+
     pointer: Expr
     index: Expr
     scale: int
@@ -131,12 +134,12 @@ class Conditional(Expr):
 
 
 class Slot(Expr):
-    """The value or place that an enclosing node has bound to it."""
+    """Refers to a value or place that an enclosing node, such as `Let`, has bound to it."""
 
 
 @dataclass(eq=False, repr=False)
 class Let(Expr):
-    """Evaluates `value`, for `slot` if there is one, and then gives `body`."""
+    """Evaluates `value`, binds it to `slot` if there is one, and then yields `body`."""
 
     slot: Slot | None
     value: Expr
@@ -145,7 +148,11 @@ class Let(Expr):
 
 @dataclass(eq=False, repr=False)
 class Assign(Expr):
-    """With `old`, the target is read first. As a prvalue it gives what it stored, or `old` if `postfix`."""
+    """Stores `value` in `target`.
+
+    With `old`, the target is first read into that slot. As a prvalue it yields what it stored, or `old` if
+    `postfix` is set.
+    """
 
     target: Expr
     value: Expr
@@ -155,18 +162,19 @@ class Assign(Expr):
 
 @dataclass(eq=False, repr=False)
 class Call(Expr):
-    """A constructor's call is a prvalue of its class, and has no argument for `this`."""
+    """A function call. A constructor call is a prvalue of its class, and has no argument for `this`."""
 
     callee: Expr  # a pointer to the function
     signature: FunctionType
     arguments: list[Expr]
-    in_order: int = 0  # how many arguments go first; a host compiler takes the rest from the right
+    # How many leading arguments are evaluated in order; the host takes the rest from the right.
+    in_order: int = 0
     method: Function | None = None  # what is called, if the first argument is its `this`
     constructs: bool = False
 
     @property
     def function(self) -> Function | None:
-        """The one that the source names, if it names one."""
+        """The function that the source names, or None for a call through a pointer."""
         if isinstance(self.callee, AddressOf) and isinstance(self.callee.operand, FunctionRef):
             return self.callee.operand.function
         return self.method
@@ -174,12 +182,12 @@ class Call(Expr):
 
 @dataclass(eq=False, repr=False)
 class Aggregate(Expr):
-    """Fills a place part by part, after zeroing it if asked. With neither, leaves it uninitialised."""
+    """Initialises a place part by part, after zeroing it if asked. With neither, it stays uninitialised."""
 
     parts: list[Part]
     zeroed: bool = False
     this: Slot | None = None  # the place, for default member initialisers
-    every_element: Expr | None = None  # what the parts come to, if an array's elements are all alike
+    every_element: Expr | None = None  # the value of each element, if all of an array's elements are alike
 
 
 @dataclass(eq=False, repr=False)
@@ -200,7 +208,7 @@ class Initialize(Expr):
 class Guarded(Unary):
     """Evaluates `operand` for its effect. If that throws, what `undo` gives is evaluated on the way out."""
 
-    undo: Callable[[], Expr | None]  # asked only in programs that catch
+    undo: Callable[[], Expr | None]  # called only in programs that have a `catch`
 
 
 @dataclass(eq=False, repr=False)
@@ -222,7 +230,7 @@ class Cleanup:
 class Intrinsic(Expr):
     builtin: Builtin
     operands: list[Expr]
-    device_name: str = ""  # the user's word for it, where only device code may use that
+    device_name: str = ""  # the name to use in the error if host code uses it
 
 
 @dataclass(eq=False, repr=False)
@@ -234,29 +242,33 @@ class Atomic(Expr):
 
 @dataclass(eq=False, repr=False)
 class Service(Expr):
+    """A call into simtdbg's runtime."""
+
     name: str
     operands: list[Expr]
 
 
 @dataclass(eq=False, repr=False)
 class Lowered(Expr):
-    """A value that lowering has made already."""
+    """Wraps an IR operand, so that lowering can use it in a tree of its own making."""
 
     operand: Operand
 
 
 class OnDevice(Expr):
-    pass
+    """A constant that is true when the function is lowered for the device."""
 
 
 @dataclass(eq=False, repr=False)
 class Unsupported(Expr):
+    """Something that simtdbg lacks. It is an error only if it is lowered."""
+
     what: str
 
 
 @dataclass(eq=False, repr=False)
 class DeferredError(Expr):
-    """An error, unless it is never evaluated."""
+    """A mistake that is allowed in an unevaluated operand. It is an error only if it is lowered."""
 
     message: str
 
@@ -275,7 +287,7 @@ class TypeInfo(Expr):
 
 
 class Throw(Unary):
-    """`operand` makes the exception current. Then the stack unwinds."""
+    """Evaluates `operand`, which makes an exception current, and then unwinds the stack."""
 
 
 @dataclass(eq=False, repr=False)
@@ -326,7 +338,7 @@ class Declare(Statement):
 
 @dataclass(eq=False, repr=False)
 class Defer(Statement):
-    """Runs when the enclosing block is left."""
+    """Registers an action to run when the enclosing block is left."""
 
     action: Expr
     only_on_throw: bool = False
@@ -347,17 +359,18 @@ class If(Statement):
 
 @dataclass(eq=False, repr=False)
 class Loop(Statement):
-    head: Span  # what its jumps belong to
+    head: Span  # the source location given to the loop's jumps
     condition: Evaluate | None
     body: Statement
     step: Evaluate | None = None
     tests_first: bool = True
-    declarations: list[Statement] = field(default_factory=list)  # of the condition, made anew each turn
+    # The condition's variables, made anew in each iteration.
+    declarations: list[Statement] = field(default_factory=list)
 
 
 @dataclass(eq=False, repr=False)
 class Label(Statement):
-    alive: list[Variable] | None = None  # None until it is defined
+    alive: list[Variable] | None = None  # the variables in scope at the label; None until it is defined
 
 
 @dataclass(eq=False, repr=False)
@@ -387,7 +400,7 @@ class Return(Statement):
 
 @dataclass(eq=False, repr=False)
 class Try(Statement):
-    """`handler` runs with the exception still current, and throws again if nothing matches."""
+    """A try block. `handler` runs with the exception still current, and throws again if nothing matches."""
 
     body: Statement
     handler: Statement
@@ -395,6 +408,8 @@ class Try(Statement):
 
 @dataclass(eq=False, repr=False)
 class Body:
+    """The analysed body of a function."""
+
     parameters: list[Variable]  # `this` first
     statements: list[Statement]
     scope: Scope
@@ -404,7 +419,7 @@ class Body:
 
 
 def callees(node: object) -> Iterator[Function | None]:
-    """The functions that evaluating this calls. None stands for a `throw`, or a call through a pointer."""
+    """Yields the functions that a tree calls. None stands for a `throw` or a call through a pointer."""
     if isinstance(node, Throw):
         yield None
     elif isinstance(node, Call):

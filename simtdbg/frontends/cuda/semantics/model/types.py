@@ -1,4 +1,4 @@
-"""C++ types. Each is made once, so `is` compares them."""
+"""C++ types and template arguments. Each distinct type is created once, so `is` compares them."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ class Type:
 
     @property
     def plain(self) -> Self:
-        """Without const and volatile."""
+        """This type without const and volatile."""
         return self._plain  # type: ignore[no-any-return]
 
     def with_qualifiers(self, const: bool, volatile: bool) -> Self:
@@ -52,7 +52,7 @@ class Type:
         return self.qualified(other.const, other.volatile)
 
     def covers(self, other: Type) -> bool:
-        """Whether this has every qualifier that the other has."""
+        """Tells whether this type has every qualifier that the other has."""
         return self.const >= other.const and self.volatile >= other.volatile
 
     @property
@@ -87,10 +87,12 @@ class Type:
 
     @property
     def referent(self) -> Type:
+        """The type referred to, or this type if it is not a reference."""
         return self.target if isinstance(self, Reference) else self
 
     @property
     def decayed(self) -> Type:
+        """The type after array-to-pointer or function-to-pointer conversion, without qualifiers."""
         if isinstance(self, Array):
             return self.element.pointer
         return self.pointer if isinstance(self, FunctionType) else self.plain
@@ -100,6 +102,7 @@ class Type:
         return [*words, "volatile"] if self.volatile else words
 
     def spell(self, inner: str = "") -> str:
+        """Returns the C++ spelling of a declaration of `inner` with this type."""
         words = " ".join([*self.qualifier_words(), self.base_name()])
         return f"{words} {inner}" if inner else words
 
@@ -126,6 +129,8 @@ class NullPointer(Type):
 
 
 class Indirection(Type):
+    """A pointer, a reference or a pointer to a member."""
+
     scalar = POINTER
     size = alignment = 8
 
@@ -155,7 +160,7 @@ class Reference(Indirection):
 
 
 class MemberPointer(Indirection):
-    """To a field, its offset plus one. To a member function, a function that takes the object first."""
+    """A pointer to a member. It holds a field's offset plus one, or a function that takes `this` first."""
 
     def __init__(self, target: Type, owner: Type) -> None:
         super().__init__(target, f"{owner}::*")
@@ -164,7 +169,10 @@ class MemberPointer(Indirection):
 
 
 class Array(Type):
-    """Its qualifiers are its element's. A `Variable` as its length holds that of a variable-length array."""
+    """An array, qualified as its element is.
+
+    A variable-length array's length is the `Variable` that holds it.
+    """
 
     def __init__(self, element: Type, length: Length) -> None:
         super().__init__()
@@ -191,7 +199,10 @@ class Array(Type):
 
 
 class FunctionType(Type):
-    """Made by `function_type`. `qualifiers` are a member function's: some of const, volatile, & and &&."""
+    """A function's type, made by `function_type`.
+
+    A member's `qualifiers` are among const, volatile, & and &&.
+    """
 
     def __init__(
         self, result: Type, parameters: tuple[Type, ...], variadic: bool, qualifiers: tuple[str, ...]
@@ -269,7 +280,7 @@ class Enum(Type):
 
 
 class Dependent(Type):
-    """In a template's signature, a type or value from which nothing can be deduced."""
+    """A type or value in a template's signature that depends on a parameter and allows no deduction."""
 
     dependent = True
 
@@ -291,6 +302,8 @@ class TemplateId(Dependent):
 
 
 class Expansion(Dependent):
+    """A pack expansion, such as `T...`."""
+
     def __init__(self, pattern: Type) -> None:
         super().__init__(f"{pattern}...")
         self.pattern = pattern
@@ -298,7 +311,7 @@ class Expansion(Dependent):
 
 @dataclass(frozen=True, slots=True)
 class Value:
-    """A template argument that is no type."""
+    """A non-type template argument."""
 
     type: Type
     value: int | Function | Variable
@@ -314,6 +327,7 @@ Argument: TypeAlias = "Type | Value | Template | tuple[Argument, ...]"  # a tupl
 
 
 def flattened(arguments: tuple[Argument, ...] | list[Argument]) -> list[Argument]:
+    """Returns template arguments with each pack replaced by its elements."""
     return [
         one for argument in arguments for one in (argument if isinstance(argument, tuple) else [argument])
     ]
@@ -365,7 +379,7 @@ NUMBER_OF = {
 
 
 def is_arithmetic(type: Type) -> bool:
-    """Counts the enumerations that convert to numbers by themselves."""
+    """Tells whether a type is a number, or an unscoped enumeration, which converts to one."""
     return isinstance(type, Number) or (isinstance(type, Enum) and not type.enumeration.scoped)
 
 
@@ -378,7 +392,7 @@ def is_integer(type: Type) -> bool:
 
 
 def is_wide(type: Type) -> bool:
-    """`__int128` or `long double`."""
+    """Tells whether a type is `__int128` or `long double`."""
     return isinstance(type, Number) and type.scalar is None
 
 
@@ -387,6 +401,7 @@ def is_scalar(type: Type) -> bool:
 
 
 def innermost(type: Type) -> Type:
+    """Returns the element type of an array of any rank, or the type itself."""
     while isinstance(type, Array):
         type = type.element
     return type
@@ -408,7 +423,7 @@ def promoted(type: Type) -> Number:
 
 
 def common_number(left: Type, right: Type) -> Number:
-    """The usual arithmetic conversions."""
+    """Returns the type that the usual arithmetic conversions give two operands."""
     low, high = promoted(left), promoted(right)
     if low is high:
         return low
@@ -420,7 +435,7 @@ def common_number(left: Type, right: Type) -> Number:
 
 
 def base_distance(derived: Type, base: Type) -> int | None:
-    """0 for one type, however it is qualified; None unless the second is a base of the first."""
+    """Returns the number of derivations from `base` to `derived`: 0 for the same type, None if unrelated."""
     if derived.plain is base.plain:
         return 0
     if not (isinstance(derived, Class) and isinstance(base, Class)):

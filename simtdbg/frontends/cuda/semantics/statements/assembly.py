@@ -1,4 +1,7 @@
-"""`asm` statements. Each operand is copied to and from a hidden variable, which the translated PTX uses."""
+"""Reads `asm` statements, by translating their PTX to C++ expressions and analysing those.
+
+Each operand is copied to and from a hidden variable, which stands for its PTX register.
+"""
 
 from typing import NamedTuple
 

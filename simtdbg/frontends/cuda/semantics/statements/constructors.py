@@ -1,4 +1,4 @@
-"""What constructors, destructors and implicit assignments do to bases and fields."""
+"""Generates what constructors, destructors and implicit assignments do to a class's bases and fields."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ def _object(frame: Frame) -> tuple[tree.Expr, Record]:
 
 
 def _part(object: tree.Expr, subobject: Subobject, span: Span) -> tree.Expr:
-    """Its storage: a reference is the pointer that it holds."""
+    """Returns the storage of a base or field. For a reference, that is the pointer that it holds."""
     if isinstance(subobject, Record):
         return conversions.to_base(object, subobject)
     type = subobject.type.target.pointer if isinstance(subobject.type, Reference) else subobject.type
@@ -43,10 +43,11 @@ def _source(parameter: Variable) -> tree.Expr:
 def initialize_members(
     frame: Frame, r: Reader | None, parameters: list[Variable], scope: Scope
 ) -> list[tree.Statement]:
+    """Returns the statements that run before a constructor's body. `r` is None for an implicit one."""
     object, record = _object(frame)
     function, span = frame.function, object.span
     given = _read_initializers(r, record) if r and r.accept(":") else {}
-    if record in given:  # it delegates
+    if record in given:  # a delegating constructor
         made = tree.Evaluate(given[record].span, tree.Initialize(VOID, span, object, given[record]))
         return [made, *_destroy_on_throw(object)]
     written = set(given)
@@ -82,7 +83,7 @@ def initialize_members(
 
 
 def _destroy_on_throw(made: tree.Expr) -> list[tree.Statement]:
-    """Destroys it, should the rest of the constructor throw."""
+    """Returns a statement that destroys a finished part if the rest of the constructor throws."""
     undo = objects.destroy(made)
     return [tree.Defer(None, undo, only_on_throw=True)] if undo else []
 
@@ -152,7 +153,7 @@ def _set_vtable_pointers(object: tree.Expr, record: Record) -> list[tree.Stateme
 
 
 def destroy_members(frame: Frame) -> list[tree.Statement]:
-    """What comes before a destructor's body. The deferred parts run after it, last first."""
+    """Returns the statements before a destructor's body, which defer the destruction of each part."""
     object, record = _object(frame)
     parts = (
         [] if record.union else [_part(object, one, object.span) for one in (*_bases(record), *record.fields)]

@@ -1,4 +1,4 @@
-"""x"""
+"""Analyses the body of a function, the first time that lowering or type deduction needs it."""
 
 from __future__ import annotations
 
@@ -25,6 +25,7 @@ from simtdbg.frontends.cuda.syntax.sides import BOTH_SIDES
 
 
 def body_of(function: Function, on_device: bool = False) -> tree.Body:
+    """Returns a function's typed body. The device gets its own if the body tests `__CUDA_ARCH__`."""
     if not completion.has_body(function):
         raise CompileError(f"'{function}' is declared but never defined", function.span)
     definition = function.definition
@@ -87,7 +88,8 @@ def _declare_parameters(function: Function, scope: Scope, frame: Frame) -> list[
         written = [Parameter("", span, type) for type in function.type.parameters]
     if function.type.variadic:
         written = [*written, Parameter(builtins.VARIADIC_CELLS, span, CHAR.pointer)]
-    known = (c_declarations.with_lengths(parameter, scope) for parameter in written)  # each in its turn
+    # Lazy, so that each sees those before it.
+    known = (c_declarations.with_lengths(parameter, scope) for parameter in written)
     declared = declarators.declare_parameters(scope, known, definition.packs if definition else [], -1)
     for variable in declared:
         completion.require_complete(variable.type, variable.span)

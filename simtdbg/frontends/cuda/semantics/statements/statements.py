@@ -1,4 +1,7 @@
-"""Statements. The grammar has said how they nest; here each is read in its scope."""
+"""Reads statements.
+
+`syntax/statement_skeleton.py` has found how they nest, and each is read here in its scope.
+"""
 
 from __future__ import annotations
 
@@ -41,7 +44,7 @@ def _frame(r: Reader) -> Frame:
 
 
 def read_body(r: Reader) -> tree.Statement:
-    """Its outermost block shares a scope with the parameters."""
+    """Reads a function's outermost block, which shares a scope with the parameters."""
     body = tree.Block(None, _read_all(r, parse_skeleton(r.code, r.at).children))
     for name, label in _frame(r).labels.items():
         if label.alive is None:
@@ -52,7 +55,11 @@ def read_body(r: Reader) -> tree.Statement:
 
 
 def _check_jump(alive: list[Variable], label: tree.Label, span: Span | None) -> None:
-    """C++ forbids skipping any initialiser. Visual C++ allows it for plain objects, and its users do it."""
+    """Rejects a jump past the start of a variable that has a destructor.
+
+    C++ forbids skipping any initialiser, but Visual C++ allows it for plain objects and programs rely on
+    that.
+    """
     for variable in label.alive or []:
         if variable.cleanup and variable not in alive:
             notes = [("it is declared here", variable.span)]
@@ -62,7 +69,7 @@ def _check_jump(alive: list[Variable], label: tree.Label, span: Span | None) -> 
 
 
 def read_statement_expression(r: Reader) -> tree.Expr:
-    """GNU C's `({ ... })`."""
+    """Reads GNU C's `({ ... })`."""
     if r.scope.frame is None:
         raise CompileError("statements belong inside a function", r.span)
     start, skeleton = r.at, parse_skeleton(r.code, r.at + 1)
@@ -236,7 +243,7 @@ def _read_label(r: Reader) -> list[tree.Statement]:
 
 
 def _read_condition(r: Reader, before: list[tree.Statement]) -> tree.Expr:
-    """An expression, or a declaration whose statement is added to `before`."""
+    """Reads a condition. If it declares a variable, that statement is added to `before`."""
     if not _starts_declaration(r):
         start = r.at
         value = expressions.read_expression(r)
@@ -252,7 +259,7 @@ def _read_condition(r: Reader, before: list[tree.Statement]) -> tree.Expr:
 
 
 def _read_head(r: Reader, before: list[tree.Statement]) -> tree.Expr:
-    """`(condition)` or `(statement; condition)`."""
+    """Reads `(condition)` or `(statement; condition)`."""
     close = r.code.partner[r.at]
     r.take()
     if r.code.find(";", r.at, close):

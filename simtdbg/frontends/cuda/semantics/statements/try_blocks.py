@@ -1,4 +1,4 @@
-"""x"""
+"""Reads `try` and `catch`. Each handler becomes a test and calls of support/exceptions.h."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def read_try(r: Reader, skeleton: Skeleton) -> tree.Statement:
 
 
 def read_function_handlers(r: Reader, body: tree.Statement, throws_again: bool) -> tree.Statement:
-    """Of a function whose whole body is a try block."""
+    """Reads the handlers of a function whose whole body is a try block."""
     clauses, ahead = list[Skeleton](), r.fork(r.at)
     while not clauses or ahead.peek() == "catch":
         start = ahead.at

@@ -1,4 +1,4 @@
-"""x"""
+"""Instantiates function templates: first the signature, and the body only when it is needed."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from simtdbg.frontends.cuda.semantics.types import declarators, specifier_lists,
 
 
 def pattern_of(template: FunctionTemplate) -> Function:
+    """Returns a function template's signature, with placeholders for its parameters."""
     if template.pattern is None:
         template.pattern = _read_function(
             template, template.declaration, template_parameters.pattern_scope(template.declaration)
@@ -38,7 +39,7 @@ def _read_function(template: FunctionTemplate, source: TemplateSource, scope: Sc
 
 
 def specialize(template: FunctionTemplate, bindings: Bindings) -> Function | None:
-    """The function that these arguments give, or None if substituting them fails."""
+    """Returns the instance for these arguments, or None if substitution fails."""
     program, source = template.scope.program, template.declaration
     try:
         with program.instantiating(template, NOWHERE):
@@ -61,7 +62,7 @@ def specialize(template: FunctionTemplate, bindings: Bindings) -> Function | Non
 
 
 def find_definition(function: Function) -> None:
-    """Gives a function its body, if a template has one for it."""
+    """Attaches the definition that a template provides for a function, if there is one."""
     if function.definition is None and function.scope.record:
         instantiation.read_outside_members(function.scope.record, function.name)
     template = function.template

@@ -1,4 +1,4 @@
-"""Instantiating templates, by reading their tokens again with the parameters bound."""
+"""Instantiates class, alias and variable templates, choosing among their partial specialisations."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ from simtdbg.frontends.cuda.syntax.declaration_skeleton import scan_declaration
 
 
 def instantiate(template: Template, written: list[Argument], span: Span) -> Entity:
-    """What `name<arguments>` stands for, unless it names functions."""
+    """Returns the entity that `name<arguments>` stands for. Instances are cached."""
     source, key = template.declaration, tuple(written)
     dependent = is_dependent_argument(key)
     fixed = sum(not parameter.placeholder.pack for parameter in source.parameters)
@@ -50,7 +50,7 @@ def instantiate(template: Template, written: list[Argument], span: Span) -> Enti
             source, deduction.assign_arguments(source, written, span), span
         )
         entity = template.instances.get((*arguments, ())) or _new_instance(template, arguments, span)
-    # The first key is as written; the second is complete, and has one more element to tell it apart.
+    # Cache it by the arguments as written, and by the complete ones. A final `()` keeps the keys apart.
     template.instances[(key,)] = template.instances[(*arguments, ())] = entity
     return entity
 
@@ -84,7 +84,7 @@ def _define_instance(record: Record) -> None:
 
 
 def _select(template: Template, arguments: tuple[Argument, ...]) -> tuple[TemplateSource | None, Scope]:
-    """The most specialised declaration that matches, with its parameters bound."""
+    """Returns the most specialised declaration that matches, and a scope with its parameters bound."""
     matches = [
         (source, scope)
         for source in template.specializations
@@ -111,6 +111,7 @@ def _pattern(source: TemplateSource) -> list[Argument]:
 
 
 def _match(template: Template, source: TemplateSource, arguments: tuple[Argument, ...]) -> Scope | None:
+    """Returns a scope with a specialisation's parameters bound, or None if it does not match."""
     bindings = deduction.match_arguments(_pattern(source), arguments)
     if bindings is None:
         return None
@@ -138,7 +139,7 @@ def _specializes(source: TemplateSource, other: TemplateSource) -> bool:
 
 
 def read_outside_members(record: Record, name: str) -> None:
-    """Reads, for one instance, the definitions of this name that follow its class template."""
+    """Instantiates the definitions of a member that are written outside its class template."""
     owner: Record | None = record
     while owner:
         for source in owner.template.outside_members.get(name, []) if owner.template else []:

@@ -1,4 +1,4 @@
-"""x"""
+"""Completes a template's argument list: fills in defaults, and checks each argument against its parameter."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from simtdbg.frontends.cuda.semantics.types import declarators, names, specifier
 
 
 def complete_arguments(source: TemplateSource, bindings: Bindings, span: Span) -> tuple[Argument, ...]:
-    """One argument for each parameter: defaults filled in, and values converted to their types."""
+    """Returns one argument for each parameter, with values converted to their parameters' types."""
     scope = template_parameters.bound_scope(source, (), sfinae=True)
     arguments: list[Argument] = []
     for parameter in source.parameters:

@@ -1,4 +1,4 @@
-"""Where C declares things otherwise than C++: tags, redeclared functions, and variable-length parameters."""
+"""The rules where C's declarations differ from C++'s: tags, redeclarations and variable-length parameters."""
 
 from __future__ import annotations
 
@@ -18,31 +18,34 @@ from simtdbg.frontends.cuda.semantics.types import declarators, specifier_lists
 from simtdbg.frontends.cuda.syntax.token_buffer import OLD_STYLE
 from simtdbg.frontends.cuda.tokens import is_c
 
-UNPROTOTYPED = "unprototyped"  # among the words of a function declared with `()`
+UNPROTOTYPED = "unprototyped"  # added to the `words` of a function that is declared with `()`
 
 
 def outside_records(scope: Scope) -> Scope:
-    """A struct is no scope for the tags and enumerators that are declared inside it."""
+    """Returns the scope around any structs, which is where C puts tags and enumerators declared in one."""
     while scope.record and scope.parent:
         scope = scope.parent
     return scope
 
 
 def starts_tag(r: Reader) -> bool:
-    """At `struct`, `union` or `enum`. A debugger's expression is C++, but may name a C file's tags."""
+    """Tells whether C's rules apply to this `struct`, `union` or `enum`.
+
+    A debugger's expression is C++, but may name a C file's tags.
+    """
     in_debugger = r.span.file.name == access.EXPRESSION_FILE
     return is_c(r.span) or (in_debugger and lookup.find(r.scope, f"{r.peek()} {r.peek(1)}") is not None)
 
 
 def find_tag(scope: Scope, key: str, name: str) -> Type | None:
-    """Tags have names of their own, so they are kept with their keyword."""
+    """Looks up a tag. Tags have their own name space in C, so they are stored with their keyword."""
     found = lookup.find(scope, f"{key} {name}") or scope.program.library.own_tag(name)
     found = found or scope.program.library.own(name)
     return found.type if isinstance(found, TypeName) and isinstance(found.type, Class | Enum) else None
 
 
 def read_record(r: Reader) -> Type:
-    """A definition is read at once, since it may declare more than itself."""
+    """Reads a struct or union specifier. A body is read at once, since it may declare other tags."""
     start, key, context = r.at, r.take(), outside_records(r.scope)
     specifier_lists.read_attributes(r, specifier_lists.Specifiers())
     span, name = r.span, r.take() if r.at_name() else ""
@@ -71,7 +74,7 @@ def read_record(r: Reader) -> Type:
 
 
 def earlier_function(function: Function) -> Function | None:
-    """C has no overloads. The declaration that says more gives the type."""
+    """Returns the earlier declaration of a C function, with the type of whichever declaration says more."""
     earlier = next(iter(own_functions(function.scope, function.name)), None)
     if not isinstance(earlier, Function):
         return None
@@ -92,7 +95,7 @@ def earlier_function(function: Function) -> Function | None:
 
 
 def length_waits_for_body(r: Reader) -> bool:
-    """At the `[` of a parameter: whether the length may name other parameters."""
+    """Tells, at a parameter's `[`, whether the length may name other parameters."""
     inside = range(r.at + 1, r.code.partner[r.at])
     if r.peek(1) in ("*", "static", "const", "volatile"):
         return True
@@ -101,7 +104,7 @@ def length_waits_for_body(r: Reader) -> bool:
 
 
 def with_lengths(parameter: Parameter, scope: Scope) -> Parameter:
-    """Reads it again at the start of the body, where the parameters before it have values."""
+    """Reads a parameter again at the start of the body, where the parameters before it have values."""
     if parameter.declaration is None:
         return parameter
     r = parameter.declaration.open(scope)

@@ -1,4 +1,7 @@
-"""x"""
+"""Reads `class`, `struct` and `union` specifiers, and declares the class.
+
+The body is skipped here. `declarations/class_bodies.py` reads it when the class must first be complete.
+"""
 
 from __future__ import annotations
 
@@ -60,7 +63,7 @@ def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
 
 
 def _start_inline_variables(record: Record, items: list[Item]) -> None:
-    """They are initialised in their turn among the globals, whether or not anything uses them."""
+    """Declares a class's inline static members now, so they are initialised in order even if unused."""
     for item in items:
         if (
             item.kind is Kind.OBJECT
@@ -84,7 +87,7 @@ def skip_name(r: Reader) -> None:
 
 
 def _skip_body(r: Reader) -> int:
-    """Gives where its brace is."""
+    """Skips a class's bases and body, and returns the position of its opening brace."""
     while r.peek() != "{":
         if r.peek() in (";", ""):
             raise r.expected("'{'")

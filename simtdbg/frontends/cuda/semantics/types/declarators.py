@@ -1,4 +1,4 @@
-"""Declarators: pointers, arrays, functions and their parameters."""
+"""Reads declarators: the pointers, arrays and parameter lists that surround a declared name."""
 
 from __future__ import annotations
 
@@ -54,12 +54,14 @@ MAX_SIGNATURES = 4096  # through typedefs, their number can double with each lin
 
 @dataclass(slots=True)
 class Declarator:
+    """One declared name with its complete type."""
+
     type: Type
     span: Span
     specifiers: specifier_lists.Specifiers
     name: Name | None = None
     at: int = 0
-    parameters: list[Parameter] | None = None  # of the function that is declared
+    parameters: list[Parameter] | None = None  # set if a function is declared
     packs: list[str] = field(default_factory=list)
     is_pack: bool = False
     unprototyped: bool = False  # its parentheses are empty, which in C says nothing
@@ -71,7 +73,7 @@ class Declarator:
 
 
 def read_simple_type(r: Reader) -> Type:
-    """Specifiers and pointers, as after `operator` and `new`."""
+    """Reads specifiers and pointers only, as after `operator` and `new`."""
     specifiers = specifier_lists.read_base_type(r)
     assert specifiers.type
     return _read_pointers(r, specifiers.type, specifiers)
@@ -82,7 +84,7 @@ def read_type_id(r: Reader) -> Type:
 
 
 def try_type_id(r: Reader, followers: tuple[str, ...]) -> Type | None:
-    """A type, if one comes here and one of `followers` comes after it."""
+    """Reads a type if one is next and one of `followers` comes after it. Otherwise returns None."""
     if not names.starts_type(r):
         return None
     start, specifiers = r.at, specifier_lists.read_base_type(r)
@@ -99,7 +101,7 @@ def try_type_id(r: Reader, followers: tuple[str, ...]) -> Type | None:
 
 
 def read_declarator(r: Reader, specifiers: specifier_lists.Specifiers, abstract: bool = False) -> Declarator:
-    """A qualified name leaves the reader in that name's scope."""
+    """Reads one declarator. After a qualified name, the reader is left in that name's scope."""
     declarator = Declarator(VOID, r.span, specifiers.copy(), at=r.at)
     declarator.type = _read_layers(r, specifiers.type or VOID, declarator, abstract)
     specifier_lists.read_attributes(r, declarator.specifiers)
@@ -120,7 +122,7 @@ def read_declarator(r: Reader, specifiers: specifier_lists.Specifiers, abstract:
 
 
 def _at_member_pointer(r: Reader, at: int) -> bool:
-    """`Class::*`."""
+    """Tells whether `Class::*` starts here."""
     while r.code.is_name[at]:
         at = (r.texts[at + 1] == "<" and skip_angles(r.code, at + 1)) or at + 1
         if r.texts[at] != "::":
@@ -222,13 +224,14 @@ def _read_suffixes(r: Reader, type: Type, declarator: Declarator) -> Type:
 
 
 def _defines_variable(declarator: Declarator) -> bool:
-    """As in `dim3 Config::grid(4, 2);`."""
+    """Tells whether this defines a variable declared earlier, as `dim3 Config::grid(4, 2);` does."""
     name = declarator.name
     found = name and name.qualifier and name.qualifier.own(name.text)
     return isinstance(found, Variable) and not isinstance(getattr(found.type, "target", None), FunctionType)
 
 
 def _opens_parameters(r: Reader) -> bool:
+    """Tells whether this `(` opens parameters rather than a constructor's arguments."""
     if r.peek(1) in (")", "...", "[") or r.peek(1) in SPECIFIERS or r.peek(1) in ATTRIBUTES:
         return r.peek(1) != "[" or r.peek(2) == "["
     if r.scope.declaration_context.record or is_c(r.span) or (r.scope.has_packs and not r.scope.frame):
@@ -246,7 +249,7 @@ def _has_cast(r: Reader, start: int) -> bool:
 
 
 def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic: bool) -> FunctionType:
-    """What follows the parameters, up to the body."""
+    """Reads what lies between a function's parameters and its body, and returns its type."""
     qualifiers, words = list[str](), declarator.specifiers.words
     while True:
         specifier_lists.read_attributes(r, declarator.specifiers)
@@ -280,7 +283,7 @@ def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic
 
 
 def _tail_scope(r: Reader, declarator: Declarator, qualifiers: list[str]) -> Scope:
-    """Where the parameters can be named, and `this` is as const as the function."""
+    """Returns the scope for a trailing return type or `noexcept`, which has the parameters and `this`."""
     scope, record = r.scope.child(), r.scope.declaration_context.record
     declare_parameters(scope, declarator.parameters or [], declarator.packs, -1)
     if record and "const" in qualifiers:
@@ -328,7 +331,7 @@ def array_of(element: Type, length: Length, span: Span) -> Array:
 
 
 def read_parameters(r: Reader) -> tuple[list[Parameter], list[str], bool]:
-    """The parameters, the names of those that are packs, and whether C's `...` ends them."""
+    """Returns the parameters, the names of those that are packs, and whether C's `...` ends them."""
     r.expect("(")
     parameters: list[Parameter] = []
     pack_names: list[str] = []

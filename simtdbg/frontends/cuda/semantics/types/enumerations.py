@@ -1,4 +1,4 @@
-"""Enumerations."""
+"""Reads `enum` specifiers, declares their enumerators, and chooses the underlying type."""
 
 from __future__ import annotations
 
@@ -123,7 +123,7 @@ def _read_enumerators(r: Reader, enumeration: Enumeration) -> None:
         least, most = min(enumeration.values.values()), max(enumeration.values.values())
         enumeration.underlying = _holding(least, most, (UNSIGNED, INT, UNSIGNED_LONG, LONG))
         enumeration.promoted = _holding(least, most, (INT, UNSIGNED, LONG))
-    if is_c(r.span):  # its enumerators stay integers, and its objects compute as what they are stored as
+    if is_c(r.span):  # in C, enumerators stay integers and objects promote to the underlying type
         enumeration.promoted = enumeration.underlying
         return
     for entity in declared:
@@ -131,6 +131,7 @@ def _read_enumerators(r: Reader, enumeration: Enumeration) -> None:
 
 
 def _holding(least: int, most: int, choices: tuple[Number, ...]) -> Number:
+    """Returns the first of the types that can hold both values."""
     for type in choices:
         if type.scalar and type.scalar.wrap(least) == least and type.scalar.wrap(most) == most:
             return type

@@ -1,4 +1,4 @@
-"""Reading a name: its qualifiers, its template arguments, and what it stands for."""
+"""Reads a name with its qualifiers and template arguments, and looks it up."""
 
 from __future__ import annotations
 
@@ -54,6 +54,7 @@ def starts_name(r: Reader) -> bool:
 
 
 def starts_type(r: Reader) -> bool:
+    """Tells whether a type starts here, without moving the reader."""
     if r.peek() in TYPE_STARTS and r.peek() != "decltype":
         return True
     if not starts_name(r) and r.peek() != "decltype":
@@ -77,7 +78,7 @@ def read_name(r: Reader, member_of: Record | None = None, types_only: bool = Fal
 
 
 def read_declared_name(r: Reader) -> Name:
-    """A declarator's name, whose last part is not looked up."""
+    """Reads a declarator's name. Its last part is being declared, so it is not looked up."""
     start = r.at
     qualifier = _read_qualifier(r)
     assert not isinstance(qualifier, Type), "outside members are read with their class's arguments bound"
@@ -95,7 +96,7 @@ def read_declared_name(r: Reader) -> Name:
 
 
 def _read_qualifier(r: Reader) -> Scope | Type | None:
-    """The scope that the parts before the last `::` name, or a type if that depends on a placeholder."""
+    """Reads up to the last `::`. Returns the scope that this names, or a type if it is dependent."""
     qualifier: Scope | Type | None = r.scope.root if r.accept("::") else None
     while True:
         start = r.at
@@ -114,7 +115,7 @@ def _read_qualifier(r: Reader) -> Scope | Type | None:
 
 
 def _takes_arguments(r: Reader, qualifier: Scope | Type | None) -> bool:
-    """Before `<`: false for a value, so that `a < b > ::c` compares."""
+    """Tells whether the `<` after this name opens arguments. After a value it is a comparison."""
     if isinstance(qualifier, Type) or r.peek() == "template":
         return r.peek() == "template"
     found = lookup.find_in(qualifier, r.peek()) if qualifier else lookup.find(r.scope, r.peek())
@@ -206,7 +207,7 @@ def _read_component(
 def _apply_arguments(r: Reader, name: Name) -> None:
     entity = name.entity
     if isinstance(entity, TypeName) and isinstance(entity.type, Class):
-        entity = entity.type.record.template  # a class's own name, inside it
+        entity = entity.type.record.template  # the injected class name
     if isinstance(entity, Overloads) and any(isinstance(one, FunctionTemplate) for one in entity.functions):
         name.arguments = _read_arguments_for(r, entity.functions)
     elif isinstance(entity, Overloads) and entity.functions[0].scope.library and r.peek(1) in TYPE_STARTS:
@@ -220,7 +221,7 @@ def _apply_arguments(r: Reader, name: Name) -> None:
 
 
 def _read_arguments_for(r: Reader, candidates: Sequence[Entity]) -> list[Argument]:
-    """Arguments are read before their parameters are known, which most can be."""
+    """Reads template arguments without knowing their parameters, and reports those that needed them."""
     r.take()
     try:
         return read_arguments(r)
@@ -236,11 +237,12 @@ def _read_arguments_for(r: Reader, candidates: Sequence[Entity]) -> list[Argumen
 
 
 def read_arguments(r: Reader) -> list[Argument]:
-    """From past the `<`."""
+    """Reads template arguments, starting just past the `<`."""
 
     def read_one(inner: Reader) -> Argument:
         argument = read_argument(inner)
-        # A pack that has elements is expanded through other readers. What is left has none yet.
+        # `read_list` expands a bound pack through forked readers, so a `...` seen here follows an unbound
+        # one.
         if inner is r and isinstance(argument, Type) and argument.dependent and r.accept("..."):
             return Expansion(argument)
         return argument
@@ -271,7 +273,7 @@ def read_argument(r: Reader) -> Argument:
 
 
 def is_dependent(r: Reader, start: int, end: int) -> bool:
-    """Whether these tokens mention a placeholder, so that they cannot be evaluated yet."""
+    """Tells whether these tokens mention an unbound template parameter, and so cannot be evaluated yet."""
     for at in range(start, end if r.scope.dependent else start):
         if r.code.is_name[at]:
             entity = lookup.find(r.scope, r.texts[at])

@@ -1,4 +1,4 @@
-"""What comes before a declarator: its type, keywords and attributes."""
+"""Reads the specifiers that come before a declarator: the base type, keywords and attributes."""
 
 from __future__ import annotations
 
@@ -49,8 +49,8 @@ class Specifiers:
     words: set[str] = field(default_factory=set)
     alignment: int = 0
     max_threads: SavedPosition | None = None
-    type_alignment: int = 0  # of the typedef that names the type
-    in_prototype: bool = False  # of a C function's parameter
+    type_alignment: int = 0  # the alignment of the typedef that names the type
+    in_prototype: bool = False  # these belong to a C function's parameter
 
     def copy(self) -> Specifiers:
         return Specifiers(self.type, set(self.words), self.alignment, self.max_threads, 0, self.in_prototype)
@@ -88,7 +88,7 @@ def read_specifiers(r: Reader) -> Specifiers:
 
 
 def _is_complex(r: Reader, words: list[str]) -> bool:
-    """As <complex.h>'s macro, and not as a name of the program's own."""
+    """Tells whether `complex` is <complex.h>'s macro here, rather than one of the program's names."""
     return (r.at_name(1) or r.peek(1) in ("*", ")")) if words else r.peek(1) in TYPE_WORDS
 
 
@@ -112,7 +112,7 @@ def _read_type_specifier(r: Reader, specifiers: Specifiers) -> Type | None:
     if text in CLASS_KEYS:
         return class_heads.read_specifier(r, specifiers)
     if r.accept("auto"):
-        invented = r.scope.templated and lookup.find(r.scope, f"auto {start}")  # a generic lambda's
+        invented = r.scope.templated and lookup.find(r.scope, f"auto {start}")  # a generic lambda's parameter
         invented = invented.current if isinstance(invented, Pack) else invented
         return invented.type if isinstance(invented, TypeName) else types.AUTO
     if text in TYPE_OPERATORS and r.texts[r.code.after(start + 1)] != "::":
@@ -140,18 +140,19 @@ def _read_type_specifier(r: Reader, specifiers: Specifiers) -> Type | None:
 
 
 def _leaves_out_int(r: Reader, specifiers: Specifiers) -> bool:
-    """Past a name: old C's `main() {` and `static count = 1;`."""
+    """Tells, just past a name, whether this is C's implicit `int`, as in `main() {` or `static n = 1;`."""
     if r.peek() == "(" and r.peek(1) != "*" and not r.scope.frame:
         return r.texts[r.code.after(r.at)] == "{" or bool(specifiers.words) or r.peek(1) == ")"
     return bool(specifiers.words) and r.peek() in ("=", ";")
 
 
 def _declares_here(r: Reader, start: int, name: Name) -> bool:
-    """Tells a constructor's declaration from a use of its class in a type or an expression."""
+    """Tells whether a class's name starts a constructor's declaration, rather than a use of the class."""
     return bool(name.qualifier) or r.texts[start - 1] not in ("<", ",", "(", "=", "new")
 
 
 def read_type_operator(r: Reader) -> Type:
+    """Reads `decltype`, `typeof` or `__underlying_type`."""
     return r.once(_read_type_operator)
 
 
@@ -229,6 +230,7 @@ def _read_alignment(r: Reader, specifiers: Specifiers) -> None:
 
 
 def read_base_type(r: Reader) -> Specifiers:
+    """Reads specifiers that must include a type."""
     specifiers = read_specifiers(r)
     if specifiers.type is None:
         raise r.expected("a type")

@@ -1,4 +1,4 @@
-"""x"""
+"""Reads a template's parameter list, and builds the scopes in which its parameters are bound to arguments."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ from simtdbg.frontends.cuda.syntax.declaration_skeleton import may_open_angles, 
 
 
 def read_parameters(r: Reader) -> list[TemplateParameter]:
-    """From the `<`."""
+    """Reads a parameter list, starting at its `<`. Types and defaults are only located, to be read later."""
     end = skip_angles(r.code, r.at)
     if end is None:
         raise CompileError("this list of template parameters is never closed", r.span)
@@ -72,6 +72,7 @@ def _parameter(r: Reader, start: int, end: int, default: int | None, index: int)
 
 
 def _entity(parameter: TemplateParameter, argument: Argument) -> Entity:
+    """Returns what a parameter's name stands for when it has this argument."""
     name, span = parameter.name, parameter.span
     if isinstance(argument, tuple):
         return Pack(name, span, [_entity(parameter, element) for element in argument])
@@ -99,6 +100,7 @@ def bind(scope: Scope, parameter: TemplateParameter, argument: Argument) -> None
 
 
 def bound_scope(source: TemplateSource, arguments: Sequence[Argument], sfinae: bool = False) -> Scope:
+    """Returns a scope in which the parameters have these arguments. `sfinae` makes it a SFINAE context."""
     scope = source.rest.scope.child(ScopeKind.TEMPLATE)
     scope.templated = True
     scope.sfinae_template = source.rest.code.texts[source.name_at] if sfinae else ""
@@ -108,4 +110,5 @@ def bound_scope(source: TemplateSource, arguments: Sequence[Argument], sfinae: b
 
 
 def pattern_scope(source: TemplateSource) -> Scope:
+    """Returns a scope in which each parameter is a placeholder, for deduction."""
     return bound_scope(source, [parameter.placeholder for parameter in source.parameters])
