@@ -1,4 +1,7 @@
-"""A compiled program, and a run of it: front end, passes, machine and runtime put together."""
+"""Puts the pieces together: a `Program` is front end plus passes, and an `Execution` is machine plus runtime.
+
+The command line, the debugger and the Python API all start from these two.
+"""
 
 import time
 from collections.abc import Callable, Sequence
@@ -22,6 +25,7 @@ SLICE = 1 << 21  # instructions between two looks at the clock and at Ctrl+C
 
 
 def read_source(path: Path) -> SourceFile:
+    """Reads a file that the user named, with a clear error if that cannot be done."""
     try:
         if not path.is_file():
             raise UsageError(
@@ -59,12 +63,17 @@ class Build:
 
 
 class Program:
-    """Its `entry` is where a run starts: the host's first function, or else the kernel of its `launch`."""
+    """Compiled source, ready to run.
+
+    Its `entry` is the host's first function, or else the kernel of its `launch`.
+    """
 
     def __init__(
         self, sources: Sequence[SourceFile], build: Build, compilation: Compilation | None = None
     ) -> None:
-        """Programs that differ only in their launch can share a `compilation`."""
+        """Compiles the sources, unless it is given the `compilation` of a program that differs only in its
+        launch.
+        """
         self.sources = sources
         self.build = build
         self.device = build.device
@@ -78,7 +87,7 @@ class Program:
             self.entry = self.compilation.entry()
             prepare(*filter(None, [self.entry]))
             return
-        from simtdbg.launch.written import read_launch  # most programs have a main
+        from simtdbg.launch.option import read_launch
 
         self.launch = (
             read_launch(self.compilation, wanted) if isinstance(wanted, str) else wanted(self.compilation)
@@ -91,7 +100,8 @@ class Program:
         return cls([read_source(path) for path in paths], build)
 
 
-def possible(settings: Settings, device: Device) -> Settings:
+def validated_settings(settings: Settings, device: Device) -> Settings:
+    """Returns the settings, or raises if the device cannot have them."""
     if (settings.sms or 0) > device.sms:
         raise UsageError(f"--sms {settings.sms}: {device.id} has only {device.sms}")
     if (settings.registers or 0) > device.registers_per_thread:
@@ -100,7 +110,7 @@ def possible(settings: Settings, device: Device) -> Settings:
 
 
 class Execution:
-    """A program on a machine, before its first instruction."""
+    """One run of a program: a machine and its runtime, set up to run the first instruction."""
 
     def __init__(self, program: Program, settings: Settings, surroundings: Surroundings) -> None:
         if program.entry is None:
@@ -122,7 +132,10 @@ class Execution:
             self.runtime.start(program.entry)
 
     def summary(self) -> str:
-        """Of the buffers of a launch without host code, as they are now. Otherwise it is empty."""
+        """Describes the buffers of a launch without host code, as they are now.
+
+        It is empty for a program with a `main`.
+        """
         if self.program.launch is None:
             return ""
         from simtdbg.launch.summary import summarise
@@ -147,7 +160,10 @@ class Execution:
         deadline: float | None = None,
         progress: Callable[[], None] | None = None,
     ) -> bool:
-        """Runs to the end, and gives whether it got there. The deadline is on `time.monotonic`."""
+        """Runs to the end, and returns whether it got there.
+
+        The deadline is on the clock of `time.monotonic`.
+        """
         try:
             while deadline is None or time.monotonic() < deadline:
                 left = SLICE if max_steps is None else min(SLICE, max_steps - self.machine.time)

@@ -1,1 +1,1 @@
-"""The Python API. Its public names are attributes of `simtdbg` itself."""
+"""The Python API behind `import simtdbg`: programs, kernels that take numpy arrays, and their results."""

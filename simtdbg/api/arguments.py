@@ -1,4 +1,4 @@
-"""Python values as a kernel's arguments."""
+"""Checks Python values against a kernel's parameters, and lays them out as the kernel expects them."""
 
 import numbers
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from simtdbg.api.arrays import Passed, array_for
+from simtdbg.api.arrays import ArrayArgument, array_for
+from simtdbg.base.wording import counted
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, PointerType, RecordType
 from simtdbg.launch.numbers import (
@@ -38,6 +39,7 @@ _CPP_TYPES = {
 
 
 def configuration_from(index: object) -> Configuration:
+    """Returns the launch configuration that `kernel[grid, block, shared_bytes]` stands for."""
     if not isinstance(index, tuple) or len(index) not in (2, 3):
         raise TypeError("a kernel's index is [grid, block] or [grid, block, shared_bytes]")
     shared = _count(index[2], "shared_bytes") if index[2:] else 0
@@ -61,7 +63,7 @@ def _count(value: Any, what: str) -> int:
 
 
 def placeholder(value: object, typed_numbers: bool) -> str:
-    """A C++ expression of the value's type, with which to choose an overload or a template's arguments.
+    """Returns a C++ expression of the value's type, with which to choose an overload or deduce a template.
 
     Without `typed_numbers`, Python's own numbers take whatever type the other arguments settle on.
     """
@@ -83,14 +85,16 @@ class Packer:
 
     def __init__(self, size: int, owner: str) -> None:
         self.image = bytearray(size)
-        self.arrays: list[Passed] = []
+        self.arrays: list[ArrayArgument] = []
         self._owner = owner
 
     def put(self, value: Any, type: DataType, offset: int, name: str) -> None:
         what = f"'{name}' ({type.name}) of {self._owner}"
         if isinstance(type, PointerType):
             if value is not None:
-                self.arrays.append(Passed(array_for(value, type.target, what), name, type.target, offset))
+                self.arrays.append(
+                    ArrayArgument(array_for(value, type.target, what), name, type.target, offset)
+                )
         elif format := format_of(type):
             self._write(offset, _number(value, type, format, what))
         elif (rank := accessor_rank(type)) and value is not None:
@@ -106,7 +110,7 @@ class Packer:
             if (wanted := mismatch(array.dtype, type)) or array.nbytes != type.size:
                 given = f"{array.nbytes} bytes of {array.dtype}"
                 raise TypeError(
-                    f"{what} takes {type.size} bytes{f' with {wanted}' * bool(wanted)}, not {given}"
+                    f"{what} takes {type.size} bytes{f' with {wanted}' if wanted else ''}, not {given}"
                 )
             self._write(offset, array.tobytes())
         else:
@@ -125,7 +129,7 @@ def pack_arguments(kernel: Function, values: Sequence[object]) -> Packer:
     fields = kernel.arguments.fields
     if len(values) != len(fields):
         listed = ", ".join(f"{each.type.name} {each.name}".replace("* ", "*").strip() for each in fields)
-        wanted = f"{len(fields)} argument{'s' * (len(fields) != 1)}"
+        wanted = counted(len(fields), "argument")
         raise TypeError(f"{kernel.name}({listed}) takes {wanted}, not {len(values)}")
     packer = Packer(kernel.arguments.size, kernel.name)
     for number, (field, value) in enumerate(zip(fields, values, strict=True), 1):
@@ -164,7 +168,9 @@ def _members(type: DataType) -> list[Field]:
 
 
 def _parts(value: object, type: DataType, what: str) -> list[tuple[Field, object]]:
-    """A struct or an array comes as a sequence of its members. A struct may also come as a dictionary."""
+    """Pairs each member of a struct or an array with its value, from a sequence or, for a struct, a
+    dictionary.
+    """
     members = _members(type)
     names = [each.name for each in members]
     is_union = isinstance(type, RecordType) and type.union

@@ -15,7 +15,7 @@ _DLPACK_ON_CPU = (1, 3)  # plain and pinned
 
 
 @dataclass(eq=False)
-class Passed:
+class ArrayArgument:
     """An array that was given for a pointer, or for a variable."""
 
     array: Array
@@ -97,12 +97,12 @@ def _writable(array: Array) -> Array:
 class Group:
     """Arrays that share memory. They share one buffer too, so that the kernel sees them alias."""
 
-    def __init__(self, members: list[Passed]) -> None:
+    def __init__(self, members: list[ArrayArgument]) -> None:
         self.members = sorted(members, key=lambda each: (each.start, -each.array.nbytes))
         self.first = self.members[0]
         self.size = max(self.place_of(each).stop for each in members)
 
-    def place_of(self, member: Passed) -> slice:
+    def place_of(self, member: ArrayArgument) -> slice:
         start = member.start - self.first.start
         return slice(start, start + member.array.nbytes)
 
@@ -121,8 +121,8 @@ class Group:
             old[place] = after[place]
 
 
-def group(arrays: list[Passed]) -> list[Group]:
-    groups: list[list[Passed]] = []
+def group(arrays: list[ArrayArgument]) -> list[Group]:
+    groups: list[list[ArrayArgument]] = []
     for passed in arrays:
         touched = [each for each in groups if any(_aliases(other, passed) for other in each)]
         groups = [each for each in groups if each not in touched]
@@ -130,7 +130,7 @@ def group(arrays: list[Passed]) -> list[Group]:
     return [Group(each) for each in groups]
 
 
-def _aliases(first: Passed, second: Passed) -> bool:
+def _aliases(first: ArrayArgument, second: ArrayArgument) -> bool:
     a, b = first.array, second.array
     if not np.shares_memory(a, b):
         return False

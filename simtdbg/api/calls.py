@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from simtdbg.api.arguments import Packer, pack_arguments
-from simtdbg.api.arrays import Group, Passed, array_for, group
+from simtdbg.api.arrays import ArrayArgument, Group, array_for, group
 from simtdbg.base.errors import UsageError
 from simtdbg.engine import Machine
 from simtdbg.frontends import Compilation
@@ -33,17 +33,17 @@ class KernelCall:
         self._configuration = configuration
         self._arguments = arguments
         self._variables = variables
-        self._homes: list[tuple[Group, bytes, Static]] = []  # with the bytes that they had
+        self._copies: list[tuple[Group, bytes, Static]] = []  # with the bytes that they had
 
     def launch(self, compilation: Compilation) -> Launch:
         kernel = self._kernel
         assert kernel.arguments
         packer = pack_arguments(kernel, self._arguments)
-        self._homes, pointers = [], []
+        self._copies, pointers = [], []
         for each in group(packer.arrays):
             require_room(each.size, each.first.name, None)
             buffer = new_buffer(kernel, each.first.name, each.first.element, each.size, each.contents())
-            self._homes.append((each, buffer.initial, buffer))
+            self._copies.append((each, buffer.initial, buffer))
             pointers += [Relocation(one.offset, buffer, each.place_of(one).start) for one in each.members]
         arguments = Static(
             "", kernel.arguments, 16, kernel.span, Space.CONSTANT, bytes(packer.image), pointers
@@ -52,7 +52,7 @@ class KernelCall:
         return Launch(kernel, self._configuration, arguments, variables)
 
     def collect(self, machine: Machine) -> None:
-        for arrays, before, static in self._homes:
+        for arrays, before, static in self._copies:
             arrays.update(before, contents(machine, static))
 
     def _variable(self, kernel: Function, name: str, value: Any) -> tuple[Static, bytes]:
@@ -71,9 +71,9 @@ class KernelCall:
         element = type
         while isinstance(element, ArrayType):
             element = element.element
-        arrays = Group([Passed(array_for(value, element, what), name, element)])
+        arrays = Group([ArrayArgument(array_for(value, element, what), name, element)])
         if arrays.size > type.size:
             raise ValueError(f"{what} has {type.size} bytes, and the array has {arrays.size}")
         data = arrays.contents()
-        self._homes.append((arrays, data, used[name]))
+        self._copies.append((arrays, data, used[name]))
         return used[name], data

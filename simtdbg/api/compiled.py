@@ -9,7 +9,7 @@ from simtdbg.base.errors import UnsupportedError, UsageError
 from simtdbg.base.source import SourceFile
 from simtdbg.frontends import KERNEL_NAME
 from simtdbg.ir.code import Function
-from simtdbg.launch.written import blaming_usage
+from simtdbg.launch.option import as_usage_error
 from simtdbg.program import Build
 
 
@@ -29,7 +29,7 @@ class CompiledSource:
         with suppress(UnsupportedError):
             compilation.entry()
         for info in compilation.kernels():
-            with suppress(UnsupportedError, UsageError), blaming_usage(KERNEL_NAME):
+            with suppress(UnsupportedError, UsageError), as_usage_error(KERNEL_NAME):
                 if not info.is_template:
                     compilation.kernel(info.name, info.span)
 
@@ -54,7 +54,7 @@ class CompiledSource:
     def _look_up(self, name: str) -> Function | None:
         alike = [each for each in self.compilation.kernels() if each.name == name.partition("<")[0].strip()]
         try:
-            with blaming_usage(KERNEL_NAME):
+            with as_usage_error(KERNEL_NAME):
                 return self.compilation.kernel(name)
         except UsageError:
             if len(alike) > 1 or any(each.is_template for each in alike):
@@ -65,7 +65,7 @@ class CompiledSource:
         reasons = []
         for call in calls:
             try:
-                with blaming_usage(KERNEL_NAME):
+                with as_usage_error(KERNEL_NAME):
                     return self.compilation.launch(SourceFile(KERNEL_NAME, call)).kernel
             except UsageError as error:
                 reasons.append(error.message)

@@ -1,4 +1,4 @@
-"""Programs and kernels, as Python code sees them."""
+"""The API's entry points, and its `Program` and `Kernel` classes."""
 
 import io
 import os
@@ -56,7 +56,7 @@ def compile(
 def occupancy(
     device: PathLike = DEFAULT_DEVICE, *, threads: int, registers: int = 0, shared: int = 0
 ) -> Occupancy:
-    """How many blocks fit on one SM. `registers` are per thread, and `shared` bytes per block."""
+    """Returns how many blocks fit on one SM. `registers` are per thread, and `shared` bytes are per block."""
     return calculator.occupancy(load_device(os.fspath(device)), *map(index, (threads, registers, shared)))
 
 
@@ -94,7 +94,7 @@ class Program:
     def kernel(
         self, name: str, *, variables: Mapping[str, Any] | None = None, **options: Unpack[Options]
     ) -> "Kernel":
-        """`variables` gives values to `__constant__` and `__device__` variables, by name."""
+        """Returns a kernel by name. `variables` gives values to `__constant__` and `__device__` variables."""
         if not isinstance(name, str):
             raise TypeError(f"a kernel's name is a string, not {type(name).__name__}")
         options = self._options | validated(options)
@@ -111,7 +111,7 @@ class Program:
         env: Mapping[str, str] | None = None,
         **options: Unpack[Options],
     ) -> Result:
-        """Runs `main`."""
+        """Runs `main` to its end."""
         return perform(self.job(args, stdin, env, options))
 
     def job(

@@ -1,4 +1,4 @@
-"""Running a program to its end, and what comes of it."""
+"""Runs a job of the Python API to its end, and builds its `Result`."""
 
 import io
 import os
@@ -14,8 +14,8 @@ from simtdbg.engine import Machine, Schedule, Settings
 from simtdbg.findings.checked import CheckedRun, Verdict
 from simtdbg.findings.findings import findings_of
 from simtdbg.findings.model import Finding
-from simtdbg.findings.waits import whereabouts
-from simtdbg.program import Execution, Program, possible
+from simtdbg.findings.waits import thread_locations
+from simtdbg.program import Execution, Program, validated_settings
 from simtdbg.runtime.surroundings import Surroundings
 
 _NUMBERS = dict.fromkeys(("sms", "registers", "max_steps"), "a positive integer")
@@ -50,7 +50,7 @@ def validated(options: Options) -> Options:
 
 
 def _number(name: str, value: Any) -> float | None:
-    """As Python's own, since it may be numpy's."""
+    """Validates a numeric option, and returns it as Python's own number even if it was numpy's."""
     if value is None and name != "seed":
         return None
     kind: Any = Real if name == "timeout" else Integral
@@ -68,7 +68,7 @@ class Job:
     args: Sequence[str] = ()
     stdin: bytes = b""
     environment: Mapping[str, str] = field(default_factory=dict)
-    collect: Callable[[Machine], None] | None = None  # is shown the machine as the run left it
+    collect: Callable[[Machine], None] | None = None  # copies results out when the run has ended
 
     @property
     def settings(self) -> Settings:
@@ -80,7 +80,7 @@ class Job:
             sms=options.get("sms"),
             registers=options.get("registers"),
         )
-        return possible(settings, self.program.device)
+        return validated_settings(settings, self.program.device)
 
     def surroundings(
         self,
@@ -102,6 +102,8 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
+    """What a launch or a run of `main` produced."""
+
     findings: list[Finding]  # with `check=False`, only a fault that ended the run
     stdout: str
     stderr: str
@@ -137,7 +139,7 @@ def _finish(job: Job, execution: Execution) -> tuple[Verdict, int | None, int]:
     deadline = time.monotonic() + timeout if timeout else None
     if not execution.finish(job.options.get("max_steps"), deadline):
         limit = "max_steps" if machine.time == job.options.get("max_steps") else "timeout"
-        places = [(site.caption, site.span) for site in whereabouts(machine)]
+        places = [(site.caption, site.span) for site in thread_locations(machine)]
         raise OutOfTimeError(f"{limit} ran out after {machine.time:,} steps", None, places)
     if job.collect:
         job.collect(machine)

@@ -1,4 +1,4 @@
-"""What is slow to make and the same every time, kept on disk."""
+"""The disk cache, for what is slow to make and the same every time: machine code and the library's index."""
 
 import contextlib
 import hashlib
@@ -23,7 +23,10 @@ def cache_directory() -> Path:
 
 
 def _read_own(path: Path) -> bytes:
-    """Entries hold machine code, so one that another user could have planted counts as empty."""
+    """Reads an entry.
+
+    Entries hold machine code, so one that another user could have planted reads as empty.
+    """
     with path.open("rb") as file:
         trusted = os.fstat(file.fileno()).st_uid in (0, os.geteuid())
         return file.read() if trusted else b""
@@ -62,7 +65,10 @@ def _imported_modules(module: str, members: str) -> list[str]:
 
 
 def cached(name: str, inputs: Iterable[bytes], make: Callable[[], bytes]) -> bytes:
-    """What `make` gives for these inputs. A cache that is damaged or cannot be written only costs time."""
+    """Returns what `make` gives for these inputs, from the cache if it is there.
+
+    A cache that is damaged or cannot be written only costs time.
+    """
     key = hashlib.sha256(b"".join(hashlib.sha256(part).digest() for part in inputs)).hexdigest()
     path = cache_directory() / f"{name}-{key[:24]}"
     with contextlib.suppress(OSError):

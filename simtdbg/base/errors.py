@@ -1,4 +1,4 @@
-"""The errors that users see, their exit statuses, and the one way they are drawn."""
+"""The errors that users see, their exit statuses, and the one format in which they are printed."""
 
 from collections.abc import Sequence
 from enum import IntEnum
@@ -19,7 +19,7 @@ class ExitStatus(IntEnum):
 
 
 def excerpt(span: Span) -> str:
-    """The span's first line, with a caret under the span."""
+    """Returns the span's first line, with a caret under the span."""
     from rich.cells import cell_len  # only an error pays for this import
 
     line = printable(span.file.line_text(span.line))
@@ -34,6 +34,7 @@ def excerpt(span: Span) -> str:
 
 
 def diagnostic(severity: str, message: str, span: Span | None) -> str:
+    """Returns a message in a compiler's form: `file:line:column: severity: message`, then the source line."""
     if span is None:
         return f"simtdbg: {severity}: {printable(message)}"
     return f"{span}: {severity}: {printable(message)}\n{excerpt(span)}"

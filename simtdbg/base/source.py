@@ -1,4 +1,4 @@
-"""Source files, and places in them."""
+"""Source files, and the spans and lines in them that diagnostics and debug information point to."""
 
 import re
 from bisect import bisect_right
@@ -11,12 +11,17 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\u
 
 
 def printable(text: str) -> str:
-    """A user's text made safe for a terminal. Tabs and newlines stay, and so does the length."""
+    """Returns a user's text with control characters replaced, so that it is safe for a terminal.
+
+    Tabs and newlines stay, and so does the length.
+    """
     return _CONTROL.sub("?", text)
 
 
 @dataclass(frozen=True, eq=False)
 class SourceFile:
+    """The name and text of one file. Two files are equal only if they are the same object."""
+
     name: str
     text: str
     library: bool = False  # one of simtdbg's own headers
@@ -29,7 +34,10 @@ class SourceFile:
 
     @cached_property
     def is_c(self) -> bool:
-        """A header has its includer's language. A `.c` file with a kernel is meant for `nvcc -x cu`."""
+        """Whether it is compiled as C.
+
+        A header has its includer's language, and a `.c` file with a kernel is taken as CUDA.
+        """
         if self.included_from_c is not None:
             return self.included_from_c
         return self.name.endswith(".c") and not re.search(r'(?m)^[ \t\w"]*__global__', self.text)
@@ -79,7 +87,7 @@ class Span(NamedTuple):
         return " ".join(self.text.split())
 
     def to(self, last: "Span") -> "Span":
-        """From here to the end of `last`, where that follows in the same file."""
+        """Returns the span from here to the end of `last`, if that follows in the same file."""
         follows = last.file is self.file and last.end > self.end
         return Span(self.file, self.start, last.end) if follows else self
 
@@ -88,6 +96,8 @@ class Span(NamedTuple):
 
 
 class Line(NamedTuple):
+    """One line of a file, numbered from 1."""
+
     file: SourceFile
     number: int
 

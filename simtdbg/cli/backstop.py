@@ -1,4 +1,4 @@
-"""Ends the process when `--timeout` has run out and the run cannot stop by itself.
+"""A watchdog that ends the process when `--timeout` has run out and the run cannot stop by itself.
 
 A run looks at the clock between instructions, and one instruction can take any time: it may wait for input
 that never comes, or fill gigabytes.
@@ -15,13 +15,13 @@ from simtdbg.base.errors import ExitStatus, SimtdbgError, diagnostic
 from simtdbg.cli.reports import Report
 
 GRACE_SECONDS = 3.0  # for the run to stop in good order and report where it was
-LAST_WORDS_SECONDS = 2.0  # the streams may be blocked too
+REPORT_SECONDS = 2.0  # the streams may be blocked too
 MESSAGE = "--timeout ran out inside one call, such as a wait for input or a very large copy"
 
 
 @contextmanager
 def backstop(deadline: float | None, report: Report | None = None) -> Iterator[None]:
-    def last_words() -> None:
+    def report_timeout() -> None:
         if report:
             report.fail("budget", MESSAGE)
             with suppress(OSError, SimtdbgError):
@@ -31,9 +31,9 @@ def backstop(deadline: float | None, report: Report | None = None) -> Iterator[N
             sys.stdout.flush()
 
     def end_process() -> None:
-        speaker = threading.Thread(target=last_words)
-        speaker.start()
-        speaker.join(LAST_WORDS_SECONDS)
+        reporter = threading.Thread(target=report_timeout)
+        reporter.start()
+        reporter.join(REPORT_SECONDS)
         os._exit(ExitStatus.BUDGET)
 
     if deadline is None:

@@ -1,4 +1,4 @@
-"""Show the device models side by side."""
+"""`simtdbg devices`: shows the device models side by side."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
@@ -75,7 +75,8 @@ def run(arguments: Namespace) -> int:
     devices = [load_device(name) for name in arguments.device] if arguments.device else builtin_devices()
     width = max(len(device.id) for device in devices)
     for device in devices:
-        print(f"{device.id:{width}}  {device.name}" + f" ({device.architecture})" * bool(device.architecture))
+        architecture = f" ({device.architecture})" if device.architecture else ""
+        print(f"{device.id:{width}}  {device.name}{architecture}")
     print("", *_tables(devices), sep="\n")
     print(f"{_UNCONFIRMED} unconfirmed: a default for the model, not a fact about the chip")
     described = [asdict(each) | {"lacks": [feature.value for feature in each.lacks]} for each in devices]
@@ -91,7 +92,7 @@ def _cell(device: Device, row: _Row) -> str:
 
 
 def _tables(devices: list[Device]) -> list[str]:
-    """As many tables as it takes to fit the terminal."""
+    """Returns the lines of as many tables as it takes to fit the terminal."""
     room = get_terminal_size((120, 24)).columns
     labels = _padded(["", *(row.label for row in _ROWS)], "<")
     tables = [labels]

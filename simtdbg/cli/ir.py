@@ -1,4 +1,4 @@
-"""`simtdbg ir`"""
+"""`simtdbg ir`: prints a program's IR beside the source lines that it came from."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def _roots(program: Program) -> list[Function]:
-    """Without a `main`, the kernels that need no template arguments."""
+    """Returns the functions to start from: `main`, or else the kernels that need no template arguments."""
     if program.entry:
         return [program.entry]
     compilation = program.compilation

@@ -56,7 +56,7 @@ def _dispatch(words: list[str]) -> int:
 
 
 def _complain(message: str) -> None:
-    """After what the program printed. Either stream may be a closed pipe or a full disk."""
+    """Prints an error after what the program printed. Either stream may be a closed pipe or a full disk."""
     for stream, text in (sys.stdout, ""), (sys.stderr, message + "\n"):
         try:
             print(text, end="", file=stream, flush=True)

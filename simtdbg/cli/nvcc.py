@@ -17,7 +17,7 @@ def accept_options(parser: ArgumentParser) -> None:
 
 
 def with_values_attached(words: Sequence[str]) -> Iterator[str]:
-    """In `-Xptxas -v`, argparse would take the value for an option."""
+    """Turns `-Xptxas -v` into `-Xptxas=-v`, since argparse would take the value for an option."""
     rest = iter(words)
     for word in rest:
         yield f"{word}={next(rest, '')}" if word in _FOR_OTHER_TOOLS else word

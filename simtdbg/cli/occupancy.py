@@ -1,8 +1,9 @@
-"""Work out how many blocks fit on an SM, and what limits them."""
+"""`simtdbg occupancy`: works out how many blocks fit on an SM, and what limits them."""
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 
+from simtdbg.base.wording import counted
 from simtdbg.cli.reports import SCHEMA, add_json_option
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
@@ -66,7 +67,7 @@ def _headline(device: Device, fit: Occupancy, threads: int, registers: int, shar
     ]
     if not fit.blocks_per_sm:
         return [*lines, f"0 blocks per SM: the launch is impossible, limited by {limits}"]
-    blocks = f"{fit.blocks_per_sm} block{'s' * (fit.blocks_per_sm != 1)} per SM"
+    blocks = f"{counted(fit.blocks_per_sm, 'block')} per SM"
     warps = f"{fit.warps_per_sm} of {device.warps_per_sm} warps"
     lines.append(f"{blocks}, {warps}: {fit.fraction:.0%} occupancy, limited by {limits}")
     if shared > device.shared_per_block:
@@ -96,7 +97,7 @@ def _bounds(device: Device, fit: Occupancy, threads: int, registers: int, shared
     lines = ["room for, in blocks per SM"]
     for name, bound in fit.bounds.items():
         mark = "►" if name in fit.limiters else " "
-        doubt = " (unconfirmed)" * any(map(device.is_unconfirmed, _RESTS_ON[name]))
+        doubt = " (unconfirmed)" if any(map(device.is_unconfirmed, _RESTS_ON[name])) else ""
         lines.append(f"{mark} {name:10}{'any' if bound is None else bound:>5}   {reasons[name]}{doubt}")
     return lines
 

@@ -1,4 +1,6 @@
-"""The options of every command that takes a program."""
+"""The options of every command that takes a program, and the build, settings and environment
+that they give.
+"""
 
 import _thread
 import os
@@ -18,7 +20,7 @@ from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.model import Device
 from simtdbg.engine import Schedule, Settings
 from simtdbg.ir.code import Function, reachable
-from simtdbg.program import Build, Program, possible
+from simtdbg.program import Build, Program, validated_settings
 from simtdbg.runtime.surroundings import Surroundings
 
 
@@ -126,7 +128,9 @@ def _note_missing_features(entry: Function, device: Device) -> None:
 
 @contextmanager
 def _compile_time_limit(deadline: float | None) -> Iterator[None]:
-    """The compiler has no natural place to look at the clock, so it is interrupted as by Ctrl+C."""
+    """Interrupts compiling at the deadline as Ctrl-C would, since the compiler has no place to look at the
+    clock.
+    """
     if deadline is None:
         yield
         return
@@ -144,7 +148,9 @@ def _compile_time_limit(deadline: float | None) -> Iterator[None]:
 
 def settings_from(arguments: Namespace, device: Device, *, checks: bool) -> Settings:
     schedule = Schedule[arguments.schedule.upper()]
-    return possible(Settings(checks, schedule, arguments.seed, arguments.sms, arguments.registers), device)
+    return validated_settings(
+        Settings(checks, schedule, arguments.seed, arguments.sms, arguments.registers), device
+    )
 
 
 def deadline_from(arguments: Namespace) -> float | None:
@@ -170,7 +176,7 @@ def _standard_input(path: Path | None) -> BinaryIO:
 
 
 def surroundings_from(arguments: Namespace) -> Surroundings:
-    """With this process's own standard streams."""
+    """Returns what the program runs in, with this process's own standard streams."""
     return Surroundings(
         argv=[arguments.files[0].stem, *arguments.program_arguments],
         stdin=_standard_input(arguments.stdin),

@@ -1,4 +1,4 @@
-"""`simtdbg profile`"""
+"""`simtdbg profile`: runs a program on one or more devices, and reports on each launch."""
 
 import io
 from argparse import ArgumentParser, Namespace
@@ -114,7 +114,7 @@ def _print(arguments: Namespace, runs: list[_Run], baseline: Baseline | None) ->
     shown = []
     for device, launches, *_ in runs:
         old = baseline.match(device, launches) if baseline else [None] * len(launches)
-        shown.append((device, list(map(text.Shown, count(), launches, old))))
+        shown.append((device, list(map(text.ShownLaunch, count(), launches, old))))
     if len(shown) > 1:
         lines = list(text.side_by_side(shown, arguments.detail))
     else:

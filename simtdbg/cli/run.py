@@ -1,4 +1,4 @@
-"""`simtdbg run`"""
+"""`simtdbg run`: runs a program without the checkers, and reports only a fault that ends it."""
 
 from argparse import ArgumentParser, Namespace
 

@@ -55,11 +55,11 @@ def finish(execution: Execution, arguments: Namespace) -> bool:
             progress.hide()
     sys.stdout.flush()
     if not ended:
-        from simtdbg.findings.waits import whereabouts
+        from simtdbg.findings.waits import thread_locations
 
         steps = execution.machine.time
         limit = "--max-steps" if steps >= (arguments.max_steps or float("inf")) else "--timeout"
-        notes = (diagnostic("note", site.caption, site.span) for site in whereabouts(execution.machine))
+        notes = (diagnostic("note", site.caption, site.span) for site in thread_locations(execution.machine))
         print(
             diagnostic("stopped", f"{limit} ran out after {steps:,} steps", None),
             *notes,
@@ -72,7 +72,7 @@ def finish(execution: Execution, arguments: Namespace) -> bool:
 
 
 def report_ending(execution: Execution, arguments: Namespace) -> int:
-    """For a run without the checkers: shows the fault that ended it, if one did. Gives the exit status."""
+    """Prints the fault that ended a run without the checkers, if one did, and returns the exit status."""
     fatal = [fault for fault in execution.machine.log.faults() if fault.fatal]
     if not fatal:
         return execution.machine.exit_status

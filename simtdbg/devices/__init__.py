@@ -1,1 +1,3 @@
-"""Device models, and the rules that follow from their numbers."""
+"""The GPU models, which are TOML files, and the rules of occupancy and memory that follow from
+their numbers.
+"""

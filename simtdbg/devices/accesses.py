@@ -48,7 +48,7 @@ def bank_of(device: Device, address: int) -> int:
 
 
 def bank_passes(device: Device, addresses: Sequence[int], mask: int, size: int) -> list[BankPass]:
-    """A pass that the chip spends without serving anyone is empty."""
+    """Returns the passes that serve a shared-memory request. One that serves no lane is empty."""
     rule = device.shared_memory
     passes: list[BankPass] = []
     for lanes in _groups(rule, addresses, mask, size):
@@ -84,7 +84,7 @@ def _extra_passes(rule: SharedMemory, size: int) -> int:
 def _groups(
     rule: GlobalMemory | SharedMemory, addresses: Sequence[int], mask: int, size: int
 ) -> Iterator[dict[int, int]]:
-    """The address of each active lane, for each set of lanes that is judged together and has one."""
+    """Yields each active lane's address, for each set of lanes that the chip serves together."""
     width = _together(rule, size)
     for first in range(0, len(addresses), width):
         lanes = range(first, min(first + width, len(addresses)))
@@ -131,7 +131,10 @@ def _multicast_passes(device: Device, words: list[tuple[int, int]]) -> list[Bank
 
 
 def _broadcast_passes(device: Device, waiting: list[tuple[int, int]]) -> Iterator[BankPass]:
-    """Which word is broadcast is not specified; here it is that of the first lane still waiting."""
+    """Yields the passes of a chip that broadcasts one word in each.
+
+    Which word is unspecified; here it is that of the first waiting lane.
+    """
     while waiting:
         broadcast = waiting[0][1] // WORD
         served: BankPass = {}

@@ -60,7 +60,7 @@ def _tables(path: Path) -> dict[str, Any]:
 
 
 def _check_together(device: Device) -> None:
-    """The rules that span several keys."""
+    """Checks the rules that span several keys."""
     shared, memory = device.shared_memory, device.global_memory
     for small, small_value, large, large_value in (
         ("threads_per_block", device.threads_per_block, "warps_per_sm * warp_size", device.threads_per_sm),

@@ -1,4 +1,4 @@
-"""What describes a GPU. Each class is a table of a device file, and each field one of its keys."""
+"""The description of a GPU. Each class is a table of a device file, and each field is one of its keys."""
 
 from dataclasses import dataclass
 from enum import Enum
@@ -79,7 +79,7 @@ class Issue:
 
 @dataclass(frozen=True, kw_only=True)
 class Lanes:
-    """Results per cycle and SM."""
+    """How many results of each kind an SM computes in a cycle."""
 
     fp32: Count
     fp64: Count
@@ -153,5 +153,8 @@ class Device:
         return self.warps_per_sm * self.warp_size
 
     def is_unconfirmed(self, key: str) -> bool:
-        """`key` is dotted, as in `latency.sfu`. A table's name stands for all its keys."""
+        """Returns whether a dotted key, such as `latency.sfu`, is a default and not a fact.
+
+        A table's name stands for all its keys.
+        """
         return key in self.unconfirmed or key.partition(".")[0] in self.unconfirmed

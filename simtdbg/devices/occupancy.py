@@ -1,4 +1,4 @@
-"""How many blocks of a kernel fit on one SM, and what stops more from fitting."""
+"""Works out how many blocks of a kernel fit on one SM, and what stops more from fitting."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -45,7 +45,9 @@ def block_footprint(device: Device, threads: int, registers: int = 0, shared: in
 
 
 def occupancy(device: Device, threads: int, registers: int = 0, shared: int = 0) -> Occupancy:
-    """For blocks of `threads`, with `registers` per thread and `shared` bytes, opted in to the maximum."""
+    """Returns the fit of blocks of `threads`, with `registers` per thread and `shared` bytes, opted in to the
+    maximum.
+    """
     for name, value, least in (("threads", threads, 1), ("registers", registers, 0), ("shared", shared, 0)):
         if value < least:
             raise UsageError(f"{name} must be at least {least}; it is {value}")
@@ -64,7 +66,7 @@ def occupancy(device: Device, threads: int, registers: int = 0, shared: int = 0)
 def occupancy_curve(
     device: Device, varied: str, threads: int, registers: int, shared: int
 ) -> dict[int, float]:
-    """Occupancy for each value of `threads`, `registers` or `shared`, whichever is `varied`."""
+    """Returns the occupancy for each value of `threads`, `registers` or `shared`, whichever is `varied`."""
     step, most = {
         "threads": (device.warp_size, device.threads_per_block),
         "registers": (-(-device.registers_per_thread // CURVE_POINTS), device.registers_per_thread),
@@ -79,7 +81,7 @@ def occupancy_curve(
 
 
 def register_budget(device: Device, threads: int) -> int:
-    """The most registers per thread with which one block of `threads` still fits."""
+    """Returns the most registers per thread with which one block of `threads` still fits."""
     counts = range(device.registers_per_thread, 0, -1)
     return next((count for count in counts if occupancy(device, threads, count).bounds["registers"]), 0)
 

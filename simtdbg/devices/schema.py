@@ -12,7 +12,7 @@ _KIND_NAMES = {int: "a whole number", float: "a number", bool: "true or false", 
 
 
 class SchemaError(Exception):
-    """The message starts with the dotted key."""
+    """A wrong value in a device file. The message starts with its dotted key."""
 
 
 def read(kind: Any, value: object, key: str = "") -> Any:

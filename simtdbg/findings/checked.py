@@ -1,4 +1,4 @@
-"""A whole run with the checkers on, and the replay that completes its races."""
+"""A whole run with the checkers on, and the replay that finds the other access of each race."""
 
 import time
 from collections.abc import Iterator
@@ -31,7 +31,10 @@ class Verdict(NamedTuple):
 
 
 class CheckedRun:
-    """Make it before the machine's first instruction."""
+    """Collects a run's verdict.
+
+    Make it before the machine's first instruction, so that it can replay from there.
+    """
 
     def __init__(self, machine: Machine, ignore_comments: bool = True) -> None:
         self._machine = machine
@@ -63,7 +66,7 @@ class CheckedRun:
         return Verdict(shown, [each for each in findings if each.suppressed], notes)
 
     def _search(self, findings: list[Finding], deadline: float | None) -> Iterator[tuple[Finding, Fault]]:
-        """Gives each one's completed fault as the replay comes to it."""
+        """Replays the run, and yields each race's fault with its other access as the replay comes to it."""
         searches = [RivalSearch(self._machine, finding.fault) for finding in findings]
         moments = [(search.start, False, at) for at, search in enumerate(searches)]
         moments += [(search.end, True, at) for at, search in enumerate(searches)]

@@ -1,4 +1,6 @@
-"""The findings of a run: one for each kind, object and line, less those that the source says to ignore."""
+"""Collects a run's findings: it explains each fault, merges repeats, and applies `simtdbg:
+ignore` comments.
+"""
 
 import re
 from collections.abc import Callable, Iterable
@@ -21,7 +23,12 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
     FaultKind.WARP_MASK: threads.warp_mask,
 }
-_REFUSALS = {FaultKind.OUT_OF_BOUNDS, FaultKind.MISALIGNED, FaultKind.USE_AFTER_FREE, FaultKind.WRONG_SPACE}
+_BAD_ACCESSES = {
+    FaultKind.OUT_OF_BOUNDS,
+    FaultKind.MISALIGNED,
+    FaultKind.USE_AFTER_FREE,
+    FaultKind.WRONG_SPACE,
+}
 _IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
 
 
@@ -45,12 +52,12 @@ def _identity(finding: Finding) -> object:
     return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
 
 
-def _is_echo(fault: Fault, all_faults: list[Fault]) -> bool:
-    """A load that is refused gives 0. If that was a pointer, its being null is not a second bug."""
+def _is_follow_on(fault: Fault, all_faults: list[Fault]) -> bool:
+    """Returns whether a null pointer came from a bad load, which gives 0 and has been reported already."""
     if fault.fatal or fault.kind is not FaultKind.OUT_OF_BOUNDS or abs(fault.pointer) >= memory.NEAR_NULL:
         return False
     return any(
-        each.kind in _REFUSALS and each.access & Kind.READ and each.size >= 8
+        each.kind in _BAD_ACCESSES and each.access & Kind.READ and each.size >= 8
         for each in all_faults
         if each.party == fault.party and each.time < fault.time
     )
@@ -66,7 +73,7 @@ def all_findings(
     found: dict[object, Finding] = {}
     logged = machine.log.faults()
     for fault in logged if faults is None else faults:
-        if _is_echo(fault, logged):
+        if _is_follow_on(fault, logged):
             continue
         finding = explain(machine, fault)
         finding.suppressed = ignore_comments and not fault.fatal and _is_ignored(finding)

@@ -44,7 +44,7 @@ def _own_site(machine: Machine, fault: Fault, role: str, name: str | None) -> li
     return sites_of(machine, fault.site, role, fault.party, fault.time, name)
 
 
-def _birthplace(machine: Machine, region: Region) -> Span | None:
+def _creation_span(machine: Machine, region: Region) -> Span | None:
     return region.storage.span if region.storage else span_at(machine, region.site)
 
 
@@ -56,7 +56,7 @@ def _origin_sites(machine: Machine, region: Region | None) -> list[Site]:
         return places_of(region.storage.span, "declaration", "it was passed for this parameter", name)
     role, made = ("declaration", "declared") if region.storage else ("allocation", "allocated")
     freed = places_of(span_at(machine, region.freed_at), "free", "it was freed here", name)
-    return freed + places_of(_birthplace(machine, region), role, f"it was {made} here", name)
+    return freed + places_of(_creation_span(machine, region), role, f"it was {made} here", name)
 
 
 def _finding(machine: Machine, fault: Fault, message: str, fix: str | None = None) -> Finding:
@@ -64,7 +64,7 @@ def _finding(machine: Machine, fault: Fault, message: str, fix: str | None = Non
     return Finding(fault, fault.message or message, sites + _origin_sites(machine, fault.region), fix=fix)
 
 
-def _deed(machine: Machine, fault: Fault) -> str:
+def _action(machine: Machine, fault: Fault) -> str:
     return f"{who(machine, fault.party, fault.label)} {verb_of(fault.access)}"
 
 
@@ -81,8 +81,8 @@ def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
         return _finding(machine, fault, f"{who(machine, fault.party)} calls {callee}")
     if region is None:
         hint = "Check that the pointer was set, and that its allocation succeeded."
-        return _finding(machine, fault, f"{_deed(machine, fault)} through {pointer}", hint)
-    span = _birthplace(machine, region)
+        return _finding(machine, fault, f"{_action(machine, fault)} through {pointer}", hint)
+    span = _creation_span(machine, region)
     made = f" {'declared' if region.storage else 'allocated'} at line {span.line}" if span else ""
     fix = None
     if region.offset < 0:
@@ -97,15 +97,15 @@ def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
     elif fault.party.launch >= 0 and region.offset >= 0 and not region.storage:
         fix = "Check the index against the array's length, and that the allocation's size is in bytes."
     amount = f"{counted(fault.size, 'byte')} at " if fault.size > 16 or not fault.pc else ""
-    message = f"{_deed(machine, fault)} {amount}{_element(machine, fault)}, {miss} the {region.size:,}{made}"
+    access = f"{_action(machine, fault)} {amount}{_element(machine, fault)}"
+    message = f"{access}, {miss} the {region.size:,}{made}"
     return _finding(machine, fault, message, fix)
 
 
 def misaligned(machine: Machine, fault: Fault) -> Finding:
     size = fault.size
-    message = (
-        f"{_deed(machine, fault)} {size} bytes at {_element(machine, fault)}, which is not aligned to {size}"
-    )
+    access = f"{_action(machine, fault)} {size} bytes at {_element(machine, fault)}"
+    message = f"{access}, which is not aligned to {size}"
     return _finding(
         machine, fault, message, f"A GPU needs the offset of such an access to be a multiple of {size}."
     )
@@ -113,20 +113,20 @@ def misaligned(machine: Machine, fault: Fault) -> Finding:
 
 def use_after_free(machine: Machine, fault: Fault) -> Finding:
     ending = "its function has returned" if fault.region and fault.region.storage else "it was freed"
-    return _finding(machine, fault, f"{_deed(machine, fault)} {_element(machine, fault)} after {ending}")
+    return _finding(machine, fault, f"{_action(machine, fault)} {_element(machine, fault)} after {ending}")
 
 
 def wrong_space(machine: Machine, fault: Fault) -> Finding:
     region = fault.region
     if region is None or fault.message:
-        return _finding(machine, fault, f"{_deed(machine, fault)} memory that it cannot reach")
+        return _finding(machine, fault, f"{_action(machine, fault)} memory that it cannot reach")
     on_device = fault.party.launch >= 0
     if _is_call(machine, fault):
         side = "host" if on_device else "device"
         callee = whole_name(machine, region)
         message = f"{who(machine, fault.party)} calls {callee} through a {side} function pointer"
         return _finding(machine, fault, message, "Take a device function's address in device code.")
-    what = f"{_deed(machine, fault)} {_element(machine, fault)}, which is"
+    what = f"{_action(machine, fault)} {_element(machine, fault)}, which is"
     if region.read_only and role_of(fault.access) != "read" and on_device == (region.space > Space.MANAGED):
         return _finding(machine, fault, f"{what} read-only")
     if on_device:
@@ -173,7 +173,7 @@ def _use_of(instruction: Instruction) -> str:
 
 
 def _loads_feeding(machine: Machine, fault: Fault) -> list[Load]:
-    """Those whose values can reach the faulting instruction unchanged."""
+    """Returns the loads whose values can reach the faulting instruction unchanged."""
     if fault.pc not in machine.linker.places:
         return []
     function, user = machine.linker.places[fault.pc]
@@ -213,5 +213,5 @@ def uninitialized(machine: Machine, fault: Fault) -> Finding:
     loads = _loads_feeding(machine, fault) if fault.region else []
     if len(loads) == 1 and sites and loads[0].span.line != sites[0].line:
         sites += places_of(loads[0].span, "read", "it was read here", name)
-    deed = f"{who(machine, fault.party, fault.label)} {_use_of(user) if user else 'reads'}"
-    return Finding(fault, f"{deed} {name}, which holds no value", sites + others, details=details, fix=fix)
+    action = f"{who(machine, fault.party, fault.label)} {_use_of(user) if user else 'reads'}"
+    return Finding(fault, f"{action} {name}, which holds no value", sites + others, details=details, fix=fix)

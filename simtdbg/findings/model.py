@@ -1,4 +1,4 @@
-"""A finding, as people read it and as JSON."""
+"""A finding and its sites, with their forms as text and as JSON."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,6 +11,8 @@ from simtdbg.ir.launches import Triple
 
 @dataclass(frozen=True)
 class Site:
+    """A place in the source that a finding points to, with the thread that was there."""
+
     span: Span
     role: str
     object: str | None = None
@@ -35,6 +37,8 @@ class Site:
 
 @dataclass
 class Finding:
+    """One bug, explained. The same bug in other threads only adds to its count."""
+
     fault: Fault  # its first occurrence
     message: str
     sites: list[Site]

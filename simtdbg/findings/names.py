@@ -10,7 +10,10 @@ from simtdbg.ir.values import Operand, Register, Space, Static, Storage
 
 @dataclass(frozen=True)
 class Named:
-    """A whole allocation. What a pointer holds counts as an array of what it points to."""
+    """The name and type of a whole allocation.
+
+    Memory behind a pointer counts as an array of what it points to.
+    """
 
     name: str
     type: DataType | None
@@ -22,9 +25,9 @@ def _field_at(record: RecordType, offset: int, size: int) -> Field | None:
 
 
 def part_of(whole: DataType, offset: int, size: int) -> tuple[str, DataType, int]:
-    """The path to the part that an access of `size` bytes touches, its type, and the bytes left over.
+    """Returns the path to the part that an access of `size` bytes touches, its type, and the bytes left over.
 
-    With a size of 0, the largest part that starts there; but an array's element, not the array.
+    With a size of 0 it is the largest part that starts there, but an array's element and not the array.
     """
     path = ""
     while True:
@@ -51,7 +54,7 @@ def _pointing(variable: Storage, offset: int) -> Named | None:
 
 
 def _receiver(function: Function, allocating: Instruction) -> Named | None:
-    """The variable that the result of `malloc` or `new` is first put in."""
+    """Returns the variable that the result of `malloc` or `new` is first put in."""
     variables = {piece.register: (each, piece) for each in function.locals for piece in each.pieces or ()}
     instructions = list(function.instructions())
     carriers: set[Operand] = set(allocating.results)
@@ -98,7 +101,7 @@ def whole_name(machine: Machine, region: Region, launch: int = -1) -> str:
 
 
 def element_name(machine: Machine, region: Region, size: int = 0, launch: int = -1) -> str:
-    """Of what lies at the region's offset, even beyond its ends."""
+    """Returns the name of what lies at the region's offset, even beyond its ends."""
     named = name_region(machine, region, launch)
     if named and named.type and (isinstance(named.type, ArrayType) or 0 <= region.offset < region.size):
         path, part, rest = part_of(named.type, region.offset, size)
@@ -110,7 +113,7 @@ def element_name(machine: Machine, region: Region, size: int = 0, launch: int = 
 
 
 def describe_pointer(machine: Machine, pointer: int, warp: Warp | None = None, size: int = 0) -> str | None:
-    """What `&` would have to stand before to give this pointer, if there is such an expression."""
+    """Returns the lvalue that a pointer points to, such as `tile[3]`, if it has a name."""
     region = machine.memory.find(pointer, warp)
     launch = machine.view(warp).id.launch if warp else -1
     if region is None or name_region(machine, region, launch) is None:

@@ -1,4 +1,4 @@
-"""Threads and places, in words and as the sites of a finding."""
+"""Puts threads into words, and turns instructions into the sites of a finding."""
 
 from simtdbg.base.source import Span
 from simtdbg.engine import Machine, Party, coordinates
@@ -35,7 +35,9 @@ def sites_of(
     name: str | None = None,
     caption: str = "",
 ) -> list[Site]:
-    """One, if the instruction is known."""
+    """Returns a list with the site of a thread's instruction, or an empty one if the
+    instruction is unknown.
+    """
     span = span_at(machine, site)
     if span is None:
         return []
@@ -47,5 +49,7 @@ def sites_of(
 
 
 def places_of(span: Span | None, role: str, caption: str, name: str | None = None) -> list[Site]:
-    """One, if it is in the user's own source."""
+    """Returns a list with a site that has no thread, or an empty one if the span is not in the
+    user's source.
+    """
     return [Site(span, role, name, caption=caption)] if span and not span.file.library else []

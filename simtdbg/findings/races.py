@@ -15,7 +15,10 @@ def needs_search(fault: Fault) -> bool:
 
 
 class RivalSearch:
-    """Make it after the fault. Go back to `start`, `begin`, replay with traps armed until `end`, `finish`."""
+    """Finds a race's earlier access with a watchpoint.
+
+    Go back to `start`, call `begin`, replay until `end`, and call `finish`.
+    """
 
     def __init__(self, machine: Machine, fault: Fault) -> None:
         assert fault.rival
@@ -29,7 +32,7 @@ class RivalSearch:
         )
 
     def begin(self) -> None:
-        """Watches the byte for conflicting accesses by those threads that are as far away as the rival."""
+        """Watches the byte for conflicting accesses by the threads that the race checker's summary allows."""
         fault, distance, width = self._fault, self._rival.distance, self._machine.device.warp_size
         self._trap = trap = self._machine.traps.watch(fault.data, 1, int(rivals_of(fault.access)))
         trap.silent, trap.any_launch, trap.launch = True, False, self._rival.party.launch
@@ -94,8 +97,8 @@ def race(machine: Machine, fault: Fault) -> Finding:
     name = element_name(machine, fault.region, fault.size or 1, fault.party.launch)
     one, other = who(machine, fault.party, fault.label), who(machine, rival.party, rival.label)
     if rival.distance is Distance.OPERATIONS:
-        one += f" in {kernel_of(machine, fault.party)}" * (fault.party.launch >= 0)
-        other += f" in {kernel_of(machine, rival.party)}" * (rival.party.launch >= 0)
+        one += f" in {kernel_of(machine, fault.party)}" if fault.party.launch >= 0 else ""
+        other += f" in {kernel_of(machine, rival.party)}" if rival.party.launch >= 0 else ""
     their_verb = verb_of(rival.access) if rival.access else "accesses"
     if not rival.site:
         other = "another thread"

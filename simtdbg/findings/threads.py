@@ -43,7 +43,9 @@ def warp_mask(machine: Machine, fault: Fault) -> Finding:
 def in_one_sentence(machine: Machine, fault: Fault) -> Finding:
     subject, on_device = who(machine, fault.party), fault.party.launch >= 0
     if fault.kind not in WORDING:  # the runtime has put it in words already
-        return _finding(machine, fault, "call", fault.message + f" in {subject}" * on_device)
-    role, deed, fix = WORDING[fault.kind]
-    message = f"{subject} {deed.format(size=fault.size, pointer=fault.pointer)}"
+        return _finding(
+            machine, fault, "call", f"{fault.message} in {subject}" if on_device else fault.message
+        )
+    role, action, fix = WORDING[fault.kind]
+    message = f"{subject} {action.format(size=fault.size, pointer=fault.pointer)}"
     return _finding(machine, fault, role, message, fix if on_device else None)

@@ -20,7 +20,7 @@ _WORDING = {
 
 
 @dataclass
-class Crowd:
+class ThreadGroup:
     """Threads that are doing one thing at one line."""
 
     role: str
@@ -39,8 +39,8 @@ def _role(warp: WarpView, state: State, first: bool, lock_step: bool) -> str:
     return "spin" if warp.spinning else "running"
 
 
-def crowds(machine: Machine) -> list[Crowd]:
-    found: dict[object, Crowd] = {}
+def thread_groups(machine: Machine) -> list[ThreadGroup]:
+    found: dict[object, ThreadGroup] = {}
     records = [warp for block in resident_blocks(machine.core) for warp in started_warps(machine.core, block)]
     for record in [*records, *filter(None, [machine.host_warp])]:
         warp = machine.view(record)
@@ -50,30 +50,30 @@ def crowds(machine: Machine) -> list[Crowd]:
             frame = group.user_frame
             span = frame.instruction.span
             first = machine.party_of(record, lowest(group.mask))
-            crowd = found.setdefault(
-                (role, warp.id.launch, span.file, span.line), Crowd(role, frame.pc, first)
+            waiting = found.setdefault(
+                (role, warp.id.launch, span.file, span.line), ThreadGroup(role, frame.pc, first)
             )
-            crowd.first = min(crowd.first, first)
-            crowd.threads += group.mask.bit_count()
+            waiting.first = min(waiting.first, first)
+            waiting.threads += group.mask.bit_count()
     return sorted(
-        found.values(), key=lambda crowd: (crowd.first.launch < 0, list(_WORDING).index(crowd.role))
+        found.values(), key=lambda waiting: (waiting.first.launch < 0, list(_WORDING).index(waiting.role))
     )
 
 
-def _sentence(machine: Machine, crowd: Crowd) -> str:
-    subject = who(machine, crowd.first)
-    if crowd.threads > 1:
-        subject += f" and {counted(crowd.threads - 1, 'other')}"
-    verbs = ("is", "are") if crowd.role in ("spin", "running") else ("waits", "wait")
-    return f"{subject} {verbs[crowd.threads > 1]} {_WORDING[crowd.role]}"
+def _sentence(machine: Machine, waiting: ThreadGroup) -> str:
+    subject = who(machine, waiting.first)
+    if waiting.threads > 1:
+        subject += f" and {counted(waiting.threads - 1, 'other')}"
+    verbs = ("is", "are") if waiting.role in ("spin", "running") else ("waits", "wait")
+    return f"{subject} {verbs[waiting.threads > 1]} {_WORDING[waiting.role]}"
 
 
-def _crowd_sites(machine: Machine, time: int) -> list[Site]:
+def _group_sites(machine: Machine, time: int) -> list[Site]:
     return [
         site
-        for crowd in crowds(machine)[:MOST_PLACES]
+        for waiting in thread_groups(machine)[:MOST_PLACES]
         for site in sites_of(
-            machine, crowd.site, crowd.role, crowd.first, time, None, _sentence(machine, crowd)
+            machine, waiting.site, waiting.role, waiting.first, time, None, _sentence(machine, waiting)
         )
     ]
 
@@ -86,7 +86,7 @@ def _unplaced(machine: Machine, launch: Launch) -> str:
 
 
 def deadlock(machine: Machine, fault: Fault) -> Finding:
-    sites = _crowd_sites(machine, fault.time)
+    sites = _group_sites(machine, fault.time)
     message = "no thread can go on" + "".join(f": {site.caption}" for site in sites[:1])
     roles = {site.role for site in sites}
     fix = None
@@ -102,6 +102,6 @@ def deadlock(machine: Machine, fault: Fault) -> Finding:
     return Finding(fault, message, sites, kernel, fix=fix)
 
 
-def whereabouts(machine: Machine) -> list[Site]:
-    """For a run that has not ended."""
-    return _crowd_sites(machine, machine.time)
+def thread_locations(machine: Machine) -> list[Site]:
+    """Returns where the threads of an unfinished run are."""
+    return _group_sites(machine, machine.time)

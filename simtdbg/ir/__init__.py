@@ -1,1 +1,3 @@
-"""The typed intermediate representation: data, with a printer, a verifier and liveness."""
+"""The typed intermediate representation: what front ends produce, and all that the rest knows
+of a program.
+"""

@@ -1,7 +1,9 @@
-"""The array namespace that the meanings of operations are written over, and its numpy form."""
+"""The array namespace over which `operations` writes each operation's meaning, and its numpy implementation.
+
+The engine supplies a second implementation, which emits machine code.
+"""
 
 import ctypes
-import sys
 from collections.abc import Callable
 from functools import cache
 from typing import Any, Protocol
@@ -19,34 +21,36 @@ class Namespace(Protocol):
     def type_of(self, a: Array) -> Scalar: ...
 
     def like(self, a: Array, value: float) -> Array:
-        """A constant with the type and shape of `a`."""
+        """Returns a constant with the type and shape of `a`."""
 
     def where(self, condition: Array, yes: Array, no: Array) -> Array: ...
 
     def cast(self, a: Array, target: Scalar) -> Array:
-        """As in C. A float must fit an integer target."""
+        """Converts as C does. A float must fit an integer target."""
 
     def bitcast(self, a: Array, target: Scalar) -> Array: ...
 
     def divide(self, a: Array, b: Array) -> Array:
-        """Integer division towards zero, which must not overflow or divide by zero."""
+        """Divides integers, rounding towards zero. It must not overflow or divide by zero."""
 
     def count_ones(self, a: Array) -> Array: ...
 
     def leading_zeros(self, a: Array) -> Array: ...
 
     def exact(self, name: str, *operands: Array) -> Array:
-        """A function of <math.h> that has one right answer, and that processors have instructions for."""
+        """Applies a function of <math.h> that has one right answer, and that processors have instructions
+        for.
+        """
 
     def libm(self, name: str, *operands: Array) -> Array:
-        """Any other function of <math.h>, from this system's C library."""
+        """Applies any other function of <math.h>, from this system's C library."""
 
 
 @cache
 def libm_function(name: str, scalar: Scalar, arity: int) -> Callable[..., float]:
-    library = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+    library = ctypes.CDLL(None)
     real = ctypes.c_float if scalar is Scalar.F32 else ctypes.c_double
-    return ctypes.CFUNCTYPE(real, *[real] * arity)((name + "f" * (scalar is Scalar.F32), library))
+    return ctypes.CFUNCTYPE(real, *[real] * arity)((f"{name}f" if scalar is Scalar.F32 else name, library))
 
 
 class NumpyNamespace:

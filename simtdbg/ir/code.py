@@ -1,4 +1,8 @@
-"""Instructions, basic blocks and functions."""
+"""The IR's instructions, basic blocks and functions.
+
+Registers can be assigned many times, and each holds one value for each lane. Every instruction carries its
+source span and scope, which is all the debug information that stepping needs.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -185,7 +189,10 @@ class Function(Symbol):
             yield from block.instructions
 
     def laid_out(self) -> tuple[list[Instruction], dict[Block, int]]:
-        """Those that run, and where each block starts among them. A jump to the next block is left out."""
+        """Returns the instructions that run, and where each block starts among them.
+
+        A jump to the next block is left out.
+        """
         kept: list[Instruction] = []
         starts = {}
         for block, following in zip(self.blocks, [*self.blocks[1:], None], strict=False):
@@ -200,7 +207,7 @@ class Function(Symbol):
 
 
 def reachable(*roots: Function | Static) -> list[Function | Static]:
-    """The roots and every function and static object that they lead to, in the order met."""
+    """Returns the roots and every function and static object that they lead to, in the order met."""
     found = list(dict.fromkeys(roots))
     seen: set[object] = set(found)
     for item in found:

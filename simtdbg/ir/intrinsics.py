@@ -1,4 +1,6 @@
-"""The operations that involve the machine, not just their operands."""
+"""The IR's intrinsics: operations that depend on the machine or on other lanes, and not just on their
+operands.
+"""
 
 from enum import Enum, IntEnum, auto
 
@@ -40,7 +42,10 @@ class Reach(IntEnum):
 
 
 class Builtin(Enum):
-    """Each with its operand and result types. Headers call `barrier` as `__simt_barrier`, and so on."""
+    """An intrinsic, with its operand and result types.
+
+    Headers call `barrier` as `__simt_barrier`, and so on.
+    """
 
     SPECIAL = "special", (U32,), (U32,)  # a constant `Special`
     CLOCK = "clock", (), (U64,)

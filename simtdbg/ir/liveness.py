@@ -1,4 +1,4 @@
-"""Which registers hold a value that is still needed, and the frame rows that follow from it."""
+"""Liveness analysis, and the register allocation that follows from it."""
 
 import heapq
 
@@ -7,7 +7,10 @@ from simtdbg.ir.values import Register
 
 
 class Liveness:
-    """For one lane. Sets are kept as bits, and only registers that outlive a block get one."""
+    """The registers that are live at the edges of each block, for one lane.
+
+    Sets are bit masks, and only registers that outlive a block get a bit.
+    """
 
     def __init__(self, function: Function, temporaries_only: bool = False) -> None:
         bits: dict[Register, int] = {}
@@ -64,10 +67,11 @@ class Liveness:
 
 
 def assign_rows(function: Function) -> dict[Register, int]:
-    """Parameters come first, in order. They and named registers have a row each; temporaries share.
+    """Gives each register a row of the function's frame.
 
-    Only temporaries of one width share, so that a lane's bytes in a row are never another lane's, and a
-    result never takes the row of another register of its own instruction.
+    Parameters come first, in order. They and named registers have a row each, and temporaries share. Only
+    temporaries of one width share, so that a lane's bytes in a row are never another lane's, and a result
+    never takes the row of another register of its own instruction.
     """
     own = list(function.parameters)
     own += [piece.register for local in function.locals for piece in local.pieces or ()]
@@ -89,7 +93,7 @@ def assign_rows(function: Function) -> dict[Register, int]:
 
 
 def _extents(function: Function) -> dict[Register, list[int]]:
-    """The first and last position at which each register matters, in order of the first."""
+    """Returns each register's live interval, in order of their starts."""
     liveness = Liveness(function, temporaries_only=True)
     extents: dict[Register, list[int]] = {}
     position = 0

@@ -1,4 +1,4 @@
-"""A function's loops, and the registers that become constants when a compiler unrolls them."""
+"""Finds a function's loops, and the registers that become constants when a compiler unrolls them."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ def is_barrier(instruction: Instruction) -> bool:
 
 
 def definitions(function: Function) -> dict[Register, list[Instruction]]:
-    """The instructions that give each register a value."""
+    """Returns the instructions that give each register a value."""
     found = defaultdict(list)
     for instruction in function.instructions():
         if not isinstance(instruction, Undefine):
@@ -44,7 +44,7 @@ def definitions(function: Function) -> dict[Register, list[Instruction]]:
 
 
 def find_loops(function: Function) -> list[Loop]:
-    """Outer loops come before those inside them."""
+    """Returns the loops, outer ones before those inside them."""
     place = {block: index for index, block in enumerate(function.blocks)}
     last_of = {
         place[target]: index
@@ -72,7 +72,9 @@ def find_loops(function: Function) -> list[Loop]:
 
 
 def _counter(test: Branch, body: list[Instruction]) -> Register | None:
-    """The one register carried round the loop that `test` depends on, if only arithmetic changes it."""
+    """Returns the induction variable that `test` depends on, if there is just one and only arithmetic changes
+    it.
+    """
     writers = defaultdict(list)
     fresh: set[Operand] = set()
     carried: set[Operand] = set()
@@ -93,7 +95,9 @@ def _counter(test: Branch, body: list[Instruction]) -> Register | None:
 
 
 def unrolled_constants(function: Function, loops: list[Loop]) -> set[Register]:
-    """The counters of loops with constant bounds, and whatever is computed from those and constants alone."""
+    """Returns the counters of loops with constant bounds, and all that is computed from those and constants
+    alone.
+    """
     writers = definitions(function)
     counted = defaultdict(list)
     for loop in loops:

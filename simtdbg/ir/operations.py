@@ -68,7 +68,10 @@ def _define(
     result: Scalar | None = None,
     **traits: bool,
 ) -> None:
-    """`more` lists the operands after the first. There, and as `result`, None means the first's type."""
+    """Adds an operation for each of the types.
+
+    `more` lists the operands after the first; there and as `result`, None means the first operand's type.
+    """
     for own in types:
         operands = (own, *(other or own for other in more))
         unit = pipe or (Pipe.FLOAT if own.is_float else Pipe.INTEGER)
@@ -124,7 +127,7 @@ def _as_bits(xp: Namespace, a: Array) -> Array:
 
 
 def _float_extreme(xp: Namespace, a: Array, b: Array, *, least: bool) -> Array:
-    """The operand that is not NaN; and -0 counts as less than +0."""
+    """Returns the minimum or the maximum. A NaN operand is ignored, and -0 counts as less than +0."""
     bits_a, bits_b = _as_bits(xp, a), _as_bits(xp, b)
     tie = xp.bitcast(bits_a | bits_b if least else bits_a & bits_b, xp.type_of(a))
     return xp.where(a == b, tie, xp.where((a < b if least else a > b) | (b != b), a, b))
@@ -154,7 +157,7 @@ def _from_half(xp: Namespace, bits: Array) -> Array:
 
 
 def _to_16_bits(xp: Namespace, a: Array, *, fraction: int, bias: int) -> Array:
-    """Adding a power of two whose last bit is worth one step makes the hardware do the rounding."""
+    """Rounds to a 16-bit float, by adding a power of two that makes the hardware drop the right bits."""
     size, top = xp.exact("fabs", xp.cast(a, F64)), 2.0 ** (bias + 1)
     size = xp.where(size < top, size, xp.like(size, top))
     exponent = xp.bitcast(size, U64) >> 52

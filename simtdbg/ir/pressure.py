@@ -1,7 +1,7 @@
-"""An estimate of the registers per thread that a compiler would give a kernel.
+"""Estimates the registers per thread that a compiler would give a kernel.
 
-It is the most 32-bit values live at once, as an optimiser would see them, plus a fixed allowance. The
-constants below are calibrated against `ptxas -v` for sm_90, which `benchmarks/registers.py` compares with.
+The estimate is the most 32-bit values live at once, as an optimiser would see them, plus a fixed allowance.
+The constants are calibrated against `ptxas -v` for sm_90, which `benchmarks/registers.py` compares with.
 """
 
 from collections import defaultdict
@@ -14,7 +14,7 @@ from simtdbg.ir.loops import Loop, definitions, find_loops, unrolled_constants
 from simtdbg.ir.operations import Pipe
 from simtdbg.ir.values import Constant, Local, Operand, Register
 
-IN_FLIGHT = 4  # turns of an unrolled loop whose loads are issued ahead of their use
+IN_FLIGHT = 4  # iterations of an unrolled loop whose loads are issued ahead of their use
 MOST_IN_FLIGHT = 16
 CALLING_CONVENTION = 24  # the least for a kernel with a call that cannot be inlined
 DEEPEST_INLINED = 32
@@ -22,7 +22,7 @@ LARGEST_ARRAY = 128  # in words; a larger one stays in memory
 
 
 def estimate_registers(kernel: Function, allowance: int) -> int:
-    """`allowance` is the device's: what every kernel takes besides its own values."""
+    """Returns the estimate. `allowance` is what every kernel takes on this device besides its own values."""
     peaks: dict[Function, int] = {}
     estimate = allowance + _peak(kernel, peaks)
     really_calls = any(_is_real_call(each) for function in peaks for each in function.instructions())
@@ -48,7 +48,7 @@ def _peak(function: Function, peaks: dict[Function, int], depth: int = 0) -> int
     peaks[function] = 0  # a recursive call saves its registers on the stack
     loops = find_loops(function)
     known = unrolled_constants(function, loops)
-    free = known | _at_hand(function, known)
+    free = known | _free_registers(function, known)
     extras = zip(_loads_ahead(function, loops), _arrays_in_registers(function, loops, known), strict=True)
     liveness = Liveness(function)
     peak = 0
@@ -56,7 +56,7 @@ def _peak(function: Function, peaks: dict[Function, int], depth: int = 0) -> int
         live = set(liveness.live_out(block)) - free
         words = sum(map(_words, live))
         for instruction in reversed(block.instructions):
-            peak = max(peak, words + extra + _needs_itself(instruction, peaks, depth))
+            peak = max(peak, words + extra + _scratch_words(instruction, peaks, depth))
             for register in live.intersection(instruction.results):
                 live.remove(register)
                 words -= _words(register)
@@ -68,7 +68,7 @@ def _peak(function: Function, peaks: dict[Function, int], depth: int = 0) -> int
     return peak
 
 
-def _needs_itself(instruction: Instruction, peaks: dict[Function, int], depth: int) -> int:
+def _scratch_words(instruction: Instruction, peaks: dict[Function, int], depth: int) -> int:
     if isinstance(instruction, Call) and isinstance(callee := instruction.operands[0], Function):
         return max(_peak(callee, peaks, depth + 1) - sum(map(_words, instruction.results)), 0)
     if isinstance(instruction, Compute) and instruction.operation.pipe is Pipe.SPECIAL:
@@ -76,8 +76,8 @@ def _needs_itself(instruction: Instruction, peaks: dict[Function, int], depth: i
     return 0
 
 
-def _at_hand(function: Function, known: set[Register]) -> set[Register]:
-    """What takes no register: arguments, which stay where they are, and what is the same in a whole block."""
+def _free_registers(function: Function, known: set[Register]) -> set[Register]:
+    """Returns the values that take no register: arguments, and what is uniform over a block."""
     writers = definitions(function)
     found = {parameter for parameter in function.parameters if parameter not in writers}
     uniform = known | (found if function.arguments else set())
@@ -99,7 +99,7 @@ def _at_hand(function: Function, known: set[Register]) -> set[Register]:
 
 
 def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
-    """For each block, the words that an unrolled loop around it has loaded for its later turns."""
+    """Returns, for each block, the words that an unrolled loop around it has loaded for later iterations."""
     ahead = [0] * len(function.blocks)
     for loop in loops:
         if loop.test and loop.straight:
@@ -112,7 +112,9 @@ def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
 
 
 def _arrays_in_registers(function: Function, loops: list[Loop], known: set[Register]) -> list[int]:
-    """For each block, the words of the live arrays whose indices are all constants after unrolling."""
+    """Returns, for each block, the words of the live arrays whose indices are all constants
+    after unrolling.
+    """
     arrays: dict[Operand, Local] = {
         local: local
         for local in function.locals

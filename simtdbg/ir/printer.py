@@ -1,4 +1,4 @@
-"""The IR as text, in the program's own names."""
+"""Prints the IR in the program's own names, for `simtdbg ir` and the debugger's `disassemble`."""
 
 import json
 from collections import Counter
@@ -127,7 +127,11 @@ class Printer:
         )
         words = [verb, "volatile" if access.volatile else ""]
         words.append(
-            base.space.name.lower() if isinstance(base, Static) else "local" * isinstance(base, Local)
+            base.space.name.lower()
+            if isinstance(base, Static)
+            else "local"
+            if isinstance(base, Local)
+            else ""
         )
         words += [f"v{count}" if count > 1 else "", str(access.type)]
         subscript = self.operand(index, access.index_type)
@@ -147,7 +151,7 @@ class Printer:
         return f"{kind} {printable(function.name)}({parameters}){results}"
 
     def rows(self) -> Iterator[tuple[Instruction, str]]:
-        """A star marks where a statement begins."""
+        """Yields each instruction with its text. A star marks where a statement begins."""
         for number, instruction in enumerate(self.instructions):
             yield (
                 instruction,
@@ -161,7 +165,7 @@ def format_function(function: Function) -> str:
 
 
 def format_beside_source(function: Function) -> str:
-    """Each run of instructions follows the source line that it came from."""
+    """Returns a listing in which each run of instructions follows the source line that it came from."""
     printer = Printer(function)
     lines = [f"{printer.heading()}  at {printable(function.span.file.name)}:{function.span.line}"]
     shown = None

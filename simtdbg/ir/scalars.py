@@ -44,17 +44,19 @@ class Scalar(Enum):
         return Scalar.S32 if self.is_signed else Scalar.U32
 
     def wrap(self, value: int) -> int:
-        """An integer reduced to this integer type's range."""
+        """Reduces an integer to this integer type's range."""
         return (value - self._lowest & self._mask) + self._lowest
 
     def from_bits(self, bits: int) -> float:
-        """An `int` for the integer types."""
+        """Returns the value that these bits stand for, as an `int` for the integer types."""
         if not self.is_float:
             return self.wrap(bits)
         return float(struct.unpack(self._format, bits.to_bytes(self.size, "little"))[0])
 
     def bits_of(self, value: float) -> int:
-        """Of the value once it is wrapped or rounded to this type. They are never negative."""
+        """Returns the bits of the value, once it is wrapped or rounded to this type, as an
+        unsigned number.
+        """
         if not self.is_float:
             return int(value) & self._mask
         try:
@@ -73,7 +75,10 @@ POINTER = Scalar.U64
 
 
 def nearest_single(digits: str) -> float:
-    """Rounding to a double first can land on a tie between two singles, which the digits then decide."""
+    """Rounds a decimal literal to a `float`.
+
+    Rounding to a double first can land on a tie, which the digits then decide.
+    """
     double = float(digits)
     step = 2.0 ** max(math.frexp(double)[1] - 24, -149)
     if double / step % 1 == 0.5:

@@ -1,4 +1,4 @@
-"""What instructions work on: registers, constants, and the addresses of variables."""
+"""The operands of instructions: registers, constants, and the addresses of variables and functions."""
 
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
@@ -59,6 +59,8 @@ class Storage:
 
 @dataclass(frozen=True, slots=True)
 class Piece:
+    """The register that holds one member of a local, after the local has been moved to registers."""
+
     offset: int
     stored_as: Scalar
     register: Register
@@ -66,7 +68,7 @@ class Piece:
 
 @dataclass(eq=False)
 class Local(Storage):
-    """Lives on its thread's stack, unless the passes moved it to registers and left `pieces`."""
+    """A variable on its thread's stack, unless the passes moved it to the registers in `pieces`."""
 
     parameter: bool = False
     pieces: tuple[Piece, ...] | None = None
@@ -91,7 +93,10 @@ class Relocation:
 
 @dataclass(eq=False)
 class Static(Storage):
-    """Lives for the whole run; in `Space.SHARED`, once per block, and starts uninitialised."""
+    """An object that lives for the whole run.
+
+    In `Space.SHARED` each block has its own, which starts uninitialised.
+    """
 
     space: Space = Space.HOST
     initial: bytes = b""  # the rest is zero

@@ -138,7 +138,10 @@ def _mismatch(instruction: Instruction, operands: Sequence[Scalar], results: Seq
 
 
 def _differs(role: str, values: Sequence[Operand], wanted: Sequence[Scalar]) -> str | None:
-    """Only widths must agree: an instruction's type says how bits are read."""
+    """Describes how operands differ from those wanted.
+
+    Only widths must agree, since an instruction's type says how bits are read.
+    """
     if [value.type.size for value in values] == [scalar.size for scalar in wanted]:
         return None
     found = ", ".join(str(value.type) for value in values)

@@ -1,1 +1,1 @@
-"""One kernel's launch without host code, as `--launch` and the Python API make it."""
+"""Launches one kernel without host code, as `--launch` and the Python API do."""

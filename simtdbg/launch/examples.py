@@ -1,4 +1,4 @@
-"""The kernels of a file without a `main`, each with a launch to start from."""
+"""The error for a file without a `main`, which lists its kernels with an example launch for each."""
 
 import re
 import shlex
@@ -41,7 +41,7 @@ def _list_kernels(compilation: "Compilation") -> str:
 
 
 def example_launch(compilation: "Compilation", info: "KernelInfo") -> str:
-    """It compiles. Whether its sizes suit the kernel is a guess."""
+    """Returns a launch that compiles. Whether its sizes suit the kernel is a guess."""
     kernel = instantiate(compilation, info)
     assert kernel.arguments
     is_flat = not _uses_second_dimension(kernel)
@@ -102,4 +102,4 @@ def _buffer(name: str, element: DataType, typed: bool) -> str:
         return f"zeros<float>({ELEMENTS})" if plain_name(element) == "void" else "nullptr"
     is_output = not element.name.startswith("const ") and _OUTPUT.search(name)
     filler = "zeros" if is_output or not runs_of(element) else "arange"
-    return f"{filler}{f'<{plain_name(element)}>' * typed}({ELEMENTS})"
+    return f"{filler}{f'<{plain_name(element)}>' if typed else ''}({ELEMENTS})"

@@ -1,4 +1,4 @@
-"""A launch with all its arguments, and its place on a machine."""
+"""A launch with its arguments and buffers, and how it is put on a machine."""
 
 from dataclasses import dataclass
 
@@ -50,7 +50,10 @@ def require_room(size: int, name: str, span: Span | None) -> None:
 
 
 def new_buffer(kernel: Function, name: str, element: DataType, size: int, data: bytes | None) -> Buffer:
-    """`name` is a parameter's, or the path to a pointer within one. Without `data` it is uninitialised."""
+    """Returns a buffer, which is uninitialised without `data`.
+
+    `name` is a parameter's, or the path to a pointer within one.
+    """
     element = _BYTE if is_opaque(element) else element
     length = size // element.size
     type = ArrayType(f"{plain_name(element)} [{length}]", size, element, length)
@@ -68,7 +71,7 @@ def address_of(machine: Machine, static: Static) -> int:
 
 
 def written_bytes(machine: Machine, address: int, size: int) -> Array:
-    """Whether each byte of an arena range has a value. Only the checkers know of any that has none."""
+    """Returns whether each byte of a range has a value. Without the checkers, all seem to have one."""
     if not machine.checks:
         return np.broadcast_to(True, size)
     core, skipped = machine.core, address & 3
@@ -78,5 +81,5 @@ def written_bytes(machine: Machine, address: int, size: int) -> Array:
 
 
 def contents(machine: Machine, static: Static) -> Array:
-    """A view of its bytes."""
+    """Returns a view of a static object's bytes in the machine."""
     return np.frombuffer(machine.core.arena, np.uint8, static.data_type.size, address_of(machine, static))

@@ -1,4 +1,4 @@
-"""The numbers that make up a C++ type, as numpy sees them."""
+"""Describes the numbers that make up a C++ type in numpy's terms, to fill, check and print buffers."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ class Minifloat:
 
     @cached_property
     def _magnitudes(self) -> Array:
-        """By their bits, as if none stood for infinity or NaN."""
+        """The magnitude of each bit pattern, as if none stood for infinity or NaN."""
         exponents, fractions = np.divmod(np.arange(self._sign), 1 << self._fraction)
         significands = fractions + (exponents > 0) * (1 << self._fraction)
         return np.asarray(np.ldexp(significands * 1.0, exponents.clip(1) - self._bias - self._fraction))
@@ -46,6 +46,8 @@ class Minifloat:
 
 
 class Format(NamedTuple):
+    """How one number is stored."""
+
     dtype: np.dtype[Any]
     minifloat: Minifloat | None = None
 
@@ -90,7 +92,7 @@ class Run(NamedTuple):
         return self.offset + self.length * self.format.dtype.itemsize
 
     def within(self, elements: Array) -> Array:
-        """A view of these numbers, given a row of bytes for each element."""
+        """Returns a view of these numbers, given a row of bytes for each element."""
         return elements[:, self.offset : self.end].view(self.format.dtype)
 
 
@@ -99,12 +101,14 @@ def plain_name(type: DataType) -> str:
 
 
 def is_opaque(type: DataType) -> bool:
-    """As `void` is, or a function, or a struct that is only declared."""
+    """Returns whether a type has no size, as `void`, a function and a struct that is only
+    declared have none.
+    """
     return not type.size or type.__class__ is DataType
 
 
 def accessor_rank(type: DataType) -> int:
-    """The dimensions of one of PyTorch's packed accessors: a pointer, sizes and strides. Otherwise 0."""
+    """Returns the dimensions of one of PyTorch's packed accessors, or 0 for any other type."""
     if isinstance(type, RecordType) and plain_name(type).startswith("at::GenericPackedTensorAccessor<"):
         sizes = type.fields[1].type
         return sizes.length or 0 if isinstance(sizes, ArrayType) else 0
@@ -116,7 +120,7 @@ def accessor_strides(shape: Sequence[int]) -> list[int]:
 
 
 def format_of(type: DataType) -> Format | None:
-    """None unless the type is one number."""
+    """Returns the format of a type that is one number."""
     if isinstance(type, NumberType) and type.notation is Notation.BOOLEAN:
         return Format(np.dtype(np.bool_))
     if isinstance(type, NumberType | EnumType):
@@ -125,7 +129,10 @@ def format_of(type: DataType) -> Format | None:
 
 
 def runs_of(type: DataType) -> list[Run]:
-    """Pointers and bit-fields are left out, and a union counts as its first member."""
+    """Returns the numbers in a type.
+
+    Pointers and bit-fields are left out, and a union counts as its first member.
+    """
     runs: list[Run] = []
     for run in _runs(type):
         if runs and (runs[-1].end, runs[-1].format) == (run.offset, run.format):
@@ -136,7 +143,7 @@ def runs_of(type: DataType) -> list[Run]:
 
 
 def uniform_format(type: DataType) -> Format | None:
-    """That of a type such as `float4`, which is numbers of one format and nothing else."""
+    """Returns the format of a type such as `float4`, which is numbers of one format and nothing else."""
     runs = runs_of(type)
     return runs[0].format if runs and (runs[0].offset, runs[0].end) == (0, type.size) else None
 
@@ -158,7 +165,7 @@ def _runs(type: DataType) -> Iterator[Run]:
 
 
 def mismatch(dtype: np.dtype[Any], element: DataType) -> str | None:
-    """What an array for elements of this type should hold, unless `dtype` will do."""
+    """Describes what an array for this element type should hold, or returns None if `dtype` will do."""
     runs, format = runs_of(element), uniform_format(element)
     if dtype.hasobject:
         return format.name if format else "plain numbers"

@@ -1,4 +1,4 @@
-"""What a launch left in its buffers, in a few lines."""
+"""Summarises what a launch left in its buffers, in a few lines."""
 
 from collections.abc import Iterator
 
@@ -41,7 +41,11 @@ def _describe(buffer: Buffer, machine: Machine) -> Iterator[str]:
         columns = zip(values, known, strict=True)
         pairs = (pair for a, b in columns for pair in zip(a[index, :SHOWN_WHOLE], b[index], strict=False))
         numbers = [_spell_number(value) if is_known else "?" for value, is_known in pairs][:SHOWN_WHOLE]
-        return numbers[0] if width == 1 else f"{{{', '.join(numbers + ['...'] * (width != len(numbers)))}}}"
+        return (
+            numbers[0]
+            if width == 1
+            else f"{{{', '.join(numbers if width == len(numbers) else [*numbers, '...'])}}}"
+        )
 
     count, share = len(elements), max(width, 1)
     first, last = max(SHOWN_FIRST // share, 1), SHOWN_LAST // share
@@ -54,7 +58,7 @@ def _describe(buffer: Buffer, machine: Machine) -> Iterator[str]:
     facts = [f"{count:,} of {plain_name(element)}"]
     facts += _statistics(values[0][known[0]]) if len(runs) == 1 else []
     unwritten = count - np.count_nonzero(written.any(axis=1))
-    yield "  " + ", ".join(facts + [f"{unwritten:,} without a value"] * bool(unwritten))
+    yield "  " + ", ".join([*facts, f"{unwritten:,} without a value"] if unwritten else facts)
 
 
 def _statistics(numbers: Array) -> list[str]:
@@ -79,6 +83,6 @@ def _statistics(numbers: Array) -> list[str]:
 
 
 def _spell_number(number: np.generic) -> str:
-    """With the fewest digits that give it back."""
+    """Writes a number with the fewest digits that give it back."""
     text = str(number).lower()
     return repr(float(text)).removesuffix(".0") if isinstance(number, np.floating) else text

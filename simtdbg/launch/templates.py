@@ -1,4 +1,4 @@
-"""Guesses template arguments with which a kernel compiles."""
+"""Guesses template arguments with which a kernel compiles, for the examples of `examples`."""
 
 import re
 from collections.abc import Iterator
@@ -39,7 +39,10 @@ def instantiate(compilation: "Compilation", info: "KernelInfo") -> Function:
 
 
 def _guesses(info: "KernelInfo") -> Iterator[list[str]]:
-    """Host code mostly has a constant with each parameter's name. Only the rest are guessed."""
+    """Yields lists of arguments.
+
+    Host code mostly has a constant with each parameter's name, so only the rest are guessed.
+    """
     names = [each.name or f"unnamed{at}" for at, each in enumerate(info.required)]
     numeric = [name for name, each in zip(names, info.required, strict=True) if not each.is_type]
     formulas = {name: formula for name in numeric if (formula := _formula(name, info, numeric))}

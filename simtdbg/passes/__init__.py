@@ -1,1 +1,4 @@
-"""IR to leaner IR: what the front end emits, made ready for the engine."""
+"""Optimises the front end's IR for the engine, without losing anything that a debugger shows.
+
+Start at `pipeline`.
+"""

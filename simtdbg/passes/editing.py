@@ -1,4 +1,7 @@
-"""Small edits that keep what the debugger relies on: every statement has a place to stop."""
+"""Helpers for passes that edit the IR.
+
+They keep what the debugger relies on: every statement has a place to stop.
+"""
 
 from collections import Counter
 from dataclasses import replace
@@ -26,7 +29,7 @@ def jump(at: Instruction, target: Block) -> Jump:
 
 
 def duplicate(instruction: Instruction) -> Instruction:
-    """A copy that shares no list with the original."""
+    """Returns a copy that shares no list with the original."""
     copy = replace(instruction, results=list(instruction.results), operands=list(instruction.operands))
     if isinstance(copy, Terminator):
         copy.targets = list(copy.targets)
@@ -34,13 +37,13 @@ def duplicate(instruction: Instruction) -> Instruction:
 
 
 def stop_of(instruction: Instruction) -> list[Instruction]:
-    """What must stay of an instruction that is removed."""
+    """Returns what must stay of a removed instruction, so that its statement still has a stop."""
     if instruction.statement is None:
         return []
     return [Undefine(span=instruction.statement, scope=instruction.scope, statement=instruction.statement)]
 
 
-def pass_on_stop(removed: Instruction, following: Instruction) -> bool:
+def transfer_stop(removed: Instruction, following: Instruction) -> bool:
     """Lets the next instruction begin the statement that `removed` began, if it belongs to it."""
     statement, span = removed.statement, following.span
     if statement is None:
@@ -56,7 +59,7 @@ def pass_on_stop(removed: Instruction, following: Instruction) -> bool:
 
 
 def count_entries(function: Function) -> Counter[Block]:
-    """The edges into each block, counting the call as one."""
+    """Counts the edges into each block. The call of the function counts as one."""
     entries = Counter(target for block in function.blocks for target in block.terminator.targets)
     entries[function.blocks[0]] += 1
     return entries

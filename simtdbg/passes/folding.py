@@ -1,4 +1,4 @@
-"""Identities of arithmetic: what an operation on known operands comes to."""
+"""Constant folding and algebraic identities, which `propagation` applies."""
 
 from collections.abc import Sequence
 
@@ -17,7 +17,10 @@ _OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": 
 
 
 def evaluate(operation: Operation, operands: Sequence[Operand]) -> Constant | None:
-    """None unless all operands are constants. A division by zero is left for the engine to report."""
+    """Returns the result if all operands are constants.
+
+    A division by zero is left for the engine to report.
+    """
     bits = [operand.bits for operand in operands if type(operand) is Constant]
     if len(bits) < len(operands) or (operation.divides and not bits[1]):
         return None
@@ -27,7 +30,7 @@ def evaluate(operation: Operation, operands: Sequence[Operand]) -> Constant | No
 
 
 def unchanged_operand(operation: Operation, operands: Sequence[Operand]) -> Operand | None:
-    """The `x` of `x + 0`, `1 * x` and the like."""
+    """Returns the `x` of `x + 0`, `1 * x` and the like."""
     neutral = _NEUTRAL.get(operation.name)
     if neutral is None or operation.type.is_float:
         return None
@@ -40,7 +43,7 @@ def unchanged_operand(operation: Operation, operands: Sequence[Operand]) -> Oper
 
 
 def without_division(operation: Operation, divisor: Operand) -> tuple[Operation, Constant] | None:
-    """A shift or a mask for an unsigned division or remainder by a power of two."""
+    """Returns the shift or mask that does an unsigned division or remainder by a power of two."""
     if operation.type.is_signed or not isinstance(divisor, Constant) or divisor.bits.bit_count() != 1:
         return None
     if operation.name == "rem":
@@ -49,7 +52,10 @@ def without_division(operation: Operation, divisor: Operand) -> tuple[Operation,
 
 
 def opposite(comparison: Operation) -> Operation | None:
-    """An order of floats has none: with a NaN, both `<` and `>=` are false."""
+    """Returns the negated comparison.
+
+    An order of floats has none, since with a NaN both `<` and `>=` are false.
+    """
     if comparison.type.is_float and comparison.name not in ("eq", "ne"):
         return None
     return OPERATIONS[_OPPOSITES[comparison.name], comparison.type]

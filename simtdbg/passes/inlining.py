@@ -11,7 +11,7 @@ MAX_STACK_BYTES = 64
 
 
 def is_inlinable(function: Function) -> bool:
-    """One that calls the runtime or never returns is slow or rare anyway."""
+    """Returns whether a function is worth inlining. One that calls the runtime or never returns is not."""
     if not function.library or sum(len(block.instructions) for block in function.blocks) > MAX_INSTRUCTIONS:
         return False
     return (
@@ -38,13 +38,15 @@ def inline_calls(function: Function, inlinable: set[Function]) -> None:
 
 
 def _fits(call: Call, callee: Function) -> bool:
-    """A call through a cast pointer may not."""
+    """Returns whether a call matches the callee's signature, which one through a cast pointer may not."""
     given = [value.type.size for value in call.operands[1:]], [value.type.size for value in call.results]
     return given == ([value.type.size for value in callee.parameters], [t.size for t in callee.results])
 
 
 def _copy_body(call: Call, callee: Function, caller: Function, blocks: list[Block]) -> None:
-    """Adds to the last of `blocks`, and leaves the last one open for what follows the call."""
+    """Appends the callee's code to the last of `blocks`, and leaves a last block open for what follows the
+    call.
+    """
     registers: dict[Register, Register] = {}
     storage = {local: Local("", local.data_type, local.alignment, call.span) for local in callee.locals}
     caller.locals += [copy for local, copy in storage.items() if local.pieces is None]

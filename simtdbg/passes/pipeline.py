@@ -9,13 +9,13 @@ from collections.abc import Iterator
 from simtdbg.ir.code import Branch, BranchKind, Function, Switch
 from simtdbg.ir.probes import Probe
 from simtdbg.ir.values import Static
-from simtdbg.passes.choices import load_before_choosing
-from simtdbg.passes.flow import give_stops_an_instruction, tidy_blocks
+from simtdbg.passes.dead_code import remove_dead_code
 from simtdbg.passes.inlining import inline_calls, is_inlinable
+from simtdbg.passes.mem2reg import promote_locals, undefine_unwritten
 from simtdbg.passes.probes import bind_locals
-from simtdbg.passes.promotion import promote_locals, undefine_unwritten
 from simtdbg.passes.propagation import propagate
-from simtdbg.passes.sweeping import sweep
+from simtdbg.passes.selected_loads import load_before_selecting
+from simtdbg.passes.simplify_cfg import give_stops_an_instruction, simplify_cfg
 
 MAX_ROUNDS = 8  # each may free more locals: one whose address was kept in another, and so on
 
@@ -63,7 +63,7 @@ def _mentioned_by(item: Function | Static) -> Iterator[object]:
 
 
 def _hide(function: Function) -> None:
-    """Library code has no stops and no splits to show."""
+    """Removes the stops and the visible branches of library code, which the debugger steps over."""
     for instruction in function.instructions():
         instruction.statement = None
         if type(instruction) is Branch:
@@ -73,7 +73,7 @@ def _hide(function: Function) -> None:
 
 
 def _optimise(function: Function) -> None:
-    tidy_blocks(function)
+    simplify_cfg(function)
     changed = True
     for round_number in range(MAX_ROUNDS):
         if promote_locals(function) or not round_number:
@@ -81,6 +81,6 @@ def _optimise(function: Function) -> None:
         elif not changed:
             break
         propagate(function)
-        sweep(function)
-        changed = tidy_blocks(function) | load_before_choosing(function)
+        remove_dead_code(function)
+        changed = simplify_cfg(function) | load_before_selecting(function)
     give_stops_an_instruction(function)

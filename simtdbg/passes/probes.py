@@ -20,7 +20,9 @@ from simtdbg.passes.editing import ZERO, jump
 
 
 def bind_locals(probe: Probe) -> None:
-    """A local in memory is passed by address. One in registers gets a private copy, as it has no address."""
+    """Passes each local that the expression mentions: by address if it is in memory, and as a copy if it is
+    in registers.
+    """
     function = probe.function
     instructions = list(function.instructions())
     mentioned = [operand for each in instructions for operand in each.operands if isinstance(operand, Local)]

@@ -1,7 +1,8 @@
-"""One pass forwards that lets each instruction use what its operands were computed from.
+"""Copy and constant propagation, and address folding, in one forward pass.
 
-It only redirects operands; `sweep` then removes what is no longer needed. It never looks into a variable,
-and never reads one after a statement has begun in place of a read before: the debugger may have set it.
+It only redirects operands, and `dead_code` then removes what is no longer needed. It never looks into a
+variable, and never reads one after a statement has begun in place of a read before: the debugger may have set
+it.
 """
 
 from collections import Counter
@@ -13,7 +14,7 @@ from simtdbg.ir.values import Constant, Operand, Register
 from simtdbg.passes import folding
 from simtdbg.passes.editing import ZERO, count_entries, jump, move
 
-_MAX_DISPLACEMENT = 1 << 30  # offsets and scales must fit the engine's 32-bit fields
+_MAX_DISPLACEMENT = 1 << 30  # so that an index times a scale cannot overflow
 
 
 def propagate(function: Function) -> None:
@@ -58,7 +59,9 @@ class _Propagation:
                 self._always[result] = instruction
 
     def _writer(self, value: Operand) -> Instruction | None:
-        """The instruction that made a temporary's value, if its operands still are what they were then."""
+        """Returns the instruction that made a temporary's value, if its operands still are what they were
+        then.
+        """
         if type(value) is not Register or value.name:
             return None
         if value in self._always:
@@ -112,7 +115,7 @@ class _Propagation:
     def _comparison_behind(
         self, test: Operation, operands: list[Operand]
     ) -> tuple[Operation, list[Operand]] | None:
-        """For `c != 0`, `c == 0` and `c ^ 1`, where `c` is a comparison, one that gives the same."""
+        """Returns one comparison that equals `c != 0`, `c == 0` or `c ^ 1`, where `c` is a comparison."""
         if test.name not in ("ne", "eq", "xor") or test.type.is_float or type(operands[1]) is not Constant:
             return None
         writer = self._writer(operands[0])
@@ -124,7 +127,7 @@ class _Propagation:
         return (comparison, list(writer.operands)) if comparison else None
 
     def _split(self, value: Operand) -> tuple[Operation, Operand, int] | None:
-        """A value that is an integer operation on another and a constant."""
+        """Returns the operation, operand and constant that a value was computed from, if it has that form."""
         writer = self._writer(value)
         if type(writer) is not Compute or len(writer.operands) != 2 or writer.operation.type.is_float:
             return None

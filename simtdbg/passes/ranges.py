@@ -1,7 +1,7 @@
-"""Whether a register is known to hold a value of a narrow type.
+"""Tells whether a register is known to hold a value of a narrow type.
 
-A store to a `char` cuts its value, so its replacement must cut too, unless the value fits. Cutting anyway
-would count as a use, which copying an uninitialised member is not.
+A store to a `char` truncates its value, so the move that replaces it must truncate too, unless the value
+fits. Truncating anyway would count as a use, which copying an uninitialised member is not.
 """
 
 from collections import defaultdict
@@ -24,7 +24,10 @@ class Ranges:
                 self._writers[result].append(instruction)
 
     def fits(self, value: Operand, narrow: Scalar) -> bool:
-        """An argument does, as its caller converted it to the parameter's type."""
+        """Returns whether the value fits.
+
+        An argument does, as its caller converted it to the parameter's type.
+        """
         sources, seen = [value], {value}
         for source in sources:
             if not isinstance(source, Register):

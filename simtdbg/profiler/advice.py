@@ -1,7 +1,7 @@
-"""The few things in a launch that are worth fixing, the costliest first.
+"""Finds the few things in a launch that are worth fixing, the costliest first.
 
-Each is weighed by the share of the launch's time for which it keeps some part of the SM needlessly busy,
-or leaves it idle. The parts work in parallel, so the shares are upper bounds and do not add up.
+Each is weighed by the share of the launch's time for which it keeps some part of the SM needlessly busy, or
+leaves it idle. The parts work in parallel, so the shares are upper bounds and do not add up.
 """
 
 import math
@@ -16,7 +16,7 @@ from simtdbg.devices.model import Device
 from simtdbg.ir.code import Branch, BranchKind, Compute, Instruction, Load, Switch
 from simtdbg.ir.scalars import Scalar
 from simtdbg.profiler.costs import L1_BYTES_PER_PASS, unit_costs
-from simtdbg.profiler.recipes import LONG_DIVISION, Recipe
+from simtdbg.profiler.expansions import LONG_DIVISION, Expansion
 from simtdbg.profiler.results import Counts, LaunchProfile
 from simtdbg.profiler.scheduler import TICKS
 
@@ -57,7 +57,7 @@ def advise(launch: LaunchProfile) -> list[Advice]:
 
 
 def bottleneck(launch: LaunchProfile) -> str:
-    """What the launch's time is bound by."""
+    """Names what the launch's time is bound by."""
     name, use = max(_uses(launch).items(), key=lambda item: item[1])
     return name if use >= SATURATED else "latency"
 
@@ -68,7 +68,7 @@ def _uses(launch: LaunchProfile) -> dict[str, float]:
     queued = 1 - stalls.get("selected", 0)
 
     def throttled(stall: str) -> float:
-        """Warps queue before a unit only when it is saturated."""
+        """Returns how saturated a unit is, judged by the warps that queue before it."""
         return SATURATED if stalls.get(stall, 0) > queued / 4 else 0
 
     return {
@@ -113,7 +113,7 @@ def _uncoalesced(launch: LaunchProfile) -> Iterator[Advice]:
 def _costly_accesses(
     launch: LaunchProfile, excess: Callable[[Counts], int]
 ) -> Iterator[tuple[Line, Counts, Instruction]]:
-    """For each line, the sum of its accesses that are worse than ideal, and the worst of them."""
+    """Yields, for each line, the sum of its accesses that are worse than ideal, and the worst of them."""
     by_line = defaultdict(list)
     for site in launch.sites:
         if excess(site.counts) > 0:
@@ -133,7 +133,7 @@ def _quoted(access: Instruction) -> str:
 
 
 def _divergence(launch: LaunchProfile) -> Iterator[Advice]:
-    """Idle lanes count against the latest divergent branch above them."""
+    """Yields advice on divergent branches. Idle lanes count against the latest such branch above them."""
     width = launch.device.warp_size
     full = launch.threads / launch.fit.warps_per_block
     idle: dict[Line, float] = defaultdict(float)
@@ -170,7 +170,7 @@ def _slow_arithmetic(launch: LaunchProfile) -> Iterator[Advice]:
             operation, units = compute.operation, _issued(launch, compute)
             divides = operation.divides and len(units) >= len(LONG_DIVISION)
             if divides or (units and slow_doubles and Scalar.F64 in (operation.type, operation.result)):
-                extra = (_turns(device, units) - 1) * counts.warp_instructions
+                extra = (_issue_slots(device, units) - 1) * counts.warp_instructions
                 (divisions if divides else doubles)[Line.of(compute.span)] += extra
     for line, extra in divisions.items():
         reason = "there is no instruction for integer `/` or `%`: each takes a long sequence"
@@ -184,16 +184,16 @@ def _slow_arithmetic(launch: LaunchProfile) -> Iterator[Advice]:
         yield Advice("double", line, launch.share_of_turns(extra), reason, remedy)
 
 
-def _turns(device: Device, units: Recipe) -> float:
-    """The scheduler's turns that a recipe takes: to issue, or in its busiest pipe."""
+def _issue_slots(device: Device, units: Expansion) -> float:
+    """Returns the issue slots that an expansion takes, at the scheduler or in its busiest pipe."""
     steps = unit_costs(device)[list(units)]
     busiest = np.bincount(steps["pipe"], steps["ticks"], 1).max()
     return max(len(units), float(busiest) / TICKS / device.issue.interval)
 
 
-def _issued(launch: LaunchProfile, compute: Compute) -> Recipe:
-    """Nothing, if the operation was fused, shared or moved out of its loop."""
-    return next((op.recipe for op in launch.selection.ops.get(compute, ()) if op.origin is compute), ())
+def _issued(launch: LaunchProfile, compute: Compute) -> Expansion:
+    """Returns what is issued for an operation, which is nothing if it was fused, shared or hoisted."""
+    return next((op.expansion for op in launch.selection.ops.get(compute, ()) if op.origin is compute), ())
 
 
 def _atomics(launch: LaunchProfile) -> Iterator[Advice]:
@@ -207,7 +207,7 @@ def _atomics(launch: LaunchProfile) -> Iterator[Advice]:
 
 
 def _shape(launch: LaunchProfile) -> Iterator[Advice]:
-    """What follows from the launch's configuration, and from waiting."""
+    """Yields the advice that follows from the launch's configuration, and from waiting."""
     device, fit, estimate = launch.device, launch.fit, launch.estimate
     head = Line.of(launch.kernel.span)
     if launch.blocks < device.sms:

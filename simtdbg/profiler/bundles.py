@@ -1,4 +1,4 @@
-"""A function's code as a VLIW device would run it: five-slot bundles, block by block."""
+"""Lists a function's code as a VLIW device would run it: in five-slot bundles, block by block."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from simtdbg.base.source import printable
 from simtdbg.devices.model import Device
 from simtdbg.ir.code import Block, Function, Instruction
 from simtdbg.ir.values import Constant, Operand, Register
-from simtdbg.profiler.ordering import SLOTS, T_SLOT_ONLY, issue_order, slots_of
+from simtdbg.profiler.list_scheduling import SLOTS, T_SLOT_ONLY, issue_order, slots_of
 from simtdbg.profiler.regions import Step, lower_region
 from simtdbg.profiler.selection import Selection
 
@@ -103,14 +103,14 @@ def _why_not_full(bundle: list[Step], following: list[Step]) -> str:
 
 
 class _Names:
-    """Short names: a variable's own where a value has one, and r0, r1... for the rest."""
+    """Gives values short names: a variable's own where there is one, and r0, r1... for the rest."""
 
     def __init__(self, selection: Selection) -> None:
         self.copied = {
             op.results[0]: op.sources[0]
             for ops in selection.ops.values()
             for op in ops
-            if not op.recipe and op.sources and op.results and not op.results[0].name
+            if not op.expansion and op.sources and op.results and not op.results[0].name
         }
         self.numbers: dict[Operand, int] = {}
 
@@ -124,7 +124,7 @@ class _Names:
             text = "{}*{}+{}".format(*sources)
         else:
             text = f"{kind.partition('*')[0]} {','.join(sources)}".rstrip()
-        if len(op.recipe) > 1:
+        if len(op.expansion) > 1:
             text = f"({text})"  # one of several instructions that together do this
         return f"{self._name(op.results[0])}={text}" if op.results else text
 

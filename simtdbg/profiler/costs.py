@@ -1,22 +1,25 @@
-"""What each kind of step and each memory request takes on a device, in the scheduler's terms."""
+"""Works out what each kind of step and each memory request costs on a device, for `scheduler`."""
 
 import numpy as np
 
 from simtdbg.devices.model import Device
 from simtdbg.engine import Table, dtype_of
 from simtdbg.profiler import scheduler as s
-from simtdbg.profiler.recipes import Unit
+from simtdbg.profiler.expansions import Unit
 
 COST, REQUEST = dtype_of(s.Cost), dtype_of(s.Request)
 L1_BYTES_PER_PASS = 128
 
 
 def unit_costs(device: Device) -> Table:
-    """A `scheduler.Cost` for each `Unit`."""
+    """Returns a `scheduler.Cost` for each `Unit`."""
     issue, lanes, latency = device.issue, device.lanes, device.latency
 
     def ticks(lanes_per_sm: int) -> int:
-        """Each scheduler has its share of the lanes. A bundle takes one turn, whatever is in it."""
+        """Returns how long a warp occupies its scheduler's share of the lanes.
+
+        A bundle takes one issue slot, whatever is in it.
+        """
         cycles = issue.interval if issue.vliw else device.warp_size * issue.schedulers / lanes_per_sm
         return round(cycles * s.TICKS)
 
@@ -62,7 +65,7 @@ def dram_bytes_per_cycle(device: Device) -> float:
 
 
 def request_costs(device: Device, records: Table, fixed: Table, busy_sms: int) -> Table:
-    """A `scheduler.Request` for each record of the trace."""
+    """Returns a `scheduler.Request` for each record of the trace."""
     latency, memory = device.latency, device.global_memory
     passes, collisions, moved, beyond_l1, dram = (
         records[name].astype(np.int64) for name in ("passes", "collisions", "bytes", "beyond_l1", "dram")

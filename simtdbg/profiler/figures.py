@@ -67,7 +67,10 @@ PASSES = Figure("passes/req", "shared_passes", _ratio, ("shared_requests",))
 
 
 def table(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> list[str]:
-    """The first row is the heading. A column with nothing under it is left out; `left` ones align so."""
+    """Lays rows out under the first, their heading.
+
+    Empty columns are left out, and the `left` ones are aligned left.
+    """
     columns = []
     for index, column in enumerate(zip(*rows, strict=True)):
         cells = [printable(cell) for cell in column]

@@ -1,4 +1,4 @@
-"""What a kernel uses that the chip did not have. It runs all the same, and the user is told."""
+"""Finds what a kernel uses that the chosen chip did not have. It runs all the same, and the user is told."""
 
 from collections.abc import Iterator
 from pathlib import PurePath
@@ -53,7 +53,7 @@ class Note(NamedTuple):
 
 
 def feature_notes(kernel: Function, device: Device) -> list[Note]:
-    """One note for each feature that the kernel, or anything that it calls, uses and `device` lacks."""
+    """Returns a note for each feature that the kernel, or anything that it calls, uses and `device` lacks."""
     first_use: dict[Feature, Span] = {}
     if device.lacks:
         for feature, span in _uses(kernel):
@@ -66,7 +66,7 @@ def feature_notes(kernel: Function, device: Device) -> list[Note]:
 
 
 def emulated_by(instruction: Instruction) -> str | None:
-    """For a call into the library, the hardware that it stands in for."""
+    """Names the hardware that a call into the library emulates, if it does."""
     if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
         return _EMULATED.get(PurePath(callee.span.file.name).stem) if callee.library else None
     return None

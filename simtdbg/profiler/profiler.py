@@ -12,12 +12,12 @@ from simtdbg.devices.occupancy import Occupancy, occupancy
 from simtdbg.engine import Counting, LaunchCounts, Machine
 from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Switch
 from simtdbg.profiler.costs import dram_bytes_per_cycle
-from simtdbg.profiler.ordering import SLOTS
-from simtdbg.profiler.programs import Compiler
+from simtdbg.profiler.list_scheduling import SLOTS
 from simtdbg.profiler.replay import Replay, Workload, replay
 from simtdbg.profiler.results import Counts, Estimate, LaunchProfile
 from simtdbg.profiler.scheduler import STALLS
 from simtdbg.profiler.timeline import Timeline
+from simtdbg.profiler.warp_programs import WarpCompiler
 
 TIMELINE_ISSUES = 50_000
 # After this many different launches, one whose totals are all within `ALIKE` of an earlier one's of its
@@ -38,14 +38,14 @@ class Profiler:
         self.device = replace(machine.device, sms=machine.core.sm_count)
         self._machine = machine
         self._logged = 0 if timeline_block is None else TIMELINE_ISSUES
-        self._compilers: dict[Function, Compiler] = {}
+        self._compilers: dict[Function, WarpCompiler] = {}
         self._same: dict[tuple[object, ...], LaunchProfile] = {}
         self._alike: dict[Function, dict[tuple[object, ...], LaunchProfile]] = defaultdict(dict)
         self._occupancy = cache(partial(occupancy, self.device))
         self._counting = Counting(machine, self._add, timeline_block or 0)
 
     def stop(self) -> list[LaunchProfile]:
-        """Gives the launches in the order made. One that has not ended has what it did so far."""
+        """Returns the launches in the order made. One that has not ended has what it did so far."""
         self._counting.stop()
         return [self.launches[number] for number in sorted(self.launches)]
 
@@ -98,7 +98,7 @@ class Profiler:
     def _estimate(self, counts: LaunchCounts, fit: Occupancy, total: Counts) -> Estimate:
         device, kernel, places = self.device, counts.request.kernel.function, self._machine.linker.places
         if kernel not in self._compilers:
-            self._compilers[kernel] = Compiler(kernel, device, places.__getitem__)
+            self._compilers[kernel] = WarpCompiler(kernel, device, places.__getitem__)
         blocks = math.prod(counts.request.grid)
         traces = counts.traces
         # The beginnings of later waves would only repeat a cold start.
@@ -137,7 +137,9 @@ class Profiler:
 
 
 def _is_hidden(instruction: Instruction) -> bool:
-    """Only the branches that the source shows are counted: `if (a && b)` is one."""
+    """Returns whether a branch is left uncounted because the source does not show it: `if (a && b)` is one
+    branch.
+    """
     if isinstance(instruction, Branch):
         return instruction.kind is BranchKind.HIDDEN
     return isinstance(instruction, Switch) and instruction.hidden

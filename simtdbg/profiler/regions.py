@@ -1,6 +1,6 @@
 """Turns a run of instructions that a compiler would see as straight-line code into machine steps.
 
-A region may span several turns of an unrolled loop. Within it, equal values are computed once, and a
+A region may span several iterations of an unrolled loop. Within it, equal values are computed once, and a
 constant added to an integer costs nothing until something other than an address needs the sum.
 """
 
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from simtdbg.ir.code import Instruction
 from simtdbg.ir.values import Operand, Register
-from simtdbg.profiler.recipes import INTEGER, Recipe, Unit
+from simtdbg.profiler.expansions import INTEGER, Expansion, Unit
 from simtdbg.profiler.selection import Op, Role, Selection
 
 
@@ -51,7 +51,7 @@ def lower_region(selection: Selection, instructions: Sequence[Instruction]) -> R
     exports = {
         register: lowering.whole(lowering.values[register]).source
         for register in lowering.written
-        if register in selection.outliving
+        if register in selection.live_across_regions
     }
     return Region(lowering.steps, exports)
 
@@ -97,20 +97,20 @@ class _Lowering:
                 return _Offset(value, offset.op) if offset else value
             case Role.PURE:
                 return self._once(op, [self.whole(source) for source in sources])
-        if Unit.MEMORY in op.recipe:
+        if Unit.MEMORY in op.expansion:
             sources[0] = _base(sources[0])
-        return self._emit(op, op.recipe, [self.whole(source) for source in sources])
+        return self._emit(op, op.expansion, [self.whole(source) for source in sources])
 
     def _once(self, op: Op, sources: list[_Value]) -> _Value:
         key = (op.name, *sources)
         if key not in self.computed:
-            self.computed[key] = self._emit(op, op.recipe, sources)
+            self.computed[key] = self._emit(op, op.expansion, sources)
         return self.computed[key]
 
-    def _emit(self, op: Op, recipe: Recipe, sources: list[_Value]) -> _Value:
+    def _emit(self, op: Op, expansion: Expansion, sources: list[_Value]) -> _Value:
         inputs = list(dict.fromkeys(value.source for value in sources if value.source))
         step = None
-        for unit in recipe:
+        for unit in expansion:
             step = Step(unit, op, self.position, [step] if step else inputs)
             self.steps.append(step)
         return _Value(step)

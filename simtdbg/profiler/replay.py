@@ -11,7 +11,7 @@ from simtdbg.devices.model import Device
 from simtdbg.engine import Table, dtype_of
 from simtdbg.profiler import scheduler as s
 from simtdbg.profiler.costs import request_costs, unit_costs
-from simtdbg.profiler.programs import Compiler
+from simtdbg.profiler.warp_programs import WarpCompiler
 from simtdbg.pynative.build import NativeCode
 from simtdbg.pynative.subset import WORD
 
@@ -71,9 +71,9 @@ class _Layout:
 
 
 def replay(
-    compiler: Compiler, device: Device, work: Workload, logged: int = 0, native: bool = True
+    compiler: WarpCompiler, device: Device, work: Workload, logged: int = 0, native: bool = True
 ) -> Replay:
-    """`logged`: how many issues to keep a record of."""
+    """Runs the work on one SM's schedulers, and logs the first `logged` issues."""
     programs = compiler.programs(work.traces)
     layout = _Layout()
     costs = layout.put(unit_costs(device))
@@ -116,7 +116,7 @@ def replay(
 
 
 def _lay_out_sm(layout: _Layout, device: Device, work: Workload, slot_count: int) -> dict[str, int]:
-    """Gives the fields of the `Sm` record."""
+    """Lays out the warps, blocks and schedulers, and returns the fields of the `Sm` record."""
     issue = device.issue
 
     def addresses(count: int, size: int) -> Table:

@@ -1,4 +1,4 @@
-"""A profile as JSON, and an earlier one read back as a baseline."""
+"""Writes a profile as JSON, and reads an earlier one back as a baseline."""
 
 import json
 import math
@@ -73,7 +73,7 @@ def _line_json(launch: LaunchProfile, line: Line) -> Json:
 
 
 def launch_figures(launch: Json) -> Figures:
-    """The numbers of a launch in a report, with the sums of its lines'."""
+    """Returns the numbers of a launch in a report, with the sums of its lines' numbers."""
     lines = [_numbers(line) for line in launch["lines"]]
     return {key: sum(line.get(key, 0) for line in lines) for key in _LINE_KEYS} | _numbers(launch)
 
@@ -90,7 +90,9 @@ class OldLaunch:
     lines: list[tuple[object, object, Figures]]  # number, text, figures
 
     def line(self, line: Line) -> Figures:
-        """The nearest with the same text, since an edit moves lines; or else the one that was edited."""
+        """Returns the old figures of the nearest line with the same text, since an edit moves lines, or else
+        of the edited line.
+        """
         text = line.text.strip()
         same = [figures for _, old_text, figures in self.lines if old_text == text]
         if same:
@@ -117,17 +119,24 @@ class Baseline:
             raise UsageError(f"{path} is not a report of `simtdbg profile --json`") from None
 
     def match(self, device: Device, launches: Sequence[LaunchProfile]) -> list[OldLaunch | None]:
-        """A kernel's nth launch with its nth before; a renamed kernel's with the launch in its place."""
+        """Pairs a kernel's nth launch with its nth in the baseline, and a renamed kernel's with the launch in
+        its place.
+        """
         old = self._devices.get(device.id, next(iter(self._devices.values())))
-        by_turn = dict(zip(turns([name for name, _ in old]), (launch for _, launch in old), strict=True))
+        by_occurrence = dict(
+            zip(occurrences([name for name, _ in old]), (launch for _, launch in old), strict=True)
+        )
         names = [launch.kernel.name for launch in launches]
         gone = {name for name, _ in old}.difference(names)
         renamed = {place: launch for place, (name, launch) in enumerate(old) if name in gone}
-        return [by_turn.get(turn, renamed.get(place)) for place, turn in enumerate(turns(names))]
+        return [
+            by_occurrence.get(occurrence, renamed.get(place))
+            for place, occurrence in enumerate(occurrences(names))
+        ]
 
 
-def turns(names: Sequence[str]) -> list[tuple[str, int]]:
-    """Each name, with how often it has come up so far."""
+def occurrences(names: Sequence[str]) -> list[tuple[str, int]]:
+    """Pairs each name with how often it has come up so far."""
     seen: Counter[str] = Counter()
     numbered = []
     for name in names:

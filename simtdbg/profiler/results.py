@@ -1,4 +1,4 @@
-"""What the profiler knows about a launch."""
+"""The results of profiling a launch: exact counts, and the estimate of its time."""
 
 import math
 from collections import defaultdict
@@ -59,7 +59,7 @@ class Estimate:
 
 @dataclass(frozen=True, eq=False)
 class LaunchProfile:
-    """Launches that did exactly the same share one."""
+    """The profile of one launch, or of several that did exactly the same."""
 
     device: Device  # with the SMs in use
     kernel: Function
@@ -92,7 +92,9 @@ class LaunchProfile:
 
     @cached_property
     def emulated(self) -> dict[Line, str]:
-        """The lines whose figures are those of the library's stand-in for some hardware, and for which."""
+        """The lines whose figures are those of the library's emulation of some hardware, with that hardware's
+        name.
+        """
         calls = ((site.instruction.span, emulated_by(site.instruction)) for site in self.sites)
         return {Line.of(span): hardware for span, hardware in calls if hardware}
 
@@ -118,17 +120,17 @@ class LaunchProfile:
 
     @property
     def dram_use(self) -> float:
-        """Of the peak bandwidth."""
+        """The share of the peak bandwidth that the launch uses."""
         return self.total.dram_bytes / self.seconds / 1e9 / self.device.global_memory.gigabytes_per_second
 
     @property
     def issue_use(self) -> float:
-        """Of the busy SMs' turns; above 1 with dual issue."""
+        """The share of the busy SMs' issue slots that the launch uses, which is above 1 with dual issue."""
         return self.share_of_turns(self.total.warp_instructions * self.estimate.steps_per_instruction)
 
     def share_of_turns(self, steps: float) -> float:
         return self.share_of_cycles(steps * self.device.issue.interval / self.device.issue.schedulers)
 
     def share_of_cycles(self, sm_cycles: float) -> float:
-        """Of all the busy SMs' cycles."""
+        """Returns these cycles as a share of all the busy SMs' cycles."""
         return sm_cycles / self.busy_sms / self.estimate.cycles

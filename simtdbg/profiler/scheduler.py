@@ -1,8 +1,8 @@
-"""One SM's warp schedulers, cycle by cycle. Written in the engine's subset, and run as machine code.
+"""Simulates one SM's warp schedulers, cycle by cycle. It is restricted Python, and runs as machine code.
 
-Each warp has a list of steps. A step can issue once its sources are ready (the scoreboard), its pipe
-accepts, and its scheduler's turn has come. Of several warps, the one that has been ready longest goes.
-Nothing here knows about latency hiding: it is what happens.
+Each warp has a list of steps. A step can issue once its sources are ready (the scoreboard), its pipe accepts,
+and its scheduler has an issue slot. Of several warps, the one that has been ready longest goes. Latency
+hiding is not programmed in: it follows from these rules.
 """
 
 from simtdbg.pynative.subset import WORD, Record, inline, peek, poke
@@ -29,7 +29,7 @@ PIPES = 5
 
 
 class Cost(Record):
-    """Of one unit's steps."""
+    """What each step of one unit costs."""
 
     kind: int
     pipe: int
@@ -105,7 +105,7 @@ class Scheduler(Record):
 
 
 class Issue(Record):
-    """A line of the log."""
+    """One entry of the log of issues."""
 
     cycle: int
     program: int
@@ -201,7 +201,7 @@ def request_of(m: Sm, warp: Warp, step: Step) -> Request:
 
 
 def accepts_at(m: Sm, scheduler: Scheduler, warp: Warp) -> int:
-    """The first cycle in which the pipe would take the warp's next step."""
+    """Returns the first cycle in which the pipe would take the warp's next step."""
     step = Step.at(m, warp.step)
     cost = Cost.at(m, step.cost)
     if cost.kind != ACCESS:
@@ -296,7 +296,7 @@ def serve(m: Sm, request: Request, now: int) -> int:
 
 
 def prepare(m: Sm, warp: Warp) -> bool:
-    """Finds the warp's next real step, and when its sources are ready. False once there is none."""
+    """Finds the warp's next real step, and when its sources are ready. Returns False once there is none."""
     while warp.step < Program.at(m, warp.program).end:
         step = Step.at(m, warp.step)
         latest = Pending.at(m, warp.scoreboard + step.source0)
@@ -322,7 +322,7 @@ def prepare(m: Sm, warp: Warp) -> bool:
 
 
 def settle(m: Sm, block: Block, now: int) -> None:
-    """After a warp has stopped: opens the barrier if all are there, and replaces a block that has ended."""
+    """Opens a block's barrier once all its warps are there, and replaces a block that has ended."""
     if block.arrived < block.running:
         return
     block.arrived = 0

@@ -1,8 +1,8 @@
-"""What an optimising compiler would keep of a function.
+"""Instruction selection: what an optimising compiler would keep of a function.
 
 The IR does all that the source says, so that it can be debugged. Here each instruction gets the operations
-that would be issued for it: a multiply joins the add that it feeds, repeated and loop-invariant arithmetic
-is done once, and copies, constants and kernel arguments cost nothing. `regions` does the rest.
+that would be issued for it: a multiply joins the add that it feeds, repeated and loop-invariant arithmetic is
+done once, and copies, constants and kernel arguments cost nothing. `regions` does the rest.
 """
 
 import re
@@ -18,20 +18,20 @@ from simtdbg.ir.loops import Loop, definitions, find_loops, is_barrier, unrolled
 from simtdbg.ir.operations import Pipe
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Operand, Register, Storage
-from simtdbg.profiler.recipes import FP32, FP64, INTEGER, MULTIPLY, SFU, SHIFT, Recipe, Unit, recipe
+from simtdbg.profiler.expansions import FP32, FP64, INTEGER, MULTIPLY, SFU, SHIFT, Expansion, Unit, expand
 
-# How many turns of a straight loop are taken together when its bounds are not constants.
+# How many iterations of a straight loop are taken together when its bounds are not constants.
 UNROLL, UNROLL_WITH_ACCESSES = 16, 4
 FULL_UNROLL = 1 << 30
 PREDICATED = 3  # instructions that are masked rather than jumped over
 _IN_CONSTANT_BANK = {*range(Special.BLOCK_DIM_X, Special.LANE), Special.WARP_SIZE}
 # The library gives these the operations of their precise namesakes, so only the source tells them apart.
 _FAST_INTRINSIC = re.compile(r"__(exp|log|log2|sin|cos|fdivide)f\b")
-_MULTIPLIES: dict[Recipe, Recipe] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
+_MULTIPLIES: dict[Expansion, Expansion] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
 
 
 class Role(Enum):
-    COPY = auto()  # its result is its source; without one, a value that is always at hand
+    COPY = auto()  # its result is its source; without one, a value that is always ready
     PURE = auto()
     # Integer arithmetic through which an added constant passes, to end as the offset of an access.
     OFFSET = auto()
@@ -46,7 +46,7 @@ class Op:
     name: str
     role: Role
     origin: Instruction
-    recipe: Recipe = ()
+    expansion: Expansion = ()
     results: list[Register] = field(default_factory=list)
     sources: list[Operand] = field(default_factory=list)
     touches: object = None  # accesses with different values here cannot overlap
@@ -65,16 +65,16 @@ class Selection:
         self.ops: dict[Instruction, list[Op]] = {}
         # Where straight-line code ends: on the nth time that it reaches the instruction.
         self.ends_region: dict[Instruction, int] = {}
-        self.outliving: set[Register] = set()  # read in another region than the one that wrote it
-        self._handed: list[Register] = []
+        self.live_across_regions: set[Register] = set()  # read in another region than the one that wrote it
+        self._call_registers: list[Register] = []
 
     def add(self, function: Function) -> None:
         _Selector(self, function).run()
 
-    def handed(self, count: int) -> list[Register]:
-        """The registers that carry arguments into any call, and results out of it."""
-        self._handed += [Register(POINTER) for _ in range(count - len(self._handed))]
-        return self._handed[:count]
+    def call_registers(self, count: int) -> list[Register]:
+        """Returns the registers that carry arguments into any call, and results out of it."""
+        self._call_registers += [Register(POINTER) for _ in range(count - len(self._call_registers))]
+        return self._call_registers[:count]
 
 
 class _Selector:
@@ -93,8 +93,11 @@ class _Selector:
         received = self.function.parameters if self.function.arguments is None else []
         for index, block in enumerate(blocks):
             for instruction in block.instructions:
-                handed = self.selection.handed(len(received))
-                self.ops[instruction] = [*_copies(instruction, received, handed), *self._select(instruction)]
+                call_registers = self.selection.call_registers(len(received))
+                self.ops[instruction] = [
+                    *_copies(instruction, received, call_registers),
+                    *self._select(instruction),
+                ]
                 received = instruction.results if isinstance(instruction, code.Call) else []
             last = block.terminator
             if isinstance(last, code.Jump) and self._skips_code(index):
@@ -104,19 +107,22 @@ class _Selector:
         self._share_repeated()
         for loop in reversed(self.loops):
             self._hoist(loop)
-        self._find_outliving()
+        self._find_live_across_regions()
 
     def _is_known(self, operand: Operand) -> bool:
         return not isinstance(operand, Register) or operand in self.known
 
-    def _is_settled(self, operand: Operand) -> bool:
-        """It is given a value in one place only."""
+    def _is_single_assignment(self, operand: Operand) -> bool:
+        """Returns whether an operand is given its value in one place only."""
         if not isinstance(operand, Register):
             return True
         return len(self.writers.get(operand, ())) + (operand in self.function.parameters) <= 1
 
     def _skips_code(self, index: int) -> bool:
-        """A jump over little or nothing vanishes, and so does a loop's, whose test moves to its end."""
+        """Returns whether a jump is issued.
+
+        One over little or nothing is not, nor is a loop's, whose test moves to its end.
+        """
         blocks = self.function.blocks
         target = blocks[index].terminator.targets[0]
         following = blocks[index + 1 : index + 3]
@@ -149,7 +155,7 @@ class _Selector:
                 yield self._intrinsic(instruction)
             case code.Call() | code.Return():
                 values = operands[1:] if isinstance(instruction, code.Call) else operands
-                yield from _copies(instruction, self.selection.handed(len(values)), values)
+                yield from _copies(instruction, self.selection.call_registers(len(values)), values)
             case code.Service():
                 yield Op(instruction.name, Role.EFFECT, instruction, INTEGER, results, operands)
             case code.Branch() | code.Switch():
@@ -159,7 +165,7 @@ class _Selector:
         operation, operands = instruction.operation, instruction.operands
         constant_second = self._is_known(operands[-1])
         fast = operation.pipe is Pipe.SPECIAL and bool(_FAST_INTRINSIC.match(instruction.span.text))
-        units = recipe(operation, operands, constant_second, self.selection.vliw, fast)
+        units = expand(operation, operands, constant_second, self.selection.vliw, fast)
         op = Op(
             str(operation),
             Role.PURE if units else Role.COPY,
@@ -197,7 +203,7 @@ class _Selector:
         )
 
     def _object(self, pointer: Operand) -> Storage | None:
-        """The variable that a pointer points into, where that is plain."""
+        """Returns the variable that a pointer points into, where that is plain."""
         seen = set()
         while isinstance(pointer, Register) and pointer not in seen:
             seen.add(pointer)
@@ -222,13 +228,13 @@ class _Selector:
             )
         if is_barrier(instruction):
             self.selection.ends_region[instruction] = 1
-            return replace(op, recipe=(Unit.BARRIER,))
+            return replace(op, expansion=(Unit.BARRIER,))
         if builtin in (Builtin.COPY, Builtin.FILL):
-            return replace(op, recipe=(Unit.MEMORY,), fixed_index=True)
+            return replace(op, expansion=(Unit.MEMORY,), fixed_index=True)
         if builtin is Builtin.FENCE:
             self.selection.ends_region[instruction] = 1
-            return replace(op, recipe=(Unit.FENCE,))
-        return replace(op, recipe=(Unit.SHUFFLE,)) if builtin.spelling.startswith("shuffle") else op
+            return replace(op, expansion=(Unit.FENCE,))
+        return replace(op, expansion=(Unit.SHUFFLE,)) if builtin.spelling.startswith("shuffle") else op
 
     def _branch(self, branch: code.Branch | code.Switch) -> Iterator[Op]:
         unrolled = self.unrolled.get(branch, 0) if isinstance(branch, code.Branch) else 0
@@ -249,7 +255,7 @@ class _Selector:
         return (op for instruction in block.instructions for op in self.ops[instruction])
 
     def _fuse(self, block: code.Block) -> None:
-        """`a * b + c` is one instruction, and so is `1 / sqrt(x)`."""
+        """Fuses `a * b + c` into one instruction, and likewise `1 / sqrt(x)`."""
         feeding: dict[Operand, Op] = {}
         for op in list(self._block_ops(block)):
             if op.role not in (Role.PURE, Role.LINEAR):
@@ -257,35 +263,40 @@ class _Selector:
             kind, _, own = op.name.partition(".")
             for inner in (feeding[source] for source in op.sources if source in feeding):
                 if kind in ("add", "sub") and self._is_fusable_multiply(inner, op):
-                    op.name, op.recipe = f"mad.{own}", MULTIPLY if op.recipe == INTEGER else op.recipe
+                    op.name, op.expansion = (
+                        f"mad.{own}",
+                        MULTIPLY if op.expansion == INTEGER else op.expansion,
+                    )
                 elif (op.name, inner.name, op.sources[0]) == (
                     "div.f32",
                     "sqrt.f32",
                     Constant.of(Scalar.F32, 1),
                 ):
-                    op.name, op.recipe = "rsqrt.f32", SFU
+                    op.name, op.expansion = "rsqrt.f32", SFU
                 else:
                     continue
                 op.role = Role.PURE
                 op.sources = [*inner.sources, *(each for each in op.sources if each is not inner.results[0])]
                 self.ops[inner.origin].remove(inner)
                 break
-            if self.uses[op.results[0]] == 1 and self._is_settled(op.results[0]):
+            if self.uses[op.results[0]] == 1 and self._is_single_assignment(op.results[0]):
                 feeding[op.results[0]] = op
 
     def _is_fusable_multiply(self, inner: Op, add: Op) -> bool:
-        if add.recipe == INTEGER and (self.selection.vliw or inner.role is Role.LINEAR):
+        if add.expansion == INTEGER and (self.selection.vliw or inner.role is Role.LINEAR):
             return False
-        return inner.name.startswith("mul.") and inner.recipe == _MULTIPLIES.get(add.recipe)
+        return inner.name.startswith("mul.") and inner.expansion == _MULTIPLIES.get(add.expansion)
 
     def _share_repeated(self) -> None:
-        """An operation that is sure to have been done already, on the same values, becomes a copy."""
+        """Eliminates common subexpressions: an operation that is sure to have been done already becomes a
+        copy.
+        """
         dominators = _dominators(self.function)
         original: dict[Operand, Operand] = {}
         done: dict[tuple[object, ...], tuple[int, Register]] = {}
         for index, block in enumerate(self.function.blocks):
             for op in self._block_ops(block):
-                if not op.is_pure or not all(map(self._is_settled, [*op.sources, *op.results])):
+                if not op.is_pure or not all(map(self._is_single_assignment, [*op.sources, *op.results])):
                     continue
                 result = op.results[0]
                 sources = [original.get(source, source) for source in op.sources]
@@ -294,7 +305,7 @@ class _Selector:
                     continue
                 where, earlier = done.get((op.name, *sources), (index, result))
                 if earlier is not result and dominators[index] >> where & 1:
-                    op.role, op.recipe, op.sources, original[result] = Role.COPY, (), [earlier], earlier
+                    op.role, op.expansion, op.sources, original[result] = Role.COPY, (), [earlier], earlier
                 else:
                     done[op.name, *sources] = index, result
 
@@ -307,7 +318,7 @@ class _Selector:
         for instruction in inside:
             for op in list(self.ops[instruction]):
                 invariant = op.is_pure and op.name != "constant" and changing.isdisjoint(op.sources)
-                if invariant and self._is_settled(op.results[0]):
+                if invariant and self._is_single_assignment(op.results[0]):
                     self.ops[instruction].remove(op)
                     changing.discard(op.results[0])
                     hoisted.append(op)
@@ -317,13 +328,13 @@ class _Selector:
         else:
             self.ops[last][:0] = hoisted
 
-    def _find_outliving(self) -> None:
+    def _find_live_across_regions(self) -> None:
         for block in self.function.blocks:
             written: set[Operand] = set()
             for instruction in block.instructions:
                 for op in self.ops[instruction]:
                     read = (each for each in op.sources if isinstance(each, Register) and each not in written)
-                    self.selection.outliving.update(each for each in read if each not in self.known)
+                    self.selection.live_across_regions.update(each for each in read if each not in self.known)
                     written.update(op.results)
                 if isinstance(instruction, code.Call) or instruction in self.selection.ends_region:
                     written.clear()
@@ -336,7 +347,7 @@ def _copies(
 
 
 def _dominators(function: Function) -> list[int]:
-    """For each block, the blocks on every path to it, as bits. Back edges add no path that matters."""
+    """Returns each block's dominators, as bits. Back edges add no path that matters."""
     place = {block: index for index, block in enumerate(function.blocks)}
     found = [0] + [-1] * (len(place) - 1)
     for index, block in enumerate(function.blocks):

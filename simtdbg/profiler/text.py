@@ -1,4 +1,4 @@
-"""A profile as text: the launches, then for each kernel its annotated source and what to fix."""
+"""Writes a profile as text: the launches, then for each kernel its annotated source and what to fix."""
 
 import textwrap
 from collections import Counter
@@ -11,7 +11,7 @@ from simtdbg.devices.model import Device
 from simtdbg.ir.launches import Triple
 from simtdbg.profiler import figures as f
 from simtdbg.profiler.advice import advise, bottleneck
-from simtdbg.profiler.report import Figures, Json, OldLaunch, launch_figures, launch_json, turns
+from simtdbg.profiler.report import Figures, Json, OldLaunch, launch_figures, launch_json, occurrences
 from simtdbg.profiler.results import LaunchProfile
 from simtdbg.profiler.timeline import LEGEND
 
@@ -25,7 +25,7 @@ _COUNTS = (f.LANE_USE, f.DIVERGED, f.TRANSACTIONS, f.PASSES)
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
+class ShownLaunch:
     number: int
     launch: LaunchProfile
     old: OldLaunch | None
@@ -53,12 +53,12 @@ def _dims(dims: Triple) -> str:
     return str(used[0]) if len(used) == 1 else f"({','.join(map(str, used))})"
 
 
-def one_device(device: Device, launches: Sequence[Shown], detailed: Sequence[int]) -> Iterator[str]:
+def one_device(device: Device, launches: Sequence[ShownLaunch], detailed: Sequence[int]) -> Iterator[str]:
     if not launches:
         yield f"{device.id} ({device.name}): the program launched no kernel."
         return
     total = f.duration(sum(each.launch.seconds for each in launches))
-    count = f"{len(launches):,} launch{'es' * (len(launches) > 1)}"
+    count = f"{len(launches):,} launch{'es' if len(launches) > 1 else ''}"
     yield f"{device.id} ({device.name}): {count}, ~{total} in kernels"
     yield _KEY
     if len(launches) > 1:
@@ -72,11 +72,13 @@ def one_device(device: Device, launches: Sequence[Shown], detailed: Sequence[int
         yield from ("", *_advice(each.launch, "Worth fixing"))
 
 
-def side_by_side(runs: Sequence[tuple[Device, Sequence[Shown]]], detailed: Sequence[int]) -> Iterator[str]:
-    """A kernel's nth launch on one device stands beside its nth on the others."""
+def side_by_side(
+    runs: Sequence[tuple[Device, Sequence[ShownLaunch]]], detailed: Sequence[int]
+) -> Iterator[str]:
+    """Yields a report in which a kernel's nth launch on one device stands beside its nth on the others."""
     ids = [device.id for device, _ in runs]
     by_turn = [
-        dict(zip(turns([each.launch.kernel.name for each in run]), run, strict=True)) for _, run in runs
+        dict(zip(occurrences([each.launch.kernel.name for each in run]), run, strict=True)) for _, run in runs
     ]
     peers = {}
     for turn in dict.fromkeys(turn for run in by_turn for turn in run):
@@ -109,7 +111,7 @@ def side_by_side(runs: Sequence[tuple[Device, Sequence[Shown]]], detailed: Seque
             yield from ("", *_advice(peer.launch, f"Worth fixing on {device_id}")) if peer else ()
 
 
-def _cells(peers: Sequence[Shown | None], figure: f.Figure) -> list[str]:
+def _cells(peers: Sequence[ShownLaunch | None], figure: f.Figure) -> list[str]:
     return [peer.cell(figure) if peer else "" for peer in peers]
 
 
@@ -117,22 +119,29 @@ def _rule(title: str) -> str:
     return f"── {title} ".ljust(WIDTH, "─")
 
 
-def _distinct(launches: Sequence[Shown]) -> tuple[list[tuple[Shown, str]], list[str]]:
-    """The first of each set of equal launches, with its name; and a line about any that are left out."""
+def _distinct(launches: Sequence[ShownLaunch]) -> tuple[list[tuple[ShownLaunch, str]], list[str]]:
+    """Returns the first of each set of equal launches with its name, and a line about any that
+    are left out.
+    """
     repeats = Counter(each.launch for each in launches)
     firsts = {each.launch: each for each in reversed(launches)}
     longest = sorted(firsts.values(), key=lambda each: -each.launch.seconds * repeats[each.launch])
     shown = sorted(longest[:MOST_ROWS], key=lambda each: each.number)
-    rows = [(each, each.call + f" ×{repeats[each.launch]:,}" * (repeats[each.launch] > 1)) for each in shown]
+    rows = [
+        (each, f"{each.call} ×{repeats[each.launch]:,}" if repeats[each.launch] > 1 else each.call)
+        for each in shown
+    ]
     left_out = sum(repeats[each.launch] for each in longest[MOST_ROWS:])
-    return rows, [f"  and {left_out:,} shorter launches, which --json lists"] * bool(left_out)
+    return rows, [f"  and {left_out:,} shorter launches, which --json lists"] if left_out else []
 
 
-def chosen(launches: Sequence[Shown], detailed: Sequence[int]) -> list[Shown]:
-    """Those asked for; or the longest launch of each of the kernels that take longest."""
+def chosen(launches: Sequence[ShownLaunch], detailed: Sequence[int]) -> list[ShownLaunch]:
+    """Returns the launches to annotate: those asked for, or else the longest launch of each of the slowest
+    kernels.
+    """
     if detailed:
         return [each for each in launches if each.number in detailed]
-    longest: dict[str, Shown] = {}
+    longest: dict[str, ShownLaunch] = {}
     for each in sorted(launches, key=lambda each: -each.launch.seconds):
         longest.setdefault(each.launch.kernel.name, each)
     return sorted(list(longest.values())[:MOST_KERNELS], key=lambda each: each.number)
@@ -143,13 +152,13 @@ def _stalls(launch: LaunchProfile, most: int) -> str:
     return ", ".join(f"{name} {share:.0%}" for name, share in stalls[:most] if share >= 0.01) or "none"
 
 
-def _summary(shown: Shown) -> list[str]:
+def _summary(shown: ShownLaunch) -> list[str]:
     launch, cell = shown.launch, shown.cell
     per_wave = launch.fit.blocks_per_sm * launch.device.sms
     tail = launch.blocks % per_wave
-    slots = f", slots filled {cell(f.SLOTS)}" * launch.device.issue.vliw
+    slots = f", slots filled {cell(f.SLOTS)}" if launch.device.issue.vliw else ""
     limiters = " and ".join(launch.fit.limiters)
-    registers = "~" * launch.registers_estimated + cell(f.REGISTERS)
+    registers = ("~" if launch.registers_estimated else "") + cell(f.REGISTERS)
     rows = [
         ("~time", f"{cell(f.TIME)}, {cell(f.CYCLES)} cycles, bound by {bottleneck(launch)}"),
         ("~busy", f"issue {launch.issue_use:.0%}, DRAM {launch.dram_use:.0%}{slots}"),
@@ -159,12 +168,15 @@ def _summary(shown: Shown) -> list[str]:
             f"{cell(f.OCCUPANCY)}; blocks per SM: {cell(f.BLOCKS_PER_SM)}, limited by {limiters}",
         ),
         ("a block", f"{launch.threads} threads of {registers} registers, {cell(f.SHARED_BYTES)} B shared"),
-        ("waves", f"{cell(f.WAVES)}, of {per_wave:,} blocks each" + f"; the last has {tail:,}" * bool(tail)),
+        (
+            "waves",
+            f"{cell(f.WAVES)}, of {per_wave:,} blocks each" + (f"; the last has {tail:,}" if tail else ""),
+        ),
     ]
     return [f"  {label:11}{text}" for label, text in rows]
 
 
-def _annotated(shown: Shown) -> Iterator[str]:
+def _annotated(shown: ShownLaunch) -> Iterator[str]:
     launch = shown.launch
     columns = (f.TIME_SHARE, f.INSTRUCTIONS, *_COUNTS)
     described = dict(zip(launch.lines, shown.json["lines"], strict=True))
@@ -214,8 +226,8 @@ def _advice(launch: LaunchProfile, title: str) -> Iterator[str]:
         )
 
 
-def timeline(shown: Shown, start: int) -> Iterator[str]:
-    """Of the first scheduler, from a cycle on."""
+def timeline(shown: ShownLaunch, start: int) -> Iterator[str]:
+    """Draws what the first scheduler's warps do, from a cycle on."""
     line = shown.launch.estimate.timeline
     assert line
     end = start + 80

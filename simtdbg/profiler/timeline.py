@@ -1,4 +1,4 @@
-"""What each warp of the replayed SM did in each cycle, for drawing."""
+"""Records what each warp of the replayed SM did in each cycle, for the Timeline view."""
 
 from collections import Counter
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Row(NamedTuple):
 
 
 class Moment(NamedTuple):
-    """An issue."""
+    """One issue, both as a cycle of the estimate and as a time of the machine."""
 
     cycle: int
     scheduler: int
@@ -41,7 +41,7 @@ class Moment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Estimated. It covers the first issues of a launch, on one SM."""
+    """The estimated issues of the start of a launch, on one SM."""
 
     schedulers: int
     interval: int  # the cycles that an issue takes
@@ -55,7 +55,7 @@ class Timeline:
         return int(self._log["cycle"].max(initial=0)) + self.interval
 
     def rows(self, scheduler: int, start: int, end: int) -> list[Row]:
-        """The scheduler's warps that are resident in any of these cycles."""
+        """Returns a row for each of the scheduler's warps that is resident in any of these cycles."""
         issues = self._between(scheduler, start, end)
         marks: dict[int, list[str]] = {}
         for issue in issues:
@@ -72,7 +72,7 @@ class Timeline:
         return [Row(*self._identity(warp), "".join(marks[warp])) for warp in sorted(marks)]
 
     def issued(self, scheduler: int, start: int, end: int) -> str:
-        """A mark for each cycle: whether any warp issues."""
+        """Returns a mark for each cycle, which says whether any warp issues."""
         rows = self.rows(scheduler, start, end)
         busy = (any(row.marks[at] == ISSUING for row in rows) for at in range(end - start))
         return "".join(ISSUING if each else IDLE for each in busy)
@@ -99,13 +99,13 @@ class Timeline:
         return f"Cycle {cycle}: no warp is ready. {who} for {_WAITS[stall][1]} line {line}."
 
     def next_issue(self, scheduler: int, cycle: int) -> Moment | None:
-        """Where to travel for a cycle."""
+        """Returns the first issue from this cycle on, which the debugger can travel to."""
         log = self._log
         found = log[(log["scheduler"] == scheduler) & (log["cycle"] + self.interval > cycle)]
         return self._moment(found[0]) if len(found) else None
 
     def issue_of(self, block: int, warp: int, time: int) -> Moment | None:
-        """Where on the timeline a warp is at a time of the machine."""
+        """Returns where on the timeline a warp is at a time of the machine."""
         if block not in self._blocks:
             return None
         log = self._log

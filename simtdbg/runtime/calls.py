@@ -113,7 +113,9 @@ class Call(Context):
         return self.request.thread(self.lane)
 
     def static_string(self, text: bytes) -> int:
-        """Returns a pointer to a copy of the text that is never freed, and that the caller's side can read."""
+        """Returns a pointer to a copy of the text that is never freed, and that the caller's
+        side can read.
+        """
         space = Space.CONSTANT if self.request.on_device else Space.HOST
         if (text, space) not in self.state.strings:
             self.state.strings[text, space] = self.place(text + b"\0", space)

@@ -88,7 +88,9 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
 
 
 def _staged(call: Call, action: Copy) -> Copy:
-    """Returns a copy from a staging buffer, since the host may reuse pageable memory once the call returns."""
+    """Returns a copy from a staging buffer, since the host may reuse pageable memory once the
+    call returns.
+    """
     width, height, depth = action.extent
     staging = Box(call.allocate(width * height * depth, Space.HOST, call.site), width, width * height)
     queues.transfer(call, action._replace(target=staging), call.site)

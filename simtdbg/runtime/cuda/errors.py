@@ -14,7 +14,9 @@ def describe(status: int) -> Enumerator:
 
 
 def record_failure(call: Call, error: ApiError) -> None:
-    """Sets the last error and reports the finding, which is withdrawn if the program later reads that error."""
+    """Sets the last error and reports the finding, which is withdrawn if the program later
+    reads that error.
+    """
     what = "the launch" if call.request.name == "launch" else call.request.name
     message = f"{what} failed with {describe(error.status).name}: {error.reason}"
     call.state.api_failures += 1

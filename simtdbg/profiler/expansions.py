@@ -1,8 +1,8 @@
-"""The machine instructions that a compiler issues for one operation of the IR.
+"""Expands one operation of the IR into the machine instructions that a compiler issues for it.
 
-A recipe names the unit of each instruction, and each is taken to need the one before. The lengths of the
-maths functions are rounded from the usual path through nvcc's PTX for them; division follows the
-programming guide's "below 20 instructions" for 32-bit integers.
+An expansion names the unit of each instruction, and each is taken to need the one before. The lengths of the
+maths functions are rounded from the usual path through nvcc's PTX for them; division follows the programming
+guide's "below 20 instructions" for 32-bit integers.
 """
 
 from collections.abc import Sequence
@@ -34,7 +34,7 @@ class Unit(IntEnum):
         return Unit.FP32 <= self <= Unit.SFU
 
 
-Recipe = tuple[Unit, ...]
+Expansion = tuple[Unit, ...]
 
 FP32, FP64, INTEGER, SHIFT = (Unit.FP32,), (Unit.FP64,), (Unit.INTEGER,), (Unit.SHIFT,)
 MULTIPLY, CONVERT, SFU = (Unit.MULTIPLY,), (Unit.CONVERT,), (Unit.SFU,)
@@ -59,22 +59,23 @@ _NATIVE = {"sqrt": SFU, "exp2": SFU, "log2": SFU} | dict.fromkeys(
 )
 
 
-def recipe(
+def expand(
     operation: Operation, operands: Sequence[Operand], constant_second: bool, vliw: bool, fast: bool
-) -> Recipe:
-    """`constant_second`: the compiler knows the second operand, if only after unrolling.
+) -> Expansion:
+    """Returns the operation's expansion.
 
-    `fast`: the program asked for the hardware's approximation, as with `__expf`.
+    `constant_second` says that the compiler knows the second operand, if only after unrolling. `fast` says
+    that the program asked for the hardware's approximation, as with `__expf`.
     """
     own, result = operation.type, operation.result
     if own.is_float or result.is_float:
         if (vliw or fast) and own is Scalar.F32 and operation.name in _NATIVE:
             return _NATIVE[operation.name]
-        return _float_recipe(operation, vliw)
+        return _float_expansion(operation, vliw)
     if operation.name.startswith("to_"):
         return INTEGER if operation.name.endswith(("8", "16")) else ()
     if operation.divides:
-        return _division_recipe(operation, operands[1], constant_second)
+        return _division_expansion(operation, operands[1], constant_second)
     if operation.pipe is Pipe.MULTIPLY:
         if any(map(_is_power_of_two, operands)):
             return SHIFT
@@ -82,7 +83,7 @@ def recipe(
     return SHIFT if operation.pipe is Pipe.SHIFT else INTEGER
 
 
-def _float_recipe(operation: Operation, vliw: bool) -> Recipe:
+def _float_expansion(operation: Operation, vliw: bool) -> Expansion:
     double = Scalar.F64 in (operation.type, operation.result)
     if operation.name in ("neg", "abs"):  # modifiers of the instruction that uses them
         return ()
@@ -97,7 +98,7 @@ def _float_recipe(operation: Operation, vliw: bool) -> Recipe:
     return (Unit.FP32_MULTIPLY,) if operation.name == "mul" else FP32
 
 
-def _division_recipe(operation: Operation, divisor: Operand, constant: bool) -> Recipe:
+def _division_expansion(operation: Operation, divisor: Operand, constant: bool) -> Expansion:
     remainder = operation.name == "rem"
     sign = SHIFT + INTEGER if operation.type.is_signed else ()
     if _is_power_of_two(divisor):

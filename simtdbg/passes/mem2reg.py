@@ -33,7 +33,10 @@ def promote_locals(function: Function) -> bool:
 
 
 def undefine_unwritten(function: Function) -> None:
-    """Afterwards a register that is written in one place is written on every path to its uses."""
+    """Marks registers as uninitialised where a path could read them unwritten.
+
+    Afterwards a register with one writer is written on every path to its uses.
+    """
     entry = function.blocks[0]
     unwritten = [each for each in Liveness(function).live_in(entry) if each not in function.parameters]
     if unwritten:
@@ -52,7 +55,10 @@ def _find_layouts(function: Function) -> dict[Local, _Layout]:
 
 
 def _note_access(access: Instruction, local: Local, layout: _Layout) -> bool:
-    """False for one that the engine must check: it is out of bounds, misaligned, or at a varying place."""
+    """Adds an access to the layout.
+
+    Returns False if the engine must check it, because it is out of bounds, misaligned, or at a varying place.
+    """
     if not isinstance(access, Load | Store) or (offsets := _offsets(access)) is None:
         return False
     size = len(offsets) * offsets.step
@@ -93,7 +99,7 @@ def _scalar_of(data_type: DataType) -> Scalar | None:
 
 
 def _describe(data_type: DataType, offset: int, size: int) -> tuple[str, Scalar | None]:
-    """The path to the innermost member that holds these bytes, and its type if they are all of it."""
+    """Returns the path to the innermost member that holds these bytes, and its type if they are all of it."""
     path = ""
     while True:
         if isinstance(data_type, ArrayType) and data_type.element.size >= size:

@@ -1,4 +1,4 @@
-"""One pass backwards that drops dead temporaries, and computes values where they were to be moved."""
+"""Dead-code elimination and move coalescing, in one backward pass."""
 
 from simtdbg.ir.code import (
     Block,
@@ -15,10 +15,10 @@ from simtdbg.ir.code import (
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.liveness import Liveness
 from simtdbg.ir.values import Constant, Register
-from simtdbg.passes.editing import count_entries, pass_on_stop, stop_of
+from simtdbg.passes.editing import count_entries, stop_of, transfer_stop
 
 
-def sweep(function: Function) -> None:
+def remove_dead_code(function: Function) -> None:
     liveness = Liveness(function, temporaries_only=True)
     entry = function.blocks[0]
     for block in function.blocks:
@@ -58,7 +58,7 @@ class _Walk:
                 self._source_for.clear()
 
     def absorb(self, register: Register) -> Register:
-        """Removes the move from `register`, and gives its destination."""
+        """Removes the move from `register`, and returns its destination."""
         move = self.moves.pop(register)
         self.removed.add(move)
         return move.results[0]
@@ -119,6 +119,6 @@ def _without(instructions: list[Instruction], removed: set[Instruction]) -> list
     for instruction in reversed(instructions):
         if instruction not in removed:
             kept.append(instruction)
-        elif not pass_on_stop(instruction, kept[-1]):
+        elif not transfer_stop(instruction, kept[-1]):
             kept += stop_of(instruction)
     return kept[::-1]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from simtdbg.devices.model import Device
 from simtdbg.ir.code import Load
-from simtdbg.profiler.recipes import Unit
+from simtdbg.profiler.expansions import Unit
 from simtdbg.profiler.regions import Step
 
 SLOTS = "xyzwt"
@@ -29,7 +29,7 @@ class _Node:
 
 
 def issue_order(steps: list[Step], device: Device) -> list[list[Step]]:
-    """What is issued together, in order: one step at a time, or one bundle."""
+    """Returns the steps in the order of issue, in groups of one step or of one bundle."""
     pending = _graph([step for step in steps if step.unit not in _ENDINGS], device)
     groups = []
     now = 0
@@ -50,7 +50,7 @@ def issue_order(steps: list[Step], device: Device) -> list[list[Step]]:
 
 
 def slots_of(bundle: list[Step]) -> list[Step | None]:
-    """A bundle's steps in the order of `SLOTS`."""
+    """Returns a bundle's steps in the order of `SLOTS`."""
     ordinary = [step for step in bundle if step.unit not in T_SLOT_ONLY]
     special = [step for step in bundle if step.unit in T_SLOT_ONLY]
     return [*ordinary, *[None] * (len(SLOTS) - len(bundle)), *special]

@@ -1,4 +1,4 @@
-"""The launch that `--launch` describes."""
+"""Turns the text of `--launch` into a launch, and fills its buffers."""
 
 import os
 import zlib
@@ -26,8 +26,10 @@ RANDOM_INTEGERS = 100
 
 
 @contextmanager
-def blaming_usage(name: str) -> Iterator[None]:
-    """A mistake in what the user asked for does not make the program invalid."""
+def as_usage_error(name: str) -> Iterator[None]:
+    """Turns a compile error in the text of this name into a usage error, since the program
+    itself is valid.
+    """
     try:
         yield
     except CompileError as error:
@@ -37,7 +39,7 @@ def blaming_usage(name: str) -> Iterator[None]:
 
 
 def read_launch(compilation: "Compilation", text: str) -> Launch:
-    with blaming_usage(OPTION):
+    with as_usage_error(OPTION):
         written = compilation.launch(SourceFile(OPTION, text))
     pointers = [Relocation(call.offset, _buffer(written.kernel, call)) for call in written.buffers]
     arguments = replace(written.arguments, relocations=[*written.arguments.relocations, *pointers])
@@ -45,7 +47,7 @@ def read_launch(compilation: "Compilation", text: str) -> Launch:
 
 
 def _path_to(whole: DataType | None, offset: int) -> str:
-    """Of the pointer at this offset."""
+    """Returns the member path of the pointer at this offset, such as `.rows[2]`."""
     if isinstance(whole, ArrayType):
         index, offset = divmod(offset, whole.element.size)
         return f"[{index}]{_path_to(whole.element, offset)}"
@@ -80,7 +82,10 @@ def _buffer(kernel: Function, call: "BufferCall") -> Buffer:
 
 
 def _filled(call: "BufferCall", count: int, name: str) -> Array:
-    """An element with several numbers, such as `float4`, gets a value for each."""
+    """Returns the buffer's bytes.
+
+    An element with several numbers, such as `float4`, gets a value for each.
+    """
     runs = runs_of(call.element)
     if not runs:
         raise UsageError(f"'{plain_name(call.element)}' holds no numbers: use zeros or empty", call.span)
@@ -99,7 +104,10 @@ def _filled(call: "BufferCall", count: int, name: str) -> Array:
 
 
 def _random(call: "BufferCall", format: Format, shape: tuple[int, int], seed: str) -> Array:
-    """From 0 up to a bound. numpy promises that `RandomState` gives the same values in every version."""
+    """Returns numbers from 0 up to a bound.
+
+    numpy promises that `RandomState` gives the same in every version.
+    """
     most = 2**31 if format.is_float else 2 if format.dtype.kind == "b" else np.iinfo(format.dtype).max + 1
     usual = 1 if format.is_float else min(RANDOM_INTEGERS, most)
     bound = int(call.values[1]) if call.values[1:] else usual
@@ -137,7 +145,10 @@ def _load(path: str, name: str, call: "BufferCall") -> bytes:
 
 
 def _converted(array: Array, format: Format) -> Array | None:
-    """Floating-point values may be rounded, but an integer type must hold each value exactly."""
+    """Converts an array if it can.
+
+    Floats may be rounded, but an integer type must hold each value exactly.
+    """
     if array.dtype.kind not in ("biuf" if format.is_float else "biu"):
         return None
     converted = format.encode(array)

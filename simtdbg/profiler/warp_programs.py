@@ -10,13 +10,13 @@ from simtdbg.engine import Table, dtype_of
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.values import Register
 from simtdbg.profiler import scheduler
-from simtdbg.profiler.ordering import issue_order
-from simtdbg.profiler.recipes import Unit
+from simtdbg.profiler.expansions import Unit
+from simtdbg.profiler.list_scheduling import issue_order
 from simtdbg.profiler.regions import Step, lower_region
 from simtdbg.profiler.selection import Selection
 
 LONGEST_REGION = 512  # instructions of the IR; compilers do not unroll without end
-_AT_HAND = 0  # the slot of the scoreboard that is never written
+_ALWAYS_READY = 0  # the slot of the scoreboard that is never written
 
 
 STEP = dtype_of(scheduler.Step)
@@ -40,8 +40,11 @@ class _Template:
     bundles: int
 
 
-class Compiler:
-    """For one kernel on one device. Most warps take the same path, so it remembers what it has done."""
+class WarpCompiler:
+    """Compiles the warp traces of one kernel for one device.
+
+    Most warps take the same path, so it caches its work.
+    """
 
     def __init__(
         self, kernel: Function, device: Device, locate: Callable[[int], tuple[Function, Instruction]]
@@ -124,7 +127,7 @@ class Compiler:
         def slot(source: Step | Register | None) -> int:
             if isinstance(source, Register):
                 return self._registers.setdefault(source, 2 * len(self._registers) + 3)
-            return slots[source] if source else _AT_HAND
+            return slots[source] if source else _ALWAYS_READY
 
         rows = []
         for group in groups:
@@ -154,6 +157,6 @@ def _is_load(source: Step | Register) -> bool:
 
 
 def _row(unit: Unit, result: int, position: int, sources: list[int]) -> list[int]:
-    sources = [*dict.fromkeys(sources), *[_AT_HAND] * scheduler.SOURCES][: scheduler.SOURCES]
+    sources = [*dict.fromkeys(sources), *[_ALWAYS_READY] * scheduler.SOURCES][: scheduler.SOURCES]
     size = scheduler.Pending.SIZE
     return [unit, -1, result * size, 0, position, *(source * size for source in sources)]

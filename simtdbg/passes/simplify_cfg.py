@@ -1,4 +1,7 @@
-"""Tidies the graph of blocks. Their order never changes, since device lanes reconverge by it."""
+"""Simplifies the control-flow graph.
+
+The order of blocks never changes, since device lanes reconverge by it.
+"""
 
 from simtdbg.ir.code import Block, Branch, BranchKind, Function, Jump, Move, Side
 from simtdbg.ir.values import Operand, Register
@@ -6,8 +9,8 @@ from simtdbg.passes import folding
 from simtdbg.passes.editing import count_entries, duplicate, jump, stop_of
 
 
-def tidy_blocks(function: Function) -> bool:
-    """Whether anything changed that the other passes could gain from."""
+def simplify_cfg(function: Function) -> bool:
+    """Runs the pass, and returns whether anything changed that the other passes could gain from."""
     count = len(function.blocks)
     _skip_empty_blocks(function)
     threaded = False
@@ -20,7 +23,9 @@ def tidy_blocks(function: Function) -> bool:
 
 
 def _skip_empty_blocks(function: Function) -> None:
-    """Only forwards: lanes must meet at a loop's back edge before any of them takes it."""
+    """Jumps past empty blocks, but only forwards: lanes must meet at a loop's back edge before
+    any takes it.
+    """
     leads_to: dict[Block, Block] = {}
     for block in reversed(function.blocks):
         first = block.instructions[0]
@@ -36,7 +41,9 @@ def _skip_empty_blocks(function: Function) -> None:
 
 
 def _thread_tests(block: Block) -> bool:
-    """Goes round blocks that only test: by knowing the answer, or by making the test here."""
+    """Threads a jump through a block that only tests, either by knowing the answer or by making the test
+    here.
+    """
     last = block.terminator
     threaded = False
     for index, target in enumerate(last.targets):
@@ -84,7 +91,9 @@ def _merge_neighbours(function: Function) -> None:
 
 
 def give_stops_an_instruction(function: Function) -> None:
-    """A jump to the next block is never run, so a statement cannot stop on one."""
+    """Adds an empty instruction where a statement would stop on a jump that falls through, and
+    so never runs.
+    """
     for block, following in zip(function.blocks, function.blocks[1:], strict=False):
         last = block.terminator
         if type(last) is Jump and last.targets[0] is following:

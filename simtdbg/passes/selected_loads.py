@@ -1,6 +1,7 @@
-"""Reads the chosen variable instead of choosing its address, which would keep both in memory.
+"""Turns a load through a selected address into a selection between two loads.
 
-`std::max(a, b)` returns a reference, so it comes to: one side takes `&a`, the other `&b`, then a load.
+`std::max(a, b)` returns a reference, so one side takes `&a`, the other `&b`, and a load follows. Taking their
+addresses would keep both variables in memory.
 """
 
 from collections import defaultdict
@@ -10,7 +11,7 @@ from simtdbg.ir.values import Local, Operand
 from simtdbg.passes.editing import duplicate
 
 
-def load_before_choosing(function: Function) -> bool:
+def load_before_selecting(function: Function) -> bool:
     sources: dict[Block, list[Block]] = defaultdict(list)
     for block in function.blocks:
         for target in block.terminator.targets:
@@ -21,7 +22,7 @@ def load_before_choosing(function: Function) -> bool:
         if type(load) is not Load or load.scale or load.statement or block is function.blocks[0]:
             continue
         # Each lane still makes its one access. One to other memory must also stay one instruction.
-        others = [side for side in sides if not _chooses_local(side, load.operands[0])]
+        others = [side for side in sides if not _selects_local(side, load.operands[0])]
         if len(others) < min(2, len(sides)) and all(type(side.terminator) is Jump for side in sides):
             del block.instructions[0]
             for side in sides:
@@ -30,7 +31,7 @@ def load_before_choosing(function: Function) -> bool:
     return changed
 
 
-def _chooses_local(side: Block, address: Operand) -> bool:
+def _selects_local(side: Block, address: Operand) -> bool:
     match side.instructions:
         case [*_, Move(results=[result], operands=[Local()]), _]:
             return result is address
