@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from simtdbg.base.source import SourceFile, Span
-from simtdbg.ir import code
 from simtdbg.ir.code import Function, Scope
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.launches import Triple
@@ -63,7 +62,7 @@ class BufferCall(NamedTuple):
 class ParsedLaunch(NamedTuple):
     """A launch that was given as text, with its kernel compiled and its arguments packed."""
 
-    kernel: code.Function
+    kernel: Function
     grid: Triple
     block: Triple
     shared: int
