@@ -42,7 +42,8 @@ def test_a_thread_with_a_small_stack_compiles_a_deep_program():
     script = """
         threading.stack_size(128 << 10)
         text = "constexpr int f(int n) { return n ? 1 + f(n - 1) : 0; } static_assert(f(500) == 500);"
-        text += "template <class T> struct B {}; int main() { " + "B<" * 150 + "int" + ">" * 150 + " b; }"
+        text += "template <int N> struct S { static const int v = 1 + S<N - 1>::v; };"
+        text += "template <> struct S<0> { static const int v = 0; }; int main() { return S<290>::v; }"
         with ThreadPoolExecutor(1) as pool:
             print(pool.submit(lambda: compiled(text).entry() is not None).result())
     """
