@@ -49,7 +49,7 @@ class Build:
     launch: "str | Callable[[Compilation], Launch] | None" = None  # one kernel's, in place of `main`
     confine_includes: bool = False  # to the sources' folders and `include_dirs`
     ignore_comments: bool = True  # whether `// simtdbg: ignore` silences findings
-    before_open: Callable[[str], None] = lambda path: None  # may refuse a header by raising
+    before_open: Callable[[str], object] | None = None  # may refuse a header by raising
 
     def compile(self, sources: Sequence[SourceFile]) -> Compilation:
         options = CompileOptions(
@@ -57,6 +57,7 @@ class Build:
             defines=self.defines,
             undefines=tuple(self.undefines),
             confine_includes=self.confine_includes,
+            before_open=self.before_open,
             cuda_arch=self.device.cuda_arch,
         )
         return compile_files(sources, options)

@@ -5,7 +5,7 @@ Everything here is in terms of source files and IR. No type of a particular lang
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
@@ -30,6 +30,9 @@ class CompileOptions:
     undefines: Sequence[str] = ()
     cuda_arch: int = 900
     confine_includes: bool = False  # include only from the sources' folders, `include_dirs` and the library
+    before_open: Callable[[str], object] | None = (
+        None  # is shown each header's path, and may refuse by raising
+    )
 
 
 class KernelTemplateParameter(NamedTuple):

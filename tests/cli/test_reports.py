@@ -75,7 +75,7 @@ def test_redirected_input_is_an_input(simtdbg):
     assert Path("data").read_text() == "1 2 3"
 
 
-@pytest.mark.parametrize("text", ['int main() { fopen("table", "r"); }'])
+@pytest.mark.parametrize("text", ['int main() { fopen("table", "r"); }', 'int n =\n#include "table"\n oops'])
 def test_a_file_that_the_program_turns_out_to_use_is_kept(command, text):
     Path("a.cu").write_text(text)
     Path("table").write_text("42")

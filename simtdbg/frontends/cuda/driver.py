@@ -74,7 +74,12 @@ def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinem
             absent.append("__CUDACC__")
         undefines = [*(name for name in absent if name not in defines), *options.undefines]
         preprocessor = Preprocessor(
-            options.include_dirs, defines, undefines, system_dir=HEADERS, confinement=confinement
+            options.include_dirs,
+            defines,
+            undefines,
+            system_dir=HEADERS,
+            confinement=confinement,
+            before_open=options.before_open,
         )
         return preprocessor, TokenBuffer(preprocessor.run(file), _end_of(file), in_c)
 

@@ -73,11 +73,12 @@ class Preprocessor:
         *,
         system_dir: Path,
         confinement: Confinement | None = None,
+        before_open: Callable[[str], object] | None = None,
     ) -> None:
         self.files: list[SourceFile] = []
         self.system_headers: set[str] = set()
         self.missing_headers: list[tuple[str, Span]] = []
-        self._headers = Headers(include_dirs, system_dir, confinement)
+        self._headers = Headers(include_dirs, system_dir, confinement, before_open)
         self._macros = MacroTable()
         self._sections: dict[SourceFile, list[Section]] = {}
         self._once: set[str] = set()

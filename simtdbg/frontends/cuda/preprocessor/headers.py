@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -88,12 +88,17 @@ class Headers:
     """The include search path, and the files that were read through it."""
 
     def __init__(
-        self, include_dirs: Sequence[Path], system_dir: Path, confinement: Confinement | None
+        self,
+        include_dirs: Sequence[Path],
+        system_dir: Path,
+        confinement: Confinement | None,
+        before_open: Callable[[str], object] | None,
     ) -> None:
         self._search_path = [*include_dirs, system_dir]
         self._system_dir = system_dir
         self._system_prefix = os.path.realpath(system_dir) + os.sep
         self._confinement = confinement
+        self._before_open = before_open
         self._read: dict[str, SourceFile] = {}
 
     def find(self, header: HeaderName, includer: SourceFile) -> Path | None:
@@ -126,6 +131,8 @@ class Headers:
     def read(self, path: Path, span: Span | None, in_c: bool = False) -> SourceFile:
         identity = os.path.realpath(path)
         if identity not in self._read:
+            if self._before_open:
+                self._before_open(str(path))
             try:
                 if path.stat().st_size > MAX_SOURCE_SIZE:
                     raise too_large(str(path), span)
