@@ -13,8 +13,8 @@ import time
 from functools import partial
 
 from simtdbg.base.source import SourceFile
-from simtdbg.debugger.console import Console
-from simtdbg.debugger.session import Session
+from simtdbg.debugger.api import Debugger
+from simtdbg.debugger.commands.console import Console
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine.machine import Settings
 from simtdbg.program import Build, Execution, Program
@@ -57,15 +57,15 @@ def timed(action):
     return time.process_time() - began
 
 
-class Debugger:
+class Driver:
     def __init__(self, program):
-        self.session = Session(program, SETTINGS, Surroundings())
-        self.console = Console(self.session)
+        self.api = Debugger(program, SETTINGS, Surroundings())
+        self.console = Console(self.api)
         self.peak = 0
-        self.session.on_progress = self.weigh
+        self.api.session.on_progress = self.weigh
 
     def weigh(self, _):
-        self.peak = max(self.peak, self.session.timeline.checkpoints.size)
+        self.peak = max(self.peak, self.api.run.timeline.checkpoints.size)
 
     def __call__(self, *lines):
         """Gives the time of the last."""
@@ -84,7 +84,7 @@ def plain_run(program):
 
 def recorded_run(program):
     gc.collect()
-    return Debugger(program)("run")
+    return Driver(program)("run")
 
 
 def steps_back(debug, total):
@@ -97,7 +97,7 @@ def steps_back(debug, total):
         debug(f"goto step {chance.randrange(total)}")
         for _ in range(STEPS_BACK):
             seconds = debug("reverse-step")
-            if debug.session.focus.on_host:
+            if debug.api.run.focus.on_host:
                 leaps.append(seconds)
                 break
             times.append(seconds)
@@ -106,7 +106,7 @@ def steps_back(debug, total):
 
 def steps_back_while_recording(program, total):
     """At places where a first run stops."""
-    debug, times = Debugger(program), []
+    debug, times = Driver(program), []
     for place in range(1, PLACES + 1):
         debug(f"goto step {total * place // (PLACES + 1)}")
         times.append(debug("reverse-step"))
@@ -115,9 +115,9 @@ def steps_back_while_recording(program, total):
 
 def conditional_to_plain(program):
     """Each way on a machine of its own, so that neither gains from what the other has compiled."""
-    debug = Debugger(program)
+    debug = Driver(program)
     conditional = debug(f"break {LOAD_LINE} if i == 1048575", "start kernel", "continue")
-    return conditional / Debugger(program)("start kernel", f"goto step {debug.session.timeline.time}")
+    return conditional / Driver(program)("start kernel", f"goto step {debug.api.run.timeline.time}")
 
 
 def milliseconds(times):
@@ -133,7 +133,7 @@ def measure(name, defines):
         return statistics.median(1 / plain_run(program)[0] * measured() for _ in range(REPEATS))
 
     print(f"  recording                       {against_plain(lambda: recorded_run(program)) - 1:+.0%}")
-    debug = Debugger(program)
+    debug = Driver(program)
     debug(f"tbreak {LAST_LINE}", "run")
     print(f"  reverse-next over the kernels   {debug('bookmark end', 'reverse-next') * 1e3:.0f} ms")
     who = against_plain(partial(debug, "goto end", "who *first"))
@@ -141,7 +141,7 @@ def measure(name, defines):
     back = against_plain(partial(debug, "goto end", f"tbreak {MARK_LINE}", "reverse-continue"))
     print(f"  reverse-continue to the start   {back:.2f}x")
     debug("goto end")
-    budget = debug.session.limits.checkpoint_bytes + debug.session.timeline.checkpoints.image_size
+    budget = debug.api.session.limits.checkpoint_bytes + debug.api.run.timeline.checkpoints.image_size
     times, leaps = steps_back(debug, total)
     print(f"  reverse step, after goto        {milliseconds(times)}")
     print(f"  reverse step, to the launch     {milliseconds(leaps) if leaps else 'none'}")

@@ -1,4 +1,4 @@
-"""Opens the debugger from Python."""
+"""Opens the debugger from Python, on a kernel, a program or an earlier result."""
 
 import sys
 from collections.abc import Callable, Sequence

@@ -1,4 +1,4 @@
-"""`simtdbg debug`"""
+"""The `debug` subcommand: opens the full-screen interface, the plain prompt, or a batch of commands."""
 
 import io
 import os
@@ -16,8 +16,11 @@ from simtdbg.base.errors import UsageError
 from simtdbg.cli import options
 from simtdbg.cli.backstop import backstop
 from simtdbg.cli.signals import Terminated
-from simtdbg.debugger.console import Console, Reply
-from simtdbg.debugger.session import Interrupted, Limits, Session, without_output
+from simtdbg.debugger.api import Debugger
+from simtdbg.debugger.commands.base import Reply
+from simtdbg.debugger.commands.console import Console
+from simtdbg.debugger.events import Interrupted
+from simtdbg.debugger.session import Limits, without_output
 from simtdbg.engine import Settings
 from simtdbg.program import Program, read_source
 from simtdbg.runtime.surroundings import Surroundings
@@ -101,7 +104,7 @@ def open_debugger(
 
     if shares_input and os.isatty(0):  # the interface takes the keys
         surroundings = replace(surroundings, stdin=io.BytesIO())
-    console = Console(Session(program, settings, without_output(surroundings), limits))
+    console = Console(Debugger(program, settings, without_output(surroundings), limits))
     return run_interface(console, script or ["start kernel"], ascii_only=ascii_only)
 
 
@@ -143,6 +146,8 @@ class _Input(io.BytesIO):
 
 
 class _Prompt:
+    """The debugger without its screen: it runs a script, and then reads commands unless it is a batch."""
+
     def __init__(
         self,
         program: Program,
@@ -153,16 +158,16 @@ class _Prompt:
     ) -> None:
         self._input = _Input()
         surroundings = replace(surroundings, stdin=self._input) if shares_input else surroundings
-        self._session = Session(program, settings, surroundings, limits)
-        self._console = Console(self._session)
+        self._debugger = Debugger(program, settings, surroundings, limits)
+        self._console = Console(self._debugger)
         self._interrupted = False
         self._matches: list[str] = []
 
     def close(self) -> None:
-        self._session.close()
+        self._debugger.close()
 
     def run(self, script: list[str], batch: bool) -> int:
-        timeout = self._session.limits.timeout if batch else None
+        timeout = self._debugger.session.limits.timeout if batch else None
         for line in script:
             with backstop(time.monotonic() + timeout if timeout else None):
                 reply = self._execute(line)
@@ -212,7 +217,7 @@ class _Prompt:
         return self._matches[number] if number < len(self._matches) else None
 
     def _execute(self, line: str) -> Reply:
-        """Gives the last reply."""
+        """Runs a line, prints each reply as it comes, and returns the last."""
         with ExitStack() as stack:
             if threading.current_thread() is threading.main_thread():  # no other gets signals
                 stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, self._interrupt))
@@ -226,4 +231,4 @@ class _Prompt:
         self._interrupted = True
         if self._input.waiting:
             raise Interrupted("Interrupted while the program waited for input")
-        self._session.interrupt()
+        self._debugger.interrupt()

@@ -1,4 +1,4 @@
-"""Opens the interface on a debugger's console."""
+"""Opens the interface on a debugger's console, and connects its controller, worker and terminal."""
 
 import io
 import os
@@ -7,31 +7,35 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, redirect_stderr
 
 from simtdbg.base.errors import UsageError
-from simtdbg.debugger.console import Console
+from simtdbg.debugger.commands.console import Console
 from simtdbg.tui.glyphs import locale_is_unicode
-from simtdbg.tui.interface import Interface
-from simtdbg.tui.worker import Worker
+from simtdbg.tui.input.controller import DebuggerController
+from simtdbg.tui.input.worker import Worker
 
 SWITCH_SECONDS = 0.001  # at Python's 5 ms, a running program makes keys lag
 
 
 def run_interface(console: Console, commands: Sequence[str], *, ascii_only: bool | None = None) -> int:
-    """Runs `commands` first. Without `ascii_only`, the locale decides."""
-    with closing(Worker(console)) as worker, redirect_stderr(_Remarks(worker)), the_terminal():
-        interface = Interface(worker, commands)
+    """Runs `commands`, then takes keys, and returns the exit status. `ascii_only` defaults to the
+    locale's.
+    """
+    with closing(Worker(console)) as worker, redirect_stderr(_StderrAsProgress(worker)), terminal_streams():
+        interface = DebuggerController(worker, commands)
         # The program is already on its way to its first kernel while Textual loads.
-        from simtdbg.tui import terminal
+        from simtdbg.tui.screen import terminal
 
         application = terminal.Terminal(interface, is_plain(ascii_only))
-        worker.on_news = lambda: application.post_message(terminal.Wake())
+        worker.on_message = lambda: application.post_message(terminal.Wake())
         try:
             return terminal.run(application)
         finally:
-            worker.on_news = lambda: None
+            worker.on_message = lambda: None
 
 
-class _Remarks(io.StringIO):
-    """Standard error while the interface has the screen. The engine's first build is announced there."""
+class _StderrAsProgress(io.StringIO):
+    """Shows standard error as progress while the interface has the screen, such as the engine's first
+    build.
+    """
 
     def __init__(self, worker: Worker) -> None:
         super().__init__()
@@ -48,8 +52,10 @@ def is_plain(ascii_only: bool | None) -> bool:
 
 
 @contextmanager
-def the_terminal() -> Iterator[None]:
-    """Textual reads standard input and draws on standard error, either of which may be redirected."""
+def terminal_streams() -> Iterator[None]:
+    """Points Textual at the terminal. It reads standard input and draws on standard error, even if
+    redirected.
+    """
     with ExitStack() as stack:
         streams = {"__stderr__": sys.__stdout__}
         if not os.isatty(0):

@@ -1,4 +1,4 @@
-"""Panes draw in Unicode. A plain terminal gets the same shapes in ASCII, cell for cell."""
+"""The Unicode shapes that panes draw with, and the ASCII that stands for them on a plain terminal."""
 
 import re
 from collections.abc import Mapping
@@ -21,7 +21,9 @@ def to_ascii(text: str) -> str:
 
 
 def locale_is_unicode(environment: Mapping[str, str]) -> bool:
-    """Python writes UTF-8 even in the C locale, so the stream's encoding does not tell."""
+    """Returns whether the locale is UTF-8. The stream cannot tell: Python writes UTF-8 even in the C
+    locale.
+    """
     # In the C locale Python also sets LC_CTYPE to one of these for itself.
     coerced = environment.get("LC_CTYPE") == "C.UTF-8" and environment.get("LANG") in ("C", "POSIX")
     names = ("LC_ALL", "LANG") if coerced else ("LC_ALL", "LC_CTYPE", "LANG")
@@ -30,10 +32,10 @@ def locale_is_unicode(environment: Mapping[str, str]) -> bool:
 
 
 def eighth(fraction: float) -> str:
-    """Anything above zero shows."""
+    """Returns a bar of one cell for a fraction. Anything above zero shows."""
     return EIGHTHS[min(max(round(fraction * 8), fraction > 0), 8)]
 
 
 def bar_cell(fraction: float, level: int, levels: int) -> str:
-    """One row, counted from the bottom, of an upright bar."""
+    """Returns one cell of an upright bar that is `levels` cells high. `level` counts from the bottom."""
     return EIGHTHS[min(max(round(fraction * levels * 8) - 8 * level, 0), 8)]

@@ -4,18 +4,18 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
-from simtdbg.tui import terminal
-from simtdbg.tui.app import is_plain, the_terminal
-from simtdbg.tui.cursor import row_after
-from simtdbg.tui.rows import Row, Run, fit, one_line, paragraph
-from simtdbg.tui.scene import scrolled
+from simtdbg.tui.app import is_plain, terminal_streams
+from simtdbg.tui.input.cursor import row_after
+from simtdbg.tui.model.state import scrolled
+from simtdbg.tui.screen import terminal
+from simtdbg.tui.text.rows import Row, Run, fit, one_line, paragraph
 
 FIRST = "reduce.cu"
 ROWS_ABOVE, ROWS_BELOW = 4, 5
 
 
 def sample_paths() -> list[Path]:
-    """They are inside an installed package, and beside it in a checkout."""
+    """Returns the sample programs, which are inside an installed package and beside it in a checkout."""
     package = Path(__file__).parent.parent
     folder = package / "samples" if (package / "samples").is_dir() else package.parent / "samples"
     programs = (path for path in folder.glob("*.cu") if " main(" in path.read_text("utf-8"))
@@ -23,19 +23,21 @@ def sample_paths() -> list[Path]:
 
 
 def _summary(path: Path) -> str:
-    """Its opening comment, up to the first example."""
+    """Returns a sample's opening comment, up to its first example."""
     lines = takewhile(re.compile(r"// \S").match, path.read_text("utf-8").splitlines())
     return one_line(" ".join(line.removeprefix("// ") for line in lines))
 
 
 def choose_sample(ascii_only: bool | None = None) -> Path | None:
     chooser = Chooser(sample_paths())
-    with the_terminal():
+    with terminal_streams():
         terminal.run(terminal.Terminal(chooser, is_plain(ascii_only)))
     return chooser.chosen
 
 
 class Chooser:
+    """The controller of the screen on which a sample is chosen."""
+
     urgent = settled = True
 
     def __init__(self, paths: list[Path]) -> None:
@@ -95,7 +97,7 @@ class Chooser:
         self.press("down" if down else "up")
 
     def paste(self, text: str) -> None:
-        """There is nowhere to type."""
+        """Ignores the text, since this screen has nowhere to type."""
 
     def poll(self) -> bool:
         return False

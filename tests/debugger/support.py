@@ -4,9 +4,8 @@ import io
 from functools import cache
 from pathlib import Path
 
-from simtdbg.debugger.console import Console
-from simtdbg.debugger.inspector import Inspector
-from simtdbg.debugger.session import Session
+from simtdbg.debugger.api import Debugger
+from simtdbg.debugger.commands.console import Console
 from simtdbg.engine.machine import Settings
 from simtdbg.runtime.surroundings import Surroundings
 from tests.support import compile_source
@@ -15,14 +14,17 @@ TOUR = (Path(__file__).parent / "tour.cu").read_text()
 compiled = cache(compile_source)
 
 
-class Debugger:
+class Driver:
     def __init__(self, source=TOUR, device="h100", *, program=None, stdin=b"", limits=None, **settings):
         self.output = io.BytesIO()
         surroundings = Surroundings(stdin=io.BytesIO(stdin), stdout=self.output.write)
         program = program or compiled(source, device)
-        self.session = Session(program, Settings(checks=True, **settings), surroundings, limits)
-        self.console = Console(self.session)
-        self.inspector = Inspector(self.session)
+        self.api = Debugger(program, Settings(checks=True, **settings), surroundings, limits)
+        self.console = Console(self.api)
+
+    @property
+    def inspector(self):
+        return self.api.inspector
 
     def __call__(self, *lines):
         """Gives the text of the last. None may fail."""

@@ -11,12 +11,12 @@ from simtdbg.debugger.session import Limits
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine.checkpoints import fingerprint
 from simtdbg.program import Build, Program
-from tests.debugger.support import TOUR, Debugger
+from tests.debugger.support import TOUR, Driver
 
 
 def from_file(path, text, **build):
     path.write_text(text)
-    return Debugger(program=Program.from_paths([path], Build(load_device("h100"), **build)))
+    return Driver(program=Program.from_paths([path], Build(load_device("h100"), **build)))
 
 
 def test_output_and_files_happen_once_and_input_replays(tmp_path):
@@ -35,7 +35,7 @@ def test_output_and_files_happen_once_and_input_replays(tmp_path):
           FILE *f = fopen("{log}", "a"); fprintf(f, "%d\\n", n); fclose(f);
           printf("host\\n");
         }}"""
-    debugger = Debugger(source, stdin=b"7\n8\n")
+    debugger = Driver(source, stdin=b"7\n8\n")
     debugger("break 13", "run")
     began = debugger.value("began")
     debugger("continue", "goto start", "continue", "cuda warp 1", "next", "continue")
@@ -48,7 +48,7 @@ def test_output_and_files_happen_once_and_input_replays(tmp_path):
 
 def test_run_takes_arguments_and_input(tmp_path):
     (tmp_path / "in").write_text("12")
-    debugger = Debugger(
+    debugger = Driver(
         'int main(int c, char **v) { int n; scanf("%d", &n); printf("%d %s %d\\n", c, v[1], n); }'
     )
     debugger(f"run 'a b' c < {tmp_path / 'in'}", "run")
@@ -83,7 +83,7 @@ def test_source_runs_a_script(tmp_path):
     (tmp_path / "script").write_bytes(
         b"# comment\r\nbreak square\r\n\r\nrun\r\nprint x + 5\r\nwrong\r\nprint 2\r\n"
     )
-    Debugger().play(f"! source {tmp_path / 'script'} \n $1 = 5 \n Undefined command \n ~ $2")
+    Driver().play(f"! source {tmp_path / 'script'} \n $1 = 5 \n Undefined command \n ~ $2")
 
 
 def test_a_launch_without_a_host(tmp_path):
@@ -122,27 +122,27 @@ int main() { int *count; cudaMalloc(&count, 4); spin<<<1, 1>>>(count); cudaDevic
 @pytest.mark.parametrize("command", ["continue", "reverse-continue", "who count"])
 def test_an_interrupt_leaves_a_state_to_inspect(command, monkeypatch):
     monkeypatch.setattr("simtdbg.debugger.session.PROGRESS_INTERVAL", 0)
-    debugger = Debugger(ENDLESS)
+    debugger = Driver(ENDLESS)
     debugger("start kernel", "goto step 3000000", "break 4 if i < 0")
-    before = debugger.session.timeline.time
+    before = debugger.api.run.timeline.time
 
     def interrupt_from_afar(time):
         if time < 1000:  # a replay may start before the loop does
             return
-        thread = threading.Thread(target=debugger.session.interrupt)
+        thread = threading.Thread(target=debugger.api.session.interrupt)
         thread.start()
         thread.join()
 
-    debugger.session.on_progress = interrupt_from_afar
+    debugger.api.session.on_progress = interrupt_from_afar
     reply = debugger.console.execute(command)
-    debugger.session.on_progress = None
+    debugger.api.session.on_progress = None
     assert "Interrupted" in reply.text + reply.explanation
     assert int(debugger.value("i")) - int(debugger.value("*count")) in (0, 1)
-    assert command != "who count" or debugger.session.timeline.time == before
+    assert command != "who count" or debugger.api.run.timeline.time == before
 
 
 def test_max_steps_stops_a_run():
-    reply = Debugger(ENDLESS, limits=Limits(max_steps=50_000)).console.execute("run")
+    reply = Driver(ENDLESS, limits=Limits(max_steps=50_000)).console.execute("run")
     assert (reply.failed, reply.status) == (True, 124)
     assert "step" in reply.explanation and "line" in reply.explanation
 
@@ -163,15 +163,15 @@ WRONG = """nonsense | re | info | info cuda | info cuda x | next 0 | next x | fi
     "line", [*map(str.strip, WRONG.split("|")), pytest.param("print " + "(" * 5000, id="deep")]
 )
 def test_a_wrong_command_says_so_and_changes_nothing(line, stopped):
-    before = fingerprint(stopped.session.machine), stopped.inspector.snapshot()
+    before = fingerprint(stopped.api.run.machine), stopped.inspector.snapshot()
     reply = stopped.console.execute(line)
     assert reply.failed and reply.status == 2 and reply.text and "\x1b" not in reply.text
-    assert (fingerprint(stopped.session.machine), stopped.inspector.snapshot()) == before
+    assert (fingerprint(stopped.api.run.machine), stopped.inspector.snapshot()) == before
 
 
 @pytest.fixture(scope="module")
 def stopped():
-    debugger = Debugger()
+    debugger = Driver()
     debugger("tbreak 21", "run")
     return debugger
 
@@ -210,7 +210,7 @@ int main() {
 
 
 def test_findings_are_places_to_go():
-    Debugger(FAULTY, "gm204").play("""
+    Driver(FAULTY, "gm204").play("""
         > goto finding 2
         block (1,0,0), thread (0,0,0)
         race on a[32]
@@ -253,7 +253,7 @@ def test_waiting_for_another_block_and_a_deadlock():
           int done = 1;
         }
         int main() { wait<<<2, 1>>>(1); wait<<<2, 1>>>(2); cudaDeviceSynchronize(); }"""
-    Debugger(source).play("""
+    Driver(source).play("""
         > start kernel
         > next 2
         5 int done
@@ -269,7 +269,7 @@ def test_waiting_for_another_block_and_a_deadlock():
 
 
 def test_a_step_moves_only_the_focused_warp():
-    debugger = Debugger()
+    debugger = Driver()
     debugger("start kernel", "cuda block 2 warp 1", "next 3")
     lines = [warp.line.number for warp in debugger.inspector.snapshot().warps]
     assert lines == [18, 21]
@@ -290,7 +290,7 @@ def test_a_step_enters_its_own_launch_and_leaves_by_it():
             k<<<2, 32>>>(i);
           cudaDeviceSynchronize();
         }"""
-    Debugger(source).play("""
+    Driver(source).play("""
         > tbreak 6 if i == 1
         > run
         > step
@@ -316,7 +316,7 @@ def test_going_back_past_thousands_of_writes_that_change_nothing():
           atomicMax(&best, blockIdx.x < 9 ? blockIdx.x : 3);
         }
         int main() { k<<<3000, 1>>>(); cudaDeviceSynchronize(); }"""
-    Debugger(source).play("""
+    Driver(source).play("""
         > run
         > watch best
         > reverse-continue
@@ -330,7 +330,7 @@ def test_going_back_past_thousands_of_writes_that_change_nothing():
 
 
 def test_a_bookmark_at_a_finding_claims_no_event():
-    debugger = Debugger("""__global__ void k(float *p) {
+    debugger = Driver("""__global__ void k(float *p) {
           p[1] = 2;
         }
         int main() { float *p; cudaMalloc(&p, 4); k<<<1, 1>>>(p); cudaFree(p); }""")

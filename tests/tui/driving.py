@@ -4,15 +4,16 @@ import threading
 import time
 from pathlib import Path
 
-from simtdbg.debugger.console import Console
-from simtdbg.debugger.session import Limits, Session
+from simtdbg.debugger.api import Debugger
+from simtdbg.debugger.commands.console import Console
+from simtdbg.debugger.session import Limits
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine.machine import Settings
 from simtdbg.program import Build, Program
 from simtdbg.runtime.surroundings import Surroundings
-from simtdbg.tui.interface import Interface
-from simtdbg.tui.rows import text_of, width_of
-from simtdbg.tui.worker import Worker
+from simtdbg.tui.input.controller import DebuggerController
+from simtdbg.tui.input.worker import Worker
+from simtdbg.tui.text.rows import text_of, width_of
 
 PROGRAMS = Path(__file__).parent / "programs"
 PATIENCE = 120
@@ -21,10 +22,10 @@ PATIENCE = 120
 class User:
     def __init__(self, path, commands=("start kernel",), device="h100", size=(80, 24)):
         program = Program.from_paths([Path(path)], Build(load_device(device)))
-        self._worker = Worker(Console(Session(program, Settings(checks=True), Surroundings(), Limits())))
-        self._news = threading.Event()
-        self._worker.on_news = self._news.set
-        self.interface = Interface(self._worker, commands)
+        self._worker = Worker(Console(Debugger(program, Settings(checks=True), Surroundings(), Limits())))
+        self._message_ready = threading.Event()
+        self._worker.on_message = self._message_ready.set
+        self.interface = DebuggerController(self._worker, commands)
         self.resize(*size)
 
     def __enter__(self):
@@ -37,8 +38,8 @@ class User:
         deadline = time.monotonic() + PATIENCE
         while self.interface.poll() or self.interface.busy:
             assert time.monotonic() < deadline, self.text
-            if self.interface.busy and self._news.wait(0.05):
-                self._news.clear()
+            if self.interface.busy and self._message_ready.wait(0.05):
+                self._message_ready.clear()
         assert [width_of(row) for row in self.rows] == [self._size[0]] * self._size[1], self.text
         return self.text
 

@@ -10,7 +10,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 from rich.terminal_theme import TerminalTheme
 
-from simtdbg.tui.canvas import line_of
+from simtdbg.tui.screen.canvas import line_of
 from tests.tui.driving import User
 
 ROOT = Path(__file__).parents[2]

@@ -1,15 +1,18 @@
-"""The table of commands, behind the prompt, the keys, the help and the reference page."""
+"""The command language: it parses a line, calls `api.Debugger`, and formats the result.
+
+`COMMANDS` is the one table behind the prompt, the keys, the help and the reference page.
+"""
 
 from simtdbg.debugger.commands import (
-    focusing,
+    breakpoints,
+    focus,
     frames,
     hardware,
     listing,
-    looking,
     manual,
+    printing,
     running,
     settings,
-    stopping,
     travel,
 )
 from simtdbg.debugger.commands.base import Command
@@ -20,9 +23,9 @@ COMMANDS: tuple[Command, ...] = (
     *running.RUN,
     *running.BACKWARDS,
     *travel.TRAVEL,
-    *stopping.STOP,
-    *focusing.FOCUS,
-    *looking.LOOK,
+    *breakpoints.STOP,
+    *focus.FOCUS,
+    *printing.LOOK,
     *frames.FRAMES,
     *listing.LISTING,
     *hardware.HARDWARE,

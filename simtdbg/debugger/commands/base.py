@@ -1,22 +1,40 @@
-"""What a command is, and what all commands share."""
+"""The types of a command and its reply, and the parsing helpers that all commands share."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
-from simtdbg.base.errors import SimtdbgError, UsageError
+from simtdbg.base.errors import UsageError
 from simtdbg.base.source import Line
-from simtdbg.debugger.formatting import FORMATS
-from simtdbg.debugger.inspector import Inspector
-from simtdbg.debugger.reports import Reply, arrive, whereabouts
-from simtdbg.debugger.session import Arrival, BudgetSpent, Interrupted, Session
+from simtdbg.debugger.api import Debugger
+from simtdbg.debugger.breakpoints.points import Breakpoint
+from simtdbg.debugger.control.last_write import LastWrite
+from simtdbg.debugger.events import StopEvent
+from simtdbg.debugger.inspection.inspector import Inspector
+from simtdbg.debugger.run import Run
+from simtdbg.debugger.session import Session
+from simtdbg.debugger.values.formatting import FORMATS
 
-Result = Reply | str | Sequence[str] | None
+
+@dataclass(frozen=True)
+class Reply:
+    """What a command prints, and whether it failed."""
+
+    text: str = ""  # as gdb would print it
+    explanation: str = ""  # one sentence on a stop
+    brief: str = ""  # the text, less what a screen shows anyway
+    failed: bool = False
+    status: int = 0  # what a script that fails here exits with
+    quit: bool = False
 
 
-class Completes(Enum):
-    """What a command's argument is."""
+# What a handler returns. `reports.py` turns the API's results into text.
+Result = Reply | StopEvent | LastWrite | Breakpoint | list[Breakpoint] | str | Sequence[str] | None
+
+
+class ArgumentKind(Enum):
+    """What a command's argument is, for completion."""
 
     NOTHING = auto()
     EXPRESSION = auto()
@@ -26,11 +44,10 @@ class Completes(Enum):
 
 
 @dataclass
-class Desk:
-    """What commands work on."""
+class ConsoleState:
+    """What a command's handler is given: the debugger, and what one command leaves for the next."""
 
-    session: Session
-    inspector: Inspector
+    debugger: Debugger
     commands: Sequence["Command"]
     queue: list[str] = field(default_factory=list)  # lines to run when this command is done
     repeat: str = ""  # what an empty line runs
@@ -38,37 +55,53 @@ class Desk:
     examined: str = ""  # the address after the last that `x` showed
     recording: tuple[int, list[str]] | None = None  # a breakpoint's number, and its commands so far
 
+    @property
+    def run(self) -> Run:
+        return self.debugger.run
+
+    @property
+    def session(self) -> Session:
+        return self.debugger.session
+
+    @property
+    def inspector(self) -> Inspector:
+        return self.debugger.inspector
+
 
 @dataclass(frozen=True)
 class Command:
     name: str  # one word or several
     arguments: str
     summary: str
-    handler: Callable[[Desk, str], Result]
+    handler: Callable[[ConsoleState, str], Result]
     aliases: tuple[str, ...] = ()  # for its last word
     detail: str = ""
     repeats: bool = False
-    completes: Completes = Completes.NOTHING
+    completes: ArgumentKind = ArgumentKind.NOTHING
     words: tuple[str, ...] = ()  # fixed ones that its argument may have
     group: str = ""
 
     @property
     def usage(self) -> str:
-        return f"{self.name}{' ' * (not self.arguments.startswith('[/'))}{self.arguments}".strip()
+        return f"{self.name}{'' if self.arguments.startswith('[/') else ' '}{self.arguments}".strip()
 
 
 def grouped(group: str, *commands: Command) -> list[Command]:
+    """Returns the commands, marked with the group under which the help lists them."""
     return [replace(command, group=group) for command in commands]
 
 
 def number_in(text: str, what: str, least: int = 0) -> int:
+    """Parses a whole number. `what` names it in the error message."""
     if not re.fullmatch(r"[0-9]{1,18}", text.replace(",", "")) or int(text.replace(",", "")) < least:
         found = f"not '{text}'" if text else "and there is none"
-        raise UsageError(f"{what} must be a whole number{f' from {least} up' * bool(least)}, {found}.")
+        bound = f" from {least} up" if least else ""
+        raise UsageError(f"{what} must be a whole number{bound}, {found}.")
     return int(text.replace(",", ""))
 
 
 def choice_in(text: str, choices: Sequence[str]) -> str:
+    """Returns the choice that the text names in full or by a unique start."""
     matches = [each for each in choices if each == text] or [
         each for each in choices if text and each.startswith(text)
     ]
@@ -78,7 +111,7 @@ def choice_in(text: str, choices: Sequence[str]) -> str:
 
 
 def split_format(text: str, formats: str = FORMATS) -> tuple[str, str]:
-    """The letter of a leading `/FMT`, and the rest."""
+    """Returns the letter of a leading `/FMT`, and the rest of the text."""
     given = re.match(r"/(\w*)", text)
     if not given:
         return "", text
@@ -88,6 +121,7 @@ def split_format(text: str, formats: str = FORMATS) -> tuple[str, str]:
 
 
 def split_condition(text: str) -> tuple[str, str]:
+    """Returns the text before `if`, and the condition after it."""
     head, *condition = re.split(r"(?:^|\s)if(?=[\s(]|$)", text, maxsplit=1)
     if condition and not condition[0].strip():
         raise UsageError("A condition must follow `if`.")
@@ -95,7 +129,7 @@ def split_condition(text: str) -> tuple[str, str]:
 
 
 def table(rows: Sequence[Sequence[object] | str], left: Sequence[int] = ()) -> list[str]:
-    """Columns are flush right, except those listed. A row that is a string stands as it is."""
+    """Aligns rows in columns, flush right except those in `left`. A row that is a string stays as it is."""
     cells = [[str(cell) for cell in row] for row in rows if not isinstance(row, str)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
 
@@ -104,34 +138,3 @@ def table(rows: Sequence[Sequence[object] | str], left: Sequence[int] = ()) -> l
         return " ".join(fitted).rstrip()
 
     return [row if isinstance(row, str) else drawn(row) for row in rows]
-
-
-def move(desk: Desk, movement: Callable[[Session], Arrival], count: int = 1) -> Reply:
-    """Makes a movement up to `count` times, and reports where it ended, however it did."""
-    session = desk.session
-    before = whereabouts(session)
-    origin = (session.timeline, session.timeline.time, session.timeline.edits)
-    desk.listed = None
-    try:
-        for left in reversed(range(count)):
-            arrival = movement(session)
-            reply = arrive(session, arrival, before, briefly=bool(left and arrival.complete))
-            if not arrival.complete or session.machine.ended:
-                break
-    except Interrupted as interruption:
-        session.parked.clear()
-        reply = arrive(session, Arrival(heading=interruption.message), before)
-        spent = isinstance(interruption, BudgetSpent)
-        return replace(reply, failed=spent, status=interruption.status * spent)
-    except SimtdbgError as error:
-        if isinstance(error, UsageError) and origin == (
-            session.timeline,
-            session.timeline.time,
-            session.timeline.edits,
-        ):
-            session.set_focus(session.focus)
-            raise
-        reply = arrive(session, Arrival(details=[str(error)]), before)
-        return replace(reply, brief=str(error), failed=True, status=error.status)
-    desk.queue[:0] = [line for line in arrival.commands if line != "silent"]
-    return replace(reply, text=reply.brief) if "silent" in arrival.commands else reply

@@ -1,94 +1,88 @@
-"""The focused thread's call stack, and what its frames hold."""
+"""The commands that show the focused thread's call stack, variables and registers."""
 
 import sys
-from collections.abc import Sequence
 
 from simtdbg.base.errors import UsageError
-from simtdbg.debugger.codemap import line_of, program_counter
-from simtdbg.debugger.commands.base import Command, Desk, Result, grouped, number_in, table
-from simtdbg.debugger.commands.focusing import frame_line
-from simtdbg.debugger.inspector import register_value
-from simtdbg.debugger.reports import frame_heading, value_text, variable_text
-from simtdbg.debugger.session import Session
-from simtdbg.debugger.snapshot import Phase
-from simtdbg.debugger.threads import Focus, innermost_frames, viewpoint_of
-from simtdbg.debugger.variables import Variable, parameters, variables_in
-from simtdbg.engine import Frame
-
-MOST_FRAMES = 200
+from simtdbg.debugger.api import MOST_FRAMES
+from simtdbg.debugger.commands.base import Command, ConsoleState, Result, grouped, number_in, table
+from simtdbg.debugger.commands.reports import frame_heading, frame_line, variable_text
+from simtdbg.debugger.events import Phase
+from simtdbg.debugger.inspection.inspector import register_value
+from simtdbg.debugger.inspection.stack import StackFrame
+from simtdbg.debugger.target.codemap import program_counter
+from simtdbg.debugger.target.threads import Focus, context_of
+from simtdbg.debugger.values.value import Value
 
 
-def _locals_of(frame: Frame) -> list[Variable]:
-    given = parameters(frame.function)
-    return sorted(
-        (each for each in variables_in(frame) if each not in given), key=lambda each: each.span.start
-    )
+def _listed(values: dict[str, Value | None]) -> list[str]:
+    return [f"{name} = {variable_text(value)}" for name, value in values.items()]
 
 
-def _listed(session: Session, frame: Frame, variables: Sequence[Variable]) -> list[str]:
-    return [f"{each.name} = {variable_text(session, session.viewpoint(), frame, each)}" for each in variables]
-
-
-def _backtrace(desk: Desk, text: str) -> Result:
-    session, viewpoint = desk.session, desk.session.viewpoint()
-    words = text.split()
-    full = "full" in words or "-full" in words
+def _backtrace(console: ConsoleState, text: str) -> Result:
+    debugger, words = console.debugger, text.split()
     limit = "".join(word for word in words if word.lstrip("-") != "full")
     count = number_in(limit.removeprefix("-"), "The count") if limit else MOST_FRAMES
-    frames = innermost_frames(viewpoint.group, sys.maxsize if limit.startswith("-") else count + 1)
-    numbers = range(len(frames))[-count:] if limit.startswith("-") else range(len(frames))[:count]
+    outermost = limit.startswith("-")
+    frames = debugger.frames(sys.maxsize if outermost else count + 1)
     lines = []
-    for number in numbers:
-        lines.append(frame_line(session, viewpoint, number, frames[number]))
-        if full:
-            lines += [
-                f"        {each}" for each in _listed(session, frames[number], _locals_of(frames[number]))
-            ]
-    return lines + ["(More stack frames follow...)"] * (numbers.stop < len(frames))
+    for frame in frames[-count:] if outermost else frames[:count]:
+        lines.append(frame_line(debugger, frame))
+        if "full" in words or "-full" in words:
+            lines += [f"        {each}" for each in _listed(debugger.locals(frame))]
+    if not outermost and count < len(frames):
+        lines.append("(More stack frames follow...)")
+    return lines
 
 
-def _info_locals(desk: Desk, text: str) -> Result:
-    frame = desk.session.viewpoint().frame
-    return _listed(desk.session, frame, _locals_of(frame)) or "No locals."
+def _info_locals(console: ConsoleState, text: str) -> Result:
+    return _listed(console.debugger.locals()) or "No locals."
 
 
-def _info_args(desk: Desk, text: str) -> Result:
-    frame = desk.session.viewpoint().frame
-    return _listed(desk.session, frame, parameters(frame.function)) or "No arguments."
+def _info_args(console: ConsoleState, text: str) -> Result:
+    return _listed(console.debugger.arguments()) or "No arguments."
 
 
-def _info_frame(desk: Desk, text: str) -> Result:
-    session, viewpoint = desk.session, desk.session.viewpoint()
-    frames, frame = innermost_frames(viewpoint.group, session.focus.frame + 2), viewpoint.frame
-    level = frames.index(frame)
-    pc = program_counter(frame.function, frame.instruction)
-    lines = [f"Stack level {level}:", f" pc = {pc} in {frame.function.name} ({viewpoint.line})"]
+def _info_frame(console: ConsoleState, text: str) -> Result:
+    debugger, level = console.debugger, console.debugger.focus.frame
+    frames = debugger.frames(level + 2)
+    frame = frames[level]
+    pc = program_counter(frame.function, frame.context.frame.instruction)
+    lines = [f"Stack level {level}:", f" pc = {pc} in {frame.function.name} ({frame.line})"]
     for relation, number in ("called by", level + 1), ("caller of", level - 1):
         if 0 <= number < len(frames):
-            other = frames[number]
-            lines.append(f" {relation} frame {number}, {other.function.name} ({line_of(other.instruction)})")
-    return [*lines, f" Arguments: {', '.join(_listed(session, frame, parameters(frame.function))) or 'none'}"]
+            lines.append(
+                f" {relation} frame {number}, {frames[number].function.name} ({frames[number].line})"
+            )
+    return [*lines, f" Arguments: {', '.join(_listed(debugger.arguments())) or 'none'}"]
 
 
-def _info_threads(desk: Desk, text: str) -> Result:
-    session = desk.session
-    host = viewpoint_of(session.machine, Focus()) if session.phase in (Phase.STOPPED, Phase.FAULTED) else None
+def _info_threads(console: ConsoleState, text: str) -> Result:
+    run = console.run
+    host = context_of(run.machine, Focus()) if run.phase in (Phase.STOPPED, Phase.FAULTED) else None
     lines = ["No threads."]
     if host:
-        row = ("*" if session.focus.on_host else " ", 1, "host", frame_heading(session, host, host.frame))
+        row = (
+            "*" if run.focus.on_host else " ",
+            1,
+            "host",
+            frame_heading(console.debugger, StackFrame(0, host)),
+        )
         lines = table([("", "Id", "Target Id", "Frame"), row], left=(1, 2, 3))
-    return lines + ["`info cuda threads` lists the device's."] * bool(desk.inspector.launches())
+    if console.inspector.launches():
+        lines.append("`info cuda threads` lists the device's.")
+    return lines
 
 
-def _info_registers(desk: Desk, text: str) -> Result:
-    session, viewpoint = desk.session, desk.session.viewpoint()
-    frame, printer = viewpoint.frame, desk.inspector.printer(viewpoint.frame.function)
+def _info_registers(console: ConsoleState, text: str) -> Result:
+    run, context = console.run, console.run.context()
+    frame, printer = context.frame, console.inspector.printer(context.frame.function)
     number = program_counter(frame.function, frame.instruction)
     rows = [("pc", hex(number), f"<{frame.function.name}+{number}>")]
-    for register in desk.inspector.live_registers(frame):
-        value = register_value(viewpoint.view, frame, register, viewpoint.lane)
-        raw = "" if value.unset else value_text(session, viewpoint, value, "x")
-        rows.append((printer.operand(register), raw, value_text(session, viewpoint, value)))
+    for register in console.inspector.live_registers(frame):
+        name = printer.operand(register)
+        value = run.value(name, register_value(context.view, frame, register, context.lane), context)
+        raw = value.text("x") if value.initialized else ""
+        rows.append((name, raw, value.text()))
     wanted = [word.lstrip("$") for word in text.split()]
     for name in wanted:
         if name not in (row[0] for row in rows):

@@ -1,4 +1,4 @@
-"""Finding a command by what the user typed, and the help and the reference page made from the table."""
+"""Finds a command by what the user typed, and makes the help and the reference page from the table."""
 
 import difflib
 import re
@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Sequence
 
 from simtdbg.base.errors import UsageError
-from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, grouped
+from simtdbg.debugger.commands.base import ArgumentKind, Command, ConsoleState, Result, grouped
 
 HELP_WIDTH = 78
 GROUPS = {
@@ -51,7 +51,7 @@ This page is generated from the table of commands:
 
 
 def next_words(commands: Sequence[Command], words: Sequence[str]) -> list[str]:
-    """Those that can follow these in a command's name."""
+    """Returns the words that can follow these in a command's name."""
     names = (command.name.split() for command in commands)
     return list(
         dict.fromkeys(
@@ -61,6 +61,7 @@ def next_words(commands: Sequence[Command], words: Sequence[str]) -> list[str]:
 
 
 def _expand(commands: Sequence[Command], words: list[str], typed: str) -> list[str]:
+    """Returns the next words of a command's name that an abbreviation or an alias can stand for."""
     choices = next_words(commands, words)
     aliased = [
         each.name.split()[-1]
@@ -72,7 +73,7 @@ def _expand(commands: Sequence[Command], words: list[str], typed: str) -> list[s
 
 
 def read_name(commands: Sequence[Command], line: str) -> tuple[list[str], str]:
-    """As many words of a command's name as the line starts with, in full; and the rest."""
+    """Returns the words of a command's name that start the line, written out in full, and the rest."""
     words: list[str] = []
     while match := _WORD.match(line):
         matches = _expand(commands, words, match[1])
@@ -84,6 +85,7 @@ def read_name(commands: Sequence[Command], line: str) -> tuple[list[str], str]:
 
 
 def find(commands: Sequence[Command], line: str) -> tuple[Command, str]:
+    """Returns the command that a line names and its argument, or raises `UsageError` with advice."""
     words, rest = read_name(commands, line)
     name = " ".join(words)
     for command in commands:
@@ -105,11 +107,13 @@ def _short_forms(command: Command) -> list[str]:
     return [" ".join([*command.name.split()[:-1], alias]) for alias in command.aliases]
 
 
-def _help(desk: Desk, topic: str) -> Result:
+def _help(console: ConsoleState, topic: str) -> Result:
     if not topic:
         lines = []
         for group in GROUPS:
-            names = ", ".join(each.name.replace(" ", "\0") for each in desk.commands if each.group == group)
+            names = ", ".join(
+                each.name.replace(" ", "\0") for each in console.commands if each.group == group
+            )
             lines += textwrap.wrap(
                 names,
                 HELP_WIDTH,
@@ -122,24 +126,27 @@ def _help(desk: Desk, topic: str) -> Result:
             "",
             "Type `help COMMAND` or `help GROUP` for more.",
         ]
-    name = " ".join(read_name(desk.commands, topic)[0])
-    exact = [each for each in desk.commands if each.name == name and (topic not in GROUPS or topic == name)]
-    related = [each for each in desk.commands if each.group == topic or each.name.startswith(f"{name} ")]
+    name = " ".join(read_name(console.commands, topic)[0])
+    exact = [
+        each for each in console.commands if each.name == name and (topic not in GROUPS or topic == name)
+    ]
+    related = [each for each in console.commands if each.group == topic or each.name.startswith(f"{name} ")]
     related = related or (
         []
         if exact
-        else [each for each in desk.commands if topic in each.words or topic in each.detail.split()]
+        else [each for each in console.commands if topic in each.words or topic in each.detail.split()]
     )
     if not exact and not related:
-        find(desk.commands, topic)
+        find(console.commands, topic)
     lines = []
     for command in exact:
-        also = f"  (also {', '.join(_short_forms(command))})" * bool(command.aliases)
+        also = f"  (also {', '.join(_short_forms(command))})" if command.aliases else ""
         lines += [command.usage + also, *textwrap.wrap(f"{command.summary} {command.detail}", HELP_WIDTH)]
     return lines + [f"{each.usage} -- {each.summary}" for each in related if each not in exact]
 
 
 def reference(commands: Sequence[Command]) -> str:
+    """Returns the guide's reference page as Markdown."""
     lines = [_INTRODUCTION]
     for group, title in GROUPS.items():
         lines += [f"## {title}\n", "| command | also | what it does |", "|---|---|---|"]
@@ -163,6 +170,6 @@ HELP = grouped(
         "List the commands, or explain one.",
         _help,
         ("h",),
-        completes=Completes.COMMAND,
+        completes=ArgumentKind.COMMAND,
     ),
 )

@@ -1,135 +1,93 @@
-"""Running, forwards and backwards."""
+"""The commands that start the program and run it, forwards and backwards."""
 
-import io
 import shlex
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from simtdbg.base.errors import UsageError
-from simtdbg.debugger import backward, forward
-from simtdbg.debugger.backward import Movement
+from simtdbg.debugger.api import StartAt, Step
 from simtdbg.debugger.commands.base import (
+    ArgumentKind,
     Command,
-    Completes,
-    Desk,
+    ConsoleState,
+    Reply,
     Result,
     choice_in,
     grouped,
-    move,
     number_in,
 )
-from simtdbg.debugger.drive import driving
-from simtdbg.debugger.reports import Reply
-from simtdbg.debugger.session import Arrival, Session
-from simtdbg.debugger.stdin import InputRecording
+from simtdbg.debugger.session import reading_files
 from simtdbg.devices.catalog import BUILTIN_IDS, load_device
 
 
-def _forwards(movement: Movement) -> Callable[[Desk, str], Result]:
-    def handler(desk: Desk, text: str) -> Result:
-        count = number_in(text or "1", "The count", 1)
-        desk.session.require_running()
-        return move(desk, movement, count)
+def _resume(console: ConsoleState, text: str, reverse: bool = False) -> Result:
+    return console.debugger.resume(reverse=reverse, count=number_in(text or "1", "The count", 1))
+
+
+def _step(how: Step, reverse: bool = False) -> Callable[[ConsoleState, str], Result]:
+    def handler(console: ConsoleState, text: str) -> Result:
+        return console.debugger.step(how, reverse=reverse, count=number_in(text or "1", "The count", 1))
 
     return handler
 
 
-def _backwards(movement: Movement) -> Callable[[Desk, str], Result]:
-    def handler(desk: Desk, text: str) -> Result:
-        count = number_in(text or "1", "The count", 1)
-        desk.session.require_started()
-        return move(desk, movement, count)
-
-    return handler
-
-
-def _past_breakpoints(movement: Movement) -> Movement:
-    """So that a count carries it past that many stops."""
-
-    def moved(session: Session) -> Arrival:
-        arrival = movement(session)
-        arrival.complete = bool(arrival.heading or arrival.details) and arrival.finding is None
-        return arrival
-
-    return moved
-
-
-def set_arguments(desk: Desk, text: str) -> None:
-    session = desk.session
+def set_arguments(console: ConsoleState, text: str) -> None:
+    """Parses `ARGS < FILE` as a shell would. A redirection alone keeps the arguments."""
     lexer = shlex.shlex(text, posix=True, punctuation_chars="<>|")
     lexer.whitespace_split, lexer.commenters = True, ""
     try:
         words = list(lexer)
     except ValueError as error:
         raise UsageError(f"The arguments are malformed: {str(error).lower()}.") from None
-    stdin = session.surroundings.stdin
+    stdin = None
     if "<" in words[:-1]:
         at = words.index("<")
         path = Path(words[at + 1])
-        if not path.is_file():
-            raise UsageError(f"Cannot read {path}: it is no regular file.")
-        stdin = io.BytesIO(path.read_bytes())
+        with reading_files():
+            if not path.is_file():
+                raise UsageError(f"Cannot read {path}: it is no regular file.")
+            stdin = path.read_bytes()
         del words[at : at + 2]
     if any(word and not word.strip("<>|") for word in words):
         raise UsageError("Of a shell's redirections, only `< FILE` works here.")
-    if stdin is not session.surroundings.stdin:
-        session.input = InputRecording(stdin)
-    argv = session.surroundings.argv
-    keeps = not words and stdin is not session.surroundings.stdin
-    session.surroundings = replace(
-        session.surroundings, argv=argv if keeps else [argv[0], *words], stdin=stdin
-    )
+    console.debugger.set_arguments(words if words or stdin is None else None, stdin)
 
 
-def _run(desk: Desk, text: str) -> Result:
+def _run(console: ConsoleState, text: str) -> Result:
     if text:
-        set_arguments(desk, text)
-    desk.session.restart()
-    return move(desk, forward.resume)
+        set_arguments(console, text)
+    return console.debugger.start()
 
 
-def _to_first_line(session: Session) -> Arrival:
-    code = session.code
-    with driving(session) as drive:
-        drive.goal(code.first_statements(code.named("main") or code.kernels))
-        return drive.run()
+def _start(console: ConsoleState, text: str) -> Result:
+    return console.debugger.start(StartAt.KERNEL if text and choice_in(text, ["kernel"]) else StartAt.MAIN)
 
 
-def _start(desk: Desk, text: str) -> Result:
-    session = desk.session
-    at_kernel = text and choice_in(text, ["kernel"]) and session.code.kernels
-    session.restart()
-    return move(desk, forward.to_first_kernel if at_kernel else _to_first_line)
+def _advance(console: ConsoleState, text: str, this_frame: bool = False) -> Result:
+    if text:
+        return console.debugger.advance(text, this_frame=this_frame)
+    if this_frame:
+        return console.debugger.step(Step.PAST_LOOP)
+    console.run.require_running()
+    raise UsageError("`advance` needs a line or a function.")
 
 
-def _advance(desk: Desk, text: str, this_frame: bool = False) -> Result:
-    session = desk.session
-    session.require_running()
-    if not text:
-        if not this_frame:
-            raise UsageError("`advance` needs a line or a function.")
-        return move(desk, partial(forward.step_line, into=False, onwards=True))
-    location = session.code.locate(text, session.line)
-    return move(desk, partial(forward.advance, location=location, this_frame=this_frame))
-
-
-def _reload(desk: Desk, text: str, switching: bool = False) -> Result:
-    session = desk.session
+def _reload(console: ConsoleState, text: str, switching: bool = False) -> Result:
+    session = console.session
     if switching and not text:
         return f"The device is {session.program.device.id}. The others are {', '.join(BUILTIN_IDS)}."
-    session.reload(load_device(text) if text else None)
-    desk.listed = None
+    with reading_files():
+        device = load_device(text) if text else None
+    console.debugger.reload(device)
+    console.listed = None
     done = f"Compiled {session.program.sources[0].name} for {session.program.device.id}; `run` starts it."
     return Reply(done, done)
 
 
-def _kill(desk: Desk, text: str) -> Result:
-    desk.session.require_started()
-    desk.session.restart()
-    desk.session.started = False
-    return Reply("[The program was killed]", desk.session.explanation)
+def _kill(console: ConsoleState, text: str) -> Result:
+    console.debugger.kill()
+    return Reply("[The program was killed]", console.run.explanation)
 
 
 _STEP_DETAIL = (
@@ -158,7 +116,7 @@ RUN = grouped(
         "continue",
         "[N]",
         "Run on to the next stop, or the Nth.",
-        _forwards(_past_breakpoints(forward.resume)),
+        _resume,
         ("c", "cont", "fg"),
         repeats=True,
     ),
@@ -166,7 +124,7 @@ RUN = grouped(
         "step",
         "[N]",
         "Run to another line, entering calls and launches.",
-        _forwards(partial(forward.step_line, into=True)),
+        _step(Step.INTO),
         ("s",),
         _STEP_DETAIL,
         repeats=True,
@@ -175,19 +133,17 @@ RUN = grouped(
         "next",
         "[N]",
         "Run to another line, passing over calls.",
-        _forwards(partial(forward.step_line, into=False)),
+        _step(Step.OVER),
         ("n",),
         _STEP_DETAIL,
         repeats=True,
     ),
-    Command(
-        "stepi", "[N]", "Run one instruction.", _forwards(forward.step_instruction), ("si",), repeats=True
-    ),
+    Command("stepi", "[N]", "Run one instruction.", _step(Step.INSTRUCTION), ("si",), repeats=True),
     Command(
         "nexti",
         "[N]",
         "Run one instruction, passing over a call.",
-        _forwards(partial(forward.step_instruction, into=False)),
+        _step(Step.OVER_INSTRUCTION),
         ("ni",),
         repeats=True,
     ),
@@ -195,7 +151,7 @@ RUN = grouped(
         "finish",
         "",
         "Run until the selected frame returns, and show what it returned.",
-        _forwards(forward.finish),
+        _step(Step.OUT),
         ("fin",),
         repeats=True,
     ),
@@ -206,7 +162,7 @@ RUN = grouped(
         partial(_advance, this_frame=True),
         ("u",),
         repeats=True,
-        completes=Completes.LOCATION,
+        completes=ArgumentKind.LOCATION,
     ),
     Command(
         "advance",
@@ -216,13 +172,13 @@ RUN = grouped(
         detail="If the focused warp can never reach LOC, as when that is in another kernel, any warp's "
         "arrival counts.",
         repeats=True,
-        completes=Completes.LOCATION,
+        completes=ArgumentKind.LOCATION,
     ),
     Command(
         "split",
         "[N]",
         "Run to the next branch on which the focused warp's lanes disagree.",
-        _forwards(forward.split),
+        _step(Step.SPLIT),
         detail="Once that warp has ended, or from the host, any warp's next split counts. The stop is "
         "before either side runs: `$mask` has all the lanes and `$taken` those whose condition is true, "
         "which run first.",
@@ -232,7 +188,7 @@ RUN = grouped(
         "reconverge",
         "",
         "Run until the lanes of the innermost split are together again.",
-        _forwards(forward.reconverge),
+        _step(Step.RECONVERGE),
         repeats=True,
     ),
     Command(
@@ -251,7 +207,7 @@ RUN = grouped(
         words=tuple(BUILTIN_IDS),
     ),
     Command("kill", "", "End the run.", _kill, ("k",)),
-    Command("quit", "", "Leave the debugger.", lambda desk, text: Reply(quit=True), ("q", "exit")),
+    Command("quit", "", "Leave the debugger.", lambda console, text: Reply(quit=True), ("q", "exit")),
 )
 
 BACKWARDS = grouped(
@@ -260,7 +216,7 @@ BACKWARDS = grouped(
         "reverse-continue",
         "[N]",
         "Run back to the previous stop, or to the beginning.",
-        _backwards(_past_breakpoints(backward.resume)),
+        partial(_resume, reverse=True),
         ("rc",),
         repeats=True,
     ),
@@ -268,7 +224,7 @@ BACKWARDS = grouped(
         "reverse-step",
         "[N]",
         "Go back to the focused warp's previous line, entering calls.",
-        _backwards(partial(backward.step_line, into=True)),
+        _step(Step.INTO, reverse=True),
         ("rs",),
         "Whatever other warps did since then is undone too. From a kernel's first line it goes to the "
         "launch.",
@@ -278,7 +234,7 @@ BACKWARDS = grouped(
         "reverse-next",
         "[N]",
         "Go back to the previous line, passing over calls.",
-        _backwards(partial(backward.step_line, into=False)),
+        _step(Step.OVER, reverse=True),
         ("rn",),
         repeats=True,
     ),
@@ -286,7 +242,7 @@ BACKWARDS = grouped(
         "reverse-stepi",
         "[N]",
         "Go back one instruction.",
-        _backwards(backward.step_instruction),
+        _step(Step.INSTRUCTION, reverse=True),
         ("rsi",),
         repeats=True,
     ),
@@ -294,7 +250,7 @@ BACKWARDS = grouped(
         "reverse-nexti",
         "[N]",
         "Go back one instruction, passing over a call.",
-        _backwards(partial(backward.step_instruction, into=False)),
+        _step(Step.OVER_INSTRUCTION, reverse=True),
         ("rni",),
         repeats=True,
     ),
@@ -302,14 +258,14 @@ BACKWARDS = grouped(
         "reverse-finish",
         "",
         "Go back to the call of the selected frame, or to the kernel's launch.",
-        _backwards(backward.finish),
+        _step(Step.OUT, reverse=True),
         repeats=True,
     ),
     Command(
         "reverse-split",
         "[N]",
         "Go back to the focused warp's previous split, or failing that to any warp's.",
-        _backwards(backward.split),
+        _step(Step.SPLIT, reverse=True),
         repeats=True,
     ),
 )

@@ -1,18 +1,23 @@
-"""Changing values and settings, and the commands for scripts."""
+"""The commands that change values and settings, and those for scripts."""
 
 import re
 import struct
-from functools import partial
 from pathlib import Path
 
 from simtdbg.base.errors import UsageError
-from simtdbg.debugger.commands.base import Command, Completes, Desk, Result, choice_in, grouped, number_in
-from simtdbg.debugger.commands.looking import evaluate
+from simtdbg.debugger.commands.base import (
+    ArgumentKind,
+    Command,
+    ConsoleState,
+    Result,
+    choice_in,
+    grouped,
+    number_in,
+)
 from simtdbg.debugger.commands.running import set_arguments
-from simtdbg.debugger.expressions import arguments_in, assigns
-from simtdbg.debugger.formatting import Formatter
-from simtdbg.debugger.session import ApiFailures
-from simtdbg.debugger.values import scalar_of
+from simtdbg.debugger.session import ApiFailures, reading_files
+from simtdbg.debugger.values.expressions import arguments_in, assigns
+from simtdbg.debugger.values.raw import scalar_of
 from simtdbg.program import read_source
 from simtdbg.runtime.formatting import parse_format, render
 
@@ -23,50 +28,50 @@ CUDA_NO_EFFECT = """memcheck launch_blocking kernel_events context_events softwa
     notify ptx_cache single_stepping_optimizations thread_selection value_extrapolation""".split()
 
 
-def _set_variable(desk: Desk, text: str) -> None:
+def _set_variable(console: ConsoleState, text: str) -> None:
     if not assigns(text):
         raise UsageError("That assigns nothing. Write as in `set var x = 1`, or see `help set`.")
-    evaluate(desk.session, text)
+    console.debugger.evaluate(text, may_assign=True)
 
 
-def _set(desk: Desk, text: str) -> None:
+def _set(console: ConsoleState, text: str) -> None:
     if text.startswith("exec-dir"):
         raise UsageError("Each movement has its own direction here: `rs`, `rn`, `rsi`, `rc`.")
     if assigns(text) or text.partition(" ")[0] not in NO_EFFECT:
-        _set_variable(desk, text)
+        _set_variable(console, text)
 
 
-def _set_cuda(desk: Desk, text: str) -> None:
+def _set_cuda(console: ConsoleState, text: str) -> None:
     if text.partition(" ")[0] not in CUDA_NO_EFFECT:
         raise UsageError("The settings are `set cuda break_on_launch` and `set cuda api_failures`.")
 
 
-def _set_print(desk: Desk, text: str) -> None:
+def _set_print(console: ConsoleState, text: str) -> None:
     name, _, value = text.partition(" ")
     if len(name) > 1 and "elements".startswith(name):
         count = 0 if value.strip() == "unlimited" else number_in(value.strip(), "The count")
-        desk.session.preferences.elements = min(count or UNLIMITED, UNLIMITED)
+        console.session.preferences.elements = min(count or UNLIMITED, UNLIMITED)
 
 
-def _set_breakpoints(desk: Desk, text: str) -> None:
+def _set_breakpoints(console: ConsoleState, text: str) -> None:
     if not text.startswith("pending"):
-        desk.session.preferences.all_warps = choice_in(text, ("focus", "all-warps")) == "all-warps"
+        console.session.preferences.all_warps = choice_in(text, ("focus", "all-warps")) == "all-warps"
 
 
-def _set_break_on_launch(desk: Desk, text: str) -> None:
+def _set_break_on_launch(console: ConsoleState, text: str) -> None:
     choice = choice_in(text, ("none", "application", "system", "all"))
-    desk.session.preferences.break_on_launch = choice in ("application", "all")
+    console.session.preferences.break_on_launch = choice in ("application", "all")
 
 
-def _set_api_failures(desk: Desk, text: str) -> None:
+def _set_api_failures(console: ConsoleState, text: str) -> None:
     choices = [each.value for each in ApiFailures]
-    desk.session.preferences.api_failures = ApiFailures(choice_in(text.removesuffix("_all"), choices))
+    console.session.preferences.api_failures = ApiFailures(choice_in(text.removesuffix("_all"), choices))
 
 
-def _show(desk: Desk, text: str) -> Result:
-    session, preferences = desk.session, desk.session.preferences
+def _show(console: ConsoleState, text: str) -> Result:
+    run, preferences = console.run, console.session.preferences
     settings = {
-        "args": " ".join(session.surroundings.argv[1:]),
+        "args": " ".join(run.session.surroundings.argv[1:]),
         "breakpoints": "all-warps" if preferences.all_warps else "focus",
         "cuda api_failures": preferences.api_failures.value,
         "cuda break_on_launch": "application" if preferences.break_on_launch else "none",
@@ -78,20 +83,29 @@ def _show(desk: Desk, text: str) -> Result:
     return lines
 
 
+_ESCAPE = re.compile(rb"\\(x[0-9a-fA-F]{2}|(?![4-7][0-7]{2})[0-7]{1,3}|.?)", re.DOTALL)
+_CONTROLS = {b"a": b"\a", b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t", b"v": b"\v"}
+
+
 def _unescaped(text: str) -> bytes:
-    try:
-        known = re.sub(r"(\\(?![4-7][0-7]{2})[\\\"'abfnrtvx0-7])|\\(.)", r"\1\2", text)
-        return known.encode(errors="replace").decode("unicode_escape").encode("latin-1")
-    except ValueError:
-        raise UsageError("The text has a malformed escape.") from None
+    """Reads C's escapes. As in gdb, a backslash before any other character is dropped."""
+
+    def decoded(escape: re.Match[bytes]) -> bytes:
+        code = escape[1]
+        if code in (b"", b"x"):
+            raise UsageError("The text has a malformed escape.")
+        if code.startswith(b"x"):
+            return bytes([int(code[1:], 16)])
+        return bytes([int(code, 8)]) if code[0] in b"01234567" else _CONTROLS.get(code, code)
+
+    return _ESCAPE.sub(decoded, text.encode(errors="replace"))
 
 
-def _echo(desk: Desk, text: str) -> Result:
-    return _unescaped(text).decode(errors="replace").removesuffix("\n") or " " * bool(text)
+def _echo(console: ConsoleState, text: str) -> Result:
+    return _unescaped(text).decode(errors="replace").removesuffix("\n") or (" " if text else "")
 
 
-def _printf(desk: Desk, text: str) -> Result:
-    session, scope = desk.session, desk.session.scope()
+def _printf(console: ConsoleState, text: str) -> Result:
     first, *expressions = arguments_in(text)
     if not re.fullmatch(r'".*"', first):
         raise UsageError('Write as in `printf "%d\\n", i`.')
@@ -99,7 +113,7 @@ def _printf(desk: Desk, text: str) -> Result:
     if parsed.arguments != len(expressions):
         raise UsageError(f"The format takes {parsed.arguments} values, and {len(expressions)} follow.")
     cells = []
-    for value in map(partial(session.evaluator.value, viewpoint=scope), expressions):
+    for value in (console.debugger.evaluate(each).raw for each in expressions):
         number = value.number if scalar_of(value.type) or value.pointer is None else value.pointer
         if value.unset:
             raise UsageError("One of the values is uninitialized.")
@@ -108,10 +122,9 @@ def _printf(desk: Desk, text: str) -> Result:
             if isinstance(number, float)
             else number % (1 << 64)
         )
-    formatter = Formatter(session.machine, scope.view.record, scope.lane)
 
     def string(pointer: int, limit: int | None = None) -> bytes:
-        return (formatter.string(pointer) or b"")[:limit]
+        return console.debugger.read_string(pointer)[:limit]
 
     return (
         render(parsed, tuple(cells), string, lambda pointer, data: None)
@@ -120,8 +133,9 @@ def _printf(desk: Desk, text: str) -> Result:
     )
 
 
-def _source(desk: Desk, text: str) -> None:
-    desk.queue[:0] = read_source(Path(text)).text.splitlines()
+def _source(console: ConsoleState, text: str) -> None:
+    with reading_files():
+        console.queue[:0] = read_source(Path(text)).text.splitlines()
 
 
 CHANGE = grouped(
@@ -134,7 +148,7 @@ CHANGE = grouped(
         ("variable",),
         "The change becomes part of history: going back undoes it, and going forward does it again. What had "
         "happened after this moment is forgotten.",
-        completes=Completes.EXPRESSION,
+        completes=ArgumentKind.EXPRESSION,
     ),
     Command(
         "set",
@@ -142,7 +156,7 @@ CHANGE = grouped(
         "Keep a value under a name of your own.",
         _set,
         detail=f"These settings of gdb's are accepted and change nothing: {', '.join(NO_EFFECT)}.",
-        completes=Completes.EXPRESSION,
+        completes=ArgumentKind.EXPRESSION,
     ),
     Command("set args", "[ARGS] [< FILE]", "Set the arguments for the next run.", set_arguments),
     Command(
@@ -184,8 +198,8 @@ SCRIPTS = grouped(
     "explain",
     Command("echo", "TEXT", "Print a line of text, with C's escapes.", _echo),
     Command(
-        "printf", '"FORMAT", EXPR...', "Print values as C does.", _printf, completes=Completes.EXPRESSION
+        "printf", '"FORMAT", EXPR...', "Print values as C does.", _printf, completes=ArgumentKind.EXPRESSION
     ),
     Command("source", "FILE", "Run the commands in a file.", _source),
-    Command("record", "[full | stop]", "Accepted: every run is recorded.", lambda desk, text: None),
+    Command("record", "[full | stop]", "Accepted: every run is recorded.", lambda console, text: None),
 )

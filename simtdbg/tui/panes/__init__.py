@@ -1,1 +1,1 @@
-"""A module for each `Pane`, by its name. Its `draw` is a pure function from a scene and a size to rows."""
+"""One module for each `Pane`. Its `draw` is a pure function from the state and a size to rows."""

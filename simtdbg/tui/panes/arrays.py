@@ -1,25 +1,26 @@
-"""An array as a grid of numbers or of shades. Colour, or shade, follows the value."""
+"""Draws an array in the Memory view, as a grid of numbers or of shades whose colour follows the value."""
 
 import math
 
-from simtdbg.debugger.grids import Grid
+from simtdbg.debugger.inspection.grids import Grid
 from simtdbg.tui.glyphs import SHADES
-from simtdbg.tui.rows import Action, Change, Row, Run, Send, flow, one_line, paragraph, spread
-from simtdbg.tui.scene import Scene
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import UiState
+from simtdbg.tui.text.rows import Action, Change, Row, Run, flow, one_line, paragraph, spread
 
 _HEAT = ("blue", "cyan", "green", "yellow", "red")
 MOST_CHOICES = 6
 
 
-def array_rows(scene: Scene, width: int, height: int) -> list[Row]:
-    sight = scene.sight
-    grid = sight.grid
-    names = dict.fromkeys([*([grid.name] if grid else []), *sight.arrays[:MOST_CHOICES]])
+def array_rows(ui: UiState, width: int, height: int) -> list[Row]:
+    model = ui.model
+    grid = model.grid
+    names = dict.fromkeys([*([grid.name] if grid else []), *model.arrays[:MOST_CHOICES]])
     choices = [[_choice(name, bool(grid and grid.name == name))] for name in names]
     if not grid:
-        hint = sight.grid_problem or "Press G to draw any array."
-        return [*flow(choices, width, gap=2), *paragraph(hint, width, "dim")] if sight.wanted.memory else []
-    cells = _Cells(scene, grid, width)
+        hint = model.grid_problem or "Press G to draw any array."
+        return [*flow(choices, width, gap=2), *paragraph(hint, width, "dim")] if model.needs.memory else []
+    cells = _Cells(ui, grid, width)
     body = cells.rows(height - 1)
     tabs = [run for choice in choices for run in (Run(" "), *choice)]
     return [spread(tabs, cells.controls(len(body)), width), *body]
@@ -35,13 +36,13 @@ def _text(value: float | None) -> str:
 
 
 class _Cells:
-    def __init__(self, scene: Scene, grid: Grid, width: int) -> None:
+    def __init__(self, ui: UiState, grid: Grid, width: int) -> None:
         self._grid = grid
-        self._shaded = scene.view.shaded
-        self._lane = scene.snapshot.lane
+        self._shaded = ui.view.shaded
+        self._lane = ui.snapshot.lane
         self._length = grid.length
         self._low, self._high = grid.extremes()
-        self._fixed = grid.shape[-1] if len(grid.shape) > 1 else scene.view.columns
+        self._fixed = grid.shape[-1] if len(grid.shape) > 1 else ui.view.columns
         self._label = len(str(self._length // (self._fixed or 1))) + 4
         self._room = width - self._label
         widest = max(len(_text(self._low)), len(_text(self._high)))
@@ -50,7 +51,7 @@ class _Cells:
     def _set_size(self, size: int) -> None:
         fitting = max(self._room // size, 1)
         self._size = size
-        self._columns = self._fixed or 1 << fitting.bit_length() - 1
+        self._columns = self._fixed or 1 << (fitting.bit_length() - 1)
         self._across = min(fitting, self._columns)
 
     def _indices(self, row: int, left: int) -> range:
@@ -87,7 +88,7 @@ class _Cells:
         moves = {"↑": -page, "↓": page}
         if self._across < self._columns:
             moves |= {"←": -self._across, "→": self._across}
-        row = [Run(f"{_text(self._low)} to {_text(self._high)}  " * (self._low < self._high), "dim")]
+        row = [Run(f"{_text(self._low)} to {_text(self._high)}  " if self._low < self._high else "", "dim")]
         for arrow, distance in moves.items():
             element = min(max(self._grid.centre + distance, 0), self._length - 1)
             row += [Run(arrow, "bold", Change("element", element, "Enter scrolls the array.")), Run(" ")]
@@ -104,7 +105,7 @@ class _Cells:
         style = "dim" if level is None else _HEAT[level]
         if lane is not None:
             style += " bold reverse" if lane == self._lane or self._shaded else " bold"
-        text = ">" * (lane is not None) + _text(value)
+        text = (">" if lane is not None else "") + _text(value)
         if self._shaded:
             text = "?" if level is None else SHADES[level]
         return Run(text.rjust(self._size), style, self._action(index, value, lane))
@@ -120,5 +121,5 @@ class _Cells:
         element = self._grid.element(index)
         fact = f"{element} = {'?' if value is None else self._grid.data[index - self._grid.first]!s}."
         if lane is not None and lane != self._lane:
-            return Send(f"cuda lane {lane}", f"{fact} Enter goes to lane {lane}, which touches it.")
-        return Send(f"goto write {element}", f"{fact} Enter travels to its last write.")
+            return actions.select_thread(f"{fact} Enter goes to lane {lane}, which touches it.", lane=lane)
+        return actions.go_to_last_write(element, f"{fact} Enter travels to its last write.")

@@ -1,38 +1,38 @@
-"""The instructions around the stop with the registers in use, or on a VLIW device the bundles."""
+"""The Code view: the instructions around the stop and the registers in use, or a VLIW device's bundles."""
 
+from simtdbg.tui.model.state import Pane, Panel, UiState, not_running, scrolled
 from simtdbg.tui.panes.lanes import table
-from simtdbg.tui.rows import Change, Row, Run, leading_to, one_line, padded, spread
-from simtdbg.tui.scene import Pane, Panel, Scene, not_running, scrolled
+from simtdbg.tui.text.rows import Change, Row, Run, one_line, padded, spread, with_action
 
 SLOTS = "xyzwt"
 REACH = 150  # rows on either side of the stop
 NEXT, WAITING = Run("►", "bold green"), Run("○", "yellow")
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    sight, snapshot = scene.sight, scene.snapshot
-    if not sight.code or not snapshot.frames:
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    model, snapshot = ui.model, ui.snapshot
+    if not model.code or not snapshot.frames:
         return Panel([]) if snapshot.frames else not_running(snapshot, width)
-    browsing = scene.view.focus is Pane.CODE and scene.view.cursor
+    browsing = ui.view.focus is Pane.CODE and ui.view.cursor
     reach = REACH if browsing else height
-    listing, anchor = _bundles(scene, width, reach) if sight.bundles else _instructions(scene, width, reach)
+    listing, anchor = _bundles(ui, width, reach) if model.bundles else _instructions(ui, width, reach)
     note = one_line(snapshot.frames[snapshot.frame].function.name)
-    if sight.bundles:
-        filled, slots = sum(row.filled for row in sight.bundles), sum(len(row.slots) for row in sight.bundles)
+    if model.bundles:
+        filled, slots = sum(row.filled for row in model.bundles), sum(len(row.slots) for row in model.bundles)
         note = f"{snapshot.device.id}: {filled} of {slots} slots filled ({filled / max(slots, 1):.0%})"
     if browsing:
-        return Panel(listing, note, bool(sight.bundles), anchor + 1)
+        return Panel(listing, note, bool(model.bundles), anchor + 1)
     heading, *rows = listing
-    variables = {row.name for row in sight.variables}
-    temporaries = [row for row in sight.registers if row.name not in variables]
-    registers = table(scene, temporaries, (), width, height // 3)[: height // 3]
+    variables = {row.name for row in model.variables}
+    temporaries = [row for row in model.registers if row.name not in variables]
+    registers = table(ui, temporaries, (), width, height // 3)[: height // 3]
     room = max(height - 1 - max(len(registers), height // 4), 1)
     top = scrolled(anchor - room // 3, anchor, room, len(rows))
-    return Panel([heading, *rows[top : top + room], *registers], note, bool(sight.bundles), anchor + 1 - top)
+    return Panel([heading, *rows[top : top + room], *registers], note, bool(model.bundles), anchor + 1 - top)
 
 
-def _instructions(scene: Scene, width: int, reach: int) -> tuple[list[Row], int]:
-    snapshot, code = scene.snapshot, scene.sight.code
+def _instructions(ui: UiState, width: int, reach: int) -> tuple[list[Row], int]:
+    snapshot, code = ui.snapshot, ui.model.code
     upcoming = snapshot.frames[snapshot.frame].instruction
     waiting = {group.instruction for group in snapshot.groups[1:]}
     stop = next((at for at, each in enumerate(code) if each.instruction is upcoming), 0)
@@ -43,19 +43,19 @@ def _instructions(scene: Scene, width: int, reach: int) -> tuple[list[Row], int]
         is_next = each.instruction is upcoming
         mark = NEXT if is_next else WAITING if each.instruction in waiting else Run(" ")
         in_file = each.line.file is snapshot.line.file
-        left = [mark, Run(f"{each.number:4}  ", "dim"), Run(one_line(each.text), "bold" * is_next)]
+        left = [mark, Run(f"{each.number:4}  ", "dim"), Run(one_line(each.text), "bold" if is_next else "")]
         line = Run(f" {each.line.number if in_file else '':4}  ", "dim")
         row = spread(left, [line, Run(padded(one_line(each.result), result_width), "cyan")], width - 1)
         rows.append(
-            [Run(" "), *(leading_to(row, Change("source_line", each.line.number)) if in_file else row)]
+            [Run(" "), *(with_action(row, Change("source_line", each.line.number)) if in_file else row)]
         )
     return rows, stop - first
 
 
-def _bundles(scene: Scene, width: int, reach: int) -> tuple[list[Row], int]:
-    snapshot, bundles = scene.snapshot, scene.sight.bundles
+def _bundles(ui: UiState, width: int, reach: int) -> tuple[list[Row], int]:
+    snapshot, bundles = ui.snapshot, ui.model.bundles
     # A move or an address sum is in no bundle; then the mark goes to the next instruction that is.
-    order = {each.instruction: each.number for each in scene.sight.code}
+    order = {each.instruction: each.number for each in ui.model.code}
     now = order.get(snapshot.frames[snapshot.frame].instruction, 0)
     ahead = ((order.get(each, -1), at) for at, bundle in enumerate(bundles) for each in bundle.instructions)
     stop = min((pair for pair in ahead if pair[0] >= now), default=(0, len(bundles) - 1))[1]
@@ -63,7 +63,7 @@ def _bundles(scene: Scene, width: int, reach: int) -> tuple[list[Row], int]:
     size = max(min((width - 14) // len(SLOTS), 16), 4)
     rows = [[Run("  line  " + "".join(slot.ljust(size) for slot in SLOTS), "dim")]]
     for at, bundle in enumerate(bundles[first : stop + reach], first):
-        span, style = bundle.instructions[0].span, "bold" * (at == stop)
+        span, style = bundle.instructions[0].span, "bold" if at == stop else ""
         row = [
             Run(" "),
             NEXT if at == stop else Run(" "),

@@ -1,15 +1,10 @@
-"""The commands so far, with their replies."""
+"""The Console pane: the commands so far, with their replies."""
 
 from functools import lru_cache
 
-from simtdbg.tui.prompt import COMMAND
-from simtdbg.tui.rows import (
-    Row,
-    Run,
-    one_line,
-    paragraph,
-)
-from simtdbg.tui.scene import Exchange, Pane, Panel, Scene
+from simtdbg.tui.model.prompt import COMMAND
+from simtdbg.tui.model.state import Exchange, Pane, Panel, UiState
+from simtdbg.tui.text.rows import Row, Run, one_line, paragraph
 
 
 def echo(exchange: Exchange) -> Row:
@@ -18,11 +13,11 @@ def echo(exchange: Exchange) -> Row:
 
 @lru_cache(maxsize=256)
 def reply_rows(exchange: Exchange, width: int) -> list[Row]:
-    return paragraph(exchange.reply, width, "red" * exchange.failed) if exchange.reply else []
+    return paragraph(exchange.reply, width, "red" if exchange.failed else "") if exchange.reply else []
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
+def draw(ui: UiState, width: int, height: int) -> Panel:
     rows: list[Row] = []
-    for exchange in scene.console if scene.view.focus is Pane.CONSOLE else scene.console[-height:]:
+    for exchange in ui.console if ui.view.focus is Pane.CONSOLE else ui.console[-height:]:
         rows += [echo(exchange), *reply_rows(exchange, width)]
     return Panel(rows, anchor=max(len(rows) - 1, 0))

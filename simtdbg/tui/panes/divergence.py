@@ -1,22 +1,24 @@
-"""The focused warp's groups of lanes, the one that runs next first."""
+"""The Divergence pane: the focused warp's groups of lanes, starting with the one that runs next."""
 
-from simtdbg.debugger.snapshot import LaneGroup, Snapshot
-from simtdbg.debugger.threads import hexadecimal
-from simtdbg.tui import masks
+from simtdbg.debugger.inspection.snapshot import Snapshot
+from simtdbg.debugger.target.divergence import LaneGroup
+from simtdbg.debugger.target.threads import hexadecimal
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Pane, Panel, UiState, message
 from simtdbg.tui.panes.warps import NO_WARP
-from simtdbg.tui.rows import Row, Run, Send, width_of
-from simtdbg.tui.scene import Pane, Panel, Scene, message
+from simtdbg.tui.text import masks
+from simtdbg.tui.text.rows import Row, Run, width_of
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    snapshot = scene.snapshot
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    snapshot = ui.snapshot
     if not snapshot.focus:
         return message(
             "The host has one thread, and nothing to split." if snapshot.frames else NO_WARP, width
         )
     entries = [_group(snapshot, group, width) for group in snapshot.groups]
     rows = [row for entry in entries for row in entry]
-    if len(rows) > height and len(entries) > 2 and scene.view.focus is not Pane.DIVERGENCE:
+    if len(rows) > height and len(entries) > 2 and ui.view.focus is not Pane.DIVERGENCE:
         kept = max((height - 1) // len(entries[0]), 1)
         more = [Run(f"   +{len(entries) - kept} more", "dim")]
         rows = [*(row for entry in entries[:kept] for row in entry), more][: max(height, 1)]
@@ -31,14 +33,17 @@ def _group(snapshot: Snapshot, group: LaneGroup, width: int) -> list[Row]:
     for first in range(0, snapshot.width, masks.BAR_LANES):
         lanes = range(first, first + masks.BAR_LANES)
         cells = zip(lanes, masks.bar(group.mask, snapshot.live, lanes, mark), strict=True)
-        head = Run(f" {arrow} {label} ", "bold" * runs_next)
+        head = Run(f" {arrow} {label} ", "bold" if runs_next else "")
         rows.append(
             [
                 Run(f"+{first} ".rjust(len(head.text)), "dim") if first else head,
-                *(Run(cell, style, Send(f"cuda lane {lane}", f"Lane {lane}.")) for lane, cell in cells),
+                *(
+                    Run(cell, style, actions.select_thread(f"Lane {lane}.", lane=lane))
+                    for lane, cell in cells
+                ),
             ]
         )
-    mask = Run(f"  {hexadecimal(group.mask, snapshot.width)}", "bold" * runs_next)
+    mask = Run(f"  {hexadecimal(group.mask, snapshot.width)}", "bold" if runs_next else "")
     remark = Run(f"  {group.mask.bit_count()} {group.remark}")
     at = 0
     for earliest, piece in ((0, mask), (len(rows) - 1, remark)):

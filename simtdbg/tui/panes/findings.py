@@ -1,44 +1,45 @@
-"""Each finding, with its accesses and a suggested fix."""
+"""The Findings view: each finding, with its accesses and a suggested fix."""
 
 from rich.cells import cell_len
 
 from simtdbg.base.wording import counted
 from simtdbg.findings.model import Site
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Panel, UiState, message
 from simtdbg.tui.panes.source import highlighted
-from simtdbg.tui.rows import (
+from simtdbg.tui.text.rows import (
+    Invoke,
     Row,
     Run,
-    Send,
     coordinates,
-    leading_to,
     one_line,
     paragraph,
     split,
     spread,
+    with_action,
 )
-from simtdbg.tui.scene import Panel, Scene, message
 
 MOST_FINDINGS = 100
 TRAVEL = "Enter travels there."
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    found = scene.sight.findings
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    found = ui.model.findings
     if not found:
         return message("No findings so far. Every checker is on; press c to run on.", width)
     rows: list[Row] = []
     anchor = 0
     for number, finding in enumerate(found[:MOST_FINDINGS], 1):
-        if any(site.time == scene.snapshot.time for site in finding.sites):
+        if any(site.time == ui.snapshot.time for site in finding.sites):
             anchor = len(rows)
-        go = f"goto finding {number}"
+        go = actions.go_to_finding(number, TRAVEL)
         style = "bold red" if finding.severity == "error" else "bold yellow"
-        kind = f"{finding.kind}: " * (not finding.message.startswith(finding.kind))
+        kind = "" if finding.message.startswith(finding.kind) else f"{finding.kind}: "
         title = paragraph(f"{number}. {kind}{finding.message}", width, style)
-        rows += [leading_to(row, Send(go, TRAVEL)) for row in title]
+        rows += [with_action(row, go) for row in title]
         for at, site in enumerate(finding.sites):
-            command = go if not at else f"{go} other" if at == 1 and site.party else ""
-            rows += _site(scene, site, command, width)
+            other = actions.go_to_finding(number, TRAVEL, other=True) if at == 1 and site.party else None
+            rows += _site(ui, site, other if at else go, width)
         repeats = finding.count > 1 and f"This happened {finding.count:,} times."
         facts = " ".join(fact for fact in (*finding.details, repeats, finding.fix) if fact)
         rows += [*(paragraph(facts, width) if facts else []), []]
@@ -47,21 +48,21 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
     return Panel(rows[:-1], counted(len(found), "finding"), anchor=anchor)
 
 
-def _site(scene: Scene, site: Site, command: str, width: int) -> list[Row]:
-    span, focus = site.span, scene.snapshot.focus
+def _site(ui: UiState, site: Site, go: Invoke | None, width: int) -> list[Row]:
+    span, focus = site.span, ui.snapshot.focus
     who = (focus.block, focus.thread) if focus else (None, None)
-    here = site.time == scene.snapshot.time and (site.block, site.thread) == who
+    here = site.time == ui.snapshot.time and (site.block, site.thread) == who
     when = [] if site.time is None else [Run(f" step {site.time:,}", "dim")]
     heading = spread(
         [Run(f"{'►' if here else ' '} {site.role:7} ", "bold"), Run(one_line(_who(site)))], when, width - 2
     )
-    if command:
-        heading = leading_to(heading, Send(command, TRAVEL))
+    if go:
+        heading = with_action(heading, go)
     line = span.file.line_text(span.line)
     start = cell_len(one_line(line[: span.column - 1]))
     end = cell_len(one_line(line[: span.column - 1 + span.end - span.start]))
     skipped = min(max(cell_len(one_line(line)) - cell_len(one_line(line).lstrip()), end + 12 - width), start)
-    code = split(highlighted(scene, span.file, span.line), skipped)[1]
+    code = split(highlighted(ui, span.file, span.line), skipped)[1]
     return [
         [Run(" "), *heading],
         [Run(f"{span.line:7}  ", "dim"), *code],

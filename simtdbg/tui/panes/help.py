@@ -1,16 +1,10 @@
-"""The keys and the marks."""
+"""The Help pane: what the keys do and what the marks mean."""
 
 from itertools import zip_longest
 
-from simtdbg.tui import keys
-from simtdbg.tui.rows import (
-    Row,
-    Run,
-    fit,
-    flow,
-    width_of,
-)
-from simtdbg.tui.scene import Panel, Scene
+from simtdbg.tui.model import keys
+from simtdbg.tui.model.state import Panel, UiState
+from simtdbg.tui.text.rows import Row, Run, fit, flow, width_of
 
 _MARKS = (
     "■ active",
@@ -29,7 +23,7 @@ _MARKS = (
 )
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
+def draw(ui: UiState, width: int, height: int) -> Panel:
     groups = {
         purpose: [[Run(key.shown, "bold cyan"), Run(f" {key.meaning}")] for key in listed]
         for purpose, listed in keys.BY_PURPOSE.items()
@@ -39,7 +33,7 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
 
 
 def _in_columns(groups: dict[str, list[Row]], width: int) -> list[Row]:
-    """Nothing, unless they fit."""
+    """Returns the groups side by side, or no rows if they do not fit."""
     columns = [[[Run(purpose, "dim")], *items] for purpose, items in groups.items()]
     size = (width - 1) // len(columns)
     if any(width_of(item) >= size for column in columns for item in column):
@@ -50,7 +44,7 @@ def _in_columns(groups: dict[str, list[Row]], width: int) -> list[Row]:
 
 def _in_rows(groups: dict[str, list[Row]], width: int) -> list[Row]:
     return [
-        [Run(f" {purpose * (not at):6}", "dim"), *row]
+        [Run(f" {'' if at else purpose:6}", "dim"), *row]
         for purpose, items in groups.items()
         for at, row in enumerate(flow(items, width - 8, gap=2))
     ]

@@ -1,4 +1,4 @@
-"""Each variable in each lane: collapsed where a formula holds, and otherwise wrapped in bands."""
+"""The Lanes view: each variable in each lane, as a formula where one holds and otherwise in bands."""
 
 import re
 from collections.abc import Sequence
@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from rich.cells import cell_len
 
-from simtdbg.debugger.snapshot import LaneRow, Snapshot
-from simtdbg.tui.collapsing import cell_text, collapsed, full_text
-from simtdbg.tui.masks import has, lanes_of
+from simtdbg.debugger.inspection.snapshot import LaneRow, Snapshot
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Panel, UiState, message, not_running
 from simtdbg.tui.panes import output
-from simtdbg.tui.rows import Change, Row, Run, Send, flow, one_line, padded, shorten
-from simtdbg.tui.scene import Panel, Scene, message, not_running
+from simtdbg.tui.text.lane_values import cell_text, collapsed, full_text
+from simtdbg.tui.text.masks import has, lanes_of
+from simtdbg.tui.text.rows import Change, Row, Run, flow, one_line, padded, shorten
 
 BANDS = (32, 16, 8, 4, 2, 1)
 WIDEST_CELL = 12  # unless a value needs more
@@ -21,21 +22,21 @@ _SPARE_SPACE = re.compile(r"(?<=[\w)\]]) (?=[^\w ])|(?<=[^\w ]) (?=[\w(])")
 _CELL_STYLES = {"?": "dim", "!": "bold red"}
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    snapshot = scene.snapshot
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    snapshot = ui.snapshot
     if not snapshot.frames:
         rows = not_running(snapshot, width).rows
-        printed = output.draw(scene, width, height).rows if snapshot.output else []
+        printed = output.draw(ui, width, height).rows if snapshot.output else []
         return Panel(rows + printed[max(len(printed) + len(rows) - height, 0) :])
-    if not scene.sight.variables:
+    if not ui.model.variables:
         return message("No variable is in scope.", width)
     hints = "a active only  e expand  x hex" if snapshot.focus else ""
-    return Panel(table(scene, scene.sight.variables, _earlier_values(scene), width, height), hints)
+    return Panel(table(ui, ui.model.variables, _earlier_values(ui), width, height), hints)
 
 
-def _earlier_values(scene: Scene) -> Sequence[LaneRow]:
-    earlier = scene.earlier
-    return earlier.variables if earlier and _frame_of(earlier.snapshot) == _frame_of(scene.snapshot) else ()
+def _earlier_values(ui: UiState) -> Sequence[LaneRow]:
+    earlier = ui.earlier
+    return earlier.variables if earlier and _frame_of(earlier.snapshot) == _frame_of(ui.snapshot) else ()
 
 
 def _frame_of(snapshot: Snapshot) -> object:
@@ -52,29 +53,29 @@ class _Entry:
 
 
 def table(
-    scene: Scene, variables: Sequence[LaneRow], earlier: Sequence[LaneRow], width: int, height: int
+    ui: UiState, variables: Sequence[LaneRow], earlier: Sequence[LaneRow], width: int, height: int
 ) -> list[Row]:
-    """As much of each row as lets all rows fit; failing that, those of the current line come first."""
-    view = scene.view
+    """Shows as much of each variable as lets all fit. Failing that, those of the current line come first."""
+    view = ui.view
     before = {values.name: values for values in earlier if not values.note}
     entries = [
         _Entry(values, collapsed(values, view.hexadecimal), _changes(values, before.get(values.name)))
         for values in variables
     ]
-    brief = [entry for entry in entries if entry.formula and not _is_expanded(scene, entry)]
+    brief = [entry for entry in entries if entry.formula and not _is_expanded(ui, entry)]
     full = [entry for entry in entries if entry not in brief]
-    grid = _Grid(scene, width)
+    grid = _Grid(ui, width)
     for most_bands in (4, 2, 1):
-        rows = _formulas(scene, brief, width) + grid.rows(full, most_bands)
+        rows = _formulas(ui, brief, width) + grid.rows(full, most_bands)
         if len(rows) <= height:
             return rows
-    line = scene.snapshot.line
+    line = ui.snapshot.line
     words = set(_WORD.findall(line.text))
 
     def is_idle(entry: _Entry) -> bool:
         return not entry.values.note and words.isdisjoint(_WORD.findall(entry.values.name)[:1])
 
-    formulas = _formulas(scene, sorted(brief, key=is_idle), width)
+    formulas = _formulas(ui, sorted(brief, key=is_idle), width)
     lead = max(height // 3, 1)
     full.sort(key=is_idle)
     return formulas[:lead] + grid.rows(full, 1) + formulas[lead:]
@@ -87,34 +88,36 @@ def _changes(values: LaneRow, before: LaneRow | None) -> int:
     return sum(1 << lane for lane, new, old in pairs if new and old and new != old)
 
 
-def _is_expanded(scene: Scene, entry: _Entry) -> bool:
+def _is_expanded(ui: UiState, entry: _Entry) -> bool:
     uniform = len(set(filter(None, entry.values.texts))) < 2
-    asked = entry.values.name in scene.view.expanded or (scene.view.expand_all and not uniform)
-    return asked and scene.snapshot.width > 1
+    asked = entry.values.name in ui.view.expanded or (ui.view.expand_all and not uniform)
+    return asked and ui.snapshot.width > 1
 
 
-def _toggle(scene: Scene, entry: _Entry) -> Change:
-    return Change("expanded", scene.view.expanded ^ {entry.values.name}, "Enter expands or collapses it.")
+def _toggle(ui: UiState, entry: _Entry) -> Change:
+    return Change("expanded", ui.view.expanded ^ {entry.values.name}, "Enter expands or collapses it.")
 
 
-def _formulas(scene: Scene, entries: Sequence[_Entry], width: int) -> list[Row]:
+def _formulas(ui: UiState, entries: Sequence[_Entry], width: int) -> list[Row]:
     items = []
     for entry in entries:
-        toggle, value = _toggle(scene, entry), one_line(entry.formula or "")
+        toggle, value = _toggle(ui, entry), one_line(entry.formula or "")
         style = "bold" if entry.changed else _CELL_STYLES.get(value, "")
         name = Run(one_line(entry.values.name), "green" if entry.values.note else "cyan", toggle)
-        items.append([name, Run(" = ", "", toggle), Run(value + "*" * bool(entry.changed), style, toggle)])
+        items.append(
+            [name, Run(" = ", "", toggle), Run(value + ("*" if entry.changed else ""), style, toggle)]
+        )
     return flow(items, width, gap=4)
 
 
 class _Grid:
-    def __init__(self, scene: Scene, width: int) -> None:
-        self._scene = scene
-        self._snapshot = snapshot = scene.snapshot
-        only_active = scene.view.active_only and snapshot.active
+    def __init__(self, ui: UiState, width: int) -> None:
+        self._ui = ui
+        self._snapshot = snapshot = ui.snapshot
+        only_active = ui.view.active_only and snapshot.active
         self._lanes = lanes_of(snapshot.active) if only_active else list(range(snapshot.width))
         self._label = 28 if width >= 200 else 20 if width >= 150 else 16 if width >= 60 else 8
-        self._room = max(width - self._label - NOTE_WIDTH * (width >= 159), 4)
+        self._room = max(width - self._label - (NOTE_WIDTH if width >= 159 else 0), 4)
         self._notes = width >= 159
 
     def rows(self, entries: Sequence[_Entry], most_bands: int) -> list[Row]:
@@ -129,8 +132,8 @@ class _Grid:
             scrolls = len(bands) > most_bands
             if scrolls:
                 bands = [next((lanes for lanes in bands if lanes[-1] >= self._snapshot.lane), bands[-1])]
-            if (wanted := self._heading(bands[0], size, scrolls)) != heading:
-                rows.append(heading := wanted)
+            if (needs := self._heading(bands[0], size, scrolls)) != heading:
+                rows.append(heading := needs)
             rows += self._bands(entry, cells, bands, size)
         return rows
 
@@ -147,7 +150,7 @@ class _Grid:
             text = f"[{lane}]" if focused else f"{lane} "
             row += [
                 Run(" " * (size - len(text)), "dim"),
-                Run(text, "reverse" if focused else "dim", Send(f"cuda lane {lane}")),
+                Run(text, "reverse" if focused else "dim", actions.select_thread(lane=lane)),
             ]
         return row
 
@@ -156,7 +159,7 @@ class _Grid:
         if cell_len(name.text) + 1 >= self._label:
             name = name._replace(text=_SPARE_SPACE.sub("", name.text))
         rows: list[Row] = []
-        label = [name._replace(text=padded(f" {name.text}", self._label), action=_toggle(self._scene, entry))]
+        label = [name._replace(text=padded(f" {name.text}", self._label), action=_toggle(self._ui, entry))]
         if cell_len(name.text) + 1 >= self._label:
             rows, label = [[Run(" "), name]], [Run(" " * self._label)]
         for lanes in bands:
@@ -171,12 +174,12 @@ class _Grid:
         return rows
 
     def _cell(self, entry: _Entry, lane: int) -> Run:
-        """Its last character is a mark, or the space before the next."""
-        text = one_line(cell_text(entry.values, lane, self._scene.view.hexadecimal))
+        """Returns one lane's value. Its last character is a mark, or the space before the next value."""
+        text = one_line(cell_text(entry.values, lane, self._ui.view.hexadecimal))
         hint = (
             f"Lane {lane}: {entry.values.name} = {full_text(entry.values, lane)}" if text else f"Lane {lane}."
         )
-        go = Send(f"cuda lane {lane}", hint)
+        go = actions.select_thread(hint, lane=lane)
         if not text:
             return Run("· " if has(self._snapshot.live, lane) else "x ", "dim", go)
         if has(entry.changed, lane) and has(self._snapshot.active, lane):

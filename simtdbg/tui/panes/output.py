@@ -1,22 +1,17 @@
-"""What the program has printed up to this moment."""
+"""The Output view: what the program has printed up to this moment."""
 
 from functools import lru_cache
 
-from simtdbg.tui.rows import (
-    Row,
-    Run,
-    fold,
-    one_line,
-)
-from simtdbg.tui.scene import Panel, Scene, message
+from simtdbg.tui.model.state import Panel, UiState, message
+from simtdbg.tui.text.rows import Row, Run, fold, one_line
 
 MOST_LINES = 5000
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    if not scene.snapshot.output:
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    if not ui.snapshot.output:
         return message("The program has printed nothing yet.", width)
-    rows = _folded(scene.snapshot.output, width)
+    rows = _folded(ui.snapshot.output, width)
     return Panel(rows, anchor=len(rows) - 1)
 
 

@@ -1,4 +1,4 @@
-"""Every SM with its blocks, one SM's warps, and what limits occupancy."""
+"""The SMs view: every SM with its blocks, one SM's warps, and what limits occupancy."""
 
 import math
 from collections.abc import Sequence
@@ -6,13 +6,14 @@ from itertools import cycle, zip_longest
 from string import ascii_uppercase
 
 from simtdbg.base.wording import counted
-from simtdbg.debugger.snapshot import BlockInfo, LaunchInfo, SmInfo
+from simtdbg.debugger.inspection.snapshot import BlockInfo, LaunchInfo, SmInfo
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import occupancy_curve
 from simtdbg.tui.glyphs import bar_cell, eighth
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Panel, UiState, message
 from simtdbg.tui.panes.warps import ACTIVITIES
-from simtdbg.tui.rows import Change, Row, Run, Send, fit, flow, one_line, padded, spread
-from simtdbg.tui.scene import Panel, Scene, message
+from simtdbg.tui.text.rows import Change, Invoke, Row, Run, fit, flow, one_line, padded, spread
 
 FEW_SMS = 16  # up to here, each gets a row
 LABEL = 13
@@ -21,30 +22,30 @@ BOUNDS_WIDTH = 40
 _COLOURS = ("green", "blue", "magenta", "cyan")
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    snapshot, sight = scene.snapshot, scene.sight
-    if not sight.launches:
-        return message(f"No kernel is running on {snapshot.device.id}." * sight.wanted.sms, width)
-    gpu = _Gpu(scene, width)
-    launch = snapshot.launch or sight.launches[0]
-    rows = [gpu.progress(each) for each in sight.launches]
-    limits = _limits(snapshot.device, launch, sight.registers_estimated, width)
-    listed = gpu.sm_rows() if len(sight.sms) <= FEW_SMS else []
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    snapshot, model = ui.snapshot, ui.model
+    if not model.launches:
+        return message(f"No kernel is running on {snapshot.device.id}." if model.needs.sms else "", width)
+    gpu = _Gpu(ui, width)
+    launch = snapshot.launch or model.launches[0]
+    rows = [gpu.progress(each) for each in model.launches]
+    limits = _limits(snapshot.device, launch, model.registers_estimated, width)
+    listed = gpu.sm_rows() if len(model.sms) <= FEW_SMS else []
     rows += listed if 0 < len(listed) <= height - len(rows) - len(limits) else gpu.sm_columns()
     detail = gpu.selected_sm()
     rows += detail + limits if len(rows + detail + limits) <= height else limits + detail
     occupancy = launch.occupancy
     note = f"{occupancy.fraction:.0%} occupancy, limited by {' and '.join(occupancy.limiters)}"
-    waves = math.prod(launch.grid) / (occupancy.blocks_per_sm * len(sight.sms))
+    waves = math.prod(launch.grid) / (occupancy.blocks_per_sm * len(model.sms))
     return Panel(rows, f"{snapshot.device.id}: {note}; {waves:,.2f} waves", essential=True)
 
 
 class _Gpu:
-    def __init__(self, scene: Scene, width: int) -> None:
-        self._snapshot = snapshot = scene.snapshot
-        self._sms, self._launches = scene.sight.sms, scene.sight.launches
+    def __init__(self, ui: UiState, width: int) -> None:
+        self._snapshot = snapshot = ui.snapshot
+        self._sms, self._launches = ui.model.sms, ui.model.launches
         self._width = width
-        chosen = scene.view.sm if scene.view.sm is not None else snapshot.focus.sm if snapshot.focus else 0
+        chosen = ui.view.sm if ui.view.sm is not None else snapshot.focus.sm if snapshot.focus else 0
         self._selected = self._sms[min(chosen, len(self._sms) - 1)]
         numbers = [each.number for each in self._launches]
         self._several = len(numbers) > 1
@@ -81,7 +82,7 @@ class _Gpu:
         return rows
 
     def _counts(self, sms: Sequence[SmInfo], launch: int, size: int) -> list[Row]:
-        """Where the columns are too narrow for them, digits read downwards."""
+        """Draws each SM's number of blocks. Where the columns are too narrow, the digits read downwards."""
         counts = [str(sum(block.launch == launch for block in sm.blocks) or "·") for sm in sms]
         digits = max(map(len, counts))
         lines = (
@@ -117,7 +118,7 @@ class _Gpu:
             items.append([*fit([self._name(block)], name_width), *cells])
         legend = Run("■ running  + ready  = waiting  · not begun  x exited ", "dim")
         return [
-            spread([title], [legend] * (self._width >= 78), self._width),
+            spread([title], [legend] if self._width >= 78 else [], self._width),
             *flow(items, self._width, gap=2),
         ]
 
@@ -138,29 +139,32 @@ def _select(sm: SmInfo) -> Change:
     return Change("sm", sm.number, f"SM {sm.number}: {use}. Enter lists them.")
 
 
-def _go(block: BlockInfo, warp: int | None = None) -> Send:
+def _go(block: BlockInfo, warp: int | None = None) -> Invoke:
     place = f"block {block.number}" + (f" warp {warp}" if warp is not None else "")
-    return Send(f"cuda kernel {block.launch} {place}", f"Enter goes to {place}.")
+    return actions.select_thread(
+        f"Enter goes to {place}.", kernel=block.launch, block=block.number, warp=warp
+    )
 
 
 def _limits(device: Device, launch: LaunchInfo, estimated: bool, width: int) -> list[Row]:
     reasons = {
         "warps": f"{launch.occupancy.warps_per_block} per block",
-        "registers": f"{launch.registers} per thread{', est.' * estimated}",
-        "shared": f"{launch.shared:,} B" + f" + {device.shared_reserved:,}" * bool(device.shared_reserved),
+        "registers": f"{launch.registers} per thread{', est.' if estimated else ''}",
+        "shared": f"{launch.shared:,} B"
+        + (f" + {device.shared_reserved:,}" if device.shared_reserved else ""),
         "blocks": "the SM's limit",
     }
     bounds = [[Run(" room for, in blocks per SM", "dim")]]
     for name, bound in sorted(launch.occupancy.bounds.items(), key=lambda item: item[1] or math.inf):
         limiting = name in launch.occupancy.limiters
         text = f" {'►' if limiting else ' '} {name:10}{'any' if bound is None else bound:>4}"
-        bounds.append([Run(text, "bold" * limiting), Run(f"  {reasons[name]}", "dim")])
+        bounds.append([Run(text, "bold" if limiting else ""), Run(f"  {reasons[name]}", "dim")])
     plot = _plot(device, launch, width - BOUNDS_WIDTH)
     return [fit(left, BOUNDS_WIDTH) + right for left, right in zip_longest(bounds, plot, fillvalue=Row())]
 
 
 def _plot(device: Device, launch: LaunchInfo, width: int) -> list[Row]:
-    """Occupancy by block size, with the registers and the shared memory as they are."""
+    """Plots occupancy against block size, with the registers and the shared memory as they are."""
     block = math.prod(launch.block)
     curve = occupancy_curve(device, "threads", block, launch.registers, launch.shared)
     size = min((width - 7) // len(curve), 4)
@@ -180,5 +184,5 @@ def _plot(device: Device, launch: LaunchInfo, width: int) -> list[Row]:
     if column + 1 + len(label) <= end:
         last = str(device.threads_per_block)
         axis = [Run(" " * column), Run(f"▲{label}", "green")]
-        return [*rows, spread(axis, [Run(last, "dim")] * (column + len(label) + 6 < end), end)]
+        return [*rows, spread(axis, [Run(last, "dim")] if column + len(label) + 6 < end else [], end)]
     return [*rows, [Run(f"{label}▲".rjust(column + 1), "green")]]

@@ -1,36 +1,36 @@
-"""The source, with the lanes that stand on each line in its gutter and the other warps in its margin."""
+"""The source pane, with the lanes that stand on each line in its gutter and other warps in its margin."""
 
 from collections import defaultdict
-from pathlib import Path
 
 from rich.cells import cell_len
 
 from simtdbg.base.errors import TAB_WIDTH
-from simtdbg.base.source import Line, SourceFile
-from simtdbg.debugger.snapshot import Activity, Snapshot, WarpInfo
-from simtdbg.debugger.threads import ranges
+from simtdbg.base.source import SourceFile
+from simtdbg.debugger.inspection.snapshot import WarpInfo
+from simtdbg.debugger.target.divergence import Activity
+from simtdbg.debugger.target.threads import ranges
 from simtdbg.frontends import Highlighter, Role
-from simtdbg.tui import masks
 from simtdbg.tui.glyphs import eighth
-from simtdbg.tui.rows import (
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Pane, Panel, UiState, scrolled
+from simtdbg.tui.text import masks
+from simtdbg.tui.text.rows import (
     Action,
     Change,
     Row,
     Run,
-    Send,
     fit,
-    leading_to,
     restyled,
     split,
     spread,
     text_of,
     width_of,
+    with_action,
 )
-from simtdbg.tui.scene import Pane, Panel, Scene, scrolled
 
 WIDE_PANE = 100
 MAX_FOLDS = 3
-MAX_CHARACTERS = 2000  # of a line that are looked at
+MAX_CHARACTERS = 2000  # a longer line is not shown
 HOT = 0.1
 _STYLES = {
     Role.PLAIN: "",
@@ -47,21 +47,12 @@ def gutter_cells(width: int) -> int:
     return 32 if width >= WIDE_PANE else 16 if width >= 60 else 8
 
 
-def toggle_breakpoint(snapshot: Snapshot, line: int) -> str:
-    is_set = any(Line(snapshot.line.file, line) in each.lines for each in snapshot.breakpoints)
-    return f"{'clear' if is_set else 'break'} {location(snapshot, line)}"
-
-
-def location(snapshot: Snapshot, line: int) -> str:
-    return f"{Path(snapshot.line.file.name).name}:{line}" if len(snapshot.files) > 1 else str(line)
-
-
-def highlighted(scene: Scene, file: SourceFile, line: int) -> Row:
-    if file not in scene.highlighters:
-        scene.highlighters[file] = Highlighter(file)
-    if (file, line) not in scene.highlighted:
-        scene.highlighted[file, line] = _coloured(scene.highlighters[file], file, line)
-    return scene.highlighted[file, line]
+def highlighted(ui: UiState, file: SourceFile, line: int) -> Row:
+    if file not in ui.highlighters:
+        ui.highlighters[file] = Highlighter(file)
+    if (file, line) not in ui.highlighted:
+        ui.highlighted[file, line] = _coloured(ui.highlighters[file], file, line)
+    return ui.highlighted[file, line]
 
 
 def _coloured(highlighter: Highlighter, file: SourceFile, line: int) -> Row:
@@ -76,30 +67,30 @@ def _coloured(highlighter: Highlighter, file: SourceFile, line: int) -> Row:
     return row
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    total = scene.snapshot.line.file.line_count
-    lines = _Lines(scene, width)
-    cursor = scene.cursor_line
-    top = scrolled(scene.view.tops.get(Pane.SOURCE, -height), cursor - 1, height, total, margin=2)
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    total = ui.snapshot.line.file.line_count
+    lines = _Lines(ui, width)
+    cursor = ui.cursor_line
+    top = scrolled(ui.view.tops.get(Pane.SOURCE, -height), cursor - 1, height, total, margin=2)
     drawn = [lines.rows(line) for line in range(top + 1, min(top + height, total) + 1)]
-    # Folded lines may have pushed the cursor's, or the one after it, out of sight.
+    # Folded lines may have pushed the cursor's, or the one after it, out of view.
     while top < cursor - 1 and sum(map(len, drawn[: cursor - top + 1])) > height:
         top += 1
         del drawn[0]
     rows = [row for each in drawn for row in each]
-    return Panel(rows[:height], _heat_note(scene) if scene.view.heat else "", top=top)
+    return Panel(rows[:height], _heat_note(ui) if ui.view.heat else "", top=top)
 
 
-def _heat_note(scene: Scene) -> str:
-    if profile := scene.sight.profile:
+def _heat_note(ui: UiState) -> str:
+    if profile := ui.model.profile:
         return "share of estimated cycles" if profile.finished else "estimated, from the launch's start"
-    return "could not be timed" if scene.sight.profile_problem else "heat is for kernels"
+    return "could not be timed" if ui.model.profile_problem else "heat is for kernels"
 
 
 class _Lines:
-    def __init__(self, scene: Scene, width: int) -> None:
-        self._scene = scene
-        self._snapshot = snapshot = scene.snapshot
+    def __init__(self, ui: UiState, width: int) -> None:
+        self._ui = ui
+        self._snapshot = snapshot = ui.snapshot
         self._file = file = snapshot.line.file
         self._width = width
         self._cells = gutter_cells(width)
@@ -110,10 +101,10 @@ class _Lines:
             for line in each.lines
             if line.file is file
         }
-        sites = (site.span for finding in scene.sight.findings for site in finding.sites)
+        sites = (site.span for finding in ui.model.findings for site in finding.sites)
         self._faulty = {span.line for span in sites if span.file is file}
-        profile = scene.sight.profile
-        heat = profile.estimate.heat if profile and scene.view.heat else {}
+        profile = ui.model.profile
+        heat = profile.estimate.heat if profile and ui.view.heat else {}
         self._heat = {(line.file, line.number): share for line, share in heat.items()}
         self._warps: dict[int, list[WarpInfo]] = defaultdict(list)
         for warp in snapshot.warps:
@@ -121,8 +112,8 @@ class _Lines:
                 self._warps[warp.line.number].append(warp)
 
     def rows(self, line: int) -> list[Row]:
-        toggle = Send(toggle_breakpoint(self._snapshot, line))
-        at_cursor = line == self._scene.cursor_line
+        toggle = actions.toggle_breakpoint(self._snapshot, line)
+        at_cursor = line == self._ui.cursor_line
         at_stop = line == self._snapshot.line.number and bool(self._snapshot.frames)
         moved = at_cursor and not at_stop
         gutter = [
@@ -131,10 +122,10 @@ class _Lines:
             Run(f"{line:{self._digits}}", "reverse" if moved else "bold" if at_stop else "dim", toggle),
             Run("!", "bold red", toggle) if line in self._faulty else Run(" ", "", toggle),
         ]
-        text = leading_to(highlighted(self._scene, self._file, line), Change("source_line", line))
+        text = with_action(highlighted(self._ui, self._file, line), Change("source_line", line))
         text = restyled(text, "bold") if at_stop else text
         margin, room = self._margin(line), self._width - width_of(gutter)
-        if not (at_cursor or at_stop or self._scene.view.zoomed):
+        if not (at_cursor or at_stop or self._ui.view.zoomed):
             return [gutter + spread(text, margin, room)]
         first, rest = _break(text, room - width_of(margin))
         rows = [gutter + spread(first, margin, room)]
@@ -162,10 +153,10 @@ class _Lines:
     def _margin(self, line: int) -> Row:
         row: Row = []
         if warps := self._warps.get(line):
-            waiting = " =" * all(warp.activity is Activity.AT_BARRIER for warp in warps)
+            waiting = " =" if all(warp.activity is Activity.AT_BARRIER for warp in warps) else ""
             names = ranges([warp.index for warp in warps], ",")
             names = names if len(names) < 9 else f"{warps[0].index}+{len(warps) - 1}"
-            go = Send(f"cuda warp {warps[0].index}")
+            go = actions.select_thread(warp=warps[0].index)
             row.append(Run(f" w{names}{waiting} ", "yellow" if waiting else "dim", go))
         share = self._heat.get((self._file, line), 0)
         if share or (self._heat and row):
@@ -175,7 +166,7 @@ class _Lines:
 
 
 def _break(row: Row, width: int) -> tuple[Row, Row]:
-    """After a space, if there is one near the end."""
+    """Splits a row at a width, or after a space if there is one near the end."""
     head, rest = split(row, width)
     words = cell_len(text_of(head).rpartition(" ")[0]) + 1
     return split(row, words) if rest and words > width * 2 // 3 else (head, rest)

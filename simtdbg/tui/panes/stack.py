@@ -1,25 +1,28 @@
-"""The focused lane's call stack."""
+"""The Stack pane: the focused lane's call stack."""
 
 from pathlib import Path
 
 from simtdbg.base.source import Line
-from simtdbg.tui.rows import Row, Run, Send, leading_to, one_line, spread
-from simtdbg.tui.scene import Panel, Scene, message
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Panel, UiState, message
+from simtdbg.tui.text.rows import Row, Run, one_line, spread, with_action
 
 STACK_REACH = 50  # frames listed on either side of the selected one
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    snapshot = scene.snapshot
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    snapshot = ui.snapshot
     rows: list[Row] = []
     anchor = 0
     first = max(snapshot.frame - STACK_REACH, 0)
     for level, entry in enumerate(snapshot.frames[first : snapshot.frame + STACK_REACH], first):
         selected = level == snapshot.frame
         anchor = len(rows) if selected else anchor
-        name = Run(f"{'►' if selected else ' '} #{level} {one_line(entry.function.name)}", "bold" * selected)
+        name = Run(
+            f"{'►' if selected else ' '} #{level} {one_line(entry.function.name)}", "bold" if selected else ""
+        )
         row = spread([name], [Run(f" {_place(entry.line)}", "dim")], width - 2)
-        rows.append([Run(" "), *leading_to(row, Send(f"frame {level}"))])
+        rows.append([Run(" "), *with_action(row, actions.select_frame(level))])
     return Panel(rows, anchor=anchor) if rows else message("No stack.", width)
 
 

@@ -1,10 +1,11 @@
-"""What each warp of one scheduler does in each cycle, by the timing model."""
+"""The Timeline view: what each warp of one scheduler does in each cycle, by the timing model."""
 
 from typing import TYPE_CHECKING
 
-from simtdbg.debugger.snapshot import FocusInfo, Snapshot
-from simtdbg.tui.rows import Change, Row, Run, Send, Visit, paragraph, spread
-from simtdbg.tui.scene import Panel, Scene, message
+from simtdbg.debugger.inspection.snapshot import FocusInfo, Snapshot
+from simtdbg.tui.model import actions
+from simtdbg.tui.model.state import Panel, UiState, message
+from simtdbg.tui.text.rows import Change, GoToCycle, Row, Run, paragraph, spread
 
 if TYPE_CHECKING:
     from simtdbg.profiler.timeline import Moment, Timeline
@@ -18,7 +19,9 @@ _LEGEND = ("■ issuing", "+ ready", "- result", "~ memory", "= barrier")
 
 
 def _issue_of_line(timeline: "Timeline", focus: FocusInfo, snapshot: Snapshot) -> "Moment | None":
-    """A step moves one warp out of turn, so the timed run may reach the line a little later."""
+    """Finds when the timed run issues the focused line. After a step out of turn that may be a little
+    later.
+    """
     time = snapshot.time
     for _ in range(MOST_ISSUES_AHEAD):
         issue = timeline.issue_of(focus.block_number, focus.warp, time)
@@ -28,13 +31,13 @@ def _issue_of_line(timeline: "Timeline", focus: FocusInfo, snapshot: Snapshot) -
     return None
 
 
-def draw(scene: Scene, width: int, height: int) -> Panel:
-    focus, view, timeline = scene.snapshot.focus, scene.view, scene.sight.timeline
+def draw(ui: UiState, width: int, height: int) -> Panel:
+    focus, view, timeline = ui.snapshot.focus, ui.view, ui.model.timeline
     if not focus:
         return message("The timeline is that of a kernel. Press v to run to one.", width)
     if not timeline:
-        return message(scene.sight.profile_problem or "Timing this launch…", width)
-    now = _issue_of_line(timeline, focus, scene.snapshot)
+        return message(ui.model.profile_problem or "Timing this launch…", width)
+    now = _issue_of_line(timeline, focus, ui.snapshot)
     scheduler = (now.scheduler if now else 0) if view.scheduler is None else view.scheduler
     scheduler %= timeline.schedulers
     cycles = max(width - LABEL - 2, TICK)
@@ -43,7 +46,8 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
 
     def marked(label: Run, marks: str) -> Row:
         cells = (
-            Run(mark, _STYLES.get(mark, ""), Visit(scheduler, start + at)) for at, mark in enumerate(marks)
+            Run(mark, _STYLES.get(mark, ""), GoToCycle(scheduler, start + at))
+            for at, mark in enumerate(marks)
         )
         return [label, *cells]
 
@@ -61,16 +65,16 @@ def draw(scene: Scene, width: int, height: int) -> Panel:
         marked(Run(" issued".ljust(LABEL), "dim"), issued),
     ]
     if now and now.scheduler == scheduler and start <= now.cycle < end:
-        rows[1][1 + now.cycle - start] = Run("▼", "bold green", Visit(scheduler, now.cycle))
+        rows[1][1 + now.cycle - start] = Run("▼", "bold green", GoToCycle(scheduler, now.cycle))
     for row in timeline.rows(scheduler, start, end):
         focused = (row.block, row.warp) == (focus.block_number, focus.warp)
-        go = Send(f"cuda block {row.block} warp {row.warp}")
+        go = actions.select_thread(block=row.block, warp=row.warp)
         name = f"{'►' if focused else ' '}b{row.block} w{row.warp}".ljust(LABEL)[:LABEL]
-        rows.append(marked(Run(name, "bold" * focused, go), row.marks))
+        rows.append(marked(Run(name, "bold" if focused else "", go), row.marks))
     legend = [Run(f" {item} ", _STYLES.get(item[0], "")) for item in _LEGEND]
     other = Change("scheduler", scheduler + 1, "Enter shows the next scheduler.")
     choice = [Run(f"scheduler {scheduler} of {timeline.schedulers} ›", "dim", other), Run(" ")]
-    rows.insert(0, spread(legend, choice * (timeline.schedulers > 1), width))
+    rows.insert(0, spread(legend, choice if timeline.schedulers > 1 else [], width))
     if not now:
         rows[1:1] = paragraph(
             "The focused warp's line is not in the first cycles, which are all that is kept.", width, "dim"

@@ -1,0 +1,188 @@
+"""Internal breakpoints: the engine's traps that are inserted for the length of one step or search.
+
+Both the user's breakpoints and the goals of a step become these. `RuntimeInterceptor` adds what the runtime
+does meanwhile, such as launching a kernel.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import TracebackType
+from typing import Any, NamedTuple, Self
+
+from simtdbg.engine import NOWHERE, Event, LaunchRequest, Machine, ServiceCall, Trap, WarpId, unsigned
+from simtdbg.runtime.runtime import Runtime
+from simtdbg.runtime.state import Launch
+
+ANY = -1  # stands for any block or any warp
+NO_LAUNCH = -2
+NO_WARP = WarpId(NO_LAUNCH, ANY, ANY)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """The latest time that an internal breakpoint fired."""
+
+    internal: "InternalBreakpoint"
+    time: int  # just before the instruction
+    warp: WarpId
+    lanes: int  # 0 where the runtime made the access
+    lane: int  # the last of those lanes
+    site: int
+    kind: int  # the kind of access, for a watchpoint
+
+
+@dataclass(eq=False)
+class InternalBreakpoint:
+    """One trap in the engine, with what it was inserted for."""
+
+    trap: Trap
+    owner: Any = None  # a breakpoint or a watchpoint
+    accepts: Callable[[Hit], bool] | None = None  # set on a goal: whether the step ends at this hit
+    condition_untested: bool = False  # the trap does not test its owner's condition
+
+
+class CompletedCall(NamedTuple):
+    """A call that the runtime has carried out."""
+
+    call: ServiceCall
+    failed: bool
+    launched: list[int]  # the address of each launch's arguments, which tells it from those queued before
+
+
+class RuntimeInterceptor:
+    """Sits between a machine and its runtime. It records launches, and notifies the present listeners."""
+
+    def __init__(self, machine: Machine, runtime: Runtime) -> None:
+        self.machine = machine
+        self.runtime = runtime
+        self.internals: InternalBreakpoints | None = None
+        self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
+        self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
+        self._parents: dict[tuple[int, int], int] = {}
+        self.host_waits_since: int | None = None  # saved with each checkpoint
+        machine.relay_services(self)
+        machine.observer = _Observer(self)
+
+    def save(self) -> Any:
+        return self.runtime.save(), self.host_waits_since
+
+    def restore(self, saved: Any) -> None:
+        self.runtime.restore(saved[0])
+        self.host_waits_since = saved[1]
+
+    def call(self, call: ServiceCall) -> bool:
+        state, now = self.runtime.state, self.machine.time
+        failures, serials, followers = state.api_failures, state.serials, self.machine.core.followers
+        if not self.runtime.call(call):
+            self.host_waits_since = now if self.host_waits_since is None else self.host_waits_since
+            return False
+        if not call.on_device:
+            self.host_waits_since = None
+        newest = (queue[-1] for queue in state.queues.values()) if state.serials > serials else ()
+        launched = [
+            work.action.request.arguments
+            for work in newest
+            if work.ticket.serial > serials and isinstance(work.action, Launch)
+        ]
+        if self.machine.core.followers > followers:
+            launched.append(self.machine.core.train_tail)
+        self.queue_times |= dict.fromkeys(launched, now)
+        for listener in self.internals.on_call if self.internals else ():
+            listener(CompletedCall(call, state.api_failures > failures, launched))
+        return True
+
+    def parent_of(self, number: int) -> int | None:
+        """Returns the launch whose thread made this launch, or None if the host did."""
+        request = self.machine.launches.requests[number]
+        return self._parents.get((request.site, request.arguments))
+
+    def launch_finished(self, number: int) -> None:
+        for child in self.runtime.state.children.get(number, ()):
+            self._parents[child.request.site, child.request.arguments] = number
+        self.runtime.launch_finished(number)
+        if self.internals:
+            self.internals.launches_changed()
+
+
+@dataclass
+class _Observer:
+    interceptor: RuntimeInterceptor
+
+    def launch_started(self, number: int, request: LaunchRequest) -> None:
+        self.interceptor.launch_times[number] = max(self.interceptor.machine.time - 1, 0)
+        if self.interceptor.internals:
+            self.interceptor.internals.launches_changed()
+
+    def launch_finished(self, number: int) -> None:
+        pass
+
+
+class InternalBreakpoints:
+    """A context manager that removes its breakpoints on exit. `silent` ones record hits and do not stop."""
+
+    def __init__(self, interceptor: RuntimeInterceptor, silent: bool = False) -> None:
+        self.machine = interceptor.machine
+        self.silent = silent
+        self.on_launches_changed: list[Callable[[], None]] = []
+        self.on_call: list[Callable[[CompletedCall], None]] = []
+        self._interceptor = interceptor
+        self._inserted: list[InternalBreakpoint] = []
+
+    def __enter__(self) -> Self:
+        assert self._interceptor.internals is None
+        self._interceptor.internals = self
+        return self
+
+    def __exit__(self, kind: object, error: object, traceback: TracebackType | None) -> None:
+        self._interceptor.internals = None
+        for internal in reversed(self._inserted[:]):
+            self.remove(internal)
+
+    def insert(
+        self,
+        addresses: Iterable[int],
+        warp: WarpId | None = None,
+        *,
+        event: Event = Event.ANY,
+        deepest: int = NOWHERE,
+    ) -> InternalBreakpoint:
+        """Inserts a breakpoint at some addresses, for one warp or all, in calls no deeper than `deepest`."""
+        trap = self.machine.traps.new(event)
+        trap.deepest = deepest
+        self.machine.traps.place(trap, addresses)
+        return self.adopt(trap, warp)
+
+    def adopt(self, trap: Trap, warp: WarpId | None = None) -> InternalBreakpoint:
+        """Takes charge of a trap that was made elsewhere, such as one that watches memory."""
+        trap.silent = self.silent
+        if warp:
+            restrict_to(trap, warp)
+        self._inserted.append(InternalBreakpoint(trap))
+        return self._inserted[-1]
+
+    def remove(self, internal: InternalBreakpoint) -> None:
+        self._inserted.remove(internal)
+        self.machine.traps.remove(internal.trap)
+
+    def launches_changed(self) -> None:
+        for listener in self.on_launches_changed:
+            listener()
+
+    def collect(self) -> list[Hit]:
+        """Returns the latest hit of each breakpoint that has fired since the previous call."""
+        hits = []
+        for internal in self._inserted:
+            trap = internal.trap
+            if trap.hits:
+                trap.hits = 0
+                index, lane = divmod(trap.last_thread, self.machine.device.warp_size)
+                warp = WarpId(trap.last_launch, trap.last_block, index)
+                lanes = unsigned(trap.last_lanes)
+                hits.append(Hit(internal, trap.last_time, warp, lanes, lane, trap.last_pc, trap.last_kind))
+        return hits
+
+
+def restrict_to(trap: Trap, warp: WarpId) -> None:
+    """Makes a trap fire only for this warp. Its block or its index may be `ANY`."""
+    trap.any_launch = False
+    trap.launch, trap.block, trap.warp = warp

@@ -1,0 +1,1 @@
+"""Run control: moves a run forwards and backwards, and decides where it stops."""

@@ -1,0 +1,1 @@
+"""Time travel: checkpoints, replay, and what is recorded along a run."""

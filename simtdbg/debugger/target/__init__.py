@@ -1,0 +1,1 @@
+"""Facts about the debugged program and its stopped machine: where code is, threads, and divergence."""

@@ -1,0 +1,196 @@
+"""Names threads, warps and blocks of a stopped machine, and finds their frames."""
+
+import math
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import groupby, islice, takewhile
+from typing import NamedTuple
+
+from simtdbg.base.source import Line
+from simtdbg.debugger.target.codemap import is_split, line_of
+from simtdbg.engine import (
+    HOST,
+    Block,
+    Code,
+    Frame,
+    GroupView,
+    Launch,
+    Machine,
+    Party,
+    State,
+    WarpId,
+    WarpView,
+    coordinates,
+    previews,
+    resident_blocks,
+    unsigned,
+)
+from simtdbg.ir.code import Side
+from simtdbg.ir.launches import Triple
+from simtdbg.pynative.subset import lanes, wrap
+
+
+class Focus(NamedTuple):
+    """A thread, and the frame that is selected in it."""
+
+    warp: WarpId = HOST
+    lane: int = 0
+    frame: int = 0  # counts the user's frames, from the innermost
+
+    @property
+    def on_host(self) -> bool:
+        return self.warp == HOST
+
+    @property
+    def side(self) -> Side:
+        return Side.HOST if self.on_host else Side.DEVICE
+
+
+@dataclass(frozen=True)
+class EvaluationContext:
+    """One frame of one lane, in which expressions are read. It is valid until the machine next moves."""
+
+    view: WarpView
+    group: GroupView
+    frame: Frame
+    lane: int
+
+    @property
+    def exited(self) -> bool:
+        return not (self.view.live >> self.lane) & 1
+
+    @property
+    def line(self) -> Line:
+        return line_of(self.frame.instruction)
+
+
+def innermost_frames(group: GroupView, most: int) -> list[Frame]:
+    """Returns up to `most` frames of the user's functions, the innermost first."""
+    return list(islice(group.user_frames(), min(most, sys.maxsize)))
+
+
+def group_of(view: WarpView, lane: int) -> GroupView | None:
+    return next((group for group in view.groups() if (group.mask >> lane) & 1), None)
+
+
+def _exited_group(machine: Machine, view: WarpView, lane: int) -> GroupView | None:
+    """Returns a group for a lane that has exited, which keeps its kernel's frame while its block lasts."""
+    if view.id == HOST:
+        return None
+    kernel = machine.launches.requests[view.id.launch].kernel.function
+    last, pc = list(machine.linker.loaded(kernel).addresses.items())[-1]
+    return GroupView(1 << lane, State.READY, iter([Frame(kernel, last, pc, view.record.registers, 0)]))
+
+
+def context_of(machine: Machine, focus: Focus) -> EvaluationContext | None:
+    """Returns a thread's selected frame, or None if it has no frame of the user's."""
+    view = machine.warp(focus.warp)
+    group = view and (group_of(view, focus.lane) or _exited_group(machine, view, focus.lane))
+    frames = innermost_frames(group, focus.frame + 1) if group else []
+    if view and group and frames:
+        return EvaluationContext(view, group, frames[-1], focus.lane)
+    return None
+
+
+def same_frame_in_groups(context: EvaluationContext) -> list[EvaluationContext]:
+    """Returns the same frame in each group of the warp that has it."""
+    wanted = context.frame
+    return [
+        EvaluationContext(context.view, group, frame, next(lanes(group.mask)))
+        for group in context.view.groups()
+        for frame in takewhile(lambda each: each.address >= wanted.address, group.frames())
+        if (frame.function, frame.address) == (wanted.function, wanted.address)
+    ]
+
+
+def focus_on(machine: Machine, party: Party) -> Focus:
+    if party.launch < 0:
+        return Focus()
+    warp, lane = divmod(party.thread, machine.device.warp_size)
+    return Focus(WarpId(party.launch, party.block, warp), lane)
+
+
+def party_of(machine: Machine, focus: Focus) -> Party:
+    return Party(focus.warp.launch, focus.warp.block, focus.warp.warp * machine.device.warp_size + focus.lane)
+
+
+def indices(machine: Machine, focus: Focus) -> tuple[Triple, Triple]:
+    """Returns a thread's `blockIdx` and `threadIdx`."""
+    launch, block, thread = party_of(machine, focus)
+    request = machine.launches.requests[launch]
+    return coordinates(block, request.grid), coordinates(thread, request.block)
+
+
+def is_about_to_run(machine: Machine, view: WarpView) -> bool:
+    """Returns whether a warp's first group has yet to begin the instruction at its pc."""
+    if view.id == HOST:
+        return not machine.core.host_waiting
+    return view.ready and view.group().state is State.READY
+
+
+def has_started(machine: Machine, view: WarpView) -> bool:
+    if view.id == HOST or not view.live:
+        return True
+    return view.pc != machine.launches.requests[view.id.launch].kernel.routine.entry
+
+
+def triple(values: Triple) -> str:
+    return "({},{},{})".format(*values)
+
+
+def block_name(machine: Machine, warp: WarpId) -> str:
+    grid = machine.launches.requests[warp.launch].grid
+    return str(warp.block) if grid[1:] == (1, 1) else triple(coordinates(warp.block, grid))
+
+
+def warp_name(machine: Machine, warp: WarpId) -> str:
+    return "the host" if warp == HOST else f"warp {warp.warp} of block {block_name(machine, warp)}"
+
+
+def ranges(numbers: Iterable[int], separator: str = ", ") -> str:
+    """Formats ascending numbers as in `0-3, 8`."""
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
+    return separator.join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def hexadecimal(mask: int, width: int) -> str:
+    return f"0x{mask:0{-(-width // 4)}x}"
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
+
+
+def taken_lanes(machine: Machine, view: WarpView) -> int | None:
+    """Returns the lanes that take the next instruction's branch, or None if it is no branch of the user's."""
+    if not view.ready:
+        return None
+    frame = view.frame
+    if not is_split(frame.instruction):
+        return None
+    code = Code.at(machine.core, frame.pc)
+    return unsigned(
+        machine.backend(previews.taken_lanes, code, frame.address, wrap(view.mask), width=view.width)
+    )
+
+
+def launch_of(block: Block) -> Launch:
+    return Launch.at(block, block.launch)
+
+
+def launch_number(block: Block) -> int:
+    return launch_of(block).number
+
+
+def blocks_of(machine: Machine, launch: int | None = None) -> list[Block]:
+    """Returns the resident blocks of one launch or of all, in order of launch and number."""
+    blocks = [each for each in resident_blocks(machine.core) if launch in (None, launch_number(each))]
+    return sorted(blocks, key=lambda each: (launch_number(each), each.linear))
+
+
+def lanes_of(machine: Machine, warp: WarpId) -> int:
+    """Returns the mask that a warp starts with."""
+    width = machine.device.warp_size
+    threads = math.prod(machine.launches.requests[warp.launch].block)
+    return (1 << min(threads - warp.warp * width, width)) - 1

@@ -1,0 +1,346 @@
+"""Evaluates the user's expressions. The front end compiles them, and the engine runs them beside a thread.
+
+On top of CUDA C++ they have gdb's `$` variables and `@N`.
+"""
+
+import re
+from collections.abc import Callable
+
+from simtdbg.base.errors import CompileError, SimtdbgError, UsageError
+from simtdbg.debugger.target.codemap import program_counter
+from simtdbg.debugger.target.threads import (
+    EvaluationContext,
+    Focus,
+    context_of,
+    same_frame_in_groups,
+    taken_lanes,
+)
+from simtdbg.debugger.values.declarations import declaration
+from simtdbg.debugger.values.raw import (
+    EvaluationError,
+    OutOfScope,
+    RawValue,
+    number_type,
+    read_memory,
+    reason_for,
+    scalar_of,
+)
+from simtdbg.debugger.values.variables import read_variable
+from simtdbg.engine import HOST, IMAGE, PROBE_STACK, Machine
+from simtdbg.ir.code import Function, Scope, Side
+from simtdbg.ir.datatypes import ArrayType, DataType, PointerType
+from simtdbg.ir.probes import Probe
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Space
+from simtdbg.passes.pipeline import prepare_probe
+from simtdbg.program import Program
+from simtdbg.pynative.subset import lanes
+
+MACHINE_VARIABLES = ("mask", "taken", "laneid", "warpid", "smid", "pc")
+LARGEST_RECALLED = 1 << 16  # bytes of an earlier value, which goes into an expression as a string
+_LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+_DOLLAR = re.compile(rf"{_LITERAL}|(?<!\w)\$(\$?\w*)")
+_NAME = re.compile(rf"{_LITERAL}|(?<![\w.$])(?<!->)([A-Za-z_]\w*)")
+_SPACE_QUALIFIER = re.compile(r"@(?:global|shared|local|generic|constant|parameter|managed_global)\b")
+_ASSIGNMENT = re.compile(r"(?<![=!<>])=(?!=)|<<=|>>=|\+\+|--")
+
+Outcome = RawValue | EvaluationError
+
+
+def names_in(text: str) -> set[str]:
+    return {match[1] for match in _NAME.finditer(text) if match[1]}
+
+
+def dollars_in(text: str) -> set[str]:
+    return {match[1] for match in _DOLLAR.finditer(text) if match[1] is not None}
+
+
+def _without_literals(text: str) -> str:
+    return re.sub(_LITERAL, lambda literal: " " * len(literal[0]), text)
+
+
+def arguments_in(text: str) -> list[str]:
+    """Splits a text at the commas that are outside brackets."""
+    depth, cuts = 0, [-1]
+    for at, character in enumerate(_without_literals(text)):
+        depth += (character in "([{") - (character in ")]}")
+        if character == "," and not depth:
+            cuts.append(at)
+    return [text[start + 1 : end].strip() for start, end in zip(cuts, [*cuts[1:], None], strict=True)]
+
+
+def assigns(text: str) -> bool:
+    return bool(_ASSIGNMENT.search(_without_literals(text)))
+
+
+def assigned_in(text: str) -> str:
+    """Returns the lvalue of an assignment or an increment."""
+    found = _ASSIGNMENT.search(_without_literals(text))
+    assert found
+    return text[: found.start()].rstrip("+-*/%&|^ ") or text[found.end() :].strip()
+
+
+def _literal(value: RawValue) -> str:
+    """Returns C++ text that evaluates to a value, so that an earlier result can be used in an expression."""
+    scalar = scalar_of(value.type)
+    if value.unset or len(value.data) > LARGEST_RECALLED:
+        raise EvaluationError("A value that is uninitialized, or as large as that, cannot be used again.")
+    if scalar is None:
+        data = "".join(f"\\{byte:o}" for byte in value.data)
+        return f'(*({declaration(value.type, "(*)")})"{data}")'
+    bits = int.from_bytes(value.data, "little")
+    if scalar.is_float:
+        return f"__simtdbg_{number_type(scalar).name}({bits:#x}ul)"
+    return f"(({value.type.name}){bits:#x}ul)"
+
+
+class Evaluator:
+    def __init__(self, program: Program, machine: Machine, variables: dict[str, RawValue]) -> None:
+        """`variables` has the user's own `$names`, and the history under its numbers."""
+        self._program = program
+        self._machine = machine
+        self._variables = variables
+        self._probes: dict[tuple[str, Function | None, Scope | None], Probe | SimtdbgError] = {}
+
+    def top_level(self) -> EvaluationContext:
+        """Returns a context with only global names in scope, for when no thread has a frame of the user's."""
+        view = self._machine.warp(HOST) or self._machine.next_warp()
+        if view is None or not view.live:
+            raise UsageError("No thread is left to evaluate an expression.")
+        return EvaluationContext(view, view.group(), view.frame, 0)
+
+    # Compiling.
+
+    def _compile(self, text: str, function: Function, scope: Scope) -> Probe:
+        key = (text, None, None) if function.library else (text, function, scope)
+        if key not in self._probes:
+            try:
+                probe = self._program.compilation.expression(*key)
+                prepare_probe(probe)
+                self._probes[key] = probe
+            except SimtdbgError as error:
+                self._probes[key] = error
+        found = self._probes[key]
+        if isinstance(found, SimtdbgError):
+            raise found.with_traceback(None)
+        return found
+
+    def _compile_with_host_names(self, text: str, function: Function, scope: Scope) -> Probe:
+        """Compiles an expression. In a kernel it may name the host's pointers, since values print as
+        `&d_in[3]`.
+        """
+        try:
+            return self._compile(text, function, scope)
+        except CompileError:
+            unknown = names_in(text) - {each.name for each in scope.variables()}
+            pointers = self._host_pointers(unknown) if function.side is Side.DEVICE else {}
+            if not pointers:
+                raise
+            return self._compile(
+                _NAME.sub(lambda name: pointers.get(name[1], name[0]), text), function, scope
+            )
+
+    def _host_pointers(self, names: set[str]) -> dict[str, str]:
+        host = context_of(self._machine, Focus())
+        found = {}
+        for frame in reversed([*host.group.user_frames()]) if host else ():
+            for variable in reversed(list(frame.instruction.scope.variables())):
+                if host and variable.name in names and isinstance(variable.data_type, PointerType):
+                    value = read_variable(self._machine, host.view, frame, 0, variable)
+                    region = self._machine.memory.find(int(value.number))
+                    if (
+                        region
+                        and not value.unset
+                        and region.space in (Space.GLOBAL, Space.MANAGED, Space.PINNED)
+                    ):
+                        found[variable.name] = _literal(value)
+        return found
+
+    def probe(self, text: str, context: EvaluationContext) -> Probe:
+        if not text.strip():
+            raise UsageError("An expression is missing.")
+        frame = context.frame
+        expanded = self._expand(text, lambda name: self._machine_variable(name, context))
+        return self._compile_with_host_names(expanded, frame.function, frame.instruction.scope)
+
+    def condition(self, text: str, address: int) -> Probe:
+        """Compiles a breakpoint's condition for one address. It must not mention `$taken`."""
+        function, instruction = self._machine.linker.places[address]
+        on_host = function.side is Side.HOST
+
+        def machine_variable(name: str) -> str:
+            if name == "pc":
+                return str(program_counter(function, instruction))
+            return str(int(name == "mask")) if on_host else f"__simtdbg_{name}()"
+
+        expanded = self._expand(text, machine_variable)
+        probe = self._compile_with_host_names(f"({expanded}) ? 1 : 0", function, instruction.scope)
+        if probe.updates or assigns(text):
+            raise UsageError(f"The condition '{text}' assigns. To compare, write ==.")
+        return probe
+
+    def _expand(self, text: str, machine_variable: Callable[[str], str]) -> str:
+        def replacement(match: re.Match[str]) -> str:
+            if match[1] is None:
+                return match[0]
+            return (
+                machine_variable(match[1])
+                if match[1] in MACHINE_VARIABLES
+                else _literal(self.recall(match[1]))
+            )
+
+        return _DOLLAR.sub(replacement, _SPACE_QUALIFIER.sub("", text))
+
+    def recall(self, name: str) -> RawValue:
+        """Returns `$name`: a variable of the user's, or an earlier result such as `$1`, `$` or `$$2`."""
+        count = sum(each.isdigit() for each in self._variables)
+        if back := re.fullmatch(r"(?:\$([0-9]{0,9}))?", name):
+            name = str(count - int(back[1] or len(name)))
+        if name not in self._variables:
+            if name.lstrip("-").isdigit():
+                raise UsageError(f"History has not yet reached ${name}.")
+            raise UsageError(f"${name} is not set. The machine's own are ${', $'.join(MACHINE_VARIABLES)}.")
+        return self._variables[name]
+
+    def _machine_variable(self, name: str, context: EvaluationContext) -> str:
+        view = context.view
+        if name == "pc":
+            return str(program_counter(context.frame.function, context.frame.instruction))
+        if name in ("mask", "taken"):
+            mask = view.mask if name == "mask" else taken_lanes(self._machine, view)
+            if mask is None:
+                raise EvaluationError("$taken has a value only at a branch: run `split` first.")
+            return f"{mask:#x}u" + ("l" if view.width > 32 else "")
+        if view.id == HOST:
+            raise EvaluationError(f"${name} has no value on the host.")
+        return f"__simtdbg_{name}()"
+
+    # Evaluating.
+
+    def value(self, text: str, context: EvaluationContext) -> RawValue:
+        recalled = re.fullmatch(r"\s*\$(\$?\w*)\s*", text)
+        if recalled and recalled[1] not in MACHINE_VARIABLES:
+            return self.recall(recalled[1])
+        outcome = self._in_group(text, context, 1 << context.lane)[context.lane]
+        if isinstance(outcome, EvaluationError):
+            raise outcome
+        return outcome
+
+    def integer(self, text: str, context: EvaluationContext) -> int:
+        value = self.value(text, context)
+        if value.unset or isinstance(value.number, float):
+            raise EvaluationError(
+                f"'{text.strip()}' is {'uninitialized' if value.unset else 'not an integer'}."
+            )
+        return int(value.number)
+
+    def in_lanes(self, text: str, context: EvaluationContext, mask: int) -> dict[int, Outcome]:
+        """Evaluates an expression for each lane of a mask, in the scope where that lane stands."""
+        outcomes = self._in_group(text, context, mask & context.group.mask)
+        for other in same_frame_in_groups(context):
+            if other.group.mask & mask & ~context.group.mask:
+                try:
+                    outcomes |= self._in_group(text, other, mask & other.group.mask)
+                except CompileError as error:
+                    elsewhere = lanes(mask & other.group.mask & ~context.group.mask)
+                    outcomes |= dict.fromkeys(elsewhere, OutOfScope(error.message))
+        return outcomes
+
+    def true_lanes(self, text: str, context: EvaluationContext, mask: int) -> int:
+        outcomes = self._in_group(f"({text}) ? 1 : 0", context, mask)
+        return sum(1 << lane for lane, each in outcomes.items() if isinstance(each, RawValue) and each.number)
+
+    def type_of(self, text: str, context: EvaluationContext) -> DataType:
+        """Returns the type of an expression, or the type that a name stands for."""
+        if "@" in _without_literals(_SPACE_QUALIFIER.sub("", text)):
+            return self.value(text, context).type
+        try:
+            return self.probe(text, context).type
+        except CompileError as error:
+            try:
+                return self.probe(f"*({text} *)0", context).type
+            except CompileError:
+                raise error from None
+
+    def _in_group(self, text: str, context: EvaluationContext, mask: int) -> dict[int, Outcome]:
+        text = _SPACE_QUALIFIER.sub("", text)
+        repeat_at = _without_literals(text).rfind("@")
+        if repeat_at >= 0:
+            return self._repeated(text[:repeat_at], text[repeat_at + 1 :], context, mask)
+        probe = self.probe(text, context)
+        if probe.updates:
+            raise EvaluationError(f"'{text.strip()}' may change a variable. To do that, use `set var`.")
+        if not mask:
+            return {}
+        # The whole group takes part, for the sake of votes and shuffles; but no other lane's fault counts.
+        result = self._machine.probes.run(probe, context.view, context.frame, context.group.mask)
+        if result.failed & mask and result.failed & ~mask:
+            result = self._machine.probes.run(probe, context.view, context.frame, mask)
+        outcomes: dict[int, Outcome] = {}
+        for lane in lanes(mask):
+            try:
+                if (result.failed >> lane) & 1:
+                    raise EvaluationError(f"Cannot evaluate '{text.strip()}': {reason_for(result.fault)}.")
+                raw = result.values[lane].tobytes() if result.values is not None else b""
+                outcomes[lane] = self._result(probe, raw, lane, bool((result.unset >> lane) & 1), text)
+            except EvaluationError as error:
+                outcomes[lane] = error
+        return outcomes
+
+    def _result(self, probe: Probe, raw: bytes, lane: int, unset: bool, text: str) -> RawValue:
+        machine, double = self._machine, self._machine.probes.double
+        if not probe.indirect:
+            data = raw[: probe.type.size]
+            value = RawValue(probe.type, data, bytes([not unset]) * len(data))
+            if isinstance(probe.type, PointerType) and self.is_temporary(int(value.number), lane):
+                raise EvaluationError(f"'{text.strip()}' has no address: the variable is in a register.")
+            return value
+        if unset:
+            raise EvaluationError(f"Cannot evaluate '{text.strip()}': its address is uninitialized.")
+        return read_memory(machine, double, lane, int.from_bytes(raw, "little"), probe.type)
+
+    def is_temporary(self, pointer: int, lane: int) -> bool:
+        """Returns whether a pointer leads into the last expression's own stack: a temporary, or copied
+        registers.
+        """
+        return (
+            PROBE_STACK
+            <= self._machine.memory.address_of(pointer, 1, self._machine.probes.double, lane)
+            < IMAGE
+        )
+
+    def _repeated(self, first: str, count: str, context: EvaluationContext, mask: int) -> dict[int, Outcome]:
+        """Evaluates `FIRST@COUNT`."""
+        length = self.integer(count, context)
+        if length <= 0:
+            raise EvaluationError("The number after @ must be positive.")
+        outcomes = self._in_group(first, context, mask)
+        for lane, start in outcomes.items():
+            if isinstance(start, RawValue):
+                if start.pointer is None:
+                    raise EvaluationError("Only values in memory can be extended with '@'.")
+                head, bracket, tail = start.type.name.partition("[")
+                name = f"{head.rstrip()} [{length}]{bracket}{tail}"
+                array = ArrayType(name, length * start.type.size, start.type, length)
+                try:
+                    outcomes[lane] = read_memory(
+                        self._machine, self._machine.probes.double, lane, start.pointer, array
+                    )
+                except EvaluationError as error:
+                    outcomes[lane] = error
+        return outcomes
+
+    def assignment(self, text: str, context: EvaluationContext, focus: Focus) -> Callable[[], RawValue]:
+        """Returns a function that carries out an assignment, now and again in each replay."""
+        probe = self.probe(text, context)
+
+        def assign() -> RawValue:
+            now = context_of(self._machine, focus) or self.top_level()
+            result = self._machine.probes.run(probe, now.view, now.frame, 1 << now.lane, may_write=True)
+            if result.failed:
+                raise EvaluationError(f"Cannot carry out '{text.strip()}': {reason_for(result.fault)}.")
+            if result.values is None:
+                return RawValue.of(number_type(Scalar.S32), 0)
+            return self._result(probe, result.values[now.lane].tobytes(), now.lane, False, text)
+
+        return assign

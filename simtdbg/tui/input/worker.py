@@ -1,0 +1,152 @@
+"""The thread that owns the debugger. It does one job at a time, so that the keys stay alive while it runs."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from queue import SimpleQueue
+
+from simtdbg.debugger.commands.console import Console
+from simtdbg.debugger.inspection.snapshot import LaunchInfo, SmInfo
+from simtdbg.tui.model.builder import ViewModelBuilder
+from simtdbg.tui.model.state import Exchange
+from simtdbg.tui.model.view_model import DataRequest, ViewModel
+from simtdbg.tui.text.rows import Invoke
+
+PROGRESS_AFTER = 0.15  # seconds; a quicker job shows only its outcome
+PROGRESS_EVERY = 0.25
+SILENCE = 0.4  # seconds until a silent job is reported as working
+
+
+@dataclass(frozen=True)
+class Progress:
+    text: str
+    sms: Sequence[SmInfo] = ()  # filled only while the SMs view is on screen
+    launches: Sequence[LaunchInfo] = ()
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The result of a job: a new view model, and the command's reply if there was a command."""
+
+    model: ViewModel | None
+    exchange: Exchange | None = None
+    quit: bool = False
+    last: bool = True  # whether its job has ended
+
+
+@dataclass(frozen=True)
+class Crash:
+    """A bug on the worker's thread, to be raised on the interface's."""
+
+    error: Exception
+
+
+WorkerMessage = Progress | Outcome | Crash
+
+
+class Worker:
+    def __init__(self, console: Console) -> None:
+        self.messages: SimpleQueue[WorkerMessage] = SimpleQueue()
+        self.on_message: Callable[[], object] = lambda: None  # called on the worker's thread
+        self.needs = DataRequest()
+        self._console = console
+        self._builder = ViewModelBuilder(console.debugger)
+        self._jobs: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
+        self._next_report = 0.0
+        self._interrupted = self._reported = False
+        self.first_model = self._builder.build(self.needs)
+        console.debugger.session.on_progress = self._running
+        self._thread = threading.Thread(target=self._work, name="simtdbg-worker", daemon=True)
+        self._thread.start()
+
+    def run(self, command: str | Invoke | None) -> None:
+        """Queues a request. With None, it only builds the view model again."""
+        self._interrupted = False
+        self._jobs.put(lambda: self._job(command))
+
+    def complete(self, line: str) -> list[str]:
+        return self._console.complete(line)
+
+    def interrupt(self) -> None:
+        self._interrupted = True
+        self._console.debugger.interrupt()
+
+    def remark(self, text: str) -> None:
+        """Shows a text as the present job's progress."""
+        self._post(Progress(text))
+
+    def close(self) -> None:
+        self.interrupt()
+        self._jobs.put(None)
+        self._thread.join(timeout=2)
+
+    def _work(self) -> None:
+        while job := self._jobs.get():
+            self._next_report = time.monotonic() + PROGRESS_AFTER
+            self._reported = False
+            reminder = threading.Timer(SILENCE, self._remind)
+            reminder.daemon = True
+            reminder.start()
+            try:
+                job()
+            except Exception as error:
+                self._post(Crash(error))
+            reminder.cancel()
+        self._console.debugger.close()  # here, since no other thread knows that the machine has stopped
+
+    def _remind(self) -> None:
+        if not self._reported:
+            self.remark("Working…")
+
+    def _job(self, command: str | Invoke | None) -> None:
+        exchange = None
+        if command is not None:
+            reply = self._console.execute(command if isinstance(command, str) else command.call)
+            told = reply.explanation in reply.brief
+            text = reply.brief if told else f"{reply.brief}\n{reply.explanation}"
+            at_finding = bool(reply.explanation) and self._console.debugger.run.stop.finding is not None
+            exchange = Exchange(
+                command if isinstance(command, str) else command.echo,
+                text.strip("\n"),
+                reply.failed,
+                at_finding,
+            )
+            if reply.quit:
+                self._post(Outcome(None, exchange, quit=True))
+                return
+        if not self.needs.profile:
+            self._builder.forget_failures()
+        model = self._builder.build(self.needs)
+        if self._builder.lacks_profile(model):
+            self._post(Outcome(model, exchange, last=False))
+            self._builder.build_profile(model, self._timing)
+            model, exchange = self._builder.build(self.needs), None
+        self._post(Outcome(model, exchange))
+
+    def _post(self, messages: WorkerMessage) -> None:
+        self._reported = True
+        self.messages.put(messages)
+        self.on_message()
+
+    def _is_report_due(self) -> bool:
+        if due := time.monotonic() >= self._next_report:
+            self._next_report = time.monotonic() + PROGRESS_EVERY
+        return due
+
+    def _running(self, step: int) -> None:
+        if self._is_report_due():
+            inspector = self._console.debugger.inspector
+            launches = inspector.launches()
+            text = f"Running: step {step:,}"
+            for each in launches[:1]:
+                text += f", {each.done:,} of {each.done + each.resident + each.pending:,} blocks done"
+            self._post(
+                Progress(f"{text}. Ctrl+C stops.", inspector.sms() if self.needs.sms else (), launches)
+            )
+
+    def _timing(self) -> None:
+        if self._interrupted:
+            raise InterruptedError
+        if self._is_report_due():
+            self._post(Progress("Timing this launch. Ctrl+C stops."))

@@ -1,0 +1,1 @@
+"""Lays the panes out, and sends the result to the terminal through Textual."""
