@@ -130,8 +130,11 @@ class Session:
         self._deadline = time.monotonic() + self.limits.timeout if self.limits.timeout else None
 
     def check_cancelled(self, step: int) -> None:
-        """Raises `Interrupted` after an interrupt or past a limit. Otherwise it reports progress."""
+        """Reports progress, and raises `Interrupted` after an interrupt or past a limit."""
         now = time.monotonic()
+        if self.on_progress and now > self._progress_at:
+            self._progress_at = now + PROGRESS_INTERVAL
+            self.on_progress(step)
         if self._interrupted:
             self._interrupted = False
             raise Interrupted("Interrupted")
@@ -140,6 +143,3 @@ class Session:
             raise BudgetSpent(f"Stopped by --timeout {self.limits.timeout:g}")
         if self.limits.max_steps and step >= self.limits.max_steps:
             raise BudgetSpent(f"Stopped by --max-steps {self.limits.max_steps}")
-        if self.on_progress and now > self._progress_at:
-            self._progress_at = now + PROGRESS_INTERVAL
-            self.on_progress(step)
