@@ -104,3 +104,18 @@ def test_a_newcomer_presses_only_keys_that_the_screen_offers():
         assert "0xaaaaaaaa" in user.text
         assert "32 of 32 lanes active" in user.press("N")
         assert "0x11111111" in user.press("v v")
+
+
+def test_the_timeline_starts_from_the_files_that_the_run_started_from(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "once.cu").write_text("""
+    __global__ void fill(int *out) { out[threadIdx.x] = 1; }
+    int main() {
+      if (fopen("done", "r")) return 0;
+      fclose(fopen("done", "w"));
+      int *out;
+      cudaMalloc(&out, 128);
+      fill<<<1, 32>>>(out);
+    }""")
+    with User(tmp_path / "once.cu") as user:
+        assert "issuing" in user.press("5")

@@ -40,7 +40,7 @@ _INTRODUCTION = """\
 # Debugger commands
 
 One language serves the interface's prompt, `--no-tui` and `--batch`. It is gdb's and cuda-gdb's; see
-[Coming from cuda-gdb](from-cuda-gdb.md) for the differences and [The debugger](debugger.md) for how it works.
+[Coming from cuda-gdb](from-cuda-gdb.md) for the differences and [The debugger](debugger.md) for a lesson.
 
 A command can be cut to any start that is unique. An empty line repeats a step, and a line that starts with
 `#` is a comment. In `--batch`, a command that fails ends the run with status 2.

@@ -19,7 +19,12 @@ LONGEST = 5.0  # seconds of a launch that are timed
 
 def profile_launch(run: Run, number: int, block: int, check_cancelled: Callable[[], None]) -> LaunchProfile:
     """Times a launch, with the timeline of the SM that gets `block`. `check_cancelled` may raise."""
-    silent = replace(without_output(run.session.surroundings), stdin=run.session.input.reader(), dry_run=True)
+    silent = replace(
+        without_output(run.session.surroundings),
+        stdin=run.session.input.reader(),
+        dry_run=True,
+        snapshot=run.runtime.original_files,
+    )
     with closing(
         Execution(run.session.program, replace(run.session.settings, checks=False), silent)
     ) as execution:
