@@ -118,7 +118,7 @@ class Assembler:
                 return self._access(instruction)
             case ir.Undefine() if operands:
                 assert isinstance(operands[0], Local)
-                return encode("forget", a=self.operand(operands[0]), size=operands[0].data_type.size)
+                return encode("undefine_memory", a=self.operand(operands[0]), size=operands[0].data_type.size)
             case ir.Undefine():
                 return encode("undefine", **self._list(instruction.results))
             case ir.Intrinsic():

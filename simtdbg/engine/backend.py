@@ -16,11 +16,9 @@ from simtdbg.engine.core import (
     counters,
     faults,
     heap,
-    initialised,
     interpreter,
     pointers,
     previews,
-    races,
     ranges,
     saving,
     scheduler,
@@ -28,6 +26,7 @@ from simtdbg.engine.core import (
     trains,
     windows,
 )
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.records import Core, Shortage
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
@@ -42,19 +41,24 @@ _SHORTAGES: dict[int, str] = {
 
 _FOR_ANY_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
-    *(ranges.watch_range, blocks.start_warp, races.check_range, windows.move_window, faults.user_site),
+    *(hooks.on_range_access, blocks.start_warp, windows.move_window, faults.user_site),
 )
 _FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
 _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(ranges.copy_rows, ranges.fill_rows),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
-    *(initialised.mark_range, initialised.first_unwritten, counters.untraced_tallies),
+    *(hooks.on_range_written, hooks.first_undefined_byte, hooks.on_stream_access, counters.untraced_tallies),
     *(saving.keep_rows, saving.fetch_rows, saving.release_slots, saving.list_flagged),
     *(trains.begin_launch, trains.end_launch, trains.join_train),
     *(strands.submit, strands.finish, strands.start, strands.order_after, strands.host_waited),
-    *(strands.raise_floor, strands.is_past, strands.next_host_operation),
+    *(hooks.on_progress, strands.is_past, strands.next_host_operation),
 )
+
+
+def _symbol(entry: Entry | int) -> str:
+    """Returns the name under which an entry or an opcode's handler is exported. No two modules can share one."""
+    return f"opcode.{entry}" if isinstance(entry, int) else f"{entry.__module__}.{entry.__name__}"
 
 
 def _building_usual_warps() -> AbstractContextManager[object]:
@@ -76,19 +80,18 @@ def _building_usual_warps() -> AbstractContextManager[object]:
 def native_code(width: int) -> NativeCode:
     """Machine code has no state, so all machines share it."""
     sized = _FOR_ANY_WIDTH + (_FOR_DEVICE if width > 1 else ())
-    entries: dict[str, Entry] = {f"simt_{entry.__name__}": partial(entry, width=width) for entry in sized}
+    entries: dict[str, Entry] = {_symbol(entry): partial(entry, width=width) for entry in sized}
     for opcode, handler in enumerate(HANDLERS, FIRST_HANDLER):
-        entries[f"simt_{opcode}"] = partial(handler, width=width)
+        entries[_symbol(opcode)] = partial(handler, width=width)
     if width == 1:
-        entries |= {f"simt_{entry.__name__}": entry for entry in _WITHOUT_WIDTH}
+        entries |= {_symbol(entry): entry for entry in _WITHOUT_WIDTH}
         return NativeCode("engine-1", "the engine", entries, __name__, _building_usual_warps)
     return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, __name__)
 
 
 def native_address(entry: Entry | int, width: int) -> int:
     """Of an entry, or of an opcode's handler, for compiled code to call."""
-    name = entry if isinstance(entry, int) else entry.__name__
-    return native_code(1 if entry in _WITHOUT_WIDTH else width).address(f"simt_{name}")
+    return native_code(1 if entry in _WITHOUT_WIDTH else width).address(_symbol(entry))
 
 
 class Backend:
@@ -105,7 +108,7 @@ class Backend:
         if self._native:
             function = self._functions.get((entry, width))
             if function is None:
-                function = native_code(width or 1).function(f"simt_{entry.__name__}")
+                function = native_code(width or 1).function(_symbol(entry))
                 self._functions[entry, width] = function
             words = [each.address if isinstance(each, Record) else each for each in arguments]
             result = function(self.base, *words)

@@ -3,21 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.devices.model import Device
 from simtdbg.engine.core.counters import TRACED, Counters, Ledger, Tally
 from simtdbg.engine.core.layout import COUNTERS_END
-from simtdbg.engine.core.records import Code, Core, Launch
-from simtdbg.engine.core.requests import RULES, SCRATCH_END, Rules
+from simtdbg.engine.core.records import Code, Launch
+from simtdbg.engine.core.requests import SCRATCH_END
 from simtdbg.engine.kernels import Kernel, LaunchRequest
+from simtdbg.engine.machine import Machine
 from simtdbg.pynative.subset import WORD, Record
-
-if TYPE_CHECKING:
-    from simtdbg.engine.machine import Machine
 
 Table = np.ndarray[Any, Any]
 
@@ -30,21 +27,6 @@ MOST_CACHE_LINES = 1 << 22
 @cache
 def dtype_of(record: type[Record]) -> np.dtype[Any]:
     return np.dtype([(name, np.int64) for name in record.OFFSETS])
-
-
-def install_rules(core: Core, device: Device) -> None:
-    rules, memory, shared = Rules.at(core, RULES), device.global_memory, device.shared_memory
-    rules.global_lanes_4, rules.global_lanes_8, rules.global_lanes_16 = memory.lanes_together
-    rules.shared_lanes_4, rules.shared_lanes_8, rules.shared_lanes_16 = shared.lanes_together
-    rules.transaction_bits, rules.bank_bits, rules.row_bits = (
-        size.bit_length() - 1 for size in (memory.transaction_bytes, shared.bank_bytes, shared.row_bytes)
-    )
-    rules.in_order, rules.banks, rules.single_broadcast = (
-        memory.in_order,
-        shared.banks,
-        shared.single_broadcast,
-    )
-    rules.extra_passes_16_bytes = shared.extra_passes_16_bytes
 
 
 @dataclass(frozen=True)
@@ -76,7 +58,7 @@ class Counting:
     """
 
     def __init__(
-        self, machine: "Machine", deliver: Callable[[LaunchCounts], None], traced_block: int = 0
+        self, machine: Machine, deliver: Callable[[LaunchCounts], None], traced_block: int = 0
     ) -> None:
         self._machine = machine
         self._core = core = machine.core

@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.records import Distance, Kind
+from simtdbg.engine.core.records import Distance
 from simtdbg.engine.regions import Region
-
-__all__ = ["Distance", "Fault", "FaultKind", "Halt", "Kind", "Party", "Rival"]
 
 
 class Halt(Exception):

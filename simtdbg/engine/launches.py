@@ -4,30 +4,31 @@ import math
 import random
 import struct
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from simtdbg.base.errors import UnsupportedError
+from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import block_footprint, occupancy, round_up
-from simtdbg.engine.core import blocks, trains
+from simtdbg.engine.backend import Backend
+from simtdbg.engine.core import blocks, chunks, trains
 from simtdbg.engine.core.arithmetic import reciprocal
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.layout import BEGUN, KB
-from simtdbg.engine.core.order import order_bytes
-from simtdbg.engine.core.records import Launch, Schedule, Warp
+from simtdbg.engine.core.records import Block, Core, Launch, Schedule, Warp
 from simtdbg.engine.core.strands import MAX_SERIAL
 from simtdbg.engine.kernels import LaunchRequest
+from simtdbg.engine.ordering import Ordering
 from simtdbg.pynative.subset import wrap
-
-if TYPE_CHECKING:
-    from simtdbg.engine.machine import Machine
 
 MAX_BLOCKS = 1 << 40
 MAX_THREAD_STACK = 1024 * KB
 
 
 class Launches:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
-        self._core = machine.core
+    def __init__(self, core: Core, backend: Backend, device: Device, ordering: Ordering) -> None:
+        self._core = core
+        self._backend = backend
+        self._device = device
+        self._ordering = ordering
         self.requests: list[LaunchRequest] = []  # state: all so far, by number
         self._templates: dict[object, bytes] = {}
         self._shapes: list[LaunchRequest] = []
@@ -44,14 +45,27 @@ class Launches:
         ahead = (block - launch.next_linear) * pow(launch.stride, -1, launch.blocks) % launch.blocks
         return ahead >= launch.blocks - launch.placed
 
+    def of_block(self, block: Block) -> Launch:
+        return Launch.at(self._core, block.launch)
+
+    @property
+    def batched_count(self) -> int:
+        """How many launches wait behind the first launches of their batches."""
+        return self._core.followers
+
+    @property
+    def last_batched_arguments(self) -> int:
+        """The pointer to the arguments of the last launch in the open batch."""
+        return self._core.train_tail
+
     def start(self, request: LaunchRequest) -> int:
-        launch = Launch.at(self._core, self._machine.take_record(trains.launch_bytes(self._core)))
+        launch = Launch.at(self._core, self._backend(chunks.take_record, trains.launch_bytes(self._core)))
         self._begin(launch, request, leader=len(self.requests))
         return launch.number
 
     def finish(self, launch: Launch) -> bool:
         """Gives whether a follower has begun in its place."""
-        address = self._machine.backend(trains.end_launch, launch)
+        address = self._backend(trains.end_launch, launch)
         if address:
             follower = Launch.at(self._core, address)
             request = self._shapes[follower.shape]
@@ -95,19 +109,17 @@ class Launches:
             f"{len(words) + 1}q", core.buffer, form.address, *words, layout.size * bool(layout.fields)
         )
         self._shape(Launch.at(core, form.address + form.SIZE), request)
-        self._machine.ordering.labels[request.site] = kernel.function.name
-        return bool(
-            self._machine.backend(trains.join_train, Warp.at(core, core.host), form, wrap(request.arguments))
-        )
+        self._ordering.labels[request.site] = kernel.function.name
+        return bool(self._backend(trains.join_train, Warp.at(core, core.host), form, wrap(request.arguments)))
 
     def _begin(self, launch: Launch, request: LaunchRequest, leader: int) -> None:
         self._shape(launch, request)
         launch.leader, launch.arguments = leader, request.arguments
-        launch.operation = request.operation or self._machine.ordering.submit(1, site=request.site)
+        launch.operation = request.operation or self._ordering.submit(1, site=request.site)
         if self._core.schedule == Schedule.RANDOM:
             self._shuffle_blocks(launch)
         self.requests.append(request)
-        self._machine.backend(trains.begin_launch, launch)
+        self._backend(trains.begin_launch, launch)
 
     def _shape(self, launch: Launch, request: LaunchRequest) -> None:
         """Fills in all that depends only on the configuration, which programs repeat thousands of times."""
@@ -134,7 +146,7 @@ class Launches:
         self._shapes.append(shape)
 
     def _fit(self, launch: Launch, request: LaunchRequest) -> None:
-        device, kernel = self._machine.device, request.kernel
+        device, kernel = self._device, request.kernel
         launch.registers_per_thread = kernel.registers_for(launch.threads)
         needs = (launch.threads, launch.registers_per_thread, kernel.static_shared + request.dynamic_shared)
         launch.warps, launch.sm_registers, launch.sm_shared = block_footprint(device, *needs)
@@ -145,7 +157,7 @@ class Launches:
             )
 
     def _lay_out(self, launch: Launch, request: LaunchRequest) -> None:
-        kernel, width = request.kernel, self._machine.device.warp_size
+        kernel, width = request.kernel, self._device.warp_size
         launch.register_bytes, launch.stack_bytes = kernel.stack_needs(request.stack_limit)
         if launch.stack_bytes > MAX_THREAD_STACK:
             raise UnsupportedError(
@@ -156,7 +168,7 @@ class Launches:
         launch.shared_layout, launch.shared_arrays = kernel.shared_layout, kernel.shared_slots
         launch.dynamic_shared = request.dynamic_shared
         launch.shared_bytes = round_up(kernel.dynamic_offset + request.dynamic_shared, 256)
-        head = blocks.warp_record_bytes(width) + (order_bytes(width) if launch.exact else 0)
+        head = blocks.warp_record_bytes(width) + (hooks.warp_table_bytes(width) if launch.exact else 0)
         launch.warp_bytes = round_up(head + launch.register_bytes + width * launch.stack_bytes, 256)
         launch.storage_bytes = launch.warps * launch.warp_bytes + launch.shared_bytes
 

@@ -10,7 +10,8 @@ from simtdbg.devices.occupancy import round_up
 from simtdbg.engine.analysis import bystanders
 from simtdbg.engine.assembler import Assembler
 from simtdbg.engine.backend import Backend
-from simtdbg.engine.core import chunks, initialised
+from simtdbg.engine.core import chunks
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.layout import FRAME_ALIGNMENT, LOCAL, LOCAL_BIAS, LOCAL_ID_SHIFT
 from simtdbg.engine.core.opcodes import COMPILED, TRAPPED
 from simtdbg.engine.core.pages import touch_range
@@ -216,7 +217,7 @@ class Linker:
         self._name(static, static.space, data, size)
         write_bytes(self._core, data, static.initial)
         if self._core.checks and (not isinstance(static, Buffer) or static.initialised):
-            self._backend(initialised.mark_range, data, size, 1)
+            self._backend(hooks.on_range_written, data, size)
         if not timeless:
             touch_range(self._core, data, size)
 

@@ -1,15 +1,13 @@
 """The faults of a run so far, whether the core or the runtime raised them."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.layout import FAULTS
-from simtdbg.engine.core.records import Distance, FaultRecord, Operation, Warp
+from simtdbg.engine.core.layout import FAULTS, MAX_FAULTS
+from simtdbg.engine.core.records import Core, Distance, FaultRecord, Operation, Warp
 from simtdbg.engine.faults import Fault, Party, Rival
-
-if TYPE_CHECKING:
-    from simtdbg.engine.machine import Machine
+from simtdbg.engine.ordering import Ordering
+from simtdbg.engine.regions import Regions
 
 Saved = tuple[list[tuple[Fault, int]], dict[object, int], int]
 
@@ -19,9 +17,10 @@ def _identity(fault: Fault) -> object:
 
 
 class FaultLog:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
-        self._core = machine.core
+    def __init__(self, core: Core, regions: Regions, ordering: Ordering) -> None:
+        self._core = core
+        self._regions = regions
+        self._ordering = ordering
         # State: each first occurrence, with the core's record if it has one.
         self.entries: list[tuple[Fault, int]] = []
         self._latest: dict[object, int] = {}  # the runtime's entries, by what makes a fault the same one
@@ -34,6 +33,21 @@ class FaultLog:
             for fault, record in self.entries
         )
         return [fault for fault in counted if fault.count]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the core has stopped recording new faults."""
+        return self._core.fault_count >= MAX_FAULTS
+
+    @property
+    def may_miss_races(self) -> bool:
+        """Whether the race checker has reached one of its limits."""
+        return bool(self._core.races_incomplete)
+
+    @property
+    def skipped_barrier(self) -> int:
+        """The code address of the first barrier that some lanes went past before they exited, or 0."""
+        return self._core.skipped_barrier
 
     def add(self, fault: Fault) -> int:
         """Gives its number, for `recount`."""
@@ -71,7 +85,7 @@ class FaultLog:
                 label=self._label(record.operation),
                 pc=record.pc,
                 pointer=record.pointer,
-                region=self._machine.memory.find(record.pointer, warp),
+                region=self._regions.find(record.pointer, warp),
                 data=record.data,
                 size=record.size,
                 access=record.access,
@@ -82,7 +96,7 @@ class FaultLog:
     def _label(self, address: int) -> str:
         operation = Operation.at(self._core, address)
         is_copy = address and operation.strand and operation.launch < 0
-        return self._machine.ordering.labels.get(operation.site, "") if is_copy else ""
+        return self._ordering.labels.get(operation.site, "") if is_copy else ""
 
     def _rival(self, record: FaultRecord) -> Rival | None:
         if record.kind == FaultKind.BARRIER_DIVERGENCE:

@@ -1,5 +1,6 @@
 """One simulated computer: a host thread, a device, and their memory."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
@@ -7,17 +8,17 @@ from time import monotonic
 from typing import Any
 
 from simtdbg.devices.model import Device
+from simtdbg.engine.accessor import AccessContext
 from simtdbg.engine.arena import Arena
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import blocks, chunks, scheduler, strands
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.hangs import is_asleep
-from simtdbg.engine.core.layout import MB, NOWHERE
-from simtdbg.engine.core.order import order_bytes
+from simtdbg.engine.core.layout import MB, NOWHERE, SMS
 from simtdbg.engine.core.pointers import id_of, running
-from simtdbg.engine.core.records import Block, Launch, Pause, Reply, Schedule, TurnEnd, Warp
+from simtdbg.engine.core.records import Block, Launch, Pause, Reply, Schedule, Sm, TurnEnd, Warp
 from simtdbg.engine.core.rows import row_bytes, write_lane
-from simtdbg.engine.counters import install_rules
 from simtdbg.engine.faults import Fault, Halt, Party
 from simtdbg.engine.hot import HotCode
 from simtdbg.engine.image import Image
@@ -26,11 +27,13 @@ from simtdbg.engine.launches import Launches
 from simtdbg.engine.linker import Linker
 from simtdbg.engine.log import FaultLog
 from simtdbg.engine.memory import Memory
+from simtdbg.engine.memory_rules import install_rules
 from simtdbg.engine.ordering import Ordering
 from simtdbg.engine.probes import Probes
-from simtdbg.engine.services import LaunchObserver, ServiceCall, Services, ServiceSite
+from simtdbg.engine.regions import Regions
+from simtdbg.engine.services import CallContext, LaunchObserver, ServiceCall, Services, ServiceSite
 from simtdbg.engine.traps import Traps
-from simtdbg.engine.views import HOST, WarpId, WarpView, resident_blocks, started_warps
+from simtdbg.engine.views import HOST, WarpId, Warps, WarpView, resident_blocks, started_warps
 from simtdbg.ir.code import Function
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID
 from simtdbg.pynative.subset import wrap
@@ -79,21 +82,26 @@ class Machine:
         core.on_device, core.slice_left = True, NOWHERE
 
         install_rules(core, device)
-        self.backend = Backend(core, settings.native)
+        self.backend = backend = Backend(core, settings.native)
         self.image = Image(core)
         self.linker = Linker(self.image, self.backend, device.warp_size)
-        self.memory = Memory(self)
-        self.ordering = Ordering(core, self.backend)
-        self.launches = Launches(self)
-        self.log = FaultLog(self)
-        self.traps = Traps(self)
-        self.probes = Probes(self)
+        self.ordering = Ordering(core, backend)
+        self.launches = Launches(core, backend, device, self.ordering)
+        self.probes = Probes(core, backend, self.image, self.linker)
+        self.traps = Traps(core, self.image, self.linker, self.probes)
+        warps = self._warps = Warps(core, self.linker, device.warp_size)
+        regions = Regions(core, self.linker)
+        self.log = FaultLog(core, regions, self.ordering)
+        self.memory = Memory(
+            AccessContext(core, backend, warps, regions, self.traps, self.ordering, self.log)
+        )
+        self._call_context = CallContext(core, backend, self.linker, warps, self.memory, self.launches)
         self.hot_code = HotCode(core, self.linker)
         self.services: Services
         self._observer: LaunchObserver | None = None
         self._service_site = cache(partial(ServiceSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
-        self.agent = self._lone_warp(blocks.warp_record_bytes(1) + order_bytes(1))
+        self.agent = self._lone_warp(blocks.warp_record_bytes(1) + hooks.warp_table_bytes(1))
         self.agent.order = self.agent.address + blocks.warp_record_bytes(1)
         core.agent = self.agent.address
 
@@ -120,7 +128,26 @@ class Machine:
 
     @property
     def host_warp(self) -> Warp | None:
-        return Warp.at(self.core, self.core.host) if self.core.host else None
+        return self._warps.host
+
+    @property
+    def host_is_waiting(self) -> bool:
+        """Whether the host is blocked in a call to the runtime."""
+        return bool(self.core.host_waiting)
+
+    @property
+    def sm_count(self) -> int:
+        return self.core.sm_count
+
+    @property
+    def memory_changes(self) -> int:
+        """A count that rises whenever memory changes."""
+        return self.core.changes
+
+    @property
+    def steps_left_in_slice(self) -> int:
+        """How many instructions the device warp that runs next may run before another gets to."""
+        return min(self.core.turn_left, self.core.slice_left)
 
     @property
     def observer(self) -> LaunchObserver | None:
@@ -284,7 +311,9 @@ class Machine:
         if on_host:
             core.host_waiting = False
         try:
-            done = self.services.call(ServiceCall(self, warp, self._service_site(running(core, warp).pc)))
+            done = self.services.call(
+                ServiceCall(self._call_context, warp, self._service_site(running(core, warp).pc))
+            )
         except Halt:
             done = False
         self.log.collect(self.agent)
@@ -317,7 +346,7 @@ class Machine:
 
     def _device_can_run(self) -> bool:
         if self.checks:
-            self.backend(strands.raise_floor)
+            self.backend(hooks.on_progress)
         self._advance(None, self.core.time)
         return bool(self.core.current)
 
@@ -341,15 +370,23 @@ class Machine:
 
     # Looking.
 
-    def width_of(self, warp: Warp) -> int:
-        return 1 if warp.address in (self.core.host, self.core.agent) else self.device.warp_size
-
     def view(self, warp: Warp) -> WarpView:
-        return WarpView(self.core, self.linker, warp, self.width_of(warp))
+        return self._warps.view(warp)
 
     def party_of(self, warp: Warp, lane: int) -> Party:
-        launch, block, index = self.view(warp).id
-        return Party(launch, block, index * self.width_of(warp) + lane)
+        return self._warps.party_of(warp, lane)
+
+    def resident_blocks(self) -> Iterator[Block]:
+        """Yields the blocks that are on an SM."""
+        return resident_blocks(self.core)
+
+    def warps_of(self, block: Block) -> list[WarpView]:
+        """Returns a resident block's warps, or none if it has not yet run."""
+        return [self.view(each) for each in started_warps(self.core, block)]
+
+    def sm_usage(self, number: int) -> Sm:
+        """Returns what the resident blocks take from an SM."""
+        return Sm.at(self.core, SMS + number * Sm.SIZE)
 
     def next_warp(self) -> WarpView | None:
         """The one whose instruction runs next."""
@@ -389,16 +426,16 @@ class Machine:
         self.services.restore(services)
         self.core.remappings, self.core.forms = self.core.remappings + 1, 0
 
-    def take_record(self, size: int) -> int:
+    def _take_record(self, size: int) -> int:
         return self.backend(chunks.take_record, size)
 
     def _lone_warp(self, cleared: int, size: int = 0) -> Warp:
         """One that belongs to no launch, with a block and a launch of its own to say so."""
         core = self.core
-        warp = Warp.at(core, self.take_record(cleared) if cleared else self.backend(chunks.take_chunk, size))
-        warp.block = self.take_record(Block.SIZE)
+        warp = Warp.at(core, self._take_record(cleared) if cleared else self.backend(chunks.take_chunk, size))
+        warp.block = self._take_record(Block.SIZE)
         block = Block.at(core, warp.block)
-        block.launch = self.take_record(Launch.SIZE)
+        block.launch = self._take_record(Launch.SIZE)
         launch = Launch.at(core, block.launch)
         launch.number, launch.threads, launch.block_x = -1, 1, 1
         return warp

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import strands
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.layout import MAX_STRANDS
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.records import Block, Core, Operation, Warp
@@ -48,7 +49,7 @@ class Ordering:
 
     def has_company(self, operation: int) -> bool:
         """Whether anything that has run may be unordered with it."""
-        self._call(strands.raise_floor)
+        self._call(hooks.on_progress)
         return self._core.oldest_operation not in (0, operation)
 
     def cast_agent(self, operation: int) -> bool:

@@ -3,26 +3,25 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from simtdbg.engine.assembler import Assembler, Fields, encode, put_code
-from simtdbg.engine.core import interpreter
+from simtdbg.engine.backend import Backend
+from simtdbg.engine.core import interpreter, previews
 from simtdbg.engine.core.blocks import touch_warp
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.layout import NOWHERE, PROBE_WARP, RESULT_ROW
+from simtdbg.engine.core.layout import IMAGE, LANE_POINTERS, NOWHERE, PROBE_STACK, PROBE_WARP, RESULT_ROW
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Code, Flag, Warp
+from simtdbg.engine.core.records import Code, Core, Flag, Warp
 from simtdbg.engine.core.rows import plane, row_bytes
+from simtdbg.engine.image import Image
+from simtdbg.engine.linker import Linker
 from simtdbg.engine.views import Frame, Lanes, WarpView, unsigned
 from simtdbg.ir.code import Function
 from simtdbg.ir.probes import Probe
 from simtdbg.ir.values import Register
-from simtdbg.pynative.subset import fill_bytes, peek, poke, wrap
-
-if TYPE_CHECKING:
-    from simtdbg.engine.machine import Machine
+from simtdbg.pynative.subset import WORD, fill_bytes, lanes, peek, poke, wrap
 
 
 @dataclass(frozen=True)
@@ -34,16 +33,33 @@ class ProbeResult:
 
 
 class Probes:
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
-        self._core = machine.core
+    def __init__(self, core: Core, backend: Backend, image: Image, linker: Linker) -> None:
+        self._core = core
+        self._backend = backend
+        self._image = image
+        self._linker = linker
         self._entries: dict[Probe, int] = {}
         # Resolves pointers into the last probe's own stack, as well as all that its thread can reach.
-        self.double = Warp.at(machine.core, PROBE_WARP)
+        self.double = Warp.at(core, PROBE_WARP)
+
+    def is_in_own_stack(self, address: int) -> bool:
+        """Returns whether an arena address is in the last probe's stack: a temporary, or a copy of registers."""
+        return PROBE_STACK <= address < IMAGE
+
+    def taken_lanes(self, warp: WarpView) -> int:
+        """Returns the lanes that will take the branch that the warp is about to run."""
+        code, frame = Code.at(self._core, warp.pc), warp.frame.address
+        return unsigned(self._backend(previews.taken_lanes, code, frame, wrap(warp.mask), width=warp.width))
+
+    def next_access(self, warp: WarpView) -> tuple[dict[int, int], int]:
+        """Returns each lane's pointer for the access that the warp is about to make, and the lanes in bounds."""
+        arguments = warp.record, Code.at(self._core, warp.pc), warp.frame.address, wrap(warp.mask)
+        allowed = unsigned(self._backend(previews.preview_request, *arguments, width=warp.width))
+        return {lane: peek(self._core, LANE_POINTERS + lane * WORD) for lane in lanes(warp.mask)}, allowed
 
     def stub(self, fields: Fields) -> int:
         """The code of one instruction, and a stop."""
-        image = self._machine.image
+        image = self._image
         entry = image.reserve(2 * Code.SIZE)
         put_code(image, entry, fields)
         put_code(image, entry + Code.SIZE, encode("halt"))
@@ -51,9 +67,9 @@ class Probes:
 
     def entry(self, probe: Probe, stopped: Function) -> int:
         if probe not in self._entries:
-            linker = self._machine.linker
+            linker = self._linker
             linker.link(probe.function, timeless=True)
-            assembler = Assembler(self._machine.image, linker, linker.loaded(stopped))
+            assembler = Assembler(self._image, linker, linker.loaded(stopped))
             value = [-RESULT_ROW] * (len(probe.function.results) - len(probe.updates))
             fields = assembler.call_fields(
                 probe.arguments, value + [assembler.operand(each) for each in probe.updates]
@@ -88,7 +104,7 @@ class Probes:
         entry = self.entry(probe, frame.function)
         ended, core.ended, core.probe_may_write = core.ended, False, may_write
         with self._stale_registers_unset(probe, warp, frame):
-            self._machine.backend(
+            self._backend(
                 interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
             )
         core.ended, core.probe_may_write = ended, False

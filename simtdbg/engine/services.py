@@ -2,24 +2,24 @@
 
 import struct
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from simtdbg.base.source import Span
+from simtdbg.engine.accessor import Accessor
+from simtdbg.engine.backend import Backend
 from simtdbg.engine.core import faults
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Code, Warp
+from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.core.rows import define, plane, row_of
 from simtdbg.engine.kernels import LaunchRequest
+from simtdbg.engine.launches import Launches
 from simtdbg.engine.linker import Linker
-from simtdbg.engine.memory import Accessor
-from simtdbg.engine.views import WarpView, coordinates
+from simtdbg.engine.memory import Memory
+from simtdbg.engine.views import Warps, WarpView, coordinates
 from simtdbg.ir.code import Service
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, bit, lanes, peek
-
-if TYPE_CHECKING:
-    from simtdbg.engine.machine import Machine
 
 
 class ThreadId(NamedTuple):
@@ -52,27 +52,38 @@ class ServiceSite:
         return plane(dtype.itemsize, self.width), struct.Struct(dtype.char)
 
 
+class CallContext(NamedTuple):
+    """The parts of a machine through which a call to the runtime sees its caller."""
+
+    core: Core
+    backend: Backend
+    linker: Linker
+    warps: Warps
+    memory: Memory
+    launches: Launches
+
+
 class ServiceCall:
     """One warp's call, or the host's."""
 
-    def __init__(self, machine: "Machine", warp: Warp, site: ServiceSite) -> None:
-        self._machine = machine
+    def __init__(self, context: CallContext, warp: Warp, site: ServiceSite) -> None:
+        self._context = context
         self._site = site
         self.record = warp
         self.name = site.name
         self.on_device = site.width > 1
-        group = running(machine.core, warp)
+        group = running(context.core, warp)
         self._frame = group.frame
         self.lanes = list(lanes(group.mask)) if self.on_device else [0]
-        self.site = machine.backend(faults.user_site, warp, site.code, width=site.width)
+        self.site = context.backend(faults.user_site, warp, site.code, width=site.width)
 
     @cached_property
     def warp(self) -> WarpView:
-        return self._machine.view(self.record)
+        return self._context.warps.view(self.record)
 
     @property
     def span(self) -> Span:
-        return self._machine.linker.places[self.site].instruction.span
+        return self._context.linker.places[self.site].instruction.span
 
     def arguments(self, lane: int = 0) -> list[Any]:
         arena, frame = self.record.buffer, self._frame
@@ -85,16 +96,16 @@ class ServiceCall:
         for row, scalar, start, format in self._site.results:
             converted = scalar.dtype.type(value) if scalar.is_float else scalar.wrap(int(value))
             format.pack_into(self.record.buffer, self._frame + row + start + lane * format.size, converted)
-            define(self._machine.core, self._frame + row, bit(lane))
+            define(self._context.core, self._frame + row, bit(lane))
 
     def memory(self, lane: int = 0) -> Accessor:
-        return Accessor(self._machine, self.record, lane, self.site)
+        return self._context.memory.thread_accessor(self.record, lane, self.site)
 
     def thread(self, lane: int = 0) -> ThreadId | None:
         if not self.on_device:
             return None
         launch, block, warp = self.warp.id
-        request = self._machine.launches.requests[launch]
+        request = self._context.launches.requests[launch]
         thread = warp * self.warp.width + lane
         return ThreadId(launch, coordinates(block, request.grid), coordinates(thread, request.block))
 

@@ -1,18 +1,17 @@
 """Setting traps. A trap stops a warp just before an instruction, or silently remembers its last hit."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from simtdbg.engine.core.layout import NOWHERE, RESULT_ROW
-from simtdbg.engine.core.records import Code, Kind, Pause
+from simtdbg.engine.core.records import Code, Core, Kind, Pause
 from simtdbg.engine.core.traps import Event, Placement, Trap
 from simtdbg.engine.faults import Party
+from simtdbg.engine.image import Image
+from simtdbg.engine.linker import Linker
+from simtdbg.engine.probes import Probes
 from simtdbg.ir.code import Compute, Instruction
 from simtdbg.ir.probes import Probe
 from simtdbg.pynative.subset import fill_bytes
-
-if TYPE_CHECKING:
-    from simtdbg.engine.machine import Machine
 
 READS = Kind.READ | Kind.POLL | Kind.ATOMIC | Kind.BLOCK_ATOMIC
 WRITES = Kind.WRITE | Kind.ATOMIC | Kind.BLOCK_ATOMIC
@@ -27,9 +26,11 @@ def narrow_exponent(instruction: Instruction) -> int:
 class Traps:
     """Not state: traps stay as they are when a checkpoint is restored. Change one by setting its fields."""
 
-    def __init__(self, machine: "Machine") -> None:
-        self._machine = machine
-        self._core = machine.core
+    def __init__(self, core: Core, image: Image, linker: Linker, probes: Probes) -> None:
+        self._core = core
+        self._image = image
+        self._linker = linker
+        self._probes = probes
         self._placements: dict[int, dict[int, Placement]] = {}  # by trap, then by code address
         self.watches: dict[int, Trap] = {}
         # Set where the runtime, not an instruction, hit a watch. The run then stops after the access.
@@ -43,7 +44,7 @@ class Traps:
         self._rehearsals: dict[int, int] = {}
 
     def new(self, event: Event = Event.ANY) -> Trap:
-        trap = self._spare_traps.pop() if self._spare_traps else self._machine.image.record(Trap)
+        trap = self._spare_traps.pop() if self._spare_traps else self._image.record(Trap)
         fill_bytes(self._core, trap.address, 0, Trap.SIZE)
         trap.event, trap.any_launch, trap.block, trap.warp, trap.deepest = event, True, -1, -1, NOWHERE
         self._placements[trap.address] = {}
@@ -56,25 +57,25 @@ class Traps:
             if address not in placements:
                 code = Code.at(self._core, address)
                 spare = self._spare_placements
-                placement = spare.pop() if spare else self._machine.image.record(Placement)
+                placement = spare.pop() if spare else self._image.record(Placement)
                 placement.trap, placement.next, placement.condition = trap.address, code.traps, 0
                 if rehearses:
                     placement.rehearsal = self._rehearsal(code)
-                    placement.exponent = narrow_exponent(self._machine.linker.places[address].instruction)
+                    placement.exponent = narrow_exponent(self._linker.places[address].instruction)
                 placements[address] = placement
-                self._machine.linker.set_traps(address, placement.address)
+                self._linker.set_traps(address, placement.address)
 
     def _rehearsal(self, code: Code) -> int:
         if code.address not in self._rehearsals:
             fields = {name: getattr(code, name) for name in Code.OFFSETS}
             fields |= {"opcode": code.real_opcode, "d": -RESULT_ROW, "traps": 0}
-            self._rehearsals[code.address] = self._machine.probes.stub(fields)
+            self._rehearsals[code.address] = self._probes.stub(fields)
         return self._rehearsals[code.address]
 
     def set_condition(self, trap: Trap, address: int, condition: Probe | None) -> None:
         """At one of its places. The probe gives an `int` or a `bool`; a lane in which it faults is no hit."""
-        function = self._machine.linker.places[address].function
-        entry = self._machine.probes.entry(condition, function) if condition else 0
+        function = self._linker.places[address].function
+        entry = self._probes.entry(condition, function) if condition else 0
         self._placements[trap.address][address].condition = entry
 
     def watch(self, start: int, size: int, kinds: int) -> Trap:
@@ -82,7 +83,7 @@ class Traps:
         trap = self.new(Event.ACCESS)
         self.watches[trap.address] = trap
         trap.start, trap.end, trap.kinds = start, start + size, kinds
-        accesses = ((address, Code.at(self._core, address)) for address in self._machine.linker.places)
+        accesses = ((address, Code.at(self._core, address)) for address in self._linker.places)
         self.place(
             trap,
             (address for address, code in accesses if code.access & kinds or (code.access and not code.size)),
@@ -94,7 +95,7 @@ class Traps:
         for address, placement in self._placements.pop(trap.address).items():
             code = Code.at(self._core, address)
             if code.traps == placement.address:
-                self._machine.linker.set_traps(address, placement.next)
+                self._linker.set_traps(address, placement.next)
             else:
                 before = Placement.at(self._core, code.traps)
                 while before.next != placement.address:

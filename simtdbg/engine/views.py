@@ -11,6 +11,7 @@ from simtdbg.engine.core.groups import group_at
 from simtdbg.engine.core.hangs import is_asleep
 from simtdbg.engine.core.records import Block, Code, Core, Launch, State, Warp
 from simtdbg.engine.core.rows import plane, read_lane
+from simtdbg.engine.faults import Party
 from simtdbg.engine.linker import Linker
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.launches import Triple
@@ -48,6 +49,11 @@ class Frame(NamedTuple):
     pc: int
     address: int  # of its registers
     depth: int
+
+    @property
+    def next_pc(self) -> int:
+        """The address of the following instruction, to which an outer frame's call returns."""
+        return self.pc + Code.SIZE
 
 
 class GroupView:
@@ -156,7 +162,13 @@ class WarpView:
         return unsigned(peek(self._core, self.row(frame, register)))
 
 
+def started_warps(core: Core, block: Block) -> list[Warp]:
+    count = Launch.at(core, block.launch).warps if block.storage else 0
+    return [warp_of(core, block, index) for index in range(count)]
+
+
 def resident_blocks(core: Core) -> Iterator[Block]:
+    """Yields the blocks that are on an SM, in the order in which they will get their time slices."""
     address = core.first_block
     while address:
         block = Block.at(core, address)
@@ -164,6 +176,24 @@ def resident_blocks(core: Core) -> Iterator[Block]:
         address = block.next
 
 
-def started_warps(core: Core, block: Block) -> list[Warp]:
-    count = Launch.at(core, block.launch).warps if block.storage else 0
-    return [warp_of(core, block, index) for index in range(count)]
+class Warps:
+    """Tells which threads a warp record stands for, and makes views of it."""
+
+    def __init__(self, core: Core, linker: Linker, warp_size: int) -> None:
+        self._core = core
+        self._linker = linker
+        self._warp_size = warp_size
+
+    @property
+    def host(self) -> Warp | None:
+        return Warp.at(self._core, self._core.host) if self._core.host else None
+
+    def width_of(self, warp: Warp) -> int:
+        return 1 if warp.address in (self._core.host, self._core.agent) else self._warp_size
+
+    def view(self, warp: Warp) -> WarpView:
+        return WarpView(self._core, self._linker, warp, self.width_of(warp))
+
+    def party_of(self, warp: Warp, lane: int) -> Party:
+        launch, block, index = self.view(warp).id
+        return Party(launch, block, index * self.width_of(warp) + lane)

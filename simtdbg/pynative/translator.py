@@ -242,6 +242,8 @@ class Body:
                 self._loop(lambda: self._evaluate(test), lambda: None, body)
             case ast.For(ast.Name(name), ast.Call(source, arguments, []), body, []):
                 self._for(name, self._evaluate(source), [self._evaluate(each) for each in arguments], body)
+            case ast.For(ast.Name(name), source, body, []):
+                self._unroll(name, self._evaluate(source), body)
             case ast.Continue() | ast.Break():
                 self._jump(self.frame.loops[-1][isinstance(node, ast.Break)])
             case ast.Return(value):
@@ -292,6 +294,17 @@ class Body:
         self._loop(
             lambda: self._get(rest) < arguments[-1] if source is range else self._get(rest), step, body
         )
+
+    def _unroll(self, name: str, items: object, body: list[ast.stmt]) -> None:
+        """Repeats the body for each item of a constant tuple."""
+        jumps = (
+            each for node in body for each in ast.walk(node) if isinstance(each, ast.Break | ast.Continue)
+        )
+        if not isinstance(items, tuple) or any(jumps):
+            raise NotImplementedError("this `for` is not in the subset")
+        for item in items:
+            self._bind(name, item)
+            self._run(body)
 
     def _return(self, value: Any) -> None:
         frame = self.frame

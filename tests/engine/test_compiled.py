@@ -5,9 +5,8 @@ import random
 
 import pytest
 
-from simtdbg.engine import hot
+from simtdbg.engine import FaultKind, hot
 from simtdbg.engine.counters import Counting
-from simtdbg.engine.faults import FaultKind
 from simtdbg.ir.code import Side
 from tests.engine.comparing import TYPES, states
 from tests.support import compile_source, start

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from simtdbg.engine.faults import FaultKind
+from simtdbg.engine import FaultKind
 from tests.support import run_source
 
 HERE = Path(__file__).parent

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from simtdbg.engine import FaultKind
 from simtdbg.engine.core.records import Schedule
-from simtdbg.engine.faults import FaultKind
 from tests.engine.comparing import states
 from tests.support import compile_source, run_source
 

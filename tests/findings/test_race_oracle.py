@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from simtdbg.engine.core.records import Schedule
-from simtdbg.engine.faults import FaultKind
+from simtdbg.engine import FaultKind
 from tests.support import compile_source, start
 
 READ, WRITE, ATOMIC, BARRIER, SYNC_WARP, FENCE, FENCE_BLOCK, COUNT, POLL_COUNT, SIGNAL, POLL_SIGNAL = range(

@@ -2,36 +2,20 @@
 
 from collections.abc import Callable
 
-from simtdbg.engine.core.addresses import lane_address, lane_pointer
-from simtdbg.engine.core.faults import is_absent_lane
-from simtdbg.engine.core.initialised import (
-    WRITTEN,
-    aligned_bits,
-    is_aligned_written,
-    is_from_absent_lane,
-    is_wholly_written,
-    is_written,
-    mark_aligned,
-    mark_unwritten,
-    mark_written,
-    shadow_of,
-)
-from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_CHANGES, SPARE_ROW
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.lane_addresses import lane_address, list_addresses
+from simtdbg.engine.core.layout import LANE_ADDRESSES, SPARE_ROW
 from simtdbg.engine.core.pages import touch
-from simtdbg.engine.core.patterns import admit, admit_out_of_line, list_addresses
-from simtdbg.engine.core.races import check_lanes
+from simtdbg.engine.core.patterns import admit, admit_out_of_line
 from simtdbg.engine.core.records import Code, Core, Flag, Pattern, Warp
 from simtdbg.engine.core.rows import (
-    ABSENT_LANE,
     all_lanes,
     bits_type,
     blend,
     define,
-    origin_of,
     read,
     read_lane,
     row_of,
-    undefine_lane,
     write,
     write_lane,
 )
@@ -39,7 +23,6 @@ from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
     Const,
-    bit,
     gather,
     inline,
     lanes,
@@ -72,78 +55,46 @@ def widen(m: Core, address: int, scalar: Scalar) -> int:
     return value
 
 
-def load_undefined(m: Core, row: int, unset: int, offset: int, width: Const) -> None:
-    for lane in lanes(unset):
-        absent = is_from_absent_lane(m, lane_address(m, lane) + offset)
-        origin = ABSENT_LANE if absent else lane_pointer(m, lane) + offset
-        undefine_lane(m, row, lane, origin, width)
-
-
-def examine_load(m: Core, code: Code, row: int, mask: int, offset: int, size: int, width: Const) -> None:
-    """Some of these lanes may have read what was never written."""
-    list_addresses(m, mask, code.size, width)
-    unset = 0
-    for lane in lanes(mask):
-        address = lane_address(m, lane) + offset
-        whole = code.flags & Flag.NUMBER
-        written = is_wholly_written(m, address, size) if whole else is_written(m, address, size)
-        unset |= 0 if written else bit(lane)
-    load_undefined(m, row, unset, offset, width)
-
-
 def gather_words(m: Core, offset: int, size: Const, width: Const) -> None:
     store_vector(m, SPARE_ROW, gather(m, LANE_ADDRESSES, offset, 0, bits_type(size), width))
 
 
-def unwritten_words(m: Core, offset: int, size: Const, width: Const) -> int:
-    marks = gather(m, LANE_ADDRESSES, shadow_of(m, offset), 2, bits_type(size // 4), width)
-    return mask_of(marks != aligned_bits(0, size))
-
-
-def load_listed(m: Core, row: int, mask: int, offset: int, scalar: Scalar, width: Const) -> int:
-    """From the addresses in the scratch array. Gives the lanes whose words may not be wholly written."""
+def load_listed(m: Core, code: Code, row: int, mask: int, offset: int, scalar: Scalar, width: Const) -> None:
+    """Loads each lane from its address in the scratch array."""
     size = scalar.size
     if width > 1 and (m.pattern == Pattern.NEAR or mask == all_lanes(width)) and offset & 3 == 0:
         gather_words(m, offset, max(size, 4), width)
         words = load_vector(m, SPARE_ROW, bits_type(max(size, 4)), width)
         write(m, row, xp.cast(xp.cast(words, scalar), scalar.in_register), mask, width)
-        return mask & unwritten_words(m, offset, max(size, 4), width) if m.checks else 0
+        hooks.on_element_loaded(m, code, row, mask, offset, size, Pattern.NEAR, width)
+        return
     for lane in lanes(mask):
         write_lane(m, row, lane, widen(m, lane_address(m, lane) + offset, scalar), max(size, 4), width)
     define(m, row, mask)
-    return mask if m.checks else 0
+    hooks.on_element_loaded(m, code, row, mask, offset, size, Pattern.SCATTERED, width)
 
 
 @inline
-def load_uniform(m: Core, row: int, mask: int, address: int, scalar: Scalar, width: Const) -> int:
-    write(m, row, splat(widen(m, address, scalar), scalar.in_register, width), mask, width)
-    return mask if m.checks and not is_aligned_written(m, address, scalar.size) else 0
+def load_uniform(m: Core, code: Code, row: int, mask: int, offset: int, scalar: Scalar, width: Const) -> None:
+    write(m, row, splat(widen(m, m.run_start + offset, scalar), scalar.in_register, width), mask, width)
+    hooks.on_element_loaded(m, code, row, mask, offset, scalar.size, Pattern.UNIFORM, width)
 
 
 @inline
-def load_contiguous(m: Core, row: int, mask: int, scalar: Scalar, width: Const) -> int:
-    size = scalar.size
-    start = m.run_start
-    write(m, row, xp.cast(load_vector(m, start, scalar, width), scalar.in_register), mask, width)
-    if not m.checks:
-        return 0
-    marks = load_vector(m, shadow_of(m, start), bits_type(max(size // 4, 1)), width)
-    unwritten = mask_of(marks != aligned_bits(0, max(size, 4)))
-    if size >= 4:
-        return mask & unwritten
-    return mask if unwritten & (2 << size * width // 4) - 1 else 0  # of all words that a lane could touch
+def load_contiguous(m: Core, code: Code, row: int, mask: int, scalar: Scalar, width: Const) -> None:
+    write(m, row, xp.cast(load_vector(m, m.run_start, scalar, width), scalar.in_register), mask, width)
+    hooks.on_element_loaded(m, code, row, mask, 0, scalar.size, Pattern.CONTIGUOUS, width)
 
 
 @inline
 def load_single(m: Core, code: Code, row: int, mask: int, scalar: Scalar, width: Const) -> None:
+    """Loads one value for each lane, where all lanes are in bounds."""
     if width > 1 and m.pattern == Pattern.UNIFORM:
-        doubtful = load_uniform(m, row, mask, m.run_start, scalar, width)
+        load_uniform(m, code, row, mask, 0, scalar, width)
     elif width > 1 and m.pattern == Pattern.CONTIGUOUS:
-        doubtful = load_contiguous(m, row, mask, scalar, width)
+        load_contiguous(m, code, row, mask, scalar, width)
     else:
-        doubtful = load_listed(m, row, mask, 0, scalar, width)
-    if doubtful:
-        examine_load(m, code, row, doubtful, 0, scalar.size, width)
+        load_listed(m, code, row, mask, 0, scalar, width)
 
 
 def load_elements(
@@ -156,11 +107,9 @@ def load_elements(
         row = frame + peek(m, code.table + element * WORD)
         offset = element * scalar.size
         if width > 1 and m.pattern == Pattern.UNIFORM:
-            doubtful = load_uniform(m, row, mask, m.run_start + offset, scalar, width)
+            load_uniform(m, code, row, mask, offset, scalar, width)
         else:
-            doubtful = load_listed(m, row, allowed, offset, scalar, width)
-        if doubtful:
-            examine_load(m, code, row, doubtful, offset, scalar.size, width)
+            load_listed(m, code, row, allowed, offset, scalar, width)
         if allowed != mask:
             write(m, row, splat(0, scalar.in_register, width), mask & ~allowed, width)
 
@@ -173,8 +122,7 @@ def load_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, scalar: S
         load_single(m, code, frame + code.d, mask, scalar, width)
     else:
         load_elements(m, code, frame, mask, allowed, scalar, width)
-    if m.tracked:
-        check_lanes(m, warp, code, m.tracked, 0, code.size, width)
+    hooks.on_loaded(m, warp, code, width)
     if code.flags & Flag.VOLATILE:
         note_poll(m, warp)
     return code.address + Code.SIZE
@@ -190,12 +138,7 @@ def store_contiguous(m: Core, row: int, mask: int, size: Const, width: Const) ->
     touch(m, start)
     touch(m, start + size * width - 1)
     if m.checks:
-        store_vector(m, LANE_CHANGES, xp.cast(flipped, Scalar.U64))
-        if size >= 4:
-            blend(m, shadow_of(m, start), splat(WRITTEN * 0x101, bits_type(size // 4), width), mask, width)
-        else:
-            for lane in lanes(mask):
-                mark_aligned(m, start + lane * size, size)
+        hooks.on_vector_stored(m, start, flipped, mask, size, width)
     return mask & mask_of(flipped != 0)
 
 
@@ -213,18 +156,13 @@ def store_by_lane(m: Core, row: int, mask: int, offset: int, size: Const, checks
         if width == 1:
             touch(m, address + size - 1)
         if checks:
-            poke(m, LANE_CHANGES + lane * WORD, flipped)
-            if width == 1:
-                mark_written(m, address, size)
-            else:
-                mark_aligned(m, address, size)
+            hooks.on_lane_stored(m, address, lane, flipped, size, width)
     return changed
 
 
 def store_element(m: Core, code: Code, row: int, mask: int, offset: int, size: Const, width: Const) -> None:
-    unset = peek(m, row) & mask if m.checks else 0
     whole = width > 1 and m.pattern == Pattern.CONTIGUOUS and code.count == 1
-    if width > 1 and not m.tracked and (unset or not whole):
+    if width > 1 and not m.tracked and not whole:
         list_addresses(m, mask, code.size, width)
     if whole:
         changed = store_contiguous(m, row, mask, size, width)
@@ -233,9 +171,6 @@ def store_element(m: Core, code: Code, row: int, mask: int, offset: int, size: C
     else:
         changed = store_by_lane(m, row, mask, offset, size, False, width)
     m.changes += changed != 0
-    for lane in lanes(unset):
-        absent = is_absent_lane(m, origin_of(m, row, lane, width))
-        mark_unwritten(m, lane_address(m, lane) + offset, size, absent)
 
 
 def store_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, size: Const, width: Const) -> int:
@@ -245,6 +180,5 @@ def store_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, size: Co
     for element in range(code.count if allowed else 0):
         row = row_of(frame, peek(m, code.table + element * WORD))
         store_element(m, code, row, allowed, element * size, size, width)
-        if m.tracked:
-            check_lanes(m, warp, code, m.tracked, element * size, size, width)
+        hooks.on_element_stored(m, warp, code, row, allowed, element * size, size, width)
     return code.address + Code.SIZE

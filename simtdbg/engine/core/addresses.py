@@ -1,7 +1,6 @@
 """Finds every lane's address for a load, a store or an atomic, and so checks its bounds."""
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import report_access
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_POINTERS
 from simtdbg.engine.core.pointers import (
     READING,
@@ -10,29 +9,12 @@ from simtdbg.engine.core.pointers import (
     data_of,
     is_side_effect,
     lane_stride,
-    resolve,
     size_of,
     start_of,
 )
-from simtdbg.engine.core.records import (
-    Allocation,
-    Block,
-    Code,
-    Core,
-    Index,
-    Owner,
-    Pattern,
-    Permission,
-    Solitude,
-    Warp,
-)
-from simtdbg.engine.core.rows import (
-    blend,
-    read,
-    row_of,
-)
+from simtdbg.engine.core.records import Code, Core, Index, Permission, Warp
+from simtdbg.engine.core.rows import blend, read, row_of
 from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import (
     WORD,
     Const,
@@ -40,7 +22,6 @@ from simtdbg.pynative.subset import (
     bit,
     inline,
     lane_numbers,
-    lanes,
     lowest,
     mask_of,
     peek,
@@ -65,27 +46,6 @@ def permission_for(m: Core, writing: Const, width: Const) -> int:
 
 
 @inline
-def is_tracked(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
-    """Whether the access could be part of a race."""
-    if width == 1:
-        return m.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
-    block = Block.at(m, warp.block)
-    if block.solitude == Solitude.ONE_THREAD:
-        return False
-    if not Space.PINNED <= allocation.space <= Space.GLOBAL:
-        return allocation.space == Space.SHARED
-    if (
-        block.solitude == Solitude.NONE
-        or allocation.owner != Owner.RUNTIME
-        or allocation.link == block.operation
-    ):
-        return True
-    if writing and not m.probing:  # through a pointer that was made from numbers
-        m.races_incomplete = 1
-    return writing != 0
-
-
-@inline
 def lane_pointers(m: Core, code: Code, frame: int, width: Const) -> Vector:
     pointers = read(m, row_of(frame, code.a), S64, width) + splat(code.offset, S64, width)
     if code.index == Index.NONE:
@@ -100,18 +60,6 @@ def lane_pointers(m: Core, code: Code, frame: int, width: Const) -> Vector:
     if code.scale == 4:  # the usual case; few processors multiply vectors of 64-bit integers
         return pointers + (index << 2)
     return pointers + index * splat(code.scale, S64, width)
-
-
-@inline
-def lane_address(m: Core, lane: int) -> int:
-    return peek(m, LANE_ADDRESSES + lane * WORD)
-
-
-@inline
-def lane_pointer(m: Core, lane: int) -> int:
-    if m.pattern == Pattern.SCATTERED:
-        return peek(m, LANE_POINTERS + lane * WORD)
-    return lane_address(m, lane) - lane * m.stride + m.to_pointer
 
 
 def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: int, width: Const) -> int:
@@ -144,16 +92,9 @@ def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: i
                 else:
                     store_vector(m, LANE_ADDRESSES, addresses)
                 allowed |= served
-                tracked |= served if is_tracked(m, warp, allocation, permission & WRITING, width) else 0
+                tracked |= (
+                    served if hooks.wants_access(m, warp, allocation, permission & WRITING, width) else 0
+                )
         mask &= ~served & ~bit(lead)
     m.tracked = tracked if m.checks and not m.probing else 0
     return allowed
-
-
-def refuse(m: Core, warp: Warp, code: Code, refused: int, permission: int, width: Const) -> None:
-    for lane in lanes(refused):
-        pointer = peek(m, LANE_POINTERS + lane * WORD)
-        outcome = resolve(m, warp, lane, pointer, code.size, permission)
-        begins_inside = resolve(m, warp, lane, pointer, 1, permission) > 0
-        kind = FaultKind.MISALIGNED if width > 1 and begins_inside and pointer & code.size - 1 else -outcome
-        report_access(m, warp, code, kind, bit(lane), pointer, code.size, code.access, width)

@@ -2,8 +2,7 @@
 
 from functools import partial
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import end_run, report, report_unset
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.layout import SPARE_ROW
 from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, Warp
 from simtdbg.engine.core.rows import (
@@ -16,7 +15,6 @@ from simtdbg.engine.core.rows import (
     read_either,
     read_lane,
     row_of,
-    undefine_lane,
     write,
     write_either,
     write_lane,
@@ -43,16 +41,6 @@ U32, U64 = Scalar.U32, Scalar.U64
 DEVICE_NAN = 0x7FFFFFFF
 FLOAT_INFINITY = 0x7F800000
 RECIPROCAL_BITS = 20
-
-
-def report_unset_operands(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, first: int, width: Const
-) -> None:
-    """One use is one fault, however many of its operands hold nothing."""
-    for number in range(first, code.count):
-        row = row_of(frame, code.a if number == 0 else code.b if number == 1 else code.c)
-        report_unset(m, warp, code, row, mask, width)
-        mask &= ~peek(m, row)
 
 
 @inline
@@ -122,8 +110,7 @@ def compute(m: Core, warp: Warp, code: Code, frame: int, mask: int, number: int,
     """One of `QUICK`. As for all operations, `scale` and `offset` are the sizes of operand and result."""
     a = row_of(frame, code.a)
     b = row_of(frame, code.b)
-    if (peek(m, a) | peek(m, b)) & mask:
-        report_unset_operands(m, warp, code, frame, mask, 0, width)
+    hooks.on_operands(m, warp, code, frame, a, b, b, mask, width)
     row = row_of(frame, code.d)
     APPLY_QUICK[number](m, row if mask == all_lanes(width) else SPARE_ROW, a, b, 0, width)
     if mask != all_lanes(width):
@@ -143,15 +130,11 @@ def zero_lanes(m: Core, row: int, size: int, width: Const) -> int:
 def check_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
     """Whether to go on. A GPU does not trap a division by zero; the host does."""
     b = row_of(frame, code.b)
-    if (peek(m, row_of(frame, code.a)) | peek(m, b) | peek(m, row_of(frame, code.c))) & mask:
-        report_unset_operands(m, warp, code, frame, mask, code.flags & Flag.TOLERANT != 0, width)
+    hooks.on_operands(m, warp, code, frame, row_of(frame, code.a), b, row_of(frame, code.c), mask, width)
     zeros = mask & zero_lanes(m, b, code.scale, width) if code.flags & Flag.DIVIDES else 0
-    if zeros and width == 1:
-        end_run(m, warp)
-        report(m, warp, code, FaultKind.DIVISION_BY_ZERO, zeros, 0, width)
-        return m.probing != 0
-    if zeros & ~peek(m, b) and (m.checks or m.probing):
-        report(m, warp, code, FaultKind.DIVISION_BY_ZERO, zeros & ~peek(m, b), 0, width)
+    if zeros:
+        hooks.on_zero_divisor(m, warp, code, b, zeros, width)
+        return width > 1 or m.probing != 0
     return True
 
 
@@ -207,8 +190,7 @@ def undefine(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Cons
         row = frame + peek(m, code.table + number * WORD)
         write(m, row, splat(0, U32, width), mask, width)
         write(m, row, splat(0, U64, width), mask, width)
-        for lane in lanes(mask if m.checks else 0):
-            undefine_lane(m, row, lane, -code.address, width)
+        hooks.on_undefined_register(m, row, mask, -code.address, width)
     return code.address + Code.SIZE
 
 

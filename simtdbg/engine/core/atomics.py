@@ -2,34 +2,22 @@
 
 from functools import partial
 
-from simtdbg.engine.core.access import load_undefined, note_poll
-from simtdbg.engine.core.addresses import lane_address
+from simtdbg.engine.core.access import note_poll
 from simtdbg.engine.core.arithmetic import apply_to_bits
-from simtdbg.engine.core.faults import use
-from simtdbg.engine.core.initialised import is_written, mark_written
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.lane_addresses import lane_address, list_addresses
 from simtdbg.engine.core.pages import touch
-from simtdbg.engine.core.patterns import admit_out_of_line, list_addresses
-from simtdbg.engine.core.races import check_lanes
+from simtdbg.engine.core.patterns import admit_out_of_line
 from simtdbg.engine.core.records import Code, Core, Warp
 from simtdbg.engine.core.rows import define, read_either, read_lane, row_of, write_either, write_lane
 from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS
 from simtdbg.ir.operations import OPERATIONS, Operation
-from simtdbg.pynative.subset import WORD, Const, bit, lanes, peek, poke
+from simtdbg.pynative.subset import WORD, Const, lanes, peek, poke
 
 # In `Code.update`: one of these two, or a place in `UPDATES`.
 EXCHANGE, COMPARE_AND_SWAP = -1, -2
 UPDATES = tuple(operation for operation in OPERATIONS.values() if operation.name in ATOMIC_OPERATIONS)
 APPLY_UPDATE = tuple(partial(apply_to_bits, operation=operation) for operation in UPDATES)
-
-
-def claim_unwritten(m: Core, code: Code, mask: int) -> int:
-    """The lanes that will be the first to write their bytes."""
-    unset = 0
-    for lane in lanes(mask):
-        if not is_written(m, lane_address(m, lane), code.size):
-            unset |= bit(lane)
-            mark_written(m, lane_address(m, lane), code.size)
-    return unset
 
 
 def update_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> None:
@@ -81,11 +69,9 @@ def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const)
         list_addresses(m, mask, code.size, width)
     if m.ended and not m.probing:
         return code.address
-    use(m, warp, code, row_of(frame, code.c), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.c), mask, width)
     note_poll(m, warp)
-    unset = claim_unwritten(m, code, allowed) if m.checks else 0
-    if m.tracked:
-        check_lanes(m, warp, code, m.tracked, 0, code.size, width)
+    hooks.on_atomic_begin(m, warp, code, allowed, width)
     if width > 1 and m.short_cuts and 0 <= code.update < len(ADD_LANES):
         m.changes += ADD_LANES[code.update](m, code, frame, allowed, width)
     else:
@@ -94,9 +80,5 @@ def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const)
     for lane in lanes(mask & ~allowed):
         write_either(m, row, lane, 0, code.size == 8, width)
     define(m, row, mask)
-    if unset:
-        load_undefined(m, row, unset, 0, width)
-        if code.update != EXCHANGE:  # only that does nothing with the old value
-            use(m, warp, code, row, mask, width)
-            define(m, row, mask)
+    hooks.on_atomic_end(m, warp, code, row, mask, code.update != EXCHANGE, width)
     return code.address + Code.SIZE

@@ -1,15 +1,15 @@
 """Block barriers. They count threads; in lock-step, one group arrives for its whole warp."""
 
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import report, use, user_site
+from simtdbg.engine.core.faults import report
 from simtdbg.engine.core.groups import REGROUPED, group_at, regroup
 from simtdbg.engine.core.hangs import watch_block
-from simtdbg.engine.core.order import sync_block
 from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, State, TurnEnd, Warp
+from simtdbg.engine.core.records import Block, Code, Core, Launch, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read, row_of, write
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.subset import Const, count_lanes, lowest, mask_of, splat
+from simtdbg.pynative.subset import Const, count_lanes, mask_of, splat
 
 
 def open_barrier(m: Core, block: Block, width: Const) -> None:
@@ -32,53 +32,8 @@ def open_barrier(m: Core, block: Block, width: Const) -> None:
     block.arrived = 0
     block.votes = 0
     block.barriers_opened += 1
-    if m.checks:
-        sync_block(m, block, width)
+    hooks.on_barrier_opened(m, block, width)
     watch_block(m, block, width)
-
-
-def report_divergence(
-    m: Core, warp: Warp, code: Code, mask: int, site: int, thread: int, width: Const
-) -> None:
-    fault = report(m, warp, code, FaultKind.BARRIER_DIVERGENCE, mask, 0, width)
-    fault.other_site = site
-    fault.other_block = Block.at(m, warp.block).linear
-    fault.other_thread = thread
-
-
-def lanes_beyond(m: Core, warp: Warp, code: Code) -> int:
-    """Those that have gone past this barrier, other than straight to the end of its function."""
-    beyond = 0
-    for number in range(1, warp.group_count):
-        group = group_at(m, warp, number)
-        ahead = group.context == running(m, warp).context and group.pc > code.address
-        beyond |= group.mask if ahead and not Code.at(m, group.pc).flags & Flag.RETURN else 0
-    return beyond
-
-
-def check_arrival(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
-    block = Block.at(m, warp.block)
-    context = running(m, warp).context
-    if not block.arrived:
-        block.barrier_pc = code.address
-        block.barrier_context = context
-        block.barrier_site = user_site(m, warp, code, width)
-        block.barrier_thread = warp.index * width + lowest(mask)
-    elif block.barrier_pc != code.address or block.barrier_context != context:
-        report_divergence(m, warp, code, mask, block.barrier_site, block.barrier_thread, width)
-        return
-    if not m.lock_step:
-        warp.missed_barrier = warp.missed_barrier & ~mask | lanes_beyond(m, warp, code)
-        warp.missed_at = user_site(m, warp, code, width) if warp.group_count > 1 else warp.missed_at
-    else:
-        # Lanes that were left out of a barrier were on their way to exit, unless they come to a later one.
-        if mask & warp.missed_barrier:
-            passed = warp.index * width + lowest(~warp.missed_barrier)
-            report_divergence(m, warp, code, mask & warp.missed_barrier, warp.missed_at, passed, width)
-            warp.missed_barrier = 0
-        elif mask != warp.live:
-            warp.missed_barrier = warp.live & ~mask
-            warp.missed_at = user_site(m, warp, code, width)
 
 
 def barrier(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
@@ -86,10 +41,9 @@ def barrier(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
         report(m, warp, code, FaultKind.SIDE_EFFECT, mask, 0, width)
         return code.address + Code.SIZE
     block = Block.at(m, warp.block)
-    if m.checks:
-        check_arrival(m, warp, code, mask, width)
+    hooks.on_barrier_reached(m, warp, code, mask, width)
     if code.count:
-        use(m, warp, code, row_of(frame, code.a), mask, width)
+        hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
         block.votes += count_lanes(mask & mask_of(read(m, row_of(frame, code.a), Scalar.U32, width) != 0))
     group = running(m, warp)
     group.pc = code.address
@@ -105,3 +59,9 @@ def barrier(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
         m.deadline = 0
     open_barrier(m, block, width)
     return REGROUPED
+
+
+def fence(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Runs a memory fence. Simulated memory is always coherent, so only the checkers care."""
+    hooks.on_fence(m, warp, code, mask, width)
+    return code.address + Code.SIZE

@@ -1,31 +1,26 @@
 """A block's life: placed on an SM, given storage when it first runs, retired."""
 
 from simtdbg.engine.core.calls import open_frame
-from simtdbg.engine.core.chunks import clear_shadows, return_chunk, take_chunk, take_record
-from simtdbg.engine.core.layout import NOWHERE, POOL, SMS
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.chunks import return_chunk, take_chunk, take_record
+from simtdbg.engine.core.layout import NOWHERE, SMS
 from simtdbg.engine.core.mapping import run_short
-from simtdbg.engine.core.order import order_bytes
 from simtdbg.engine.core.pages import touch, touch_range
-from simtdbg.engine.core.pointers import allocation_of, running
-from simtdbg.engine.core.races import discard_cells
+from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import (
     Block,
     Core,
     Group,
     Launch,
     Operation,
-    Owner,
     Routine,
     Schedule,
     Shortage,
     Sm,
-    Solitude,
     Warp,
 )
 from simtdbg.engine.core.rows import all_lanes, row_bytes, write
-from simtdbg.engine.core.strands import is_past
 from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
 
 
@@ -115,7 +110,7 @@ def start_warp(m: Core, warp: Warp, block: Block, index: int, width: Const) -> N
     warp.group_count = 1
     warp.rejoin = NOWHERE
     warp.order = warp.address + warp_record_bytes(width)
-    warp.registers = warp.order + (order_bytes(width) if launch.exact else 0)
+    warp.registers = warp.order + (hooks.warp_table_bytes(width) if launch.exact else 0)
     fill_bytes(m, warp.order, 0, warp.registers - warp.order)
     warp.registers_end = warp.registers + launch.register_bytes
     warp.stack = warp.registers_end
@@ -133,21 +128,6 @@ def touch_warp(m: Core, warp: Warp) -> None:
     touch_range(m, warp.address, warp.registers_top - warp.address)
 
 
-def find_solitude(m: Core, launch: Launch) -> int:
-    alone = m.oldest_operation == launch.operation == m.newest_operation
-    if not alone or not is_past(m, Operation.at(m, launch.operation)):
-        return Solitude.NONE
-    if launch.blocks * launch.threads == 1:
-        return Solitude.ONE_THREAD
-    for number in range(launch.target_count):
-        offset = peek(m, launch.targets + WORD * number)
-        allocation = allocation_of(m, peek(m, allocation_of(m, launch.arguments).data + offset))
-        if allocation.owner == Owner.RUNTIME and Space.PINNED <= allocation.space <= Space.GLOBAL:
-            allocation.link = launch.operation
-            touch(m, allocation.address)
-    return Solitude.KNOWN_TARGETS if launch.target_count >= 0 else Solitude.NONE
-
-
 def start_block(m: Core, block: Block, width: Const) -> None:
     launch = Launch.at(m, block.launch)
     block.storage = take_chunk(m, launch.storage_bytes)
@@ -157,8 +137,7 @@ def start_block(m: Core, block: Block, width: Const) -> None:
     block.started = m.time
     block.shared = block.storage + launch.storage_bytes - launch.shared_bytes
     touch(m, block.address)
-    block.solitude = find_solitude(m, launch) if m.checks else Solitude.NONE
-    m.newest_noted = max(m.newest_noted, block.serial)
+    hooks.on_block_start(m, block)
     for index in range(launch.warps):
         start_warp(m, warp_of(m, block, index), block, index, width)
 
@@ -178,11 +157,11 @@ def retire(m: Core, block: Block) -> None:
         touch(m, before.address)
         m.last_block = before.address if m.last_block == block.address else m.last_block
     if m.checks:
-        discard_cells(m, block.shared, launch.shared_bytes if m.pool_top != POOL else 0)
-        clear_shadows(m, block.shared, launch.shared_bytes)
+        hooks.on_block_end(m, block)
+        hooks.on_memory_released(m, block.shared, launch.shared_bytes)
         for index in range(launch.warps if launch.stack_bytes else 0):
             stack = warp_of(m, block, index).stack
-            clear_shadows(m, stack, block.storage + (index + 1) * launch.warp_bytes - stack)
+            hooks.on_memory_released(m, stack, block.storage + (index + 1) * launch.warp_bytes - stack)
     return_chunk(m, block.storage, launch.storage_bytes)
     number = block.sm
     return_chunk(m, block.address, Block.SIZE)

@@ -2,11 +2,10 @@
 
 from functools import partial
 
-from simtdbg.engine.core.arithmetic import evaluate, report_unset_operands
-from simtdbg.engine.core.faults import use
+from simtdbg.engine.core.arithmetic import evaluate
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.groups import REGROUPED, part, regroup
 from simtdbg.engine.core.layout import LANE_VALUES
-from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Core, Flag, Group, State, TurnEnd, Warp
 from simtdbg.engine.core.rows import read_either, row_of
@@ -57,7 +56,7 @@ def jump(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
 
 def split(m: Core, warp: Warp, code: Code, taken: int, width: Const) -> int:
     group = running(m, warp)
-    keep_step(m, warp, group.mask, width)
+    hooks.on_diverge(m, warp, group.mask, width)
     send(m, warp, code, part(m, warp, group, group.mask & ~taken), code.c)
     send(m, warp, code, group, code.d)
     regroup(m, warp)
@@ -77,8 +76,7 @@ LANES_WHERE = tuple(partial(lanes_where, operation=test) for test in TESTS)
 def branch(m: Core, warp: Warp, code: Code, frame: int, mask: int, test: int, width: Const) -> int:
     a = row_of(frame, code.a)
     b = row_of(frame, code.b)
-    if (peek(m, a) | peek(m, b)) & mask:
-        report_unset_operands(m, warp, code, frame, mask, 0, width)
+    hooks.on_operands(m, warp, code, frame, a, b, b, mask, width)
     taken = mask & LANES_WHERE[test](m, a, b, width)
     if taken == mask:
         return go(m, warp, code, code.d)
@@ -114,8 +112,8 @@ def lanes_like_first(m: Core, array: int, mask: int) -> int:
 
 
 def switch(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    use(m, warp, code, row_of(frame, code.a), mask, width)
-    keep_step(m, warp, mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
+    hooks.on_diverge(m, warp, mask, width)
     choose_cases(m, code, frame, mask, width)
     while mask:
         alike = lanes_like_first(m, LANE_VALUES, mask)

@@ -2,9 +2,10 @@
 
 from simtdbg.engine.core.barriers import open_barrier
 from simtdbg.engine.core.branches import lanes_like_first
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.collectives import complete_collectives
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import end_run, report, use
+from simtdbg.engine.core.faults import end_run, report
 from simtdbg.engine.core.groups import REGROUPED, part, regroup, remove
 from simtdbg.engine.core.layout import (
     FRAME_ALIGNMENT,
@@ -15,7 +16,6 @@ from simtdbg.engine.core.layout import (
     PROBE_REGISTERS,
     PROBE_STACK_BYTES,
 )
-from simtdbg.engine.core.order import keep_step
 from simtdbg.engine.core.pointers import allocation_of, running, start_of
 from simtdbg.engine.core.records import Block, Code, Core, Flag, Group, Routine, Warp
 from simtdbg.engine.core.rows import copy_row, read, read_lane, row_bytes, row_of, write
@@ -128,8 +128,8 @@ def call(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
 
 
 def call_pointer(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    use(m, warp, code, row_of(frame, code.a), mask, width)
-    keep_step(m, warp, mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
+    hooks.on_diverge(m, warp, mask, width)
     store_vector(m, LANE_VALUES, read(m, row_of(frame, code.a), Scalar.U64, width))
     for calling in range(2):  # no lane calls until every lane can
         rest = mask
@@ -158,8 +158,7 @@ def exit_lanes(m: Core, warp: Warp, mask: int, width: Const) -> None:
     block = Block.at(m, warp.block)
     running(m, warp).pc = 0  # it is stale by an amount that depends on how the run was sliced
     remove(m, warp, running(m, warp))
-    if mask & warp.missed_barrier and not m.lock_step and not m.skipped_barrier:
-        m.skipped_barrier = warp.missed_at
+    hooks.on_exit(m, warp, mask)
     warp.live &= ~mask
     block.live -= count_lanes(mask)
     if width > 1 and warp.group_count:

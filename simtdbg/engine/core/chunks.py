@@ -1,18 +1,8 @@
 """The arena's allocator. Chunks are powers of two, since pages that are never touched cost nothing."""
 
-from simtdbg.engine.core.layout import (
-    CAPACITY,
-    DATA_PAGES,
-    FREE_CHUNKS,
-    KB,
-    MB,
-    PAGE,
-    PAGE_BITS,
-    RACE_PAGES,
-    USED,
-)
+from simtdbg.engine.core.layout import CAPACITY, FREE_CHUNKS, KB, MB, PAGE
 from simtdbg.engine.core.mapping import extend_heap, run_short
-from simtdbg.engine.core.pages import touch, touch_race, touch_range
+from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.records import Core, Shortage
 from simtdbg.pynative.subset import WORD, fill_bytes, highest, inline, peek, poke
 
@@ -65,16 +55,3 @@ def return_chunk(m: Core, address: int, size: int) -> None:
     poke(m, address, peek(m, free_list))
     touch(m, address)
     poke(m, free_list, address)
-
-
-def clear_shadows(m: Core, address: int, size: int) -> None:
-    end = address + size
-    while address < end:
-        part = min(end, (address | PAGE - 1) + 1) - address
-        if peek(m, DATA_PAGES + (address >> PAGE_BITS), 1) & USED:
-            fill_bytes(m, m.init_shadow + (address >> 2), 0, part >> 2)
-            touch(m, address)
-        if peek(m, RACE_PAGES + (address >> PAGE_BITS), 1) & USED:
-            fill_bytes(m, m.race_shadow + 2 * address, 0, 2 * part)
-            touch_race(m, address)
-        address += part

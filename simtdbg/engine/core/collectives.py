@@ -3,11 +3,9 @@
 from enum import IntEnum, auto
 
 from simtdbg.engine.core.branches import lanes_like_first
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import report, use
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.groups import REGROUPED, group_at, part, regroup
 from simtdbg.engine.core.layout import LANE_MEMBERS, LANE_OPCODES, LANE_ORIGINS, LANE_SOURCES, LANE_VALUES
-from simtdbg.engine.core.order import sync_lanes
 from simtdbg.engine.core.pointers import running
 from simtdbg.engine.core.records import Code, Core, Flag, State, Warp
 from simtdbg.engine.core.rows import (
@@ -19,7 +17,6 @@ from simtdbg.engine.core.rows import (
     read_either,
     read_lane,
     row_of,
-    undefine_lane,
     write,
     write_either,
     write_lane,
@@ -108,8 +105,8 @@ def shuffle(m: Core, code: Code, frame: int, mask: int, present: int, width: Con
             m, row, lane, value_of(m, source) if present >> source & 1 else 0, code.flags & Flag.WIDE, width
         )
         origin = peek(m, LANE_ORIGINS + source * WORD) if took_part else -code.address
-        if origin and m.checks:
-            undefine_lane(m, row, lane, origin, width)
+        if origin:
+            hooks.on_undefined_register(m, row, bit(lane), origin, width)
 
 
 def deliver(m: Core, code: Code, frame: int, mask: int, present: int, width: Const) -> None:
@@ -135,7 +132,7 @@ def order_lanes(m: Core, warp: Warp, done: int, width: Const) -> None:
     while done and m.checks and not m.probing:
         alike = lanes_like_first(m, LANE_OPCODES, lanes_like_first(m, LANE_MEMBERS, done))
         if peek(m, LANE_OPCODES + lowest(done) * WORD) == Collective.SYNC_WARP:
-            sync_lanes(m, warp, alike, width)
+            hooks.on_warp_sync(m, warp, alike, width)
         done &= ~alike
 
 
@@ -177,8 +174,7 @@ def exchange_among_all(m: Core, warp: Warp, code: Code, frame: int, width: Const
     values = row_of(frame, code.b)
     everyone = all_lanes(width)
     if code.index == Collective.SYNC_WARP:
-        if m.checks:
-            sync_lanes(m, warp, everyone, width)
+        hooks.on_warp_sync(m, warp, everyone, width)
     elif code.index == Collective.MATCH or code.flags & Flag.WIDE or peek(m, values) & everyone:
         return False
     elif code.index == Collective.BALLOT:
@@ -197,21 +193,17 @@ def exchange_among_all(m: Core, warp: Warp, code: Code, frame: int, width: Const
 
 
 def collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    use(m, warp, code, row_of(frame, code.a), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
     if code.index >= Collective.SHUFFLE:
-        use(m, warp, code, row_of(frame, code.c), mask, width)
+        hooks.on_use(m, warp, code, row_of(frame, code.c), mask, width)
     elif code.index != Collective.SYNC_WARP:
-        use(m, warp, code, row_of(frame, code.b), mask, width)
+        hooks.on_use(m, warp, code, row_of(frame, code.b), mask, width)
     members = read(m, row_of(frame, code.a), Scalar.U64, width)
     if width > 1 and mask == all_lanes(width) and m.short_cuts and not m.probing:
         whole = splat(all_lanes(width), Scalar.U64, width)
         if not mask_of(members & whole != whole) and exchange_among_all(m, warp, code, frame, width):
             return code.address + Code.SIZE
-    unnamed = mask & mask_of(members >> lane_numbers(Scalar.U64, width) & 1 == 0)
-    if unnamed and m.checks:
-        report(m, warp, code, FaultKind.WARP_MASK, unnamed, 0, width).size = read_lane(
-            m, row_of(frame, code.a), lowest(unnamed), 8, width
-        )
+    hooks.on_collective(m, warp, code, frame, mask, width)
     elsewhere = mask & mask_of(members & splat(warp.live & ~mask, Scalar.U64, width) != 0)
     if not elsewhere or m.lock_step or m.probing:
         offer(m, code, frame, mask, width)

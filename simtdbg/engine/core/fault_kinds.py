@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class FaultKind(IntEnum):
-    OUT_OF_BOUNDS = 1
+    OUT_OF_BOUNDS = auto()
     MISALIGNED = auto()
     USE_AFTER_FREE = auto()
     INVALID_FREE = auto()
@@ -21,6 +21,19 @@ class FaultKind(IntEnum):
     STACK_OVERFLOW = auto()
     LEAK = auto()
     SIDE_EFFECT = auto()  # of a probe
+
+
+# A bit for each kind that the run goes on after, leaving out the access or the `free`.
+REFUSED_ACCESSES = sum(
+    1 << kind
+    for kind in (
+        FaultKind.OUT_OF_BOUNDS,
+        FaultKind.MISALIGNED,
+        FaultKind.USE_AFTER_FREE,
+        FaultKind.INVALID_FREE,
+        FaultKind.WRONG_SPACE,
+    )
+)
 
 
 class Wording(NamedTuple):

@@ -1,12 +1,12 @@
 """The log of raw faults. Only a fault's first occurrence interrupts the run."""
 
-from simtdbg.engine.core.fault_kinds import FaultKind
+from simtdbg.engine.core.fault_kinds import REFUSED_ACCESSES
 from simtdbg.engine.core.layout import FAULTS, MAX_FAULTS, SPARE_FAULT
 from simtdbg.engine.core.pages import touch_range
 from simtdbg.engine.core.pointers import allocation_of, id_of, running
 from simtdbg.engine.core.records import Block, Code, Core, FaultRecord, Flag, Launch, Pause, Warp
-from simtdbg.engine.core.rows import ABSENT_LANE, origin_of, read_lane
-from simtdbg.pynative.subset import Const, count_lanes, fill_bytes, inline, lowest, peek
+from simtdbg.engine.core.rows import read_lane
+from simtdbg.pynative.subset import Const, count_lanes, fill_bytes, inline, lowest
 
 # A program that goes on after this many bad accesses at one place is probably lost in them.
 HOPELESS = 1 << 26
@@ -44,7 +44,7 @@ def report(m: Core, warp: Warp, code: Code, kind: int, culprits: int, key: int, 
         if fault.site == site and fault.kind == kind and fault.key == key and not m.ended:
             fault.count += count_lanes(culprits)
             touch_range(m, fault.address, FaultRecord.SIZE)
-            if fault.count > HOPELESS and kind <= FaultKind.WRONG_SPACE:
+            if fault.count > HOPELESS and (REFUSED_ACCESSES >> kind) & 1:
                 end_run(m, warp)
             return spare
     if m.fault_count >= MAX_FAULTS and not m.ended:
@@ -80,51 +80,3 @@ def object_key(m: Core, pointer: int) -> int:
     """What one line allocates again and again is one object."""
     site = allocation_of(m, pointer).site
     return -site if site else id_of(pointer)
-
-
-def report_access(
-    m: Core,
-    warp: Warp,
-    code: Code,
-    kind: int,
-    culprits: int,
-    pointer: int,
-    size: int,
-    access: int,
-    width: Const,
-) -> None:
-    """With the checkers on the run goes on without the access, unless the host would have crashed."""
-    if m.ended:
-        return
-    if not m.checks or (width == 1 and not allocation_of(m, pointer).space):
-        end_run(m, warp)
-    fault = report(m, warp, code, kind, culprits, object_key(m, pointer), width)
-    fault.pointer = pointer
-    fault.size = size
-    fault.access = access
-
-
-def report_unset(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
-    """The row is being used, and some of its lanes may hold nothing."""
-    unset = peek(m, row) & mask
-    if not unset:
-        return
-    if m.probing:
-        m.probe_unset |= unset
-    elif m.checks:
-        origin = origin_of(m, row, lowest(unset), width)
-        kind = FaultKind.WARP_MASK if is_absent_lane(m, origin) else FaultKind.UNINITIALIZED
-        key = object_key(m, origin) if origin > 0 else origin
-        report(m, warp, code, kind, unset, key, width).pointer = origin
-
-
-@inline
-def is_absent_lane(m: Core, origin: int) -> bool:
-    """Of the instructions that make something out of nothing, only a shuffle has an operand `c`."""
-    return origin == ABSENT_LANE or (origin < 0 and Code.at(m, -origin).c != 0)
-
-
-@inline
-def use(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
-    if peek(m, row) & mask:
-        report_unset(m, warp, code, row, mask, width)

@@ -6,9 +6,11 @@ raises the note about missed races.
 """
 
 from simtdbg.engine.core.histories import KINDS, Entry, History
-from simtdbg.engine.core.records import Code, Core, Operation
-from simtdbg.engine.core.strands import has_serial, operation_with, precedes
-from simtdbg.pynative.subset import WORD, peek
+from simtdbg.engine.core.layout import POOL
+from simtdbg.engine.core.pages import touch
+from simtdbg.engine.core.records import Code, Core, Operation, Warp
+from simtdbg.engine.core.strands import has_serial, host_now, is_past, operation_with, precedes
+from simtdbg.pynative.subset import WORD, peek, poke
 
 
 def forgettable(m: Core, code: Code, own: Operation, serial: int) -> Operation:
@@ -30,3 +32,31 @@ def is_forgettable(m: Core, code: Code, own: Operation, history: int) -> bool:
                 return False
             at = entry.next
     return not History.at(m, history).releases
+
+
+def raise_floor(m: Core) -> None:
+    while m.oldest_operation:
+        oldest = Operation.at(m, m.oldest_operation)
+        if not oldest.finished or oldest.address == host_now(m).address or not is_past(m, oldest):
+            break
+        m.oldest_operation = oldest.next_started
+    floor = Operation.at(m, m.oldest_operation).first_serial if m.oldest_operation else m.next_serial
+    if floor > m.floor and floor > m.newest_noted:
+        m.generation += 1
+        m.pool_top = POOL
+        m.free_nodes = 0
+        m.free_small_nodes = 0
+        m.acquired = 0
+        m.learned = 0
+        m.order_lost = 0
+        m.forgetful = 0
+        forget_host_knowledge(m)
+    m.floor = floor
+
+
+def forget_host_knowledge(m: Core) -> None:
+    if m.host:
+        order = Warp.at(m, m.host).order
+        for word in range(4):
+            poke(m, order + WORD * word, 0)
+        touch(m, order)

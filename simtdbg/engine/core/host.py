@@ -5,7 +5,7 @@ Each gives up before it has changed anything, and the general handler then does 
 
 from simtdbg.engine.core.access import load_lanes, store_lanes, widen
 from simtdbg.engine.core.addresses import lane_pointers, permission_to
-from simtdbg.engine.core.initialised import is_aligned_written, mark_aligned
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pointers import allocation_of, running, stack_offset, start_of
 from simtdbg.engine.core.records import Code, Core, Flag, Warp
@@ -40,7 +40,7 @@ def put_plainly(m: Core, address: int, value: int, size: Const, checks: int) -> 
     m.changes += old != peek(m, address, size)
     touch(m, address)
     if checks:
-        mark_aligned(m, address, size)
+        hooks.on_scalar_stored(m, address, size)
 
 
 @inline
@@ -57,7 +57,7 @@ def operand_address(m: Core, warp: Warp, code: Code, frame: int, size: Const, wr
 def load(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, scalar: Scalar) -> int:
     if width == 1:
         address = operand_address(m, warp, code, frame, scalar.size, False)
-        if address and (not m.checks or is_aligned_written(m, address, scalar.size)):
+        if address and not (m.checks and hooks.needs_full_load(m, address, scalar.size)):
             write(m, frame + code.d, splat(widen(m, address, scalar), scalar.in_register, 1), 1, 1)
             return code.address + Code.SIZE
     return load_lanes(m, warp, code, frame, mask, scalar, width)

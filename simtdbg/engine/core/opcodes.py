@@ -10,9 +10,8 @@ from simtdbg.engine.core import (
     branches,
     calls,
     collectives,
-    heap,
+    heap_calls,
     host,
-    order,
     ranges,
     services,
 )
@@ -35,7 +34,15 @@ _PLAIN = (
         calls.halt,
         services.service,
     ),
-    *(ranges.copy, ranges.fill, ranges.forget, heap.malloc, heap.free, heap.allocation_size, order.fence),
+    *(
+        ranges.copy,
+        ranges.fill,
+        ranges.undefine_memory,
+        heap_calls.malloc,
+        heap_calls.free,
+        heap_calls.allocation_size,
+        barriers.fence,
+    ),
     *(atomics.atomic, barriers.barrier, collectives.collective),
 )
 _TABLE: dict[Hashable, Handler] = {

@@ -9,7 +9,7 @@ barriers spread.
 from simtdbg.engine.core.knowledge import join, learn, time_known
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.pool import pool_is_full, take_node
-from simtdbg.engine.core.records import Block, Code, Core, Flag, Launch, Operation, Warp
+from simtdbg.engine.core.records import Block, Core, Launch, Operation, Warp
 from simtdbg.engine.core.strands import has_serial, operation_with, precedes, tick_known
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
@@ -167,13 +167,6 @@ def fence_lanes(m: Core, warp: Warp, mask: int, block_only: int, width: Const) -
         known.block_release = own
         if not block_only:
             known.device_release = own
-
-
-def fence(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    if width > 1 and m.checks and not m.probing:
-        keep_step(m, warp, mask, width)
-        fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_REACH, width)
-    return code.address + Code.SIZE
 
 
 @inline

@@ -1,30 +1,12 @@
 """Admits a warp's access. Most lie in one allocation and have a `Pattern`, which spares work on each lane."""
 
-from simtdbg.engine.core.addresses import is_tracked, locate, permission_for, refuse
-from simtdbg.engine.core.faults import use
+from simtdbg.engine.core.addresses import locate, permission_for
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.lane_addresses import list_addresses, list_steps
 from simtdbg.engine.core.layout import LANE_ADDRESSES, LANE_OFFSETS
-from simtdbg.engine.core.pointers import (
-    WRITING,
-    allocation_of,
-    data_of,
-    lane_stride,
-    size_of,
-    start_of,
-)
-from simtdbg.engine.core.records import (
-    Code,
-    Core,
-    Index,
-    Pattern,
-    Warp,
-)
-from simtdbg.engine.core.rows import (
-    all_lanes,
-    plane,
-    read,
-    read_lane,
-    row_of,
-)
+from simtdbg.engine.core.pointers import WRITING, allocation_of, data_of, lane_stride, size_of, start_of
+from simtdbg.engine.core.records import Code, Core, Index, Pattern, Warp
+from simtdbg.engine.core.rows import all_lanes, plane, read, read_lane, row_of
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -39,7 +21,6 @@ from simtdbg.pynative.subset import (
     lowest,
     mask_of,
     peek,
-    poke,
     splat,
     store_vector,
     xp,
@@ -59,20 +40,6 @@ def note_neighbours(m: Core, table: int, size: int, scalar: Scalar, width: Const
     steps = load_vector(m, table, scalar, width) - load_vector(m, table - scalar.size, scalar, width)
     m.repeats = mask_of(steps == 0)
     m.follows = mask_of(steps == splat(size, scalar, width))
-
-
-@inline
-def list_addresses(m: Core, mask: int, size: int, width: Const) -> None:
-    """Contiguous and uniform ones are put in the scratch array only if something will read them there."""
-    if m.pattern == Pattern.UNIFORM and mask == bit(lowest(mask)):
-        poke(m, LANE_ADDRESSES + lowest(mask) * WORD, m.run_start)
-    elif m.pattern >= Pattern.CONTIGUOUS:
-        list_steps(m, m.run_start, size if m.pattern == Pattern.CONTIGUOUS else 0, width)
-
-
-def list_steps(m: Core, first: int, step: int, width: Const) -> None:
-    steps = xp.cast(lane_numbers(U32, width) * splat(step, U32, width), S64)
-    store_vector(m, LANE_ADDRESSES, splat(first, S64, width) + steps)
 
 
 @inline
@@ -172,7 +139,9 @@ def locate_near(
     m.pattern = pattern
     m.stride = stride
     m.to_pointer = start_of(pointer) - data
-    m.tracked = mask if m.checks and is_tracked(m, warp, allocation, permission & WRITING, width) else 0
+    m.tracked = (
+        mask if m.checks and hooks.wants_access(m, warp, allocation, permission & WRITING, width) else 0
+    )
     if pattern == Pattern.UNIFORM or (pattern == Pattern.CONTIGUOUS and not stride):
         first = pointer - start_of(pointer) + code.offset + index_in(m, code, frame, lead, width) * code.scale
         final = first if pattern == Pattern.UNIFORM else first + (highest(mask) - lead) * size
@@ -204,8 +173,8 @@ def locate_near(
 @inline
 def admit(m: Core, warp: Warp, code: Code, frame: int, mask: int, writing: Const, width: Const) -> int:
     """Gives the lanes that may go on; the others are reported."""
-    use(m, warp, code, row_of(frame, code.a), mask, width)
-    use(m, warp, code, row_of(frame, code.b), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.b), mask, width)
     permission = permission_for(m, writing, width)
     if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, permission, width):
         return mask
@@ -227,5 +196,5 @@ def admit_scattered(
     if width > 1 and m.tracked:
         note_neighbours(m, LANE_ADDRESSES, code.size, S64, width)
     if allowed != mask:
-        refuse(m, warp, code, mask & ~allowed, permission, width)
+        hooks.on_lanes_refused(m, warp, code, mask & ~allowed, permission, width)
     return allowed

@@ -4,7 +4,6 @@ A summary fits in the cell itself. Where that is too coarse the cell points to a
 accessed in parts points to a cell for each byte.
 """
 
-from simtdbg.engine.core.addresses import lane_address, lane_pointer
 from simtdbg.engine.core.fault_kinds import FaultKind
 from simtdbg.engine.core.faults import object_key, report, user_site
 from simtdbg.engine.core.forgetting import forgettable, is_forgettable
@@ -19,6 +18,7 @@ from simtdbg.engine.core.histories import (
     push,
     remember,
 )
+from simtdbg.engine.core.lane_addresses import lane_address, lane_pointer
 from simtdbg.engine.core.layout import LANE_CHANGES, TOUCH
 from simtdbg.engine.core.order import fence_lanes, is_fenced, keep_step, unordered
 from simtdbg.engine.core.pages import touch, touch_race
@@ -169,7 +169,7 @@ def check_cell(m: Core, access: Touch, cell: int, changed: int, width: Const) ->
             poke(m, cell, pointing_to(m, history))
         else:
             m.races_incomplete = 1
-            m.order_lost |= block.exact and access.kind > Kind.READ and access.kind != Kind.WRITE
+            m.order_lost |= block.exact and access.kind != Kind.READ and access.kind != Kind.WRITE
     if history:
         check_history(m, access, history, changed, width)
         return

@@ -1,12 +1,9 @@
 """Copies and fills of whole ranges, by threads and by streams."""
 
-from simtdbg.engine.core.addresses import is_tracked, permission_for, permission_to
-from simtdbg.engine.core.faults import report_access, use
-from simtdbg.engine.core.initialised import copy_marks, mark_range
-from simtdbg.engine.core.order import keep_step
+from simtdbg.engine.core.addresses import permission_for, permission_to
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.pages import touch_range
-from simtdbg.engine.core.pointers import allocation_of, resolve, running
-from simtdbg.engine.core.races import check_range
+from simtdbg.engine.core.pointers import resolve
 from simtdbg.engine.core.records import Code, Core, Kind, Warp
 from simtdbg.engine.core.rows import read_lane, row_of
 from simtdbg.ir.scalars import Scalar
@@ -32,30 +29,9 @@ def reach(
     permission = permission_for(m, True, width) if kind == Kind.WRITE else permission_for(m, False, width)
     address = resolve(m, warp, lane, pointer, size, permission)
     if address < 0:
-        report_access(m, warp, code, -address, bit(lane), pointer, size, kind, width)
+        hooks.on_bad_access(m, warp, code, -address, bit(lane), pointer, size, kind, width)
         return 0
     return address
-
-
-def watch_range(
-    m: Core,
-    warp: Warp,
-    code: Code,
-    lane: int,
-    kind: int,
-    pointer: int,
-    data: int,
-    size: int,
-    changed: int,
-    width: Const,
-) -> None:
-    if (
-        m.checks
-        and not m.probing
-        and is_tracked(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width)
-    ):
-        keep_step(m, warp, running(m, warp).mask, width)
-        check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
 
 
 def differs(m: Core, first: int, second: int, size: int) -> bool:
@@ -81,7 +57,7 @@ def copy_range(m: Core, to: int, source: int, size: int) -> int:
     changed = differs(m, to, source, size)
     copy_bytes(m, to, source, size if changed else 0)
     if m.checks:
-        copy_marks(m, to, source, size)
+        hooks.on_range_copied(m, to, source, size)
     wrote(m, to, size, changed)
     return changed
 
@@ -90,7 +66,7 @@ def fill_range(m: Core, to: int, byte: int, size: int) -> int:
     changed = peek(m, to, 1) != byte or differs(m, to, to + 1, size - 1)
     fill_bytes(m, to, byte, size if changed else 0)
     if m.checks:
-        mark_range(m, to, size, 1)
+        hooks.on_range_written(m, to, size)
     wrote(m, to, size, changed)
     return changed
 
@@ -107,9 +83,9 @@ def fill_rows(m: Core, to: int, pitch: int, byte: int, size: int, rows: int) -> 
 
 @inline
 def use_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
-    use(m, warp, code, row_of(frame, code.a), mask, width)
-    use(m, warp, code, row_of(frame, code.b), mask, width)
-    use(m, warp, code, row_of(frame, code.c), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.b), mask, width)
+    hooks.on_use(m, warp, code, row_of(frame, code.c), mask, width)
 
 
 def copy(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
@@ -122,8 +98,8 @@ def copy(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
         to_address = reach(m, warp, code, lane, to, size, Kind.WRITE, width) if size else 0
         if from_address and to_address:
             changed = copy_range(m, to_address, from_address, size)
-            watch_range(m, warp, code, lane, Kind.READ, source, from_address, size, 0, width)
-            watch_range(m, warp, code, lane, Kind.WRITE, to, to_address, size, changed, width)
+            hooks.on_range_access(m, warp, code, lane, Kind.READ, source, from_address, size, 0, width)
+            hooks.on_range_access(m, warp, code, lane, Kind.WRITE, to, to_address, size, changed, width)
         elif to_address and not m.ended:  # as a refused load does, lest the fault come back as another
             fill_range(m, to_address, 0, size)
     return code.address if m.ended and not m.probing else code.address + Code.SIZE
@@ -137,16 +113,15 @@ def fill(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
         address = reach(m, warp, code, lane, to, size, Kind.WRITE, width) if size else 0
         if address:
             changed = fill_range(m, address, read_lane(m, row_of(frame, code.b), lane, 4, width) & 0xFF, size)
-            watch_range(m, warp, code, lane, Kind.WRITE, to, address, size, changed, width)
+            hooks.on_range_access(m, warp, code, lane, Kind.WRITE, to, address, size, changed, width)
     return code.address if m.ended and not m.probing else code.address + Code.SIZE
 
 
-def forget(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def undefine_memory(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
     """A local in memory is declared without a value."""
     for lane in lanes(mask if m.checks else 0):
         pointer = read_lane(m, row_of(frame, code.a), lane, 8, width)
         address = resolve(m, warp, lane, pointer, code.size, permission_to(True, width))
         if address > 0:
-            mark_range(m, address, code.size, 0)
-            touch_range(m, address, code.size)
+            hooks.on_undefined_memory(m, address, code.size)
     return code.address + Code.SIZE

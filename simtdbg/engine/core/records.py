@@ -105,6 +105,7 @@ class Controls(Record):
     stride: int  # and what each further lane's copy of a local adds to its address
     repeats: int  # the lanes whose address is that of the lane before
     follows: int  # and those whose access begins where that lane's ends
+    unwritten_lanes: int  # of the current atomic: those whose bytes had no value
     rival_kind: int
     rival_lane: int
 

@@ -1,8 +1,9 @@
 """A call to the runtime."""
 
 from simtdbg.engine.core.calls import abandon
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import pause, use
+from simtdbg.engine.core.faults import pause
 from simtdbg.engine.core.groups import HELD
 from simtdbg.engine.core.records import Code, Core, Flag, Pause, Reply, Warp
 from simtdbg.engine.core.rows import row_of
@@ -22,6 +23,6 @@ def service(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
         pause(m, warp, Pause.SERVICE)
         return HELD
     for number in range(code.count):
-        use(m, warp, code, row_of(frame, peek(m, code.table + number * WORD)), mask, width)
+        hooks.on_use(m, warp, code, row_of(frame, peek(m, code.table + number * WORD)), mask, width)
     m.changes += 1
     return code.address + Code.SIZE

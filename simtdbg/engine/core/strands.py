@@ -1,7 +1,7 @@
 """The order between the host and the streams, by vector clocks. The host is strand 0."""
 
 from simtdbg.engine.core.chunks import take_record
-from simtdbg.engine.core.layout import POOL, STRANDS
+from simtdbg.engine.core.layout import STRANDS
 from simtdbg.engine.core.pages import touch, touch_range
 from simtdbg.engine.core.records import Block, Core, Operation, Warp
 from simtdbg.pynative.subset import WORD, Record, inline, peek, poke
@@ -143,31 +143,3 @@ def is_past(m: Core, operation: Operation) -> bool:
         if other and other != operation.address and not precedes(m, operation, Operation.at(m, other)):
             return False
     return True
-
-
-def raise_floor(m: Core) -> None:
-    while m.oldest_operation:
-        oldest = Operation.at(m, m.oldest_operation)
-        if not oldest.finished or oldest.address == host_now(m).address or not is_past(m, oldest):
-            break
-        m.oldest_operation = oldest.next_started
-    floor = Operation.at(m, m.oldest_operation).first_serial if m.oldest_operation else m.next_serial
-    if floor > m.floor and floor > m.newest_noted:
-        m.generation += 1
-        m.pool_top = POOL
-        m.free_nodes = 0
-        m.free_small_nodes = 0
-        m.acquired = 0
-        m.learned = 0
-        m.order_lost = 0
-        m.forgetful = 0
-        forget_host_knowledge(m)
-    m.floor = floor
-
-
-def forget_host_knowledge(m: Core) -> None:
-    if m.host:
-        order = Warp.at(m, m.host).order
-        for word in range(4):
-            poke(m, order + WORD * word, 0)
-        touch(m, order)

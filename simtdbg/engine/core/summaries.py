@@ -4,20 +4,12 @@ It holds the last party and, for that party's warp, block and launch, the kinds 
 last synchronised, and whether several parties made them.
 """
 
-from simtdbg.engine.core.addresses import lane_address
 from simtdbg.engine.core.forgetting import forgettable
+from simtdbg.engine.core.lane_addresses import lane_address
 from simtdbg.engine.core.layout import LANE_CHANGES
 from simtdbg.engine.core.order import LAST_EPOCH
 from simtdbg.engine.core.pages import touch_race
-from simtdbg.engine.core.records import (
-    Block,
-    Code,
-    Core,
-    Distance,
-    Kind,
-    Operation,
-    Warp,
-)
+from simtdbg.engine.core.records import Block, Code, Core, Distance, Kind, Operation, Warp
 from simtdbg.engine.core.rows import blend
 from simtdbg.engine.core.strands import has_serial
 from simtdbg.ir.scalars import Scalar

@@ -6,6 +6,7 @@ is a form, and more of the same join without asking.
 """
 
 from simtdbg.engine.core.blocks import fill_sms
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.chunks import return_chunk, take_record
 from simtdbg.engine.core.faults import user_site
 from simtdbg.engine.core.heap import allocate, release
@@ -15,7 +16,7 @@ from simtdbg.engine.core.pointers import allocation_of, resolve
 from simtdbg.engine.core.ranges import copy_range
 from simtdbg.engine.core.records import Code, Core, Launch, Operation, Owner, Permission, Schedule, Warp
 from simtdbg.engine.core.rows import read_either, row_of
-from simtdbg.engine.core.strands import MAX_SERIAL, finish, raise_floor, start, submit
+from simtdbg.engine.core.strands import MAX_SERIAL, finish, start, submit
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import WORD, Record, copy_bytes, inline, peek, poke
 
@@ -91,7 +92,7 @@ def end_launch(m: Core, launch: Launch) -> int:
     m.ended_launch = 0
     if launch.operation:
         finish(m, Operation.at(m, launch.operation))
-    m.learned = m.acquired
+    hooks.on_launch_end(m)
     follower = follower_of(m, launch)
     if follower:
         Launch.at(m, follower).leader = launch.leader
@@ -102,7 +103,7 @@ def end_launch(m: Core, launch: Launch) -> int:
         release(m, launch.arguments, launch.site)
     return_chunk(m, launch.address, launch_bytes(m))
     if follower and m.checks:
-        raise_floor(m)
+        hooks.on_progress(m)
     return follower
 
 

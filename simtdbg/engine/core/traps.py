@@ -2,8 +2,9 @@
 
 from enum import IntEnum, auto
 
-from simtdbg.engine.core.addresses import lane_address, permission_to
+from simtdbg.engine.core.addresses import permission_to
 from simtdbg.engine.core.counters import is_costly
+from simtdbg.engine.core.lane_addresses import lane_address
 from simtdbg.engine.core.layout import RESULT_ROW
 from simtdbg.engine.core.opcodes import COPY
 from simtdbg.engine.core.pointers import resolve, running
@@ -105,7 +106,7 @@ def lanes_affected(m: Core, warp: Warp, code: Code, frame: int, mask: int, trap:
         return mask if m.taken and m.taken != mask else 0
     if trap.event == Event.ACCESS:
         return lanes_in_range(m, warp, code, frame, mask, trap, width)
-    if width > 1 and trap.event >= Event.CONFLICT:
+    if width > 1 and (trap.event == Event.CONFLICT or trap.event == Event.UNCOALESCED):
         return mask if is_costly(m, warp, code, frame, mask, trap.event == Event.CONFLICT, width) else 0
     return mask
 

@@ -9,11 +9,11 @@ from llvmlite import ir as llvm
 from simtdbg.engine.core import host, windows
 from simtdbg.engine.core.access import widen
 from simtdbg.engine.core.addresses import permission_to
-from simtdbg.engine.core.initialised import is_aligned_written
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.pages import touch
 from simtdbg.engine.core.patterns import NEAR
 from simtdbg.engine.core.pointers import arguments_of
-from simtdbg.engine.core.records import Block, Code, Solitude
+from simtdbg.engine.core.records import Block, Code
 from simtdbg.engine.core.rows import all_lanes, bits_type, plane, read_lane
 from simtdbg.engine.native.emitter import Emitter
 from simtdbg.engine.native.registers import ROOT
@@ -27,7 +27,7 @@ NARROWEST_PIECE = 8
 
 def _load_one(out: Emitter, code: Code, address: Any, scalar: Scalar) -> None:
     if out.core.checks:
-        out.require(out.inline(is_aligned_written, ROOT, address, scalar.size))
+        out.require(out.inline(hooks.needs_full_load, ROOT, address, scalar.size) == 0)
     bits = out.inline(widen, ROOT, address, scalar)
     out.registers.write(code.d, out.emit.splat(bits, scalar.in_register, out.width))
 
@@ -102,7 +102,7 @@ def _access_by_one_lane(out: Emitter, access: ir.Access, code: Code) -> None:
     if checks:
         block = RecordValue(Block, out.field(out.warp, "block"))
         operands = [code.a, code.b, code.c][: 2 + storing]
-        plain &= (out.field(block, "solitude") == Solitude.ONE_THREAD) & (out.registers.unset(operands) == 0)
+        plain &= (out.inline(hooks.watches_block, ROOT, block) == 0) & (out.registers.unset(operands) == 0)
     inside = out.inline(windows.is_in_window, window, pointer, scalar.size, 1)
     with out.builder.if_else(out.body.holds(plain & inside), likely=True) as (in_place, otherwise):
         with in_place:

@@ -1,0 +1,1 @@
+"""Finds arithmetic whose result C++ leaves undefined."""

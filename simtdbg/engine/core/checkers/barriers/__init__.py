@@ -1,0 +1,1 @@
+"""Finds barriers that a block's threads do not all reach together."""

@@ -1,0 +1,64 @@
+"""Reports threads of one block that wait at different barriers, and notes lanes that skip one and exit."""
+
+from simtdbg.engine.core.fault_kinds import FaultKind
+from simtdbg.engine.core.faults import report, user_site
+from simtdbg.engine.core.groups import group_at
+from simtdbg.engine.core.pointers import running
+from simtdbg.engine.core.records import Block, Code, Core, Flag, Warp
+from simtdbg.pynative.subset import Const, inline, lowest
+
+
+def report_divergence(
+    m: Core, warp: Warp, code: Code, mask: int, site: int, thread: int, width: Const
+) -> None:
+    fault = report(m, warp, code, FaultKind.BARRIER_DIVERGENCE, mask, 0, width)
+    fault.other_site = site
+    fault.other_block = Block.at(m, warp.block).linear
+    fault.other_thread = thread
+
+
+def lanes_beyond(m: Core, warp: Warp, code: Code) -> int:
+    """Those that have gone past this barrier, other than straight to the end of its function."""
+    beyond = 0
+    for number in range(1, warp.group_count):
+        group = group_at(m, warp, number)
+        ahead = group.context == running(m, warp).context and group.pc > code.address
+        beyond |= group.mask if ahead and not Code.at(m, group.pc).flags & Flag.RETURN else 0
+    return beyond
+
+
+def check_arrival(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    block = Block.at(m, warp.block)
+    context = running(m, warp).context
+    if not block.arrived:
+        block.barrier_pc = code.address
+        block.barrier_context = context
+        block.barrier_site = user_site(m, warp, code, width)
+        block.barrier_thread = warp.index * width + lowest(mask)
+    elif block.barrier_pc != code.address or block.barrier_context != context:
+        report_divergence(m, warp, code, mask, block.barrier_site, block.barrier_thread, width)
+        return
+    if not m.lock_step:
+        warp.missed_barrier = warp.missed_barrier & ~mask | lanes_beyond(m, warp, code)
+        warp.missed_at = user_site(m, warp, code, width) if warp.group_count > 1 else warp.missed_at
+    else:
+        # Lanes that were left out of a barrier were on their way to exit, unless they come to a later one.
+        if mask & warp.missed_barrier:
+            passed = warp.index * width + lowest(~warp.missed_barrier)
+            report_divergence(m, warp, code, mask & warp.missed_barrier, warp.missed_at, passed, width)
+            warp.missed_barrier = 0
+        elif mask != warp.live:
+            warp.missed_barrier = warp.live & ~mask
+            warp.missed_at = user_site(m, warp, code, width)
+
+
+@inline
+def on_barrier_reached(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    if m.checks:
+        check_arrival(m, warp, code, mask, width)
+
+
+@inline
+def on_exit(m: Core, warp: Warp, mask: int) -> None:
+    if mask & warp.missed_barrier and not m.lock_step and not m.skipped_barrier:
+        m.skipped_barrier = warp.missed_at

@@ -1,0 +1,1 @@
+"""Finds accesses outside an allocation, misaligned ones, and misuse of freed memory."""

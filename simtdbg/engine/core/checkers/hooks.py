@@ -1,0 +1,356 @@
+"""The hooks: the only way from the interpreter, the access paths and compiled code to the checkers.
+
+A checker takes a hook by defining a function with the same name and parameters. The loops over `HANDLERS` are
+unrolled when the engine is built, so a hook costs only what its handlers do. Unless a hook says "only with
+checks on", a handler tests `m.checks` itself.
+"""
+
+from collections.abc import Callable
+from types import FunctionType, ModuleType
+from typing import Any
+
+from simtdbg.engine.core.checkers.arithmetic import arithmetic_checker
+from simtdbg.engine.core.checkers.barriers import barrier_checker
+from simtdbg.engine.core.checkers.bounds import bounds_checker
+from simtdbg.engine.core.checkers.races import race_checker
+from simtdbg.engine.core.checkers.uninitialized import uninitialized_checker
+from simtdbg.engine.core.checkers.warp_masks import mask_checker
+from simtdbg.engine.core.order import order_bytes
+from simtdbg.engine.core.records import Allocation, Block, Code, Core, Warp
+from simtdbg.pynative.subset import Const, Vector, inline
+
+# A hook's handlers run in this order.
+CHECKERS = (
+    bounds_checker,
+    uninitialized_checker,
+    arithmetic_checker,
+    race_checker,
+    barrier_checker,
+    mask_checker,
+)
+
+
+def warp_table_bytes(width: Const) -> int:
+    """Returns the room that the checkers need in each warp of a launch that is checked exactly."""
+    return order_bytes(width)
+
+
+# Registers.
+
+
+@inline
+def on_operands(
+    m: Core, warp: Warp, code: Code, frame: int, a: int, b: int, c: int, mask: int, width: Const
+) -> None:
+    """An operation or a branch is about to compute with these rows. One with fewer operands repeats a row."""
+    for handler in HANDLERS["on_operands"]:
+        handler(m, warp, code, frame, a, b, c, mask, width)
+
+
+@inline
+def on_use(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
+    """Any other instruction is about to use a row's value, for example as an address."""
+    for handler in HANDLERS["on_use"]:
+        handler(m, warp, code, row, mask, width)
+
+
+@inline
+def on_zero_divisor(m: Core, warp: Warp, code: Code, divisor: int, zeros: int, width: Const) -> None:
+    """The lanes in `zeros` are about to divide an integer by zero."""
+    for handler in HANDLERS["on_zero_divisor"]:
+        handler(m, warp, code, divisor, zeros, width)
+
+
+@inline
+def on_undefined_register(m: Core, row: int, mask: int, origin: int, width: Const) -> None:
+    """A declaration or a shuffle has given these lanes no value. `registers.py` explains `origin`."""
+    for handler in HANDLERS["on_undefined_register"]:
+        handler(m, row, mask, origin, width)
+
+
+# Loads, stores and atomics.
+
+
+@inline
+def wants_access(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
+    """Returns whether a checker needs every lane's address. Those lanes then go in `m.race_checked`."""
+    wanted = False
+    for handler in HANDLERS["wants_access"]:
+        wanted |= handler(m, warp, allocation, writing, width)
+    return wanted
+
+
+@inline
+def on_lanes_refused(m: Core, warp: Warp, code: Code, refused: int, permission: int, width: Const) -> None:
+    """These lanes of a load, store or atomic have failed the bounds test."""
+    for handler in HANDLERS["on_lanes_refused"]:
+        handler(m, warp, code, refused, permission, width)
+
+
+@inline
+def on_bad_access(
+    m: Core,
+    warp: Warp,
+    code: Code,
+    kind: int,
+    culprits: int,
+    pointer: int,
+    size: int,
+    access: int,
+    width: Const,
+) -> None:
+    """A copy, a fill or a `free` was refused, for the reason that the `FaultKind` gives."""
+    for handler in HANDLERS["on_bad_access"]:
+        handler(m, warp, code, kind, culprits, pointer, size, access, width)
+
+
+@inline
+def on_element_loaded(
+    m: Core, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, width: Const
+) -> None:
+    """One element of a load has reached its row. `pattern` is the `Pattern` by which it was read."""
+    for handler in HANDLERS["on_element_loaded"]:
+        handler(m, code, row, mask, offset, size, pattern, width)
+
+
+@inline
+def on_loaded(m: Core, warp: Warp, code: Code, width: Const) -> None:
+    """All elements of a load have been read."""
+    for handler in HANDLERS["on_loaded"]:
+        handler(m, warp, code, width)
+
+
+@inline
+def on_lane_stored(m: Core, address: int, lane: int, flipped: int, size: Const, width: Const) -> None:
+    """One lane has stored a value, which changed the bits in `flipped`. Only with checks on."""
+    for handler in HANDLERS["on_lane_stored"]:
+        handler(m, address, lane, flipped, size, width)
+
+
+@inline
+def on_vector_stored(m: Core, start: int, flipped: Vector, mask: int, size: Const, width: Const) -> None:
+    """The lanes have stored side by side from `start` on, in place of one by one. Only with checks on."""
+    for handler in HANDLERS["on_vector_stored"]:
+        handler(m, start, flipped, mask, size, width)
+
+
+@inline
+def on_element_stored(
+    m: Core, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, width: Const
+) -> None:
+    """All lanes have stored one element from this row."""
+    for handler in HANDLERS["on_element_stored"]:
+        handler(m, warp, code, row, mask, offset, size, width)
+
+
+@inline
+def on_atomic_begin(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    """These lanes are in bounds, and are about to make an atomic update."""
+    for handler in HANDLERS["on_atomic_begin"]:
+        handler(m, warp, code, mask, width)
+
+
+@inline
+def on_atomic_end(m: Core, warp: Warp, code: Code, row: int, mask: int, uses_old: int, width: Const) -> None:
+    """An atomic has left the old values in this row. All but an exchange computed with them."""
+    for handler in HANDLERS["on_atomic_end"]:
+        handler(m, warp, code, row, mask, uses_old, width)
+
+
+# Fast paths of the host and of compiled code, which call no other hook. Only with checks on.
+
+
+@inline
+def watches_block(m: Core, block: Block) -> bool:
+    """Returns whether a checker needs to see even the single-lane accesses of this block."""
+    wanted = False
+    for handler in HANDLERS["watches_block"]:
+        wanted |= handler(m, block)
+    return wanted
+
+
+@inline
+def needs_full_load(m: Core, address: int, size: Const) -> bool:
+    """Returns whether a load of this aligned value must go through the interpreter's handler."""
+    wanted = False
+    for handler in HANDLERS["needs_full_load"]:
+        wanted |= handler(m, address, size)
+    return wanted
+
+
+@inline
+def on_scalar_stored(m: Core, address: int, size: Const) -> None:
+    """An aligned value, which was not undefined, has been stored."""
+    for handler in HANDLERS["on_scalar_stored"]:
+        handler(m, address, size)
+
+
+# Ranges of bytes, at arena addresses.
+
+
+@inline
+def on_range_access(
+    m: Core,
+    warp: Warp,
+    code: Code,
+    lane: int,
+    kind: int,
+    pointer: int,
+    data: int,
+    size: int,
+    changed: int,
+    width: Const,
+) -> None:
+    """A thread has read or written a range, itself or by a call to the runtime."""
+    for handler in HANDLERS["on_range_access"]:
+        handler(m, warp, code, lane, kind, pointer, data, size, changed, width)
+
+
+@inline
+def on_stream_access(
+    m: Core, code: Code, kind: int, pointer: int, data: int, size: int, changed: int
+) -> None:
+    """A copy or a fill in a stream has read or written a range. Only with checks on."""
+    for handler in HANDLERS["on_stream_access"]:
+        handler(m, code, kind, pointer, data, size, changed)
+
+
+@inline
+def on_range_written(m: Core, address: int, size: int) -> None:
+    """Every byte of a range has been given a value. Only with checks on."""
+    for handler in HANDLERS["on_range_written"]:
+        handler(m, address, size)
+
+
+@inline
+def on_range_copied(m: Core, to: int, source: int, size: int) -> None:
+    """A range has been copied as by `memmove`. Only with checks on."""
+    for handler in HANDLERS["on_range_copied"]:
+        handler(m, to, source, size)
+
+
+@inline
+def on_undefined_memory(m: Core, address: int, size: int) -> None:
+    """A local in memory has been declared without a value. Only with checks on."""
+    for handler in HANDLERS["on_undefined_memory"]:
+        handler(m, address, size)
+
+
+@inline
+def on_memory_released(m: Core, address: int, size: int) -> None:
+    """A range is being freed, and its shadows must be left clear. Only with checks on."""
+    for handler in HANDLERS["on_memory_released"]:
+        handler(m, address, size)
+
+
+@inline
+def first_undefined_byte(m: Core, address: int, size: int) -> int:
+    """Returns the offset of the first byte that the runtime must not use, or `size`. Only with checks on."""
+    for handler in HANDLERS["first_undefined_byte"]:
+        size = handler(m, address, size)
+    return size
+
+
+# Control flow and synchronisation.
+
+
+@inline
+def on_diverge(m: Core, warp: Warp, mask: int, width: Const) -> None:
+    """These lanes have run together up to here, and may now go different ways."""
+    for handler in HANDLERS["on_diverge"]:
+        handler(m, warp, mask, width)
+
+
+@inline
+def on_collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+    """These lanes have reached a `*_sync` call, other than as a whole warp that names itself."""
+    for handler in HANDLERS["on_collective"]:
+        handler(m, warp, code, frame, mask, width)
+
+
+@inline
+def on_warp_sync(m: Core, warp: Warp, mask: int, width: Const) -> None:
+    """These lanes have completed a `__syncwarp` together."""
+    for handler in HANDLERS["on_warp_sync"]:
+        handler(m, warp, mask, width)
+
+
+@inline
+def on_barrier_reached(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    """These lanes have reached a block barrier, and are not yet counted as waiting."""
+    for handler in HANDLERS["on_barrier_reached"]:
+        handler(m, warp, code, mask, width)
+
+
+@inline
+def on_barrier_opened(m: Core, block: Block, width: Const) -> None:
+    """All live threads of the block have reached a barrier."""
+    for handler in HANDLERS["on_barrier_opened"]:
+        handler(m, block, width)
+
+
+@inline
+def on_fence(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    """These lanes have run a memory fence."""
+    for handler in HANDLERS["on_fence"]:
+        handler(m, warp, code, mask, width)
+
+
+@inline
+def on_exit(m: Core, warp: Warp, mask: int) -> None:
+    """These lanes are returning from the kernel."""
+    for handler in HANDLERS["on_exit"]:
+        handler(m, warp, mask)
+
+
+# Blocks and launches.
+
+
+@inline
+def on_block_start(m: Core, block: Block) -> None:
+    """A block has its storage, and is about to run for the first time."""
+    for handler in HANDLERS["on_block_start"]:
+        handler(m, block)
+
+
+@inline
+def on_block_end(m: Core, block: Block) -> None:
+    """A block has ended, and its storage is about to be freed. Only with checks on."""
+    for handler in HANDLERS["on_block_end"]:
+        handler(m, block)
+
+
+@inline
+def on_launch_end(m: Core) -> None:
+    """A launch's last block has ended."""
+    for handler in HANDLERS["on_launch_end"]:
+        handler(m)
+
+
+@inline
+def on_progress(m: Core) -> None:
+    """Queued work may have finished since the last call. Only with checks on."""
+    for handler in HANDLERS["on_progress"]:
+        handler(m)
+
+
+def find_handlers(checkers: tuple[ModuleType, ...]) -> dict[str, tuple[Callable[..., Any], ...]]:
+    """Returns each hook's handlers. Raises `TypeError` for a handler that would be missed or miscalled."""
+    hooks = {name: each for name, each in _functions(globals()).items() if hasattr(each, "inline")}
+    handlers: dict[str, tuple[Callable[..., Any], ...]] = dict.fromkeys(hooks, ())
+    for checker in checkers:
+        for name, function in _functions(vars(checker)).items():
+            if name in hooks and [*function.__annotations__.items()] == [
+                *hooks[name].__annotations__.items()
+            ]:
+                handlers[name] += (function,)
+            elif name in hooks or name.startswith("on_"):
+                raise TypeError(f"{checker.__name__}.{name} matches no hook")
+    return handlers
+
+
+def _functions(namespace: dict[str, Any]) -> dict[str, FunctionType]:
+    return {name: each for name, each in namespace.items() if isinstance(each, FunctionType)}
+
+
+HANDLERS = find_handlers(CHECKERS)

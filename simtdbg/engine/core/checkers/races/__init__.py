@@ -1,0 +1,1 @@
+"""Finds data races, by happens-before order."""

@@ -1,0 +1,239 @@
+"""Tracks which values were never set, through registers and memory, and reports a use of one.
+
+Copying such a value is no fault. Computing with it, branching on it or using it as an address is.
+"""
+
+from simtdbg.engine.core.fault_kinds import FaultKind
+from simtdbg.engine.core.faults import object_key, report
+from simtdbg.engine.core.initialised import (
+    WRITTEN,
+    aligned_bits,
+    copy_marks,
+    first_unwritten,
+    is_aligned_written,
+    is_from_absent_lane,
+    is_wholly_written,
+    is_written,
+    mark_aligned,
+    mark_range,
+    mark_unwritten,
+    mark_written,
+    shadow_of,
+)
+from simtdbg.engine.core.lane_addresses import lane_address, lane_pointer, list_addresses
+from simtdbg.engine.core.layout import DATA_PAGES, LANE_ADDRESSES, PAGE, PAGE_BITS, USED
+from simtdbg.engine.core.pages import touch, touch_range
+from simtdbg.engine.core.records import Code, Core, Flag, Pattern, Warp
+from simtdbg.engine.core.rows import ABSENT_LANE, bits_type, blend, define, origin_of, row_of, undefine_lane
+from simtdbg.pynative.subset import (
+    Const,
+    Vector,
+    bit,
+    fill_bytes,
+    gather,
+    inline,
+    lanes,
+    load_vector,
+    lowest,
+    mask_of,
+    peek,
+    splat,
+)
+
+
+@inline
+def is_absent_lane(m: Core, origin: int) -> bool:
+    """Of the instructions that make something out of nothing, only a shuffle has an operand `c`."""
+    return origin == ABSENT_LANE or (origin < 0 and Code.at(m, -origin).c != 0)
+
+
+def report_unset(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
+    """The row is being used, and some of its lanes may hold nothing."""
+    unset = peek(m, row) & mask
+    if not unset:
+        return
+    if m.probing:
+        m.probe_unset |= unset
+    elif m.checks:
+        origin = origin_of(m, row, lowest(unset), width)
+        kind = FaultKind.WARP_MASK if is_absent_lane(m, origin) else FaultKind.UNINITIALIZED
+        key = object_key(m, origin) if origin > 0 else origin
+        report(m, warp, code, kind, unset, key, width).pointer = origin
+
+
+def report_unset_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+    """One use is one fault, however many of its operands hold nothing."""
+    first = code.flags & Flag.TOLERANT != 0  # such an operation accepts an unset first operand
+    for number in range(first, code.count):
+        row = row_of(frame, code.a if number == 0 else code.b if number == 1 else code.c)
+        report_unset(m, warp, code, row, mask, width)
+        mask &= ~peek(m, row)
+
+
+def load_undefined(m: Core, row: int, unset: int, offset: int, width: Const) -> None:
+    for lane in lanes(unset):
+        absent = is_from_absent_lane(m, lane_address(m, lane) + offset)
+        origin = ABSENT_LANE if absent else lane_pointer(m, lane) + offset
+        undefine_lane(m, row, lane, origin, width)
+
+
+def examine_load(m: Core, code: Code, row: int, mask: int, offset: int, size: int, width: Const) -> None:
+    """Some of these lanes may have read what was never written."""
+    list_addresses(m, mask, code.size, width)
+    unset = 0
+    for lane in lanes(mask):
+        address = lane_address(m, lane) + offset
+        whole = code.flags & Flag.NUMBER
+        written = is_wholly_written(m, address, size) if whole else is_written(m, address, size)
+        unset |= 0 if written else bit(lane)
+    load_undefined(m, row, unset, offset, width)
+
+
+def unwritten_words(m: Core, offset: int, size: Const, width: Const) -> int:
+    marks = gather(m, LANE_ADDRESSES, shadow_of(m, offset), 2, bits_type(size // 4), width)
+    return mask_of(marks != aligned_bits(0, size))
+
+
+def claim_unwritten(m: Core, code: Code, mask: int) -> int:
+    """The lanes that will be the first to write their bytes."""
+    unset = 0
+    for lane in lanes(mask):
+        if not is_written(m, lane_address(m, lane), code.size):
+            unset |= bit(lane)
+            mark_written(m, lane_address(m, lane), code.size)
+    return unset
+
+
+@inline
+def on_use(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
+    if peek(m, row) & mask:
+        report_unset(m, warp, code, row, mask, width)
+
+
+@inline
+def on_operands(
+    m: Core, warp: Warp, code: Code, frame: int, a: int, b: int, c: int, mask: int, width: Const
+) -> None:
+    if (peek(m, a) | peek(m, b) | peek(m, c)) & mask:
+        report_unset_operands(m, warp, code, frame, mask, width)
+
+
+@inline
+def on_undefined_register(m: Core, row: int, mask: int, origin: int, width: Const) -> None:
+    for lane in lanes(mask if m.checks else 0):
+        undefine_lane(m, row, lane, origin, width)
+
+
+@inline
+def on_undefined_memory(m: Core, address: int, size: int) -> None:
+    mark_range(m, address, size, 0)
+    touch_range(m, address, size)
+
+
+@inline
+def doubtful_lanes(m: Core, mask: int, offset: int, size: Const, pattern: Const, width: Const) -> int:
+    """Returns the lanes of a load whose bytes may not all be written, by a quick test of whole words."""
+    if pattern == Pattern.UNIFORM:
+        return 0 if is_aligned_written(m, m.run_start + offset, size) else mask
+    if pattern == Pattern.NEAR:
+        return mask & unwritten_words(m, offset, max(size, 4), width)
+    if pattern == Pattern.SCATTERED:
+        return mask
+    marks = load_vector(m, shadow_of(m, m.run_start), bits_type(max(size // 4, 1)), width)
+    unwritten = mask_of(marks != aligned_bits(0, max(size, 4)))
+    if size >= 4:
+        return mask & unwritten
+    return mask if unwritten & ((2 << (size * width // 4)) - 1) else 0  # all words that a lane could read
+
+
+@inline
+def on_element_loaded(
+    m: Core, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, width: Const
+) -> None:
+    if m.checks:
+        doubtful = doubtful_lanes(m, mask, offset, size, pattern, width)
+        if doubtful:
+            examine_load(m, code, row, doubtful, offset, size, width)
+
+
+@inline
+def needs_full_load(m: Core, address: int, size: Const) -> bool:
+    return not is_aligned_written(m, address, size)
+
+
+@inline
+def on_scalar_stored(m: Core, address: int, size: Const) -> None:
+    mark_aligned(m, address, size)
+
+
+@inline
+def on_lane_stored(m: Core, address: int, lane: int, flipped: int, size: Const, width: Const) -> None:
+    if width == 1:  # the host's accesses may be misaligned
+        mark_written(m, address, size)
+    else:
+        mark_aligned(m, address, size)
+
+
+@inline
+def on_vector_stored(m: Core, start: int, flipped: Vector, mask: int, size: Const, width: Const) -> None:
+    if size >= 4:
+        blend(m, shadow_of(m, start), splat(WRITTEN * 0x101, bits_type(size // 4), width), mask, width)
+    else:
+        for lane in lanes(mask):
+            mark_aligned(m, start + lane * size, size)
+
+
+def store_undefined(m: Core, code: Code, row: int, mask: int, offset: int, size: int, width: Const) -> None:
+    """Marks as unwritten the bytes that were just stored from unset lanes."""
+    list_addresses(m, mask, code.size, width)
+    for lane in lanes(peek(m, row) & mask):
+        absent = is_absent_lane(m, origin_of(m, row, lane, width))
+        mark_unwritten(m, lane_address(m, lane) + offset, size, absent)
+
+
+@inline
+def on_element_stored(
+    m: Core, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, width: Const
+) -> None:
+    if m.checks and peek(m, row) & mask:
+        store_undefined(m, code, row, mask, offset, size, width)
+
+
+@inline
+def on_atomic_begin(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    m.unwritten_lanes = claim_unwritten(m, code, mask) if m.checks else 0
+
+
+@inline
+def on_atomic_end(m: Core, warp: Warp, code: Code, row: int, mask: int, uses_old: int, width: Const) -> None:
+    if m.unwritten_lanes:
+        load_undefined(m, row, m.unwritten_lanes, 0, width)
+        if uses_old:
+            report_unset(m, warp, code, row, mask, width)
+            define(m, row, mask)
+
+
+@inline
+def on_range_written(m: Core, address: int, size: int) -> None:
+    mark_range(m, address, size, 1)
+
+
+@inline
+def on_range_copied(m: Core, to: int, source: int, size: int) -> None:
+    copy_marks(m, to, source, size)
+
+
+@inline
+def first_undefined_byte(m: Core, address: int, size: int) -> int:
+    return first_unwritten(m, address, size)
+
+
+def on_memory_released(m: Core, address: int, size: int) -> None:
+    """Clears the shadow of the range's pages that were ever used, which leaves the others untouched."""
+    end = address + size
+    while address < end:
+        length = min(end, (address | (PAGE - 1)) + 1) - address
+        if peek(m, DATA_PAGES + (address >> PAGE_BITS), 1) & USED:
+            fill_bytes(m, shadow_of(m, address), 0, length >> 2)
+            touch(m, address)
+        address += length

@@ -1,0 +1,1 @@
+"""Finds warp-level calls whose mask leaves out the caller."""
