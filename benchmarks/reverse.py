@@ -16,7 +16,7 @@ from simtdbg.base.source import SourceFile
 from simtdbg.debugger.api import Debugger
 from simtdbg.debugger.commands.console import Console
 from simtdbg.devices.catalog import load_device
-from simtdbg.engine.machine import Settings
+from simtdbg.engine import Settings
 from simtdbg.program import Build, Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
 

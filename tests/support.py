@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from simtdbg.base.source import SourceFile
 from simtdbg.devices.catalog import load_device
-from simtdbg.engine.machine import Settings
+from simtdbg.engine import Settings
 from simtdbg.program import Build, Execution, Program
 from simtdbg.runtime.surroundings import Surroundings
 

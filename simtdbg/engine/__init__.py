@@ -1,24 +1,37 @@
-"""The simulated machine. Other packages import only the names that this module exports."""
+"""The simulated machine: it loads IR, runs it, checks it, and can be saved and restored.
 
-from simtdbg.engine.accessor import Accessor
-from simtdbg.engine.checkpoints import Checkpoint, Checkpoints
-from simtdbg.engine.core import previews
-from simtdbg.engine.core.fault_kinds import WORDING, FaultKind
-from simtdbg.engine.core.histories import rivals_of
-from simtdbg.engine.core.initialised import shadow_of
-from simtdbg.engine.core.layout import IMAGE, LANE_POINTERS, MAX_FAULTS, MB, NOWHERE, PROBE_STACK, SMS
-from simtdbg.engine.core.pointers import allocation_of, id_of
-from simtdbg.engine.core.records import Block, Code, Distance, Kind, Launch, Owner, Schedule, Sm, State, Warp
-from simtdbg.engine.core.traps import Event, Trap
-from simtdbg.engine.counters import Counting, LaunchCounts, Table, dtype_of
-from simtdbg.engine.faults import Fault, Party, Rival
-from simtdbg.engine.kernels import Kernel, LaunchRequest
-from simtdbg.engine.linker import Linker, Place
+Other packages import only the names that this module exports. docs/internals/engine.md explains the design.
+"""
+
+from simtdbg.engine.checkpoints.chain import Checkpoint, Checkpoints
+from simtdbg.engine.core.checkers.races.histories import rivals_of
+from simtdbg.engine.core.checkers.uninitialized.written_bytes import shadow_of
+from simtdbg.engine.core.memory.pointers import allocation_of, id_of
+from simtdbg.engine.core.observe import previews
+from simtdbg.engine.core.observe.trap_tests import Event, Trap
+from simtdbg.engine.core.state.fault_kinds import WORDING, FaultKind
+from simtdbg.engine.core.state.layout import IMAGE, LANE_POINTERS, MAX_FAULTS, MB, NOWHERE, PROBE_STACK, SMS
+from simtdbg.engine.core.state.records import (
+    Block,
+    Code,
+    Distance,
+    Kind,
+    Launch,
+    Owner,
+    Schedule,
+    Sm,
+    State,
+    Warp,
+)
+from simtdbg.engine.counting import Counting, LaunchCounts, Table, dtype_of
+from simtdbg.engine.faults.model import Fault, Party, Rival
+from simtdbg.engine.loader.kernels import Kernel, LaunchRequest
+from simtdbg.engine.loader.linker import Linker, Place
+from simtdbg.engine.loader.regions import Region
 from simtdbg.engine.machine import Machine, Settings, Stop
-from simtdbg.engine.regions import Region
-from simtdbg.engine.services import ServiceCall, ThreadId
-from simtdbg.engine.traps import READS, WRITES, narrow_exponent
-from simtdbg.engine.views import (
+from simtdbg.engine.memory.accessor import Accessor
+from simtdbg.engine.observe.traps import READS, WRITES, narrow_exponent
+from simtdbg.engine.observe.views import (
     HOST,
     Frame,
     GroupView,
@@ -29,6 +42,7 @@ from simtdbg.engine.views import (
     started_warps,
     unsigned,
 )
+from simtdbg.engine.runtime_calls import ServiceCall, ThreadId
 
 __all__ = [
     "HOST",

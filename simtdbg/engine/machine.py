@@ -1,4 +1,8 @@
-"""One simulated computer: a host thread, a device, and their memory."""
+"""One simulated computer: a host thread, a device, and their memory.
+
+`Machine` puts the engine's parts together and drives the core. Native code returns to it for a call to the
+runtime, a new fault, a trap, the end of a launch, or hot code to compile.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -8,32 +12,35 @@ from time import monotonic
 from typing import Any
 
 from simtdbg.devices.model import Device
-from simtdbg.engine.accessor import AccessContext
-from simtdbg.engine.arena import Arena
-from simtdbg.engine.backend import Backend
-from simtdbg.engine.core import blocks, chunks, scheduler, strands
+from simtdbg.engine.backend.arena import Arena
+from simtdbg.engine.backend.entries import Backend
 from simtdbg.engine.core.checkers import hooks
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.hangs import is_asleep
-from simtdbg.engine.core.layout import MB, NOWHERE, SMS
-from simtdbg.engine.core.pointers import id_of, running
-from simtdbg.engine.core.records import Block, Launch, Pause, Reply, Schedule, Sm, TurnEnd, Warp
-from simtdbg.engine.core.rows import row_bytes, write_lane
-from simtdbg.engine.faults import Fault, Halt, Party
-from simtdbg.engine.hot import HotCode
-from simtdbg.engine.image import Image
-from simtdbg.engine.kernels import Kernel, LaunchRequest
-from simtdbg.engine.launches import Launches
-from simtdbg.engine.linker import Linker
-from simtdbg.engine.log import FaultLog
-from simtdbg.engine.memory import Memory
-from simtdbg.engine.memory_rules import install_rules
-from simtdbg.engine.ordering import Ordering
-from simtdbg.engine.probes import Probes
-from simtdbg.engine.regions import Regions
-from simtdbg.engine.services import CallContext, LaunchObserver, ServiceCall, Services, ServiceSite
-from simtdbg.engine.traps import Traps
-from simtdbg.engine.views import HOST, WarpId, Warps, WarpView, resident_blocks, started_warps
+from simtdbg.engine.core.memory import chunks
+from simtdbg.engine.core.memory.pointers import id_of
+from simtdbg.engine.core.schedule import blocks, scheduler
+from simtdbg.engine.core.schedule.livelock import is_asleep
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import MB, NOWHERE, SMS
+from simtdbg.engine.core.state.records import Block, Launch, Pause, Reply, Schedule, SliceEnd, Sm, Warp
+from simtdbg.engine.core.state.registers import row_bytes, write_lane
+from simtdbg.engine.core.work import stream_clocks
+from simtdbg.engine.faults.log import FaultLog
+from simtdbg.engine.faults.model import Fault, Halt, Party
+from simtdbg.engine.jit.hot_code import HotCode
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.kernels import Kernel, LaunchRequest
+from simtdbg.engine.loader.linker import Linker
+from simtdbg.engine.loader.memory_rules import install_rules
+from simtdbg.engine.loader.regions import Regions
+from simtdbg.engine.memory.accessor import AccessContext
+from simtdbg.engine.memory.manager import Memory
+from simtdbg.engine.observe.probes import Probes
+from simtdbg.engine.observe.traps import Traps
+from simtdbg.engine.observe.views import HOST, WarpId, Warps, WarpView, resident_blocks, started_warps
+from simtdbg.engine.runtime_calls import CallContext, LaunchObserver, ServiceCall, Services, ServiceSite
+from simtdbg.engine.work.launches import Launches
+from simtdbg.engine.work.stream_order import Ordering
 from simtdbg.ir.code import Function
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID
 from simtdbg.pynative.subset import wrap
@@ -44,6 +51,8 @@ HOST_REGISTERS = 240 * MB
 
 @dataclass(frozen=True)
 class Settings:
+    """How a machine runs a program."""
+
     checks: bool = False
     schedule: Schedule = Schedule.FORWARD
     seed: int = 0
@@ -64,7 +73,11 @@ class Stop(Enum):
 
 
 class Machine:
-    """Time counts the instructions run. The state at a time does not depend on how the run was sliced."""
+    """Runs a program forwards.
+
+    Its time counts the instructions run. The state at a time does not depend on how the run was divided among
+    calls of `run`.
+    """
 
     def __init__(self, device: Device, settings: Settings) -> None:
         self.device = device
@@ -151,6 +164,7 @@ class Machine:
 
     @property
     def observer(self) -> LaunchObserver | None:
+        """Who is told of each launch as it begins and ends."""
         return self._observer
 
     @observer.setter
@@ -158,12 +172,13 @@ class Machine:
         self._observer, self.core.observed = observer, observer is not None
 
     def relay_services(self, relay: Services) -> None:
-        """From now on it hears of every call to the runtime, even those that the core could answer."""
+        """Sends every later call to the runtime through `relay`, even those that the core could answer."""
         self.services, self.core.relayed = relay, True
 
     # What the runtime calls.
 
     def kernel(self, function: Function) -> Kernel:
+        """Returns a function as a kernel, and links it if need be."""
         if function not in self._kernels:
             self.linker.link(function)
             self._kernels[function] = Kernel(
@@ -172,12 +187,14 @@ class Machine:
         return self._kernels[function]
 
     def kernel_at(self, pointer: int) -> Kernel | None:
+        """Returns the kernel that a function pointer points to, if it points to one."""
         found = self.linker.objects.get(id_of(wrap(pointer)))
         if isinstance(found, Function) and found.arguments and self.linker.pointer_to(found) == pointer:
             return self._kernels.get(found) or self.kernel(found)
         return None
 
     def start_host(self, entry: Function, argc: int, argv: int) -> None:
+        """Sets up the host thread, just before the first instruction of `entry`."""
         core = self.core
         self.linker.link(entry)
         warp = self._lone_warp(0, MB + HOST_REGISTERS + HOST_STACK)
@@ -190,21 +207,21 @@ class Machine:
         self.backend(blocks.start_warp, warp, block, 0, width=1)
         for number, value in enumerate((argc, argv), 1):
             write_lane(core, warp.registers + number * row_bytes(1), 0, value, 8, 1)
-        core.host, core.on_device, core.host_turn_left = warp.address, False, scheduler.HOST_TURN
-        self.backend(strands.next_host_operation)
+        core.host, core.on_device, core.host_slice_left = warp.address, False, scheduler.HOST_SLICE
+        self.backend(stream_clocks.next_host_operation)
         self._arena.prefer_huge_pages()
 
     def launch(self, request: LaunchRequest) -> int:
-        """Places its blocks now; they run when the host waits. Gives its number."""
+        """Begins a launch and returns its number. Its blocks are placed now, and run when the host waits."""
         number = self.launches.start(request)
         if self.observer:
             self.observer.launch_started(number, request)
         return number
 
     def yield_to_device(self) -> None:
-        """After the present call, the device runs for a while."""
+        """Lets the device run for a while after the present call to the runtime."""
         if self.core.launches:
-            self.core.hands_over = True
+            self.core.host_yields = True
 
     def exit(self, status: int) -> None:
         self.core.ended, self.core.exit_status = True, status & 0xFF
@@ -220,7 +237,10 @@ class Machine:
         call: ServiceCall | None = None,
         lane: int = 0,
     ) -> int:
-        """Gives its number in the log. With the checkers off, only a fatal fault counts."""
+        """Logs a fault that the runtime found, and returns its number in the log.
+
+        With the checkers off, only a fatal fault counts. A fatal one raises `Halt`.
+        """
         if not (fatal or self.checks):
             return -1
         party = self.party_of(call.record, lane) if call else Party()
@@ -246,24 +266,29 @@ class Machine:
     # Running.
 
     def run(self, steps: int = NOWHERE, armed: bool = True, deadline: float | None = None) -> Stop:
-        """To go on from a trap, run one step that is not `armed`.
+        """Runs at most this many instructions, and returns why it stopped.
 
-        A service takes far longer than other steps, so each is followed by a look at the `deadline`.
+        To go on from a trap, run one step that is not `armed`. The `deadline` is on `time.monotonic`, and is
+        looked at whenever the core returns, as it does for each call to the runtime.
         """
         return self._drive(None, steps, armed, deadline)
 
     def run_alone(self, warp: WarpId, steps: int, armed: bool = True) -> Stop:
-        """Moves one device warp out of turn. That changes the schedule, so a replay must do the same."""
+        """Runs one device warp ahead of the others.
+
+        That changes the schedule, so a replay must do the same.
+        """
         view = self.warp(warp)
         return self._drive(view.record, steps, armed) if view and view.ready else Stop.BLOCKED
 
     def wake(self, launch: int, linear: int) -> None:
-        """Gives a resident block its storage ahead of its turn. A replay must do the same."""
+        """Gives a resident block its storage before its first time slice. A replay must do the same."""
         block = self.resident_block(launch, linear)
         if block and not block.storage:
             self.backend(blocks.start_block, block, width=self.device.warp_size)
 
     def _drive(self, alone: Warp | None, steps: int, armed: bool, deadline: float | None = None) -> Stop:
+        """Alternates between the core and what it returns for, until there is a reason to stop."""
         core = self.core
         limit = min(core.time + steps, NOWHERE)
         known_faults = len(self.log.entries)
@@ -287,9 +312,10 @@ class Machine:
                 return Stop.TRAP
             if core.pause == Pause.SERVICE:
                 self._serve(Warp.at(core, core.paused_warp), alone)
-            blocked = alone is not None and (not alone.ready or core.turn_over == TurnEnd.GAVE_WAY)
+            blocked = alone is not None and (not alone.ready or core.slice_end == SliceEnd.YIELDED)
 
     def _advance(self, alone: Warp | None, limit: int) -> None:
+        """Runs the core until this time at most, and collects faults or compiles if it asks for that."""
         core = self.core
         core.limit, core.pause = limit, Pause.NONE
         if alone:
@@ -303,9 +329,10 @@ class Machine:
         if core.pause == Pause.FAULT:
             self.log.collect(Warp.at(core, core.paused_warp))
         elif core.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.resting:
-            self.hot_code.look_at(core.sampled)
+            self.hot_code.compile_if_hot(core.sampled)
 
     def _serve(self, warp: Warp, alone: Warp | None) -> None:
+        """Makes the call to the runtime that a warp has paused at, and then completes the instruction."""
         core = self.core
         on_host = warp.address == core.host
         if on_host:
@@ -323,8 +350,8 @@ class Machine:
         else:
             self._advance(alone, core.time + 1)
         core.reply = Reply.NONE
-        if on_host and not core.ended and (not done or core.hands_over):
-            core.host_waiting, core.on_device, core.hands_over = not done, True, False
+        if on_host and not core.ended and (not done or core.host_yields):
+            core.host_waiting, core.on_device, core.host_yields = not done, True, False
             core.slice_left = scheduler.DEVICE_SLICE if done else NOWHERE
 
     def _settle(self) -> None:
@@ -353,7 +380,7 @@ class Machine:
     def _finish_launch(self) -> None:
         core = self.core
         launch = Launch.at(core, core.ended_launch)
-        number, leader = launch.number, launch.leader
+        number, first_in_batch = launch.number, launch.first_in_batch
         followed = self.launches.finish(launch)
         if self.observer:
             self.observer.launch_finished(number)
@@ -362,13 +389,13 @@ class Machine:
         if followed:
             return
         try:
-            self.services.launch_finished(leader)
+            self.services.launch_finished(first_in_batch)
         except Halt:
             pass
         self.log.collect(self.agent)
         core.on_device = not core.host
 
-    # Looking.
+    # Inspection.
 
     def view(self, warp: Warp) -> WarpView:
         return self._warps.view(warp)
@@ -389,7 +416,7 @@ class Machine:
         return Sm.at(self.core, SMS + number * Sm.SIZE)
 
     def next_warp(self) -> WarpView | None:
-        """The one whose instruction runs next."""
+        """Returns the warp whose instruction runs next, or None if the run has ended."""
         self._settle()
         address = self.core.current if self.core.on_device else self.core.host
         return self.view(Warp.at(self.core, address)) if address and not self.ended else None
@@ -401,7 +428,7 @@ class Machine:
         return None
 
     def warp(self, wanted: WarpId) -> WarpView | None:
-        """None unless its block is resident and has storage."""
+        """Returns a view of a warp, or None unless its block is resident and has begun to run."""
         if wanted == HOST:
             return self.view(self.host_warp) if self.host_warp else None
         block = self.resident_block(wanted.launch, wanted.block)
@@ -424,13 +451,16 @@ class Machine:
         self.launches.requests = list(requests)
         self.log.restore(log)
         self.services.restore(services)
-        self.core.remappings, self.core.forms = self.core.remappings + 1, 0
+        self.core.remappings, self.core.cached_launches = self.core.remappings + 1, 0
 
     def _take_record(self, size: int) -> int:
         return self.backend(chunks.take_record, size)
 
     def _lone_warp(self, cleared: int, size: int = 0) -> Warp:
-        """One that belongs to no launch, with a block and a launch of its own to say so."""
+        """Makes a warp that belongs to no kernel, with a block and a launch numbered -1.
+
+        It gets `cleared` bytes of zeros, or else `size` bytes that are left untouched.
+        """
         core = self.core
         warp = Warp.at(core, self._take_record(cleared) if cleared else self.backend(chunks.take_chunk, size))
         warp.block = self._take_record(Block.SIZE)

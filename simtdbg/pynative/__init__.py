@@ -1,1 +1,4 @@
-"""Restricted Python, and its translator to machine code. The engine and the profiler are written in it."""
+"""Restricted Python, and its translator to machine code.
+
+The engine's core and the profiler are written in it.
+"""

@@ -1,4 +1,7 @@
-"""Compiles functions of the subset once, keeps the machine code on disk, and loads it."""
+"""Compiles restricted Python to machine code once, keeps that on disk, and loads it.
+
+Any thread may use it.
+"""
 
 import ctypes
 import sys
@@ -34,6 +37,7 @@ def _target_machine(effort: int = 2) -> Any:
 
 
 def _compile(entries: Mapping[str, Callable[..., Any]], purpose: str) -> bytes:
+    """Translates and optimises the entries, and returns an object file."""
     from simtdbg.pynative.translator import Translator
 
     print(f"simtdbg: compiling {purpose} for this processor; this is done once", file=sys.stderr, flush=True)
@@ -56,7 +60,7 @@ def _parsed(source: Any, target: Any) -> Any:
 
 
 def load_module(source: Any) -> Any:
-    """For code that is good for one run only, and so is not optimised. It is valid while the result lives."""
+    """Compiles an LLVM module quickly, for one run only. The code is valid while the result lives."""
     with _LOCK:
         target = _target_machine(effort=1)
         engine = binding.create_mcjit_compiler(_parsed(source, target), target)
@@ -72,7 +76,7 @@ def _load_object(code: bytes) -> Any:
 
 
 class NativeCode:
-    """Each entry becomes a function of the arena's address and of its integer and record parameters."""
+    """A set of compiled entries. Each takes the arena's address, then its integer and record parameters."""
 
     def __init__(
         self,

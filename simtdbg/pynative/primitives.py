@@ -1,4 +1,7 @@
-"""The subset's primitives as LLVM. Each method stands for the function of its name."""
+"""Emits LLVM for the primitives of `subset.py`.
+
+Each method stands for the function of the same name there.
+"""
 
 from typing import Any
 
@@ -13,11 +16,14 @@ POINTER = ir.PointerType()
 
 
 class Primitives:
+    """Emits primitives into one LLVM function."""
+
     def __init__(self, builder: Any, arena: Any) -> None:
         self._builder = builder
         self._arena = arena
 
     def integer(self, number: Number) -> Value:
+        """Returns a constant or a symbolic integer as a `Value`."""
         if isinstance(number, Value):
             return number
         if not isinstance(number, int):
@@ -91,18 +97,21 @@ class Primitives:
         return self._widened(self._builder.bitcast(condition.llvm, ir.IntType(condition.width)))
 
     def is_zero(self, vector: Value) -> Value:
-        """In every lane. It is for compiled code alone, and quicker than going by way of a mask."""
+        """Tests whether every lane is 0. Only compiled code uses it, as it is quicker than making a mask."""
         element = vector.llvm.type.element
         name = f"llvm.vector.reduce.or.v{vector.width}{element}"
         bits = call_external(self._builder, name, element, vector.llvm)
         return self._widened(self._builder.icmp_unsigned("==", bits, element(0)))
 
     def condition_of(self, mask: Number, width: int) -> Value:
-        """Tested in 32-bit elements, as most values are: a plain cast of the bits compiles to far more."""
+        """Tests the mask in 32-bit elements, as most values are.
+
+        A plain cast of its bits compiles to far more.
+        """
         builder, words = self._builder, ir.VectorType(I32, width)
         halves = builder.bitcast(self.integer(mask).llvm, ir.VectorType(I32, 2))
         spread = builder.shuffle_vector(halves, halves, words([lane // 32 for lane in range(width)]))
-        own = words([1 << lane % 32 for lane in range(width)])
+        own = words([1 << (lane % 32) for lane in range(width)])
         return Value(builder, builder.icmp_unsigned("==", builder.and_(spread, own), own), None, width)
 
     def first_bits(self, vector: Value) -> Value:

@@ -1,9 +1,11 @@
-"""The subset of Python that the core is written in, and its primitives as CPython runs them.
+"""The restricted Python that the engine's core is written in, and its primitives as CPython runs them.
 
-`engine.native` translates the same source to machine code. The subset has `if`, `while`, `for` over
-`range` and `lanes`, and calls. Its values are signed 64-bit integers, booleans, records, and vectors with
-one element per lane. Everything else is a constant, and so is a parameter annotated `Const`: a function is
-compiled once for each set of constants. Indexing a constant tuple of functions is a jump table.
+`translator.py` turns the same source into machine code. The subset has `if`, `while`, calls, and `for` over
+`range`, `lanes` or a constant tuple, which is unrolled. Its values are signed 64-bit integers, booleans,
+records, and vectors with one element per lane. Everything else is a constant, and so is a parameter annotated
+`Const`: a function is compiled once for each set of constants. Indexing a constant tuple of functions is a
+jump table. The first parameter of a function that is not inlined is the root record, at address 0 of the
+arena.
 
 Natively, integers wrap and `//` and `%` truncate. So that both forms agree, code calls `wrap` where a result
 may overflow, and divides only what is not negative.
@@ -34,7 +36,7 @@ _LIBC = ctypes.CDLL(None)
 
 
 def inline(function: _Function) -> _Function:
-    """Compiles a function into its callers. No other function is."""
+    """Marks a function to be compiled into its callers. No other function is inlined."""
     function.__dict__["inline"] = True
     return function
 
@@ -73,24 +75,27 @@ class Record:
 
     @classmethod
     def at(cls, m: "Record", address: int) -> Self:
+        """Returns the record at an address in the same arena as `m`."""
         return cls(m.buffer, address)
 
 
 def peek(m: Record, address: int, size: Const = WORD) -> int:
-    """The integer at an address; one narrower than a word is unsigned."""
+    """Returns the integer at an address. One narrower than a word is unsigned."""
     assert address >= 0
     value: int = _INTEGER_FORMATS[size].unpack_from(m.buffer, address)[0]
     return value
 
 
 def poke(m: Record, address: int, value: int, size: Const = WORD) -> None:
+    """Stores the low `size` bytes of an integer at an address."""
     assert address >= 0
     _INTEGER_FORMATS[size].pack_into(
-        m.buffer, address, value if size == WORD else value & (1 << 8 * size) - 1
+        m.buffer, address, value if size == WORD else value & ((1 << (8 * size)) - 1)
     )
 
 
 def copy_bytes(m: Record, to: int, source: int, size: int) -> None:
+    """Copies a range as `memmove` does."""
     m.buffer[to : to + size] = m.buffer[source : source + size]
 
 
@@ -109,7 +114,10 @@ def load_vector(m: Record, address: int, scalar: Scalar, width: Const) -> Vector
 
 
 def gather(m: Record, table: int, offset: int, shift: Const, scalar: Scalar, width: Const) -> Vector:
-    """For each lane, what is at its word of the table, shifted right, plus the offset."""
+    """Loads a value for each lane.
+
+    Its address is the lane's word of the table, shifted right, plus the offset.
+    """
     addresses = (load_vector(m, table, Scalar.S64, width) >> shift) + offset
     return np.concatenate([load_vector(m, address, scalar, 1) for address in addresses.tolist()])
 
@@ -119,11 +127,12 @@ def store_vector(m: Record, address: int, vector: Vector) -> None:
 
 
 def store_where(m: Record, address: int, vector: Vector, condition: Vector) -> None:
+    """Stores the lanes in which the condition holds. Natively the others are read and written back."""
     np.copyto(np.frombuffer(m.buffer, vector.dtype, len(vector), address), vector, where=condition)
 
 
 def splat(value: int, scalar: Scalar, width: Const) -> Vector:
-    """The low bits of `value`, in every lane."""
+    """Returns a vector with the low bits of `value` in every lane."""
     return np.full(width, value, np.int64).astype(f"i{scalar.size}").view(scalar.dtype)
 
 
@@ -132,15 +141,17 @@ def lane_numbers(scalar: Scalar, width: Const) -> Vector:
 
 
 def mask_of(condition: Vector) -> int:
+    """Returns a mask with a bit for each lane in which the condition holds."""
     return wrap(int.from_bytes(np.packbits(condition, bitorder="little").tobytes(), "little"))
 
 
 def condition_of(mask: int, width: Const) -> Vector:
-    return mask >> np.arange(width) & 1 == 1
+    """Returns a vector that is true in each lane whose bit is set."""
+    return ((mask >> np.arange(width)) & 1) == 1
 
 
 def first_bits(vector: Vector) -> int:
-    """The bits of lane 0, as `peek` would read them."""
+    """Returns the bits of lane 0, as `peek` would read them."""
     return wrap(int.from_bytes(vector[:1].tobytes(), "little"))
 
 
@@ -159,26 +170,27 @@ def call_libc(m: Record | None, name: str, *arguments: int) -> int:
 
 
 def wrap(value: int) -> int:
-    return (value + (1 << 63) & (1 << 64) - 1) - (1 << 63)
+    """Returns the low 64 bits of an integer, as a signed number."""
+    return ((value + (1 << 63)) & ((1 << 64) - 1)) - (1 << 63)
 
 
 def lowest(mask: int) -> int:
-    """The number of the lowest set bit; `mask` is not 0."""
+    """Returns the number of the lowest set bit of a mask that is not 0."""
     return (mask & -mask).bit_length() - 1
 
 
 def highest(mask: int) -> int:
-    """The number of the highest set bit; `mask` is not 0."""
-    return (mask & (1 << 64) - 1).bit_length() - 1
+    """Returns the number of the highest set bit of a mask that is not 0."""
+    return (mask & ((1 << 64) - 1)).bit_length() - 1
 
 
 def count_lanes(mask: int) -> int:
-    return (mask & (1 << 64) - 1).bit_count()
+    return (mask & ((1 << 64) - 1)).bit_count()
 
 
 def lanes(mask: int) -> Iterator[int]:
-    """The numbers of the set bits, rising."""
-    return (lane for lane in range(highest(mask) + 1) if mask >> lane & 1)
+    """Yields the numbers of the set bits, in rising order."""
+    return (lane for lane in range(highest(mask) + 1) if (mask >> lane) & 1)
 
 
 @inline

@@ -1,4 +1,8 @@
-"""Translates the subset to LLVM by partial evaluation: constants are computed here, the rest is emitted."""
+"""Translates restricted Python to LLVM by partial evaluation: constants are computed here, the rest is
+emitted.
+
+`subset.py` defines the language, and `build.py` turns the result into machine code.
+"""
 
 import ast
 import builtins
@@ -52,7 +56,7 @@ def _definitions(filename: str) -> dict[str, ast.FunctionDef]:
 
 @cache
 def _analyse(function: FunctionType) -> tuple[ast.FunctionDef, inspect.Signature, Counter[str]]:
-    """Its tree, its signature, and how often each name is bound."""
+    """Returns a function's syntax tree, its signature, and how often it binds each name."""
     tree = _definitions(function.__code__.co_filename)[function.__name__]
     signature = inspect.signature(function)
     stores = (
@@ -70,14 +74,14 @@ def _is_record(annotation: object) -> bool:
 
 
 def _is_harmless(node: ast.expr) -> bool:
-    """Whether it can be computed even if it is not wanted, which spares LLVM a branch to remove."""
+    """Returns whether an expression can be computed even if it is not wanted, which spares a branch."""
     return not any(
         isinstance(each, ast.Call | ast.Attribute | ast.FloorDiv | ast.Mod) for each in ast.walk(node)
     )
 
 
 def _plain(value: Any) -> Any:
-    """Flags would otherwise bring their own meaning of `~`."""
+    """Turns an enum member into a plain integer, since flags have their own meaning of `~`."""
     return int(value) if isinstance(value, int) else value
 
 
@@ -89,7 +93,7 @@ class Translator:
         self._functions: dict[tuple[object, ...], Any] = {}
 
     def export(self, name: str, entry: Callable[..., Any]) -> None:
-        """`entry` may be a `partial` that fixes the constants by keyword."""
+        """Adds an entry under a public name. It may be a `partial` that fixes the constants by keyword."""
         function, constants = (entry.func, entry.keywords) if isinstance(entry, partial) else (entry, {})
         assert isinstance(function, FunctionType)
         inner = self.specialise(function, constants)
@@ -98,6 +102,7 @@ class Translator:
         builder.ret(builder.call(inner, outer.args))
 
     def specialise(self, function: FunctionType, constants: dict[str, object]) -> Any:
+        """Returns the LLVM function for these constant arguments, and emits it on the first request."""
         key = (function, *sorted(constants.items()))
         if key not in self._functions:
             root, *parameters = _analyse(function)[1].parameters.values()
@@ -130,6 +135,8 @@ class _Variable:
 
 @dataclass
 class _Frame:
+    """The translator's state for one Python function, which may be inlined in another."""
+
     function: FunctionType
     names: dict[str, Any] = field(default_factory=dict)
     loops: list[tuple[Any, Any]] = field(default_factory=list)  # where `continue` and `break` go
@@ -184,13 +191,14 @@ class Body:
         return self.builder.icmp_signed("!=", condition.llvm, I64(0))
 
     def fork(self, condition: Value) -> Any:
-        """Goes on where the condition holds, and gives the block for where it does not."""
+        """Emits a branch and goes on where the condition holds. Returns the block for where it does not."""
         yes, no = self.function.append_basic_block(), self.function.append_basic_block()
         self.builder.cbranch(self.holds(condition), yes, no)
         self.builder.position_at_end(yes)
         return no
 
     def expand(self, function: FunctionType, arguments: dict[str, Any]) -> Any:
+        """Emits a function's body in place, and returns its result."""
         outer = getattr(self, "frame", None)
         frame = self.frame = _Frame(function)
         for name, value in arguments.items():
@@ -205,6 +213,7 @@ class Body:
         return frame.value
 
     def _bind(self, name: str, value: Any, parameter: bool = False) -> None:
+        """Gives a name a value: directly if that is its only one, and otherwise through a stack slot."""
         frame = self.frame
         once = _analyse(frame.function)[2][name] == 1
         if once and (parameter or not frame.branching or not _is_symbolic(value)):
@@ -289,7 +298,7 @@ class Body:
         def step() -> None:
             now = self._get(rest)
             self._bind(name, now if source is range else self.primitives.lowest(now))
-            self._put(rest, now + 1 if source is range else now & now - 1)
+            self._put(rest, now + 1 if source is range else now & (now - 1))
 
         self._loop(
             lambda: self._get(rest) < arguments[-1] if source is range else self._get(rest), step, body
@@ -371,12 +380,14 @@ class Body:
         return getattr(owner, name)
 
     def _select(self, condition: Any, yes: Any, no: Any) -> Any:
+        """Emits a choice between two values that are both computed."""
         if not isinstance(condition, Value):
             return yes if condition else no
         chosen = self.builder.select(self.holds(condition), self._llvm(yes), self._llvm(no))
         return yes.holding(chosen) if isinstance(yes, Value) else condition.holding(chosen)
 
     def _choose(self, condition: Any, yes: Callable[[], Any], no: Callable[[], Any]) -> Any:
+        """Emits a choice that computes only the chosen value."""
         if not isinstance(condition, Value):
             return yes() if condition else no()
         result, after = _Variable(), self.function.append_basic_block()
@@ -388,6 +399,7 @@ class Body:
         return self._get(result)
 
     def _dispatch(self, table: tuple[Callable[..., int], ...], index: Value, arguments: list[Any]) -> Any:
+        """Emits a jump table over a tuple of functions."""
         result = _Variable()
         after, never = self.function.append_basic_block(), self.function.append_basic_block()
         switch = self.builder.switch(index.llvm, never)
@@ -402,6 +414,10 @@ class Body:
         return self._get(result)
 
     def call(self, function: Any, arguments: list[Any], keywords: dict[str, Any]) -> Any:
+        """Makes a call now if all its arguments are constants.
+
+        Otherwise emits it, in place or out of line.
+        """
         if isinstance(function, MethodType) and _is_record(function.__self__):
             return RecordValue(function.__self__, arguments[1])  # type: ignore[arg-type]
         if not any(map(_is_symbolic, arguments)) and function not in _VECTOR_MAKERS:

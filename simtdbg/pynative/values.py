@@ -42,6 +42,7 @@ class Value:
         self.width = width
 
     def holding(self, llvm: Any) -> "Value":
+        """Returns another value of the same type."""
         return Value(self.builder, llvm, self.scalar, self.width)
 
     def constant(self, number: float) -> "Value":
@@ -57,6 +58,7 @@ class Value:
         return other.llvm
 
     def combine(self, name: str, other: "Value | float", reflected: bool) -> "Value":
+        """Emits the binary operator that Python calls `__name__`."""
         if self.scalar and self.scalar.is_float:
             emit = _ON_FLOATS[name]
         else:
@@ -111,12 +113,15 @@ for _name, _symbol in _COMPARISONS.items():
 
 
 class RecordValue:
+    """A record whose address may be known only at run time."""
+
     def __init__(self, kind: type[Record], address: Any) -> None:
         self.kind = kind
         self.address = address
 
 
 def call_external(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emits a call of an LLVM intrinsic or a C function, and declares it if need be."""
     signature = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(
         builder.module.globals.get(name) or ir.Function(builder.module, signature, name), arguments
@@ -124,6 +129,8 @@ def call_external(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
 
 
 class SymbolicNamespace:
+    """The `Namespace` of `ir/arrays.py` over symbolic vectors, by which operations emit LLVM."""
+
     def __init__(self, builder: Any) -> None:
         self.builder = builder
 
@@ -180,7 +187,7 @@ class SymbolicNamespace:
         result = first.llvm
         for lane in map(I32, range(first.width)):
             arguments = [self.builder.extract_element(operand.llvm, lane) for operand in operands]
-            symbol = name + "f" * (first.scalar is Scalar.F32)
+            symbol = f"{name}f" if first.scalar is Scalar.F32 else name
             element = call_external(self.builder, symbol, arguments[0].type, *arguments)
             result = self.builder.insert_element(result, element, lane)
         return first.holding(result)

@@ -276,7 +276,7 @@ def test_a_budget_ends_an_endless_kernel(program, budget):
 
 
 def test_a_launch_gives_its_memory_back_at_once(program, monkeypatch):
-    from simtdbg.engine.arena import Arena
+    from simtdbg.engine.backend.arena import Arena
 
     mappings, real = [], Arena.__init__
 

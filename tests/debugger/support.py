@@ -6,7 +6,7 @@ from pathlib import Path
 
 from simtdbg.debugger.api import Debugger
 from simtdbg.debugger.commands.console import Console
-from simtdbg.engine.machine import Settings
+from simtdbg.engine import Settings
 from simtdbg.runtime.surroundings import Surroundings
 from tests.support import compile_source
 

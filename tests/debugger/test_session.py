@@ -9,7 +9,7 @@ from simtdbg.debugger.commands import COMMANDS
 from simtdbg.debugger.commands.manual import reference
 from simtdbg.debugger.session import Limits
 from simtdbg.devices.catalog import load_device
-from simtdbg.engine.checkpoints import fingerprint
+from simtdbg.engine.checkpoints.chain import fingerprint
 from simtdbg.program import Build, Program
 from tests.debugger.support import TOUR, Driver
 

@@ -1,6 +1,6 @@
-"""For comparing runs with and without short cuts."""
+"""Records a run's states, to compare runs with and without fast paths."""
 
-from simtdbg.engine.checkpoints import fingerprint
+from simtdbg.engine.checkpoints.chain import fingerprint
 from tests.support import start
 
 TYPES = ("char", "short", "int", "float", "double", "int2", "float4", "uchar4")

@@ -105,7 +105,7 @@ def test_with_no_room_to_spare_a_race_between_streams_is_found_or_doubted(last, 
     body = f"{CHAIN} for (int i = 0; i < 3; i++) usleep(1); {last}"  # the chain runs, but is not waited for
     run = start(compile_source(STREAMS.replace("BODY", body)), checks=True, short_cuts=short_cuts)
     core = run.machine.core
-    core.pool_ample = 0
+    core.prune_above = 0
     assert run.execution.finish()
     found = " ".join({fault.kind.name.lower() for fault in run.faults})
     assert (found, bool(core.races_incomplete)) == outcome

@@ -9,8 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from simtdbg.engine.core.records import Schedule
-from simtdbg.engine import FaultKind
+from simtdbg.engine import FaultKind, Schedule
 from tests.support import compile_source, start
 
 READ, WRITE, ATOMIC, BARRIER, SYNC_WARP, FENCE, FENCE_BLOCK, COUNT, POLL_COUNT, SIGNAL, POLL_SIGNAL = range(
@@ -215,7 +214,7 @@ def test_the_checker_agrees_with_the_oracle(device, fine, forgetful):
         run = start(actor(device, fine), stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
         core = run.machine.core
         if forgetful:
-            core.pool_ample = 0
+            core.prune_above = 0
         assert run.execution.finish()
         for step, line in zip(steps, run.stdout.split(), strict=True):
             step.seen = int(line)

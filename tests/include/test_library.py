@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from simtdbg.engine.checkpoints import Checkpoints, fingerprint
+from simtdbg.engine import Checkpoints
+from simtdbg.engine.checkpoints.chain import fingerprint
 from tests.support import compile_source, run_source, start
 
 HERE = Path(__file__).parent

@@ -6,8 +6,7 @@ import pytest
 
 from simtdbg.devices.accesses import global_cost, shared_cost
 from simtdbg.devices.catalog import BUILTIN_IDS, load_device
-from simtdbg.engine.core.traps import Event
-from simtdbg.engine.machine import Stop
+from simtdbg.engine import Event, Stop
 from simtdbg.ir.code import Access
 from tests.profiler.profiling import counts_at, profile, profile_sample, program
 from tests.support import compile_source, start

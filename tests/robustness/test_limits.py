@@ -10,7 +10,7 @@ from textwrap import dedent
 
 import pytest
 
-from simtdbg.engine.core import layout
+from simtdbg.engine.core.state import layout
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID, MAX_IDS
 from tests.robustness import fuzz, nesting
 from tests.robustness.cases import ROOT, Case
@@ -152,7 +152,7 @@ LINKING = {
 @pytest.mark.parametrize("name", LINKING)
 def test_past_a_limit_of_the_linker(command, tmp_path, monkeypatch, built_engine, name):
     constant, lowered = LINKING[name]
-    monkeypatch.setattr(f"simtdbg.engine.{constant}", lowered)
+    monkeypatch.setattr(f"simtdbg.engine.loader.{constant}", lowered)
     body = "".join(f'const char *a{n}[2]; a{n}[rand() % 2] = "{n}";' for n in range(40))
     (tmp_path / "a.cu").write_text(host(body))
     outcome = command("run", tmp_path / "a.cu")
@@ -276,8 +276,8 @@ def test_check_says_when_it_has_dropped_findings(command, tmp_path):
 def test_under_a_cap_on_address_space_the_machine_leaves_some_over():
     script = """
         import resource
-        from simtdbg.engine.arena import Arena
-        from simtdbg.engine.core.mapping import extend_heap
+        from simtdbg.engine.backend.arena import Arena
+        from simtdbg.engine.core.memory.mapping import extend_heap
         for megabytes in range(3500, 8000, 37):
             resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, 8000 << 20))
             arena = Arena(checks=megabytes % 2)

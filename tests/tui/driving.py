@@ -8,7 +8,7 @@ from simtdbg.debugger.api import Debugger
 from simtdbg.debugger.commands.console import Console
 from simtdbg.debugger.session import Limits
 from simtdbg.devices.catalog import load_device
-from simtdbg.engine.machine import Settings
+from simtdbg.engine import Settings
 from simtdbg.program import Build, Program
 from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.tui.input.controller import DebuggerController

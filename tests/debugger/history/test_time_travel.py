@@ -6,8 +6,8 @@ import pytest
 
 from simtdbg.debugger.history import timeline
 from simtdbg.debugger.session import Limits
-from simtdbg.engine.checkpoints import fingerprint
-from simtdbg.engine.core.records import Schedule
+from simtdbg.engine import Schedule
+from simtdbg.engine.checkpoints.chain import fingerprint
 from tests.debugger.support import Driver
 
 # Its result depends on the order of warps and blocks, so a replay that strays shows.

@@ -6,9 +6,8 @@ import os
 import pytest
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.engine.checkpoints import Checkpoints
-from simtdbg.engine.core.layout import HEAP
-from simtdbg.engine.machine import Settings
+from simtdbg.engine import Checkpoints, Settings
+from simtdbg.engine.core.state.layout import HEAP
 from simtdbg.program import Execution
 from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.runtime.system import system

@@ -13,10 +13,10 @@ from simtdbg.engine.core.checkers.arithmetic import arithmetic_checker
 from simtdbg.engine.core.checkers.barriers import barrier_checker
 from simtdbg.engine.core.checkers.bounds import bounds_checker
 from simtdbg.engine.core.checkers.races import race_checker
+from simtdbg.engine.core.checkers.races.thread_order import order_bytes
 from simtdbg.engine.core.checkers.uninitialized import uninitialized_checker
 from simtdbg.engine.core.checkers.warp_masks import mask_checker
-from simtdbg.engine.core.order import order_bytes
-from simtdbg.engine.core.records import Allocation, Block, Code, Core, Warp
+from simtdbg.engine.core.state.records import Allocation, Block, Code, Core, Warp
 from simtdbg.pynative.subset import Const, Vector, inline
 
 # A hook's handlers run in this order.
@@ -63,7 +63,7 @@ def on_zero_divisor(m: Core, warp: Warp, code: Code, divisor: int, zeros: int, w
 
 @inline
 def on_undefined_register(m: Core, row: int, mask: int, origin: int, width: Const) -> None:
-    """A declaration or a shuffle has given these lanes no value. `registers.py` explains `origin`."""
+    """A declaration or a shuffle has given these lanes no value. `state/registers.py` explains `origin`."""
     for handler in HANDLERS["on_undefined_register"]:
         handler(m, row, mask, origin, width)
 

@@ -1,8 +1,8 @@
 """Reports integer division by zero. It ends the run on the host, as a processor's trap would."""
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import end_run, report
-from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.core.reporting import end_run, report
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.records import Code, Core, Warp
 from simtdbg.pynative.subset import Const, inline, peek
 
 

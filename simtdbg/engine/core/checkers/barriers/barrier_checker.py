@@ -1,16 +1,16 @@
 """Reports threads of one block that wait at different barriers, and notes lanes that skip one and exit."""
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import report, user_site
-from simtdbg.engine.core.groups import group_at
-from simtdbg.engine.core.pointers import running
-from simtdbg.engine.core.records import Block, Code, Core, Flag, Warp
+from simtdbg.engine.core.reporting import report, user_site
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import group_at, running
+from simtdbg.engine.core.state.records import Block, Code, Core, Flag, Warp
 from simtdbg.pynative.subset import Const, inline, lowest
 
 
 def report_divergence(
     m: Core, warp: Warp, code: Code, mask: int, site: int, thread: int, width: Const
 ) -> None:
+    """Reports that these lanes are at another barrier than the thread that waits at `site`."""
     fault = report(m, warp, code, FaultKind.BARRIER_DIVERGENCE, mask, 0, width)
     fault.other_site = site
     fault.other_block = Block.at(m, warp.block).linear
@@ -18,7 +18,7 @@ def report_divergence(
 
 
 def lanes_beyond(m: Core, warp: Warp, code: Code) -> int:
-    """Those that have gone past this barrier, other than straight to the end of its function."""
+    """Returns the lanes that have gone past this barrier, other than straight to the end of its function."""
     beyond = 0
     for number in range(1, warp.group_count):
         group = group_at(m, warp, number)
@@ -28,6 +28,7 @@ def lanes_beyond(m: Core, warp: Warp, code: Code) -> int:
 
 
 def check_arrival(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+    """Compares this barrier with the one that the block's first thread to arrive is at."""
     block = Block.at(m, warp.block)
     context = running(m, warp).context
     if not block.arrived:
@@ -39,7 +40,7 @@ def check_arrival(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> N
         report_divergence(m, warp, code, mask, block.barrier_site, block.barrier_thread, width)
         return
     if not m.lock_step:
-        warp.missed_barrier = warp.missed_barrier & ~mask | lanes_beyond(m, warp, code)
+        warp.missed_barrier = (warp.missed_barrier & ~mask) | lanes_beyond(m, warp, code)
         warp.missed_at = user_site(m, warp, code, width) if warp.group_count > 1 else warp.missed_at
     else:
         # Lanes that were left out of a barrier were on their way to exit, unless they come to a later one.

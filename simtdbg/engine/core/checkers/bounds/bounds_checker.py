@@ -1,13 +1,13 @@
-"""Reports the accesses that `memory/` has refused.
+"""Reports the accesses that `core/access` has refused.
 
-The test itself is always made, since it also keeps a program out of simtdbg's own memory.
+The bounds test itself is always made, since it also keeps a program out of simtdbg's own memory.
 """
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import end_run, object_key, report
-from simtdbg.engine.core.layout import LANE_POINTERS
-from simtdbg.engine.core.pointers import allocation_of, resolve
-from simtdbg.engine.core.records import Code, Core, Warp
+from simtdbg.engine.core.memory.pointers import allocation_of, resolve
+from simtdbg.engine.core.reporting import end_run, object_key, report
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.layout import LANE_POINTERS
+from simtdbg.engine.core.state.records import Code, Core, Warp
 from simtdbg.pynative.subset import WORD, Const, bit, lanes, peek
 
 
@@ -22,7 +22,7 @@ def on_bad_access(
     access: int,
     width: Const,
 ) -> None:
-    """With the checkers on the run goes on without the access, unless the host would have crashed."""
+    """Reports the access. With checks on the run goes on without it, unless the host would have crashed."""
     if m.ended:
         return
     if not m.checks or (width == 1 and not allocation_of(m, pointer).space):
@@ -39,5 +39,5 @@ def on_lanes_refused(m: Core, warp: Warp, code: Code, refused: int, permission: 
         pointer = peek(m, LANE_POINTERS + lane * WORD)
         outcome = resolve(m, warp, lane, pointer, code.size, permission)
         begins_inside = resolve(m, warp, lane, pointer, 1, permission) > 0
-        kind = FaultKind.MISALIGNED if width > 1 and begins_inside and pointer & code.size - 1 else -outcome
+        kind = FaultKind.MISALIGNED if width > 1 and begins_inside and pointer & (code.size - 1) else -outcome
         on_bad_access(m, warp, code, kind, bit(lane), pointer, code.size, code.access, width)

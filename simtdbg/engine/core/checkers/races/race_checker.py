@@ -1,32 +1,48 @@
 """The race checker's hooks: accesses go to `cells.py`, and synchronisation to `thread_order.py`."""
 
-from simtdbg.engine.core.checkers.races.exclusivity import find_solitude, is_tracked
-from simtdbg.engine.core.forgetting import raise_floor
-from simtdbg.engine.core.layout import LANE_CHANGES, PAGE, PAGE_BITS, POOL, RACE_PAGES, USED
-from simtdbg.engine.core.order import fence_lanes, keep_step, sync_block, sync_lanes
-from simtdbg.engine.core.pages import touch_race
-from simtdbg.engine.core.pointers import allocation_of, running
-from simtdbg.engine.core.races import check_lanes, check_range, discard_cells
-from simtdbg.engine.core.records import Allocation, Block, Code, Core, Flag, Kind, Launch, Solitude, Warp
-from simtdbg.engine.core.summaries import cell_for
+from simtdbg.engine.core.checkers.races.cells import check_lanes, check_range, discard_cells
+from simtdbg.engine.core.checkers.races.exclusivity import find_exclusivity, may_race
+from simtdbg.engine.core.checkers.races.pruning import raise_low_water
+from simtdbg.engine.core.checkers.races.summaries import cell_for
+from simtdbg.engine.core.checkers.races.thread_order import (
+    fence_lanes,
+    sync_block,
+    sync_lanes,
+    sync_lock_step,
+)
+from simtdbg.engine.core.memory.pointers import allocation_of
+from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import LANE_CHANGES, PAGE, PAGE_BITS, POOL, RACE_PAGES, USED
+from simtdbg.engine.core.state.records import (
+    Allocation,
+    Block,
+    Code,
+    Core,
+    Exclusivity,
+    Flag,
+    Kind,
+    Launch,
+    Warp,
+)
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, Const, Vector, fill_bytes, inline, peek, poke, store_vector, xp
 
 
 @inline
 def wants_access(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
-    return is_tracked(m, warp, allocation, writing, width)
+    return may_race(m, warp, allocation, writing, width)
 
 
 @inline
 def watches_block(m: Core, block: Block) -> bool:
-    return block.solitude != Solitude.ONE_THREAD
+    return block.exclusivity != Exclusivity.ONE_THREAD
 
 
 @inline
 def on_loaded(m: Core, warp: Warp, code: Code, width: Const) -> None:
-    if m.tracked:
-        check_lanes(m, warp, code, m.tracked, 0, code.size, width)
+    if m.race_checked:
+        check_lanes(m, warp, code, m.race_checked, 0, code.size, width)
 
 
 @inline
@@ -43,14 +59,14 @@ def on_vector_stored(m: Core, start: int, flipped: Vector, mask: int, size: Cons
 def on_element_stored(
     m: Core, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, width: Const
 ) -> None:
-    if m.tracked:
-        check_lanes(m, warp, code, m.tracked, offset, size, width)
+    if m.race_checked:
+        check_lanes(m, warp, code, m.race_checked, offset, size, width)
 
 
 @inline
 def on_atomic_begin(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
-    if m.tracked:
-        check_lanes(m, warp, code, m.tracked, 0, code.size, width)
+    if m.race_checked:
+        check_lanes(m, warp, code, m.race_checked, 0, code.size, width)
 
 
 def on_range_access(
@@ -65,12 +81,8 @@ def on_range_access(
     changed: int,
     width: Const,
 ) -> None:
-    if (
-        m.checks
-        and not m.probing
-        and is_tracked(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width)
-    ):
-        keep_step(m, warp, running(m, warp).mask, width)
+    if m.checks and not m.probing and may_race(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width):
+        sync_lock_step(m, warp, running(m, warp).mask, width)
         check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
 
 
@@ -83,7 +95,7 @@ def on_stream_access(
 
 @inline
 def on_diverge(m: Core, warp: Warp, mask: int, width: Const) -> None:
-    keep_step(m, warp, mask, width)
+    sync_lock_step(m, warp, mask, width)
 
 
 @inline
@@ -101,15 +113,15 @@ def on_barrier_opened(m: Core, block: Block, width: Const) -> None:
 @inline
 def on_fence(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
     if width > 1 and m.checks and not m.probing:
-        keep_step(m, warp, mask, width)
-        fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_REACH, width)
+        sync_lock_step(m, warp, mask, width)
+        fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_SCOPE, width)
 
 
 @inline
 def on_block_start(m: Core, block: Block) -> None:
     if m.checks:
-        block.solitude = find_solitude(m, Launch.at(m, block.launch))
-        m.newest_noted = max(m.newest_noted, block.serial)
+        block.exclusivity = find_exclusivity(m, Launch.at(m, block.launch))
+        m.newest_serial_run = max(m.newest_serial_run, block.serial)
 
 
 @inline
@@ -120,12 +132,12 @@ def on_block_end(m: Core, block: Block) -> None:
 
 @inline
 def on_launch_end(m: Core) -> None:
-    m.learned = m.acquired
+    m.inherited_clock = m.acquired_clock
 
 
 @inline
 def on_progress(m: Core) -> None:
-    raise_floor(m)
+    raise_low_water(m)
 
 
 def on_memory_released(m: Core, address: int, size: int) -> None:
@@ -135,5 +147,5 @@ def on_memory_released(m: Core, address: int, size: int) -> None:
         length = min(end, (address | (PAGE - 1)) + 1) - address
         if peek(m, RACE_PAGES + (address >> PAGE_BITS), 1) & USED:
             fill_bytes(m, cell_for(m, address), 0, 2 * length)
-            touch_race(m, address)
+            mark_cells_dirty(m, address)
         address += length

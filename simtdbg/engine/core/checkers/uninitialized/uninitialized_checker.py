@@ -3,9 +3,7 @@
 Copying such a value is no fault. Computing with it, branching on it or using it as an address is.
 """
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import object_key, report
-from simtdbg.engine.core.initialised import (
+from simtdbg.engine.core.checkers.uninitialized.written_bytes import (
     WRITTEN,
     aligned_bits,
     copy_marks,
@@ -20,11 +18,21 @@ from simtdbg.engine.core.initialised import (
     mark_written,
     shadow_of,
 )
-from simtdbg.engine.core.lane_addresses import lane_address, lane_pointer, list_addresses
-from simtdbg.engine.core.layout import DATA_PAGES, LANE_ADDRESSES, PAGE, PAGE_BITS, USED
-from simtdbg.engine.core.pages import touch, touch_range
-from simtdbg.engine.core.records import Code, Core, Flag, Pattern, Warp
-from simtdbg.engine.core.rows import ABSENT_LANE, bits_type, blend, define, origin_of, row_of, undefine_lane
+from simtdbg.engine.core.memory.lane_addresses import lane_address, lane_pointer, list_addresses
+from simtdbg.engine.core.reporting import object_key, report
+from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.layout import DATA_PAGES, LANE_ADDRESSES, PAGE, PAGE_BITS, USED
+from simtdbg.engine.core.state.records import Code, Core, Flag, Pattern, Warp
+from simtdbg.engine.core.state.registers import (
+    ABSENT_LANE,
+    bits_type,
+    blend,
+    define,
+    origin_of,
+    row_of,
+    undefine_lane,
+)
 from simtdbg.pynative.subset import (
     Const,
     Vector,
@@ -43,12 +51,15 @@ from simtdbg.pynative.subset import (
 
 @inline
 def is_absent_lane(m: Core, origin: int) -> bool:
-    """Of the instructions that make something out of nothing, only a shuffle has an operand `c`."""
+    """Returns whether an undefined value came from a shuffle.
+
+    Of the instructions that make one, only that has an operand `c`.
+    """
     return origin == ABSENT_LANE or (origin < 0 and Code.at(m, -origin).c != 0)
 
 
 def report_unset(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
-    """The row is being used, and some of its lanes may hold nothing."""
+    """Reports the use of a row, if any of these lanes is uninitialised in it."""
     unset = peek(m, row) & mask
     if not unset:
         return
@@ -62,8 +73,8 @@ def report_unset(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Co
 
 
 def report_unset_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
-    """One use is one fault, however many of its operands hold nothing."""
-    first = code.flags & Flag.TOLERANT != 0  # such an operation accepts an unset first operand
+    """Reports one fault for each lane, however many of its operands are uninitialised."""
+    first = (code.flags & Flag.TOLERANT) != 0  # such an operation accepts an unset first operand
     for number in range(first, code.count):
         row = row_of(frame, code.a if number == 0 else code.b if number == 1 else code.c)
         report_unset(m, warp, code, row, mask, width)
@@ -71,6 +82,7 @@ def report_unset_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int
 
 
 def load_undefined(m: Core, row: int, unset: int, offset: int, width: Const) -> None:
+    """Marks these lanes of a loaded row as uninitialised, with the pointer that each came from."""
     for lane in lanes(unset):
         absent = is_from_absent_lane(m, lane_address(m, lane) + offset)
         origin = ABSENT_LANE if absent else lane_pointer(m, lane) + offset
@@ -78,7 +90,7 @@ def load_undefined(m: Core, row: int, unset: int, offset: int, width: Const) -> 
 
 
 def examine_load(m: Core, code: Code, row: int, mask: int, offset: int, size: int, width: Const) -> None:
-    """Some of these lanes may have read what was never written."""
+    """Tests a load byte by byte, for lanes that may have read what was never written."""
     list_addresses(m, mask, code.size, width)
     unset = 0
     for lane in lanes(mask):
@@ -90,12 +102,13 @@ def examine_load(m: Core, code: Code, row: int, mask: int, offset: int, size: in
 
 
 def unwritten_words(m: Core, offset: int, size: Const, width: Const) -> int:
+    """Returns the lanes whose words, at the scratch addresses, are not wholly written."""
     marks = gather(m, LANE_ADDRESSES, shadow_of(m, offset), 2, bits_type(size // 4), width)
     return mask_of(marks != aligned_bits(0, size))
 
 
 def claim_unwritten(m: Core, code: Code, mask: int) -> int:
-    """The lanes that will be the first to write their bytes."""
+    """Marks an atomic's bytes as written. Returns the lanes that are the first to write theirs."""
     unset = 0
     for lane in lanes(mask):
         if not is_written(m, lane_address(m, lane), code.size):
@@ -127,7 +140,7 @@ def on_undefined_register(m: Core, row: int, mask: int, origin: int, width: Cons
 @inline
 def on_undefined_memory(m: Core, address: int, size: int) -> None:
     mark_range(m, address, size, 0)
-    touch_range(m, address, size)
+    mark_range_dirty(m, address, size)
 
 
 @inline
@@ -235,5 +248,5 @@ def on_memory_released(m: Core, address: int, size: int) -> None:
         length = min(end, (address | (PAGE - 1)) + 1) - address
         if peek(m, DATA_PAGES + (address >> PAGE_BITS), 1) & USED:
             fill_bytes(m, shadow_of(m, address), 0, length >> 2)
-            touch(m, address)
+            mark_dirty(m, address)
         address += length

@@ -3,10 +3,10 @@
 A shuffle from a lane that takes no part gives an undefined value, which is reported when it is used.
 """
 
-from simtdbg.engine.core.fault_kinds import FaultKind
-from simtdbg.engine.core.faults import report
-from simtdbg.engine.core.records import Code, Core, Warp
-from simtdbg.engine.core.rows import read, read_lane, row_of
+from simtdbg.engine.core.reporting import report
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.records import Code, Core, Warp
+from simtdbg.engine.core.state.registers import read, read_lane, row_of
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import Const, inline, lane_numbers, lowest, mask_of
 

@@ -1,0 +1,1 @@
+"""Owns a machine's memory, and calls the core from Python."""

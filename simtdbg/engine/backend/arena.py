@@ -1,0 +1,96 @@
+"""Owns the address range that holds one machine: finds a place for it, and gives it back.
+
+Arenas lie far from where the system puts other mappings, in three zones: one for their data and one for each
+shadow. Nothing is reserved. Each new arena takes the middle of a largest gap between the others, so the first
+64 can all grow to their full capacity. `core/mapping.py` maps more as the machine needs it.
+"""
+
+import ctypes
+import weakref
+
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine.core.memory import mapping
+from simtdbg.engine.core.state.layout import HEAP, IMAGE, IMAGE_END, KB, MB, POOL
+from simtdbg.engine.core.state.records import Core
+from simtdbg.pynative.subset import call_libc
+
+_TB = 1 << 40
+_ZONE_BYTES = 16 * _TB
+_DATA_ZONE = 4 * _TB
+_INIT_SHADOW_ZONE = _DATA_ZONE + _ZONE_BYTES
+_RACE_SHADOW_ZONE = _INIT_SHADOW_ZONE + _ZONE_BYTES // 4
+_PLACE_BITS = 12
+_POOL_BEFORE_PRUNING = 32 * MB
+_GUARD = 64 * KB  # a warp's vector load may begin a little before an allocation
+OUT_OF_MEMORY = "simtdbg has run out of memory for this program; if `ulimit -v` is set, raise it"
+
+
+class _Bytes(ctypes.Array[ctypes.c_char]):
+    """Spans an arena and its shadows, gaps and all. They are unmapped when the last reference to it goes."""
+
+    _type_ = ctypes.c_char
+    _length_ = _RACE_SHADOW_ZONE + 2 * _ZONE_BYTES
+
+
+def _map_fixed_part() -> int:
+    """Maps the part of an arena before the node pool at the first free place, and returns its address."""
+    for number in range(1 << _PLACE_BITS):
+        place = int(f"{number:0{_PLACE_BITS}b}"[::-1], 2)  # 0, a half, a quarter, three quarters...
+        wanted = _DATA_ZONE + place * (_ZONE_BYTES >> _PLACE_BITS)
+        found = call_libc(None, "mmap", wanted, POOL, mapping.READ_WRITE, mapping.ANONYMOUS, -1, 0)
+        if found == wanted:
+            return found
+        if found == mapping.MAP_FAILED:
+            break
+        call_libc(None, "munmap", found, POOL)
+    raise UnsupportedError(OUT_OF_MEMORY)
+
+
+def _unmap(base: int, fixed_shadows: list[tuple[int, int]]) -> None:
+    """Unmaps all that the arena at this address has mapped."""
+    core = Core(memoryview(_Bytes.from_address(base)).cast("B"), 0)
+    for start, size in fixed_shadows:
+        mapping.unmap_range(core, start, size)
+    if core.checks:
+        mapping.unmap_range(core, core.race_shadow + 2 * HEAP, 2 * (core.heap_mapped - HEAP))
+    mapping.unmap_with_init_shadow(core, HEAP, core.heap_mapped - HEAP)
+    mapping.unmap_with_init_shadow(core, POOL, core.pool_mapped - POOL)
+    mapping.unmap_range(core, 0, POOL)  # last, since another arena may then take the place
+
+
+class Arena:
+    """A machine's memory, with its root record in `core`. It is freed by `close`, or when it is dropped."""
+
+    def __init__(self, checks: bool) -> None:
+        base = _map_fixed_part()
+        memory = _Bytes.from_address(base)
+        self._view = memoryview(memory).cast("B")
+        core = self.core = Core(self._view, 0)
+        core.base, core.checks = base, checks
+        core.init_shadow = _INIT_SHADOW_ZONE + (base - _DATA_ZONE) // 4 - base
+        core.race_shadow = _RACE_SHADOW_ZONE + (base - _DATA_ZONE) * 2 - base
+        core.pool_mapped, core.pool_top, core.prune_above = POOL, POOL, POOL + _POOL_BEFORE_PRUNING
+        core.heap_mapped, core.heap_top = HEAP, HEAP + _GUARD
+        fixed_shadows: list[tuple[int, int]] = []
+        weakref.finalize(memory, _unmap, base, fixed_shadows).atexit = False
+        weakref.finalize(self, self._view.release).atexit = False
+        del memory  # or a traceback would keep it mapped
+        if checks:  # a variable that only the debugger mentions lies in the image, and needs shadows too
+            race_shadow = core.race_shadow + 2 * IMAGE, 2 * (IMAGE_END - IMAGE)
+            for start, size in ((core.init_shadow, IMAGE_END // 4), race_shadow):
+                if not mapping.map_range(core, start, size):
+                    self.close()
+                    raise UnsupportedError(OUT_OF_MEMORY)
+                fixed_shadows.append((start, size))
+        if not mapping.extend_heap(core, core.heap_top):
+            self.close()
+            raise UnsupportedError(OUT_OF_MEMORY)
+
+    def prefer_huge_pages(self) -> None:
+        """Asks for huge pages for what is allocated from now on, past the little that small programs use."""
+        self.core.huge_pages = (self.core.heap_top + 2 * MB) & -_GUARD
+        mapping.advise_huge_pages(self.core, HEAP)
+
+    def close(self) -> None:
+        """Makes every record raise `ValueError`, and unmaps the memory once no array or call is using it."""
+        self._view.release()

@@ -1,0 +1,128 @@
+"""Lists the core's entry points and calls them: in the native build, or for tests under CPython.
+
+A core function that Python or compiled code calls must be in one of the three tuples below.
+"""
+
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine.backend.arena import OUT_OF_MEMORY
+from simtdbg.engine.core import reporting
+from simtdbg.engine.core.access import address_caches, heap, ranges
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.execute import interpreter
+from simtdbg.engine.core.execute.opcodes import FIRST_HANDLER, HANDLERS
+from simtdbg.engine.core.memory import chunks, pointers
+from simtdbg.engine.core.observe import counters, previews
+from simtdbg.engine.core.schedule import batches, blocks, scheduler
+from simtdbg.engine.core.state import page_copies
+from simtdbg.engine.core.state.records import Core, Shortage
+from simtdbg.engine.core.work import stream_clocks
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
+from simtdbg.pynative.build import PACKAGE, NativeCode
+from simtdbg.pynative.subset import Record
+
+Entry = Callable[..., Any]
+_SHORTAGES: dict[int, str] = {
+    Shortage.MEMORY: OUT_OF_MEMORY,
+    Shortage.ALLOCATION_IDS: f"more than {MAX_IDS - FIRST_DYNAMIC_ID:,} live allocations",
+}
+
+_FOR_ANY_WIDTH: tuple[Entry, ...] = (
+    *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
+    *(hooks.on_range_access, blocks.start_warp, address_caches.fill_cache, reporting.user_site),
+)
+_FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
+_WITHOUT_WIDTH: tuple[Entry, ...] = (
+    *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
+    *(ranges.copy_rows, ranges.fill_rows),
+    *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
+    *(hooks.on_range_written, hooks.first_undefined_byte, hooks.on_stream_access, counters.untraced_counts),
+    *(page_copies.keep_rows, page_copies.fetch_rows, page_copies.release_slots, page_copies.list_flagged),
+    *(batches.begin_launch, batches.end_launch, batches.join_train),
+    *(
+        stream_clocks.submit,
+        stream_clocks.finish,
+        stream_clocks.start,
+        stream_clocks.order_after,
+        stream_clocks.host_waited,
+    ),
+    *(hooks.on_progress, stream_clocks.is_past, stream_clocks.next_host_operation),
+)
+
+
+def _symbol(entry: Entry | int) -> str:
+    """Returns the exported name of an entry or an opcode's handler. No two entries can share one."""
+    return f"opcode.{entry}" if isinstance(entry, int) else f"{entry.__module__}.{entry.__name__}"
+
+
+def _building_usual_warps() -> AbstractContextManager[object]:
+    """Starts a process that builds the code for 32 lanes, which nearly halves the wait of a first run."""
+    import subprocess  # only a first run pays for it
+
+    set_up = "import gc, sys; gc.disable(); sys.path[:0] = sys.argv[1:]"
+    script = f"{set_up}; from {__name__} import native_code; native_code(32)"
+    quiet = subprocess.DEVNULL
+    try:
+        # -P keeps out the working directory, which may hold anybody's files.
+        command = [sys.executable, "-P", "-c", script, str(PACKAGE.parent)]
+        return subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet)
+    except OSError:
+        return nullcontext()
+
+
+@cache
+def native_code(width: int) -> NativeCode:
+    """Returns the core's machine code for a warp width. It has no state, so all machines share it."""
+    sized = _FOR_ANY_WIDTH + (_FOR_DEVICE if width > 1 else ())
+    entries: dict[str, Entry] = {_symbol(entry): partial(entry, width=width) for entry in sized}
+    for opcode, handler in enumerate(HANDLERS, FIRST_HANDLER):
+        entries[_symbol(opcode)] = partial(handler, width=width)
+    if width == 1:
+        entries |= {_symbol(entry): entry for entry in _WITHOUT_WIDTH}
+        return NativeCode("engine-1", "the engine", entries, __name__, _building_usual_warps)
+    return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, __name__)
+
+
+def native_address(entry: Entry | int, width: int) -> int:
+    """Returns the address of an entry or of an opcode's handler, for compiled code to call."""
+    return native_code(1 if entry in _WITHOUT_WIDTH else width).address(_symbol(entry))
+
+
+class Backend:
+    """Calls the core's entries on one machine."""
+
+    def __init__(self, core: Core, native: bool) -> None:
+        self._core = core
+        self._native = native
+        self.base = core.base
+        self._functions: dict[tuple[Entry, int], Callable[..., int]] = {}
+
+    def __call__(self, entry: Entry, *arguments: int | Record, width: int = 0) -> int:
+        """Runs `entry(core, *arguments)`, with the width as a last argument if one is given.
+
+        Raises `UnsupportedError` if simtdbg ran out of memory meanwhile.
+        """
+        core = self._core
+        arena = core.arena  # this raises if the machine is closed, and keeps it mapped during the call
+        if self._native:
+            function = self._functions.get((entry, width))
+            if function is None:
+                function = native_code(width or 1).function(_symbol(entry))
+                self._functions[entry, width] = function
+            words = [each.address if isinstance(each, Record) else each for each in arguments]
+            result = function(self.base, *words)
+        else:
+            with np.errstate(all="ignore"):
+                result = int(entry(core, *arguments, *([width] if width else [])) or 0)
+        del arena
+        if shortage := core.shortage:
+            core.shortage = Shortage.NONE
+            raise UnsupportedError(_SHORTAGES[shortage])
+        return result

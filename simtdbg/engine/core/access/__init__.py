@@ -1,0 +1,1 @@
+"""The instructions that access or allocate memory, and their bounds checks."""

@@ -1,0 +1,412 @@
+"""Checks accesses against the race shadow, in which each 4-byte word has a cell in one of three forms.
+
+A summary fits in the cell itself. Where that is too coarse the cell points to a history, and a word that is
+accessed in parts points to a cell for each byte.
+"""
+
+from simtdbg.engine.core.checkers.races.histories import (
+    Entry,
+    History,
+    acquire_and_release,
+    copy_history,
+    discard_history,
+    find_conflict,
+    list_of,
+    push,
+    remember,
+)
+from simtdbg.engine.core.checkers.races.node_pool import SMALL_NODE, pool_is_full, return_node, take_node
+from simtdbg.engine.core.checkers.races.pruning import is_prunable, prunable_operation
+from simtdbg.engine.core.checkers.races.summaries import (
+    EACH_LEVEL,
+    IN_LAUNCH,
+    PACKED,
+    RUN,
+    S64,
+    SERIAL_SHIFT,
+    THREAD_SHIFT,
+    barrier_stamp,
+    cell_for,
+    check_packed,
+    check_run,
+    conflicts,
+    empty_summary,
+    is_packed,
+    is_stale,
+    run_length,
+    stamp,
+    summarise,
+    unpacked,
+    without_repeats,
+)
+from simtdbg.engine.core.checkers.races.thread_order import fence_lanes, is_fenced, sync_lock_step, unordered
+from simtdbg.engine.core.memory.lane_addresses import lane_address, lane_pointer
+from simtdbg.engine.core.reporting import object_key, report, user_site
+from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty, mark_dirty
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import CURRENT_ACCESS, LANE_CHANGES
+from simtdbg.engine.core.state.records import (
+    Block,
+    Code,
+    Core,
+    Distance,
+    FaultRecord,
+    Flag,
+    Kind,
+    StreamOperation,
+    Warp,
+)
+from simtdbg.engine.core.state.registers import all_lanes
+from simtdbg.engine.core.work.stream_clocks import has_serial, operation_with, start
+from simtdbg.pynative.subset import (
+    WORD,
+    Const,
+    Record,
+    bit,
+    inline,
+    lanes,
+    load_vector,
+    lowest,
+    mask_of,
+    peek,
+    poke,
+    splat,
+    store_vector,
+    wrap,
+)
+
+# A cell that points to a node is negative, and is good for one generation of the pool.
+POINTS, IN_BYTES = -(1 << 63), 1 << 62
+GENERATION_SHIFT = 42
+GENERATIONS = 1 << 20
+
+
+class CurrentAccess(Record):
+    """The access that is being checked, for the slow paths."""
+
+    warp: int
+    code: int
+    lane: int
+    kind: int
+    pointer: int  # the program's pointer to the cell's first byte
+    data: int
+
+
+@inline
+def pointing_to(m: Core, node: int) -> int:
+    """Returns the content of a cell that points to this node."""
+    return POINTS | ((m.generation % GENERATIONS) << GENERATION_SHIFT) | node
+
+
+@inline
+def node_of(m: Core, content: int) -> int:
+    """Returns the node that a cell points to, or 0 if it has none or the pool was emptied since."""
+    current = (
+        content < 0 and ((content >> GENERATION_SHIFT) & (GENERATIONS - 1)) == m.generation % GENERATIONS
+    )
+    return content & ((1 << GENERATION_SHIFT) - 1) if current else 0
+
+
+def report_race(
+    m: Core, access: CurrentAccess, distance: int, serial: int, thread: int, width: Const
+) -> FaultRecord:
+    """Reports a race with an earlier access by this serial and thread, and returns the fault's record."""
+    warp = Warp.at(m, access.warp)
+    key = object_key(m, access.pointer)
+    fault = report(m, warp, Code.at(m, access.code), FaultKind.RACE, bit(access.lane), key, width)
+    other = operation_with(m, serial)
+    fault.pointer = access.pointer
+    fault.data = access.data
+    fault.size = Code.at(m, access.code).size if Code.at(m, access.code).access else 0
+    fault.access = access.kind
+    fault.distance = distance if other.address == Block.at(m, warp.block).operation else Distance.OPERATIONS
+    fault.other_operation = other.address
+    fault.other_block = serial - other.first_serial
+    fault.other_thread = thread
+    return fault
+
+
+def history_from(m: Core, summary: int) -> int:
+    """Returns a history that stands for another operation's summary, of which only the kinds matter."""
+    history = take_node(m)
+    if (summary >> SERIAL_SHIFT) >= m.low_water:
+        for number in lanes((summary >> IN_LAUNCH) & 7):
+            thread = (summary >> THREAD_SHIFT) & 1023
+            push(m, list_of(history, 1 << number), summary >> SERIAL_SHIFT, thread, 1, 0, 1)
+    return history
+
+
+def check_history(m: Core, access: CurrentAccess, history: int, changed: int, width: Const) -> None:
+    """Checks an access against a history, and adds it."""
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    word = access.data >> 2
+    traits = (
+        acquire_and_release(m, warp, access.lane, History.at(m, history), word, access.kind)
+        if block.exact
+        else 0
+    )
+    found = find_conflict(m, warp, access.lane, history, word, access.kind, changed, width)
+    if found and not m.order_lost:
+        earlier = Entry.at(m, found)
+        same_warp = earlier.first_thread == warp.index * width
+        near = Distance.LANES if same_warp else Distance.WARPS
+        distance = near if earlier.serial == block.serial else Distance.BLOCKS
+        fault = report_race(
+            m, access, distance, earlier.serial, earlier.first_thread + m.conflict_lane, width
+        )
+        fault.other_site = earlier.site
+        fault.other_time = earlier.time
+        fault.other_access = m.conflict_kind
+    m.races_incomplete |= m.order_lost
+    site = user_site(m, warp, Code.at(m, access.code), width)
+    remember(m, warp, access.lane, list_of(history, access.kind), word, site, traits, width)
+
+
+def check_cell(m: Core, access: CurrentAccess, cell: int, changed: int, width: Const) -> None:
+    """Checks an access against a cell that is not split into bytes, and updates the cell."""
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    operation = StreamOperation.at(m, block.operation)
+    old = peek(m, cell)
+    history = node_of(m, old)
+    serial = old >> SERIAL_SHIFT
+    live = serial >= m.low_water
+    foreign = live and not has_serial(operation, serial)
+    if m.pool_top >= m.prune_above:
+        code = Code.at(m, access.code)
+        if history and not block.exact and is_prunable(m, code, operation, history):
+            discard_history(m, history)
+            m.pruned = 1
+            history = 0
+        elif foreign and not block.exact and prunable_operation(m, code, operation, serial).address:
+            m.pruned = 1
+            live = False
+            foreign = False
+        elif foreign and m.pruned and not (old >> IN_LAUNCH) & conflicts(access.kind, changed):
+            m.races_incomplete = 1
+    if not history and (block.exact or foreign):
+        if not pool_is_full(m):
+            history = history_from(m, old)
+            poke(m, cell, pointing_to(m, history))
+        else:
+            m.races_incomplete = 1
+            m.order_lost |= block.exact and access.kind != Kind.READ and access.kind != Kind.WRITE
+    if history:
+        check_history(m, access, history, changed, width)
+        return
+    if block.exact:
+        return
+    me = empty_summary(block, warp, access.lane, width)
+    new = me | (access.kind * EACH_LEVEL)
+    distance = -1
+    if foreign:
+        if (old >> IN_LAUNCH) & conflicts(access.kind, changed) and unordered(
+            m, warp, access.lane, serial, 0, 1, 0, 0, width
+        ):
+            distance = Distance.OPERATIONS
+    elif live:
+        merged = summarise(
+            old, me, access.kind, changed, barrier_stamp(block, warp), stamp(block, warp.epoch), width
+        )
+        distance = -1 - merged
+        # After a race the cell starts again, lest a thread later be found racing with itself.
+        new = new if merged < 0 else merged
+    if distance >= 0:
+        report_race(m, access, distance, serial, (old >> THREAD_SHIFT) & 1023, width)
+    poke(m, cell, new)
+
+
+def split_cell(m: Core, cell: int) -> int:
+    """Returns the four cells for a word's bytes, made now if need be; or 0 if the pool is full."""
+    old = peek(m, cell)
+    node = node_of(m, old)
+    if node and old & IN_BYTES:
+        return node
+    if pool_is_full(m):
+        m.races_incomplete = 1
+        return 0
+    parts = take_node(m, SMALL_NODE)
+    for byte in range(4):
+        content = unpacked(old, byte) if is_packed(m, old) else old
+        poke(m, parts + WORD * byte, pointing_to(m, copy_history(m, node)) if node and byte else content)
+    poke(m, cell, pointing_to(m, parts) | IN_BYTES)
+    return parts
+
+
+def claim_stale_words(m: Core, access: CurrentAccess, end: int, width: Const) -> None:
+    """Checks a long access a vector of cells at a time, as far as its words have no live accesses."""
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    me = empty_summary(block, warp, access.lane, width) | (access.kind * EACH_LEVEL)
+    code = Code.at(m, access.code)
+    operation = StreamOperation.at(m, block.operation)
+    at = access.data
+    while at + 4 * RUN <= end and not (at & 3 or block.exact):
+        stale = is_stale(m, code, operation, at, load_vector(m, cell_for(m, at), S64, RUN))
+        if mask_of(stale) != all_lanes(RUN):
+            break
+        store_vector(m, cell_for(m, at), splat(me, S64, RUN))
+        mark_cells_dirty(m, at)
+        at += 4 * RUN
+        mark_cells_dirty(m, at - 1)
+    access.pointer += at - access.data
+    access.data = at
+
+
+def check_bytes(m: Core, access: CurrentAccess, size: int, changes: int, width: Const) -> None:
+    """Checks the current access, cell by cell.
+
+    `changes` has the bits that a store flipped; for more than 8 bytes, all of them or none.
+    """
+    end = access.data + size
+    while access.data < end:
+        if end - access.data >= 4 * RUN and m.short_cuts:
+            claim_stale_words(m, access, end, width)
+            if access.data == end:
+                break
+        cell = cell_for(m, access.data)
+        mark_cells_dirty(m, access.data)
+        step = 4
+        content = peek(m, cell)
+        in_parts = is_packed(m, content) or (content & IN_BYTES and node_of(m, content))
+        if in_parts or access.data & 3 or end - access.data < 4:
+            step = 1
+            parts = split_cell(m, cell)
+            if parts:
+                mark_dirty(m, parts)
+                check_cell(m, access, parts + WORD * (access.data & 3), changes & 0xFF, width)
+        else:
+            check_cell(m, access, cell, changes & 0xFFFFFFFF, width)
+        changes >>= 8 * step
+        access.data += step
+        access.pointer += step
+
+
+def check_range(
+    m: Core,
+    warp: Warp,
+    code: Code,
+    lane: int,
+    kind: int,
+    pointer: int,
+    data: int,
+    size: int,
+    changes: int,
+    width: Const,
+) -> None:
+    """Checks one thread's access to a range of bytes."""
+    block = Block.at(m, warp.block)
+    if not block.serial:  # the host takes its serial at its first access
+        start(m, StreamOperation.at(m, block.operation), 1)
+        block.serial = m.next_serial - 1
+    m.newest_serial_run = max(m.newest_serial_run, block.serial)
+    if kind == Kind.WRITE and code.flags & Flag.VOLATILE and block.exact:
+        if width == 1:  # the host's processor keeps its stores in order
+            fence_lanes(m, warp, 1, 0, width)
+        kind = Kind.SIGNAL if is_fenced(m, warp, lane) else kind
+    access = CurrentAccess.at(m, CURRENT_ACCESS)
+    access.warp = warp.address
+    access.code = code.address
+    access.lane = lane
+    access.kind = kind
+    access.pointer = pointer
+    access.data = data
+    check_bytes(m, access, size, changes, width)
+
+
+def check_lane(
+    m: Core, warp: Warp, code: Code, lane: int, offset: int, size: int, changes: int, width: Const
+) -> None:
+    address = lane_address(m, lane) + offset
+    check_range(
+        m, warp, code, lane, code.access, lane_pointer(m, lane) + offset, address, size, changes, width
+    )
+
+
+@inline
+def changes_of(m: Core, lane: int, kind: int) -> int:
+    """Returns the bits that a lane's store flipped, or 0 for another kind of access."""
+    return peek(m, LANE_CHANGES + lane * WORD) if kind == Kind.WRITE else 0
+
+
+@inline
+def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+    """Checks a warp's access, or one element of a store.
+
+    Its addresses and changes are in the scratch arrays.
+    """
+    block = Block.at(m, warp.block)
+    if width > 1 and not block.exact and size >= 4:
+        check_words(m, warp, code, mask, offset, size, width)
+    else:
+        check_each(m, warp, code, mask, offset, size, width)
+
+
+def check_each(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+    """Checks a warp's access lane by lane."""
+    block = Block.at(m, warp.block)
+    sync_lock_step(m, warp, running(m, warp).mask, width)
+    if width > 1 and not block.exact and size == code.size and code.access != Kind.ATOMIC:
+        mask = check_packed(m, warp, mask, size, code.access, width)
+    for lane in lanes(mask):
+        check_lane(m, warp, code, lane, offset, size, changes_of(m, lane, code.access), width)
+
+
+def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+    """Checks whole words against summaries in place: runs of lanes at once, and the rest word by word."""
+    block = Block.at(m, warp.block)
+    kind = code.access
+    operation = StreamOperation.at(m, block.operation)
+    sync = stamp(block, warp.epoch)
+    barrier = barrier_stamp(block, warp)
+    threads = empty_summary(block, warp, 0, width)
+    mask = mask if kind == Kind.WRITE else without_repeats(m, mask)
+    in_runs = (m.follows >> 1) & ~(-1 << 63) if m.short_cuts and size == code.size else 0
+    while mask:
+        lane = lowest(mask)
+        address = lane_address(m, lane) + offset
+        me = threads | (lane << THREAD_SHIFT)
+        if (in_runs >> lane) & (mask >> lane >> 1) & 1:
+            words = min((run_length(m, mask, lane) * size) >> 2, RUN)
+            if check_run(m, code, operation, lane, address, words, size, me, barrier, sync, width):
+                mask &= wrap(-1 << (words >> (size >> 3)) << lane)
+                continue
+            in_runs = 0
+        mask &= wrap(mask - 1)
+        changes = changes_of(m, lane, kind)
+        done = 0
+        while done < size:
+            cell = cell_for(m, address + done)
+            old = peek(m, cell)
+            new = me | (kind * EACH_LEVEL)
+            if has_serial(operation, old >> SERIAL_SHIFT) and not old & PACKED:
+                new = summarise(old, me, kind, changes & 0xFFFFFFFF, barrier, sync, width)
+            elif (old >> SERIAL_SHIFT) >= m.low_water or (old < 0 and node_of(m, old)):
+                break
+            if new < 0:
+                break
+            if new != old:
+                poke(m, cell, new)
+                mark_cells_dirty(m, address)
+            done += 4
+            changes >>= 32
+        if done < size:
+            check_lane(m, warp, code, lane, offset + done, size - done, changes, width)
+
+
+def discard_cells(m: Core, address: int, size: int) -> None:
+    """Frees the nodes of a range whose cells are about to be cleared."""
+    for word in range(size >> 2):
+        discard_cell(m, peek(m, cell_for(m, address) + word * WORD))
+
+
+def discard_cell(m: Core, content: int) -> None:
+    node = node_of(m, content)
+    if node and content & IN_BYTES:
+        for byte in range(4):
+            discard_cell(m, peek(m, node + WORD * byte))
+        return_node(m, node, SMALL_NODE)
+    elif node:
+        discard_history(m, node)

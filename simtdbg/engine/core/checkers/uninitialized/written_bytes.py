@@ -1,0 +1,124 @@
+"""The shadow memory of written bytes: four bits for each word, and a fifth for a value from an absent lane.
+
+A value that may be merely copied or masked counts as uninitialised only if all its bytes are. So copying a
+struct word by word, padding and all, is no fault.
+"""
+
+from simtdbg.engine.core.state.records import Core
+from simtdbg.pynative.subset import Const, copy_bytes, fill_bytes, inline, peek, poke
+
+WRITTEN = 15
+FROM_ABSENT_LANE = 16
+
+
+@inline
+def shadow_of(m: Core, address: int) -> int:
+    """Returns the address of the shadow byte for the word that holds this address."""
+    return m.init_shadow + (address >> 2)
+
+
+@inline
+def bits_for(address: int, size: int) -> int:
+    """Returns the bits for up to 8 bytes, within the four shadow bytes that start at their first word."""
+    run = ((1 << size) - 1) << (address & 3)
+    return (run & 15) | ((run & 0xF0) << 4) | ((run & 0xF00) << 8)
+
+
+@inline
+def is_written(m: Core, address: int, size: int) -> bool:
+    """Returns whether any of up to 8 bytes is written."""
+    return (peek(m, shadow_of(m, address), 4) & bits_for(address, size)) != 0
+
+
+@inline
+def is_wholly_written(m: Core, address: int, size: int) -> bool:
+    return (~peek(m, shadow_of(m, address), 4) & bits_for(address, size)) == 0
+
+
+@inline
+def aligned_bits(address: int, size: Const) -> int:
+    """Returns `bits_for` an aligned value."""
+    if size < 4:
+        return ((1 << size) - 1) << (address & 3)
+    return WRITTEN * 0x101 if size == 8 else WRITTEN
+
+
+@inline
+def is_aligned_written(m: Core, address: int, size: Const) -> bool:
+    """Returns whether all bytes of an aligned value are written."""
+    return (~peek(m, shadow_of(m, address), max(size // 4, 1)) & aligned_bits(address, size)) == 0
+
+
+@inline
+def mark_aligned(m: Core, address: int, size: Const) -> None:
+    """Marks an aligned value as written."""
+    shadow = shadow_of(m, address)
+    others = peek(m, shadow, 1) if size < 4 else 0
+    poke(m, shadow, others | aligned_bits(address, size), max(size // 4, 1))
+
+
+@inline
+def is_from_absent_lane(m: Core, address: int) -> bool:
+    return (peek(m, shadow_of(m, address), 1) & FROM_ABSENT_LANE) != 0
+
+
+@inline
+def mark_written(m: Core, address: int, size: int) -> None:
+    shadow = shadow_of(m, address)
+    if (address & 3) == 0 and size == 4:
+        poke(m, shadow, WRITTEN, 1)
+    elif (address & 3) == 0 and size == 8:
+        poke(m, shadow, WRITTEN * 0x101, 2)
+    else:
+        poke(m, shadow, peek(m, shadow, 4) | bits_for(address, size), 4)
+
+
+def mark_unwritten(m: Core, address: int, size: int, absent: int) -> None:
+    """Marks up to 8 bytes as unwritten, and notes whether they came from an absent lane's shuffle."""
+    shadow = shadow_of(m, address)
+    kept = peek(m, shadow, 4) & ~bits_for(address, size) & ~FROM_ABSENT_LANE
+    poke(m, shadow, kept | FROM_ABSENT_LANE if absent else kept, 4)
+
+
+def mark_byte(m: Core, address: int, written: int) -> None:
+    if written:
+        mark_written(m, address, 1)
+    else:
+        mark_unwritten(m, address, 1, 0)
+
+
+def mark_range(m: Core, address: int, size: int, written: int) -> None:
+    """Marks any number of bytes as written or as unwritten."""
+    end = address + size
+    while address & 3 and address < end:
+        mark_byte(m, address, written)
+        address += 1
+    while end & 3 and address < end:
+        end -= 1
+        mark_byte(m, end, written)
+    fill_bytes(m, shadow_of(m, address), WRITTEN if written else 0, (end - address) >> 2)
+
+
+def copy_marks(m: Core, to: int, source: int, size: int) -> None:
+    """Copies the shadow of a range, as `memmove` does with the bytes."""
+    if ((to | source | size) & 3) == 0:
+        copy_bytes(m, shadow_of(m, to), shadow_of(m, source), size >> 2)
+    elif first_unwritten(m, source, size) == size:
+        mark_range(m, to, size, 1)
+    else:
+        for step in range(size):
+            at = step if to <= source else size - 1 - step
+            mark_byte(m, to + at, is_written(m, source + at, 1))
+
+
+def first_unwritten(m: Core, address: int, size: int) -> int:
+    """Returns the offset of the first unwritten byte in a range, or `size`."""
+    at = 0
+    while at < size:
+        if ((address + at) & 3) == 0 and peek(m, shadow_of(m, address + at), 1) == WRITTEN:
+            at += 4
+        elif is_written(m, address + at, 1):
+            at += 1
+        else:
+            return at
+    return size

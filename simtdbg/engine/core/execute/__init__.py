@@ -1,0 +1,1 @@
+"""The interpreter, and the instructions for arithmetic and control flow."""

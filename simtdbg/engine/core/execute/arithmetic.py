@@ -1,0 +1,269 @@
+"""Runs the instructions that use only registers. `ir/operations.py` gives each operation's meaning."""
+
+from functools import partial
+
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.state.layout import SPARE_ROW
+from simtdbg.engine.core.state.records import Block, Code, Core, Flag, Launch, Warp
+from simtdbg.engine.core.state.registers import (
+    all_lanes,
+    blend,
+    copy_row,
+    define,
+    plane,
+    read,
+    read_either,
+    read_lane,
+    row_of,
+    write,
+    write_either,
+    write_lane,
+)
+from simtdbg.ir.intrinsics import Special
+from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import (
+    WORD,
+    Const,
+    Vector,
+    first_bits,
+    inline,
+    lane_numbers,
+    lanes,
+    mask_of,
+    peek,
+    splat,
+    store_vector,
+    xp,
+)
+
+U32, U64 = Scalar.U32, Scalar.U64
+DEVICE_NAN = 0x7FFFFFFF
+FLOAT_INFINITY = 0x7F800000
+RECIPROCAL_BITS = 20
+
+
+@inline
+def evaluate(m: Core, a: int, b: int, c: int, width: Const, operation: Operation) -> Vector:
+    """Returns an operation's result for the rows at these addresses."""
+    first = read(m, a, operation.type, width)
+    if len(operation.operands) == 1:
+        return operation.meaning(xp, first)
+    second = read(m, b, operation.operands[1], width)
+    if len(operation.operands) == 2:
+        return operation.meaning(xp, first, second)
+    return operation.meaning(xp, first, second, read(m, c, operation.operands[2], width))
+
+
+@inline
+def as_on_device(result: Vector, operation: Operation, width: Const) -> Vector:
+    """Replaces each float NaN in a device's result with the one NaN that a GPU gives, which has no sign."""
+    if (
+        width == 1
+        or operation.result is not Scalar.F32
+        or operation.type is not Scalar.F32
+        or operation.sign_only
+    ):
+        return result
+    bits = xp.bitcast(result, U32)
+    return xp.where(result != result, xp.like(bits, DEVICE_NAN), bits)
+
+
+@inline
+def apply(m: Core, to: int, a: int, b: int, c: int, width: Const, operation: Operation) -> int:
+    """Computes an operation in every lane. Masking is left to the callers, so that each adds little code."""
+    result = xp.cast(evaluate(m, a, b, c, width, operation), operation.result)
+    store_vector(m, to + plane(operation.result.size, width), as_on_device(result, operation, width))
+    return 0
+
+
+@inline
+def apply_to_bits(m: Core, a: int, b: int, operation: Operation) -> int:
+    """Computes an operation on one lane's operands, given and returned as bits."""
+    if len(operation.operands) == 1:
+        return first_bits(operation.meaning(xp, splat(a, operation.type, 1)))
+    return first_bits(operation.meaning(xp, splat(a, operation.type, 1), splat(b, operation.type, 1)))
+
+
+BY_LANE = tuple(operation for operation in OPERATIONS.values() if operation.by_lane)
+CAREFUL = tuple(
+    operation
+    for operation in OPERATIONS.values()
+    if (operation.divides or len(operation.operands) > 2) and not operation.by_lane
+)
+QUICK = tuple(operation for operation in OPERATIONS.values() if operation not in BY_LANE + CAREFUL)
+APPLY_QUICK = tuple(partial(apply, operation=operation) for operation in QUICK)
+APPLY_CAREFUL = tuple(partial(apply, operation=operation) for operation in CAREFUL)
+APPLY_BY_LANE = tuple(partial(apply_to_bits, operation=operation) for operation in BY_LANE)
+
+
+@inline
+def commit(m: Core, code: Code, row: int, mask: int, width: Const) -> None:
+    """Moves the active lanes of a result from the spare row to its own."""
+    if code.offset == 8:
+        blend(m, row + plane(8, width), read(m, SPARE_ROW, U64, width), mask, width)
+    else:
+        blend(m, row + plane(4, width), read(m, SPARE_ROW, U32, width), mask, width)
+
+
+@inline
+def compute(m: Core, warp: Warp, code: Code, frame: int, mask: int, number: int, width: Const) -> int:
+    """Runs one of the `QUICK` operations.
+
+    In all operations, `scale` and `offset` are the sizes of operand and result.
+    """
+    a = row_of(frame, code.a)
+    b = row_of(frame, code.b)
+    hooks.on_operands(m, warp, code, frame, a, b, b, mask, width)
+    row = row_of(frame, code.d)
+    APPLY_QUICK[number](m, row if mask == all_lanes(width) else SPARE_ROW, a, b, 0, width)
+    if mask != all_lanes(width):
+        commit(m, code, row, mask, width)
+    define(m, row, mask)
+    return code.address + Code.SIZE
+
+
+@inline
+def zero_lanes(m: Core, row: int, size: int, width: Const) -> int:
+    if size == 8:
+        return mask_of(read(m, row, U64, width) == 0)
+    return mask_of(read(m, row, U32, width) == 0)
+
+
+@inline
+def check_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
+    """Shows the operands to the checkers, and returns whether to go on.
+
+    Only the host traps a division by zero.
+    """
+    b = row_of(frame, code.b)
+    hooks.on_operands(m, warp, code, frame, row_of(frame, code.a), b, row_of(frame, code.c), mask, width)
+    zeros = mask & zero_lanes(m, b, code.scale, width) if code.flags & Flag.DIVIDES else 0
+    if zeros:
+        hooks.on_zero_divisor(m, warp, code, b, zeros, width)
+        return width > 1 or m.probing != 0
+    return True
+
+
+def compute_carefully(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Runs one of the `CAREFUL` operations, which divide or have three operands."""
+    if not check_operands(m, warp, code, frame, mask, width):
+        return code.address
+    a = row_of(frame, code.a)
+    APPLY_CAREFUL[code.index](m, SPARE_ROW, a, row_of(frame, code.b), row_of(frame, code.c), width)
+    commit(m, code, row_of(frame, code.d), mask, width)
+    define(m, row_of(frame, code.d), mask)
+    return code.address + Code.SIZE
+
+
+def compute_by_lane(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Runs one of the `BY_LANE` operations, which call the C library once for each active lane."""
+    if not check_operands(m, warp, code, frame, mask, width):
+        return code.address
+    wide = code.scale == 8
+    for lane in lanes(mask):
+        a = read_either(m, row_of(frame, code.a), lane, wide, width)
+        b = read_either(m, row_of(frame, code.b), lane, wide, width)
+        bits = with_device_nan(APPLY_BY_LANE[code.index](m, a, b), wide, width)
+        write_either(m, row_of(frame, code.d), lane, bits, wide, width)
+    define(m, row_of(frame, code.d), mask)
+    return code.address + Code.SIZE
+
+
+@inline
+def with_device_nan(bits: int, wide: int, width: Const) -> int:
+    """Does what `as_on_device` does, for one lane's bits."""
+    return DEVICE_NAN if (width > 1) & (not wide) & ((bits & DEVICE_NAN) > FLOAT_INFINITY) else bits
+
+
+@inline
+def apply_by_lane(m: Core, to: int, a: int, b: int, mask: int, width: Const, operation: Operation) -> None:
+    """Does what `compute_by_lane` does, for compiled code, which knows the operation."""
+    size = operation.type.size
+    for lane in lanes(mask):
+        bits = apply_to_bits(
+            m, read_lane(m, a, lane, size, width), read_lane(m, b, lane, size, width), operation
+        )
+        write_lane(m, to, lane, with_device_nan(bits, size == 8, width), size, width)
+    define(m, to, mask)
+
+
+@inline
+def move(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, size: Const) -> int:
+    copy_row(m, frame + code.d, row_of(frame, code.a), mask, size, width)
+    return code.address + Code.SIZE
+
+
+def undefine(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Declares registers without a value. They become 0, so that nothing depends on what they last held."""
+    for number in range(code.count):
+        row = frame + peek(m, code.table + number * WORD)
+        write(m, row, splat(0, U32, width), mask, width)
+        write(m, row, splat(0, U64, width), mask, width)
+        hooks.on_undefined_register(m, row, mask, -code.address, width)
+    return code.address + Code.SIZE
+
+
+def reciprocal(extent: int) -> int:
+    """Returns a factor that divides by `extent` once `RECIPROCAL_BITS` are dropped.
+
+    It is exact up to 1,024.
+    """
+    return -(-(1 << RECIPROCAL_BITS) // extent)
+
+
+@inline
+def thread_index(launch: Launch, first_thread: int, axis: int, width: Const) -> Vector:
+    """Returns one coordinate of `threadIdx` for each lane."""
+    linear = splat(first_thread, U32, width) + lane_numbers(U32, width)
+    rows = (linear * splat(launch.per_block_x, U32, width)) >> RECIPROCAL_BITS
+    if axis == 0:
+        return linear - rows * splat(launch.block_x, U32, width)
+    layers = (rows * splat(launch.per_block_y, U32, width)) >> RECIPROCAL_BITS
+    return rows - layers * splat(launch.block_y, U32, width) if axis == 1 else layers
+
+
+@inline
+def uniform_special(m: Core, warp: Warp, which: int, width: Const) -> int:
+    """Returns a special register that is the same in all lanes, such as `blockIdx.x`."""
+    block = Block.at(m, warp.block)
+    launch = Launch.at(m, block.launch)
+    if which <= Special.BLOCK_Z:
+        return peek(m, block.address + Block.OFFSETS["x"] + (which - Special.BLOCK_X) * WORD)
+    if which <= Special.BLOCK_DIM_Z:
+        return peek(m, launch.address + Launch.OFFSETS["block_x"] + (which - Special.BLOCK_DIM_X) * WORD)
+    if which <= Special.GRID_DIM_Z:
+        return peek(m, launch.address + Launch.OFFSETS["grid_x"] + (which - Special.GRID_DIM_X) * WORD)
+    if which == Special.WARP:
+        return warp.index
+    if which == Special.SM:
+        return block.sm
+    if which == Special.WARP_SIZE:
+        return width
+    return launch.dynamic_shared if which == Special.DYNAMIC_SHARED_BYTES else launch.number
+
+
+@inline
+def special_value(m: Core, warp: Warp, which: int, width: Const) -> Vector:
+    if which <= Special.THREAD_Z:
+        return thread_index(Launch.at(m, Block.at(m, warp.block).launch), warp.index * width, which, width)
+    if which == Special.LANE:
+        return lane_numbers(U32, width)
+    return splat(uniform_special(m, warp, which, width), U32, width)
+
+
+def special(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Reads a special register."""
+    write(m, frame + code.d, special_value(m, warp, code.index, width), mask, width)
+    return code.address + Code.SIZE
+
+
+def clock(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    write(m, frame + code.d, splat(m.time, U64, width), mask, width)
+    m.changes += not m.probing  # a loop that watches the clock is no hang
+    return code.address + Code.SIZE
+
+
+def active_mask(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    write(m, frame + code.d, splat(mask, U64, width), mask, width)
+    return code.address + Code.SIZE

@@ -1,0 +1,212 @@
+"""Runs calls, returns and a thread's exit. A frame's first row holds each lane's call instruction."""
+
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.memory.pointers import allocation_of, start_of
+from simtdbg.engine.core.reporting import end_run, report
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import (
+    GROUPS_UPDATED,
+    lanes_like_first,
+    reconverge,
+    remove,
+    running,
+    split_off,
+)
+from simtdbg.engine.core.state.layout import (
+    FRAME_ALIGNMENT,
+    LANE_VALUES,
+    LOCAL_OFFSET_BITS,
+    MIX,
+    NOWHERE,
+    PROBE_REGISTERS,
+    PROBE_STACK_BYTES,
+)
+from simtdbg.engine.core.state.records import Block, Code, Core, Flag, FunctionDescriptor, Group, Warp
+from simtdbg.engine.core.state.registers import copy_row, read, read_lane, row_bytes, row_of, write
+from simtdbg.engine.core.sync.barriers import open_barrier
+from simtdbg.engine.core.sync.collectives import complete_collectives
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import WORD, Const, count_lanes, inline, lowest, peek, splat, store_vector, wrap
+
+# A call multiplies its group's context by `MIX`, and a return by its inverse.
+UNMIX = wrap(pow(MIX, -1, 1 << 64))
+
+
+def pass_value(m: Core, to: int, source: int, wide: int, mask: int, width: Const) -> None:
+    """Copies an argument or a result from one row to another."""
+    if wide:
+        copy_row(m, to, source, mask, 8, width)
+    else:
+        copy_row(m, to, source, mask, 4, width)
+
+
+@inline
+def local_place(group: Group) -> int:
+    """Returns what the next frame adds to its locals' pointers."""
+    return (group.stack_top // FRAME_ALIGNMENT) << LOCAL_OFFSET_BITS
+
+
+@inline
+def move_into(warp: Warp, group: Group, routine: FunctionDescriptor, frame: int) -> None:
+    """Points a group at a function's first instruction, in a new frame."""
+    group.frame = frame
+    group.pc = routine.entry
+    group.passive_registers = routine.passive_registers
+    group.stack_top += routine.stack_bytes
+    warp.registers_top = max(warp.registers_top, frame + routine.frame_bytes)
+
+
+@inline
+def deepen(group: Group, code: Code, routine: FunctionDescriptor) -> None:
+    """Adds a call to a group's depth, context and stack use."""
+    group.depth += 1
+    group.context = wrap(group.context * MIX + code.address)
+    group.stack_spent += routine.cost
+
+
+@inline
+def move_back(group: Group, caller: Code, routine: FunctionDescriptor) -> None:
+    """Undoes `move_into` and `deepen`, but for the frame, and points the group after the call."""
+    group.pc = caller.address + Code.SIZE
+    group.passive_registers = caller.scale
+    group.depth -= 1
+    group.context = wrap((group.context - caller.address) * UNMIX)
+    group.stack_top -= routine.stack_bytes
+    group.stack_spent -= routine.cost
+
+
+@inline
+def open_frame(
+    m: Core, warp: Warp, group: Group, routine: FunctionDescriptor, frame: int, width: Const
+) -> None:
+    """Fills in the pointers to a function's locals in memory, and moves the group into it."""
+    place = local_place(group)
+    for number in range(routine.local_count):
+        entry = routine.local_table + 2 * WORD * number
+        write(
+            m,
+            frame + peek(m, entry),
+            splat(peek(m, entry + WORD) + place, Scalar.U64, width),
+            group.mask,
+            width,
+        )
+    move_into(warp, group, routine, frame)
+
+
+@inline
+def fits(m: Core, warp: Warp, code: Code, routine: FunctionDescriptor, width: Const) -> bool:
+    """Returns whether the stack and the registers have room for a call."""
+    group = running(m, warp)
+    room = warp.stack_bytes + (PROBE_STACK_BYTES if m.probing else 0)
+    on_stack = (group.stack_spent + routine.cost <= warp.stack_limit) & (
+        group.stack_top + routine.stack_bytes <= room
+    )
+    in_registers = group.frame + code.offset + routine.frame_bytes <= warp.registers_end
+    return on_stack & (in_registers | ((code.flags & Flag.PROBE) != 0))
+
+
+def abandon(m: Core, warp: Warp, code: Code, kind: int, pointer: int, width: Const) -> int:
+    """Reports a call that cannot be made, which ends the run or the probe."""
+    end_run(m, warp)
+    running(m, warp).pc = code.address
+    fault = report(m, warp, code, kind, running(m, warp).mask, 0, width)
+    fault.pointer = pointer
+    fault.size = warp.stack_limit if kind == FaultKind.STACK_OVERFLOW else 0
+    m.deadline = 0
+    return GROUPS_UPDATED
+
+
+def enter(m: Core, warp: Warp, group: Group, code: Code, routine: FunctionDescriptor, width: Const) -> None:
+    """Makes a call.
+
+    Its table has an operand and its width for each argument, then an operand for each result.
+    """
+    frame = PROBE_REGISTERS if code.flags & Flag.PROBE else group.frame + code.offset
+    write(m, frame, splat(code.address, Scalar.U64, width), group.mask, width)
+    for number in range(code.count):
+        entry = code.table + 2 * WORD * number
+        source = row_of(group.frame, peek(m, entry))
+        pass_value(
+            m, frame + (number + 1) * row_bytes(width), source, peek(m, entry + WORD), group.mask, width
+        )
+    open_frame(m, warp, group, routine, frame, width)
+    deepen(group, code, routine)
+
+
+@inline
+def call(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    routine = FunctionDescriptor.at(m, code.d)
+    if not fits(m, warp, code, routine, width):
+        return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, width)
+    enter(m, warp, running(m, warp), code, routine, width)
+    warp.reconverge_pc = NOWHERE
+    return GROUPS_UPDATED
+
+
+def call_pointer(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Runs an indirect call, which splits the group if its lanes have different targets."""
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
+    hooks.on_diverge(m, warp, mask, width)
+    store_vector(m, LANE_VALUES, read(m, row_of(frame, code.a), Scalar.U64, width))
+    for calling in range(2):  # no lane calls until every lane can
+        rest = mask
+        while rest:
+            pointer = peek(m, LANE_VALUES + lowest(rest) * WORD)
+            alike = lanes_like_first(m, LANE_VALUES, rest)
+            rest &= ~alike
+            target = allocation_of(m, pointer)
+            routine = FunctionDescriptor.at(m, target.data)
+            if calling:
+                enter(m, warp, split_off(m, warp, running(m, warp), alike), code, routine, width)
+            elif target.space != Space.CODE or pointer != start_of(pointer):
+                return abandon(m, warp, code, FaultKind.OUT_OF_BOUNDS, pointer, width)
+            elif routine.on_device != (width > 1):
+                return abandon(m, warp, code, FaultKind.WRONG_SPACE, pointer, width)
+            elif routine.signature != code.index:
+                return abandon(m, warp, code, FaultKind.OUT_OF_BOUNDS, pointer, width)
+            elif not fits(m, warp, code, routine, width):
+                return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, width)
+    reconverge(m, warp)
+    return GROUPS_UPDATED
+
+
+def exit_lanes(m: Core, warp: Warp, mask: int, width: Const) -> None:
+    """Ends these threads. Barriers and `*_sync` calls no longer wait for them."""
+    block = Block.at(m, warp.block)
+    running(m, warp).pc = 0  # it would otherwise depend on how the run was divided
+    remove(m, warp, running(m, warp))
+    hooks.on_exit(m, warp, mask)
+    warp.live &= ~mask
+    block.live -= count_lanes(mask)
+    if width > 1 and warp.group_count:
+        complete_collectives(m, warp, width)
+    reconverge(m, warp)
+    if width > 1:
+        open_barrier(m, block, width)
+
+
+def leave(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Runs a return."""
+    group = running(m, warp)
+    if not group.depth:
+        exit_lanes(m, warp, mask, width)
+        return GROUPS_UPDATED
+    caller = Code.at(m, read_lane(m, frame, lowest(mask), 8, width))
+    routine = FunctionDescriptor.at(m, code.d)
+    group.frame = m.probe_frame if caller.flags & Flag.PROBE else frame - caller.offset
+    for number in range(min(code.count, caller.size)):
+        entry = code.table + 2 * WORD * number
+        to = row_of(group.frame, peek(m, caller.table + (2 * caller.count + number) * WORD))
+        pass_value(m, to, row_of(frame, peek(m, entry)), peek(m, entry + WORD), mask, width)
+    move_back(group, caller, routine)
+    if width > 1 and warp.group_count > 1:
+        reconverge(m, warp)
+    return GROUPS_UPDATED
+
+
+def halt(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+    """Ends a probe."""
+    remove(m, warp, running(m, warp))
+    reconverge(m, warp)
+    return GROUPS_UPDATED

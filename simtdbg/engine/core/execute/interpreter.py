@@ -1,0 +1,134 @@
+"""The interpreter's loop, which runs one warp, and the probes that run beside it.
+
+The scheduler calls it for each time slice. It dispatches through `opcodes.py`, or enters compiled code.
+"""
+
+from simtdbg.engine.core.execute.opcodes import COMPILED, TRAPPED, execute
+from simtdbg.engine.core.observe.counters import observe
+from simtdbg.engine.core.observe.trap_tests import (
+    Event,
+    Trap,
+    TrapSite,
+    is_for,
+    lanes_affected,
+    lanes_overflowing,
+    note_hit,
+    without_skipped,
+)
+from simtdbg.engine.core.reporting import pause, user_site
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import GROUPS_UPDATED, HELD, reconverge, running
+from simtdbg.engine.core.state.layout import IMAGE, NOWHERE, PROBE_REGISTERS, PROBE_WARP, RESULT_ROW
+from simtdbg.engine.core.state.records import Code, Core, Group, Pause, Reply, State, Warp
+from simtdbg.engine.core.state.registers import read
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import Const, call_native, mask_of
+
+PROBE_STEPS = 20_000_000
+
+
+def interpret(m: Core, warp: Warp, width: Const) -> None:
+    """Runs a warp until the deadline, or until none of its lanes can run."""
+    group = running(m, warp)
+    time = m.time
+    while warp.ready and time < m.deadline:
+        pc = group.pc
+        frame = group.frame
+        mask = 1 if width == 1 else group.mask
+        while True:
+            code = Code.at(m, pc)
+            opcode = code.opcode
+            if opcode >= TRAPPED:
+                if opcode == COMPILED and not m.probing:
+                    pc = call_native(m, code.compiled, warp.address, frame, mask, pc)
+                    frame = group.frame
+                if m.time == time:
+                    group.pc = pc
+                    if (code.traps or m.counters) and intercept(m, warp, code, frame, mask, width):
+                        return
+                    opcode = code.real_opcode
+            if opcode < TRAPPED:
+                pc = execute(m, warp, code, frame, mask, opcode, width)
+                if pc == HELD:
+                    group.pc = code.address
+                    return
+                m.time = time + 1
+            time = m.time
+            if pc == GROUPS_UPDATED:
+                break
+            if time >= m.deadline or (width > 1 and pc >= warp.reconverge_pc):
+                group.pc = pc
+                if pc >= warp.reconverge_pc:
+                    reconverge(m, warp)
+                break
+
+
+def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
+    """Tests an instruction's traps and counts it. Returns whether a trap stops the warp before it."""
+    if m.probing or m.reply != Reply.NONE:
+        return False
+    at = code.traps if m.armed else 0
+    while at:
+        trap_site = TrapSite.at(m, at)
+        trap = Trap.at(m, trap_site.trap)
+        at = trap_site.next
+        hit = lanes_affected(m, warp, code, frame, mask, trap, width) if is_for(m, trap, warp) else 0
+        if hit and trap.event == Event.NAN:
+            run_probe(m, warp, trap_site.displaced_step, frame, hit, width)
+            hit = lanes_overflowing(m, code, frame, hit, trap_site.exponent, width)
+        hit = without_skipped(m, warp, trap, hit, width) if hit else 0
+        if hit and trap_site.condition:
+            run_probe(m, warp, trap_site.condition, frame, hit, width)
+            hit &= mask_of(read(m, RESULT_ROW, Scalar.U32, width) != 0) & ~m.probe_failed
+        if hit:
+            note_hit(m, warp, trap, user_site(m, warp, code, width), hit, width)
+            trap.last_lanes = hit
+            if not trap.silent:
+                pause(m, warp, Pause.TRAP)
+    if m.pause == Pause.TRAP:
+        return True
+    if width > 1 and m.counters:
+        observe(m, warp, code, frame, mask, width)
+    return False
+
+
+def run_probe(m: Core, warp: Warp, entry: int, frame: int, mask: int, width: Const) -> None:
+    """Runs code in one of a warp's frames, on a scratch warp, with the clock and the checkers off."""
+    scratch = Warp.at(m, PROBE_WARP)
+    scratch.block = warp.block
+    scratch.index = warp.index
+    scratch.live = mask
+    scratch.ready = 1
+    scratch.group_count = 1
+    scratch.reconverge_pc = NOWHERE
+    scratch.registers = PROBE_REGISTERS
+    scratch.registers_end = IMAGE
+    scratch.stack = warp.stack
+    scratch.stack_bytes = warp.stack_bytes
+    scratch.stack_limit = NOWHERE
+    group = Group.at(m, scratch.address + Warp.SIZE)
+    group.pc = entry
+    group.mask = mask
+    group.state = State.READY
+    group.frame = frame
+    group.depth = 0
+    group.stack_top = warp.stack_bytes
+    group.stack_spent = 0
+
+    time = m.time
+    deadline = m.deadline
+    changes = m.changes
+    m.probing = 1
+    m.probe_frame = frame
+    m.probe_failed = 0
+    m.probe_unset = 0
+    m.probe_fault = 0
+    m.deadline = time + PROBE_STEPS
+    interpret(m, scratch, width)
+    if scratch.ready:
+        m.probe_failed = mask
+        m.probe_fault = m.probe_fault if m.probe_fault else FaultKind.DEADLOCK
+    m.probing = 0
+    m.time = time
+    m.deadline = deadline
+    m.changes = changes + m.probe_may_write

@@ -1,0 +1,64 @@
+"""The instruction set: a handler for each opcode, under the key by which the assembler asks for it."""
+
+from collections.abc import Callable, Hashable
+from functools import partial
+
+from simtdbg.engine.core.access import atomics, fast_paths, heap_calls, ranges
+from simtdbg.engine.core.execute import arithmetic, branches, calls, runtime_call
+from simtdbg.engine.core.state.records import Code, Core, Warp
+from simtdbg.engine.core.sync import barriers, collectives
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import Const, inline
+
+Handler = Callable[..., int]
+LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)
+
+_PLAIN = (
+    *(arithmetic.compute_carefully, arithmetic.compute_by_lane),
+    *(arithmetic.undefine, arithmetic.special, arithmetic.clock, arithmetic.active_mask),
+    *(
+        branches.jump,
+        branches.switch,
+        calls.call,
+        calls.call_pointer,
+        calls.leave,
+        calls.halt,
+        runtime_call.service,
+    ),
+    *(
+        ranges.copy,
+        ranges.fill,
+        ranges.undefine_memory,
+        heap_calls.malloc,
+        heap_calls.free,
+        heap_calls.allocation_size,
+        barriers.fence,
+    ),
+    *(atomics.atomic, barriers.barrier, collectives.collective),
+)
+_TABLE: dict[Hashable, Handler] = {
+    **{("move", size): partial(arithmetic.move, size=size) for size in (4, 8)},
+    **{("load", scalar): partial(fast_paths.load, scalar=scalar) for scalar in LOADED},
+    **{("store", size): partial(fast_paths.store, size=size) for size in (1, 2, 4, 8)},
+    **{handler.__name__: handler for handler in _PLAIN},
+}
+HANDLERS = tuple(_TABLE.values())
+
+# Simple operations and branches come first. Each of those ranges has one handler.
+FIRST_BRANCH = len(arithmetic.QUICK)
+FIRST_HANDLER = FIRST_BRANCH + len(branches.TESTS)
+_KEYS = (*arithmetic.QUICK, *(("branch", test) for test in branches.TESTS), *_TABLE)
+OPCODES: dict[Hashable, int] = {key: opcode for opcode, key in enumerate(_KEYS)}
+TRAPPED = len(OPCODES)
+COMPILED = TRAPPED + 1
+SWITCH, COPY, FILL = OPCODES["switch"], OPCODES["copy"], OPCODES["fill"]
+
+
+@inline
+def execute(m: Core, warp: Warp, code: Code, frame: int, mask: int, opcode: int, width: Const) -> int:
+    """Runs one instruction. Returns the next pc, `GROUPS_UPDATED` or `HELD`."""
+    if opcode < FIRST_BRANCH:
+        return arithmetic.compute(m, warp, code, frame, mask, opcode, width)
+    if opcode < FIRST_HANDLER:
+        return branches.branch(m, warp, code, frame, mask, opcode - FIRST_BRANCH, width)
+    return HANDLERS[opcode - FIRST_HANDLER](m, warp, code, frame, mask, width)

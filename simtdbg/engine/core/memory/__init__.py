@@ -1,0 +1,1 @@
+"""The arena's heap, and the way from a pointer to its bytes."""

@@ -1,0 +1,98 @@
+"""Maps the arena's heap and node pool, with their shadows, piece by piece as they grow.
+
+The arena's address range is not reserved, so only what is in use counts against `ulimit -v`, and nothing ever
+moves. The shadows are mapped only when the checkers are on.
+"""
+
+import mmap
+import sys
+
+from simtdbg.engine.core.state.layout import CAPACITY, HEAP, MB, PAGE, POOL_END
+from simtdbg.engine.core.state.records import Core, Pause, Shortage
+from simtdbg.pynative.subset import call_libc
+
+STEP = 32 * MB
+HEADROOM = 256 * MB  # of address space, left to the rest of the process
+# Page faults would take most of a large array's time. Past this much, one byte must not cost a huge page.
+HUGE_PAGE_BYTES = 2048 * MB
+READ_WRITE = mmap.PROT_READ | mmap.PROT_WRITE
+_NO_RESERVE = 0x4000 if sys.platform == "linux" else 0  # Python 3.11 has no name for it
+ANONYMOUS = mmap.MAP_PRIVATE | mmap.MAP_ANONYMOUS | _NO_RESERVE
+HUGE_PAGE_ADVICE = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
+MAP_FAILED = -1
+
+
+def run_short(m: Core, shortage: int) -> None:
+    """Stops the machine, so that Python raises an error and the program never sees the failure."""
+    m.shortage = shortage
+    m.pause = Pause.OUT_OF_MEMORY
+    m.deadline = 0
+
+
+def map_range(m: Core, start: int, size: int) -> bool:
+    """Maps zeros at an arena address. Fails if that would replace a mapping or use up the headroom."""
+    headroom = call_libc(m, "mmap", 0, HEADROOM, 0, ANONYMOUS, -1, 0)
+    if headroom == MAP_FAILED:
+        return False
+    found = call_libc(m, "mmap", m.base + start, size, READ_WRITE, ANONYMOUS, -1, 0)
+    call_libc(m, "munmap", headroom, HEADROOM)
+    if found != MAP_FAILED and found != m.base + start:
+        call_libc(m, "munmap", found, size)
+    return found == m.base + start
+
+
+def unmap_range(m: Core, start: int, size: int) -> None:
+    if size:
+        call_libc(m, "munmap", m.base + start, size)
+
+
+def map_with_init_shadow(m: Core, start: int, size: int) -> bool:
+    """Maps a range and, with checks on, its part of the shadow of written bytes; or else neither."""
+    if not map_range(m, start, size):
+        return False
+    if m.checks and not map_range(m, m.init_shadow + start // 4, size // 4):
+        unmap_range(m, start, size)
+        return False
+    return True
+
+
+def unmap_with_init_shadow(m: Core, start: int, size: int) -> None:
+    if m.checks:
+        unmap_range(m, m.init_shadow + start // 4, size // 4)
+    unmap_range(m, start, size)
+
+
+def extend_pool(m: Core) -> bool:
+    """Maps more room for the race checker's nodes. Returns whether there was any."""
+    if m.pool_mapped == POOL_END:
+        return False
+    if not map_with_init_shadow(m, m.pool_mapped, STEP):
+        run_short(m, Shortage.MEMORY)
+        return False
+    m.pool_mapped += STEP
+    return True
+
+
+def extend_heap(m: Core, end: int) -> bool:
+    """Maps the heap up to this address at least. Returns whether the system allowed it."""
+    start = m.heap_mapped
+    size = (end - start + STEP - 1) & -STEP
+    if start + size > CAPACITY or not map_with_init_shadow(m, start, size):
+        return False
+    if m.checks and not map_range(m, m.race_shadow + 2 * start, 2 * size):
+        unmap_with_init_shadow(m, start, size)
+        return False
+    m.heap_mapped += size
+    advise_huge_pages(m, start)
+    return True
+
+
+def advise_huge_pages(m: Core, start: int) -> None:
+    """Asks for huge pages from this address on, within the part of the heap that is meant to have them."""
+    start = max(start, m.huge_pages)
+    size = min(m.heap_mapped, m.huge_pages + HUGE_PAGE_BYTES) - start
+    if m.huge_pages >= HEAP and size >= PAGE:
+        call_libc(m, "madvise", m.base + start, size, HUGE_PAGE_ADVICE)
+        if m.checks:
+            call_libc(m, "madvise", m.base + m.init_shadow + start // 4, size // 4, HUGE_PAGE_ADVICE)
+            call_libc(m, "madvise", m.base + m.race_shadow + 2 * start, 2 * size, HUGE_PAGE_ADVICE)

@@ -1,0 +1,154 @@
+"""Takes a program's pointer to its allocation, and to the arena address of its bytes.
+
+A pointer carries its allocation's id above an offset. One to a local carries the id of its declaration and
+its frame's place on the stack, so it is the same in every thread.
+"""
+
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import (
+    ALLOCATIONS,
+    FRAME_ALIGNMENT,
+    FRAME_PLACES,
+    LOCAL,
+    LOCAL_BIAS,
+    LOCAL_ID_SHIFT,
+    LOCAL_OFFSET_BITS,
+    PROBE_STACK,
+    PROBE_STACK_BYTES,
+    PROBE_WARP,
+)
+from simtdbg.engine.core.state.records import Allocation, Block, Core, Launch, Owner, Permission, Warp
+from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import WORD, inline, peek
+
+DYNAMIC_SIZE = -1  # in a shared layout: what the launch asked for
+READING = Permission.HOST_READ | Permission.DEVICE_READ
+WRITING = Permission.HOST_WRITE | Permission.DEVICE_WRITE
+ON_HOST = Permission.HOST_READ | Permission.HOST_WRITE
+ON_DEVICE = Permission.DEVICE_READ | Permission.DEVICE_WRITE
+
+
+@inline
+def id_of(pointer: int) -> int:
+    """Returns the id of the allocation that a pointer was made from."""
+    number = (
+        (pointer >> LOCAL_ID_SHIFT) & (FIRST_STATIC_ID - 1) if pointer >= LOCAL else pointer >> OFFSET_BITS
+    )
+    return max(number, 0)
+
+
+@inline
+def allocation_with(m: Core, number: int) -> Allocation:
+    """Returns the record of the allocation with this id."""
+    return Allocation.at(m, ALLOCATIONS + number * Allocation.SIZE)
+
+
+@inline
+def allocation_of(m: Core, pointer: int) -> Allocation:
+    """Returns a pointer's allocation record. Any 64 bits have one, and a wild pointer's permits nothing."""
+    return allocation_with(m, id_of(pointer))
+
+
+@inline
+def arguments_of(m: Core, warp: Warp) -> int:
+    """Returns the arena address of the arguments of a warp's launch."""
+    return allocation_with(m, Launch.at(m, Block.at(m, warp.block).launch).arguments >> OFFSET_BITS).data
+
+
+@inline
+def pointer_to(number: int) -> int:
+    """Returns the pointer to the first byte of the allocation with this id."""
+    return (number << OFFSET_BITS) | BIAS
+
+
+@inline
+def start_of(pointer: int) -> int:
+    """Returns the pointer to the first byte of a pointer's allocation."""
+    return (pointer & (-2 * LOCAL_BIAS)) | LOCAL_BIAS if pointer >= LOCAL else (pointer & (-2 * BIAS)) | BIAS
+
+
+@inline
+def is_local(allocation: Allocation) -> bool:
+    return allocation.space >= Space.LOCAL
+
+
+@inline
+def stack_offset(allocation: Allocation, pointer: int) -> int:
+    """Returns where a local lies in its thread's stack."""
+    return ((pointer >> LOCAL_OFFSET_BITS) & (FRAME_PLACES - 1)) * FRAME_ALIGNMENT + allocation.data
+
+
+@inline
+def size_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
+    """Returns how many of an allocation's bytes this warp can reach.
+
+    A local's frame must still be on the stack.
+    """
+    if allocation.space < Space.SHARED:
+        return allocation.size
+    if allocation.space == Space.SHARED:
+        launch = Launch.at(m, Block.at(m, warp.block).launch)
+        if allocation.data >= launch.shared_arrays:
+            return 0
+        size = peek(m, launch.shared_layout + 2 * WORD * allocation.data + WORD)
+        return launch.dynamic_shared if size == DYNAMIC_SIZE else size
+    on_stack = stack_offset(allocation, pointer) + allocation.size <= running(m, warp).stack_top
+    own_side = (allocation.space == Space.STACK) == (Launch.at(m, Block.at(m, warp.block).launch).number < 0)
+    return allocation.size if on_stack and own_side else 0
+
+
+@inline
+def in_probe_stack(warp: Warp, allocation: Allocation, pointer: int) -> bool:
+    """Returns whether a local belongs to a probe, whose frames come after all of its thread's stack."""
+    return warp.address == PROBE_WARP and stack_offset(allocation, pointer) >= warp.stack_bytes
+
+
+@inline
+def data_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
+    """Returns the arena address of an allocation's first byte, for lane 0. Its size must not be 0."""
+    if allocation.space < Space.SHARED:
+        return allocation.data
+    if allocation.space == Space.SHARED:
+        block = Block.at(m, warp.block)
+        return block.shared + peek(m, Launch.at(m, block.launch).shared_layout + 2 * WORD * allocation.data)
+    if in_probe_stack(warp, allocation, pointer):
+        return PROBE_STACK + stack_offset(allocation, pointer) - warp.stack_bytes
+    return warp.stack + stack_offset(allocation, pointer)
+
+
+@inline
+def lane_stride(warp: Warp, allocation: Allocation, pointer: int) -> int:
+    """Returns the distance between neighbouring lanes' copies of a local, or 0 for other memory."""
+    if not is_local(allocation):
+        return 0
+    return PROBE_STACK_BYTES if in_probe_stack(warp, allocation, pointer) else warp.stack_bytes
+
+
+def resolve(m: Core, warp: Warp, lane: int, pointer: int, size: int, permission: int) -> int:
+    """Returns the arena address of a range of bytes, or the negated `FaultKind` of accessing it."""
+    allocation = allocation_of(m, pointer)
+    if allocation.owner == Owner.FREED:
+        return -FaultKind.USE_AFTER_FREE
+    if not allocation.permissions:
+        return -FaultKind.OUT_OF_BOUNDS
+    if not allocation.permissions & permission:
+        return -FaultKind.WRONG_SPACE
+    reachable = size_of(m, warp, allocation, pointer)
+    if is_local(allocation) and reachable < allocation.size:
+        return -FaultKind.USE_AFTER_FREE
+    offset = pointer - start_of(pointer)
+    if size < 0 or offset < 0 or offset > reachable - size or reachable == 0:
+        return -FaultKind.OUT_OF_BOUNDS
+    if is_side_effect(m, warp, allocation, pointer, permission):
+        return -FaultKind.SIDE_EFFECT
+    return data_of(m, warp, allocation, pointer) + lane * lane_stride(warp, allocation, pointer) + offset
+
+
+@inline
+def is_side_effect(m: Core, warp: Warp, allocation: Allocation, pointer: int, permission: int) -> bool:
+    """Returns whether a probe that may only read is about to write outside its own stack."""
+    if not m.probing or m.probe_may_write or not permission & WRITING:
+        return False
+    return not (is_local(allocation) and in_probe_stack(warp, allocation, pointer))

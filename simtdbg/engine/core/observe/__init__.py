@@ -1,0 +1,1 @@
+"""Looks at instructions before they run, for the debugger's traps and the profiler's counters."""

@@ -1,0 +1,356 @@
+"""Counts for the profiler. While `Core.counters` is set, `observe` sees each device instruction before it
+runs.
+
+Each counted launch has counts for every instruction, and a trace of the warps of a few blocks. None of this
+is machine state.
+"""
+
+import numpy as np
+
+from simtdbg.engine.core.access.addresses import locate, permission_to
+from simtdbg.engine.core.execute.opcodes import COPY, FILL
+from simtdbg.engine.core.memory.pointers import allocation_of, resolve
+from simtdbg.engine.core.observe.previews import is_branch, is_request, taken_lanes
+from simtdbg.engine.core.observe.request_costs import (
+    BANK_WORD,
+    PRICE,
+    RULES,
+    Price,
+    Rules,
+    lanes_alike,
+    leaders,
+    price_global,
+    price_shared,
+)
+from simtdbg.engine.core.reporting import user_site
+from simtdbg.engine.core.state.layout import LANE_ADDRESSES, LANE_POINTERS
+from simtdbg.engine.core.state.records import Block, Code, Core, Flag, Kind, Launch, Warp
+from simtdbg.engine.core.state.registers import read_lane, row_of
+from simtdbg.ir.pointers import OFFSET_BITS
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import (
+    WORD,
+    Const,
+    Record,
+    bit,
+    count_lanes,
+    fill_bytes,
+    inline,
+    lanes,
+    lowest,
+    peek,
+    poke,
+)
+
+
+class Counters(Record):
+    """The root of the profiler's records, at `Core.counters`. A cache is a direct-mapped array of tags."""
+
+    launches: int  # the head of the list of `LaunchCounters`s
+    latest: int  # the one used last
+    stamps: int  # how many were handed out
+    l1: int  # of the traced SM
+    l1_lines: int
+    l2: int
+    l2_lines: int
+
+
+class LaunchCounters(Record):
+    """Where one launch's counts and traces are."""
+
+    next: int
+    launch: int  # its number
+    stamp: int  # in the caches' tags, so that each launch starts with cold caches
+    tallies: int  # where the counts of an instruction at address 0 would be
+    # The blocks traced are `first_traced + n * Core.sm_count`, for each n below `traced_blocks`.
+    first_traced: int
+    traced_blocks: int
+    lengths: int  # for each of their warps, how many instructions it ran
+    trace: int  # and the first `quota` of them
+    quota: int
+
+
+class InstructionCounts(Record):
+    """The counts of one instruction.
+
+    What the library does counts for the user's call. It is no larger than a `Code`.
+    """
+
+    warp_instructions: int
+    lane_instructions: int
+    branches: int
+    divergent_branches: int
+    global_requests: int
+    global_transactions: int
+    ideal_transactions: int
+    dram_bytes: int
+    shared_requests: int
+    shared_passes: int
+    ideal_passes: int
+    collisions: int  # lanes of an atomic that wait for another lane with the same address
+
+
+class Traffic(Price):
+    """What one instruction asks of memory."""
+
+    global_requests: int
+    shared_requests: int
+    beyond_l1_bytes: int
+    dram_bytes: int
+    collisions: int
+
+
+TRACED = np.dtype(
+    [
+        *(("time", "i8"), ("pc", "u4"), ("site", "u4"), ("passes", "u2"), ("collisions", "u2")),
+        *(("bytes", "u4"), ("beyond_l1", "u4"), ("dram", "u4")),
+    ]
+)
+TRACED_SIZE = TRACED.itemsize
+(
+    TRACED_TIME,
+    TRACED_PC,
+    TRACED_SITE,
+    TRACED_PASSES,
+    TRACED_COLLISIONS,
+    TRACED_BYTES,
+    TRACED_BEYOND_L1,
+    TRACED_DRAM,
+) = (field[1] for field in (TRACED.fields or {}).values())
+
+
+@inline
+def count_instruction(counts: InstructionCounts, mask: int) -> None:
+    counts.warp_instructions += 1
+    counts.lane_instructions += count_lanes(mask)
+
+
+@inline
+def count_branch(counts: InstructionCounts, divergent: int) -> None:
+    counts.branches += 1
+    counts.divergent_branches += divergent
+
+
+def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+    """Counts the instruction that a warp is about to run, and traces it if the warp is traced."""
+    block = Block.at(m, warp.block)
+    launch = Launch.at(m, block.launch)
+    launch_counters = LaunchCounters.at(m, Counters.at(m, m.counters).latest)
+    if launch_counters.launch != launch.number:
+        launch_counters = LaunchCounters.at(m, find_launch_counters(m, launch.number))
+        if not launch_counters.address:
+            return
+    site = user_site(m, warp, code, width) if code.flags & Flag.LIBRARY else code.address
+    counts = InstructionCounts.at(m, launch_counters.tallies + site)
+    count_instruction(counts, mask)
+    record = next_record(m, launch_counters, warp)
+    if record:
+        fill_bytes(m, record, 0, TRACED_SIZE)
+        poke(m, record + TRACED_TIME, m.time)
+        poke(m, record + TRACED_PC, code.address, 4)
+        poke(m, record + TRACED_SITE, site, 4)
+    if is_branch(code):
+        if site == code.address:
+            taken = taken_lanes(m, code, frame, mask, width)
+            count_branch(counts, taken != 0 and taken != mask)
+    elif is_request(code) or code.real_opcode == COPY or code.real_opcode == FILL:
+        measure(m, warp, code, frame, mask, launch_counters.stamp, record, width)
+        add_traffic(m, counts, record)
+
+
+def untraced_counts(m: Core, warp: Warp) -> int:
+    """Returns the counts that compiled code is to add to, or 0 if the interpreter must trace the warp."""
+    block = Block.at(m, warp.block)
+    launch_counters = LaunchCounters.at(m, find_launch_counters(m, Launch.at(m, block.launch).number))
+    return (
+        launch_counters.tallies
+        if launch_counters.address and traced_place(m, launch_counters, block) < 0
+        else 0
+    )
+
+
+@inline
+def traced_place(m: Core, launch_counters: LaunchCounters, block: Block) -> int:
+    """Returns a block's index among those that are traced, or -1."""
+    distance = block.linear - launch_counters.first_traced
+    if distance < 0 or distance >= launch_counters.traced_blocks * m.sm_count or distance % m.sm_count:
+        return -1
+    return distance // m.sm_count
+
+
+def find_launch_counters(m: Core, number: int) -> int:
+    """Returns the counters of the launch with this number, or 0."""
+    counters = Counters.at(m, m.counters)
+    launch_counters = LaunchCounters.at(m, counters.launches)
+    while launch_counters.address and launch_counters.launch != number:
+        launch_counters = LaunchCounters.at(m, launch_counters.next)
+    if launch_counters.address:
+        counters.latest = launch_counters.address
+    return launch_counters.address
+
+
+@inline
+def next_record(m: Core, launch_counters: LaunchCounters, warp: Warp) -> int:
+    """Returns where the warp's next instruction is to be traced, or 0."""
+    block = Block.at(m, warp.block)
+    place = traced_place(m, launch_counters, block)
+    if place < 0:
+        return 0
+    number = place * Launch.at(m, block.launch).warps + warp.index
+    length = peek(m, launch_counters.lengths + number * WORD)
+    poke(m, launch_counters.lengths + number * WORD, length + 1)
+    return (
+        launch_counters.trace + (number * launch_counters.quota + length) * TRACED_SIZE
+        if length < launch_counters.quota
+        else 0
+    )
+
+
+@inline
+def add_traffic(m: Core, counts: InstructionCounts, record: int) -> None:
+    """Adds the `Traffic` just measured to an instruction's counts, and to its trace record if it has one."""
+    traffic = Traffic.at(m, PRICE)
+    counts.global_requests += traffic.global_requests
+    counts.global_transactions += traffic.transactions
+    counts.ideal_transactions += traffic.ideal_transactions
+    counts.dram_bytes += traffic.dram_bytes
+    counts.shared_requests += traffic.shared_requests
+    counts.shared_passes += traffic.passes
+    counts.ideal_passes += traffic.ideal_passes
+    counts.collisions += traffic.collisions
+    if record:
+        poke(m, record + TRACED_PASSES, min(traffic.passes, 0xFFFF), 2)
+        poke(m, record + TRACED_COLLISIONS, traffic.collisions, 2)
+        poke(m, record + TRACED_BYTES, traffic.bytes_moved, 4)
+        poke(m, record + TRACED_BEYOND_L1, traffic.beyond_l1_bytes, 4)
+        poke(m, record + TRACED_DRAM, traffic.dram_bytes, 4)
+
+
+def is_costly(m: Core, warp: Warp, code: Code, frame: int, mask: int, shared: int, width: Const) -> bool:
+    """Returns whether a request has a bank conflict or, if not `shared`, is uncoalesced."""
+    measure(m, warp, code, frame, mask, 0, 0, width)
+    price = Price.at(m, PRICE)
+    return price.passes > price.ideal_passes if shared else price.transactions > price.ideal_transactions
+
+
+def measure(
+    m: Core, warp: Warp, code: Code, frame: int, mask: int, stamp: int, traced: int, width: Const
+) -> None:
+    """Leaves the instruction's `Traffic` at `PRICE`.
+
+    With a stamp, the access also passes through the caches.
+    """
+    fill_bytes(m, PRICE, 0, Traffic.SIZE)
+    if is_request(code):
+        allowed = locate(m, warp, code, frame, mask, permission_to(False, width), width)
+        kind = Kind.POLL if code.flags & Flag.VOLATILE and code.access == Kind.READ else code.access
+        measure_request(m, warp, allowed, code.size, kind, stamp, traced, width)
+    elif code.real_opcode == COPY or code.real_opcode == FILL:
+        sizes = row_of(frame, code.c)
+        if code.real_opcode == COPY:
+            measure_range(m, warp, row_of(frame, code.b), sizes, mask, Kind.READ, stamp, traced, width)
+        measure_range(m, warp, row_of(frame, code.a), sizes, mask, Kind.WRITE, stamp, traced, width)
+
+
+def measure_range(
+    m: Core,
+    warp: Warp,
+    pointers: int,
+    sizes: int,
+    mask: int,
+    kind: int,
+    stamp: int,
+    traced: int,
+    width: Const,
+) -> None:
+    """Measures a copy or a fill as a request for each word, or for each byte if it is not aligned."""
+    odd = 0
+    for lane in lanes(mask):
+        pointer = read_lane(m, pointers, lane, 8, width)
+        size = read_lane(m, sizes, lane, 8, width)
+        address = resolve(m, warp, lane, pointer, size, permission_to(False, width))
+        poke(m, LANE_POINTERS + lane * WORD, pointer)
+        poke(m, LANE_ADDRESSES + lane * WORD, address)
+        odd |= (pointer | size) & (BANK_WORD - 1)
+        if address <= 0 or size == 0:
+            mask &= ~bit(lane)
+    step = 1 if odd else BANK_WORD
+    done = 0
+    while mask:
+        measure_request(m, warp, mask, step, kind, stamp, traced, width)
+        done += step
+        for lane in lanes(mask):
+            poke(m, LANE_POINTERS + lane * WORD, peek(m, LANE_POINTERS + lane * WORD) + step)
+            poke(m, LANE_ADDRESSES + lane * WORD, peek(m, LANE_ADDRESSES + lane * WORD) + step)
+            if done >= read_lane(m, sizes, lane, 8, width):
+                mask &= ~bit(lane)
+
+
+def measure_request(
+    m: Core, warp: Warp, mask: int, size: int, kind: int, stamp: int, traced: int, width: Const
+) -> None:
+    """Measures one request.
+
+    A generic pointer may lead to global memory in some lanes and to shared in others.
+    """
+    in_global = 0
+    in_shared = 0
+    while mask:
+        alike = lanes_alike(m, mask, OFFSET_BITS, width)
+        space = allocation_of(m, peek(m, LANE_POINTERS + lowest(mask) * WORD)).space
+        in_global |= alike if space <= Space.GLOBAL else 0
+        in_shared |= alike if space == Space.SHARED else 0
+        mask &= ~alike
+    traffic = Traffic.at(m, PRICE)
+    if in_shared:
+        traffic.shared_requests += 1
+        price_shared(m, in_shared, size, Block.at(m, warp.block).shared, width)
+    if in_global:
+        traffic.global_requests += 1
+        before = traffic.bytes_moved
+        price_global(m, in_global, size, width)
+        if stamp:
+            pass_through_caches(m, in_global, traffic.bytes_moved - before, kind, stamp, traced, width)
+    if kind & (Kind.ATOMIC | Kind.BLOCK_ATOMIC):
+        traffic.collisions += most_alike(m, in_global | in_shared, width) - 1
+
+
+def most_alike(m: Core, mask: int, width: Const) -> int:
+    """Returns the size of the largest set of lanes that have one address."""
+    most = 1
+    while mask:
+        alike = lanes_alike(m, mask, 0, width)
+        most = max(most, count_lanes(alike))
+        mask &= ~alike
+    return most
+
+
+def pass_through_caches(
+    m: Core, mask: int, moved: int, kind: int, stamp: int, traced: int, width: Const
+) -> None:
+    """Models L1 and L2.
+
+    Only plain loads stop at L1. A line costs DRAM traffic when first read and first written.
+    """
+    counters = Counters.at(m, m.counters)
+    traffic = Traffic.at(m, PRICE)
+    if not counters.l2_lines:
+        traffic.beyond_l1_bytes += moved
+        traffic.dram_bytes += moved
+        return
+    bits = Rules.at(m, RULES).transaction_bits
+    written = (kind & (Kind.READ | Kind.POLL)) == 0
+    for lane in lanes(leaders(m, mask, bits, width)):
+        lead = lane * WORD
+        line = (peek(m, LANE_ADDRESSES + lead) - (peek(m, LANE_POINTERS + lead) & ~(-1 << bits))) >> bits
+        tag = ((stamp << 38) | line) << 1
+        if traced and kind == Kind.READ and counters.l1_lines:
+            place = counters.l1 + line % counters.l1_lines * WORD
+            if peek(m, place) == tag:
+                continue
+            poke(m, place, tag)
+        traffic.beyond_l1_bytes += 1 << bits
+        place = counters.l2 + line % counters.l2_lines * WORD
+        if peek(m, place) != (tag | 1) and peek(m, place) != (tag | written):
+            poke(m, place, tag | written)
+            traffic.dram_bytes += 1 << bits

@@ -1,0 +1,90 @@
+"""Records raw faults in the arena, for the checkers and the interpreter.
+
+Only a first occurrence pauses the run.
+"""
+
+from simtdbg.engine.core.memory.pointers import allocation_of, id_of
+from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
+from simtdbg.engine.core.state.fault_kinds import REFUSED_ACCESSES
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS, SPARE_FAULT
+from simtdbg.engine.core.state.records import Block, Code, Core, FaultRecord, Flag, Launch, Pause, Warp
+from simtdbg.engine.core.state.registers import read_lane
+from simtdbg.pynative.subset import Const, count_lanes, fill_bytes, inline, lowest
+
+# A program that goes on after this many bad accesses at one place is probably lost in them.
+MOST_REPEATS = 1 << 26
+
+
+@inline
+def pause(m: Core, warp: Warp, reason: int) -> None:
+    """Makes native code return to Python after the current instruction."""
+    m.pause = reason
+    m.paused_warp = warp.address
+    m.deadline = 0
+
+
+def user_site(m: Core, warp: Warp, code: Code, width: Const) -> int:
+    """Returns the instruction's address or, inside the library, that of the user's call that led to it."""
+    group = running(m, warp)
+    frame = group.frame
+    depth = group.depth
+    while code.flags & Flag.LIBRARY and depth > 0:
+        code = Code.at(m, read_lane(m, frame, lowest(group.mask), 8, width))
+        frame -= code.offset
+        depth -= 1
+    return code.address
+
+
+def report(m: Core, warp: Warp, code: Code, kind: int, culprits: int, key: int, width: Const) -> FaultRecord:
+    """Counts a fault of these lanes, and returns its record to add details to.
+
+    Faults with the same site, kind and `key` are one fault. After the first occurrence the record is a spare.
+    """
+    spare = FaultRecord.at(m, SPARE_FAULT)
+    if m.probing:
+        m.probe_failed |= culprits
+        m.probe_fault = m.probe_fault if m.probe_fault else kind
+        return spare
+    site = user_site(m, warp, code, width)
+    for number in range(m.fault_count):
+        fault = FaultRecord.at(m, FAULTS + number * FaultRecord.SIZE)
+        if fault.site == site and fault.kind == kind and fault.key == key and not m.ended:
+            fault.count += count_lanes(culprits)
+            mark_range_dirty(m, fault.address, FaultRecord.SIZE)
+            if fault.count > MOST_REPEATS and (REFUSED_ACCESSES >> kind) & 1:
+                end_run(m, warp)
+            return spare
+    if m.fault_count >= MAX_FAULTS and not m.ended:
+        return spare
+    fault = FaultRecord.at(m, FAULTS + m.fault_count * FaultRecord.SIZE)
+    m.fault_count += 1
+    fill_bytes(m, fault.address, 0, FaultRecord.SIZE)
+    mark_range_dirty(m, fault.address, FaultRecord.SIZE)
+    block = Block.at(m, warp.block)
+    fault.kind = kind
+    fault.site = site
+    fault.key = key
+    fault.count = count_lanes(culprits)
+    fault.pc = code.address
+    fault.time = m.time
+    fault.launch = Launch.at(m, block.launch).number
+    fault.block = block.linear
+    fault.thread = warp.index * width + lowest(culprits)
+    fault.operation = block.operation
+    pause(m, warp, Pause.FAULT)
+    return fault
+
+
+def end_run(m: Core, warp: Warp) -> None:
+    """Ends the run, unless a probe is running. Call it before reporting the fault that is the reason."""
+    if not m.probing:
+        m.ended = 1
+        pause(m, warp, Pause.FAULT)
+
+
+@inline
+def object_key(m: Core, pointer: int) -> int:
+    """Returns a key for the object behind a pointer. All that one line allocates counts as one object."""
+    site = allocation_of(m, pointer).site
+    return -site if site else id_of(pointer)

@@ -1,0 +1,1 @@
+"""Decides what runs when: launches, blocks, time slices and livelock."""

@@ -1,0 +1,179 @@
+"""A block's life: it is placed on an SM, gets storage when it first runs, and is retired when it ends."""
+
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.execute.calls import open_frame
+from simtdbg.engine.core.memory.chunks import return_chunk, take_chunk, take_record
+from simtdbg.engine.core.memory.mapping import run_short
+from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import NOWHERE, SMS
+from simtdbg.engine.core.state.records import (
+    Block,
+    Core,
+    FunctionDescriptor,
+    Group,
+    Launch,
+    Schedule,
+    Shortage,
+    Sm,
+    StreamOperation,
+    Warp,
+)
+from simtdbg.engine.core.state.registers import all_lanes, row_bytes, write
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
+
+
+def warp_record_bytes(width: Const) -> int:
+    """Returns the size of a warp's record with a group for each lane and a spare, in whole cache lines."""
+    return (Warp.SIZE + (width + 1) * Group.SIZE + 63) & -64
+
+
+@inline
+def warp_of(m: Core, block: Block, index: int) -> Warp:
+    return Warp.at(m, block.storage + index * Launch.at(m, block.launch).warp_bytes)
+
+
+def enqueue(m: Core, block: Block) -> None:
+    """Puts a block at the end of the queue of resident blocks."""
+    block.next = 0
+    mark_dirty(m, block.address)
+    if m.first_block:
+        Block.at(m, m.last_block).next = block.address
+        mark_dirty(m, m.last_block)
+    else:
+        m.first_block = block.address
+    m.last_block = block.address
+
+
+def occupy(m: Core, launch: Launch, number: int, blocks: int) -> None:
+    """Adds this many of a launch's blocks to an SM's usage. The number may be negative."""
+    sm = Sm.at(m, SMS + number * Sm.SIZE)
+    sm.blocks += blocks
+    sm.warps += blocks * launch.warps
+    sm.registers += blocks * launch.sm_registers
+    sm.shared += blocks * launch.sm_shared
+    resident = launch.residents + number * WORD
+    poke(m, resident, peek(m, resident) + blocks)
+    mark_dirty(m, resident)
+    mark_dirty(m, launch.address)
+
+
+def place(m: Core, launch: Launch, number: int) -> bool:
+    """Puts the launch's next block on an SM. Returns False if it has none left or there is no room."""
+    sm = Sm.at(m, SMS + number * Sm.SIZE)
+    if launch.placed == launch.blocks or peek(m, launch.residents + number * WORD) == launch.blocks_per_sm:
+        return False
+    if sm.blocks == m.sm_blocks or sm.warps + launch.warps > m.sm_warps:
+        return False
+    if sm.registers + launch.sm_registers > m.sm_registers or sm.shared + launch.sm_shared > m.sm_shared:
+        return False
+    block = Block.at(m, take_record(m, Block.SIZE))
+    if not block.address:
+        return False
+    block.launch = launch.address
+    block.sm = number
+    block.linear = launch.next_linear
+    block.x = block.linear % launch.grid_x
+    block.y = block.linear // launch.grid_x % launch.grid_y
+    block.z = block.linear // launch.grid_x // launch.grid_y
+    block.live = launch.threads
+    block.cursor = 0 if m.schedule == Schedule.REVERSE else launch.warps - 1
+    block.exact = launch.exact
+    block.operation = launch.operation
+    if launch.operation:
+        block.serial = StreamOperation.at(m, launch.operation).first_serial + block.linear
+    launch.placed += 1
+    launch.next_linear = (launch.next_linear + launch.stride) % launch.blocks
+    occupy(m, launch, number, 1)
+    enqueue(m, block)
+    return True
+
+
+def fill_sms(m: Core, launch: Launch) -> None:
+    """Deals a launch's blocks to the SMs, round robin, until no more fit."""
+    refusals = 0
+    number = m.next_sm if m.first_block else 0
+    while refusals < m.sm_count and launch.placed < launch.blocks:
+        refusals = 0 if place(m, launch, number) else refusals + 1
+        number = (number + 1) % m.sm_count
+    m.next_sm = number
+
+
+def start_warp(m: Core, warp: Warp, block: Block, index: int, width: Const) -> None:
+    """Sets up a warp's storage: its record, the checkers' table, its registers, and a stack for each lane."""
+    launch = Launch.at(m, block.launch)
+    fill_bytes(m, warp.address, 0, Warp.SIZE + Group.SIZE)
+    threads = min(launch.threads - index * width, width)
+    warp.block = block.address
+    warp.index = index
+    warp.live = all_lanes(width) if threads == width else ~(-1 << threads)
+    warp.ready = 1
+    warp.group_count = 1
+    warp.reconverge_pc = NOWHERE
+    warp.order = warp.address + warp_record_bytes(width)
+    warp.registers = warp.order + (hooks.warp_table_bytes(width) if launch.exact else 0)
+    fill_bytes(m, warp.order, 0, warp.registers - warp.order)
+    warp.registers_end = warp.registers + launch.register_bytes
+    warp.stack = warp.registers_end
+    warp.stack_bytes = launch.stack_bytes
+    warp.stack_limit = launch.stack_limit
+    group = running(m, warp)
+    group.mask = warp.live
+    write(m, warp.registers + row_bytes(width), splat(launch.arguments, Scalar.U64, width), warp.live, width)
+    open_frame(m, warp, group, FunctionDescriptor.at(m, launch.routine), warp.registers, width)
+    mark_warp_dirty(m, warp)
+
+
+@inline
+def mark_warp_dirty(m: Core, warp: Warp) -> None:
+    """Marks a warp's record and registers as dirty."""
+    mark_range_dirty(m, warp.address, warp.registers_top - warp.address)
+
+
+def start_block(m: Core, block: Block, width: Const) -> None:
+    """Gives a block its storage, and puts its warps at the kernel's first instruction."""
+    launch = Launch.at(m, block.launch)
+    block.storage = take_chunk(m, launch.storage_bytes)
+    if not block.storage:
+        run_short(m, Shortage.MEMORY)
+        return
+    block.started = m.time
+    block.shared = block.storage + launch.storage_bytes - launch.shared_bytes
+    mark_dirty(m, block.address)
+    hooks.on_block_start(m, block)
+    for index in range(launch.warps):
+        start_warp(m, warp_of(m, block, index), block, index, width)
+
+
+def retire(m: Core, block: Block) -> None:
+    """Frees a block that has ended. Its room on the SM goes to the oldest launch that can use it."""
+    launch = Launch.at(m, block.launch)
+    if m.first_block == block.address:
+        m.first_block = block.next
+        m.block_slice_left = 0
+        m.current = 0
+    else:
+        before = Block.at(m, m.first_block)
+        while before.next != block.address:
+            before = Block.at(m, before.next)
+        before.next = block.next
+        mark_dirty(m, before.address)
+        m.last_block = before.address if m.last_block == block.address else m.last_block
+    if m.checks:
+        hooks.on_block_end(m, block)
+        hooks.on_memory_released(m, block.shared, launch.shared_bytes)
+        for index in range(launch.warps if launch.stack_bytes else 0):
+            stack = warp_of(m, block, index).stack
+            hooks.on_memory_released(m, stack, block.storage + (index + 1) * launch.warp_bytes - stack)
+    return_chunk(m, block.storage, launch.storage_bytes)
+    number = block.sm
+    return_chunk(m, block.address, Block.SIZE)
+    occupy(m, launch, number, -1)
+    launch.retired += 1
+    waiting = m.launches
+    while waiting:
+        if not place(m, Launch.at(m, waiting), number):
+            waiting = Launch.at(m, waiting).next
+    if launch.retired == launch.blocks:
+        m.ended_launch = launch.address

@@ -1,0 +1,56 @@
+"""The table of the kinds of fault, with the words for those that one sentence explains."""
+
+from enum import IntEnum, auto
+from typing import NamedTuple
+
+
+class FaultKind(IntEnum):
+    """What went wrong. The members may be in any order."""
+
+    OUT_OF_BOUNDS = auto()
+    MISALIGNED = auto()
+    USE_AFTER_FREE = auto()
+    INVALID_FREE = auto()
+    WRONG_SPACE = auto()
+    UNINITIALIZED = auto()
+    RACE = auto()
+    BARRIER_DIVERGENCE = auto()
+    WARP_MASK = auto()
+    DEADLOCK = auto()
+    API_ERROR = auto()
+    DIVISION_BY_ZERO = auto()
+    ASSERT = auto()
+    STACK_OVERFLOW = auto()
+    LEAK = auto()
+    SIDE_EFFECT = auto()  # a debugger's expression tried to change the program's state
+
+
+# A bit for each kind that the run goes on after, leaving out the access or the `free`.
+REFUSED_ACCESSES = sum(
+    1 << kind
+    for kind in (
+        FaultKind.OUT_OF_BOUNDS,
+        FaultKind.MISALIGNED,
+        FaultKind.USE_AFTER_FREE,
+        FaultKind.INVALID_FREE,
+        FaultKind.WRONG_SPACE,
+    )
+)
+
+
+class Wording(NamedTuple):
+    """How to explain a fault in one sentence."""
+
+    role: str  # what the place in the source is called
+    action: str  # what the thread does; it may mention the fault's `{size}` and `{pointer}`
+    device_fix: str | None = None
+
+
+WORDING = {
+    FaultKind.DIVISION_BY_ZERO: Wording("division", "divides an integer by zero"),
+    FaultKind.STACK_OVERFLOW: Wording(
+        "call",
+        "overflows its stack of {size:,} bytes",
+        "Recurse less deeply, or raise the limit with cudaDeviceSetLimit(cudaLimitStackSize, ...).",
+    ),
+}

@@ -1,0 +1,78 @@
+"""Where things are in the arena, the one address range that holds all of a machine.
+
+The arena has two shadows, each found from a data address by a shift: a byte of "written" bits and an 8-byte
+race cell for each 4-byte word. The end of this file has the bits of a pointer to a local.
+"""
+
+KB, MB = 1 << 10, 1 << 20
+PAGE_BITS = 12
+PAGE = 1 << PAGE_BITS
+DIRTY, USED = 1, 2  # a page's flags: changed since the last checkpoint, and ever changed
+
+# Scratch, with a word for each lane. Nothing here outlives an instruction.
+LANE_POINTERS = 4 * KB
+LANE_ADDRESSES = LANE_POINTERS + 512
+LANE_SPACES = LANE_ADDRESSES + 512
+LANE_VALUES = LANE_SPACES + 512
+LANE_ORIGINS = LANE_VALUES + 512
+LANE_MEMBERS = LANE_ORIGINS + 512
+LANE_OPCODES = LANE_MEMBERS + 512
+LANE_CHANGES = LANE_OPCODES + 512
+LANE_OFFSETS = LANE_CHANGES + 512
+LANE_SOURCES = LANE_OFFSETS + 512
+LANE_ACTIVE = 13 * KB + 512  # for compiled code; it lasts while that runs
+SPARE_FAULT = 15 * KB
+CURRENT_ACCESS = 9 * KB
+SPARE_ROW = 12 * KB
+RESULT_ROW = 10 * KB  # where a probe leaves its value
+
+# State that every checkpoint holds whole.
+STATE = 16 * KB
+FREE_CHUNKS = STATE + KB
+SMS = STATE + 4 * KB
+TIMELINES = SMS + 32 * KB
+MAX_TIMELINES = 2048
+STATE_END = TIMELINES + 16 * MAX_TIMELINES
+
+# State whose pages are marked when they change.
+FAULTS = 128 * KB
+MAX_FAULTS = 1000
+ALLOCATIONS = MB  # a record for each id
+
+# Not state: it only grows, or belongs to the debugger.
+PROBE_WARP = 260 * MB
+PROBE_STACK = PROBE_WARP + MB
+PROBE_STACK_BYTES = 64 * KB  # for each lane
+PROBE_REGISTERS = PROBE_STACK + 64 * PROBE_STACK_BYTES
+IMAGE = 272 * MB  # code, constants and tables
+IMAGE_END = 400 * MB
+
+ADDRESS_CACHES = IMAGE_END  # of compiled code; see `access/address_caches.py`
+ADDRESS_CACHES_END = ADDRESS_CACHES + 16 * MB
+
+CACHED_LAUNCHES = ADDRESS_CACHES_END  # see `schedule/batches.py`
+BEGUN = CACHED_LAUNCHES + 64 * KB
+RUNS = BEGUN + 64 * KB  # see `page_copies.py`
+
+COUNTERS = CACHED_LAUNCHES + MB
+COUNTERS_END = COUNTERS + 256 * MB
+
+CAPACITY = 1 << 38  # the most that an arena holds: a device's whole memory, in chunks of powers of two
+DATA_PAGES = COUNTERS_END  # a byte of flags for each page
+RACE_PAGES = DATA_PAGES + CAPACITY // PAGE  # and one for each page's part of the race shadow
+
+# State that is mapped as it grows: the race checker's nodes, and then all that is allocated.
+POOL = RACE_PAGES + CAPACITY // PAGE
+POOL_END = POOL + 1024 * MB
+HEAP = POOL_END
+
+# A pointer to a local has this bit, the id of its declaration, its frame's place on the stack, an offset.
+LOCAL = 1 << 62
+LOCAL_ID_SHIFT = 47
+LOCAL_OFFSET_BITS = 27
+LOCAL_BIAS = 1 << (LOCAL_OFFSET_BITS - 1)
+FRAME_ALIGNMENT = 16
+FRAME_PLACES = 1 << (LOCAL_ID_SHIFT - LOCAL_OFFSET_BITS)
+
+NOWHERE = 1 << 62  # above every address and time
+MIX = 0x2545F4914F6CDD1D  # an odd multiplier for hashing

@@ -1,0 +1,521 @@
+"""The records that make up a machine. A field that names another record holds its address, or 0."""
+
+from enum import IntEnum, IntFlag, auto
+
+from simtdbg.engine.core.state.layout import STATE
+from simtdbg.pynative.subset import Record
+
+
+class Pause(IntEnum):
+    """Why native code returned."""
+
+    NONE = 0
+    SERVICE = auto()
+    FAULT = auto()
+    TRAP = auto()
+    OUT_OF_MEMORY = auto()
+    HOT_CODE = auto()
+
+
+class Shortage(IntEnum):
+    """What simtdbg has run out of, where a real machine would not have."""
+
+    NONE = 0
+    MEMORY = auto()
+    ALLOCATION_IDS = auto()
+
+
+class Reply(IntEnum):
+    """What became of the call to the runtime that a warp paused at."""
+
+    NONE = 0
+    DONE = auto()
+    WAIT = auto()
+
+
+class SliceEnd(IntEnum):
+    """Why a warp's time slice ended early."""
+
+    NONE = 0
+    YIELDED = auto()
+    BARRIER = auto()
+
+
+class Pattern(IntEnum):
+    """How the lanes' addresses are related. Unless they are `SCATTERED`, they lie in one allocation."""
+
+    SCATTERED = 0
+    NEAR = auto()  # and the idle lanes have the address of an active one
+    CONTIGUOUS = auto()
+    UNIFORM = auto()
+
+
+class Schedule(IntEnum):
+    """The order in which blocks and warps run."""
+
+    FORWARD = 0
+    REVERSE = auto()
+    RANDOM = auto()
+
+
+class Controls(Record):
+    """The settings and scratch variables of a machine. Checkpoints hold none of them."""
+
+    base: int  # the arena's address in the process
+    init_shadow: int  # where the shadow of written bytes starts
+    race_shadow: int  # where the race cells start
+    pool_mapped: int  # the end of what is mapped for the race checker's nodes
+    heap_mapped: int  # and for the heap
+    huge_pages: int  # where the part of the heap that has huge pages starts, or 0
+    shortage: int  # what simtdbg itself has just run out of
+    prune_above: int  # past this address in the pool, the race checker prunes what it can
+
+    heap_peak: int  # the highest that `heap_top` has ever been
+
+    checks: int
+    lock_step: int
+    schedule: int
+    sm_count: int
+    sm_blocks: int
+    sm_warps: int
+    sm_registers: int
+    sm_shared: int
+    short_cuts: int  # whether fast paths are taken; they change nothing but speed
+    until_sample: int  # instructions until the next sample; see `take_sample`
+    samples: int
+    sampled: int  # the pc of the latest sample
+    remappings: int  # how often an allocation was freed or changed; it invalidates address caches
+    counters: int  # the profiler's `Counters`, while it is counting
+    observed: int  # whether Python must hear of each launch as it begins and ends
+    relayed: int  # whether Python must hear of every call to the runtime
+    cached_launches: int  # how many `CachedLaunch` records the open batch has made
+    begun: int  # how many launches the core has begun since Python last looked
+
+    limit: int  # the time at which to return
+    deadline: int  # the time at which the interpreter hands back to the scheduler
+    slice_end: int  # a `SliceEnd`
+    pause: int
+    paused_warp: int
+    reply: int
+    armed: int  # whether traps stop the run
+    trap_kind: int  # the `Kind` of the access that hit a watchpoint
+    taken: int  # the lanes for which the trapped branch's condition is true
+    race_checked: int  # the lanes of the current access that the race checker must see
+    pattern: int  # the `Pattern` of the current access
+    run_start: int  # if they are contiguous or uniform, where the address of lane 0 would be
+    to_pointer: int  # unless they are scattered, what turns lane 0's address into its pointer
+    stride: int  # and what each further lane's copy of a local adds to its address
+    repeats: int  # the lanes whose address is that of the lane before
+    follows: int  # and those whose access begins where that lane's ends
+    unwritten_lanes: int  # of the current atomic: those whose bytes had no value
+    conflict_kind: int  # the `Kind` of the earlier access that `find_conflict` found
+    conflict_lane: int
+
+    probing: int  # whether a debugger's expression is running
+    probe_frame: int
+    probe_may_write: int
+    probe_failed: int  # the lanes in which it met a fault
+    probe_unset: int  # lanes that computed with an uninitialised value
+    probe_fault: int  # the kind of its first fault
+
+
+class Core(Controls):
+    """The root record, at address 0. Its own fields are machine state, which checkpoints hold."""
+
+    SIZE = STATE
+
+    time: int  # instructions run, by warps and the host
+    ended: int
+    exit_status: int
+    changes: int  # counts changes of memory; while it stands still, a repeated state repeats for ever
+    random: int  # the state of the random schedule's generator
+
+    heap_top: int
+    next_id: int
+    oldest_freed: int
+    newest_freed: int
+    freed_count: int
+    device_heap_used: int
+    device_heap_limit: int
+    fault_count: int
+    skipped_barrier: int  # the first barrier that lanes went past before they exited
+
+    host: int
+    host_waiting: int
+    host_slice_left: int
+    on_device: int  # whether the device runs next, and not the host
+    host_yields: int  # whether the device gets to run after the host's present call
+    slice_left: int  # instructions that the device may run before a host that is not waiting goes on
+
+    launches: int  # the head of the list of those that have begun
+    launch_count: int  # ahead of `Launches.requests` by `begun`
+    ended_launch: int
+    train_tail: int  # the arguments of the last launch of the open batch
+    train_strand: int
+    batch_operation: int  # that of the open batch's first launch
+    followers: int  # how many launches wait in batches
+    first_block: int  # the queue of resident blocks; the first is the one that runs
+    last_block: int
+    next_sm: int
+    block_slice_left: int
+    current: int  # the warp whose time slice it is
+    turn_left: int
+
+    agent: int  # the copy engine: a warp record that stands for a copy in a stream
+    timeline_count: int
+    host_outstanding: int  # whether there is work that the host has not waited for
+    oldest_operation: int
+    newest_operation: int
+    next_serial: int  # a serial names a block, a copy or a period of the host to the race checker
+    low_water: int  # accesses with a lower serial are ordered before all that can still happen
+    newest_serial_run: int  # the highest serial that has run
+    generation: int  # how often the pool has been emptied
+    pool_top: int
+    free_nodes: int
+    free_small_nodes: int
+    acquired_clock: int  # the clock of all that threads acquired while several operations were running
+    inherited_clock: int  # that clock as of the last launch to end, which later work inherits
+    pruned: int  # whether histories were pruned in this generation
+    races_incomplete: int  # some of what the race checker should remember did not fit
+    order_lost: int  # some of what orders accesses did not fit, so no race can be trusted
+
+
+class Permission(IntFlag):
+    """Who may access an allocation, and how."""
+
+    HOST_READ = auto()
+    HOST_WRITE = auto()
+    DEVICE_READ = auto()
+    DEVICE_WRITE = auto()
+
+
+class Owner(IntEnum):
+    """Who may free an allocation."""
+
+    NOBODY = 0
+    HOST_HEAP = auto()
+    DEVICE_HEAP = auto()
+    RUNTIME = auto()
+    FREED = auto()
+
+
+class Allocation(Record):
+    """A variable, a function or a block of heap. Pointers find it by its id."""
+
+    permissions: int
+    space: int
+    data: int  # an address; for a local, an offset in its frame; for shared memory, an index in a layout
+    size: int
+    owner: int
+    site: int  # the instruction that allocated it
+    freed_at: int
+    # For a launch's arguments, the next launch of its batch. For device memory, the last exclusive launch
+    # that could write it. Once it is freed, the id that was freed next.
+    link: int
+
+
+class Flag(IntFlag):
+    """The properties of a bytecode instruction."""
+
+    LIBRARY = auto()  # of a function that the user did not write
+    VOLATILE = auto()
+    BLOCK_SCOPE = auto()
+    WIDE = auto()  # its value has 64 bits
+    VECTOR = auto()
+    NUMBER = auto()  # a load whose value is only computed with, so that every byte of it matters
+    DIVIDES = auto()
+    TOLERANT = auto()
+    PROBE = auto()
+    RETURN = auto()
+    LAUNCH = auto()  # the service behind the host's `<<<...>>>`
+
+
+class Index(IntEnum):
+    """How an access reads its index."""
+
+    NONE = 0
+    SIGNED = auto()
+    UNSIGNED = auto()
+    WIDE = auto()
+
+
+TRAP_GUARD = 1 << 56  # more time than any run has left
+
+
+class Code(Record):
+    """One bytecode instruction, with result `d` and operands `a`, `b` and `c`.
+
+    An operand is its row's offset in the frame, or a constant row's address negated.
+    """
+
+    opcode: int  # `TRAPPED` while it has traps or is counted
+    d: int
+    a: int
+    b: int
+    c: int
+    flags: int  # see `Flag`
+    scale: int
+    offset: int
+    index: int
+    size: int  # of all that it accesses
+    count: int
+    table: int  # `count` of something: operands, cases
+    real_opcode: int
+    traps: int
+    access: int  # the kind of access that it makes, if any
+    update: int  # an atomic's
+    far_index: int  # the bits that no small index has
+
+    sample_count: int  # how many samples of the pc fell here
+    repeats: int  # as in `Controls`, when a whole warp last made the access and it was not yet compiled
+    follows: int
+    alone: int  # whether one lane has made it since
+    predecessor: int  # the operation whose cells this access last met; see `pruning.py`
+    predecessor_at: int  # `Controls.remappings` at that time, plus 1
+    superblock: int  # the first instruction of the compiled superblock that this one is in
+    compiled: int  # on that first instruction, the address of the native code
+    trap_guard: int  # and `TRAP_GUARD` times the number of the superblock's instructions that have traps
+
+
+class FunctionDescriptor(Record):
+    """What a call needs to know about a function."""
+
+    entry: int
+    signature: int
+    on_device: int
+    frame_bytes: int
+    stack_bytes: int
+    cost: int  # the bytes that a call counts against the stack limit
+    passive_registers: int  # a bit for each row that cannot decide whether its loops end
+    local_count: int
+    local_table: int  # a row and a pointer for each local in memory
+
+
+class State(IntEnum):
+    """Whether a group can run, or what it waits for."""
+
+    READY = 0
+    YIELDED = auto()
+    AT_BARRIER = auto()
+    AT_COLLECTIVE = auto()
+
+
+class Group(Record):
+    """Lanes of a warp that have one call stack and one pc."""
+
+    pc: int
+    mask: int
+    state: int
+    frame: int
+    depth: int
+    context: int  # a hash of the call stack
+    stack_top: int
+    stack_spent: int
+    passive_registers: int  # those of its function
+
+
+class LivelockState(Record):
+    """What the livelock detector keeps about a warp or a block."""
+
+    unchanged_since: int  # `Core.changes` at the last sample
+    unchanged_samples: int  # samples since memory last changed
+    fingerprint: int
+    asleep: int  # it would only repeat itself until memory changes
+
+
+class Warp(LivelockState):
+    """A warp, or the host thread. Its groups follow it in memory, and the first is the one that runs."""
+
+    block: int
+    index: int
+    live: int  # the lanes that have not exited
+    ready: int
+    group_count: int
+    reconverge_pc: int  # the pc at which another group may have to run
+    registers: int
+    registers_top: int
+    registers_end: int
+    stack: int
+    stack_bytes: int  # for each lane
+    stack_limit: int
+
+    polled: int  # whether it has made a volatile or atomic read in this iteration of a loop
+    changes_at_poll: int
+    spin_score: int  # see `loop_back`
+    forced_yields: int
+    missed_barrier: int  # lanes that were left out of a barrier
+    missed_at: int  # that barrier's site
+
+    epoch: int  # counts barriers and warp syncs
+    sync_mask: int  # the lanes of the latest warp sync
+    sync_time: int
+    order: int  # its table of clocks; see `thread_order.py`
+
+
+class Exclusivity(IntEnum):
+    """Whether nothing outside a launch can race with it, and what then follows."""
+
+    NONE = 0
+    KNOWN_TARGETS = auto()  # the allocations that it can write are marked, so other reads need no cells
+    ONE_THREAD = auto()
+
+
+class Block(LivelockState):
+    """A thread block that is resident on an SM."""
+
+    launch: int
+    next: int
+    linear: int
+    x: int
+    y: int
+    z: int
+    sm: int
+    storage: int  # its warps and then its shared memory; 0 until it first runs
+    started: int  # the time at which it first ran
+    shared: int
+    cursor: int  # the warp that had the last time slice
+    spinning: int  # time slices in a row that ended in a fruitless poll
+
+    live: int  # how many threads have not exited
+    arrived: int
+    votes: int
+    barriers_opened: int
+    barrier_pc: int
+    barrier_context: int
+    barrier_site: int
+    barrier_thread: int
+
+    serial: int
+    operation: int
+    exact: int  # whether its accesses are kept one by one, and not summarised
+    exclusivity: int
+    barrier_epoch: int
+    barrier_time: int
+    clock: int  # see `thread_order.py`
+    block_release: int
+    device_release: int
+    has_lane_clocks: int  # whether any lane has clocks of its own since the last barrier
+
+
+class Launch(Record):
+    """A kernel's launch that has begun, or that waits in a batch."""
+
+    next: int
+    number: int
+    first_in_batch: int  # the number of the first launch of its batch
+    configuration: int  # the index of its configuration in Python's list
+    routine: int
+    arguments: int
+    site: int
+    operation: int
+    grid_x: int
+    grid_y: int
+    grid_z: int
+    block_x: int
+    block_y: int
+    block_z: int
+    per_block_x: int  # see `reciprocal`
+    per_block_y: int
+    blocks: int
+    threads: int
+    warps: int
+    registers_per_thread: int
+
+    placed: int
+    retired: int
+    stride: int  # the n-th block to be placed is (first + n * stride) mod blocks
+    next_linear: int
+    blocks_per_sm: int
+    sm_registers: int  # what a block takes from its SM
+    sm_shared: int
+    residents: int  # a count for each SM
+
+    targets: int  # a table of offsets: the arguments that it may write through
+    target_count: int  # -1 if they are unknown
+    shared_layout: int  # an offset and a size for each shared array
+    shared_arrays: int
+    shared_bytes: int
+    dynamic_shared: int
+    storage_bytes: int
+    warp_bytes: int
+    register_bytes: int
+    stack_bytes: int
+    stack_limit: int
+    exact: int
+
+
+class Sm(Record):
+    """What the resident blocks take from one SM."""
+
+    blocks: int
+    warps: int
+    registers: int
+    shared: int
+
+
+class Kind(IntFlag):
+    """The kind of a memory access."""
+
+    READ = auto()
+    ATOMIC = auto()
+    WRITE = auto()
+    POLL = auto()  # a volatile read
+    BLOCK_ATOMIC = auto()
+    SIGNAL = auto()  # a volatile store after a fence
+
+
+class Distance(IntEnum):
+    """How far apart the two threads of a race are."""
+
+    LANES = 0
+    WARPS = auto()
+    BLOCKS = auto()
+    OPERATIONS = auto()
+
+
+class FaultRecord(Record):
+    """The first occurrence of a fault, and how many there were."""
+
+    kind: int
+    site: int  # the user's instruction
+    key: int  # stands for the object
+    count: int
+    pc: int
+    time: int
+    launch: int  # a number; -1 on the host
+    block: int
+    thread: int
+    operation: int
+    pointer: int  # for an uninitialised value, its origin
+    data: int  # the arena address
+    size: int
+    access: int
+
+    distance: int
+    other_site: int  # 0 if it takes a replay to find
+    other_time: int
+    other_operation: int
+    other_block: int
+    other_thread: int
+    other_access: int
+
+
+class StreamOperation(Record):
+    """One thing that a stream does, or the host between two calls that queue work.
+
+    Its vector clock follows it.
+    """
+
+    timeline: int
+    sequence: int  # its number within its timeline
+    clock_size: int
+    site: int
+    launch: int  # a number; -1 for anything else
+    finished: int
+    next_in_timeline: int
+    batch_end: int  # for the first launch of a batch, the last one's operation
+    next_started: int
+    previous_started: int
+    first_serial: int  # each of its blocks has a serial
+    serials: int
+    start_time: int

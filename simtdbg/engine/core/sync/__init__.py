@@ -1,0 +1,1 @@
+"""The instructions by which threads wait for each other or exchange values."""

@@ -1,0 +1,1 @@
+"""The order among the work that the host queues."""

@@ -1,0 +1,1 @@
+"""The faults of a run, as Python objects."""

@@ -1,0 +1,120 @@
+"""Keeps the faults of a run so far, whether the core or the runtime raised them."""
+
+from dataclasses import replace
+
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
+from simtdbg.engine.core.state.records import Core, Distance, FaultRecord, StreamOperation, Warp
+from simtdbg.engine.faults.model import Fault, Party, Rival
+from simtdbg.engine.loader.regions import Regions
+from simtdbg.engine.work.stream_order import Ordering
+
+Saved = tuple[list[tuple[Fault, int]], dict[object, int], int]
+
+
+def _identity(fault: Fault) -> object:
+    """Returns a key that is equal for repeats of one fault."""
+    return fault.kind, fault.site, fault.gist, fault.region and fault.region.origin
+
+
+class FaultLog:
+    """The first occurrence of each fault, in order. Checkpoints hold it."""
+
+    def __init__(self, core: Core, regions: Regions, ordering: Ordering) -> None:
+        self._core = core
+        self._regions = regions
+        self._ordering = ordering
+        # Each fault, with the address of the core's record if it has one.
+        self.entries: list[tuple[Fault, int]] = []
+        self._latest: dict[object, int] = {}  # the runtime's entries, by what makes a fault the same one
+        self._collected = 0
+
+    def faults(self) -> list[Fault]:
+        """Returns the faults, with their counts as of now."""
+        counted = (
+            replace(fault, count=FaultRecord.at(self._core, record).count) if record else fault
+            for fault, record in self.entries
+        )
+        return [fault for fault in counted if fault.count]
+
+    @property
+    def is_full(self) -> bool:
+        """Whether the core has stopped recording new faults."""
+        return self._core.fault_count >= MAX_FAULTS
+
+    @property
+    def may_miss_races(self) -> bool:
+        """Whether the race checker has reached one of its limits."""
+        return bool(self._core.races_incomplete)
+
+    @property
+    def skipped_barrier(self) -> int:
+        """The code address of the first barrier that some lanes went past before they exited, or 0."""
+        return self._core.skipped_barrier
+
+    def add(self, fault: Fault) -> int:
+        """Logs a fault from the runtime, and returns its number for `recount`."""
+        self._core.ended |= fault.fatal
+        number = self._latest.get(_identity(fault))
+        if number is not None and self.entries[number][0].count and not fault.fatal:
+            self.recount(number, fault.count)
+            return number
+        self._latest[_identity(fault)] = len(self.entries)
+        self.entries.append((fault, 0))
+        return len(self.entries) - 1
+
+    def recount(self, number: int, change: int) -> None:
+        """Changes a fault's count. One whose count falls to zero is withdrawn."""
+        fault = self.entries[number][0]
+        self.entries[number] = replace(fault, count=max(fault.count + change, 0)), 0
+
+    def save(self) -> Saved:
+        return self.entries.copy(), self._latest.copy(), self._collected
+
+    def restore(self, saved: Saved) -> None:
+        self.entries, self._latest, self._collected = saved[0].copy(), saved[1].copy(), saved[2]
+
+    def collect(self, warp: Warp) -> None:
+        """Reads the core's new fault records, while their pointers still lead where they did."""
+        while self._collected < self._core.fault_count:
+            record = FaultRecord.at(self._core, FAULTS + self._collected * FaultRecord.SIZE)
+            self._collected += 1
+            fault = Fault(
+                kind=FaultKind(record.kind),
+                time=record.time,
+                site=record.site,
+                party=Party(record.launch, record.block, record.thread),
+                fatal=bool(self._core.ended) and self._collected == self._core.fault_count,
+                label=self._label(record.operation),
+                pc=record.pc,
+                pointer=record.pointer,
+                region=self._regions.find(record.pointer, warp),
+                data=record.data,
+                size=record.size,
+                access=record.access,
+                rival=self._rival(record),
+            )
+            self.entries.append((fault, record.address))
+
+    def _label(self, address: int) -> str:
+        """Returns the name of the call behind a stream operation that is not a launch, or else ""."""
+        operation = StreamOperation.at(self._core, address)
+        is_copy = address and operation.timeline and operation.launch < 0
+        return self._ordering.labels.get(operation.site, "") if is_copy else ""
+
+    def _rival(self, record: FaultRecord) -> Rival | None:
+        if record.kind == FaultKind.BARRIER_DIVERGENCE:
+            return Rival(
+                Party(record.launch, record.other_block, record.other_thread), record.other_site, record.time
+            )
+        if record.kind != FaultKind.RACE:
+            return None
+        other = StreamOperation.at(self._core, record.other_operation)
+        return Rival(
+            party=Party(other.launch, record.other_block, record.other_thread),
+            site=record.other_site or (other.site if other.launch < 0 else 0),
+            time=record.other_time if record.other_site else other.start_time,
+            access=record.other_access,
+            distance=Distance(record.distance),
+            label=self._label(other.address),
+        )

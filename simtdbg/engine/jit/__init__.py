@@ -1,0 +1,1 @@
+"""The just-in-time compiler, which turns hot bytecode into machine code through LLVM."""

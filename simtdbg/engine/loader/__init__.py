@@ -1,0 +1,1 @@
+"""Loads IR into a machine as bytecode, and maps addresses and pointers back to the IR."""

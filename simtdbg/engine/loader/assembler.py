@@ -1,0 +1,235 @@
+"""Encodes IR as bytecode for the interpreter, one bytecode instruction for each IR instruction.
+
+The linker calls it once the function's frame is laid out. `Code` in `core/state/records.py` is the format.
+"""
+
+import struct
+from collections.abc import Hashable, Sequence
+from typing import Protocol
+
+from simtdbg.engine.core.access import atomics
+from simtdbg.engine.core.access.patterns import NEAR
+from simtdbg.engine.core.execute import arithmetic
+from simtdbg.engine.core.execute.opcodes import OPCODES
+from simtdbg.engine.core.state.records import Code, Flag, Index, Kind
+from simtdbg.engine.core.state.registers import bits_type
+from simtdbg.engine.core.sync.collectives import Collective
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.loaded_function import LoadedFunction
+from simtdbg.engine.loader.register_uses import cas_first_loads, numbers
+from simtdbg.ir import code as ir
+from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, Builtin, Reach
+from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
+from simtdbg.pynative.subset import wrap
+
+Fields = dict[str, int]
+_CODE = struct.Struct(f"{len(Code.OFFSETS)}q")
+_INDEXES = {
+    Scalar.S32: Index.SIGNED,
+    Scalar.U32: Index.UNSIGNED,
+    Scalar.S64: Index.WIDE,
+    Scalar.U64: Index.WIDE,
+}
+_PLAIN_BUILTINS = {
+    Builtin.CLOCK: "clock",
+    Builtin.ACTIVE_MASK: "active_mask",
+    Builtin.BARRIER: "barrier",
+    Builtin.BARRIER_COUNT: "barrier",
+    Builtin.ALLOCATE: "malloc",
+    Builtin.RELEASE: "free",
+    Builtin.ALLOCATION_SIZE: "allocation_size",
+}
+
+
+class Symbols(Protocol):
+    """What the assembler needs to ask of the linker."""
+
+    def pointer_to(self, target: Static | Symbol) -> int: ...
+
+    def loaded(self, function: ir.Function) -> LoadedFunction: ...
+
+    def signature(self, parameters: Sequence[Scalar], results: Sequence[Scalar]) -> int: ...
+
+
+def encode(key: Hashable, **fields: int) -> Fields:
+    """Returns an instruction's fields, with the opcode that `OPCODES` lists under this key."""
+    return {"opcode": OPCODES[key], "real_opcode": OPCODES[key], **fields}
+
+
+def put_code(image: Image, address: int, fields: Fields) -> None:
+    """Writes an instruction into the image. Fields that are not given are 0."""
+    _CODE.pack_into(image.core.buffer, address, *(fields.get(name, 0) for name in Code.OFFSETS))
+
+
+class Assembler:
+    """Encodes one function."""
+
+    def __init__(self, image: Image, symbols: Symbols, loaded: LoadedFunction) -> None:
+        self._image = image
+        self._symbols = symbols
+        self._loaded = loaded
+        self._starts: dict[ir.Block, int] = {}
+        self._cas_loads: set[ir.Load] = set()
+        self._numbers: set[Register] = set()
+
+    def assemble(self) -> None:
+        function = self._loaded.function
+        self._cas_loads, self._numbers = cas_first_loads(function), numbers(function)
+        kept, positions = function.laid_out()
+        entry = self._loaded.routine.entry = self._image.reserve(len(kept) * Code.SIZE)
+        self._starts = {block: entry + at * Code.SIZE for block, at in positions.items()}
+        for number, instruction in enumerate(kept):
+            fields = self._encode(instruction)
+            if function.library:
+                fields["flags"] = fields.get("flags", 0) | Flag.LIBRARY
+            self._loaded.addresses[instruction] = entry + number * Code.SIZE
+            put_code(self._image, entry + number * Code.SIZE, fields)
+
+    def operand(self, operand: Operand) -> int:
+        """Returns an operand as bytecode holds it: a frame offset, or a constant row's address negated."""
+        if isinstance(operand, Register | Local):
+            return self._loaded.rows[operand]
+        if isinstance(operand, Constant):
+            extended = operand.bits if operand.type.size >= 4 else int(operand.value) & 0xFFFFFFFF
+            return self._image.constant(extended, max(operand.type.size, 4), self._loaded.width)
+        return self._image.constant(self._symbols.pointer_to(operand), 8, self._loaded.width)
+
+    def call_fields(self, arguments: Sequence[Operand], results: Sequence[int]) -> Fields:
+        """Returns the fields of a call from this function, whatever its target."""
+        table = self._image.table([*self._with_widths(arguments), *results])
+        return {
+            "count": len(arguments),
+            "size": len(results),
+            "table": table,
+            "offset": self._loaded.routine.frame_bytes,
+            "scale": self._loaded.routine.passive_registers,
+        }
+
+    def _with_widths(self, operands: Sequence[Operand]) -> list[int]:
+        """Returns two words for each operand: itself, and whether it has 64 bits."""
+        return [word for each in operands for word in (self.operand(each), each.type.size == 8)]
+
+    def _list(self, operands: Sequence[Operand]) -> Fields:
+        """Returns the fields for a table of any number of operands."""
+        return {"count": len(operands), "table": self._image.table([self.operand(each) for each in operands])}
+
+    def _registers(self, instruction: ir.Instruction) -> Fields:
+        """Returns the first three operands in `a`, `b` and `c`, and the first result in `d`."""
+        fields = {name: self.operand(each) for name, each in zip("abc", instruction.operands, strict=False)}
+        fields["count"] = len(instruction.operands)
+        return fields | {"d": self.operand(instruction.results[0])} if instruction.results else fields
+
+    def _encode(self, instruction: ir.Instruction) -> Fields:
+        operands = instruction.operands
+        match instruction:
+            case ir.Compute():
+                return self._compute(instruction)
+            case ir.Move():
+                return encode(("move", instruction.results[0].type.size), **self._registers(instruction))
+            case ir.Access():
+                return self._access(instruction)
+            case ir.Undefine() if operands:
+                assert isinstance(operands[0], Local)
+                return encode("undefine_memory", a=self.operand(operands[0]), size=operands[0].data_type.size)
+            case ir.Undefine():
+                return encode("undefine", **self._list(instruction.results))
+            case ir.Intrinsic():
+                return self._intrinsic(instruction)
+            case ir.Call():
+                return self._call(instruction)
+            case ir.Service():
+                return encode(
+                    "service",
+                    **self._list(operands),
+                    flags=Flag.LAUNCH if instruction.name == "launch" else 0,
+                )
+            case ir.Jump():
+                return encode("jump", d=self._starts[instruction.targets[0]])
+            case ir.Branch():
+                yes, no = (self._starts[target] for target in instruction.targets)
+                return encode(("branch", instruction.comparison), **self._registers(instruction), d=yes, c=no)
+            case ir.Switch():
+                return self._switch(instruction)
+        assert isinstance(instruction, ir.Return)
+        table = self._image.table(self._with_widths(operands))
+        return encode(
+            "leave", d=self._loaded.routine.address, count=len(operands), table=table, flags=Flag.RETURN
+        )
+
+    def _compute(self, compute: ir.Compute) -> Fields:
+        operation = compute.operation
+        fields = self._registers(compute) | {"scale": operation.type.size, "offset": operation.result.size}
+        fields = dict.fromkeys("bc", fields["a"]) | fields  # a handler reads all three
+        if operation in OPCODES:
+            return encode(operation, **fields)
+        fields["flags"] = (Flag.DIVIDES if operation.divides else 0) | (
+            Flag.TOLERANT if operation.tolerant else 0
+        )
+        if operation.by_lane:
+            return encode("compute_by_lane", **fields, index=arithmetic.BY_LANE.index(operation))
+        return encode("compute_carefully", **fields, index=arithmetic.CAREFUL.index(operation))
+
+    def _switch(self, switch: ir.Switch) -> Fields:
+        wide = switch.operands[0].type.size == 8
+        *targets, default = (self._starts[target] for target in switch.targets)
+        values = (wrap(case) if wide else case & 0xFFFFFFFF for case in switch.cases)
+        table = self._image.table(
+            [word for case in sorted(zip(values, targets, strict=True)) for word in case]
+        )
+        value = self.operand(switch.operands[0])
+        return encode(
+            "switch", a=value, d=default, count=len(targets), table=table, flags=Flag.WIDE if wide else 0
+        )
+
+    def _call(self, call: ir.Call) -> Fields:
+        callee, *arguments = call.operands
+        fields = self.call_fields(arguments, [self.operand(result) for result in call.results])
+        signature = self._symbols.signature(
+            [each.type for each in arguments], [each.type for each in call.results]
+        )
+        if isinstance(callee, ir.Function) and callee.side is self._loaded.function.side:
+            if [each.type.size == 8 for each in arguments] == [
+                each.type.size == 8 for each in callee.parameters
+            ]:
+                return encode("call", d=self._symbols.loaded(callee).routine.address, **fields)
+        return encode("call_pointer", a=self.operand(callee), index=signature, **fields)
+
+    def _access(self, access: ir.Access) -> Fields:
+        scalar = access.type
+        values = access.results if isinstance(access, ir.Load) else access.operands[2:]
+        fields = self._registers(access) | self._list(values)
+        fields |= {"offset": access.offset, "scale": access.scale, "size": scalar.size * len(values)}
+        fields["index"] = _INDEXES[access.index_type] if access.scale else Index.NONE
+        fields["far_index"] = -(NEAR >> (access.scale - 1).bit_length()) if 0 < access.scale <= NEAR else -1
+        flags = (Flag.VOLATILE if access.volatile else 0) | (Flag.VECTOR if len(values) > 1 else 0)
+        if isinstance(access, ir.Load):
+            polls = access.volatile or access in self._cas_loads
+            flags |= Flag.NUMBER if self._numbers.issuperset(access.results) else 0
+            loaded = scalar if scalar.size < 4 else bits_type(scalar.size)
+            return encode(("load", loaded), **fields, flags=flags, access=Kind.POLL if polls else Kind.READ)
+        if isinstance(access, ir.Store):
+            return encode(("store", scalar.size), **fields, flags=flags, access=Kind.WRITE)
+        assert isinstance(access, ir.Atomic)
+        swaps = {EXCHANGE: atomics.EXCHANGE, COMPARE_AND_SWAP: atomics.COMPARE_AND_SWAP}
+        update = swaps.get(access.name) or atomics.UPDATES.index(OPERATIONS[access.name, scalar])
+        kind = Kind.BLOCK_ATOMIC if access.reach is Reach.BLOCK else Kind.ATOMIC
+        return encode("atomic", **fields | {"size": scalar.size}, access=kind, update=update)
+
+    def _intrinsic(self, intrinsic: ir.Intrinsic) -> Fields:
+        builtin, operands = intrinsic.builtin, intrinsic.operands
+        fields = self._registers(intrinsic)
+        if builtin in _PLAIN_BUILTINS:
+            return encode(_PLAIN_BUILTINS[builtin], **fields)
+        if builtin in (Builtin.COPY, Builtin.FILL):
+            return encode(builtin.spelling, **fields, access=Kind.WRITE)
+        if builtin in (Builtin.SPECIAL, Builtin.FENCE):
+            assert isinstance(operands[0], Constant)
+            if builtin is Builtin.SPECIAL:
+                return encode("special", **fields, index=operands[0].bits)
+            return encode("fence", flags=Flag.BLOCK_SCOPE if operands[0].bits == Reach.BLOCK else 0)
+        fields.setdefault("b", self.operand(Constant(Scalar.U32, 0)))
+        fields["table"] = self.operand(operands[3]) if len(operands) > 3 else 0
+        wide = len(operands) > 1 and operands[1].type.size == 8
+        return encode("collective", **fields, index=Collective[builtin.name], flags=Flag.WIDE if wide else 0)

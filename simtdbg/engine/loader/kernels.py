@@ -1,0 +1,124 @@
+"""What a kernel needs in order to run, and a request to launch it."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+from simtdbg.devices.model import Device
+from simtdbg.devices.occupancy import register_budget, round_up
+from simtdbg.engine.core.memory.pointers import DYNAMIC_SIZE
+from simtdbg.engine.core.state.records import Code, Kind
+from simtdbg.engine.core.state.registers import all_lanes
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.linker import CALL_COST, Linker
+from simtdbg.engine.loader.write_sets import targets_of
+from simtdbg.ir.code import Function, Instruction, Intrinsic, Service, reachable
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.launches import Triple
+from simtdbg.ir.pressure import estimate_registers
+from simtdbg.ir.values import Constant, Space, Static
+
+
+class Kernel:
+    """A linked kernel, with the layout of its shared memory and its needs for registers and stack."""
+
+    def __init__(
+        self, function: Function, linker: Linker, image: Image, device: Device, registers: int | None
+    ) -> None:
+        self.function = function
+        self.pointer = linker.pointer_to(function)
+        self.routine = linker.loaded(function).routine
+        self._linker = linker
+        self._device = device
+        self._given_registers = registers
+        self._loaded = [linker.loaded(each) for each in dict.fromkeys([function, *linker.callees(function)])]
+        self.local_bytes = sum(each.routine.stack_bytes for each in self._loaded)
+
+        self.shared: dict[Static, int] = {}  # offsets in the block's shared memory
+        items = reachable(*(each.function for each in self._loaded))
+        arrays = [item for item in items if isinstance(item, Static) and item.space is Space.SHARED]
+        self.shared_slots = len(linker.shared_slots) + 1
+        layout = [0, 0] * self.shared_slots
+        size = 0
+        for array in arrays:
+            if not array.dynamic:
+                self.shared[array] = size = round_up(size, array.alignment)
+                slot = 2 * linker.shared_slots[array]
+                layout[slot : slot + 2] = size, array.data_type.size
+                size += array.data_type.size
+        self.static_shared = size
+        self.dynamic_offset = round_up(size, 16)
+        self.shared |= {array: self.dynamic_offset for array in arrays if array.dynamic}
+        layout[:2] = self.dynamic_offset, DYNAMIC_SIZE
+        self.shared_layout = image.table(layout)
+
+        targets = (
+            targets_of(function, [each.function for each in self._loaded]) if image.core.checks else None
+        )
+        self.target_count = -1 if targets is None else len(targets)
+        self.targets = image.table(targets or ())
+
+    @cached_property
+    def registers(self) -> int:
+        """The registers of each thread: the number that the user gave, or an estimate."""
+        device = self._device
+        estimate = min(
+            estimate_registers(self.function, device.register_allowance), device.registers_per_thread
+        )
+        return estimate if self._given_registers is None else self._given_registers
+
+    def registers_for(self, threads: int) -> int:
+        """Returns `registers` for a block of this size.
+
+        An estimate is lowered so that it cannot fail the launch.
+        """
+        if self._given_registers is not None:
+            return self._given_registers
+        return min(self.registers, register_budget(self._device, threads))
+
+    def stack_needs(self, stack_limit: int) -> tuple[int, int]:
+        """Returns the bytes for a warp's registers and a thread's stack, with all the recursion allowed."""
+        routines = [each.routine for each in self._loaded]
+        recursive = max((routine.frame_bytes for routine in routines if routine.cost), default=0)
+        registers = sum(routine.frame_bytes for routine in routines) + stack_limit // CALL_COST * recursive
+        return registers, self.local_bytes + (round_up(stack_limit, 16) if recursive else 0)
+
+    @cached_property
+    def services(self) -> set[str]:
+        """The names of the runtime calls that it may make."""
+        return {
+            each.name for loaded in self._loaded for each in loaded.addresses if isinstance(each, Service)
+        }
+
+    @cached_property
+    def has_fine_ordering(self) -> bool:
+        """Whether anything but barriers and whole-warp syncs may order its threads."""
+        core = self.routine
+        kinds = 0
+        for loaded in self._loaded:
+            for instruction, address in loaded.addresses.items():
+                if self._orders_finely(instruction):
+                    return True
+                kinds |= Code.at(core, address).access
+        fine = Kind.POLL | Kind.BLOCK_ATOMIC | (Kind.ATOMIC if self._linker.has_fence else 0)
+        return bool(kinds & fine) or not self._device.independent_threads
+
+    def _orders_finely(self, instruction: Instruction) -> bool:
+        if not isinstance(instruction, Intrinsic):
+            return False
+        if instruction.builtin is Builtin.SYNC_WARP:
+            mask = instruction.operands[0]
+            return not isinstance(mask, Constant) or bool(~mask.bits & all_lanes(self._device.warp_size))
+        return instruction.builtin is Builtin.FENCE
+
+
+class LaunchRequest(NamedTuple):
+    """A kernel with its launch configuration and its arguments."""
+
+    kernel: Kernel
+    grid: Triple
+    block: Triple
+    dynamic_shared: int
+    arguments: int  # a pointer to an allocation in `Space.PARAMETER`
+    stack_limit: int = 1024
+    operation: int = 0
+    site: int = 0

@@ -1,0 +1,290 @@
+"""Gives functions and variables their places in a machine, and maps those places back to the IR."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from graphlib import CycleError, TopologicalSorter
+from typing import NamedTuple
+
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.devices.occupancy import round_up
+from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.execute.opcodes import COMPILED, TRAPPED
+from simtdbg.engine.core.memory import chunks
+from simtdbg.engine.core.memory.pointers import (
+    ON_DEVICE,
+    ON_HOST,
+    READING,
+    allocation_with,
+    id_of,
+    pointer_to,
+)
+from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
+from simtdbg.engine.core.state.layout import FRAME_ALIGNMENT, LOCAL, LOCAL_BIAS, LOCAL_ID_SHIFT
+from simtdbg.engine.core.state.records import TRAP_GUARD, Code, FunctionDescriptor, Permission
+from simtdbg.engine.core.state.registers import row_bytes
+from simtdbg.engine.loader.assembler import Assembler
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.loaded_function import LoadedFunction
+from simtdbg.engine.loader.register_uses import passive_registers
+from simtdbg.ir.code import Call, Function, Instruction, Side, reachable
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.liveness import assign_rows
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Buffer, Local, Register, Space, Static, Storage, Symbol
+from simtdbg.pynative.subset import write_bytes
+
+CALL_COST = 32  # the bytes that a call counts against the stack limit, besides its locals
+PERMISSIONS = {
+    Space.HOST: ON_HOST,
+    Space.PINNED: ON_HOST | ON_DEVICE,
+    Space.MANAGED: ON_HOST | ON_DEVICE,
+    Space.GLOBAL: ON_DEVICE,
+    Space.CONSTANT: Permission.DEVICE_READ,
+    Space.PARAMETER: Permission.DEVICE_READ,
+    Space.SHARED: ON_DEVICE,
+    Space.LOCAL: ON_DEVICE,
+    Space.STACK: ON_HOST,
+    Space.CODE: Permission(0),
+}
+
+
+class Place(NamedTuple):
+    """The IR instruction at a code address, and its function."""
+
+    function: Function
+    instruction: Instruction
+
+
+class Linker:
+    """Loads IR into one machine, on demand."""
+
+    def __init__(self, image: Image, backend: Backend, warp_size: int) -> None:
+        self._image = image
+        self._core = image.core
+        self._backend = backend
+        self._warp_size = warp_size
+        self.functions: dict[Function, LoadedFunction] = {}
+        self.places: dict[int, Place] = {}
+        self.objects: dict[int, Storage | Function] = {}  # by allocation id
+        self.shared_slots: dict[Static, int] = {}  # places in a kernel's layout; dynamic arrays have 0
+        self.has_fence = False
+        self._pointers: dict[Static | Symbol, int] = {}
+        self._address_taken: list[Function] = []
+        self._signatures: dict[tuple[object, ...], int] = {}
+        self._next_local = 1
+        self._next_static = FIRST_STATIC_ID
+        self._observing = False
+
+    def loaded(self, function: Function) -> LoadedFunction:
+        return self.functions[function]
+
+    def pointer_to(self, target: Static | Symbol) -> int:
+        return self._pointers[target]
+
+    def is_linked(self, item: Static | Symbol) -> bool:
+        return item in self._pointers
+
+    def signature(self, parameters: Sequence[Scalar], results: Sequence[Scalar]) -> int:
+        """Returns a number that is equal for functions whose parameters and results have the same widths."""
+        key = (*(each.size == 8 for each in parameters), None, *(each.size == 8 for each in results))
+        return self._signatures.setdefault(key, len(self._signatures))
+
+    def link(self, *roots: Function | Static, timeless: bool = False) -> None:
+        """Loads these functions and variables, and all that they refer to.
+
+        What the debugger adds to a run in progress is `timeless`: no checkpoint holds it.
+        """
+        new = [item for item in reachable(*roots) if item not in self._pointers]
+        functions = [item for item in new if isinstance(item, Function)]
+        for item in new:
+            if isinstance(item, Function):
+                self._place_function(item)
+            else:
+                self._place_static(item, timeless)
+        for item in new:
+            if isinstance(item, Static):
+                self._relocate(item)
+            elif not timeless:
+                self._scan(item)
+        may_recurse = self._may_recurse([each for each in functions if each.side is Side.DEVICE])
+        for function in functions:
+            loaded = self.functions[function]
+            if function.side is Side.HOST or (function in may_recurse and function in self.callees(function)):
+                loaded.routine.cost = loaded.routine.stack_bytes + CALL_COST
+            Assembler(self._image, self, loaded).assemble()
+            self.places |= {address: Place(function, each) for each, address in loaded.addresses.items()}
+        if self._observing:
+            self.observe_device_code(True)
+
+    def callees(self, root: Function) -> list[Function]:
+        """Returns all that a function may call, at any depth.
+
+        A pointer may lead to any function whose address is taken.
+        """
+        found: dict[Function, None] = {}
+        pending = [root]
+        while pending:
+            fresh = [each for each in self._direct_callees(pending.pop()) if each not in found]
+            found |= dict.fromkeys(fresh)
+            pending += fresh
+        return list(found)
+
+    def _direct_callees(self, function: Function) -> dict[Function, None]:
+        calls = (each for each in function.instructions() if isinstance(each, Call))
+        return dict.fromkeys(
+            each for call in calls for each in self._targets(call) if each.side is function.side
+        )
+
+    def _may_recurse(self, functions: list[Function]) -> set[Function]:
+        """Returns the functions that lead to a cycle of calls, which spares searching from the others."""
+        calls, waiting = {}, list(functions)
+        for function in waiting:
+            if function not in calls:
+                calls[function] = self._direct_callees(function)
+                waiting += calls[function]
+        sorter = TopologicalSorter(calls)
+        with suppress(CycleError):
+            sorter.prepare()
+        while ready := sorter.get_ready():
+            sorter.done(*ready)
+            for function in ready:
+                del calls[function]
+        return set(calls)
+
+    def observe_device_code(self, observing: bool) -> None:
+        """Makes the interpreter count every device instruction, or stop doing so."""
+        self._observing = observing
+        for address, place in self.places.items():
+            if place.function.side is Side.DEVICE:
+                self.refresh_opcode(address)
+
+    def refresh_opcode(self, address: int) -> None:
+        """Sets an instruction's opcode after a change in whether it is compiled, trapped or counted."""
+        code = Code.at(self._core, address)
+        on_device = self.places[address].function.side is Side.DEVICE
+        trapped = code.traps or (self._observing and on_device)
+        code.opcode = COMPILED if code.compiled else TRAPPED if trapped else code.real_opcode
+
+    def set_traps(self, address: int, first: int) -> None:
+        """Gives an instruction a new list of trap sites."""
+        code = Code.at(self._core, address)
+        if code.superblock:
+            Code.at(self._core, code.superblock).trap_guard += TRAP_GUARD * (bool(first) - bool(code.traps))
+        code.traps = first
+        self.refresh_opcode(address)
+
+    def _targets(self, call: Call) -> Iterable[Function]:
+        """Returns the functions that a call may go to."""
+        callee = call.operands[0]
+        if isinstance(callee, Function):
+            return [callee]
+        wanted = self.signature(
+            [each.type for each in call.operands[1:]], [each.type for each in call.results]
+        )
+        return [each for each in self._address_taken if self.functions[each].routine.signature == wanted]
+
+    def _scan(self, function: Function) -> None:
+        """Notes which functions this one takes the address of, and whether it has a fence."""
+        for instruction in function.instructions():
+            mentioned = instruction.operands[isinstance(instruction, Call) :]
+            self._address_taken += [
+                each for each in mentioned if isinstance(each, Function) and not each.arguments
+            ]
+            self.has_fence |= getattr(instruction, "builtin", None) is Builtin.FENCE
+
+    def _describe(self, number: int, owner: Storage | Function, space: Space, data: int, size: int) -> None:
+        """Fills in the allocation record with this id."""
+        allocation = allocation_with(self._core, number)
+        allocation.space, allocation.data, allocation.size = space, data, size
+        read_only = isinstance(owner, Static) and owner.read_only
+        allocation.permissions = PERMISSIONS[space] & READING if read_only else PERMISSIONS[space]
+        self.objects[number] = owner
+
+    def _name(self, owner: Static | Function, space: Space, data: int, size: int) -> int:
+        """Gives a function or a static variable the next id, and returns its pointer."""
+        if self._next_static == FIRST_DYNAMIC_ID:
+            limit = FIRST_DYNAMIC_ID - FIRST_STATIC_ID
+            raise UnsupportedError(f"more than {limit:,} functions, static variables and strings", owner.span)
+        self._describe(self._next_static, owner, space, data, size)
+        self._pointers[owner] = pointer_to(self._next_static)
+        self._next_static += 1
+        return self._pointers[owner]
+
+    def _place_static(self, static: Static, timeless: bool) -> None:
+        size = static.data_type.size
+        if static.space is Space.SHARED:
+            self.shared_slots[static] = 0 if static.dynamic else len(self.shared_slots) + 1
+            alias = (
+                next((each for each in self.shared_slots if each.dynamic), static)
+                if static.dynamic
+                else static
+            )
+            self._pointers[static] = self._pointers.get(alias) or self._name(
+                static, Space.SHARED, self.shared_slots[static], size
+            )
+            return
+        data = 0
+        if timeless:
+            data = self._image.reserve(size, 16)
+        else:
+            with suppress(UnsupportedError):  # the error below names the variable
+                data = self._backend(chunks.take_chunk, size)
+        if not data:
+            raise UnsupportedError(
+                f"'{static.name}' takes {size:,} bytes, more than there is room for", static.span
+            )
+        self._name(static, static.space, data, size)
+        write_bytes(self._core, data, static.initial)
+        if self._core.checks and (not isinstance(static, Buffer) or static.initialised):
+            self._backend(hooks.on_range_written, data, size)
+        if not timeless:
+            mark_range_dirty(self._core, data, size)
+
+    def _relocate(self, static: Static) -> None:
+        """Writes the pointers that are part of a variable's initial value."""
+        data = allocation_with(self._core, id_of(self._pointers[static])).data
+        for relocation in static.relocations:
+            pointer = self._pointers[relocation.target] + relocation.addend
+            at = data + relocation.offset
+            self._core.buffer[at : at + 8] = pointer.to_bytes(8, "little")
+            if isinstance(relocation.target, Function):
+                self._address_taken.append(relocation.target)
+
+    def _place_function(self, function: Function) -> None:
+        """Lays out a function's frame: a row for each register, and stack for each local in memory."""
+        width = 1 if function.side is Side.HOST else self._warp_size
+        rows: dict[Register | Local, int] = {
+            register: (row + 1) * row_bytes(width) for register, row in assign_rows(function).items()
+        }
+        frame_bytes = max(rows.values(), default=0) + row_bytes(width)
+        stack_bytes = 0
+        table = []
+        for local in function.locals:
+            if local.pieces is None:
+                stack_bytes = round_up(stack_bytes, min(max(local.alignment, 4), FRAME_ALIGNMENT))
+                rows[local] = frame_bytes
+                table += [frame_bytes, self._place_local(local, function.side, stack_bytes)]
+                frame_bytes += row_bytes(width)
+                stack_bytes += local.data_type.size
+        routine = self._image.record(FunctionDescriptor)
+        routine.signature = self.signature([each.type for each in function.parameters], function.results)
+        routine.on_device = function.side is Side.DEVICE
+        routine.frame_bytes, routine.stack_bytes = frame_bytes, round_up(stack_bytes, FRAME_ALIGNMENT)
+        numbers = {rows[register] // row_bytes(width) for register in passive_registers(function)}
+        routine.passive_registers = sum(1 << number for number in numbers if number < 63)
+        routine.local_count, routine.local_table = len(table) // 2, self._image.table(table)
+        pointer = self._name(function, Space.CODE, routine.address, 0)
+        self.functions[function] = LoadedFunction(function, routine, pointer, width, rows)
+
+    def _place_local(self, local: Local, side: Side, offset: int) -> int:
+        """Gives a local its id, and returns its pointer in a frame at the bottom of the stack."""
+        number = self._next_local
+        if number == FIRST_STATIC_ID:
+            raise UnsupportedError(f"more than {number - 1:,} local arrays and objects in memory", local.span)
+        self._next_local += 1
+        self._describe(
+            number, local, Space.STACK if side is Side.HOST else Space.LOCAL, offset, local.data_type.size
+        )
+        return LOCAL | (number << LOCAL_ID_SHIFT) | LOCAL_BIAS

@@ -1,0 +1,30 @@
+"""A function as the linker has loaded it: its frame, and the address of each instruction."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from simtdbg.engine.core.state.records import FunctionDescriptor
+from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.values import Local, Register
+
+
+@dataclass(eq=False)
+class LoadedFunction:
+    """Ties a function's IR to its bytecode."""
+
+    function: Function
+    routine: FunctionDescriptor
+    pointer: int
+    width: int
+    rows: dict[Register | Local, int]  # offsets in the frame; a local's row holds its address
+    addresses: dict[Instruction, int] = field(default_factory=dict)  # a jump to the next block has none
+
+    @cached_property
+    def first_writes(self) -> dict[Register, int]:
+        """The lowest address that writes each register of a variable other than a parameter."""
+        variables = (each for each in self.function.locals if not each.parameter)
+        held = {piece.register for each in variables for piece in each.pieces or ()} - {
+            *self.function.parameters
+        }
+        writes = reversed(self.addresses.items())
+        return {result: at for instruction, at in writes for result in instruction.results if result in held}

@@ -1,0 +1,76 @@
+"""Maps a pointer back to the variable or allocation that it points into, for findings and the debugger."""
+
+from dataclasses import dataclass
+
+from simtdbg.engine.core.memory.pointers import WRITING, allocation_of, id_of, start_of
+from simtdbg.engine.core.state.records import Block, Core, Launch, Owner, Warp
+from simtdbg.engine.loader.linker import Linker
+from simtdbg.ir.code import Function
+from simtdbg.ir.values import Space, Static, Storage
+from simtdbg.pynative.subset import wrap
+
+
+@dataclass(frozen=True)
+class Region:
+    """An allocation, and a pointer's place in it."""
+
+    start: int  # a pointer
+    offset: int  # of the pointer in question, which may be outside
+    size: int
+    space: Space
+    owner: Owner
+    read_only: bool
+    storage: Storage | Function | None  # unless it was allocated at run time
+    site: int  # the instruction that allocated it
+    freed_at: int
+    holder: "Region | None"  # where its address was stored, as by `cudaMalloc`
+
+    @property
+    def freed(self) -> bool:
+        return self.owner is Owner.FREED
+
+    @property
+    def origin(self) -> object:
+        """A key that is equal for all that one line allocates, so that it counts as one object."""
+        return self.storage or self.site or self.start
+
+    @property
+    def static(self) -> Static | None:
+        return self.storage if isinstance(self.storage, Static) else None
+
+
+class Regions:
+    """Describes the allocation behind any pointer."""
+
+    def __init__(self, core: Core, linker: Linker) -> None:
+        self._core = core
+        self._linker = linker
+        self._holders: dict[int, tuple[int, int]] = {}  # by id: the site and the holder, kept after a free
+
+    def set_holder(self, pointer: int, site: int, holder: int) -> None:
+        """Records where the program keeps a new allocation's pointer, by which findings name it."""
+        self._holders[id_of(pointer)] = site, holder
+
+    def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
+        """Returns what a pointer points into. The size of dynamic shared memory is known only for a warp."""
+        pointer = wrap(pointer)
+        allocation = allocation_of(self._core, pointer)
+        if not allocation.space:
+            return None
+        size = allocation.size
+        if allocation.space == Space.SHARED and not allocation.data and warp:
+            size = Launch.at(warp, Block.at(warp, warp.block).launch).dynamic_shared
+        site, holder = self._holders.get(id_of(pointer), (0, 0))
+        named = site == allocation.site and holder and id_of(holder) in self._linker.objects
+        return Region(
+            start=start_of(pointer),
+            offset=pointer - start_of(pointer),
+            size=size,
+            space=Space(allocation.space),
+            owner=Owner(allocation.owner),
+            read_only=bool(allocation.permissions and not allocation.permissions & WRITING),
+            storage=self._linker.objects.get(id_of(pointer)),
+            site=allocation.site,
+            freed_at=allocation.freed_at,
+            holder=self.find(holder) if named else None,
+        )

@@ -1,0 +1,86 @@
+"""Static analyses of how a function uses its registers, for the checkers and the livelock detector."""
+
+from collections.abc import Iterable
+
+from simtdbg.ir.code import Access, Atomic, Branch, Compute, Function, Instruction, Load, Move
+from simtdbg.ir.intrinsics import COMPARE_AND_SWAP
+from simtdbg.ir.operations import COMPARISONS
+from simtdbg.ir.values import Operand, Register
+
+_ARITHMETIC = {
+    "add",
+    "sub",
+    "mul",
+    "div",
+    "rem",
+    "neg",
+    "min",
+    "max",
+    "fma",
+    "to_f32",
+    "to_f64",
+    *COMPARISONS,
+}
+
+
+def _sources(wanted: Iterable[Operand], links: Iterable[Instruction]) -> set[Register]:
+    """Returns the wanted registers, and all from which these instructions compute them."""
+    inputs: dict[Operand, list[Operand]] = {}
+    for link in links:
+        inputs.setdefault(link.results[0], []).extend(link.operands)
+    found: set[Register] = set()
+    pending = list(wanted)
+    while pending:
+        operand = pending.pop()
+        if isinstance(operand, Register) and operand not in found:
+            found.add(operand)
+            pending += inputs.get(operand, [])
+    return found
+
+
+def _may_coincide(first: Access, second: Access, links: list[Instruction]) -> bool:
+    """Returns whether two addresses have a common root and are not plainly different."""
+    if first.operands[:2] == second.operands[:2] and first.scale == second.scale:
+        return first.offset == second.offset
+    bases = first.operands[0], second.operands[0]
+    roots = [_sources([base], links) for base in bases]
+    return bases[0] == bases[1] or bool(roots[0] & roots[1]) or not all(roots)
+
+
+def cas_first_loads(function: Function) -> set[Load]:
+    """Returns the loads that fetch the expected value for a compare-and-swap on the same address."""
+    instructions = list(function.instructions())
+    swaps = [each for each in instructions if isinstance(each, Atomic) and each.name == COMPARE_AND_SWAP]
+    found: set[Load] = set()
+    for swap in swaps:
+        links: list[Instruction] = [each for each in instructions if isinstance(each, Move | Compute)]
+        expected = _sources([swap.operands[3]], (each for each in links if isinstance(each, Move)))
+        loads = (each for each in instructions if isinstance(each, Load) and each.results[0] in expected)
+        found |= {load for load in loads if _may_coincide(load, swap, links)}
+    return found
+
+
+def passive_registers(function: Function) -> set[Register]:
+    """Returns the variables that the function's loops compute, but that cannot affect when a loop ends."""
+    position = {block: number for number, block in enumerate(function.blocks)}
+    looping: list[Instruction] = []
+    head = len(function.blocks)  # of the outermost loop that is open, walking backwards
+    for number, block in reversed(list(enumerate(function.blocks))):
+        head = min(head, *(position[target] for target in block.terminator.targets), number + 1)
+        if head <= number:
+            looping += block.instructions
+    pure = [each for each in looping if isinstance(each, Compute | Move)]
+    effects = (each for each in looping if not isinstance(each, Compute | Move))
+    deciding = _sources((operand for each in effects for operand in each.operands), pure)
+    return {each.results[0] for each in pure if each.results[0].name} - deciding
+
+
+def numbers(function: Function) -> set[Register]:
+    """Returns the registers that are only computed with, and never copied, masked or truncated."""
+    computed: set[Operand] = set()
+    other: set[Operand] = set()
+    for instruction in function.instructions():
+        name = instruction.operation.name if isinstance(instruction, Compute) else None
+        is_arithmetic = isinstance(instruction, Branch) or name in _ARITHMETIC
+        (computed if is_arithmetic else other).update(instruction.operands)
+    return {operand for operand in computed - other if isinstance(operand, Register)}

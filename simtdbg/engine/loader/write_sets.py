@@ -1,0 +1,71 @@
+"""Finds the arguments that a kernel may write through, by following its pointers back to them.
+
+The race checker can then ignore reads of all other arrays.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from simtdbg.ir.code import Atomic, Call, Compute, Function, Instruction, Intrinsic, Load, Move, Return, Store
+from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.values import Operand, Register
+
+# What a register can come from: an operand, the argument at an offset, a function's results, or anywhere.
+Source = Operand | int | tuple[Function] | None
+_KEEP_A_POINTER = {"add", "sub", "and", "or", "xor", "min", "max"}
+
+
+def _sources(kernel: Function, instruction: Instruction) -> Sequence[Source]:
+    """Returns what an instruction's 64-bit results may be made from."""
+    match instruction:
+        case Move():
+            return instruction.operands
+        case Compute(operation=operation):
+            return instruction.operands if operation.name in _KEEP_A_POINTER else ()
+        case Load(operands=[base, *_], scale=0) if base is kernel.parameters[0]:
+            return [instruction.offset + 8 * number for number in range(len(instruction.results))]
+        case Call(operands=[Function() as callee, *_]):
+            return [(callee,)]
+    return [None]
+
+
+def _flows(kernel: Function, function: Function) -> Iterator[tuple[Source, Sequence[Source]]]:
+    """Yields each receiver of a 64-bit value in a function, with the value's sources."""
+    for instruction in function.instructions():
+        for result in instruction.results:
+            if result.type.size == 8 and not result.type.is_float:
+                yield result, _sources(kernel, instruction)
+        if isinstance(instruction, Return):
+            yield (function,), instruction.operands
+        elif isinstance(instruction, Call) and isinstance(callee := instruction.operands[0], Function):
+            for parameter, argument in zip(callee.parameters, instruction.operands[1:], strict=False):
+                yield parameter, [argument]
+
+
+def _written_through(instruction: Instruction) -> Sequence[Source]:
+    """Returns the pointers that an instruction writes through."""
+    if isinstance(instruction, Call):
+        return () if isinstance(instruction.operands[0], Function) else [None]
+    fills = isinstance(instruction, Intrinsic) and instruction.builtin in (Builtin.COPY, Builtin.FILL)
+    return instruction.operands[:1] if fills or isinstance(instruction, Store | Atomic) else ()
+
+
+def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | None:
+    """Returns the offsets of those arguments, or None if they cannot be told.
+
+    `functions` are the kernel and all that it calls.
+    """
+    sources: dict[Source, list[Source]] = defaultdict(list)
+    for function in functions:
+        for receiver, given in _flows(kernel, function):
+            sources[receiver] += given
+    instructions = (instruction for function in functions for instruction in function.instructions())
+    pending = [source for instruction in instructions for source in _written_through(instruction)]
+    found: dict[Source, None] = {}
+    while pending:
+        if (source := pending.pop()) not in found:
+            found[source] = None
+            pending += sources[source] if isinstance(source, Register | tuple) else ()
+    assert kernel.arguments
+    places = range(kernel.arguments.size - 7)
+    return None if None in found else [each for each in found if type(each) is int and each in places]

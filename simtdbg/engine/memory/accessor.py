@@ -1,0 +1,195 @@
+"""Reads and writes simulated memory for the runtime, checked just as the program's own accesses are."""
+
+import re
+from typing import NamedTuple
+
+from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.core.access import ranges
+from simtdbg.engine.core.access.addresses import permission_to
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.memory import pointers
+from simtdbg.engine.core.memory.pointers import READING, WRITING, allocation_of, size_of, start_of
+from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.layout import CAPACITY
+from simtdbg.engine.core.state.records import Code, Core, Kind, Permission, Warp
+from simtdbg.engine.faults.log import FaultLog
+from simtdbg.engine.faults.model import Fault, Halt, Party
+from simtdbg.engine.loader.regions import Regions
+from simtdbg.engine.observe.traps import Traps
+from simtdbg.engine.observe.views import Warps
+from simtdbg.engine.work.stream_order import Ordering
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import wrap, write_bytes
+
+
+class AccessContext(NamedTuple):
+    """The parts of a machine that make an access, or must hear of it."""
+
+    core: Core
+    backend: Backend
+    warps: Warps
+    regions: Regions
+    traps: Traps
+    ordering: Ordering
+    log: FaultLog
+
+
+_TERMINATOR = re.compile(b"\0")
+
+
+_SHARED_WITH_STREAMS = (Space.PINNED, Space.MANAGED, Space.GLOBAL)
+
+
+class Accessor:
+    """Accesses memory as one thread; or, given an operation (even 0), as a stream.
+
+    A bad access logs a fatal fault and raises `Halt`.
+    """
+
+    def __init__(
+        self, context: AccessContext, warp: Warp, lane: int, site: int, operation: int | None = None
+    ) -> None:
+        self._context = context
+        self._core = context.core
+        self._call = context.backend
+        self._warp = warp
+        self._lane = lane
+        self._site = site
+        self._operation = operation
+        self._width = context.warps.width_of(warp)
+
+    def read(self, pointer: int, size: int, used: bool = True) -> bytes:
+        """Returns these bytes.
+
+        Uninitialised ones are a fault if they are `used`, as opposed to only copied.
+        """
+        if not size:
+            return b""
+        address = self._checked_address(pointer, size, Kind.READ)
+        if used and self._core.checks:
+            unwritten = self._call(hooks.first_undefined_byte, address, size)
+            if unwritten < size:
+                self._fault(FaultKind.UNINITIALIZED, pointer + unwritten, 1, Kind.READ, fatal=False)
+        self.note(pointer, address, size, Kind.READ, False)
+        return bytes(self._core.buffer[address : address + size])
+
+    def string(self, pointer: int, limit: int | None = None) -> bytes:
+        """Returns a C string without its terminator, or its first `limit` bytes."""
+        if limit == 0:
+            return b""
+        address = self._checked_address(pointer, 1, Kind.READ)
+        room = (
+            size_of(self._core, self._warp, allocation_of(self._core, pointer), pointer)
+            - pointer
+            + start_of(pointer)
+        )
+        searched = self._core.buffer[address : address + min(room, limit or room)]
+        if terminator := _TERMINATOR.search(searched):
+            return self.read(pointer, terminator.end())[:-1]
+        return self.read(pointer, min(room + 1, limit or room + 1))
+
+    def write(self, pointer: int, data: bytes | memoryview) -> None:
+        size = len(data)
+        if size:
+            address = self._checked_address(pointer, size, Kind.WRITE)
+            write_bytes(self._core, address, data)
+            if self._core.checks:
+                self._call(hooks.on_range_written, address, size)
+            mark_range_dirty(self._core, address, size)
+            self._core.changes += 1
+            self.note(pointer, address, size, Kind.WRITE, True)
+
+    def copy(self, to: int, source: int, size: int) -> None:
+        if size:
+            from_address, to_address = (
+                self._checked_address(source, size, Kind.READ),
+                self._checked_address(to, size, Kind.WRITE),
+            )
+            changed = self._call(ranges.copy_range, to_address, from_address, size)
+            self.note(source, from_address, size, Kind.READ, False)
+            self.note(to, to_address, size, Kind.WRITE, bool(changed), from_address)
+
+    def fill(self, pointer: int, byte: int, size: int) -> None:
+        if size:
+            address = self._checked_address(pointer, size, Kind.WRITE)
+            changed = self._call(ranges.fill_range, address, byte & 0xFF, size)
+            self.note(pointer, address, size, Kind.WRITE, bool(changed))
+
+    def copy_rows(self, to: int, pitch: int, source: int, source_pitch: int, size: int, rows: int) -> None:
+        from_address = self._unwatched_rows(source, source_pitch, size, rows, Kind.READ)
+        if from_address and (to_address := self._unwatched_rows(to, pitch, size, rows, Kind.WRITE)):
+            self._call(ranges.copy_rows, to_address, pitch, from_address, source_pitch, size, rows)
+        else:
+            for row in range(rows):
+                self.copy(to + row * pitch, source + row * source_pitch, size)
+
+    def fill_rows(self, pointer: int, pitch: int, byte: int, size: int, rows: int) -> None:
+        if address := self._unwatched_rows(pointer, pitch, size, rows, Kind.WRITE):
+            self._call(ranges.fill_rows, address, pitch, byte & 0xFF, size, rows)
+        else:
+            for row in range(rows):
+                self.fill(pointer + row * pitch, byte, size)
+
+    def _unwatched_rows(self, pointer: int, pitch: int, size: int, rows: int, kind: Kind) -> int:
+        """Returns the address of pitched rows if all are in bounds and nothing watches them; or else 0."""
+        core, span = self._core, (rows - 1) * pitch + size
+        if rows == 1 or not core.short_cuts or not 0 < size < span <= CAPACITY or self._context.traps.watches:
+            return 0
+        if core.checks and (
+            not self._operation or self._context.ordering.assign_copy_engine(self._operation)
+        ):
+            return 0
+        return max(self._resolve(pointer, span, kind), 0)
+
+    def note(self, pointer: int, address: int, size: int, kind: Kind, changed: bool, source: int = 0) -> None:
+        """Tells the watchpoints and the checkers of an access."""
+        if self._context.traps.watches:
+            self._context.traps.note_range(address, size, kind, self._site, self._party(), source)
+        if not self._core.checks or not self._site:
+            return
+        code = Code.at(self._core, self._site)
+        if not self._operation:
+            arguments = (self._warp, code, self._lane, kind, pointer, address, size, changed)
+            if self._width > 1 or self._core.host_outstanding:
+                self._call(hooks.on_range_access, *arguments, width=self._width)
+        elif allocation_of(self._core, pointer).space in _SHARED_WITH_STREAMS:
+            if self._context.ordering.assign_copy_engine(self._operation):
+                self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
+
+    def _party(self) -> Party:
+        return self._context.warps.party_of(self._warp, self._lane)
+
+    def _resolve(self, pointer: int, size: int, kind: Kind) -> int:
+        if self._operation is None:
+            permission = permission_to(kind is Kind.WRITE, self._width)
+        elif allocation_of(self._core, wrap(pointer)).space in (Space.CONSTANT, Space.PARAMETER):
+            permission = Permission.DEVICE_READ
+        else:
+            permission = WRITING if kind is Kind.WRITE else READING
+        return self._call(pointers.resolve, self._warp, self._lane, wrap(pointer), wrap(size), permission)
+
+    def _checked_address(self, pointer: int, size: int, kind: Kind) -> int:
+        """Returns a range's arena address, or ends the run with the fault of accessing it."""
+        address = self._resolve(pointer, size, kind)
+        if address < 0:
+            self._fault(FaultKind(-address), pointer, size, kind, fatal=True)
+            raise Halt
+        return address
+
+    def _fault(self, kind: FaultKind, pointer: int, size: int, access: Kind, fatal: bool) -> None:
+        region = self._context.regions.find(pointer, self._warp)
+        time = self._core.time
+        self._context.log.add(
+            Fault(
+                kind,
+                time,
+                self._site,
+                self._party(),
+                fatal,
+                pointer=pointer,
+                region=region,
+                size=size,
+                access=access,
+            )
+        )

@@ -1,0 +1,122 @@
+"""Allocates, frees and inspects simulated memory from Python.
+
+The runtime reads and writes through an `Accessor`.
+"""
+
+import numpy as np
+
+from simtdbg.engine.core.access import heap, ranges
+from simtdbg.engine.core.checkers.uninitialized.written_bytes import shadow_of
+from simtdbg.engine.core.memory import pointers
+from simtdbg.engine.core.memory.pointers import READING, allocation_of, id_of, start_of
+from simtdbg.engine.core.state.dirty_pages import mark_dirty
+from simtdbg.engine.core.state.layout import CAPACITY
+from simtdbg.engine.core.state.records import Kind, Owner, Warp
+from simtdbg.engine.loader.linker import PERMISSIONS
+from simtdbg.engine.loader.regions import Region
+from simtdbg.engine.memory.accessor import AccessContext, Accessor
+from simtdbg.ir.arrays import Array
+from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
+from simtdbg.ir.values import Space
+from simtdbg.pynative.subset import wrap
+
+
+class Memory:
+    """The memory of one machine."""
+
+    def __init__(self, context: AccessContext) -> None:
+        self._context = context
+        self._core = context.core
+        self._call = context.backend
+        # Saved apart from the arena, since checkpoints do not hold the records of static variables.
+        self.pinned_variables: frozenset[int] = frozenset()
+
+    @property
+    def device_heap_limit(self) -> int:
+        return self._core.device_heap_limit
+
+    @device_heap_limit.setter
+    def device_heap_limit(self, size: int) -> None:
+        self._core.device_heap_limit = min(size, CAPACITY)
+
+    @property
+    def is_out_of_ids(self) -> bool:
+        return self._core.next_id == MAX_IDS and not self._core.freed_count
+
+    def allocate(
+        self, size: int, space: Space, site: int = 0, holder: int = 0, initialised: bool = False
+    ) -> int:
+        """Returns a pointer, or 0 for a size that no machine has.
+
+        Raises `UnsupportedError` if simtdbg has no room. `holder` is where the program will keep the pointer,
+        by which findings name the allocation.
+        """
+        if size > CAPACITY:
+            return 0
+        pointer = self._call(heap.allocate, size, space, PERMISSIONS[space], Owner.RUNTIME, site)
+        if pointer:
+            self._context.regions.set_holder(pointer, site, holder)
+            if initialised and size:
+                self._call(ranges.fill_range, allocation_of(self._core, pointer).data, 0, size)
+        return pointer
+
+    def free(self, pointer: int, site: int = 0, operation: int = 0) -> None:
+        """Frees the live allocation that starts at this pointer. To the race checker that is a write."""
+        allocation = allocation_of(self._core, pointer)
+        if operation and self._context.ordering.has_concurrent_work(operation):
+            self.accessor(operation, site).note(pointer, allocation.data, allocation.size, Kind.WRITE, True)
+        self._call(heap.release, pointer, site)
+
+    def set_space(self, pointer: int, space: Space) -> None:
+        """Pins host memory, or unpins it."""
+        allocation = allocation_of(self._core, pointer)
+        if allocation.space in (Space.HOST, Space.PINNED):
+            allocation.space, allocation.permissions = space, PERMISSIONS[space]
+            self._core.remappings += 1
+            if id_of(pointer) >= FIRST_DYNAMIC_ID:
+                mark_dirty(self._core, allocation.address)
+            else:
+                others = self.pinned_variables - {start_of(pointer)}
+                self.pinned_variables = others | {start_of(pointer)} if space is Space.PINNED else others
+
+    def restore_pinned_variables(self, wanted: frozenset[int]) -> None:
+        for pointer in self.pinned_variables ^ wanted:
+            self.set_space(pointer, Space.PINNED if pointer in wanted else Space.HOST)
+
+    def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
+        """Returns what a pointer points into. The size of dynamic shared memory is known only for a warp."""
+        return self._context.regions.find(pointer, warp)
+
+    def accessor(self, operation: int = 0, site: int = 0) -> Accessor:
+        """Returns an accessor for a copy in a stream, which may reach host and device memory alike."""
+        warp = Warp.at(self._core, self._core.host or self._core.agent)
+        return Accessor(self._context, warp, 0, site, operation)
+
+    def thread_accessor(self, warp: Warp, lane: int, site: int) -> Accessor:
+        """Returns an accessor that may reach only what this thread may."""
+        return Accessor(self._context, warp, lane, site)
+
+    def static_address(self, pointer: int) -> int:
+        """Returns the arena address of a global variable, given its pointer."""
+        return allocation_of(self._core, pointer).data
+
+    def bytes_at(self, address: int, size: int) -> bytes:
+        """Returns a copy of an arena range, such as `address_of` gives, and tells no checker."""
+        return bytes(self._core.buffer[address : address + size])
+
+    def array_at(self, address: int, size: int) -> Array:
+        """Returns the bytes of an arena range without copying them."""
+        return np.frombuffer(self._core.arena, np.uint8, size, address)
+
+    def written_bytes(self, address: int, size: int) -> Array:
+        """Returns whether each byte of an arena range has a value. With checks off, all count as written."""
+        if not self._core.checks:
+            return np.broadcast_to(True, size)
+        skipped = address & 3
+        shadow = self.array_at(shadow_of(self._core, address), (skipped + size + 3) // 4)
+        bits = np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little")
+        return bits.ravel()[skipped : skipped + size].view(np.bool_)
+
+    def address_of(self, pointer: int, size: int, warp: Warp, lane: int) -> int:
+        """Returns the arena address of a range as a thread sees it, or a read's negated `FaultKind`."""
+        return self._call(pointers.resolve, warp, lane, wrap(pointer), wrap(size), READING)

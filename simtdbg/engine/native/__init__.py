@@ -1,1 +1,0 @@
-"""Turns the core into machine code. No other package knows LLVM."""

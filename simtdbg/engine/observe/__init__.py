@@ -1,0 +1,1 @@
+"""What a debugger uses: views of warps, expressions, and traps."""

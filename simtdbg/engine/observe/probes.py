@@ -1,0 +1,139 @@
+"""Runs probes: a debugger's expressions, compiled as functions, in a stopped frame.
+
+A probe raises no finding and takes no time. This module also previews a warp's next instruction.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.core.execute import interpreter
+from simtdbg.engine.core.observe import previews
+from simtdbg.engine.core.schedule.blocks import mark_warp_dirty
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.layout import (
+    IMAGE,
+    LANE_POINTERS,
+    NOWHERE,
+    PROBE_STACK,
+    PROBE_WARP,
+    RESULT_ROW,
+)
+from simtdbg.engine.core.state.records import Code, Core, Flag, Warp
+from simtdbg.engine.core.state.registers import plane, row_bytes
+from simtdbg.engine.loader.assembler import Assembler, Fields, encode, put_code
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.linker import Linker
+from simtdbg.engine.observe.views import Frame, Lanes, WarpView, unsigned
+from simtdbg.ir.code import Function
+from simtdbg.ir.probes import Probe
+from simtdbg.ir.values import Register
+from simtdbg.pynative.subset import WORD, fill_bytes, lanes, peek, poke, wrap
+
+
+@dataclass(frozen=True)
+class ProbeResult:
+    """What a probe gave in each lane."""
+
+    values: Lanes | None  # None for `void`
+    unset: int  # lanes whose value is uninitialised, or was computed from such
+    failed: int  # lanes that met a fault
+    fault: FaultKind | None  # the first fault; `DEADLOCK` if it ran too long
+
+
+class Probes:
+    """Links probes into one machine, and runs them."""
+
+    def __init__(self, core: Core, backend: Backend, image: Image, linker: Linker) -> None:
+        self._core = core
+        self._backend = backend
+        self._image = image
+        self._linker = linker
+        self._entries: dict[Probe, int] = {}
+        # The scratch warp that probes run on. It reaches its thread's memory and the last probe's stack.
+        self.double = Warp.at(core, PROBE_WARP)
+
+    def is_in_own_stack(self, address: int) -> bool:
+        """Returns whether an arena address is in the last probe's own stack, as its temporaries are."""
+        return PROBE_STACK <= address < IMAGE
+
+    def taken_lanes(self, warp: WarpView) -> int:
+        """Returns the lanes that will take the branch that the warp is about to run."""
+        code, frame = Code.at(self._core, warp.pc), warp.frame.address
+        return unsigned(self._backend(previews.taken_lanes, code, frame, wrap(warp.mask), width=warp.width))
+
+    def next_access(self, warp: WarpView) -> tuple[dict[int, int], int]:
+        """Returns each lane's pointer for the warp's next instruction, an access, and the lanes in bounds."""
+        arguments = warp.record, Code.at(self._core, warp.pc), warp.frame.address, wrap(warp.mask)
+        allowed = unsigned(self._backend(previews.preview_request, *arguments, width=warp.width))
+        return {lane: peek(self._core, LANE_POINTERS + lane * WORD) for lane in lanes(warp.mask)}, allowed
+
+    def stub(self, fields: Fields) -> int:
+        """Assembles one instruction and a halt, and returns their address."""
+        image = self._image
+        entry = image.reserve(2 * Code.SIZE)
+        put_code(image, entry, fields)
+        put_code(image, entry + Code.SIZE, encode("halt"))
+        return entry
+
+    def entry(self, probe: Probe, stopped: Function) -> int:
+        """Returns the address of code that calls a probe from a frame of the stopped function."""
+        if probe not in self._entries:
+            linker = self._linker
+            linker.link(probe.function, timeless=True)
+            assembler = Assembler(self._image, linker, linker.loaded(stopped))
+            value = [-RESULT_ROW] * (len(probe.function.results) - len(probe.updates))
+            fields = assembler.call_fields(
+                probe.arguments, value + [assembler.operand(each) for each in probe.updates]
+            )
+            routine = linker.loaded(probe.function).routine.address
+            self._entries[probe] = self.stub(encode("call", d=routine, flags=Flag.PROBE, **fields))
+        return self._entries[probe]
+
+    @contextmanager
+    def _stale_registers_unset(self, probe: Probe, warp: WarpView, frame: Frame) -> Iterator[None]:
+        """Marks as uninitialised, for a while, the variables whose registers nothing has written yet."""
+        arena, size = self._core.buffer, row_bytes(warp.width)
+        registers = (
+            each for each in probe.arguments if isinstance(each, Register) and each not in probe.updates
+        )
+        rows = [warp.row(frame, each) for each in registers if warp.is_stale(frame, each)]
+        saved = [bytes(arena[row : row + size]) for row in rows]
+        for row in rows:
+            fill_bytes(self._core, row, 0, size)
+            poke(self._core, row, -1)
+        try:
+            yield
+        finally:
+            for row, contents in zip(rows, saved, strict=True):
+                arena[row : row + size] = contents
+
+    def run(
+        self, probe: Probe, warp: WarpView, frame: Frame, mask: int, may_write: bool = False
+    ) -> ProbeResult:
+        """Runs a probe for lanes that are in this frame. Unless it `may_write`, it must have no `updates`."""
+        assert may_write or not probe.updates
+        core = self._core
+        entry = self.entry(probe, frame.function)
+        ended, core.ended, core.probe_may_write = core.ended, False, may_write
+        with self._stale_registers_unset(probe, warp, frame):
+            self._backend(
+                interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
+            )
+        core.ended, core.probe_may_write = ended, False
+        running(core, self.double).stack_top = NOWHERE  # its frames are gone, but its result may be in one
+        if may_write:
+            mark_warp_dirty(core, warp.record)
+        values, unset = None, core.probe_unset
+        if len(probe.function.results) > len(probe.updates):
+            dtype = probe.function.results[0].in_register.dtype
+            values = np.frombuffer(
+                core.arena, dtype, warp.width, RESULT_ROW + plane(dtype.itemsize, warp.width)
+            ).copy()
+            unset |= peek(core, RESULT_ROW)
+        fault = FaultKind(core.probe_fault) if core.probe_fault else None
+        return ProbeResult(values, unsigned(unset) & mask, unsigned(core.probe_failed) & mask, fault)

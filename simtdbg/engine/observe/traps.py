@@ -1,0 +1,132 @@
+"""Sets traps, the engine's side of breakpoints and watchpoints.
+
+A trap stops a warp just before an instruction, or silently records its last hit. `core/observe/trap_tests.py`
+decides when one applies.
+"""
+
+from collections.abc import Iterable
+
+from simtdbg.engine.core.observe.trap_tests import Event, Trap, TrapSite
+from simtdbg.engine.core.state.layout import NOWHERE, RESULT_ROW
+from simtdbg.engine.core.state.records import Code, Core, Kind, Pause
+from simtdbg.engine.faults.model import Party
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.linker import Linker
+from simtdbg.engine.observe.probes import Probes
+from simtdbg.ir.code import Compute, Instruction
+from simtdbg.ir.probes import Probe
+from simtdbg.pynative.subset import fill_bytes
+
+READS = Kind.READ | Kind.POLL | Kind.ATOMIC | Kind.BLOCK_ATOMIC
+WRITES = Kind.WRITE | Kind.ATOMIC | Kind.BLOCK_ATOMIC
+_NARROW_EXPONENTS = {"to_half": 0x7C00, "to_bfloat16": 0x7F80}
+
+
+def narrow_exponent(instruction: Instruction) -> int:
+    """Returns the mask of the result's exponent if an instruction rounds to a 16-bit float, or else 0."""
+    return _NARROW_EXPONENTS.get(instruction.operation.name, 0) if isinstance(instruction, Compute) else 0
+
+
+class Traps:
+    """The traps of one machine.
+
+    Restoring a checkpoint leaves them as they are. Change one by setting its fields.
+    """
+
+    def __init__(self, core: Core, image: Image, linker: Linker, probes: Probes) -> None:
+        self._core = core
+        self._image = image
+        self._linker = linker
+        self._probes = probes
+        self._sites: dict[int, dict[int, TrapSite]] = {}  # by trap, then by code address
+        self.watches: dict[int, Trap] = {}
+        # Set where the runtime, not an instruction, hit a watch. The run then stops after the access.
+        self.hit_by_runtime = False
+        self.listening = True  # whether the runtime's accesses hit watches, armed or not
+        # For a watch last hit by a copy, the arena address of its source.
+        self.copied_from: dict[int, int] = {}
+        # Every step of a debugger sets and removes traps, and the image only grows.
+        self._spare_traps: list[Trap] = []
+        self._spare_sites: list[TrapSite] = []
+        self._displaced_steps: dict[int, int] = {}
+
+    def new(self, event: Event = Event.ANY) -> Trap:
+        """Returns a trap that applies to every thread, and is on no instruction yet."""
+        trap = self._spare_traps.pop() if self._spare_traps else self._image.record(Trap)
+        fill_bytes(self._core, trap.address, 0, Trap.SIZE)
+        trap.event, trap.any_launch, trap.block, trap.warp, trap.deepest = event, True, -1, -1, NOWHERE
+        self._sites[trap.address] = {}
+        return trap
+
+    def place(self, trap: Trap, addresses: Iterable[int]) -> None:
+        """Puts a trap on the instructions at these addresses."""
+        trap_sites = self._sites[trap.address]
+        needs_result = trap.event == Event.NAN
+        for address in addresses:
+            if address not in trap_sites:
+                code = Code.at(self._core, address)
+                spare = self._spare_sites
+                trap_site = spare.pop() if spare else self._image.record(TrapSite)
+                trap_site.trap, trap_site.next, trap_site.condition = trap.address, code.traps, 0
+                if needs_result:
+                    trap_site.displaced_step = self._displaced_step(code)
+                    trap_site.exponent = narrow_exponent(self._linker.places[address].instruction)
+                trap_sites[address] = trap_site
+                self._linker.set_traps(address, trap_site.address)
+
+    def _displaced_step(self, code: Code) -> int:
+        """Returns the address of a copy of an instruction that leaves its result in `RESULT_ROW`."""
+        if code.address not in self._displaced_steps:
+            fields = {name: getattr(code, name) for name in Code.OFFSETS}
+            fields |= {"opcode": code.real_opcode, "d": -RESULT_ROW, "traps": 0}
+            self._displaced_steps[code.address] = self._probes.stub(fields)
+        return self._displaced_steps[code.address]
+
+    def set_condition(self, trap: Trap, address: int, condition: Probe | None) -> None:
+        """Sets a trap's condition at one address.
+
+        The probe gives an `int` or a `bool`, and a lane in which it faults is no hit.
+        """
+        function = self._linker.places[address].function
+        entry = self._probes.entry(condition, function) if condition else 0
+        self._sites[trap.address][address].condition = entry
+
+    def watch(self, start: int, size: int, kinds: int) -> Trap:
+        """Returns a trap on an arena range, for accesses of these kinds by the program or the runtime."""
+        trap = self.new(Event.ACCESS)
+        self.watches[trap.address] = trap
+        trap.start, trap.end, trap.kinds = start, start + size, kinds
+        accesses = ((address, Code.at(self._core, address)) for address in self._linker.places)
+        self.place(
+            trap,
+            (address for address, code in accesses if code.access & kinds or (code.access and not code.size)),
+        )
+        return trap
+
+    def remove(self, trap: Trap) -> None:
+        self.watches.pop(trap.address, None)
+        for address, trap_site in self._sites.pop(trap.address).items():
+            code = Code.at(self._core, address)
+            if code.traps == trap_site.address:
+                self._linker.set_traps(address, trap_site.next)
+            else:
+                before = TrapSite.at(self._core, code.traps)
+                while before.next != trap_site.address:
+                    before = TrapSite.at(self._core, before.next)
+                before.next = trap_site.next
+            self._spare_sites.append(trap_site)
+        self._spare_traps.append(trap)
+
+    def note_range(self, address: int, size: int, kind: Kind, site: int, party: Party, source: int) -> None:
+        """Records a hit on each watchpoint that an access by the runtime overlaps."""
+        for trap in self.watches.values():
+            applies = self.listening and (trap.any_launch or trap.launch == party.launch)
+            applies = applies and trap.block in (-1, party.block)
+            if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:
+                trap.hits += 1
+                # What follows the end of a launch counts as part of the launch's last instruction.
+                trap.last_time = self._core.time - (self._core.pause != Pause.SERVICE)
+                trap.last_pc, trap.last_kind, trap.last_lanes = site, kind, 0
+                trap.last_launch, trap.last_block, trap.last_thread = party
+                self.copied_from[trap.address] = source and source + trap.start - address
+                self.hit_by_runtime |= not trap.silent

@@ -1,0 +1,138 @@
+"""The contract between the machine and the runtime, whose services a program calls out to."""
+
+import struct
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
+
+from simtdbg.base.source import Span
+from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.core import reporting
+from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.records import Code, Core, Warp
+from simtdbg.engine.core.state.registers import define, plane, row_of
+from simtdbg.engine.loader.kernels import LaunchRequest
+from simtdbg.engine.loader.linker import Linker
+from simtdbg.engine.memory.accessor import Accessor
+from simtdbg.engine.memory.manager import Memory
+from simtdbg.engine.observe.views import Warps, WarpView, coordinates
+from simtdbg.engine.work.launches import Launches
+from simtdbg.ir.code import Service
+from simtdbg.ir.launches import Triple
+from simtdbg.ir.scalars import Scalar
+from simtdbg.pynative.subset import WORD, bit, lanes, peek
+
+
+class ThreadId(NamedTuple):
+    """Names a device thread by its launch, `blockIdx` and `threadIdx`."""
+
+    launch: int
+    block: Triple
+    thread: Triple
+
+
+class ServiceSite:
+    """What is the same in every call from one instruction, worked out once."""
+
+    def __init__(self, linker: Linker, pc: int) -> None:
+        function, instruction = linker.places[pc]
+        assert isinstance(instruction, Service)
+        loaded = linker.loaded(function)
+        self.name = instruction.name
+        self.width = loaded.width
+        self.code = Code.at(loaded.routine, pc)
+        self.operands = [
+            (peek(self.code, self.code.table + WORD * number), *self._reader(operand.type))
+            for number, operand in enumerate(instruction.operands)
+        ]
+        self.results = [
+            (loaded.rows[each], each.type, *self._reader(each.type)) for each in instruction.results
+        ]
+
+    def _reader(self, scalar: Scalar) -> tuple[int, struct.Struct]:
+        """Returns where a row's values of this type start, and the format of one."""
+        dtype = scalar.in_register.dtype
+        return plane(dtype.itemsize, self.width), struct.Struct(dtype.char)
+
+
+class CallContext(NamedTuple):
+    """The parts of a machine through which a call to the runtime sees its caller."""
+
+    core: Core
+    backend: Backend
+    linker: Linker
+    warps: Warps
+    memory: Memory
+    launches: Launches
+
+
+class ServiceCall:
+    """One call to the runtime, by the host or by the active lanes of a warp."""
+
+    def __init__(self, context: CallContext, warp: Warp, site: ServiceSite) -> None:
+        self._context = context
+        self._site = site
+        self.record = warp
+        self.name = site.name
+        self.on_device = site.width > 1
+        group = running(context.core, warp)
+        self._frame = group.frame
+        self.lanes = list(lanes(group.mask)) if self.on_device else [0]
+        self.site = context.backend(reporting.user_site, warp, site.code, width=site.width)
+
+    @cached_property
+    def warp(self) -> WarpView:
+        return self._context.warps.view(self.record)
+
+    @property
+    def span(self) -> Span:
+        return self._context.linker.places[self.site].instruction.span
+
+    def arguments(self, lane: int = 0) -> list[Any]:
+        arena, frame = self.record.buffer, self._frame
+        return [
+            format.unpack_from(arena, row_of(frame, operand) + start + lane * format.size)[0]
+            for operand, start, format in self._site.operands
+        ]
+
+    def give(self, value: float, lane: int = 0) -> None:
+        """Sets the call's result in one lane."""
+        for row, scalar, start, format in self._site.results:
+            converted = scalar.dtype.type(value) if scalar.is_float else scalar.wrap(int(value))
+            format.pack_into(self.record.buffer, self._frame + row + start + lane * format.size, converted)
+            define(self._context.core, self._frame + row, bit(lane))
+
+    def memory(self, lane: int = 0) -> Accessor:
+        return self._context.memory.thread_accessor(self.record, lane, self.site)
+
+    def thread(self, lane: int = 0) -> ThreadId | None:
+        """Returns the thread in this lane, or None on the host."""
+        if not self.on_device:
+            return None
+        launch, block, warp = self.warp.id
+        request = self._context.launches.requests[launch]
+        thread = warp * self.warp.width + lane
+        return ThreadId(launch, coordinates(block, request.grid), coordinates(thread, request.block))
+
+
+class Services(Protocol):
+    """What the machine needs of the runtime."""
+
+    def call(self, call: ServiceCall) -> bool:
+        """Returns whether the call is done.
+
+        If not, the host waits, and calls again after each launch ends.
+        """
+
+    def launch_finished(self, number: int) -> None: ...
+
+    def save(self) -> Any: ...
+
+    def restore(self, saved: Any) -> None: ...
+
+
+class LaunchObserver(Protocol):
+    """Is told of each launch as it begins and ends."""
+
+    def launch_started(self, number: int, request: LaunchRequest) -> None: ...
+
+    def launch_finished(self, number: int) -> None: ...

@@ -1,0 +1,1 @@
+"""Launches, and the order among the work in streams."""
