@@ -83,6 +83,10 @@ class Linker:
     def pointer_to(self, target: Static | Symbol) -> int:
         return self._pointers[target]
 
+    def next_address(self, address: int) -> int:
+        """Returns the address of the instruction that is laid out after this one."""
+        return address + Code.SIZE
+
     def is_linked(self, item: Static | Symbol) -> bool:
         return item in self._pointers
 

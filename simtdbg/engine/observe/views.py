@@ -54,11 +54,6 @@ class Frame(NamedTuple):
     address: int  # where its registers start
     depth: int
 
-    @property
-    def next_pc(self) -> int:
-        """The address of the following instruction, to which an outer frame's call returns."""
-        return self.pc + Code.SIZE
-
 
 class GroupView:
     """Lanes of a warp that run together.
