@@ -4,6 +4,7 @@ The runtime reads and writes through an `Accessor`.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from simtdbg.engine.core.access import heap, ranges
 from simtdbg.engine.core.checkers.uninitialized.written_bytes import shadow_of
@@ -15,7 +16,6 @@ from simtdbg.engine.core.state.records import Kind, Owner, Warp
 from simtdbg.engine.loader.linker import PERMISSIONS
 from simtdbg.engine.loader.regions import Region
 from simtdbg.engine.memory.accessor import AccessContext, Accessor
-from simtdbg.ir.arrays import Array
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import wrap
@@ -104,11 +104,11 @@ class Memory:
         """Returns a copy of an arena range, such as `address_of` gives, and tells no checker."""
         return bytes(self._core.buffer[address : address + size])
 
-    def array_at(self, address: int, size: int) -> Array:
+    def array_at(self, address: int, size: int) -> NDArray[np.uint8]:
         """Returns the bytes of an arena range without copying them."""
         return np.frombuffer(self._core.arena, np.uint8, size, address)
 
-    def written_bytes(self, address: int, size: int) -> Array:
+    def written_bytes(self, address: int, size: int) -> NDArray[np.bool_]:
         """Returns whether each byte of an arena range has a value. With checks off, all count as written."""
         if not self._core.checks:
             return np.broadcast_to(True, size)
