@@ -18,7 +18,7 @@ from simtdbg.debugger.commands.console import Console
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine import Settings
 from simtdbg.program import Build, Execution, Program
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 
 SOURCE = """
 __global__ void mark(int *first) {
@@ -59,7 +59,7 @@ def timed(action):
 
 class Driver:
     def __init__(self, program):
-        self.api = Debugger(program, SETTINGS, Surroundings())
+        self.api = Debugger(program, SETTINGS, ProcessEnvironment())
         self.console = Console(self.api)
         self.peak = 0
         self.api.session.on_progress = self.weigh
@@ -78,7 +78,7 @@ class Driver:
 
 def plain_run(program):
     gc.collect()
-    execution = Execution(program, SETTINGS, Surroundings())
+    execution = Execution(program, SETTINGS, ProcessEnvironment())
     return timed(execution.finish), execution.machine.time
 
 

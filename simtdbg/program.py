@@ -15,8 +15,8 @@ from simtdbg.devices.model import Device
 from simtdbg.engine import Machine, Settings, Stop
 from simtdbg.frontends import MAX_SOURCE_SIZE, Compilation, CompileOptions, compile_files, too_large
 from simtdbg.passes.pipeline import prepare
+from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.runtime import Runtime
-from simtdbg.runtime.surroundings import Surroundings
 
 if TYPE_CHECKING:
     from simtdbg.launch.model import Launch
@@ -113,7 +113,7 @@ def validated_settings(settings: Settings, device: Device) -> Settings:
 class Execution:
     """One run of a program: a machine and its runtime, set up to run the first instruction."""
 
-    def __init__(self, program: Program, settings: Settings, surroundings: Surroundings) -> None:
+    def __init__(self, program: Program, settings: Settings, process: ProcessEnvironment) -> None:
         if program.entry is None:
             from simtdbg.launch.examples import NoMainError
 
@@ -122,9 +122,9 @@ class Execution:
         self.machine = Machine(program.device, settings)
         self.before_output: Callable[[bytes], None] = lambda output: None
         announced = replace(
-            surroundings,
-            stdout=self._announcing(surroundings.stdout),
-            stderr=self._announcing(surroundings.stderr),
+            process,
+            stdout=self._announcing(process.stdout),
+            stderr=self._announcing(process.stderr),
         )
         self.runtime = Runtime(self.machine, announced)
         if program.launch:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import pytest
 from hypothesis import HealthCheck, settings
 
-from simtdbg.cli import backstop
+from simtdbg.cli import watchdog
 from simtdbg.cli.main import main
 from tests.launcher import Launcher
 
@@ -29,7 +29,7 @@ class Outcome:
 def command(capfd, monkeypatch):
     """Runs `simtdbg WORDS...` in this process."""
 
-    monkeypatch.setattr(backstop, "GRACE_SECONDS", 600)  # it would end the tests' own process
+    monkeypatch.setattr(watchdog, "GRACE_SECONDS", 600)  # it would end the tests' own process
 
     def run(*words):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO()))

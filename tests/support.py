@@ -7,7 +7,7 @@ from simtdbg.base.source import SourceFile
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine import Settings
 from simtdbg.program import Build, Execution, Program
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 
 MAX_STEPS = 500_000_000
 
@@ -52,10 +52,10 @@ class Run:
 
 def start(program, *, args=(), stdin=b"", **settings):
     output, errors = io.BytesIO(), io.BytesIO()
-    surroundings = Surroundings(
+    process = ProcessEnvironment(
         argv=["test", *args], stdin=io.BytesIO(stdin), stdout=output.write, stderr=errors.write
     )
-    return Run(Execution(program, Settings(**settings), surroundings), output, errors)
+    return Run(Execution(program, Settings(**settings), process), output, errors)
 
 
 def run_source(text, device="h100", *, may_fault=False, **options):

@@ -25,11 +25,11 @@ def debug(
 
     job = _job_for(target, arguments, options)
     script = commands.splitlines() if isinstance(commands, str) else list(commands)
-    surroundings = job.surroundings(
+    process = job.process(
         _printing(sys.stdout), _printing(sys.stderr), lambda text: print(diagnostic("note", text, None))
     )
     limits = Limits(job.options.get("max_steps"), job.options.get("timeout"))
-    session = job.program, job.settings, surroundings, limits
+    session = job.program, job.settings, process, limits
     if open_debugger(*session, script, on_screen=has_screen() and not batch, batch=batch) and batch:
         raise UsageError("a debugger command failed")
 

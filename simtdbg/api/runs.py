@@ -11,12 +11,12 @@ from typing import Any, Literal, TypedDict, cast
 
 from simtdbg.base.errors import OutOfTimeError
 from simtdbg.engine import Machine, Schedule, Settings
-from simtdbg.findings.checked import CheckedRun, Verdict
-from simtdbg.findings.findings import findings_of
+from simtdbg.findings.collect import findings_of
+from simtdbg.findings.deadlocks import thread_locations
 from simtdbg.findings.model import Finding
-from simtdbg.findings.waits import thread_locations
+from simtdbg.findings.verdict import CheckedRun, Verdict
 from simtdbg.program import Execution, Program, validated_settings
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 
 _NUMBERS = dict.fromkeys(("sms", "registers", "max_steps"), "a positive integer")
 _NUMBERS |= {"seed": "an integer", "timeout": "a positive number"}
@@ -82,13 +82,13 @@ class Job:
         )
         return validated_settings(settings, self.program.device)
 
-    def surroundings(
+    def process(
         self,
         stdout: Callable[[bytes], object],
         stderr: Callable[[bytes], object],
         note: Callable[[str], object],
-    ) -> Surroundings:
-        return Surroundings(
+    ) -> ProcessEnvironment:
+        return ProcessEnvironment(
             argv=[Path(self.program.sources[0].name).stem, *self.args],
             stdin=io.BytesIO(self.stdin),
             stdout=stdout,
@@ -117,15 +117,13 @@ class Result:
 def perform(job: Job) -> Result:
     stdout, stderr = io.BytesIO(), io.BytesIO()
     notes: list[str] = []
-    execution = Execution(
-        job.program, job.settings, job.surroundings(stdout.write, stderr.write, notes.append)
-    )
+    execution = Execution(job.program, job.settings, job.process(stdout.write, stderr.write, notes.append))
     try:
         verdict, status, steps = _finish(job, execution)
     finally:
         execution.close()
-    for number, finding in enumerate(verdict.findings, 1):
-        finding.replay = f"simtdbg.debug(result, commands=['goto finding {number}'])"
+    for finding in verdict.findings:
+        finding.replay = f"simtdbg.debug(result, commands=['goto finding {finding.number}'])"
     output, errors = (each.getvalue().decode(errors="replace") for each in (stdout, stderr))
     return Result(
         verdict.findings, output, errors, status, steps, notes + verdict.notes, verdict.suppressed, job

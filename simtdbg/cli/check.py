@@ -7,11 +7,11 @@ from argparse import ArgumentParser, Namespace
 from simtdbg.base.errors import ExitStatus, diagnostic
 from simtdbg.base.wording import counted
 from simtdbg.cli import options, running
-from simtdbg.cli.backstop import backstop
 from simtdbg.cli.replay import replay_command
 from simtdbg.cli.reports import add_json_option
 from simtdbg.cli.signals import signal_of
-from simtdbg.findings.checked import CheckedRun, Verdict
+from simtdbg.cli.watchdog import watchdog
+from simtdbg.findings.verdict import CheckedRun, Verdict
 from simtdbg.program import Execution
 
 # After a signal, how long the replay that finds each race's other access may take.
@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(arguments: Namespace) -> int:
-    with backstop(options.deadline_from(arguments), arguments.report):
+    with watchdog(options.deadline_from(arguments), arguments.report):
         return _check(arguments)
 
 
@@ -34,7 +34,7 @@ def _check(arguments: Namespace) -> int:
     report["device"] = device.id
     program = options.program_from(arguments, device)
     settings = options.settings_from(arguments, device, checks=True)
-    execution = Execution(program, settings, options.surroundings_from(arguments))
+    execution = Execution(program, settings, options.process_environment_from(arguments))
     machine = execution.machine
     checked = CheckedRun(machine, program.build.ignore_comments)
     deadline, ended = options.deadline_from(arguments), False
@@ -48,8 +48,8 @@ def _check(arguments: Namespace) -> int:
     finally:  # what was found before the run was cut short still counts
         faulted, status = machine.faulted, machine.exit_status
         verdict = checked.verdict(deadline)
-        for number, finding in enumerate(verdict.findings, 1):
-            finding.replay = replay_command(arguments, execution, f"goto finding {number}")
+        for finding in verdict.findings:
+            finding.replay = replay_command(arguments, execution, f"goto finding {finding.number}")
         report["findings"] = [finding.as_json() for finding in verdict.findings]
         report["suppressed"] = [finding.as_json() for finding in verdict.suppressed]
         report["notes"] = verdict.notes

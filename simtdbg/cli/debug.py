@@ -14,8 +14,8 @@ from pathlib import Path
 
 from simtdbg.base.errors import UsageError
 from simtdbg.cli import options
-from simtdbg.cli.backstop import backstop
 from simtdbg.cli.signals import Terminated
+from simtdbg.cli.watchdog import watchdog
 from simtdbg.debugger.api import Debugger
 from simtdbg.debugger.commands.base import Reply
 from simtdbg.debugger.commands.console import Console
@@ -23,7 +23,7 @@ from simtdbg.debugger.events import Interrupted
 from simtdbg.debugger.session import Limits, without_output
 from simtdbg.engine import Settings
 from simtdbg.program import Program, read_source
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -67,11 +67,11 @@ def run(arguments: Namespace) -> int:
     program = options.program_from(arguments)
     settings = options.settings_from(arguments, program.device, checks=True)
     limits = Limits(arguments.max_steps, arguments.timeout)
-    surroundings = options.surroundings_from(arguments)
+    process = options.process_environment_from(arguments)
     return open_debugger(
         program,
         settings,
-        surroundings,
+        process,
         limits,
         script,
         on_screen=on_screen,
@@ -87,7 +87,7 @@ def has_screen() -> bool:
 def open_debugger(
     program: Program,
     settings: Settings,
-    surroundings: Surroundings,
+    process: ProcessEnvironment,
     limits: Limits,
     script: list[str],
     *,
@@ -96,15 +96,15 @@ def open_debugger(
     ascii_only: bool | None = None,
 ) -> int:
     """Runs the full-screen interface or the plain prompt, and returns the exit status."""
-    shares_input = sys.stdin is not None and surroundings.stdin is getattr(sys.stdin, "buffer", None)
+    shares_input = sys.stdin is not None and process.stdin is getattr(sys.stdin, "buffer", None)
     if not on_screen:
-        with closing(_Prompt(program, settings, surroundings, limits, shares_input)) as prompt:
+        with closing(_Prompt(program, settings, process, limits, shares_input)) as prompt:
             return prompt.run(script, batch)
     from simtdbg.tui.app import run_interface
 
     if shares_input and os.isatty(0):  # the interface takes the keys
-        surroundings = replace(surroundings, stdin=io.BytesIO())
-    console = Console(Debugger(program, settings, without_output(surroundings), limits))
+        process = replace(process, stdin=io.BytesIO())
+    console = Console(Debugger(program, settings, without_output(process), limits))
     return run_interface(console, script or ["start kernel"], ascii_only=ascii_only)
 
 
@@ -152,13 +152,13 @@ class _Prompt:
         self,
         program: Program,
         settings: Settings,
-        surroundings: Surroundings,
+        process: ProcessEnvironment,
         limits: Limits,
         shares_input: bool,
     ) -> None:
         self._input = _Input()
-        surroundings = replace(surroundings, stdin=self._input) if shares_input else surroundings
-        self._debugger = Debugger(program, settings, surroundings, limits)
+        process = replace(process, stdin=self._input) if shares_input else process
+        self._debugger = Debugger(program, settings, process, limits)
         self._console = Console(self._debugger)
         self._interrupted = False
         self._matches: list[str] = []
@@ -169,7 +169,7 @@ class _Prompt:
     def run(self, script: list[str], batch: bool) -> int:
         timeout = self._debugger.session.limits.timeout if batch else None
         for line in script:
-            with backstop(time.monotonic() + timeout if timeout else None):
+            with watchdog(time.monotonic() + timeout if timeout else None):
                 reply = self._execute(line)
             if batch and self._interrupted:
                 raise KeyboardInterrupt

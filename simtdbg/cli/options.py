@@ -21,7 +21,7 @@ from simtdbg.devices.model import Device
 from simtdbg.engine import Schedule, Settings
 from simtdbg.ir.code import Function, reachable
 from simtdbg.program import Build, Program, validated_settings
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 
 
 def _positive(convert: Callable[[str], float]) -> Callable[[str], float]:
@@ -175,9 +175,9 @@ def _standard_input(path: Path | None) -> BinaryIO:
         raise UsageError(f"cannot read {path}: {error.strerror}") from None
 
 
-def surroundings_from(arguments: Namespace) -> Surroundings:
+def process_environment_from(arguments: Namespace) -> ProcessEnvironment:
     """Returns what the program runs in, with this process's own standard streams."""
-    return Surroundings(
+    return ProcessEnvironment(
         argv=[arguments.files[0].stem, *arguments.program_arguments],
         stdin=_standard_input(arguments.stdin),
         stdout=_writer(sys.stdout.buffer),

@@ -1,26 +1,23 @@
 """`simtdbg profile`: runs a program on one or more devices, and reports on each launch."""
 
-import io
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import NamedTuple
 
 from simtdbg.base.errors import ExitStatus, UsageError
 from simtdbg.cli import options, running
-from simtdbg.cli.backstop import backstop
 from simtdbg.cli.reports import Report, add_json_option
+from simtdbg.cli.watchdog import watchdog
 from simtdbg.devices.model import Device
 from simtdbg.profiler import text
 from simtdbg.profiler.profiler import Profiler
 from simtdbg.profiler.report import Baseline, report_json
 from simtdbg.profiler.results import LaunchProfile
 from simtdbg.program import Execution
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from simtdbg.runtime.system.recorded_input import InputRecording
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -45,25 +42,6 @@ class _Run(NamedTuple):
     launches: list[LaunchProfile]
     status: int
     unfinished: str | None  # the report's status, if the program did not run to its end
-
-
-class _Replayed(io.RawIOBase):
-    """Standard input from its start: what earlier runs took of it, and then the rest."""
-
-    def __init__(self, source: BinaryIO, taken: bytearray) -> None:
-        self._source, self._taken, self._position = source, taken, 0
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        if self._position == len(self._taken):
-            self._taken += self._source.readline(len(view))
-        part = self._taken[self._position : self._position + len(view)]
-        view[: len(part)] = part
-        self._position += len(part)
-        return len(part)
 
 
 def run(arguments: Namespace) -> int:
@@ -91,23 +69,22 @@ def _fill_report(report: Report, runs: list[_Run]) -> None:
 def _run_on_each_device(arguments: Namespace) -> Iterator[_Run]:
     devices = options.devices_from(arguments)
     settings = [options.settings_from(arguments, device, checks=False) for device in devices]
-    surroundings = options.surroundings_from(arguments)
-    source, taken = surroundings.stdin, bytearray()
+    process = options.process_environment_from(arguments)
+    recording = InputRecording(process.stdin)
     for index, device in enumerate(devices):
-        if len(devices) > 1:
-            surroundings = replace(surroundings, stdin=io.BufferedReader(_Replayed(source, taken)))
+        process = replace(process, stdin=recording.reader(replay_typing=True))
         # A fault's report says how to open the debugger, and must name this device.
         own = Namespace(**vars(arguments) | {"devices": (arguments.devices or [])[index : index + 1]})
-        execution = Execution(options.program_from(own, device), settings[index], surroundings)
+        execution = Execution(options.program_from(own, device), settings[index], process)
         profiler = Profiler(execution.machine, None if arguments.timeline is None else 0)
-        with backstop(options.deadline_from(arguments), arguments.report):
+        with watchdog(options.deadline_from(arguments), arguments.report):
             ended = running.finish(execution, own)
         status = running.report_ending(execution, own) if ended else ExitStatus.BUDGET
         unfinished = "budget" if not ended else "findings" if execution.machine.faulted else None
         launches = profiler.stop()
         execution.close()
         yield _Run(device, launches, status, unfinished)
-        surroundings = replace(surroundings, stdout=lambda data: None)  # the program's output is shown once
+        process = replace(process, stdout=lambda data: None)  # the program's output is shown once
 
 
 def _print(arguments: Namespace, runs: list[_Run], baseline: Baseline | None) -> None:

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 
 from simtdbg.base.errors import ExitStatus
 from simtdbg.cli import options, running
-from simtdbg.cli.backstop import backstop
+from simtdbg.cli.watchdog import watchdog
 from simtdbg.program import Execution
 
 
@@ -15,8 +15,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(arguments: Namespace) -> int:
     program = options.program_from(arguments)
     settings = options.settings_from(arguments, program.device, checks=False)
-    execution = Execution(program, settings, options.surroundings_from(arguments))
-    with backstop(options.deadline_from(arguments)):
+    execution = Execution(program, settings, options.process_environment_from(arguments))
+    with watchdog(options.deadline_from(arguments)):
         if not running.finish(execution, arguments):
             return ExitStatus.BUDGET
     return running.report_ending(execution, arguments)

@@ -55,7 +55,7 @@ def finish(execution: Execution, arguments: Namespace) -> bool:
             progress.hide()
     sys.stdout.flush()
     if not ended:
-        from simtdbg.findings.waits import thread_locations
+        from simtdbg.findings.deadlocks import thread_locations
 
         steps = execution.machine.time
         limit = "--max-steps" if steps >= (arguments.max_steps or float("inf")) else "--timeout"
@@ -76,7 +76,7 @@ def report_ending(execution: Execution, arguments: Namespace) -> int:
     fatal = [fault for fault in execution.machine.log.faults() if fault.fatal]
     if not fatal:
         return execution.machine.exit_status
-    from simtdbg.findings.findings import explain
+    from simtdbg.findings.collect import explain
 
     finding = explain(execution.machine, fatal[0])
     finding.replay = replay_command(arguments, execution, "run")

@@ -23,7 +23,6 @@ from simtdbg.debugger.control.selection import Selection, default_launch, select
 from simtdbg.debugger.control.stop_filter import check_condition
 from simtdbg.debugger.control.stops import carry_out
 from simtdbg.debugger.events import StopEvent, StopReason
-from simtdbg.debugger.history.stdin import InputRecording
 from simtdbg.debugger.history.timeline import TracePoint
 from simtdbg.debugger.inspection.descriptions import describe_stop
 from simtdbg.debugger.inspection.inspector import Inspector
@@ -41,7 +40,8 @@ from simtdbg.engine import NOWHERE, Settings
 from simtdbg.findings.model import Finding
 from simtdbg.ir.datatypes import DataType
 from simtdbg.program import Program
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
+from simtdbg.runtime.system.recorded_input import InputRecording
 
 MOST_FRAMES = 200
 
@@ -99,9 +99,9 @@ class Debugger:
     """`session` has what the user has set, `run` the present execution, and `inspector` views of it."""
 
     def __init__(
-        self, program: Program, settings: Settings, surroundings: Surroundings, limits: Limits | None = None
+        self, program: Program, settings: Settings, process: ProcessEnvironment, limits: Limits | None = None
     ) -> None:
-        self.session = Session(program, settings, surroundings, limits or Limits())
+        self.session = Session(program, settings, process, limits or Limits())
         self.run = Run(self.session, program, settings)
         self.inspector = Inspector(self.run)
 
@@ -126,8 +126,8 @@ class Debugger:
 
     def set_arguments(self, arguments: Sequence[str] | None = None, stdin: bytes | None = None) -> None:
         """Sets the program's arguments or its input for later runs. What is None stays as it is."""
-        session, given = self.session, self.session.surroundings
-        session.surroundings = replace(
+        session, given = self.session, self.session.process
+        session.process = replace(
             given, argv=given.argv if arguments is None else [given.argv[0], *arguments]
         )
         if stdin is not None:
@@ -165,7 +165,7 @@ class Debugger:
 
     def _restart(self) -> None:
         session = self.session
-        if self.run.started or self.run.surroundings is not session.surroundings:
+        if self.run.started or self.run.process is not session.process:
             self._replace_run(session.program, session.settings)
         self.run.started = True
         for point in session.breakpoints.values():

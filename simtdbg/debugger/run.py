@@ -48,7 +48,7 @@ class Bookmark(NamedTuple):
 class Run:
     def __init__(self, session: Session, program: Program, settings: Settings) -> None:
         self.session = session
-        self.surroundings = given = session.surroundings
+        self.process = given = session.process
         self.output = bytearray()  # what the program has printed, as far as it has ever got
         recorded = replace(
             given,
@@ -63,7 +63,7 @@ class Run:
         self.evaluator = Evaluator(program, self.machine, session.variables)
         self.divergence = Divergence(self.machine)
         self.timeline = Timeline(self.machine, self.check_cancelled, session.limits.checkpoint_bytes)
-        self.findings = Findings(self.timeline)
+        self.findings = Findings(self.timeline, program.build.ignore_comments)
         self.started = self.closed = False
         self.focus = Focus()
         self.last_device_focus: Focus | None = None

@@ -15,14 +15,14 @@ from simtdbg.base.errors import UsageError
 from simtdbg.base.source import SourceFile
 from simtdbg.debugger.breakpoints.points import Breakpoint, Watchpoint
 from simtdbg.debugger.events import BudgetSpent, Interrupted
-from simtdbg.debugger.history.stdin import InputRecording
 from simtdbg.debugger.history.timeline import MEMORY_BUDGET
 from simtdbg.debugger.target.codemap import CodeMap
 from simtdbg.debugger.values.formatting import MOST_ELEMENTS
 from simtdbg.debugger.values.raw import RawValue
 from simtdbg.engine import Settings
 from simtdbg.program import Program
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
+from simtdbg.runtime.system.recorded_input import InputRecording
 
 PROGRESS_INTERVAL = 0.02  # seconds
 
@@ -53,10 +53,10 @@ class Display(NamedTuple):
     letter: str
 
 
-def without_output(surroundings: Surroundings) -> Surroundings:
+def without_output(process: ProcessEnvironment) -> ProcessEnvironment:
     """Returns a copy that discards what the program prints."""
-    quiet = Surroundings()
-    return replace(surroundings, stdout=quiet.stdout, stderr=quiet.stderr, note=quiet.note)
+    quiet = ProcessEnvironment()
+    return replace(process, stdout=quiet.stdout, stderr=quiet.stderr, note=quiet.note)
 
 
 def _moved_line(old: SourceFile, new: SourceFile, number: int) -> int:
@@ -78,12 +78,12 @@ def reading_files() -> Iterator[None]:
 
 class Session:
     def __init__(
-        self, program: Program, settings: Settings, surroundings: Surroundings, limits: Limits
+        self, program: Program, settings: Settings, process: ProcessEnvironment, limits: Limits
     ) -> None:
         self.program = program
         self.settings = settings
-        self.surroundings = surroundings
-        self.input = InputRecording(surroundings.stdin)
+        self.process = process
+        self.input = InputRecording(process.stdin)
         self.limits = limits
         self.preferences = Preferences()
         self.breakpoints: dict[int, Breakpoint | Watchpoint] = {}

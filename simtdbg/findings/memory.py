@@ -5,7 +5,7 @@ from simtdbg.base.wording import counted
 from simtdbg.engine import Fault, Kind, Machine, Owner, Region
 from simtdbg.findings.model import Finding, Site
 from simtdbg.findings.names import element_name, variable_names, whole_name
-from simtdbg.findings.parties import places_of, sites_of, span_at, who
+from simtdbg.findings.sites import places_of, sites_of, span_at, who
 from simtdbg.ir.code import Access, Atomic, Branch, Call, Compute, Instruction, Load, Move, Service, Switch
 from simtdbg.ir.values import Buffer, Space, Storage
 

@@ -46,6 +46,7 @@ class Finding:
     count: int = 1
     details: list[str] = field(default_factory=list)
     fix: str | None = None
+    number: int = 1  # as the debugger's `goto finding` takes it
     replay: str = ""
     suppressed: bool = False  # by a `// simtdbg: ignore` comment
 
@@ -66,7 +67,8 @@ class Finding:
         lines = [diagnostic(self.severity, f"{self.message} [{self.kind}]", span)]
         lines += [diagnostic("note", site.caption, site.span) for site in self.sites[1:]]
         repeats = f"This happened {self.count:,} times; the first is shown." if self.count > 1 else None
-        facts = [*self.details, repeats, self.fix, self.replay and f"To debug: {self.replay}"]
+        silenced = "A `simtdbg: ignore` comment suppresses it." if self.suppressed else None
+        facts = [*self.details, repeats, silenced, self.fix, self.replay and f"To debug: {self.replay}"]
         return "\n".join([*lines, *(f"  {printable(fact)}" for fact in facts if fact)])
 
     def __repr__(self) -> str:

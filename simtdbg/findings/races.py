@@ -7,7 +7,7 @@ from simtdbg.engine import Distance, Fault, Machine, Party, Rival, rivals_of
 from simtdbg.findings.memory import role_of, verb_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.names import element_name
-from simtdbg.findings.parties import kernel_of, sites_of, who
+from simtdbg.findings.sites import kernel_of, sites_of, who
 
 
 def needs_search(fault: Fault) -> bool:

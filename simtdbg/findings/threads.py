@@ -2,7 +2,7 @@
 
 from simtdbg.engine import WORDING, Fault, Machine
 from simtdbg.findings.model import Finding
-from simtdbg.findings.parties import places_of, sites_of, span_at, who
+from simtdbg.findings.sites import places_of, sites_of, span_at, who
 
 
 def _finding(machine: Machine, fault: Fault, role: str, message: str, fix: str | None = None) -> Finding:

@@ -28,7 +28,7 @@ class Row(NamedTuple):
     marks: str  # one for each cycle
 
 
-class Moment(NamedTuple):
+class IssuePoint(NamedTuple):
     """One issue, both as a cycle of the estimate and as a time of the machine."""
 
     cycle: int
@@ -82,7 +82,7 @@ class Timeline:
         if not len(issues):
             return f"Cycle {cycle}: the scheduler has no warps."
         if len(issuing := issues[issues["cycle"] <= cycle]):
-            moment = self._moment(issuing[0])
+            moment = self._issue_point(issuing[0])
             who = f"warp {moment.warp} of block {moment.block}"
             return f"Cycle {cycle}: {who} issues from line {moment.span.line}."
         if ready := np.count_nonzero(issues["ready_at"] <= cycle):
@@ -98,13 +98,13 @@ class Timeline:
         )
         return f"Cycle {cycle}: no warp is ready. {who} for {_WAITS[stall][1]} line {line}."
 
-    def next_issue(self, scheduler: int, cycle: int) -> Moment | None:
+    def next_issue(self, scheduler: int, cycle: int) -> IssuePoint | None:
         """Returns the first issue from this cycle on, which the debugger can travel to."""
         log = self._log
         found = log[(log["scheduler"] == scheduler) & (log["cycle"] + self.interval > cycle)]
-        return self._moment(found[0]) if len(found) else None
+        return self._issue_point(found[0]) if len(found) else None
 
-    def issue_of(self, block: int, warp: int, time: int) -> Moment | None:
+    def issue_of(self, block: int, warp: int, time: int) -> IssuePoint | None:
         """Returns where on the timeline a warp is at a time of the machine."""
         if block not in self._blocks:
             return None
@@ -112,7 +112,7 @@ class Timeline:
         found = log[
             (log["warp"] == self._blocks.index(block) * self._warps_per_block + warp) & (log["time"] >= time)
         ]
-        return self._moment(found[found["time"].argmin()]) if len(found) else None
+        return self._issue_point(found[found["time"].argmin()]) if len(found) else None
 
     def _between(self, scheduler: int, start: int, end: int) -> Table:
         log = self._log
@@ -123,7 +123,7 @@ class Timeline:
     def _identity(self, number: int) -> tuple[int, int]:
         return self._blocks[number // self._warps_per_block], number % self._warps_per_block
 
-    def _moment(self, issue: Table) -> Moment:
+    def _issue_point(self, issue: Table) -> IssuePoint:
         block, warp = self._identity(int(issue["warp"]))
         span = self._spans[int(issue["site"])]
-        return Moment(int(issue["cycle"]), int(issue["scheduler"]), block, warp, int(issue["time"]), span)
+        return IssuePoint(int(issue["cycle"]), int(issue["scheduler"]), block, warp, int(issue["time"]), span)

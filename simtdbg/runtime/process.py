@@ -56,7 +56,7 @@ def refuse_to_check(call: Call, what: int) -> None:
 @runtime_call("getenv")
 def get_variable(call: Call, pointer: int) -> int:
     name = call.memory.string(pointer)
-    given = call.system.surroundings.environment.get(os.fsdecode(name))
+    given = call.system.process.environment.get(os.fsdecode(name))
     value = call.state.environment.get(name, None if given is None else os.fsencode(given))
     return 0 if value is None else call.static_string(value)
 

@@ -12,8 +12,8 @@ from simtdbg.runtime.cuda import launches, queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.cuda.errors import record_failure
 from simtdbg.runtime.cuda.launches import Configuration
+from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.state import State
-from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.runtime.system.snapshot import Snapshot
 from simtdbg.runtime.system.system import System
 from simtdbg.runtime.table import RUNTIME_CALLS
@@ -24,9 +24,9 @@ KEEP_TRAIN_OPEN = {"launch", "cudaGetLastError", "cudaPeekAtLastError"}
 class Runtime:
     """Answers a machine's runtime calls, and owns the state that they change."""
 
-    def __init__(self, machine: Machine, surroundings: Surroundings) -> None:
+    def __init__(self, machine: Machine, process: ProcessEnvironment) -> None:
         state = State()
-        self._context = Context(machine, state, System(surroundings, state))
+        self._context = Context(machine, state, System(process, state))
         self.arguments: list[int] = []  # the pointers in `argv`; there are none without host code
         machine.services = self
 
@@ -47,7 +47,7 @@ class Runtime:
     def start(self, entry: Function) -> None:
         """Starts the host thread at `entry`, with the program's arguments."""
         context = self._context
-        words = [context.place(os.fsencode(word) + b"\0") for word in context.system.surroundings.argv]
+        words = [context.place(os.fsencode(word) + b"\0") for word in context.system.process.argv]
         self.arguments = words
         context.machine.start_host(
             entry, len(words), context.place(struct.pack(f"{len(words) + 1}Q", *words, 0))

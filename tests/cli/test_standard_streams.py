@@ -1,5 +1,7 @@
 """A program's output arrives as it is written, and a replay gets the input that the run had."""
 
+import json
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -37,6 +39,19 @@ def test_a_killed_jobs_log_is_whole(simtdbg):
         assert process.stderr.read(1) == "!"
         process.kill()
     assert Path("log").read_text() == "step 1\n"
+
+
+@pytest.mark.parametrize("piped", [False, True])
+def test_the_replay_command_sees_the_same_input(simtdbg, piped):
+    Path("in put.txt").write_text("7\n")
+    with open("in put.txt") as file:
+        words = "check", "a.cu", "--json", "report.json"
+        with simtdbg.start(*words, stdin=subprocess.PIPE if piped else file) as process:
+            process.communicate("7\n" if piped else None)
+    replay = json.loads(Path("report.json").read_text())["findings"][0]["replay"]
+    assert ("--stdin 'in put.txt'" in replay) != piped
+    done = simtdbg.run(*shlex.split(replay)[1:], "--batch", "-ex", "print at")
+    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "$1 = 7")
 
 
 def test_each_device_of_a_profile_gets_the_same_input(command):

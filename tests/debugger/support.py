@@ -7,7 +7,7 @@ from pathlib import Path
 from simtdbg.debugger.api import Debugger
 from simtdbg.debugger.commands.console import Console
 from simtdbg.engine import Settings
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 from tests.support import compile_source
 
 TOUR = (Path(__file__).parent / "tour.cu").read_text()
@@ -17,9 +17,9 @@ compiled = cache(compile_source)
 class Driver:
     def __init__(self, source=TOUR, device="h100", *, program=None, stdin=b"", limits=None, **settings):
         self.output = io.BytesIO()
-        surroundings = Surroundings(stdin=io.BytesIO(stdin), stdout=self.output.write)
+        process = ProcessEnvironment(stdin=io.BytesIO(stdin), stdout=self.output.write)
         program = program or compiled(source, device)
-        self.api = Debugger(program, Settings(checks=True, **settings), surroundings, limits)
+        self.api = Debugger(program, Settings(checks=True, **settings), process, limits)
         self.console = Console(self.api)
 
     @property

@@ -13,12 +13,12 @@ from simtdbg.debugger.events import StopReason
 from simtdbg.debugger.session import Limits
 from simtdbg.debugger.values.raw import EvaluationError, OutOfScope
 from simtdbg.engine import Event, Settings
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 from tests.debugger.support import TOUR, compiled
 
 
 def opened(source=TOUR, limits=None):
-    return closing(Debugger(compiled(source, "h100"), Settings(checks=True), Surroundings(), limits))
+    return closing(Debugger(compiled(source, "h100"), Settings(checks=True), ProcessEnvironment(), limits))
 
 
 @pytest.fixture

@@ -1,6 +1,7 @@
 """A finding that a comment silences still leaves a trace, and a grader can disregard the comments."""
 
 import json
+import shlex
 
 import pytest
 
@@ -37,6 +38,22 @@ def test_in_the_summary_and_the_report(command, tmp_path, text, kind):
     report = json.loads(outcome.stdout)
     assert (outcome.status, kinds(report["findings"]), report["suppressed"]) == (66, [kind], [])
     assert "--no-ignore" in report["findings"][0]["replay"]
+
+
+def test_in_the_debugger(command, tmp_path, text, kind):
+    (tmp_path / "a.cu").write_text(text)
+    words = tmp_path / "a.cu", "--batch", "-ex", "goto finding 1"
+    outcome = command(*words)  # a race's other line is known only once the debugger has gone to it
+    assert outcome.status == 2 or "comment suppresses it" in outcome.stdout
+    outcome = command(*words, "--no-ignore")
+    assert (outcome.status, f"[{kind}]" in outcome.stdout) == (0, True)
+    assert "suppresses" not in outcome.stdout
+
+
+def test_a_later_findings_replay_still_goes_to_it(command, tmp_path, text, kind):
+    (tmp_path / "a.cu").write_text(text[:-1] + "\nvolatile int zero = 0; return 1 / zero; }")
+    (finding,) = json.loads(command("check", tmp_path / "a.cu", "--json", "-").stdout)["findings"]
+    assert "[division-by-zero]" in command(*shlex.split(finding["replay"])[1:], "--batch").stdout
 
 
 def test_from_python(text, kind):

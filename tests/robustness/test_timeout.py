@@ -9,7 +9,7 @@ DOUBLING_MACROS = "#define A0 ;\n" + "".join(f"#define A{n + 1} A{n} A{n}\n" for
 
 
 def test_while_compiling(simtdbg, tmp_path):
-    """In a process of its own, which the backstop may end."""
+    """In a process of its own, which the watchdog may end."""
     words = "check", "--timeout", "0.1", "--json", "report.json"
     done = simtdbg.on(DOUBLING_MACROS + "int main() { A40 }", *words)
     assert (done.returncode, done.stderr) == (124, "simtdbg: stopped: --timeout ran out while compiling\n")

@@ -10,7 +10,7 @@ from simtdbg.debugger.session import Limits
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine import Settings
 from simtdbg.program import Build, Program
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.tui.input.controller import DebuggerController
 from simtdbg.tui.input.worker import Worker
 from simtdbg.tui.text.rows import text_of, width_of
@@ -22,7 +22,9 @@ PATIENCE = 120
 class User:
     def __init__(self, path, commands=("start kernel",), device="h100", size=(80, 24)):
         program = Program.from_paths([Path(path)], Build(load_device(device)))
-        self._worker = Worker(Console(Debugger(program, Settings(checks=True), Surroundings(), Limits())))
+        self._worker = Worker(
+            Console(Debugger(program, Settings(checks=True), ProcessEnvironment(), Limits()))
+        )
         self._message_ready = threading.Event()
         self._worker.on_message = self._message_ready.set
         self.interface = DebuggerController(self._worker, commands)

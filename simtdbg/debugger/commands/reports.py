@@ -23,7 +23,7 @@ from simtdbg.debugger.values.formatting import INSTRUCTION
 from simtdbg.debugger.values.raw import EvaluationError, scalar_of
 from simtdbg.debugger.values.value import Value
 from simtdbg.debugger.values.variables import parameters
-from simtdbg.findings.parties import kernel_of, who
+from simtdbg.findings.sites import kernel_of, who
 from simtdbg.ir.printer import Printer
 from simtdbg.launch.numbers import format_of
 

@@ -19,7 +19,7 @@ from simtdbg.debugger.session import ApiFailures, reading_files
 from simtdbg.debugger.values.expressions import arguments_in, assigns
 from simtdbg.debugger.values.raw import scalar_of
 from simtdbg.program import read_source
-from simtdbg.runtime.formatting import parse_format, render
+from simtdbg.runtime.libc.formatting import parse_format, render
 
 # What scripts for gdb and cuda-gdb often set, and that is always so here or does not apply.
 NO_EFFECT = ("pagination", "confirm", "width", "height", "listsize", "verbose", "logging", "style")
@@ -71,7 +71,7 @@ def _set_api_failures(console: ConsoleState, text: str) -> None:
 def _show(console: ConsoleState, text: str) -> Result:
     run, preferences = console.run, console.session.preferences
     settings = {
-        "args": " ".join(run.session.surroundings.argv[1:]),
+        "args": " ".join(run.session.process.argv[1:]),
         "breakpoints": "all-warps" if preferences.all_warps else "focus",
         "cuda api_failures": preferences.api_failures.value,
         "cuda break_on_launch": "application" if preferences.break_on_launch else "none",

@@ -21,7 +21,7 @@ from simtdbg.debugger.values.expressions import assigns, dollars_in, names_in
 from simtdbg.debugger.values.formatting import Formatter
 from simtdbg.debugger.values.raw import RawValue
 from simtdbg.engine import HOST, Event, Kind, WarpId, resident_blocks, started_warps
-from simtdbg.findings.parties import who
+from simtdbg.findings.sites import who
 from simtdbg.ir.code import Side
 from simtdbg.ir.probes import Probe
 from simtdbg.pynative.subset import lowest

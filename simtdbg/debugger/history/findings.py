@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from simtdbg.debugger.history.timeline import Timeline
 from simtdbg.engine import Fault, FaultKind
-from simtdbg.findings.findings import findings_of
+from simtdbg.findings.collect import all_findings, findings_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.races import RivalSearch, needs_search
 
@@ -14,7 +14,8 @@ def _key(fault: Fault) -> tuple[object, ...]:
 
 
 class Findings:
-    def __init__(self, timeline: Timeline) -> None:
+    def __init__(self, timeline: Timeline, ignore_comments: bool) -> None:
+        self._ignore_comments = ignore_comments
         self._timeline = timeline
         self._machine = timeline.machine
         self._known: list[Finding] = []
@@ -30,7 +31,8 @@ class Findings:
         if timeline.at_end_of_recording and not timeline.speculating and now != self._known_at:
             if now[1] != self._known_at[1]:
                 self._completed.clear()
-            self._known, self._known_at, self.final = findings_of(self._machine), now, self._machine.ended
+            self._known = findings_of(self._machine, self._ignore_comments)
+            self._known_at, self.final = now, self._machine.ended
 
     def known(self) -> list[Finding]:
         """Returns the findings so far. A finding's number is its position, from 1."""
@@ -81,6 +83,6 @@ class Findings:
                 timeline.run(search.end - timeline.time)
         finally:
             fault = search.finish()
-        whole = findings_of(self._machine, [replace(fault, count=finding.count)])[0]
+        (whole,) = all_findings(self._machine, self._ignore_comments, [replace(fault, count=finding.count)])
         self._completed[_key(fault)] = whole
         return whole

@@ -20,7 +20,7 @@ LONGEST = 5.0  # seconds of a launch that are timed
 def profile_launch(run: Run, number: int, block: int, check_cancelled: Callable[[], None]) -> LaunchProfile:
     """Times a launch, with the timeline of the SM that gets `block`. `check_cancelled` may raise."""
     silent = replace(
-        without_output(run.session.surroundings),
+        without_output(run.session.process),
         stdin=run.session.input.reader(),
         dry_run=True,
         snapshot=run.runtime.original_files,

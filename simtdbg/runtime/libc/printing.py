@@ -5,8 +5,8 @@ from itertools import count
 
 from simtdbg.engine import FaultKind
 from simtdbg.runtime.calls import Call, runtime_call
-from simtdbg.runtime.formatting import EXTENDED_BITS, Format, parse_format, render
 from simtdbg.runtime.libc.files import open_file, reader_of, write
+from simtdbg.runtime.libc.formatting import EXTENDED_BITS, Format, parse_format, render
 from simtdbg.runtime.libc.scanning import EOF, Reader, parse_real, scan
 from simtdbg.runtime.state import OpenFile
 from simtdbg.runtime.system.system import check_console_limit

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.ir.scalars import Scalar, nearest_single
-from simtdbg.runtime.formatting import INTEGER_BITS
+from simtdbg.runtime.libc.formatting import INTEGER_BITS
 from simtdbg.runtime.state import OpenFile
 
 EOF = -1

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from simtdbg.base.cache import cache_directory
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 
 
 class Sandbox:
     """Allows the working folder, `TMPDIR`, the paths in the program's arguments, and `--allow-write`."""
 
-    def __init__(self, process: Surroundings) -> None:
+    def __init__(self, process: ProcessEnvironment) -> None:
         temporary = process.environment.get("TMPDIR") or os.environ.get("TMPDIR") or "/tmp"
         places = [os.curdir, temporary, *_paths_in_arguments(process)]
         self._usual = [_resolved(place) for place in places]
@@ -39,7 +39,7 @@ def _resolved(path: str | Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _paths_in_arguments(process: Surroundings) -> Iterator[str]:
+def _paths_in_arguments(process: ProcessEnvironment) -> Iterator[str]:
     """Yields each argument, and the value of `--option=value`. A lone `/` is more likely a division."""
     for argument in process.argv[1:]:
         for word in (argument, argument.partition("=")[2]):

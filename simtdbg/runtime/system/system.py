@@ -11,8 +11,8 @@ import stat
 from pathlib import Path
 
 from simtdbg.base.errors import UnsupportedError
+from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.state import STDERR, STDIN, STDOUT, State
-from simtdbg.runtime.surroundings import Surroundings
 from simtdbg.runtime.system import disk
 from simtdbg.runtime.system.disk import FileStatus
 from simtdbg.runtime.system.overlay import Overlay
@@ -33,15 +33,15 @@ def check_console_limit(size: int) -> None:
 class System:
     """What the operating system would do for the program. Paths from `open` have their links resolved."""
 
-    def __init__(self, surroundings: Surroundings, state: State) -> None:
-        self.surroundings = surroundings
+    def __init__(self, process: ProcessEnvironment, state: State) -> None:
+        self.process = process
         self._state = state
-        self._sandbox = Sandbox(surroundings)
+        self._sandbox = Sandbox(process)
         self._overlay: Overlay | None = None
         self._files: disk.FileSystem = disk
         self._input = bytearray()  # never rewound, so that a replay reads the same input
         self._input_ended = False
-        if surroundings.dry_run:
+        if process.dry_run:
             self.make_rewindable()
 
     @property
@@ -51,7 +51,7 @@ class System:
     def make_rewindable(self) -> Snapshot:
         """Starts the overlay, if it has not started, and returns the files as they were at that moment."""
         if self._overlay is None:
-            given = self.surroundings
+            given = self.process
             self._files = self._overlay = Overlay(
                 self._state, given.snapshot or Snapshot(), not given.dry_run
             )
@@ -65,14 +65,14 @@ class System:
         self._state.console_bytes += len(data)
         check_console_limit(self._state.console_bytes)
         if self._is_new(stream, data):
-            (self.surroundings.stderr if stream == STDERR else self.surroundings.stdout)(data)
+            (self.process.stderr if stream == STDERR else self.process.stdout)(data)
 
     def note(self, text: str) -> None:
         """Shows a remark of simtdbg's own, once."""
         if text not in self._state.notes:
             self._state.notes.add(text)
             if self._is_new(text):
-                self.surroundings.note(text)
+                self.process.note(text)
 
     def exit(self) -> None:
         """Counts the end as an effect, which undoes whatever an abandoned, longer future did to files."""
@@ -87,7 +87,7 @@ class System:
                 else self._files.read(path, position, min(max(size, CHUNK), FILE_LIMIT))
             )
         if position >= len(self._input) and not self._input_ended:
-            line = self.surroundings.stdin.readline(CHUNK)
+            line = self.process.stdin.readline(CHUNK)
             self._input += line
             self._input_ended = not line
         return bytes(self._input[position : position + CHUNK])
@@ -114,7 +114,7 @@ class System:
         # A pipe or a device could block or not replay, and /proc/PID/mem is simtdbg's own memory.
         if re.match(r"/proc/\d+/", target) or _is_special(found := self._files.status(target)):
             raise UnsupportedError(f"opening '{path}', which is not an ordinary file")
-        self.surroundings.before_open(target)
+        self.process.before_open(target)
         if access & os.W_OK and found.folder_error != errno.ENOENT:  # without a folder it fails anyway
             self._sandbox.require_writable(path, Path(target), "write")
         error = _error_of_opening(found, kind, access, is_folder_path=path.endswith("/"))
@@ -130,7 +130,7 @@ class System:
         found = self._files.status(entry)
         if found.error:
             return found.error
-        self.surroundings.before_open(entry)
+        self.process.before_open(entry)
         self._sandbox.require_writable(path, Path(entry), "remove")
         if _is_special(found):
             raise UnsupportedError(f"removing '{path}', which is not an ordinary file")
@@ -147,7 +147,7 @@ class System:
         return found.error or (errno.EACCES if access & ~found.access else 0)
 
     def _refusal(self, path: str) -> int:
-        if self.surroundings.files_allowed:
+        if self.process.files_allowed:
             return 0 if path else errno.ENOENT
         self.note("the program asked for a file, and was refused because of --no-files")
         return errno.EACCES

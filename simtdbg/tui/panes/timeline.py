@@ -8,7 +8,7 @@ from simtdbg.tui.model.state import Panel, UiState, message
 from simtdbg.tui.text.rows import Change, GoToCycle, Row, Run, paragraph, spread
 
 if TYPE_CHECKING:
-    from simtdbg.profiler.timeline import Moment, Timeline
+    from simtdbg.profiler.timeline import IssuePoint, Timeline
 
 MOST_ISSUES_AHEAD = 64
 LABEL = 11
@@ -18,7 +18,7 @@ _STYLES = {"■": "green", "-": "dim", "~": "blue", "=": "yellow", "·": "dim"}
 _LEGEND = ("■ issuing", "+ ready", "- result", "~ memory", "= barrier")
 
 
-def _issue_of_line(timeline: "Timeline", focus: FocusInfo, snapshot: Snapshot) -> "Moment | None":
+def _issue_of_line(timeline: "Timeline", focus: FocusInfo, snapshot: Snapshot) -> "IssuePoint | None":
     """Finds when the timed run issues the focused line. After a step out of turn that may be a little
     later.
     """

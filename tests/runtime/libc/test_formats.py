@@ -9,7 +9,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.runtime.formatting import parse_format, render
+from simtdbg.runtime.libc.formatting import parse_format, render
 from simtdbg.runtime.libc.scanning import Reader, parse_real, scan
 from simtdbg.runtime.state import OpenFile
 

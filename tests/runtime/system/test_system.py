@@ -9,7 +9,7 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import Checkpoints, Settings
 from simtdbg.engine.core.state.layout import HEAP
 from simtdbg.program import Execution
-from simtdbg.runtime.surroundings import Surroundings
+from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.system import system
 from tests.support import compile_source, run_source, start
 
@@ -38,10 +38,10 @@ def in_main(body):
     return f"#include <errno.h>\n#include <stdio.h>\nint main(int argc, char **argv) {{ {body} }}"
 
 
-def run_in(body, **surroundings):
+def run_in(body, **process):
     output = io.BytesIO()
     program = compile_source(in_main(body))
-    assert Execution(program, Settings(), Surroundings(stdout=output.write, **surroundings)).finish()
+    assert Execution(program, Settings(), ProcessEnvironment(stdout=output.write, **process)).finish()
     return output.getvalue().decode()
 
 
@@ -131,6 +131,6 @@ def test_memory_annotations_run_but_cannot_be_checked():
         batch.regionElements = &region;
         for (int i = 0; i < 2; i++) nvtxMemPermissionsAssign(nvtxDomainCreateA("mine"), &batch);
     }"""
-    assert Execution(compile_source(source), Settings(), Surroundings()).finish()
+    assert Execution(compile_source(source), Settings(), ProcessEnvironment()).finish()
     with pytest.raises(UnsupportedError, match="NVTX's pools"):
-        Execution(compile_source(source), Settings(checks=True), Surroundings()).finish()
+        Execution(compile_source(source), Settings(checks=True), ProcessEnvironment()).finish()

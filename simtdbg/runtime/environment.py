@@ -14,7 +14,7 @@ def _discard(_: object) -> None:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Surroundings:
+class ProcessEnvironment:
     argv: Sequence[str] = ("a.out",)  # the program's name first
     stdin: BinaryIO = field(default_factory=io.BytesIO)
     stdout: Callable[[bytes], object] = _discard

@@ -1,4 +1,6 @@
-"""Records the program's standard input, so that every run in a session reads the same bytes."""
+"""Records the program's standard input, so that every run of a debugging session or of a
+profile reads the same bytes.
+"""
 
 import io
 from typing import BinaryIO
@@ -11,9 +13,12 @@ class InputRecording:
         self.source = source
         self.data = bytearray()
 
-    def reader(self) -> BinaryIO:
-        """Returns a stream for one run. A terminal is not replayed: the user types each run's input."""
-        return self.source if self.source.isatty() else _Reader(self)
+    def reader(self, replay_typing: bool = False) -> BinaryIO:
+        """Returns a stream for one run.
+
+        At a terminal the user types each run's input, unless told otherwise.
+        """
+        return self.source if self.source.isatty() and not replay_typing else _Reader(self)
 
 
 class _Reader(io.BytesIO):

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 
 from simtdbg.engine import Fault, FaultKind, Kind, Machine
-from simtdbg.findings import memory, races, threads, waits
+from simtdbg.findings import deadlocks as waits
+from simtdbg.findings import memory, races, threads
 from simtdbg.findings.model import Finding
-from simtdbg.findings.parties import kernel_of
+from simtdbg.findings.sites import kernel_of
 
 EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.OUT_OF_BOUNDS: memory.out_of_bounds,
@@ -64,7 +65,7 @@ def _is_follow_on(fault: Fault, all_faults: list[Fault]) -> bool:
 
 
 def all_findings(
-    machine: Machine, faults: Iterable[Fault] | None = None, ignore_comments: bool = True
+    machine: Machine, ignore_comments: bool, faults: Iterable[Fault] | None = None
 ) -> list[Finding]:
     """Returns the findings in the order that they first occurred, suppressed ones included.
 
@@ -83,8 +84,6 @@ def all_findings(
     return list(found.values())
 
 
-def findings_of(
-    machine: Machine, faults: Iterable[Fault] | None = None, ignore_comments: bool = True
-) -> list[Finding]:
+def findings_of(machine: Machine, ignore_comments: bool = True) -> list[Finding]:
     """Returns those of `all_findings` that no comment suppresses."""
-    return [each for each in all_findings(machine, faults, ignore_comments) if not each.suppressed]
+    return [each for each in all_findings(machine, ignore_comments) if not each.suppressed]

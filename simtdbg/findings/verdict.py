@@ -6,10 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from simtdbg.engine import MAX_FAULTS, Checkpoints, Fault, Machine, Stop
-from simtdbg.findings.findings import all_findings
+from simtdbg.findings.collect import all_findings
 from simtdbg.findings.model import Finding
-from simtdbg.findings.parties import span_at
 from simtdbg.findings.races import RivalSearch, needs_search
+from simtdbg.findings.sites import span_at
 from simtdbg.program import SLICE
 
 MOST_SEARCHES = 50  # each slows the replay
@@ -54,14 +54,16 @@ class CheckedRun:
     def verdict(self, deadline: float | None = None) -> Verdict:
         """Returns the findings. This may rewind the machine, so read all else from it first."""
         machine, notes = self._machine, self.notes()
-        findings = all_findings(machine, None, self._ignore_comments)
+        findings = all_findings(machine, self._ignore_comments)
+        # The debugger numbers findings before it knows a race's other line, which may yet suppress it.
+        for number, finding in enumerate((each for each in findings if not each.suppressed), 1):
+            finding.number = number
         races = sorted(
             (each for each in findings if needs_search(each.fault)), key=lambda one: one.suppressed
         )
         for finding, fault in self._search(races[:MOST_SEARCHES], deadline):
-            position = next(at for at, each in enumerate(findings) if each is finding)
-            completed = [replace(fault, count=finding.count)]
-            findings[position : position + 1] = all_findings(machine, completed, self._ignore_comments)
+            (whole,) = all_findings(machine, self._ignore_comments, [replace(fault, count=finding.count)])
+            findings = [replace(whole, number=each.number) if each is finding else each for each in findings]
         shown = [each for each in findings if not each.suppressed]
         return Verdict(shown, [each for each in findings if each.suppressed], notes)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from simtdbg.base.wording import counted
 from simtdbg.engine import Fault, Launch, Machine, Party, State, WarpView, resident_blocks, started_warps
 from simtdbg.findings.model import Finding, Site
-from simtdbg.findings.parties import kernel_of, places_of, sites_of, span_at, who
+from simtdbg.findings.sites import kernel_of, places_of, sites_of, span_at, who
 from simtdbg.pynative.subset import lowest
 
 MOST_PLACES = 8

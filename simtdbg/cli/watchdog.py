@@ -1,4 +1,4 @@
-"""A watchdog that ends the process when `--timeout` has run out and the run cannot stop by itself.
+"""Ends the process when `--timeout` has run out and the run cannot stop by itself.
 
 A run looks at the clock between instructions, and one instruction can take any time: it may wait for input
 that never comes, or fill gigabytes.
@@ -20,7 +20,7 @@ MESSAGE = "--timeout ran out inside one call, such as a wait for input or a very
 
 
 @contextmanager
-def backstop(deadline: float | None, report: Report | None = None) -> Iterator[None]:
+def watchdog(deadline: float | None, report: Report | None = None) -> Iterator[None]:
     def report_timeout() -> None:
         if report:
             report.fail("budget", MESSAGE)
