@@ -144,9 +144,8 @@ class Execution:
         return summarise(self.program.launch, self.machine)
 
     def close(self) -> None:
-        """Gives back the machine's terabyte of address space now, not when cycles are next collected."""
-        vars(self.machine).clear()
-        vars(self).clear()
+        """Frees the machine's memory. The execution cannot be used afterwards."""
+        self.machine.close()
 
     def _announcing(self, sink: Callable[[bytes], object]) -> Callable[[bytes], None]:
         def write(output: bytes) -> None:

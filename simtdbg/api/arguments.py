@@ -13,7 +13,6 @@ from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, Field, PointerTy
 from simtdbg.launch.numbers import (
     Format,
     accessor_rank,
-    accessor_strides,
     format_of,
     mismatch,
     plain_name,
@@ -100,11 +99,17 @@ class Packer:
         elif (rank := accessor_rank(type)) and value is not None:
             pointer, sizes, strides = _members(type)
             self.put(value, pointer.type, offset, name)
-            shape = self.arrays[-1].array.shape
+            array = self.arrays[-1].array
+            shape = array.shape
             if len(shape) != rank:
                 raise TypeError(f"'{name}' of {self._owner} takes {rank} dimensions, not {len(shape)}")
             self.put(shape, sizes.type, offset + sizes.offset, name)
-            self.put(accessor_strides(shape), strides.type, offset + strides.offset, name)
+            self.put(
+                [each // array.itemsize for each in array.strides],
+                strides.type,
+                offset + strides.offset,
+                name,
+            )
         elif isinstance(value, np.ndarray | np.void):
             array = np.asarray(value)
             if (wanted := mismatch(array.dtype, type)) or array.nbytes != type.size:

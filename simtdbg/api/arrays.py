@@ -12,6 +12,7 @@ from simtdbg.ir.datatypes import DataType
 from simtdbg.launch.numbers import Array, is_opaque, mismatch, plain_name, uniform_format
 
 _DLPACK_ON_CPU = (1, 3)  # plain and pinned
+WIDEST_ACCESS = 16  # an array keeps its address modulo this, which decides whether an access is aligned
 
 
 @dataclass(eq=False)
@@ -23,31 +24,9 @@ class ArrayArgument:
     element: DataType
     offset: int = 0  # of its pointer among the kernel's arguments
 
-    @property
-    def start(self) -> int:
-        return int(byte_bounds(self.array)[0])
-
-    @property
-    def is_dense(self) -> bool:
-        """Whether it lies in memory as the kernel sees it. Any other array is packed, row by row."""
-        return bool(self.array.flags.c_contiguous)
-
-    def update(self, before: Array, after: Array) -> None:
-        if np.array_equal(before, after):
-            return
-        if not self.array.flags.writeable:
-            raise ValueError(f"the kernel changed '{self.name}', but that array is read-only")
-        if any(
-            size > 1 and not stride for size, stride in zip(self.array.shape, self.array.strides, strict=True)
-        ):
-            raise ValueError(
-                f"the kernel changed '{self.name}', but that array's elements share their memory"
-            )
-        self.array[...] = after.view(self.array.dtype).reshape(self.array.shape)
-
 
 def array_for(value: Any, element: DataType, what: str) -> Array:
-    """A view of the value's own memory."""
+    """Returns a numpy view of the value's own memory, after checking its type against the pointer's."""
     if isinstance(value, np.ndarray):
         array = np.asarray(value)
     elif hasattr(value, "__dlpack__"):
@@ -62,7 +41,7 @@ def array_for(value: Any, element: DataType, what: str) -> Array:
 
 
 def _as_bits(tensor: Any, element: DataType) -> Any:
-    """numpy takes no bfloat16 or fp8 through DLPack, so PyTorch is asked for a view as integers."""
+    """Returns a tensor of bfloat16 or fp8 as integers, since numpy takes neither through DLPack."""
     format = uniform_format(element)
     if format and format.minifloat and str(getattr(tensor, "dtype", "")) == f"torch.{format.name}":
         return tensor.view(getattr(sys.modules["torch"], f"int{8 * format.dtype.itemsize}"))
@@ -80,7 +59,10 @@ def _from_dlpack(tensor: Any, what: str) -> Array:
 
 
 def _states_access(tensor: Any) -> bool:
-    """Before DLPack 1.0 a tensor could not say that it is writable, and numpy assumes that it is not."""
+    """Returns whether a tensor says if it is writable.
+
+    Before DLPack 1.0 none could, and numpy assumes that it is not.
+    """
     try:
         return "versioned" in repr(tensor.__dlpack__(max_version=(1, 0)))
     except TypeError:
@@ -95,56 +77,87 @@ def _writable(array: Array) -> Array:
 
 
 class Group:
-    """Arrays that share memory. They share one buffer too, so that the kernel sees them alias."""
+    """Arrays that share memory, as one buffer that is laid out as that memory is.
+
+    The kernel so sees their real strides and alignment, and sees them alias.
+    """
 
     def __init__(self, members: list[ArrayArgument]) -> None:
-        self.members = sorted(members, key=lambda each: (each.start, -each.array.nbytes))
+        self.members = sorted(members, key=lambda each: (_address(each.array), -each.array.nbytes))
         self.first = self.members[0]
-        self.size = max(self.place_of(each).stop for each in members)
+        bounds = [_bounds(each.array) for each in members]
+        lowest = min(start for start, _ in bounds)
+        self._base = lowest - lowest % WIDEST_ACCESS
+        self.size = max(end for _, end in bounds) - self._base
 
-    def place_of(self, member: ArrayArgument) -> slice:
-        start = member.start - self.first.start
-        return slice(start, start + member.array.nbytes)
+    def offset_of(self, member: ArrayArgument) -> int:
+        """Returns where in the buffer a member's first element lies."""
+        return _address(member.array) - self._base
 
     def contents(self) -> bytes:
-        data = bytearray(self.size)
+        data = np.zeros(self.size, np.uint8)
         for member in self.members:
-            data[self.place_of(member)] = member.array.tobytes()
-        return bytes(data)
+            self._view(member, data)[...] = _as_raw(member.array)
+        return data.tobytes()
+
+    def owned(self) -> bytes | None:
+        """Returns 1 for each byte that belongs to a member and 0 for the rest, or None if all do."""
+        if any(each.array.flags.forc and each.array.nbytes == self.size for each in self.members):
+            return None
+        owned = self._covered_by(self.members)
+        return None if owned.all() else owned.tobytes()
 
     def update(self, before: bytes, after: Array) -> None:
-        """A read-only array may alias one that the kernel writes."""
-        old = np.frombuffer(before, np.uint8).copy()
-        for member in sorted(self.members, key=lambda each: not each.array.flags.writeable):
-            place = self.place_of(member)
-            member.update(old[place], after[place])
-            old[place] = after[place]
+        """Copies what the kernel changed back to the arrays. A read-only one may alias a writable one."""
+        changed = np.frombuffer(before, np.uint8) != after
+        if not changed.any():
+            return
+        writable = [each for each in self.members if each.array.flags.writeable]
+        for member in self.members:
+            if (
+                member not in writable
+                and (changed & self._covered_by([member]) & ~self._covered_by(writable)).any()
+            ):
+                raise read_only_error(member.name)
+        for member in writable:
+            _as_raw(member.array)[...] = self._view(member, after)
+
+    def _covered_by(self, members: list[ArrayArgument]) -> Array:
+        covered = np.zeros(self.size, np.bool_)
+        for member in members:
+            self._view(member, covered)[...] = np.void(b"\1" * member.array.itemsize)
+        return covered
+
+    def _view(self, member: ArrayArgument, buffer: Array) -> Array:
+        """Returns the member's elements within an array that has a byte for each of the buffer's."""
+        array = _as_raw(member.array)
+        if not array.size:
+            return array.copy()
+        return np.ndarray(array.shape, array.dtype, buffer, self.offset_of(member), array.strides)
+
+
+def read_only_error(name: str) -> ValueError:
+    return ValueError(f"the kernel changed '{name}', but that array is read-only")
+
+
+def _address(array: Array) -> int:
+    return int(array.ctypes.data) if array.size else 0
+
+
+def _bounds(array: Array) -> tuple[int, int]:
+    return byte_bounds(array) if array.size else (0, 0)
+
+
+def _as_raw(array: Array) -> Array:
+    """Returns a view whose elements are plain bytes, so that copying keeps padding and NaN payloads."""
+    return array.view(f"V{array.itemsize}")
 
 
 def group(arrays: list[ArrayArgument]) -> list[Group]:
+    """Sorts arrays into groups that share memory, directly or through another."""
     groups: list[list[ArrayArgument]] = []
-    for passed in arrays:
-        touched = [each for each in groups if any(_aliases(other, passed) for other in each)]
-        groups = [each for each in groups if each not in touched]
-        groups.append([*(member for each in touched for member in each), passed])
+    for added in arrays:
+        joined = [each for each in groups if any(np.shares_memory(one.array, added.array) for one in each)]
+        groups = [each for each in groups if each not in joined]
+        groups.append([*(member for each in joined for member in each), added])
     return [Group(each) for each in groups]
-
-
-def _aliases(first: ArrayArgument, second: ArrayArgument) -> bool:
-    a, b = first.array, second.array
-    if not np.shares_memory(a, b):
-        return False
-    is_same_view = (first.start, a.itemsize, a.shape, a.strides) == (
-        second.start,
-        b.itemsize,
-        b.shape,
-        b.strides,
-    )
-    if is_same_view or (first.is_dense and second.is_dense):
-        return True
-    if all(each.element.name.startswith("const ") for each in (first, second)):
-        return False
-    raise ValueError(
-        f"'{first.name}' and '{second.name}' overlap, and one is not contiguous, so no two pointers can "
-        "stand for them; pass a copy of one"
-    )

@@ -1,12 +1,13 @@
-"""One call of a kernel from Python."""
+"""One call of a kernel from Python: it copies the caller's arrays in, and copies back what changed."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from simtdbg.api.arguments import Packer, pack_arguments
-from simtdbg.api.arrays import ArrayArgument, Group, array_for, group
+from simtdbg.api.arrays import array_for, group, read_only_error
 from simtdbg.base.errors import UsageError
 from simtdbg.engine import Machine
 from simtdbg.frontends import Compilation
@@ -14,13 +15,14 @@ from simtdbg.ir.code import Function, reachable
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Relocation, Space, Static
 from simtdbg.launch.model import Launch, contents, new_buffer, require_room
+from simtdbg.launch.numbers import Array
 from simtdbg.runtime.cuda.launches import Configuration
 
 _SETTABLE = (Space.CONSTANT, Space.GLOBAL, Space.MANAGED)
 
 
 class KernelCall:
-    """It copies the arrays as it makes the launch, and `collect` copies back what changed."""
+    """The arguments of one call. `launch` copies the arrays in, and `collect` copies back what changed."""
 
     def __init__(
         self,
@@ -33,7 +35,7 @@ class KernelCall:
         self._configuration = configuration
         self._arguments = arguments
         self._variables = variables
-        self._copies: list[tuple[Group, bytes, Static]] = []  # with the bytes that they had
+        self._copies: list[tuple[Callable[[Array], None], Static]] = []  # how to copy each back
 
     def launch(self, compilation: Compilation) -> Launch:
         kernel = self._kernel
@@ -43,8 +45,9 @@ class KernelCall:
         for each in group(packer.arrays):
             require_room(each.size, each.first.name, None)
             buffer = new_buffer(kernel, each.first.name, each.first.element, each.size, each.contents())
-            self._copies.append((each, buffer.initial, buffer))
-            pointers += [Relocation(one.offset, buffer, each.place_of(one).start) for one in each.members]
+            buffer.origin, buffer.owned = each.offset_of(each.first), each.owned()
+            self._copies.append((partial(each.update, buffer.initial), buffer))
+            pointers += [Relocation(one.offset, buffer, each.offset_of(one)) for one in each.members]
         arguments = Static(
             "", kernel.arguments, 16, kernel.span, Space.CONSTANT, bytes(packer.image), pointers
         )
@@ -52,8 +55,8 @@ class KernelCall:
         return Launch(kernel, self._configuration, arguments, variables)
 
     def collect(self, machine: Machine) -> None:
-        for arrays, before, static in self._copies:
-            arrays.update(before, contents(machine, static))
+        for copy_back, static in self._copies:
+            copy_back(contents(machine, static))
 
     def _variable(self, kernel: Function, name: str, value: Any) -> tuple[Static, bytes]:
         statics = (each for each in reachable(kernel) if isinstance(each, Static))
@@ -71,9 +74,16 @@ class KernelCall:
         element = type
         while isinstance(element, ArrayType):
             element = element.element
-        arrays = Group([ArrayArgument(array_for(value, element, what), name, element)])
-        if arrays.size > type.size:
-            raise ValueError(f"{what} has {type.size} bytes, and the array has {arrays.size}")
-        data = arrays.contents()
-        self._copies.append((arrays, data, used[name]))
+        array = array_for(value, element, what)
+        if array.nbytes > type.size:
+            raise ValueError(f"{what} has {type.size} bytes, and the array has {array.nbytes}")
+        data = array.tobytes()  # this is an assignment, so it goes by the elements' order
+        self._copies.append((partial(_update_variable, name, array, data), used[name]))
         return used[name], data
+
+
+def _update_variable(name: str, array: Array, before: bytes, after: Array) -> None:
+    if after[: len(before)].tobytes() != before:
+        if not array.flags.writeable:
+            raise read_only_error(name)
+        array[...] = after[: len(before)].view(array.dtype).reshape(array.shape)

@@ -450,7 +450,7 @@ class Debugger:
         run, scope = self.run, self.run.scope()
         is_temporary = run.evaluator.is_temporary(pointer, scope.lane)
         return Formatter(
-            run.machine, run.machine.probes.double if is_temporary else scope.view.record, scope.lane
+            run.machine, run.machine.evaluator.scratch_warp if is_temporary else scope.view.record, scope.lane
         )
 
     def last_write(self, lvalue: str) -> LastWrite:

@@ -42,7 +42,7 @@ class LaunchCounts:
     registers: int  # per thread
     finished: bool
     sites: Table  # the addresses of the user's instructions that ran
-    tallies: Table  # for each site, a row with the fields of `InstructionCounts`
+    site_counts: Table  # for each site, a row with the fields of `InstructionCounts`
     traced_blocks: range
     traces: list[Table]  # one for each of their warps; the next launch overwrites them
     lengths: list[int]  # how many instructions each ran, which may be more than its trace holds
@@ -121,7 +121,7 @@ class Counting:
         launch_counters = LaunchCounters.at(self._core, self._find_room(size))
         self._counters.stamps += 1
         launch_counters.launch, launch_counters.stamp = launch.number, self._counters.stamps
-        launch_counters.tallies = launch_counters.address + LaunchCounters.SIZE - int(addresses[0])
+        launch_counters.site_counts = launch_counters.address + LaunchCounters.SIZE - int(addresses[0])
         launch_counters.first_traced, launch_counters.traced_blocks, launch_counters.quota = (
             first,
             traced,
@@ -142,8 +142,8 @@ class Counting:
         self._relink()
         launch_counters, arena, sms = entry.launch_counters, self._core.arena, self._core.sm_count
         addresses = self._code_of(entry.request.kernel)
-        tallies = self._tallies(launch_counters, addresses)
-        ran = tallies[:, 0] > 0
+        site_counts = self._site_counts(launch_counters, addresses)
+        ran = site_counts[:, 0] > 0
         lengths = np.frombuffer(arena, np.int64, entry.warps, launch_counters.lengths).tolist()
         traces = np.frombuffer(
             arena, TRACED, entry.warps * launch_counters.quota, launch_counters.trace
@@ -154,7 +154,7 @@ class Counting:
             entry.registers,
             finished,
             addresses[ran],
-            tallies[ran],
+            site_counts[ran],
             range(
                 launch_counters.first_traced,
                 launch_counters.first_traced + launch_counters.traced_blocks * sms,
@@ -174,7 +174,7 @@ class Counting:
             self._addresses[kernel] = np.sort(addresses)
         return self._addresses[kernel]
 
-    def _tallies(self, launch_counters: LaunchCounters, addresses: Table) -> Table:
+    def _site_counts(self, launch_counters: LaunchCounters, addresses: Table) -> Table:
         """Returns a copy of the counts, with a row for each of these addresses."""
         shape = (int(addresses[-1] - addresses[0]) // WORD + 1, len(InstructionCounts.OFFSETS))
         by_word = np.ndarray(

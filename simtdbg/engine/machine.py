@@ -26,7 +26,7 @@ from simtdbg.engine.core.state.records import Block, Launch, Pause, Reply, Sched
 from simtdbg.engine.core.state.registers import row_bytes, write_lane
 from simtdbg.engine.core.work import stream_clocks
 from simtdbg.engine.faults.log import FaultLog
-from simtdbg.engine.faults.model import Fault, Halt, Party
+from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
 from simtdbg.engine.jit.hot_code import HotCode
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.kernels import Kernel, LaunchRequest
@@ -35,10 +35,16 @@ from simtdbg.engine.loader.memory_rules import install_rules
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.memory.accessor import AccessContext
 from simtdbg.engine.memory.manager import Memory
-from simtdbg.engine.observe.probes import Probes
+from simtdbg.engine.observe.evaluator import Evaluator
 from simtdbg.engine.observe.traps import Traps
 from simtdbg.engine.observe.views import HOST, WarpId, Warps, WarpView, resident_blocks, started_warps
-from simtdbg.engine.runtime_calls import CallContext, LaunchObserver, ServiceCall, Services, ServiceSite
+from simtdbg.engine.runtime_calls import (
+    CallContext,
+    LaunchObserver,
+    PendingCall,
+    RuntimeCallSite,
+    RuntimeInterface,
+)
 from simtdbg.engine.work.launches import Launches
 from simtdbg.engine.work.stream_order import Ordering
 from simtdbg.ir.code import Function
@@ -59,7 +65,7 @@ class Settings:
     sms: int | None = None
     registers: int | None = None
     native: bool = True  # otherwise the core runs under CPython, a thousand times slower
-    short_cuts: bool = True  # fast paths and compiled loops; tests compare runs with and without
+    fast_paths: bool = True  # fast paths and compiled loops; tests compare runs with and without
 
 
 class Stop(Enum):
@@ -87,7 +93,7 @@ class Machine:
         self.core = core = self._arena.core
         core.lock_step = not device.independent_threads
         core.schedule, core.random = settings.schedule, wrap(settings.seed)
-        core.short_cuts, core.until_sample = settings.short_cuts, scheduler.SAMPLE_PERIOD
+        core.fast_paths, core.until_sample = settings.fast_paths, scheduler.SAMPLE_PERIOD
         core.sm_count = settings.sms or device.sms
         core.sm_blocks, core.sm_warps = device.blocks_per_sm, device.warps_per_sm
         core.sm_registers, core.sm_shared = device.registers_per_sm, device.shared_per_sm
@@ -100,8 +106,8 @@ class Machine:
         self.linker = Linker(self.image, self.backend, device.warp_size)
         self.ordering = Ordering(core, backend)
         self.launches = Launches(core, backend, device, self.ordering)
-        self.probes = Probes(core, backend, self.image, self.linker)
-        self.traps = Traps(core, self.image, self.linker, self.probes)
+        self.evaluator = Evaluator(core, backend, self.image, self.linker)
+        self.traps = Traps(core, self.image, self.linker, self.evaluator)
         warps = self._warps = Warps(core, self.linker, device.warp_size)
         regions = Regions(core, self.linker)
         self.log = FaultLog(core, regions, self.ordering)
@@ -110,13 +116,13 @@ class Machine:
         )
         self._call_context = CallContext(core, backend, self.linker, warps, self.memory, self.launches)
         self.hot_code = HotCode(core, self.linker)
-        self.services: Services
+        self.runtime: RuntimeInterface
         self._observer: LaunchObserver | None = None
-        self._service_site = cache(partial(ServiceSite, self.linker))
+        self._call_site = cache(partial(RuntimeCallSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
-        self.agent = self._lone_warp(blocks.warp_record_bytes(1) + hooks.warp_table_bytes(1))
-        self.agent.order = self.agent.address + blocks.warp_record_bytes(1)
-        core.agent = self.agent.address
+        self.copy_engine = self._lone_warp(blocks.warp_record_bytes(1) + hooks.warp_table_bytes(1))
+        self.copy_engine.order = self.copy_engine.address + blocks.warp_record_bytes(1)
+        core.copy_engine = self.copy_engine.address
 
     def close(self) -> None:
         """Gives the machine's memory back to the system. Any later use of it raises `ValueError`."""
@@ -160,7 +166,7 @@ class Machine:
     @property
     def steps_left_in_slice(self) -> int:
         """How many instructions the device warp that runs next may run before another gets to."""
-        return min(self.core.turn_left, self.core.slice_left)
+        return min(self.core.warp_slice_left, self.core.slice_left)
 
     @property
     def observer(self) -> LaunchObserver | None:
@@ -171,9 +177,9 @@ class Machine:
     def observer(self, observer: LaunchObserver | None) -> None:
         self._observer, self.core.observed = observer, observer is not None
 
-    def relay_services(self, relay: Services) -> None:
-        """Sends every later call to the runtime through `relay`, even those that the core could answer."""
-        self.services, self.core.relayed = relay, True
+    def intercept_runtime(self, interceptor: RuntimeInterface) -> None:
+        """Sends every later runtime call through `interceptor`, even those that the core could answer."""
+        self.runtime, self.core.intercepted = interceptor, True
 
     # What the runtime calls.
 
@@ -200,7 +206,7 @@ class Machine:
         warp = self._lone_warp(0, MB + HOST_REGISTERS + HOST_STACK)
         block = Block.at(core, warp.block)
         launch = Launch.at(core, block.launch)
-        launch.routine = self.linker.loaded(entry).routine.address
+        launch.descriptor = self.linker.loaded(entry).descriptor.address
         launch.register_bytes = HOST_REGISTERS
         launch.stack_bytes = launch.stack_limit = HOST_STACK
         launch.exact = block.exact = block.live = 1
@@ -234,7 +240,7 @@ class Machine:
         pointer: int = 0,
         size: int = 0,
         fatal: bool = False,
-        call: ServiceCall | None = None,
+        call: PendingCall | None = None,
         lane: int = 0,
     ) -> int:
         """Logs a fault that the runtime found, and returns its number in the log.
@@ -243,7 +249,7 @@ class Machine:
         """
         if not (fatal or self.checks):
             return -1
-        party = self.party_of(call.record, lane) if call else Party()
+        thread_id = self.thread_id_of(call.record, lane) if call else LinearThreadId()
         site = site or (call.site if call else 0)
         region = self.memory.find(pointer)
         number = self.log.add(
@@ -251,7 +257,7 @@ class Machine:
                 kind,
                 self.time,
                 site,
-                party,
+                thread_id,
                 fatal,
                 message=message,
                 pointer=pointer,
@@ -305,12 +311,12 @@ class Machine:
             if blocked or core.time >= limit or (deadline and monotonic() >= deadline):
                 return Stop.BLOCKED if blocked else Stop.BUDGET
             if alone is None and core.host_waiting and not core.on_device:
-                core.pause, core.paused_warp = Pause.SERVICE, core.host
+                core.pause, core.paused_warp = Pause.RUNTIME_CALL, core.host
             else:
                 self._advance(alone, limit)
             if core.pause == Pause.TRAP:
                 return Stop.TRAP
-            if core.pause == Pause.SERVICE:
+            if core.pause == Pause.RUNTIME_CALL:
                 self._serve(Warp.at(core, core.paused_warp), alone)
             blocked = alone is not None and (not alone.ready or core.slice_end == SliceEnd.YIELDED)
 
@@ -328,7 +334,7 @@ class Machine:
             self.backend(scheduler.run_host)
         if core.pause == Pause.FAULT:
             self.log.collect(Warp.at(core, core.paused_warp))
-        elif core.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.resting:
+        elif core.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.paused:
             self.hot_code.compile_if_hot(core.sampled)
 
     def _serve(self, warp: Warp, alone: Warp | None) -> None:
@@ -338,12 +344,12 @@ class Machine:
         if on_host:
             core.host_waiting = False
         try:
-            done = self.services.call(
-                ServiceCall(self._call_context, warp, self._service_site(running(core, warp).pc))
+            done = self.runtime.call(
+                PendingCall(self._call_context, warp, self._call_site(running(core, warp).pc))
             )
         except Halt:
             done = False
-        self.log.collect(self.agent)
+        self.log.collect(self.copy_engine)
         core.reply = Reply.DONE if done and not core.ended else Reply.WAIT
         if core.ended:
             core.time += 1
@@ -369,7 +375,7 @@ class Machine:
             elif self.host_warp and not core.host_waiting and not is_asleep(core, self.host_warp):
                 core.on_device = False
             else:
-                self.log.add(Fault(FaultKind.DEADLOCK, core.time, 0, Party(), fatal=True))
+                self.log.add(Fault(FaultKind.DEADLOCK, core.time, 0, LinearThreadId(), fatal=True))
 
     def _device_can_run(self) -> bool:
         if self.checks:
@@ -389,10 +395,10 @@ class Machine:
         if followed:
             return
         try:
-            self.services.launch_finished(first_in_batch)
+            self.runtime.launch_finished(first_in_batch)
         except Halt:
             pass
-        self.log.collect(self.agent)
+        self.log.collect(self.copy_engine)
         core.on_device = not core.host
 
     # Inspection.
@@ -400,8 +406,8 @@ class Machine:
     def view(self, warp: Warp) -> WarpView:
         return self._warps.view(warp)
 
-    def party_of(self, warp: Warp, lane: int) -> Party:
-        return self._warps.party_of(warp, lane)
+    def thread_id_of(self, warp: Warp, lane: int) -> LinearThreadId:
+        return self._warps.thread_id_of(warp, lane)
 
     def resident_blocks(self) -> Iterator[Block]:
         """Yields the blocks that are on an SM."""
@@ -442,15 +448,15 @@ class Machine:
             tuple(self.launches.requests),
             self.log.save(),
             self.memory.pinned_variables,
-            self.services.save(),
+            self.runtime.save(),
         )
 
     def restore_python_state(self, saved: Any) -> None:
-        requests, log, pinned, services = saved
+        requests, log, pinned, runtime = saved
         self.memory.restore_pinned_variables(pinned)
         self.launches.requests = list(requests)
         self.log.restore(log)
-        self.services.restore(services)
+        self.runtime.restore(runtime)
         self.core.remappings, self.core.cached_launches = self.core.remappings + 1, 0
 
     def _take_record(self, size: int) -> int:

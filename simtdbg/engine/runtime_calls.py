@@ -1,4 +1,4 @@
-"""The contract between the machine and the runtime, whose services a program calls out to."""
+"""The contract between the machine and the runtime, whose runtime calls a program calls out to."""
 
 import struct
 from functools import cached_property
@@ -16,7 +16,7 @@ from simtdbg.engine.memory.accessor import Accessor
 from simtdbg.engine.memory.manager import Memory
 from simtdbg.engine.observe.views import Warps, WarpView, coordinates
 from simtdbg.engine.work.launches import Launches
-from simtdbg.ir.code import Service
+from simtdbg.ir.code import RuntimeCall
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, bit, lanes, peek
@@ -30,16 +30,16 @@ class ThreadId(NamedTuple):
     thread: Triple
 
 
-class ServiceSite:
+class RuntimeCallSite:
     """What is the same in every call from one instruction, worked out once."""
 
     def __init__(self, linker: Linker, pc: int) -> None:
         function, instruction = linker.places[pc]
-        assert isinstance(instruction, Service)
+        assert isinstance(instruction, RuntimeCall)
         loaded = linker.loaded(function)
         self.name = instruction.name
         self.width = loaded.width
-        self.code = Code.at(loaded.routine, pc)
+        self.code = Code.at(loaded.descriptor, pc)
         self.operands = [
             (peek(self.code, self.code.table + WORD * number), *self._reader(operand.type))
             for number, operand in enumerate(instruction.operands)
@@ -65,10 +65,10 @@ class CallContext(NamedTuple):
     launches: Launches
 
 
-class ServiceCall:
+class PendingCall:
     """One call to the runtime, by the host or by the active lanes of a warp."""
 
-    def __init__(self, context: CallContext, warp: Warp, site: ServiceSite) -> None:
+    def __init__(self, context: CallContext, warp: Warp, site: RuntimeCallSite) -> None:
         self._context = context
         self._site = site
         self.record = warp
@@ -114,10 +114,10 @@ class ServiceCall:
         return ThreadId(launch, coordinates(block, request.grid), coordinates(thread, request.block))
 
 
-class Services(Protocol):
+class RuntimeInterface(Protocol):
     """What the machine needs of the runtime."""
 
-    def call(self, call: ServiceCall) -> bool:
+    def call(self, call: PendingCall) -> bool:
         """Returns whether the call is done.
 
         If not, the host waits, and calls again after each launch ends.

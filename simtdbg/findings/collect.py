@@ -35,20 +35,20 @@ _IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
 
 def explain(machine: Machine, fault: Fault) -> Finding:
     finding = EXPLAINERS.get(fault.kind, threads.in_one_sentence)(machine, fault)
-    finding.kernel = finding.kernel or kernel_of(machine, fault.party)
+    finding.kernel = finding.kernel or kernel_of(machine, fault.thread_id)
     finding.count = fault.count
     return finding
 
 
 def _is_ignored(finding: Finding) -> bool:
-    acting = [site for site in finding.sites if site.party]
+    acting = [site for site in finding.sites if site.thread_id]
     comments = (_IGNORE.search(site.span.file.line_text(site.line)) for site in acting)
     return any(comment and finding.kind in re.split(r"[\s,]+", comment[1]) for comment in comments)
 
 
 def _identity(finding: Finding) -> object:
     fault = finding.fault
-    named = fault.gist or next((site.object for site in finding.sites), None)
+    named = fault.message_key or next((site.object for site in finding.sites), None)
     thing = fault.region.origin if fault.region else named
     return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
 
@@ -60,7 +60,7 @@ def _is_follow_on(fault: Fault, all_faults: list[Fault]) -> bool:
     return any(
         each.kind in _BAD_ACCESSES and each.access & Kind.READ and each.size >= 8
         for each in all_faults
-        if each.party == fault.party and each.time < fault.time
+        if each.thread_id == fault.thread_id and each.time < fault.time
     )
 
 

@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 
 from simtdbg.base.wording import counted
-from simtdbg.engine import Fault, Launch, Machine, Party, State, WarpView, resident_blocks, started_warps
+from simtdbg.engine import (
+    Fault,
+    Launch,
+    LinearThreadId,
+    Machine,
+    State,
+    WarpView,
+)
 from simtdbg.findings.model import Finding, Site
 from simtdbg.findings.sites import kernel_of, places_of, sites_of, span_at, who
 from simtdbg.pynative.subset import lowest
@@ -25,7 +32,7 @@ class ThreadGroup:
 
     role: str
     site: int
-    first: Party
+    first: LinearThreadId
     threads: int = 0
 
 
@@ -41,15 +48,15 @@ def _role(warp: WarpView, state: State, first: bool, lock_step: bool) -> str:
 
 def thread_groups(machine: Machine) -> list[ThreadGroup]:
     found: dict[object, ThreadGroup] = {}
-    records = [warp for block in resident_blocks(machine.core) for warp in started_warps(machine.core, block)]
+    records = [warp.record for block in machine.resident_blocks() for warp in machine.warps_of(block)]
     for record in [*records, *filter(None, [machine.host_warp])]:
         warp = machine.view(record)
         for number, group in enumerate(warp.groups()):
             role = _role(warp, group.state, number == 0, not machine.device.independent_threads)
-            role = "wait" if warp.width == 1 and machine.core.host_waiting else role
+            role = "wait" if warp.width == 1 and machine.host_is_waiting else role
             frame = group.user_frame
             span = frame.instruction.span
-            first = machine.party_of(record, lowest(group.mask))
+            first = machine.thread_id_of(record, lowest(group.mask))
             waiting = found.setdefault(
                 (role, warp.id.launch, span.file, span.line), ThreadGroup(role, frame.pc, first)
             )
@@ -81,7 +88,7 @@ def _group_sites(machine: Machine, time: int) -> list[Site]:
 def _unplaced(machine: Machine, launch: Launch) -> str:
     name = machine.launches.requests[launch.number].kernel.function.name
     waiting = f"{launch.blocks - launch.placed:,} of the {counted(launch.blocks, 'block')} of {name}"
-    room = f"{counted(machine.core.sm_count, 'SM')} with room for {launch.blocks_per_sm} each"
+    room = f"{counted(machine.sm_count, 'SM')} with room for {launch.blocks_per_sm} each"
     return f"{waiting} cannot start until others end: there are {room}"
 
 
@@ -98,7 +105,7 @@ def deadlock(machine: Machine, fault: Fault) -> Finding:
         if launch.placed < launch.blocks:
             sites += places_of(span_at(machine, launch.site), "launch", _unplaced(machine, launch))
             fix = fix or "Blocks may wait for each other only if all of them fit on the SMs at once."
-    kernel = kernel_of(machine, sites[0].party) if sites and sites[0].party else None
+    kernel = kernel_of(machine, sites[0].thread_id) if sites and sites[0].thread_id else None
     return Finding(fault, message, sites, kernel, fix=fix)
 
 

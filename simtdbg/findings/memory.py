@@ -6,7 +6,18 @@ from simtdbg.engine import Fault, Kind, Machine, Owner, Region
 from simtdbg.findings.model import Finding, Site
 from simtdbg.findings.names import element_name, variable_names, whole_name
 from simtdbg.findings.sites import places_of, sites_of, span_at, who
-from simtdbg.ir.code import Access, Atomic, Branch, Call, Compute, Instruction, Load, Move, Service, Switch
+from simtdbg.ir.code import (
+    Access,
+    Atomic,
+    Branch,
+    Call,
+    Compute,
+    Instruction,
+    Load,
+    Move,
+    RuntimeCall,
+    Switch,
+)
 from simtdbg.ir.values import Buffer, Space, Storage
 
 NEAR_NULL = 1 << 28
@@ -23,6 +34,7 @@ SPACES = {
     Space.CODE: "code",
 }
 COPIED = "Either nothing was stored there, or what was stored had itself no value."
+NOT_CONTIGUOUS = "The array is a strided view. Index it by its strides, or pass a contiguous copy."
 FREED_BY = {Owner.HOST_HEAP: "free or delete on the host", Owner.DEVICE_HEAP: "free or delete in a kernel"}
 
 
@@ -37,11 +49,11 @@ def verb_of(access: int) -> str:
 
 
 def _element(machine: Machine, fault: Fault) -> str | None:
-    return element_name(machine, fault.region, fault.size, fault.party.launch) if fault.region else None
+    return element_name(machine, fault.region, fault.size, fault.thread_id.launch) if fault.region else None
 
 
 def _own_site(machine: Machine, fault: Fault, role: str, name: str | None) -> list[Site]:
-    return sites_of(machine, fault.site, role, fault.party, fault.time, name)
+    return sites_of(machine, fault.site, role, fault.thread_id, fault.time, name)
 
 
 def _creation_span(machine: Machine, region: Region) -> Span | None:
@@ -65,7 +77,7 @@ def _finding(machine: Machine, fault: Fault, message: str, fix: str | None = Non
 
 
 def _action(machine: Machine, fault: Fault) -> str:
-    return f"{who(machine, fault.party, fault.label)} {verb_of(fault.access)}"
+    return f"{who(machine, fault.thread_id, fault.label)} {verb_of(fault.access)}"
 
 
 def _is_call(machine: Machine, fault: Fault) -> bool:
@@ -78,10 +90,16 @@ def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
     pointer = "a null pointer" if near_null else f"the invalid pointer {fault.pointer & (1 << 64) - 1:#x}"
     if _is_call(machine, fault):
         callee = f"{whole_name(machine, region)}, which is no function of that type" if region else pointer
-        return _finding(machine, fault, f"{who(machine, fault.party)} calls {callee}")
+        return _finding(machine, fault, f"{who(machine, fault.thread_id)} calls {callee}")
     if region is None:
         hint = "Check that the pointer was set, and that its allocation succeeded."
         return _finding(machine, fault, f"{_action(machine, fault)} through {pointer}", hint)
+    if isinstance(view := region.storage, Buffer) and view.owned and b"\0" in view.owned[view.origin :]:
+        if 0 <= region.offset < region.size:
+            message = (
+                f"{_action(machine, fault)} {_element(machine, fault)}, in a gap of the array that was passed"
+            )
+            return _finding(machine, fault, message, NOT_CONTIGUOUS)
     span = _creation_span(machine, region)
     made = f" {'declared' if region.storage else 'allocated'} at line {span.line}" if span else ""
     fix = None
@@ -94,7 +112,7 @@ def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
         fix = "The third value in <<<...>>> is the size of dynamic shared memory, in bytes."
     elif isinstance(region.storage, Buffer):
         made = " that the launch passed"
-    elif fault.party.launch >= 0 and region.offset >= 0 and not region.storage:
+    elif fault.thread_id.launch >= 0 and region.offset >= 0 and not region.storage:
         fix = "Check the index against the array's length, and that the allocation's size is in bytes."
     amount = f"{counted(fault.size, 'byte')} at " if fault.size > 16 or not fault.pc else ""
     access = f"{_action(machine, fault)} {amount}{_element(machine, fault)}"
@@ -120,11 +138,11 @@ def wrong_space(machine: Machine, fault: Fault) -> Finding:
     region = fault.region
     if region is None or fault.message:
         return _finding(machine, fault, f"{_action(machine, fault)} memory that it cannot reach")
-    on_device = fault.party.launch >= 0
+    on_device = fault.thread_id.launch >= 0
     if _is_call(machine, fault):
         side = "host" if on_device else "device"
         callee = whole_name(machine, region)
-        message = f"{who(machine, fault.party)} calls {callee} through a {side} function pointer"
+        message = f"{who(machine, fault.thread_id)} calls {callee} through a {side} function pointer"
         return _finding(machine, fault, message, "Take a device function's address in device code.")
     what = f"{_action(machine, fault)} {_element(machine, fault)}, which is"
     if region.read_only and role_of(fault.access) != "read" and on_device == (region.space > Space.MANAGED):
@@ -151,7 +169,7 @@ def invalid_free(machine: Machine, fault: Fault) -> Finding:
         runtime = "cudaFreeHost" if region.space is Space.PINNED else "cudaFree"
         what = f"{name}, which needs {FREED_BY.get(region.owner, runtime)}"
     sites = _own_site(machine, fault, "free", name) + _origin_sites(machine, region)
-    return Finding(fault, fault.message or f"{who(machine, fault.party)} frees {what}", sites)
+    return Finding(fault, fault.message or f"{who(machine, fault.thread_id)} frees {what}", sites)
 
 
 def leak(machine: Machine, fault: Fault) -> Finding:
@@ -167,7 +185,7 @@ def _use_of(instruction: Instruction) -> str:
         return "makes an atomic update with"
     if isinstance(instruction, Access):
         return "computes an address from"
-    if isinstance(instruction, Service):
+    if isinstance(instruction, RuntimeCall):
         return "passes on"
     return "computes with" if isinstance(instruction, Compute) else "uses"
 
@@ -195,7 +213,7 @@ def uninitialized(machine: Machine, fault: Fault) -> Finding:
     origin = machine.linker.places.get(-fault.pointer)
     fix = None
     if fault.region:
-        name = element_name(machine, fault.region, fault.size or 1, fault.party.launch)
+        name = element_name(machine, fault.region, fault.size or 1, fault.thread_id.launch)
         others = _origin_sites(machine, fault.region)
         if fault.region.space is Space.SHARED:
             fix = "Shared memory starts with no value: write it, and pass a barrier, before it is read."
@@ -213,5 +231,5 @@ def uninitialized(machine: Machine, fault: Fault) -> Finding:
     loads = _loads_feeding(machine, fault) if fault.region else []
     if len(loads) == 1 and sites and loads[0].span.line != sites[0].line:
         sites += places_of(loads[0].span, "read", "it was read here", name)
-    action = f"{who(machine, fault.party, fault.label)} {_use_of(user) if user else 'reads'}"
+    action = f"{who(machine, fault.thread_id, fault.label)} {_use_of(user) if user else 'reads'}"
     return Finding(fault, f"{action} {name}, which holds no value", sites + others, details=details, fix=fix)

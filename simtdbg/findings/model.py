@@ -5,7 +5,7 @@ from typing import Any
 
 from simtdbg.base.errors import diagnostic
 from simtdbg.base.source import Span, printable
-from simtdbg.engine import Fault, Party
+from simtdbg.engine import Fault, LinearThreadId
 from simtdbg.ir.launches import Triple
 
 
@@ -19,7 +19,9 @@ class Site:
     block: Triple | None = None  # None in host code
     thread: Triple | None = None
     caption: str = ""  # of any site but a finding's first
-    party: Party | None = None  # with `time`, where the debugger goes; None for a mere place in the source
+    thread_id: LinearThreadId | None = (
+        None  # with `time`, where the debugger goes; None for a mere place in the source
+    )
     time: int | None = None
 
     @property

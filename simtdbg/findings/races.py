@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from simtdbg.engine import Distance, Fault, Machine, Party, Rival, rivals_of
+from simtdbg.engine import Distance, Fault, LinearThreadId, Machine, OtherAccess, conflicting_kinds
 from simtdbg.findings.memory import role_of, verb_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.names import element_name
@@ -11,7 +11,7 @@ from simtdbg.findings.sites import kernel_of, sites_of, who
 
 
 def needs_search(fault: Fault) -> bool:
-    return fault.rival is not None and not fault.rival.site
+    return fault.other_access is not None and not fault.other_access.site
 
 
 class RivalSearch:
@@ -21,24 +21,26 @@ class RivalSearch:
     """
 
     def __init__(self, machine: Machine, fault: Fault) -> None:
-        assert fault.rival
+        assert fault.other_access
         self._machine = machine
         self._fault = fault
-        self._rival = fault.rival
-        self.start = fault.rival.time
+        self._other_access = fault.other_access
+        self.start = fault.other_access.time
         self.end = fault.time + 1  # lanes of one instruction can race with each other
         self._threads = (
-            math.prod(machine.launches.requests[fault.party.launch].block) if fault.party.launch >= 0 else 1
+            math.prod(machine.launches.requests[fault.thread_id.launch].block)
+            if fault.thread_id.launch >= 0
+            else 1
         )
 
     def begin(self) -> None:
         """Watches the byte for conflicting accesses by the threads that the race checker's summary allows."""
-        fault, distance, width = self._fault, self._rival.distance, self._machine.device.warp_size
-        self._trap = trap = self._machine.traps.watch(fault.data, 1, int(rivals_of(fault.access)))
-        trap.silent, trap.any_launch, trap.launch = True, False, self._rival.party.launch
+        fault, distance, width = self._fault, self._other_access.distance, self._machine.device.warp_size
+        self._trap = trap = self._machine.traps.watch(fault.data, 1, int(conflicting_kinds(fault.access)))
+        trap.silent, trap.any_launch, trap.launch = True, False, self._other_access.thread_id.launch
         if distance is Distance.OPERATIONS:
             return
-        _, block, thread = fault.party
+        _, block, thread = fault.thread_id
         size = {Distance.LANES: 1, Distance.WARPS: width, Distance.BLOCKS: self._threads}[distance]
         trap.skip_first = block * self._threads + thread // size * size
         trap.skip_end = trap.skip_first + size
@@ -52,33 +54,39 @@ class RivalSearch:
         self._machine.traps.remove(trap)
         if not trap.hits:
             return self._fault
-        party = Party(trap.last_launch, trap.last_block, trap.last_thread)
-        rival = replace(
-            self._rival, party=party, site=trap.last_pc, time=trap.last_time, access=trap.last_kind
+        thread_id = LinearThreadId(trap.last_launch, trap.last_block, trap.last_thread)
+        other_access = replace(
+            self._other_access,
+            thread_id=thread_id,
+            site=trap.last_pc,
+            time=trap.last_time,
+            access=trap.last_kind,
         )
-        return replace(self._fault, rival=rival)
+        return replace(self._fault, other_access=other_access)
 
 
-def _reason_and_fix(machine: Machine, fault: Fault, rival: Rival, same_line: bool) -> tuple[str, str]:
-    if rival.distance is Distance.OPERATIONS:
-        sides = ((fault.party, fault.label), (rival.party, rival.label))
-        if any(party.launch < 0 and not label for party, label in sides):
+def _reason_and_fix(
+    machine: Machine, fault: Fault, other_access: OtherAccess, same_line: bool
+) -> tuple[str, str]:
+    if other_access.distance is Distance.OPERATIONS:
+        sides = ((fault.thread_id, fault.label), (other_access.thread_id, other_access.label))
+        if any(thread_id.launch < 0 and not label for thread_id, label in sides):
             reason = "The host has not waited for that work: launches and asynchronous copies return at once."
             return reason, "Try cudaDeviceSynchronize() or cudaStreamSynchronize() before the host's access."
         reason = "They are in different streams, and nothing orders the two."
         return reason, "Try one stream for both, or cudaEventRecord() and cudaStreamWaitEvent()."
     combine = "If they are meant to combine their values, use an atomic such as atomicAdd()."
-    if rival.distance is Distance.BLOCKS:
+    if other_access.distance is Distance.BLOCKS:
         fix = combine if same_line else "Try two launches or two arrays; or __threadfence() before a flag."
         return "Blocks run in any order, and no barrier spans them.", fix
     place = "between reading and writing here, or after this line" if same_line else "between the two"
-    both_write = role_of(fault.access) == role_of(rival.access) == "write"
-    if rival.distance is Distance.WARPS:
+    both_write = role_of(fault.access) == role_of(other_access.access) == "write"
+    if other_access.distance is Distance.WARPS:
         return (
             "No barrier separates them.",
             combine if both_write and same_line else f"Try __syncthreads() {place}.",
         )
-    if fault.time == rival.time:
+    if fault.time == other_access.time:
         return "Both lanes store in one instruction, and only one value survives.", combine
     if machine.device.independent_threads:
         return (
@@ -92,21 +100,34 @@ def _reason_and_fix(machine: Machine, fault: Fault, rival: Rival, same_line: boo
 
 
 def race(machine: Machine, fault: Fault) -> Finding:
-    rival = fault.rival
-    assert rival and fault.region
-    name = element_name(machine, fault.region, fault.size or 1, fault.party.launch)
-    one, other = who(machine, fault.party, fault.label), who(machine, rival.party, rival.label)
-    if rival.distance is Distance.OPERATIONS:
-        one += f" in {kernel_of(machine, fault.party)}" if fault.party.launch >= 0 else ""
-        other += f" in {kernel_of(machine, rival.party)}" if rival.party.launch >= 0 else ""
-    their_verb = verb_of(rival.access) if rival.access else "accesses"
-    if not rival.site:
-        other = "another thread"
-    sites = sites_of(machine, fault.site, role_of(fault.access), fault.party, fault.time, name)
-    role = role_of(rival.access) if rival.access else "access"
-    sites += sites_of(
-        machine, rival.site, role, rival.party, rival.time, name, f"{other} {their_verb} it here"
+    other_access = fault.other_access
+    assert other_access and fault.region
+    name = element_name(machine, fault.region, fault.size or 1, fault.thread_id.launch)
+    one, other = (
+        who(machine, fault.thread_id, fault.label),
+        who(machine, other_access.thread_id, other_access.label),
     )
-    reason, fix = _reason_and_fix(machine, fault, rival, len({site.line for site in sites}) < len(sites))
+    if other_access.distance is Distance.OPERATIONS:
+        one += f" in {kernel_of(machine, fault.thread_id)}" if fault.thread_id.launch >= 0 else ""
+        other += (
+            f" in {kernel_of(machine, other_access.thread_id)}" if other_access.thread_id.launch >= 0 else ""
+        )
+    their_verb = verb_of(other_access.access) if other_access.access else "accesses"
+    if not other_access.site:
+        other = "another thread"
+    sites = sites_of(machine, fault.site, role_of(fault.access), fault.thread_id, fault.time, name)
+    role = role_of(other_access.access) if other_access.access else "access"
+    sites += sites_of(
+        machine,
+        other_access.site,
+        role,
+        other_access.thread_id,
+        other_access.time,
+        name,
+        f"{other} {their_verb} it here",
+    )
+    reason, fix = _reason_and_fix(
+        machine, fault, other_access, len({site.line for site in sites}) < len(sites)
+    )
     message = f"race on {name}: {one} {verb_of(fault.access)} it, and {other} {their_verb} it"
     return Finding(fault, message, sites, details=[reason], fix=fix)

@@ -1,7 +1,7 @@
 """Puts threads into words, and turns instructions into the sites of a finding."""
 
 from simtdbg.base.source import Span
-from simtdbg.engine import Machine, Party, coordinates
+from simtdbg.engine import LinearThreadId, Machine, coordinates
 from simtdbg.findings.model import Site
 from simtdbg.ir.launches import Triple
 
@@ -10,15 +10,16 @@ def _spelled(linear: int, extents: Triple) -> str:
     return str(linear) if extents[1:] == (1, 1) else "({},{},{})".format(*coordinates(linear, extents))
 
 
-def kernel_of(machine: Machine, party: Party) -> str | None:
-    return machine.launches.requests[party.launch].kernel.function.name if party.launch >= 0 else None
+def kernel_of(machine: Machine, thread_id: LinearThreadId) -> str | None:
+    return machine.launches.requests[thread_id.launch].kernel.function.name if thread_id.launch >= 0 else None
 
 
-def who(machine: Machine, party: Party, label: str = "") -> str:
-    if party.launch < 0:
+def who(machine: Machine, thread_id: LinearThreadId, label: str = "") -> str:
+    if thread_id.launch < 0:
         return label or "the host"
-    request = machine.launches.requests[party.launch]
-    return f"thread {_spelled(party.thread, request.block)} of block {_spelled(party.block, request.grid)}"
+    request = machine.launches.requests[thread_id.launch]
+    thread, block = _spelled(thread_id.thread, request.block), _spelled(thread_id.block, request.grid)
+    return f"thread {thread} of block {block}"
 
 
 def span_at(machine: Machine, site: int) -> Span | None:
@@ -30,7 +31,7 @@ def sites_of(
     machine: Machine,
     site: int,
     role: str,
-    party: Party,
+    thread_id: LinearThreadId,
     time: int,
     name: str | None = None,
     caption: str = "",
@@ -41,11 +42,11 @@ def sites_of(
     span = span_at(machine, site)
     if span is None:
         return []
-    if party.launch < 0:
-        return [Site(span, role, name, caption=caption, party=party, time=time)]
-    request = machine.launches.requests[party.launch]
-    block, thread = coordinates(party.block, request.grid), coordinates(party.thread, request.block)
-    return [Site(span, role, name, block, thread, caption, party, time)]
+    if thread_id.launch < 0:
+        return [Site(span, role, name, caption=caption, thread_id=thread_id, time=time)]
+    request = machine.launches.requests[thread_id.launch]
+    block, thread = coordinates(thread_id.block, request.grid), coordinates(thread_id.thread, request.block)
+    return [Site(span, role, name, block, thread, caption, thread_id, time)]
 
 
 def places_of(span: Span | None, role: str, caption: str, name: str | None = None) -> list[Site]:

@@ -6,28 +6,30 @@ from simtdbg.findings.sites import places_of, sites_of, span_at, who
 
 
 def _finding(machine: Machine, fault: Fault, role: str, message: str, fix: str | None = None) -> Finding:
-    return Finding(fault, message, sites_of(machine, fault.site, role, fault.party, fault.time), fix=fix)
+    return Finding(fault, message, sites_of(machine, fault.site, role, fault.thread_id, fault.time), fix=fix)
 
 
 def barrier_divergence(machine: Machine, fault: Fault) -> Finding:
-    rival = fault.rival
-    assert rival
-    other = who(machine, rival.party)
-    message = f"{who(machine, fault.party)} waits at this barrier, and {other} at another"
-    if rival.site == fault.site:
-        message = f"{who(machine, fault.party)} and {other} come to this barrier by different ways"
+    other_access = fault.other_access
+    assert other_access
+    other = who(machine, other_access.thread_id)
+    message = f"{who(machine, fault.thread_id)} waits at this barrier, and {other} at another"
+    if other_access.site == fault.site:
+        message = f"{who(machine, fault.thread_id)} and {other} come to this barrier by different ways"
     fix = "Every thread of a block must reach the same __syncthreads(): move it out of the branch."
     finding = _finding(machine, fault, "barrier", message, fix)
-    if rival.site != fault.site:
+    if other_access.site != fault.site:
         caption = f"{other} waits here"
-        finding.sites += sites_of(machine, rival.site, "barrier", rival.party, rival.time, None, caption)
+        finding.sites += sites_of(
+            machine, other_access.site, "barrier", other_access.thread_id, other_access.time, None, caption
+        )
     return finding
 
 
 def warp_mask(machine: Machine, fault: Fault) -> Finding:
-    subject = who(machine, fault.party)
+    subject = who(machine, fault.thread_id)
     if not fault.pointer:
-        lane = fault.party.thread % machine.device.warp_size
+        lane = fault.thread_id.thread % machine.device.warp_size
         mask = fault.size & (1 << machine.device.warp_size) - 1
         message = f"{subject} is lane {lane}, which the mask {mask:#010x} leaves out"
         return _finding(machine, fault, "call", message, "A mask must name every lane that makes the call.")
@@ -41,7 +43,7 @@ def warp_mask(machine: Machine, fault: Fault) -> Finding:
 
 
 def in_one_sentence(machine: Machine, fault: Fault) -> Finding:
-    subject, on_device = who(machine, fault.party), fault.party.launch >= 0
+    subject, on_device = who(machine, fault.thread_id), fault.thread_id.launch >= 0
     if fault.kind not in WORDING:  # the runtime has put it in words already
         return _finding(
             machine, fault, "call", f"{fault.message} in {subject}" if on_device else fault.message

@@ -43,12 +43,12 @@ class CheckedRun:
         self._beginning = self._checkpoints.take()
 
     def notes(self) -> list[str]:
-        core = self._machine.core
-        notes = [INCOMPLETE] if core.races_incomplete else []
-        if core.fault_count >= MAX_FAULTS:
+        log = self._machine.log
+        notes = [INCOMPLETE] if log.may_miss_races else []
+        if log.is_full:
             notes.append(FULL)
-        if core.skipped_barrier:
-            notes.append(SKIPPED.format(span_at(self._machine, core.skipped_barrier)))
+        if log.skipped_barrier:
+            notes.append(SKIPPED.format(span_at(self._machine, log.skipped_barrier)))
         return notes
 
     def verdict(self, deadline: float | None = None) -> Verdict:

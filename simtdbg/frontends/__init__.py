@@ -7,7 +7,7 @@ from simtdbg.frontends.cuda.driver import compile_files
 from simtdbg.frontends.highlighting import Highlighter
 from simtdbg.frontends.interface import (
     KERNEL_NAME,
-    BufferCall,
+    BufferArgument,
     Compilation,
     CompileOptions,
     KernelInfo,
@@ -19,7 +19,7 @@ from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 __all__ = [
     "KERNEL_NAME",
     "MAX_SOURCE_SIZE",
-    "BufferCall",
+    "BufferArgument",
     "Compilation",
     "CompileOptions",
     "Highlighter",

@@ -14,8 +14,8 @@ from typing import NamedTuple, Protocol
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.ir.code import Function, Scope
 from simtdbg.ir.datatypes import DataType
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.launches import Triple
-from simtdbg.ir.probes import Probe
 from simtdbg.ir.values import Static
 
 KERNEL_NAME = "<kernel>"  # the file name that errors in `Compilation.kernel`'s argument carry
@@ -52,7 +52,7 @@ class KernelInfo(NamedTuple):
     required: tuple[KernelTemplateParameter, ...]  # the template parameters that have no default
 
 
-class BufferCall(NamedTuple):
+class BufferArgument(NamedTuple):
     """A launch's argument that asks for a new buffer, such as `zeros(1024)`."""
 
     filler: str
@@ -70,7 +70,7 @@ class ParsedLaunch(NamedTuple):
     block: Triple
     shared: int
     arguments: Static  # the packed arguments, with a null pointer in place of each buffer
-    buffers: list[BufferCall]
+    buffers: list[BufferArgument]
 
 
 class Role(Enum):
@@ -114,5 +114,5 @@ class Compilation(Protocol):
     def launch(self, file: SourceFile) -> ParsedLaunch:
         """Compiles the one launch that `file` holds, whose arguments are constants and buffers."""
 
-    def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
+    def expression(self, text: str, function: Function | None, scope: Scope | None) -> CompiledExpression:
         """Compiles a debugger's expression in a scope of `function`, or else at the host's top level."""

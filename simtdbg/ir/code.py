@@ -10,7 +10,7 @@ from enum import Enum, auto
 
 from simtdbg.base.source import Span
 from simtdbg.ir.datatypes import DataType, RecordType
-from simtdbg.ir.intrinsics import Builtin, Reach
+from simtdbg.ir.intrinsics import Builtin, MemoryScope
 from simtdbg.ir.operations import Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Operand, Register, Static, Symbol
@@ -87,7 +87,7 @@ class Atomic(Access):
     """After the base and the index come the value, and for `cas` the expected one. Gives the old value."""
 
     name: str
-    reach: Reach = Reach.DEVICE
+    memory_scope: MemoryScope = MemoryScope.DEVICE
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -101,7 +101,7 @@ class Call(Instruction):
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
-class Service(Instruction):
+class RuntimeCall(Instruction):
     """Calls out to the runtime by name. Each operand is read as its own type."""
 
     name: str

@@ -33,7 +33,7 @@ class Special(IntEnum):
     LAUNCH = auto()  # its number in the run
 
 
-class Reach(IntEnum):
+class MemoryScope(IntEnum):
     """The threads that an atomic or a fence is ordered for."""
 
     BLOCK = 0
@@ -52,7 +52,7 @@ class Builtin(Enum):
     ACTIVE_MASK = "active_mask", (), (U64,)
     BARRIER = "barrier", (), ()
     BARRIER_COUNT = "barrier_count", (S32,), (S32,)  # how many threads passed a value other than 0
-    FENCE = "fence", (U32,), ()  # a constant `Reach`
+    FENCE = "fence", (U32,), ()  # a constant `MemoryScope`
 
     # The first operand is the mask of lanes that take part.
     SYNC_WARP = "sync_warp", (U64,), ()

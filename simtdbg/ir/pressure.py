@@ -6,7 +6,7 @@ The constants are calibrated against `ptxas -v` for sm_90, which `benchmarks/reg
 
 from collections import defaultdict
 
-from simtdbg.ir.code import Access, Call, Compute, Function, Instruction, Intrinsic, Load, Move, Service
+from simtdbg.ir.code import Access, Call, Compute, Function, Instruction, Intrinsic, Load, Move, RuntimeCall
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.liveness import Liveness
@@ -31,7 +31,7 @@ def estimate_registers(kernel: Function, allowance: int) -> int:
 
 def _is_real_call(instruction: Instruction) -> bool:
     match instruction:
-        case Service(name=name):
+        case RuntimeCall(name=name):
             return name in ("device_printf", "assert_fail")
         case Intrinsic(builtin=builtin):
             return builtin in (Builtin.ALLOCATE, Builtin.RELEASE)

@@ -18,13 +18,13 @@ from simtdbg.ir.code import (
     Load,
     Move,
     Return,
-    Service,
+    RuntimeCall,
     Store,
     Switch,
     Undefine,
 )
 from simtdbg.ir.datatypes import ArrayType
-from simtdbg.ir.intrinsics import Builtin, Reach, Special
+from simtdbg.ir.intrinsics import Builtin, MemoryScope, Special
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
 
@@ -88,14 +88,14 @@ class Printer:
             case Access():
                 return self._access(instruction)
             case Intrinsic(builtin=Builtin.SPECIAL | Builtin.FENCE, operands=[Constant(bits=bits)]):
-                choices = Special if instruction.builtin is Builtin.SPECIAL else Reach
+                choices = Special if instruction.builtin is Builtin.SPECIAL else MemoryScope
                 return instruction.builtin.spelling, [choices(bits).name.lower()]
             case Intrinsic():
                 return instruction.builtin.spelling, plain
             case Call():
                 return "call", [f"{plain[0]}({', '.join(plain[1:])})"]
-            case Service():
-                return "service", [f"{instruction.name}({', '.join(plain)})"]
+            case RuntimeCall():
+                return "runtime", [f"{instruction.name}({', '.join(plain)})"]
             case Jump(targets=[target]):
                 return "jump", [str(self._starts[target])]
             case Branch(targets=[yes, no], comparison=comparison):

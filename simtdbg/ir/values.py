@@ -110,6 +110,8 @@ class Buffer(Static):
     """What a launch without host code passes for a pointer. Its name and span are the parameter's."""
 
     initialised: bool = True
+    origin: int = 0  # where element 0 lies; the bytes before it keep an array's alignment, or run backwards
+    owned: bytes | None = None  # for a view with gaps or an `origin`: 1 for each byte that belongs to it
 
 
 Operand = Register | Constant | Local | Static | Symbol

@@ -6,7 +6,7 @@ import numpy as np
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.base.source import Span
-from simtdbg.engine import Machine, allocation_of, shadow_of
+from simtdbg.engine import Machine
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import ArrayType, DataType, NumberType
 from simtdbg.ir.scalars import Scalar
@@ -67,19 +67,9 @@ def _parameter_in(path: str) -> str:
 
 
 def address_of(machine: Machine, static: Static) -> int:
-    return allocation_of(machine.core, machine.linker.pointer_to(static)).data
-
-
-def written_bytes(machine: Machine, address: int, size: int) -> Array:
-    """Returns whether each byte of a range has a value. Without the checkers, all seem to have one."""
-    if not machine.checks:
-        return np.broadcast_to(True, size)
-    core, skipped = machine.core, address & 3
-    shadow = np.frombuffer(core.arena, np.uint8, (skipped + size + 3) // 4, shadow_of(core, address))
-    bits = np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little")
-    return bits.ravel()[skipped : skipped + size].view(np.bool_)
+    return machine.memory.static_address(machine.linker.pointer_to(static))
 
 
 def contents(machine: Machine, static: Static) -> Array:
     """Returns a view of a static object's bytes in the machine."""
-    return np.frombuffer(machine.core.arena, np.uint8, static.data_type.size, address_of(machine, static))
+    return machine.memory.array_at(address_of(machine, static), static.data_type.size)

@@ -19,7 +19,7 @@ from simtdbg.launch.numbers import Array, Format, is_opaque, mismatch, plain_nam
 from simtdbg.runtime.cuda.launches import Configuration
 
 if TYPE_CHECKING:
-    from simtdbg.frontends import BufferCall, Compilation
+    from simtdbg.frontends import BufferArgument, Compilation
 
 OPTION = "--launch"
 RANDOM_INTEGERS = 100
@@ -60,7 +60,7 @@ def _path_to(whole: DataType | None, offset: int) -> str:
     return ""
 
 
-def _buffer(kernel: Function, call: "BufferCall") -> Buffer:
+def _buffer(kernel: Function, call: "BufferArgument") -> Buffer:
     name, element, first = (
         _path_to(kernel.arguments, call.offset).removeprefix("."),
         call.element,
@@ -81,7 +81,7 @@ def _buffer(kernel: Function, call: "BufferCall") -> Buffer:
     return new_buffer(kernel, name, element, size, _filled(call, first, name).tobytes())
 
 
-def _filled(call: "BufferCall", count: int, name: str) -> Array:
+def _filled(call: "BufferArgument", count: int, name: str) -> Array:
     """Returns the buffer's bytes.
 
     An element with several numbers, such as `float4`, gets a value for each.
@@ -103,7 +103,7 @@ def _filled(call: "BufferCall", count: int, name: str) -> Array:
     return elements
 
 
-def _random(call: "BufferCall", format: Format, shape: tuple[int, int], seed: str) -> Array:
+def _random(call: "BufferArgument", format: Format, shape: tuple[int, int], seed: str) -> Array:
     """Returns numbers from 0 up to a bound.
 
     numpy promises that `RandomState` gives the same in every version.
@@ -121,7 +121,7 @@ def _random(call: "BufferCall", format: Format, shape: tuple[int, int], seed: st
     )
 
 
-def _load(path: str, name: str, call: "BufferCall") -> bytes:
+def _load(path: str, name: str, call: "BufferArgument") -> bytes:
     if not os.path.isfile(path):
         raise UsageError(f"cannot read {path}: there is no such regular file", call.span)
     try:

@@ -8,7 +8,7 @@ from simtdbg.base.source import printable
 from simtdbg.engine import Machine
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.values import Buffer
-from simtdbg.launch.model import Launch, address_of, contents, written_bytes
+from simtdbg.launch.model import Launch, address_of, contents
 from simtdbg.launch.numbers import Array, plain_name, runs_of
 
 SHOWN_WHOLE, SHOWN_FIRST, SHOWN_LAST = 32, 8, 4  # numbers
@@ -31,7 +31,7 @@ def _describe(buffer: Buffer, machine: Machine) -> Iterator[str]:
     assert isinstance(buffer.data_type, ArrayType)
     element = buffer.data_type.element
     elements = contents(machine, buffer).reshape(-1, element.size)
-    written = written_bytes(machine, address_of(machine, buffer), elements.size).reshape(elements.shape)
+    written = machine.memory.written_bytes(address_of(machine, buffer), elements.size).reshape(elements.shape)
     runs = runs_of(element)
     values = [run.format.decode(run.within(elements)) for run in runs]
     known = [written[:, run.offset : run.end : run.format.dtype.itemsize] for run in runs]

@@ -9,7 +9,7 @@ from simtdbg.ir.code import (
     Intrinsic,
     Load,
     Move,
-    Service,
+    RuntimeCall,
     Undefine,
 )
 from simtdbg.ir.intrinsics import Builtin
@@ -107,7 +107,7 @@ def _is_pure(instruction: Instruction) -> bool:
 
 
 def _may_write(instruction: Instruction, result: Register, instead: Register) -> bool:
-    if type(instruction) is Service and result.type is not instead.type:
+    if type(instruction) is RuntimeCall and result.type is not instead.type:
         return False
     # Others may wait and be tried again, read across lanes, or write their results one at a time.
     reads_first = isinstance(instruction, Compute | Move | Load | Call) and len(instruction.results) == 1

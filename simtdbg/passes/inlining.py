@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from simtdbg.ir.code import Block, Call, Function, Instruction, Return, Service, Terminator
+from simtdbg.ir.code import Block, Call, Function, Instruction, Return, RuntimeCall, Terminator
 from simtdbg.ir.values import Local, Operand, Register
 from simtdbg.passes.editing import jump, move, stop_of
 
@@ -18,7 +18,7 @@ def is_inlinable(function: Function) -> bool:
         isinstance(function.blocks[-1].terminator, Return)
         and sum(local.data_type.size for local in function.locals if local.pieces is None) <= MAX_STACK_BYTES
         and not any(
-            isinstance(each, Service) or function in each.operands for each in function.instructions()
+            isinstance(each, RuntimeCall) or function in each.operands for each in function.instructions()
         )
     )
 

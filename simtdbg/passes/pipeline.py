@@ -7,12 +7,12 @@ assignment to it happens, every statement keeps its stop, and accesses to memory
 from collections.abc import Iterator
 
 from simtdbg.ir.code import Branch, BranchKind, Function, Switch
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.values import Static
+from simtdbg.passes.bind_expressions import bind_locals
 from simtdbg.passes.dead_code import remove_dead_code
 from simtdbg.passes.inlining import inline_calls, is_inlinable
 from simtdbg.passes.mem2reg import promote_locals, undefine_unwritten
-from simtdbg.passes.probes import bind_locals
 from simtdbg.passes.propagation import propagate
 from simtdbg.passes.selected_loads import load_before_selecting
 from simtdbg.passes.simplify_cfg import give_stops_an_instruction, simplify_cfg
@@ -34,11 +34,11 @@ def prepare(*roots: Function | Static) -> None:
             inlinable.add(function)
 
 
-def prepare_probe(probe: Probe) -> None:
-    """Fills in `arguments` and `updates` for the stopped function's locals that the probe mentions."""
-    prepare(probe.function)
-    bind_locals(probe)
-    _optimise(probe.function)
+def prepare_expression(compiled: CompiledExpression) -> None:
+    """Fills in `arguments` and `updates` for the stopped function's locals that the expression mentions."""
+    prepare(compiled.function)
+    bind_locals(compiled)
+    _optimise(compiled.function)
 
 
 def _callees_first(roots: tuple[Function | Static, ...]) -> Iterator[Function]:

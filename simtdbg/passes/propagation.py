@@ -7,7 +7,7 @@ it.
 
 from collections import Counter
 
-from simtdbg.ir.code import Access, Branch, Compute, Function, Instruction, Move, Service, Switch
+from simtdbg.ir.code import Access, Branch, Compute, Function, Instruction, Move, RuntimeCall, Switch
 from simtdbg.ir.operations import COMPARISONS, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Operand, Register
@@ -83,7 +83,7 @@ class _Propagation:
                 source = writer.operands[0]
                 if type(source) is Constant:
                     operands[index] = Constant(operand.type, source.bits)
-                elif type(instruction) is Service and source.type is not operand.type:
+                elif type(instruction) is RuntimeCall and source.type is not operand.type:
                     continue
                 elif operand in self._fixed or source not in self._fixed:  # else the move is better coalesced
                     operands[index] = source

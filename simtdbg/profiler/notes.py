@@ -105,7 +105,7 @@ def _features(instruction: Instruction) -> Iterator[Feature]:
                 yield Feature.DOUBLE_ATOMIC if instruction.type is Scalar.F64 else Feature.FLOAT_ATOMIC
         case code.Intrinsic(builtin=builtin) if builtin in _BY_BUILTIN:
             yield _BY_BUILTIN[builtin]
-        case code.Service(name="device_printf"):
+        case code.RuntimeCall(name="device_printf"):
             yield Feature.PRINTF
         case code.Call() if emulated_by(instruction) == _TENSOR_CORES:
             yield Feature.TENSOR_CORE

@@ -35,7 +35,7 @@ class Profiler:
 
     def __init__(self, machine: Machine, timeline_block: int | None = None) -> None:
         self.launches: dict[int, LaunchProfile] = {}  # by number
-        self.device = replace(machine.device, sms=machine.core.sm_count)
+        self.device = replace(machine.device, sms=machine.sm_count)
         self._machine = machine
         self._logged = 0 if timeline_block is None else TIMELINE_ISSUES
         self._compilers: dict[Function, WarpCompiler] = {}
@@ -54,7 +54,7 @@ class Profiler:
             return
         request = counts.request
         shape = (request.kernel, request.grid, request.block, request.dynamic_shared, counts.finished)
-        key = (*shape, counts.sites.tobytes(), counts.tallies.tobytes(), *counts.lengths)
+        key = (*shape, counts.sites.tobytes(), counts.site_counts.tobytes(), *counts.lengths)
         if self._logged or key not in self._same:
             self._same[key] = self._profile(counts)
         self.launches[counts.number] = self._same[key]
@@ -65,9 +65,9 @@ class Profiler:
         shared = request.kernel.static_shared + request.dynamic_shared
         fit = self._occupancy(math.prod(request.block), counts.registers, shared)
         counted = [places[address] for address in counts.sites.tolist()]
-        tallies = counts.tallies.copy()
-        tallies[[_is_hidden(place.instruction) for place in counted], BRANCH_COLUMNS] = 0
-        total = Counts(*tallies.sum(axis=0).tolist())
+        site_counts = counts.site_counts.copy()
+        site_counts[[_is_hidden(place.instruction) for place in counted], BRANCH_COLUMNS] = 0
+        total = Counts(*site_counts.sum(axis=0).tolist())
 
         sizes = (math.prod(request.grid), *total)
         likeness = (request.block, shared, *(round(math.log(size + 1, ALIKE)) for size in sizes))
@@ -88,7 +88,7 @@ class Profiler:
             fit=fit,
             finished=counts.finished,
             places=counted,
-            tallies=tallies,
+            site_counts=site_counts,
             total=total,
             estimate=estimate,
         )

@@ -19,7 +19,10 @@ from simtdbg.profiler.timeline import Timeline
 
 
 class Counts(NamedTuple):
-    """The fields of the engine's `Tally`. All are exact but `dram_bytes`, which rests on a model of L2."""
+    """What the engine counts for an instruction or a line.
+
+    All is exact but `dram_bytes`, which rests on a model of L2.
+    """
 
     warp_instructions: int = 0
     lane_instructions: int = 0
@@ -72,14 +75,15 @@ class LaunchProfile:
     fit: Occupancy
     finished: bool
     places: Sequence[Place]  # in the order of the code
-    tallies: Table  # for each, the fields of `Counts`
+    site_counts: Table  # for each, the fields of `Counts`
     total: Counts
     estimate: Estimate
 
     @cached_property
     def sites(self) -> list[Site]:
         return [
-            Site(*place, Counts(*row)) for place, row in zip(self.places, self.tallies.tolist(), strict=True)
+            Site(*place, Counts(*row))
+            for place, row in zip(self.places, self.site_counts.tolist(), strict=True)
         ]
 
     @cached_property

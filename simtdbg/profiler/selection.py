@@ -156,7 +156,7 @@ class _Selector:
             case code.Call() | code.Return():
                 values = operands[1:] if isinstance(instruction, code.Call) else operands
                 yield from _copies(instruction, self.selection.call_registers(len(values)), values)
-            case code.Service():
+            case code.RuntimeCall():
                 yield Op(instruction.name, Role.EFFECT, instruction, INTEGER, results, operands)
             case code.Branch() | code.Switch():
                 yield from self._branch(instruction)

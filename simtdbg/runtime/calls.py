@@ -7,7 +7,7 @@ from enum import IntEnum
 from typing import Any, NamedTuple, NoReturn, TypeVar
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.engine import Accessor, FaultKind, Machine, ServiceCall, ThreadId
+from simtdbg.engine import Accessor, FaultKind, Machine, PendingCall, ThreadId
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.ir.values import Space
 from simtdbg.runtime.state import State
@@ -97,7 +97,7 @@ class Context:
 class Call(Context):
     """One thread's runtime call, with access to memory as that thread sees it."""
 
-    request: ServiceCall
+    request: PendingCall
     lane: int
     memory: Accessor = field(init=False)
 

@@ -4,7 +4,7 @@ import os
 import struct
 
 from simtdbg.base.errors import SimtdbgError, UnsupportedError, UsageError
-from simtdbg.engine import Machine, ServiceCall
+from simtdbg.engine import Machine, PendingCall
 from simtdbg.ir.code import Function
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import ApiError, Call, Context, Wait
@@ -28,7 +28,7 @@ class Runtime:
         state = State()
         self._context = Context(machine, state, System(process, state))
         self.arguments: list[int] = []  # the pointers in `argv`; there are none without host code
-        machine.services = self
+        machine.runtime = self
 
     @property
     def state(self) -> State:
@@ -68,10 +68,10 @@ class Runtime:
         """Shows what kernels have printed since the last synchronisation, for a run that ends early."""
         flush_device_output(self._context)
 
-    def call(self, request: ServiceCall) -> bool:
+    def call(self, request: PendingCall) -> bool:
         """Runs a call for each of its lanes. Returns False if the host must wait and call again."""
         if request.name not in KEEP_TRAIN_OPEN:
-            self._context.machine.launches.close_train()
+            self._context.machine.launches.close_batch()
         try:
             for lane in request.lanes:
                 self._serve(request, lane)
@@ -82,7 +82,7 @@ class Runtime:
             raise
         return True
 
-    def _serve(self, request: ServiceCall, lane: int) -> None:
+    def _serve(self, request: PendingCall, lane: int) -> None:
         _, handler, on_device = RUNTIME_CALLS[request.name]
         if request.on_device and not on_device:
             raise UnsupportedError(f"{request.name} in device code")

@@ -9,7 +9,7 @@ from simtdbg.engine import LaunchRequest, ThreadId
 from simtdbg.ir.values import Space
 from simtdbg.runtime.system.images import FileImage
 
-LEGACY_STRAND = 1
+LEGACY_TIMELINE = 1
 STDIN, STDOUT, STDERR = 1, 2, 3  # as the library defines them
 
 
@@ -96,7 +96,7 @@ class Work(NamedTuple):
     owned: int  # memory to free once it is done
 
 
-class Strand(NamedTuple):
+class Timeline(NamedTuple):
     """The queue behind a stream. It outlives a destroyed stream, whose work goes on."""
 
     blocking: bool = True
@@ -104,7 +104,7 @@ class Strand(NamedTuple):
 
 
 class Stream(NamedTuple):
-    strand: int
+    timeline: int
     priority: int = 0
 
 
@@ -197,16 +197,16 @@ class State:
 
     streams: dict[int, Stream] = field(default_factory=dict)
     events: dict[int, Event] = field(default_factory=dict)
-    strands: dict[int, Strand] = field(default_factory=lambda: {LEGACY_STRAND: Strand()})
-    queues: dict[int, tuple[Work, ...]] = field(default_factory=dict)  # by strand; none is empty
+    timelines: dict[int, Timeline] = field(default_factory=lambda: {LEGACY_TIMELINE: Timeline()})
+    queues: dict[int, tuple[Work, ...]] = field(default_factory=dict)  # by timeline; none is empty
     serials: int = 0
     unfinished: set[int] = field(default_factory=set)
-    running: dict[int, int] = field(default_factory=dict)  # strands by launch number
+    running: dict[int, int] = field(default_factory=dict)  # timelines by launch number
     children: dict[int, tuple[Child, ...]] = field(default_factory=dict)  # by their running parent's number
-    # By strand, the running one first.
+    # By timeline, the running one first.
     descendants: dict[int, tuple[Child, ...]] = field(default_factory=dict)
     graphs: dict[int, Graph] = field(default_factory=dict)
-    captures: dict[int, Capture] = field(default_factory=dict)  # by strand
+    captures: dict[int, Capture] = field(default_factory=dict)  # by timeline
 
     def new_handle(self) -> int:
         self.handles += 1

@@ -91,7 +91,7 @@ def test_barriers_in_lock_step():
 CHAIN = "fill<<<1, 32, 0, s>>>(a); copy<<<1, 32, 0, s>>>(a, b); fill<<<1, 1, 0, u>>>(pinned); "
 
 
-@pytest.mark.parametrize("short_cuts", [False, True])
+@pytest.mark.parametrize("fast_paths", [False, True])
 @pytest.mark.parametrize(
     ("last", "outcome"),
     [
@@ -101,9 +101,9 @@ CHAIN = "fill<<<1, 32, 0, s>>>(a); copy<<<1, 32, 0, s>>>(a, b); fill<<<1, 1, 0, 
         ("copy<<<1, 32, 0, u>>>(a, pinned);", ("", True)),  # its rival, the fill, was forgotten
     ],
 )
-def test_with_no_room_to_spare_a_race_between_streams_is_found_or_doubted(last, outcome, short_cuts):
+def test_with_no_room_to_spare_a_race_between_streams_is_found_or_doubted(last, outcome, fast_paths):
     body = f"{CHAIN} for (int i = 0; i < 3; i++) usleep(1); {last}"  # the chain runs, but is not waited for
-    run = start(compile_source(STREAMS.replace("BODY", body)), checks=True, short_cuts=short_cuts)
+    run = start(compile_source(STREAMS.replace("BODY", body)), checks=True, fast_paths=fast_paths)
     core = run.machine.core
     core.prune_above = 0
     assert run.execution.finish()

@@ -12,7 +12,7 @@ from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Register
 from simtdbg.ir.verifier import InvalidCodeError, verify
-from simtdbg.passes.pipeline import prepare, prepare_probe
+from simtdbg.passes.pipeline import prepare, prepare_expression
 from tests.frontends.cuda.differential.generators import DIGEST, PRELUDE, VARIABLES, Statements
 from tests.support import run_source
 
@@ -119,7 +119,7 @@ def test_copying_an_uninitialised_narrow_member_is_no_use_of_it():
         ("(&s.x)[a]++", ["a", "s.x", "s.y"], ["s.x", "s.y"]),
     ],
 )
-def test_probes(expression, arguments, updates):
+def test_expressions(expression, arguments, updates):
     compilation, [function] = lowered(
         "int f(int a) { int2 s = {a, 2}; int table[2] = {}; return table[a] + s.x; } int main() { f(1); }"
     )
@@ -127,12 +127,12 @@ def test_probes(expression, arguments, updates):
     scope = next(
         each.scope for each in function.instructions() if each.statement and "return" in each.statement.text
     )
-    probe = compilation.expression(expression, function, scope)
-    prepare_probe(probe)
-    verify(probe.function)
-    assert sorted(each.name for each in probe.arguments) == arguments
-    assert [each.name for each in probe.updates] == updates
-    assert len(probe.function.results) == 1 + len(updates)
+    compiled = compilation.expression(expression, function, scope)
+    prepare_expression(compiled)
+    verify(compiled.function)
+    assert sorted(each.name for each in compiled.arguments) == arguments
+    assert [each.name for each in compiled.updates] == updates
+    assert len(compiled.function.results) == 1 + len(updates)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
-from simtdbg.engine import NOWHERE, Event, LaunchRequest, Machine, ServiceCall, Trap, WarpId, unsigned
+from simtdbg.engine import NOWHERE, Event, LaunchRequest, Machine, PendingCall, Trap, WarpId, unsigned
 from simtdbg.runtime.runtime import Runtime
 from simtdbg.runtime.state import Launch
 
@@ -44,7 +44,7 @@ class InternalBreakpoint:
 class CompletedCall(NamedTuple):
     """A call that the runtime has carried out."""
 
-    call: ServiceCall
+    call: PendingCall
     failed: bool
     launched: list[int]  # the address of each launch's arguments, which tells it from those queued before
 
@@ -60,7 +60,7 @@ class RuntimeInterceptor:
         self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
         self._parents: dict[tuple[int, int], int] = {}
         self.host_waits_since: int | None = None  # saved with each checkpoint
-        machine.relay_services(self)
+        machine.intercept_runtime(self)
         machine.observer = _Observer(self)
 
     def save(self) -> Any:
@@ -70,9 +70,9 @@ class RuntimeInterceptor:
         self.runtime.restore(saved[0])
         self.host_waits_since = saved[1]
 
-    def call(self, call: ServiceCall) -> bool:
+    def call(self, call: PendingCall) -> bool:
         state, now = self.runtime.state, self.machine.time
-        failures, serials, followers = state.api_failures, state.serials, self.machine.core.followers
+        failures, serials, followers = state.api_failures, state.serials, self.machine.launches.batched_count
         if not self.runtime.call(call):
             self.host_waits_since = now if self.host_waits_since is None else self.host_waits_since
             return False
@@ -84,8 +84,8 @@ class RuntimeInterceptor:
             for work in newest
             if work.ticket.serial > serials and isinstance(work.action, Launch)
         ]
-        if self.machine.core.followers > followers:
-            launched.append(self.machine.core.train_tail)
+        if self.machine.launches.batched_count > followers:
+            launched.append(self.machine.launches.last_batched_arguments)
         self.queue_times |= dict.fromkeys(launched, now)
         for listener in self.internals.on_call if self.internals else ():
             listener(CompletedCall(call, state.api_failures > failures, launched))

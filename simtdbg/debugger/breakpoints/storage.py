@@ -37,7 +37,7 @@ class InMemory:
             self._find_block(internal)
         if scope and not internals.silent:
             entry = self.machine.launches.requests[scope.launch : scope.launch + 1]
-            starts = internals.insert([request.kernel.routine.entry for request in entry], scope)
+            starts = internals.insert([request.kernel.descriptor.entry for request in entry], scope)
             starts.accepts = lambda hit: self._find_block(internal)
         return internal
 
@@ -52,7 +52,7 @@ class InMemory:
     def access_in(self, hit: Hit) -> Hit | None:
         """Returns the hit if those bytes belong to this object at present, and otherwise None."""
         owner = self.machine.warp(self.owner.warp)
-        record = owner.record if owner else self.machine.agent
+        record = owner.record if owner else self.machine.copy_engine
         region = self.machine.memory.find(self.pointer, record)
         if region and isinstance(region.storage, Local):
             group = group_of(owner, self.owner.lane) if owner else None

@@ -25,11 +25,11 @@ from simtdbg.debugger.target.threads import (
     hexadecimal,
     lanes_of,
     launch_number,
-    party_of,
     ranges,
+    thread_id_of,
     triple,
 )
-from simtdbg.engine import Block, State, WarpId, coordinates, started_warps
+from simtdbg.engine import Block, State, WarpId, coordinates
 from simtdbg.pynative.subset import lowest
 
 NO_KERNELS = "No CUDA kernels."
@@ -48,7 +48,7 @@ def _star(current: object) -> str:
 
 
 def _sm_mask(run: Run, blocks: list[Block]) -> str:
-    return hexadecimal(sum({1 << block.sm for block in blocks}), run.machine.core.sm_count)
+    return hexadecimal(sum({1 << block.sm for block in blocks}), run.machine.sm_count)
 
 
 def _is_focused(run: Run, block: Block) -> bool:
@@ -104,7 +104,7 @@ def _thread_index(run: Run, block: Block, thread: int) -> str:
 def _devices(console: ConsoleState, text: str) -> Result:
     run, device = console.run, console.run.machine.device
     kind = "sm_{}{}".format(*device.compute_capability) if device.compute_capability else "-"
-    sizes = run.machine.core.sm_count, device.warps_per_sm, device.warp_size, device.registers_per_thread
+    sizes = run.machine.sm_count, device.warps_per_sm, device.warp_size, device.registers_per_thread
     in_use = _sm_mask(run, blocks_of(run.machine))
     return _table(
         "Dev, Name, Description, SM Type, SMs, Warps/SM, Lanes/Warp, Max Regs/Lane, Active SMs Mask",
@@ -228,7 +228,7 @@ def _wanted_threads(run: Run, launch: int, wanted: Coordinates) -> set[int]:
 
 
 def _threads_row(run: Run, adjacent: list[_ThreadRange], line: Line) -> Row:
-    focus, first, last = party_of(run.machine, run.focus), adjacent[0], adjacent[-1]
+    focus, first, last = thread_id_of(run.machine, run.focus), adjacent[0], adjacent[-1]
     current = any(_is_focused(run, each.block) and focus.thread in each.threads for each in adjacent)
     start = _index(first.block), _thread_index(run, first.block, first.threads[0])
     end = _index(last.block), _thread_index(run, last.block, last.threads[-1])
@@ -268,7 +268,7 @@ def _barriers(console: ConsoleState, text: str) -> Result:
     rows = []
     for block in _kernel_blocks(run, text):
         waiting: dict[int, set[int]] = {}  # the warps on each line
-        for view in map(machine.view, started_warps(machine.core, block) if block.arrived else ()):
+        for view in machine.warps_of(block) if block.arrived else ():
             for group in view.groups():
                 if group.state is State.AT_BARRIER:
                     waiting.setdefault(line_of(group.user_frame.instruction).number, set()).add(view.id.warp)

@@ -15,8 +15,8 @@ from simtdbg.debugger.run import Run
 from simtdbg.debugger.target.threads import (
     EvaluationContext,
     indices,
-    party_of,
     sentence,
+    thread_id_of,
     triple,
 )
 from simtdbg.debugger.values.formatting import INSTRUCTION
@@ -176,12 +176,12 @@ def _write_lines(run: Run, subject: str, write: Write) -> list[str]:
     opening = f"{subject} {write.kind.value}"
     if not (write.function and write.line):
         return [f"{opening} before the program began to run, at step {write.time:,}."]
-    party = party_of(run.machine, write.thread)
-    kernel = kernel_of(run.machine, party)
+    thread_id = thread_id_of(run.machine, write.thread)
+    kernel = kernel_of(run.machine, thread_id)
     within = f" of {kernel}" if kernel and kernel != write.function.name else ""
     through = f" through {write.library_call}" if write.library_call else ""
     place = f"in {write.function.name} at {write.line}, step {write.time:,}"
-    return [f"{opening} by {who(run.machine, party)}{within}{through}, {place}.", source_line(write.line)]
+    return [f"{opening} by {who(run.machine, thread_id)}{within}{through}, {place}.", source_line(write.line)]
 
 
 def last_write_lines(run: Run, found: LastWrite) -> list[str]:

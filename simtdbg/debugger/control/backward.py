@@ -15,7 +15,7 @@ from simtdbg.debugger.control.stop_filter import StopFilter, stop_at
 from simtdbg.debugger.events import StopEvent, StopReason
 from simtdbg.debugger.run import Run
 from simtdbg.debugger.target.threads import Focus, has_started, warp_name
-from simtdbg.engine import HOST, NOWHERE, Event, Machine, Stop, WarpId, WarpView, started_warps
+from simtdbg.engine import HOST, NOWHERE, Event, Machine, Stop, WarpId, WarpView
 from simtdbg.ir.code import Side
 
 StepPlan = Callable[[Run], StopEvent]
@@ -346,9 +346,7 @@ def to_block_start(run: Run, wanted: Focus) -> StopEvent:
         block = machine.resident_block(*wanted.warp[:2])
         if block is None:
             return not is_placed(machine, wanted.warp)
-        return not any(
-            has_started(machine, machine.view(each)) for each in started_warps(machine.core, block)
-        )
+        return not any(has_started(machine, each) for each in machine.warps_of(block))
 
     prepare_to_seek(run)
     run.timeline.rewind_until(has_yet_to_start)

@@ -20,7 +20,7 @@ from simtdbg.debugger.target.threads import EvaluationContext, Focus, warp_name
 from simtdbg.debugger.values.formatting import Formatter
 from simtdbg.debugger.values.raw import RawValue, scalars_in
 from simtdbg.debugger.values.value import Value
-from simtdbg.engine import HOST, NOWHERE, Code, Event, Frame, WarpId, WarpView
+from simtdbg.engine import HOST, NOWHERE, Event, Frame, WarpId, WarpView
 from simtdbg.ir.code import Function, Side
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Register
@@ -140,7 +140,7 @@ def caller_of(context: EvaluationContext) -> Frame | None:
 def _await_return(run: Run, runner: Runner, caller: Frame) -> None:
     lane = run.focus.lane
     runner.goal(
-        [caller.pc + Code.SIZE],
+        [run.machine.linker.next_address(caller.pc)],
         run.focus.warp,
         deepest=caller.depth,
         accepts=lambda hit: (hit.lanes >> lane) & 1 > 0,

@@ -17,7 +17,7 @@ from simtdbg.debugger.events import StopEvent, StopReason
 from simtdbg.debugger.run import REPORTED_WITH_A_FINDING, ReportedStop, Run
 from simtdbg.debugger.session import ApiFailures
 from simtdbg.debugger.target.threads import Focus, focus_on, is_about_to_run, warp_name
-from simtdbg.engine import HOST, NOWHERE, Event, FaultKind, Stop, WarpId, started_warps
+from simtdbg.engine import HOST, NOWHERE, Event, FaultKind, Stop, WarpId
 
 # A warp being stepped that yields this often is taken to wait for others, even if it keeps changing memory.
 MOST_YIELDS = 64
@@ -33,12 +33,12 @@ def enabled_points(run: Run) -> list[Breakpoint | Watchpoint]:
 def at_finding(run: Run, number: int, site: int = 0) -> StopEvent:
     """Travels to one of a finding's accesses."""
     finding = run.findings.known()[number - 1]
-    acting = [each for each in finding.sites if each.party and each.time is not None][site : site + 1]
-    party, time = (acting[0].party, acting[0].time) if acting else (None, None)
+    acting = [each for each in finding.sites if each.thread_id and each.time is not None][site : site + 1]
+    thread_id, time = (acting[0].thread_id, acting[0].time) if acting else (None, None)
     run.timeline.seek(finding.time if time is None else time)
     run.reported_stops.clear()
     note = f"Finding {number}: {finding.message}"
-    focus = focus_on(run.machine, party or finding.fault.party)
+    focus = focus_on(run.machine, thread_id or finding.fault.thread_id)
     return StopEvent(focus, StopReason.FINDING, note, events=REPORTED_WITH_A_FINDING, finding=number)
 
 
@@ -118,8 +118,8 @@ class Runner:
             if stop:
                 return stop
             if self._yielded:
-                yields_left = yields_left - 1 if machine.core.changes != changes else 0
-                changes = machine.core.changes
+                yields_left = yields_left - 1 if machine.memory_changes != changes else 0
+                changes = machine.memory_changes
         return StopEvent(None, StopReason.WARP_ENDED, f"{warp_name(machine, warp)} has ended")
 
     def _ready_warp_of_block(self, warp: WarpId) -> WarpId | None:
@@ -127,8 +127,8 @@ class Runner:
         if upcoming and upcoming[:2] == warp[:2]:
             return upcoming
         block = self._machine.resident_block(*warp[:2])
-        others = started_warps(self._machine.core, block) if block else []
-        return next((warp._replace(warp=each.index) for each in others if each.ready), None)
+        others = self._machine.warps_of(block) if block else []
+        return next((each.id for each in others if each.ready), None)
 
     def _move(self, alone: WarpId | None, steps: int, armed: bool) -> Stop:
         if alone is None:

@@ -58,8 +58,8 @@ def default_launch(run: Run) -> int:
 
 def _on_sm(run: Run, sm: int, slot: int | None, usual: WarpId) -> WarpId:
     """Returns a warp of an SM. The slots count through its blocks, starting with the focused block."""
-    if sm >= run.machine.core.sm_count:
-        raise UsageError(f"There is no SM {sm}: the device has {run.machine.core.sm_count}.")
+    if sm >= run.machine.sm_count:
+        raise UsageError(f"There is no SM {sm}: the device has {run.machine.sm_count}.")
     blocks = [block for block in blocks_of(run.machine) if block.sm == sm]
     blocks.sort(key=lambda block: (launch_number(block), block.linear) != usual[:2])
     warps = [

@@ -16,18 +16,18 @@ from simtdbg.debugger.breakpoints.points import Breakpoint, CatchEvent, WatchKin
 from simtdbg.debugger.breakpoints.storage import InRegisters, storage_of
 from simtdbg.debugger.events import StopEvent, StopReason, WatchHit
 from simtdbg.debugger.run import Run
-from simtdbg.debugger.target.threads import Focus, context_of, has_started, launch_number, party_of
+from simtdbg.debugger.target.threads import Focus, context_of, has_started, launch_number, thread_id_of
 from simtdbg.debugger.values.expressions import assigns, dollars_in, names_in
 from simtdbg.debugger.values.formatting import Formatter
 from simtdbg.debugger.values.raw import RawValue
-from simtdbg.engine import HOST, Event, Kind, WarpId, resident_blocks, started_warps
+from simtdbg.engine import HOST, Event, Kind, WarpId
 from simtdbg.findings.sites import who
 from simtdbg.ir.code import Side
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.pynative.subset import lowest
 
 
-def conditions_of(run: Run, point: Breakpoint) -> dict[int, Probe | None]:
+def conditions_of(run: Run, point: Breakpoint) -> dict[int, CompiledExpression | None]:
     """Returns a breakpoint's addresses, each with its compiled condition if the engine can test it there.
 
     A place where the condition does not compile is left out, and it is an error if that leaves none.
@@ -36,7 +36,7 @@ def conditions_of(run: Run, point: Breakpoint) -> dict[int, Probe | None]:
     addresses = point.addresses(code, names_in(text))
     if not text or "taken" in dollars_in(text):
         return dict.fromkeys(addresses)
-    conditions: dict[int, Probe | None] = {}
+    conditions: dict[int, CompiledExpression | None] = {}
     errors = []
     for address in addresses:
         try:
@@ -59,7 +59,7 @@ def check_condition(run: Run, point: Breakpoint | Watchpoint) -> None:
     elif text:
         # It is read in whichever thread causes the stop, so it must mean something somewhere.
         try:
-            run.evaluator.probe(text, run.scope())
+            run.evaluator.compiled(text, run.scope())
         except CompileError:
             code = run.code
             everywhere = code.statements(code.on(Side.DEVICE) + code.on(Side.HOST))
@@ -136,7 +136,7 @@ class StopFilter:
         self._restrict_warps()
 
     def _insert(
-        self, point: Breakpoint, conditions: dict[int, Probe | None], warp: WarpId | None = None
+        self, point: Breakpoint, conditions: dict[int, CompiledExpression | None], warp: WarpId | None = None
     ) -> InternalBreakpoint:
         internal = self._internals.insert(
             conditions, warp, event=point.catch_event.event if point.catch_event else Event.ANY
@@ -154,13 +154,15 @@ class StopFilter:
             run.session.notices.append(f"{point.title} is passed over: in its condition, {error.message}")
             return
         if point.condition:
-            self._insert(point, {at: probe for at, probe in conditions.items() if probe})
+            self._insert(point, {at: compiled for at, compiled in conditions.items() if compiled})
             self._insert(
-                point, {at: None for at, probe in conditions.items() if not probe}
+                point, {at: None for at, compiled in conditions.items() if not compiled}
             ).condition_untested = True
             return
         places = run.code.linker.places
-        device = {at: probe for at, probe in conditions.items() if places[at].function.side is Side.DEVICE}
+        device = {
+            at: compiled for at, compiled in conditions.items() if places[at].function.side is Side.DEVICE
+        }
         once = point.catch_event is CatchEvent.LAUNCH
         if not device or (run.session.preferences.all_warps and not once):
             self._insert(point, conditions)
@@ -182,10 +184,10 @@ class StopFilter:
     def _launches_under_way(self) -> set[int]:
         machine = self._machine
         begun = {launch.number for launch in machine.launches.active() if launch.retired}
-        for block in resident_blocks(machine.core):
+        for block in machine.resident_blocks():
             number = launch_number(block)
             if number not in begun:
-                views = map(machine.view, started_warps(machine.core, block))
+                views = machine.warps_of(block)
                 begun |= {number for view in views if has_started(machine, view)}
         return begun
 
@@ -327,7 +329,7 @@ class StopFilter:
         assert point.storage
         view = self._machine.warp(point.storage.owner.warp)
         return Formatter(
-            self._machine, view.record if view else self._machine.agent, point.storage.owner.lane
+            self._machine, view.record if view else self._machine.copy_engine, point.storage.owner.lane
         ).text(value)
 
     def _describe_access(
@@ -339,4 +341,4 @@ class StopFilter:
             rest = f" from {self._text(point, old)} to {self._text(point, new)}" if len(new.data) <= 8 else ""
         act = f"{f'is about to {verb[0]}' if self._backwards else verb[1]} {point.text}{rest}"
         line = f" at line {self._run.code.line_at(hit.site).number}" if hit.site else ""
-        return f"{who(self._machine, party_of(self._machine, thread))} {act}{line}"
+        return f"{who(self._machine, thread_id_of(self._machine, thread))} {act}{line}"

@@ -45,7 +45,7 @@ def to_finding(run: Run, number: int, other: bool) -> StopEvent:
         run.timeline.seek(origin)
         raise UsageError(f"There is no finding {number}: the program has {len(known) or 'none'}.")
     finding = run.findings.completed(known[number - 1])
-    if other and sum(site.party is not None for site in finding.sites) < 2:
+    if other and sum(site.thread_id is not None for site in finding.sites) < 2:
         run.timeline.seek(origin)
         raise UsageError(f"Finding {number} has no other access.")
     stop = at_finding(run, number, int(other))

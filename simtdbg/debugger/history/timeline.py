@@ -12,8 +12,9 @@ from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from simtdbg.base.errors import SimtdbgError
-from simtdbg.engine import HOST, MB, NOWHERE, Checkpoint, Checkpoints, Machine, Stop, WarpId
+from simtdbg.engine import HOST, NOWHERE, Checkpoint, Checkpoints, Machine, Stop, WarpId
 
+MB = 1 << 20
 MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
 MOST_CHECKPOINTS = 256
 # Fresh memory is slow to get, so the budget grows during a run. Beyond it, checkpoints that hold the same
@@ -106,10 +107,10 @@ class Timeline:
         step = self._next_out_of_turn()
         if step and step.start <= self.time:
             return step.warp, step.end - self.time
-        view, core = self.machine.next_warp(), self.machine.core
+        view = self.machine.next_warp()
         if view is None:
             return None, 0
-        return view.id, NOWHERE if view.id == HOST else min(core.turn_left, core.slice_left)
+        return view.id, NOWHERE if view.id == HOST else self.machine.steps_left_in_slice
 
     # Forwards.
 
@@ -162,7 +163,7 @@ class Timeline:
             self._check_cancelled()
         machine = self.machine
         steps, start, began = min(steps, self._slice), machine.time, time.thread_time()
-        machine.hot_code.resting = start < self.furthest
+        machine.hot_code.paused = start < self.furthest
         deadline = time.monotonic() + SPACING if steps > 1 else None  # calls to the runtime can be slow
         try:
             stop = machine.run_alone(alone, steps, armed) if alone else machine.run(steps, armed, deadline)

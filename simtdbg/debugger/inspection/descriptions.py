@@ -44,7 +44,7 @@ def describe_place(run: Run, context: EvaluationContext) -> str:
     machine, view, function = run.machine, context.view, context.frame.function
     where = f"line {context.line.number}"
     if run.focus.on_host:
-        return f"The host {'waits' if machine.core.host_waiting else 'is'} at {where}, in {function.name}"
+        return f"The host {'waits' if machine.host_is_waiting else 'is'} at {where}, in {function.name}"
     name = warp_name(machine, view.id)
     if context.exited:
         return f"Lane {context.lane} of {name} has exited; its variables keep their last values"

@@ -9,7 +9,7 @@ from simtdbg.debugger.target.codemap import line_of
 from simtdbg.debugger.target.divergence import WAITS, Activity
 from simtdbg.debugger.target.threads import blocks_of, has_started, lanes_of, launch_of
 from simtdbg.devices.occupancy import occupancy
-from simtdbg.engine import SMS, Block, Machine, Sm, WarpId, WarpView, started_warps
+from simtdbg.engine import Block, Machine, WarpId, WarpView
 
 
 def launch_info(machine: Machine, number: int) -> LaunchInfo:
@@ -48,7 +48,7 @@ def _activity(run: Run, view: WarpView) -> Activity:
 def warps_of(run: Run, block: Block) -> Iterator[WarpInfo]:
     """Describes each warp of a block. One that has not started is shown at the kernel's first line."""
     machine, launch = run.machine, launch_of(block)
-    views = [machine.view(each) for each in started_warps(machine.core, block)]
+    views = machine.warps_of(block)
     first = run.code.line_at(
         run.code.first_statements([machine.launches.requests[launch.number].kernel.function])[0]
     )
@@ -66,13 +66,13 @@ def warps_of(run: Run, block: Block) -> Iterator[WarpInfo]:
 
 def sms(run: Run) -> Iterator[SmInfo]:
     machine = run.machine
-    on_sm: list[list[BlockInfo]] = [[] for _ in range(machine.core.sm_count)]
+    on_sm: list[list[BlockInfo]] = [[] for _ in range(machine.sm_count)]
     for block in blocks_of(machine):
         launch = launch_of(block)
-        started = tuple(_activity(run, machine.view(each)) for each in started_warps(machine.core, block))
+        started = tuple(_activity(run, each) for each in machine.warps_of(block))
         on_sm[block.sm].append(
             BlockInfo(launch.number, block.linear, started or (Activity.NOT_STARTED,) * launch.warps)
         )
     for number, blocks in enumerate(on_sm):
-        used = Sm.at(machine.core, SMS + number * Sm.SIZE)
+        used = machine.sm_usage(number)
         yield SmInfo(number, tuple(blocks), used.warps, used.registers, used.shared)

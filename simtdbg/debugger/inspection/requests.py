@@ -8,10 +8,9 @@ from simtdbg.debugger.target.threads import EvaluationContext, Focus, context_of
 from simtdbg.debugger.values.raw import RawValue
 from simtdbg.devices.accesses import global_cost, shared_cost
 from simtdbg.devices.model import Device
-from simtdbg.engine import LANE_POINTERS, Code, Frame, previews, unsigned
+from simtdbg.engine import Frame
 from simtdbg.ir.code import Access, Atomic, Instruction, Load
 from simtdbg.ir.values import Local, Space
-from simtdbg.pynative.subset import WORD, lanes, peek, wrap
 
 
 def verb_of(access: Instruction) -> str:
@@ -43,7 +42,7 @@ def accesses_ahead(run: Run, frame: Frame, whole_line: bool) -> list[Access]:
             instruction.scale or not isinstance(instruction.operands[0], Local)
         ):
             found.append(instruction)
-        address += Code.SIZE
+        address = run.machine.linker.next_address(address)
     return found
 
 
@@ -67,9 +66,7 @@ def next_request(run: Run) -> Request | None:
         return None
     machine, view, frame = run.machine, context.view, context.group.frame
     if isinstance(access := frame.instruction, Access):
-        arguments = (view.record, Code.at(machine.core, frame.pc), frame.address, wrap(view.mask))
-        allowed = unsigned(machine.backend(previews.preview_request, *arguments, width=view.width))
-        pointers = {lane: peek(machine.core, LANE_POINTERS + lane * WORD) for lane in lanes(view.mask)}
+        pointers, allowed = machine.evaluator.next_access(view)
         span = context.frame.instruction.span
     elif ahead := accesses_ahead(run, context.frame, whole_line=False):
         access, span = ahead[0], ahead[0].span

@@ -85,7 +85,7 @@ class CodeMap:
         return self.addresses(functions, lambda instruction: instruction.statement)
 
     def entry(self, function: Function) -> int:
-        return self.linker.loaded(function).routine.entry
+        return self.linker.loaded(function).descriptor.entry
 
     def first_statements(self, functions: Iterable[Function]) -> list[int]:
         return [(self.statements([each]) or [self.entry(each)])[0] for each in functions]

@@ -12,23 +12,19 @@ from simtdbg.debugger.target.codemap import is_split, line_of
 from simtdbg.engine import (
     HOST,
     Block,
-    Code,
     Frame,
     GroupView,
     Launch,
+    LinearThreadId,
     Machine,
-    Party,
     State,
     WarpId,
     WarpView,
     coordinates,
-    previews,
-    resident_blocks,
-    unsigned,
 )
 from simtdbg.ir.code import Side
 from simtdbg.ir.launches import Triple
-from simtdbg.pynative.subset import lanes, wrap
+from simtdbg.pynative.subset import lanes
 
 
 class Focus(NamedTuple):
@@ -104,20 +100,22 @@ def same_frame_in_groups(context: EvaluationContext) -> list[EvaluationContext]:
     ]
 
 
-def focus_on(machine: Machine, party: Party) -> Focus:
-    if party.launch < 0:
+def focus_on(machine: Machine, thread_id: LinearThreadId) -> Focus:
+    if thread_id.launch < 0:
         return Focus()
-    warp, lane = divmod(party.thread, machine.device.warp_size)
-    return Focus(WarpId(party.launch, party.block, warp), lane)
+    warp, lane = divmod(thread_id.thread, machine.device.warp_size)
+    return Focus(WarpId(thread_id.launch, thread_id.block, warp), lane)
 
 
-def party_of(machine: Machine, focus: Focus) -> Party:
-    return Party(focus.warp.launch, focus.warp.block, focus.warp.warp * machine.device.warp_size + focus.lane)
+def thread_id_of(machine: Machine, focus: Focus) -> LinearThreadId:
+    return LinearThreadId(
+        focus.warp.launch, focus.warp.block, focus.warp.warp * machine.device.warp_size + focus.lane
+    )
 
 
 def indices(machine: Machine, focus: Focus) -> tuple[Triple, Triple]:
     """Returns a thread's `blockIdx` and `threadIdx`."""
-    launch, block, thread = party_of(machine, focus)
+    launch, block, thread = thread_id_of(machine, focus)
     request = machine.launches.requests[launch]
     return coordinates(block, request.grid), coordinates(thread, request.block)
 
@@ -125,14 +123,14 @@ def indices(machine: Machine, focus: Focus) -> tuple[Triple, Triple]:
 def is_about_to_run(machine: Machine, view: WarpView) -> bool:
     """Returns whether a warp's first group has yet to begin the instruction at its pc."""
     if view.id == HOST:
-        return not machine.core.host_waiting
+        return not machine.host_is_waiting
     return view.ready and view.group().state is State.READY
 
 
 def has_started(machine: Machine, view: WarpView) -> bool:
     if view.id == HOST or not view.live:
         return True
-    return view.pc != machine.launches.requests[view.id.launch].kernel.routine.entry
+    return view.pc != machine.launches.requests[view.id.launch].kernel.descriptor.entry
 
 
 def triple(values: Triple) -> str:
@@ -169,10 +167,7 @@ def taken_lanes(machine: Machine, view: WarpView) -> int | None:
     frame = view.frame
     if not is_split(frame.instruction):
         return None
-    code = Code.at(machine.core, frame.pc)
-    return unsigned(
-        machine.backend(previews.taken_lanes, code, frame.address, wrap(view.mask), width=view.width)
-    )
+    return machine.evaluator.taken_lanes(view)
 
 
 def launch_of(block: Block) -> Launch:
@@ -185,7 +180,7 @@ def launch_number(block: Block) -> int:
 
 def blocks_of(machine: Machine, launch: int | None = None) -> list[Block]:
     """Returns the resident blocks of one launch or of all, in order of launch and number."""
-    blocks = [each for each in resident_blocks(machine.core) if launch in (None, launch_number(each))]
+    blocks = [each for each in machine.resident_blocks() if launch in (None, launch_number(each))]
     return sorted(blocks, key=lambda each: (launch_number(each), each.linear))
 
 

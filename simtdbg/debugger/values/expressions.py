@@ -26,13 +26,13 @@ from simtdbg.debugger.values.raw import (
     scalar_of,
 )
 from simtdbg.debugger.values.variables import read_variable
-from simtdbg.engine import HOST, IMAGE, PROBE_STACK, Machine
+from simtdbg.engine import HOST, Machine
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.datatypes import ArrayType, DataType, PointerType
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
-from simtdbg.passes.pipeline import prepare_probe
+from simtdbg.passes.pipeline import prepare_expression
 from simtdbg.program import Program
 from simtdbg.pynative.subset import lanes
 
@@ -100,7 +100,9 @@ class Evaluator:
         self._program = program
         self._machine = machine
         self._variables = variables
-        self._probes: dict[tuple[str, Function | None, Scope | None], Probe | SimtdbgError] = {}
+        self._compiled: dict[
+            tuple[str, Function | None, Scope | None], CompiledExpression | SimtdbgError
+        ] = {}
 
     def top_level(self) -> EvaluationContext:
         """Returns a context with only global names in scope, for when no thread has a frame of the user's."""
@@ -111,21 +113,21 @@ class Evaluator:
 
     # Compiling.
 
-    def _compile(self, text: str, function: Function, scope: Scope) -> Probe:
+    def _compile(self, text: str, function: Function, scope: Scope) -> CompiledExpression:
         key = (text, None, None) if function.library else (text, function, scope)
-        if key not in self._probes:
+        if key not in self._compiled:
             try:
-                probe = self._program.compilation.expression(*key)
-                prepare_probe(probe)
-                self._probes[key] = probe
+                compiled = self._program.compilation.expression(*key)
+                prepare_expression(compiled)
+                self._compiled[key] = compiled
             except SimtdbgError as error:
-                self._probes[key] = error
-        found = self._probes[key]
+                self._compiled[key] = error
+        found = self._compiled[key]
         if isinstance(found, SimtdbgError):
             raise found.with_traceback(None)
         return found
 
-    def _compile_with_host_names(self, text: str, function: Function, scope: Scope) -> Probe:
+    def _compile_with_host_names(self, text: str, function: Function, scope: Scope) -> CompiledExpression:
         """Compiles an expression. In a kernel it may name the host's pointers, since values print as
         `&d_in[3]`.
         """
@@ -156,14 +158,14 @@ class Evaluator:
                         found[variable.name] = _literal(value)
         return found
 
-    def probe(self, text: str, context: EvaluationContext) -> Probe:
+    def compiled(self, text: str, context: EvaluationContext) -> CompiledExpression:
         if not text.strip():
             raise UsageError("An expression is missing.")
         frame = context.frame
         expanded = self._expand(text, lambda name: self._machine_variable(name, context))
         return self._compile_with_host_names(expanded, frame.function, frame.instruction.scope)
 
-    def condition(self, text: str, address: int) -> Probe:
+    def condition(self, text: str, address: int) -> CompiledExpression:
         """Compiles a breakpoint's condition for one address. It must not mention `$taken`."""
         function, instruction = self._machine.linker.places[address]
         on_host = function.side is Side.HOST
@@ -174,10 +176,10 @@ class Evaluator:
             return str(int(name == "mask")) if on_host else f"__simtdbg_{name}()"
 
         expanded = self._expand(text, machine_variable)
-        probe = self._compile_with_host_names(f"({expanded}) ? 1 : 0", function, instruction.scope)
-        if probe.updates or assigns(text):
+        compiled = self._compile_with_host_names(f"({expanded}) ? 1 : 0", function, instruction.scope)
+        if compiled.updates or assigns(text):
             raise UsageError(f"The condition '{text}' assigns. To compare, write ==.")
-        return probe
+        return compiled
 
     def _expand(self, text: str, machine_variable: Callable[[str], str]) -> str:
         def replacement(match: re.Match[str]) -> str:
@@ -255,10 +257,10 @@ class Evaluator:
         if "@" in _without_literals(_SPACE_QUALIFIER.sub("", text)):
             return self.value(text, context).type
         try:
-            return self.probe(text, context).type
+            return self.compiled(text, context).type
         except CompileError as error:
             try:
-                return self.probe(f"*({text} *)0", context).type
+                return self.compiled(f"*({text} *)0", context).type
             except CompileError:
                 raise error from None
 
@@ -267,47 +269,46 @@ class Evaluator:
         repeat_at = _without_literals(text).rfind("@")
         if repeat_at >= 0:
             return self._repeated(text[:repeat_at], text[repeat_at + 1 :], context, mask)
-        probe = self.probe(text, context)
-        if probe.updates:
+        compiled = self.compiled(text, context)
+        if compiled.updates:
             raise EvaluationError(f"'{text.strip()}' may change a variable. To do that, use `set var`.")
         if not mask:
             return {}
         # The whole group takes part, for the sake of votes and shuffles; but no other lane's fault counts.
-        result = self._machine.probes.run(probe, context.view, context.frame, context.group.mask)
+        result = self._machine.evaluator.run(compiled, context.view, context.frame, context.group.mask)
         if result.failed & mask and result.failed & ~mask:
-            result = self._machine.probes.run(probe, context.view, context.frame, mask)
+            result = self._machine.evaluator.run(compiled, context.view, context.frame, mask)
         outcomes: dict[int, Outcome] = {}
         for lane in lanes(mask):
             try:
                 if (result.failed >> lane) & 1:
                     raise EvaluationError(f"Cannot evaluate '{text.strip()}': {reason_for(result.fault)}.")
                 raw = result.values[lane].tobytes() if result.values is not None else b""
-                outcomes[lane] = self._result(probe, raw, lane, bool((result.unset >> lane) & 1), text)
+                outcomes[lane] = self._result(compiled, raw, lane, bool((result.unset >> lane) & 1), text)
             except EvaluationError as error:
                 outcomes[lane] = error
         return outcomes
 
-    def _result(self, probe: Probe, raw: bytes, lane: int, unset: bool, text: str) -> RawValue:
-        machine, double = self._machine, self._machine.probes.double
-        if not probe.indirect:
-            data = raw[: probe.type.size]
-            value = RawValue(probe.type, data, bytes([not unset]) * len(data))
-            if isinstance(probe.type, PointerType) and self.is_temporary(int(value.number), lane):
+    def _result(
+        self, compiled: CompiledExpression, raw: bytes, lane: int, unset: bool, text: str
+    ) -> RawValue:
+        machine, double = self._machine, self._machine.evaluator.scratch_warp
+        if not compiled.indirect:
+            data = raw[: compiled.type.size]
+            value = RawValue(compiled.type, data, bytes([not unset]) * len(data))
+            if isinstance(compiled.type, PointerType) and self.is_temporary(int(value.number), lane):
                 raise EvaluationError(f"'{text.strip()}' has no address: the variable is in a register.")
             return value
         if unset:
             raise EvaluationError(f"Cannot evaluate '{text.strip()}': its address is uninitialized.")
-        return read_memory(machine, double, lane, int.from_bytes(raw, "little"), probe.type)
+        return read_memory(machine, double, lane, int.from_bytes(raw, "little"), compiled.type)
 
     def is_temporary(self, pointer: int, lane: int) -> bool:
         """Returns whether a pointer leads into the last expression's own stack: a temporary, or copied
         registers.
         """
-        return (
-            PROBE_STACK
-            <= self._machine.memory.address_of(pointer, 1, self._machine.probes.double, lane)
-            < IMAGE
-        )
+        address = self._machine.memory.address_of(pointer, 1, self._machine.evaluator.scratch_warp, lane)
+        return self._machine.evaluator.is_in_own_stack(address)
 
     def _repeated(self, first: str, count: str, context: EvaluationContext, mask: int) -> dict[int, Outcome]:
         """Evaluates `FIRST@COUNT`."""
@@ -324,7 +325,7 @@ class Evaluator:
                 array = ArrayType(name, length * start.type.size, start.type, length)
                 try:
                     outcomes[lane] = read_memory(
-                        self._machine, self._machine.probes.double, lane, start.pointer, array
+                        self._machine, self._machine.evaluator.scratch_warp, lane, start.pointer, array
                     )
                 except EvaluationError as error:
                     outcomes[lane] = error
@@ -332,15 +333,15 @@ class Evaluator:
 
     def assignment(self, text: str, context: EvaluationContext, focus: Focus) -> Callable[[], RawValue]:
         """Returns a function that carries out an assignment, now and again in each replay."""
-        probe = self.probe(text, context)
+        compiled = self.compiled(text, context)
 
         def assign() -> RawValue:
             now = context_of(self._machine, focus) or self.top_level()
-            result = self._machine.probes.run(probe, now.view, now.frame, 1 << now.lane, may_write=True)
+            result = self._machine.evaluator.run(compiled, now.view, now.frame, 1 << now.lane, may_write=True)
             if result.failed:
                 raise EvaluationError(f"Cannot carry out '{text.strip()}': {reason_for(result.fault)}.")
             if result.values is None:
                 return RawValue.of(number_type(Scalar.S32), 0)
-            return self._result(probe, result.values[now.lane].tobytes(), now.lane, False, text)
+            return self._result(compiled, result.values[now.lane].tobytes(), now.lane, False, text)
 
         return assign

@@ -19,7 +19,6 @@ from simtdbg.ir.datatypes import (
 )
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Space, Static
-from simtdbg.launch.model import written_bytes
 
 LARGEST = 16 << 20  # bytes; of a longer array only the start is read
 
@@ -101,8 +100,8 @@ class RawValue:
 def read_arena(machine: Machine, address: int, data_type: DataType, pointer: int | None = None) -> RawValue:
     """Copies a value out of the machine's memory, at an address that has already been checked."""
     size = min(data_type.size, LARGEST)
-    written = written_bytes(machine, address, size).tobytes()
-    return RawValue(data_type, machine.core.arena[address : address + size], written, pointer)
+    written = machine.memory.written_bytes(address, size).tobytes()
+    return RawValue(data_type, machine.memory.bytes_at(address, size), written, pointer)
 
 
 def _is_left_out(machine: Machine, warp: Warp, static: Static) -> bool:

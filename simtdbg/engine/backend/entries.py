@@ -35,7 +35,7 @@ _SHORTAGES: dict[int, str] = {
 }
 
 _FOR_ANY_WIDTH: tuple[Entry, ...] = (
-    *(scheduler.run_alone, interpreter.run_probe, previews.taken_lanes, previews.preview_request),
+    *(scheduler.run_alone, interpreter.run_expression, previews.taken_lanes, previews.preview_request),
     *(hooks.on_range_access, blocks.start_warp, address_caches.fill_cache, reporting.user_site),
 )
 _FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
@@ -45,7 +45,7 @@ _WITHOUT_WIDTH: tuple[Entry, ...] = (
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
     *(hooks.on_range_written, hooks.first_undefined_byte, hooks.on_stream_access, counters.untraced_counts),
     *(page_copies.keep_rows, page_copies.fetch_rows, page_copies.release_slots, page_copies.list_flagged),
-    *(batches.begin_launch, batches.end_launch, batches.join_train),
+    *(batches.begin_launch, batches.end_launch, batches.join_batch),
     *(
         stream_clocks.submit,
         stream_clocks.finish,

@@ -14,9 +14,9 @@ from simtdbg.engine.checkpoints.page_store import Array, PageStore
 from simtdbg.engine.core.state.layout import (
     DATA_PAGES,
     DIRTY,
+    EVALUATION_WARP,
     PAGE,
     POOL,
-    PROBE_WARP,
     RACE_PAGES,
     STATE,
     STATE_END,
@@ -93,7 +93,7 @@ class _Layer:
 
     def flagged(self, flag: int) -> Array:
         """Returns the numbers of the pages of machine state that have this flag."""
-        state = [range(PROBE_WARP // PAGE), range(POOL // PAGE, self.end)]
+        state = [range(EVALUATION_WARP // PAGE), range(POOL // PAGE, self.end)]
         return self._pages.flagged(self._flags_at, flag, state)
 
 

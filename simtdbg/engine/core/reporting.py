@@ -42,9 +42,9 @@ def report(m: Core, warp: Warp, code: Code, kind: int, culprits: int, key: int, 
     Faults with the same site, kind and `key` are one fault. After the first occurrence the record is a spare.
     """
     spare = FaultRecord.at(m, SPARE_FAULT)
-    if m.probing:
-        m.probe_failed |= culprits
-        m.probe_fault = m.probe_fault if m.probe_fault else kind
+    if m.evaluating:
+        m.evaluation_failed |= culprits
+        m.evaluation_fault = m.evaluation_fault if m.evaluation_fault else kind
         return spare
     site = user_site(m, warp, code, width)
     for number in range(m.fault_count):
@@ -77,8 +77,11 @@ def report(m: Core, warp: Warp, code: Code, kind: int, culprits: int, key: int, 
 
 
 def end_run(m: Core, warp: Warp) -> None:
-    """Ends the run, unless a probe is running. Call it before reporting the fault that is the reason."""
-    if not m.probing:
+    """Ends the run, unless a debugger expression is running.
+
+    Call it before reporting the fault that is the reason.
+    """
+    if not m.evaluating:
         m.ended = 1
         pause(m, warp, Pause.FAULT)
 

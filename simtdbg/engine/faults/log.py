@@ -5,7 +5,7 @@ from dataclasses import replace
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
 from simtdbg.engine.core.state.records import Core, Distance, FaultRecord, StreamOperation, Warp
-from simtdbg.engine.faults.model import Fault, Party, Rival
+from simtdbg.engine.faults.model import Fault, LinearThreadId, OtherAccess
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.work.stream_order import Ordering
 
@@ -14,7 +14,7 @@ Saved = tuple[list[tuple[Fault, int]], dict[object, int], int]
 
 def _identity(fault: Fault) -> object:
     """Returns a key that is equal for repeats of one fault."""
-    return fault.kind, fault.site, fault.gist, fault.region and fault.region.origin
+    return fault.kind, fault.site, fault.message_key, fault.region and fault.region.origin
 
 
 class FaultLog:
@@ -83,7 +83,7 @@ class FaultLog:
                 kind=FaultKind(record.kind),
                 time=record.time,
                 site=record.site,
-                party=Party(record.launch, record.block, record.thread),
+                thread_id=LinearThreadId(record.launch, record.block, record.thread),
                 fatal=bool(self._core.ended) and self._collected == self._core.fault_count,
                 label=self._label(record.operation),
                 pc=record.pc,
@@ -92,7 +92,7 @@ class FaultLog:
                 data=record.data,
                 size=record.size,
                 access=record.access,
-                rival=self._rival(record),
+                other_access=self._other_access(record),
             )
             self.entries.append((fault, record.address))
 
@@ -102,16 +102,18 @@ class FaultLog:
         is_copy = address and operation.timeline and operation.launch < 0
         return self._ordering.labels.get(operation.site, "") if is_copy else ""
 
-    def _rival(self, record: FaultRecord) -> Rival | None:
+    def _other_access(self, record: FaultRecord) -> OtherAccess | None:
         if record.kind == FaultKind.BARRIER_DIVERGENCE:
-            return Rival(
-                Party(record.launch, record.other_block, record.other_thread), record.other_site, record.time
+            return OtherAccess(
+                LinearThreadId(record.launch, record.other_block, record.other_thread),
+                record.other_site,
+                record.time,
             )
         if record.kind != FaultKind.RACE:
             return None
         other = StreamOperation.at(self._core, record.other_operation)
-        return Rival(
-            party=Party(other.launch, record.other_block, record.other_thread),
+        return OtherAccess(
+            thread_id=LinearThreadId(other.launch, record.other_block, record.other_thread),
             site=record.other_site or (other.site if other.launch < 0 else 0),
             time=record.other_time if record.other_site else other.start_time,
             access=record.other_access,

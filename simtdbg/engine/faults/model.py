@@ -13,7 +13,7 @@ class Halt(Exception):
     """Unwinds a call to the runtime after a fault in it has ended the run."""
 
 
-class Party(NamedTuple):
+class LinearThreadId(NamedTuple):
     """Names a thread by its linear numbers. The host, and a copy in a stream, have launch -1."""
 
     launch: int = -1
@@ -22,10 +22,10 @@ class Party(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rival:
+class OtherAccess:
     """The other access of a race, or the other barrier that threads wait at."""
 
-    party: Party
+    thread_id: LinearThreadId
     site: int  # 0 if only the launch is known, and a replay must find the rest
     time: int  # if the site is unknown, when its launch began
     access: int = 0
@@ -40,7 +40,7 @@ class Fault:
     kind: FaultKind
     time: int  # just before the instruction that raised it
     site: int  # the user's instruction, or 0
-    party: Party
+    thread_id: LinearThreadId
     fatal: bool = False
     count: int = 1
     message: str = ""  # from the runtime
@@ -51,9 +51,9 @@ class Fault:
     data: int = 0  # a race's arena address
     size: int = 0
     access: int = 0
-    rival: Rival | None = None
+    other_access: OtherAccess | None = None
 
     @property
-    def gist(self) -> str:
+    def message_key(self) -> str:
         """The message without its numbers, so that a fault in a loop counts as one."""
         return re.sub(r"-?\b\d\w*", "", self.message)

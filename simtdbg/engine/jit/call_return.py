@@ -28,9 +28,9 @@ def _passed(out: Emitter, code: Code) -> list[Any]:
 
 def call(out: Emitter, code: Code) -> None:
     """Emits a direct call."""
-    routine, group = RecordValue(FunctionDescriptor, code.d), out.inline(running, ROOT, out.warp)
+    descriptor, group = RecordValue(FunctionDescriptor, code.d), out.inline(running, ROOT, out.warp)
     caller, callee = RecordValue(Code, code.address), FunctionDescriptor.at(out.core, code.d)
-    out.require(out.inline(calls.fits, ROOT, out.warp, caller, routine, out.width))
+    out.require(out.inline(calls.fits, ROOT, out.warp, caller, descriptor, out.width))
     out.count(code)
     values = [out.emit.splat(code.address, Scalar.U64, out.width), *_passed(out, code)]
     rows = [(number * row_bytes(out.width), value) for number, value in enumerate(values)]
@@ -39,8 +39,8 @@ def call(out: Emitter, code: Code) -> None:
         rows.append((row, out.emit.splat(place + pointer, Scalar.U64, out.width)))
     frame = out.frame + code.offset
     out.registers.store([(frame + row, value) for row, value in rows])
-    out.inline(calls.move_into, out.warp, group, routine, frame)
-    out.inline(calls.deepen, group, caller, routine)
+    out.inline(calls.move_into, out.warp, group, descriptor, frame)
+    out.inline(calls.deepen, group, caller, descriptor)
     out.set_field(out.warp, "reconverge_pc", NOWHERE)
     _go_on(out, callee.entry, frame)
 

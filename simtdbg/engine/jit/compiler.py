@@ -73,8 +73,8 @@ class CompiledRegion:
             with out.unless((out.field(ROOT, "counters") != 0) == out.counting):
                 out.exit_to(out.entry)
         if out.counting:
-            out.tallies = out.call(counters.untraced_counts, out.warp.address)
-            with out.unless(out.tallies):
+            out.site_counts = out.call(counters.untraced_counts, out.warp.address)
+            with out.unless(out.site_counts):
                 out.exit_to(out.entry)
             out.site = out.call(reporting.user_site, out.warp.address, out.entry)
 

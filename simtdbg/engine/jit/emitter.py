@@ -40,7 +40,7 @@ class Emitter:
         self.warp = RecordValue(Warp, warp)
         self.mask = mask if width > 1 else 1
         self.registers = Registers(core, self.body, self.frame, self.mask, width)
-        self.tallies: Any = None
+        self.site_counts: Any = None
         self.site: Any = None  # the user's call, for which the library's instructions count
         self.pc = self._first = 0
         self.began: Any = None
@@ -110,7 +110,7 @@ class Emitter:
         if self.counting:
             in_library = code.flags & Flag.LIBRARY
             counts = RecordValue(
-                counters.InstructionCounts, self.tallies + (self.site if in_library else code.address)
+                counters.InstructionCounts, self.site_counts + (self.site if in_library else code.address)
             )
             self.inline(counters.count_instruction, counts, self.mask)
             if is_branch and not in_library:

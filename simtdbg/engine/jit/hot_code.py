@@ -29,7 +29,7 @@ LONGEST = 400  # instructions; it bounds the wait
 def _loops(loaded: LoadedFunction) -> list[range]:
     """Returns the range of addresses that each backward jump spans."""
     positions = loaded.function.laid_out()[1]
-    starts = {block: loaded.routine.entry + at * Code.SIZE for block, at in positions.items()}
+    starts = {block: loaded.descriptor.entry + at * Code.SIZE for block, at in positions.items()}
     return [
         range(starts[target], address + Code.SIZE, Code.SIZE)
         for instruction, address in loaded.addresses.items()
@@ -47,7 +47,7 @@ class HotCode:
         self._linker = linker
         self._loops_of = cache(_loops)
         self._next_cache = ADDRESS_CACHES
-        self.resting = False  # set while a pause to compile would be felt and could gain little
+        self.paused = False  # set while a pause to compile would be felt and could gain little
         self.loops: dict[range, CompiledRegion] = {}
 
     def compile_if_hot(self, pc: int) -> None:
@@ -60,7 +60,7 @@ class HotCode:
 
     def _regions(self, loaded: LoadedFunction, pc: int) -> list[range]:
         """Returns the uncompiled regions around a pc, longest first: part of its function, and its loops."""
-        entry = loaded.routine.entry
+        entry = loaded.descriptor.entry
         whole = range(entry, entry + len(loaded.addresses) * Code.SIZE, Code.SIZE)
         at = whole.index(pc)
         taken = np.flatnonzero(self._column(whole, "superblock"))

@@ -62,7 +62,7 @@ def cut(steps: Sequence[Step]) -> list[list[Step]]:
     superblocks: list[list[Step]] = []
     is_open = False
     for step in steps:
-        if isinstance(step.instruction, ir.Service):
+        if isinstance(step.instruction, ir.RuntimeCall):
             is_open = False
             continue
         if not is_open or step.code.address in starts or len(superblocks[-1]) == LONGEST:

@@ -18,7 +18,7 @@ from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import cas_first_loads, numbers
 from simtdbg.ir import code as ir
-from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, Builtin, Reach
+from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, Builtin, MemoryScope
 from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
@@ -78,7 +78,7 @@ class Assembler:
         function = self._loaded.function
         self._cas_loads, self._numbers = cas_first_loads(function), numbers(function)
         kept, positions = function.laid_out()
-        entry = self._loaded.routine.entry = self._image.reserve(len(kept) * Code.SIZE)
+        entry = self._loaded.descriptor.entry = self._image.reserve(len(kept) * Code.SIZE)
         self._starts = {block: entry + at * Code.SIZE for block, at in positions.items()}
         for number, instruction in enumerate(kept):
             fields = self._encode(instruction)
@@ -103,8 +103,8 @@ class Assembler:
             "count": len(arguments),
             "size": len(results),
             "table": table,
-            "offset": self._loaded.routine.frame_bytes,
-            "scale": self._loaded.routine.passive_registers,
+            "offset": self._loaded.descriptor.frame_bytes,
+            "scale": self._loaded.descriptor.passive_registers,
         }
 
     def _with_widths(self, operands: Sequence[Operand]) -> list[int]:
@@ -139,9 +139,9 @@ class Assembler:
                 return self._intrinsic(instruction)
             case ir.Call():
                 return self._call(instruction)
-            case ir.Service():
+            case ir.RuntimeCall():
                 return encode(
-                    "service",
+                    "runtime_call",
                     **self._list(operands),
                     flags=Flag.LAUNCH if instruction.name == "launch" else 0,
                 )
@@ -155,7 +155,7 @@ class Assembler:
         assert isinstance(instruction, ir.Return)
         table = self._image.table(self._with_widths(operands))
         return encode(
-            "leave", d=self._loaded.routine.address, count=len(operands), table=table, flags=Flag.RETURN
+            "leave", d=self._loaded.descriptor.address, count=len(operands), table=table, flags=Flag.RETURN
         )
 
     def _compute(self, compute: ir.Compute) -> Fields:
@@ -193,7 +193,7 @@ class Assembler:
             if [each.type.size == 8 for each in arguments] == [
                 each.type.size == 8 for each in callee.parameters
             ]:
-                return encode("call", d=self._symbols.loaded(callee).routine.address, **fields)
+                return encode("call", d=self._symbols.loaded(callee).descriptor.address, **fields)
         return encode("call_pointer", a=self.operand(callee), index=signature, **fields)
 
     def _access(self, access: ir.Access) -> Fields:
@@ -214,7 +214,7 @@ class Assembler:
         assert isinstance(access, ir.Atomic)
         swaps = {EXCHANGE: atomics.EXCHANGE, COMPARE_AND_SWAP: atomics.COMPARE_AND_SWAP}
         update = swaps.get(access.name) or atomics.UPDATES.index(OPERATIONS[access.name, scalar])
-        kind = Kind.BLOCK_ATOMIC if access.reach is Reach.BLOCK else Kind.ATOMIC
+        kind = Kind.BLOCK_ATOMIC if access.memory_scope is MemoryScope.BLOCK else Kind.ATOMIC
         return encode("atomic", **fields | {"size": scalar.size}, access=kind, update=update)
 
     def _intrinsic(self, intrinsic: ir.Intrinsic) -> Fields:
@@ -228,7 +228,7 @@ class Assembler:
             assert isinstance(operands[0], Constant)
             if builtin is Builtin.SPECIAL:
                 return encode("special", **fields, index=operands[0].bits)
-            return encode("fence", flags=Flag.BLOCK_SCOPE if operands[0].bits == Reach.BLOCK else 0)
+            return encode("fence", flags=Flag.BLOCK_SCOPE if operands[0].bits == MemoryScope.BLOCK else 0)
         fields.setdefault("b", self.operand(Constant(Scalar.U32, 0)))
         fields["table"] = self.operand(operands[3]) if len(operands) > 3 else 0
         wide = len(operands) > 1 and operands[1].type.size == 8

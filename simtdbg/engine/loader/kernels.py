@@ -11,7 +11,7 @@ from simtdbg.engine.core.state.registers import all_lanes
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import CALL_COST, Linker
 from simtdbg.engine.loader.write_sets import targets_of
-from simtdbg.ir.code import Function, Instruction, Intrinsic, Service, reachable
+from simtdbg.ir.code import Function, Instruction, Intrinsic, RuntimeCall, reachable
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.pressure import estimate_registers
@@ -26,12 +26,12 @@ class Kernel:
     ) -> None:
         self.function = function
         self.pointer = linker.pointer_to(function)
-        self.routine = linker.loaded(function).routine
+        self.descriptor = linker.loaded(function).descriptor
         self._linker = linker
         self._device = device
         self._given_registers = registers
         self._loaded = [linker.loaded(each) for each in dict.fromkeys([function, *linker.callees(function)])]
-        self.local_bytes = sum(each.routine.stack_bytes for each in self._loaded)
+        self.local_bytes = sum(each.descriptor.stack_bytes for each in self._loaded)
 
         self.shared: dict[Static, int] = {}  # offsets in the block's shared memory
         items = reachable(*(each.function for each in self._loaded))
@@ -77,22 +77,24 @@ class Kernel:
 
     def stack_needs(self, stack_limit: int) -> tuple[int, int]:
         """Returns the bytes for a warp's registers and a thread's stack, with all the recursion allowed."""
-        routines = [each.routine for each in self._loaded]
-        recursive = max((routine.frame_bytes for routine in routines if routine.cost), default=0)
-        registers = sum(routine.frame_bytes for routine in routines) + stack_limit // CALL_COST * recursive
+        descriptors = [each.descriptor for each in self._loaded]
+        recursive = max((descriptor.frame_bytes for descriptor in descriptors if descriptor.cost), default=0)
+        registers = (
+            sum(descriptor.frame_bytes for descriptor in descriptors) + stack_limit // CALL_COST * recursive
+        )
         return registers, self.local_bytes + (round_up(stack_limit, 16) if recursive else 0)
 
     @cached_property
-    def services(self) -> set[str]:
+    def runtime_calls(self) -> set[str]:
         """The names of the runtime calls that it may make."""
         return {
-            each.name for loaded in self._loaded for each in loaded.addresses if isinstance(each, Service)
+            each.name for loaded in self._loaded for each in loaded.addresses if isinstance(each, RuntimeCall)
         }
 
     @cached_property
     def has_fine_ordering(self) -> bool:
         """Whether anything but barriers and whole-warp syncs may order its threads."""
-        core = self.routine
+        core = self.descriptor
         kinds = 0
         for loaded in self._loaded:
             for instruction, address in loaded.addresses.items():

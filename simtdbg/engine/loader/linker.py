@@ -95,10 +95,10 @@ class Linker:
         key = (*(each.size == 8 for each in parameters), None, *(each.size == 8 for each in results))
         return self._signatures.setdefault(key, len(self._signatures))
 
-    def link(self, *roots: Function | Static, timeless: bool = False) -> None:
+    def link(self, *roots: Function | Static, outside_checkpoints: bool = False) -> None:
         """Loads these functions and variables, and all that they refer to.
 
-        What the debugger adds to a run in progress is `timeless`: no checkpoint holds it.
+        What the debugger adds to a run in progress is `outside_checkpoints`: no checkpoint holds it.
         """
         new = [item for item in reachable(*roots) if item not in self._pointers]
         functions = [item for item in new if isinstance(item, Function)]
@@ -106,17 +106,17 @@ class Linker:
             if isinstance(item, Function):
                 self._place_function(item)
             else:
-                self._place_static(item, timeless)
+                self._place_static(item, outside_checkpoints)
         for item in new:
             if isinstance(item, Static):
                 self._relocate(item)
-            elif not timeless:
+            elif not outside_checkpoints:
                 self._scan(item)
         may_recurse = self._may_recurse([each for each in functions if each.side is Side.DEVICE])
         for function in functions:
             loaded = self.functions[function]
             if function.side is Side.HOST or (function in may_recurse and function in self.callees(function)):
-                loaded.routine.cost = loaded.routine.stack_bytes + CALL_COST
+                loaded.descriptor.cost = loaded.descriptor.stack_bytes + CALL_COST
             Assembler(self._image, self, loaded).assemble()
             self.places |= {address: Place(function, each) for each, address in loaded.addresses.items()}
         if self._observing:
@@ -187,7 +187,7 @@ class Linker:
         wanted = self.signature(
             [each.type for each in call.operands[1:]], [each.type for each in call.results]
         )
-        return [each for each in self._address_taken if self.functions[each].routine.signature == wanted]
+        return [each for each in self._address_taken if self.functions[each].descriptor.signature == wanted]
 
     def _scan(self, function: Function) -> None:
         """Notes which functions this one takes the address of, and whether it has a fence."""
@@ -216,7 +216,7 @@ class Linker:
         self._next_static += 1
         return self._pointers[owner]
 
-    def _place_static(self, static: Static, timeless: bool) -> None:
+    def _place_static(self, static: Static, outside_checkpoints: bool) -> None:
         size = static.data_type.size
         if static.space is Space.SHARED:
             self.shared_slots[static] = 0 if static.dynamic else len(self.shared_slots) + 1
@@ -229,21 +229,26 @@ class Linker:
                 static, Space.SHARED, self.shared_slots[static], size
             )
             return
+        owned = static.owned if isinstance(static, Buffer) else None
         data = 0
-        if timeless:
+        if outside_checkpoints:
             data = self._image.reserve(size, 16)
         else:
             with suppress(UnsupportedError):  # the error below names the variable
-                data = self._backend(chunks.take_chunk, size)
+                data = self._backend(chunks.take_chunk, 2 * size if owned else size)
         if not data:
             raise UnsupportedError(
                 f"'{static.name}' takes {size:,} bytes, more than there is room for", static.span
             )
         self._name(static, static.space, data, size)
         write_bytes(self._core, data, static.initial)
+        if owned:
+            allocation_with(self._core, id_of(self._pointers[static])).permissions = Permission.SPARSE
+            write_bytes(self._core, data + size, owned)
+            mark_range_dirty(self._core, data + size, size)
         if self._core.checks and (not isinstance(static, Buffer) or static.initialised):
             self._backend(hooks.on_range_written, data, size)
-        if not timeless:
+        if not outside_checkpoints:
             mark_range_dirty(self._core, data, size)
 
     def _relocate(self, static: Static) -> None:
@@ -272,15 +277,15 @@ class Linker:
                 table += [frame_bytes, self._place_local(local, function.side, stack_bytes)]
                 frame_bytes += row_bytes(width)
                 stack_bytes += local.data_type.size
-        routine = self._image.record(FunctionDescriptor)
-        routine.signature = self.signature([each.type for each in function.parameters], function.results)
-        routine.on_device = function.side is Side.DEVICE
-        routine.frame_bytes, routine.stack_bytes = frame_bytes, round_up(stack_bytes, FRAME_ALIGNMENT)
+        descriptor = self._image.record(FunctionDescriptor)
+        descriptor.signature = self.signature([each.type for each in function.parameters], function.results)
+        descriptor.on_device = function.side is Side.DEVICE
+        descriptor.frame_bytes, descriptor.stack_bytes = frame_bytes, round_up(stack_bytes, FRAME_ALIGNMENT)
         numbers = {rows[register] // row_bytes(width) for register in passive_registers(function)}
-        routine.passive_registers = sum(1 << number for number in numbers if number < 63)
-        routine.local_count, routine.local_table = len(table) // 2, self._image.table(table)
-        pointer = self._name(function, Space.CODE, routine.address, 0)
-        self.functions[function] = LoadedFunction(function, routine, pointer, width, rows)
+        descriptor.passive_registers = sum(1 << number for number in numbers if number < 63)
+        descriptor.local_count, descriptor.local_table = len(table) // 2, self._image.table(table)
+        pointer = self._name(function, Space.CODE, descriptor.address, 0)
+        self.functions[function] = LoadedFunction(function, descriptor, pointer, width, rows)
 
     def _place_local(self, local: Local, side: Side, offset: int) -> int:
         """Gives a local its id, and returns its pointer in a frame at the bottom of the stack."""

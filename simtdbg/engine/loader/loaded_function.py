@@ -13,7 +13,7 @@ class LoadedFunction:
     """Ties a function's IR to its bytecode."""
 
     function: Function
-    routine: FunctionDescriptor
+    descriptor: FunctionDescriptor
     pointer: int
     width: int
     rows: dict[Register | Local, int]  # offsets in the frame; a local's row holds its address

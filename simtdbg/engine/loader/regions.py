@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from simtdbg.engine.core.memory.pointers import WRITING, allocation_of, id_of, start_of
-from simtdbg.engine.core.state.records import Block, Core, Launch, Owner, Warp
+from simtdbg.engine.core.state.records import Block, Core, Launch, Owner, Permission, Warp
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.ir.code import Function
-from simtdbg.ir.values import Space, Static, Storage
+from simtdbg.ir.values import Buffer, Space, Static, Storage
 from simtdbg.pynative.subset import wrap
 
 
@@ -62,14 +62,18 @@ class Regions:
             size = Launch.at(warp, Block.at(warp, warp.block).launch).dynamic_shared
         site, holder = self._holders.get(id_of(pointer), (0, 0))
         named = site == allocation.site and holder and id_of(holder) in self._linker.objects
+        storage = self._linker.objects.get(id_of(pointer))
+        origin = storage.origin if isinstance(storage, Buffer) else 0
         return Region(
-            start=start_of(pointer),
-            offset=pointer - start_of(pointer),
-            size=size,
+            start=start_of(pointer) + origin,
+            offset=pointer - start_of(pointer) - origin,
+            size=size - origin,
             space=Space(allocation.space),
             owner=Owner(allocation.owner),
-            read_only=bool(allocation.permissions and not allocation.permissions & WRITING),
-            storage=self._linker.objects.get(id_of(pointer)),
+            read_only=bool(
+                allocation.permissions and not allocation.permissions & (WRITING | Permission.SPARSE)
+            ),
+            storage=storage,
             site=allocation.site,
             freed_at=allocation.freed_at,
             holder=self.find(holder) if named else None,

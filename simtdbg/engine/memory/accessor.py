@@ -14,7 +14,7 @@ from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import CAPACITY
 from simtdbg.engine.core.state.records import Code, Core, Kind, Permission, Warp
 from simtdbg.engine.faults.log import FaultLog
-from simtdbg.engine.faults.model import Fault, Halt, Party
+from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.observe.traps import Traps
 from simtdbg.engine.observe.views import Warps
@@ -134,7 +134,7 @@ class Accessor:
     def _unwatched_rows(self, pointer: int, pitch: int, size: int, rows: int, kind: Kind) -> int:
         """Returns the address of pitched rows if all are in bounds and nothing watches them; or else 0."""
         core, span = self._core, (rows - 1) * pitch + size
-        if rows == 1 or not core.short_cuts or not 0 < size < span <= CAPACITY or self._context.traps.watches:
+        if rows == 1 or not core.fast_paths or not 0 < size < span <= CAPACITY or self._context.traps.watches:
             return 0
         if core.checks and (
             not self._operation or self._context.ordering.assign_copy_engine(self._operation)
@@ -145,7 +145,7 @@ class Accessor:
     def note(self, pointer: int, address: int, size: int, kind: Kind, changed: bool, source: int = 0) -> None:
         """Tells the watchpoints and the checkers of an access."""
         if self._context.traps.watches:
-            self._context.traps.note_range(address, size, kind, self._site, self._party(), source)
+            self._context.traps.note_range(address, size, kind, self._site, self._thread_id(), source)
         if not self._core.checks or not self._site:
             return
         code = Code.at(self._core, self._site)
@@ -157,8 +157,8 @@ class Accessor:
             if self._context.ordering.assign_copy_engine(self._operation):
                 self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
 
-    def _party(self) -> Party:
-        return self._context.warps.party_of(self._warp, self._lane)
+    def _thread_id(self) -> LinearThreadId:
+        return self._context.warps.thread_id_of(self._warp, self._lane)
 
     def _resolve(self, pointer: int, size: int, kind: Kind) -> int:
         if self._operation is None:
@@ -185,7 +185,7 @@ class Accessor:
                 kind,
                 time,
                 self._site,
-                self._party(),
+                self._thread_id(),
                 fatal,
                 pointer=pointer,
                 region=region,

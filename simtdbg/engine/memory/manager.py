@@ -89,7 +89,7 @@ class Memory:
 
     def accessor(self, operation: int = 0, site: int = 0) -> Accessor:
         """Returns an accessor for a copy in a stream, which may reach host and device memory alike."""
-        warp = Warp.at(self._core, self._core.host or self._core.agent)
+        warp = Warp.at(self._core, self._core.host or self._core.copy_engine)
         return Accessor(self._context, warp, 0, site, operation)
 
     def thread_accessor(self, warp: Warp, lane: int, site: int) -> Accessor:

@@ -9,12 +9,12 @@ from collections.abc import Iterable
 from simtdbg.engine.core.observe.trap_tests import Event, Trap, TrapSite
 from simtdbg.engine.core.state.layout import NOWHERE, RESULT_ROW
 from simtdbg.engine.core.state.records import Code, Core, Kind, Pause
-from simtdbg.engine.faults.model import Party
+from simtdbg.engine.faults.model import LinearThreadId
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import Linker
-from simtdbg.engine.observe.probes import Probes
+from simtdbg.engine.observe.evaluator import Evaluator
 from simtdbg.ir.code import Compute, Instruction
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.pynative.subset import fill_bytes
 
 READS = Kind.READ | Kind.POLL | Kind.ATOMIC | Kind.BLOCK_ATOMIC
@@ -33,11 +33,11 @@ class Traps:
     Restoring a checkpoint leaves them as they are. Change one by setting its fields.
     """
 
-    def __init__(self, core: Core, image: Image, linker: Linker, probes: Probes) -> None:
+    def __init__(self, core: Core, image: Image, linker: Linker, evaluator: Evaluator) -> None:
         self._core = core
         self._image = image
         self._linker = linker
-        self._probes = probes
+        self._compiled = evaluator
         self._sites: dict[int, dict[int, TrapSite]] = {}  # by trap, then by code address
         self.watches: dict[int, Trap] = {}
         # Set where the runtime, not an instruction, hit a watch. The run then stops after the access.
@@ -79,16 +79,16 @@ class Traps:
         if code.address not in self._displaced_steps:
             fields = {name: getattr(code, name) for name in Code.OFFSETS}
             fields |= {"opcode": code.real_opcode, "d": -RESULT_ROW, "traps": 0}
-            self._displaced_steps[code.address] = self._probes.stub(fields)
+            self._displaced_steps[code.address] = self._compiled.stub(fields)
         return self._displaced_steps[code.address]
 
-    def set_condition(self, trap: Trap, address: int, condition: Probe | None) -> None:
+    def set_condition(self, trap: Trap, address: int, condition: CompiledExpression | None) -> None:
         """Sets a trap's condition at one address.
 
-        The probe gives an `int` or a `bool`, and a lane in which it faults is no hit.
+        The expression gives an `int` or a `bool`, and a lane in which it faults is no hit.
         """
         function = self._linker.places[address].function
-        entry = self._probes.entry(condition, function) if condition else 0
+        entry = self._compiled.entry(condition, function) if condition else 0
         self._sites[trap.address][address].condition = entry
 
     def watch(self, start: int, size: int, kinds: int) -> Trap:
@@ -117,16 +117,18 @@ class Traps:
             self._spare_sites.append(trap_site)
         self._spare_traps.append(trap)
 
-    def note_range(self, address: int, size: int, kind: Kind, site: int, party: Party, source: int) -> None:
+    def note_range(
+        self, address: int, size: int, kind: Kind, site: int, thread_id: LinearThreadId, source: int
+    ) -> None:
         """Records a hit on each watchpoint that an access by the runtime overlaps."""
         for trap in self.watches.values():
-            applies = self.listening and (trap.any_launch or trap.launch == party.launch)
-            applies = applies and trap.block in (-1, party.block)
+            applies = self.listening and (trap.any_launch or trap.launch == thread_id.launch)
+            applies = applies and trap.block in (-1, thread_id.block)
             if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:
                 trap.hits += 1
                 # What follows the end of a launch counts as part of the launch's last instruction.
-                trap.last_time = self._core.time - (self._core.pause != Pause.SERVICE)
+                trap.last_time = self._core.time - (self._core.pause != Pause.RUNTIME_CALL)
                 trap.last_pc, trap.last_kind, trap.last_lanes = site, kind, 0
-                trap.last_launch, trap.last_block, trap.last_thread = party
+                trap.last_launch, trap.last_block, trap.last_thread = thread_id
                 self.copied_from[trap.address] = source and source + trap.start - address
                 self.hit_by_runtime |= not trap.silent

@@ -11,7 +11,7 @@ from simtdbg.engine.core.schedule.livelock import is_asleep
 from simtdbg.engine.core.state.groups import group_at
 from simtdbg.engine.core.state.records import Block, Code, Core, Launch, State, Warp
 from simtdbg.engine.core.state.registers import plane, read_lane
-from simtdbg.engine.faults.model import Party
+from simtdbg.engine.faults.model import LinearThreadId
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.launches import Triple
@@ -200,11 +200,11 @@ class Warps:
         return Warp.at(self._core, self._core.host) if self._core.host else None
 
     def width_of(self, warp: Warp) -> int:
-        return 1 if warp.address in (self._core.host, self._core.agent) else self._warp_size
+        return 1 if warp.address in (self._core.host, self._core.copy_engine) else self._warp_size
 
     def view(self, warp: Warp) -> WarpView:
         return WarpView(self._core, self._linker, warp, self.width_of(warp))
 
-    def party_of(self, warp: Warp, lane: int) -> Party:
+    def thread_id_of(self, warp: Warp, lane: int) -> LinearThreadId:
         launch, block, index = self.view(warp).id
-        return Party(launch, block, index * self.width_of(warp) + lane)
+        return LinearThreadId(launch, block, index * self.width_of(warp) + lane)

@@ -17,7 +17,7 @@ from simtdbg.engine.core.execute.arithmetic import reciprocal
 from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.schedule import batches, blocks
 from simtdbg.engine.core.state.layout import BEGUN, KB
-from simtdbg.engine.core.state.records import Block, Core, Launch, Schedule, Warp
+from simtdbg.engine.core.state.records import Core, Launch, Schedule, Warp
 from simtdbg.engine.core.work.stream_clocks import MAX_SERIAL
 from simtdbg.engine.loader.kernels import LaunchRequest
 from simtdbg.engine.work.stream_order import Ordering
@@ -52,18 +52,15 @@ class Launches:
         ahead = (block - launch.next_linear) * pow(launch.stride, -1, launch.blocks) % launch.blocks
         return ahead >= launch.blocks - launch.placed
 
-    def of_block(self, block: Block) -> Launch:
-        return Launch.at(self._core, block.launch)
-
     @property
     def batched_count(self) -> int:
         """How many launches wait behind the first launches of their batches."""
-        return self._core.followers
+        return self._core.batched_launches
 
     @property
     def last_batched_arguments(self) -> int:
         """The pointer to the arguments of the last launch in the open batch."""
-        return self._core.train_tail
+        return self._core.batch_tail
 
     def start(self, request: LaunchRequest) -> int:
         """Begins a launch, and returns its number."""
@@ -91,31 +88,31 @@ class Launches:
         self.requests += [self._configurations[configuration] for configuration in shapes]
         core.begun = 0
 
-    def open_train(self, arguments: int, timeline: int, operation: int) -> None:
+    def open_batch(self, arguments: int, timeline: int, operation: int) -> None:
         """Opens a batch, whose first launch is the one just queued."""
         core = self._core
-        core.train_tail, core.train_strand, core.batch_operation, core.cached_launches = (
+        core.batch_tail, core.batch_timeline, core.batch_operation, core.cached_launches = (
             arguments,
             timeline,
             operation,
             0,
         )
 
-    def close_train(self) -> None:
+    def close_batch(self) -> None:
         """Lets no more launches join the open batch."""
-        self._core.train_tail = 0
+        self._core.batch_tail = 0
 
     @property
-    def train_strand(self) -> int | None:
+    def batch_timeline(self) -> int | None:
         """The timeline of the open batch, or None if no batch is open."""
-        return self._core.train_strand if self._core.train_tail else None
+        return self._core.batch_timeline if self._core.batch_tail else None
 
     @property
-    def trains_are_full(self) -> bool:
+    def batches_are_full(self) -> bool:
         """Whether so many launches are queued that the host must wait."""
-        return self._core.followers >= batches.MOST_BATCHED
+        return self._core.batched_launches >= batches.MOST_BATCHED
 
-    def join_train(self, request: LaunchRequest, stream: int) -> bool:
+    def join_batch(self, request: LaunchRequest, stream: int) -> bool:
         """Adds a launch to the open batch, and returns whether it could.
 
         The request's arguments are still in host memory. More launches with this configuration will join
@@ -133,7 +130,7 @@ class Launches:
         self._configure(Launch.at(core, cached.address + cached.SIZE), request)
         self._ordering.labels[request.site] = kernel.function.name
         return bool(
-            self._backend(batches.join_train, Warp.at(core, core.host), cached, wrap(request.arguments))
+            self._backend(batches.join_batch, Warp.at(core, core.host), cached, wrap(request.arguments))
         )
 
     def _begin(self, launch: Launch, request: LaunchRequest, first_in_batch: int) -> None:
@@ -157,7 +154,7 @@ class Launches:
         if count > MAX_BLOCKS:
             raise UnsupportedError(f"a launch of more than {MAX_BLOCKS:,} blocks", kernel.function.span)
         launch.configuration, launch.site = len(self._configurations), request.site
-        launch.routine, launch.exact = request.kernel.routine.address, exact
+        launch.descriptor, launch.exact = request.kernel.descriptor.address, exact
         launch.grid_x, launch.grid_y, launch.grid_z = request.grid
         launch.block_x, launch.block_y, launch.block_z = request.block
         launch.per_block_x, launch.per_block_y = map(reciprocal, request.block[:2])

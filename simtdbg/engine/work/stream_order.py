@@ -65,7 +65,7 @@ class Ordering:
             if not self.has_concurrent_work(operation) and self._call(stream_clocks.is_past, record):
                 return False
             self._call(stream_clocks.start, record, 1)
-        block = Block.at(self._core, Warp.at(self._core, self._core.agent).block)
+        block = Block.at(self._core, Warp.at(self._core, self._core.copy_engine).block)
         block.operation, block.serial = operation, record.first_serial
         block.exact = record.first_serial > stream_clocks.MAX_SERIAL
         mark_dirty(self._core, block.address)

@@ -36,7 +36,7 @@ from simtdbg.frontends.interface import (
     ParsedLaunch,
 )
 from simtdbg.ir.code import Function, Scope, Side
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 
 _C_DEFINES = {"__STDC_VERSION__": "201710L"}
 _PLAIN_CPP = (".cc", ".cpp", ".cxx")
@@ -165,7 +165,7 @@ class CudaCompilation:
         return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
 
     @exclusive
-    def expression(self, text: str, function: Function | None, scope: Scope | None) -> Probe:
+    def expression(self, text: str, function: Function | None, scope: Scope | None) -> CompiledExpression:
         return compile_expression(self._linker, self._read_expression(text, function, scope), function)
 
     def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:

@@ -22,7 +22,7 @@ from simtdbg.frontends.cuda.semantics.model.scopes import Reader
 from simtdbg.frontends.cuda.semantics.model.types import BRACED, NULLPTR, SIZE, Class, Pointer, Type
 from simtdbg.frontends.cuda.semantics.types import declarators
 from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
-from simtdbg.frontends.interface import BufferCall, ParsedLaunch
+from simtdbg.frontends.interface import BufferArgument, ParsedLaunch
 from simtdbg.ir.code import Side
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.values import Space, Static
@@ -132,7 +132,7 @@ class LaunchReader:
                 error.notes.append(("a buffer can be given its type, as in zeros<float>(n)", None))
         return error
 
-    def _buffers_in(self, value: tree.Expr, offset: int) -> Iterator[BufferCall]:
+    def _buffers_in(self, value: tree.Expr, offset: int) -> Iterator[BufferArgument]:
         if isinstance(value, tree.Aggregate):
             for part in value.parts:
                 yield from self._buffers_in(part.value, offset + part.offset)
@@ -141,7 +141,7 @@ class LaunchReader:
             element = (written or value.type.target).plain
             if isinstance(element, Class):
                 element.record.completed()
-            yield BufferCall(filler, values, value.span, self._linker.describer.describe(element), offset)
+            yield BufferArgument(filler, values, value.span, self._linker.describer.describe(element), offset)
 
     def _numbers(self, type: Type, layout: str, expr: tree.Expr) -> tuple[int, ...]:
         image = self._constant(initialization.copy(type, expr)).initial

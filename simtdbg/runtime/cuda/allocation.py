@@ -101,9 +101,9 @@ def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
 
     A graph's memory has one address for all its launches, so it lasts until the program ends.
     """
-    strand = queues.find_stream(call.state, stream).strand
+    timeline = queues.find_stream(call.state, stream).timeline
     pointer = allocate(call, result, size, Space.GLOBAL, pooled=True)
-    if pointer and strand in call.state.captures:
+    if pointer and timeline in call.state.captures:
         untrack(call, pointer)
         call.state.graph_memory.add(pointer)
 
@@ -121,12 +121,12 @@ def free(call: Call, pointer: int) -> None:
 
 @runtime_call("cudaFreeAsync")
 def free_in_stream(call: Call, pointer: int, stream: int) -> None:
-    strand = queues.find_stream(call.state, stream).strand
+    timeline = queues.find_stream(call.state, stream).timeline
     if pointer and pointer not in call.state.graph_memory:
-        require(strand not in call.state.captures, "a graph can free only what a graph allocates")
+        require(timeline not in call.state.captures, "a graph can free only what a graph allocates")
         _freeable_allocation(call, pointer, pinned=False)
         untrack(call, pointer)
-        queues.enqueue(call, strand, None, call.site, call.request.name, owned=pointer)
+        queues.enqueue(call, timeline, None, call.site, call.request.name, owned=pointer)
 
 
 @runtime_call("cudaHostRegister")

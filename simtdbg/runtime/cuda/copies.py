@@ -59,7 +59,7 @@ def _require_pitches(extent: Extent, *boxes: Box, status: Status) -> None:
 def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
     """Queues a copy, and waits where CUDA's call does."""
     _require_kind(kind, *Kind)
-    strand, name = queues.find_stream(call.state, stream).strand, call.request.name
+    timeline, name = queues.find_stream(call.state, stream).timeline, call.request.name
     if not all(action.extent):
         return
     target = _checked_space(call, "destination", action.target, action.extent)
@@ -69,8 +69,8 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
     if kind in (Kind.DEVICE_TO_HOST, Kind.DEVICE_TO_DEVICE):
         require(source is not Space.HOST, "the source is host memory, but the direction says device")
 
-    if strand in call.state.captures:
-        queues.enqueue(call, strand, action, call.site, name)
+    if timeline in call.state.captures:
+        queues.enqueue(call, timeline, action, call.site, name)
         return
     if name.endswith("Async"):
         awaited = target is Space.HOST or source is Space.PINNED is target
@@ -79,10 +79,12 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
     staging = 0
     if not awaited:
         queues.wait_for_room(call.state)
-        if source is Space.HOST and not queues.finished(call.state, queues.predecessors(call.state, strand)):
+        if source is Space.HOST and not queues.finished(
+            call.state, queues.predecessors(call.state, timeline)
+        ):
             action = _staged(call, action)
             staging = action.source.pointer
-    queues.enqueue(call, strand, action, call.site, name, owned=staging, awaited=awaited)
+    queues.enqueue(call, timeline, action, call.site, name, owned=staging, awaited=awaited)
     if not name.endswith("Async"):
         flush_device_output(call)
 
@@ -98,13 +100,13 @@ def _staged(call: Call, action: Copy) -> Copy:
 
 
 def _fill(call: Call, target: Box, byte: int, extent: Extent, stream: int) -> None:
-    strand, name = queues.find_stream(call.state, stream).strand, call.request.name
+    timeline, name = queues.find_stream(call.state, stream).timeline, call.request.name
     if all(extent):
         space = _checked_space(call, "destination", target, extent)
         require(space is not Space.HOST, "the destination is ordinary host memory")
         queues.wait_for_room(call.state)
         awaited = space not in DEVICE_ONLY and not name.endswith("Async")
-        queues.enqueue(call, strand, Fill(target, byte & 255, extent), call.site, name, awaited=awaited)
+        queues.enqueue(call, timeline, Fill(target, byte & 255, extent), call.site, name, awaited=awaited)
 
 
 @runtime_call("cudaMemcpy", "cudaMemcpyAsync")

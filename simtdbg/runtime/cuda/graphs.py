@@ -7,7 +7,7 @@ from simtdbg.runtime.calls import ApiError, Call, Status, require, require_resul
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.state import Capture, Graph, HostCall, Node, State, Stream, Ticket
 
-MAX_BRANCHES = 16  # that run side by side; more share their strands
+MAX_BRANCHES = 16  # that run side by side; more share their timelines
 TOPOLOGY_CHANGED = 2  # of `cudaGraphExecUpdateResult`
 
 
@@ -43,16 +43,16 @@ def _in_order(graph: Graph) -> Graph:
 def begin_capture(call: Call, stream: int) -> None:
     reason = "the default stream cannot be captured"
     require(stream not in queues.LEGACY_HANDLES, reason, Status.STREAM_CAPTURE_UNSUPPORTED)
-    strand = queues.find_stream(call.state, stream).strand
-    require(strand not in call.state.captures, "the stream is being captured already", Status.ILLEGAL_STATE)
-    call.state.captures[strand] = Capture(_new_graph(call, ()))
+    timeline = queues.find_stream(call.state, stream).timeline
+    require(timeline not in call.state.captures, "the stream is being captured already", Status.ILLEGAL_STATE)
+    call.state.captures[timeline] = Capture(_new_graph(call, ()))
 
 
 @runtime_call("cudaStreamEndCapture")
 def end_capture(call: Call, stream: int, result: int) -> None:
-    state, strand = call.state, queues.find_stream(call.state, stream).strand
-    require(strand in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
-    handle, frontier, valid = state.captures[strand]
+    state, timeline = call.state, queues.find_stream(call.state, stream).timeline
+    require(timeline in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
+    handle, frontier, valid = state.captures[timeline]
     state.captures = {other: capture for other, capture in state.captures.items() if capture.graph != handle}
     followed = {*frontier, *(earlier for node in state.graphs[handle] for earlier in node.after)}
     joined = all(node.handle in followed for node in state.graphs[handle])
@@ -63,7 +63,7 @@ def end_capture(call: Call, stream: int, result: int) -> None:
 
 @runtime_call("cudaStreamIsCapturing")
 def is_capturing(call: Call, stream: int, result: int) -> None:
-    call.answer(result, "i", queues.find_stream(call.state, stream).strand in call.state.captures)
+    call.answer(result, "i", queues.find_stream(call.state, stream).timeline in call.state.captures)
 
 
 @runtime_call("cudaGraphCreate")
@@ -127,7 +127,7 @@ def begin_node(call: Call) -> None:
 
 
 def _end_node(call: Call) -> Node:
-    capture = call.state.captures.pop(queues.find_stream(call.state, queues.NODE_HANDLE).strand)
+    capture = call.state.captures.pop(queues.find_stream(call.state, queues.NODE_HANDLE).timeline)
     nodes = call.state.graphs.pop(capture.graph)
     return nodes[0] if nodes else Node(call.state.new_handle(), None, (), call.site, "an empty node")
 
@@ -155,42 +155,42 @@ def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
 
 @runtime_call("cudaGraphLaunch")
 def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call: int) -> None:
-    graph, strand = _find_graph(call, handle), queues.find_stream(call.state, stream).strand
+    graph, timeline = _find_graph(call, handle), queues.find_stream(call.state, stream).timeline
     (first,) = call.load(next_node, "i")
     queues.wait_for_room(call.state)
     nodes = tuple(takewhile(lambda node: not isinstance(node.action, HostCall), graph[first:]))
-    if strand in call.state.captures:
+    if timeline in call.state.captures:
         for node in nodes:
-            queues.enqueue(call, strand, node.action, node.site, node.label)
+            queues.enqueue(call, timeline, node.action, node.site, node.label)
     else:
-        _enqueue_branches(call, strand, nodes)
+        _enqueue_branches(call, timeline, nodes)
     end = first + len(nodes)
     if end < len(graph) and isinstance(action := graph[end].action, HostCall):
         call.store(next_node, "i", end + 1)
         call.store(host_call, "2Q", *action)
 
 
-def _enqueue_branches(call: Call, strand: int, nodes: Graph) -> None:
+def _enqueue_branches(call: Call, timeline: int, nodes: Graph) -> None:
     """Queues each node behind one that it depends on, or else in a new branch.
 
     The stream then joins the branches.
     """
     state = call.state
-    before = queues.predecessors(state, strand)
+    before = queues.predecessors(state, timeline)
     tickets: dict[int, Ticket] = {}
-    tips: dict[int, int] = {}  # strands, by the last node in each
+    tips: dict[int, int] = {}  # timelines, by the last node in each
     for node in nodes:
         earlier = next((handle for handle in node.after if handle in tips), None)
-        own = _branch(state, strand, len(tips)) if earlier is None else tips.pop(earlier)
+        own = _branch(state, timeline, len(tips)) if earlier is None else tips.pop(earlier)
         after = [*before, *(tickets[handle] for handle in node.after if handle in tickets)]
         queues.enqueue(call, own, node.action, node.site, node.label, after=after)
-        tickets[node.handle], tips[node.handle] = state.strands[own].last, own
-    queues.enqueue(call, strand, None, call.site, call.request.name, after=[tickets[tip] for tip in tips])
+        tickets[node.handle], tips[node.handle] = state.timelines[own].last, own
+    queues.enqueue(call, timeline, None, call.site, call.request.name, after=[tickets[tip] for tip in tips])
 
 
-def _branch(state: State, strand: int, number: int) -> int:
+def _branch(state: State, timeline: int, number: int) -> int:
     """Returns the queue of a hidden stream, which is kept for the graphs that one stream launches."""
-    handle = -(strand * MAX_BRANCHES + number % MAX_BRANCHES)
+    handle = -(timeline * MAX_BRANCHES + number % MAX_BRANCHES)
     if handle not in state.streams:
-        state.streams[handle] = Stream(queues.new_strand(state, blocking=False))
-    return state.streams[handle].strand
+        state.streams[handle] = Stream(queues.new_timeline(state, blocking=False))
+    return state.streams[handle].timeline

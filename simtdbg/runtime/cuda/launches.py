@@ -79,8 +79,8 @@ def enqueue_launch(
 ) -> None:
     """Queues a launch, which takes over `arguments` and frees them when it ends."""
     action = Launch(_request(context, kernel, configuration, arguments, site), cooperative)
-    strand = queues.find_stream(context.state, configuration.stream).strand
-    queues.enqueue(context, strand, action, site, kernel.function.name, owned=arguments)
+    timeline = queues.find_stream(context.state, configuration.stream).timeline
+    queues.enqueue(context, timeline, action, site, kernel.function.name, owned=arguments)
 
 
 def _dynamic_shared_room(context: Context, kernel: Kernel) -> int:
@@ -115,17 +115,17 @@ def launch(call: Call, pointer: int, *values: int) -> None:
         reason = f"the grid has {x * y * z} blocks, and {resident} can run at once"
         require(x * y * z <= resident, reason, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
     state, launches = call.state, call.machine.launches
-    strand = queues.find_stream(state, stream).strand
+    timeline = queues.find_stream(state, stream).timeline
     variables = device_variables_passed(call) if call.machine.checks else []
-    in_train = call.request.name == "launch" and not (
-        variables or state.captures or kernel.services & UNBATCHABLE_CALLS
+    in_batch = call.request.name == "launch" and not (
+        variables or state.captures or kernel.runtime_calls & UNBATCHABLE_CALLS
     )
-    if in_train and launches.train_strand == strand:
-        if launches.trains_are_full:
+    if in_batch and launches.batch_timeline == timeline:
+        if launches.batches_are_full:
             raise Wait
-        if launches.join_train(_request(call, kernel, configuration, arguments, call.site), stream):
+        if launches.join_batch(_request(call, kernel, configuration, arguments, call.site), stream):
             return
-    launches.close_train()
+    launches.close_batch()
     queues.wait_for_room(state)
     flush_device_output(call)
     for variable in variables:
@@ -135,8 +135,8 @@ def launch(call: Call, pointer: int, *values: int) -> None:
         call.machine.report(FaultKind.WRONG_SPACE, message, call=call.request)
     copied = _copied_arguments(call, kernel, arguments)
     enqueue_launch(call, kernel, configuration, copied, call.site, cooperative)
-    if in_train:
-        launches.open_train(copied, strand, state.strands[strand].last.operation)
+    if in_batch:
+        launches.open_batch(copied, timeline, state.timelines[timeline].last.operation)
 
 
 @runtime_call("device_launch", on_device=True)

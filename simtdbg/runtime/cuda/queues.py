@@ -7,7 +7,7 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import LaunchRequest
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
 from simtdbg.runtime.state import (
-    LEGACY_STRAND,
+    LEGACY_TIMELINE,
     Action,
     Child,
     Copy,
@@ -16,9 +16,9 @@ from simtdbg.runtime.state import (
     Node,
     Record,
     State,
-    Strand,
     Stream,
     Ticket,
+    Timeline,
     Work,
 )
 
@@ -30,37 +30,37 @@ PER_THREAD_HANDLE, NODE_HANDLE = 2, 3  # these two streams are made when first u
 
 def find_stream(state: State, handle: int) -> Stream:
     if handle in LEGACY_HANDLES:
-        return Stream(LEGACY_STRAND)
+        return Stream(LEGACY_TIMELINE)
     if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and handle not in state.streams:
-        state.streams[handle] = Stream(new_strand(state, blocking=True))
+        state.streams[handle] = Stream(new_timeline(state, blocking=True))
     if handle not in state.streams:
         raise ApiError(Status.INVALID_RESOURCE_HANDLE, "the stream was never created, or is destroyed")
     return state.streams[handle]
 
 
-def new_strand(state: State, blocking: bool) -> int:
+def new_timeline(state: State, blocking: bool) -> int:
     """Returns a queue for a new stream, reusing that of a destroyed stream whose work is done."""
     if len(state.streams) >= MAX_STREAMS:
         raise UnsupportedError(f"more than {MAX_STREAMS:,} streams at once")
-    taken = {LEGACY_STRAND, *state.queues, *(stream.strand for stream in state.streams.values())}
+    taken = {LEGACY_TIMELINE, *state.queues, *(stream.timeline for stream in state.streams.values())}
     free = (
-        number for number, old in state.strands.items() if number not in taken and old.blocking == blocking
+        number for number, old in state.timelines.items() if number not in taken and old.blocking == blocking
     )
-    strand = next(free, len(state.strands) + 1)
-    state.strands.setdefault(strand, Strand(blocking))
-    return strand
+    timeline = next(free, len(state.timelines) + 1)
+    state.timelines.setdefault(timeline, Timeline(blocking))
+    return timeline
 
 
-def predecessors(state: State, strand: int) -> list[Ticket]:
+def predecessors(state: State, timeline: int) -> list[Ticket]:
     """Returns the work that a queue's next entry follows.
 
     The default stream alternates with blocking ones.
     """
-    own = state.strands[strand]
-    if strand == LEGACY_STRAND:
+    own = state.timelines[timeline]
+    if timeline == LEGACY_TIMELINE:
         # Its own last work follows all that is older.
-        return [one.last for one in state.strands.values() if one.blocking and one.last >= own.last]
-    return [own.last, state.strands[LEGACY_STRAND].last] if own.blocking else [own.last]
+        return [one.last for one in state.timelines.values() if one.blocking and one.last >= own.last]
+    return [own.last, state.timelines[LEGACY_TIMELINE].last] if own.blocking else [own.last]
 
 
 def finished(state: State, tickets: Iterable[Ticket]) -> bool:
@@ -77,14 +77,14 @@ def wait_for(context: Context, tickets: list[Ticket]) -> None:
 
 
 def wait_for_device(context: Context) -> None:
-    wait_for(context, [strand.last for strand in context.state.strands.values()])
+    wait_for(context, [timeline.last for timeline in context.state.timelines.values()])
 
 
 def require_no_capture(
     state: State, captured: object, status: Status = Status.STREAM_CAPTURE_UNSUPPORTED
 ) -> None:
     if captured:
-        state.captures = {strand: old._replace(valid=False) for strand, old in state.captures.items()}
+        state.captures = {timeline: old._replace(valid=False) for timeline, old in state.captures.items()}
         raise ApiError(status, "it is not allowed while a stream is being captured")
 
 
@@ -95,7 +95,7 @@ def wait_for_room(state: State) -> None:
 
 def enqueue(
     context: Context,
-    strand: int,
+    timeline: int,
     action: Action,
     site: int,
     label: str,
@@ -106,37 +106,37 @@ def enqueue(
 ) -> None:
     """Adds work, and starts it if it can start. If `awaited`, the host waits until it is done."""
     state, ordering = context.state, context.machine.ordering
-    if strand in state.captures:
-        _capture(state, strand, action, site, label)
+    if timeline in state.captures:
+        _capture(state, timeline, action, site, label)
         return
-    if strand == LEGACY_STRAND:
-        blocking = any(state.strands[other].blocking for other in state.captures)
+    if timeline == LEGACY_TIMELINE:
+        blocking = any(state.timelines[other].blocking for other in state.captures)
         require_no_capture(state, blocking, Status.STREAM_CAPTURE_IMPLICIT)
-    earlier = (*predecessors(state, strand), *after)
+    earlier = (*predecessors(state, timeline), *after)
     if awaited and not finished(state, earlier):
         raise Wait
     state.serials += 1
     operations = [ticket.operation for ticket in earlier]
-    ticket = Ticket(state.serials, ordering.submit(strand, operations, site, label))
+    ticket = Ticket(state.serials, ordering.submit(timeline, operations, site, label))
     if awaited:
         ordering.host_waited(ticket.operation)
-    state.strands[strand] = state.strands[strand]._replace(last=ticket)
+    state.timelines[timeline] = state.timelines[timeline]._replace(last=ticket)
     state.unfinished.add(ticket.serial)
-    state.queues[strand] = (*state.queues.get(strand, ()), Work(action, ticket, earlier, site, owned))
+    state.queues[timeline] = (*state.queues.get(timeline, ()), Work(action, ticket, earlier, site, owned))
     if isinstance(action, Record):
         state.events[action.event] = state.events[action.event]._replace(ticket=ticket, capture=None)
-    if len(state.queues[strand]) == 1:
-        _advance(context, [strand])
+    if len(state.queues[timeline]) == 1:
+        _advance(context, [timeline])
 
 
-def _capture(state: State, strand: int, action: Action, site: int, label: str) -> None:
-    capture = state.captures[strand]
+def _capture(state: State, timeline: int, action: Action, site: int, label: str) -> None:
+    capture = state.captures[timeline]
     if isinstance(action, Record):
         state.events[action.event] = state.events[action.event]._replace(capture=capture)
     elif action:
         node = Node(state.new_handle(), action, capture.frontier, site, label)
         state.graphs[capture.graph] += (node,)
-        state.captures[strand] = capture._replace(frontier=(node.handle,))
+        state.captures[timeline] = capture._replace(frontier=(node.handle,))
 
 
 def finish_launch(context: Context, number: int) -> None:
@@ -145,55 +145,55 @@ def finish_launch(context: Context, number: int) -> None:
     Its children then run one by one, with their descendants, and only then is it complete.
     """
     state = context.state
-    strand = state.running.pop(number)
+    timeline = state.running.pop(number)
     earlier: list[Child] = []
-    if strand in state.descendants:
-        done, *earlier = state.descendants.pop(strand)
+    if timeline in state.descendants:
+        done, *earlier = state.descendants.pop(timeline)
         context.machine.memory.free(done.request.arguments)
     if line := (*sorted(state.children.pop(number, ()), key=lambda child: child.tail), *earlier):
-        state.descendants[strand] = line
-        _start_child(context, strand, line[0].request)
+        state.descendants[timeline] = line
+        _start_child(context, timeline, line[0].request)
     else:
-        _retire(context, strand)
+        _retire(context, timeline)
         _advance(context, state.queues.keys() - state.running.values())
 
 
-def _start_child(context: Context, strand: int, request: LaunchRequest) -> None:
+def _start_child(context: Context, timeline: int, request: LaunchRequest) -> None:
     state, ordering = context.state, context.machine.ordering
-    operation = ordering.submit(strand, (), request.site, request.kernel.function.name)
+    operation = ordering.submit(timeline, (), request.site, request.kernel.function.name)
     queued = (work.ticket.operation for queue in state.queues.values() for work in queue)
-    ordering.put_before(operation, queued, state.queues[strand][0].ticket.operation)
-    last = state.strands[strand].last._replace(operation=operation)
-    state.strands[strand] = state.strands[strand]._replace(last=last)
-    state.running[context.machine.launch(request._replace(operation=operation))] = strand
+    ordering.put_before(operation, queued, state.queues[timeline][0].ticket.operation)
+    last = state.timelines[timeline].last._replace(operation=operation)
+    state.timelines[timeline] = state.timelines[timeline]._replace(last=last)
+    state.running[context.machine.launch(request._replace(operation=operation))] = timeline
 
 
-def _advance(context: Context, strands: Iterable[int]) -> None:
+def _advance(context: Context, timelines: Iterable[int]) -> None:
     """Starts all that can start in these queues. Work waits only for older work, so one pass is enough."""
     state, machine = context.state, context.machine
-    heads = sorted((state.queues[strand][0].ticket, strand) for strand in strands)
+    heads = sorted((state.queues[timeline][0].ticket, timeline) for timeline in timelines)
     while heads:
-        _, strand = heappop(heads)
-        work = state.queues[strand][0]
+        _, timeline = heappop(heads)
+        work = state.queues[timeline][0]
         if not isinstance(work.action, Launch):
             if finished(state, work.after):
                 _perform(context, work)
                 machine.ordering.finish(work.ticket.operation)
-                _retire(context, strand)
-                if strand in state.queues:
-                    heappush(heads, (state.queues[strand][0].ticket, strand))
+                _retire(context, timeline)
+                if timeline in state.queues:
+                    heappush(heads, (state.queues[timeline][0].ticket, timeline))
         elif len(state.running) < machine.device.concurrent_kernels and finished(state, work.after):
             request = work.action.request._replace(operation=work.ticket.operation, site=work.site)
-            state.running[machine.launch(request)] = strand
+            state.running[machine.launch(request)] = timeline
 
 
-def _retire(context: Context, strand: int) -> None:
+def _retire(context: Context, timeline: int) -> None:
     state = context.state
-    work, rest = state.queues[strand][0], state.queues[strand][1:]
+    work, rest = state.queues[timeline][0], state.queues[timeline][1:]
     if rest:
-        state.queues[strand] = rest
+        state.queues[timeline] = rest
     else:
-        del state.queues[strand]
+        del state.queues[timeline]
     state.unfinished.remove(work.ticket.serial)
     if work.owned:
         context.machine.memory.free(work.owned, work.site, work.ticket.operation)

@@ -3,7 +3,7 @@
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
-from simtdbg.runtime.state import LEGACY_STRAND, Event, HostCall, Record, Stream, Ticket
+from simtdbg.runtime.state import LEGACY_TIMELINE, Event, HostCall, Record, Stream, Ticket
 
 NON_BLOCKING = 1
 DISABLE_TIMING, EVENT_FLAGS = 2, 7
@@ -11,11 +11,11 @@ LEAST_PRIORITY, GREATEST_PRIORITY = 0, -5
 
 
 def _stream_work(call: Call, handle: int) -> list[Ticket]:
-    strand = queues.find_stream(call.state, handle).strand
-    queues.require_no_capture(call.state, strand in call.state.captures)
-    if strand == LEGACY_STRAND:
-        return queues.predecessors(call.state, strand)
-    return [call.state.strands[strand].last]
+    timeline = queues.find_stream(call.state, handle).timeline
+    queues.require_no_capture(call.state, timeline in call.state.captures)
+    if timeline == LEGACY_TIMELINE:
+        return queues.predecessors(call.state, timeline)
+    return [call.state.timelines[timeline].last]
 
 
 def _find_event(call: Call, handle: int) -> Event:
@@ -48,15 +48,15 @@ def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
     require(flags in (0, NON_BLOCKING), f"{flags} is no flag of a stream")
     handle = call.state.new_handle()
     call.answer(result, "Q", handle)
-    strand = queues.new_strand(call.state, blocking=not flags)
-    call.state.streams[handle] = Stream(strand, min(max(priority, GREATEST_PRIORITY), LEAST_PRIORITY))
+    timeline = queues.new_timeline(call.state, blocking=not flags)
+    call.state.streams[handle] = Stream(timeline, min(max(priority, GREATEST_PRIORITY), LEAST_PRIORITY))
 
 
 @runtime_call("cudaStreamDestroy")
 def destroy_stream(call: Call, handle: int) -> None:
     reason = "a default stream cannot be destroyed"
     require(handle > queues.NODE_HANDLE, reason, Status.INVALID_RESOURCE_HANDLE)
-    call.state.captures.pop(queues.find_stream(call.state, handle).strand, None)
+    call.state.captures.pop(queues.find_stream(call.state, handle).timeline, None)
     del call.state.streams[handle]
 
 
@@ -68,18 +68,18 @@ def synchronize_stream(call: Call, handle: int) -> None:
 
 @runtime_call("cudaStreamAddCallback")
 def wait_for_callback(call: Call, handle: int) -> None:
-    strand = queues.find_stream(call.state, handle).strand
-    queues.require_no_capture(call.state, strand in call.state.captures)
-    queues.wait_for(call, queues.predecessors(call.state, strand))
+    timeline = queues.find_stream(call.state, handle).timeline
+    queues.require_no_capture(call.state, timeline in call.state.captures)
+    queues.wait_for(call, queues.predecessors(call.state, timeline))
     flush_device_output(call)
 
 
 @runtime_call("cudaLaunchHostFunc")
 def launch_host_function(call: Call, handle: int, function: int, data: int, due: int) -> None:
-    strand = queues.find_stream(call.state, handle).strand
+    timeline = queues.find_stream(call.state, handle).timeline
     require(function, "the function is null")
-    if strand in call.state.captures:
-        queues.enqueue(call, strand, HostCall(function, data), call.site, call.request.name)
+    if timeline in call.state.captures:
+        queues.enqueue(call, timeline, HostCall(function, data), call.site, call.request.name)
     else:
         wait_for_callback(call, handle)
         call.store(due, "i", 1)
@@ -92,8 +92,8 @@ def query_stream(call: Call, handle: int) -> Status:
 
 @runtime_call("cudaStreamGetFlags")
 def get_stream_flags(call: Call, handle: int, result: int) -> None:
-    strand = queues.find_stream(call.state, handle).strand
-    call.answer(result, "I", 0 if call.state.strands[strand].blocking else NON_BLOCKING)
+    timeline = queues.find_stream(call.state, handle).timeline
+    call.answer(result, "I", 0 if call.state.timelines[timeline].blocking else NON_BLOCKING)
 
 
 @runtime_call("cudaStreamGetPriority")
@@ -111,14 +111,16 @@ def get_priority_range(call: Call, least: int, greatest: int) -> None:
 @runtime_call("cudaStreamWaitEvent")
 def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
     """Makes a stream wait for an event. Waiting for a captured event draws the stream into that capture."""
-    strand, event = queues.find_stream(call.state, handle).strand, _find_event(call, event_handle)
+    timeline, event = queues.find_stream(call.state, handle).timeline, _find_event(call, event_handle)
     captures = call.state.captures
     if event.capture and any(capture.graph == event.capture.graph for capture in captures.values()):
-        own = captures.get(strand, event.capture)
+        own = captures.get(timeline, event.capture)
         queues.require_no_capture(call.state, own.graph != event.capture.graph)
-        captures[strand] = own._replace(frontier=tuple(dict.fromkeys(own.frontier + event.capture.frontier)))
+        captures[timeline] = own._replace(
+            frontier=tuple(dict.fromkeys(own.frontier + event.capture.frontier))
+        )
     else:
-        queues.enqueue(call, strand, None, call.site, call.request.name, after=[event.ticket])
+        queues.enqueue(call, timeline, None, call.site, call.request.name, after=[event.ticket])
 
 
 @runtime_call("cudaEventCreate")
@@ -138,8 +140,8 @@ def destroy_event(call: Call, event: int) -> None:
 @runtime_call("cudaEventRecord")
 def record_event(call: Call, event: int, handle: int) -> None:
     _find_event(call, event)
-    strand = queues.find_stream(call.state, handle).strand
-    queues.enqueue(call, strand, Record(event), call.site, call.request.name)
+    timeline = queues.find_stream(call.state, handle).timeline
+    queues.enqueue(call, timeline, Record(event), call.site, call.request.name)
 
 
 @runtime_call("cudaEventSynchronize")

@@ -100,7 +100,7 @@ class ViewModelBuilder:
         return (
             self._debugger.run.machine,
             launch.number,
-            focus.block_number % self._debugger.run.machine.core.sm_count,
+            focus.block_number % self._debugger.run.machine.sm_count,
         )
 
     def lacks_profile(self, model: ViewModel) -> bool:

@@ -38,7 +38,7 @@ def draw(ui: UiState, width: int, height: int) -> Panel:
         title = paragraph(f"{number}. {kind}{finding.message}", width, style)
         rows += [with_action(row, go) for row in title]
         for at, site in enumerate(finding.sites):
-            other = actions.go_to_finding(number, TRAVEL, other=True) if at == 1 and site.party else None
+            other = actions.go_to_finding(number, TRAVEL, other=True) if at == 1 and site.thread_id else None
             rows += _site(ui, site, other if at else go, width)
         repeats = finding.count > 1 and f"This happened {finding.count:,} times."
         facts = " ".join(fact for fact in (*finding.details, repeats, finding.fix) if fact)
@@ -72,6 +72,6 @@ def _site(ui: UiState, site: Site, go: Invoke | None, width: int) -> list[Row]:
 
 def _who(site: Site) -> str:
     if not site.block or not site.thread:
-        return f"{site.object or ''} on the host".strip() if site.party else site.object or ""
+        return f"{site.object or ''} on the host".strip() if site.thread_id else site.object or ""
     thread = f"thread {coordinates(site.thread)} of block {coordinates(site.block)}"
     return f"{site.object} by {thread}" if site.object else thread

@@ -21,7 +21,7 @@ def eagerly(monkeypatch):
 def compile_kernels(machine):
     for function, loaded in machine.linker.functions.items():
         if function.side is Side.DEVICE:
-            machine.hot_code.compile_if_hot(loaded.routine.entry)
+            machine.hot_code.compile_if_hot(loaded.descriptor.entry)
     assert machine.hot_code.loops
 
 
@@ -72,7 +72,7 @@ def test_compiled_warp_wide_accesses(seed, eagerly):
 
     run, quick = states(program, [10**9], compile_halfway)
     assert [each.kind for each in run.faults] == [FaultKind.OUT_OF_BOUNDS]
-    assert quick == states(program, [10**9], short_cuts=False)[1]
+    assert quick == states(program, [10**9], fast_paths=False)[1]
 
 
 @pytest.mark.parametrize("pointer", ["(char *)(~0ul >> 1) - 31", "small + (~0ul >> 1) - 3", "small"])
@@ -90,7 +90,7 @@ def test_a_compiled_access_is_not_led_astray(pointer, eagerly):
         run.machine.run(1)
     compile_kernels(run.machine)
     run.execution.finish()
-    assert [(each.party.launch, each.fatal) for each in run.faults] == [(2, True)]
+    assert [(each.thread_id.launch, each.fatal) for each in run.faults] == [(2, True)]
 
 
 @pytest.mark.parametrize("checks", [False, True])
@@ -125,7 +125,7 @@ def test_compiled_accesses_by_one_lane(threads, element, checks, eagerly):
 
     run, quick = states(program, [10**9], compile_halfway, checks=checks)
     assert FaultKind.OUT_OF_BOUNDS in [each.kind for each in run.faults]
-    assert quick == states(program, [10**9], checks=checks, short_cuts=False)[1]
+    assert quick == states(program, [10**9], checks=checks, fast_paths=False)[1]
 
 
 HOST = r"""
@@ -156,7 +156,7 @@ def test_compiled_host_loops(checks, eagerly):
     times = [*sorted(random.Random(0).sample(range(8_000_000), 25)), 10**9]
     run, quick = states(program, times, checks=checks)
     assert run.machine.hot_code.loops
-    assert quick == states(program, times, checks=checks, short_cuts=False)[1]
+    assert quick == states(program, times, checks=checks, fast_paths=False)[1]
     assert run.faults[-1].kind is FaultKind.OUT_OF_BOUNDS
 
 
@@ -179,7 +179,7 @@ def test_compiled_host_code_sees_what_is_freed_and_what_has_returned(eagerly):
         (FaultKind.USE_AFTER_FREE, 50),
         (FaultKind.USE_AFTER_FREE, 9),
     ]
-    assert quick == states(program, [10**9], checks=True, short_cuts=False)[1]
+    assert quick == states(program, [10**9], checks=True, fast_paths=False)[1]
 
 
 DEVICE = r"""
@@ -225,7 +225,7 @@ def test_compiled_kernels(device, checks, eagerly):
     times = [*sorted(random.Random(0).sample(range(9000), 30)), 10**9]
     run, quick = states(program, times, compile_kernels, checks=checks)
     assert run.machine.time > 9000
-    assert quick == states(program, times, checks=checks, short_cuts=False)[1]
+    assert quick == states(program, times, checks=checks, fast_paths=False)[1]
 
 
 def test_traps_stop_compiled_code(eagerly):
@@ -253,6 +253,6 @@ def test_compiled_kernels_are_counted_alike(eagerly):
         Counting(run.machine, launches.append)
         prepare(run.machine)
         run.execution.finish()
-        return launches[0].tallies.tolist()
+        return launches[0].site_counts.tolist()
 
     assert counts(compile_kernels) == counts(lambda machine: None)

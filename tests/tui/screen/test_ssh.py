@@ -24,9 +24,9 @@ pytestmark = pytest.mark.skipif(
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    with socket.socket() as compiled:
+        compiled.bind(("127.0.0.1", 0))
+        return compiled.getsockname()[1]
 
 
 def wait_for(condition, seconds=20):
@@ -54,7 +54,7 @@ def ssh(tmp_path):
     (tmp_path / "config").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
     (tmp_path / "known").write_text(f"[127.0.0.1]:{port} {(tmp_path / 'host.pub').read_text()}")
     if os.geteuid() == 0:
-        Path("/run/sshd").mkdir(exist_ok=True)  # Debian's server needs it, and only its service makes it
+        Path("/run/sshd").mkdir(exist_ok=True)  # Debian's server needs it, and only its runtime call makes it
     log.touch()
     server = subprocess.Popen([SSHD, "-D", "-f", tmp_path / "config", "-E", log])
     try:

@@ -11,6 +11,7 @@ from simtdbg.engine.core.memory.pointers import (
     data_of,
     is_side_effect,
     lane_stride,
+    resolve,
     size_of,
     start_of,
 )
@@ -28,6 +29,7 @@ from simtdbg.pynative.subset import (
     lowest,
     mask_of,
     peek,
+    poke,
     splat,
     store_vector,
     xp,
@@ -46,7 +48,7 @@ def permission_to(writing: Const, width: Const) -> int:
 @inline
 def permission_for(m: Core, writing: Const, width: Const) -> int:
     """Returns `permission_to`, except that a debugger's expression may reach either side's memory."""
-    return (WRITING if writing else READING) if m.probing else permission_to(writing, width)
+    return (WRITING if writing else READING) if m.evaluating else permission_to(writing, width)
 
 
 @inline
@@ -100,6 +102,13 @@ def locate(m: Core, warp: Warp, code: Code, frame: int, mask: int, permission: i
                 race_checked |= (
                     served if hooks.wants_access(m, warp, allocation, permission & WRITING, width) else 0
                 )
+        elif allocation.permissions == Permission.SPARSE and not pointer & (code.size - 1):
+            address = resolve(m, warp, lead, pointer, code.size, permission)
+            if address >= 0:
+                poke(m, LANE_ADDRESSES + lead * WORD, address)
+                allowed |= bit(lead)
+                if hooks.wants_access(m, warp, allocation, permission & WRITING, width):
+                    race_checked |= bit(lead)
         mask &= ~served & ~bit(lead)
-    m.race_checked = race_checked if m.checks and not m.probing else 0
+    m.race_checked = race_checked if m.checks and not m.evaluating else 0
     return allowed

@@ -75,12 +75,12 @@ def atomic(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const)
     allowed = check_bounds_out_of_line(m, warp, code, frame, mask, True, width)
     if width > 1 and not m.race_checked:
         list_addresses(m, mask, code.size, width)
-    if m.ended and not m.probing:
+    if m.ended and not m.evaluating:
         return code.address
     hooks.on_use(m, warp, code, row_of(frame, code.c), mask, width)
     note_poll(m, warp)
     hooks.on_atomic_begin(m, warp, code, allowed, width)
-    if width > 1 and m.short_cuts and 0 <= code.update < len(ADD_LANES):
+    if width > 1 and m.fast_paths and 0 <= code.update < len(ADD_LANES):
         m.changes += ADD_LANES[code.update](m, code, frame, allowed, width)
     else:
         update_lanes(m, code, frame, allowed, width)

@@ -49,7 +49,7 @@ def store_scalar(m: Core, address: int, value: int, size: Const, checks: int) ->
 def operand_address(m: Core, warp: Warp, code: Code, frame: int, size: Const, writing: Const) -> int:
     """Returns the `plain_address` of a simple load or store, or else 0."""
     unset = peek(m, row_of(frame, code.a)) | peek(m, row_of(frame, code.b))
-    if (code.flags & (Flag.VOLATILE | Flag.VECTOR)) | unset | m.probing:
+    if (code.flags & (Flag.VOLATILE | Flag.VECTOR)) | unset | m.evaluating:
         return 0
     return plain_address(
         m, warp, first_bits(lane_pointers(m, code, frame, 1)), size, permission_to(writing, 1)

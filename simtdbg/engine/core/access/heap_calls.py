@@ -22,7 +22,7 @@ def malloc(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const)
     for lane in lanes(mask):
         size = read_lane(m, sizes, lane, 8, width)
         pointer = 0
-        if m.probing:
+        if m.evaluating:
             hooks.on_bad_access(m, warp, code, FaultKind.SIDE_EFFECT, bit(lane), 0, 0, 0, width)
         elif width > 1 and 0 <= size <= m.device_heap_limit - m.device_heap_used:
             pointer = allocate(m, size, Space.GLOBAL, ON_DEVICE, Owner.DEVICE_HEAP, site)
@@ -42,12 +42,12 @@ def free(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
     for lane in lanes(mask):
         pointer = read_lane(m, pointers, lane, 8, width)
         own = allocation_of(m, pointer).owner == (Owner.HOST_HEAP if width == 1 else Owner.DEVICE_HEAP)
-        if own and pointer == start_of(pointer) and not m.probing:
+        if own and pointer == start_of(pointer) and not m.evaluating:
             release(m, pointer, user_site(m, warp, code, width))
         elif pointer:
-            kind = FaultKind.SIDE_EFFECT if m.probing else FaultKind.INVALID_FREE
+            kind = FaultKind.SIDE_EFFECT if m.evaluating else FaultKind.INVALID_FREE
             hooks.on_bad_access(m, warp, code, kind, bit(lane), pointer, 0, 0, width)
-    return code.address if m.ended and not m.probing else code.address + Code.SIZE
+    return code.address if m.ended and not m.evaluating else code.address + Code.SIZE
 
 
 def allocation_size(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:

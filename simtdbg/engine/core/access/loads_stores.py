@@ -121,7 +121,7 @@ def load_elements(
 def load_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, scalar: Scalar, width: Const) -> int:
     """Runs a load of any kind."""
     allowed = bounds_check_for(scalar.size, width)(m, warp, code, frame, mask, False, width)
-    if m.ended and not m.probing:
+    if m.ended and not m.evaluating:
         return code.address
     if allowed == mask and code.count == 1:
         load_single(m, code, frame + code.d, mask, scalar, width)
@@ -182,7 +182,7 @@ def store_element(m: Core, code: Code, row: int, mask: int, offset: int, size: C
 def store_lanes(m: Core, warp: Warp, code: Code, frame: int, mask: int, size: Const, width: Const) -> int:
     """Runs a store of any kind."""
     allowed = bounds_check_for(size, width)(m, warp, code, frame, mask, True, width)
-    if m.ended and not m.probing:
+    if m.ended and not m.evaluating:
         return code.address
     for element in range(code.count if allowed else 0):
         row = row_of(frame, peek(m, code.table + element * WORD))

@@ -146,7 +146,7 @@ def locate_near(
     pointer = read_lane(m, row_of(frame, code.a), lead, 8, width)
     allocation = allocation_of(m, pointer)
     size = code.size
-    if not allocation.permissions & permission or m.probing:
+    if not allocation.permissions & permission or m.evaluating:
         return False
     last = min(size_of(m, warp, allocation, pointer) - size, 2 * NEAR - 1)
     if last < 0 or not -NEAR < code.offset < NEAR:
@@ -194,7 +194,7 @@ def check_bounds(m: Core, warp: Warp, code: Code, frame: int, mask: int, writing
     hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
     hooks.on_use(m, warp, code, row_of(frame, code.b), mask, width)
     permission = permission_for(m, writing, width)
-    if width > 1 and m.short_cuts and locate_near(m, warp, code, frame, mask, permission, width):
+    if width > 1 and m.fast_paths and locate_near(m, warp, code, frame, mask, permission, width):
         return mask
     return check_bounds_scattered(m, warp, code, frame, mask, permission, width)
 

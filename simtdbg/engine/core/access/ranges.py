@@ -106,7 +106,7 @@ def copy(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
             hooks.on_range_access(m, warp, code, lane, Kind.WRITE, to, to_address, size, changed, width)
         elif to_address and not m.ended:  # zeros, as after a refused load, so that no second fault follows
             fill_range(m, to_address, 0, size)
-    return code.address if m.ended and not m.probing else code.address + Code.SIZE
+    return code.address if m.ended and not m.evaluating else code.address + Code.SIZE
 
 
 def fill(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
@@ -119,7 +119,7 @@ def fill(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -
         if address:
             changed = fill_range(m, address, read_lane(m, row_of(frame, code.b), lane, 4, width) & 0xFF, size)
             hooks.on_range_access(m, warp, code, lane, Kind.WRITE, to, address, size, changed, width)
-    return code.address if m.ended and not m.probing else code.address + Code.SIZE
+    return code.address if m.ended and not m.evaluating else code.address + Code.SIZE
 
 
 def undefine_memory(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:

@@ -141,7 +141,7 @@ def check_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width
     zeros = mask & zero_lanes(m, b, code.scale, width) if code.flags & Flag.DIVIDES else 0
     if zeros:
         hooks.on_zero_divisor(m, warp, code, b, zeros, width)
-        return width > 1 or m.probing != 0
+        return width > 1 or m.evaluating != 0
     return True
 
 
@@ -260,7 +260,7 @@ def special(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
 
 def clock(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
     write(m, frame + code.d, splat(m.time, U64, width), mask, width)
-    m.changes += not m.probing  # a loop that watches the clock is no hang
+    m.changes += not m.evaluating  # a loop that watches the clock is no hang
     return code.address + Code.SIZE
 
 

@@ -21,7 +21,7 @@ def loop_back(m: Core, warp: Warp, group: Group) -> None:
     """Scores one iteration of a polling loop, and ends the time slice once the score is high enough."""
     warp.polled = 0
     warp.spin_score += IDLE_POLL_SCORE if m.changes == warp.changes_at_poll else 1
-    if warp.spin_score >= YIELD_SCORE and not m.probing:
+    if warp.spin_score >= YIELD_SCORE and not m.evaluating:
         warp.spin_score = 0
         m.slice_end = SliceEnd.YIELDED
         m.deadline = 0

@@ -13,13 +13,13 @@ from simtdbg.engine.core.state.groups import (
     split_off,
 )
 from simtdbg.engine.core.state.layout import (
+    EVALUATION_REGISTERS,
+    EVALUATION_STACK_BYTES,
     FRAME_ALIGNMENT,
     LANE_VALUES,
     LOCAL_OFFSET_BITS,
     MIX,
     NOWHERE,
-    PROBE_REGISTERS,
-    PROBE_STACK_BYTES,
 )
 from simtdbg.engine.core.state.records import Block, Code, Core, Flag, FunctionDescriptor, Group, Warp
 from simtdbg.engine.core.state.registers import copy_row, read, read_lane, row_bytes, row_of, write
@@ -48,42 +48,42 @@ def local_place(group: Group) -> int:
 
 
 @inline
-def move_into(warp: Warp, group: Group, routine: FunctionDescriptor, frame: int) -> None:
+def move_into(warp: Warp, group: Group, descriptor: FunctionDescriptor, frame: int) -> None:
     """Points a group at a function's first instruction, in a new frame."""
     group.frame = frame
-    group.pc = routine.entry
-    group.passive_registers = routine.passive_registers
-    group.stack_top += routine.stack_bytes
-    warp.registers_top = max(warp.registers_top, frame + routine.frame_bytes)
+    group.pc = descriptor.entry
+    group.passive_registers = descriptor.passive_registers
+    group.stack_top += descriptor.stack_bytes
+    warp.registers_top = max(warp.registers_top, frame + descriptor.frame_bytes)
 
 
 @inline
-def deepen(group: Group, code: Code, routine: FunctionDescriptor) -> None:
+def deepen(group: Group, code: Code, descriptor: FunctionDescriptor) -> None:
     """Adds a call to a group's depth, context and stack use."""
     group.depth += 1
     group.context = wrap(group.context * MIX + code.address)
-    group.stack_spent += routine.cost
+    group.stack_spent += descriptor.cost
 
 
 @inline
-def move_back(group: Group, caller: Code, routine: FunctionDescriptor) -> None:
+def move_back(group: Group, caller: Code, descriptor: FunctionDescriptor) -> None:
     """Undoes `move_into` and `deepen`, but for the frame, and points the group after the call."""
     group.pc = caller.address + Code.SIZE
     group.passive_registers = caller.scale
     group.depth -= 1
     group.context = wrap((group.context - caller.address) * UNMIX)
-    group.stack_top -= routine.stack_bytes
-    group.stack_spent -= routine.cost
+    group.stack_top -= descriptor.stack_bytes
+    group.stack_spent -= descriptor.cost
 
 
 @inline
 def open_frame(
-    m: Core, warp: Warp, group: Group, routine: FunctionDescriptor, frame: int, width: Const
+    m: Core, warp: Warp, group: Group, descriptor: FunctionDescriptor, frame: int, width: Const
 ) -> None:
     """Fills in the pointers to a function's locals in memory, and moves the group into it."""
     place = local_place(group)
-    for number in range(routine.local_count):
-        entry = routine.local_table + 2 * WORD * number
+    for number in range(descriptor.local_count):
+        entry = descriptor.local_table + 2 * WORD * number
         write(
             m,
             frame + peek(m, entry),
@@ -91,23 +91,23 @@ def open_frame(
             group.mask,
             width,
         )
-    move_into(warp, group, routine, frame)
+    move_into(warp, group, descriptor, frame)
 
 
 @inline
-def fits(m: Core, warp: Warp, code: Code, routine: FunctionDescriptor, width: Const) -> bool:
+def fits(m: Core, warp: Warp, code: Code, descriptor: FunctionDescriptor, width: Const) -> bool:
     """Returns whether the stack and the registers have room for a call."""
     group = running(m, warp)
-    room = warp.stack_bytes + (PROBE_STACK_BYTES if m.probing else 0)
-    on_stack = (group.stack_spent + routine.cost <= warp.stack_limit) & (
-        group.stack_top + routine.stack_bytes <= room
+    room = warp.stack_bytes + (EVALUATION_STACK_BYTES if m.evaluating else 0)
+    on_stack = (group.stack_spent + descriptor.cost <= warp.stack_limit) & (
+        group.stack_top + descriptor.stack_bytes <= room
     )
-    in_registers = group.frame + code.offset + routine.frame_bytes <= warp.registers_end
-    return on_stack & (in_registers | ((code.flags & Flag.PROBE) != 0))
+    in_registers = group.frame + code.offset + descriptor.frame_bytes <= warp.registers_end
+    return on_stack & (in_registers | ((code.flags & Flag.EVALUATION) != 0))
 
 
 def abandon(m: Core, warp: Warp, code: Code, kind: int, pointer: int, width: Const) -> int:
-    """Reports a call that cannot be made, which ends the run or the probe."""
+    """Reports a call that cannot be made, which ends the run or the expression."""
     end_run(m, warp)
     running(m, warp).pc = code.address
     fault = report(m, warp, code, kind, running(m, warp).mask, 0, width)
@@ -117,12 +117,14 @@ def abandon(m: Core, warp: Warp, code: Code, kind: int, pointer: int, width: Con
     return GROUPS_UPDATED
 
 
-def enter(m: Core, warp: Warp, group: Group, code: Code, routine: FunctionDescriptor, width: Const) -> None:
+def enter(
+    m: Core, warp: Warp, group: Group, code: Code, descriptor: FunctionDescriptor, width: Const
+) -> None:
     """Makes a call.
 
     Its table has an operand and its width for each argument, then an operand for each result.
     """
-    frame = PROBE_REGISTERS if code.flags & Flag.PROBE else group.frame + code.offset
+    frame = EVALUATION_REGISTERS if code.flags & Flag.EVALUATION else group.frame + code.offset
     write(m, frame, splat(code.address, Scalar.U64, width), group.mask, width)
     for number in range(code.count):
         entry = code.table + 2 * WORD * number
@@ -130,16 +132,16 @@ def enter(m: Core, warp: Warp, group: Group, code: Code, routine: FunctionDescri
         pass_value(
             m, frame + (number + 1) * row_bytes(width), source, peek(m, entry + WORD), group.mask, width
         )
-    open_frame(m, warp, group, routine, frame, width)
-    deepen(group, code, routine)
+    open_frame(m, warp, group, descriptor, frame, width)
+    deepen(group, code, descriptor)
 
 
 @inline
 def call(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    routine = FunctionDescriptor.at(m, code.d)
-    if not fits(m, warp, code, routine, width):
+    descriptor = FunctionDescriptor.at(m, code.d)
+    if not fits(m, warp, code, descriptor, width):
         return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, width)
-    enter(m, warp, running(m, warp), code, routine, width)
+    enter(m, warp, running(m, warp), code, descriptor, width)
     warp.reconverge_pc = NOWHERE
     return GROUPS_UPDATED
 
@@ -156,16 +158,16 @@ def call_pointer(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: 
             alike = lanes_like_first(m, LANE_VALUES, rest)
             rest &= ~alike
             target = allocation_of(m, pointer)
-            routine = FunctionDescriptor.at(m, target.data)
+            descriptor = FunctionDescriptor.at(m, target.data)
             if calling:
-                enter(m, warp, split_off(m, warp, running(m, warp), alike), code, routine, width)
+                enter(m, warp, split_off(m, warp, running(m, warp), alike), code, descriptor, width)
             elif target.space != Space.CODE or pointer != start_of(pointer):
                 return abandon(m, warp, code, FaultKind.OUT_OF_BOUNDS, pointer, width)
-            elif routine.on_device != (width > 1):
+            elif descriptor.on_device != (width > 1):
                 return abandon(m, warp, code, FaultKind.WRONG_SPACE, pointer, width)
-            elif routine.signature != code.index:
+            elif descriptor.signature != code.index:
                 return abandon(m, warp, code, FaultKind.OUT_OF_BOUNDS, pointer, width)
-            elif not fits(m, warp, code, routine, width):
+            elif not fits(m, warp, code, descriptor, width):
                 return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, width)
     reconverge(m, warp)
     return GROUPS_UPDATED
@@ -193,20 +195,20 @@ def leave(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) 
         exit_lanes(m, warp, mask, width)
         return GROUPS_UPDATED
     caller = Code.at(m, read_lane(m, frame, lowest(mask), 8, width))
-    routine = FunctionDescriptor.at(m, code.d)
-    group.frame = m.probe_frame if caller.flags & Flag.PROBE else frame - caller.offset
+    descriptor = FunctionDescriptor.at(m, code.d)
+    group.frame = m.evaluation_frame if caller.flags & Flag.EVALUATION else frame - caller.offset
     for number in range(min(code.count, caller.size)):
         entry = code.table + 2 * WORD * number
         to = row_of(group.frame, peek(m, caller.table + (2 * caller.count + number) * WORD))
         pass_value(m, to, row_of(frame, peek(m, entry)), peek(m, entry + WORD), mask, width)
-    move_back(group, caller, routine)
+    move_back(group, caller, descriptor)
     if width > 1 and warp.group_count > 1:
         reconverge(m, warp)
     return GROUPS_UPDATED
 
 
 def halt(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    """Ends a probe."""
+    """Ends a debugger expression."""
     remove(m, warp, running(m, warp))
     reconverge(m, warp)
     return GROUPS_UPDATED

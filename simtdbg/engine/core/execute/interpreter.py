@@ -1,4 +1,4 @@
-"""The interpreter's loop, which runs one warp, and the probes that run beside it.
+"""The interpreter's loop, which runs one warp, and the debugger expressions that run beside it.
 
 The scheduler calls it for each time slice. It dispatches through `opcodes.py`, or enters compiled code.
 """
@@ -18,13 +18,13 @@ from simtdbg.engine.core.observe.trap_tests import (
 from simtdbg.engine.core.reporting import pause, user_site
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import GROUPS_UPDATED, HELD, reconverge, running
-from simtdbg.engine.core.state.layout import IMAGE, NOWHERE, PROBE_REGISTERS, PROBE_WARP, RESULT_ROW
+from simtdbg.engine.core.state.layout import EVALUATION_REGISTERS, EVALUATION_WARP, IMAGE, NOWHERE, RESULT_ROW
 from simtdbg.engine.core.state.records import Code, Core, Group, Pause, Reply, State, Warp
 from simtdbg.engine.core.state.registers import read
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import Const, call_native, mask_of
 
-PROBE_STEPS = 20_000_000
+EXPRESSION_STEPS = 20_000_000
 
 
 def interpret(m: Core, warp: Warp, width: Const) -> None:
@@ -39,7 +39,7 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
             code = Code.at(m, pc)
             opcode = code.opcode
             if opcode >= TRAPPED:
-                if opcode == COMPILED and not m.probing:
+                if opcode == COMPILED and not m.evaluating:
                     pc = call_native(m, code.compiled, warp.address, frame, mask, pc)
                     frame = group.frame
                 if m.time == time:
@@ -65,7 +65,7 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
 
 def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
     """Tests an instruction's traps and counts it. Returns whether a trap stops the warp before it."""
-    if m.probing or m.reply != Reply.NONE:
+    if m.evaluating or m.reply != Reply.NONE:
         return False
     at = code.traps if m.armed else 0
     while at:
@@ -74,12 +74,12 @@ def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Con
         at = trap_site.next
         hit = lanes_affected(m, warp, code, frame, mask, trap, width) if is_for(m, trap, warp) else 0
         if hit and trap.event == Event.NAN:
-            run_probe(m, warp, trap_site.displaced_step, frame, hit, width)
+            run_expression(m, warp, trap_site.displaced_step, frame, hit, width)
             hit = lanes_overflowing(m, code, frame, hit, trap_site.exponent, width)
         hit = without_skipped(m, warp, trap, hit, width) if hit else 0
         if hit and trap_site.condition:
-            run_probe(m, warp, trap_site.condition, frame, hit, width)
-            hit &= mask_of(read(m, RESULT_ROW, Scalar.U32, width) != 0) & ~m.probe_failed
+            run_expression(m, warp, trap_site.condition, frame, hit, width)
+            hit &= mask_of(read(m, RESULT_ROW, Scalar.U32, width) != 0) & ~m.evaluation_failed
         if hit:
             note_hit(m, warp, trap, user_site(m, warp, code, width), hit, width)
             trap.last_lanes = hit
@@ -92,16 +92,16 @@ def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Con
     return False
 
 
-def run_probe(m: Core, warp: Warp, entry: int, frame: int, mask: int, width: Const) -> None:
+def run_expression(m: Core, warp: Warp, entry: int, frame: int, mask: int, width: Const) -> None:
     """Runs code in one of a warp's frames, on a scratch warp, with the clock and the checkers off."""
-    scratch = Warp.at(m, PROBE_WARP)
+    scratch = Warp.at(m, EVALUATION_WARP)
     scratch.block = warp.block
     scratch.index = warp.index
     scratch.live = mask
     scratch.ready = 1
     scratch.group_count = 1
     scratch.reconverge_pc = NOWHERE
-    scratch.registers = PROBE_REGISTERS
+    scratch.registers = EVALUATION_REGISTERS
     scratch.registers_end = IMAGE
     scratch.stack = warp.stack
     scratch.stack_bytes = warp.stack_bytes
@@ -118,17 +118,17 @@ def run_probe(m: Core, warp: Warp, entry: int, frame: int, mask: int, width: Con
     time = m.time
     deadline = m.deadline
     changes = m.changes
-    m.probing = 1
-    m.probe_frame = frame
-    m.probe_failed = 0
-    m.probe_unset = 0
-    m.probe_fault = 0
-    m.deadline = time + PROBE_STEPS
+    m.evaluating = 1
+    m.evaluation_frame = frame
+    m.evaluation_failed = 0
+    m.evaluation_unset = 0
+    m.evaluation_fault = 0
+    m.deadline = time + EXPRESSION_STEPS
     interpret(m, scratch, width)
     if scratch.ready:
-        m.probe_failed = mask
-        m.probe_fault = m.probe_fault if m.probe_fault else FaultKind.DEADLOCK
-    m.probing = 0
+        m.evaluation_failed = mask
+        m.evaluation_fault = m.evaluation_fault if m.evaluation_fault else FaultKind.DEADLOCK
+    m.evaluating = 0
     m.time = time
     m.deadline = deadline
-    m.changes = changes + m.probe_may_write
+    m.changes = changes + m.evaluation_may_write

@@ -23,7 +23,7 @@ _PLAIN = (
         calls.call_pointer,
         calls.leave,
         calls.halt,
-        runtime_call.service,
+        runtime_call.runtime_call,
     ),
     *(
         ranges.copy,

@@ -11,19 +11,19 @@ from simtdbg.engine.core.state.registers import row_of
 from simtdbg.pynative.subset import WORD, Const, peek
 
 
-def service(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def runtime_call(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
     """Pauses for Python, and completes when it runs again with the reply.
 
     An attempt that must wait takes time too.
     """
-    if m.probing:
+    if m.evaluating:
         return abandon(m, warp, code, FaultKind.SIDE_EFFECT, 0, width)
     if m.reply == Reply.WAIT:
         return code.address
     if m.reply == Reply.NONE and not (
         width == 1 and code.flags & Flag.LAUNCH and join_if_cached(m, warp, code, frame)
     ):
-        pause(m, warp, Pause.SERVICE)
+        pause(m, warp, Pause.RUNTIME_CALL)
         return HELD
     for number in range(code.count):
         hooks.on_use(m, warp, code, row_of(frame, peek(m, code.table + number * WORD)), mask, width)

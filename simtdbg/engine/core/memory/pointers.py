@@ -8,15 +8,15 @@ from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import (
     ALLOCATIONS,
+    EVALUATION_STACK,
+    EVALUATION_STACK_BYTES,
+    EVALUATION_WARP,
     FRAME_ALIGNMENT,
     FRAME_PLACES,
     LOCAL,
     LOCAL_BIAS,
     LOCAL_ID_SHIFT,
     LOCAL_OFFSET_BITS,
-    PROBE_STACK,
-    PROBE_STACK_BYTES,
-    PROBE_WARP,
 )
 from simtdbg.engine.core.state.records import Allocation, Block, Core, Launch, Owner, Permission, Warp
 from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
@@ -100,9 +100,11 @@ def size_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
 
 
 @inline
-def in_probe_stack(warp: Warp, allocation: Allocation, pointer: int) -> bool:
-    """Returns whether a local belongs to a probe, whose frames come after all of its thread's stack."""
-    return warp.address == PROBE_WARP and stack_offset(allocation, pointer) >= warp.stack_bytes
+def in_evaluation_stack(warp: Warp, allocation: Allocation, pointer: int) -> bool:
+    """Returns whether a local belongs to a debugger expression, whose frames come after all of
+    its thread's stack.
+    """
+    return warp.address == EVALUATION_WARP and stack_offset(allocation, pointer) >= warp.stack_bytes
 
 
 @inline
@@ -113,8 +115,8 @@ def data_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
     if allocation.space == Space.SHARED:
         block = Block.at(m, warp.block)
         return block.shared + peek(m, Launch.at(m, block.launch).shared_layout + 2 * WORD * allocation.data)
-    if in_probe_stack(warp, allocation, pointer):
-        return PROBE_STACK + stack_offset(allocation, pointer) - warp.stack_bytes
+    if in_evaluation_stack(warp, allocation, pointer):
+        return EVALUATION_STACK + stack_offset(allocation, pointer) - warp.stack_bytes
     return warp.stack + stack_offset(allocation, pointer)
 
 
@@ -123,7 +125,15 @@ def lane_stride(warp: Warp, allocation: Allocation, pointer: int) -> int:
     """Returns the distance between neighbouring lanes' copies of a local, or 0 for other memory."""
     if not is_local(allocation):
         return 0
-    return PROBE_STACK_BYTES if in_probe_stack(warp, allocation, pointer) else warp.stack_bytes
+    return EVALUATION_STACK_BYTES if in_evaluation_stack(warp, allocation, pointer) else warp.stack_bytes
+
+
+def touches_gap(m: Core, allocation: Allocation, offset: int, size: int) -> bool:
+    """Returns whether a range of a sparse allocation has a byte that does not belong to it."""
+    for at in range(offset, offset + size):
+        if not peek(m, allocation.data + allocation.size + at, 1):
+            return True
+    return False
 
 
 def resolve(m: Core, warp: Warp, lane: int, pointer: int, size: int, permission: int) -> int:
@@ -133,13 +143,16 @@ def resolve(m: Core, warp: Warp, lane: int, pointer: int, size: int, permission:
         return -FaultKind.USE_AFTER_FREE
     if not allocation.permissions:
         return -FaultKind.OUT_OF_BOUNDS
-    if not allocation.permissions & permission:
+    sparse = allocation.permissions == Permission.SPARSE
+    if not (ON_DEVICE if sparse else allocation.permissions) & permission:
         return -FaultKind.WRONG_SPACE
     reachable = size_of(m, warp, allocation, pointer)
     if is_local(allocation) and reachable < allocation.size:
         return -FaultKind.USE_AFTER_FREE
     offset = pointer - start_of(pointer)
     if size < 0 or offset < 0 or offset > reachable - size or reachable == 0:
+        return -FaultKind.OUT_OF_BOUNDS
+    if sparse and touches_gap(m, allocation, offset, size):
         return -FaultKind.OUT_OF_BOUNDS
     if is_side_effect(m, warp, allocation, pointer, permission):
         return -FaultKind.SIDE_EFFECT
@@ -148,7 +161,7 @@ def resolve(m: Core, warp: Warp, lane: int, pointer: int, size: int, permission:
 
 @inline
 def is_side_effect(m: Core, warp: Warp, allocation: Allocation, pointer: int, permission: int) -> bool:
-    """Returns whether a probe that may only read is about to write outside its own stack."""
-    if not m.probing or m.probe_may_write or not permission & WRITING:
+    """Returns whether a debugger expression that may only read is about to write outside its own stack."""
+    if not m.evaluating or m.evaluation_may_write or not permission & WRITING:
         return False
-    return not (is_local(allocation) and in_probe_stack(warp, allocation, pointer))
+    return not (is_local(allocation) and in_evaluation_stack(warp, allocation, pointer))

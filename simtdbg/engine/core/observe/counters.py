@@ -61,7 +61,7 @@ class LaunchCounters(Record):
     next: int
     launch: int  # its number
     stamp: int  # in the caches' tags, so that each launch starts with cold caches
-    tallies: int  # where the counts of an instruction at address 0 would be
+    site_counts: int  # where the counts of an instruction at address 0 would be
     # The blocks traced are `first_traced + n * Core.sm_count`, for each n below `traced_blocks`.
     first_traced: int
     traced_blocks: int
@@ -141,7 +141,7 @@ def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
         if not launch_counters.address:
             return
     site = user_site(m, warp, code, width) if code.flags & Flag.LIBRARY else code.address
-    counts = InstructionCounts.at(m, launch_counters.tallies + site)
+    counts = InstructionCounts.at(m, launch_counters.site_counts + site)
     count_instruction(counts, mask)
     record = next_record(m, launch_counters, warp)
     if record:
@@ -163,7 +163,7 @@ def untraced_counts(m: Core, warp: Warp) -> int:
     block = Block.at(m, warp.block)
     launch_counters = LaunchCounters.at(m, find_launch_counters(m, Launch.at(m, block.launch).number))
     return (
-        launch_counters.tallies
+        launch_counters.site_counts
         if launch_counters.address and traced_place(m, launch_counters, block) < 0
         else 0
     )

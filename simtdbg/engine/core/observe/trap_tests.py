@@ -62,7 +62,7 @@ class TrapSite(Record):
 
     next: int
     trap: int
-    condition: int  # the code of a probe
+    condition: int  # the code of a debugger expression
     displaced_step: int  # a copy of the instruction that computes its result into `RESULT_ROW`
     exponent: int  # the exponent's bits, where that result is a 16-bit float
 

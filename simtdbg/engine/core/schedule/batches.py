@@ -110,9 +110,9 @@ def end_launch(m: Core, launch: Launch) -> int:
     successor = next_in_batch(m, launch)
     if successor:
         Launch.at(m, successor).first_in_batch = launch.first_in_batch
-        m.followers -= 1
-    if m.train_tail == launch.arguments:
-        m.train_tail = 0
+        m.batched_launches -= 1
+    if m.batch_tail == launch.arguments:
+        m.batch_tail = 0
     if launch.first_in_batch != launch.number:  # the runtime frees the arguments of a batch's first launch
         release(m, launch.arguments, launch.site)
     return_chunk(m, launch.address, launch_bytes(m))
@@ -124,7 +124,7 @@ def end_launch(m: Core, launch: Launch) -> int:
 def begin_next_in_batch(m: Core) -> None:
     """Goes from the launch that has ended to the next of its batch, unless Python has a part in that."""
     successor = Launch.at(m, next_in_batch(m, Launch.at(m, m.ended_launch)))
-    if not successor.address or m.observed or not m.short_cuts or m.schedule == Schedule.RANDOM:
+    if not successor.address or m.observed or not m.fast_paths or m.schedule == Schedule.RANDOM:
         return
     if m.begun < MOST_BEGUN and m.next_serial + successor.blocks <= MAX_SERIAL:
         end_launch(m, Launch.at(m, m.ended_launch))
@@ -133,7 +133,7 @@ def begin_next_in_batch(m: Core) -> None:
         m.begun += 1
 
 
-def join_train(m: Core, warp: Warp, cached: CachedLaunch, pointer: int) -> bool:
+def join_batch(m: Core, warp: Warp, cached: CachedLaunch, pointer: int) -> bool:
     """Adds a launch to the open batch, with the arguments at this host pointer. Returns whether it could."""
     template = Launch.at(m, cached.address + CachedLaunch.SIZE)
     size = cached.argument_bytes
@@ -150,14 +150,14 @@ def join_train(m: Core, warp: Warp, cached: CachedLaunch, pointer: int) -> bool:
         return False
     copy_range(m, allocation_of(m, launch.arguments).data, source, size)
     if m.checks:
-        launch.operation = submit(m, m.train_strand, launch.site)
+        launch.operation = submit(m, m.batch_timeline, launch.site)
         StreamOperation.at(m, m.batch_operation).batch_end = launch.operation
         mark_dirty(m, m.batch_operation + StreamOperation.OFFSETS["batch_end"])
-    tail = allocation_of(m, m.train_tail)
+    tail = allocation_of(m, m.batch_tail)
     tail.link = launch.address
     mark_dirty(m, tail.address)
-    m.train_tail = launch.arguments
-    m.followers += 1
+    m.batch_tail = launch.arguments
+    m.batched_launches += 1
     return True
 
 
@@ -170,7 +170,7 @@ def operand(m: Core, code: Code, frame: int, number: int) -> int:
 
 def join_if_cached(m: Core, warp: Warp, code: Code, frame: int) -> bool:
     """Adds a launch to the open batch if its configuration is cached. Returns whether it did."""
-    if not m.train_tail or m.relayed or not m.short_cuts or m.followers >= MOST_BATCHED:
+    if not m.batch_tail or m.intercepted or not m.fast_paths or m.batched_launches >= MOST_BATCHED:
         return False
     site = user_site(m, warp, code, 1)
     for number in range(min(m.cached_launches, MOST_CACHED)):
@@ -179,5 +179,5 @@ def join_if_cached(m: Core, warp: Warp, code: Code, frame: int) -> bool:
         for word in range(COMPARED if alike else 0):
             alike &= peek(m, cached.address + WORD * word) == operand(m, code, frame, word)
         if alike:
-            return join_train(m, warp, cached, operand(m, code, frame, COMPARED))
+            return join_batch(m, warp, cached, operand(m, code, frame, COMPARED))
     return False

@@ -121,7 +121,7 @@ def start_warp(m: Core, warp: Warp, block: Block, index: int, width: Const) -> N
     group = running(m, warp)
     group.mask = warp.live
     write(m, warp.registers + row_bytes(width), splat(launch.arguments, Scalar.U64, width), warp.live, width)
-    open_frame(m, warp, group, FunctionDescriptor.at(m, launch.routine), warp.registers, width)
+    open_frame(m, warp, group, FunctionDescriptor.at(m, launch.descriptor), warp.registers, width)
     mark_warp_dirty(m, warp)
 
 

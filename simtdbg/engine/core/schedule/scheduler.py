@@ -45,7 +45,7 @@ def next_warp(m: Core, block: Block) -> int:
 
 def settle(m: Core, width: Const) -> None:
     """Makes `m.current` a warp that can run, if there is one."""
-    if m.current and m.turn_left > 0 and Warp.at(m, m.current).ready:
+    if m.current and m.warp_slice_left > 0 and Warp.at(m, m.current).ready:
         return
     m.current = 0
     passed_over = 0
@@ -64,7 +64,9 @@ def settle(m: Core, width: Const) -> None:
         m.current = next_warp(m, block) if fair else 0
         mark_dirty(m, block.address)
         if m.current:
-            m.turn_left = 1 + random_below(m, WARP_SLICE) if m.schedule == Schedule.RANDOM else WARP_SLICE
+            m.warp_slice_left = (
+                1 + random_below(m, WARP_SLICE) if m.schedule == Schedule.RANDOM else WARP_SLICE
+            )
             return
         passed_over = block.address if fair and not passed_over else passed_over
         m.first_block = block.next
@@ -74,7 +76,7 @@ def settle(m: Core, width: Const) -> None:
 
 def take_sample(m: Core, warp: Warp) -> None:
     """Samples the interpreter's pc, to find hot code. Samples are not machine state."""
-    m.until_sample = SAMPLE_PERIOD if m.short_cuts else NOWHERE
+    m.until_sample = SAMPLE_PERIOD if m.fast_paths else NOWHERE
     code = Code.at(m, running(m, warp).pc)
     if warp.ready and not code.superblock:
         code.sample_count += 1
@@ -113,15 +115,15 @@ def run_device(m: Core, width: Const) -> None:
             return
         warp = Warp.at(m, m.current)
         block = Block.at(m, warp.block)
-        steps = advance(m, warp, min(m.turn_left, m.slice_left), width)
-        m.turn_left = 0 if m.slice_end else m.turn_left - steps
+        steps = advance(m, warp, min(m.warp_slice_left, m.slice_left), width)
+        m.warp_slice_left = 0 if m.slice_end else m.warp_slice_left - steps
         m.slice_left -= steps if m.slice_left != NOWHERE else 0
         m.block_slice_left = m.block_slice_left - steps if m.block_slice_left > steps else -1
         if not block.live:
             retire(m, block)
             if m.ended_launch and not m.ended:
                 begin_next_in_batch(m)
-        elif m.turn_left == 0 and warp.ready:
+        elif m.warp_slice_left == 0 and warp.ready:
             block.spinning = block.spinning + 1 if m.slice_end == SliceEnd.YIELDED else 0
             detect_warp_livelock(m, warp, width)
 

@@ -24,7 +24,7 @@ LANE_ACTIVE = 13 * KB + 512  # for compiled code; it lasts while that runs
 SPARE_FAULT = 15 * KB
 CURRENT_ACCESS = 9 * KB
 SPARE_ROW = 12 * KB
-RESULT_ROW = 10 * KB  # where a probe leaves its value
+RESULT_ROW = 10 * KB  # where a debugger expression leaves its value
 
 # State that every checkpoint holds whole.
 STATE = 16 * KB
@@ -40,10 +40,10 @@ MAX_FAULTS = 1000
 ALLOCATIONS = MB  # a record for each id
 
 # Not state: it only grows, or belongs to the debugger.
-PROBE_WARP = 260 * MB
-PROBE_STACK = PROBE_WARP + MB
-PROBE_STACK_BYTES = 64 * KB  # for each lane
-PROBE_REGISTERS = PROBE_STACK + 64 * PROBE_STACK_BYTES
+EVALUATION_WARP = 260 * MB
+EVALUATION_STACK = EVALUATION_WARP + MB
+EVALUATION_STACK_BYTES = 64 * KB  # for each lane
+EVALUATION_REGISTERS = EVALUATION_STACK + 64 * EVALUATION_STACK_BYTES
 IMAGE = 272 * MB  # code, constants and tables
 IMAGE_END = 400 * MB
 

@@ -10,7 +10,7 @@ class Pause(IntEnum):
     """Why native code returned."""
 
     NONE = 0
-    SERVICE = auto()
+    RUNTIME_CALL = auto()
     FAULT = auto()
     TRAP = auto()
     OUT_OF_MEMORY = auto()
@@ -80,14 +80,14 @@ class Controls(Record):
     sm_warps: int
     sm_registers: int
     sm_shared: int
-    short_cuts: int  # whether fast paths are taken; they change nothing but speed
+    fast_paths: int  # whether fast paths are taken; they change nothing but speed
     until_sample: int  # instructions until the next sample; see `take_sample`
     samples: int
     sampled: int  # the pc of the latest sample
     remappings: int  # how often an allocation was freed or changed; it invalidates address caches
     counters: int  # the profiler's `Counters`, while it is counting
     observed: int  # whether Python must hear of each launch as it begins and ends
-    relayed: int  # whether Python must hear of every call to the runtime
+    intercepted: int  # whether Python must hear of every call to the runtime
     cached_launches: int  # how many `CachedLaunch` records the open batch has made
     begun: int  # how many launches the core has begun since Python last looked
 
@@ -111,12 +111,12 @@ class Controls(Record):
     conflict_kind: int  # the `Kind` of the earlier access that `find_conflict` found
     conflict_lane: int
 
-    probing: int  # whether a debugger's expression is running
-    probe_frame: int
-    probe_may_write: int
-    probe_failed: int  # the lanes in which it met a fault
-    probe_unset: int  # lanes that computed with an uninitialised value
-    probe_fault: int  # the kind of its first fault
+    evaluating: int  # whether a debugger's expression is running
+    evaluation_frame: int
+    evaluation_may_write: int
+    evaluation_failed: int  # the lanes in which it met a fault
+    evaluation_unset: int  # lanes that computed with an uninitialised value
+    evaluation_fault: int  # the kind of its first fault
 
 
 class Core(Controls):
@@ -150,18 +150,18 @@ class Core(Controls):
     launches: int  # the head of the list of those that have begun
     launch_count: int  # ahead of `Launches.requests` by `begun`
     ended_launch: int
-    train_tail: int  # the arguments of the last launch of the open batch
-    train_strand: int
+    batch_tail: int  # the arguments of the last launch of the open batch
+    batch_timeline: int
     batch_operation: int  # that of the open batch's first launch
-    followers: int  # how many launches wait in batches
+    batched_launches: int  # how many launches wait in batches
     first_block: int  # the queue of resident blocks; the first is the one that runs
     last_block: int
     next_sm: int
     block_slice_left: int
     current: int  # the warp whose time slice it is
-    turn_left: int
+    warp_slice_left: int
 
-    agent: int  # the copy engine: a warp record that stands for a copy in a stream
+    copy_engine: int  # the copy engine: a warp record that stands for a copy in a stream
     timeline_count: int
     host_outstanding: int  # whether there is work that the host has not waited for
     oldest_operation: int
@@ -187,6 +187,9 @@ class Permission(IntFlag):
     HOST_WRITE = auto()
     DEVICE_READ = auto()
     DEVICE_WRITE = auto()
+    # Device memory with gaps. It has no other bit, so every fast path leaves it to `resolve`. A byte for each
+    # of its bytes follows its data, and is 0 in a gap.
+    SPARSE = 16
 
 
 class Owner(IntEnum):
@@ -225,9 +228,9 @@ class Flag(IntFlag):
     NUMBER = auto()  # a load whose value is only computed with, so that every byte of it matters
     DIVIDES = auto()
     TOLERANT = auto()
-    PROBE = auto()
+    EVALUATION = auto()
     RETURN = auto()
-    LAUNCH = auto()  # the service behind the host's `<<<...>>>`
+    LAUNCH = auto()  # the runtime call behind the host's `<<<...>>>`
 
 
 class Index(IntEnum):
@@ -404,7 +407,7 @@ class Launch(Record):
     number: int
     first_in_batch: int  # the number of the first launch of its batch
     configuration: int  # the index of its configuration in Python's list
-    routine: int
+    descriptor: int
     arguments: int
     site: int
     operation: int

@@ -40,7 +40,7 @@ def open_barrier(m: Core, block: Block, width: Const) -> None:
 
 def barrier(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
     """Runs `__syncthreads`, or one of its variants that counts a condition."""
-    if m.probing:
+    if m.evaluating:
         report(m, warp, code, FaultKind.SIDE_EFFECT, mask, 0, width)
         return code.address + Code.SIZE
     block = Block.at(m, warp.block)

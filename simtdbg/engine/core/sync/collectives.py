@@ -149,7 +149,7 @@ def deliver(m: Core, code: Code, frame: int, mask: int, present: int, width: Con
 
 def order_lanes(m: Core, warp: Warp, done: int, width: Const) -> None:
     """Tells the checkers of each set of these lanes that has completed a `__syncwarp`."""
-    while done and m.checks and not m.probing:
+    while done and m.checks and not m.evaluating:
         alike = lanes_like_first(m, LANE_OPCODES, lanes_like_first(m, LANE_MEMBERS, done))
         if peek(m, LANE_OPCODES + lowest(done) * WORD) == Collective.SYNC_WARP:
             hooks.on_warp_sync(m, warp, alike, width)
@@ -223,13 +223,13 @@ def collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Co
     elif code.index != Collective.SYNC_WARP:
         hooks.on_use(m, warp, code, row_of(frame, code.b), mask, width)
     members = read(m, row_of(frame, code.a), Scalar.U64, width)
-    if width > 1 and mask == all_lanes(width) and m.short_cuts and not m.probing:
+    if width > 1 and mask == all_lanes(width) and m.fast_paths and not m.evaluating:
         whole = splat(all_lanes(width), Scalar.U64, width)
         if not mask_of((members & whole) != whole) and exchange_among_all(m, warp, code, frame, width):
             return code.address + Code.SIZE
     hooks.on_collective(m, warp, code, frame, mask, width)
     elsewhere = mask & mask_of((members & splat(warp.live & ~mask, Scalar.U64, width)) != 0)
-    if not elsewhere or m.lock_step or m.probing:
+    if not elsewhere or m.lock_step or m.evaluating:
         offer(m, code, frame, mask, width)
         deliver(m, code, frame, mask, mask, width)
         if code.index == Collective.SYNC_WARP:

@@ -7,10 +7,10 @@ from simtdbg.frontends.cuda.semantics.conversions import conversions
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.types import VOID, FunctionType, has_variable_length
 from simtdbg.ir.code import Function, Side
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 
 
-def compile_expression(linker: Linker, expr: tree.Expr, stopped: Function | None) -> Probe:
+def compile_expression(linker: Linker, expr: tree.Expr, stopped: Function | None) -> CompiledExpression:
     """Returns the lowered expression.
 
     It yields an address for an lvalue or an object, and otherwise a value.
@@ -38,4 +38,4 @@ def compile_expression(linker: Linker, expr: tree.Expr, stopped: Function | None
         expressions.effect(e, result)
     prologues.leave(e, result.type, expr.span)
     linker.complete(e.function)
-    return Probe(e.function, [], [], linker.describer.describe(expr.type), indirect)
+    return CompiledExpression(e.function, [], [], linker.describer.describe(expr.type), indirect)

@@ -234,14 +234,20 @@ def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
     if isinstance(expr, tree.Atomic):
         where, operands = pointee(e, expr.operands[0]), [value(e, one) for one in expr.operands[1:]]
         return e.access(
-            code.Atomic, where, scalar_of(type, span), operands, 1, name=expr.name, reach=expr.reach
+            code.Atomic,
+            where,
+            scalar_of(type, span),
+            operands,
+            1,
+            name=expr.name,
+            memory_scope=expr.memory_scope,
         ).results[0]
-    if isinstance(expr, tree.Service):
+    if isinstance(expr, tree.RuntimeCall):
         operands = [
             e.retype(value(e, one), scalar_of(one.type, span).in_register, span) for one in expr.operands
         ]
         results = [] if type is VOID else [scalar_of(type, span).in_register]
-        return next(iter(e.emit(code.Service, span, operands, results, name=expr.name).results), NOTHING)
+        return next(iter(e.emit(code.RuntimeCall, span, operands, results, name=expr.name).results), NOTHING)
     if isinstance(expr, tree.Bitcast):
         return e.retype(value(e, expr.operand), scalar_of(type, span), span)
     if isinstance(expr, tree.Lowered):

@@ -63,5 +63,5 @@ def random_kernel(chance):
 def test_warp_wide_accesses(seed):
     program = compile_source(random_kernel(random.Random(seed)))
     for checks in (False, True):
-        quick, plain = (states(program, [10**9], checks=checks, short_cuts=on)[1] for on in (True, False))
+        quick, plain = (states(program, [10**9], checks=checks, fast_paths=on)[1] for on in (True, False))
         assert quick == plain

@@ -46,12 +46,12 @@ def test_batches_of_launches(schedule):
         each.kernel.function.name for each in run.machine.launches.requests[:4]
     ] == "add twice nothing add".split()
     assert len(run.machine.launches.requests) == 1412
-    assert quick == states(program, times, checks=True, schedule=schedule, short_cuts=False)[1]
+    assert quick == states(program, times, checks=True, schedule=schedule, fast_paths=False)[1]
 
 
 def test_waiting_for_one_batch_is_not_waiting_for_the_next():
     run = run_source(BATCHES.replace("WAIT", "cudaEventSynchronize(event)"), checks=True, may_fault=True)
-    assert {(each.kind, each.party.launch >= 1407) for each in run.faults} == {(FaultKind.RACE, True)}
+    assert {(each.kind, each.thread_id.launch >= 1407) for each in run.faults} == {(FaultKind.RACE, True)}
 
 
 def test_a_batch_follows_the_children_of_the_launch_before_it():

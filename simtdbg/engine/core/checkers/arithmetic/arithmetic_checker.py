@@ -11,5 +11,5 @@ def on_zero_divisor(m: Core, warp: Warp, code: Code, divisor: int, zeros: int, w
     if width == 1:
         end_run(m, warp)
         report(m, warp, code, FaultKind.DIVISION_BY_ZERO, zeros, 0, width)
-    elif zeros & ~peek(m, divisor) and (m.checks or m.probing):  # an unset divisor is reported as that
+    elif zeros & ~peek(m, divisor) and (m.checks or m.evaluating):  # an unset divisor is reported as that
         report(m, warp, code, FaultKind.DIVISION_BY_ZERO, zeros & ~peek(m, divisor), 0, width)

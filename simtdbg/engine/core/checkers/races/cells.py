@@ -262,7 +262,7 @@ def check_bytes(m: Core, access: CurrentAccess, size: int, changes: int, width: 
     """
     end = access.data + size
     while access.data < end:
-        if end - access.data >= 4 * RUN and m.short_cuts:
+        if end - access.data >= 4 * RUN and m.fast_paths:
             claim_stale_words(m, access, end, width)
             if access.data == end:
                 break
@@ -363,7 +363,7 @@ def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
     barrier = barrier_stamp(block, warp)
     threads = empty_summary(block, warp, 0, width)
     mask = mask if kind == Kind.WRITE else without_repeats(m, mask)
-    in_runs = (m.follows >> 1) & ~(-1 << 63) if m.short_cuts and size == code.size else 0
+    in_runs = (m.follows >> 1) & ~(-1 << 63) if m.fast_paths and size == code.size else 0
     while mask:
         lane = lowest(mask)
         address = lane_address(m, lane) + offset

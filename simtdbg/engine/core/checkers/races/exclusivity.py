@@ -52,6 +52,6 @@ def may_race(m: Core, warp: Warp, allocation: Allocation, writing: int, width: C
         or allocation.link == block.operation
     ):
         return True
-    if writing and not m.probing:  # the analysis missed this store, as when a pointer is made from numbers
+    if writing and not m.evaluating:  # the analysis missed this store, as when a pointer is made from numbers
         m.races_incomplete = 1
     return writing != 0

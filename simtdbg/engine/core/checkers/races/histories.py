@@ -47,7 +47,7 @@ def list_of(history: int, kind: int) -> int:
 
 
 @inline
-def rivals_of(kind: int) -> int:
+def conflicting_kinds(kind: int) -> int:
     """Returns the kinds of access that this kind may race with."""
     if kind == Kind.READ:
         return ATOMICS | STORES
@@ -69,7 +69,7 @@ def find_conflict(
     m: Core, warp: Warp, lane: int, history: int, cell: int, kind: int, changed: int, width: Const
 ) -> int:
     """Returns an entry that this access races with, or 0. Leaves its kind and lane in `m`."""
-    for number in lanes(rivals_of(kind)):
+    for number in lanes(conflicting_kinds(kind)):
         other = 1 << number
         at = peek(m, list_of(history, other))
         while at:

@@ -81,7 +81,11 @@ def on_range_access(
     changed: int,
     width: Const,
 ) -> None:
-    if m.checks and not m.probing and may_race(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width):
+    if (
+        m.checks
+        and not m.evaluating
+        and may_race(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width)
+    ):
         sync_lock_step(m, warp, running(m, warp).mask, width)
         check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
 
@@ -90,7 +94,7 @@ def on_range_access(
 def on_stream_access(
     m: Core, code: Code, kind: int, pointer: int, data: int, size: int, changed: int
 ) -> None:
-    check_range(m, Warp.at(m, m.agent), code, 0, kind, pointer, data, size, -changed, 1)
+    check_range(m, Warp.at(m, m.copy_engine), code, 0, kind, pointer, data, size, -changed, 1)
 
 
 @inline
@@ -112,7 +116,7 @@ def on_barrier_opened(m: Core, block: Block, width: Const) -> None:
 
 @inline
 def on_fence(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
-    if width > 1 and m.checks and not m.probing:
+    if width > 1 and m.checks and not m.evaluating:
         sync_lock_step(m, warp, mask, width)
         fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_SCOPE, width)
 

@@ -118,7 +118,7 @@ def join_lane_clocks(m: Core, warp: Warp, mask: int) -> None:
 @inline
 def sync_lock_step(m: Core, warp: Warp, mask: int, width: Const) -> None:
     """Orders lanes that run together in lock-step. That matters at accesses, and before they diverge."""
-    if width > 1 and m.lock_step and m.checks and not m.probing:
+    if width > 1 and m.lock_step and m.checks and not m.evaluating:
         sync_lanes(m, warp, mask, width)
 
 

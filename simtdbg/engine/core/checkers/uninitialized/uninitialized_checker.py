@@ -63,8 +63,8 @@ def report_unset(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Co
     unset = peek(m, row) & mask
     if not unset:
         return
-    if m.probing:
-        m.probe_unset |= unset
+    if m.evaluating:
+        m.evaluation_unset |= unset
     elif m.checks:
         origin = origin_of(m, row, lowest(unset), width)
         kind = FaultKind.WARP_MASK if is_absent_lane(m, origin) else FaultKind.UNINITIALIZED

@@ -129,7 +129,7 @@ def read_new(r: Reader) -> tree.Expr:
         own = [one for one in deleters if not one.scope.library]
         if placed and overloads.viable(own, [folding.convert(block, VOID.pointer), *placement]):
             what = literals.string(b"a placement 'operator delete' after a constructor has thrown", span)
-            return tree.Service(VOID, span, "refuse", [conversions.rvalue(what)])
+            return tree.RuntimeCall(VOID, span, "refuse", [conversions.rvalue(what)])
         if in_place or (placed and not all(one.scope.library for one in candidates)):
             return None
         return release(block, type, r.scope, size if cookie or not count else None, bool(count), is_global)

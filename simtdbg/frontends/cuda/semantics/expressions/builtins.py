@@ -41,7 +41,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     is_arithmetic,
 )
 from simtdbg.frontends.cuda.semantics.types import declarators
-from simtdbg.ir.intrinsics import Builtin, Reach, Special
+from simtdbg.ir.intrinsics import Builtin, MemoryScope, Special
 from simtdbg.ir.operations import OPERATIONS
 
 VARIADIC_CELLS = "(variadic cells)"  # the name of a variadic function's last, hidden parameter
@@ -171,7 +171,9 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
         text = arguments[0].data[:-1].decode()
         if word == "unsupported":
             return tree.Unsupported(type, span, text)
-        return tree.Service(type, span, text, [conversions.rvalue(argument) for argument in arguments[1:]])
+        return tree.RuntimeCall(
+            type, span, text, [conversions.rvalue(argument) for argument in arguments[1:]]
+        )
     if word == "on_device":
         return tree.OnDevice(BOOL, span)
     if word == "device_arch":
@@ -185,7 +187,11 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
     type = values[0].type.target.plain
     operands = [values[0], *(folding.convert(value, type) for value in reversed(values[1:-1]))]
     return tree.Atomic(
-        type, span, word.removeprefix("atomic_"), operands, Reach(constants.integer(values[-1], r.scope))
+        type,
+        span,
+        word.removeprefix("atomic_"),
+        operands,
+        MemoryScope(constants.integer(values[-1], r.scope)),
     )
 
 

@@ -15,7 +15,7 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.model.entities import Function, FunctionTemplate, Record, Variable
 from simtdbg.frontends.cuda.semantics.model.scopes import Scope
 from simtdbg.frontends.cuda.semantics.model.types import Argument, FunctionType, Type
-from simtdbg.ir.intrinsics import Builtin, Reach
+from simtdbg.ir.intrinsics import Builtin, MemoryScope
 from simtdbg.ir.values import Operand
 
 
@@ -237,11 +237,11 @@ class Intrinsic(Expr):
 class Atomic(Expr):
     name: str
     operands: list[Expr]
-    reach: Reach
+    memory_scope: MemoryScope
 
 
 @dataclass(eq=False, repr=False)
-class Service(Expr):
+class RuntimeCall(Expr):
     """A call into simtdbg's runtime."""
 
     name: str

@@ -8,7 +8,7 @@ from simtdbg.ir.values import Local, Register
 
 
 @dataclass(eq=False)
-class Probe:
+class CompiledExpression:
     """`function` gets `arguments` from the stopped frame: its registers, and its locals' addresses.
 
     It returns the expression's result, then a new value for each register of `updates`.
@@ -19,5 +19,5 @@ class Probe:
     updates: list[Register]
     type: DataType
     # Whether the result is the address of the value, which is so for an lvalue, an array or a record.
-    # The address may lie in the probe's own stack, where it is valid until the next probe runs.
+    # The address may lie in the expression's own stack, where it is valid until the next expression runs.
     indirect: bool

@@ -12,18 +12,18 @@ from simtdbg.ir.code import (
     Store,
     Undefine,
 )
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.probes import Probe
 from simtdbg.ir.scalars import POINTER
 from simtdbg.ir.values import Local, Operand, Register
 from simtdbg.passes.editing import ZERO, jump
 
 
-def bind_locals(probe: Probe) -> None:
+def bind_locals(compiled: CompiledExpression) -> None:
     """Passes each local that the expression mentions: by address if it is in memory, and as a copy if it is
     in registers.
     """
-    function = probe.function
+    function = compiled.function
     instructions = list(function.instructions())
     mentioned = [operand for each in instructions for operand in each.operands if isinstance(operand, Local)]
     first, last = instructions[0], instructions[-1]
@@ -31,15 +31,15 @@ def bind_locals(probe: Probe) -> None:
     stand_ins: dict[Operand, Operand] = {}
     for local in dict.fromkeys(each for each in mentioned if each not in function.locals):
         if local.pieces is None:
-            stand_ins[local] = _add_parameter(probe, local, Register(POINTER))
+            stand_ins[local] = _add_parameter(compiled, local, Register(POINTER))
             continue
         stand_ins[local] = copy = Local("", local.data_type, local.alignment, local.span)
         function.locals.append(copy)
-        # A member without a register must not show what an earlier probe left on the stack.
+        # A member without a register must not show what an earlier expression left on the stack.
         prologue.append(Undefine(span=first.span, scope=first.scope, operands=[copy]))
         written = isinstance(last, Return) and _may_write(instructions, local)
         for piece in local.pieces:
-            value = _add_parameter(probe, piece.register, Register(piece.register.type))
+            value = _add_parameter(compiled, piece.register, Register(piece.register.type))
             store = Store(span=first.span, scope=first.scope, type=piece.stored_as, offset=piece.offset)
             store.operands = [copy, ZERO, value]
             prologue.append(store)
@@ -49,15 +49,15 @@ def bind_locals(probe: Probe) -> None:
                 function.blocks[-1].instructions.insert(-1, load)
                 last.operands += load.results
                 function.results.append(value.type)
-                probe.updates.append(piece.register)
+                compiled.updates.append(piece.register)
     for instruction in instructions:
         instruction.operands = [stand_ins.get(operand, operand) for operand in instruction.operands]
     function.blocks.insert(0, Block([*prologue, jump(first, function.blocks[0])]))
 
 
-def _add_parameter(probe: Probe, argument: Register | Local, parameter: Register) -> Register:
-    probe.arguments.append(argument)
-    probe.function.parameters.append(parameter)
+def _add_parameter(compiled: CompiledExpression, argument: Register | Local, parameter: Register) -> Register:
+    compiled.arguments.append(argument)
+    compiled.function.parameters.append(parameter)
     return parameter
 
 

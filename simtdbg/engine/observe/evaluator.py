@@ -1,6 +1,6 @@
-"""Runs probes: a debugger's expressions, compiled as functions, in a stopped frame.
+"""Evaluates a debugger's expression, compiled as a function, beside a stopped frame.
 
-A probe raises no finding and takes no time. This module also previews a warp's next instruction.
+An expression raises no finding and takes no time. This module also previews a warp's next instruction.
 """
 
 from collections.abc import Iterator
@@ -16,11 +16,11 @@ from simtdbg.engine.core.schedule.blocks import mark_warp_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import (
+    EVALUATION_STACK,
+    EVALUATION_WARP,
     IMAGE,
     LANE_POINTERS,
     NOWHERE,
-    PROBE_STACK,
-    PROBE_WARP,
     RESULT_ROW,
 )
 from simtdbg.engine.core.state.records import Code, Core, Flag, Warp
@@ -30,14 +30,14 @@ from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.observe.views import Frame, Lanes, WarpView, unsigned
 from simtdbg.ir.code import Function
-from simtdbg.ir.probes import Probe
+from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.values import Register
 from simtdbg.pynative.subset import WORD, fill_bytes, lanes, peek, poke, wrap
 
 
 @dataclass(frozen=True)
-class ProbeResult:
-    """What a probe gave in each lane."""
+class Evaluation:
+    """What a debugger expression gave in each lane."""
 
     values: Lanes | None  # None for `void`
     unset: int  # lanes whose value is uninitialised, or was computed from such
@@ -45,21 +45,21 @@ class ProbeResult:
     fault: FaultKind | None  # the first fault; `DEADLOCK` if it ran too long
 
 
-class Probes:
-    """Links probes into one machine, and runs them."""
+class Evaluator:
+    """Links debugger expressions into one machine, and runs them."""
 
     def __init__(self, core: Core, backend: Backend, image: Image, linker: Linker) -> None:
         self._core = core
         self._backend = backend
         self._image = image
         self._linker = linker
-        self._entries: dict[Probe, int] = {}
-        # The scratch warp that probes run on. It reaches its thread's memory and the last probe's stack.
-        self.double = Warp.at(core, PROBE_WARP)
+        self._entries: dict[CompiledExpression, int] = {}
+        # Expressions run on this warp, which reaches its thread's memory and the last expression's stack.
+        self.scratch_warp = Warp.at(core, EVALUATION_WARP)
 
     def is_in_own_stack(self, address: int) -> bool:
-        """Returns whether an arena address is in the last probe's own stack, as its temporaries are."""
-        return PROBE_STACK <= address < IMAGE
+        """Returns whether an arena address is in the last expression's own stack, as its temporaries are."""
+        return EVALUATION_STACK <= address < IMAGE
 
     def taken_lanes(self, warp: WarpView) -> int:
         """Returns the lanes that will take the branch that the warp is about to run."""
@@ -80,26 +80,30 @@ class Probes:
         put_code(image, entry + Code.SIZE, encode("halt"))
         return entry
 
-    def entry(self, probe: Probe, stopped: Function) -> int:
-        """Returns the address of code that calls a probe from a frame of the stopped function."""
-        if probe not in self._entries:
+    def entry(self, compiled: CompiledExpression, stopped: Function) -> int:
+        """Returns the address of code that calls a debugger expression from a frame of the
+        stopped function.
+        """
+        if compiled not in self._entries:
             linker = self._linker
-            linker.link(probe.function, timeless=True)
+            linker.link(compiled.function, outside_checkpoints=True)
             assembler = Assembler(self._image, linker, linker.loaded(stopped))
-            value = [-RESULT_ROW] * (len(probe.function.results) - len(probe.updates))
+            value = [-RESULT_ROW] * (len(compiled.function.results) - len(compiled.updates))
             fields = assembler.call_fields(
-                probe.arguments, value + [assembler.operand(each) for each in probe.updates]
+                compiled.arguments, value + [assembler.operand(each) for each in compiled.updates]
             )
-            routine = linker.loaded(probe.function).routine.address
-            self._entries[probe] = self.stub(encode("call", d=routine, flags=Flag.PROBE, **fields))
-        return self._entries[probe]
+            descriptor = linker.loaded(compiled.function).descriptor.address
+            self._entries[compiled] = self.stub(encode("call", d=descriptor, flags=Flag.EVALUATION, **fields))
+        return self._entries[compiled]
 
     @contextmanager
-    def _stale_registers_unset(self, probe: Probe, warp: WarpView, frame: Frame) -> Iterator[None]:
+    def _stale_registers_unset(
+        self, compiled: CompiledExpression, warp: WarpView, frame: Frame
+    ) -> Iterator[None]:
         """Marks as uninitialised, for a while, the variables whose registers nothing has written yet."""
         arena, size = self._core.buffer, row_bytes(warp.width)
         registers = (
-            each for each in probe.arguments if isinstance(each, Register) and each not in probe.updates
+            each for each in compiled.arguments if isinstance(each, Register) and each not in compiled.updates
         )
         rows = [warp.row(frame, each) for each in registers if warp.is_stale(frame, each)]
         saved = [bytes(arena[row : row + size]) for row in rows]
@@ -113,27 +117,32 @@ class Probes:
                 arena[row : row + size] = contents
 
     def run(
-        self, probe: Probe, warp: WarpView, frame: Frame, mask: int, may_write: bool = False
-    ) -> ProbeResult:
-        """Runs a probe for lanes that are in this frame. Unless it `may_write`, it must have no `updates`."""
-        assert may_write or not probe.updates
+        self, compiled: CompiledExpression, warp: WarpView, frame: Frame, mask: int, may_write: bool = False
+    ) -> Evaluation:
+        """Runs a debugger expression for lanes that are in this frame.
+
+        Unless it `may_write`, it must have no `updates`.
+        """
+        assert may_write or not compiled.updates
         core = self._core
-        entry = self.entry(probe, frame.function)
-        ended, core.ended, core.probe_may_write = core.ended, False, may_write
-        with self._stale_registers_unset(probe, warp, frame):
+        entry = self.entry(compiled, frame.function)
+        ended, core.ended, core.evaluation_may_write = core.ended, False, may_write
+        with self._stale_registers_unset(compiled, warp, frame):
             self._backend(
-                interpreter.run_probe, warp.record, entry, frame.address, wrap(mask), width=warp.width
+                interpreter.run_expression, warp.record, entry, frame.address, wrap(mask), width=warp.width
             )
-        core.ended, core.probe_may_write = ended, False
-        running(core, self.double).stack_top = NOWHERE  # its frames are gone, but its result may be in one
+        core.ended, core.evaluation_may_write = ended, False
+        running(
+            core, self.scratch_warp
+        ).stack_top = NOWHERE  # its frames are gone, but its result may be in one
         if may_write:
             mark_warp_dirty(core, warp.record)
-        values, unset = None, core.probe_unset
-        if len(probe.function.results) > len(probe.updates):
-            dtype = probe.function.results[0].in_register.dtype
+        values, unset = None, core.evaluation_unset
+        if len(compiled.function.results) > len(compiled.updates):
+            dtype = compiled.function.results[0].in_register.dtype
             values = np.frombuffer(
                 core.arena, dtype, warp.width, RESULT_ROW + plane(dtype.itemsize, warp.width)
             ).copy()
             unset |= peek(core, RESULT_ROW)
-        fault = FaultKind(core.probe_fault) if core.probe_fault else None
-        return ProbeResult(values, unsigned(unset) & mask, unsigned(core.probe_failed) & mask, fault)
+        fault = FaultKind(core.evaluation_fault) if core.evaluation_fault else None
+        return Evaluation(values, unsigned(unset) & mask, unsigned(core.evaluation_failed) & mask, fault)
