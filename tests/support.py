@@ -36,7 +36,7 @@ class Run:
 
     @property
     def status(self):
-        return self.machine.core.exit_status
+        return self.machine.worker.state.exit_status
 
     def replace_argument(self, old, new):
         """Changes the text of the program's first argument in its memory, as `set var` would."""

@@ -69,33 +69,33 @@ class Counting:
         self, machine: Machine, deliver: Callable[[LaunchCounts], None], traced_block: int = 0
     ) -> None:
         self._machine = machine
-        self._core = core = machine.core
+        self._worker = worker = machine.worker
         self._deliver = deliver
         self._traced_block = traced_block
         self._open: dict[int, _Open] = {}
         self._addresses: dict[Kernel, Table] = {}
 
         memory = machine.device.global_memory
-        self._counters = counters = Counters.at(core, SCRATCH_END)
+        self._counters = counters = Counters.at(worker, SCRATCH_END)
         # An odd number of places spreads the strides that programs like, which are powers of two.
         counters.l1_lines, counters.l2_lines = (
             size and min(size // memory.transaction_bytes, MOST_CACHE_LINES) | 1
             for size in (memory.l1_bytes, memory.l2_bytes)
         )
-        self._no_launch = LaunchCounters.at(core, counters.address + Counters.SIZE)
+        self._no_launch = LaunchCounters.at(worker, counters.address + Counters.SIZE)
         self._no_launch.launch = -1
         counters.l1 = self._no_launch.address + LaunchCounters.SIZE
         counters.l2 = counters.l1 + counters.l1_lines * WORD
         self._start = counters.l2 + counters.l2_lines * WORD
         self._relink()
-        core.counters, machine.observer = counters.address, self
+        worker.config.counters, machine.observer = counters.address, self
         machine.linker.observe_device_code(True)
         for launch in machine.launches.active():
             self._begin(launch, machine.launches.requests[launch.number])
 
     def stop(self) -> None:
         """Ends the counting. Launches that have not ended deliver what they have so far."""
-        self._core.counters, self._machine.observer = 0, None
+        self._worker.config.counters, self._machine.observer = 0, None
         self._machine.linker.observe_device_code(False)
         for number in list(self._open):
             self._close(number, finished=False)
@@ -107,7 +107,7 @@ class Counting:
         self._close(number, finished=True)
 
     def _begin(self, launch: Launch, request: LaunchRequest) -> None:
-        sms = self._core.sm_count
+        sms = self._worker.config.sm_count
         block = min(self._traced_block, launch.blocks - 1)
         first = block - block // sms % launch.blocks_per_sm * sms
         traced = min(len(range(first, launch.blocks, sms)), TRACED_WAVES * launch.blocks_per_sm)
@@ -118,7 +118,7 @@ class Counting:
         count_bytes = int(addresses[-1] - addresses[0]) + Code.SIZE
         size = LaunchCounters.SIZE + count_bytes + warps * (WORD + quota * TRACED.itemsize)
 
-        launch_counters = LaunchCounters.at(self._core, self._find_room(size))
+        launch_counters = LaunchCounters.at(self._worker, self._find_room(size))
         self._counters.stamps += 1
         launch_counters.launch, launch_counters.stamp = launch.number, self._counters.stamps
         launch_counters.site_counts = launch_counters.address + LaunchCounters.SIZE - int(addresses[0])
@@ -129,7 +129,7 @@ class Counting:
         )
         launch_counters.lengths = launch_counters.address + LaunchCounters.SIZE + count_bytes
         launch_counters.trace = launch_counters.lengths + warps * WORD
-        self._core.buffer[launch_counters.address + LaunchCounters.SIZE : launch_counters.trace] = bytes(
+        self._worker.buffer[launch_counters.address + LaunchCounters.SIZE : launch_counters.trace] = bytes(
             count_bytes + warps * WORD
         )
         self._open[launch.number] = _Open(
@@ -140,7 +140,7 @@ class Counting:
     def _close(self, number: int, finished: bool) -> None:
         entry = self._open.pop(number)
         self._relink()
-        launch_counters, arena, sms = entry.launch_counters, self._core.arena, self._core.sm_count
+        launch_counters, arena, sms = entry.launch_counters, self._worker.arena, self._worker.config.sm_count
         addresses = self._code_of(entry.request.kernel)
         site_counts = self._site_counts(launch_counters, addresses)
         ran = site_counts[:, 0] > 0
@@ -178,7 +178,7 @@ class Counting:
         """Returns a copy of the counts, with a row for each of these addresses."""
         shape = (int(addresses[-1] - addresses[0]) // WORD + 1, len(InstructionCounts.OFFSETS))
         by_word = np.ndarray(
-            shape, np.int64, self._core.arena, launch_counters.address + LaunchCounters.SIZE, (WORD, WORD)
+            shape, np.int64, self._worker.arena, launch_counters.address + LaunchCounters.SIZE, (WORD, WORD)
         )
         rows: Table = by_word[(addresses - addresses[0]) // WORD]
         return rows

@@ -21,9 +21,10 @@ from simtdbg.engine.core.schedule import blocks, scheduler
 from simtdbg.engine.core.schedule.livelock import is_asleep
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.layout import MB, NOWHERE, SMS
+from simtdbg.engine.core.state.layout import MB, NOWHERE
 from simtdbg.engine.core.state.records import Block, Launch, Pause, Reply, Schedule, SliceEnd, Sm, Warp
 from simtdbg.engine.core.state.registers import row_bytes, write_lane
+from simtdbg.engine.core.state.target import HOST_TARGET, device_target
 from simtdbg.engine.core.work import stream_clocks
 from simtdbg.engine.faults.log import FaultLog
 from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
@@ -89,40 +90,41 @@ class Machine:
         self.device = device
         self.settings = settings
         self.checks = settings.checks
+        self._target = device_target(device.warp_size)
         self._arena = Arena(settings.checks)
-        self.core = core = self._arena.core
-        core.lock_step = not device.independent_threads
-        core.schedule, core.random = settings.schedule, wrap(settings.seed)
-        core.fast_paths, core.until_sample = settings.fast_paths, scheduler.SAMPLE_PERIOD
-        core.sm_count = settings.sms or device.sms
-        core.sm_blocks, core.sm_warps = device.blocks_per_sm, device.warps_per_sm
-        core.sm_registers, core.sm_shared = device.registers_per_sm, device.shared_per_sm
-        core.next_id, core.device_heap_limit = FIRST_DYNAMIC_ID, 8 * MB
-        core.on_device, core.slice_left = True, NOWHERE
+        self.worker = worker = self._arena.worker
+        worker.config.lock_step = not device.independent_threads
+        worker.config.schedule, worker.state.random = settings.schedule, wrap(settings.seed)
+        worker.config.fast_paths, worker.until_sample = settings.fast_paths, scheduler.SAMPLE_PERIOD
+        worker.config.sm_count = settings.sms or device.sms
+        worker.config.sm_blocks, worker.config.sm_warps = device.blocks_per_sm, device.warps_per_sm
+        worker.config.sm_registers, worker.config.sm_shared = device.registers_per_sm, device.shared_per_sm
+        worker.state.next_id, worker.device.heap_limit = FIRST_DYNAMIC_ID, 8 * MB
+        worker.state.on_device, worker.state.slice_left = True, NOWHERE
 
-        install_rules(core, device)
-        self.backend = backend = Backend(core, settings.native)
-        self.image = Image(core)
-        self.linker = Linker(self.image, self.backend, device.warp_size)
-        self.ordering = Ordering(core, backend)
-        self.launches = Launches(core, backend, device, self.ordering)
-        self.evaluator = Evaluator(core, backend, self.image, self.linker)
-        self.traps = Traps(core, self.image, self.linker, self.evaluator)
-        warps = self._warps = Warps(core, self.linker, device.warp_size)
-        regions = Regions(core, self.linker)
-        self.log = FaultLog(core, regions, self.ordering)
+        install_rules(worker, device)
+        self.backend = backend = Backend(worker, settings.native)
+        self.image = Image(worker)
+        self.linker = Linker(self.image, self.backend, self._target)
+        self.ordering = Ordering(worker, backend)
+        self.launches = Launches(worker, backend, device, self.ordering)
+        self.evaluator = Evaluator(worker, backend, self.image, self.linker)
+        self.traps = Traps(worker, self.image, self.linker, self.evaluator)
+        warps = self._warps = Warps(worker, self.linker, self._target)
+        regions = Regions(worker, self.linker)
+        self.log = FaultLog(worker, regions, self.ordering)
         self.memory = Memory(
-            AccessContext(core, backend, warps, regions, self.traps, self.ordering, self.log)
+            AccessContext(worker, backend, warps, regions, self.traps, self.ordering, self.log)
         )
-        self._call_context = CallContext(core, backend, self.linker, warps, self.memory, self.launches)
-        self.hot_code = HotCode(core, self.linker)
+        self._call_context = CallContext(worker, backend, self.linker, warps, self.memory, self.launches)
+        self.hot_code = HotCode(worker, self.linker)
         self.runtime: RuntimeInterface
         self._observer: LaunchObserver | None = None
         self._call_site = cache(partial(RuntimeCallSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
         self.copy_engine = self._lone_warp(blocks.warp_record_bytes(1) + hooks.warp_table_bytes(1))
         self.copy_engine.order = self.copy_engine.address + blocks.warp_record_bytes(1)
-        core.copy_engine = self.copy_engine.address
+        worker.state.copy_engine = self.copy_engine.address
 
     def close(self) -> None:
         """Gives the machine's memory back to the system. Any later use of it raises `ValueError`."""
@@ -130,11 +132,11 @@ class Machine:
 
     @property
     def time(self) -> int:
-        return self.core.time
+        return self.worker.state.steps
 
     @property
     def ended(self) -> bool:
-        return bool(self.core.ended) or not (self.core.host or self.core.launches)
+        return bool(self.worker.state.ended) or not (self.worker.state.host or self.worker.state.launches)
 
     @property
     def faulted(self) -> bool:
@@ -143,7 +145,7 @@ class Machine:
 
     @property
     def exit_status(self) -> int:
-        return self.core.exit_status
+        return self.worker.state.exit_status
 
     @property
     def host_warp(self) -> Warp | None:
@@ -152,21 +154,21 @@ class Machine:
     @property
     def host_is_waiting(self) -> bool:
         """Whether the host is blocked in a call to the runtime."""
-        return bool(self.core.host_waiting)
+        return bool(self.worker.state.host_waiting)
 
     @property
     def sm_count(self) -> int:
-        return self.core.sm_count
+        return self.worker.config.sm_count
 
     @property
     def memory_changes(self) -> int:
         """A count that rises whenever memory changes."""
-        return self.core.changes
+        return self.worker.state.changes
 
     @property
     def steps_left_in_slice(self) -> int:
         """How many instructions the device warp that runs next may run before another gets to."""
-        return min(self.core.warp_slice_left, self.core.slice_left)
+        return min(self.worker.device.warp_slice_left, self.worker.state.slice_left)
 
     @property
     def observer(self) -> LaunchObserver | None:
@@ -175,11 +177,11 @@ class Machine:
 
     @observer.setter
     def observer(self, observer: LaunchObserver | None) -> None:
-        self._observer, self.core.observed = observer, observer is not None
+        self._observer, self.worker.config.observed = observer, observer is not None
 
     def intercept_runtime(self, interceptor: RuntimeInterface) -> None:
         """Sends every later runtime call through `interceptor`, even those that the core could answer."""
-        self.runtime, self.core.intercepted = interceptor, True
+        self.runtime, self.worker.config.intercepted = interceptor, True
 
     # What the runtime calls.
 
@@ -201,19 +203,23 @@ class Machine:
 
     def start_host(self, entry: Function, argc: int, argv: int) -> None:
         """Sets up the host thread, just before the first instruction of `entry`."""
-        core = self.core
+        worker = self.worker
         self.linker.link(entry)
         warp = self._lone_warp(0, MB + HOST_REGISTERS + HOST_STACK)
-        block = Block.at(core, warp.block)
-        launch = Launch.at(core, block.launch)
+        block = Block.at(worker, warp.block)
+        launch = Launch.at(worker, block.launch)
         launch.descriptor = self.linker.loaded(entry).descriptor.address
         launch.register_bytes = HOST_REGISTERS
         launch.stack_bytes = launch.stack_limit = HOST_STACK
         launch.exact = block.exact = block.live = 1
-        self.backend(blocks.start_warp, warp, block, 0, width=1)
+        self.backend(blocks.start_warp, warp, block, 0, target=HOST_TARGET)
         for number, value in enumerate((argc, argv), 1):
-            write_lane(core, warp.registers + number * row_bytes(1), 0, value, 8, 1)
-        core.host, core.on_device, core.host_slice_left = warp.address, False, scheduler.HOST_SLICE
+            write_lane(worker, warp.registers + number * row_bytes(1), 0, value, 8, 1)
+        worker.state.host, worker.state.on_device, worker.state.host_slice_left = (
+            warp.address,
+            False,
+            scheduler.HOST_SLICE,
+        )
         self.backend(stream_clocks.next_host_operation)
         self._arena.prefer_huge_pages()
 
@@ -226,11 +232,11 @@ class Machine:
 
     def yield_to_device(self) -> None:
         """Lets the device run for a while after the present call to the runtime."""
-        if self.core.launches:
-            self.core.host_yields = True
+        if self.worker.state.launches:
+            self.worker.state.host_yields = True
 
     def exit(self, status: int) -> None:
-        self.core.ended, self.core.exit_status = True, status & 0xFF
+        self.worker.state.ended, self.worker.state.exit_status = True, status & 0xFF
 
     def report(
         self,
@@ -291,14 +297,14 @@ class Machine:
         """Gives a resident block its storage before its first time slice. A replay must do the same."""
         block = self.resident_block(launch, linear)
         if block and not block.storage:
-            self.backend(blocks.start_block, block, width=self.device.warp_size)
+            self.backend(blocks.start_block, block, target=self._target)
 
     def _drive(self, alone: Warp | None, steps: int, armed: bool, deadline: float | None = None) -> Stop:
         """Alternates between the core and what it returns for, until there is a reason to stop."""
-        core = self.core
-        limit = min(core.time + steps, NOWHERE)
+        worker = self.worker
+        limit = min(worker.state.steps + steps, NOWHERE)
         known_faults = len(self.log.entries)
-        core.armed, self.traps.hit_by_runtime = armed, False
+        worker.config.armed, self.traps.hit_by_runtime = armed, False
         blocked = False
         while True:
             self._settle()
@@ -308,84 +314,89 @@ class Machine:
                 return Stop.TRAP
             if len(self.log.entries) > known_faults:
                 return Stop.FAULT
-            if blocked or core.time >= limit or (deadline and monotonic() >= deadline):
+            if blocked or worker.state.steps >= limit or (deadline and monotonic() >= deadline):
                 return Stop.BLOCKED if blocked else Stop.BUDGET
-            if alone is None and core.host_waiting and not core.on_device:
-                core.pause, core.paused_warp = Pause.RUNTIME_CALL, core.host
+            if alone is None and worker.state.host_waiting and not worker.state.on_device:
+                worker.pause, worker.paused_warp = Pause.RUNTIME_CALL, worker.state.host
             else:
                 self._advance(alone, limit)
-            if core.pause == Pause.TRAP:
+            if worker.pause == Pause.TRAP:
                 return Stop.TRAP
-            if core.pause == Pause.RUNTIME_CALL:
-                self._serve(Warp.at(core, core.paused_warp), alone)
-            blocked = alone is not None and (not alone.ready or core.slice_end == SliceEnd.YIELDED)
+            if worker.pause == Pause.RUNTIME_CALL:
+                self._serve(Warp.at(worker, worker.paused_warp), alone)
+            blocked = alone is not None and (not alone.ready or worker.slice_end == SliceEnd.YIELDED)
 
     def _advance(self, alone: Warp | None, limit: int) -> None:
         """Runs the core until this time at most, and collects faults or compiles if it asks for that."""
-        core = self.core
-        core.limit, core.pause = limit, Pause.NONE
+        worker = self.worker
+        worker.limit, worker.pause = limit, Pause.NONE
         if alone:
-            self.backend(scheduler.run_alone, alone, width=self.device.warp_size)
-        elif core.on_device:
-            self.backend(scheduler.run_device, width=self.device.warp_size)
-            if core.begun:
+            self.backend(scheduler.run_alone, alone, target=self._target)
+        elif worker.state.on_device:
+            self.backend(scheduler.run_device, target=self._target)
+            if worker.config.begun:
                 self.launches.catch_up()
         else:
             self.backend(scheduler.run_host)
-        if core.pause == Pause.FAULT:
-            self.log.collect(Warp.at(core, core.paused_warp))
-        elif core.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.paused:
-            self.hot_code.compile_if_hot(core.sampled)
+        if worker.pause == Pause.FAULT:
+            self.log.collect(Warp.at(worker, worker.paused_warp))
+        elif worker.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.paused:
+            self.hot_code.compile_if_hot(worker.sampled)
 
     def _serve(self, warp: Warp, alone: Warp | None) -> None:
         """Makes the call to the runtime that a warp has paused at, and then completes the instruction."""
-        core = self.core
-        on_host = warp.address == core.host
+        worker = self.worker
+        on_host = warp.address == worker.state.host
         if on_host:
-            core.host_waiting = False
+            worker.state.host_waiting = False
         try:
             done = self.runtime.call(
-                PendingCall(self._call_context, warp, self._call_site(running(core, warp).pc))
+                PendingCall(self._call_context, warp, self._call_site(running(worker, warp).pc))
             )
         except Halt:
             done = False
         self.log.collect(self.copy_engine)
-        core.reply = Reply.DONE if done and not core.ended else Reply.WAIT
-        if core.ended:
-            core.time += 1
+        worker.reply = Reply.DONE if done and not worker.state.ended else Reply.WAIT
+        if worker.state.ended:
+            worker.state.steps += 1
+            worker.time = worker.state.steps
         else:
-            self._advance(alone, core.time + 1)
-        core.reply = Reply.NONE
-        if on_host and not core.ended and (not done or core.host_yields):
-            core.host_waiting, core.on_device, core.host_yields = not done, True, False
-            core.slice_left = scheduler.DEVICE_SLICE if done else NOWHERE
+            self._advance(alone, worker.state.steps + 1)
+        worker.reply = Reply.NONE
+        if on_host and not worker.state.ended and (not done or worker.state.host_yields):
+            worker.state.host_waiting, worker.state.on_device, worker.state.host_yields = (
+                not done,
+                True,
+                False,
+            )
+            worker.state.slice_left = scheduler.DEVICE_SLICE if done else NOWHERE
 
     def _settle(self) -> None:
         """Does all that takes no time, until the next instruction to run is known."""
-        core = self.core
+        worker = self.worker
         while not self.ended:
-            if core.ended_launch:
+            if worker.state.ended_launch:
                 self._finish_launch()
-            elif not core.on_device:
+            elif not worker.state.on_device:
                 return
-            elif core.slice_left <= 0:
-                core.on_device = False
-            elif core.launches and self._device_can_run():
+            elif worker.state.slice_left <= 0:
+                worker.state.on_device = False
+            elif worker.state.launches and self._device_can_run():
                 return
-            elif self.host_warp and not core.host_waiting and not is_asleep(core, self.host_warp):
-                core.on_device = False
+            elif self.host_warp and not worker.state.host_waiting and not is_asleep(worker, self.host_warp):
+                worker.state.on_device = False
             else:
-                self.log.add(Fault(FaultKind.DEADLOCK, core.time, 0, LinearThreadId(), fatal=True))
+                self.log.add(Fault(FaultKind.DEADLOCK, worker.state.steps, 0, LinearThreadId(), fatal=True))
 
     def _device_can_run(self) -> bool:
         if self.checks:
             self.backend(hooks.on_progress)
-        self._advance(None, self.core.time)
-        return bool(self.core.current)
+        self._advance(None, self.worker.state.steps)
+        return bool(self.worker.device.current)
 
     def _finish_launch(self) -> None:
-        core = self.core
-        launch = Launch.at(core, core.ended_launch)
+        worker = self.worker
+        launch = Launch.at(worker, worker.state.ended_launch)
         number, first_in_batch = launch.number, launch.first_in_batch
         followed = self.launches.finish(launch)
         if self.observer:
@@ -399,7 +410,7 @@ class Machine:
         except Halt:
             pass
         self.log.collect(self.copy_engine)
-        core.on_device = not core.host
+        worker.state.on_device = not worker.state.host
 
     # Inspection.
 
@@ -411,25 +422,25 @@ class Machine:
 
     def resident_blocks(self) -> Iterator[Block]:
         """Yields the blocks that are on an SM."""
-        return resident_blocks(self.core)
+        return resident_blocks(self.worker)
 
     def warps_of(self, block: Block) -> list[WarpView]:
         """Returns a resident block's warps, or none if it has not yet run."""
-        return [self.view(each) for each in started_warps(self.core, block)]
+        return [self.view(each) for each in started_warps(self.worker, block)]
 
     def sm_usage(self, number: int) -> Sm:
         """Returns what the resident blocks take from an SM."""
-        return Sm.at(self.core, SMS + number * Sm.SIZE)
+        return blocks.sm_at(self.worker, number)
 
     def next_warp(self) -> WarpView | None:
         """Returns the warp whose instruction runs next, or None if the run has ended."""
         self._settle()
-        address = self.core.current if self.core.on_device else self.core.host
-        return self.view(Warp.at(self.core, address)) if address and not self.ended else None
+        address = self.worker.device.current if self.worker.state.on_device else self.worker.state.host
+        return self.view(Warp.at(self.worker, address)) if address and not self.ended else None
 
     def resident_block(self, launch: int, linear: int) -> Block | None:
-        for block in resident_blocks(self.core):
-            if block.linear == linear and Launch.at(self.core, block.launch).number == launch:
+        for block in resident_blocks(self.worker):
+            if block.linear == linear and Launch.at(self.worker, block.launch).number == launch:
                 return block
         return None
 
@@ -438,7 +449,7 @@ class Machine:
         if wanted == HOST:
             return self.view(self.host_warp) if self.host_warp else None
         block = self.resident_block(wanted.launch, wanted.block)
-        warps = started_warps(self.core, block) if block else []
+        warps = started_warps(self.worker, block) if block else []
         return self.view(warps[wanted.warp]) if wanted.warp < len(warps) else None
 
     # What a checkpoint holds besides the arena.
@@ -457,7 +468,11 @@ class Machine:
         self.launches.requests = list(requests)
         self.log.restore(log)
         self.runtime.restore(runtime)
-        self.core.remappings, self.core.cached_launches = self.core.remappings + 1, 0
+        self.worker.time = self.worker.state.steps
+        self.worker.config.remappings, self.worker.config.cached_launches = (
+            self.worker.config.remappings + 1,
+            0,
+        )
 
     def _take_record(self, size: int) -> int:
         return self.backend(chunks.take_record, size)
@@ -467,11 +482,13 @@ class Machine:
 
         It gets `cleared` bytes of zeros, or else `size` bytes that are left untouched.
         """
-        core = self.core
-        warp = Warp.at(core, self._take_record(cleared) if cleared else self.backend(chunks.take_chunk, size))
+        worker = self.worker
+        warp = Warp.at(
+            worker, self._take_record(cleared) if cleared else self.backend(chunks.take_chunk, size)
+        )
         warp.block = self._take_record(Block.SIZE)
-        block = Block.at(core, warp.block)
+        block = Block.at(worker, warp.block)
         block.launch = self._take_record(Launch.SIZE)
-        launch = Launch.at(core, block.launch)
+        launch = Launch.at(worker, block.launch)
         launch.number, launch.threads, launch.block_x = -1, 1, 1
         return warp

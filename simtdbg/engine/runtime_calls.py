@@ -8,7 +8,7 @@ from simtdbg.base.source import Span
 from simtdbg.engine.backend.entries import Backend
 from simtdbg.engine.core import reporting
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.records import Code, Core, Warp
+from simtdbg.engine.core.state.records import Code, Warp, Worker
 from simtdbg.engine.core.state.registers import define, plane, row_of
 from simtdbg.engine.loader.kernels import LaunchRequest
 from simtdbg.engine.loader.linker import Linker
@@ -38,7 +38,7 @@ class RuntimeCallSite:
         assert isinstance(instruction, RuntimeCall)
         loaded = linker.loaded(function)
         self.name = instruction.name
-        self.width = loaded.width
+        self.target = loaded.target
         self.code = Code.at(loaded.descriptor, pc)
         self.operands = [
             (peek(self.code, self.code.table + WORD * number), *self._reader(operand.type))
@@ -51,13 +51,13 @@ class RuntimeCallSite:
     def _reader(self, scalar: Scalar) -> tuple[int, struct.Struct]:
         """Returns where a row's values of this type start, and the format of one."""
         dtype = scalar.in_register.dtype
-        return plane(dtype.itemsize, self.width), struct.Struct(dtype.char)
+        return plane(dtype.itemsize, self.target.width), struct.Struct(dtype.char)
 
 
 class CallContext(NamedTuple):
     """The parts of a machine through which a call to the runtime sees its caller."""
 
-    core: Core
+    worker: Worker
     backend: Backend
     linker: Linker
     warps: Warps
@@ -73,11 +73,11 @@ class PendingCall:
         self._site = site
         self.record = warp
         self.name = site.name
-        self.on_device = site.width > 1
-        group = running(context.core, warp)
+        self.on_device = site.target.on_device
+        group = running(context.worker, warp)
         self._frame = group.frame
         self.lanes = list(lanes(group.mask)) if self.on_device else [0]
-        self.site = context.backend(reporting.user_site, warp, site.code, width=site.width)
+        self.site = context.backend(reporting.user_site, warp, site.code, target=site.target)
 
     @cached_property
     def warp(self) -> WarpView:
@@ -99,7 +99,7 @@ class PendingCall:
         for row, scalar, start, format in self._site.results:
             converted = scalar.dtype.type(value) if scalar.is_float else scalar.wrap(int(value))
             format.pack_into(self.record.buffer, self._frame + row + start + lane * format.size, converted)
-            define(self._context.core, self._frame + row, bit(lane))
+            define(self._context.worker, self._frame + row, bit(lane))
 
     def memory(self, lane: int = 0) -> Accessor:
         return self._context.memory.thread_accessor(self.record, lane, self.site)

@@ -101,7 +101,8 @@ def replay(
     for name, value in fields.items():
         setattr(sm, name, value)
     if native:
-        cycles = _native_code().function("simt_replay")(ctypes.addressof(ctypes.c_char.from_buffer(sm.arena)))
+        arena = ctypes.addressof(ctypes.c_char.from_buffer(sm.arena))
+        cycles = _native_code().function("simt_replay")(arena, sm.address)
     else:
         cycles = s.replay(sm)
     by_site = np.frombuffer(sm.arena[stalls:log], np.int64).reshape(-1, s.STALL_KINDS)

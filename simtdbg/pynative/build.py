@@ -112,5 +112,5 @@ class NativeCode:
         """Returns an entry as a Python function. Other Python threads run while it does."""
         entry = self._entries[name]
         function, fixed = (entry.func, len(entry.keywords)) if isinstance(entry, partial) else (entry, 0)
-        parameters = [ctypes.c_int64] * (function.__code__.co_argcount - fixed)
+        parameters = [ctypes.c_int64] * (1 + function.__code__.co_argcount - fixed)
         return ctypes.CFUNCTYPE(ctypes.c_int64, *parameters)(self.address(name))

@@ -60,7 +60,7 @@ class Primitives:
         return Value(self._builder, llvm, scalar, width)
 
     def gather(
-        self, m: RecordValue, table: int, offset: Number, shift: int, scalar: Scalar, width: int
+        self, m: RecordValue, table: Number, offset: Number, shift: int, scalar: Scalar, width: int
     ) -> Value:
         element, start = element_type(scalar), self._pointer(offset)
         vector = ir.VectorType(element, width)(None)
@@ -124,9 +124,9 @@ class Primitives:
         return Value(self._builder, llvm)
 
     def call_native(self, m: RecordValue, function: Number, *arguments: Number, tail: str = "") -> Value:
-        signature = ir.FunctionType(I64, [POINTER] + [I64] * len(arguments))
+        signature = ir.FunctionType(I64, [POINTER] + [I64] * (1 + len(arguments)))
         target = self._builder.inttoptr(self.integer(function).llvm, signature.as_pointer())
-        passed = [self._arena, *(self.integer(each).llvm for each in arguments)]
+        passed = [self._arena, *(self.integer(each).llvm for each in (m.address, *arguments))]
         return Value(self._builder, self._builder.call(target, passed, tail=tail))
 
     def call_libc(self, m: RecordValue, name: str, *arguments: Number) -> Value:

@@ -4,8 +4,7 @@
 `range`, `lanes` or a constant tuple, which is unrolled. Its values are signed 64-bit integers, booleans,
 records, and vectors with one element per lane. Everything else is a constant, and so is a parameter annotated
 `Const`: a function is compiled once for each set of constants. Indexing a constant tuple of functions is a
-jump table. The first parameter of a function that is not inlined is the root record, at address 0 of the
-arena.
+jump table. The first parameter of a function that is not inlined is a record, by which it reaches the arena.
 
 Natively, integers wrap and `//` and `%` truncate. So that both forms agree, code calls `wrap` where a result
 may overflow, and divides only what is not negative.
@@ -16,7 +15,7 @@ import inspect
 import mmap
 import struct
 from collections.abc import Callable, Iterator
-from typing import Annotated, Any, ClassVar, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
 
 import numpy as np
 
@@ -26,10 +25,12 @@ from simtdbg.ir.scalars import Scalar
 Const = Annotated[int, "constant"]
 Vector = Array
 WORD = 8
+CACHE_LINE = 64
 
 xp: Namespace = NumpyNamespace()
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
+_Record = TypeVar("_Record", bound="Record")
 _INTEGER_FORMATS = {size: struct.Struct(code) for size, code in {1: "B", 2: "H", 4: "I", 8: "q"}.items()}
 _FIELD = _INTEGER_FORMATS[WORD]
 _LIBC = ctypes.CDLL(None)
@@ -49,11 +50,49 @@ def _field(offset: int) -> property:
     )
 
 
+def _link(offset: int, kind: type["Record"]) -> property:
+    read, write = _FIELD.unpack_from, _FIELD.pack_into
+    return property(
+        lambda record: kind(record.buffer, read(record.buffer, record.address + offset)[0]),
+        lambda record, other: write(record.buffer, record.address + offset, other.address),
+    )
+
+
+class Area:
+    """Bytes that a record holds after its fields, in whole cache lines. Reading it gives their address."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.offset = 0
+
+    def __get__(self, record: "Record", owner: type) -> int:
+        return record.address + self.offset
+
+
+class Fixed(Generic[_Record]):
+    """An attribute that leads to the record at a constant address, and takes no room."""
+
+    def __init__(self, kind: type[_Record], address: int) -> None:
+        self.kind = kind
+        self.address = address
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, record: "Record", owner: type) -> _Record:
+        found = vars(record)[self._name] = self.kind(record.buffer, self.address)
+        return found
+
+
 class Record:
-    """Named 64-bit fields at an address in the arena: one for each `int` annotation, in order."""
+    """Named 64-bit fields at an address in the arena: one for each annotation, in order.
+
+    A field is an `int`, or another kind of record, whose address it holds.
+    """
 
     SIZE: ClassVar[int] = 0
     OFFSETS: ClassVar[dict[str, int]] = {}
+    LINKS: ClassVar[dict[str, type["Record"]]] = {}  # the kinds of the fields that are records
     __slots__ = ("address", "buffer")
 
     def __init__(self, buffer: memoryview | mmap.mmap, address: int) -> None:
@@ -66,12 +105,19 @@ class Record:
         return self.buffer.obj if isinstance(self.buffer, memoryview) else self.buffer
 
     def __init_subclass__(cls) -> None:
-        cls.OFFSETS = dict(cls.OFFSETS)
+        cls.OFFSETS, cls.LINKS = dict(cls.OFFSETS), dict(cls.LINKS)
         for name, annotation in inspect.get_annotations(cls).items():
-            assert annotation is int
             cls.OFFSETS[name] = cls.SIZE
-            setattr(cls, name, _field(cls.SIZE))
+            if annotation is int:
+                setattr(cls, name, _field(cls.SIZE))
+            else:
+                cls.LINKS[name] = annotation
+                setattr(cls, name, _link(cls.SIZE, annotation))
             cls.SIZE += WORD
+        for area in vars(cls).values():
+            if isinstance(area, Area):
+                area.offset = (cls.SIZE + CACHE_LINE - 1) & -CACHE_LINE
+                cls.SIZE = area.offset + area.size
 
     @classmethod
     def at(cls, m: "Record", address: int) -> Self:
@@ -157,8 +203,9 @@ def first_bits(vector: Vector) -> int:
 
 def call_native(m: Record, function: int, *arguments: int) -> int:
     """Calls machine code that was compiled from the subset, at this address in the process."""
-    signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (1 + len(arguments)))
-    result: int = signature(function)(ctypes.addressof(ctypes.c_char.from_buffer(m.buffer)), *arguments)
+    signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * (2 + len(arguments)))
+    arena = ctypes.addressof(ctypes.c_char.from_buffer(m.buffer))
+    result: int = signature(function)(arena, m.address, *arguments)
     return result
 
 

@@ -20,7 +20,7 @@ from llvmlite import ir
 
 from simtdbg.pynative import subset
 from simtdbg.pynative.primitives import POINTER, Primitives
-from simtdbg.pynative.subset import Record
+from simtdbg.pynative.subset import Area, Fixed, Record
 from simtdbg.pynative.values import I64, RecordValue, SymbolicNamespace, Value
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
@@ -86,7 +86,7 @@ def _plain(value: Any) -> Any:
 
 
 class Translator:
-    """Fills one module. Each function takes the arena's address, then its parameters but the root record."""
+    """Fills one module. A function takes the arena's address, then its parameters but the constants."""
 
     def __init__(self) -> None:
         self.module = ir.Module()
@@ -105,7 +105,7 @@ class Translator:
         """Returns the LLVM function for these constant arguments, and emits it on the first request."""
         key = (function, *sorted(constants.items()))
         if key not in self._functions:
-            root, *parameters = _analyse(function)[1].parameters.values()
+            parameters = _analyse(function)[1].parameters.values()
             passed = [parameter for parameter in parameters if parameter.name not in constants]
             signature = ir.FunctionType(I64, [POINTER] + [I64] * len(passed))
             llvm = ir.Function(self.module, signature, f"{function.__name__}.{len(self._functions)}")
@@ -114,7 +114,7 @@ class Translator:
             llvm.attributes.add("nounwind")
             self._functions[key] = llvm
             body = Body(self, llvm)
-            arguments = {root.name: RecordValue(root.annotation, 0), **constants}
+            arguments = dict(constants)
             for parameter, argument in zip(passed, llvm.args[1:], strict=True):
                 arguments[parameter.name] = _typed(parameter.annotation, Value(body.builder, argument))
             body.finish(body.expand(function, arguments))
@@ -266,7 +266,8 @@ class Body:
         else:
             assert isinstance(target, ast.Attribute)
             record = self._evaluate(target.value)
-            self.primitives.poke(record, record.address + record.kind.OFFSETS[target.attr], value)
+            word = value.address if isinstance(value, RecordValue) else value
+            self.primitives.poke(record, record.address + record.kind.OFFSETS[target.attr], word)
 
     def _if(self, condition: Any, body: list[ast.stmt], otherwise: list[ast.stmt]) -> None:
         if not isinstance(condition, Value):
@@ -332,7 +333,7 @@ class Body:
             case ast.Name(name):
                 return self._look_up(name)
             case ast.Attribute(owner, name):
-                return self._attribute(self._evaluate(owner), name)
+                return self.attribute(self._evaluate(owner), name)
             case ast.Subscript(owner, index):
                 return self._evaluate(owner)[self._evaluate(index)]
             case ast.BinOp(left, op, right):
@@ -374,10 +375,17 @@ class Body:
         value = function.__globals__[name] if name in function.__globals__ else getattr(builtins, name)
         return SymbolicNamespace(self.builder) if value is subset.xp else value
 
-    def _attribute(self, owner: Any, name: str) -> Any:
-        if isinstance(owner, RecordValue) and name != "address":
-            return self.primitives.peek(owner, owner.address + owner.kind.OFFSETS[name])
-        return getattr(owner, name)
+    def attribute(self, owner: Any, name: str) -> Any:
+        """Returns an attribute of a constant, or emits the reading of a record's."""
+        if not isinstance(owner, RecordValue) or name == "address":
+            return getattr(owner, name)
+        member = inspect.getattr_static(owner.kind, name)
+        if isinstance(member, Fixed):
+            return RecordValue(member.kind, member.address)
+        if isinstance(member, Area):
+            return owner.address + member.offset
+        word = self.primitives.peek(owner, owner.address + owner.kind.OFFSETS[name])
+        return _typed(owner.kind.LINKS.get(name), word)
 
     def _select(self, condition: Any, yes: Any, no: Any) -> Any:
         """Emits a choice between two values that are both computed."""
@@ -435,7 +443,7 @@ class Body:
         if function.__dict__.get("inline"):
             return self.expand(function, bound.arguments)
         constants, passed = {}, []
-        for parameter in list(signature.parameters.values())[1:]:
+        for parameter in signature.parameters.values():
             value = bound.arguments[parameter.name]
             if parameter.annotation is int or _is_record(parameter.annotation):
                 passed.append(self._llvm(value))

@@ -266,7 +266,7 @@ def test_a_launch_gives_its_memory_back_at_once(program, monkeypatch):
 
     def remembering(arena, checks):
         real(arena, checks)
-        mappings.append(weakref.ref(arena.core.arena))
+        mappings.append(weakref.ref(arena.worker.arena))
 
     monkeypatch.setattr(Arena, "__init__", remembering)
     gc.disable()

@@ -104,8 +104,8 @@ CHAIN = "fill<<<1, 32, 0, s>>>(a); copy<<<1, 32, 0, s>>>(a, b); fill<<<1, 1, 0, 
 def test_with_no_room_to_spare_a_race_between_streams_is_found_or_doubted(last, outcome, fast_paths):
     body = f"{CHAIN} for (int i = 0; i < 3; i++) usleep(1); {last}"  # the chain runs, but is not waited for
     run = start(compile_source(STREAMS.replace("BODY", body)), checks=True, fast_paths=fast_paths)
-    core = run.machine.core
-    core.prune_above = 0
+    worker = run.machine.worker
+    worker.config.prune_above = 0
     assert run.execution.finish()
     found = " ".join({fault.kind.name.lower() for fault in run.faults})
-    assert (found, bool(core.races_incomplete)) == outcome
+    assert (found, bool(worker.state.races_incomplete)) == outcome

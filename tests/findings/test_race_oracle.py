@@ -212,15 +212,15 @@ def test_the_checker_agrees_with_the_oracle(device, fine, forgetful):
         works = Generator(seed, fine).history()
         steps, text = script(works)
         run = start(actor(device, fine), stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
-        core = run.machine.core
+        worker = run.machine.worker
         if forgetful:
-            core.prune_above = 0
+            worker.config.prune_above = 0
         assert run.execution.finish()
         for step, line in zip(steps, run.stdout.split(), strict=True):
             step.seen = int(line)
         assert {fault.kind for fault in run.faults} <= {FaultKind.RACE}
         verdicts.append(has_race(works, device == "gm204"))
-        excused = forgetful and core.races_incomplete and verdicts[-1]
+        excused = forgetful and worker.state.races_incomplete and verdicts[-1]
         assert excused or bool(run.faults) == verdicts[-1], (
             f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
         )

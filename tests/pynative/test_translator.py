@@ -66,11 +66,11 @@ def test_native_code_agrees_with_cpython(function):
     translator = Translator()
     translator.export("entry", function)
     engine = load_module(translator.module)
-    native = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 4)(engine.get_function_address("entry"))
-    root = Root(mmap.mmap(-1, mmap.PAGESIZE), 0)
+    native = ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(engine.get_function_address("entry"))
+    root = Root(mmap.mmap(-1, mmap.PAGESIZE), 64)
     base = ctypes.addressof(ctypes.c_char.from_buffer(root.buffer))
     for a, b in itertools.product([0, 1, -1, 37, -(1 << 40), (1 << 63) - 1], repeat=2):
-        assert native(base, a, b) == function(root, a, b), (a, b)
+        assert native(base, root.address, a, b) == function(root, a, b), (a, b)
 
 
 def test_a_jump_out_of_an_unrolled_loop_is_refused():

@@ -281,7 +281,7 @@ def test_under_a_cap_on_address_space_the_machine_leaves_some_over():
         for megabytes in range(3500, 8000, 37):
             resource.setrlimit(resource.RLIMIT_AS, (megabytes << 20, 8000 << 20))
             arena = Arena(checks=megabytes % 2)
-            while extend_heap(arena.core, arena.core.heap_mapped + 1):
+            while extend_heap(arena.worker, arena.worker.config.heap_mapped + 1):
                 pass
             bytes(200 << 20)
             arena.close()

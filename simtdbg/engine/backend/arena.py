@@ -10,8 +10,8 @@ import weakref
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.core.memory import mapping
-from simtdbg.engine.core.state.layout import HEAP, IMAGE, IMAGE_END, KB, MB, POOL
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.layout import DEVICE, HEAP, IMAGE, IMAGE_END, KB, MB, POOL, WORKERS
+from simtdbg.engine.core.state.records import DeviceState, Worker
 from simtdbg.pynative.subset import call_libc
 
 _TB = 1 << 40
@@ -48,48 +48,55 @@ def _map_fixed_part() -> int:
 
 def _unmap(base: int, fixed_shadows: list[tuple[int, int]]) -> None:
     """Unmaps all that the arena at this address has mapped."""
-    core = Core(memoryview(_Bytes.from_address(base)).cast("B"), 0)
+    worker = Worker(memoryview(_Bytes.from_address(base)).cast("B"), WORKERS)
     for start, size in fixed_shadows:
-        mapping.unmap_range(core, start, size)
-    if core.checks:
-        mapping.unmap_range(core, core.race_shadow + 2 * HEAP, 2 * (core.heap_mapped - HEAP))
-    mapping.unmap_with_init_shadow(core, HEAP, core.heap_mapped - HEAP)
-    mapping.unmap_with_init_shadow(core, POOL, core.pool_mapped - POOL)
-    mapping.unmap_range(core, 0, POOL)  # last, since another arena may then take the place
+        mapping.unmap_range(worker, start, size)
+    if worker.config.checks:
+        mapping.unmap_range(
+            worker, worker.config.race_shadow + 2 * HEAP, 2 * (worker.config.heap_mapped - HEAP)
+        )
+    mapping.unmap_with_init_shadow(worker, HEAP, worker.config.heap_mapped - HEAP)
+    mapping.unmap_with_init_shadow(worker, POOL, worker.config.pool_mapped - POOL)
+    mapping.unmap_range(worker, 0, POOL)  # last, since another arena may then take the place
 
 
 class Arena:
-    """A machine's memory, with its root record in `core`. It is freed by `close`, or when it is dropped."""
+    """A machine's memory, with its first worker's record. It is freed by `close`, or when it is dropped."""
 
     def __init__(self, checks: bool) -> None:
         base = _map_fixed_part()
         memory = _Bytes.from_address(base)
         self._view = memoryview(memory).cast("B")
-        core = self.core = Core(self._view, 0)
-        core.base, core.checks = base, checks
-        core.init_shadow = _INIT_SHADOW_ZONE + (base - _DATA_ZONE) // 4 - base
-        core.race_shadow = _RACE_SHADOW_ZONE + (base - _DATA_ZONE) * 2 - base
-        core.pool_mapped, core.pool_top, core.prune_above = POOL, POOL, POOL + _POOL_BEFORE_PRUNING
-        core.heap_mapped, core.heap_top = HEAP, HEAP + _GUARD
+        worker = self.worker = Worker(self._view, WORKERS)
+        worker.device = DeviceState.at(worker, DEVICE)
+        worker.config.base, worker.config.checks = base, checks
+        worker.config.init_shadow = _INIT_SHADOW_ZONE + (base - _DATA_ZONE) // 4 - base
+        worker.config.race_shadow = _RACE_SHADOW_ZONE + (base - _DATA_ZONE) * 2 - base
+        worker.config.pool_mapped, worker.state.pool_top, worker.config.prune_above = (
+            POOL,
+            POOL,
+            POOL + _POOL_BEFORE_PRUNING,
+        )
+        worker.config.heap_mapped, worker.state.heap_top = HEAP, HEAP + _GUARD
         fixed_shadows: list[tuple[int, int]] = []
         weakref.finalize(memory, _unmap, base, fixed_shadows).atexit = False
         weakref.finalize(self, self._view.release).atexit = False
         del memory  # or a traceback would keep it mapped
         if checks:  # a variable that only the debugger mentions lies in the image, and needs shadows too
-            race_shadow = core.race_shadow + 2 * IMAGE, 2 * (IMAGE_END - IMAGE)
-            for start, size in ((core.init_shadow, IMAGE_END // 4), race_shadow):
-                if not mapping.map_range(core, start, size):
+            race_shadow = worker.config.race_shadow + 2 * IMAGE, 2 * (IMAGE_END - IMAGE)
+            for start, size in ((worker.config.init_shadow, IMAGE_END // 4), race_shadow):
+                if not mapping.map_range(worker, start, size):
                     self.close()
                     raise UnsupportedError(OUT_OF_MEMORY)
                 fixed_shadows.append((start, size))
-        if not mapping.extend_heap(core, core.heap_top):
+        if not mapping.extend_heap(worker, worker.state.heap_top):
             self.close()
             raise UnsupportedError(OUT_OF_MEMORY)
 
     def prefer_huge_pages(self) -> None:
         """Asks for huge pages for what is allocated from now on, past the little that small programs use."""
-        self.core.huge_pages = (self.core.heap_top + 2 * MB) & -_GUARD
-        mapping.advise_huge_pages(self.core, HEAP)
+        self.worker.config.huge_pages = (self.worker.state.heap_top + 2 * MB) & -_GUARD
+        mapping.advise_huge_pages(self.worker, HEAP)
 
     def close(self) -> None:
         """Makes every record raise `ValueError`, and unmaps the memory once no array or call is using it."""

@@ -22,7 +22,8 @@ from simtdbg.engine.core.memory import chunks, pointers
 from simtdbg.engine.core.observe import counters, previews
 from simtdbg.engine.core.schedule import batches, blocks, scheduler
 from simtdbg.engine.core.state import page_copies
-from simtdbg.engine.core.state.records import Core, Shortage
+from simtdbg.engine.core.state.records import Shortage, Worker
+from simtdbg.engine.core.state.target import HOST_TARGET, Target, device_target
 from simtdbg.engine.core.work import stream_clocks
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.pynative.build import PACKAGE, NativeCode
@@ -34,12 +35,12 @@ _SHORTAGES: dict[int, str] = {
     Shortage.ALLOCATION_IDS: f"more than {MAX_IDS - FIRST_DYNAMIC_ID:,} live allocations",
 }
 
-_FOR_ANY_WIDTH: tuple[Entry, ...] = (
+_FOR_ANY_TARGET: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_expression, previews.taken_lanes, previews.preview_request),
     *(hooks.on_range_access, blocks.start_warp, address_caches.fill_cache, reporting.user_site),
 )
 _FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
-_WITHOUT_WIDTH: tuple[Entry, ...] = (
+_WITHOUT_TARGET: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(ranges.copy_rows, ranges.fill_rows),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
@@ -62,12 +63,16 @@ def _symbol(entry: Entry | int) -> str:
     return f"opcode.{entry}" if isinstance(entry, int) else f"{entry.__module__}.{entry.__name__}"
 
 
+def _build_usual_warps() -> None:
+    native_code(device_target(32))
+
+
 def _building_usual_warps() -> AbstractContextManager[object]:
     """Starts a process that builds the code for 32 lanes, which nearly halves the wait of a first run."""
     import subprocess  # only a first run pays for it
 
     set_up = "import gc, sys; gc.disable(); sys.path[:0] = sys.argv[1:]"
-    script = f"{set_up}; from {__name__} import native_code; native_code(32)"
+    script = f"{set_up}; from {__name__} import _build_usual_warps; _build_usual_warps()"
     quiet = subprocess.DEVNULL
     try:
         # -P keeps out the working directory, which may hold anybody's files.
@@ -78,51 +83,52 @@ def _building_usual_warps() -> AbstractContextManager[object]:
 
 
 @cache
-def native_code(width: int) -> NativeCode:
-    """Returns the core's machine code for a warp width. It has no state, so all machines share it."""
-    sized = _FOR_ANY_WIDTH + (_FOR_DEVICE if width > 1 else ())
-    entries: dict[str, Entry] = {_symbol(entry): partial(entry, width=width) for entry in sized}
+def native_code(target: Target) -> NativeCode:
+    """Returns the core's machine code for a target. It has no state, so all machines share it."""
+    sized = _FOR_ANY_TARGET + (_FOR_DEVICE if target.on_device else ())
+    entries: dict[str, Entry] = {_symbol(entry): partial(entry, target=target) for entry in sized}
     for opcode, handler in enumerate(HANDLERS, FIRST_HANDLER):
-        entries[_symbol(opcode)] = partial(handler, width=width)
-    if width == 1:
-        entries |= {_symbol(entry): entry for entry in _WITHOUT_WIDTH}
-        return NativeCode("engine-1", "the engine", entries, __name__, _building_usual_warps)
+        entries[_symbol(opcode)] = partial(handler, target=target)
+    if target.on_host:
+        entries |= {_symbol(entry): entry for entry in _WITHOUT_TARGET}
+        return NativeCode("engine-host", "the engine", entries, __name__, _building_usual_warps)
+    width = target.width
     return NativeCode(f"engine-{width}", f"the engine for warps of {width} lanes", entries, __name__)
 
 
-def native_address(entry: Entry | int, width: int) -> int:
+def native_address(entry: Entry | int, target: Target) -> int:
     """Returns the address of an entry or of an opcode's handler, for compiled code to call."""
-    return native_code(1 if entry in _WITHOUT_WIDTH else width).address(_symbol(entry))
+    return native_code(HOST_TARGET if entry in _WITHOUT_TARGET else target).address(_symbol(entry))
 
 
 class Backend:
     """Calls the core's entries on one machine."""
 
-    def __init__(self, core: Core, native: bool) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, native: bool) -> None:
+        self._worker = worker
         self._native = native
-        self.base = core.base
-        self._functions: dict[tuple[Entry, int], Callable[..., int]] = {}
+        self.base = worker.config.base
+        self._functions: dict[tuple[Entry, Target | None], Callable[..., int]] = {}
 
-    def __call__(self, entry: Entry, *arguments: int | Record, width: int = 0) -> int:
-        """Runs `entry(core, *arguments)`, with the width as a last argument if one is given.
+    def __call__(self, entry: Entry, *arguments: int | Record, target: Target | None = None) -> int:
+        """Runs `entry(worker, *arguments)`, with the target as a last argument if one is given.
 
         Raises `UnsupportedError` if simtdbg ran out of memory meanwhile.
         """
-        core = self._core
-        arena = core.arena  # this raises if the machine is closed, and keeps it mapped during the call
+        worker = self._worker
+        arena = worker.arena  # this raises if the machine is closed, and keeps it mapped during the call
         if self._native:
-            function = self._functions.get((entry, width))
+            function = self._functions.get((entry, target))
             if function is None:
-                function = native_code(width or 1).function(_symbol(entry))
-                self._functions[entry, width] = function
+                function = native_code(target or HOST_TARGET).function(_symbol(entry))
+                self._functions[entry, target] = function
             words = [each.address if isinstance(each, Record) else each for each in arguments]
-            result = function(self.base, *words)
+            result = function(self.base, worker.address, *words)
         else:
             with np.errstate(all="ignore"):
-                result = int(entry(core, *arguments, *([width] if width else [])) or 0)
+                result = int(entry(worker, *arguments, *([target] if target else [])) or 0)
         del arena
-        if shortage := core.shortage:
-            core.shortage = Shortage.NONE
+        if shortage := worker.shortage:
+            worker.shortage = Shortage.NONE
             raise UnsupportedError(_SHORTAGES[shortage])
         return result

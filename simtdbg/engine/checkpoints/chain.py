@@ -22,7 +22,7 @@ from simtdbg.engine.core.state.layout import (
     STATE_END,
     USED,
 )
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.engine.machine import Machine
 
 
@@ -72,24 +72,24 @@ class Checkpoint:
 class _Layer:
     """The arena's data or one of its shadows, seen as one row of bytes for each page of data."""
 
-    def __init__(self, core: Core, copies: PageStore, start: int, row: int, flags: int) -> None:
-        self._core, self._pages, self._flags_at = core, copies, flags
+    def __init__(self, worker: Worker, copies: PageStore, start: int, row: int, flags: int) -> None:
+        self._worker, self._pages, self._flags_at = worker, copies, flags
         self.start, self.row_bytes = start, row
 
     @property
     def flags(self) -> Array:
-        return np.frombuffer(self._core.arena, np.uint8, self.end, self._flags_at)
+        return np.frombuffer(self._worker.arena, np.uint8, self.end, self._flags_at)
 
     def read(self, numbers: Array) -> Array:
         """Returns a copy of these pages' rows."""
-        words = np.frombuffer(self._core.arena, np.uint64, self.end * self.row_bytes // 8, self.start)
+        words = np.frombuffer(self._worker.arena, np.uint64, self.end * self.row_bytes // 8, self.start)
         rows: Array = words.reshape(self.end, -1)[numbers]
         return rows
 
     @property
     def end(self) -> int:
         """A page number above all that were ever used."""
-        return self._core.heap_peak // PAGE + 2
+        return self._worker.config.heap_peak // PAGE + 2
 
     def flagged(self, flag: int) -> Array:
         """Returns the numbers of the pages of machine state that have this flag."""
@@ -97,20 +97,20 @@ class _Layer:
         return self._pages.flagged(self._flags_at, flag, state)
 
 
-def _layers(core: Core, copies: PageStore) -> list[_Layer]:
+def _layers(worker: Worker, copies: PageStore) -> list[_Layer]:
     layers = [(0, PAGE, DATA_PAGES)]
-    if core.checks:
+    if worker.config.checks:
         layers += [
-            (core.init_shadow, PAGE // 4, DATA_PAGES),
-            (core.race_shadow, 2 * PAGE, RACE_PAGES),
+            (worker.config.init_shadow, PAGE // 4, DATA_PAGES),
+            (worker.config.race_shadow, 2 * PAGE, RACE_PAGES),
         ]
-    return [_Layer(core, copies, *each) for each in layers]
+    return [_Layer(worker, copies, *each) for each in layers]
 
 
 def fingerprint(machine: Machine) -> str:
     """Returns a hash that is equal for machines in equal states. It leaves out the runtime's state."""
-    digest = hashlib.sha256(machine.core.arena[STATE:STATE_END])
-    for layer in _layers(machine.core, PageStore(machine.core)):
+    digest = hashlib.sha256(machine.worker.arena[STATE:STATE_END])
+    for layer in _layers(machine.worker, PageStore(machine.worker)):
         numbers = layer.flagged(USED)
         rows = layer.read(numbers)
         written = rows.any(axis=1)
@@ -123,8 +123,8 @@ class Checkpoints:
 
     def __init__(self, machine: Machine) -> None:
         self._machine = machine
-        self._pages = PageStore(machine.core)
-        self._layers = _layers(machine.core, self._pages)
+        self._pages = PageStore(machine.worker)
+        self._layers = _layers(machine.worker, self._pages)
         self.chain: list[Checkpoint] = []  # in order of time
         self._base: Checkpoint | None = None  # the machine differs from it only in its dirty pages
         self._taken: tuple[Array, Array] = (
@@ -162,7 +162,7 @@ class Checkpoints:
 
     def take(self) -> Checkpoint:
         """Saves the present state, and adds it to the chain."""
-        core = self._machine.core
+        worker = self._machine.worker
         dirty = [layer.flagged(DIRTY) for layer in self._layers]
         pages = [
             _Pages(numbers, self._pages.keep(layer.start, layer.row_bytes, numbers))
@@ -174,10 +174,12 @@ class Checkpoints:
             np.concatenate([dirty[0], -dirty[-1]]),
         )  # negated, to tell them from data pages
         self._base = Checkpoint(
-            core.time, core.arena[STATE:STATE_END], self._machine.save_python_state(), pages
+            worker.state.steps, worker.arena[STATE:STATE_END], self._machine.save_python_state(), pages
         )
-        self._base.host_ran = bool(core.host) and self._base.holds(core.host)
-        self.chain.insert(bisect_right(self.chain, core.time, key=lambda each: each.time), self._base)
+        self._base.host_ran = bool(worker.state.host) and self._base.holds(worker.state.host)
+        self.chain.insert(
+            bisect_right(self.chain, worker.state.steps, key=lambda each: each.time), self._base
+        )
         return self._base
 
     def restore(self, target: Checkpoint) -> None:
@@ -193,7 +195,7 @@ class Checkpoints:
             slots = _latest_slots([each.layers[index] for each in self.chain[: position + 1]], differs)
             self._pages.fetch(layer.start, layer.row_bytes, np.flatnonzero(differs), slots)
         self._clean(dirty)
-        self._machine.core.buffer[STATE:STATE_END] = target.state
+        self._machine.worker.buffer[STATE:STATE_END] = target.state
         self._machine.restore_python_state(target.python_state)
         self._base = target
 

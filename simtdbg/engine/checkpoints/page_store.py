@@ -10,7 +10,7 @@ import numpy as np
 from simtdbg.engine.backend.entries import Backend
 from simtdbg.engine.core.state import page_copies
 from simtdbg.engine.core.state.layout import MB
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 
 Array = np.ndarray[Any, Any]
 
@@ -21,8 +21,8 @@ BATCH_BYTES = 4 * MB
 class PageStore:
     """Stores copies of equal rows of the arena, which are numbered from some `start`. A slot names a copy."""
 
-    def __init__(self, core: Core) -> None:
-        self._call = Backend(core, native=True)
+    def __init__(self, worker: Worker) -> None:
+        self._call = Backend(worker, native=True)
         self._fields = np.zeros(page_copies.STORE_BYTES // 8, np.int64)  # those of a `page_copies.Store`
         self._store = self._address(self._fields)
         self._slabs: list[Array] = []

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
-from simtdbg.engine.core.state.records import Core, Distance, FaultRecord, StreamOperation, Warp
+from simtdbg.engine.core.state.records import Distance, FaultRecord, StreamOperation, Warp, Worker
 from simtdbg.engine.faults.model import Fault, LinearThreadId, OtherAccess
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.work.stream_order import Ordering
@@ -20,8 +20,8 @@ def _identity(fault: Fault) -> object:
 class FaultLog:
     """The first occurrence of each fault, in order. Checkpoints hold it."""
 
-    def __init__(self, core: Core, regions: Regions, ordering: Ordering) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, regions: Regions, ordering: Ordering) -> None:
+        self._worker = worker
         self._regions = regions
         self._ordering = ordering
         # Each fault, with the address of the core's record if it has one.
@@ -32,7 +32,7 @@ class FaultLog:
     def faults(self) -> list[Fault]:
         """Returns the faults, with their counts as of now."""
         counted = (
-            replace(fault, count=FaultRecord.at(self._core, record).count) if record else fault
+            replace(fault, count=FaultRecord.at(self._worker, record).count) if record else fault
             for fault, record in self.entries
         )
         return [fault for fault in counted if fault.count]
@@ -40,21 +40,21 @@ class FaultLog:
     @property
     def is_full(self) -> bool:
         """Whether the core has stopped recording new faults."""
-        return self._core.fault_count >= MAX_FAULTS
+        return self._worker.state.fault_count >= MAX_FAULTS
 
     @property
     def may_miss_races(self) -> bool:
         """Whether the race checker has reached one of its limits."""
-        return bool(self._core.races_incomplete)
+        return bool(self._worker.state.races_incomplete)
 
     @property
     def skipped_barrier(self) -> int:
         """The code address of the first barrier that some lanes went past before they exited, or 0."""
-        return self._core.skipped_barrier
+        return self._worker.state.skipped_barrier
 
     def add(self, fault: Fault) -> int:
         """Logs a fault from the runtime, and returns its number for `recount`."""
-        self._core.ended |= fault.fatal
+        self._worker.state.ended |= fault.fatal
         number = self._latest.get(_identity(fault))
         if number is not None and self.entries[number][0].count and not fault.fatal:
             self.recount(number, fault.count)
@@ -76,15 +76,15 @@ class FaultLog:
 
     def collect(self, warp: Warp) -> None:
         """Reads the core's new fault records, while their pointers still lead where they did."""
-        while self._collected < self._core.fault_count:
-            record = FaultRecord.at(self._core, FAULTS + self._collected * FaultRecord.SIZE)
+        while self._collected < self._worker.state.fault_count:
+            record = FaultRecord.at(self._worker, FAULTS + self._collected * FaultRecord.SIZE)
             self._collected += 1
             fault = Fault(
                 kind=FaultKind(record.kind),
                 time=record.time,
                 site=record.site,
                 thread_id=LinearThreadId(record.launch, record.block, record.thread),
-                fatal=bool(self._core.ended) and self._collected == self._core.fault_count,
+                fatal=bool(self._worker.state.ended) and self._collected == self._worker.state.fault_count,
                 label=self._label(record.operation),
                 pc=record.pc,
                 pointer=record.pointer,
@@ -98,7 +98,7 @@ class FaultLog:
 
     def _label(self, address: int) -> str:
         """Returns the name of the call behind a stream operation that is not a launch, or else ""."""
-        operation = StreamOperation.at(self._core, address)
+        operation = StreamOperation.at(self._worker, address)
         is_copy = address and operation.timeline and operation.launch < 0
         return self._ordering.labels.get(operation.site, "") if is_copy else ""
 
@@ -111,7 +111,7 @@ class FaultLog:
             )
         if record.kind != FaultKind.RACE:
             return None
-        other = StreamOperation.at(self._core, record.other_operation)
+        other = StreamOperation.at(self._worker, record.other_operation)
         return OtherAccess(
             thread_id=LinearThreadId(other.launch, record.other_block, record.other_thread),
             site=record.other_site or (other.site if other.launch < 0 else 0),

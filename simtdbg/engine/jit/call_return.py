@@ -8,7 +8,6 @@ from simtdbg.engine.core.state.layout import NOWHERE
 from simtdbg.engine.core.state.records import Code, FunctionDescriptor
 from simtdbg.engine.core.state.registers import bits_type, read_lane, row_bytes
 from simtdbg.engine.jit.emitter import Emitter
-from simtdbg.engine.jit.register_values import ROOT
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, peek
 from simtdbg.pynative.values import RecordValue
@@ -17,7 +16,7 @@ from simtdbg.pynative.values import RecordValue
 def _pairs(out: Emitter, table: int, count: int) -> list[tuple[int, int]]:
     """Returns the pairs of words in a table of the image."""
     entries = range(table, table + 2 * WORD * count, 2 * WORD)
-    return [(peek(out.core, entry), peek(out.core, entry + WORD)) for entry in entries]
+    return [(peek(out.worker, entry), peek(out.worker, entry + WORD)) for entry in entries]
 
 
 def _passed(out: Emitter, code: Code) -> list[Any]:
@@ -28,9 +27,9 @@ def _passed(out: Emitter, code: Code) -> list[Any]:
 
 def call(out: Emitter, code: Code) -> None:
     """Emits a direct call."""
-    descriptor, group = RecordValue(FunctionDescriptor, code.d), out.inline(running, ROOT, out.warp)
-    caller, callee = RecordValue(Code, code.address), FunctionDescriptor.at(out.core, code.d)
-    out.require(out.inline(calls.fits, ROOT, out.warp, caller, descriptor, out.width))
+    descriptor, group = RecordValue(FunctionDescriptor, code.d), out.inline(running, out.root, out.warp)
+    caller, callee = RecordValue(Code, code.address), FunctionDescriptor.at(out.worker, code.d)
+    out.require(out.inline(calls.fits, out.root, out.warp, caller, descriptor, out.target))
     out.count(code)
     values = [out.emit.splat(code.address, Scalar.U64, out.width), *_passed(out, code)]
     rows = [(number * row_bytes(out.width), value) for number, value in enumerate(values)]
@@ -47,15 +46,15 @@ def call(out: Emitter, code: Code) -> None:
 
 def leave(out: Emitter, code: Code) -> None:
     """Emits a return. A thread's last return is left to the interpreter."""
-    group = out.inline(running, ROOT, out.warp)
+    group = out.inline(running, out.root, out.warp)
     lane = out.emit.lowest(out.mask)
-    caller = RecordValue(Code, out.inline(read_lane, ROOT, out.frame, lane, WORD, out.width))
+    caller = RecordValue(Code, out.inline(read_lane, out.root, out.frame, lane, WORD, out.width))
     out.require((out.field(group, "depth") != 0) & (out.field(out.warp, "group_count") == 1))
     out.require(out.field(caller, "size") == code.count)
     out.count(code)
     frame = out.frame - out.field(caller, "offset")
     results = out.field(caller, "table") + out.field(caller, "count") * (2 * WORD)
-    rows = [frame + out.emit.peek(ROOT, results + number * WORD) for number in range(code.count)]
+    rows = [frame + out.emit.peek(out.root, results + number * WORD) for number in range(code.count)]
     out.registers.store(list(zip(rows, _passed(out, code), strict=True)))
     out.set_field(group, "frame", frame)
     out.inline(calls.move_back, group, caller, RecordValue(FunctionDescriptor, code.d))
@@ -68,4 +67,6 @@ def _go_on(out: Emitter, pc: Any, frame: Any) -> None:
     compiled = out.field(RecordValue(Code, pc), "compiled")
     with out.unless(compiled, rarely=False):
         out.exit_to(GROUPS_UPDATED)
-    out.exit_to(out.emit.call_native(ROOT, compiled, out.warp.address, frame, out.mask, pc, tail="musttail"))
+    out.exit_to(
+        out.emit.call_native(out.root, compiled, out.warp.address, frame, out.mask, pc, tail="musttail")
+    )

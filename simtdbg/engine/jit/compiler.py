@@ -12,10 +12,9 @@ from simtdbg.engine.core.access import address_caches
 from simtdbg.engine.core.execute import arithmetic
 from simtdbg.engine.core.execute.opcodes import OPCODES
 from simtdbg.engine.core.observe import counters
-from simtdbg.engine.core.state.records import Code, Core
+from simtdbg.engine.core.state.records import Code, Worker
 from simtdbg.engine.jit import call_return, memory_access
 from simtdbg.engine.jit.emitter import Addresses, Emitter
-from simtdbg.engine.jit.register_values import ROOT
 from simtdbg.engine.jit.superblocks import Step, inputs
 from simtdbg.ir import code as ir
 from simtdbg.ir.operations import Operation
@@ -35,13 +34,13 @@ class CompiledRegion:
     """The machine code for one region, at `address`. It is valid while this object lives."""
 
     def __init__(
-        self, core: Core, superblocks: Sequence[Sequence[Step]], room: int, addresses: Addresses
+        self, worker: Worker, superblocks: Sequence[Sequence[Step]], room: int, addresses: Addresses
     ) -> None:
         """Compiles the superblocks. `room` is the arena address for their address caches."""
         steps = [step for superblock in superblocks for step in superblock]
-        out = self._out = Emitter(core, steps[0].loaded.width, room, addresses)
+        out = self._out = Emitter(worker, steps[0].loaded.target, room, addresses)
         self._blocks = {each[0].code.address: out.function.append_basic_block() for each in superblocks}
-        self._armed = -out.field(ROOT, "armed")
+        self._armed = -out.field(out.config, "armed")
         self._prepare_caches(room, cache_bytes(steps))
         self._prepare_counters()
         first = steps[0].code.address
@@ -59,18 +58,18 @@ class CompiledRegion:
     def _prepare_caches(self, room: int, size: int) -> None:
         """Emits code that empties the address caches when their key has changed."""
         out = self._out
-        out.core.buffer[room : room + size] = b"\xff" * size
+        out.worker.buffer[room : room + size] = b"\xff" * size
         if size > WORD:
-            key = out.inline(address_caches.cache_key, ROOT, out.warp, out.width)
-            with out.unless(key == out.emit.peek(ROOT, room)):
-                out.emit.fill_bytes(ROOT, room, 0xFF, size)
-                out.emit.poke(ROOT, room, key)
+            key = out.inline(address_caches.cache_key, out.root, out.warp, out.target)
+            with out.unless(key == out.emit.peek(out.root, room)):
+                out.emit.fill_bytes(out.root, room, 0xFF, size)
+                out.emit.poke(out.root, room, key)
 
     def _prepare_counters(self) -> None:
         """Emits exits for when counting was turned on or off since, or the warp is being traced."""
         out = self._out
-        if out.width > 1:
-            with out.unless((out.field(ROOT, "counters") != 0) == out.counting):
+        if out.target.on_device:
+            with out.unless((out.field(out.config, "counters") != 0) == out.counting):
                 out.exit_to(out.entry)
         if out.counting:
             out.site_counts = out.call(counters.untraced_counts, out.warp.address)
@@ -85,10 +84,10 @@ class CompiledRegion:
         out, first, last = self._out, superblock[0].code, superblock[-1]
         out.begin_superblock(first.address)
         trap_guard = out.field(RecordValue(Code, first.address), "trap_guard") & self._armed
-        clear = out.began + len(superblock) + trap_guard <= out.field(ROOT, "deadline")
+        clear = out.began + len(superblock) + trap_guard <= out.field(out.root, "deadline")
         if out.width > 1:
             clear &= out.field(out.warp, "reconverge_pc") > last.code.address
-        if out.core.checks and (rows := inputs(superblock)):
+        if out.worker.config.checks and (rows := inputs(superblock)):
             clear &= out.registers.unset(rows) == 0
         with out.unless(clear):
             out.exit_to(first.address)
@@ -117,12 +116,12 @@ class CompiledRegion:
         match instruction:
             case ir.Compute(operation=operation):
                 number = out.xp.cast(self._evaluate(operation, code), operation.result)
-                bits = out.inline(arithmetic.as_on_device, number, operation, out.width)
+                bits = out.inline(arithmetic.as_on_device, number, operation, out.target)
                 out.registers.write(code.d, bits, number)
             case ir.Move():
                 out.registers.write(code.d, out.registers.read(code.a, instruction.results[0].type))
             case ir.Intrinsic():
-                value = out.inline(arithmetic.special_value, ROOT, out.warp, code.index, out.width)
+                value = out.inline(arithmetic.special_value, out.root, out.warp, code.index, out.target)
                 out.registers.write(code.d, value)
             case ir.Access() if step.loads_argument:
                 memory_access.load_argument(out, instruction, code)
@@ -135,12 +134,12 @@ class CompiledRegion:
         match instruction:
             case ir.Jump() | ir.Branch():
                 self._branch(step)
-            case ir.Load() | ir.Store() if out.width > 1:
+            case ir.Load() | ir.Store() if out.target.on_device:
                 memory_access.access_by_warp(out, instruction, code)
             case ir.Compute(operation=operation) if not operation.divides:
                 out.registers.save()
                 rows = map(out.registers.row, (code.d, code.a, code.b))
-                out.inline(arithmetic.apply_by_lane, ROOT, *rows, out.mask, out.width, operation)
+                out.inline(arithmetic.apply_by_lane, out.root, *rows, out.mask, out.target, operation)
                 out.count(code)
             case ir.Call() if code.real_opcode == OPCODES["call"]:
                 call_return.call(out, code)

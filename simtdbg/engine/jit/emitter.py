@@ -8,38 +8,41 @@ from llvmlite import ir as llvm
 
 from simtdbg.engine.core.access.address_caches import AddressCache
 from simtdbg.engine.core.observe import counters
-from simtdbg.engine.core.state.records import Code, Core, Flag, Warp
-from simtdbg.engine.jit.register_values import ROOT, Registers
+from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
+from simtdbg.engine.core.state.target import Target
+from simtdbg.engine.jit.register_values import Registers
 from simtdbg.pynative.primitives import POINTER
 from simtdbg.pynative.subset import WORD
 from simtdbg.pynative.translator import Body, Translator
 from simtdbg.pynative.values import I64, RecordValue, SymbolicNamespace, Value
 
-Addresses = Callable[[Any, int], int]  # gives the address of a core function, for a width
+Addresses = Callable[[Any, Target], int]  # gives the address of a core function, for a target
 
 
 class Emitter:
     """Builds a function of a warp, a frame, a mask and a superblock's pc, which returns as a handler does."""
 
-    def __init__(self, core: Core, width: int, caches: int, addresses: Addresses) -> None:
-        self.core = core
-        self.width = width
-        self.counting = width > 1 and bool(core.counters)
+    def __init__(self, worker: Worker, target: Target, caches: int, addresses: Addresses) -> None:
+        self.worker = worker
+        self.target, self.width = target, target.width
+        self.counting = target.on_device and bool(worker.config.counters)
         self._addresses = addresses
         self._next_cache = caches + WORD
         translator = Translator()
         self.module = translator.module
-        self.function = llvm.Function(self.module, llvm.FunctionType(I64, [POINTER, *[I64] * 4]), "loop")
+        self.function = llvm.Function(self.module, llvm.FunctionType(I64, [POINTER, *[I64] * 5]), "loop")
         self.function.attributes.add("nounwind")
         self.body = Body(translator, self.function)
         self.builder = self.body.builder
         self.emit: Any = self.body.primitives
         self.xp: Any = SymbolicNamespace(self.builder)
         arguments: list[Any] = [Value(self.builder, each) for each in self.function.args[1:]]
-        warp, self.frame, mask, self.entry = arguments
+        root, warp, self.frame, mask, self.entry = arguments
+        self.root = RecordValue(Worker, root)
+        self.config, self.state = (self.body.attribute(self.root, name) for name in ("config", "state"))
         self.warp = RecordValue(Warp, warp)
-        self.mask = mask if width > 1 else 1
-        self.registers = Registers(core, self.body, self.frame, self.mask, width)
+        self.mask = mask if self.width > 1 else 1
+        self.registers = Registers(worker, self.body, self.root, self.frame, self.mask, self.width)
         self.site_counts: Any = None
         self.site: Any = None  # the user's call, for which the library's instructions count
         self.pc = self._first = 0
@@ -48,17 +51,17 @@ class Emitter:
     def begin_superblock(self, pc: int) -> None:
         self.registers.clear()
         self.pc = self._first = pc
-        self.began = self.field(ROOT, "time")
+        self.began = self.field(self.root, "time")
 
     def new_cache(self) -> RecordValue:
         self._next_cache += AddressCache.SIZE
         return RecordValue(AddressCache, self._next_cache - AddressCache.SIZE)
 
     def field(self, record: RecordValue, name: str) -> Any:
-        return self.emit.peek(ROOT, record.address + record.kind.OFFSETS[name])
+        return self.emit.peek(self.root, record.address + record.kind.OFFSETS[name])
 
     def set_field(self, record: RecordValue, name: str, value: Any) -> None:
-        self.emit.poke(ROOT, record.address + record.kind.OFFSETS[name], value)
+        self.emit.poke(self.root, record.address + record.kind.OFFSETS[name], value)
 
     def inline(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Emits a function of the core in place."""
@@ -66,7 +69,7 @@ class Emitter:
 
     def call(self, entry: Callable[..., Any] | int, *arguments: Any) -> Any:
         """Emits a call of one of the core's entries, or of an opcode's handler."""
-        return self.emit.call_native(ROOT, self._addresses(entry, self.width), *arguments)
+        return self.emit.call_native(self.root, self._addresses(entry, self.target), *arguments)
 
     def unless(self, condition: Any, rarely: bool = True) -> AbstractContextManager[object]:
         """Returns a context for code that runs only if the condition is 0."""
@@ -76,7 +79,7 @@ class Emitter:
 
     def set_time(self, done: bool) -> None:
         """Sets the clock to the time before the current instruction, or after it if it is `done`."""
-        self.set_field(ROOT, "time", self.began + ((self.pc - self._first) // Code.SIZE + done))
+        self.set_field(self.root, "time", self.began + ((self.pc - self._first) // Code.SIZE + done))
 
     def exit_to(self, pc: Any) -> None:
         """Emits an exit to the interpreter, which goes on at this pc."""

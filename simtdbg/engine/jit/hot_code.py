@@ -10,7 +10,7 @@ import numpy as np
 
 from simtdbg.engine.backend.entries import native_address
 from simtdbg.engine.core.state.layout import ADDRESS_CACHES, ADDRESS_CACHES_END
-from simtdbg.engine.core.state.records import TRAP_GUARD, Code, Core
+from simtdbg.engine.core.state.records import TRAP_GUARD, Code, Worker
 from simtdbg.engine.jit.superblocks import Step, cut
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.loader.loaded_function import LoadedFunction
@@ -42,8 +42,8 @@ def _loops(loaded: LoadedFunction) -> list[range]:
 class HotCode:
     """The compiled regions of one machine."""
 
-    def __init__(self, core: Core, linker: Linker) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, linker: Linker) -> None:
+        self._worker = worker
         self._linker = linker
         self._loops_of = cache(_loops)
         self._next_cache = ADDRESS_CACHES
@@ -73,17 +73,19 @@ class HotCode:
     def _column(self, region: range, field: str) -> Lanes:
         """Returns one field of each instruction in a region."""
         start = region.start + Code.OFFSETS[field]
-        return np.ndarray(len(region), np.int64, self._core.arena, start, Code.SIZE)
+        return np.ndarray(len(region), np.int64, self._worker.arena, start, Code.SIZE)
 
     def _compile(self, region: range, loaded: LoadedFunction) -> None:
         from simtdbg.engine.jit.compiler import CompiledRegion, cache_bytes
 
-        steps = [Step(loaded, self._linker.places[pc].instruction, Code.at(self._core, pc)) for pc in region]
+        steps = [
+            Step(loaded, self._linker.places[pc].instruction, Code.at(self._worker, pc)) for pc in region
+        ]
         superblocks, caches = cut(steps), self._next_cache
         if not superblocks or caches + cache_bytes(steps) > ADDRESS_CACHES_END:
             return
         self._next_cache += cache_bytes(steps)
-        loop = self.loops[region] = CompiledRegion(self._core, superblocks, caches, native_address)
+        loop = self.loops[region] = CompiledRegion(self._worker, superblocks, caches, native_address)
         for superblock in superblocks:
             entry = superblock[0].code
             for _, _, code in superblock:

@@ -19,7 +19,6 @@ from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Block, Code
 from simtdbg.engine.core.state.registers import all_lanes, bits_type, plane, read_lane
 from simtdbg.engine.jit.emitter import Emitter
-from simtdbg.engine.jit.register_values import ROOT
 from simtdbg.ir import code as ir
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, peek
@@ -30,15 +29,15 @@ NARROWEST_PIECE = 8
 
 def _load_one(out: Emitter, code: Code, address: Any, scalar: Scalar) -> None:
     """Emits a load of one value into all active lanes."""
-    if out.core.checks:
-        out.require(out.inline(hooks.needs_full_load, ROOT, address, scalar.size) == 0)
-    bits = out.inline(widen, ROOT, address, scalar)
+    if out.worker.config.checks:
+        out.require(out.inline(hooks.needs_full_load, out.root, address, scalar.size) == 0)
+    bits = out.inline(widen, out.root, address, scalar)
     out.registers.write(code.d, out.emit.splat(bits, scalar.in_register, out.width))
 
 
 def load_argument(out: Emitter, load: ir.Access, code: Code) -> None:
     """Emits a load of one of the kernel's arguments."""
-    _load_one(out, code, out.inline(arguments_of, ROOT, out.warp) + load.offset, load.type)
+    _load_one(out, code, out.inline(arguments_of, out.root, out.warp) + load.offset, load.type)
 
 
 def access_on_host(out: Emitter, access: ir.Access, code: Code) -> None:
@@ -51,10 +50,10 @@ def access_on_host(out: Emitter, access: ir.Access, code: Code) -> None:
     out.registers.save()
     with out.unless(out.inline(address_caches.hits_cache, cache, pointer, scalar.size, 1)):
         out.require(_fill_cache(out, cache, pointer, access, code))
-    address = pointer + out.inline(address_caches.cached_shift, ROOT, out.warp, cache, 1)
+    address = pointer + out.inline(address_caches.cached_shift, out.root, out.warp, cache, out.target)
     if storing:
         value = out.emit.first_bits(out.registers.read(code.c, scalar.in_register))
-        out.inline(fast_paths.store_scalar, ROOT, address, value, scalar.size, out.core.checks)
+        out.inline(fast_paths.store_scalar, out.root, address, value, scalar.size, out.worker.config.checks)
     else:
         _load_one(out, code, address, scalar)
 
@@ -85,7 +84,7 @@ def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
     It is done in place while it keeps its pattern and no checker or counter needs it, and otherwise by its
     handler.
     """
-    pieces = None if out.core.checks else _pieces_seen(access, code, out.width)
+    pieces = None if out.worker.config.checks else _pieces_seen(access, code, out.width)
     if out.counting or access.volatile:
         out.call_handler_and_continue(code)
     elif code.alone and code.count == 1:
@@ -99,11 +98,11 @@ def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
 def _access_by_one_lane(out: Emitter, access: ir.Access, code: Code) -> None:
     """Emits an access that is done in place when only one lane is active."""
     out.registers.save()
-    scalar, storing, checks = access.type, isinstance(access, ir.Store), out.core.checks
+    scalar, storing, checks = access.type, isinstance(access, ir.Store), out.worker.config.checks
     lane, cache = out.emit.lowest(out.mask), out.new_cache()
 
     def own(operand: int, size: int) -> Any:
-        return out.inline(read_lane, ROOT, out.registers.row(operand), lane, size, out.width)
+        return out.inline(read_lane, out.root, out.registers.row(operand), lane, size, out.width)
 
     pointer = own(code.a, WORD) + access.offset
     if access.scale:
@@ -113,14 +112,16 @@ def _access_by_one_lane(out: Emitter, access: ir.Access, code: Code) -> None:
     if checks:
         block = RecordValue(Block, out.field(out.warp, "block"))
         operands = [code.a, code.b, code.c][: 2 + storing]
-        plain &= (out.inline(hooks.watches_block, ROOT, block) == 0) & (out.registers.unset(operands) == 0)
+        plain &= (out.inline(hooks.watches_block, out.root, block) == 0) & (
+            out.registers.unset(operands) == 0
+        )
     inside = out.inline(address_caches.hits_cache, cache, pointer, scalar.size, 1)
     with out.builder.if_else(out.body.holds(plain & inside), likely=True) as (in_place, otherwise):
         with in_place:
-            address = pointer + out.inline(address_caches.cached_shift, ROOT, out.warp, cache, out.width)
+            address = pointer + out.inline(address_caches.cached_shift, out.root, out.warp, cache, out.target)
             if storing:
                 value = own(code.c, max(scalar.size, 4))
-                out.inline(fast_paths.store_scalar, ROOT, address, value, scalar.size, checks)
+                out.inline(fast_paths.store_scalar, out.root, address, value, scalar.size, checks)
             else:
                 _load_one(out, code, address, scalar)
                 out.registers.save()
@@ -131,7 +132,7 @@ def _access_by_one_lane(out: Emitter, access: ir.Access, code: Code) -> None:
 
 
 def _fill_cache(out: Emitter, cache: RecordValue, pointer: Any, access: ir.Access, code: Code) -> Any:
-    permission = permission_to(isinstance(access, ir.Store), out.width)
+    permission = permission_to(isinstance(access, ir.Store), out.target)
     return out.call(
         address_caches.fill_cache, out.warp.address, cache.address, pointer, code.size, permission
     )
@@ -150,7 +151,7 @@ def _access_by_pieces(out: Emitter, access: ir.Access, code: Code, pieces: Piece
     storing = isinstance(access, ir.Store)
     with out.builder.if_else(out.body.holds(reduce(and_, conditions)), likely=True) as (in_place, otherwise):
         with in_place:
-            shift = out.inline(address_caches.cached_shift, ROOT, out.warp, cache, out.width)
+            shift = out.inline(address_caches.cached_shift, out.root, out.warp, cache, out.target)
             (_store if storing else _load)(out, access, code, [each + shift for each in pointers], pieces)
         with otherwise:
             with out.unless(out.mask != all_lanes(out.width), rarely=False):
@@ -170,9 +171,9 @@ def _first_pointer(
         if constant is not None and not step:
             return out.emit.integer(constant)
         scalar, start = bits_type(size), out.registers.row(operand) + (plane(size, out.width) + lane * size)
-        first = out.emit.peek(ROOT, start, size)
+        first = out.emit.peek(out.root, start, size)
         steps = out.emit.lane_numbers(scalar, pieces.lanes) * step
-        found = out.emit.load_vector(ROOT, start, scalar, pieces.lanes)
+        found = out.emit.load_vector(out.root, start, scalar, pieces.lanes)
         conditions.append(out.emit.is_zero(found ^ (out.emit.splat(first, scalar, pieces.lanes) + steps)))
         return first
 
@@ -184,7 +185,7 @@ def _first_pointer(
 
 
 def _element_rows(out: Emitter, code: Code) -> list[Any]:
-    return [out.registers.row(peek(out.core, code.table + WORD * element)) for element in range(code.count)]
+    return [out.registers.row(peek(out.worker, code.table + WORD * element)) for element in range(code.count)]
 
 
 def _shuffled(out: Emitter, first: Value, second: Value, places: list[int]) -> Value:
@@ -197,11 +198,11 @@ def _load(out: Emitter, access: ir.Access, code: Code, addresses: list[Any], pie
     scalar, rows = access.type, _element_rows(out, code)
     size, stride = scalar.in_register.size, len(rows) * pieces.side_by_side
     for number, address in enumerate(addresses):
-        whole = out.emit.load_vector(ROOT, address, scalar, stride * pieces.lanes or len(rows))
+        whole = out.emit.load_vector(out.root, address, scalar, stride * pieces.lanes or len(rows))
         for element, row in enumerate(rows):
             values = _shuffled(out, whole, whole, [element + lane * stride for lane in range(pieces.lanes)])
             start = row + (plane(size, out.width) + number * pieces.lanes * size)
-            out.emit.store_vector(ROOT, start, out.xp.cast(values, scalar.in_register))
+            out.emit.store_vector(out.root, start, out.xp.cast(values, scalar.in_register))
     for row in rows:
         out.registers.define(row)
 
@@ -212,7 +213,7 @@ def _store(out: Emitter, access: ir.Access, code: Code, addresses: list[Any], pi
     for number, address in enumerate(addresses):
         start = plane(size, out.width) + number * lanes * size
         parts = [
-            out.xp.cast(out.emit.load_vector(ROOT, row + start, bits_type(size), lanes), bits)
+            out.xp.cast(out.emit.load_vector(out.root, row + start, bits_type(size), lanes), bits)
             for row in _element_rows(out, code)
         ]
         while len(parts) > 1:  # their number is a power of two
@@ -222,11 +223,11 @@ def _store(out: Emitter, access: ir.Access, code: Code, addresses: list[Any], pi
                 _shuffled(out, *pair, places) for pair in zip(parts[:middle], parts[middle:], strict=True)
             ]
         values = parts[0]
-        differences = values ^ out.emit.load_vector(ROOT, address, bits, values.width)
+        differences = values ^ out.emit.load_vector(out.root, address, bits, values.width)
         for element in range(code.count):  # the interpreter counts a change for each
             own = _shuffled(out, differences, differences, list(range(element, values.width, code.count)))
             changed[element] |= out.emit.is_zero(own) ^ 1
-        out.emit.store_vector(ROOT, address, values)
-        out.inline(mark_dirty, ROOT, address)
-        out.inline(mark_dirty, ROOT, address + (lanes * code.size - 1))
-    out.set_field(ROOT, "changes", out.field(ROOT, "changes") + sum(changed))
+        out.emit.store_vector(out.root, address, values)
+        out.inline(mark_dirty, out.root, address)
+        out.inline(mark_dirty, out.root, address + (lanes * code.size - 1))
+    out.set_field(out.state, "changes", out.field(out.state, "changes") + sum(changed))

@@ -2,26 +2,27 @@
 
 from typing import Any
 
-from simtdbg.engine.core.state.layout import LANE_ACTIVE
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.engine.core.state.registers import all_lanes, plane
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import peek
 from simtdbg.pynative.translator import Body
 from simtdbg.pynative.values import RecordValue, SymbolicNamespace, Value
 
-ROOT = RecordValue(Core, 0)
-
 
 class Registers:
     """The registers of the frame that compiled code runs in."""
 
-    def __init__(self, core: Core, body: Body, frame: Value, mask: Any, width: int) -> None:
-        self._core = core
+    def __init__(
+        self, worker: Worker, body: Body, root: RecordValue, frame: Value, mask: Any, width: int
+    ) -> None:
+        self._worker = worker
         self._body = body
+        self._root = root
         self._emit = body.primitives
         self._xp = SymbolicNamespace(body.builder)
         self._frame = frame
+        self._lane_active = body.attribute(root, "lane_active")
         self._mask = mask
         self._width = width
         # By operand: the bits, and a number that differs from them at most in a NaN's payload.
@@ -30,14 +31,14 @@ class Registers:
         if width > 1:  # a vector of conditions would be rebuilt from its bits in every basic block
             with body.builder.if_then(body.holds(mask != all_lanes(width))):
                 active = self._xp.cast(self._emit.condition_of(mask, width), Scalar.S32)
-                self._emit.store_vector(ROOT, LANE_ACTIVE, -active)
+                self._emit.store_vector(self._root, self._lane_active, -active)
 
     def row(self, operand: int) -> Any:
         return -operand if operand < 0 else self._frame + operand
 
     def constant(self, operand: int, size: int) -> int | None:
         """Returns an operand's bits if it is a constant, and otherwise None."""
-        return peek(self._core, plane(size, self._width) - operand, size) if operand < 0 else None
+        return peek(self._worker, plane(size, self._width) - operand, size) if operand < 0 else None
 
     def read(self, operand: int, scalar: Scalar, as_number: bool = False) -> Any:
         """Returns an operand's value. With `as_number`, a NaN's payload may be the processor's own."""
@@ -45,7 +46,7 @@ class Registers:
             return self._emit.splat(bits, scalar, self._width)
         if operand not in self._known:
             address = self.row(operand) + plane(scalar.size, self._width)
-            value = self._emit.load_vector(ROOT, address, scalar, self._width)
+            value = self._emit.load_vector(self._root, address, scalar, self._width)
             self._known[operand] = value, value
         return self._xp.bitcast(self._known[operand][as_number and scalar.is_float], scalar)
 
@@ -57,7 +58,7 @@ class Registers:
         """Returns the active lanes in which any of these operands is uninitialised."""
         lanes: Any = 0
         for operand in operands:
-            lanes = self._emit.peek(ROOT, self.row(operand)) | lanes
+            lanes = self._emit.peek(self._root, self.row(operand)) | lanes
         return lanes & self._mask
 
     def save(self) -> None:
@@ -71,25 +72,25 @@ class Registers:
         planes = [(row + plane(self._xp.type_of(value).size, self._width), value) for row, value in rows]
         if self._width == 1:
             for address, value in planes:
-                emit.store_vector(ROOT, address, value)
+                emit.store_vector(self._root, address, value)
         elif rows:
             with self._body.builder.if_else(self._body.holds(self._mask == all_lanes(self._width))) as ways:
                 with ways[0]:
                     for address, value in planes:
-                        emit.store_vector(ROOT, address, value)
+                        emit.store_vector(self._root, address, value)
                 with ways[1]:
-                    active: Any = emit.load_vector(ROOT, LANE_ACTIVE, Scalar.S32, self._width)
+                    active: Any = emit.load_vector(self._root, self._lane_active, Scalar.S32, self._width)
                     for address, value in planes:
-                        emit.store_where(ROOT, address, value, active < 0)
+                        emit.store_where(self._root, address, value, active < 0)
         for row, _ in rows:
             self.define(row)
 
     def define(self, row: Any) -> None:
         """Marks a row's active lanes as initialised."""
         if self._width > 1:
-            self._emit.poke(ROOT, row, self._emit.peek(ROOT, row) & ~self._mask)
-        elif self._core.checks:
-            self._emit.poke(ROOT, row, 0)
+            self._emit.poke(self._root, row, self._emit.peek(self._root, row) & ~self._mask)
+        elif self._worker.config.checks:
+            self._emit.poke(self._root, row, 0)
 
     def clear(self) -> None:
         """Drops the cached values, at the start of a superblock."""

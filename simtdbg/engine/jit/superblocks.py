@@ -43,7 +43,7 @@ class Step(NamedTuple):
     @property
     def is_plain(self) -> bool:
         """Whether it only makes a value or, on the host, stores one, so that its superblock can go on."""
-        instruction, on_host = self.instruction, self.loaded.width == 1
+        instruction, on_host = self.instruction, self.loaded.target.on_host
         if isinstance(instruction, ir.Load | ir.Store):
             return self.loads_argument or (on_host and not instruction.volatile and self.code.count == 1)
         if isinstance(instruction, ir.Compute):

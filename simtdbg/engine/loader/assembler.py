@@ -60,7 +60,7 @@ def encode(key: Hashable, **fields: int) -> Fields:
 
 def put_code(image: Image, address: int, fields: Fields) -> None:
     """Writes an instruction into the image. Fields that are not given are 0."""
-    _CODE.pack_into(image.core.buffer, address, *(fields.get(name, 0) for name in Code.OFFSETS))
+    _CODE.pack_into(image.worker.buffer, address, *(fields.get(name, 0) for name in Code.OFFSETS))
 
 
 class Assembler:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.core.state.layout import IMAGE, IMAGE_END, MB
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.engine.core.state.registers import plane, row_bytes
 from simtdbg.pynative.subset import WORD, Record, wrap
 
@@ -16,8 +16,8 @@ AnyRecord = TypeVar("AnyRecord", bound=Record)
 class Image:
     """A bump allocator. Checkpoints hold nothing that it gives out."""
 
-    def __init__(self, core: Core) -> None:
-        self.core = core
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
         self._top = IMAGE
         self._constants: dict[tuple[int, int, int], int] = {}
 
@@ -29,12 +29,12 @@ class Image:
         return address
 
     def record(self, kind: type[AnyRecord]) -> AnyRecord:
-        return kind.at(self.core, self.reserve(kind.SIZE))
+        return kind.at(self.worker, self.reserve(kind.SIZE))
 
     def table(self, words: Sequence[int]) -> int:
         """Stores these words, and returns their address."""
         address = self.reserve(WORD * len(words))
-        struct.pack_into(f"{len(words)}q", self.core.buffer, address, *map(wrap, words))
+        struct.pack_into(f"{len(words)}q", self.worker.buffer, address, *map(wrap, words))
         return address
 
     def constant(self, bits: int, size: int, width: int) -> int:
@@ -43,6 +43,6 @@ class Image:
         if key not in self._constants:
             row = self.reserve(row_bytes(width), WORD if width == 1 else 32)
             start = row + plane(size, width)
-            self.core.buffer[start : start + size * width] = bits.to_bytes(size, "little") * width
+            self.worker.buffer[start : start + size * width] = bits.to_bytes(size, "little") * width
             self._constants[key] = -row
         return self._constants[key]

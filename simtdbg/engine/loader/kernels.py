@@ -52,7 +52,9 @@ class Kernel:
         self.shared_layout = image.table(layout)
 
         targets = (
-            targets_of(function, [each.function for each in self._loaded]) if image.core.checks else None
+            targets_of(function, [each.function for each in self._loaded])
+            if image.worker.config.checks
+            else None
         )
         self.target_count = -1 if targets is None else len(targets)
         self.targets = image.table(targets or ())
@@ -94,13 +96,13 @@ class Kernel:
     @cached_property
     def has_fine_ordering(self) -> bool:
         """Whether anything but barriers and whole-warp syncs may order its threads."""
-        core = self.descriptor
+        worker = self.descriptor
         kinds = 0
         for loaded in self._loaded:
             for instruction, address in loaded.addresses.items():
                 if self._orders_finely(instruction):
                     return True
-                kinds |= Code.at(core, address).access
+                kinds |= Code.at(worker, address).access
         fine = Kind.POLL | Kind.BLOCK_ATOMIC | (Kind.ATOMIC if self._linker.has_fence else 0)
         return bool(kinds & fine) or not self._device.independent_threads
 

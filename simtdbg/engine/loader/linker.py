@@ -23,6 +23,7 @@ from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
 from simtdbg.engine.core.state.layout import FRAME_ALIGNMENT, LOCAL, LOCAL_BIAS, LOCAL_ID_SHIFT
 from simtdbg.engine.core.state.records import TRAP_GUARD, Code, FunctionDescriptor, Permission
 from simtdbg.engine.core.state.registers import row_bytes
+from simtdbg.engine.core.state.target import HOST_TARGET, Target
 from simtdbg.engine.loader.assembler import Assembler
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
@@ -60,11 +61,11 @@ class Place(NamedTuple):
 class Linker:
     """Loads IR into one machine, on demand."""
 
-    def __init__(self, image: Image, backend: Backend, warp_size: int) -> None:
+    def __init__(self, image: Image, backend: Backend, device: Target) -> None:
         self._image = image
-        self._core = image.core
+        self._worker = image.worker
         self._backend = backend
-        self._warp_size = warp_size
+        self._device = device
         self.functions: dict[Function, LoadedFunction] = {}
         self.places: dict[int, Place] = {}
         self.objects: dict[int, Storage | Function] = {}  # by allocation id
@@ -166,16 +167,16 @@ class Linker:
 
     def refresh_opcode(self, address: int) -> None:
         """Sets an instruction's opcode after a change in whether it is compiled, trapped or counted."""
-        code = Code.at(self._core, address)
+        code = Code.at(self._worker, address)
         on_device = self.places[address].function.side is Side.DEVICE
         trapped = code.traps or (self._observing and on_device)
         code.opcode = COMPILED if code.compiled else TRAPPED if trapped else code.real_opcode
 
     def set_traps(self, address: int, first: int) -> None:
         """Gives an instruction a new list of trap sites."""
-        code = Code.at(self._core, address)
+        code = Code.at(self._worker, address)
         if code.superblock:
-            Code.at(self._core, code.superblock).trap_guard += TRAP_GUARD * (bool(first) - bool(code.traps))
+            Code.at(self._worker, code.superblock).trap_guard += TRAP_GUARD * (bool(first) - bool(code.traps))
         code.traps = first
         self.refresh_opcode(address)
 
@@ -200,7 +201,7 @@ class Linker:
 
     def _describe(self, number: int, owner: Storage | Function, space: Space, data: int, size: int) -> None:
         """Fills in the allocation record with this id."""
-        allocation = allocation_with(self._core, number)
+        allocation = allocation_with(self._worker, number)
         allocation.space, allocation.data, allocation.size = space, data, size
         read_only = isinstance(owner, Static) and owner.read_only
         allocation.permissions = PERMISSIONS[space] & READING if read_only else PERMISSIONS[space]
@@ -241,29 +242,30 @@ class Linker:
                 f"'{static.name}' takes {size:,} bytes, more than there is room for", static.span
             )
         self._name(static, static.space, data, size)
-        write_bytes(self._core, data, static.initial)
+        write_bytes(self._worker, data, static.initial)
         if owned:
-            allocation_with(self._core, id_of(self._pointers[static])).permissions = Permission.SPARSE
-            write_bytes(self._core, data + size, owned)
-            mark_range_dirty(self._core, data + size, size)
-        if self._core.checks and (not isinstance(static, Buffer) or static.initialised):
+            allocation_with(self._worker, id_of(self._pointers[static])).permissions = Permission.SPARSE
+            write_bytes(self._worker, data + size, owned)
+            mark_range_dirty(self._worker, data + size, size)
+        if self._worker.config.checks and (not isinstance(static, Buffer) or static.initialised):
             self._backend(hooks.on_range_written, data, size)
         if not outside_checkpoints:
-            mark_range_dirty(self._core, data, size)
+            mark_range_dirty(self._worker, data, size)
 
     def _relocate(self, static: Static) -> None:
         """Writes the pointers that are part of a variable's initial value."""
-        data = allocation_with(self._core, id_of(self._pointers[static])).data
+        data = allocation_with(self._worker, id_of(self._pointers[static])).data
         for relocation in static.relocations:
             pointer = self._pointers[relocation.target] + relocation.addend
             at = data + relocation.offset
-            self._core.buffer[at : at + 8] = pointer.to_bytes(8, "little")
+            self._worker.buffer[at : at + 8] = pointer.to_bytes(8, "little")
             if isinstance(relocation.target, Function):
                 self._address_taken.append(relocation.target)
 
     def _place_function(self, function: Function) -> None:
         """Lays out a function's frame: a row for each register, and stack for each local in memory."""
-        width = 1 if function.side is Side.HOST else self._warp_size
+        target = HOST_TARGET if function.side is Side.HOST else self._device
+        width = target.width
         rows: dict[Register | Local, int] = {
             register: (row + 1) * row_bytes(width) for register, row in assign_rows(function).items()
         }
@@ -285,7 +287,7 @@ class Linker:
         descriptor.passive_registers = sum(1 << number for number in numbers if number < 63)
         descriptor.local_count, descriptor.local_table = len(table) // 2, self._image.table(table)
         pointer = self._name(function, Space.CODE, descriptor.address, 0)
-        self.functions[function] = LoadedFunction(function, descriptor, pointer, width, rows)
+        self.functions[function] = LoadedFunction(function, descriptor, pointer, target, rows)
 
     def _place_local(self, local: Local, side: Side, offset: int) -> int:
         """Gives a local its id, and returns its pointer in a frame at the bottom of the stack."""

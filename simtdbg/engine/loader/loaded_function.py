@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from simtdbg.engine.core.state.records import FunctionDescriptor
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.values import Local, Register
 
@@ -15,9 +16,13 @@ class LoadedFunction:
     function: Function
     descriptor: FunctionDescriptor
     pointer: int
-    width: int
+    target: Target
     rows: dict[Register | Local, int]  # offsets in the frame; a local's row holds its address
     addresses: dict[Instruction, int] = field(default_factory=dict)  # a jump to the next block has none
+
+    @property
+    def width(self) -> int:
+        return self.target.width
 
     @cached_property
     def first_writes(self) -> dict[Register, int]:

@@ -2,12 +2,12 @@
 
 from simtdbg.devices.model import Device
 from simtdbg.engine.core.observe.request_costs import RULES, Rules
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 
 
-def install_rules(core: Core, device: Device) -> None:
+def install_rules(worker: Worker, device: Device) -> None:
     """Writes the device's `Rules` record."""
-    rules, memory, shared = Rules.at(core, RULES), device.global_memory, device.shared_memory
+    rules, memory, shared = Rules.at(worker, RULES), device.global_memory, device.shared_memory
     rules.global_lanes_4, rules.global_lanes_8, rules.global_lanes_16 = memory.lanes_together
     rules.shared_lanes_4, rules.shared_lanes_8, rules.shared_lanes_16 = shared.lanes_together
     rules.transaction_bits, rules.bank_bits, rules.row_bits = (

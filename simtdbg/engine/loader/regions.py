@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from simtdbg.engine.core.memory.pointers import WRITING, allocation_of, id_of, start_of
-from simtdbg.engine.core.state.records import Block, Core, Launch, Owner, Permission, Warp
+from simtdbg.engine.core.state.records import Block, Launch, Owner, Permission, Warp, Worker
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.ir.code import Function
 from simtdbg.ir.values import Buffer, Space, Static, Storage
@@ -42,8 +42,8 @@ class Region:
 class Regions:
     """Describes the allocation behind any pointer."""
 
-    def __init__(self, core: Core, linker: Linker) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, linker: Linker) -> None:
+        self._worker = worker
         self._linker = linker
         self._holders: dict[int, tuple[int, int]] = {}  # by id: the site and the holder, kept after a free
 
@@ -54,7 +54,7 @@ class Regions:
     def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
         """Returns what a pointer points into. The size of dynamic shared memory is known only for a warp."""
         pointer = wrap(pointer)
-        allocation = allocation_of(self._core, pointer)
+        allocation = allocation_of(self._worker, pointer)
         if not allocation.space:
             return None
         size = allocation.size

@@ -12,7 +12,7 @@ from simtdbg.engine.core.memory.pointers import READING, WRITING, allocation_of,
 from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import CAPACITY
-from simtdbg.engine.core.state.records import Code, Core, Kind, Permission, Warp
+from simtdbg.engine.core.state.records import Code, Kind, Permission, Warp, Worker
 from simtdbg.engine.faults.log import FaultLog
 from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
 from simtdbg.engine.loader.regions import Regions
@@ -26,7 +26,7 @@ from simtdbg.pynative.subset import wrap, write_bytes
 class AccessContext(NamedTuple):
     """The parts of a machine that make an access, or must hear of it."""
 
-    core: Core
+    worker: Worker
     backend: Backend
     warps: Warps
     regions: Regions
@@ -51,13 +51,13 @@ class Accessor:
         self, context: AccessContext, warp: Warp, lane: int, site: int, operation: int | None = None
     ) -> None:
         self._context = context
-        self._core = context.core
+        self._worker = context.worker
         self._call = context.backend
         self._warp = warp
         self._lane = lane
         self._site = site
         self._operation = operation
-        self._width = context.warps.width_of(warp)
+        self._target = context.warps.target_of(warp)
 
     def read(self, pointer: int, size: int, used: bool = True) -> bytes:
         """Returns these bytes.
@@ -67,12 +67,12 @@ class Accessor:
         if not size:
             return b""
         address = self._checked_address(pointer, size, Kind.READ)
-        if used and self._core.checks:
+        if used and self._worker.config.checks:
             unwritten = self._call(hooks.first_undefined_byte, address, size)
             if unwritten < size:
                 self._fault(FaultKind.UNINITIALIZED, pointer + unwritten, 1, Kind.READ, fatal=False)
         self.note(pointer, address, size, Kind.READ, False)
-        return bytes(self._core.buffer[address : address + size])
+        return bytes(self._worker.buffer[address : address + size])
 
     def string(self, pointer: int, limit: int | None = None) -> bytes:
         """Returns a C string without its terminator, or its first `limit` bytes."""
@@ -80,11 +80,11 @@ class Accessor:
             return b""
         address = self._checked_address(pointer, 1, Kind.READ)
         room = (
-            size_of(self._core, self._warp, allocation_of(self._core, pointer), pointer)
+            size_of(self._worker, self._warp, allocation_of(self._worker, pointer), pointer)
             - pointer
             + start_of(pointer)
         )
-        searched = self._core.buffer[address : address + min(room, limit or room)]
+        searched = self._worker.buffer[address : address + min(room, limit or room)]
         if terminator := _TERMINATOR.search(searched):
             return self.read(pointer, terminator.end())[:-1]
         return self.read(pointer, min(room + 1, limit or room + 1))
@@ -93,11 +93,11 @@ class Accessor:
         size = len(data)
         if size:
             address = self._checked_address(pointer, size, Kind.WRITE)
-            write_bytes(self._core, address, data)
-            if self._core.checks:
+            write_bytes(self._worker, address, data)
+            if self._worker.config.checks:
                 self._call(hooks.on_range_written, address, size)
-            mark_range_dirty(self._core, address, size)
-            self._core.changes += 1
+            mark_range_dirty(self._worker, address, size)
+            self._worker.state.changes += 1
             self.note(pointer, address, size, Kind.WRITE, True)
 
     def copy(self, to: int, source: int, size: int) -> None:
@@ -133,10 +133,15 @@ class Accessor:
 
     def _unwatched_rows(self, pointer: int, pitch: int, size: int, rows: int, kind: Kind) -> int:
         """Returns the address of pitched rows if all are in bounds and nothing watches them; or else 0."""
-        core, span = self._core, (rows - 1) * pitch + size
-        if rows == 1 or not core.fast_paths or not 0 < size < span <= CAPACITY or self._context.traps.watches:
+        worker, span = self._worker, (rows - 1) * pitch + size
+        if (
+            rows == 1
+            or not worker.config.fast_paths
+            or not 0 < size < span <= CAPACITY
+            or self._context.traps.watches
+        ):
             return 0
-        if core.checks and (
+        if worker.config.checks and (
             not self._operation or self._context.ordering.assign_copy_engine(self._operation)
         ):
             return 0
@@ -146,14 +151,14 @@ class Accessor:
         """Tells the watchpoints and the checkers of an access."""
         if self._context.traps.watches:
             self._context.traps.note_range(address, size, kind, self._site, self._thread_id(), source)
-        if not self._core.checks or not self._site:
+        if not self._worker.config.checks or not self._site:
             return
-        code = Code.at(self._core, self._site)
+        code = Code.at(self._worker, self._site)
         if not self._operation:
             arguments = (self._warp, code, self._lane, kind, pointer, address, size, changed)
-            if self._width > 1 or self._core.host_outstanding:
-                self._call(hooks.on_range_access, *arguments, width=self._width)
-        elif allocation_of(self._core, pointer).space in _SHARED_WITH_STREAMS:
+            if self._target.on_device or self._worker.state.host_outstanding:
+                self._call(hooks.on_range_access, *arguments, target=self._target)
+        elif allocation_of(self._worker, pointer).space in _SHARED_WITH_STREAMS:
             if self._context.ordering.assign_copy_engine(self._operation):
                 self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
 
@@ -162,8 +167,8 @@ class Accessor:
 
     def _resolve(self, pointer: int, size: int, kind: Kind) -> int:
         if self._operation is None:
-            permission = permission_to(kind is Kind.WRITE, self._width)
-        elif allocation_of(self._core, wrap(pointer)).space in (Space.CONSTANT, Space.PARAMETER):
+            permission = permission_to(kind is Kind.WRITE, self._target)
+        elif allocation_of(self._worker, wrap(pointer)).space in (Space.CONSTANT, Space.PARAMETER):
             permission = Permission.DEVICE_READ
         else:
             permission = WRITING if kind is Kind.WRITE else READING
@@ -179,7 +184,7 @@ class Accessor:
 
     def _fault(self, kind: FaultKind, pointer: int, size: int, access: Kind, fatal: bool) -> None:
         region = self._context.regions.find(pointer, self._warp)
-        time = self._core.time
+        time = self._worker.state.steps
         self._context.log.add(
             Fault(
                 kind,

@@ -26,22 +26,22 @@ class Memory:
 
     def __init__(self, context: AccessContext) -> None:
         self._context = context
-        self._core = context.core
+        self._worker = context.worker
         self._call = context.backend
         # Saved apart from the arena, since checkpoints do not hold the records of static variables.
         self.pinned_variables: frozenset[int] = frozenset()
 
     @property
     def device_heap_limit(self) -> int:
-        return self._core.device_heap_limit
+        return self._worker.device.heap_limit
 
     @device_heap_limit.setter
     def device_heap_limit(self, size: int) -> None:
-        self._core.device_heap_limit = min(size, CAPACITY)
+        self._worker.device.heap_limit = min(size, CAPACITY)
 
     @property
     def is_out_of_ids(self) -> bool:
-        return self._core.next_id == MAX_IDS and not self._core.freed_count
+        return self._worker.state.next_id == MAX_IDS and not self._worker.state.freed_count
 
     def allocate(
         self, size: int, space: Space, site: int = 0, holder: int = 0, initialised: bool = False
@@ -57,24 +57,24 @@ class Memory:
         if pointer:
             self._context.regions.set_holder(pointer, site, holder)
             if initialised and size:
-                self._call(ranges.fill_range, allocation_of(self._core, pointer).data, 0, size)
+                self._call(ranges.fill_range, allocation_of(self._worker, pointer).data, 0, size)
         return pointer
 
     def free(self, pointer: int, site: int = 0, operation: int = 0) -> None:
         """Frees the live allocation that starts at this pointer. To the race checker that is a write."""
-        allocation = allocation_of(self._core, pointer)
+        allocation = allocation_of(self._worker, pointer)
         if operation and self._context.ordering.has_concurrent_work(operation):
             self.accessor(operation, site).note(pointer, allocation.data, allocation.size, Kind.WRITE, True)
         self._call(heap.release, pointer, site)
 
     def set_space(self, pointer: int, space: Space) -> None:
         """Pins host memory, or unpins it."""
-        allocation = allocation_of(self._core, pointer)
+        allocation = allocation_of(self._worker, pointer)
         if allocation.space in (Space.HOST, Space.PINNED):
             allocation.space, allocation.permissions = space, PERMISSIONS[space]
-            self._core.remappings += 1
+            self._worker.config.remappings += 1
             if id_of(pointer) >= FIRST_DYNAMIC_ID:
-                mark_dirty(self._core, allocation.address)
+                mark_dirty(self._worker, allocation.address)
             else:
                 others = self.pinned_variables - {start_of(pointer)}
                 self.pinned_variables = others | {start_of(pointer)} if space is Space.PINNED else others
@@ -89,7 +89,7 @@ class Memory:
 
     def accessor(self, operation: int = 0, site: int = 0) -> Accessor:
         """Returns an accessor for a copy in a stream, which may reach host and device memory alike."""
-        warp = Warp.at(self._core, self._core.host or self._core.copy_engine)
+        warp = Warp.at(self._worker, self._worker.state.host or self._worker.state.copy_engine)
         return Accessor(self._context, warp, 0, site, operation)
 
     def thread_accessor(self, warp: Warp, lane: int, site: int) -> Accessor:
@@ -98,22 +98,22 @@ class Memory:
 
     def static_address(self, pointer: int) -> int:
         """Returns the arena address of a global variable, given its pointer."""
-        return allocation_of(self._core, pointer).data
+        return allocation_of(self._worker, pointer).data
 
     def bytes_at(self, address: int, size: int) -> bytes:
         """Returns a copy of an arena range, such as `address_of` gives, and tells no checker."""
-        return bytes(self._core.buffer[address : address + size])
+        return bytes(self._worker.buffer[address : address + size])
 
     def array_at(self, address: int, size: int) -> NDArray[np.uint8]:
         """Returns the bytes of an arena range without copying them."""
-        return np.frombuffer(self._core.arena, np.uint8, size, address)
+        return np.frombuffer(self._worker.arena, np.uint8, size, address)
 
     def written_bytes(self, address: int, size: int) -> NDArray[np.bool_]:
         """Returns whether each byte of an arena range has a value. With checks off, all count as written."""
-        if not self._core.checks:
+        if not self._worker.config.checks:
             return np.broadcast_to(True, size)
         skipped = address & 3
-        shadow = self.array_at(shadow_of(self._core, address), (skipped + size + 3) // 4)
+        shadow = self.array_at(shadow_of(self._worker, address), (skipped + size + 3) // 4)
         bits = np.unpackbits(shadow[:, None], axis=1, count=4, bitorder="little")
         return bits.ravel()[skipped : skipped + size].view(np.bool_)
 

@@ -15,15 +15,8 @@ from simtdbg.engine.core.observe import previews
 from simtdbg.engine.core.schedule.blocks import mark_warp_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.layout import (
-    EVALUATION_STACK,
-    EVALUATION_WARP,
-    IMAGE,
-    LANE_POINTERS,
-    NOWHERE,
-    RESULT_ROW,
-)
-from simtdbg.engine.core.state.records import Code, Core, Flag, Warp
+from simtdbg.engine.core.state.layout import EVALUATION_STACK, EVALUATION_WARP, IMAGE, NOWHERE, RESULT_ROW
+from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
 from simtdbg.engine.core.state.registers import plane, row_bytes
 from simtdbg.engine.loader.assembler import Assembler, Fields, encode, put_code
 from simtdbg.engine.loader.image import Image
@@ -48,14 +41,14 @@ class Evaluation:
 class Evaluator:
     """Links debugger expressions into one machine, and runs them."""
 
-    def __init__(self, core: Core, backend: Backend, image: Image, linker: Linker) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, backend: Backend, image: Image, linker: Linker) -> None:
+        self._worker = worker
         self._backend = backend
         self._image = image
         self._linker = linker
         self._entries: dict[CompiledExpression, int] = {}
         # Expressions run on this warp, which reaches its thread's memory and the last expression's stack.
-        self.scratch_warp = Warp.at(core, EVALUATION_WARP)
+        self.scratch_warp = Warp.at(worker, EVALUATION_WARP)
 
     def is_in_own_stack(self, address: int) -> bool:
         """Returns whether an arena address is in the last expression's own stack, as its temporaries are."""
@@ -63,14 +56,16 @@ class Evaluator:
 
     def taken_lanes(self, warp: WarpView) -> int:
         """Returns the lanes that will take the branch that the warp is about to run."""
-        code, frame = Code.at(self._core, warp.pc), warp.frame.address
-        return unsigned(self._backend(previews.taken_lanes, code, frame, wrap(warp.mask), width=warp.width))
+        code, frame = Code.at(self._worker, warp.pc), warp.frame.address
+        return unsigned(self._backend(previews.taken_lanes, code, frame, wrap(warp.mask), target=warp.target))
 
     def next_access(self, warp: WarpView) -> tuple[dict[int, int], int]:
         """Returns each lane's pointer for the warp's next instruction, an access, and the lanes in bounds."""
-        arguments = warp.record, Code.at(self._core, warp.pc), warp.frame.address, wrap(warp.mask)
-        allowed = unsigned(self._backend(previews.preview_request, *arguments, width=warp.width))
-        return {lane: peek(self._core, LANE_POINTERS + lane * WORD) for lane in lanes(warp.mask)}, allowed
+        arguments = warp.record, Code.at(self._worker, warp.pc), warp.frame.address, wrap(warp.mask)
+        allowed = unsigned(self._backend(previews.preview_request, *arguments, target=warp.target))
+        return {
+            lane: peek(self._worker, self._worker.lane_pointers + lane * WORD) for lane in lanes(warp.mask)
+        }, allowed
 
     def stub(self, fields: Fields) -> int:
         """Assembles one instruction and a halt, and returns their address."""
@@ -101,15 +96,15 @@ class Evaluator:
         self, compiled: CompiledExpression, warp: WarpView, frame: Frame
     ) -> Iterator[None]:
         """Marks as uninitialised, for a while, the variables whose registers nothing has written yet."""
-        arena, size = self._core.buffer, row_bytes(warp.width)
+        arena, size = self._worker.buffer, row_bytes(warp.width)
         registers = (
             each for each in compiled.arguments if isinstance(each, Register) and each not in compiled.updates
         )
         rows = [warp.row(frame, each) for each in registers if warp.is_stale(frame, each)]
         saved = [bytes(arena[row : row + size]) for row in rows]
         for row in rows:
-            fill_bytes(self._core, row, 0, size)
-            poke(self._core, row, -1)
+            fill_bytes(self._worker, row, 0, size)
+            poke(self._worker, row, -1)
         try:
             yield
         finally:
@@ -124,25 +119,25 @@ class Evaluator:
         Unless it `may_write`, it must have no `updates`.
         """
         assert may_write or not compiled.updates
-        core = self._core
+        worker = self._worker
         entry = self.entry(compiled, frame.function)
-        ended, core.ended, core.evaluation_may_write = core.ended, False, may_write
+        ended, worker.state.ended, worker.evaluation_may_write = worker.state.ended, False, may_write
         with self._stale_registers_unset(compiled, warp, frame):
             self._backend(
-                interpreter.run_expression, warp.record, entry, frame.address, wrap(mask), width=warp.width
+                interpreter.run_expression, warp.record, entry, frame.address, wrap(mask), target=warp.target
             )
-        core.ended, core.evaluation_may_write = ended, False
+        worker.state.ended, worker.evaluation_may_write = ended, False
         running(
-            core, self.scratch_warp
+            worker, self.scratch_warp
         ).stack_top = NOWHERE  # its frames are gone, but its result may be in one
         if may_write:
-            mark_warp_dirty(core, warp.record)
-        values, unset = None, core.evaluation_unset
+            mark_warp_dirty(worker, warp.record)
+        values, unset = None, worker.evaluation_unset
         if len(compiled.function.results) > len(compiled.updates):
             dtype = compiled.function.results[0].in_register.dtype
             values = np.frombuffer(
-                core.arena, dtype, warp.width, RESULT_ROW + plane(dtype.itemsize, warp.width)
+                worker.arena, dtype, warp.width, RESULT_ROW + plane(dtype.itemsize, warp.width)
             ).copy()
-            unset |= peek(core, RESULT_ROW)
-        fault = FaultKind(core.evaluation_fault) if core.evaluation_fault else None
-        return Evaluation(values, unsigned(unset) & mask, unsigned(core.evaluation_failed) & mask, fault)
+            unset |= peek(worker, RESULT_ROW)
+        fault = FaultKind(worker.evaluation_fault) if worker.evaluation_fault else None
+        return Evaluation(values, unsigned(unset) & mask, unsigned(worker.evaluation_failed) & mask, fault)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from simtdbg.engine.core.observe.trap_tests import Event, Trap, TrapSite
 from simtdbg.engine.core.state.layout import NOWHERE, RESULT_ROW
-from simtdbg.engine.core.state.records import Code, Core, Kind, Pause
+from simtdbg.engine.core.state.records import Code, Kind, Pause, Worker
 from simtdbg.engine.faults.model import LinearThreadId
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import Linker
@@ -33,8 +33,8 @@ class Traps:
     Restoring a checkpoint leaves them as they are. Change one by setting its fields.
     """
 
-    def __init__(self, core: Core, image: Image, linker: Linker, evaluator: Evaluator) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, image: Image, linker: Linker, evaluator: Evaluator) -> None:
+        self._worker = worker
         self._image = image
         self._linker = linker
         self._compiled = evaluator
@@ -53,7 +53,7 @@ class Traps:
     def new(self, event: Event = Event.ANY) -> Trap:
         """Returns a trap that applies to every thread, and is on no instruction yet."""
         trap = self._spare_traps.pop() if self._spare_traps else self._image.record(Trap)
-        fill_bytes(self._core, trap.address, 0, Trap.SIZE)
+        fill_bytes(self._worker, trap.address, 0, Trap.SIZE)
         trap.event, trap.any_launch, trap.block, trap.warp, trap.deepest = event, True, -1, -1, NOWHERE
         self._sites[trap.address] = {}
         return trap
@@ -64,7 +64,7 @@ class Traps:
         needs_result = trap.event == Event.NAN
         for address in addresses:
             if address not in trap_sites:
-                code = Code.at(self._core, address)
+                code = Code.at(self._worker, address)
                 spare = self._spare_sites
                 trap_site = spare.pop() if spare else self._image.record(TrapSite)
                 trap_site.trap, trap_site.next, trap_site.condition = trap.address, code.traps, 0
@@ -96,7 +96,7 @@ class Traps:
         trap = self.new(Event.ACCESS)
         self.watches[trap.address] = trap
         trap.start, trap.end, trap.kinds = start, start + size, kinds
-        accesses = ((address, Code.at(self._core, address)) for address in self._linker.places)
+        accesses = ((address, Code.at(self._worker, address)) for address in self._linker.places)
         self.place(
             trap,
             (address for address, code in accesses if code.access & kinds or (code.access and not code.size)),
@@ -106,13 +106,13 @@ class Traps:
     def remove(self, trap: Trap) -> None:
         self.watches.pop(trap.address, None)
         for address, trap_site in self._sites.pop(trap.address).items():
-            code = Code.at(self._core, address)
+            code = Code.at(self._worker, address)
             if code.traps == trap_site.address:
                 self._linker.set_traps(address, trap_site.next)
             else:
-                before = TrapSite.at(self._core, code.traps)
+                before = TrapSite.at(self._worker, code.traps)
                 while before.next != trap_site.address:
-                    before = TrapSite.at(self._core, before.next)
+                    before = TrapSite.at(self._worker, before.next)
                 before.next = trap_site.next
             self._spare_sites.append(trap_site)
         self._spare_traps.append(trap)
@@ -127,7 +127,7 @@ class Traps:
             if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:
                 trap.hits += 1
                 # What follows the end of a launch counts as part of the launch's last instruction.
-                trap.last_time = self._core.time - (self._core.pause != Pause.RUNTIME_CALL)
+                trap.last_time = self._worker.state.steps - (self._worker.pause != Pause.RUNTIME_CALL)
                 trap.last_pc, trap.last_kind, trap.last_lanes = site, kind, 0
                 trap.last_launch, trap.last_block, trap.last_thread = thread_id
                 self.copied_from[trap.address] = source and source + trap.start - address

@@ -9,8 +9,9 @@ import numpy as np
 from simtdbg.engine.core.schedule.blocks import warp_of
 from simtdbg.engine.core.schedule.livelock import is_asleep
 from simtdbg.engine.core.state.groups import group_at
-from simtdbg.engine.core.state.records import Block, Code, Core, Launch, State, Warp
+from simtdbg.engine.core.state.records import Block, Code, Launch, State, Warp, Worker
 from simtdbg.engine.core.state.registers import plane, read_lane
+from simtdbg.engine.core.state.target import HOST_TARGET, Target
 from simtdbg.engine.faults.model import LinearThreadId
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.ir.code import Function, Instruction
@@ -86,13 +87,13 @@ class GroupView:
 class WarpView:
     """A warp, or the host thread."""
 
-    def __init__(self, core: Core, linker: Linker, record: Warp, width: int) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, linker: Linker, record: Warp, target: Target) -> None:
+        self._worker = worker
         self._linker = linker
         self.record = record
-        self.width = width
-        self.block = Block.at(core, record.block)
-        self.id = WarpId(Launch.at(core, self.block.launch).number, self.block.linear, record.index)
+        self.target, self.width = target, target.width
+        self.block = Block.at(worker, record.block)
+        self.id = WarpId(Launch.at(worker, self.block.launch).number, self.block.linear, record.index)
 
     @property
     def live(self) -> int:
@@ -106,27 +107,27 @@ class WarpView:
     @property
     def spinning(self) -> bool:
         """Whether it is in a loop that only a change of memory can end."""
-        return is_asleep(self._core, self.record) or is_asleep(self._core, self.block)
+        return is_asleep(self._worker, self.record) or is_asleep(self._worker, self.block)
 
     @property
     def pc(self) -> int:
-        return group_at(self._core, self.record, 0).pc
+        return group_at(self._worker, self.record, 0).pc
 
     @property
     def mask(self) -> int:
         """The lanes of the group that runs next."""
-        return unsigned(group_at(self._core, self.record, 0).mask) if self.record.group_count else 0
+        return unsigned(group_at(self._worker, self.record, 0).mask) if self.record.group_count else 0
 
     @property
     def depth(self) -> int:
-        return group_at(self._core, self.record, 0).depth
+        return group_at(self._worker, self.record, 0).depth
 
     def _frames(self, pc: int, address: int, depth: int, lane: int) -> Iterator[Frame]:
         for level in range(depth, -1, -1):
             yield Frame(*self._linker.places[pc], pc, address, level)
             if level:
-                pc = read_lane(self._core, address, lane, 8, self.width)
-                address -= Code.at(self._core, pc).offset
+                pc = read_lane(self._worker, address, lane, 8, self.width)
+                address -= Code.at(self._worker, pc).offset
 
     @property
     def frame(self) -> Frame:
@@ -137,7 +138,7 @@ class WarpView:
         return self.group().user_frame
 
     def group(self, number: int = 0) -> GroupView:
-        group = group_at(self._core, self.record, number)
+        group = group_at(self._worker, self.record, number)
         frames = self._frames(group.pc, group.frame, group.depth, lowest(group.mask))
         return GroupView(unsigned(group.mask), State(group.state), frames)
 
@@ -157,7 +158,7 @@ class WarpView:
         dtype = operand.type.in_register.dtype
         if isinstance(operand, Register | Local):
             start = self.row(frame, operand) + plane(dtype.itemsize, self.width)
-            return np.frombuffer(self._core.arena, dtype, self.width, start).copy()
+            return np.frombuffer(self._worker.arena, dtype, self.width, start).copy()
         value = operand.value if isinstance(operand, Constant) else self._linker.pointer_to(operand)
         return np.full(self.width, value, dtype)
 
@@ -169,20 +170,20 @@ class WarpView:
         """Returns the lanes in which a register is uninitialised."""
         if self.is_stale(frame, register):
             return (1 << self.width) - 1
-        return unsigned(peek(self._core, self.row(frame, register)))
+        return unsigned(peek(self._worker, self.row(frame, register)))
 
 
-def started_warps(core: Core, block: Block) -> list[Warp]:
+def started_warps(worker: Worker, block: Block) -> list[Warp]:
     """Returns a block's warps, or none if it has not yet run."""
-    count = Launch.at(core, block.launch).warps if block.storage else 0
-    return [warp_of(core, block, index) for index in range(count)]
+    count = Launch.at(worker, block.launch).warps if block.storage else 0
+    return [warp_of(worker, block, index) for index in range(count)]
 
 
-def resident_blocks(core: Core) -> Iterator[Block]:
+def resident_blocks(worker: Worker) -> Iterator[Block]:
     """Yields the blocks that are on an SM, in the order in which they will get their time slices."""
-    address = core.first_block
+    address = worker.device.first_block
     while address:
-        block = Block.at(core, address)
+        block = Block.at(worker, address)
         yield block
         address = block.next
 
@@ -190,21 +191,25 @@ def resident_blocks(core: Core) -> Iterator[Block]:
 class Warps:
     """Tells which threads a warp record stands for, and makes views of it."""
 
-    def __init__(self, core: Core, linker: Linker, warp_size: int) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, linker: Linker, device: Target) -> None:
+        self._worker = worker
         self._linker = linker
-        self._warp_size = warp_size
+        self._device = device
 
     @property
     def host(self) -> Warp | None:
-        return Warp.at(self._core, self._core.host) if self._core.host else None
+        return Warp.at(self._worker, self._worker.state.host) if self._worker.state.host else None
 
-    def width_of(self, warp: Warp) -> int:
-        return 1 if warp.address in (self._core.host, self._core.copy_engine) else self._warp_size
+    def target_of(self, warp: Warp) -> Target:
+        return (
+            HOST_TARGET
+            if warp.address in (self._worker.state.host, self._worker.state.copy_engine)
+            else self._device
+        )
 
     def view(self, warp: Warp) -> WarpView:
-        return WarpView(self._core, self._linker, warp, self.width_of(warp))
+        return WarpView(self._worker, self._linker, warp, self.target_of(warp))
 
     def thread_id_of(self, warp: Warp, lane: int) -> LinearThreadId:
         launch, block, index = self.view(warp).id
-        return LinearThreadId(launch, block, index * self.width_of(warp) + lane)
+        return LinearThreadId(launch, block, index * self.target_of(warp).width + lane)

@@ -17,7 +17,7 @@ from simtdbg.engine.core.execute.arithmetic import reciprocal
 from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.schedule import batches, blocks
 from simtdbg.engine.core.state.layout import BEGUN, KB
-from simtdbg.engine.core.state.records import Core, Launch, Schedule, Warp
+from simtdbg.engine.core.state.records import Launch, Schedule, Warp, Worker
 from simtdbg.engine.core.work.stream_clocks import MAX_SERIAL
 from simtdbg.engine.loader.kernels import LaunchRequest
 from simtdbg.engine.work.stream_order import Ordering
@@ -30,8 +30,8 @@ MAX_THREAD_STACK = 1024 * KB
 class Launches:
     """All launches of one machine."""
 
-    def __init__(self, core: Core, backend: Backend, device: Device, ordering: Ordering) -> None:
-        self._core = core
+    def __init__(self, worker: Worker, backend: Backend, device: Device, ordering: Ordering) -> None:
+        self._worker = worker
         self._backend = backend
         self._device = device
         self._ordering = ordering
@@ -41,9 +41,9 @@ class Launches:
 
     def active(self) -> Iterator[Launch]:
         """Yields the launches that have begun and not yet ended."""
-        address = self._core.launches
+        address = self._worker.state.launches
         while address:
-            launch = Launch.at(self._core, address)
+            launch = Launch.at(self._worker, address)
             yield launch
             address = launch.next
 
@@ -55,16 +55,18 @@ class Launches:
     @property
     def batched_count(self) -> int:
         """How many launches wait behind the first launches of their batches."""
-        return self._core.batched_launches
+        return self._worker.state.batched_launches
 
     @property
     def last_batched_arguments(self) -> int:
         """The pointer to the arguments of the last launch in the open batch."""
-        return self._core.batch_tail
+        return self._worker.state.batch_tail
 
     def start(self, request: LaunchRequest) -> int:
         """Begins a launch, and returns its number."""
-        launch = Launch.at(self._core, self._backend(chunks.take_record, batches.launch_bytes(self._core)))
+        launch = Launch.at(
+            self._worker, self._backend(chunks.take_record, batches.launch_bytes(self._worker))
+        )
         self._begin(launch, request, first_in_batch=len(self.requests))
         return launch.number
 
@@ -72,7 +74,7 @@ class Launches:
         """Ends a launch. Returns whether the next one of its batch has begun in its place."""
         address = self._backend(batches.end_launch, launch)
         if address:
-            successor = Launch.at(self._core, address)
+            successor = Launch.at(self._worker, address)
             request = self._configurations[successor.configuration]
             request = request._replace(arguments=successor.arguments, operation=successor.operation)
             self._begin(successor, request, successor.first_in_batch)
@@ -83,15 +85,20 @@ class Launches:
 
         They lack what only observers need.
         """
-        core = self._core
-        shapes = struct.unpack_from(f"{core.begun}q", core.buffer, BEGUN)
+        worker = self._worker
+        shapes = struct.unpack_from(f"{worker.config.begun}q", worker.buffer, BEGUN)
         self.requests += [self._configurations[configuration] for configuration in shapes]
-        core.begun = 0
+        worker.config.begun = 0
 
     def open_batch(self, arguments: int, timeline: int, operation: int) -> None:
         """Opens a batch, whose first launch is the one just queued."""
-        core = self._core
-        core.batch_tail, core.batch_timeline, core.batch_operation, core.cached_launches = (
+        worker = self._worker
+        (
+            worker.state.batch_tail,
+            worker.state.batch_timeline,
+            worker.state.batch_operation,
+            worker.config.cached_launches,
+        ) = (
             arguments,
             timeline,
             operation,
@@ -100,17 +107,17 @@ class Launches:
 
     def close_batch(self) -> None:
         """Lets no more launches join the open batch."""
-        self._core.batch_tail = 0
+        self._worker.state.batch_tail = 0
 
     @property
     def batch_timeline(self) -> int | None:
         """The timeline of the open batch, or None if no batch is open."""
-        return self._core.batch_timeline if self._core.batch_tail else None
+        return self._worker.state.batch_timeline if self._worker.state.batch_tail else None
 
     @property
     def batches_are_full(self) -> bool:
         """Whether so many launches are queued that the host must wait."""
-        return self._core.batched_launches >= batches.MOST_BATCHED
+        return self._worker.state.batched_launches >= batches.MOST_BATCHED
 
     def join_batch(self, request: LaunchRequest, stream: int) -> bool:
         """Adds a launch to the open batch, and returns whether it could.
@@ -118,37 +125,41 @@ class Launches:
         The request's arguments are still in host memory. More launches with this configuration will join
         without a call to the runtime.
         """
-        core, kernel = self._core, request.kernel
+        worker, kernel = self._worker, request.kernel
         layout = kernel.function.arguments
         assert layout
-        cached = batches.cached_launch_at(core, core.cached_launches)
-        core.cached_launches += 1
+        cached = batches.cached_launch_at(worker, worker.config.cached_launches)
+        worker.config.cached_launches += 1
         words = kernel.pointer, *request.grid, *request.block, request.dynamic_shared, wrap(stream)
         struct.pack_into(
-            f"{len(words) + 1}q", core.buffer, cached.address, *words, layout.size if layout.fields else 0
+            f"{len(words) + 1}q", worker.buffer, cached.address, *words, layout.size if layout.fields else 0
         )
-        self._configure(Launch.at(core, cached.address + cached.SIZE), request)
+        self._configure(Launch.at(worker, cached.address + cached.SIZE), request)
         self._ordering.labels[request.site] = kernel.function.name
         return bool(
-            self._backend(batches.join_batch, Warp.at(core, core.host), cached, wrap(request.arguments))
+            self._backend(
+                batches.join_batch, Warp.at(worker, worker.state.host), cached, wrap(request.arguments)
+            )
         )
 
     def _begin(self, launch: Launch, request: LaunchRequest, first_in_batch: int) -> None:
         self._configure(launch, request)
         launch.first_in_batch, launch.arguments = first_in_batch, request.arguments
         launch.operation = request.operation or self._ordering.submit(1, site=request.site)
-        if self._core.schedule == Schedule.RANDOM:
+        if self._worker.config.schedule == Schedule.RANDOM:
             self._shuffle_blocks(launch)
         self.requests.append(request)
         self._backend(batches.begin_launch, launch)
 
     def _configure(self, launch: Launch, request: LaunchRequest) -> None:
         """Fills in all that depends only on the configuration, which programs repeat thousands of times."""
-        core, kernel, count = self._core, request.kernel, math.prod(request.grid)
-        exact = core.checks and (kernel.has_fine_ordering or core.next_serial + count > MAX_SERIAL)
+        worker, kernel, count = self._worker, request.kernel, math.prod(request.grid)
+        exact = worker.config.checks and (
+            kernel.has_fine_ordering or worker.state.next_serial + count > MAX_SERIAL
+        )
         configuration = request._replace(arguments=0, operation=0)
         record = slice(launch.address, launch.address + Launch.SIZE)
-        core.buffer[record] = self._templates.get((configuration, exact), bytes(Launch.SIZE))
+        worker.buffer[record] = self._templates.get((configuration, exact), bytes(Launch.SIZE))
         if launch.blocks:
             return
         if count > MAX_BLOCKS:
@@ -161,9 +172,9 @@ class Launches:
         launch.blocks, launch.threads = count, math.prod(request.block)
         self._fit(launch, request)
         self._lay_out(launch, request)
-        reverse = core.schedule == Schedule.REVERSE
+        reverse = worker.config.schedule == Schedule.REVERSE
         launch.next_linear, launch.stride = (count - 1, max(count - 1, 1)) if reverse else (0, 1)
-        self._templates[configuration, exact] = core.arena[record]
+        self._templates[configuration, exact] = worker.arena[record]
         self._configurations.append(configuration)
 
     def _fit(self, launch: Launch, request: LaunchRequest) -> None:
@@ -197,7 +208,7 @@ class Launches:
 
     def _shuffle_blocks(self, launch: Launch) -> None:
         """Picks a random first block and stride, which visit every block once."""
-        chance = random.Random(self._core.random + len(self.requests))
+        chance = random.Random(self._worker.state.random + len(self.requests))
         launch.next_linear = chance.randrange(launch.blocks)
         launch.stride = chance.randint(1, launch.blocks)
         while math.gcd(launch.stride, launch.blocks) > 1:

@@ -104,7 +104,7 @@ def test_a_closed_machine_is_unmapped_and_raises(checks):
     machine = start(compile_source("int main() {}"), checks=checks).machine
     checkpoints, warp = Checkpoints(machine), machine.next_warp()
     first = checkpoints.take()
-    memory = weakref.ref(machine.core.arena)
+    memory = weakref.ref(machine.worker.arena)
     machine.close()
     machine.close()
     assert memory() is None
@@ -114,7 +114,7 @@ def test_a_closed_machine_is_unmapped_and_raises(checks):
 
 
 def test_a_dropped_machine_is_unmapped():
-    memory = weakref.ref(start(compile_source("int main() {}")).machine.core.arena)
+    memory = weakref.ref(start(compile_source("int main() {}")).machine.worker.arena)
     gc.collect()
     assert memory() is None
 

@@ -98,8 +98,8 @@ def test_output_is_new_from_where_a_changed_past_first_shows():
     run = start(
         compile_source(in_main('puts("same"); printf("%s\\n", argv[1]); puts("after");')), args=["old"]
     )
-    core = run.machine.core
-    arena, place = core.buffer, HEAP + core.arena[HEAP : core.heap_top].index(b"old\0")
+    worker = run.machine.worker
+    arena, place = worker.buffer, HEAP + worker.arena[HEAP : worker.state.heap_top].index(b"old\0")
     checkpoints = Checkpoints(run.machine)
     beginning = checkpoints.take()
     assert run.execution.finish()

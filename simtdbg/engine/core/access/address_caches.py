@@ -5,7 +5,8 @@ used.
 from simtdbg.engine.core.access.fast_paths import plain_address
 from simtdbg.engine.core.memory.pointers import allocation_of, is_local, resolve, size_of, start_of
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.records import Block, Core, Launch, Warp
+from simtdbg.engine.core.state.records import Block, Launch, Warp, Worker
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import Const, Record, inline
 
@@ -20,11 +21,11 @@ class AddressCache(Record):
 
 
 @inline
-def cache_key(m: Core, warp: Warp, width: Const) -> int:
+def cache_key(m: Worker, warp: Warp, target: Target) -> int:
     """Returns a value that changes whenever the address caches must be emptied."""
-    if width == 1:
-        return (m.remappings << 32) | (running(m, warp).stack_top << 1) | m.host_outstanding
-    return (m.remappings << 32) | Launch.at(m, Block.at(m, warp.block).launch).number
+    if target.on_host:
+        return (m.config.remappings << 32) | (running(m, warp).stack_top << 1) | m.state.host_outstanding
+    return (m.config.remappings << 32) | Launch.at(m, Block.at(m, warp.block).launch).number
 
 
 @inline
@@ -36,19 +37,19 @@ def hits_cache(cache: AddressCache, pointer: int, size: Const, count: Const) -> 
 
 
 @inline
-def cached_shift(m: Core, warp: Warp, cache: AddressCache, width: Const) -> int:
+def cached_shift(m: Worker, warp: Warp, cache: AddressCache, target: Target) -> int:
     """Returns what turns a pointer that hits the cache into its arena address."""
-    if width == 1:
+    if target.on_host:
         return cache.shift
     return cache.shift + (Block.at(m, warp.block).shared & cache.in_block)
 
 
 def fill_cache(
-    m: Core, warp: Warp, cache: AddressCache, pointer: int, size: int, permission: int, width: Const
+    m: Worker, warp: Warp, cache: AddressCache, pointer: int, size: int, permission: int, target: Target
 ) -> bool:
     """Caches the pointer's allocation, if the access is allowed and simple. Returns whether it did."""
     allocation = allocation_of(m, pointer)
-    if width == 1:
+    if target.on_host:
         address = plain_address(m, warp, pointer, size, permission)
     else:
         address = 0 if is_local(allocation) else resolve(m, warp, 0, pointer, size, permission)

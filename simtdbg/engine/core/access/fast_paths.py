@@ -9,15 +9,16 @@ from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory.pointers import allocation_of, stack_offset, start_of
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.records import Code, Core, Flag, Warp
+from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
 from simtdbg.engine.core.state.registers import read_lane, row_of, write
+from simtdbg.engine.core.state.target import HOST_TARGET, Target
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import Const, first_bits, inline, peek, poke, splat
 
 
 @inline
-def plain_address(m: Core, warp: Warp, pointer: int, size: int, permission: int) -> int:
+def plain_address(m: Worker, warp: Warp, pointer: int, size: int, permission: int) -> int:
     """Returns the arena address of a host access that is aligned, in bounds and cannot race; or else 0."""
     allocation = allocation_of(m, pointer)
     offset = pointer - start_of(pointer)
@@ -30,48 +31,52 @@ def plain_address(m: Core, warp: Warp, pointer: int, size: int, permission: int)
             wrong |= data + allocation.size > running(m, warp).stack_top
             data += warp.stack
         else:
-            wrong |= m.host_outstanding
+            wrong |= m.state.host_outstanding
     return 0 if wrong else data + offset
 
 
 @inline
-def store_scalar(m: Core, address: int, value: int, size: Const, checks: int) -> None:
+def store_scalar(m: Worker, address: int, value: int, size: Const, checks: int) -> None:
     """Stores one aligned value that no race check needs to see."""
     old = peek(m, address, size)
     poke(m, address, value, size)
-    m.changes += old != peek(m, address, size)
+    m.state.changes += old != peek(m, address, size)
     mark_dirty(m, address)
     if checks:
         hooks.on_scalar_stored(m, address, size)
 
 
 @inline
-def operand_address(m: Core, warp: Warp, code: Code, frame: int, size: Const, writing: Const) -> int:
+def operand_address(m: Worker, warp: Warp, code: Code, frame: int, size: Const, writing: Const) -> int:
     """Returns the `plain_address` of a simple load or store, or else 0."""
     unset = peek(m, row_of(frame, code.a)) | peek(m, row_of(frame, code.b))
     if (code.flags & (Flag.VOLATILE | Flag.VECTOR)) | unset | m.evaluating:
         return 0
     return plain_address(
-        m, warp, first_bits(lane_pointers(m, code, frame, 1)), size, permission_to(writing, 1)
+        m,
+        warp,
+        first_bits(lane_pointers(m, code, frame, HOST_TARGET)),
+        size,
+        permission_to(writing, HOST_TARGET),
     )
 
 
 @inline
-def load(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, scalar: Scalar) -> int:
-    if width == 1:
+def load(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target, scalar: Scalar) -> int:
+    if target.on_host:
         address = operand_address(m, warp, code, frame, scalar.size, False)
-        if address and not (m.checks and hooks.needs_full_load(m, address, scalar.size)):
+        if address and not (m.config.checks and hooks.needs_full_load(m, address, scalar.size)):
             write(m, frame + code.d, splat(widen(m, address, scalar), scalar.in_register, 1), 1, 1)
             return code.address + Code.SIZE
-    return load_lanes(m, warp, code, frame, mask, scalar, width)
+    return load_lanes(m, warp, code, frame, mask, scalar, target)
 
 
 @inline
-def store(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, size: Const) -> int:
-    if width == 1:
+def store(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target, size: Const) -> int:
+    if target.on_host:
         address = operand_address(m, warp, code, frame, size, True)
         row = row_of(frame, code.c)
         if address and not peek(m, row):
-            store_scalar(m, address, read_lane(m, row, 0, max(size, 4), 1), size, m.checks)
+            store_scalar(m, address, read_lane(m, row, 0, max(size, 4), 1), size, m.config.checks)
             return code.address + Code.SIZE
-    return store_lanes(m, warp, code, frame, mask, size, width)
+    return store_lanes(m, warp, code, frame, mask, size, target)

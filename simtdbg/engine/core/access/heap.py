@@ -5,30 +5,30 @@ from simtdbg.engine.core.memory.chunks import return_chunk, take_chunk
 from simtdbg.engine.core.memory.mapping import run_short
 from simtdbg.engine.core.memory.pointers import allocation_of, allocation_with, id_of, pointer_to
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Core, Owner, Shortage
+from simtdbg.engine.core.state.records import Owner, Shortage, Worker
 from simtdbg.ir.pointers import BIAS, MAX_IDS
 
 # This many freed ids wait before one is used again, so that a stale pointer is still recognised.
 QUARANTINE = 1 << 16
 
 
-def allocate(m: Core, size: int, space: int, permissions: int, owner: int, site: int) -> int:
+def allocate(m: Worker, size: int, space: int, permissions: int, owner: int, site: int) -> int:
     """Returns a pointer to a new allocation, or 0 if there is no room."""
     if size >= BIAS:
         return 0
-    if m.next_id == MAX_IDS and not m.freed_count:
+    if m.state.next_id == MAX_IDS and not m.state.freed_count:
         run_short(m, Shortage.ALLOCATION_IDS)
         return 0
     data = take_chunk(m, size)
     if not data:
         return 0
-    number = m.next_id
-    if m.freed_count > QUARANTINE or number == MAX_IDS:
-        number = m.oldest_freed
-        m.oldest_freed = allocation_with(m, number).link
-        m.freed_count -= 1
+    number = m.state.next_id
+    if m.state.freed_count > QUARANTINE or number == MAX_IDS:
+        number = m.state.oldest_freed
+        m.state.oldest_freed = allocation_with(m, number).link
+        m.state.freed_count -= 1
     else:
-        m.next_id += 1
+        m.state.next_id += 1
     allocation = allocation_with(m, number)
     allocation.permissions = permissions
     allocation.space = space
@@ -39,29 +39,29 @@ def allocate(m: Core, size: int, space: int, permissions: int, owner: int, site:
     allocation.freed_at = 0
     allocation.link = 0
     mark_dirty(m, allocation.address)
-    m.changes += 1
+    m.state.changes += 1
     return pointer_to(number)
 
 
-def release(m: Core, pointer: int, site: int) -> None:
+def release(m: Worker, pointer: int, site: int) -> None:
     """Frees an allocation. Its id stays marked as freed until it is used again."""
     allocation = allocation_of(m, pointer)
-    if m.checks:
+    if m.config.checks:
         hooks.on_memory_released(m, allocation.data, (allocation.size + 3) & -4)
     if allocation.owner == Owner.DEVICE_HEAP:
-        m.device_heap_used -= allocation.size
+        m.device.heap_used -= allocation.size
     return_chunk(m, allocation.data, allocation.size)
     allocation.permissions = 0
-    m.remappings += 1
+    m.config.remappings += 1
     allocation.owner = Owner.FREED
     allocation.freed_at = site
     mark_dirty(m, allocation.address)
-    if m.freed_count:
-        newest = allocation_with(m, m.newest_freed)
+    if m.state.freed_count:
+        newest = allocation_with(m, m.state.newest_freed)
         newest.link = id_of(pointer)
         mark_dirty(m, newest.address)
     else:
-        m.oldest_freed = id_of(pointer)
-    m.newest_freed = id_of(pointer)
-    m.freed_count += 1
-    m.changes += 1
+        m.state.oldest_freed = id_of(pointer)
+    m.state.newest_freed = id_of(pointer)
+    m.state.freed_count += 1
+    m.state.changes += 1

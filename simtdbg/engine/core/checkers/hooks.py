@@ -2,7 +2,7 @@
 
 A checker takes a hook by defining a function with the same name and parameters. The loops over `HANDLERS` are
 unrolled when the engine is built, so a hook costs only what its handlers do. Unless a hook says "only with
-checks on", a handler tests `m.checks` itself.
+checks on", a handler tests `m.config.checks` itself.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,8 @@ from simtdbg.engine.core.checkers.races import race_checker
 from simtdbg.engine.core.checkers.races.thread_order import order_bytes
 from simtdbg.engine.core.checkers.uninitialized import uninitialized_checker
 from simtdbg.engine.core.checkers.warp_masks import mask_checker
-from simtdbg.engine.core.state.records import Allocation, Block, Code, Core, Warp
+from simtdbg.engine.core.state.records import Allocation, Block, Code, Warp, Worker
+from simtdbg.engine.core.state.target import Target
 from simtdbg.pynative.subset import Const, Vector, inline
 
 # A hook's handlers run in this order.
@@ -40,56 +41,58 @@ def warp_table_bytes(width: Const) -> int:
 
 @inline
 def on_operands(
-    m: Core, warp: Warp, code: Code, frame: int, a: int, b: int, c: int, mask: int, width: Const
+    m: Worker, warp: Warp, code: Code, frame: int, a: int, b: int, c: int, mask: int, target: Target
 ) -> None:
     """An operation or a branch is about to compute with these rows. One with fewer operands repeats a row."""
     for handler in HANDLERS["on_operands"]:
-        handler(m, warp, code, frame, a, b, c, mask, width)
+        handler(m, warp, code, frame, a, b, c, mask, target)
 
 
 @inline
-def on_use(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
+def on_use(m: Worker, warp: Warp, code: Code, row: int, mask: int, target: Target) -> None:
     """Any other instruction is about to use a row's value, for example as an address."""
     for handler in HANDLERS["on_use"]:
-        handler(m, warp, code, row, mask, width)
+        handler(m, warp, code, row, mask, target)
 
 
 @inline
-def on_zero_divisor(m: Core, warp: Warp, code: Code, divisor: int, zeros: int, width: Const) -> None:
+def on_zero_divisor(m: Worker, warp: Warp, code: Code, divisor: int, zeros: int, target: Target) -> None:
     """The lanes in `zeros` are about to divide an integer by zero."""
     for handler in HANDLERS["on_zero_divisor"]:
-        handler(m, warp, code, divisor, zeros, width)
+        handler(m, warp, code, divisor, zeros, target)
 
 
 @inline
-def on_undefined_register(m: Core, row: int, mask: int, origin: int, width: Const) -> None:
+def on_undefined_register(m: Worker, row: int, mask: int, origin: int, target: Target) -> None:
     """A declaration or a shuffle has given these lanes no value. `state/registers.py` explains `origin`."""
     for handler in HANDLERS["on_undefined_register"]:
-        handler(m, row, mask, origin, width)
+        handler(m, row, mask, origin, target)
 
 
 # Loads, stores and atomics.
 
 
 @inline
-def wants_access(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
+def wants_access(m: Worker, warp: Warp, allocation: Allocation, writing: int, target: Target) -> bool:
     """Returns whether a checker needs every lane's address. Those lanes then go in `m.race_checked`."""
     wanted = False
     for handler in HANDLERS["wants_access"]:
-        wanted |= handler(m, warp, allocation, writing, width)
+        wanted |= handler(m, warp, allocation, writing, target)
     return wanted
 
 
 @inline
-def on_lanes_refused(m: Core, warp: Warp, code: Code, refused: int, permission: int, width: Const) -> None:
+def on_lanes_refused(
+    m: Worker, warp: Warp, code: Code, refused: int, permission: int, target: Target
+) -> None:
     """These lanes of a load, store or atomic have failed the bounds test."""
     for handler in HANDLERS["on_lanes_refused"]:
-        handler(m, warp, code, refused, permission, width)
+        handler(m, warp, code, refused, permission, target)
 
 
 @inline
 def on_bad_access(
-    m: Core,
+    m: Worker,
     warp: Warp,
     code: Code,
     kind: int,
@@ -97,71 +100,73 @@ def on_bad_access(
     pointer: int,
     size: int,
     access: int,
-    width: Const,
+    target: Target,
 ) -> None:
     """A copy, a fill or a `free` was refused, for the reason that the `FaultKind` gives."""
     for handler in HANDLERS["on_bad_access"]:
-        handler(m, warp, code, kind, culprits, pointer, size, access, width)
+        handler(m, warp, code, kind, culprits, pointer, size, access, target)
 
 
 @inline
 def on_element_loaded(
-    m: Core, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, width: Const
+    m: Worker, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, target: Target
 ) -> None:
     """One element of a load has reached its row. `pattern` is the `Pattern` by which it was read."""
     for handler in HANDLERS["on_element_loaded"]:
-        handler(m, code, row, mask, offset, size, pattern, width)
+        handler(m, code, row, mask, offset, size, pattern, target)
 
 
 @inline
-def on_loaded(m: Core, warp: Warp, code: Code, width: Const) -> None:
+def on_loaded(m: Worker, warp: Warp, code: Code, target: Target) -> None:
     """All elements of a load have been read."""
     for handler in HANDLERS["on_loaded"]:
-        handler(m, warp, code, width)
+        handler(m, warp, code, target)
 
 
 @inline
-def on_lane_stored(m: Core, address: int, lane: int, flipped: int, size: Const, width: Const) -> None:
+def on_lane_stored(m: Worker, address: int, lane: int, flipped: int, size: Const, target: Target) -> None:
     """One lane has stored a value, which changed the bits in `flipped`. Only with checks on."""
     for handler in HANDLERS["on_lane_stored"]:
-        handler(m, address, lane, flipped, size, width)
+        handler(m, address, lane, flipped, size, target)
 
 
 @inline
-def on_vector_stored(m: Core, start: int, flipped: Vector, mask: int, size: Const, width: Const) -> None:
+def on_vector_stored(m: Worker, start: int, flipped: Vector, mask: int, size: Const, target: Target) -> None:
     """The lanes have stored side by side from `start` on, in place of one by one. Only with checks on."""
     for handler in HANDLERS["on_vector_stored"]:
-        handler(m, start, flipped, mask, size, width)
+        handler(m, start, flipped, mask, size, target)
 
 
 @inline
 def on_element_stored(
-    m: Core, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, width: Const
+    m: Worker, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, target: Target
 ) -> None:
     """All lanes have stored one element from this row."""
     for handler in HANDLERS["on_element_stored"]:
-        handler(m, warp, code, row, mask, offset, size, width)
+        handler(m, warp, code, row, mask, offset, size, target)
 
 
 @inline
-def on_atomic_begin(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+def on_atomic_begin(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
     """These lanes are in bounds, and are about to make an atomic update."""
     for handler in HANDLERS["on_atomic_begin"]:
-        handler(m, warp, code, mask, width)
+        handler(m, warp, code, mask, target)
 
 
 @inline
-def on_atomic_end(m: Core, warp: Warp, code: Code, row: int, mask: int, uses_old: int, width: Const) -> None:
+def on_atomic_end(
+    m: Worker, warp: Warp, code: Code, row: int, mask: int, uses_old: int, target: Target
+) -> None:
     """An atomic has left the old values in this row. All but an exchange computed with them."""
     for handler in HANDLERS["on_atomic_end"]:
-        handler(m, warp, code, row, mask, uses_old, width)
+        handler(m, warp, code, row, mask, uses_old, target)
 
 
 # Fast paths of the host and of compiled code, which call no other hook. Only with checks on.
 
 
 @inline
-def watches_block(m: Core, block: Block) -> bool:
+def watches_block(m: Worker, block: Block) -> bool:
     """Returns whether a checker needs to see even the single-lane accesses of this block."""
     wanted = False
     for handler in HANDLERS["watches_block"]:
@@ -170,7 +175,7 @@ def watches_block(m: Core, block: Block) -> bool:
 
 
 @inline
-def needs_full_load(m: Core, address: int, size: Const) -> bool:
+def needs_full_load(m: Worker, address: int, size: Const) -> bool:
     """Returns whether a load of this aligned value must go through the interpreter's handler."""
     wanted = False
     for handler in HANDLERS["needs_full_load"]:
@@ -179,7 +184,7 @@ def needs_full_load(m: Core, address: int, size: Const) -> bool:
 
 
 @inline
-def on_scalar_stored(m: Core, address: int, size: Const) -> None:
+def on_scalar_stored(m: Worker, address: int, size: Const) -> None:
     """An aligned value, which was not undefined, has been stored."""
     for handler in HANDLERS["on_scalar_stored"]:
         handler(m, address, size)
@@ -190,7 +195,7 @@ def on_scalar_stored(m: Core, address: int, size: Const) -> None:
 
 @inline
 def on_range_access(
-    m: Core,
+    m: Worker,
     warp: Warp,
     code: Code,
     lane: int,
@@ -199,16 +204,16 @@ def on_range_access(
     data: int,
     size: int,
     changed: int,
-    width: Const,
+    target: Target,
 ) -> None:
     """A thread has read or written a range, itself or by a call to the runtime."""
     for handler in HANDLERS["on_range_access"]:
-        handler(m, warp, code, lane, kind, pointer, data, size, changed, width)
+        handler(m, warp, code, lane, kind, pointer, data, size, changed, target)
 
 
 @inline
 def on_stream_access(
-    m: Core, code: Code, kind: int, pointer: int, data: int, size: int, changed: int
+    m: Worker, code: Code, kind: int, pointer: int, data: int, size: int, changed: int
 ) -> None:
     """A copy or a fill in a stream has read or written a range. Only with checks on."""
     for handler in HANDLERS["on_stream_access"]:
@@ -216,35 +221,35 @@ def on_stream_access(
 
 
 @inline
-def on_range_written(m: Core, address: int, size: int) -> None:
+def on_range_written(m: Worker, address: int, size: int) -> None:
     """Every byte of a range has been given a value. Only with checks on."""
     for handler in HANDLERS["on_range_written"]:
         handler(m, address, size)
 
 
 @inline
-def on_range_copied(m: Core, to: int, source: int, size: int) -> None:
+def on_range_copied(m: Worker, to: int, source: int, size: int) -> None:
     """A range has been copied as by `memmove`. Only with checks on."""
     for handler in HANDLERS["on_range_copied"]:
         handler(m, to, source, size)
 
 
 @inline
-def on_undefined_memory(m: Core, address: int, size: int) -> None:
+def on_undefined_memory(m: Worker, address: int, size: int) -> None:
     """A local in memory has been declared without a value. Only with checks on."""
     for handler in HANDLERS["on_undefined_memory"]:
         handler(m, address, size)
 
 
 @inline
-def on_memory_released(m: Core, address: int, size: int) -> None:
+def on_memory_released(m: Worker, address: int, size: int) -> None:
     """A range is being freed, and its shadows must be left clear. Only with checks on."""
     for handler in HANDLERS["on_memory_released"]:
         handler(m, address, size)
 
 
 @inline
-def first_undefined_byte(m: Core, address: int, size: int) -> int:
+def first_undefined_byte(m: Worker, address: int, size: int) -> int:
     """Returns the offset of the first byte that the runtime must not use, or `size`. Only with checks on."""
     for handler in HANDLERS["first_undefined_byte"]:
         size = handler(m, address, size)
@@ -255,49 +260,49 @@ def first_undefined_byte(m: Core, address: int, size: int) -> int:
 
 
 @inline
-def on_diverge(m: Core, warp: Warp, mask: int, width: Const) -> None:
+def on_diverge(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     """These lanes have run together up to here, and may now go different ways."""
     for handler in HANDLERS["on_diverge"]:
-        handler(m, warp, mask, width)
+        handler(m, warp, mask, target)
 
 
 @inline
-def on_collective(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+def on_collective(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> None:
     """These lanes have reached a `*_sync` call, other than as a whole warp that names itself."""
     for handler in HANDLERS["on_collective"]:
-        handler(m, warp, code, frame, mask, width)
+        handler(m, warp, code, frame, mask, target)
 
 
 @inline
-def on_warp_sync(m: Core, warp: Warp, mask: int, width: Const) -> None:
+def on_warp_sync(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     """These lanes have completed a `__syncwarp` together."""
     for handler in HANDLERS["on_warp_sync"]:
-        handler(m, warp, mask, width)
+        handler(m, warp, mask, target)
 
 
 @inline
-def on_barrier_reached(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+def on_barrier_reached(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
     """These lanes have reached a block barrier, and are not yet counted as waiting."""
     for handler in HANDLERS["on_barrier_reached"]:
-        handler(m, warp, code, mask, width)
+        handler(m, warp, code, mask, target)
 
 
 @inline
-def on_barrier_opened(m: Core, block: Block, width: Const) -> None:
+def on_barrier_opened(m: Worker, block: Block, target: Target) -> None:
     """All live threads of the block have reached a barrier."""
     for handler in HANDLERS["on_barrier_opened"]:
-        handler(m, block, width)
+        handler(m, block, target)
 
 
 @inline
-def on_fence(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+def on_fence(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
     """These lanes have run a memory fence."""
     for handler in HANDLERS["on_fence"]:
-        handler(m, warp, code, mask, width)
+        handler(m, warp, code, mask, target)
 
 
 @inline
-def on_exit(m: Core, warp: Warp, mask: int) -> None:
+def on_exit(m: Worker, warp: Warp, mask: int) -> None:
     """These lanes are returning from the kernel."""
     for handler in HANDLERS["on_exit"]:
         handler(m, warp, mask)
@@ -307,28 +312,28 @@ def on_exit(m: Core, warp: Warp, mask: int) -> None:
 
 
 @inline
-def on_block_start(m: Core, block: Block) -> None:
+def on_block_start(m: Worker, block: Block) -> None:
     """A block has its storage, and is about to run for the first time."""
     for handler in HANDLERS["on_block_start"]:
         handler(m, block)
 
 
 @inline
-def on_block_end(m: Core, block: Block) -> None:
+def on_block_end(m: Worker, block: Block) -> None:
     """A block has ended, and its storage is about to be freed. Only with checks on."""
     for handler in HANDLERS["on_block_end"]:
         handler(m, block)
 
 
 @inline
-def on_launch_end(m: Core) -> None:
+def on_launch_end(m: Worker) -> None:
     """A launch's last block has ended."""
     for handler in HANDLERS["on_launch_end"]:
         handler(m)
 
 
 @inline
-def on_progress(m: Core) -> None:
+def on_progress(m: Worker) -> None:
     """Queued work may have finished since the last call. Only with checks on."""
     for handler in HANDLERS["on_progress"]:
         handler(m)

@@ -3,8 +3,7 @@
 from functools import partial
 
 from simtdbg.engine.core.checkers import hooks
-from simtdbg.engine.core.state.layout import SPARE_ROW
-from simtdbg.engine.core.state.records import Block, Code, Core, Flag, Launch, Warp
+from simtdbg.engine.core.state.records import Block, Code, Flag, Launch, Warp, Worker
 from simtdbg.engine.core.state.registers import (
     all_lanes,
     blend,
@@ -19,6 +18,7 @@ from simtdbg.engine.core.state.registers import (
     write_either,
     write_lane,
 )
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.intrinsics import Special
 from simtdbg.ir.operations import OPERATIONS, Operation
 from simtdbg.ir.scalars import Scalar
@@ -44,22 +44,22 @@ RECIPROCAL_BITS = 20
 
 
 @inline
-def evaluate(m: Core, a: int, b: int, c: int, width: Const, operation: Operation) -> Vector:
+def evaluate(m: Worker, a: int, b: int, c: int, target: Target, operation: Operation) -> Vector:
     """Returns an operation's result for the rows at these addresses."""
-    first = read(m, a, operation.type, width)
+    first = read(m, a, operation.type, target.width)
     if len(operation.operands) == 1:
         return operation.meaning(xp, first)
-    second = read(m, b, operation.operands[1], width)
+    second = read(m, b, operation.operands[1], target.width)
     if len(operation.operands) == 2:
         return operation.meaning(xp, first, second)
-    return operation.meaning(xp, first, second, read(m, c, operation.operands[2], width))
+    return operation.meaning(xp, first, second, read(m, c, operation.operands[2], target.width))
 
 
 @inline
-def as_on_device(result: Vector, operation: Operation, width: Const) -> Vector:
+def as_on_device(result: Vector, operation: Operation, target: Target) -> Vector:
     """Replaces each float NaN in a device's result with the one NaN that a GPU gives, which has no sign."""
     if (
-        width == 1
+        target.on_host
         or operation.result is not Scalar.F32
         or operation.type is not Scalar.F32
         or operation.sign_only
@@ -70,15 +70,15 @@ def as_on_device(result: Vector, operation: Operation, width: Const) -> Vector:
 
 
 @inline
-def apply(m: Core, to: int, a: int, b: int, c: int, width: Const, operation: Operation) -> int:
+def apply(m: Worker, to: int, a: int, b: int, c: int, target: Target, operation: Operation) -> int:
     """Computes an operation in every lane. Masking is left to the callers, so that each adds little code."""
-    result = xp.cast(evaluate(m, a, b, c, width, operation), operation.result)
-    store_vector(m, to + plane(operation.result.size, width), as_on_device(result, operation, width))
+    result = xp.cast(evaluate(m, a, b, c, target, operation), operation.result)
+    store_vector(m, to + plane(operation.result.size, target.width), as_on_device(result, operation, target))
     return 0
 
 
 @inline
-def apply_to_bits(m: Core, a: int, b: int, operation: Operation) -> int:
+def apply_to_bits(m: Worker, a: int, b: int, operation: Operation) -> int:
     """Computes an operation on one lane's operands, given and returned as bits."""
     if len(operation.operands) == 1:
         return first_bits(operation.meaning(xp, splat(a, operation.type, 1)))
@@ -98,109 +98,111 @@ APPLY_BY_LANE = tuple(partial(apply_to_bits, operation=operation) for operation 
 
 
 @inline
-def commit(m: Core, code: Code, row: int, mask: int, width: Const) -> None:
+def commit(m: Worker, code: Code, row: int, mask: int, target: Target) -> None:
     """Moves the active lanes of a result from the spare row to its own."""
     if code.offset == 8:
-        blend(m, row + plane(8, width), read(m, SPARE_ROW, U64, width), mask, width)
+        blend(m, row + plane(8, target.width), read(m, m.spare_row, U64, target.width), mask, target.width)
     else:
-        blend(m, row + plane(4, width), read(m, SPARE_ROW, U32, width), mask, width)
+        blend(m, row + plane(4, target.width), read(m, m.spare_row, U32, target.width), mask, target.width)
 
 
 @inline
-def compute(m: Core, warp: Warp, code: Code, frame: int, mask: int, number: int, width: Const) -> int:
+def compute(m: Worker, warp: Warp, code: Code, frame: int, mask: int, number: int, target: Target) -> int:
     """Runs one of the `QUICK` operations.
 
     In all operations, `scale` and `offset` are the sizes of operand and result.
     """
     a = row_of(frame, code.a)
     b = row_of(frame, code.b)
-    hooks.on_operands(m, warp, code, frame, a, b, b, mask, width)
+    hooks.on_operands(m, warp, code, frame, a, b, b, mask, target)
     row = row_of(frame, code.d)
-    APPLY_QUICK[number](m, row if mask == all_lanes(width) else SPARE_ROW, a, b, 0, width)
-    if mask != all_lanes(width):
-        commit(m, code, row, mask, width)
+    APPLY_QUICK[number](m, row if mask == all_lanes(target.width) else m.spare_row, a, b, 0, target)
+    if mask != all_lanes(target.width):
+        commit(m, code, row, mask, target)
     define(m, row, mask)
     return code.address + Code.SIZE
 
 
 @inline
-def zero_lanes(m: Core, row: int, size: int, width: Const) -> int:
+def zero_lanes(m: Worker, row: int, size: int, target: Target) -> int:
     if size == 8:
-        return mask_of(read(m, row, U64, width) == 0)
-    return mask_of(read(m, row, U32, width) == 0)
+        return mask_of(read(m, row, U64, target.width) == 0)
+    return mask_of(read(m, row, U32, target.width) == 0)
 
 
 @inline
-def check_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
+def check_operands(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> bool:
     """Shows the operands to the checkers, and returns whether to go on.
 
     Only the host traps a division by zero.
     """
     b = row_of(frame, code.b)
-    hooks.on_operands(m, warp, code, frame, row_of(frame, code.a), b, row_of(frame, code.c), mask, width)
-    zeros = mask & zero_lanes(m, b, code.scale, width) if code.flags & Flag.DIVIDES else 0
+    hooks.on_operands(m, warp, code, frame, row_of(frame, code.a), b, row_of(frame, code.c), mask, target)
+    zeros = mask & zero_lanes(m, b, code.scale, target) if code.flags & Flag.DIVIDES else 0
     if zeros:
-        hooks.on_zero_divisor(m, warp, code, b, zeros, width)
-        return width > 1 or m.evaluating != 0
+        hooks.on_zero_divisor(m, warp, code, b, zeros, target)
+        return target.on_device or m.evaluating != 0
     return True
 
 
-def compute_carefully(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def compute_carefully(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Runs one of the `CAREFUL` operations, which divide or have three operands."""
-    if not check_operands(m, warp, code, frame, mask, width):
+    if not check_operands(m, warp, code, frame, mask, target):
         return code.address
     a = row_of(frame, code.a)
-    APPLY_CAREFUL[code.index](m, SPARE_ROW, a, row_of(frame, code.b), row_of(frame, code.c), width)
-    commit(m, code, row_of(frame, code.d), mask, width)
+    APPLY_CAREFUL[code.index](m, m.spare_row, a, row_of(frame, code.b), row_of(frame, code.c), target)
+    commit(m, code, row_of(frame, code.d), mask, target)
     define(m, row_of(frame, code.d), mask)
     return code.address + Code.SIZE
 
 
-def compute_by_lane(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def compute_by_lane(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Runs one of the `BY_LANE` operations, which call the C library once for each active lane."""
-    if not check_operands(m, warp, code, frame, mask, width):
+    if not check_operands(m, warp, code, frame, mask, target):
         return code.address
     wide = code.scale == 8
     for lane in lanes(mask):
-        a = read_either(m, row_of(frame, code.a), lane, wide, width)
-        b = read_either(m, row_of(frame, code.b), lane, wide, width)
-        bits = with_device_nan(APPLY_BY_LANE[code.index](m, a, b), wide, width)
-        write_either(m, row_of(frame, code.d), lane, bits, wide, width)
+        a = read_either(m, row_of(frame, code.a), lane, wide, target.width)
+        b = read_either(m, row_of(frame, code.b), lane, wide, target.width)
+        bits = with_device_nan(APPLY_BY_LANE[code.index](m, a, b), wide, target)
+        write_either(m, row_of(frame, code.d), lane, bits, wide, target.width)
     define(m, row_of(frame, code.d), mask)
     return code.address + Code.SIZE
 
 
 @inline
-def with_device_nan(bits: int, wide: int, width: Const) -> int:
+def with_device_nan(bits: int, wide: int, target: Target) -> int:
     """Does what `as_on_device` does, for one lane's bits."""
-    return DEVICE_NAN if (width > 1) & (not wide) & ((bits & DEVICE_NAN) > FLOAT_INFINITY) else bits
+    return DEVICE_NAN if target.on_device & (not wide) & ((bits & DEVICE_NAN) > FLOAT_INFINITY) else bits
 
 
 @inline
-def apply_by_lane(m: Core, to: int, a: int, b: int, mask: int, width: Const, operation: Operation) -> None:
+def apply_by_lane(
+    m: Worker, to: int, a: int, b: int, mask: int, target: Target, operation: Operation
+) -> None:
     """Does what `compute_by_lane` does, for compiled code, which knows the operation."""
     size = operation.type.size
     for lane in lanes(mask):
         bits = apply_to_bits(
-            m, read_lane(m, a, lane, size, width), read_lane(m, b, lane, size, width), operation
+            m, read_lane(m, a, lane, size, target.width), read_lane(m, b, lane, size, target.width), operation
         )
-        write_lane(m, to, lane, with_device_nan(bits, size == 8, width), size, width)
+        write_lane(m, to, lane, with_device_nan(bits, size == 8, target), size, target.width)
     define(m, to, mask)
 
 
 @inline
-def move(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const, size: Const) -> int:
-    copy_row(m, frame + code.d, row_of(frame, code.a), mask, size, width)
+def move(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target, size: Const) -> int:
+    copy_row(m, frame + code.d, row_of(frame, code.a), mask, size, target.width)
     return code.address + Code.SIZE
 
 
-def undefine(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def undefine(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Declares registers without a value. They become 0, so that nothing depends on what they last held."""
     for number in range(code.count):
         row = frame + peek(m, code.table + number * WORD)
-        write(m, row, splat(0, U32, width), mask, width)
-        write(m, row, splat(0, U64, width), mask, width)
-        hooks.on_undefined_register(m, row, mask, -code.address, width)
+        write(m, row, splat(0, U32, target.width), mask, target.width)
+        write(m, row, splat(0, U64, target.width), mask, target.width)
+        hooks.on_undefined_register(m, row, mask, -code.address, target)
     return code.address + Code.SIZE
 
 
@@ -224,7 +226,7 @@ def thread_index(launch: Launch, first_thread: int, axis: int, width: Const) -> 
 
 
 @inline
-def uniform_special(m: Core, warp: Warp, which: int, width: Const) -> int:
+def uniform_special(m: Worker, warp: Warp, which: int, target: Target) -> int:
     """Returns a special register that is the same in all lanes, such as `blockIdx.x`."""
     block = Block.at(m, warp.block)
     launch = Launch.at(m, block.launch)
@@ -239,31 +241,33 @@ def uniform_special(m: Core, warp: Warp, which: int, width: Const) -> int:
     if which == Special.SM:
         return block.sm
     if which == Special.WARP_SIZE:
-        return width
+        return target.width
     return launch.dynamic_shared if which == Special.DYNAMIC_SHARED_BYTES else launch.number
 
 
 @inline
-def special_value(m: Core, warp: Warp, which: int, width: Const) -> Vector:
+def special_value(m: Worker, warp: Warp, which: int, target: Target) -> Vector:
     if which <= Special.THREAD_Z:
-        return thread_index(Launch.at(m, Block.at(m, warp.block).launch), warp.index * width, which, width)
+        return thread_index(
+            Launch.at(m, Block.at(m, warp.block).launch), warp.index * target.width, which, target.width
+        )
     if which == Special.LANE:
-        return lane_numbers(U32, width)
-    return splat(uniform_special(m, warp, which, width), U32, width)
+        return lane_numbers(U32, target.width)
+    return splat(uniform_special(m, warp, which, target), U32, target.width)
 
 
-def special(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def special(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Reads a special register."""
-    write(m, frame + code.d, special_value(m, warp, code.index, width), mask, width)
+    write(m, frame + code.d, special_value(m, warp, code.index, target), mask, target.width)
     return code.address + Code.SIZE
 
 
-def clock(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    write(m, frame + code.d, splat(m.time, U64, width), mask, width)
-    m.changes += not m.evaluating  # a loop that watches the clock is no hang
+def clock(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
+    write(m, frame + code.d, splat(m.time, U64, target.width), mask, target.width)
+    m.state.changes += not m.evaluating  # a loop that watches the clock is no hang
     return code.address + Code.SIZE
 
 
-def active_mask(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    write(m, frame + code.d, splat(mask, U64, width), mask, width)
+def active_mask(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
+    write(m, frame + code.d, splat(mask, U64, target.width), mask, target.width)
     return code.address + Code.SIZE

@@ -5,11 +5,11 @@ from functools import partial
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.arithmetic import evaluate
 from simtdbg.engine.core.state.groups import GROUPS_UPDATED, lanes_like_first, reconverge, running, split_off
-from simtdbg.engine.core.state.layout import LANE_VALUES
-from simtdbg.engine.core.state.records import Code, Core, Flag, Group, SliceEnd, State, Warp
+from simtdbg.engine.core.state.records import Code, Flag, Group, SliceEnd, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read_either, row_of
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.operations import COMPARISONS, OPERATIONS, Operation
-from simtdbg.pynative.subset import WORD, Const, inline, lanes, lowest, mask_of, peek, poke
+from simtdbg.pynative.subset import WORD, inline, lanes, lowest, mask_of, peek, poke
 
 # A loop yields after a few iterations in which it polled and no memory changed, or after many in which it
 # polled at all. Yielding sooner would break up warps in ordinary loops over atomics.
@@ -17,50 +17,50 @@ YIELD_SCORE = 256
 IDLE_POLL_SCORE = 64
 
 
-def loop_back(m: Core, warp: Warp, group: Group) -> None:
+def loop_back(m: Worker, warp: Warp, group: Group) -> None:
     """Scores one iteration of a polling loop, and ends the time slice once the score is high enough."""
     warp.polled = 0
-    warp.spin_score += IDLE_POLL_SCORE if m.changes == warp.changes_at_poll else 1
+    warp.spin_score += IDLE_POLL_SCORE if m.state.changes == warp.changes_at_poll else 1
     if warp.spin_score >= YIELD_SCORE and not m.evaluating:
         warp.spin_score = 0
         m.slice_end = SliceEnd.YIELDED
         m.deadline = 0
-        if not m.lock_step:
+        if not m.config.lock_step:
             group.state = State.YIELDED
 
 
 @inline
-def send(m: Core, warp: Warp, code: Code, group: Group, target: int) -> None:
+def send(m: Worker, warp: Warp, code: Code, group: Group, destination: int) -> None:
     """Moves a group to a branch's target."""
-    group.pc = target
-    if target <= code.address and warp.polled:
+    group.pc = destination
+    if destination <= code.address and warp.polled:
         loop_back(m, warp, group)
 
 
-def send_all(m: Core, warp: Warp, code: Code, target: int) -> int:
+def send_all(m: Worker, warp: Warp, code: Code, destination: int) -> int:
     """Moves the running group to a branch's target, and chooses the group that runs next."""
-    send(m, warp, code, running(m, warp), target)
+    send(m, warp, code, running(m, warp), destination)
     reconverge(m, warp)
     return GROUPS_UPDATED
 
 
 @inline
-def go(m: Core, warp: Warp, code: Code, target: int) -> int:
+def go(m: Worker, warp: Warp, code: Code, destination: int) -> int:
     """Returns the next pc after a branch that all active lanes take the same way."""
-    if target <= code.address and warp.polled:
-        return send_all(m, warp, code, target)
-    return target
+    if destination <= code.address and warp.polled:
+        return send_all(m, warp, code, destination)
+    return destination
 
 
 @inline
-def jump(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def jump(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     return go(m, warp, code, code.d)
 
 
-def split(m: Core, warp: Warp, code: Code, taken: int, width: Const) -> int:
+def split(m: Worker, warp: Warp, code: Code, taken: int, target: Target) -> int:
     """Divides the running group at a divergent branch."""
     group = running(m, warp)
-    hooks.on_diverge(m, warp, group.mask, width)
+    hooks.on_diverge(m, warp, group.mask, target)
     send(m, warp, code, split_off(m, warp, group, group.mask & ~taken), code.c)
     send(m, warp, code, group, code.d)
     reconverge(m, warp)
@@ -68,9 +68,9 @@ def split(m: Core, warp: Warp, code: Code, taken: int, width: Const) -> int:
 
 
 @inline
-def lanes_where(m: Core, a: int, b: int, width: Const, operation: Operation) -> int:
+def lanes_where(m: Worker, a: int, b: int, target: Target, operation: Operation) -> int:
     """Returns the lanes in which a comparison holds."""
-    return mask_of(evaluate(m, a, b, 0, width, operation))
+    return mask_of(evaluate(m, a, b, 0, target, operation))
 
 
 TESTS = tuple(operation for operation in OPERATIONS.values() if operation.name in COMPARISONS)
@@ -78,23 +78,23 @@ LANES_WHERE = tuple(partial(lanes_where, operation=test) for test in TESTS)
 
 
 @inline
-def branch(m: Core, warp: Warp, code: Code, frame: int, mask: int, test: int, width: Const) -> int:
+def branch(m: Worker, warp: Warp, code: Code, frame: int, mask: int, test: int, target: Target) -> int:
     """Runs a conditional branch, whose comparison is `TESTS[test]`."""
     a = row_of(frame, code.a)
     b = row_of(frame, code.b)
-    hooks.on_operands(m, warp, code, frame, a, b, b, mask, width)
-    taken = mask & LANES_WHERE[test](m, a, b, width)
+    hooks.on_operands(m, warp, code, frame, a, b, b, mask, target)
+    taken = mask & LANES_WHERE[test](m, a, b, target)
     if taken == mask:
         return go(m, warp, code, code.d)
-    if width == 1 or not taken:
+    if target.width == 1 or not taken:
         return go(m, warp, code, code.c)
-    return split(m, warp, code, taken, width)
+    return split(m, warp, code, taken, target)
 
 
-def choose_cases(m: Core, code: Code, frame: int, mask: int, width: Const) -> None:
+def choose_cases(m: Worker, code: Code, frame: int, mask: int, target: Target) -> None:
     """Leaves each lane's target in the scratch values. The table has sorted pairs of a value and a target."""
     for lane in lanes(mask):
-        value = read_either(m, row_of(frame, code.a), lane, code.flags & Flag.WIDE, width)
+        value = read_either(m, row_of(frame, code.a), lane, code.flags & Flag.WIDE, target.width)
         low = 0
         high = code.count
         while low < high:
@@ -105,21 +105,21 @@ def choose_cases(m: Core, code: Code, frame: int, mask: int, width: Const) -> No
                 high = middle
         case = code.table + 2 * WORD * low
         matches = low < code.count and peek(m, case) == value
-        poke(m, LANE_VALUES + lane * WORD, peek(m, case + WORD) if matches else code.d)
+        poke(m, m.lane_values + lane * WORD, peek(m, case + WORD) if matches else code.d)
 
 
-def switch(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
-    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
-    hooks.on_diverge(m, warp, mask, width)
-    choose_cases(m, code, frame, mask, width)
+def switch(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
+    hooks.on_use(m, warp, code, row_of(frame, code.a), mask, target)
+    hooks.on_diverge(m, warp, mask, target)
+    choose_cases(m, code, frame, mask, target)
     while mask:
-        alike = lanes_like_first(m, LANE_VALUES, mask)
+        alike = lanes_like_first(m, m.lane_values, mask)
         send(
             m,
             warp,
             code,
             split_off(m, warp, running(m, warp), alike),
-            peek(m, LANE_VALUES + lowest(mask) * WORD),
+            peek(m, m.lane_values + lowest(mask) * WORD),
         )
         mask &= ~alike
     reconverge(m, warp)

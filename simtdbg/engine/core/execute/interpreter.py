@@ -19,22 +19,23 @@ from simtdbg.engine.core.reporting import pause, user_site
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import GROUPS_UPDATED, HELD, reconverge, running
 from simtdbg.engine.core.state.layout import EVALUATION_REGISTERS, EVALUATION_WARP, IMAGE, NOWHERE, RESULT_ROW
-from simtdbg.engine.core.state.records import Code, Core, Group, Pause, Reply, State, Warp
+from simtdbg.engine.core.state.records import Code, Group, Pause, Reply, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.subset import Const, call_native, mask_of
+from simtdbg.pynative.subset import call_native, mask_of
 
 EXPRESSION_STEPS = 20_000_000
 
 
-def interpret(m: Core, warp: Warp, width: Const) -> None:
+def interpret(m: Worker, warp: Warp, target: Target) -> None:
     """Runs a warp until the deadline, or until none of its lanes can run."""
     group = running(m, warp)
     time = m.time
     while warp.ready and time < m.deadline:
         pc = group.pc
         frame = group.frame
-        mask = 1 if width == 1 else group.mask
+        mask = 1 if target.width == 1 else group.mask
         while True:
             code = Code.at(m, pc)
             opcode = code.opcode
@@ -44,11 +45,11 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
                     frame = group.frame
                 if m.time == time:
                     group.pc = pc
-                    if (code.traps or m.counters) and intercept(m, warp, code, frame, mask, width):
+                    if (code.traps or m.config.counters) and intercept(m, warp, code, frame, mask, target):
                         return
                     opcode = code.real_opcode
             if opcode < TRAPPED:
-                pc = execute(m, warp, code, frame, mask, opcode, width)
+                pc = execute(m, warp, code, frame, mask, opcode, target)
                 if pc == HELD:
                     group.pc = code.address
                     return
@@ -56,43 +57,43 @@ def interpret(m: Core, warp: Warp, width: Const) -> None:
             time = m.time
             if pc == GROUPS_UPDATED:
                 break
-            if time >= m.deadline or (width > 1 and pc >= warp.reconverge_pc):
+            if time >= m.deadline or (target.width > 1 and pc >= warp.reconverge_pc):
                 group.pc = pc
                 if pc >= warp.reconverge_pc:
                     reconverge(m, warp)
                 break
 
 
-def intercept(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> bool:
+def intercept(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> bool:
     """Tests an instruction's traps and counts it. Returns whether a trap stops the warp before it."""
     if m.evaluating or m.reply != Reply.NONE:
         return False
-    at = code.traps if m.armed else 0
+    at = code.traps if m.config.armed else 0
     while at:
         trap_site = TrapSite.at(m, at)
         trap = Trap.at(m, trap_site.trap)
         at = trap_site.next
-        hit = lanes_affected(m, warp, code, frame, mask, trap, width) if is_for(m, trap, warp) else 0
+        hit = lanes_affected(m, warp, code, frame, mask, trap, target) if is_for(m, trap, warp) else 0
         if hit and trap.event == Event.NAN:
-            run_expression(m, warp, trap_site.displaced_step, frame, hit, width)
-            hit = lanes_overflowing(m, code, frame, hit, trap_site.exponent, width)
-        hit = without_skipped(m, warp, trap, hit, width) if hit else 0
+            run_expression(m, warp, trap_site.displaced_step, frame, hit, target)
+            hit = lanes_overflowing(m, code, frame, hit, trap_site.exponent, target)
+        hit = without_skipped(m, warp, trap, hit, target) if hit else 0
         if hit and trap_site.condition:
-            run_expression(m, warp, trap_site.condition, frame, hit, width)
-            hit &= mask_of(read(m, RESULT_ROW, Scalar.U32, width) != 0) & ~m.evaluation_failed
+            run_expression(m, warp, trap_site.condition, frame, hit, target)
+            hit &= mask_of(read(m, RESULT_ROW, Scalar.U32, target.width) != 0) & ~m.evaluation_failed
         if hit:
-            note_hit(m, warp, trap, user_site(m, warp, code, width), hit, width)
+            note_hit(m, warp, trap, user_site(m, warp, code, target), hit, target)
             trap.last_lanes = hit
             if not trap.silent:
                 pause(m, warp, Pause.TRAP)
     if m.pause == Pause.TRAP:
         return True
-    if width > 1 and m.counters:
-        observe(m, warp, code, frame, mask, width)
+    if target.on_device and m.config.counters:
+        observe(m, warp, code, frame, mask, target)
     return False
 
 
-def run_expression(m: Core, warp: Warp, entry: int, frame: int, mask: int, width: Const) -> None:
+def run_expression(m: Worker, warp: Warp, entry: int, frame: int, mask: int, target: Target) -> None:
     """Runs code in one of a warp's frames, on a scratch warp, with the clock and the checkers off."""
     scratch = Warp.at(m, EVALUATION_WARP)
     scratch.block = warp.block
@@ -117,18 +118,18 @@ def run_expression(m: Core, warp: Warp, entry: int, frame: int, mask: int, width
 
     time = m.time
     deadline = m.deadline
-    changes = m.changes
+    changes = m.state.changes
     m.evaluating = 1
     m.evaluation_frame = frame
     m.evaluation_failed = 0
     m.evaluation_unset = 0
     m.evaluation_fault = 0
     m.deadline = time + EXPRESSION_STEPS
-    interpret(m, scratch, width)
+    interpret(m, scratch, target)
     if scratch.ready:
         m.evaluation_failed = mask
         m.evaluation_fault = m.evaluation_fault if m.evaluation_fault else FaultKind.DEADLOCK
     m.evaluating = 0
     m.time = time
     m.deadline = deadline
-    m.changes = changes + m.evaluation_may_write
+    m.state.changes = changes + m.evaluation_may_write

@@ -5,10 +5,11 @@ from functools import partial
 
 from simtdbg.engine.core.access import atomics, fast_paths, heap_calls, ranges
 from simtdbg.engine.core.execute import arithmetic, branches, calls, runtime_call
-from simtdbg.engine.core.state.records import Code, Core, Warp
+from simtdbg.engine.core.state.records import Code, Warp, Worker
+from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.sync import barriers, collectives
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.subset import Const, inline
+from simtdbg.pynative.subset import inline
 
 Handler = Callable[..., int]
 LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)
@@ -55,10 +56,10 @@ SWITCH, COPY, FILL = OPCODES["switch"], OPCODES["copy"], OPCODES["fill"]
 
 
 @inline
-def execute(m: Core, warp: Warp, code: Code, frame: int, mask: int, opcode: int, width: Const) -> int:
+def execute(m: Worker, warp: Warp, code: Code, frame: int, mask: int, opcode: int, target: Target) -> int:
     """Runs one instruction. Returns the next pc, `GROUPS_UPDATED` or `HELD`."""
     if opcode < FIRST_BRANCH:
-        return arithmetic.compute(m, warp, code, frame, mask, opcode, width)
+        return arithmetic.compute(m, warp, code, frame, mask, opcode, target)
     if opcode < FIRST_HANDLER:
-        return branches.branch(m, warp, code, frame, mask, opcode - FIRST_BRANCH, width)
-    return HANDLERS[opcode - FIRST_HANDLER](m, warp, code, frame, mask, width)
+        return branches.branch(m, warp, code, frame, mask, opcode - FIRST_BRANCH, target)
+    return HANDLERS[opcode - FIRST_HANDLER](m, warp, code, frame, mask, target)

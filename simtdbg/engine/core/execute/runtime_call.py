@@ -6,26 +6,27 @@ from simtdbg.engine.core.reporting import pause
 from simtdbg.engine.core.schedule.batches import join_if_cached
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import HELD
-from simtdbg.engine.core.state.records import Code, Core, Flag, Pause, Reply, Warp
+from simtdbg.engine.core.state.records import Code, Flag, Pause, Reply, Warp, Worker
 from simtdbg.engine.core.state.registers import row_of
-from simtdbg.pynative.subset import WORD, Const, peek
+from simtdbg.engine.core.state.target import Target
+from simtdbg.pynative.subset import WORD, peek
 
 
-def runtime_call(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def runtime_call(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Pauses for Python, and completes when it runs again with the reply.
 
     An attempt that must wait takes time too.
     """
     if m.evaluating:
-        return abandon(m, warp, code, FaultKind.SIDE_EFFECT, 0, width)
+        return abandon(m, warp, code, FaultKind.SIDE_EFFECT, 0, target)
     if m.reply == Reply.WAIT:
         return code.address
     if m.reply == Reply.NONE and not (
-        width == 1 and code.flags & Flag.LAUNCH and join_if_cached(m, warp, code, frame)
+        target.on_host and code.flags & Flag.LAUNCH and join_if_cached(m, warp, code, frame)
     ):
         pause(m, warp, Pause.RUNTIME_CALL)
         return HELD
     for number in range(code.count):
-        hooks.on_use(m, warp, code, row_of(frame, peek(m, code.table + number * WORD)), mask, width)
-    m.changes += 1
+        hooks.on_use(m, warp, code, row_of(frame, peek(m, code.table + number * WORD)), mask, target)
+    m.state.changes += 1
     return code.address + Code.SIZE

@@ -3,7 +3,7 @@
 from simtdbg.engine.core.memory.mapping import extend_heap, run_short
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.layout import CAPACITY, FREE_CHUNKS, KB, MB, PAGE
-from simtdbg.engine.core.state.records import Core, Shortage
+from simtdbg.engine.core.state.records import Shortage, Worker
 from simtdbg.pynative.subset import WORD, fill_bytes, highest, inline, peek, poke
 
 SMALLEST = 32
@@ -18,7 +18,7 @@ def size_class(size: int) -> int:
     return highest(max(size, SMALLEST) - 1) + 1
 
 
-def take_chunk(m: Core, size: int) -> int:
+def take_chunk(m: Worker, size: int) -> int:
     """Returns the address of a chunk, or 0 if there is no room.
 
     Its shadows are clear; its bytes may be stale.
@@ -33,18 +33,18 @@ def take_chunk(m: Core, size: int) -> int:
         mark_dirty(m, address)
         return address
     whole = 1 << size_class(size)
-    address = (m.heap_top + min(whole, PAGE) - 1) & -min(whole, PAGE)
+    address = (m.state.heap_top + min(whole, PAGE) - 1) & -min(whole, PAGE)
     end = address + whole
-    if end + RESERVE > m.heap_mapped and not extend_heap(m, end + RESERVE):
+    if end + RESERVE > m.config.heap_mapped and not extend_heap(m, end + RESERVE):
         run_short(m, Shortage.MEMORY)
-        if whole > LARGEST_RECORD or end + PAGE > m.heap_mapped:
+        if whole > LARGEST_RECORD or end + PAGE > m.config.heap_mapped:
             return 0
-    m.heap_top = end
-    m.heap_peak = max(m.heap_peak, m.heap_top)
+    m.state.heap_top = end
+    m.config.heap_peak = max(m.config.heap_peak, m.state.heap_top)
     return address
 
 
-def take_record(m: Core, size: int) -> int:
+def take_record(m: Worker, size: int) -> int:
     """Returns the address of a chunk of zeros, or 0 if there is no room."""
     address = take_chunk(m, size)
     if address:
@@ -53,7 +53,7 @@ def take_record(m: Core, size: int) -> int:
     return address
 
 
-def return_chunk(m: Core, address: int, size: int) -> None:
+def return_chunk(m: Worker, address: int, size: int) -> None:
     """Frees a chunk, whose shadows must be clear."""
     free_list = FREE_CHUNKS + WORD * size_class(size)
     poke(m, address, peek(m, free_list))

@@ -8,7 +8,7 @@ import mmap
 import sys
 
 from simtdbg.engine.core.state.layout import CAPACITY, HEAP, MB, PAGE, POOL_END
-from simtdbg.engine.core.state.records import Core, Pause, Shortage
+from simtdbg.engine.core.state.records import Pause, Shortage, Worker
 from simtdbg.pynative.subset import call_libc
 
 STEP = 32 * MB
@@ -22,77 +22,81 @@ HUGE_PAGE_ADVICE = getattr(mmap, "MADV_HUGEPAGE", mmap.MADV_NORMAL)
 MAP_FAILED = -1
 
 
-def run_short(m: Core, shortage: int) -> None:
+def run_short(m: Worker, shortage: int) -> None:
     """Stops the machine, so that Python raises an error and the program never sees the failure."""
     m.shortage = shortage
     m.pause = Pause.OUT_OF_MEMORY
     m.deadline = 0
 
 
-def map_range(m: Core, start: int, size: int) -> bool:
+def map_range(m: Worker, start: int, size: int) -> bool:
     """Maps zeros at an arena address. Fails if that would replace a mapping or use up the headroom."""
     headroom = call_libc(m, "mmap", 0, HEADROOM, 0, ANONYMOUS, -1, 0)
     if headroom == MAP_FAILED:
         return False
-    found = call_libc(m, "mmap", m.base + start, size, READ_WRITE, ANONYMOUS, -1, 0)
+    found = call_libc(m, "mmap", m.config.base + start, size, READ_WRITE, ANONYMOUS, -1, 0)
     call_libc(m, "munmap", headroom, HEADROOM)
-    if found != MAP_FAILED and found != m.base + start:
+    if found != MAP_FAILED and found != m.config.base + start:
         call_libc(m, "munmap", found, size)
-    return found == m.base + start
+    return found == m.config.base + start
 
 
-def unmap_range(m: Core, start: int, size: int) -> None:
+def unmap_range(m: Worker, start: int, size: int) -> None:
     if size:
-        call_libc(m, "munmap", m.base + start, size)
+        call_libc(m, "munmap", m.config.base + start, size)
 
 
-def map_with_init_shadow(m: Core, start: int, size: int) -> bool:
+def map_with_init_shadow(m: Worker, start: int, size: int) -> bool:
     """Maps a range and, with checks on, its part of the shadow of written bytes; or else neither."""
     if not map_range(m, start, size):
         return False
-    if m.checks and not map_range(m, m.init_shadow + start // 4, size // 4):
+    if m.config.checks and not map_range(m, m.config.init_shadow + start // 4, size // 4):
         unmap_range(m, start, size)
         return False
     return True
 
 
-def unmap_with_init_shadow(m: Core, start: int, size: int) -> None:
-    if m.checks:
-        unmap_range(m, m.init_shadow + start // 4, size // 4)
+def unmap_with_init_shadow(m: Worker, start: int, size: int) -> None:
+    if m.config.checks:
+        unmap_range(m, m.config.init_shadow + start // 4, size // 4)
     unmap_range(m, start, size)
 
 
-def extend_pool(m: Core) -> bool:
+def extend_pool(m: Worker) -> bool:
     """Maps more room for the race checker's nodes. Returns whether there was any."""
-    if m.pool_mapped == POOL_END:
+    if m.config.pool_mapped == POOL_END:
         return False
-    if not map_with_init_shadow(m, m.pool_mapped, STEP):
+    if not map_with_init_shadow(m, m.config.pool_mapped, STEP):
         run_short(m, Shortage.MEMORY)
         return False
-    m.pool_mapped += STEP
+    m.config.pool_mapped += STEP
     return True
 
 
-def extend_heap(m: Core, end: int) -> bool:
+def extend_heap(m: Worker, end: int) -> bool:
     """Maps the heap up to this address at least. Returns whether the system allowed it."""
-    start = m.heap_mapped
+    start = m.config.heap_mapped
     size = (end - start + STEP - 1) & -STEP
     if start + size > CAPACITY or not map_with_init_shadow(m, start, size):
         return False
-    if m.checks and not map_range(m, m.race_shadow + 2 * start, 2 * size):
+    if m.config.checks and not map_range(m, m.config.race_shadow + 2 * start, 2 * size):
         unmap_with_init_shadow(m, start, size)
         return False
-    m.heap_mapped += size
+    m.config.heap_mapped += size
     advise_huge_pages(m, start)
     return True
 
 
-def advise_huge_pages(m: Core, start: int) -> None:
+def advise_huge_pages(m: Worker, start: int) -> None:
     """Asks for huge pages from this address on, within the part of the heap that is meant to have them."""
-    start = max(start, m.huge_pages)
-    size = min(m.heap_mapped, m.huge_pages + HUGE_PAGE_BYTES) - start
-    if m.huge_pages >= HEAP and size >= PAGE:
-        call_libc(m, "madvise", m.base + start, size, HUGE_PAGE_ADVICE)
-        if m.checks:
-            call_libc(m, "madvise", m.base + m.init_shadow + start // 4, size // 4, HUGE_PAGE_ADVICE)
-            call_libc(m, "madvise", m.base + m.race_shadow + 2 * start, 2 * size, HUGE_PAGE_ADVICE)
+    start = max(start, m.config.huge_pages)
+    size = min(m.config.heap_mapped, m.config.huge_pages + HUGE_PAGE_BYTES) - start
+    if m.config.huge_pages >= HEAP and size >= PAGE:
+        call_libc(m, "madvise", m.config.base + start, size, HUGE_PAGE_ADVICE)
+        if m.config.checks:
+            call_libc(
+                m, "madvise", m.config.base + m.config.init_shadow + start // 4, size // 4, HUGE_PAGE_ADVICE
+            )
+            call_libc(
+                m, "madvise", m.config.base + m.config.race_shadow + 2 * start, 2 * size, HUGE_PAGE_ADVICE
+            )

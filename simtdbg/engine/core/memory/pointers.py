@@ -18,7 +18,7 @@ from simtdbg.engine.core.state.layout import (
     LOCAL_ID_SHIFT,
     LOCAL_OFFSET_BITS,
 )
-from simtdbg.engine.core.state.records import Allocation, Block, Core, Launch, Owner, Permission, Warp
+from simtdbg.engine.core.state.records import Allocation, Block, Launch, Owner, Permission, Warp, Worker
 from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import WORD, inline, peek
@@ -40,19 +40,19 @@ def id_of(pointer: int) -> int:
 
 
 @inline
-def allocation_with(m: Core, number: int) -> Allocation:
+def allocation_with(m: Worker, number: int) -> Allocation:
     """Returns the record of the allocation with this id."""
     return Allocation.at(m, ALLOCATIONS + number * Allocation.SIZE)
 
 
 @inline
-def allocation_of(m: Core, pointer: int) -> Allocation:
+def allocation_of(m: Worker, pointer: int) -> Allocation:
     """Returns a pointer's allocation record. Any 64 bits have one, and a wild pointer's permits nothing."""
     return allocation_with(m, id_of(pointer))
 
 
 @inline
-def arguments_of(m: Core, warp: Warp) -> int:
+def arguments_of(m: Worker, warp: Warp) -> int:
     """Returns the arena address of the arguments of a warp's launch."""
     return allocation_with(m, Launch.at(m, Block.at(m, warp.block).launch).arguments >> OFFSET_BITS).data
 
@@ -81,7 +81,7 @@ def stack_offset(allocation: Allocation, pointer: int) -> int:
 
 
 @inline
-def size_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
+def size_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     """Returns how many of an allocation's bytes this warp can reach.
 
     A local's frame must still be on the stack.
@@ -108,7 +108,7 @@ def in_evaluation_stack(warp: Warp, allocation: Allocation, pointer: int) -> boo
 
 
 @inline
-def data_of(m: Core, warp: Warp, allocation: Allocation, pointer: int) -> int:
+def data_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     """Returns the arena address of an allocation's first byte, for lane 0. Its size must not be 0."""
     if allocation.space < Space.SHARED:
         return allocation.data
@@ -128,7 +128,7 @@ def lane_stride(warp: Warp, allocation: Allocation, pointer: int) -> int:
     return EVALUATION_STACK_BYTES if in_evaluation_stack(warp, allocation, pointer) else warp.stack_bytes
 
 
-def touches_gap(m: Core, allocation: Allocation, offset: int, size: int) -> bool:
+def touches_gap(m: Worker, allocation: Allocation, offset: int, size: int) -> bool:
     """Returns whether a range of a sparse allocation has a byte that does not belong to it."""
     for at in range(offset, offset + size):
         if not peek(m, allocation.data + allocation.size + at, 1):
@@ -136,7 +136,7 @@ def touches_gap(m: Core, allocation: Allocation, offset: int, size: int) -> bool
     return False
 
 
-def resolve(m: Core, warp: Warp, lane: int, pointer: int, size: int, permission: int) -> int:
+def resolve(m: Worker, warp: Warp, lane: int, pointer: int, size: int, permission: int) -> int:
     """Returns the arena address of a range of bytes, or the negated `FaultKind` of accessing it."""
     allocation = allocation_of(m, pointer)
     if allocation.owner == Owner.FREED:
@@ -160,7 +160,7 @@ def resolve(m: Core, warp: Warp, lane: int, pointer: int, size: int, permission:
 
 
 @inline
-def is_side_effect(m: Core, warp: Warp, allocation: Allocation, pointer: int, permission: int) -> bool:
+def is_side_effect(m: Worker, warp: Warp, allocation: Allocation, pointer: int, permission: int) -> bool:
     """Returns whether a debugger expression that may only read is about to write outside its own stack."""
     if not m.evaluating or m.evaluation_may_write or not permission & WRITING:
         return False

@@ -1,4 +1,4 @@
-"""Counts for the profiler. While `Core.counters` is set, `observe` sees each device instruction before it
+"""Counts for the profiler. While `Config.counters` is set, `observe` sees each device instruction before it
 runs.
 
 Each counted launch has counts for every instruction, and a trace of the warps of a few blocks. None of this
@@ -23,14 +23,13 @@ from simtdbg.engine.core.observe.request_costs import (
     price_shared,
 )
 from simtdbg.engine.core.reporting import user_site
-from simtdbg.engine.core.state.layout import LANE_ADDRESSES, LANE_POINTERS
-from simtdbg.engine.core.state.records import Block, Code, Core, Flag, Kind, Launch, Warp
+from simtdbg.engine.core.state.records import Block, Code, Flag, Kind, Launch, Warp, Worker
 from simtdbg.engine.core.state.registers import read_lane, row_of
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.pointers import OFFSET_BITS
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import (
     WORD,
-    Const,
     Record,
     bit,
     count_lanes,
@@ -44,7 +43,7 @@ from simtdbg.pynative.subset import (
 
 
 class Counters(Record):
-    """The root of the profiler's records, at `Core.counters`. A cache is a direct-mapped array of tags."""
+    """The root of the profiler's records, at `Config.counters`. A cache is a direct-mapped array of tags."""
 
     launches: int  # the head of the list of `LaunchCounters`s
     latest: int  # the one used last
@@ -62,7 +61,7 @@ class LaunchCounters(Record):
     launch: int  # its number
     stamp: int  # in the caches' tags, so that each launch starts with cold caches
     site_counts: int  # where the counts of an instruction at address 0 would be
-    # The blocks traced are `first_traced + n * Core.sm_count`, for each n below `traced_blocks`.
+    # The blocks traced are `first_traced + n * Config.sm_count`, for each n below `traced_blocks`.
     first_traced: int
     traced_blocks: int
     lengths: int  # for each of their warps, how many instructions it ran
@@ -131,16 +130,16 @@ def count_branch(counts: InstructionCounts, divergent: int) -> None:
     counts.divergent_branches += divergent
 
 
-def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+def observe(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> None:
     """Counts the instruction that a warp is about to run, and traces it if the warp is traced."""
     block = Block.at(m, warp.block)
     launch = Launch.at(m, block.launch)
-    launch_counters = LaunchCounters.at(m, Counters.at(m, m.counters).latest)
+    launch_counters = LaunchCounters.at(m, Counters.at(m, m.config.counters).latest)
     if launch_counters.launch != launch.number:
         launch_counters = LaunchCounters.at(m, find_launch_counters(m, launch.number))
         if not launch_counters.address:
             return
-    site = user_site(m, warp, code, width) if code.flags & Flag.LIBRARY else code.address
+    site = user_site(m, warp, code, target) if code.flags & Flag.LIBRARY else code.address
     counts = InstructionCounts.at(m, launch_counters.site_counts + site)
     count_instruction(counts, mask)
     record = next_record(m, launch_counters, warp)
@@ -151,14 +150,14 @@ def observe(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
         poke(m, record + TRACED_SITE, site, 4)
     if is_branch(code):
         if site == code.address:
-            taken = taken_lanes(m, code, frame, mask, width)
+            taken = taken_lanes(m, code, frame, mask, target)
             count_branch(counts, taken != 0 and taken != mask)
     elif is_request(code) or code.real_opcode == COPY or code.real_opcode == FILL:
-        measure(m, warp, code, frame, mask, launch_counters.stamp, record, width)
+        measure(m, warp, code, frame, mask, launch_counters.stamp, record, target)
         add_traffic(m, counts, record)
 
 
-def untraced_counts(m: Core, warp: Warp) -> int:
+def untraced_counts(m: Worker, warp: Warp) -> int:
     """Returns the counts that compiled code is to add to, or 0 if the interpreter must trace the warp."""
     block = Block.at(m, warp.block)
     launch_counters = LaunchCounters.at(m, find_launch_counters(m, Launch.at(m, block.launch).number))
@@ -170,17 +169,21 @@ def untraced_counts(m: Core, warp: Warp) -> int:
 
 
 @inline
-def traced_place(m: Core, launch_counters: LaunchCounters, block: Block) -> int:
+def traced_place(m: Worker, launch_counters: LaunchCounters, block: Block) -> int:
     """Returns a block's index among those that are traced, or -1."""
     distance = block.linear - launch_counters.first_traced
-    if distance < 0 or distance >= launch_counters.traced_blocks * m.sm_count or distance % m.sm_count:
+    if (
+        distance < 0
+        or distance >= launch_counters.traced_blocks * m.config.sm_count
+        or distance % m.config.sm_count
+    ):
         return -1
-    return distance // m.sm_count
+    return distance // m.config.sm_count
 
 
-def find_launch_counters(m: Core, number: int) -> int:
+def find_launch_counters(m: Worker, number: int) -> int:
     """Returns the counters of the launch with this number, or 0."""
-    counters = Counters.at(m, m.counters)
+    counters = Counters.at(m, m.config.counters)
     launch_counters = LaunchCounters.at(m, counters.launches)
     while launch_counters.address and launch_counters.launch != number:
         launch_counters = LaunchCounters.at(m, launch_counters.next)
@@ -190,7 +193,7 @@ def find_launch_counters(m: Core, number: int) -> int:
 
 
 @inline
-def next_record(m: Core, launch_counters: LaunchCounters, warp: Warp) -> int:
+def next_record(m: Worker, launch_counters: LaunchCounters, warp: Warp) -> int:
     """Returns where the warp's next instruction is to be traced, or 0."""
     block = Block.at(m, warp.block)
     place = traced_place(m, launch_counters, block)
@@ -207,7 +210,7 @@ def next_record(m: Core, launch_counters: LaunchCounters, warp: Warp) -> int:
 
 
 @inline
-def add_traffic(m: Core, counts: InstructionCounts, record: int) -> None:
+def add_traffic(m: Worker, counts: InstructionCounts, record: int) -> None:
     """Adds the `Traffic` just measured to an instruction's counts, and to its trace record if it has one."""
     traffic = Traffic.at(m, PRICE)
     counts.global_requests += traffic.global_requests
@@ -226,15 +229,15 @@ def add_traffic(m: Core, counts: InstructionCounts, record: int) -> None:
         poke(m, record + TRACED_DRAM, traffic.dram_bytes, 4)
 
 
-def is_costly(m: Core, warp: Warp, code: Code, frame: int, mask: int, shared: int, width: Const) -> bool:
+def is_costly(m: Worker, warp: Warp, code: Code, frame: int, mask: int, shared: int, target: Target) -> bool:
     """Returns whether a request has a bank conflict or, if not `shared`, is uncoalesced."""
-    measure(m, warp, code, frame, mask, 0, 0, width)
+    measure(m, warp, code, frame, mask, 0, 0, target)
     price = Price.at(m, PRICE)
     return price.passes > price.ideal_passes if shared else price.transactions > price.ideal_transactions
 
 
 def measure(
-    m: Core, warp: Warp, code: Code, frame: int, mask: int, stamp: int, traced: int, width: Const
+    m: Worker, warp: Warp, code: Code, frame: int, mask: int, stamp: int, traced: int, target: Target
 ) -> None:
     """Leaves the instruction's `Traffic` at `PRICE`.
 
@@ -242,18 +245,18 @@ def measure(
     """
     fill_bytes(m, PRICE, 0, Traffic.SIZE)
     if is_request(code):
-        allowed = locate(m, warp, code, frame, mask, permission_to(False, width), width)
+        allowed = locate(m, warp, code, frame, mask, permission_to(False, target), target)
         kind = Kind.POLL if code.flags & Flag.VOLATILE and code.access == Kind.READ else code.access
-        measure_request(m, warp, allowed, code.size, kind, stamp, traced, width)
+        measure_request(m, warp, allowed, code.size, kind, stamp, traced, target)
     elif code.real_opcode == COPY or code.real_opcode == FILL:
         sizes = row_of(frame, code.c)
         if code.real_opcode == COPY:
-            measure_range(m, warp, row_of(frame, code.b), sizes, mask, Kind.READ, stamp, traced, width)
-        measure_range(m, warp, row_of(frame, code.a), sizes, mask, Kind.WRITE, stamp, traced, width)
+            measure_range(m, warp, row_of(frame, code.b), sizes, mask, Kind.READ, stamp, traced, target)
+        measure_range(m, warp, row_of(frame, code.a), sizes, mask, Kind.WRITE, stamp, traced, target)
 
 
 def measure_range(
-    m: Core,
+    m: Worker,
     warp: Warp,
     pointers: int,
     sizes: int,
@@ -261,33 +264,33 @@ def measure_range(
     kind: int,
     stamp: int,
     traced: int,
-    width: Const,
+    target: Target,
 ) -> None:
     """Measures a copy or a fill as a request for each word, or for each byte if it is not aligned."""
     odd = 0
     for lane in lanes(mask):
-        pointer = read_lane(m, pointers, lane, 8, width)
-        size = read_lane(m, sizes, lane, 8, width)
-        address = resolve(m, warp, lane, pointer, size, permission_to(False, width))
-        poke(m, LANE_POINTERS + lane * WORD, pointer)
-        poke(m, LANE_ADDRESSES + lane * WORD, address)
+        pointer = read_lane(m, pointers, lane, 8, target.width)
+        size = read_lane(m, sizes, lane, 8, target.width)
+        address = resolve(m, warp, lane, pointer, size, permission_to(False, target))
+        poke(m, m.lane_pointers + lane * WORD, pointer)
+        poke(m, m.lane_addresses + lane * WORD, address)
         odd |= (pointer | size) & (BANK_WORD - 1)
         if address <= 0 or size == 0:
             mask &= ~bit(lane)
     step = 1 if odd else BANK_WORD
     done = 0
     while mask:
-        measure_request(m, warp, mask, step, kind, stamp, traced, width)
+        measure_request(m, warp, mask, step, kind, stamp, traced, target)
         done += step
         for lane in lanes(mask):
-            poke(m, LANE_POINTERS + lane * WORD, peek(m, LANE_POINTERS + lane * WORD) + step)
-            poke(m, LANE_ADDRESSES + lane * WORD, peek(m, LANE_ADDRESSES + lane * WORD) + step)
-            if done >= read_lane(m, sizes, lane, 8, width):
+            poke(m, m.lane_pointers + lane * WORD, peek(m, m.lane_pointers + lane * WORD) + step)
+            poke(m, m.lane_addresses + lane * WORD, peek(m, m.lane_addresses + lane * WORD) + step)
+            if done >= read_lane(m, sizes, lane, 8, target.width):
                 mask &= ~bit(lane)
 
 
 def measure_request(
-    m: Core, warp: Warp, mask: int, size: int, kind: int, stamp: int, traced: int, width: Const
+    m: Worker, warp: Warp, mask: int, size: int, kind: int, stamp: int, traced: int, target: Target
 ) -> None:
     """Measures one request.
 
@@ -296,43 +299,43 @@ def measure_request(
     in_global = 0
     in_shared = 0
     while mask:
-        alike = lanes_alike(m, mask, OFFSET_BITS, width)
-        space = allocation_of(m, peek(m, LANE_POINTERS + lowest(mask) * WORD)).space
+        alike = lanes_alike(m, mask, OFFSET_BITS, target.width)
+        space = allocation_of(m, peek(m, m.lane_pointers + lowest(mask) * WORD)).space
         in_global |= alike if space <= Space.GLOBAL else 0
         in_shared |= alike if space == Space.SHARED else 0
         mask &= ~alike
     traffic = Traffic.at(m, PRICE)
     if in_shared:
         traffic.shared_requests += 1
-        price_shared(m, in_shared, size, Block.at(m, warp.block).shared, width)
+        price_shared(m, in_shared, size, Block.at(m, warp.block).shared, target.width)
     if in_global:
         traffic.global_requests += 1
         before = traffic.bytes_moved
-        price_global(m, in_global, size, width)
+        price_global(m, in_global, size, target.width)
         if stamp:
-            pass_through_caches(m, in_global, traffic.bytes_moved - before, kind, stamp, traced, width)
+            pass_through_caches(m, in_global, traffic.bytes_moved - before, kind, stamp, traced, target)
     if kind & (Kind.ATOMIC | Kind.BLOCK_ATOMIC):
-        traffic.collisions += most_alike(m, in_global | in_shared, width) - 1
+        traffic.collisions += most_alike(m, in_global | in_shared, target) - 1
 
 
-def most_alike(m: Core, mask: int, width: Const) -> int:
+def most_alike(m: Worker, mask: int, target: Target) -> int:
     """Returns the size of the largest set of lanes that have one address."""
     most = 1
     while mask:
-        alike = lanes_alike(m, mask, 0, width)
+        alike = lanes_alike(m, mask, 0, target.width)
         most = max(most, count_lanes(alike))
         mask &= ~alike
     return most
 
 
 def pass_through_caches(
-    m: Core, mask: int, moved: int, kind: int, stamp: int, traced: int, width: Const
+    m: Worker, mask: int, moved: int, kind: int, stamp: int, traced: int, target: Target
 ) -> None:
     """Models L1 and L2.
 
     Only plain loads stop at L1. A line costs DRAM traffic when first read and first written.
     """
-    counters = Counters.at(m, m.counters)
+    counters = Counters.at(m, m.config.counters)
     traffic = Traffic.at(m, PRICE)
     if not counters.l2_lines:
         traffic.beyond_l1_bytes += moved
@@ -340,9 +343,9 @@ def pass_through_caches(
         return
     bits = Rules.at(m, RULES).transaction_bits
     written = (kind & (Kind.READ | Kind.POLL)) == 0
-    for lane in lanes(leaders(m, mask, bits, width)):
+    for lane in lanes(leaders(m, mask, bits, target.width)):
         lead = lane * WORD
-        line = (peek(m, LANE_ADDRESSES + lead) - (peek(m, LANE_POINTERS + lead) & ~(-1 << bits))) >> bits
+        line = (peek(m, m.lane_addresses + lead) - (peek(m, m.lane_pointers + lead) & ~(-1 << bits))) >> bits
         tag = ((stamp << 38) | line) << 1
         if traced and kind == Kind.READ and counters.l1_lines:
             place = counters.l1 + line % counters.l1_lines * WORD

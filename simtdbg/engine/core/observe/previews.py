@@ -5,10 +5,10 @@ from simtdbg.engine.core.execute.branches import LANES_WHERE, choose_cases
 from simtdbg.engine.core.execute.opcodes import FIRST_BRANCH, FIRST_HANDLER, SWITCH
 from simtdbg.engine.core.memory.pointers import allocation_of
 from simtdbg.engine.core.state.groups import lanes_like_first
-from simtdbg.engine.core.state.layout import LANE_POINTERS, LANE_SPACES, LANE_VALUES
-from simtdbg.engine.core.state.records import Code, Core, Warp
+from simtdbg.engine.core.state.records import Code, Warp, Worker
 from simtdbg.engine.core.state.registers import row_of
-from simtdbg.pynative.subset import WORD, Const, inline, lanes, peek, poke
+from simtdbg.engine.core.state.target import Target
+from simtdbg.pynative.subset import WORD, inline, lanes, peek, poke
 
 
 @inline
@@ -16,13 +16,13 @@ def is_branch(code: Code) -> bool:
     return FIRST_BRANCH <= code.real_opcode < FIRST_HANDLER or code.real_opcode == SWITCH
 
 
-def taken_lanes(m: Core, code: Code, frame: int, mask: int, width: Const) -> int:
+def taken_lanes(m: Worker, code: Code, frame: int, mask: int, target: Target) -> int:
     """Returns the lanes that take a branch; or, for a switch, those that go where the lowest lane does."""
     if code.real_opcode == SWITCH:
-        choose_cases(m, code, frame, mask, width)
-        return lanes_like_first(m, LANE_VALUES, mask)
+        choose_cases(m, code, frame, mask, target)
+        return lanes_like_first(m, m.lane_values, mask)
     return mask & LANES_WHERE[code.real_opcode - FIRST_BRANCH](
-        m, row_of(frame, code.a), row_of(frame, code.b), width
+        m, row_of(frame, code.a), row_of(frame, code.b), target
     )
 
 
@@ -32,11 +32,11 @@ def is_request(code: Code) -> bool:
     return code.access != 0 and code.size != 0
 
 
-def preview_request(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def preview_request(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Returns the lanes of an access that are in bounds, and fills in their scratch pointers, addresses and
     spaces.
     """
-    allowed = locate(m, warp, code, frame, mask, permission_to(False, width), width)
+    allowed = locate(m, warp, code, frame, mask, permission_to(False, target), target)
     for lane in lanes(allowed):
-        poke(m, LANE_SPACES + lane * WORD, allocation_of(m, peek(m, LANE_POINTERS + lane * WORD)).space)
+        poke(m, m.lane_spaces + lane * WORD, allocation_of(m, peek(m, m.lane_pointers + lane * WORD)).space)
     return allowed

@@ -4,7 +4,8 @@ The lanes' pointers and arena addresses are in the scratch arrays. A pointer sta
 since every allocation is aligned. A shared address is counted from the start of the block's memory.
 """
 
-from simtdbg.engine.core.state.layout import COUNTERS, KB, LANE_ADDRESSES, LANE_POINTERS, MIX
+from simtdbg.engine.core.state.layout import COUNTERS, KB, MIX
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -73,7 +74,7 @@ class Price(Record):
 
 
 @inline
-def lanes_together(m: Record, table: int, size: int) -> int:
+def lanes_together(m: Worker, table: int, size: int) -> int:
     """Returns how many lanes the device serves as one request, for accesses of this size."""
     return peek(m, table + (size >> 3) * WORD)
 
@@ -85,30 +86,30 @@ def first_group(mask: int, together: int) -> int:
 
 
 @inline
-def lanes_alike(m: Record, mask: int, bits: int, width: Const) -> int:
+def lanes_alike(m: Worker, mask: int, bits: int, width: Const) -> int:
     """Returns the lanes whose pointers differ from the lowest lane's only in the low `bits`."""
-    lead = splat(peek(m, LANE_POINTERS + lowest(mask) * WORD), S64, width)
-    differences = load_vector(m, LANE_POINTERS, S64, width) ^ lead
+    lead = splat(peek(m, m.lane_pointers + lowest(mask) * WORD), S64, width)
+    differences = load_vector(m, m.lane_pointers, S64, width) ^ lead
     return mask & mask_of((differences & splat(-1 << bits, S64, width)) == 0)
 
 
 @inline
-def run_origin(m: Record, mask: int, size: int) -> int:
+def run_origin(m: Worker, mask: int, size: int) -> int:
     """Returns the pointer that lane 0 would have if the lanes' elements lay side by side."""
-    return peek(m, LANE_POINTERS + lowest(mask) * WORD) - lowest(mask) * size
+    return peek(m, m.lane_pointers + lowest(mask) * WORD) - lowest(mask) * size
 
 
-def is_run(m: Record, mask: int, size: int, width: Const) -> bool:
+def is_run(m: Worker, mask: int, size: int, width: Const) -> bool:
     """Returns whether each lane's element follows that of the lane before."""
     steps = lane_numbers(S64, width) << splat(lowest(size), S64, width)
     expected = splat(run_origin(m, mask, size), S64, width) + steps
-    return (mask & ~mask_of(load_vector(m, LANE_POINTERS, S64, width) == expected)) == 0
+    return (mask & ~mask_of(load_vector(m, m.lane_pointers, S64, width) == expected)) == 0
 
 
-def leaders(m: Record, mask: int, bits: int, width: Const) -> int:
+def leaders(m: Worker, mask: int, bits: int, width: Const) -> int:
     """Returns the lowest of each set of lanes whose pointers differ only in the low `bits`."""
-    keys = load_vector(m, LANE_POINTERS, S64, width) & splat(-1 << bits, S64, width)
-    steps = keys - (load_vector(m, LANE_POINTERS - WORD, S64, width) & splat(-1 << bits, S64, width))
+    keys = load_vector(m, m.lane_pointers, S64, width) & splat(-1 << bits, S64, width)
+    steps = keys - (load_vector(m, m.lane_pointers - WORD, S64, width) & splat(-1 << bits, S64, width))
     later = mask & wrap(mask - 1)
     if later == (mask & wrap(mask << 1)) and not later & mask_of(steps < 0):  # neighbours, in rising order
         return mask & ~(later & mask_of(steps == 0))
@@ -119,10 +120,10 @@ def leaders(m: Record, mask: int, bits: int, width: Const) -> int:
     if mask:
         fill_bytes(m, SEEN, 0, SEEN_PLACES)
     for lane in lanes(mask):
-        key = peek(m, LANE_POINTERS + lane * WORD) >> bits
+        key = peek(m, m.lane_pointers + lane * WORD) >> bits
         place = (wrap(key * MIX) >> 40) & (SEEN_PLACES - 1)
         other = peek(m, SEEN + place, 1)
-        while other and (peek(m, LANE_POINTERS + (other - 1) * WORD) >> bits) != key:
+        while other and (peek(m, m.lane_pointers + (other - 1) * WORD) >> bits) != key:
             place = (place + 1) & (SEEN_PLACES - 1)
             other = peek(m, SEEN + place, 1)
         if not other:
@@ -131,7 +132,7 @@ def leaders(m: Record, mask: int, bits: int, width: Const) -> int:
     return found
 
 
-def fewest_units(m: Record, mask: int, size: int, unit_bits: int, width: Const) -> int:
+def fewest_units(m: Worker, mask: int, size: int, unit_bits: int, width: Const) -> int:
     """Returns how many aligned units the lanes' different elements would fill if they lay side by side."""
     elements = count_lanes(mask)
     if elements * size > (1 << unit_bits) and not is_run(m, mask, size, width):
@@ -139,7 +140,7 @@ def fewest_units(m: Record, mask: int, size: int, unit_bits: int, width: Const) 
     return ((elements * size - 1) >> unit_bits) + 1
 
 
-def price_global(m: Record, mask: int, size: int, width: Const) -> None:
+def price_global(m: Worker, mask: int, size: int, width: Const) -> None:
     """Adds a request's transactions and bytes to the `Price`."""
     rules = Rules.at(m, RULES)
     price = Price.at(m, PRICE)
@@ -165,7 +166,7 @@ def price_global(m: Record, mask: int, size: int, width: Const) -> None:
             price.bytes_moved += count << rules.transaction_bits
 
 
-def price_shared(m: Record, mask: int, size: int, origin: int, width: Const) -> None:
+def price_shared(m: Worker, mask: int, size: int, origin: int, width: Const) -> None:
     """Adds a request's passes over the banks to the `Price`."""
     rules = Rules.at(m, RULES)
     price = Price.at(m, PRICE)
@@ -190,18 +191,18 @@ def price_shared(m: Record, mask: int, size: int, origin: int, width: Const) -> 
 
 
 @inline
-def within_one_sweep(m: Record, mask: int, size: int, width: Const) -> bool:
+def within_one_sweep(m: Worker, mask: int, size: int, width: Const) -> bool:
     """Returns whether all lanes lie within one row of banks, counted from the lowest lane's, and so cannot
     conflict.
     """
     rules = Rules.at(m, RULES)
-    start = peek(m, LANE_ADDRESSES + lowest(mask) * WORD) & (-1 << rules.bank_bits)
-    offsets = load_vector(m, LANE_ADDRESSES, S64, width) - splat(start, S64, width)
+    start = peek(m, m.lane_addresses + lowest(mask) * WORD) & (-1 << rules.bank_bits)
+    offsets = load_vector(m, m.lane_addresses, S64, width) - splat(start, S64, width)
     last = splat((rules.banks << rules.bank_bits) - size, S64, width)
     return (mask & mask_of((offsets | (last - offsets)) < 0)) == 0
 
 
-def multicast_passes(m: Record, mask: int, words: int, origin: int) -> int:
+def multicast_passes(m: Worker, mask: int, words: int, origin: int) -> int:
     """Returns the most different rows that any one bank has to serve."""
     rules = Rules.at(m, RULES)
     bank_bits = rules.bank_bits
@@ -211,7 +212,7 @@ def multicast_passes(m: Record, mask: int, words: int, origin: int) -> int:
     deepest = 0
     for lane in lanes(mask):
         for word in range(words):
-            address = peek(m, LANE_ADDRESSES + lane * WORD) - origin + word * BANK_WORD
+            address = peek(m, m.lane_addresses + lane * WORD) - origin + word * BANK_WORD
             bank = (address >> bank_bits) & last_bank
             rows = BANK_ROWS + bank * BANK_ROWS_EACH
             depth = peek(m, BANK_DEPTHS + 2 * bank, 2)
@@ -225,15 +226,15 @@ def multicast_passes(m: Record, mask: int, words: int, origin: int) -> int:
     return deepest
 
 
-def broadcast_passes(m: Record, waiting: int, origin: int) -> int:
+def broadcast_passes(m: Worker, waiting: int, origin: int) -> int:
     """Returns the passes on a device that can broadcast only one word in each."""
     rules = Rules.at(m, RULES)
     passes = 0
     while waiting:
-        broadcast = (peek(m, LANE_ADDRESSES + lowest(waiting) * WORD) - origin) // BANK_WORD
+        broadcast = (peek(m, m.lane_addresses + lowest(waiting) * WORD) - origin) // BANK_WORD
         busy = 0
         for lane in lanes(waiting):
-            address = peek(m, LANE_ADDRESSES + lane * WORD) - origin
+            address = peek(m, m.lane_addresses + lane * WORD) - origin
             bank = bit((address >> rules.bank_bits) & (rules.banks - 1))
             if address // BANK_WORD == broadcast or not busy & bank:
                 busy |= bank

@@ -13,9 +13,10 @@ from simtdbg.engine.core.observe.counters import is_costly
 from simtdbg.engine.core.observe.previews import is_request, preview_request, taken_lanes
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import RESULT_ROW
-from simtdbg.engine.core.state.records import Block, Code, Core, Kind, Launch, Warp
+from simtdbg.engine.core.state.records import Block, Code, Kind, Launch, Warp, Worker
 from simtdbg.engine.core.state.registers import read_either, read_lane, row_of
-from simtdbg.pynative.subset import Const, Record, bit, highest, inline, lanes
+from simtdbg.engine.core.state.target import Target
+from simtdbg.pynative.subset import Record, bit, highest, inline, lanes
 
 
 class Event(IntEnum):
@@ -68,7 +69,7 @@ class TrapSite(Record):
 
 
 @inline
-def is_for(m: Core, trap: Trap, warp: Warp) -> bool:
+def is_for(m: Worker, trap: Trap, warp: Warp) -> bool:
     """Returns whether a trap applies to this warp at its present depth of calls."""
     block = Block.at(m, warp.block)
     if not trap.any_launch and trap.launch != Launch.at(m, block.launch).number:
@@ -83,7 +84,9 @@ def overlaps(trap: Trap, address: int, size: int) -> bool:
     return address > 0 and address < trap.end and address + size > trap.start
 
 
-def lanes_in_range(m: Core, warp: Warp, code: Code, frame: int, mask: int, trap: Trap, width: Const) -> int:
+def lanes_in_range(
+    m: Worker, warp: Warp, code: Code, frame: int, mask: int, trap: Trap, target: Target
+) -> int:
     """Returns the lanes about to access the trap's range.
 
     Leaves the kind of their access in `m.trap_kind`.
@@ -92,68 +95,70 @@ def lanes_in_range(m: Core, warp: Warp, code: Code, frame: int, mask: int, trap:
     m.trap_kind = code.access
     if is_request(code):
         for lane in lanes(
-            preview_request(m, warp, code, frame, mask, width) if code.access & trap.kinds else 0
+            preview_request(m, warp, code, frame, mask, target) if code.access & trap.kinds else 0
         ):
             inside |= bit(lane) if overlaps(trap, lane_address(m, lane), code.size) else 0
         return inside
     for side in range(2 if code.real_opcode == COPY else 1):
         kind = Kind.READ if side else Kind.WRITE
         for lane in lanes(mask if kind & trap.kinds and not inside else 0):
-            pointer = read_lane(m, row_of(frame, code.b if side else code.a), lane, 8, width)
-            size = read_lane(m, row_of(frame, code.c), lane, 8, width)
-            if overlaps(trap, resolve(m, warp, lane, pointer, size, permission_to(False, width)), size):
+            pointer = read_lane(m, row_of(frame, code.b if side else code.a), lane, 8, target.width)
+            size = read_lane(m, row_of(frame, code.c), lane, 8, target.width)
+            if overlaps(trap, resolve(m, warp, lane, pointer, size, permission_to(False, target)), size):
                 inside |= bit(lane)
                 m.trap_kind = kind
     return inside
 
 
-def lanes_affected(m: Core, warp: Warp, code: Code, frame: int, mask: int, trap: Trap, width: Const) -> int:
+def lanes_affected(
+    m: Worker, warp: Warp, code: Code, frame: int, mask: int, trap: Trap, target: Target
+) -> int:
     """Returns the lanes for which the trap's event is about to happen.
 
     For `NAN`, that is all of them so far.
     """
     if trap.event == Event.DIVERGENCE:
-        m.taken = taken_lanes(m, code, frame, mask, width)
+        m.taken = taken_lanes(m, code, frame, mask, target)
         return mask if m.taken and m.taken != mask else 0
     if trap.event == Event.ACCESS:
-        return lanes_in_range(m, warp, code, frame, mask, trap, width)
-    if width > 1 and (trap.event == Event.CONFLICT or trap.event == Event.UNCOALESCED):
-        return mask if is_costly(m, warp, code, frame, mask, trap.event == Event.CONFLICT, width) else 0
+        return lanes_in_range(m, warp, code, frame, mask, trap, target)
+    if target.on_device and (trap.event == Event.CONFLICT or trap.event == Event.UNCOALESCED):
+        return mask if is_costly(m, warp, code, frame, mask, trap.event == Event.CONFLICT, target) else 0
     return mask
 
 
 @inline
-def is_finite(m: Core, row: int, lane: int, wide: int, width: Const) -> bool:
-    bits = read_either(m, row, lane, wide, width)
+def is_finite(m: Worker, row: int, lane: int, wide: int, target: Target) -> bool:
+    bits = read_either(m, row, lane, wide, target.width)
     return ((bits >> 52) & 0x7FF) != 0x7FF if wide else ((bits >> 23) & 0xFF) != 0xFF
 
 
-def lanes_overflowing(m: Core, code: Code, frame: int, mask: int, exponent: int, width: Const) -> int:
+def lanes_overflowing(m: Worker, code: Code, frame: int, mask: int, exponent: int, target: Target) -> int:
     """Returns the lanes whose operands are finite and whose result, computed into `RESULT_ROW`, is not."""
     made = 0
     for lane in lanes(mask):
         finite = 1
         for number in range(code.count):
             row = row_of(frame, code.a if number == 0 else code.b if number == 1 else code.c)
-            finite &= is_finite(m, row, lane, code.scale == 8, width)
+            finite &= is_finite(m, row, lane, code.scale == 8, target)
         if exponent:
-            finite &= (read_either(m, RESULT_ROW, lane, False, width) & exponent) == exponent
+            finite &= (read_either(m, RESULT_ROW, lane, False, target.width) & exponent) == exponent
         else:
-            finite &= not is_finite(m, RESULT_ROW, lane, code.offset == 8, width)
+            finite &= not is_finite(m, RESULT_ROW, lane, code.offset == 8, target)
         made |= bit(lane) if finite else 0
     return made
 
 
-def without_skipped(m: Core, warp: Warp, trap: Trap, mask: int, width: Const) -> int:
+def without_skipped(m: Worker, warp: Warp, trap: Trap, mask: int, target: Target) -> int:
     """Returns these lanes, less the threads that the trap passes over."""
     block = Block.at(m, warp.block)
-    first = block.linear * Launch.at(m, block.launch).threads + warp.index * width
+    first = block.linear * Launch.at(m, block.launch).threads + warp.index * target.width
     for lane in lanes(mask if trap.skip_end else 0):
         mask &= ~bit(lane) if trap.skip_first <= first + lane < trap.skip_end else -1
     return mask
 
 
-def note_hit(m: Core, warp: Warp, trap: Trap, site: int, hit: int, width: Const) -> None:
+def note_hit(m: Worker, warp: Warp, trap: Trap, site: int, hit: int, target: Target) -> None:
     """Records in the trap who hit it, where and when."""
     block = Block.at(m, warp.block)
     trap.hits += 1
@@ -161,5 +166,7 @@ def note_hit(m: Core, warp: Warp, trap: Trap, site: int, hit: int, width: Const)
     trap.last_pc = site
     trap.last_launch = Launch.at(m, block.launch).number
     trap.last_block = block.linear
-    trap.last_thread = warp.index * width + highest(hit)  # of lanes that store together, the last one wins
+    trap.last_thread = warp.index * target.width + highest(
+        hit
+    )  # of lanes that store together, the last one wins
     trap.last_kind = m.trap_kind

@@ -6,10 +6,10 @@ from simtdbg.engine.core.memory.chunks import return_chunk, take_chunk, take_rec
 from simtdbg.engine.core.memory.mapping import run_short
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.layout import NOWHERE, SMS
+from simtdbg.engine.core.state.layout import NOWHERE
 from simtdbg.engine.core.state.records import (
     Block,
-    Core,
+    DeviceState,
     FunctionDescriptor,
     Group,
     Launch,
@@ -18,8 +18,10 @@ from simtdbg.engine.core.state.records import (
     Sm,
     StreamOperation,
     Warp,
+    Worker,
 )
 from simtdbg.engine.core.state.registers import all_lanes, row_bytes, write
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
 
@@ -30,25 +32,30 @@ def warp_record_bytes(width: Const) -> int:
 
 
 @inline
-def warp_of(m: Core, block: Block, index: int) -> Warp:
+def warp_of(m: Worker, block: Block, index: int) -> Warp:
     return Warp.at(m, block.storage + index * Launch.at(m, block.launch).warp_bytes)
 
 
-def enqueue(m: Core, block: Block) -> None:
+@inline
+def sm_at(m: Worker, number: int) -> Sm:
+    return Sm.at(m, m.device.address + DeviceState.SIZE + number * Sm.SIZE)
+
+
+def enqueue(m: Worker, block: Block) -> None:
     """Puts a block at the end of the queue of resident blocks."""
     block.next = 0
     mark_dirty(m, block.address)
-    if m.first_block:
-        Block.at(m, m.last_block).next = block.address
-        mark_dirty(m, m.last_block)
+    if m.device.first_block:
+        Block.at(m, m.device.last_block).next = block.address
+        mark_dirty(m, m.device.last_block)
     else:
-        m.first_block = block.address
-    m.last_block = block.address
+        m.device.first_block = block.address
+    m.device.last_block = block.address
 
 
-def occupy(m: Core, launch: Launch, number: int, blocks: int) -> None:
+def occupy(m: Worker, launch: Launch, number: int, blocks: int) -> None:
     """Adds this many of a launch's blocks to an SM's usage. The number may be negative."""
-    sm = Sm.at(m, SMS + number * Sm.SIZE)
+    sm = sm_at(m, number)
     sm.blocks += blocks
     sm.warps += blocks * launch.warps
     sm.registers += blocks * launch.sm_registers
@@ -59,14 +66,17 @@ def occupy(m: Core, launch: Launch, number: int, blocks: int) -> None:
     mark_dirty(m, launch.address)
 
 
-def place(m: Core, launch: Launch, number: int) -> bool:
+def place(m: Worker, launch: Launch, number: int) -> bool:
     """Puts the launch's next block on an SM. Returns False if it has none left or there is no room."""
-    sm = Sm.at(m, SMS + number * Sm.SIZE)
+    sm = sm_at(m, number)
     if launch.placed == launch.blocks or peek(m, launch.residents + number * WORD) == launch.blocks_per_sm:
         return False
-    if sm.blocks == m.sm_blocks or sm.warps + launch.warps > m.sm_warps:
+    if sm.blocks == m.config.sm_blocks or sm.warps + launch.warps > m.config.sm_warps:
         return False
-    if sm.registers + launch.sm_registers > m.sm_registers or sm.shared + launch.sm_shared > m.sm_shared:
+    if (
+        sm.registers + launch.sm_registers > m.config.sm_registers
+        or sm.shared + launch.sm_shared > m.config.sm_shared
+    ):
         return False
     block = Block.at(m, take_record(m, Block.SIZE))
     if not block.address:
@@ -78,7 +88,7 @@ def place(m: Core, launch: Launch, number: int) -> bool:
     block.y = block.linear // launch.grid_x % launch.grid_y
     block.z = block.linear // launch.grid_x // launch.grid_y
     block.live = launch.threads
-    block.cursor = 0 if m.schedule == Schedule.REVERSE else launch.warps - 1
+    block.cursor = 0 if m.config.schedule == Schedule.REVERSE else launch.warps - 1
     block.exact = launch.exact
     block.operation = launch.operation
     if launch.operation:
@@ -90,29 +100,29 @@ def place(m: Core, launch: Launch, number: int) -> bool:
     return True
 
 
-def fill_sms(m: Core, launch: Launch) -> None:
+def fill_sms(m: Worker, launch: Launch) -> None:
     """Deals a launch's blocks to the SMs, round robin, until no more fit."""
     refusals = 0
-    number = m.next_sm if m.first_block else 0
-    while refusals < m.sm_count and launch.placed < launch.blocks:
+    number = m.device.next_sm if m.device.first_block else 0
+    while refusals < m.config.sm_count and launch.placed < launch.blocks:
         refusals = 0 if place(m, launch, number) else refusals + 1
-        number = (number + 1) % m.sm_count
-    m.next_sm = number
+        number = (number + 1) % m.config.sm_count
+    m.device.next_sm = number
 
 
-def start_warp(m: Core, warp: Warp, block: Block, index: int, width: Const) -> None:
+def start_warp(m: Worker, warp: Warp, block: Block, index: int, target: Target) -> None:
     """Sets up a warp's storage: its record, the checkers' table, its registers, and a stack for each lane."""
     launch = Launch.at(m, block.launch)
     fill_bytes(m, warp.address, 0, Warp.SIZE + Group.SIZE)
-    threads = min(launch.threads - index * width, width)
+    threads = min(launch.threads - index * target.width, target.width)
     warp.block = block.address
     warp.index = index
-    warp.live = all_lanes(width) if threads == width else ~(-1 << threads)
+    warp.live = all_lanes(target.width) if threads == target.width else ~(-1 << threads)
     warp.ready = 1
     warp.group_count = 1
     warp.reconverge_pc = NOWHERE
-    warp.order = warp.address + warp_record_bytes(width)
-    warp.registers = warp.order + (hooks.warp_table_bytes(width) if launch.exact else 0)
+    warp.order = warp.address + warp_record_bytes(target.width)
+    warp.registers = warp.order + (hooks.warp_table_bytes(target.width) if launch.exact else 0)
     fill_bytes(m, warp.order, 0, warp.registers - warp.order)
     warp.registers_end = warp.registers + launch.register_bytes
     warp.stack = warp.registers_end
@@ -120,18 +130,24 @@ def start_warp(m: Core, warp: Warp, block: Block, index: int, width: Const) -> N
     warp.stack_limit = launch.stack_limit
     group = running(m, warp)
     group.mask = warp.live
-    write(m, warp.registers + row_bytes(width), splat(launch.arguments, Scalar.U64, width), warp.live, width)
-    open_frame(m, warp, group, FunctionDescriptor.at(m, launch.descriptor), warp.registers, width)
+    write(
+        m,
+        warp.registers + row_bytes(target.width),
+        splat(launch.arguments, Scalar.U64, target.width),
+        warp.live,
+        target.width,
+    )
+    open_frame(m, warp, group, FunctionDescriptor.at(m, launch.descriptor), warp.registers, target)
     mark_warp_dirty(m, warp)
 
 
 @inline
-def mark_warp_dirty(m: Core, warp: Warp) -> None:
+def mark_warp_dirty(m: Worker, warp: Warp) -> None:
     """Marks a warp's record and registers as dirty."""
     mark_range_dirty(m, warp.address, warp.registers_top - warp.address)
 
 
-def start_block(m: Core, block: Block, width: Const) -> None:
+def start_block(m: Worker, block: Block, target: Target) -> None:
     """Gives a block its storage, and puts its warps at the kernel's first instruction."""
     launch = Launch.at(m, block.launch)
     block.storage = take_chunk(m, launch.storage_bytes)
@@ -143,24 +159,24 @@ def start_block(m: Core, block: Block, width: Const) -> None:
     mark_dirty(m, block.address)
     hooks.on_block_start(m, block)
     for index in range(launch.warps):
-        start_warp(m, warp_of(m, block, index), block, index, width)
+        start_warp(m, warp_of(m, block, index), block, index, target)
 
 
-def retire(m: Core, block: Block) -> None:
+def retire(m: Worker, block: Block) -> None:
     """Frees a block that has ended. Its room on the SM goes to the oldest launch that can use it."""
     launch = Launch.at(m, block.launch)
-    if m.first_block == block.address:
-        m.first_block = block.next
-        m.block_slice_left = 0
-        m.current = 0
+    if m.device.first_block == block.address:
+        m.device.first_block = block.next
+        m.device.block_slice_left = 0
+        m.device.current = 0
     else:
-        before = Block.at(m, m.first_block)
+        before = Block.at(m, m.device.first_block)
         while before.next != block.address:
             before = Block.at(m, before.next)
         before.next = block.next
         mark_dirty(m, before.address)
-        m.last_block = before.address if m.last_block == block.address else m.last_block
-    if m.checks:
+        m.device.last_block = before.address if m.device.last_block == block.address else m.device.last_block
+    if m.config.checks:
         hooks.on_block_end(m, block)
         hooks.on_memory_released(m, block.shared, launch.shared_bytes)
         for index in range(launch.warps if launch.stack_bytes else 0):
@@ -171,9 +187,9 @@ def retire(m: Core, block: Block) -> None:
     return_chunk(m, block.address, Block.SIZE)
     occupy(m, launch, number, -1)
     launch.retired += 1
-    waiting = m.launches
+    waiting = m.state.launches
     while waiting:
         if not place(m, Launch.at(m, waiting), number):
             waiting = Launch.at(m, waiting).next
     if launch.retired == launch.blocks:
-        m.ended_launch = launch.address
+        m.state.ended_launch = launch.address

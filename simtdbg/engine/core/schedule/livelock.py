@@ -5,15 +5,16 @@ Such a warp or block sleeps until memory changes. When all are asleep or waiting
 
 from simtdbg.engine.core.state.groups import group_at, reconverge, running
 from simtdbg.engine.core.state.layout import MIX
-from simtdbg.engine.core.state.records import Block, Core, Group, Launch, LivelockState, State, Warp
+from simtdbg.engine.core.state.records import Block, Group, Launch, LivelockState, State, Warp, Worker
 from simtdbg.engine.core.state.registers import row_bytes
-from simtdbg.pynative.subset import WORD, Const, highest, inline, lanes, peek, wrap
+from simtdbg.engine.core.state.target import Target
+from simtdbg.pynative.subset import WORD, highest, inline, lanes, peek, wrap
 
 FIRST_SAMPLE = 16
 LARGEST_STATE = 1 << 20
 
 
-def fingerprint(m: Core, start: int, end: int, seed: int) -> int:
+def fingerprint(m: Worker, start: int, end: int, seed: int) -> int:
     """Returns a hash of the words in a range."""
     while start < end:
         seed = wrap((seed ^ peek(m, start)) * MIX)
@@ -22,7 +23,7 @@ def fingerprint(m: Core, start: int, end: int, seed: int) -> int:
     return seed
 
 
-def warp_fingerprint(m: Core, warp: Warp, seed: int, width: Const) -> int:
+def warp_fingerprint(m: Worker, warp: Warp, seed: int, target: Target) -> int:
     """Returns a hash of a warp's state.
 
     It leaves out registers that cannot end a loop, such as a count of tries, if all groups agree on them.
@@ -38,25 +39,25 @@ def warp_fingerprint(m: Core, warp: Warp, seed: int, width: Const) -> int:
             passive_registers &= group.passive_registers if group.frame == first.frame else 0
     start = warp.registers
     for row in lanes(passive_registers):
-        seed = fingerprint(m, start, first.frame + row * row_bytes(width), seed)
-        start = first.frame + (row + 1) * row_bytes(width)
+        seed = fingerprint(m, start, first.frame + row * row_bytes(target.width), seed)
+        start = first.frame + (row + 1) * row_bytes(target.width)
     return fingerprint(m, start, warp.registers_top, seed)
 
 
 @inline
-def is_asleep(m: Core, subject: LivelockState) -> bool:
+def is_asleep(m: Worker, subject: LivelockState) -> bool:
     """Returns whether a warp or block is in a livelock that no change of memory has ended yet."""
-    return subject.asleep != 0 and subject.unchanged_since == m.changes
+    return subject.asleep != 0 and subject.unchanged_since == m.state.changes
 
 
 @inline
-def is_due(m: Core, subject: LivelockState) -> bool:
+def is_due(m: Worker, subject: LivelockState) -> bool:
     """Counts a sample, and returns whether to hash the state.
 
     That is done for a short while after each power of two.
     """
-    if subject.unchanged_since != m.changes:
-        subject.unchanged_since = m.changes
+    if subject.unchanged_since != m.state.changes:
+        subject.unchanged_since = m.state.changes
         subject.unchanged_samples = 0
         subject.asleep = 0
     subject.unchanged_samples += 1
@@ -73,21 +74,21 @@ def repeats(subject: LivelockState, now: int) -> bool:
     return False
 
 
-def runnable_groups(m: Core, warp: Warp) -> int:
+def runnable_groups(m: Worker, warp: Warp) -> int:
     count = 0
     for number in range(warp.group_count):
         count += group_at(m, warp, number).state <= State.YIELDED
     return count
 
 
-def detect_warp_livelock(m: Core, warp: Warp, width: Const) -> None:
+def detect_warp_livelock(m: Worker, warp: Warp, target: Target) -> None:
     """Puts a warp to sleep if it is in a livelock. Call it at the end of each time slice."""
-    if warp.unchanged_since != m.changes:
+    if warp.unchanged_since != m.state.changes:
         warp.forced_yields = 0
-    if not is_due(m, warp) or not repeats(warp, warp_fingerprint(m, warp, 0, width)):
+    if not is_due(m, warp) or not repeats(warp, warp_fingerprint(m, warp, 0, target)):
         return
     groups = runnable_groups(m, warp)
-    if m.lock_step or groups == 1 or warp.forced_yields > 2 * groups:
+    if m.config.lock_step or groups == 1 or warp.forced_yields > 2 * groups:
         warp.asleep = 1
     else:  # independent thread scheduling promises that the other lanes get to run
         warp.forced_yields += 1
@@ -96,13 +97,13 @@ def detect_warp_livelock(m: Core, warp: Warp, width: Const) -> None:
         reconverge(m, warp)
 
 
-def detect_block_livelock(m: Core, block: Block, width: Const) -> None:
+def detect_block_livelock(m: Worker, block: Block, target: Target) -> None:
     """Puts a block to sleep if it is in a livelock. Call it as a barrier opens."""
     if not is_due(m, block):
         return
     launch = Launch.at(m, block.launch)
     now = 0
     for index in range(launch.warps):
-        now = warp_fingerprint(m, Warp.at(m, block.storage + index * launch.warp_bytes), now, width)
+        now = warp_fingerprint(m, Warp.at(m, block.storage + index * launch.warp_bytes), now, target)
     if repeats(block, now):
         block.asleep = 1

@@ -11,8 +11,9 @@ from simtdbg.engine.core.schedule.livelock import detect_warp_livelock, is_aslee
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import NOWHERE
-from simtdbg.engine.core.state.records import Block, Code, Core, Launch, Pause, Schedule, SliceEnd, Warp
-from simtdbg.pynative.subset import Const, inline, wrap
+from simtdbg.engine.core.state.records import Block, Code, Launch, Pause, Schedule, SliceEnd, Warp, Worker
+from simtdbg.engine.core.state.target import HOST_TARGET, Target
+from simtdbg.pynative.subset import inline, wrap
 
 # In instructions. Much shorter slices would hide the wrong result of a missing barrier.
 WARP_SLICE = 512
@@ -24,16 +25,16 @@ SAMPLES_PER_PAUSE = 64
 
 
 @inline
-def random_below(m: Core, bound: int) -> int:
-    m.random = wrap(m.random * 6364136223846793005 + 1442695040888963407)
-    return ((m.random >> 33) & 0x7FFFFFFF) % bound
+def random_below(m: Worker, bound: int) -> int:
+    m.state.random = wrap(m.state.random * 6364136223846793005 + 1442695040888963407)
+    return ((m.state.random >> 33) & 0x7FFFFFFF) % bound
 
 
-def next_warp(m: Core, block: Block) -> int:
+def next_warp(m: Worker, block: Block) -> int:
     """Returns the block's next warp that can run, or 0."""
     count = Launch.at(m, block.launch).warps
-    step = count - 1 if m.schedule == Schedule.REVERSE else 1
-    index = random_below(m, count) if m.schedule == Schedule.RANDOM else block.cursor
+    step = count - 1 if m.config.schedule == Schedule.REVERSE else 1
+    index = random_below(m, count) if m.config.schedule == Schedule.RANDOM else block.cursor
     for _ in range(0 if is_asleep(m, block) else count):
         index += step - count if index + step >= count else step
         warp = warp_of(m, block, index)
@@ -43,40 +44,40 @@ def next_warp(m: Core, block: Block) -> int:
     return 0
 
 
-def settle(m: Core, width: Const) -> None:
-    """Makes `m.current` a warp that can run, if there is one."""
-    if m.current and m.warp_slice_left > 0 and Warp.at(m, m.current).ready:
+def settle(m: Worker, target: Target) -> None:
+    """Makes `m.device.current` a warp that can run, if there is one."""
+    if m.device.current and m.device.warp_slice_left > 0 and Warp.at(m, m.device.current).ready:
         return
-    m.current = 0
+    m.device.current = 0
     passed_over = 0
-    while m.first_block and m.first_block != passed_over and m.pause != Pause.OUT_OF_MEMORY:
-        block = Block.at(m, m.first_block)
+    while m.device.first_block and m.device.first_block != passed_over and m.pause != Pause.OUT_OF_MEMORY:
+        block = Block.at(m, m.device.first_block)
         if not block.storage:
-            start_block(m, block, width)
+            start_block(m, block, target)
             continue
-        if m.block_slice_left == 0:
-            random = m.schedule == Schedule.RANDOM
-            m.block_slice_left = (
+        if m.device.block_slice_left == 0:
+            random = m.config.schedule == Schedule.RANDOM
+            m.device.block_slice_left = (
                 1 + random_below(m, BLOCK_SLICE >> random_below(m, 10)) if random else BLOCK_SLICE
             )
             block.spinning = 0
-        fair = m.block_slice_left > 0 and block.spinning <= Launch.at(m, block.launch).warps
-        m.current = next_warp(m, block) if fair else 0
+        fair = m.device.block_slice_left > 0 and block.spinning <= Launch.at(m, block.launch).warps
+        m.device.current = next_warp(m, block) if fair else 0
         mark_dirty(m, block.address)
-        if m.current:
-            m.warp_slice_left = (
-                1 + random_below(m, WARP_SLICE) if m.schedule == Schedule.RANDOM else WARP_SLICE
+        if m.device.current:
+            m.device.warp_slice_left = (
+                1 + random_below(m, WARP_SLICE) if m.config.schedule == Schedule.RANDOM else WARP_SLICE
             )
             return
         passed_over = block.address if fair and not passed_over else passed_over
-        m.first_block = block.next
-        m.block_slice_left = 0
+        m.device.first_block = block.next
+        m.device.block_slice_left = 0
         enqueue(m, block)
 
 
-def take_sample(m: Core, warp: Warp) -> None:
+def take_sample(m: Worker, warp: Warp) -> None:
     """Samples the interpreter's pc, to find hot code. Samples are not machine state."""
-    m.until_sample = SAMPLE_PERIOD if m.fast_paths else NOWHERE
+    m.until_sample = SAMPLE_PERIOD if m.config.fast_paths else NOWHERE
     code = Code.at(m, running(m, warp).pc)
     if warp.ready and not code.superblock:
         code.sample_count += 1
@@ -86,17 +87,19 @@ def take_sample(m: Core, warp: Warp) -> None:
             m.pause = Pause.HOT_CODE
 
 
-def advance(m: Core, warp: Warp, steps: int, width: Const) -> int:
+def advance(m: Worker, warp: Warp, steps: int, target: Target) -> int:
     """Runs a warp for at most this many instructions, and returns how many it ran."""
-    began = m.time
+    began = m.state.steps
+    m.time = began
     m.slice_end = 0
     m.deadline = began + min(min(steps, m.until_sample), m.limit - began)
     block = Block.at(m, warp.block)
     opened = block.barriers_opened
-    interpret(m, warp, width)
+    interpret(m, warp, target)
+    m.state.steps = m.time
     mark_warp_dirty(m, warp)
     mark_dirty(m, block.address)
-    if width > 1 and block.barriers_opened != opened:
+    if target.on_device and block.barriers_opened != opened:
         for index in range(Launch.at(m, block.launch).warps):
             mark_warp_dirty(m, warp_of(m, block, index))
     m.until_sample -= m.time - began
@@ -105,48 +108,50 @@ def advance(m: Core, warp: Warp, steps: int, width: Const) -> int:
     return m.time - began
 
 
-def run_device(m: Core, width: Const) -> None:
+def run_device(m: Worker, target: Target) -> None:
     """Runs warps until the time limit, a pause, the end of a launch or of the device's slice, or until none
     can run.
     """
-    while not m.ended and not m.ended_launch and m.slice_left > 0:
-        settle(m, width)
-        if not m.current or m.pause or m.time >= m.limit:
+    while not m.state.ended and not m.state.ended_launch and m.state.slice_left > 0:
+        settle(m, target)
+        if not m.device.current or m.pause or m.state.steps >= m.limit:
             return
-        warp = Warp.at(m, m.current)
+        warp = Warp.at(m, m.device.current)
         block = Block.at(m, warp.block)
-        steps = advance(m, warp, min(m.warp_slice_left, m.slice_left), width)
-        m.warp_slice_left = 0 if m.slice_end else m.warp_slice_left - steps
-        m.slice_left -= steps if m.slice_left != NOWHERE else 0
-        m.block_slice_left = m.block_slice_left - steps if m.block_slice_left > steps else -1
+        steps = advance(m, warp, min(m.device.warp_slice_left, m.state.slice_left), target)
+        m.device.warp_slice_left = 0 if m.slice_end else m.device.warp_slice_left - steps
+        m.state.slice_left -= steps if m.state.slice_left != NOWHERE else 0
+        m.device.block_slice_left = (
+            m.device.block_slice_left - steps if m.device.block_slice_left > steps else -1
+        )
         if not block.live:
             retire(m, block)
-            if m.ended_launch and not m.ended:
+            if m.state.ended_launch and not m.state.ended:
                 begin_next_in_batch(m)
-        elif m.warp_slice_left == 0 and warp.ready:
+        elif m.device.warp_slice_left == 0 and warp.ready:
             block.spinning = block.spinning + 1 if m.slice_end == SliceEnd.YIELDED else 0
-            detect_warp_livelock(m, warp, width)
+            detect_warp_livelock(m, warp, target)
 
 
-def run_alone(m: Core, warp: Warp, width: Const) -> None:
+def run_alone(m: Worker, warp: Warp, target: Target) -> None:
     """Runs one warp ahead of the others, until the time limit, or until it must wait or yields."""
     block = Block.at(m, warp.block)
     m.slice_end = SliceEnd.NONE
-    while warp.ready and m.time < m.limit and not m.pause and m.slice_end != SliceEnd.YIELDED:
-        advance(m, warp, NOWHERE, width)
+    while warp.ready and m.state.steps < m.limit and not m.pause and m.slice_end != SliceEnd.YIELDED:
+        advance(m, warp, NOWHERE, target)
     warp.asleep = 0
     if not block.live:
         retire(m, block)
 
 
-def run_host(m: Core) -> None:
+def run_host(m: Worker) -> None:
     """Runs the host until the time limit, a pause, or until it can only wait for the device."""
-    warp = Warp.at(m, m.host)
-    while warp.ready and m.time < m.limit and not m.pause and not m.on_device:
-        m.host_slice_left -= advance(m, warp, m.host_slice_left, 1)
-        if m.host_slice_left == 0 or m.slice_end:
-            m.host_slice_left = HOST_SLICE
-            detect_warp_livelock(m, warp, 1)
-            if is_asleep(m, warp) or (m.slice_end and m.launches):
-                m.on_device = 1
-                m.slice_left = DEVICE_SLICE
+    warp = Warp.at(m, m.state.host)
+    while warp.ready and m.state.steps < m.limit and not m.pause and not m.state.on_device:
+        m.state.host_slice_left -= advance(m, warp, m.state.host_slice_left, HOST_TARGET)
+        if m.state.host_slice_left == 0 or m.slice_end:
+            m.state.host_slice_left = HOST_SLICE
+            detect_warp_livelock(m, warp, HOST_TARGET)
+            if is_asleep(m, warp) or (m.slice_end and m.state.launches):
+                m.state.on_device = 1
+                m.state.slice_left = DEVICE_SLICE

@@ -4,7 +4,7 @@ The group in the deepest call runs first, then the one with the lowest pc. Group
 """
 
 from simtdbg.engine.core.state.layout import NOWHERE
-from simtdbg.engine.core.state.records import Core, Group, State, Warp
+from simtdbg.engine.core.state.records import Group, State, Warp, Worker
 from simtdbg.pynative.subset import WORD, bit, copy_bytes, inline, lanes, lowest, peek
 
 # What a handler returns in place of the next pc.
@@ -13,18 +13,18 @@ HELD = -1  # it did not run
 
 
 @inline
-def running(m: Core, warp: Warp) -> Group:
+def running(m: Worker, warp: Warp) -> Group:
     """Returns the warp's first group, which is the one that runs."""
     return Group.at(m, warp.address + Warp.SIZE)
 
 
 @inline
-def group_at(m: Core, warp: Warp, number: int) -> Group:
+def group_at(m: Worker, warp: Warp, number: int) -> Group:
     return Group.at(m, warp.address + Warp.SIZE + number * Group.SIZE)
 
 
 @inline
-def split_off(m: Core, warp: Warp, group: Group, mask: int) -> Group:
+def split_off(m: Worker, warp: Warp, group: Group, mask: int) -> Group:
     """Returns a group with just these lanes of `group`, which is split in two unless they are all of its
     lanes.
     """
@@ -39,14 +39,14 @@ def split_off(m: Core, warp: Warp, group: Group, mask: int) -> Group:
 
 
 @inline
-def remove(m: Core, warp: Warp, group: Group) -> None:
+def remove(m: Worker, warp: Warp, group: Group) -> None:
     """Deletes a group. The warp's last group takes its place."""
     warp.group_count -= 1
     copy_bytes(m, group.address, group_at(m, warp, warp.group_count).address, Group.SIZE)
 
 
 @inline
-def best_group(m: Core, warp: Warp) -> int:
+def best_group(m: Worker, warp: Warp) -> int:
     """Returns the address of the ready group that should run next, or 0."""
     best = 0
     for number in range(warp.group_count):
@@ -63,7 +63,7 @@ def best_group(m: Core, warp: Warp) -> int:
 
 
 @inline
-def reconverge(m: Core, warp: Warp) -> None:
+def reconverge(m: Worker, warp: Warp) -> None:
     """Puts the group that runs next first, merged with all at the same place.
 
     Yielded groups wait for all others.
@@ -75,7 +75,7 @@ def reconverge(m: Core, warp: Warp) -> None:
         warp.reconverge_pc = NOWHERE
 
 
-def choose_group(m: Core, warp: Warp) -> None:
+def choose_group(m: Worker, warp: Warp) -> None:
     """Does the work of `reconverge` for several groups, and finds the pc at which to choose again."""
     best = best_group(m, warp)
     if not best:
@@ -106,7 +106,7 @@ def choose_group(m: Core, warp: Warp) -> None:
                 number -= 1
 
 
-def lanes_like_first(m: Core, array: int, mask: int) -> int:
+def lanes_like_first(m: Worker, array: int, mask: int) -> int:
     """Returns the lanes whose word in a scratch array equals the lowest lane's."""
     first = peek(m, array + lowest(mask) * WORD)
     alike = 0

@@ -9,28 +9,15 @@ PAGE_BITS = 12
 PAGE = 1 << PAGE_BITS
 DIRTY, USED = 1, 2  # a page's flags: changed since the last checkpoint, and ever changed
 
-# Scratch, with a word for each lane. Nothing here outlives an instruction.
-LANE_POINTERS = 4 * KB
-LANE_ADDRESSES = LANE_POINTERS + 512
-LANE_SPACES = LANE_ADDRESSES + 512
-LANE_VALUES = LANE_SPACES + 512
-LANE_ORIGINS = LANE_VALUES + 512
-LANE_MEMBERS = LANE_ORIGINS + 512
-LANE_OPCODES = LANE_MEMBERS + 512
-LANE_CHANGES = LANE_OPCODES + 512
-LANE_OFFSETS = LANE_CHANGES + 512
-LANE_SOURCES = LANE_OFFSETS + 512
-LANE_ACTIVE = 13 * KB + 512  # for compiled code; it lasts while that runs
-SPARE_FAULT = 15 * KB
-CURRENT_ACCESS = 9 * KB
-SPARE_ROW = 12 * KB
+CONFIG = 0
+LANE_BYTES = 512  # a word for each lane of the widest warp
 RESULT_ROW = 10 * KB  # where a debugger expression leaves its value
 
 # State that every checkpoint holds whole.
 STATE = 16 * KB
 FREE_CHUNKS = STATE + KB
-SMS = STATE + 4 * KB
-TIMELINES = SMS + 32 * KB
+DEVICE = STATE + 3 * KB
+TIMELINES = DEVICE + 33 * KB
 MAX_TIMELINES = 2048
 STATE_END = TIMELINES + 16 * MAX_TIMELINES
 
@@ -50,7 +37,10 @@ IMAGE_END = 400 * MB
 ADDRESS_CACHES = IMAGE_END  # of compiled code; see `access/address_caches.py`
 ADDRESS_CACHES_END = ADDRESS_CACHES + 16 * MB
 
-CACHED_LAUNCHES = ADDRESS_CACHES_END  # see `schedule/batches.py`
+WORKERS = ADDRESS_CACHES_END  # a `Worker` record for each
+WORKERS_END = WORKERS + MB
+
+CACHED_LAUNCHES = WORKERS_END  # see `schedule/batches.py`
 BEGUN = CACHED_LAUNCHES + 64 * KB
 RUNS = BEGUN + 64 * KB  # see `page_copies.py`
 

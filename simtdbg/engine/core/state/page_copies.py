@@ -5,7 +5,7 @@ shadows are, is kept as those runs. A copy's slot is its address plus the logari
 """
 
 from simtdbg.engine.core.state.layout import RUNS
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -52,7 +52,7 @@ def free_list(store: Store, slot: int) -> int:
     return store.address + Store.SIZE + WORD * (slot & (SMALLEST - 1))
 
 
-def take_slot(m: Core, store: Store, size: int) -> int:
+def take_slot(m: Worker, store: Store, size: int) -> int:
     bits = highest(max(size, SMALLEST) - 1) + 1
     slot = peek(m, free_list(store, bits))
     if slot:
@@ -64,7 +64,7 @@ def take_slot(m: Core, store: Store, size: int) -> int:
     return slot
 
 
-def release_slots(m: Core, store: Store, slots: int, count: int) -> None:
+def release_slots(m: Worker, store: Store, slots: int, count: int) -> None:
     for number in range(count):
         slot = peek(m, slots + WORD * number)
         poke(m, slot & -SMALLEST, peek(m, free_list(store, slot)))
@@ -72,7 +72,7 @@ def release_slots(m: Core, store: Store, slots: int, count: int) -> None:
         store.used -= 1 << (slot & (SMALLEST - 1))
 
 
-def encode(m: Core, row: int, size: int) -> int:
+def encode(m: Worker, row: int, size: int) -> int:
     """Writes a row's runs at `RUNS` and returns their size. If there are many, returns the row's own size."""
     end = row + size
     run = Run.at(m, RUNS)
@@ -100,7 +100,7 @@ def encode(m: Core, row: int, size: int) -> int:
     return run.address - RUNS
 
 
-def decode(m: Core, row: int, size: int, run: Run) -> None:
+def decode(m: Worker, row: int, size: int, run: Run) -> None:
     """Fills a row from its runs."""
     end = row + size
     while row < end:
@@ -119,7 +119,7 @@ def decode(m: Core, row: int, size: int, run: Run) -> None:
         run = Run.at(m, run.address + Run.SIZE)
 
 
-def list_flagged(m: Core, flags: int, flag: int, first: int, end: int, numbers: int) -> int:
+def list_flagged(m: Worker, flags: int, flag: int, first: int, end: int, numbers: int) -> int:
     """Writes the numbers of the pages that have the flag, and returns the address after the last."""
     while first < end:
         found = mask_of((load_vector(m, flags + first, Scalar.U8, 64) & splat(flag, Scalar.U8, 64)) != 0)
@@ -130,7 +130,7 @@ def list_flagged(m: Core, flags: int, flag: int, first: int, end: int, numbers: 
     return numbers
 
 
-def keep_rows(m: Core, store: Store, start: int, size: int, numbers: int, slots: int, count: int) -> None:
+def keep_rows(m: Worker, store: Store, start: int, size: int, numbers: int, slots: int, count: int) -> None:
     """Copies the rows with these numbers, and writes their slots. The store must have room for them all."""
     for number in range(count):
         row = start + size * peek(m, numbers + WORD * number)
@@ -140,7 +140,7 @@ def keep_rows(m: Core, store: Store, start: int, size: int, numbers: int, slots:
         poke(m, slots + WORD * number, slot)
 
 
-def fetch_rows(m: Core, start: int, size: int, numbers: int, slots: int, count: int) -> None:
+def fetch_rows(m: Worker, start: int, size: int, numbers: int, slots: int, count: int) -> None:
     """Restores the rows with these numbers from their slots. Slot 0 stands for zeros."""
     for number in range(count):
         row = start + size * peek(m, numbers + WORD * number)

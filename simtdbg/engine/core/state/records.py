@@ -2,8 +2,8 @@
 
 from enum import IntEnum, IntFlag, auto
 
-from simtdbg.engine.core.state.layout import STATE
-from simtdbg.pynative.subset import Record
+from simtdbg.engine.core.state.layout import CONFIG, LANE_BYTES, STATE
+from simtdbg.pynative.subset import Area, Fixed, Record
 
 
 class Pause(IntEnum):
@@ -58,8 +58,8 @@ class Schedule(IntEnum):
     RANDOM = auto()
 
 
-class Controls(Record):
-    """The settings and scratch variables of a machine. Checkpoints hold none of them."""
+class Config(Record):
+    """The settings of a machine, and how its arena is mapped. Checkpoints hold none of it."""
 
     base: int  # the arena's address in the process
     init_shadow: int  # where the shadow of written bytes starts
@@ -67,9 +67,7 @@ class Controls(Record):
     pool_mapped: int  # the end of what is mapped for the race checker's nodes
     heap_mapped: int  # and for the heap
     huge_pages: int  # where the part of the heap that has huge pages starts, or 0
-    shortage: int  # what simtdbg itself has just run out of
     prune_above: int  # past this address in the pool, the race checker prunes what it can
-
     heap_peak: int  # the highest that `heap_top` has ever been
 
     checks: int
@@ -81,23 +79,103 @@ class Controls(Record):
     sm_registers: int
     sm_shared: int
     fast_paths: int  # whether fast paths are taken; they change nothing but speed
-    until_sample: int  # instructions until the next sample; see `take_sample`
-    samples: int
-    sampled: int  # the pc of the latest sample
+
     remappings: int  # how often an allocation was freed or changed; it invalidates address caches
     counters: int  # the profiler's `Counters`, while it is counting
     observed: int  # whether Python must hear of each launch as it begins and ends
     intercepted: int  # whether Python must hear of every call to the runtime
     cached_launches: int  # how many `CachedLaunch` records the open batch has made
     begun: int  # how many launches the core has begun since Python last looked
+    armed: int  # whether traps stop the run
 
-    limit: int  # the time at which to return
+
+class MachineState(Record):
+    """The state of a machine as a whole, which checkpoints hold."""
+
+    steps: int  # instructions run, by all threads
+    ended: int
+    exit_status: int
+    changes: int  # counts changes of memory; while it stands still, a repeated state repeats for ever
+    random: int  # the state of the random schedule's generator
+
+    heap_top: int
+    next_id: int
+    oldest_freed: int
+    newest_freed: int
+    freed_count: int
+    fault_count: int
+    skipped_barrier: int  # the first barrier that lanes went past before they exited
+
+    host: int
+    host_waiting: int
+    host_slice_left: int
+    on_device: int  # whether the device runs next, and not the host
+    host_yields: int  # whether the device gets to run after the host's present call
+    slice_left: int  # instructions that the device may run before a host that is not waiting goes on
+
+    launches: int  # the head of the list of those that have begun
+    launch_count: int  # ahead of `Launches.requests` by `begun`
+    ended_launch: int
+    batch_tail: int  # the arguments of the last launch of the open batch
+    batch_timeline: int
+    batch_operation: int  # that of the open batch's first launch
+    batched_launches: int  # how many launches wait in batches
+
+    copy_engine: int  # the copy engine: a warp record that stands for a copy in a stream
+    timeline_count: int
+    host_outstanding: int  # whether there is work that the host has not waited for
+    oldest_operation: int
+    newest_operation: int
+    next_serial: int  # a serial names a block, a copy or a period of the host to the race checker
+    low_water: int  # accesses with a lower serial are ordered before all that can still happen
+    newest_serial_run: int  # the highest serial that has run
+    generation: int  # how often the pool has been emptied
+    pool_top: int
+    free_nodes: int
+    free_small_nodes: int
+    acquired_clock: int  # the clock of all that threads acquired while several operations were running
+    inherited_clock: int  # that clock as of the last launch to end, which later work inherits
+    pruned: int  # whether histories were pruned in this generation
+    races_incomplete: int  # some of what the race checker should remember did not fit
+    order_lost: int  # some of what orders accesses did not fit, so no race can be trusted
+
+
+class DeviceState(Record):
+    """The state of one device. An `Sm` record for each of its SMs follows it."""
+
+    first_block: int  # the queue of resident blocks; the first is the one that runs
+    last_block: int
+    next_sm: int
+    block_slice_left: int
+    current: int  # the warp whose time slice it is
+    warp_slice_left: int
+    heap_used: int  # by the `malloc` of kernels
+    heap_limit: int
+
+
+class Worker(Record):
+    """The variables of one thread of simtdbg that runs the core. Checkpoints hold none of them.
+
+    Every function of the core gets it as its first parameter, `m`, and reaches the machine through it.
+    """
+
+    config = Fixed(Config, CONFIG)
+    state = Fixed(MachineState, STATE)
+    device: DeviceState  # the one whose blocks it runs
+
+    shortage: int  # what simtdbg itself has just run out of
+
+    until_sample: int  # instructions until the next sample; see `take_sample`
+    samples: int
+    sampled: int  # the pc of the latest sample
+
+    time: int  # the clock, while a warp runs
+    limit: int  # the step at which to return
     deadline: int  # the time at which the interpreter hands back to the scheduler
     slice_end: int  # a `SliceEnd`
     pause: int
     paused_warp: int
     reply: int
-    armed: int  # whether traps stop the run
     trap_kind: int  # the `Kind` of the access that hit a watchpoint
     taken: int  # the lanes for which the trapped branch's condition is true
     race_checked: int  # the lanes of the current access that the race checker must see
@@ -118,66 +196,21 @@ class Controls(Record):
     evaluation_unset: int  # lanes that computed with an uninitialised value
     evaluation_fault: int  # the kind of its first fault
 
-
-class Core(Controls):
-    """The root record, at address 0. Its own fields are machine state, which checkpoints hold."""
-
-    SIZE = STATE
-
-    time: int  # instructions run, by warps and the host
-    ended: int
-    exit_status: int
-    changes: int  # counts changes of memory; while it stands still, a repeated state repeats for ever
-    random: int  # the state of the random schedule's generator
-
-    heap_top: int
-    next_id: int
-    oldest_freed: int
-    newest_freed: int
-    freed_count: int
-    device_heap_used: int
-    device_heap_limit: int
-    fault_count: int
-    skipped_barrier: int  # the first barrier that lanes went past before they exited
-
-    host: int
-    host_waiting: int
-    host_slice_left: int
-    on_device: int  # whether the device runs next, and not the host
-    host_yields: int  # whether the device gets to run after the host's present call
-    slice_left: int  # instructions that the device may run before a host that is not waiting goes on
-
-    launches: int  # the head of the list of those that have begun
-    launch_count: int  # ahead of `Launches.requests` by `begun`
-    ended_launch: int
-    batch_tail: int  # the arguments of the last launch of the open batch
-    batch_timeline: int
-    batch_operation: int  # that of the open batch's first launch
-    batched_launches: int  # how many launches wait in batches
-    first_block: int  # the queue of resident blocks; the first is the one that runs
-    last_block: int
-    next_sm: int
-    block_slice_left: int
-    current: int  # the warp whose time slice it is
-    warp_slice_left: int
-
-    copy_engine: int  # the copy engine: a warp record that stands for a copy in a stream
-    timeline_count: int
-    host_outstanding: int  # whether there is work that the host has not waited for
-    oldest_operation: int
-    newest_operation: int
-    next_serial: int  # a serial names a block, a copy or a period of the host to the race checker
-    low_water: int  # accesses with a lower serial are ordered before all that can still happen
-    newest_serial_run: int  # the highest serial that has run
-    generation: int  # how often the pool has been emptied
-    pool_top: int
-    free_nodes: int
-    free_small_nodes: int
-    acquired_clock: int  # the clock of all that threads acquired while several operations were running
-    inherited_clock: int  # that clock as of the last launch to end, which later work inherits
-    pruned: int  # whether histories were pruned in this generation
-    races_incomplete: int  # some of what the race checker should remember did not fit
-    order_lost: int  # some of what orders accesses did not fit, so no race can be trusted
+    # Scratch arrays, with a word for each lane. Nothing in them outlives an instruction.
+    lane_pointers = Area(LANE_BYTES)
+    lane_addresses = Area(LANE_BYTES)
+    lane_spaces = Area(LANE_BYTES)
+    lane_values = Area(LANE_BYTES)
+    lane_origins = Area(LANE_BYTES)
+    lane_members = Area(LANE_BYTES)
+    lane_opcodes = Area(LANE_BYTES)
+    lane_changes = Area(LANE_BYTES)
+    lane_offsets = Area(LANE_BYTES)
+    lane_sources = Area(LANE_BYTES)
+    lane_active = Area(LANE_BYTES)  # for compiled code; it lasts while that runs
+    spare_row = Area(3 * LANE_BYTES)
+    spare_fault = Area(LANE_BYTES)
+    current_access = Area(LANE_BYTES)
 
 
 class Permission(IntFlag):
@@ -270,11 +303,11 @@ class Code(Record):
     far_index: int  # the bits that no small index has
 
     sample_count: int  # how many samples of the pc fell here
-    repeats: int  # as in `Controls`, when a whole warp last made the access and it was not yet compiled
+    repeats: int  # as in `Worker`, when a whole warp last made the access and it was not yet compiled
     follows: int
     alone: int  # whether one lane has made it since
     predecessor: int  # the operation whose cells this access last met; see `pruning.py`
-    predecessor_at: int  # `Controls.remappings` at that time, plus 1
+    predecessor_at: int  # `Config.remappings` at that time, plus 1
     superblock: int  # the first instruction of the compiled superblock that this one is in
     compiled: int  # on that first instruction, the address of the native code
     trap_guard: int  # and `TRAP_GUARD` times the number of the superblock's instructions that have traps
@@ -320,7 +353,7 @@ class Group(Record):
 class LivelockState(Record):
     """What the livelock detector keeps about a warp or a block."""
 
-    unchanged_since: int  # `Core.changes` at the last sample
+    unchanged_since: int  # `MachineState.changes` at the last sample
     unchanged_samples: int  # samples since memory last changed
     fingerprint: int
     asleep: int  # it would only repeat itself until memory changes

@@ -5,7 +5,7 @@ uninitialised one. 32-bit and 64-bit values lie in separate arrays, called plane
 functions can share a row, each in its own lanes.
 """
 
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -60,12 +60,12 @@ def row_of(frame: int, operand: int) -> int:
 
 
 @inline
-def read(m: Core, row: int, scalar: Scalar, width: Const) -> Vector:
+def read(m: Worker, row: int, scalar: Scalar, width: Const) -> Vector:
     return load_vector(m, row + plane(scalar.size, width), scalar, width)
 
 
 @inline
-def blend(m: Core, address: int, value: Vector, mask: int, width: Const) -> None:
+def blend(m: Worker, address: int, value: Vector, mask: int, width: Const) -> None:
     """Stores the active lanes of a vector."""
     if mask == all_lanes(width):
         store_vector(m, address, value)
@@ -74,36 +74,36 @@ def blend(m: Core, address: int, value: Vector, mask: int, width: Const) -> None
 
 
 @inline
-def define(m: Core, row: int, mask: int) -> None:
+def define(m: Worker, row: int, mask: int) -> None:
     """Marks these lanes of a row as initialised."""
     poke(m, row, peek(m, row) & ~mask)
 
 
 @inline
-def write(m: Core, row: int, value: Vector, mask: int, width: Const) -> None:
+def write(m: Worker, row: int, value: Vector, mask: int, width: Const) -> None:
     """Writes the active lanes of a row, and marks them as initialised."""
     blend(m, row + plane(xp.type_of(value).size, width), value, mask, width)
     define(m, row, mask)
 
 
 @inline
-def read_lane(m: Core, row: int, lane: int, size: Const, width: Const) -> int:
+def read_lane(m: Worker, row: int, lane: int, size: Const, width: Const) -> int:
     return peek(m, row + plane(size, width) + lane * size, size)
 
 
 @inline
-def write_lane(m: Core, row: int, lane: int, value: int, size: Const, width: Const) -> None:
+def write_lane(m: Worker, row: int, lane: int, value: int, size: Const, width: Const) -> None:
     poke(m, row + plane(size, width) + lane * size, value, size)
 
 
 @inline
-def read_either(m: Core, row: int, lane: int, wide: int, width: Const) -> int:
+def read_either(m: Worker, row: int, lane: int, wide: int, width: Const) -> int:
     """Reads one lane, of 64 bits if `wide` and otherwise of 32."""
     return read_lane(m, row, lane, 8, width) if wide else read_lane(m, row, lane, 4, width)
 
 
 @inline
-def write_either(m: Core, row: int, lane: int, value: int, wide: int, width: Const) -> None:
+def write_either(m: Worker, row: int, lane: int, value: int, wide: int, width: Const) -> None:
     if wide:
         write_lane(m, row, lane, value, 8, width)
     else:
@@ -111,24 +111,24 @@ def write_either(m: Core, row: int, lane: int, value: int, wide: int, width: Con
 
 
 @inline
-def origin_of(m: Core, row: int, lane: int, width: Const) -> int:
+def origin_of(m: Worker, row: int, lane: int, width: Const) -> int:
     return peek(m, row + origin_plane(width) + lane * WORD)
 
 
 @inline
-def undefine_lane(m: Core, row: int, lane: int, origin: int, width: Const) -> None:
+def undefine_lane(m: Worker, row: int, lane: int, origin: int, width: Const) -> None:
     poke(m, row, peek(m, row) | wrap(1 << lane))
     poke(m, row + origin_plane(width) + lane * WORD, origin)
 
 
-def carry_undefined(m: Core, to: int, source: int, unset: int, width: Const) -> None:
+def carry_undefined(m: Worker, to: int, source: int, unset: int, width: Const) -> None:
     """Copies the uninitialised marks and origins of these lanes to another row."""
     for lane in lanes(unset):
         undefine_lane(m, to, lane, origin_of(m, source, lane, width), width)
 
 
 @inline
-def copy_row(m: Core, to: int, source: int, mask: int, size: Const, width: Const) -> None:
+def copy_row(m: Worker, to: int, source: int, mask: int, size: Const, width: Const) -> None:
     """Copies the active lanes of a row, whether they are initialised or not."""
     unset = peek(m, source) & mask
     write(m, to, read(m, source, bits_type(size), width), mask, width)

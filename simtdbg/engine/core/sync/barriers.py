@@ -8,13 +8,14 @@ from simtdbg.engine.core.reporting import report
 from simtdbg.engine.core.schedule.livelock import detect_block_livelock
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import GROUPS_UPDATED, group_at, reconverge, running
-from simtdbg.engine.core.state.records import Block, Code, Core, Launch, SliceEnd, State, Warp
+from simtdbg.engine.core.state.records import Block, Code, Launch, SliceEnd, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read, row_of, write
+from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.subset import Const, count_lanes, mask_of, splat
+from simtdbg.pynative.subset import count_lanes, mask_of, splat
 
 
-def open_barrier(m: Core, block: Block, width: Const) -> None:
+def open_barrier(m: Worker, block: Block, target: Target) -> None:
     """Releases the threads that wait at a barrier, if every thread that has not exited is there."""
     if not block.arrived or block.arrived < block.live:
         return
@@ -26,7 +27,13 @@ def open_barrier(m: Core, block: Block, width: Const) -> None:
             if group.state == State.AT_BARRIER:
                 code = Code.at(m, group.pc)
                 if code.count:
-                    write(m, group.frame + code.d, splat(block.votes, Scalar.U32, width), group.mask, width)
+                    write(
+                        m,
+                        group.frame + code.d,
+                        splat(block.votes, Scalar.U32, target.width),
+                        group.mask,
+                        target.width,
+                    )
                 group.state = State.READY
                 group.pc += Code.SIZE
         reconverge(m, warp)
@@ -34,24 +41,26 @@ def open_barrier(m: Core, block: Block, width: Const) -> None:
     block.arrived = 0
     block.votes = 0
     block.barriers_opened += 1
-    hooks.on_barrier_opened(m, block, width)
-    detect_block_livelock(m, block, width)
+    hooks.on_barrier_opened(m, block, target)
+    detect_block_livelock(m, block, target)
 
 
-def barrier(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def barrier(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Runs `__syncthreads`, or one of its variants that counts a condition."""
     if m.evaluating:
-        report(m, warp, code, FaultKind.SIDE_EFFECT, mask, 0, width)
+        report(m, warp, code, FaultKind.SIDE_EFFECT, mask, 0, target)
         return code.address + Code.SIZE
     block = Block.at(m, warp.block)
-    hooks.on_barrier_reached(m, warp, code, mask, width)
+    hooks.on_barrier_reached(m, warp, code, mask, target)
     if code.count:
-        hooks.on_use(m, warp, code, row_of(frame, code.a), mask, width)
-        block.votes += count_lanes(mask & mask_of(read(m, row_of(frame, code.a), Scalar.U32, width) != 0))
+        hooks.on_use(m, warp, code, row_of(frame, code.a), mask, target)
+        block.votes += count_lanes(
+            mask & mask_of(read(m, row_of(frame, code.a), Scalar.U32, target.width) != 0)
+        )
     group = running(m, warp)
     group.pc = code.address
     group.state = State.AT_BARRIER
-    if m.lock_step:
+    if m.config.lock_step:
         warp.ready = 0
         block.arrived += count_lanes(warp.live)
     else:
@@ -60,11 +69,11 @@ def barrier(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const
     if not warp.ready:  # even if it is the last to arrive, the other warps go first
         m.slice_end = SliceEnd.BARRIER
         m.deadline = 0
-    open_barrier(m, block, width)
+    open_barrier(m, block, target)
     return GROUPS_UPDATED
 
 
-def fence(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> int:
+def fence(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     """Runs a memory fence. Simulated memory is always coherent, so only the checkers care."""
-    hooks.on_fence(m, warp, code, mask, width)
+    hooks.on_fence(m, warp, code, mask, target)
     return code.address + Code.SIZE

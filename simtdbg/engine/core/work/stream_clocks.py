@@ -7,7 +7,7 @@ timeline 0.
 from simtdbg.engine.core.memory.chunks import take_record
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.layout import TIMELINES
-from simtdbg.engine.core.state.records import Block, Core, StreamOperation, Warp
+from simtdbg.engine.core.state.records import Block, StreamOperation, Warp, Worker
 from simtdbg.pynative.subset import WORD, Record, inline, peek, poke
 
 MAX_SERIAL = (1 << 23) - 2  # the highest that a race cell's summary can hold
@@ -21,12 +21,12 @@ class Timeline(Record):
 
 
 @inline
-def timeline_at(m: Core, number: int) -> Timeline:
+def timeline_at(m: Worker, number: int) -> Timeline:
     return Timeline.at(m, TIMELINES + number * Timeline.SIZE)
 
 
 @inline
-def clock_component(m: Core, operation: StreamOperation, timeline: int) -> int:
+def clock_component(m: Worker, operation: StreamOperation, timeline: int) -> int:
     """Returns the number of the last operation of a timeline that is ordered before this one."""
     return (
         peek(m, operation.address + StreamOperation.SIZE + WORD * timeline)
@@ -36,12 +36,12 @@ def clock_component(m: Core, operation: StreamOperation, timeline: int) -> int:
 
 
 @inline
-def precedes(m: Core, earlier: StreamOperation, later: StreamOperation) -> bool:
+def precedes(m: Worker, earlier: StreamOperation, later: StreamOperation) -> bool:
     """Returns whether one operation is ordered before another."""
     return clock_component(m, later, earlier.timeline) >= earlier.sequence
 
 
-def order_after(m: Core, later: StreamOperation, earlier: StreamOperation) -> None:
+def order_after(m: Worker, later: StreamOperation, earlier: StreamOperation) -> None:
     """Orders an operation after another, and after all that precedes that."""
     for timeline in range(later.clock_size):
         known = earlier.sequence if timeline == earlier.timeline else clock_component(m, earlier, timeline)
@@ -53,12 +53,12 @@ def order_after(m: Core, later: StreamOperation, earlier: StreamOperation) -> No
     mark_range_dirty(m, later.address, StreamOperation.SIZE + WORD * later.clock_size)
 
 
-def extend_timeline(m: Core, number: int) -> StreamOperation:
+def extend_timeline(m: Worker, number: int) -> StreamOperation:
     """Returns a new operation at the end of a timeline."""
-    operation = StreamOperation.at(m, take_record(m, StreamOperation.SIZE + WORD * m.timeline_count))
+    operation = StreamOperation.at(m, take_record(m, StreamOperation.SIZE + WORD * m.state.timeline_count))
     timeline = timeline_at(m, number)
     operation.timeline = number
-    operation.clock_size = m.timeline_count
+    operation.clock_size = m.state.timeline_count
     operation.launch = -1
     operation.sequence = 1
     if timeline.latest:
@@ -72,25 +72,25 @@ def extend_timeline(m: Core, number: int) -> StreamOperation:
 
 
 @inline
-def host_now(m: Core) -> StreamOperation:
+def host_now(m: Worker) -> StreamOperation:
     """Returns the operation that stands for what the host is doing."""
     return StreamOperation.at(m, timeline_at(m, 0).latest)
 
 
-def next_host_operation(m: Core) -> None:
+def next_host_operation(m: Worker) -> None:
     """Starts a new operation of the host, which is not ordered before the work queued so far."""
     operation = extend_timeline(m, 0)
     operation.finished = 1
-    if m.host:
-        block = Block.at(m, Warp.at(m, m.host).block)
+    if m.state.host:
+        block = Block.at(m, Warp.at(m, m.state.host).block)
         block.operation = operation.address
         block.serial = 0  # taken at its first access that matters
         mark_dirty(m, block.address)
 
 
-def submit(m: Core, number: int, site: int) -> int:
+def submit(m: Worker, number: int, site: int) -> int:
     """Returns a new operation of a stream, ordered after all that the host has done."""
-    m.timeline_count = max(m.timeline_count, number + 1)
+    m.state.timeline_count = max(m.state.timeline_count, number + 1)
     operation = extend_timeline(m, number)
     operation.site = site
     order_after(m, operation, host_now(m))
@@ -98,11 +98,11 @@ def submit(m: Core, number: int, site: int) -> int:
     if not timeline.unfinished:
         timeline.unfinished = operation.address
     next_host_operation(m)
-    m.host_outstanding = 1
+    m.state.host_outstanding = 1
     return operation.address
 
 
-def finish(m: Core, operation: StreamOperation) -> None:
+def finish(m: Worker, operation: StreamOperation) -> None:
     operation.finished = 1
     mark_dirty(m, operation.address)
     timeline = timeline_at(m, operation.timeline)
@@ -110,30 +110,30 @@ def finish(m: Core, operation: StreamOperation) -> None:
         timeline.unfinished = StreamOperation.at(m, timeline.unfinished).next_in_timeline
 
 
-def host_waited(m: Core, operation: StreamOperation) -> None:
+def host_waited(m: Worker, operation: StreamOperation) -> None:
     """Orders all that the host does from now on after this operation."""
     order_after(m, host_now(m), operation)
-    m.host_outstanding = 0
-    for number in range(1, m.timeline_count):
+    m.state.host_outstanding = 0
+    for number in range(1, m.state.timeline_count):
         latest = timeline_at(m, number).latest
         if latest and not precedes(m, StreamOperation.at(m, latest), host_now(m)):
-            m.host_outstanding = 1
+            m.state.host_outstanding = 1
 
 
-def start(m: Core, operation: StreamOperation, serials: int) -> None:
+def start(m: Worker, operation: StreamOperation, serials: int) -> None:
     """Gives an operation the serials by which race cells name its blocks."""
-    operation.first_serial = m.next_serial
+    operation.first_serial = m.state.next_serial
     operation.serials = serials
     operation.start_time = m.time
     mark_dirty(m, operation.address)
-    m.next_serial += serials
-    operation.previous_started = m.newest_operation
-    if m.oldest_operation:
-        StreamOperation.at(m, m.newest_operation).next_started = operation.address
-        mark_dirty(m, m.newest_operation)
+    m.state.next_serial += serials
+    operation.previous_started = m.state.newest_operation
+    if m.state.oldest_operation:
+        StreamOperation.at(m, m.state.newest_operation).next_started = operation.address
+        mark_dirty(m, m.state.newest_operation)
     else:
-        m.oldest_operation = operation.address
-    m.newest_operation = operation.address
+        m.state.oldest_operation = operation.address
+    m.state.newest_operation = operation.address
 
 
 @inline
@@ -141,10 +141,10 @@ def has_serial(operation: StreamOperation, serial: int) -> bool:
     return operation.first_serial <= serial < operation.first_serial + operation.serials
 
 
-def operation_with(m: Core, serial: int) -> StreamOperation:
+def operation_with(m: Worker, serial: int) -> StreamOperation:
     """Returns the operation that has this serial, which must not be below the low-water mark."""
-    is_recent = m.next_serial - serial < serial - m.low_water
-    operation = StreamOperation.at(m, m.newest_operation if is_recent else m.oldest_operation)
+    is_recent = m.state.next_serial - serial < serial - m.state.low_water
+    operation = StreamOperation.at(m, m.state.newest_operation if is_recent else m.state.oldest_operation)
     while serial < operation.first_serial:
         operation = StreamOperation.at(m, operation.previous_started)
     while serial >= operation.first_serial + operation.serials:
@@ -152,14 +152,19 @@ def operation_with(m: Core, serial: int) -> StreamOperation:
     return operation
 
 
-def is_past(m: Core, operation: StreamOperation) -> bool:
+def is_past(m: Worker, operation: StreamOperation) -> bool:
     """Returns whether all else that can still happen is ordered after this operation.
 
     A host that is waiting will wake after some unfinished operation, and so after this one.
     """
-    if not (operation.timeline == 0 or not m.host or m.host_waiting or precedes(m, operation, host_now(m))):
+    if not (
+        operation.timeline == 0
+        or not m.state.host
+        or m.state.host_waiting
+        or precedes(m, operation, host_now(m))
+    ):
         return False
-    for number in range(1, m.timeline_count):
+    for number in range(1, m.state.timeline_count):
         other = timeline_at(m, number).unfinished
         if other and other != operation.address and not precedes(m, operation, StreamOperation.at(m, other)):
             return False

@@ -5,7 +5,7 @@ from types import ModuleType
 import pytest
 
 from simtdbg.engine.core.checkers import hooks
-from simtdbg.engine.core.state.records import Core, Warp
+from simtdbg.engine.core.state.records import Warp, Worker
 
 
 def checker(**handlers):
@@ -14,11 +14,11 @@ def checker(**handlers):
     return module
 
 
-def on_exit(m: Core, warp: Warp, mask: int) -> None:
+def on_exit(m: Worker, warp: Warp, mask: int) -> None:
     pass
 
 
-def with_swapped_parameters(m: Core, mask: int, warp: Warp) -> None:
+def with_swapped_parameters(m: Worker, mask: int, warp: Warp) -> None:
     pass
 
 

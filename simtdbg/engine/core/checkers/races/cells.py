@@ -45,23 +45,22 @@ from simtdbg.engine.core.reporting import object_key, report, user_site
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty, mark_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.layout import CURRENT_ACCESS, LANE_CHANGES
 from simtdbg.engine.core.state.records import (
     Block,
     Code,
-    Core,
     Distance,
     FaultRecord,
     Flag,
     Kind,
     StreamOperation,
     Warp,
+    Worker,
 )
 from simtdbg.engine.core.state.registers import all_lanes
+from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.work.stream_clocks import has_serial, operation_with, start
 from simtdbg.pynative.subset import (
     WORD,
-    Const,
     Record,
     bit,
     inline,
@@ -94,27 +93,28 @@ class CurrentAccess(Record):
 
 
 @inline
-def pointing_to(m: Core, node: int) -> int:
+def pointing_to(m: Worker, node: int) -> int:
     """Returns the content of a cell that points to this node."""
-    return POINTS | ((m.generation % GENERATIONS) << GENERATION_SHIFT) | node
+    return POINTS | ((m.state.generation % GENERATIONS) << GENERATION_SHIFT) | node
 
 
 @inline
-def node_of(m: Core, content: int) -> int:
+def node_of(m: Worker, content: int) -> int:
     """Returns the node that a cell points to, or 0 if it has none or the pool was emptied since."""
     current = (
-        content < 0 and ((content >> GENERATION_SHIFT) & (GENERATIONS - 1)) == m.generation % GENERATIONS
+        content < 0
+        and ((content >> GENERATION_SHIFT) & (GENERATIONS - 1)) == m.state.generation % GENERATIONS
     )
     return content & ((1 << GENERATION_SHIFT) - 1) if current else 0
 
 
 def report_race(
-    m: Core, access: CurrentAccess, distance: int, serial: int, thread: int, width: Const
+    m: Worker, access: CurrentAccess, distance: int, serial: int, thread: int, target: Target
 ) -> FaultRecord:
     """Reports a race with an earlier access by this serial and thread, and returns the fault's record."""
     warp = Warp.at(m, access.warp)
     key = object_key(m, access.pointer)
-    fault = report(m, warp, Code.at(m, access.code), FaultKind.RACE, bit(access.lane), key, width)
+    fault = report(m, warp, Code.at(m, access.code), FaultKind.RACE, bit(access.lane), key, target)
     other = operation_with(m, serial)
     fault.pointer = access.pointer
     fault.data = access.data
@@ -127,17 +127,17 @@ def report_race(
     return fault
 
 
-def history_from(m: Core, summary: int) -> int:
+def history_from(m: Worker, summary: int) -> int:
     """Returns a history that stands for another operation's summary, of which only the kinds matter."""
     history = take_node(m)
-    if (summary >> SERIAL_SHIFT) >= m.low_water:
+    if (summary >> SERIAL_SHIFT) >= m.state.low_water:
         for number in lanes((summary >> IN_LAUNCH) & 7):
             thread = (summary >> THREAD_SHIFT) & 1023
             push(m, list_of(history, 1 << number), summary >> SERIAL_SHIFT, thread, 1, 0, 1)
     return history
 
 
-def check_history(m: Core, access: CurrentAccess, history: int, changed: int, width: Const) -> None:
+def check_history(m: Worker, access: CurrentAccess, history: int, changed: int, target: Target) -> None:
     """Checks an access against a history, and adds it."""
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
@@ -147,24 +147,24 @@ def check_history(m: Core, access: CurrentAccess, history: int, changed: int, wi
         if block.exact
         else 0
     )
-    found = find_conflict(m, warp, access.lane, history, word, access.kind, changed, width)
-    if found and not m.order_lost:
+    found = find_conflict(m, warp, access.lane, history, word, access.kind, changed, target)
+    if found and not m.state.order_lost:
         earlier = Entry.at(m, found)
-        same_warp = earlier.first_thread == warp.index * width
+        same_warp = earlier.first_thread == warp.index * target.width
         near = Distance.LANES if same_warp else Distance.WARPS
         distance = near if earlier.serial == block.serial else Distance.BLOCKS
         fault = report_race(
-            m, access, distance, earlier.serial, earlier.first_thread + m.conflict_lane, width
+            m, access, distance, earlier.serial, earlier.first_thread + m.conflict_lane, target
         )
         fault.other_site = earlier.site
         fault.other_time = earlier.time
         fault.other_access = m.conflict_kind
-    m.races_incomplete |= m.order_lost
-    site = user_site(m, warp, Code.at(m, access.code), width)
-    remember(m, warp, access.lane, list_of(history, access.kind), word, site, traits, width)
+    m.state.races_incomplete |= m.state.order_lost
+    site = user_site(m, warp, Code.at(m, access.code), target)
+    remember(m, warp, access.lane, list_of(history, access.kind), word, site, traits, target)
 
 
-def check_cell(m: Core, access: CurrentAccess, cell: int, changed: int, width: Const) -> None:
+def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target: Target) -> None:
     """Checks an access against a cell that is not split into bytes, and updates the cell."""
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
@@ -172,60 +172,60 @@ def check_cell(m: Core, access: CurrentAccess, cell: int, changed: int, width: C
     old = peek(m, cell)
     history = node_of(m, old)
     serial = old >> SERIAL_SHIFT
-    live = serial >= m.low_water
+    live = serial >= m.state.low_water
     foreign = live and not has_serial(operation, serial)
-    if m.pool_top >= m.prune_above:
+    if m.state.pool_top >= m.config.prune_above:
         code = Code.at(m, access.code)
         if history and not block.exact and is_prunable(m, code, operation, history):
             discard_history(m, history)
-            m.pruned = 1
+            m.state.pruned = 1
             history = 0
         elif foreign and not block.exact and prunable_operation(m, code, operation, serial).address:
-            m.pruned = 1
+            m.state.pruned = 1
             live = False
             foreign = False
-        elif foreign and m.pruned and not (old >> IN_LAUNCH) & conflicts(access.kind, changed):
-            m.races_incomplete = 1
+        elif foreign and m.state.pruned and not (old >> IN_LAUNCH) & conflicts(access.kind, changed):
+            m.state.races_incomplete = 1
     if not history and (block.exact or foreign):
         if not pool_is_full(m):
             history = history_from(m, old)
             poke(m, cell, pointing_to(m, history))
         else:
-            m.races_incomplete = 1
-            m.order_lost |= block.exact and access.kind != Kind.READ and access.kind != Kind.WRITE
+            m.state.races_incomplete = 1
+            m.state.order_lost |= block.exact and access.kind != Kind.READ and access.kind != Kind.WRITE
     if history:
-        check_history(m, access, history, changed, width)
+        check_history(m, access, history, changed, target)
         return
     if block.exact:
         return
-    me = empty_summary(block, warp, access.lane, width)
+    me = empty_summary(block, warp, access.lane, target.width)
     new = me | (access.kind * EACH_LEVEL)
     distance = -1
     if foreign:
         if (old >> IN_LAUNCH) & conflicts(access.kind, changed) and unordered(
-            m, warp, access.lane, serial, 0, 1, 0, 0, width
+            m, warp, access.lane, serial, 0, 1, 0, 0, target
         ):
             distance = Distance.OPERATIONS
     elif live:
         merged = summarise(
-            old, me, access.kind, changed, barrier_stamp(block, warp), stamp(block, warp.epoch), width
+            old, me, access.kind, changed, barrier_stamp(block, warp), stamp(block, warp.epoch), target.width
         )
         distance = -1 - merged
         # After a race the cell starts again, lest a thread later be found racing with itself.
         new = new if merged < 0 else merged
     if distance >= 0:
-        report_race(m, access, distance, serial, (old >> THREAD_SHIFT) & 1023, width)
+        report_race(m, access, distance, serial, (old >> THREAD_SHIFT) & 1023, target)
     poke(m, cell, new)
 
 
-def split_cell(m: Core, cell: int) -> int:
+def split_cell(m: Worker, cell: int) -> int:
     """Returns the four cells for a word's bytes, made now if need be; or 0 if the pool is full."""
     old = peek(m, cell)
     node = node_of(m, old)
     if node and old & IN_BYTES:
         return node
     if pool_is_full(m):
-        m.races_incomplete = 1
+        m.state.races_incomplete = 1
         return 0
     parts = take_node(m, SMALL_NODE)
     for byte in range(4):
@@ -235,11 +235,11 @@ def split_cell(m: Core, cell: int) -> int:
     return parts
 
 
-def claim_stale_words(m: Core, access: CurrentAccess, end: int, width: Const) -> None:
+def claim_stale_words(m: Worker, access: CurrentAccess, end: int, target: Target) -> None:
     """Checks a long access a vector of cells at a time, as far as its words have no live accesses."""
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
-    me = empty_summary(block, warp, access.lane, width) | (access.kind * EACH_LEVEL)
+    me = empty_summary(block, warp, access.lane, target.width) | (access.kind * EACH_LEVEL)
     code = Code.at(m, access.code)
     operation = StreamOperation.at(m, block.operation)
     at = access.data
@@ -255,15 +255,15 @@ def claim_stale_words(m: Core, access: CurrentAccess, end: int, width: Const) ->
     access.data = at
 
 
-def check_bytes(m: Core, access: CurrentAccess, size: int, changes: int, width: Const) -> None:
+def check_bytes(m: Worker, access: CurrentAccess, size: int, changes: int, target: Target) -> None:
     """Checks the current access, cell by cell.
 
     `changes` has the bits that a store flipped; for more than 8 bytes, all of them or none.
     """
     end = access.data + size
     while access.data < end:
-        if end - access.data >= 4 * RUN and m.fast_paths:
-            claim_stale_words(m, access, end, width)
+        if end - access.data >= 4 * RUN and m.config.fast_paths:
+            claim_stale_words(m, access, end, target)
             if access.data == end:
                 break
         cell = cell_for(m, access.data)
@@ -276,16 +276,16 @@ def check_bytes(m: Core, access: CurrentAccess, size: int, changes: int, width: 
             parts = split_cell(m, cell)
             if parts:
                 mark_dirty(m, parts)
-                check_cell(m, access, parts + WORD * (access.data & 3), changes & 0xFF, width)
+                check_cell(m, access, parts + WORD * (access.data & 3), changes & 0xFF, target)
         else:
-            check_cell(m, access, cell, changes & 0xFFFFFFFF, width)
+            check_cell(m, access, cell, changes & 0xFFFFFFFF, target)
         changes >>= 8 * step
         access.data += step
         access.pointer += step
 
 
 def check_range(
-    m: Core,
+    m: Worker,
     warp: Warp,
     code: Code,
     lane: int,
@@ -294,83 +294,83 @@ def check_range(
     data: int,
     size: int,
     changes: int,
-    width: Const,
+    target: Target,
 ) -> None:
     """Checks one thread's access to a range of bytes."""
     block = Block.at(m, warp.block)
     if not block.serial:  # the host takes its serial at its first access
         start(m, StreamOperation.at(m, block.operation), 1)
-        block.serial = m.next_serial - 1
-    m.newest_serial_run = max(m.newest_serial_run, block.serial)
+        block.serial = m.state.next_serial - 1
+    m.state.newest_serial_run = max(m.state.newest_serial_run, block.serial)
     if kind == Kind.WRITE and code.flags & Flag.VOLATILE and block.exact:
-        if width == 1:  # the host's processor keeps its stores in order
-            fence_lanes(m, warp, 1, 0, width)
+        if target.on_host:  # the host's processor keeps its stores in order
+            fence_lanes(m, warp, 1, 0, target)
         kind = Kind.SIGNAL if is_fenced(m, warp, lane) else kind
-    access = CurrentAccess.at(m, CURRENT_ACCESS)
+    access = CurrentAccess.at(m, m.current_access)
     access.warp = warp.address
     access.code = code.address
     access.lane = lane
     access.kind = kind
     access.pointer = pointer
     access.data = data
-    check_bytes(m, access, size, changes, width)
+    check_bytes(m, access, size, changes, target)
 
 
 def check_lane(
-    m: Core, warp: Warp, code: Code, lane: int, offset: int, size: int, changes: int, width: Const
+    m: Worker, warp: Warp, code: Code, lane: int, offset: int, size: int, changes: int, target: Target
 ) -> None:
     address = lane_address(m, lane) + offset
     check_range(
-        m, warp, code, lane, code.access, lane_pointer(m, lane) + offset, address, size, changes, width
+        m, warp, code, lane, code.access, lane_pointer(m, lane) + offset, address, size, changes, target
     )
 
 
 @inline
-def changes_of(m: Core, lane: int, kind: int) -> int:
+def changes_of(m: Worker, lane: int, kind: int) -> int:
     """Returns the bits that a lane's store flipped, or 0 for another kind of access."""
-    return peek(m, LANE_CHANGES + lane * WORD) if kind == Kind.WRITE else 0
+    return peek(m, m.lane_changes + lane * WORD) if kind == Kind.WRITE else 0
 
 
 @inline
-def check_lanes(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+def check_lanes(m: Worker, warp: Warp, code: Code, mask: int, offset: int, size: int, target: Target) -> None:
     """Checks a warp's access, or one element of a store.
 
     Its addresses and changes are in the scratch arrays.
     """
     block = Block.at(m, warp.block)
-    if width > 1 and not block.exact and size >= 4:
-        check_words(m, warp, code, mask, offset, size, width)
+    if target.width > 1 and not block.exact and size >= 4:
+        check_words(m, warp, code, mask, offset, size, target)
     else:
-        check_each(m, warp, code, mask, offset, size, width)
+        check_each(m, warp, code, mask, offset, size, target)
 
 
-def check_each(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+def check_each(m: Worker, warp: Warp, code: Code, mask: int, offset: int, size: int, target: Target) -> None:
     """Checks a warp's access lane by lane."""
     block = Block.at(m, warp.block)
-    sync_lock_step(m, warp, running(m, warp).mask, width)
-    if width > 1 and not block.exact and size == code.size and code.access != Kind.ATOMIC:
-        mask = check_packed(m, warp, mask, size, code.access, width)
+    sync_lock_step(m, warp, running(m, warp).mask, target)
+    if target.width > 1 and not block.exact and size == code.size and code.access != Kind.ATOMIC:
+        mask = check_packed(m, warp, mask, size, code.access, target.width)
     for lane in lanes(mask):
-        check_lane(m, warp, code, lane, offset, size, changes_of(m, lane, code.access), width)
+        check_lane(m, warp, code, lane, offset, size, changes_of(m, lane, code.access), target)
 
 
-def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: int, width: Const) -> None:
+def check_words(m: Worker, warp: Warp, code: Code, mask: int, offset: int, size: int, target: Target) -> None:
     """Checks whole words against summaries in place: runs of lanes at once, and the rest word by word."""
     block = Block.at(m, warp.block)
     kind = code.access
     operation = StreamOperation.at(m, block.operation)
     sync = stamp(block, warp.epoch)
     barrier = barrier_stamp(block, warp)
-    threads = empty_summary(block, warp, 0, width)
+    threads = empty_summary(block, warp, 0, target.width)
     mask = mask if kind == Kind.WRITE else without_repeats(m, mask)
-    in_runs = (m.follows >> 1) & ~(-1 << 63) if m.fast_paths and size == code.size else 0
+    in_runs = (m.follows >> 1) & ~(-1 << 63) if m.config.fast_paths and size == code.size else 0
     while mask:
         lane = lowest(mask)
         address = lane_address(m, lane) + offset
         me = threads | (lane << THREAD_SHIFT)
         if (in_runs >> lane) & (mask >> lane >> 1) & 1:
             words = min((run_length(m, mask, lane) * size) >> 2, RUN)
-            if check_run(m, code, operation, lane, address, words, size, me, barrier, sync, width):
+            if check_run(m, code, operation, lane, address, words, size, me, barrier, sync, target.width):
                 mask &= wrap(-1 << (words >> (size >> 3)) << lane)
                 continue
             in_runs = 0
@@ -382,8 +382,8 @@ def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
             old = peek(m, cell)
             new = me | (kind * EACH_LEVEL)
             if has_serial(operation, old >> SERIAL_SHIFT) and not old & PACKED:
-                new = summarise(old, me, kind, changes & 0xFFFFFFFF, barrier, sync, width)
-            elif (old >> SERIAL_SHIFT) >= m.low_water or (old < 0 and node_of(m, old)):
+                new = summarise(old, me, kind, changes & 0xFFFFFFFF, barrier, sync, target.width)
+            elif (old >> SERIAL_SHIFT) >= m.state.low_water or (old < 0 and node_of(m, old)):
                 break
             if new < 0:
                 break
@@ -393,16 +393,16 @@ def check_words(m: Core, warp: Warp, code: Code, mask: int, offset: int, size: i
             done += 4
             changes >>= 32
         if done < size:
-            check_lane(m, warp, code, lane, offset + done, size - done, changes, width)
+            check_lane(m, warp, code, lane, offset + done, size - done, changes, target)
 
 
-def discard_cells(m: Core, address: int, size: int) -> None:
+def discard_cells(m: Worker, address: int, size: int) -> None:
     """Frees the nodes of a range whose cells are about to be cleared."""
     for word in range(size >> 2):
         discard_cell(m, peek(m, cell_for(m, address) + word * WORD))
 
 
-def discard_cell(m: Core, content: int) -> None:
+def discard_cell(m: Worker, content: int) -> None:
     node = node_of(m, content)
     if node and content & IN_BYTES:
         for byte in range(4):

@@ -6,7 +6,7 @@ as the two differ. The empty clock is 0.
 """
 
 from simtdbg.engine.core.checkers.races.node_pool import SMALL_NODE, pool_is_full, take_node
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.pynative.subset import Record, highest, inline
 
 
@@ -19,10 +19,10 @@ class Tree(Record):
     high: int
 
 
-def make_tree(m: Core, key: int, fork: int, low: int, high: int) -> int:
+def make_tree(m: Worker, key: int, fork: int, low: int, high: int) -> int:
     """Returns a new node, or 0 if the pool is full."""
     if pool_is_full(m):
-        m.order_lost = 1
+        m.state.order_lost = 1
         return 0
     tree = Tree.at(m, take_node(m, SMALL_NODE))
     tree.key = key
@@ -38,7 +38,7 @@ def covers(tree: Tree, key: int) -> bool:
     return tree.fork != 0 and (key & (-2 * tree.fork)) == tree.key
 
 
-def clock_time(m: Core, root: int, key: int) -> int:
+def clock_time(m: Worker, root: int, key: int) -> int:
     """Returns a clock's time for a key. All that the key's owner did before that time has happened."""
     while root:
         tree = Tree.at(m, root)
@@ -48,12 +48,12 @@ def clock_time(m: Core, root: int, key: int) -> int:
     return 0
 
 
-def with_time(m: Core, root: int, key: int, time: int) -> int:
+def with_time(m: Worker, root: int, key: int, time: int) -> int:
     """Returns a clock whose time for this key is at least `time`."""
     return root if clock_time(m, root, key) >= time else join(m, root, make_tree(m, key, 0, time, 0))
 
 
-def join(m: Core, first: int, second: int) -> int:
+def join(m: Worker, first: int, second: int) -> int:
     """Returns the clock that has the later of two clocks' times for each key."""
     if not first or first == second:
         return second

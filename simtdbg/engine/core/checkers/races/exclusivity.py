@@ -5,24 +5,25 @@ from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import (
     Allocation,
     Block,
-    Core,
     Exclusivity,
     Launch,
     Owner,
     StreamOperation,
     Warp,
+    Worker,
 )
+from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.work.stream_clocks import is_past
 from simtdbg.ir.values import Space
-from simtdbg.pynative.subset import WORD, Const, inline, peek
+from simtdbg.pynative.subset import WORD, inline, peek
 
 
-def find_exclusivity(m: Core, launch: Launch) -> int:
+def find_exclusivity(m: Worker, launch: Launch) -> int:
     """Returns a launch's `Exclusivity`.
 
     If nothing runs beside it, this marks the allocations that it may write.
     """
-    alone = m.oldest_operation == launch.operation == m.newest_operation
+    alone = m.state.oldest_operation == launch.operation == m.state.newest_operation
     if not alone or not is_past(m, StreamOperation.at(m, launch.operation)):
         return Exclusivity.NONE
     if launch.blocks * launch.threads == 1:
@@ -37,10 +38,10 @@ def find_exclusivity(m: Core, launch: Launch) -> int:
 
 
 @inline
-def may_race(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
+def may_race(m: Worker, warp: Warp, allocation: Allocation, writing: int, target: Target) -> bool:
     """Returns whether an access to this allocation could be part of a race."""
-    if width == 1:
-        return m.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
+    if target.on_host:
+        return m.state.host_outstanding != 0 and Space.PINNED <= allocation.space <= Space.MANAGED
     block = Block.at(m, warp.block)
     if block.exclusivity == Exclusivity.ONE_THREAD:
         return False
@@ -53,5 +54,5 @@ def may_race(m: Core, warp: Warp, allocation: Allocation, writing: int, width: C
     ):
         return True
     if writing and not m.evaluating:  # the analysis missed this store, as when a pointer is made from numbers
-        m.races_incomplete = 1
+        m.state.races_incomplete = 1
     return writing != 0

@@ -3,8 +3,9 @@
 from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, return_node, take_node
 from simtdbg.engine.core.checkers.races.thread_order import acquire, is_fenced, release, unordered
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Block, Core, Kind, Warp
-from simtdbg.pynative.subset import WORD, Const, Record, bit, inline, lanes, lowest, peek, poke
+from simtdbg.engine.core.state.records import Block, Kind, Warp, Worker
+from simtdbg.engine.core.state.target import Target
+from simtdbg.pynative.subset import WORD, Record, bit, inline, lanes, lowest, peek, poke
 
 KINDS = len(Kind)
 ATOMICS = Kind.ATOMIC | Kind.BLOCK_ATOMIC
@@ -59,14 +60,14 @@ def conflicting_kinds(kind: int) -> int:
 
 
 @inline
-def unordered_lanes(m: Core, warp: Warp, lane: int, entry: Entry, cell: int, width: Const) -> int:
+def unordered_lanes(m: Worker, warp: Warp, lane: int, entry: Entry, cell: int, target: Target) -> int:
     """Returns the entry's lanes that are not ordered before this lane."""
     flag = cell if entry.traits & RELEASED else 0
-    return unordered(m, warp, lane, entry.serial, entry.first_thread, entry.lanes, entry.time, flag, width)
+    return unordered(m, warp, lane, entry.serial, entry.first_thread, entry.lanes, entry.time, flag, target)
 
 
 def find_conflict(
-    m: Core, warp: Warp, lane: int, history: int, cell: int, kind: int, changed: int, width: Const
+    m: Worker, warp: Warp, lane: int, history: int, cell: int, kind: int, changed: int, target: Target
 ) -> int:
     """Returns an entry that this access races with, or 0. Leaves its kind and lane in `m`."""
     for number in lanes(conflicting_kinds(kind)):
@@ -83,7 +84,7 @@ def find_conflict(
                     continue
             if kind & ATOMICS and other & ATOMICS and entry.serial == Block.at(m, warp.block).serial:
                 continue
-            racing = unordered_lanes(m, warp, lane, entry, cell, width)
+            racing = unordered_lanes(m, warp, lane, entry, cell, target)
             if racing:
                 m.conflict_kind = other
                 m.conflict_lane = lowest(racing)
@@ -91,7 +92,7 @@ def find_conflict(
     return 0
 
 
-def sweep(m: Core, warp: Warp, lane: int, head: int, cell: int, most: int, width: Const) -> None:
+def sweep(m: Worker, warp: Warp, lane: int, head: int, cell: int, most: int, target: Target) -> None:
     """Drops from a list's first entries the accesses ordered before this lane's, which stands for them from
     now on.
     """
@@ -100,8 +101,12 @@ def sweep(m: Core, warp: Warp, lane: int, head: int, cell: int, most: int, width
         entry = Entry.at(m, peek(m, link))
         most -= 1
         # A later store of the present value races with an overwritten one, but not with this lane's.
-        if entry.serial < m.low_water or not entry.traits & OVERWRITTEN or has_overwritten(m, head, entry):
-            entry.lanes = unordered_lanes(m, warp, lane, entry, cell, width)
+        if (
+            entry.serial < m.state.low_water
+            or not entry.traits & OVERWRITTEN
+            or has_overwritten(m, head, entry)
+        ):
+            entry.lanes = unordered_lanes(m, warp, lane, entry, cell, target)
         mark_dirty(m, entry.address)
         if entry.lanes:
             link = entry.address
@@ -111,7 +116,7 @@ def sweep(m: Core, warp: Warp, lane: int, head: int, cell: int, most: int, width
             return_node(m, entry.address)
 
 
-def has_overwritten(m: Core, head: int, entry: Entry) -> bool:
+def has_overwritten(m: Worker, head: int, entry: Entry) -> bool:
     """Returns whether the list has a newer overwritten store before this one."""
     at = peek(m, head)
     while at != entry.address:
@@ -121,7 +126,7 @@ def has_overwritten(m: Core, head: int, entry: Entry) -> bool:
     return False
 
 
-def length_of(m: Core, at: int) -> int:
+def length_of(m: Worker, at: int) -> int:
     length = 0
     while at:
         length += 1
@@ -129,7 +134,7 @@ def length_of(m: Core, at: int) -> int:
     return length
 
 
-def push(m: Core, head: int, serial: int, first_thread: int, mask: int, time: int, length: int) -> Entry:
+def push(m: Worker, head: int, serial: int, first_thread: int, mask: int, time: int, length: int) -> Entry:
     """Adds an entry at the head of a list, and returns it."""
     entry = Entry.at(m, take_node(m))
     entry.next = peek(m, head)
@@ -144,24 +149,24 @@ def push(m: Core, head: int, serial: int, first_thread: int, mask: int, time: in
 
 
 def remember(
-    m: Core, warp: Warp, lane: int, head: int, cell: int, site: int, traits: int, width: Const
+    m: Worker, warp: Warp, lane: int, head: int, cell: int, site: int, traits: int, target: Target
 ) -> None:
     """Adds a lane's access to a list, and keeps the list short."""
     serial = Block.at(m, warp.block).serial
     length = 0
     if peek(m, head):
         newest = Entry.at(m, peek(m, head))
-        same_warp = newest.serial == serial and newest.first_thread == warp.index * width
+        same_warp = newest.serial == serial and newest.first_thread == warp.index * target.width
         if same_warp and newest.time == m.time and newest.traits == traits:
             newest.lanes |= bit(lane)
             mark_dirty(m, newest.address)
             return
         length = newest.length
         if length < LONGEST and length & (length - 1) and length > 4:
-            sweep(m, warp, lane, head, cell, 1, width)
+            sweep(m, warp, lane, head, cell, 1, target)
             length -= peek(m, head) != newest.address
         elif length < LONGEST or length % SWEEP_EVERY == 0:
-            sweep(m, warp, lane, head, cell, LONGEST, width)
+            sweep(m, warp, lane, head, cell, LONGEST, target)
             remaining = length_of(m, peek(m, head))
             length = remaining if remaining < LONGEST else length
     if peek(m, head) and (length >= LONGEST or pool_is_full(m)):
@@ -169,14 +174,14 @@ def remember(
         poke(m, head, Entry.at(m, dropped).next)
         return_node(m, dropped)
     if pool_is_full(m):
-        m.races_incomplete = 1
+        m.state.races_incomplete = 1
         return
-    entry = push(m, head, serial, warp.index * width, bit(lane), m.time, length + 1)
+    entry = push(m, head, serial, warp.index * target.width, bit(lane), m.time, length + 1)
     entry.site = site
     entry.traits = traits
 
 
-def acquire_and_release(m: Core, warp: Warp, lane: int, history: History, cell: int, kind: int) -> int:
+def acquire_and_release(m: Worker, warp: Warp, lane: int, history: History, cell: int, kind: int) -> int:
     """Acquires and releases clocks through this word, as a flag or a lock. Returns the access's traits."""
     carried = history.releases
     traits = 0
@@ -191,7 +196,7 @@ def acquire_and_release(m: Core, warp: Warp, lane: int, history: History, cell: 
     return traits
 
 
-def copy_history(m: Core, source: int) -> int:
+def copy_history(m: Worker, source: int) -> int:
     history = take_node(m)
     History.at(m, history).releases = History.at(m, source).releases
     for number in range(KINDS):
@@ -207,7 +212,7 @@ def copy_history(m: Core, source: int) -> int:
     return history
 
 
-def discard_history(m: Core, history: int) -> None:
+def discard_history(m: Worker, history: int) -> None:
     for number in range(KINDS):
         at = peek(m, history + WORD * number)
         while at:

@@ -5,7 +5,7 @@
 
 from simtdbg.engine.core.memory.mapping import extend_pool
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.pynative.subset import Const, fill_bytes, inline, peek, poke
 
 NODE, SMALL_NODE = 64, 32
@@ -13,31 +13,33 @@ RESERVE = 1 << 20  # so that one access can finish what it began
 
 
 @inline
-def pool_is_full(m: Core) -> bool:
+def pool_is_full(m: Worker) -> bool:
     """Returns whether the pool is nearly full and cannot be extended."""
-    return m.pool_top > m.pool_mapped - (RESERVE // 2 if m.free_nodes else RESERVE) and not extend_pool(m)
+    return m.state.pool_top > m.config.pool_mapped - (
+        RESERVE // 2 if m.state.free_nodes else RESERVE
+    ) and not extend_pool(m)
 
 
-def take_node(m: Core, size: Const = NODE) -> int:
+def take_node(m: Worker, size: Const = NODE) -> int:
     """Returns a node of zeros. Callers ask `pool_is_full` before they begin."""
-    node = m.free_nodes if size == NODE else m.free_small_nodes
+    node = m.state.free_nodes if size == NODE else m.state.free_small_nodes
     if not node:
-        node = (m.pool_top + size - 1) & -size
-        m.pool_top = node + size
+        node = (m.state.pool_top + size - 1) & -size
+        m.state.pool_top = node + size
     elif size == NODE:
-        m.free_nodes = peek(m, node)
+        m.state.free_nodes = peek(m, node)
     else:
-        m.free_small_nodes = peek(m, node)
+        m.state.free_small_nodes = peek(m, node)
     fill_bytes(m, node, 0, size)
     mark_dirty(m, node)
     return node
 
 
-def return_node(m: Core, node: int, size: Const = NODE) -> None:
+def return_node(m: Worker, node: int, size: Const = NODE) -> None:
     mark_dirty(m, node)
     if size == NODE:
-        poke(m, node, m.free_nodes)
-        m.free_nodes = node
+        poke(m, node, m.state.free_nodes)
+        m.state.free_nodes = node
     else:
-        poke(m, node, m.free_small_nodes)
-        m.free_small_nodes = node
+        poke(m, node, m.state.free_small_nodes)
+        m.state.free_small_nodes = node

@@ -13,64 +13,65 @@ from simtdbg.engine.core.checkers.races.thread_order import (
 from simtdbg.engine.core.memory.pointers import allocation_of
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.layout import LANE_CHANGES, PAGE, PAGE_BITS, POOL, RACE_PAGES, USED
+from simtdbg.engine.core.state.layout import PAGE, PAGE_BITS, POOL, RACE_PAGES, USED
 from simtdbg.engine.core.state.records import (
     Allocation,
     Block,
     Code,
-    Core,
     Exclusivity,
     Flag,
     Kind,
     Launch,
     Warp,
+    Worker,
 )
+from simtdbg.engine.core.state.target import HOST_TARGET, Target
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, Const, Vector, fill_bytes, inline, peek, poke, store_vector, xp
 
 
 @inline
-def wants_access(m: Core, warp: Warp, allocation: Allocation, writing: int, width: Const) -> bool:
-    return may_race(m, warp, allocation, writing, width)
+def wants_access(m: Worker, warp: Warp, allocation: Allocation, writing: int, target: Target) -> bool:
+    return may_race(m, warp, allocation, writing, target)
 
 
 @inline
-def watches_block(m: Core, block: Block) -> bool:
+def watches_block(m: Worker, block: Block) -> bool:
     return block.exclusivity != Exclusivity.ONE_THREAD
 
 
 @inline
-def on_loaded(m: Core, warp: Warp, code: Code, width: Const) -> None:
+def on_loaded(m: Worker, warp: Warp, code: Code, target: Target) -> None:
     if m.race_checked:
-        check_lanes(m, warp, code, m.race_checked, 0, code.size, width)
+        check_lanes(m, warp, code, m.race_checked, 0, code.size, target)
 
 
 @inline
-def on_lane_stored(m: Core, address: int, lane: int, flipped: int, size: Const, width: Const) -> None:
-    poke(m, LANE_CHANGES + lane * WORD, flipped)
+def on_lane_stored(m: Worker, address: int, lane: int, flipped: int, size: Const, target: Target) -> None:
+    poke(m, m.lane_changes + lane * WORD, flipped)
 
 
 @inline
-def on_vector_stored(m: Core, start: int, flipped: Vector, mask: int, size: Const, width: Const) -> None:
-    store_vector(m, LANE_CHANGES, xp.cast(flipped, Scalar.U64))
+def on_vector_stored(m: Worker, start: int, flipped: Vector, mask: int, size: Const, target: Target) -> None:
+    store_vector(m, m.lane_changes, xp.cast(flipped, Scalar.U64))
 
 
 @inline
 def on_element_stored(
-    m: Core, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, width: Const
+    m: Worker, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, target: Target
 ) -> None:
     if m.race_checked:
-        check_lanes(m, warp, code, m.race_checked, offset, size, width)
+        check_lanes(m, warp, code, m.race_checked, offset, size, target)
 
 
 @inline
-def on_atomic_begin(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
+def on_atomic_begin(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
     if m.race_checked:
-        check_lanes(m, warp, code, m.race_checked, 0, code.size, width)
+        check_lanes(m, warp, code, m.race_checked, 0, code.size, target)
 
 
 def on_range_access(
-    m: Core,
+    m: Worker,
     warp: Warp,
     code: Code,
     lane: int,
@@ -79,72 +80,72 @@ def on_range_access(
     data: int,
     size: int,
     changed: int,
-    width: Const,
+    target: Target,
 ) -> None:
     if (
-        m.checks
+        m.config.checks
         and not m.evaluating
-        and may_race(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, width)
+        and may_race(m, warp, allocation_of(m, pointer), kind == Kind.WRITE, target)
     ):
-        sync_lock_step(m, warp, running(m, warp).mask, width)
-        check_range(m, warp, code, lane, kind, pointer, data, size, -changed, width)
+        sync_lock_step(m, warp, running(m, warp).mask, target)
+        check_range(m, warp, code, lane, kind, pointer, data, size, -changed, target)
 
 
 @inline
 def on_stream_access(
-    m: Core, code: Code, kind: int, pointer: int, data: int, size: int, changed: int
+    m: Worker, code: Code, kind: int, pointer: int, data: int, size: int, changed: int
 ) -> None:
-    check_range(m, Warp.at(m, m.copy_engine), code, 0, kind, pointer, data, size, -changed, 1)
+    check_range(m, Warp.at(m, m.state.copy_engine), code, 0, kind, pointer, data, size, -changed, HOST_TARGET)
 
 
 @inline
-def on_diverge(m: Core, warp: Warp, mask: int, width: Const) -> None:
-    sync_lock_step(m, warp, mask, width)
+def on_diverge(m: Worker, warp: Warp, mask: int, target: Target) -> None:
+    sync_lock_step(m, warp, mask, target)
 
 
 @inline
-def on_warp_sync(m: Core, warp: Warp, mask: int, width: Const) -> None:
-    if m.checks:
-        sync_lanes(m, warp, mask, width)
+def on_warp_sync(m: Worker, warp: Warp, mask: int, target: Target) -> None:
+    if m.config.checks:
+        sync_lanes(m, warp, mask, target)
 
 
 @inline
-def on_barrier_opened(m: Core, block: Block, width: Const) -> None:
-    if m.checks:
-        sync_block(m, block, width)
+def on_barrier_opened(m: Worker, block: Block, target: Target) -> None:
+    if m.config.checks:
+        sync_block(m, block, target)
 
 
 @inline
-def on_fence(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
-    if width > 1 and m.checks and not m.evaluating:
-        sync_lock_step(m, warp, mask, width)
-        fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_SCOPE, width)
+def on_fence(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
+    if target.on_device and m.config.checks and not m.evaluating:
+        sync_lock_step(m, warp, mask, target)
+        fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_SCOPE, target)
 
 
 @inline
-def on_block_start(m: Core, block: Block) -> None:
-    if m.checks:
+def on_block_start(m: Worker, block: Block) -> None:
+    if m.config.checks:
         block.exclusivity = find_exclusivity(m, Launch.at(m, block.launch))
-        m.newest_serial_run = max(m.newest_serial_run, block.serial)
+        m.state.newest_serial_run = max(m.state.newest_serial_run, block.serial)
 
 
 @inline
-def on_block_end(m: Core, block: Block) -> None:
-    if m.pool_top != POOL:
+def on_block_end(m: Worker, block: Block) -> None:
+    if m.state.pool_top != POOL:
         discard_cells(m, block.shared, Launch.at(m, block.launch).shared_bytes)
 
 
 @inline
-def on_launch_end(m: Core) -> None:
-    m.inherited_clock = m.acquired_clock
+def on_launch_end(m: Worker) -> None:
+    m.state.inherited_clock = m.state.acquired_clock
 
 
 @inline
-def on_progress(m: Core) -> None:
+def on_progress(m: Worker) -> None:
     raise_low_water(m)
 
 
-def on_memory_released(m: Core, address: int, size: int) -> None:
+def on_memory_released(m: Worker, address: int, size: int) -> None:
     """Clears the cells of the range's pages that ever had any, which leaves the others untouched."""
     end = address + size
     while address < end:

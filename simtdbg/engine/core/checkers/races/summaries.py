@@ -8,8 +8,7 @@ from simtdbg.engine.core.checkers.races.pruning import prunable_operation
 from simtdbg.engine.core.checkers.races.thread_order import LAST_EPOCH
 from simtdbg.engine.core.memory.lane_addresses import lane_address
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty
-from simtdbg.engine.core.state.layout import LANE_CHANGES
-from simtdbg.engine.core.state.records import Block, Code, Core, Distance, Kind, StreamOperation, Warp
+from simtdbg.engine.core.state.records import Block, Code, Distance, Kind, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.registers import blend
 from simtdbg.engine.core.work.stream_clocks import has_serial
 from simtdbg.ir.scalars import Scalar
@@ -44,9 +43,9 @@ EACH_LEVEL = 0b001_001_001
 
 
 @inline
-def cell_for(m: Core, address: int) -> int:
+def cell_for(m: Worker, address: int) -> int:
     """Returns the address of the race cell for the word that holds this address."""
-    return m.race_shadow + (address >> 2) * WORD
+    return m.config.race_shadow + (address >> 2) * WORD
 
 
 @inline
@@ -120,10 +119,10 @@ def are_whole_and_from(cells: Vector, operation: StreamOperation) -> Vector:
 
 
 @inline
-def is_stale(m: Core, code: Code, own: StreamOperation, address: int, cells: Vector) -> Vector:
+def is_stale(m: Worker, code: Code, own: StreamOperation, address: int, cells: Vector) -> Vector:
     """Returns which cells of a run can simply be replaced."""
-    stale = within(cells, 0, m.low_water << SERIAL_SHIFT)
-    if m.pruned:
+    stale = within(cells, 0, m.state.low_water << SERIAL_SHIFT)
+    if m.state.pruned:
         earlier = prunable_operation(m, code, own, peek(m, cell_for(m, address)) >> SERIAL_SHIFT)
         if earlier.address:
             stale = stale | are_whole_and_from(cells, earlier)
@@ -131,7 +130,7 @@ def is_stale(m: Core, code: Code, own: StreamOperation, address: int, cells: Vec
 
 
 @inline
-def run_length(m: Core, mask: int, lane: int) -> int:
+def run_length(m: Worker, mask: int, lane: int) -> int:
     """Returns how many lanes from this one on access memory side by side."""
     return lowest(~(((mask & m.follows) >> 1) & ~(-1 << 63)) >> lane) + 1
 
@@ -156,15 +155,15 @@ def summarise_run(
 
 
 @inline
-def changed_words(m: Core, lane: int, size: int) -> Vector:
+def changed_words(m: Worker, lane: int, size: int) -> Vector:
     if size == 8:
-        return xp.cast(load_vector(m, LANE_CHANGES + lane * WORD, Scalar.U32, RUN), S64)
-    return load_vector(m, LANE_CHANGES + lane * WORD, S64, RUN)
+        return xp.cast(load_vector(m, m.lane_changes + lane * WORD, Scalar.U32, RUN), S64)
+    return load_vector(m, m.lane_changes + lane * WORD, S64, RUN)
 
 
 @inline
 def check_run(
-    m: Core,
+    m: Worker,
     code: Code,
     own: StreamOperation,
     lane: int,
@@ -223,15 +222,15 @@ def is_saturated(old: Vector, kind: int, barrier: int, sync: int) -> Vector:
 
 
 @inline
-def without_repeats(m: Core, mask: int) -> int:
+def without_repeats(m: Worker, mask: int) -> int:
     """Drops all but the first two of neighbouring lanes that read one address. A summary can hold no more."""
     repeats = m.repeats & mask & wrap(mask << 1)
     return mask & ~(repeats & wrap(repeats << 1))
 
 
 @inline
-def is_packed(m: Core, cell: int) -> bool:
-    return (cell & PACKED) != 0 and (cell >> SERIAL_SHIFT) >= m.low_water
+def is_packed(m: Worker, cell: int) -> bool:
+    return (cell & PACKED) != 0 and (cell >> SERIAL_SHIFT) >= m.state.low_water
 
 
 @inline
@@ -241,7 +240,7 @@ def unpacked(cell: int, byte: int) -> int:
     return (cell & ~PACKED & ~HALVES) + (part << THREAD_SHIFT)
 
 
-def check_packed(m: Core, warp: Warp, mask: int, size: int, kind: int, width: Const) -> int:
+def check_packed(m: Worker, warp: Warp, mask: int, size: int, kind: int, width: Const) -> int:
     """Checks the words whose bytes or halves go to neighbouring lanes in order.
 
     Returns the lanes that remain.
@@ -262,7 +261,7 @@ def check_packed(m: Core, warp: Warp, mask: int, size: int, kind: int, width: Co
         old = peek(m, cell_for(m, address))
         me = empty_summary(block, warp, first, width) | packing
         new = me | (kind * EACH_LEVEL)
-        if old < 0 or (old >> SERIAL_SHIFT) >= m.low_water:
+        if old < 0 or (old >> SERIAL_SHIFT) >= m.state.low_water:
             own_launch = has_serial(operation, old >> SERIAL_SHIFT)
             # What a second store means depends on which of the parts it changes.
             if (

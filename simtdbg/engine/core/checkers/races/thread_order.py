@@ -10,7 +10,8 @@ barriers spread.
 from simtdbg.engine.core.checkers.races.clocks import clock_time, join, with_time
 from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, take_node
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Block, Core, Launch, StreamOperation, Warp
+from simtdbg.engine.core.state.records import Block, Launch, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.work.stream_clocks import clock_component, has_serial, operation_with, precedes
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
@@ -57,7 +58,7 @@ def order_bytes(width: Const) -> int:
 
 
 @inline
-def clocks_of(m: Core, warp: Warp, lane: int) -> LaneClocks:
+def clocks_of(m: Worker, warp: Warp, lane: int) -> LaneClocks:
     return LaneClocks.at(m, warp.order + lane * LaneClocks.SIZE)
 
 
@@ -67,22 +68,22 @@ def matrix_row(warp: Warp, lane: int, width: Const) -> int:
 
 
 @inline
-def synced_until(m: Core, warp: Warp, lane: int, other: int, width: Const) -> int:
+def synced_until(m: Worker, warp: Warp, lane: int, other: int, target: Target) -> int:
     """Returns the time up to which another lane's accesses are ordered before this lane."""
     if (warp.sync_mask >> lane) & (warp.sync_mask >> other) & 1:
         return warp.sync_time
-    return peek(m, matrix_row(warp, lane, width) + other * WORD)
+    return peek(m, matrix_row(warp, lane, target.width) + other * WORD)
 
 
 @inline
-def advance_epoch(m: Core, epoch: int) -> int:
+def advance_epoch(m: Worker, epoch: int) -> int:
     """Returns the next epoch. When they run out, races may be missed."""
     if epoch == LAST_EPOCH:
-        m.races_incomplete = 1
+        m.state.races_incomplete = 1
     return min(epoch + 1, LAST_EPOCH)
 
 
-def sync_lanes(m: Core, warp: Warp, mask: int, width: Const) -> None:
+def sync_lanes(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     """Orders these lanes' past before their future. Repeating the last mask only moves its time."""
     block = Block.at(m, warp.block)
     if not block.exact:
@@ -92,20 +93,20 @@ def sync_lanes(m: Core, warp: Warp, mask: int, width: Const) -> None:
     if mask != warp.sync_mask:
         for lane in lanes(warp.sync_mask):
             for other in lanes(warp.sync_mask):
-                poke(m, matrix_row(warp, lane, width) + other * WORD, warp.sync_time)
-        latest = splat(0, Scalar.S64, width)
+                poke(m, matrix_row(warp, lane, target.width) + other * WORD, warp.sync_time)
+        latest = splat(0, Scalar.S64, target.width)
         for lane in lanes(mask):
-            row = load_vector(m, matrix_row(warp, lane, width), Scalar.S64, width)
+            row = load_vector(m, matrix_row(warp, lane, target.width), Scalar.S64, target.width)
             latest = xp.where(row > latest, row, latest)
         for lane in lanes(mask):
-            store_vector(m, matrix_row(warp, lane, width), latest)
+            store_vector(m, matrix_row(warp, lane, target.width), latest)
         warp.sync_mask = mask
     warp.sync_time = m.time
     if block.has_lane_clocks:
         join_lane_clocks(m, warp, mask)
 
 
-def join_lane_clocks(m: Core, warp: Warp, mask: int) -> None:
+def join_lane_clocks(m: Worker, warp: Warp, mask: int) -> None:
     """Gives each of these lanes the join of all their clocks."""
     for part in range(3):
         pooled = 0
@@ -116,13 +117,13 @@ def join_lane_clocks(m: Core, warp: Warp, mask: int) -> None:
 
 
 @inline
-def sync_lock_step(m: Core, warp: Warp, mask: int, width: Const) -> None:
+def sync_lock_step(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     """Orders lanes that run together in lock-step. That matters at accesses, and before they diverge."""
-    if width > 1 and m.lock_step and m.checks and not m.evaluating:
-        sync_lanes(m, warp, mask, width)
+    if target.on_device and m.config.lock_step and m.config.checks and not m.evaluating:
+        sync_lanes(m, warp, mask, target)
 
 
-def sync_block(m: Core, block: Block, width: Const) -> None:
+def sync_block(m: Worker, block: Block, target: Target) -> None:
     """Orders all that a block's threads did before a barrier before all that they do after it."""
     launch = Launch.at(m, block.launch)
     epoch = 0
@@ -133,7 +134,7 @@ def sync_block(m: Core, block: Block, width: Const) -> None:
     for number in range(launch.warps):
         warp = Warp.at(m, block.storage + number * launch.warp_bytes)
         warp.epoch = block.barrier_epoch
-        for lane in range(width if block.has_lane_clocks else 0):
+        for lane in range(target.width if block.has_lane_clocks else 0):
             clocks = clocks_of(m, warp, lane)
             block.clock = join(m, block.clock, clocks.clock)
             block.block_release = join(m, block.block_release, clocks.block_release)
@@ -144,7 +145,7 @@ def sync_block(m: Core, block: Block, width: Const) -> None:
     block.has_lane_clocks = 0
 
 
-def past_of(m: Core, warp: Warp, lane: int, width: Const) -> int:
+def past_of(m: Worker, warp: Warp, lane: int, target: Target) -> int:
     """Returns a clock of all that is ordered before a lane, except its own accesses."""
     block = Block.at(m, warp.block)
     operation = StreamOperation.at(m, block.operation)
@@ -152,14 +153,16 @@ def past_of(m: Core, warp: Warp, lane: int, width: Const) -> int:
     for timeline in range(operation.clock_size):
         past = with_time(m, past, timeline, clock_component(m, operation, timeline))
     past = with_time(m, past, (block.serial << SERIAL_SHIFT) | WHOLE_BLOCK, block.barrier_time)
-    for other in range(width):
-        time = synced_until(m, warp, lane, other, width)
+    for other in range(target.width):
+        time = synced_until(m, warp, lane, other, target)
         if time > block.barrier_time:
-            past = with_time(m, past, (block.serial << SERIAL_SHIFT) | (warp.index * width + other), time)
+            past = with_time(
+                m, past, (block.serial << SERIAL_SHIFT) | (warp.index * target.width + other), time
+            )
     return join(m, join(m, block.clock, clocks_of(m, warp, lane).clock), past)
 
 
-def fence_lanes(m: Core, warp: Warp, mask: int, block_only: int, width: Const) -> None:
+def fence_lanes(m: Worker, warp: Warp, mask: int, block_only: int, target: Target) -> None:
     """Makes each lane's past what it will release by its next flag, to its block or to the whole device."""
     block = Block.at(m, warp.block)
     block.has_lane_clocks = 1
@@ -170,28 +173,28 @@ def fence_lanes(m: Core, warp: Warp, mask: int, block_only: int, width: Const) -
         # Lanes that last synced with each other have one past, unless one has acquired something since.
         alike = previous >= 0 and ((warp.sync_mask >> lane) & (warp.sync_mask >> previous) & 1) != 0
         if not alike or clocks.clock != clocks_of(m, warp, previous).clock:
-            past = past_of(m, warp, lane, width)
+            past = past_of(m, warp, lane, target)
         previous = lane
-        own = with_time(m, past, (block.serial << SERIAL_SHIFT) | (warp.index * width + lane), m.time)
+        own = with_time(m, past, (block.serial << SERIAL_SHIFT) | (warp.index * target.width + lane), m.time)
         clocks.block_release = own
         if not block_only:
             clocks.device_release = own
 
 
 @inline
-def is_fenced(m: Core, warp: Warp, lane: int) -> bool:
+def is_fenced(m: Worker, warp: Warp, lane: int) -> bool:
     """Returns whether a lane has anything to release."""
     return clocks_of(m, warp, lane).block_release != 0 or Block.at(m, warp.block).block_release != 0
 
 
-def add_release(m: Core, releases: int, serial: int, clock: int) -> int:
+def add_release(m: Worker, releases: int, serial: int, clock: int) -> int:
     """Joins a clock into a flag's release for this serial. Returns the head of the flag's list."""
     at = releases
     while at and Release.at(m, at).serial != serial:
         at = Release.at(m, at).next
     if not at:
         if pool_is_full(m):
-            m.order_lost = 1
+            m.state.order_lost = 1
             return releases
         at = take_node(m)
         Release.at(m, at).next = releases
@@ -202,7 +205,7 @@ def add_release(m: Core, releases: int, serial: int, clock: int) -> int:
     return releases
 
 
-def release(m: Core, warp: Warp, lane: int, releases: int, cell: int) -> int:
+def release(m: Worker, warp: Warp, lane: int, releases: int, cell: int) -> int:
     """Adds what a lane's fences cover to a flag's list. The update itself is ordered before its readers."""
     block = Block.at(m, warp.block)
     clocks = clocks_of(m, warp, lane)
@@ -215,7 +218,7 @@ def release(m: Core, warp: Warp, lane: int, releases: int, cell: int) -> int:
     return releases
 
 
-def acquire(m: Core, warp: Warp, lane: int, releases: int) -> None:
+def acquire(m: Worker, warp: Warp, lane: int, releases: int) -> None:
     """Joins the clocks that a flag carries into those of a lane that reads it."""
     block = Block.at(m, warp.block)
     clocks = clocks_of(m, warp, lane)
@@ -229,19 +232,19 @@ def acquire(m: Core, warp: Warp, lane: int, releases: int) -> None:
                 joined = clocks.block_release if same else join(m, clocks.device_release, carried.clock)
                 clocks.device_release = joined
             block.has_lane_clocks = 1
-            if m.oldest_operation != m.newest_operation:
-                m.acquired_clock = join(m, m.acquired_clock, carried.clock)
+            if m.state.oldest_operation != m.state.newest_operation:
+                m.state.acquired_clock = join(m, m.state.acquired_clock, carried.clock)
         releases = carried.next
 
 
 @inline
-def time_seen_by(m: Core, warp: Warp, lane: int, key: int, foreign: int) -> int:
+def time_seen_by(m: Worker, warp: Warp, lane: int, key: int, foreign: int) -> int:
     """Returns the latest time for a key in any clock of this lane.
 
     `foreign` says that the key is another operation's.
     """
     block = Block.at(m, warp.block)
-    time = clock_time(m, m.inherited_clock, key) if foreign else 0
+    time = clock_time(m, m.state.inherited_clock, key) if foreign else 0
     if not block.exact:
         return time
     own = clock_time(m, clocks_of(m, warp, lane).clock, key)
@@ -249,7 +252,7 @@ def time_seen_by(m: Core, warp: Warp, lane: int, key: int, foreign: int) -> int:
 
 
 def unordered(
-    m: Core,
+    m: Worker,
     warp: Warp,
     lane: int,
     serial: int,
@@ -257,7 +260,7 @@ def unordered(
     others: int,
     time: int,
     flag: int,
-    width: Const,
+    target: Target,
 ) -> int:
     """Returns those of an earlier access's lanes that are not ordered before this lane.
 
@@ -266,7 +269,7 @@ def unordered(
     block = Block.at(m, warp.block)
     own = StreamOperation.at(m, block.operation)
     foreign = not has_serial(own, serial)
-    if serial < m.low_water:
+    if serial < m.state.low_water:
         return 0
     if foreign:
         operation = operation_with(m, serial)
@@ -278,12 +281,12 @@ def unordered(
     elif serial == block.serial:
         if time < block.barrier_time:
             return 0
-        if other_warp == warp.index * width:
+        if other_warp == warp.index * target.width:
             others &= ~bit(lane)
             if not block.exact:
                 return 0 if time < warp.sync_time else others
             for other in lanes(others):
-                if time < synced_until(m, warp, lane, other, width):
+                if time < synced_until(m, warp, lane, other, target):
                     others &= ~bit(other)
     if not others or time < time_seen_by(m, warp, lane, (serial << SERIAL_SHIFT) | WHOLE_BLOCK, foreign):
         return 0

@@ -22,8 +22,8 @@ from simtdbg.engine.core.memory.lane_addresses import lane_address, lane_pointer
 from simtdbg.engine.core.reporting import object_key, report
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
-from simtdbg.engine.core.state.layout import DATA_PAGES, LANE_ADDRESSES, PAGE, PAGE_BITS, USED
-from simtdbg.engine.core.state.records import Code, Core, Flag, Pattern, Warp
+from simtdbg.engine.core.state.layout import DATA_PAGES, PAGE, PAGE_BITS, USED
+from simtdbg.engine.core.state.records import Code, Flag, Pattern, Warp, Worker
 from simtdbg.engine.core.state.registers import (
     ABSENT_LANE,
     bits_type,
@@ -33,6 +33,7 @@ from simtdbg.engine.core.state.registers import (
     row_of,
     undefine_lane,
 )
+from simtdbg.engine.core.state.target import Target
 from simtdbg.pynative.subset import (
     Const,
     Vector,
@@ -50,7 +51,7 @@ from simtdbg.pynative.subset import (
 
 
 @inline
-def is_absent_lane(m: Core, origin: int) -> bool:
+def is_absent_lane(m: Worker, origin: int) -> bool:
     """Returns whether an undefined value came from a shuffle.
 
     Of the instructions that make one, only that has an operand `c`.
@@ -58,56 +59,56 @@ def is_absent_lane(m: Core, origin: int) -> bool:
     return origin == ABSENT_LANE or (origin < 0 and Code.at(m, -origin).c != 0)
 
 
-def report_unset(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
+def report_unset(m: Worker, warp: Warp, code: Code, row: int, mask: int, target: Target) -> None:
     """Reports the use of a row, if any of these lanes is uninitialised in it."""
     unset = peek(m, row) & mask
     if not unset:
         return
     if m.evaluating:
         m.evaluation_unset |= unset
-    elif m.checks:
-        origin = origin_of(m, row, lowest(unset), width)
+    elif m.config.checks:
+        origin = origin_of(m, row, lowest(unset), target.width)
         kind = FaultKind.WARP_MASK if is_absent_lane(m, origin) else FaultKind.UNINITIALIZED
         key = object_key(m, origin) if origin > 0 else origin
-        report(m, warp, code, kind, unset, key, width).pointer = origin
+        report(m, warp, code, kind, unset, key, target).pointer = origin
 
 
-def report_unset_operands(m: Core, warp: Warp, code: Code, frame: int, mask: int, width: Const) -> None:
+def report_unset_operands(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> None:
     """Reports one fault for each lane, however many of its operands are uninitialised."""
     first = (code.flags & Flag.TOLERANT) != 0  # such an operation accepts an unset first operand
     for number in range(first, code.count):
         row = row_of(frame, code.a if number == 0 else code.b if number == 1 else code.c)
-        report_unset(m, warp, code, row, mask, width)
+        report_unset(m, warp, code, row, mask, target)
         mask &= ~peek(m, row)
 
 
-def load_undefined(m: Core, row: int, unset: int, offset: int, width: Const) -> None:
+def load_undefined(m: Worker, row: int, unset: int, offset: int, target: Target) -> None:
     """Marks these lanes of a loaded row as uninitialised, with the pointer that each came from."""
     for lane in lanes(unset):
         absent = is_from_absent_lane(m, lane_address(m, lane) + offset)
         origin = ABSENT_LANE if absent else lane_pointer(m, lane) + offset
-        undefine_lane(m, row, lane, origin, width)
+        undefine_lane(m, row, lane, origin, target.width)
 
 
-def examine_load(m: Core, code: Code, row: int, mask: int, offset: int, size: int, width: Const) -> None:
+def examine_load(m: Worker, code: Code, row: int, mask: int, offset: int, size: int, target: Target) -> None:
     """Tests a load byte by byte, for lanes that may have read what was never written."""
-    list_addresses(m, mask, code.size, width)
+    list_addresses(m, mask, code.size, target.width)
     unset = 0
     for lane in lanes(mask):
         address = lane_address(m, lane) + offset
         whole = code.flags & Flag.NUMBER
         written = is_wholly_written(m, address, size) if whole else is_written(m, address, size)
         unset |= 0 if written else bit(lane)
-    load_undefined(m, row, unset, offset, width)
+    load_undefined(m, row, unset, offset, target)
 
 
-def unwritten_words(m: Core, offset: int, size: Const, width: Const) -> int:
+def unwritten_words(m: Worker, offset: int, size: Const, target: Target) -> int:
     """Returns the lanes whose words, at the scratch addresses, are not wholly written."""
-    marks = gather(m, LANE_ADDRESSES, shadow_of(m, offset), 2, bits_type(size // 4), width)
+    marks = gather(m, m.lane_addresses, shadow_of(m, offset), 2, bits_type(size // 4), target.width)
     return mask_of(marks != aligned_bits(0, size))
 
 
-def claim_unwritten(m: Core, code: Code, mask: int) -> int:
+def claim_unwritten(m: Worker, code: Code, mask: int) -> int:
     """Marks an atomic's bytes as written. Returns the lanes that are the first to write theirs."""
     unset = 0
     for lane in lanes(mask):
@@ -118,130 +119,142 @@ def claim_unwritten(m: Core, code: Code, mask: int) -> int:
 
 
 @inline
-def on_use(m: Core, warp: Warp, code: Code, row: int, mask: int, width: Const) -> None:
+def on_use(m: Worker, warp: Warp, code: Code, row: int, mask: int, target: Target) -> None:
     if peek(m, row) & mask:
-        report_unset(m, warp, code, row, mask, width)
+        report_unset(m, warp, code, row, mask, target)
 
 
 @inline
 def on_operands(
-    m: Core, warp: Warp, code: Code, frame: int, a: int, b: int, c: int, mask: int, width: Const
+    m: Worker, warp: Warp, code: Code, frame: int, a: int, b: int, c: int, mask: int, target: Target
 ) -> None:
     if (peek(m, a) | peek(m, b) | peek(m, c)) & mask:
-        report_unset_operands(m, warp, code, frame, mask, width)
+        report_unset_operands(m, warp, code, frame, mask, target)
 
 
 @inline
-def on_undefined_register(m: Core, row: int, mask: int, origin: int, width: Const) -> None:
-    for lane in lanes(mask if m.checks else 0):
-        undefine_lane(m, row, lane, origin, width)
+def on_undefined_register(m: Worker, row: int, mask: int, origin: int, target: Target) -> None:
+    for lane in lanes(mask if m.config.checks else 0):
+        undefine_lane(m, row, lane, origin, target.width)
 
 
 @inline
-def on_undefined_memory(m: Core, address: int, size: int) -> None:
+def on_undefined_memory(m: Worker, address: int, size: int) -> None:
     mark_range(m, address, size, 0)
     mark_range_dirty(m, address, size)
 
 
 @inline
-def doubtful_lanes(m: Core, mask: int, offset: int, size: Const, pattern: Const, width: Const) -> int:
+def doubtful_lanes(m: Worker, mask: int, offset: int, size: Const, pattern: Const, target: Target) -> int:
     """Returns the lanes of a load whose bytes may not all be written, by a quick test of whole words."""
     if pattern == Pattern.UNIFORM:
         return 0 if is_aligned_written(m, m.run_start + offset, size) else mask
     if pattern == Pattern.NEAR:
-        return mask & unwritten_words(m, offset, max(size, 4), width)
+        return mask & unwritten_words(m, offset, max(size, 4), target)
     if pattern == Pattern.SCATTERED:
         return mask
-    marks = load_vector(m, shadow_of(m, m.run_start), bits_type(max(size // 4, 1)), width)
+    marks = load_vector(m, shadow_of(m, m.run_start), bits_type(max(size // 4, 1)), target.width)
     unwritten = mask_of(marks != aligned_bits(0, max(size, 4)))
     if size >= 4:
         return mask & unwritten
-    return mask if unwritten & ((2 << (size * width // 4)) - 1) else 0  # all words that a lane could read
+    return (
+        mask if unwritten & ((2 << (size * target.width // 4)) - 1) else 0
+    )  # all words that a lane could read
 
 
 @inline
 def on_element_loaded(
-    m: Core, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, width: Const
+    m: Worker, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, target: Target
 ) -> None:
-    if m.checks:
-        doubtful = doubtful_lanes(m, mask, offset, size, pattern, width)
+    if m.config.checks:
+        doubtful = doubtful_lanes(m, mask, offset, size, pattern, target)
         if doubtful:
-            examine_load(m, code, row, doubtful, offset, size, width)
+            examine_load(m, code, row, doubtful, offset, size, target)
 
 
 @inline
-def needs_full_load(m: Core, address: int, size: Const) -> bool:
+def needs_full_load(m: Worker, address: int, size: Const) -> bool:
     return not is_aligned_written(m, address, size)
 
 
 @inline
-def on_scalar_stored(m: Core, address: int, size: Const) -> None:
+def on_scalar_stored(m: Worker, address: int, size: Const) -> None:
     mark_aligned(m, address, size)
 
 
 @inline
-def on_lane_stored(m: Core, address: int, lane: int, flipped: int, size: Const, width: Const) -> None:
-    if width == 1:  # the host's accesses may be misaligned
+def on_lane_stored(m: Worker, address: int, lane: int, flipped: int, size: Const, target: Target) -> None:
+    if target.on_host:  # the host's accesses may be misaligned
         mark_written(m, address, size)
     else:
         mark_aligned(m, address, size)
 
 
 @inline
-def on_vector_stored(m: Core, start: int, flipped: Vector, mask: int, size: Const, width: Const) -> None:
+def on_vector_stored(m: Worker, start: int, flipped: Vector, mask: int, size: Const, target: Target) -> None:
     if size >= 4:
-        blend(m, shadow_of(m, start), splat(WRITTEN * 0x101, bits_type(size // 4), width), mask, width)
+        blend(
+            m,
+            shadow_of(m, start),
+            splat(WRITTEN * 0x101, bits_type(size // 4), target.width),
+            mask,
+            target.width,
+        )
     else:
         for lane in lanes(mask):
             mark_aligned(m, start + lane * size, size)
 
 
-def store_undefined(m: Core, code: Code, row: int, mask: int, offset: int, size: int, width: Const) -> None:
+def store_undefined(
+    m: Worker, code: Code, row: int, mask: int, offset: int, size: int, target: Target
+) -> None:
     """Marks as unwritten the bytes that were just stored from unset lanes."""
-    list_addresses(m, mask, code.size, width)
+    list_addresses(m, mask, code.size, target.width)
     for lane in lanes(peek(m, row) & mask):
-        absent = is_absent_lane(m, origin_of(m, row, lane, width))
+        absent = is_absent_lane(m, origin_of(m, row, lane, target.width))
         mark_unwritten(m, lane_address(m, lane) + offset, size, absent)
 
 
 @inline
 def on_element_stored(
-    m: Core, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, width: Const
+    m: Worker, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, target: Target
 ) -> None:
-    if m.checks and peek(m, row) & mask:
-        store_undefined(m, code, row, mask, offset, size, width)
+    if m.config.checks and peek(m, row) & mask:
+        store_undefined(m, code, row, mask, offset, size, target)
 
 
 @inline
-def on_atomic_begin(m: Core, warp: Warp, code: Code, mask: int, width: Const) -> None:
-    m.unwritten_lanes = claim_unwritten(m, code, mask) if m.checks else 0
+def on_atomic_begin(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
+    m.unwritten_lanes = claim_unwritten(m, code, mask) if m.config.checks else 0
 
 
 @inline
-def on_atomic_end(m: Core, warp: Warp, code: Code, row: int, mask: int, uses_old: int, width: Const) -> None:
+def on_atomic_end(
+    m: Worker, warp: Warp, code: Code, row: int, mask: int, uses_old: int, target: Target
+) -> None:
     if m.unwritten_lanes:
-        load_undefined(m, row, m.unwritten_lanes, 0, width)
+        load_undefined(m, row, m.unwritten_lanes, 0, target)
         if uses_old:
-            report_unset(m, warp, code, row, mask, width)
+            report_unset(m, warp, code, row, mask, target)
             define(m, row, mask)
 
 
 @inline
-def on_range_written(m: Core, address: int, size: int) -> None:
+def on_range_written(m: Worker, address: int, size: int) -> None:
     mark_range(m, address, size, 1)
 
 
 @inline
-def on_range_copied(m: Core, to: int, source: int, size: int) -> None:
+def on_range_copied(m: Worker, to: int, source: int, size: int) -> None:
     copy_marks(m, to, source, size)
 
 
 @inline
-def first_undefined_byte(m: Core, address: int, size: int) -> int:
+def first_undefined_byte(m: Worker, address: int, size: int) -> int:
     return first_unwritten(m, address, size)
 
 
-def on_memory_released(m: Core, address: int, size: int) -> None:
+def on_memory_released(m: Worker, address: int, size: int) -> None:
     """Clears the shadow of the range's pages that were ever used, which leaves the others untouched."""
     end = address + size
     while address < end:

@@ -4,7 +4,7 @@ A value that may be merely copied or masked counts as uninitialised only if all 
 struct word by word, padding and all, is no fault.
 """
 
-from simtdbg.engine.core.state.records import Core
+from simtdbg.engine.core.state.records import Worker
 from simtdbg.pynative.subset import Const, copy_bytes, fill_bytes, inline, peek, poke
 
 WRITTEN = 15
@@ -12,9 +12,9 @@ FROM_ABSENT_LANE = 16
 
 
 @inline
-def shadow_of(m: Core, address: int) -> int:
+def shadow_of(m: Worker, address: int) -> int:
     """Returns the address of the shadow byte for the word that holds this address."""
-    return m.init_shadow + (address >> 2)
+    return m.config.init_shadow + (address >> 2)
 
 
 @inline
@@ -25,13 +25,13 @@ def bits_for(address: int, size: int) -> int:
 
 
 @inline
-def is_written(m: Core, address: int, size: int) -> bool:
+def is_written(m: Worker, address: int, size: int) -> bool:
     """Returns whether any of up to 8 bytes is written."""
     return (peek(m, shadow_of(m, address), 4) & bits_for(address, size)) != 0
 
 
 @inline
-def is_wholly_written(m: Core, address: int, size: int) -> bool:
+def is_wholly_written(m: Worker, address: int, size: int) -> bool:
     return (~peek(m, shadow_of(m, address), 4) & bits_for(address, size)) == 0
 
 
@@ -44,13 +44,13 @@ def aligned_bits(address: int, size: Const) -> int:
 
 
 @inline
-def is_aligned_written(m: Core, address: int, size: Const) -> bool:
+def is_aligned_written(m: Worker, address: int, size: Const) -> bool:
     """Returns whether all bytes of an aligned value are written."""
     return (~peek(m, shadow_of(m, address), max(size // 4, 1)) & aligned_bits(address, size)) == 0
 
 
 @inline
-def mark_aligned(m: Core, address: int, size: Const) -> None:
+def mark_aligned(m: Worker, address: int, size: Const) -> None:
     """Marks an aligned value as written."""
     shadow = shadow_of(m, address)
     others = peek(m, shadow, 1) if size < 4 else 0
@@ -58,12 +58,12 @@ def mark_aligned(m: Core, address: int, size: Const) -> None:
 
 
 @inline
-def is_from_absent_lane(m: Core, address: int) -> bool:
+def is_from_absent_lane(m: Worker, address: int) -> bool:
     return (peek(m, shadow_of(m, address), 1) & FROM_ABSENT_LANE) != 0
 
 
 @inline
-def mark_written(m: Core, address: int, size: int) -> None:
+def mark_written(m: Worker, address: int, size: int) -> None:
     shadow = shadow_of(m, address)
     if (address & 3) == 0 and size == 4:
         poke(m, shadow, WRITTEN, 1)
@@ -73,21 +73,21 @@ def mark_written(m: Core, address: int, size: int) -> None:
         poke(m, shadow, peek(m, shadow, 4) | bits_for(address, size), 4)
 
 
-def mark_unwritten(m: Core, address: int, size: int, absent: int) -> None:
+def mark_unwritten(m: Worker, address: int, size: int, absent: int) -> None:
     """Marks up to 8 bytes as unwritten, and notes whether they came from an absent lane's shuffle."""
     shadow = shadow_of(m, address)
     kept = peek(m, shadow, 4) & ~bits_for(address, size) & ~FROM_ABSENT_LANE
     poke(m, shadow, kept | FROM_ABSENT_LANE if absent else kept, 4)
 
 
-def mark_byte(m: Core, address: int, written: int) -> None:
+def mark_byte(m: Worker, address: int, written: int) -> None:
     if written:
         mark_written(m, address, 1)
     else:
         mark_unwritten(m, address, 1, 0)
 
 
-def mark_range(m: Core, address: int, size: int, written: int) -> None:
+def mark_range(m: Worker, address: int, size: int, written: int) -> None:
     """Marks any number of bytes as written or as unwritten."""
     end = address + size
     while address & 3 and address < end:
@@ -99,7 +99,7 @@ def mark_range(m: Core, address: int, size: int, written: int) -> None:
     fill_bytes(m, shadow_of(m, address), WRITTEN if written else 0, (end - address) >> 2)
 
 
-def copy_marks(m: Core, to: int, source: int, size: int) -> None:
+def copy_marks(m: Worker, to: int, source: int, size: int) -> None:
     """Copies the shadow of a range, as `memmove` does with the bytes."""
     if ((to | source | size) & 3) == 0:
         copy_bytes(m, shadow_of(m, to), shadow_of(m, source), size >> 2)
@@ -111,7 +111,7 @@ def copy_marks(m: Core, to: int, source: int, size: int) -> None:
             mark_byte(m, to + at, is_written(m, source + at, 1))
 
 
-def first_unwritten(m: Core, address: int, size: int) -> int:
+def first_unwritten(m: Worker, address: int, size: int) -> int:
     """Returns the offset of the first unwritten byte in a range, or `size`."""
     at = 0
     while at < size:
