@@ -48,6 +48,7 @@ class Build:
     undefines: Sequence[str] = ()
     launch: "str | Callable[[Compilation], Launch] | None" = None  # one kernel's, in place of `main`
     confine_includes: bool = False  # to the sources' folders and `include_dirs`
+    relaxed_constexpr: bool = False  # always on for a `launch`
     ignore_comments: bool = True  # whether `// simtdbg: ignore` silences findings
     before_open: Callable[[str], object] | None = None  # may refuse a header by raising
 
@@ -59,6 +60,7 @@ class Build:
             confine_includes=self.confine_includes,
             before_open=self.before_open,
             cuda_arch=self.device.cuda_arch,
+            relaxed_constexpr=self.relaxed_constexpr or self.launch is not None,
         )
         return compile_files(sources, options)
 

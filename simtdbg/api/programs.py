@@ -68,7 +68,8 @@ def _build(
     macros = {
         name: str(int(value) if isinstance(value, bool) else value) for name, value in (defines or {}).items()
     }
-    return executable.Build(load_device(os.fspath(device)), [Path(each) for each in include_dirs], macros)
+    folders = [Path(each) for each in include_dirs]
+    return executable.Build(load_device(os.fspath(device)), folders, macros, relaxed_constexpr=True)
 
 
 class Program:

@@ -103,6 +103,7 @@ def build_from(arguments: Namespace, device: Device | None = None) -> Build:
         defines={name: value if equals else "1" for name, equals, value in defines},
         undefines=arguments.undefines,
         launch=arguments.launch,
+        relaxed_constexpr=arguments.relaxed_constexpr,
         confine_includes=arguments.no_files,
         ignore_comments=not arguments.no_ignore,
         before_open=arguments.report.guard,

@@ -29,6 +29,7 @@ class CompileOptions:
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     cuda_arch: int = 900
+    relaxed_constexpr: bool = False  # as nvcc's --expt-relaxed-constexpr
     confine_includes: bool = False  # include only from the sources' folders, `include_dirs` and the library
     before_open: Callable[[str], object] | None = (
         None  # is shown each header's path, and may refuse by raising
