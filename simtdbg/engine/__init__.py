@@ -37,6 +37,8 @@ from simtdbg.engine.observe.views import (
     unsigned,
 )
 from simtdbg.engine.runtime_calls import PendingCall, ThreadId
+from simtdbg.engine.work.graph import WorkId
+from simtdbg.engine.work.launches import ChildLaunch
 
 __all__ = [
     "HOST",
@@ -49,6 +51,7 @@ __all__ = [
     "Block",
     "Checkpoint",
     "Checkpoints",
+    "ChildLaunch",
     "Counting",
     "Distance",
     "Event",
@@ -79,6 +82,7 @@ __all__ = [
     "Warp",
     "WarpId",
     "WarpView",
+    "WorkId",
     "conflicting_kinds",
     "coordinates",
     "dtype_of",

@@ -88,14 +88,14 @@ class Counting:
         counters.l2 = counters.l1 + counters.l1_lines * WORD
         self._start = counters.l2 + counters.l2_lines * WORD
         self._relink()
-        worker.config.counters, machine.observer = counters.address, self
+        worker.config.counters, machine.launches.observer = counters.address, self
         machine.linker.observe_device_code(True)
         for launch in machine.launches.active():
             self._begin(launch, machine.launches.requests[launch.number])
 
     def stop(self) -> None:
         """Ends the counting. Launches that have not ended deliver what they have so far."""
-        self._worker.config.counters, self._machine.observer = 0, None
+        self._worker.config.counters, self._machine.launches.observer = 0, None
         self._machine.linker.observe_device_code(False)
         for number in list(self._open):
             self._close(number, finished=False)

@@ -30,7 +30,7 @@ from simtdbg.engine.faults.log import FaultLog
 from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
 from simtdbg.engine.jit.hot_code import HotCode
 from simtdbg.engine.loader.image import Image
-from simtdbg.engine.loader.kernels import Kernel, LaunchRequest
+from simtdbg.engine.loader.kernels import Kernel
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.loader.memory_rules import install_rules
 from simtdbg.engine.loader.regions import Regions
@@ -41,13 +41,12 @@ from simtdbg.engine.observe.traps import Traps
 from simtdbg.engine.observe.views import HOST, WarpId, Warps, WarpView, resident_blocks, started_warps
 from simtdbg.engine.runtime_calls import (
     CallContext,
-    LaunchObserver,
     PendingCall,
     RuntimeCallSite,
     RuntimeInterface,
 )
+from simtdbg.engine.work.graph import WorkGraph
 from simtdbg.engine.work.launches import Launches
-from simtdbg.engine.work.stream_order import Ordering
 from simtdbg.ir.code import Function
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID
 from simtdbg.pynative.subset import wrap
@@ -106,20 +105,17 @@ class Machine:
         self.backend = backend = Backend(worker, settings.native)
         self.image = Image(worker)
         self.linker = Linker(self.image, self.backend, self._target)
-        self.ordering = Ordering(worker, backend)
-        self.launches = Launches(worker, backend, device, self.ordering)
+        self.work = WorkGraph(worker, backend, device.concurrent_kernels, wrap(settings.seed))
+        self.launches = Launches(worker, backend, device, self.work)
         self.evaluator = Evaluator(worker, backend, self.image, self.linker)
         self.traps = Traps(worker, self.image, self.linker, self.evaluator)
         warps = self._warps = Warps(worker, self.linker, self._target)
         regions = Regions(worker, self.linker)
-        self.log = FaultLog(worker, regions, self.ordering)
-        self.memory = Memory(
-            AccessContext(worker, backend, warps, regions, self.traps, self.ordering, self.log)
-        )
+        self.log = FaultLog(worker, regions, self.work)
+        self.memory = Memory(AccessContext(worker, backend, warps, regions, self.traps, self.work, self.log))
         self._call_context = CallContext(worker, backend, self.linker, warps, self.memory, self.launches)
         self.hot_code = HotCode(worker, self.linker)
         self.runtime: RuntimeInterface
-        self._observer: LaunchObserver | None = None
         self._call_site = cache(partial(RuntimeCallSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
         self.copy_engine = self._lone_warp(blocks.warp_record_bytes(1) + hooks.warp_table_bytes(1))
@@ -170,15 +166,6 @@ class Machine:
         """How many instructions the device warp that runs next may run before another gets to."""
         return min(self.worker.device.warp_slice_left, self.worker.state.slice_left)
 
-    @property
-    def observer(self) -> LaunchObserver | None:
-        """Who is told of each launch as it begins and ends."""
-        return self._observer
-
-    @observer.setter
-    def observer(self, observer: LaunchObserver | None) -> None:
-        self._observer, self.worker.config.observed = observer, observer is not None
-
     def intercept_runtime(self, interceptor: RuntimeInterface) -> None:
         """Sends every later runtime call through `interceptor`, even those that the core could answer."""
         self.runtime, self.worker.config.intercepted = interceptor, True
@@ -222,13 +209,6 @@ class Machine:
         )
         self.backend(stream_clocks.next_host_operation)
         self._arena.prefer_huge_pages()
-
-    def launch(self, request: LaunchRequest) -> int:
-        """Begins a launch and returns its number. Its blocks are placed now, and run when the host waits."""
-        number = self.launches.start(request)
-        if self.observer:
-            self.observer.launch_started(number, request)
-        return number
 
     def yield_to_device(self) -> None:
         """Lets the device run for a while after the present call to the runtime."""
@@ -334,10 +314,10 @@ class Machine:
             self.backend(scheduler.run_alone, alone, target=self._target)
         elif worker.state.on_device:
             self.backend(scheduler.run_device, target=self._target)
-            if worker.config.begun:
-                self.launches.catch_up()
         else:
             self.backend(scheduler.run_host)
+        if worker.config.begun:
+            self.launches.catch_up()
         if worker.pause == Pause.FAULT:
             self.log.collect(Warp.at(worker, worker.paused_warp))
         elif worker.pause == Pause.HOT_CODE and self.settings.native and not self.hot_code.paused:
@@ -396,21 +376,14 @@ class Machine:
 
     def _finish_launch(self) -> None:
         worker = self.worker
-        launch = Launch.at(worker, worker.state.ended_launch)
-        number, first_in_batch = launch.number, launch.first_in_batch
-        followed = self.launches.finish(launch)
-        if self.observer:
-            self.observer.launch_finished(number)
-            if followed:
-                self.observer.launch_started(len(self.launches.requests) - 1, self.launches.requests[-1])
-        if followed:
-            return
+        self.launches.finish(Launch.at(worker, worker.state.ended_launch))
         try:
-            self.runtime.launch_finished(first_in_batch)
+            self.runtime.launch_finished()
         except Halt:
             pass
         self.log.collect(self.copy_engine)
-        worker.state.on_device = not worker.state.host
+        if self.work.take_wake_up():
+            worker.state.on_device = False
 
     # Inspection.
 

@@ -10,7 +10,6 @@ from simtdbg.engine.core import reporting
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.records import Code, Warp, Worker
 from simtdbg.engine.core.state.registers import define, plane, row_of
-from simtdbg.engine.loader.kernels import LaunchRequest
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.memory.accessor import Accessor
 from simtdbg.engine.memory.manager import Memory
@@ -120,19 +119,12 @@ class RuntimeInterface(Protocol):
     def call(self, call: PendingCall) -> bool:
         """Returns whether the call is done.
 
-        If not, the host waits, and calls again after each launch ends.
+        If not, the host waits, and calls again when it is woken.
         """
 
-    def launch_finished(self, number: int) -> None: ...
+    def launch_finished(self) -> None:
+        """Carries out the work that has become ready."""
 
     def save(self) -> Any: ...
 
     def restore(self, saved: Any) -> None: ...
-
-
-class LaunchObserver(Protocol):
-    """Is told of each launch as it begins and ends."""
-
-    def launch_started(self, number: int, request: LaunchRequest) -> None: ...
-
-    def launch_finished(self, number: int) -> None: ...

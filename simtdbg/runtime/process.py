@@ -4,7 +4,7 @@ import os
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import FaultKind
-from simtdbg.runtime.calls import Call, Wait, runtime_call
+from simtdbg.runtime.calls import Call, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
 
@@ -12,10 +12,9 @@ from simtdbg.runtime.cuda.device_output import flush_device_output
 @runtime_call("exit")
 def exit_program(call: Call, status: int) -> None:
     state = call.state
-    if state.unfinished:
+    if call.machine.work.unfinished:
         remark = "the program exits with work still queued; it runs here, but a GPU might drop it"
         call.system.note(remark)
-        raise Wait
     queues.wait_for_device(call)
     flush_device_output(call)
     for pointer, allocation in state.allocations.items():

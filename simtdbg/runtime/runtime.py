@@ -13,12 +13,10 @@ from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.cuda.errors import record_failure
 from simtdbg.runtime.cuda.launches import Configuration
 from simtdbg.runtime.environment import ProcessEnvironment
-from simtdbg.runtime.state import State
+from simtdbg.runtime.state import Launch, State
 from simtdbg.runtime.system.snapshot import Snapshot
 from simtdbg.runtime.system.system import System
 from simtdbg.runtime.table import RUNTIME_CALLS
-
-KEEP_TRAIN_OPEN = {"launch", "cudaGetLastError", "cudaPeekAtLastError"}
 
 
 class Runtime:
@@ -62,7 +60,8 @@ class Runtime:
         except ApiError as error:
             raise UsageError(f"cannot launch {function.name}: {error.reason}") from None
         packed = context.place(arguments, Space.PARAMETER)
-        launches.enqueue_launch(context, kernel, configuration, packed, site=0, cooperative=True)
+        request = launches.request_for(context, kernel, configuration, packed, 0)._replace(cooperative=True)
+        queues.enqueue(context, queues.find_stream(context, 0), Launch(request), 0, function.name)
 
     def flush(self) -> None:
         """Shows what kernels have printed since the last synchronisation, for a run that ends early."""
@@ -70,8 +69,7 @@ class Runtime:
 
     def call(self, request: PendingCall) -> bool:
         """Runs a call for each of its lanes. Returns False if the host must wait and call again."""
-        if request.name not in KEEP_TRAIN_OPEN:
-            self._context.machine.launches.close_batch()
+        self._context.machine.launches.just_queued.clear()
         try:
             for lane in request.lanes:
                 self._serve(request, lane)
@@ -95,9 +93,9 @@ class Runtime:
             result = error.status
         request.give(0 if result is None else result, lane)
 
-    def launch_finished(self, number: int) -> None:
+    def launch_finished(self) -> None:
         """Starts the work that was queued behind a launch."""
-        queues.finish_launch(self._context, number)
+        queues.run_ready(self._context)
         if not self.arguments:
             self.flush()
 

@@ -5,19 +5,11 @@ from copy import copy
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from simtdbg.engine import LaunchRequest, ThreadId
+from simtdbg.engine import ChildLaunch, LaunchRequest, ThreadId, WorkId
 from simtdbg.ir.values import Space
 from simtdbg.runtime.system.images import FileImage
 
-LEGACY_TIMELINE = 1
 STDIN, STDOUT, STDERR = 1, 2, 3  # as the library defines them
-
-
-class Ticket(NamedTuple):
-    """Identifies a piece of queued work."""
-
-    serial: int = 0  # 0 stands for no work
-    operation: int = 0  # the race checker's record of the same work
 
 
 class Box(NamedTuple):
@@ -53,8 +45,7 @@ class Record(NamedTuple):
 
 
 class Launch(NamedTuple):
-    request: LaunchRequest
-    cooperative: bool
+    request: LaunchRequest  # in a graph, its arguments lie in an allocation of the graph's own
 
 
 class HostCall(NamedTuple):
@@ -62,7 +53,18 @@ class HostCall(NamedTuple):
     data: int
 
 
-Action = Launch | Copy | Fill | Record | HostCall | None
+class GraphAllocation(NamedTuple):
+    """The work of a graph's allocation node. The address is the same in every launch of the graph."""
+
+    pointer: int
+    size: int
+
+
+class Free(NamedTuple):
+    pointer: int
+
+
+Action = Launch | Copy | Fill | Record | HostCall | GraphAllocation | Free | None
 
 
 class Node(NamedTuple):
@@ -78,39 +80,44 @@ class Node(NamedTuple):
 Graph = tuple[Node, ...]
 
 
+class ExecutableGraph(NamedTuple):
+    nodes: Graph  # each after those that it depends on
+    frees_on_launch: bool = False  # `cudaGraphInstantiateFlagAutoFreeOnLaunch`
+    last_launch: WorkId | None = None
+
+
+class CaptureSession(NamedTuple):
+    """One capture, which other streams can join."""
+
+    origin: int  # the record of the stream that began it
+    is_relaxed: bool
+    is_valid: bool = True
+
+
 class Capture(NamedTuple):
     """The state of a stream whose work goes into a graph and does not run."""
 
     graph: int
     frontier: tuple[int, ...] = ()  # the nodes that the next one comes after
-    valid: bool = True
 
 
-class Work(NamedTuple):
-    """An entry in a stream's queue."""
+class Task(NamedTuple):
+    """What the runtime does when a queued operation is ready."""
 
     action: Action
-    ticket: Ticket
-    after: tuple[Ticket, ...]  # work of other streams
     site: int
-    owned: int  # memory to free once it is done
-
-
-class Timeline(NamedTuple):
-    """The queue behind a stream. It outlives a destroyed stream, whose work goes on."""
-
-    blocking: bool = True
-    last: Ticket = Ticket()
+    staging: int = 0  # memory to free afterwards
 
 
 class Stream(NamedTuple):
-    timeline: int
+    record: int  # the work graph's name for it
+    blocking: bool = True
     priority: int = 0
 
 
 class Event(NamedTuple):
     timed: bool
-    ticket: Ticket = Ticket()  # of its latest record
+    work: WorkId | None = None  # its latest record
     nanoseconds: int = 0
     capture: Capture | None = None  # if its latest record was captured
 
@@ -125,13 +132,6 @@ class Allocation(NamedTuple):
 class LastError(NamedTuple):
     status: int = 0
     faults: Mapping[int, int] = {}  # the findings that reading it withdraws, with counts
-
-
-class Child(NamedTuple):
-    """A launch that a kernel has made."""
-
-    request: LaunchRequest
-    tail: bool  # it follows its siblings
 
 
 @dataclass(slots=True)
@@ -164,7 +164,7 @@ def _standard_files() -> dict[int, OpenFile]:
 class State:
     """The runtime's whole state.
 
-    Its collections hold immutable values, except for the two that `copy` names.
+    Its collections hold immutable values, except for those that `copy` names.
     """
 
     handles: int = 16  # the last one given out, for a stream, an event, a graph, a node or a file
@@ -187,7 +187,10 @@ class State:
     last_errors: dict[ThreadId | None, LastError] = field(default_factory=dict)  # the host's is under None
     allocations: dict[int, Allocation] = field(default_factory=dict)
     device_bytes: int = 0
-    graph_memory: set[int] = field(default_factory=set)  # allocated by graphs
+    graph_memory: set[int] = field(
+        default_factory=set
+    )  # what graphs allocate, whether or not it is mapped now
+    host_visible: int = 0  # how many pinned and managed allocations there are
     # By `cudaHostRegister`: the ranges of each allocation.
     registered: dict[int, Mapping[int, Allocation]] = field(default_factory=dict)
     blocks_per_sm: dict[tuple[int, int, int], int] = field(default_factory=dict)  # worked out once each
@@ -197,16 +200,13 @@ class State:
 
     streams: dict[int, Stream] = field(default_factory=dict)
     events: dict[int, Event] = field(default_factory=dict)
-    timelines: dict[int, Timeline] = field(default_factory=lambda: {LEGACY_TIMELINE: Timeline()})
-    queues: dict[int, tuple[Work, ...]] = field(default_factory=dict)  # by timeline; none is empty
-    serials: int = 0
-    unfinished: set[int] = field(default_factory=set)
-    running: dict[int, int] = field(default_factory=dict)  # timelines by launch number
-    children: dict[int, tuple[Child, ...]] = field(default_factory=dict)  # by their running parent's number
-    # By timeline, the running one first.
-    descendants: dict[int, tuple[Child, ...]] = field(default_factory=dict)
+    tasks: dict[int, Task] = field(default_factory=dict)  # by the id of their operation
+    # The last launch into each of a kernel's streams: by the kernel's launch, and then by the stream.
+    child_streams: dict[int, dict[tuple[int, ...], ChildLaunch]] = field(default_factory=dict)
     graphs: dict[int, Graph] = field(default_factory=dict)
-    captures: dict[int, Capture] = field(default_factory=dict)  # by timeline
+    executable_graphs: dict[int, ExecutableGraph] = field(default_factory=dict)
+    capture_sessions: dict[int, CaptureSession] = field(default_factory=dict)  # by their graph
+    captures: dict[int, Capture] = field(default_factory=dict)  # by the stream's record
 
     def new_handle(self) -> int:
         self.handles += 1
@@ -217,4 +217,5 @@ class State:
             image.share()
         saved = State(*(copy(getattr(self, name)) for name in self.__slots__))
         saved.files = {handle: copy(file) for handle, file in self.files.items()}
+        saved.child_streams = {launch: dict(streams) for launch, streams in self.child_streams.items()}
         return saved

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple, Self
 
 from simtdbg.engine import NOWHERE, Event, LaunchRequest, Machine, PendingCall, Trap, WarpId, unsigned
 from simtdbg.runtime.runtime import Runtime
-from simtdbg.runtime.state import Launch
 
 ANY = -1  # stands for any block or any warp
 NO_LAUNCH = -2
@@ -58,10 +57,9 @@ class RuntimeInterceptor:
         self.internals: InternalBreakpoints | None = None
         self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
         self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
-        self._parents: dict[tuple[int, int], int] = {}
         self.host_waits_since: int | None = None  # saved with each checkpoint
         machine.intercept_runtime(self)
-        machine.observer = _Observer(self)
+        machine.launches.observer = _Observer(self)
 
     def save(self) -> Any:
         return self.runtime.save(), self.host_waits_since
@@ -72,20 +70,13 @@ class RuntimeInterceptor:
 
     def call(self, call: PendingCall) -> bool:
         state, now = self.runtime.state, self.machine.time
-        failures, serials, followers = state.api_failures, state.serials, self.machine.launches.batched_count
+        failures = state.api_failures
         if not self.runtime.call(call):
             self.host_waits_since = now if self.host_waits_since is None else self.host_waits_since
             return False
         if not call.on_device:
             self.host_waits_since = None
-        newest = (queue[-1] for queue in state.queues.values()) if state.serials > serials else ()
-        launched = [
-            work.action.request.arguments
-            for work in newest
-            if work.ticket.serial > serials and isinstance(work.action, Launch)
-        ]
-        if self.machine.launches.batched_count > followers:
-            launched.append(self.machine.launches.last_batched_arguments)
+        launched = list(self.machine.launches.just_queued)
         self.queue_times |= dict.fromkeys(launched, now)
         for listener in self.internals.on_call if self.internals else ():
             listener(CompletedCall(call, state.api_failures > failures, launched))
@@ -93,13 +84,10 @@ class RuntimeInterceptor:
 
     def parent_of(self, number: int) -> int | None:
         """Returns the launch whose thread made this launch, or None if the host did."""
-        request = self.machine.launches.requests[number]
-        return self._parents.get((request.site, request.arguments))
+        return self.machine.launches.requests[number].parent
 
-    def launch_finished(self, number: int) -> None:
-        for child in self.runtime.state.children.get(number, ()):
-            self._parents[child.request.site, child.request.arguments] = number
-        self.runtime.launch_finished(number)
+    def launch_finished(self) -> None:
+        self.runtime.launch_finished()
         if self.internals:
             self.internals.launches_changed()
 

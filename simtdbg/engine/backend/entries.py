@@ -20,11 +20,11 @@ from simtdbg.engine.core.execute import interpreter
 from simtdbg.engine.core.execute.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.memory import chunks, pointers
 from simtdbg.engine.core.observe import counters, previews
-from simtdbg.engine.core.schedule import batches, blocks, scheduler
+from simtdbg.engine.core.schedule import blocks, launches, scheduler
 from simtdbg.engine.core.state import page_copies
 from simtdbg.engine.core.state.records import Shortage, Worker
 from simtdbg.engine.core.state.target import HOST_TARGET, Target, device_target
-from simtdbg.engine.core.work import stream_clocks
+from simtdbg.engine.core.work import graph, stream_clocks
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
 from simtdbg.pynative.build import PACKAGE, NativeCode
 from simtdbg.pynative.subset import Record
@@ -39,21 +39,23 @@ _FOR_ANY_TARGET: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_expression, previews.taken_lanes, previews.preview_request),
     *(hooks.on_range_access, blocks.start_warp, address_caches.fill_cache, reporting.user_site),
 )
-_FOR_DEVICE: tuple[Entry, ...] = (scheduler.run_device, blocks.start_block, counters.observe)
+_FOR_DEVICE: tuple[Entry, ...] = (
+    scheduler.run_device,
+    blocks.start_block,
+    counters.observe,
+    hooks.on_child_launch,
+)
 _WITHOUT_TARGET: tuple[Entry, ...] = (
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(ranges.copy_rows, ranges.fill_rows),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),
+    heap.set_mapped,
     *(hooks.on_range_written, hooks.first_undefined_byte, hooks.on_stream_access, counters.untraced_counts),
     *(page_copies.keep_rows, page_copies.fetch_rows, page_copies.release_slots, page_copies.list_flagged),
-    *(batches.begin_launch, batches.end_launch, batches.join_batch),
-    *(
-        stream_clocks.submit,
-        stream_clocks.finish,
-        stream_clocks.start,
-        stream_clocks.order_after,
-        stream_clocks.host_waited,
-    ),
+    *(launches.new_launch, launches.submit_launch, launches.submit_child),
+    *(launches.begin_ready, launches.end_launch),
+    *(graph.new_operation, graph.add_edge, graph.submit, graph.next_task, graph.finish),
+    *(graph.host_waited_for_all, stream_clocks.start, stream_clocks.host_waited),
     *(hooks.on_progress, stream_clocks.is_past, stream_clocks.next_host_operation),
 )
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
 from simtdbg.engine.core.state.records import Distance, FaultRecord, StreamOperation, Warp, Worker
+from simtdbg.engine.core.work.records import OperationKind
 from simtdbg.engine.faults.model import Fault, LinearThreadId, OtherAccess
 from simtdbg.engine.loader.regions import Regions
-from simtdbg.engine.work.stream_order import Ordering
+from simtdbg.engine.work.graph import WorkGraph
 
 Saved = tuple[list[tuple[Fault, int]], dict[object, int], int]
 
@@ -20,10 +21,10 @@ def _identity(fault: Fault) -> object:
 class FaultLog:
     """The first occurrence of each fault, in order. Checkpoints hold it."""
 
-    def __init__(self, worker: Worker, regions: Regions, ordering: Ordering) -> None:
+    def __init__(self, worker: Worker, regions: Regions, work: WorkGraph) -> None:
         self._worker = worker
         self._regions = regions
-        self._ordering = ordering
+        self._work = work
         # Each fault, with the address of the core's record if it has one.
         self.entries: list[tuple[Fault, int]] = []
         self._latest: dict[object, int] = {}  # the runtime's entries, by what makes a fault the same one
@@ -99,8 +100,8 @@ class FaultLog:
     def _label(self, address: int) -> str:
         """Returns the name of the call behind a stream operation that is not a launch, or else ""."""
         operation = StreamOperation.at(self._worker, address)
-        is_copy = address and operation.timeline and operation.launch < 0
-        return self._ordering.labels.get(operation.site, "") if is_copy else ""
+        is_copy = address and operation.kind == OperationKind.TASK
+        return self._work.labels.get(operation.site, "") if is_copy else ""
 
     def _other_access(self, record: FaultRecord) -> OtherAccess | None:
         if record.kind == FaultKind.BARRIER_DIVERGENCE:

@@ -93,6 +93,16 @@ class Kernel:
             each.name for loaded in self._loaded for each in loaded.addresses if isinstance(each, RuntimeCall)
         }
 
+    @property
+    def argument_bytes(self) -> int:
+        layout = self.function.arguments
+        return layout.size if layout and layout.fields else 0
+
+    @property
+    def has_children(self) -> bool:
+        """Whether it can launch other kernels."""
+        return "device_launch" in self.runtime_calls
+
     @cached_property
     def has_fine_ordering(self) -> bool:
         """Whether anything but barriers and whole-warp syncs may order its threads."""
@@ -122,7 +132,9 @@ class LaunchRequest(NamedTuple):
     grid: Triple
     block: Triple
     dynamic_shared: int
-    arguments: int  # a pointer to an allocation in `Space.PARAMETER`
+    arguments: int  # a pointer; the launch takes a copy, and `Launches.requests` points to that
     stack_limit: int = 1024
-    operation: int = 0
     site: int = 0
+    cooperative: bool = False
+    is_child: bool = False  # whether a kernel launches it
+    parent: int | None = None  # in `Launches.requests`, the number of the launch that did

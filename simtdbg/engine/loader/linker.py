@@ -217,6 +217,11 @@ class Linker:
         self._next_static += 1
         return self._pointers[owner]
 
+    @property
+    def has_managed(self) -> bool:
+        """Whether the program has a `__managed__` variable."""
+        return any(isinstance(each, Static) and each.space is Space.MANAGED for each in self.objects.values())
+
     def _place_static(self, static: Static, outside_checkpoints: bool) -> None:
         size = static.data_type.size
         if static.space is Space.SHARED:

@@ -18,7 +18,7 @@ from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.observe.traps import Traps
 from simtdbg.engine.observe.views import Warps
-from simtdbg.engine.work.stream_order import Ordering
+from simtdbg.engine.work.graph import WorkGraph
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import wrap, write_bytes
 
@@ -31,7 +31,7 @@ class AccessContext(NamedTuple):
     warps: Warps
     regions: Regions
     traps: Traps
-    ordering: Ordering
+    work: WorkGraph
     log: FaultLog
 
 
@@ -142,7 +142,7 @@ class Accessor:
         ):
             return 0
         if worker.config.checks and (
-            not self._operation or self._context.ordering.assign_copy_engine(self._operation)
+            not self._operation or self._context.work.assign_copy_engine(self._operation)
         ):
             return 0
         return max(self._resolve(pointer, span, kind), 0)
@@ -159,7 +159,7 @@ class Accessor:
             if self._target.on_device or self._worker.state.host_outstanding:
                 self._call(hooks.on_range_access, *arguments, target=self._target)
         elif allocation_of(self._worker, pointer).space in _SHARED_WITH_STREAMS:
-            if self._context.ordering.assign_copy_engine(self._operation):
+            if self._context.work.assign_copy_engine(self._operation):
                 self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
 
     def _thread_id(self) -> LinearThreadId:

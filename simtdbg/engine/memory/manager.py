@@ -62,10 +62,22 @@ class Memory:
 
     def free(self, pointer: int, site: int = 0, operation: int = 0) -> None:
         """Frees the live allocation that starts at this pointer. To the race checker that is a write."""
-        allocation = allocation_of(self._worker, pointer)
-        if operation and self._context.ordering.has_concurrent_work(operation):
-            self.accessor(operation, site).note(pointer, allocation.data, allocation.size, Kind.WRITE, True)
+        self._note_free(pointer, site, operation)
         self._call(heap.release, pointer, site)
+
+    def unmap(self, pointer: int, site: int = 0, operation: int = 0) -> None:
+        """Frees an allocation but keeps its address, as a CUDA graph does between its launches."""
+        self._note_free(pointer, site, operation)
+        self._call(heap.set_mapped, pointer, 0, site)
+
+    def map_again(self, pointer: int) -> None:
+        """Makes an allocation usable after `unmap`. It holds no values."""
+        self._call(heap.set_mapped, pointer, PERMISSIONS[Space.GLOBAL], 0)
+
+    def _note_free(self, pointer: int, site: int, operation: int) -> None:
+        allocation = allocation_of(self._worker, pointer)
+        if operation and self._worker.config.checks and self._context.work.has_concurrent_work(operation):
+            self.accessor(operation, site).note(pointer, allocation.data, allocation.size, Kind.WRITE, True)
 
     def set_space(self, pointer: int, space: Space) -> None:
         """Pins host memory, or unpins it."""

@@ -1,12 +1,12 @@
-"""Starts and ends launches: lays out their blocks' storage, and chooses the order in which blocks are placed.
+"""Queues launches, and works out what a configuration takes from the device.
 
-It is the Python side of `core/schedule/batches.py`.
+This is the Python side of `core/schedule/launches.py`.
 """
 
 import math
-import random
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.model import Device
@@ -15,27 +15,45 @@ from simtdbg.engine.backend.entries import Backend
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.arithmetic import reciprocal
 from simtdbg.engine.core.memory import chunks
-from simtdbg.engine.core.schedule import batches, blocks
+from simtdbg.engine.core.schedule import blocks, launch_cache, launches
 from simtdbg.engine.core.state.layout import BEGUN, KB
-from simtdbg.engine.core.state.records import Launch, Schedule, Warp, Worker
-from simtdbg.engine.core.work.stream_clocks import MAX_SERIAL
+from simtdbg.engine.core.state.records import Block, Launch, Schedule, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.target import device_target
+from simtdbg.engine.core.work.records import Stream, work_state
 from simtdbg.engine.loader.kernels import LaunchRequest
-from simtdbg.engine.work.stream_order import Ordering
+from simtdbg.engine.work.graph import WorkGraph, WorkId
 from simtdbg.pynative.subset import wrap
 
 MAX_BLOCKS = 1 << 40
 MAX_THREAD_STACK = 1024 * KB
 
 
+class LaunchObserver(Protocol):
+    """Is told of each launch as it begins and ends."""
+
+    def launch_started(self, number: int, request: LaunchRequest) -> None: ...
+
+    def launch_finished(self, number: int) -> None: ...
+
+
+class ChildLaunch(NamedTuple):
+    """A launch from a kernel, as the next one in its stream needs to know it."""
+
+    grid: int  # the address of its operation
+    completion: WorkId  # finishes when it and its own children have
+
+
 class Launches:
     """All launches of one machine."""
 
-    def __init__(self, worker: Worker, backend: Backend, device: Device, ordering: Ordering) -> None:
+    def __init__(self, worker: Worker, backend: Backend, device: Device, work: WorkGraph) -> None:
         self._worker = worker
         self._backend = backend
         self._device = device
-        self._ordering = ordering
+        self._work = work
+        self._observer: LaunchObserver | None = None
         self.requests: list[LaunchRequest] = []  # all so far, by number; checkpoints hold it
+        self.just_queued: list[int] = []  # the arguments of those that the latest runtime call queued
         self._templates: dict[object, bytes] = {}
         self._configurations: list[LaunchRequest] = []
 
@@ -53,119 +71,121 @@ class Launches:
         return ahead >= launch.blocks - launch.placed
 
     @property
-    def batched_count(self) -> int:
-        """How many launches wait behind the first launches of their batches."""
-        return self._worker.state.batched_launches
+    def observer(self) -> LaunchObserver | None:
+        return self._observer
+
+    @observer.setter
+    def observer(self, observer: LaunchObserver | None) -> None:
+        self._observer, self._worker.config.observed = observer, observer is not None
 
     @property
-    def last_batched_arguments(self) -> int:
-        """The pointer to the arguments of the last launch in the open batch."""
-        return self._worker.state.batch_tail
+    def pending_children(self) -> int:
+        """How many launches from kernels have not ended."""
+        return work_state(self._worker).pending_children
 
-    def start(self, request: LaunchRequest) -> int:
-        """Begins a launch, and returns its number."""
-        launch = Launch.at(
-            self._worker, self._backend(chunks.take_record, batches.launch_bytes(self._worker))
+    def submit(
+        self, request: LaunchRequest, source: int, stream: int | None, after: Iterable[WorkId] = ()
+    ) -> WorkId:
+        """Queues a launch of the host, with a copy of the arguments at the arena address `source`."""
+        launch = self._new_launch(request, source)
+        self._work.add_edges(after, launch.operation)
+        self.just_queued.append(launch.arguments)
+        return self._work.id_at(
+            self._backend(launches.submit_launch, launch, Stream.at(self._worker, stream or 0))
         )
-        self._begin(launch, request, first_in_batch=len(self.requests))
-        return launch.number
 
-    def finish(self, launch: Launch) -> bool:
-        """Ends a launch. Returns whether the next one of its batch has begun in its place."""
-        address = self._backend(batches.end_launch, launch)
-        if address:
-            successor = Launch.at(self._worker, address)
-            request = self._configurations[successor.configuration]
-            request = request._replace(arguments=successor.arguments, operation=successor.operation)
-            self._begin(successor, request, successor.first_in_batch)
-        return bool(address)
+    def submit_child(
+        self,
+        request: LaunchRequest,
+        source: int,
+        warp: Warp,
+        lane: int,
+        is_tail: bool,
+        behind: ChildLaunch | None,
+    ) -> ChildLaunch:
+        """Queues a thread's launch, behind the one that was last made into the same stream."""
+        worker = self._worker
+        launch = self._new_launch(request, source)
+        grid = StreamOperation.at(worker, launch.operation)
+        self._work.add_edges([behind.completion] if behind else [], grid.address)
+        if worker.config.checks:
+            previous = StreamOperation.at(worker, behind.grid if behind else 0)
+            target = device_target(self._device.warp_size)
+            self._backend(hooks.on_child_launch, warp, lane, grid, previous, target=target)
+        parent = Launch.at(worker, Block.at(worker, warp.block).launch)
+        last = self._backend(launches.submit_child, launch, parent, is_tail)
+        return ChildLaunch(grid.address, self._work.id_at(last))
+
+    def begin_ready(self) -> None:
+        """Begins the launches that wait for nothing.
+
+        Their blocks are placed now, and run when the host waits.
+        """
+        done = False
+        while not done:
+            done = bool(self._backend(launches.begin_ready))
+            self.catch_up()
+
+    def finish(self, launch: Launch) -> None:
+        """Ends a launch whose last block has ended."""
+        number = launch.number
+        self._backend(launches.end_launch, launch)
+        if self._observer:
+            self._observer.launch_finished(number)
 
     def catch_up(self) -> None:
-        """Adds requests for the launches that the core began by itself.
+        """Reads the core's log of the launches that have begun."""
+        config = self._worker.config
+        log = self._worker.arena[BEGUN : BEGUN + config.begun * launches.BegunLaunch.SIZE]
+        config.begun = 0
+        for configuration, arguments, parent in struct.iter_unpack("3q", log):
+            request = self._configurations[configuration]
+            if self._observer:  # nobody else needs these, and a loop of launches can share one request
+                request = request._replace(arguments=arguments, parent=parent - 1 if parent else None)
+            self.requests.append(request)
+            if self._observer:
+                self._observer.launch_started(len(self.requests) - 1, request)
 
-        They lack what only observers need.
-        """
-        worker = self._worker
-        shapes = struct.unpack_from(f"{worker.config.begun}q", worker.buffer, BEGUN)
-        self.requests += [self._configurations[configuration] for configuration in shapes]
-        worker.config.begun = 0
+    def cache(self, request: LaunchRequest, handle: int, stream: int) -> None:
+        """Lets the core queue further launches like this one by itself.
 
-    def open_batch(self, arguments: int, timeline: int, operation: int) -> None:
-        """Opens a batch, whose first launch is the one just queued."""
-        worker = self._worker
-        (
-            worker.state.batch_tail,
-            worker.state.batch_timeline,
-            worker.state.batch_operation,
-            worker.config.cached_launches,
-        ) = (
-            arguments,
-            timeline,
-            operation,
-            0,
-        )
-
-    def close_batch(self) -> None:
-        """Lets no more launches join the open batch."""
-        self._worker.state.batch_tail = 0
-
-    @property
-    def batch_timeline(self) -> int | None:
-        """The timeline of the open batch, or None if no batch is open."""
-        return self._worker.state.batch_timeline if self._worker.state.batch_tail else None
-
-    @property
-    def batches_are_full(self) -> bool:
-        """Whether so many launches are queued that the host must wait."""
-        return self._worker.state.batched_launches >= batches.MOST_BATCHED
-
-    def join_batch(self, request: LaunchRequest, stream: int) -> bool:
-        """Adds a launch to the open batch, and returns whether it could.
-
-        The request's arguments are still in host memory. More launches with this configuration will join
-        without a call to the runtime.
+        `handle` is the program's for the stream.
         """
         worker, kernel = self._worker, request.kernel
-        layout = kernel.function.arguments
-        assert layout
-        cached = batches.cached_launch_at(worker, worker.config.cached_launches)
+        cached = launch_cache.cached_launch_at(worker, worker.config.cached_launches)
         worker.config.cached_launches += 1
-        words = kernel.pointer, *request.grid, *request.block, request.dynamic_shared, wrap(stream)
-        struct.pack_into(
-            f"{len(words) + 1}q", worker.buffer, cached.address, *words, layout.size if layout.fields else 0
-        )
+        operands = kernel.pointer, *request.grid, *request.block, request.dynamic_shared, wrap(handle)
+        words = *operands, kernel.argument_bytes, stream
+        struct.pack_into(f"{len(words)}q", worker.buffer, cached.address, *words)
         self._configure(Launch.at(worker, cached.address + cached.SIZE), request)
-        self._ordering.labels[request.site] = kernel.function.name
-        return bool(
-            self._backend(
-                batches.join_batch, Warp.at(worker, worker.state.host), cached, wrap(request.arguments)
-            )
-        )
 
-    def _begin(self, launch: Launch, request: LaunchRequest, first_in_batch: int) -> None:
+    def empty_cache(self) -> None:
+        self._worker.config.cached_launches = 0
+
+    def _new_launch(self, request: LaunchRequest, source: int) -> Launch:
+        launch = Launch.at(
+            self._worker, self._backend(chunks.take_record, launches.launch_bytes(self._worker))
+        )
         self._configure(launch, request)
-        launch.first_in_batch, launch.arguments = first_in_batch, request.arguments
-        launch.operation = request.operation or self._ordering.submit(1, site=request.site)
-        if self._worker.config.schedule == Schedule.RANDOM:
-            self._shuffle_blocks(launch)
-        self.requests.append(request)
-        self._backend(batches.begin_launch, launch)
+        self._backend(
+            launches.new_launch, launch, source, request.kernel.argument_bytes, not request.is_child
+        )
+        return launch
 
     def _configure(self, launch: Launch, request: LaunchRequest) -> None:
         """Fills in all that depends only on the configuration, which programs repeat thousands of times."""
         worker, kernel, count = self._worker, request.kernel, math.prod(request.grid)
-        exact = worker.config.checks and (
-            kernel.has_fine_ordering or worker.state.next_serial + count > MAX_SERIAL
-        )
-        configuration = request._replace(arguments=0, operation=0)
+        exact = worker.config.checks and (kernel.has_fine_ordering or kernel.has_children or request.is_child)
+        configuration = request._replace(arguments=0)
         record = slice(launch.address, launch.address + Launch.SIZE)
-        worker.buffer[record] = self._templates.get((configuration, exact), bytes(Launch.SIZE))
+        worker.buffer[record] = self._templates.get(configuration, bytes(Launch.SIZE))
         if launch.blocks:
             return
         if count > MAX_BLOCKS:
             raise UnsupportedError(f"a launch of more than {MAX_BLOCKS:,} blocks", kernel.function.span)
         launch.configuration, launch.site = len(self._configurations), request.site
         launch.descriptor, launch.exact = request.kernel.descriptor.address, exact
+        launch.has_children = kernel.has_children
         launch.grid_x, launch.grid_y, launch.grid_z = request.grid
         launch.block_x, launch.block_y, launch.block_z = request.block
         launch.per_block_x, launch.per_block_y = map(reciprocal, request.block[:2])
@@ -174,7 +194,7 @@ class Launches:
         self._lay_out(launch, request)
         reverse = worker.config.schedule == Schedule.REVERSE
         launch.next_linear, launch.stride = (count - 1, max(count - 1, 1)) if reverse else (0, 1)
-        self._templates[configuration, exact] = worker.arena[record]
+        self._templates[configuration] = worker.arena[record]
         self._configurations.append(configuration)
 
     def _fit(self, launch: Launch, request: LaunchRequest) -> None:
@@ -202,14 +222,7 @@ class Launches:
         launch.shared_layout, launch.shared_arrays = kernel.shared_layout, kernel.shared_slots
         launch.dynamic_shared = request.dynamic_shared
         launch.shared_bytes = round_up(kernel.dynamic_offset + request.dynamic_shared, 256)
-        head = blocks.warp_record_bytes(width) + (hooks.warp_table_bytes(width) if launch.exact else 0)
-        launch.warp_bytes = round_up(head + launch.register_bytes + width * launch.stack_bytes, 256)
+        plain = blocks.warp_record_bytes(width) + launch.register_bytes + width * launch.stack_bytes
+        launch.exact_warp_bytes = round_up(plain + hooks.warp_table_bytes(width), 256)
+        launch.warp_bytes = launch.exact_warp_bytes if launch.exact else round_up(plain, 256)
         launch.storage_bytes = launch.warps * launch.warp_bytes + launch.shared_bytes
-
-    def _shuffle_blocks(self, launch: Launch) -> None:
-        """Picks a random first block and stride, which visit every block once."""
-        chance = random.Random(self._worker.state.random + len(self.requests))
-        launch.next_linear = chance.randrange(launch.blocks)
-        launch.stride = chance.randint(1, launch.blocks)
-        while math.gcd(launch.stride, launch.blocks) > 1:
-            launch.stride += 1

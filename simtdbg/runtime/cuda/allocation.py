@@ -8,16 +8,15 @@ from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import (
     ApiError,
     Call,
-    Context,
     Status,
     require,
     require_device,
     require_result,
     runtime_call,
 )
-from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda import capture, queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
-from simtdbg.runtime.state import Allocation
+from simtdbg.runtime.state import Allocation, Free, GraphAllocation
 
 PITCH_ALIGNMENT = 512
 HOST_MEMORY_BYTES = 128 << 30  # how much can be pinned or managed
@@ -35,6 +34,8 @@ def live_region(call: Call, pointer: int) -> Region | None:
 def allocate(call: Call, result: int, size: int, space: Space, pooled: bool = False) -> int:
     state = call.state
     call.answer(result, "Q", 0)
+    if not pooled:
+        capture.forbid_during_capture(state)
     on_device = space is Space.GLOBAL
     free = call.machine.device.memory_bytes - state.device_bytes if on_device else HOST_MEMORY_BYTES
     require(size <= free, f"it asks for {size} bytes, and {free} are free", Status.MEMORY_ALLOCATION)
@@ -42,16 +43,8 @@ def allocate(call: Call, result: int, size: int, space: Space, pooled: bool = Fa
         return 0
     pointer = call.allocate(size, space, call.site, result)
     call.store(result, "Q", pointer)
-    state.allocations[pointer] = Allocation(size, space, call.site, pooled)
-    state.device_bytes += size if on_device else 0
+    queues.track(call, pointer, Allocation(size, space, call.site, pooled))
     return pointer
-
-
-def untrack(context: Context, pointer: int) -> None:
-    """Takes an allocation out of the table of those that the program has yet to free."""
-    allocation = context.state.allocations.pop(pointer)
-    if allocation.space is Space.GLOBAL:
-        context.state.device_bytes -= allocation.size
 
 
 def _freeable_allocation(call: Call, pointer: int, pinned: bool) -> Allocation:
@@ -97,36 +90,39 @@ def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, hei
 
 @runtime_call("cudaMallocAsync")
 def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
-    """Handles `cudaMallocAsync`.
-
-    A graph's memory has one address for all its launches, so it lasts until the program ends.
-    """
-    timeline = queues.find_stream(call.state, stream).timeline
+    """Allocates at once. In a capture it only sets the address aside, for each launch of the graph to map."""
+    found = queues.find_stream(call, stream)
+    is_captured = queues.is_captured(call, found)
     pointer = allocate(call, result, size, Space.GLOBAL, pooled=True)
-    if pointer and timeline in call.state.captures:
-        untrack(call, pointer)
+    if pointer and is_captured:
         call.state.graph_memory.add(pointer)
+        queues.free_memory(call, pointer, 0)
+        queues.enqueue(call, found, GraphAllocation(pointer, size), call.site, call.request.name)
 
 
 @runtime_call("cudaFree", "cudaFreeHost")
 def free(call: Call, pointer: int) -> None:
-    if not pointer or (pointer in call.state.graph_memory and call.request.name == "cudaFree"):
+    if not pointer:
         return
+    capture.forbid_during_capture(call.state)
+    if pointer in call.state.graph_memory and pointer not in call.state.allocations:
+        queues.wait_for_device(call)  # the launch that allocates it may not have got there yet
     if not _freeable_allocation(call, pointer, pinned=call.request.name == "cudaFreeHost").pooled:
         queues.wait_for_device(call)
         flush_device_output(call)
-    untrack(call, pointer)
-    call.machine.memory.free(pointer, call.site)
+    queues.free_memory(call, pointer, call.site)
 
 
 @runtime_call("cudaFreeAsync")
 def free_in_stream(call: Call, pointer: int, stream: int) -> None:
-    timeline = queues.find_stream(call.state, stream).timeline
-    if pointer and pointer not in call.state.graph_memory:
-        require(timeline not in call.state.captures, "a graph can free only what a graph allocates")
+    found = queues.find_stream(call, stream)
+    if not pointer:
+        return
+    if pointer not in call.state.graph_memory:
+        require(not queues.is_captured(call, found), "a graph can free only what a graph allocates")
         _freeable_allocation(call, pointer, pinned=False)
-        untrack(call, pointer)
-        queues.enqueue(call, timeline, None, call.site, call.request.name, owned=pointer)
+        queues.untrack(call, pointer)
+    queues.enqueue(call, found, Free(pointer), call.site, call.request.name)
 
 
 @runtime_call("cudaHostRegister")
@@ -188,6 +184,6 @@ def check_advice(call: Call, pointer: int, size: int, device: int = 0, stream: i
     region = live_region(call, pointer)
     managed = region and region.space is Space.MANAGED and 0 <= region.offset <= region.size - size
     require(managed, "the range is not within one allocation of managed memory")
-    queues.find_stream(call.state, stream)
+    queues.find_stream(call, stream)
     if device != CPU_DEVICE:
         require_device(device)

@@ -33,7 +33,7 @@ def _checked_space(call: Call, role: str, box: Box, extent: Extent) -> Space:
     region = call.machine.memory.find(box.pointer)
     if region is None or region.space in PAGEABLE:
         return Space.HOST
-    if region.freed:
+    if region.freed and region.start not in call.state.graph_memory:  # a graph maps that when it runs
         raise ApiError(Status.INVALID_VALUE, f"the {role} is freed", FaultKind.USE_AFTER_FREE, box.pointer)
     if region.static and "Symbol" not in call.request.name:
         reason = (
@@ -59,7 +59,7 @@ def _require_pitches(extent: Extent, *boxes: Box, status: Status) -> None:
 def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
     """Queues a copy, and waits where CUDA's call does."""
     _require_kind(kind, *Kind)
-    timeline, name = queues.find_stream(call.state, stream).timeline, call.request.name
+    found, name = queues.find_stream(call, stream), call.request.name
     if not all(action.extent):
         return
     target = _checked_space(call, "destination", action.target, action.extent)
@@ -69,8 +69,8 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
     if kind in (Kind.DEVICE_TO_HOST, Kind.DEVICE_TO_DEVICE):
         require(source is not Space.HOST, "the source is host memory, but the direction says device")
 
-    if timeline in call.state.captures:
-        queues.enqueue(call, timeline, action, call.site, name)
+    if queues.is_captured(call, found):
+        queues.enqueue(call, found, action, call.site, name)
         return
     if name.endswith("Async"):
         awaited = target is Space.HOST or source is Space.PINNED is target
@@ -78,13 +78,11 @@ def copy(call: Call, action: Copy, kind: int, stream: int) -> None:
         awaited = not (target in DEVICE_ONLY and source in DEVICE_ONLY)
     staging = 0
     if not awaited:
-        queues.wait_for_room(call.state)
-        if source is Space.HOST and not queues.finished(
-            call.state, queues.predecessors(call.state, timeline)
-        ):
+        queues.wait_for_room(call)
+        if source is Space.HOST and not queues.is_finished(call, call.machine.work.ahead_in(found.record)):
             action = _staged(call, action)
             staging = action.source.pointer
-    queues.enqueue(call, timeline, action, call.site, name, owned=staging, awaited=awaited)
+    queues.enqueue(call, found, action, call.site, name, staging=staging, awaited=awaited)
     if not name.endswith("Async"):
         flush_device_output(call)
 
@@ -100,13 +98,13 @@ def _staged(call: Call, action: Copy) -> Copy:
 
 
 def _fill(call: Call, target: Box, byte: int, extent: Extent, stream: int) -> None:
-    timeline, name = queues.find_stream(call.state, stream).timeline, call.request.name
+    found, name = queues.find_stream(call, stream), call.request.name
     if all(extent):
         space = _checked_space(call, "destination", target, extent)
         require(space is not Space.HOST, "the destination is ordinary host memory")
-        queues.wait_for_room(call.state)
+        queues.wait_for_room(call)
         awaited = space not in DEVICE_ONLY and not name.endswith("Async")
-        queues.enqueue(call, timeline, Fill(target, byte & 255, extent), call.site, name, awaited=awaited)
+        queues.enqueue(call, found, Fill(target, byte & 255, extent), call.site, name, awaited=awaited)
 
 
 @runtime_call("cudaMemcpy", "cudaMemcpyAsync")

@@ -3,17 +3,37 @@
 from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
 
+from simtdbg.engine import WorkId
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
-from simtdbg.runtime.cuda import queues
-from simtdbg.runtime.state import Capture, Graph, HostCall, Node, State, Stream, Ticket
+from simtdbg.runtime.cuda import capture, queues
+from simtdbg.runtime.state import (
+    Capture,
+    CaptureSession,
+    ExecutableGraph,
+    Free,
+    Graph,
+    GraphAllocation,
+    HostCall,
+    Node,
+    Task,
+)
 
-MAX_BRANCHES = 16  # that run side by side; more share their timelines
+RELAXED = 2  # of `cudaStreamCaptureMode`
+CAPTURE_ACTIVE, CAPTURE_INVALIDATED = 1, 2  # of `cudaStreamCaptureStatus`
+AUTO_FREE_ON_LAUNCH = 1  # of `cudaGraphInstantiateFlags`
 TOPOLOGY_CHANGED = 2  # of `cudaGraphExecUpdateResult`
 
 
 def _find_graph(call: Call, handle: int) -> Graph:
     require(handle in call.state.graphs, "the graph was never created, or is destroyed")
     return call.state.graphs[handle]
+
+
+def _find_executable(call: Call, handle: int) -> ExecutableGraph:
+    require(
+        handle in call.state.executable_graphs, "the executable graph was never instantiated, or is destroyed"
+    )
+    return call.state.executable_graphs[handle]
 
 
 def _new_graph(call: Call, graph: Graph) -> int:
@@ -40,20 +60,29 @@ def _in_order(graph: Graph) -> Graph:
 
 
 @runtime_call("cudaStreamBeginCapture")
-def begin_capture(call: Call, stream: int) -> None:
+def begin_capture(call: Call, stream: int, mode: int) -> None:
     reason = "the default stream cannot be captured"
     require(stream not in queues.LEGACY_HANDLES, reason, Status.STREAM_CAPTURE_UNSUPPORTED)
-    timeline = queues.find_stream(call.state, stream).timeline
-    require(timeline not in call.state.captures, "the stream is being captured already", Status.ILLEGAL_STATE)
-    call.state.captures[timeline] = Capture(_new_graph(call, ()))
+    require(0 <= mode <= RELAXED, f"{mode} is no mode of capture")
+    record = queues.find_stream(call, stream).record
+    require(record not in call.state.captures, "the stream is being captured already", Status.ILLEGAL_STATE)
+    graph = _new_graph(call, ())
+    call.state.capture_sessions[graph] = CaptureSession(record, mode == RELAXED)
+    call.state.captures[record] = Capture(graph)
+    call.machine.launches.empty_cache()
 
 
 @runtime_call("cudaStreamEndCapture")
 def end_capture(call: Call, stream: int, result: int) -> None:
-    state, timeline = call.state, queues.find_stream(call.state, stream).timeline
-    require(timeline in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
-    handle, frontier, valid = state.captures[timeline]
-    state.captures = {other: capture for other, capture in state.captures.items() if capture.graph != handle}
+    state, record = call.state, queues.find_stream(call, stream).record
+    require(record in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
+    handle, frontier = state.captures[record]
+    origin, _, valid = state.capture_sessions[handle]
+    if origin != record:
+        capture.invalidate(
+            state, [handle], Status.STREAM_CAPTURE_UNMATCHED, "the capture began in another stream"
+        )
+    capture.end_session(state, handle)
     followed = {*frontier, *(earlier for node in state.graphs[handle] for earlier in node.after)}
     joined = all(node.handle in followed for node in state.graphs[handle])
     call.answer(result, "Q", handle if valid and joined else 0)
@@ -63,7 +92,14 @@ def end_capture(call: Call, stream: int, result: int) -> None:
 
 @runtime_call("cudaStreamIsCapturing")
 def is_capturing(call: Call, stream: int, result: int) -> None:
-    call.answer(result, "i", queues.find_stream(call.state, stream).timeline in call.state.captures)
+    state = call.state
+    reason = "a blocking stream is being captured, so the default stream cannot be used"
+    is_unusable = stream in queues.LEGACY_HANDLES and capture.blocking_captures(state)
+    require(not is_unusable, reason, Status.STREAM_CAPTURE_IMPLICIT)
+    status = 0
+    if captured := state.captures.get(queues.find_stream(call, stream).record):
+        status = CAPTURE_ACTIVE if state.capture_sessions[captured.graph].is_valid else CAPTURE_INVALIDATED
+    call.answer(result, "i", status)
 
 
 @runtime_call("cudaGraphCreate")
@@ -71,28 +107,41 @@ def create_graph(call: Call, result: int) -> None:
     call.answer(result, "Q", _new_graph(call, ()))
 
 
-@runtime_call("cudaGraphClone", "cudaGraphInstantiate")
-def copy_graph(call: Call, result: int, handle: int) -> None:
-    call.answer(result, "Q", _new_graph(call, _in_order(_find_graph(call, handle))))
+@runtime_call("cudaGraphClone")
+def clone_graph(call: Call, result: int, handle: int) -> None:
+    call.answer(result, "Q", _new_graph(call, _find_graph(call, handle)))
 
 
-@runtime_call("cudaGraphDestroy", "cudaGraphExecDestroy")
+@runtime_call("cudaGraphInstantiate")
+def instantiate_graph(call: Call, result: int, handle: int, flags: int) -> None:
+    executable = ExecutableGraph(_in_order(_find_graph(call, handle)), bool(flags & AUTO_FREE_ON_LAUNCH))
+    call.answer(result, "Q", made := call.state.new_handle())
+    call.state.executable_graphs[made] = executable
+
+
+@runtime_call("cudaGraphDestroy")
 def destroy_graph(call: Call, handle: int) -> None:
     _find_graph(call, handle)
-    require(all(handle != capture.graph for capture in call.state.captures.values()), "it is being captured")
+    require(handle not in call.state.capture_sessions, "it is being captured")
     del call.state.graphs[handle]
+
+
+@runtime_call("cudaGraphExecDestroy")
+def destroy_executable(call: Call, handle: int) -> None:
+    _find_executable(call, handle)
+    del call.state.executable_graphs[handle]
 
 
 @runtime_call("cudaGraphExecUpdate")
 def update_graph(call: Call, old: int, new: int, result: int) -> None:
     """Replaces the nodes' work. They keep their handles, by which the program may change them later."""
-    graph, before = _in_order(_find_graph(call, new)), _find_graph(call, old)
-    alike = _shape(graph) == _shape(before)
+    graph, executable = _in_order(_find_graph(call, new)), _find_executable(call, old)
+    alike = _shape(graph) == _shape(executable.nodes)
     call.answer(result, "i", 0 if alike else TOPOLOGY_CHANGED)
     require(alike, "the new graph has other nodes or edges", Status.GRAPH_EXEC_UPDATE_FAILURE)
-    call.state.graphs[old] = tuple(
-        node._replace(handle=kept.handle, after=kept.after) for node, kept in zip(graph, before, strict=True)
-    )
+    pairs = zip(graph, executable.nodes, strict=True)
+    nodes = tuple(node._replace(handle=kept.handle, after=kept.after) for node, kept in pairs)
+    call.state.executable_graphs[old] = executable._replace(nodes=nodes)
 
 
 def _shape(graph: Graph) -> list[tuple[type, list[int]]]:
@@ -123,12 +172,13 @@ def add_dependencies(call: Call, handle: int, sources: int, targets: int, count:
 @runtime_call("begin_node")
 def begin_node(call: Call) -> None:
     """Captures the library's next call, on a private stream, for `add_node` or `replace_node`."""
-    begin_capture(call, queues.NODE_HANDLE)
+    begin_capture(call, queues.NODE_HANDLE, RELAXED)
 
 
 def _end_node(call: Call) -> Node:
-    capture = call.state.captures.pop(queues.find_stream(call.state, queues.NODE_HANDLE).timeline)
-    nodes = call.state.graphs.pop(capture.graph)
+    graph = call.state.captures[queues.find_stream(call, queues.NODE_HANDLE).record].graph
+    capture.end_session(call.state, graph)
+    nodes = call.state.graphs.pop(graph)
     return nodes[0] if nodes else Node(call.state.new_handle(), None, (), call.site, "an empty node")
 
 
@@ -143,54 +193,67 @@ def add_node(call: Call, status: int, result: int, handle: int, after: int, coun
 
 @runtime_call("replace_node")
 def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
-    new, graph = _end_node(call), _find_graph(call, handle)
-    require(any(node.handle == replaced for node in graph), "the node is not in this graph")
+    new, executable = _end_node(call), _find_executable(call, handle)
+    require(any(node.handle == replaced for node in executable.nodes), "the node is not in this graph")
     if status == Status.SUCCESS:
-        call.state.graphs[handle] = tuple(
+        nodes = tuple(
             new._replace(handle=replaced, after=node.after) if node.handle == replaced else node
-            for node in graph
+            for node in executable.nodes
         )
+        call.state.executable_graphs[handle] = executable._replace(nodes=nodes)
     return status
 
 
 @runtime_call("cudaGraphLaunch")
 def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call: int) -> None:
-    graph, timeline = _find_graph(call, handle), queues.find_stream(call.state, stream).timeline
+    executable, found = _find_executable(call, handle), queues.find_stream(call, stream)
+    graph = executable.nodes
     (first,) = call.load(next_node, "i")
-    queues.wait_for_room(call.state)
     nodes = tuple(takewhile(lambda node: not isinstance(node.action, HostCall), graph[first:]))
-    if timeline in call.state.captures:
+    if queues.is_captured(call, found):
         for node in nodes:
-            queues.enqueue(call, timeline, node.action, node.site, node.label)
+            queues.enqueue(call, found, node.action, node.site, node.label)
     else:
-        _enqueue_branches(call, timeline, nodes)
-    end = first + len(nodes)
-    if end < len(graph) and isinstance(action := graph[end].action, HostCall):
-        call.store(next_node, "i", end + 1)
+        queues.wait_for_room(call)
+        if not first:
+            _require_memory_freed(call, executable)
+        end = _submit_nodes(call, found.record, nodes, executable.last_launch)
+        call.state.executable_graphs[handle] = executable._replace(last_launch=end)
+        queues.run_ready(call)
+    stop = first + len(nodes)
+    if stop < len(graph) and isinstance(action := graph[stop].action, HostCall):
+        call.store(next_node, "i", stop + 1)
         call.store(host_call, "2Q", *action)
 
 
-def _enqueue_branches(call: Call, timeline: int, nodes: Graph) -> None:
-    """Queues each node behind one that it depends on, or else in a new branch.
+def _require_memory_freed(call: Call, executable: ExecutableGraph) -> None:
+    """Fails a second launch of a graph whose allocations nothing has been told to free."""
+    if executable.frees_on_launch or not executable.last_launch:
+        return
+    tasks = [node.action for node in executable.nodes]
+    kept = {each.pointer for each in tasks if isinstance(each, GraphAllocation)}
+    kept -= {each.pointer for each in tasks if isinstance(each, Free)}
+    for pointer in kept:
+        queued = [
+            each.action
+            for each in call.state.tasks.values()
+            if isinstance(each.action, GraphAllocation | Free)
+        ]
+        last = next((each for each in reversed(queued) if each.pointer == pointer), None)
+        is_live = isinstance(last, GraphAllocation) if last else pointer in call.state.allocations
+        require(not is_live, "memory that its last launch allocated has not been freed")
 
-    The stream then joins the branches.
+
+def _submit_nodes(call: Call, stream: int, nodes: Graph, last_launch: WorkId | None) -> WorkId:
+    """Queues a graph between two markers in the stream, and returns the second.
+
+    Only edges order its nodes.
     """
-    state = call.state
-    before = queues.predecessors(state, timeline)
-    tickets: dict[int, Ticket] = {}
-    tips: dict[int, int] = {}  # timelines, by the last node in each
+    work = call.machine.work
+    start = work.submit_marker(stream, [last_launch] if last_launch else [])
+    submitted: dict[int, WorkId] = {}
     for node in nodes:
-        earlier = next((handle for handle in node.after if handle in tips), None)
-        own = _branch(state, timeline, len(tips)) if earlier is None else tips.pop(earlier)
-        after = [*before, *(tickets[handle] for handle in node.after if handle in tickets)]
-        queues.enqueue(call, own, node.action, node.site, node.label, after=after)
-        tickets[node.handle], tips[node.handle] = state.timelines[own].last, own
-    queues.enqueue(call, timeline, None, call.site, call.request.name, after=[tickets[tip] for tip in tips])
-
-
-def _branch(state: State, timeline: int, number: int) -> int:
-    """Returns the queue of a hidden stream, which is kept for the graphs that one stream launches."""
-    handle = -(timeline * MAX_BRANCHES + number % MAX_BRANCHES)
-    if handle not in state.streams:
-        state.streams[handle] = Stream(queues.new_timeline(state, blocking=False))
-    return state.streams[handle].timeline
+        after = [submitted[handle] for handle in node.after if handle in submitted] or [start]
+        submitted[node.handle] = queues.submit(call, None, Task(node.action, node.site), node.label, after)
+    followed = {handle for node in nodes for handle in node.after}
+    return work.submit_marker(stream, [each for handle, each in submitted.items() if handle not in followed])

@@ -5,20 +5,18 @@ from typing import NamedTuple
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import occupancy
-from simtdbg.engine import FaultKind, Kernel, LaunchRequest
+from simtdbg.engine import ChildLaunch, FaultKind, Kernel, LaunchRequest
 from simtdbg.ir.values import Space
-from simtdbg.runtime.calls import ApiError, Call, Context, Status, Wait, require, runtime_call
+from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.call_sites import device_variables_passed
 from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.cuda.properties import Limit, limit
-from simtdbg.runtime.state import Child, Launch
+from simtdbg.runtime.state import Launch
 
 MAX_DYNAMIC_SHARED, SHARED_CARVEOUT = 8, 9  # of `cudaFuncAttribute`
-TAIL_STREAM = 3  # `cudaStreamTailLaunch`
+PER_THREAD_STREAM, TAIL_STREAM, FIRE_AND_FORGET_STREAM = 2, 3, 4  # the streams that every kernel has
 CHILD_LIMIT = 8192  # unless the program raises CUDA's own limit past it
-# These calls look their launch up in the queue, which holds only the first launch of a batch.
-UNBATCHABLE_CALLS = {"device_launch", "is_cooperative_launch", "require_cooperative_launch"}
 
 Dimensions = tuple[int, int, int]
 
@@ -60,27 +58,11 @@ def check_configuration(context: Context, kernel: Kernel, configuration: Configu
     context.state.last_allowed = kernel, grid, block, shared, room
 
 
-def _request(
+def request_for(
     context: Context, kernel: Kernel, configuration: Configuration, arguments: int, site: int
 ) -> LaunchRequest:
     grid, block, shared, _ = configuration
-    return LaunchRequest(
-        kernel, grid, block, shared, arguments, limit(context.state, Limit.STACK_SIZE), site=site
-    )
-
-
-def enqueue_launch(
-    context: Context,
-    kernel: Kernel,
-    configuration: Configuration,
-    arguments: int,
-    site: int,
-    cooperative: bool,
-) -> None:
-    """Queues a launch, which takes over `arguments` and frees them when it ends."""
-    action = Launch(_request(context, kernel, configuration, arguments, site), cooperative)
-    timeline = queues.find_stream(context.state, configuration.stream).timeline
-    queues.enqueue(context, timeline, action, site, kernel.function.name, owned=arguments)
+    return LaunchRequest(kernel, grid, block, shared, arguments, limit(context.state, Limit.STACK_SIZE), site)
 
 
 def _dynamic_shared_room(context: Context, kernel: Kernel) -> int:
@@ -114,57 +96,82 @@ def launch(call: Call, pointer: int, *values: int) -> None:
         resident = call.sms * _blocks_per_sm(call, kernel, prod(configuration.block), shared)
         reason = f"the grid has {x * y * z} blocks, and {resident} can run at once"
         require(x * y * z <= resident, reason, Status.COOPERATIVE_LAUNCH_TOO_LARGE)
-    state, launches = call.state, call.machine.launches
-    timeline = queues.find_stream(state, stream).timeline
-    variables = device_variables_passed(call) if call.machine.checks else []
-    in_batch = call.request.name == "launch" and not (
-        variables or state.captures or kernel.runtime_calls & UNBATCHABLE_CALLS
-    )
-    if in_batch and launches.batch_timeline == timeline:
-        if launches.batches_are_full:
-            raise Wait
-        if launches.join_batch(_request(call, kernel, configuration, arguments, call.site), stream):
-            return
-    launches.close_batch()
-    queues.wait_for_room(state)
+    found = queues.find_stream(call, stream)
+    is_captured = queues.is_captured(call, found)
+    if not is_captured:
+        queues.wait_for_room(call)
     flush_device_output(call)
+    variables = device_variables_passed(call) if call.machine.checks else []
     for variable in variables:
         message = (
             f"the host cannot pass the address of '{variable.name}' to a kernel; use cudaGetSymbolAddress"
         )
         call.machine.report(FaultKind.WRONG_SPACE, message, call=call.request)
-    copied = _copied_arguments(call, kernel, arguments)
-    enqueue_launch(call, kernel, configuration, copied, call.site, cooperative)
-    if in_batch:
-        launches.open_batch(copied, timeline, state.timelines[timeline].last.operation)
+    request = request_for(call, kernel, configuration, 0, call.site)._replace(cooperative=cooperative)
+    if is_captured or call.request.name != "launch":
+        packed = _copied_arguments(call, kernel, arguments)
+        queues.enqueue(
+            call, found, Launch(request._replace(arguments=packed)), call.site, kernel.function.name
+        )
+        if not is_captured:
+            call.machine.memory.free(packed)
+        return
+    call.machine.launches.submit(request, _packed_arguments(call, kernel, arguments), found.record)
+    queues.run_ready(call)
+    if not variables:
+        call.machine.launches.cache(request, stream, found.record)
+
+
+def _packed_arguments(call: Call, kernel: Kernel, pointer: int) -> int:
+    """Returns the arena address of the arguments that `<<<...>>>` has packed."""
+    size = kernel.argument_bytes
+    address = call.machine.memory.address_of(pointer, size, call.request.record, call.lane) if size else 0
+    if address < 0:
+        call.fault(FaultKind(-address), "the launch's arguments cannot be read", pointer)
+    return address
 
 
 @runtime_call("device_launch", on_device=True)
 def launch_from_device(call: Call, pointer: int, *values: int) -> None:
     x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
-    kernel, grid, block = _find_kernel(call, pointer), (x, y, z), (block_x, block_y, block_z)
-    check_configuration(call, kernel, Configuration(grid, block, shared))
-    assert call.thread and kernel.function.arguments
-    siblings = call.state.children.get(call.thread.launch, ())
+    kernel, launches, thread = _find_kernel(call, pointer), call.machine.launches, call.thread
+    configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared)
+    check_configuration(call, kernel, configuration)
+    assert thread
     most = max(CHILD_LIMIT, limit(call.state, Limit.PENDING_LAUNCH_COUNT))
-    if len(siblings) + sum(map(len, call.state.descendants.values())) >= most:
+    if launches.pending_children >= most:
         raise UnsupportedError(f"more than {most:,} pending launches from kernels")
-    layout = kernel.function.arguments
-    packed = call.place(
-        call.memory.read(arguments, layout.size if layout.fields else 0, False), Space.PARAMETER
+    streams = _streams_of(call, thread.launch)
+    # Each block has a default stream of its own.
+    key = {0: (0, *thread.block), PER_THREAD_STREAM: (stream, *thread.block, *thread.thread)}.get(
+        stream, (stream,)
     )
-    request = LaunchRequest(
-        kernel, grid, block, shared, packed, limit(call.state, Limit.STACK_SIZE), site=call.site
+    request = request_for(call, kernel, configuration, 0, call.site)._replace(is_child=True)
+    source = _packed_arguments(call, kernel, arguments)
+    child = launches.submit_child(
+        request, source, call.request.record, call.lane, stream == TAIL_STREAM, streams.get(key)
     )
-    call.state.children[call.thread.launch] = (*siblings, Child(request, stream == TAIL_STREAM))
+    if stream != FIRE_AND_FORGET_STREAM:
+        streams[key] = child
+
+
+def _streams_of(call: Call, launch: int) -> dict[tuple[int, ...], ChildLaunch]:
+    """Returns the last launch into each stream of a running kernel, and forgets those of
+    kernels that have ended.
+    """
+    state = call.state
+    if launch not in state.child_streams:
+        running = {each.number for each in call.machine.launches.active()}
+        state.child_streams = {
+            number: each for number, each in state.child_streams.items() if number in running
+        }
+    return state.child_streams.setdefault(launch, {})
 
 
 @runtime_call("is_cooperative_launch", on_device=True)
 def is_cooperative(call: Call) -> int:
-    state, thread = call.state, call.thread
-    assert thread
-    action = state.queues[state.running[thread.launch]][0].action
-    return int(isinstance(action, Launch) and action.cooperative)
+    assert call.thread
+    return int(call.machine.launches.requests[call.thread.launch].cooperative)
 
 
 @runtime_call("require_cooperative_launch", on_device=True)
@@ -212,6 +219,7 @@ def set_function_attribute(call: Call, pointer: int, attribute: int, value: int)
             attribute == SHARED_CARVEOUT and -1 <= value <= 100, f"attribute {attribute} cannot be {value}"
         )
     call.state.function_attributes[pointer, attribute] = value
+    call.machine.launches.empty_cache()
 
 
 @runtime_call("cudaOccupancyMaxActiveBlocksPerMultiprocessor")

@@ -6,7 +6,7 @@ from enum import IntEnum
 from simtdbg.ir.values import Static
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, runtime_call
 from simtdbg.runtime.cuda import queues
-from simtdbg.runtime.cuda.allocation import DEVICE_ONLY, unregister, untrack
+from simtdbg.runtime.cuda.allocation import DEVICE_ONLY, unregister
 from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.cuda.header_tables import enumerators, members
 from simtdbg.runtime.state import State
@@ -155,6 +155,7 @@ def set_limit(call: Call, which: int, value: int) -> None:
     memory = call.machine.device.memory_bytes
     require(value <= memory, f"the device has {memory} bytes", Status.MEMORY_ALLOCATION)
     call.state.limits[which] = value
+    call.machine.launches.empty_cache()
     call.machine.memory.device_heap_limit = limit(call.state, Limit.MALLOC_HEAP_SIZE)
 
 
@@ -177,11 +178,18 @@ def reset_device(call: Call) -> None:
     queues.wait_for_device(call)
     flush_device_output(call)
     for pointer in list(state.allocations):
-        untrack(call, pointer)
-        call.machine.memory.free(pointer, call.site)
+        queues.free_memory(call, pointer, call.site)
     for pointer in [start for ranges in state.registered.values() for start in ranges]:
         unregister(call, pointer)
     _reload_variables(call)
-    for table in (state.streams, state.events, state.captures, state.limits, state.function_attributes):
+    for table in (
+        state.streams,
+        state.events,
+        state.captures,
+        state.capture_sessions,
+        state.limits,
+        state.function_attributes,
+    ):
         table.clear()
+    call.machine.launches.empty_cache()
     call.machine.memory.device_heap_limit = limit(state, Limit.MALLOC_HEAP_SIZE)

@@ -1,212 +1,176 @@
-"""The queues of the device's work: what each entry waits for, and what happens when it can start."""
+"""Puts the program's work into the engine's work graph, and carries out each task when it is ready."""
 
 from collections.abc import Iterable
-from heapq import heappop, heappush
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.engine import LaunchRequest
+from simtdbg.engine import FaultKind, WorkId
+from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
+from simtdbg.runtime.cuda import capture
 from simtdbg.runtime.state import (
-    LEGACY_TIMELINE,
     Action,
-    Child,
+    Allocation,
     Copy,
     Fill,
+    Free,
+    GraphAllocation,
     Launch,
-    Node,
     Record,
-    State,
     Stream,
-    Ticket,
-    Timeline,
-    Work,
+    Task,
 )
 
 MAX_STREAMS = 4096
-QUEUE_DEPTH = 1024  # the host waits when this much work is unfinished, as it does with a real driver
 LEGACY_HANDLES = (0, 1)
 PER_THREAD_HANDLE, NODE_HANDLE = 2, 3  # these two streams are made when first used
 
 
-def find_stream(state: State, handle: int) -> Stream:
+def find_stream(context: Context, handle: int) -> Stream:
+    streams = context.state.streams
     if handle in LEGACY_HANDLES:
-        return Stream(LEGACY_TIMELINE)
-    if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and handle not in state.streams:
-        state.streams[handle] = Stream(new_timeline(state, blocking=True))
-    if handle not in state.streams:
+        return Stream(context.machine.work.default_stream)
+    if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and handle not in streams:
+        streams[handle] = new_stream(context, blocking=handle == PER_THREAD_HANDLE)
+    if handle not in streams:
         raise ApiError(Status.INVALID_RESOURCE_HANDLE, "the stream was never created, or is destroyed")
-    return state.streams[handle]
+    return streams[handle]
 
 
-def new_timeline(state: State, blocking: bool) -> int:
-    """Returns a queue for a new stream, reusing that of a destroyed stream whose work is done."""
-    if len(state.streams) >= MAX_STREAMS:
+def new_stream(context: Context, blocking: bool, priority: int = 0) -> Stream:
+    if len(context.state.streams) >= MAX_STREAMS:
         raise UnsupportedError(f"more than {MAX_STREAMS:,} streams at once")
-    taken = {LEGACY_TIMELINE, *state.queues, *(stream.timeline for stream in state.streams.values())}
-    free = (
-        number for number, old in state.timelines.items() if number not in taken and old.blocking == blocking
-    )
-    timeline = next(free, len(state.timelines) + 1)
-    state.timelines.setdefault(timeline, Timeline(blocking))
-    return timeline
+    return Stream(context.machine.work.new_stream(blocking), blocking, priority)
 
 
-def predecessors(state: State, timeline: int) -> list[Ticket]:
-    """Returns the work that a queue's next entry follows.
+def is_captured(context: Context, stream: Stream) -> bool:
+    """Returns whether a stream's work goes into a graph.
 
-    The default stream alternates with blocking ones.
+    Fails if it is the default stream, and cannot be used.
     """
-    own = state.timelines[timeline]
-    if timeline == LEGACY_TIMELINE:
-        # Its own last work follows all that is older.
-        return [one.last for one in state.timelines.values() if one.blocking and one.last >= own.last]
-    return [own.last, state.timelines[LEGACY_TIMELINE].last] if own.blocking else [own.last]
+    if stream.record == context.machine.work.default_stream:
+        capture.forbid_default_stream(context.state)
+    return stream.record in context.state.captures
 
 
-def finished(state: State, tickets: Iterable[Ticket]) -> bool:
-    return not any(ticket.serial in state.unfinished for ticket in tickets)
+def is_finished(context: Context, work: Iterable[WorkId]) -> bool:
+    return all(map(context.machine.work.is_finished, work))
 
 
-def wait_for(context: Context, tickets: list[Ticket]) -> None:
-    """Makes the host wait until this work is done, and tells the race checker that it has."""
-    if not finished(context.state, tickets):
+def wait_for(context: Context, work: Iterable[WorkId]) -> None:
+    """Makes the host wait until this work is done, which orders the host after it."""
+    if not context.machine.work.wait_for(work):
         raise Wait
-    for ticket in tickets:
-        if ticket.operation:
-            context.machine.ordering.host_waited(ticket.operation)
 
 
 def wait_for_device(context: Context) -> None:
-    wait_for(context, [timeline.last for timeline in context.state.timelines.values()])
+    if not context.machine.work.wait_for_all():
+        raise Wait
 
 
-def require_no_capture(
-    state: State, captured: object, status: Status = Status.STREAM_CAPTURE_UNSUPPORTED
-) -> None:
-    if captured:
-        state.captures = {timeline: old._replace(valid=False) for timeline, old in state.captures.items()}
-        raise ApiError(status, "it is not allowed while a stream is being captured")
-
-
-def wait_for_room(state: State) -> None:
-    if len(state.unfinished) >= QUEUE_DEPTH:
+def wait_for_room(context: Context) -> None:
+    """Makes the host wait while the queue is full, as a real driver does. That orders nothing."""
+    state, machine = context.state, context.machine
+    if not machine.work.has_room():
+        one_stream = len(state.streams) <= 1 and all(each.blocking for each in state.streams.values())
+        shares_memory = state.host_visible or any(state.registered.values()) or machine.linker.has_managed
+        machine.work.wait_for_room(is_isolated=one_stream and not shares_memory)
         raise Wait
 
 
 def enqueue(
     context: Context,
-    timeline: int,
+    stream: Stream,
     action: Action,
     site: int,
     label: str,
     *,
-    after: Iterable[Ticket] = (),
-    owned: int = 0,
+    after: Iterable[WorkId] = (),
+    staging: int = 0,
     awaited: bool = False,
 ) -> None:
-    """Adds work, and starts it if it can start. If `awaited`, the host waits until it is done."""
-    state, ordering = context.state, context.machine.ordering
-    if timeline in state.captures:
-        _capture(state, timeline, action, site, label)
+    """Adds work to a stream or to its capture. If it is `awaited`, the host waits until it is done."""
+    if is_captured(context, stream):
+        capture.add_node(context.state, stream, action, site, label)
         return
-    if timeline == LEGACY_TIMELINE:
-        blocking = any(state.timelines[other].blocking for other in state.captures)
-        require_no_capture(state, blocking, Status.STREAM_CAPTURE_IMPLICIT)
-    earlier = (*predecessors(state, timeline), *after)
-    if awaited and not finished(state, earlier):
-        raise Wait
-    state.serials += 1
-    operations = [ticket.operation for ticket in earlier]
-    ticket = Ticket(state.serials, ordering.submit(timeline, operations, site, label))
     if awaited:
-        ordering.host_waited(ticket.operation)
-    state.timelines[timeline] = state.timelines[timeline]._replace(last=ticket)
-    state.unfinished.add(ticket.serial)
-    state.queues[timeline] = (*state.queues.get(timeline, ()), Work(action, ticket, earlier, site, owned))
+        wait_for(context, context.machine.work.ahead_in(stream.record))
+    work = submit(context, stream.record, Task(action, site, staging), label, after)
+    if awaited:
+        context.machine.work.order_host_after(work)
+    run_ready(context)
+
+
+def submit(context: Context, stream: int | None, task: Task, label: str, after: Iterable[WorkId]) -> WorkId:
+    """Adds an operation to the work graph. Call `run_ready` afterwards."""
+    state, machine, action = context.state, context.machine, task.action
+    if action is None:
+        return machine.work.submit_marker(stream, after)
+    if isinstance(action, Launch):
+        source = machine.memory.static_address(action.request.arguments)
+        return machine.launches.submit(action.request, source, stream, after)
+    work = machine.work.submit_task(stream, after, task.site, label)
+    state.tasks[work.id] = task
     if isinstance(action, Record):
-        state.events[action.event] = state.events[action.event]._replace(ticket=ticket, capture=None)
-    if len(state.queues[timeline]) == 1:
-        _advance(context, [timeline])
+        state.events[action.event] = state.events[action.event]._replace(work=work, capture=None)
+    return work
 
 
-def _capture(state: State, timeline: int, action: Action, site: int, label: str) -> None:
-    capture = state.captures[timeline]
-    if isinstance(action, Record):
-        state.events[action.event] = state.events[action.event]._replace(capture=capture)
-    elif action:
-        node = Node(state.new_handle(), action, capture.frontier, site, label)
-        state.graphs[capture.graph] += (node,)
-        state.captures[timeline] = capture._replace(frontier=(node.handle,))
+def run_ready(context: Context) -> None:
+    """Carries out every task that waits for nothing, and begins the launches that can begin."""
+    machine = context.machine
+    while work := machine.work.next_task():
+        action, site, staging = context.state.tasks.pop(work.id)
+        _perform(context, action, site, work)
+        if staging:
+            machine.memory.free(staging, site)
+        machine.work.finish(work)
+    machine.launches.begin_ready()
 
 
-def finish_launch(context: Context, number: int) -> None:
-    """Ends a launch.
-
-    Its children then run one by one, with their descendants, and only then is it complete.
-    """
+def _perform(context: Context, action: Action, site: int, work: WorkId) -> None:
     state = context.state
-    timeline = state.running.pop(number)
-    earlier: list[Child] = []
-    if timeline in state.descendants:
-        done, *earlier = state.descendants.pop(timeline)
-        context.machine.memory.free(done.request.arguments)
-    if line := (*sorted(state.children.pop(number, ()), key=lambda child: child.tail), *earlier):
-        state.descendants[timeline] = line
-        _start_child(context, timeline, line[0].request)
+    match action:
+        case Record(handle):
+            if (event := state.events.get(handle)) and event.work == work:
+                state.events[handle] = event._replace(nanoseconds=context.nanoseconds())
+        case Copy() | Fill():
+            transfer(context, action, site, work.address)
+        case GraphAllocation(pointer, size):
+            if pointer in state.allocations:  # its graph frees it on launch
+                free_memory(context, pointer, site, work.address)
+            context.machine.memory.map_again(pointer)
+            track(context, pointer, Allocation(size, Space.GLOBAL, site, pooled=True))
+        case Free(pointer) if pointer not in state.graph_memory:
+            context.machine.memory.free(pointer, site, work.address)
+        case Free(pointer) if pointer in state.allocations:
+            free_memory(context, pointer, site, work.address)
+        case Free(pointer):
+            reason = "this frees a graph's memory while it is not allocated"
+            context.machine.report(FaultKind.INVALID_FREE, reason, site, pointer)
+
+
+def track(context: Context, pointer: int, allocation: Allocation) -> None:
+    """Enters an allocation in the table of those that the program has yet to free."""
+    context.state.allocations[pointer] = allocation
+    _count(context, allocation, 1)
+
+
+def untrack(context: Context, pointer: int) -> None:
+    _count(context, context.state.allocations.pop(pointer), -1)
+
+
+def _count(context: Context, allocation: Allocation, sign: int) -> None:
+    if allocation.space is Space.GLOBAL:
+        context.state.device_bytes += sign * allocation.size
     else:
-        _retire(context, timeline)
-        _advance(context, state.queues.keys() - state.running.values())
+        context.state.host_visible += sign
 
 
-def _start_child(context: Context, timeline: int, request: LaunchRequest) -> None:
-    state, ordering = context.state, context.machine.ordering
-    operation = ordering.submit(timeline, (), request.site, request.kernel.function.name)
-    queued = (work.ticket.operation for queue in state.queues.values() for work in queue)
-    ordering.put_before(operation, queued, state.queues[timeline][0].ticket.operation)
-    last = state.timelines[timeline].last._replace(operation=operation)
-    state.timelines[timeline] = state.timelines[timeline]._replace(last=last)
-    state.running[context.machine.launch(request._replace(operation=operation))] = timeline
-
-
-def _advance(context: Context, timelines: Iterable[int]) -> None:
-    """Starts all that can start in these queues. Work waits only for older work, so one pass is enough."""
-    state, machine = context.state, context.machine
-    heads = sorted((state.queues[timeline][0].ticket, timeline) for timeline in timelines)
-    while heads:
-        _, timeline = heappop(heads)
-        work = state.queues[timeline][0]
-        if not isinstance(work.action, Launch):
-            if finished(state, work.after):
-                _perform(context, work)
-                machine.ordering.finish(work.ticket.operation)
-                _retire(context, timeline)
-                if timeline in state.queues:
-                    heappush(heads, (state.queues[timeline][0].ticket, timeline))
-        elif len(state.running) < machine.device.concurrent_kernels and finished(state, work.after):
-            request = work.action.request._replace(operation=work.ticket.operation, site=work.site)
-            state.running[machine.launch(request)] = timeline
-
-
-def _retire(context: Context, timeline: int) -> None:
-    state = context.state
-    work, rest = state.queues[timeline][0], state.queues[timeline][1:]
-    if rest:
-        state.queues[timeline] = rest
-    else:
-        del state.queues[timeline]
-    state.unfinished.remove(work.ticket.serial)
-    if work.owned:
-        context.machine.memory.free(work.owned, work.site, work.ticket.operation)
-
-
-def _perform(context: Context, work: Work) -> None:
-    action, state = work.action, context.state
-    if isinstance(action, Record):
-        event = state.events.get(action.event)
-        if event and event.ticket == work.ticket:
-            state.events[action.event] = event._replace(nanoseconds=context.nanoseconds())
-    elif isinstance(action, Copy | Fill):
-        transfer(context, action, work.site, work.ticket.operation)
+def free_memory(context: Context, pointer: int, site: int, operation: int = 0) -> None:
+    """Frees a tracked allocation now. A graph's keeps its address, for the graph's next launch."""
+    untrack(context, pointer)
+    memory = context.machine.memory
+    (memory.unmap if pointer in context.state.graph_memory else memory.free)(pointer, site, operation)
 
 
 def transfer(context: Context, action: Copy | Fill, site: int, operation: int = 0) -> None:

@@ -1,21 +1,22 @@
 """The handlers of streams and events."""
 
+from simtdbg.engine import WorkId
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
-from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda import capture, queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
-from simtdbg.runtime.state import LEGACY_TIMELINE, Event, HostCall, Record, Stream, Ticket
+from simtdbg.runtime.state import Event, HostCall, Record
 
 NON_BLOCKING = 1
-DISABLE_TIMING, EVENT_FLAGS = 2, 7
+DISABLE_TIMING, INTERPROCESS, EVENT_FLAGS = 2, 4, 7
 LEAST_PRIORITY, GREATEST_PRIORITY = 0, -5
 
 
-def _stream_work(call: Call, handle: int) -> list[Ticket]:
-    timeline = queues.find_stream(call.state, handle).timeline
-    queues.require_no_capture(call.state, timeline in call.state.captures)
-    if timeline == LEGACY_TIMELINE:
-        return queues.predecessors(call.state, timeline)
-    return [call.state.timelines[timeline].last]
+def _stream_work(call: Call, handle: int) -> list[WorkId]:
+    """Returns what the host waits for when it synchronises a stream."""
+    stream = queues.find_stream(call, handle)
+    if queues.is_captured(call, stream):
+        capture.forbid_in_stream(call.state, stream)
+    return call.machine.work.last_in(stream.record)
 
 
 def _find_event(call: Call, handle: int) -> Event:
@@ -24,40 +25,55 @@ def _find_event(call: Call, handle: int) -> Event:
     return call.state.events[handle]
 
 
-def _poll(call: Call, tickets: list[Ticket]) -> Status:
+def _event_work(call: Call, handle: int) -> list[WorkId]:
+    """Returns what the host waits for when it synchronises an event."""
+    event = _find_event(call, handle)
+    if event.capture and event.capture.graph in call.state.capture_sessions:
+        reason = "the event was last recorded in a stream that is being captured"
+        capture.invalidate(call.state, [event.capture.graph], Status.CAPTURED_EVENT, reason)
+    return [event.work] if event.work else []
+
+
+def _poll(call: Call, work: list[WorkId]) -> Status:
     """Returns whether the work is done, as a status.
 
     Not being ready is no failure, so it sets no last error.
     """
-    if not queues.finished(call.state, tickets):
+    if not queues.is_finished(call, work):
         call.machine.yield_to_device()
         return Status.NOT_READY
-    queues.wait_for(call, tickets)
+    queues.wait_for(call, work)
     return Status.SUCCESS
 
 
 @runtime_call("cudaDeviceSynchronize")
 def synchronize_device(call: Call) -> None:
-    queues.require_no_capture(call.state, call.state.captures)
+    capture.forbid_during_capture(call.state, even_relaxed=True)
     queues.wait_for_device(call)
     flush_device_output(call)
 
 
-@runtime_call("cudaStreamCreate")
+@runtime_call("cudaStreamCreate", on_device=True)
 def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
     require(flags in (0, NON_BLOCKING), f"{flags} is no flag of a stream")
     handle = call.state.new_handle()
     call.answer(result, "Q", handle)
-    timeline = queues.new_timeline(call.state, blocking=not flags)
-    call.state.streams[handle] = Stream(timeline, min(max(priority, GREATEST_PRIORITY), LEAST_PRIORITY))
+    if not call.request.on_device:  # a kernel's stream is only a name, for `device_launch`
+        priority = min(max(priority, GREATEST_PRIORITY), LEAST_PRIORITY)
+        call.state.streams[handle] = queues.new_stream(call, not flags, priority)
 
 
 @runtime_call("cudaStreamDestroy")
 def destroy_stream(call: Call, handle: int) -> None:
     reason = "a default stream cannot be destroyed"
     require(handle > queues.NODE_HANDLE, reason, Status.INVALID_RESOURCE_HANDLE)
-    call.state.captures.pop(queues.find_stream(call.state, handle).timeline, None)
-    del call.state.streams[handle]
+    state, record = call.state, queues.find_stream(call, handle).record
+    if (captured := state.captures.pop(record, None)) and state.capture_sessions[
+        captured.graph
+    ].origin == record:
+        capture.end_session(state, captured.graph)
+    del state.streams[handle]
+    call.machine.launches.empty_cache()
 
 
 @runtime_call("cudaStreamSynchronize")
@@ -68,18 +84,18 @@ def synchronize_stream(call: Call, handle: int) -> None:
 
 @runtime_call("cudaStreamAddCallback")
 def wait_for_callback(call: Call, handle: int) -> None:
-    timeline = queues.find_stream(call.state, handle).timeline
-    queues.require_no_capture(call.state, timeline in call.state.captures)
-    queues.wait_for(call, queues.predecessors(call.state, timeline))
+    stream = queues.find_stream(call, handle)
+    capture.forbid_in_stream(call.state, stream)
+    queues.wait_for(call, call.machine.work.ahead_in(stream.record))
     flush_device_output(call)
 
 
 @runtime_call("cudaLaunchHostFunc")
 def launch_host_function(call: Call, handle: int, function: int, data: int, due: int) -> None:
-    timeline = queues.find_stream(call.state, handle).timeline
+    stream = queues.find_stream(call, handle)
     require(function, "the function is null")
-    if timeline in call.state.captures:
-        queues.enqueue(call, timeline, HostCall(function, data), call.site, call.request.name)
+    if queues.is_captured(call, stream):
+        queues.enqueue(call, stream, HostCall(function, data), call.site, call.request.name)
     else:
         wait_for_callback(call, handle)
         call.store(due, "i", 1)
@@ -92,13 +108,12 @@ def query_stream(call: Call, handle: int) -> Status:
 
 @runtime_call("cudaStreamGetFlags")
 def get_stream_flags(call: Call, handle: int, result: int) -> None:
-    timeline = queues.find_stream(call.state, handle).timeline
-    call.answer(result, "I", 0 if call.state.timelines[timeline].blocking else NON_BLOCKING)
+    call.answer(result, "I", 0 if queues.find_stream(call, handle).blocking else NON_BLOCKING)
 
 
 @runtime_call("cudaStreamGetPriority")
 def get_stream_priority(call: Call, handle: int, result: int) -> None:
-    call.answer(result, "i", queues.find_stream(call.state, handle).priority)
+    call.answer(result, "i", queues.find_stream(call, handle).priority)
 
 
 @runtime_call("cudaDeviceGetStreamPriorityRange")
@@ -111,21 +126,36 @@ def get_priority_range(call: Call, least: int, greatest: int) -> None:
 @runtime_call("cudaStreamWaitEvent")
 def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
     """Makes a stream wait for an event. Waiting for a captured event draws the stream into that capture."""
-    timeline, event = queues.find_stream(call.state, handle).timeline, _find_event(call, event_handle)
-    captures = call.state.captures
-    if event.capture and any(capture.graph == event.capture.graph for capture in captures.values()):
-        own = captures.get(timeline, event.capture)
-        queues.require_no_capture(call.state, own.graph != event.capture.graph)
-        captures[timeline] = own._replace(
-            frontier=tuple(dict.fromkeys(own.frontier + event.capture.frontier))
-        )
-    else:
-        queues.enqueue(call, timeline, None, call.site, call.request.name, after=[event.ticket])
+    state, stream, event = call.state, queues.find_stream(call, handle), _find_event(call, event_handle)
+    own = state.captures[stream.record] if queues.is_captured(call, stream) else None
+    if event.capture and event.capture.graph in state.capture_sessions:
+        graph = event.capture.graph
+        if stream.record == call.machine.work.default_stream:
+            capture.invalidate(
+                state, [graph], Status.STREAM_CAPTURE_UNSUPPORTED, "the default stream cannot be captured"
+            )
+        if own and own.graph != graph:
+            capture.invalidate(
+                state, [own.graph, graph], Status.STREAM_CAPTURE_MERGE, "it would merge two captures"
+            )
+        capture.require_valid(state, event.capture)
+        frontier = (*(own.frontier if own else ()), *event.capture.frontier)
+        state.captures[stream.record] = event.capture._replace(frontier=tuple(dict.fromkeys(frontier)))
+        call.machine.launches.empty_cache()
+    elif event.work and own:
+        reason = "a stream that is being captured cannot wait for work from outside the capture"
+        capture.invalidate(state, [own.graph], Status.STREAM_CAPTURE_ISOLATION, reason)
+    elif event.work:
+        queues.enqueue(call, stream, None, call.site, call.request.name, after=[event.work])
 
 
 @runtime_call("cudaEventCreate")
 def create_event(call: Call, result: int, flags: int) -> None:
     require(0 <= flags <= EVENT_FLAGS, f"{flags} is no flag of an event")
+    require(
+        flags & DISABLE_TIMING or not flags & INTERPROCESS,
+        "cudaEventInterprocess needs cudaEventDisableTiming",
+    )
     handle = call.state.new_handle()
     call.answer(result, "Q", handle)
     call.state.events[handle] = Event(timed=not flags & DISABLE_TIMING)
@@ -140,29 +170,28 @@ def destroy_event(call: Call, event: int) -> None:
 @runtime_call("cudaEventRecord")
 def record_event(call: Call, event: int, handle: int) -> None:
     _find_event(call, event)
-    timeline = queues.find_stream(call.state, handle).timeline
-    queues.enqueue(call, timeline, Record(event), call.site, call.request.name)
+    queues.enqueue(call, queues.find_stream(call, handle), Record(event), call.site, call.request.name)
 
 
 @runtime_call("cudaEventSynchronize")
 def synchronize_event(call: Call, event: int) -> None:
-    queues.wait_for(call, [_find_event(call, event).ticket])
+    queues.wait_for(call, _event_work(call, event))
     flush_device_output(call)
 
 
 @runtime_call("cudaEventQuery")
 def query_event(call: Call, event: int) -> Status:
-    return _poll(call, [_find_event(call, event).ticket])
+    return _poll(call, _event_work(call, event))
 
 
 @runtime_call("cudaEventElapsedTime")
 def get_elapsed_time(call: Call, result: int, first: int, second: int) -> None:
     require_result(result)
     start, end = _find_event(call, first), _find_event(call, second)
-    for event in (start, end):
-        require(event.ticket.serial, "an event was never recorded", Status.INVALID_RESOURCE_HANDLE)
-        require(event.timed, "an event was created without timing", Status.INVALID_RESOURCE_HANDLE)
-    if not queues.finished(call.state, (start.ticket, end.ticket)):
+    work = _event_work(call, first) + _event_work(call, second)
+    require(len(work) == 2, "an event was never recorded", Status.INVALID_RESOURCE_HANDLE)
+    require(start.timed and end.timed, "an event was created without timing", Status.INVALID_RESOURCE_HANDLE)
+    if not queues.is_finished(call, work):
         call.machine.yield_to_device()
         raise ApiError(Status.NOT_READY, "an event has not happened yet; call cudaEventSynchronize first")
     call.store(result, "f", (end.nanoseconds - start.nanoseconds) / 1e6)

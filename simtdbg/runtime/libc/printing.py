@@ -52,6 +52,7 @@ def print_from_device(call: Call, format_text: int, arguments: int) -> int:
     parsed = parse_format(call.memory.string(format_text))
     text = _rendered(call, parsed, arguments)
     call.state.device_output.append(text)
+    call.machine.launches.empty_cache()  # the next launch must show it
     call.state.device_output_bytes += len(text)
     check_console_limit(call.state.device_output_bytes)
     return parsed.arguments

@@ -65,3 +65,16 @@ def release(m: Worker, pointer: int, site: int) -> None:
     m.state.newest_freed = id_of(pointer)
     m.state.freed_count += 1
     m.state.changes += 1
+
+
+def set_mapped(m: Worker, pointer: int, permissions: int, freed_at: int) -> None:
+    """Makes an allocation count as freed, or with `permissions` as new. It keeps its id and its bytes."""
+    allocation = allocation_of(m, pointer)
+    if m.config.checks:
+        hooks.on_memory_released(m, allocation.data, (allocation.size + 3) & -4)
+    allocation.permissions = permissions
+    allocation.owner = Owner.RUNTIME if permissions else Owner.FREED
+    allocation.freed_at = freed_at
+    mark_dirty(m, allocation.address)
+    m.config.remappings += 1
+    m.state.changes += 1

@@ -16,7 +16,7 @@ from simtdbg.engine.core.checkers.races import race_checker
 from simtdbg.engine.core.checkers.races.thread_order import order_bytes
 from simtdbg.engine.core.checkers.uninitialized import uninitialized_checker
 from simtdbg.engine.core.checkers.warp_masks import mask_checker
-from simtdbg.engine.core.state.records import Allocation, Block, Code, Warp, Worker
+from simtdbg.engine.core.state.records import Allocation, Block, Code, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
 from simtdbg.pynative.subset import Const, Vector, inline
 
@@ -323,6 +323,18 @@ def on_block_end(m: Worker, block: Block) -> None:
     """A block has ended, and its storage is about to be freed. Only with checks on."""
     for handler in HANDLERS["on_block_end"]:
         handler(m, block)
+
+
+@inline
+def on_child_launch(
+    m: Worker, warp: Warp, lane: int, child: StreamOperation, previous: StreamOperation, target: Target
+) -> None:
+    """A thread has launched a grid, behind `previous` in its stream or else the record at 0.
+
+    Only with checks on.
+    """
+    for handler in HANDLERS["on_child_launch"]:
+        handler(m, warp, lane, child, previous, target)
 
 
 @inline

@@ -3,7 +3,7 @@
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.calls import abandon
 from simtdbg.engine.core.reporting import pause
-from simtdbg.engine.core.schedule.batches import join_if_cached
+from simtdbg.engine.core.schedule.launch_cache import launch_if_cached
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import HELD
 from simtdbg.engine.core.state.records import Code, Flag, Pause, Reply, Warp, Worker
@@ -22,7 +22,7 @@ def runtime_call(m: Worker, warp: Warp, code: Code, frame: int, mask: int, targe
     if m.reply == Reply.WAIT:
         return code.address
     if m.reply == Reply.NONE and not (
-        target.on_host and code.flags & Flag.LAUNCH and join_if_cached(m, warp, code, frame)
+        target.on_host and code.flags & Flag.LAUNCH and launch_if_cached(m, warp, code, frame)
     ):
         pause(m, warp, Pause.RUNTIME_CALL)
         return HELD

@@ -5,8 +5,8 @@ warps get short ones. The next warp is chosen as soon as a slice ends, so it is 
 """
 
 from simtdbg.engine.core.execute.interpreter import interpret
-from simtdbg.engine.core.schedule.batches import begin_next_in_batch
 from simtdbg.engine.core.schedule.blocks import enqueue, mark_warp_dirty, retire, start_block, warp_of
+from simtdbg.engine.core.schedule.launches import pass_to_next_launch
 from simtdbg.engine.core.schedule.livelock import detect_warp_livelock, is_asleep
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.groups import running
@@ -127,7 +127,7 @@ def run_device(m: Worker, target: Target) -> None:
         if not block.live:
             retire(m, block)
             if m.state.ended_launch and not m.state.ended:
-                begin_next_in_batch(m)
+                pass_to_next_launch(m)
         elif m.device.warp_slice_left == 0 and warp.ready:
             block.spinning = block.spinning + 1 if m.slice_end == SliceEnd.YIELDED else 0
             detect_warp_livelock(m, warp, target)

@@ -17,9 +17,8 @@ RESULT_ROW = 10 * KB  # where a debugger expression leaves its value
 STATE = 16 * KB
 FREE_CHUNKS = STATE + KB
 DEVICE = STATE + 3 * KB
-TIMELINES = DEVICE + 33 * KB
-MAX_TIMELINES = 2048
-STATE_END = TIMELINES + 16 * MAX_TIMELINES
+WORK = DEVICE + 33 * KB  # see `work/records.py`
+STATE_END = WORK + 3 * KB
 
 # State whose pages are marked when they change.
 FAULTS = 128 * KB
@@ -40,7 +39,7 @@ ADDRESS_CACHES_END = ADDRESS_CACHES + 16 * MB
 WORKERS = ADDRESS_CACHES_END  # a `Worker` record for each
 WORKERS_END = WORKERS + MB
 
-CACHED_LAUNCHES = WORKERS_END  # see `schedule/batches.py`
+CACHED_LAUNCHES = WORKERS_END  # see `schedule/launch_cache.py`
 BEGUN = CACHED_LAUNCHES + 64 * KB
 RUNS = BEGUN + 64 * KB  # see `page_copies.py`
 

@@ -84,7 +84,7 @@ class Config(Record):
     counters: int  # the profiler's `Counters`, while it is counting
     observed: int  # whether Python must hear of each launch as it begins and ends
     intercepted: int  # whether Python must hear of every call to the runtime
-    cached_launches: int  # how many `CachedLaunch` records the open batch has made
+    cached_launches: int  # how many `CachedLaunch` records have been made since the cache was emptied
     begun: int  # how many launches the core has begun since Python last looked
     armed: int  # whether traps stop the run
 
@@ -116,13 +116,8 @@ class MachineState(Record):
     launches: int  # the head of the list of those that have begun
     launch_count: int  # ahead of `Launches.requests` by `begun`
     ended_launch: int
-    batch_tail: int  # the arguments of the last launch of the open batch
-    batch_timeline: int
-    batch_operation: int  # that of the open batch's first launch
-    batched_launches: int  # how many launches wait in batches
 
     copy_engine: int  # the copy engine: a warp record that stands for a copy in a stream
-    timeline_count: int
     host_outstanding: int  # whether there is work that the host has not waited for
     oldest_operation: int
     newest_operation: int
@@ -245,8 +240,7 @@ class Allocation(Record):
     owner: int
     site: int  # the instruction that allocated it
     freed_at: int
-    # For a launch's arguments, the next launch of its batch. For device memory, the last exclusive launch
-    # that could write it. Once it is freed, the id that was freed next.
+    # For device memory, the last exclusive launch that could write it. Once it is freed, the id freed next.
     link: int
 
 
@@ -434,11 +428,14 @@ class Block(LivelockState):
 
 
 class Launch(Record):
-    """A kernel's launch that has begun, or that waits in a batch."""
+    """A kernel's launch that is queued or has begun."""
 
     next: int
     number: int
-    first_in_batch: int  # the number of the first launch of its batch
+    parent: int  # 1 + the number of the launch whose thread made it, or 0
+    has_children: int  # whether its kernel can launch others; if so, two markers follow it
+    children_done: int
+    completion: int
     configuration: int  # the index of its configuration in Python's list
     descriptor: int
     arguments: int
@@ -474,6 +471,7 @@ class Launch(Record):
     dynamic_shared: int
     storage_bytes: int
     warp_bytes: int
+    exact_warp_bytes: int  # with room for the race checker's table
     register_bytes: int
     stack_bytes: int
     stack_limit: int
@@ -537,19 +535,39 @@ class FaultRecord(Record):
 
 
 class StreamOperation(Record):
-    """One thing that a stream does, or the host between two calls that queue work.
+    """A node of the work graph: a launch, a copy or an event, or else a period of the host.
 
-    Its vector clock follows it.
+    `work/graph.py` has its edges, and `work/stream_clocks.py` its place in the happens-before order.
     """
 
-    timeline: int
-    sequence: int  # its number within its timeline
-    clock_size: int
+    id: int
+    kind: int  # an `OperationKind`
     site: int
-    launch: int  # a number; -1 for anything else
+    stream: int
+    priority: int  # of several that are ready, the lowest starts first
+    launch: int  # its number once it has begun; -1 for anything else
+    launch_record: int
     finished: int
-    next_in_timeline: int
-    batch_end: int  # for the first launch of a batch, the last one's operation
+    awaited: int  # whether its end wakes the host
+    waiting: int  # how many things it waits for
+    first_edge: int
+    last_edge: int
+    next_ready: int
+
+    # The rest is kept only with checks on.
+    previous_active: int
+    next_active: int
+    is_sink: int
+    older_sink: int
+    newer_sink: int
+    timeline: int  # -1 until it has one
+    timeline_record: int
+    sequence: int  # its number within its timeline
+    clock: int
+    submitter: int  # the timeline of the host thread that queued it, or -1
+    submitter_sequence: int
+    thread_clock: int  # for a launch from a kernel, what the launching thread was ordered after
+    thread_clock_generation: int
     next_started: int
     previous_started: int
     first_serial: int  # each of its blocks has a serial

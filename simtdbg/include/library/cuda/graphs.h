@@ -47,8 +47,8 @@ struct cudaMemAllocNodeParams {
     void *dptr;
 };
 
-cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode) {
-    return API("cudaStreamBeginCapture", stream);
+cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode) {
+    return API("cudaStreamBeginCapture", stream, mode);
 }
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph) {
     return API("cudaStreamEndCapture", stream, graph);
@@ -75,8 +75,10 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *f
     return API("cudaGraphAddDependencies", graph, from, to, count);
 }
 
-cudaError_t cudaGraphInstantiate(cudaGraphExec_t *result, cudaGraph_t graph, unsigned long long = 0) {
-    return API("cudaGraphInstantiate", result, graph);
+enum cudaGraphInstantiateFlags { cudaGraphInstantiateFlagAutoFreeOnLaunch = 1 };
+
+cudaError_t cudaGraphInstantiate(cudaGraphExec_t *result, cudaGraph_t graph, unsigned long long flags = 0) {
+    return API("cudaGraphInstantiate", result, graph, flags);
 }
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *result, cudaGraph_t graph, cudaGraphNode_t *, char *,
@@ -85,8 +87,8 @@ cudaError_t cudaGraphInstantiate(cudaGraphExec_t *result, cudaGraph_t graph, cud
 }
 
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *result, cudaGraph_t graph,
-                                          unsigned long long = 0) {
-    return cudaGraphInstantiate(result, graph);
+                                          unsigned long long flags = 0) {
+    return cudaGraphInstantiate(result, graph, flags);
 }
 
 enum cudaGraphExecUpdateResult {

@@ -24,10 +24,8 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *stream, unsigned flags, i
     return API("cudaStreamCreate", stream, flags, priority);
 }
 
-// A kernel's launches run in the order made, so its streams need no identity.
 cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned flags) {
-    if (__simt_on_device()) return __simt_answer(stream, cudaStreamFireAndForget);
-    else return API("cudaStreamCreate", stream, flags, 0);
+    return API("cudaStreamCreate", stream, flags, 0);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t stream) {

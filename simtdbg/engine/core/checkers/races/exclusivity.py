@@ -24,7 +24,7 @@ def find_exclusivity(m: Worker, launch: Launch) -> int:
     If nothing runs beside it, this marks the allocations that it may write.
     """
     alone = m.state.oldest_operation == launch.operation == m.state.newest_operation
-    if not alone or not is_past(m, StreamOperation.at(m, launch.operation)):
+    if not alone or launch.has_children or not is_past(m, StreamOperation.at(m, launch.operation)):
         return Exclusivity.NONE
     if launch.blocks * launch.threads == 1:
         return Exclusivity.ONE_THREAD

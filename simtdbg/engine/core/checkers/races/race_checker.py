@@ -1,6 +1,7 @@
 """The race checker's hooks: accesses go to `cells.py`, and synchronisation to `thread_order.py`."""
 
 from simtdbg.engine.core.checkers.races.cells import check_lanes, check_range, discard_cells
+from simtdbg.engine.core.checkers.races.child_grids import hand_down_clock, inherited_by
 from simtdbg.engine.core.checkers.races.exclusivity import find_exclusivity, may_race
 from simtdbg.engine.core.checkers.races.pruning import raise_low_water
 from simtdbg.engine.core.checkers.races.summaries import cell_for
@@ -22,6 +23,7 @@ from simtdbg.engine.core.state.records import (
     Flag,
     Kind,
     Launch,
+    StreamOperation,
     Warp,
     Worker,
 )
@@ -125,6 +127,7 @@ def on_fence(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> No
 @inline
 def on_block_start(m: Worker, block: Block) -> None:
     if m.config.checks:
+        block.clock = inherited_by(m, StreamOperation.at(m, block.operation))
         block.exclusivity = find_exclusivity(m, Launch.at(m, block.launch))
         m.state.newest_serial_run = max(m.state.newest_serial_run, block.serial)
 
@@ -133,6 +136,12 @@ def on_block_start(m: Worker, block: Block) -> None:
 def on_block_end(m: Worker, block: Block) -> None:
     if m.state.pool_top != POOL:
         discard_cells(m, block.shared, Launch.at(m, block.launch).shared_bytes)
+
+
+def on_child_launch(
+    m: Worker, warp: Warp, lane: int, child: StreamOperation, previous: StreamOperation, target: Target
+) -> None:
+    hand_down_clock(m, warp, lane, child, previous, target)
 
 
 @inline

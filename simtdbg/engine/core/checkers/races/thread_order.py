@@ -12,7 +12,8 @@ from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, take_node
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Block, Launch, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
-from simtdbg.engine.core.work.stream_clocks import clock_component, has_serial, operation_with, precedes
+from simtdbg.engine.core.work.stream_clocks import has_serial, operation_with, precedes
+from simtdbg.engine.core.work.vector_clocks import FAN_OUT
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -32,6 +33,7 @@ from simtdbg.pynative.subset import (
 # A clock's keys: a serial above a thread or `WHOLE_BLOCK`; a timeline's number; or a flag's word.
 SERIAL_SHIFT = 11
 WHOLE_BLOCK = 1024
+TIMELINE_KEY = 1 << 59
 FLAG_KEY = 1 << 60
 LAST_EPOCH = (1 << 17) - 1
 
@@ -145,13 +147,31 @@ def sync_block(m: Worker, block: Block, target: Target) -> None:
     block.has_lane_clocks = 0
 
 
+def with_components(m: Worker, clock: int, node: int, first: int, step: int) -> int:
+    """Adds a subtree of an operation's vector clock, whose components are numbered from `first` by `step`."""
+    for slot in range(FAN_OUT if node else 0):
+        clock = with_time(m, clock, TIMELINE_KEY | (first + slot * step), peek(m, node + WORD * slot))
+        subtree = peek(m, node + WORD * (FAN_OUT + slot))
+        if subtree:
+            clock = with_components(m, clock, subtree, first + (FAN_OUT + slot) * step, FAN_OUT * step)
+    return clock
+
+
+@inline
+def with_own_past(m: Worker, warp: Warp, lane: int, past: int, target: Target) -> int:
+    """Adds a lane's own accesses so far to a clock."""
+    thread = warp.index * target.width + lane
+    return with_time(m, past, (Block.at(m, warp.block).serial << SERIAL_SHIFT) | thread, m.time)
+
+
 def past_of(m: Worker, warp: Warp, lane: int, target: Target) -> int:
     """Returns a clock of all that is ordered before a lane, except its own accesses."""
     block = Block.at(m, warp.block)
     operation = StreamOperation.at(m, block.operation)
-    past = 0
-    for timeline in range(operation.clock_size):
-        past = with_time(m, past, timeline, clock_component(m, operation, timeline))
+    past = with_components(m, 0, operation.clock, 0, 1)
+    past = with_time(m, past, TIMELINE_KEY | operation.timeline, operation.sequence - 1)
+    if operation.submitter >= 0:
+        past = with_time(m, past, TIMELINE_KEY | operation.submitter, operation.submitter_sequence)
     past = with_time(m, past, (block.serial << SERIAL_SHIFT) | WHOLE_BLOCK, block.barrier_time)
     for other in range(target.width):
         time = synced_until(m, warp, lane, other, target)
@@ -175,7 +195,7 @@ def fence_lanes(m: Worker, warp: Warp, mask: int, block_only: int, target: Targe
         if not alike or clocks.clock != clocks_of(m, warp, previous).clock:
             past = past_of(m, warp, lane, target)
         previous = lane
-        own = with_time(m, past, (block.serial << SERIAL_SHIFT) | (warp.index * target.width + lane), m.time)
+        own = with_own_past(m, warp, lane, past, target)
         clocks.block_release = own
         if not block_only:
             clocks.device_release = own
@@ -275,7 +295,7 @@ def unordered(
         operation = operation_with(m, serial)
         if (
             precedes(m, operation, own)
-            or time_seen_by(m, warp, lane, operation.timeline, 1) >= operation.sequence
+            or time_seen_by(m, warp, lane, TIMELINE_KEY | operation.timeline, 1) >= operation.sequence
         ):
             return 0
     elif serial == block.serial:

@@ -8,7 +8,7 @@ from simtdbg.engine import FaultKind, Schedule
 from tests.engine.comparing import states
 from tests.support import compile_source, run_source
 
-BATCHES = r"""
+LAUNCHES = r"""
 __global__ void add(int *values, int amount) { values[blockIdx.x * 32 + threadIdx.x] += amount; }
 __global__ void twice(int *values) { int &v = values[threadIdx.x]; v = v * 2 % 1009; }
 __global__ void nothing() {}
@@ -37,8 +37,8 @@ int main() {
 
 
 @pytest.mark.parametrize("schedule", Schedule)
-def test_batches_of_launches(schedule):
-    program = compile_source(BATCHES.replace("WAIT", "cudaStreamSynchronize(stream)"))
+def test_cached_launches_give_the_same_states(schedule):
+    program = compile_source(LAUNCHES.replace("WAIT", "cudaStreamSynchronize(stream)"))
     times = [*sorted(random.Random(0).sample(range(100_000), 8)), 10**9]
     run, quick = states(program, times, checks=True, schedule=schedule)
     assert (run.stdout, run.faults) == ("5\n", [])
@@ -49,12 +49,12 @@ def test_batches_of_launches(schedule):
     assert quick == states(program, times, checks=True, schedule=schedule, fast_paths=False)[1]
 
 
-def test_waiting_for_one_batch_is_not_waiting_for_the_next():
-    run = run_source(BATCHES.replace("WAIT", "cudaEventSynchronize(event)"), checks=True, may_fault=True)
+def test_waiting_for_an_event_is_not_waiting_for_later_launches():
+    run = run_source(LAUNCHES.replace("WAIT", "cudaEventSynchronize(event)"), checks=True, may_fault=True)
     assert {(each.kind, each.thread_id.launch >= 1407) for each in run.faults} == {(FaultKind.RACE, True)}
 
 
-def test_a_batch_follows_the_children_of_the_launch_before_it():
+def test_cached_launches_follow_the_children_of_the_launch_before():
     source = """__global__ void child(int *p) { *p = 3; }
     __global__ void parent(int *p) { child<<<1, 1>>>(p); }
     __global__ void twice(int *p, int *q) { if (threadIdx.x == 0) *q += 2 * *p; }

@@ -1,0 +1,168 @@
+"""The runtime's handle on the work graph: it queues work, and makes the host wait for it.
+
+This is the Python side of `core/work/`.
+"""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.memory import chunks
+from simtdbg.engine.core.schedule.launch_cache import QUEUE_DEPTH
+from simtdbg.engine.core.state.dirty_pages import mark_dirty
+from simtdbg.engine.core.state.records import Block, StreamOperation, Warp, Worker
+from simtdbg.engine.core.work import graph, stream_clocks
+from simtdbg.engine.core.work.records import OperationKind, RoomWait, Stream, work_state
+
+
+class WorkId(NamedTuple):
+    """Names an operation. It stays valid after that has finished, even if its record is reused."""
+
+    id: int
+    address: int
+
+
+class WorkGraph:
+    """One machine's queued work. A stream is named by the address of its record."""
+
+    def __init__(self, worker: Worker, backend: Backend, concurrent_kernels: int, seed: int) -> None:
+        self._worker = worker
+        self._call = backend
+        self._state = state = work_state(worker)
+        self.labels: dict[int, str] = {}  # the name of the call that each site makes
+        state.concurrent_kernels, state.seed, state.wake_at = concurrent_kernels, seed, -1
+        state.default_stream = self.default_stream = self.new_stream(blocking=True)
+        worker.state.next_serial = worker.state.low_water = 1
+        backend(stream_clocks.next_host_operation)
+
+    @property
+    def unfinished(self) -> int:
+        """How many operations have been queued and have not finished."""
+        return self._state.unfinished
+
+    def new_stream(self, blocking: bool) -> int:
+        stream = Stream.at(self._worker, self._call(chunks.take_record, Stream.SIZE))
+        stream.blocking = blocking
+        return stream.address
+
+    def submit_marker(self, stream: int | None, after: Iterable[WorkId] = ()) -> WorkId:
+        """Queues an operation that only waits, at the end of a stream if one is given."""
+        return self._submit(OperationKind.MARKER, stream, after, 0)
+
+    def submit_task(self, stream: int | None, after: Iterable[WorkId], site: int, label: str) -> WorkId:
+        """Queues an operation that the runtime carries out once `next_task` returns it."""
+        self.labels[site] = label
+        return self._submit(OperationKind.TASK, stream, after, site)
+
+    def next_task(self) -> WorkId | None:
+        """Returns a task that waits for nothing. Call `finish` when it is done."""
+        address = self._call(graph.next_task)
+        return self.id_at(address) if address else None
+
+    def finish(self, task: WorkId) -> None:
+        self._call(graph.finish, self._record(task.address))
+
+    def id_at(self, address: int) -> WorkId:
+        return WorkId(self._record(address).id, address)
+
+    def add_edges(self, earlier: Iterable[WorkId], later: int) -> None:
+        """Makes the operation at an address, which is not yet submitted, wait for others."""
+        for each in earlier:
+            if self._record(each.address).id == each.id:
+                self._call(graph.add_edge, self._record(each.address), self._record(later), True)
+
+    def is_finished(self, work: WorkId) -> bool:
+        record = self._record(work.address)
+        return record.id != work.id or bool(record.finished)
+
+    def last_in(self, stream: int) -> list[WorkId]:
+        """Returns what synchronising a stream waits for. For the default stream, blocking ones count too."""
+        streams = [Stream.at(self._worker, stream)]
+        busy = self._state.first_busy if stream == self.default_stream else 0
+        while busy:
+            streams.append(Stream.at(self._worker, busy))
+            busy = streams[-1].next_busy
+        return [self.id_at(each.last) for each in streams if each.last]
+
+    def ahead_in(self, stream: int) -> list[WorkId]:
+        """Returns what a stream's next operation would wait for."""
+        default = Stream.at(self._worker, self.default_stream).last
+        follows_default = (
+            default and stream != self.default_stream and Stream.at(self._worker, stream).blocking
+        )
+        return [*self.last_in(stream), self.id_at(default)] if follows_default else self.last_in(stream)
+
+    # The host's waits. One that returns False has arranged for the host to be woken, to ask again.
+
+    def wait_for(self, awaited: Iterable[WorkId]) -> bool:
+        """Returns whether these operations have finished. If so, the host is now ordered after them."""
+        awaited = list(awaited)
+        if unfinished := [each for each in awaited if not self.is_finished(each)]:
+            record = self._record(max(unfinished).address)
+            record.awaited = True
+            mark_dirty(self._worker, record.address)
+            return self._wait(RoomWait.NONE, -1)
+        for each in awaited if self._worker.config.checks else ():
+            self._call(stream_clocks.host_waited, self._record(each.address))
+        return True
+
+    def wait_for_all(self) -> bool:
+        if self._state.unfinished:
+            return self._wait(RoomWait.NONE, 0)
+        if self._worker.config.checks:
+            self._call(graph.host_waited_for_all)
+        return True
+
+    def has_room(self) -> bool:
+        return self._state.unfinished < QUEUE_DEPTH
+
+    def wait_for_room(self, is_isolated: bool) -> None:
+        """Waits until the queue is half empty, which orders nothing.
+
+        `is_isolated` says that neither the host nor another stream can reach what the queued work uses.
+        """
+        self._wait(RoomWait.ASSUMED if is_isolated else RoomWait.UNORDERED, QUEUE_DEPTH // 2)
+
+    def take_wake_up(self) -> bool:
+        """Returns whether something that the host waits for has happened since the last call."""
+        woken, self._state.host_woken = self._state.host_woken, False
+        return bool(woken)
+
+    # What copies and frees ask, to spare the race checker work.
+
+    def has_concurrent_work(self, operation: int) -> bool:
+        """Returns whether anything that has run may be unordered with this operation."""
+        self._call(hooks.on_progress)
+        return self._worker.state.oldest_operation not in (0, operation)
+
+    def assign_copy_engine(self, operation: int) -> bool:
+        """Makes the copy engine's warp stand for this task. Returns False if nothing could race with it."""
+        record = self._record(operation)
+        if not record.serials:
+            if not self.has_concurrent_work(operation) and self._call(stream_clocks.is_past, record):
+                return False
+            self._call(stream_clocks.start, record, 1)
+        block = Block.at(self._worker, Warp.at(self._worker, self._worker.state.copy_engine).block)
+        block.operation, block.serial = operation, record.first_serial
+        block.exact = record.first_serial > stream_clocks.MAX_SERIAL
+        mark_dirty(self._worker, block.address)
+        return True
+
+    def order_host_after(self, task: WorkId) -> None:
+        """Orders the host after a task that is ready, and that it carries out before its call returns."""
+        if self._worker.config.checks:
+            self._call(stream_clocks.host_waited, self._record(task.address))
+
+    def _wait(self, room: RoomWait, wake_at: int) -> bool:
+        self._state.waits_for_room, self._state.wake_at, self._state.host_woken = room, wake_at, False
+        return False
+
+    def _submit(self, kind: OperationKind, stream: int | None, after: Iterable[WorkId], site: int) -> WorkId:
+        address = self._call(graph.new_operation, kind, site, True)
+        self.add_edges(after, address)
+        self._call(graph.submit, self._record(address), Stream.at(self._worker, stream or 0))
+        return self.id_at(address)
+
+    def _record(self, address: int) -> StreamOperation:
+        return StreamOperation.at(self._worker, address)

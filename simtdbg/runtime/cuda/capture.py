@@ -1,0 +1,69 @@
+"""Stream capture: turns a stream's work into the nodes of a graph, and refuses what a capture forbids."""
+
+from typing import NoReturn
+
+from simtdbg.runtime.calls import ApiError, Status, require
+from simtdbg.runtime.state import Action, Capture, Node, Record, State, Stream
+
+
+def add_node(state: State, stream: Stream, action: Action, site: int, label: str) -> None:
+    """Captures one piece of a stream's work."""
+    capture = state.captures[stream.record]
+    require_valid(state, capture)
+    if isinstance(action, Record):
+        state.events[action.event] = state.events[action.event]._replace(capture=capture)
+    elif action:
+        node = Node(state.new_handle(), action, capture.frontier, site, label)
+        state.graphs[capture.graph] += (node,)
+        state.captures[stream.record] = capture._replace(frontier=(node.handle,))
+
+
+def end_session(state: State, graph: int) -> None:
+    """Takes every stream out of the capture of this graph."""
+    del state.capture_sessions[graph]
+    state.captures = {record: each for record, each in state.captures.items() if each.graph != graph}
+
+
+def require_valid(state: State, capture: Capture) -> None:
+    reason = "an earlier call has invalidated the capture"
+    require(state.capture_sessions[capture.graph].is_valid, reason, Status.STREAM_CAPTURE_INVALIDATED)
+
+
+def invalidate(state: State, graphs: list[int], status: Status, reason: str) -> NoReturn:
+    """Fails the call, and with it the captures of these graphs."""
+    for graph in graphs:
+        state.capture_sessions[graph] = state.capture_sessions[graph]._replace(is_valid=False)
+    raise ApiError(status, reason)
+
+
+def forbid_in_stream(state: State, stream: Stream) -> None:
+    """Fails a call that would wait for a stream, or ask about it, while it is being captured."""
+    if capture := state.captures.get(stream.record):
+        reason = "it is not allowed while the stream is being captured"
+        invalidate(state, [capture.graph], Status.STREAM_CAPTURE_UNSUPPORTED, reason)
+
+
+def forbid_during_capture(state: State, even_relaxed: bool = False) -> None:
+    """Fails a call that may synchronise the device, such as `cudaMalloc`, while any stream is captured."""
+    graphs = [graph for graph, each in state.capture_sessions.items() if even_relaxed or not each.is_relaxed]
+    if graphs:
+        reason = "it is not allowed while a stream is being captured"
+        invalidate(state, graphs, Status.STREAM_CAPTURE_UNSUPPORTED, reason)
+
+
+def blocking_captures(state: State) -> list[int]:
+    """Returns the graphs whose capture involves a blocking stream, on which the default stream
+    would depend.
+    """
+    streams = state.streams.values() if state.captures else ()
+    return [
+        state.captures[each.record].graph
+        for each in streams
+        if each.blocking and each.record in state.captures
+    ]
+
+
+def forbid_default_stream(state: State) -> None:
+    if graphs := blocking_captures(state):
+        reason = "the default stream would depend on a blocking stream that is being captured"
+        invalidate(state, graphs, Status.STREAM_CAPTURE_IMPLICIT, reason)
