@@ -377,7 +377,7 @@ class Debugger:
 
     def select_host(self) -> StopEvent:
         self.run.require_started()
-        if self.run.machine.host_warp is None:
+        if not self.run.machine.threads:
             raise UsageError("This run has no host code.")
         return self._select(Focus())
 

@@ -11,6 +11,7 @@ from simtdbg.engine.core.state.fault_kinds import WORDING, FaultKind
 from simtdbg.engine.core.state.layout import MAX_FAULTS, NOWHERE
 from simtdbg.engine.core.state.records import (
     Block,
+    Blocked,
     Distance,
     Kind,
     Launch,
@@ -20,7 +21,15 @@ from simtdbg.engine.core.state.records import (
     Warp,
 )
 from simtdbg.engine.counting import Counting, LaunchCounts, Table, dtype_of
-from simtdbg.engine.faults.model import Fault, LinearThreadId, OtherAccess
+from simtdbg.engine.faults.model import (
+    DeviceThreadId,
+    Fault,
+    HostThreadId,
+    OtherAccess,
+    ThreadId,
+    numbers_of,
+    thread_id_from,
+)
 from simtdbg.engine.loader.kernels import Kernel, LaunchRequest
 from simtdbg.engine.loader.linker import Linker, Place
 from simtdbg.engine.loader.regions import Region
@@ -28,7 +37,7 @@ from simtdbg.engine.machine import Machine, Settings, Stop
 from simtdbg.engine.memory.accessor import Accessor
 from simtdbg.engine.observe.traps import READS, WRITES, narrow_exponent
 from simtdbg.engine.observe.views import (
-    HOST,
+    MAIN_THREAD,
     Frame,
     GroupView,
     WarpId,
@@ -36,12 +45,12 @@ from simtdbg.engine.observe.views import (
     coordinates,
     unsigned,
 )
-from simtdbg.engine.runtime_calls import PendingCall, ThreadId
+from simtdbg.engine.runtime_calls import PendingCall
 from simtdbg.engine.work.graph import WorkId
 from simtdbg.engine.work.launches import ChildLaunch
 
 __all__ = [
-    "HOST",
+    "MAIN_THREAD",
     "MAX_FAULTS",
     "NOWHERE",
     "READS",
@@ -49,22 +58,24 @@ __all__ = [
     "WRITES",
     "Accessor",
     "Block",
+    "Blocked",
     "Checkpoint",
     "Checkpoints",
     "ChildLaunch",
     "Counting",
+    "DeviceThreadId",
     "Distance",
     "Event",
     "Fault",
     "FaultKind",
     "Frame",
     "GroupView",
+    "HostThreadId",
     "Kernel",
     "Kind",
     "Launch",
     "LaunchCounts",
     "LaunchRequest",
-    "LinearThreadId",
     "Linker",
     "Machine",
     "OtherAccess",
@@ -88,5 +99,7 @@ __all__ = [
     "dtype_of",
     "id_of",
     "narrow_exponent",
+    "numbers_of",
+    "thread_id_from",
     "unsigned",
 ]

@@ -1,4 +1,4 @@
-"""One simulated computer: a host thread, a device, and their memory.
+"""One simulated computer: host threads, a device, and their memory.
 
 `Machine` puts the engine's parts together and drives the core. Native code returns to it for a call to the
 runtime, a new fault, a trap, the end of a launch, or hot code to compile.
@@ -17,17 +17,25 @@ from simtdbg.engine.backend.entries import Backend
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.memory.pointers import id_of
-from simtdbg.engine.core.schedule import blocks, scheduler
-from simtdbg.engine.core.schedule.livelock import is_asleep
+from simtdbg.engine.core.schedule import blocks, host_threads, scheduler
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import MB, NOWHERE
-from simtdbg.engine.core.state.records import Block, Launch, Pause, Reply, Schedule, SliceEnd, Sm, Warp
-from simtdbg.engine.core.state.registers import row_bytes, write_lane
-from simtdbg.engine.core.state.target import HOST_TARGET, device_target
+from simtdbg.engine.core.state.records import (
+    Attention,
+    Block,
+    Launch,
+    Pause,
+    Reply,
+    Schedule,
+    SliceEnd,
+    Sm,
+    Warp,
+)
+from simtdbg.engine.core.state.target import device_target
 from simtdbg.engine.core.work import stream_clocks
 from simtdbg.engine.faults.log import FaultLog
-from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
+from simtdbg.engine.faults.model import Fault, Halt, HostThreadId, ThreadId
 from simtdbg.engine.jit.hot_code import HotCode
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.kernels import Kernel
@@ -38,21 +46,19 @@ from simtdbg.engine.memory.accessor import AccessContext
 from simtdbg.engine.memory.manager import Memory
 from simtdbg.engine.observe.evaluator import Evaluator
 from simtdbg.engine.observe.traps import Traps
-from simtdbg.engine.observe.views import HOST, WarpId, Warps, WarpView, resident_blocks, started_warps
+from simtdbg.engine.observe.views import WarpId, Warps, WarpView, resident_blocks, started_warps
 from simtdbg.engine.runtime_calls import (
     CallContext,
     PendingCall,
     RuntimeCallSite,
     RuntimeInterface,
 )
+from simtdbg.engine.threads import HostThreads, join_host_launch
 from simtdbg.engine.work.graph import WorkGraph
 from simtdbg.engine.work.launches import Launches
 from simtdbg.ir.code import Function
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID
 from simtdbg.pynative.subset import wrap
-
-HOST_STACK = 8 * MB
-HOST_REGISTERS = 240 * MB
 
 
 @dataclass(frozen=True)
@@ -101,6 +107,7 @@ class Machine:
         worker.state.next_id, worker.device.heap_limit = FIRST_DYNAMIC_ID, 8 * MB
         worker.state.on_device, worker.state.slice_left = True, NOWHERE
 
+        worker.config.seed = worker.state.random
         install_rules(worker, device)
         self.backend = backend = Backend(worker, settings.native)
         self.image = Image(worker)
@@ -114,13 +121,12 @@ class Machine:
         self.log = FaultLog(worker, regions, self.work)
         self.memory = Memory(AccessContext(worker, backend, warps, regions, self.traps, self.work, self.log))
         self._call_context = CallContext(worker, backend, self.linker, warps, self.memory, self.launches)
+        self.threads = HostThreads(worker, backend)
         self.hot_code = HotCode(worker, self.linker)
         self.runtime: RuntimeInterface
         self._call_site = cache(partial(RuntimeCallSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
-        self.copy_engine = self._lone_warp(blocks.warp_record_bytes(1) + hooks.warp_table_bytes(1))
-        self.copy_engine.order = self.copy_engine.address + blocks.warp_record_bytes(1)
-        worker.state.copy_engine = self.copy_engine.address
+        self.copy_engine = self._make_copy_engine()
 
     def close(self) -> None:
         """Gives the machine's memory back to the system. Any later use of it raises `ValueError`."""
@@ -144,15 +150,6 @@ class Machine:
         return self.worker.state.exit_status
 
     @property
-    def host_warp(self) -> Warp | None:
-        return self._warps.host
-
-    @property
-    def host_is_waiting(self) -> bool:
-        """Whether the host is blocked in a call to the runtime."""
-        return bool(self.worker.state.host_waiting)
-
-    @property
     def sm_count(self) -> int:
         return self.worker.config.sm_count
 
@@ -163,8 +160,10 @@ class Machine:
 
     @property
     def steps_left_in_slice(self) -> int:
-        """How many instructions the device warp that runs next may run before another gets to."""
-        return min(self.worker.device.warp_slice_left, self.worker.state.slice_left)
+        """How many instructions the next device warp is sure to run, but for a barrier or a poll."""
+        device = self.worker.device
+        overdue = Warp.at(device, device.current).polled & Attention.OVERDUE
+        return 1 if overdue else min(device.warp_slice_left, self.worker.state.slice_left)
 
     def intercept_runtime(self, interceptor: RuntimeInterface) -> None:
         """Sends every later runtime call through `interceptor`, even those that the core could answer."""
@@ -190,30 +189,10 @@ class Machine:
 
     def start_host(self, entry: Function, argc: int, argv: int) -> None:
         """Sets up the host thread, just before the first instruction of `entry`."""
-        worker = self.worker
         self.linker.link(entry)
-        warp = self._lone_warp(0, MB + HOST_REGISTERS + HOST_STACK)
-        block = Block.at(worker, warp.block)
-        launch = Launch.at(worker, block.launch)
-        launch.descriptor = self.linker.loaded(entry).descriptor.address
-        launch.register_bytes = HOST_REGISTERS
-        launch.stack_bytes = launch.stack_limit = HOST_STACK
-        launch.exact = block.exact = block.live = 1
-        self.backend(blocks.start_warp, warp, block, 0, target=HOST_TARGET)
-        for number, value in enumerate((argc, argv), 1):
-            write_lane(worker, warp.registers + number * row_bytes(1), 0, value, 8, 1)
-        worker.state.host, worker.state.on_device, worker.state.host_slice_left = (
-            warp.address,
-            False,
-            scheduler.HOST_SLICE,
-        )
+        self.threads.start(self.linker.loaded(entry).descriptor, (argc, argv))
         self.backend(stream_clocks.next_host_operation)
         self._arena.prefer_huge_pages()
-
-    def yield_to_device(self) -> None:
-        """Lets the device run for a while after the present call to the runtime."""
-        if self.worker.state.launches:
-            self.worker.state.host_yields = True
 
     def exit(self, status: int) -> None:
         self.worker.state.ended, self.worker.state.exit_status = True, status & 0xFF
@@ -235,7 +214,7 @@ class Machine:
         """
         if not (fatal or self.checks):
             return -1
-        thread_id = self.thread_id_of(call.record, lane) if call else LinearThreadId()
+        thread_id = self.thread_id_of(call.record, lane) if call else HostThreadId()
         site = site or (call.site if call else 0)
         region = self.memory.find(pointer)
         number = self.log.add(
@@ -296,10 +275,7 @@ class Machine:
                 return Stop.FAULT
             if blocked or worker.state.steps >= limit or (deadline and monotonic() >= deadline):
                 return Stop.BLOCKED if blocked else Stop.BUDGET
-            if alone is None and worker.state.host_waiting and not worker.state.on_device:
-                worker.pause, worker.paused_warp = Pause.RUNTIME_CALL, worker.state.host
-            else:
-                self._advance(alone, limit)
+            self._advance(alone, limit)
             if worker.pause == Pause.TRAP:
                 return Stop.TRAP
             if worker.pause == Pause.RUNTIME_CALL:
@@ -326,9 +302,6 @@ class Machine:
     def _serve(self, warp: Warp, alone: Warp | None) -> None:
         """Makes the call to the runtime that a warp has paused at, and then completes the instruction."""
         worker = self.worker
-        on_host = warp.address == worker.state.host
-        if on_host:
-            worker.state.host_waiting = False
         try:
             done = self.runtime.call(
                 PendingCall(self._call_context, warp, self._call_site(running(worker, warp).pc))
@@ -343,13 +316,6 @@ class Machine:
         else:
             self._advance(alone, worker.state.steps + 1)
         worker.reply = Reply.NONE
-        if on_host and not worker.state.ended and (not done or worker.state.host_yields):
-            worker.state.host_waiting, worker.state.on_device, worker.state.host_yields = (
-                not done,
-                True,
-                False,
-            )
-            worker.state.slice_left = scheduler.DEVICE_SLICE if done else NOWHERE
 
     def _settle(self) -> None:
         """Does all that takes no time, until the next instruction to run is known."""
@@ -359,14 +325,10 @@ class Machine:
                 self._finish_launch()
             elif not worker.state.on_device:
                 return
-            elif worker.state.slice_left <= 0:
-                worker.state.on_device = False
-            elif worker.state.launches and self._device_can_run():
+            elif worker.state.slice_left > 0 and worker.state.launches and self._device_can_run():
                 return
-            elif self.host_warp and not worker.state.host_waiting and not is_asleep(worker, self.host_warp):
-                worker.state.on_device = False
-            else:
-                self.log.add(Fault(FaultKind.DEADLOCK, worker.state.steps, 0, LinearThreadId(), fatal=True))
+            elif not self.backend(host_threads.end_device_turn):
+                self.log.add(Fault(FaultKind.DEADLOCK, worker.state.steps, 0, HostThreadId(), fatal=True))
 
     def _device_can_run(self) -> bool:
         if self.checks:
@@ -383,14 +345,14 @@ class Machine:
             pass
         self.log.collect(self.copy_engine)
         if self.work.take_wake_up():
-            worker.state.on_device = False
+            self.backend(host_threads.note_work_done)
 
     # Inspection.
 
     def view(self, warp: Warp) -> WarpView:
         return self._warps.view(warp)
 
-    def thread_id_of(self, warp: Warp, lane: int) -> LinearThreadId:
+    def thread_id_of(self, warp: Warp, lane: int) -> ThreadId:
         return self._warps.thread_id_of(warp, lane)
 
     def resident_blocks(self) -> Iterator[Block]:
@@ -419,8 +381,9 @@ class Machine:
 
     def warp(self, wanted: WarpId) -> WarpView | None:
         """Returns a view of a warp, or None unless its block is resident and has begun to run."""
-        if wanted == HOST:
-            return self.view(self.host_warp) if self.host_warp else None
+        if wanted.on_host:
+            found = (each.storage for each in self.threads if each.linear == wanted.block)
+            return next((self.view(Warp.at(self.worker, each)) for each in found), None)
         block = self.resident_block(wanted.launch, wanted.block)
         warps = started_warps(self.worker, block) if block else []
         return self.view(warps[wanted.warp]) if wanted.warp < len(warps) else None
@@ -447,21 +410,11 @@ class Machine:
             0,
         )
 
-    def _take_record(self, size: int) -> int:
-        return self.backend(chunks.take_record, size)
-
-    def _lone_warp(self, cleared: int, size: int = 0) -> Warp:
-        """Makes a warp that belongs to no kernel, with a block and a launch numbered -1.
-
-        It gets `cleared` bytes of zeros, or else `size` bytes that are left untouched.
-        """
-        worker = self.worker
-        warp = Warp.at(
-            worker, self._take_record(cleared) if cleared else self.backend(chunks.take_chunk, size)
-        )
-        warp.block = self._take_record(Block.SIZE)
-        block = Block.at(worker, warp.block)
-        block.launch = self._take_record(Launch.SIZE)
-        launch = Launch.at(worker, block.launch)
-        launch.number, launch.threads, launch.block_x = -1, 1, 1
+    def _make_copy_engine(self) -> Warp:
+        """Makes the warp that stands for a copy in a stream."""
+        worker, record_bytes = self.worker, blocks.warp_record_bytes(1)
+        warp = Warp.at(worker, self.backend(chunks.take_record, record_bytes + hooks.warp_table_bytes(1)))
+        warp.block, warp.order = self.backend(chunks.take_record, Block.SIZE), warp.address + record_bytes
+        join_host_launch(self.backend, Block.at(worker, warp.block))
+        worker.state.copy_engine = warp.address
         return warp

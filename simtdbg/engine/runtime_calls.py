@@ -10,23 +10,15 @@ from simtdbg.engine.core import reporting
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.records import Code, Warp, Worker
 from simtdbg.engine.core.state.registers import define, plane, row_of
+from simtdbg.engine.faults.model import ThreadId
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.memory.accessor import Accessor
 from simtdbg.engine.memory.manager import Memory
-from simtdbg.engine.observe.views import Warps, WarpView, coordinates
+from simtdbg.engine.observe.views import Warps, WarpView
 from simtdbg.engine.work.launches import Launches
 from simtdbg.ir.code import RuntimeCall
-from simtdbg.ir.launches import Triple
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, bit, lanes, peek
-
-
-class ThreadId(NamedTuple):
-    """Names a device thread by its launch, `blockIdx` and `threadIdx`."""
-
-    launch: int
-    block: Triple
-    thread: Triple
 
 
 class RuntimeCallSite:
@@ -103,14 +95,8 @@ class PendingCall:
     def memory(self, lane: int = 0) -> Accessor:
         return self._context.memory.thread_accessor(self.record, lane, self.site)
 
-    def thread(self, lane: int = 0) -> ThreadId | None:
-        """Returns the thread in this lane, or None on the host."""
-        if not self.on_device:
-            return None
-        launch, block, warp = self.warp.id
-        request = self._context.launches.requests[launch]
-        thread = warp * self.warp.width + lane
-        return ThreadId(launch, coordinates(block, request.grid), coordinates(thread, request.block))
+    def thread(self, lane: int = 0) -> ThreadId:
+        return self._context.warps.thread_id_of(self.record, lane)
 
 
 class RuntimeInterface(Protocol):

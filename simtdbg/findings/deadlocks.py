@@ -6,10 +6,12 @@ from simtdbg.base.wording import counted
 from simtdbg.engine import (
     Fault,
     Launch,
-    LinearThreadId,
     Machine,
     State,
+    ThreadId,
+    Warp,
     WarpView,
+    numbers_of,
 )
 from simtdbg.findings.model import Finding, Site
 from simtdbg.findings.sites import kernel_of, places_of, sites_of, span_at, who
@@ -32,7 +34,7 @@ class ThreadGroup:
 
     role: str
     site: int
-    first: LinearThreadId
+    first: ThreadId
     threads: int = 0
 
 
@@ -49,21 +51,21 @@ def _role(warp: WarpView, state: State, first: bool, lock_step: bool) -> str:
 def thread_groups(machine: Machine) -> list[ThreadGroup]:
     found: dict[object, ThreadGroup] = {}
     records = [warp.record for block in machine.resident_blocks() for warp in machine.warps_of(block)]
-    for record in [*records, *filter(None, [machine.host_warp])]:
+    for record in [*records, *(Warp.at(each, each.storage) for each in machine.threads)]:
         warp = machine.view(record)
         for number, group in enumerate(warp.groups()):
             role = _role(warp, group.state, number == 0, not machine.device.independent_threads)
-            role = "wait" if warp.width == 1 and machine.host_is_waiting else role
+            role = "wait" if warp.in_call else role
             frame = group.user_frame
             span = frame.instruction.span
             first = machine.thread_id_of(record, lowest(group.mask))
             waiting = found.setdefault(
                 (role, warp.id.launch, span.file, span.line), ThreadGroup(role, frame.pc, first)
             )
-            waiting.first = min(waiting.first, first)
+            waiting.first = min(waiting.first, first, key=numbers_of)
             waiting.threads += group.mask.bit_count()
     return sorted(
-        found.values(), key=lambda waiting: (waiting.first.launch < 0, list(_WORDING).index(waiting.role))
+        found.values(), key=lambda waiting: (waiting.first.launch is None, list(_WORDING).index(waiting.role))
     )
 
 

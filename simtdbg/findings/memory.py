@@ -112,7 +112,7 @@ def out_of_bounds(machine: Machine, fault: Fault) -> Finding:
         fix = "The third value in <<<...>>> is the size of dynamic shared memory, in bytes."
     elif isinstance(region.storage, Buffer):
         made = " that the launch passed"
-    elif fault.thread_id.launch >= 0 and region.offset >= 0 and not region.storage:
+    elif fault.thread_id.launch is not None and region.offset >= 0 and not region.storage:
         fix = "Check the index against the array's length, and that the allocation's size is in bytes."
     amount = f"{counted(fault.size, 'byte')} at " if fault.size > 16 or not fault.pc else ""
     access = f"{_action(machine, fault)} {amount}{_element(machine, fault)}"
@@ -138,7 +138,7 @@ def wrong_space(machine: Machine, fault: Fault) -> Finding:
     region = fault.region
     if region is None or fault.message:
         return _finding(machine, fault, f"{_action(machine, fault)} memory that it cannot reach")
-    on_device = fault.thread_id.launch >= 0
+    on_device = fault.thread_id.launch is not None
     if _is_call(machine, fault):
         side = "host" if on_device else "device"
         callee = whole_name(machine, region)

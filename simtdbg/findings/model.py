@@ -5,7 +5,7 @@ from typing import Any
 
 from simtdbg.base.errors import diagnostic
 from simtdbg.base.source import Span, printable
-from simtdbg.engine import Fault, LinearThreadId
+from simtdbg.engine import Fault, ThreadId
 from simtdbg.ir.launches import Triple
 
 
@@ -19,7 +19,7 @@ class Site:
     block: Triple | None = None  # None in host code
     thread: Triple | None = None
     caption: str = ""  # of any site but a finding's first
-    thread_id: LinearThreadId | None = (
+    thread_id: ThreadId | None = (
         None  # with `time`, where the debugger goes; None for a mere place in the source
     )
     time: int | None = None

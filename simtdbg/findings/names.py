@@ -73,11 +73,11 @@ def _receiver(function: Function, allocating: Instruction) -> Named | None:
     return None
 
 
-def name_region(machine: Machine, region: Region, launch: int = -1) -> Named | None:
+def name_region(machine: Machine, region: Region, launch: int | None = None) -> Named | None:
     storage = region.storage
     if isinstance(storage, Function):
         return Named(storage.name, None)
-    if isinstance(storage, Static) and storage.dynamic and launch >= 0:
+    if isinstance(storage, Static) and storage.dynamic and launch is not None:
         arrays = machine.launches.requests[launch].kernel.shared
         storage = next((array for array in arrays if array.dynamic), storage)
     if storage:
@@ -88,7 +88,7 @@ def name_region(machine: Machine, region: Region, launch: int = -1) -> Named | N
     return _receiver(*place) if place else None
 
 
-def whole_name(machine: Machine, region: Region, launch: int = -1) -> str:
+def whole_name(machine: Machine, region: Region, launch: int | None = None) -> str:
     if named := name_region(machine, region, launch):
         return named.name
     if isinstance(region.storage, Storage):
@@ -100,7 +100,7 @@ def whole_name(machine: Machine, region: Region, launch: int = -1) -> str:
     return f"the memory allocated at line {place.instruction.span.line}" if place else "an allocation"
 
 
-def element_name(machine: Machine, region: Region, size: int = 0, launch: int = -1) -> str:
+def element_name(machine: Machine, region: Region, size: int = 0, launch: int | None = None) -> str:
     """Returns the name of what lies at the region's offset, even beyond its ends."""
     named = name_region(machine, region, launch)
     if named and named.type and (isinstance(named.type, ArrayType) or 0 <= region.offset < region.size):
@@ -115,7 +115,7 @@ def element_name(machine: Machine, region: Region, size: int = 0, launch: int = 
 def describe_pointer(machine: Machine, pointer: int, warp: Warp | None = None, size: int = 0) -> str | None:
     """Returns the lvalue that a pointer points to, such as `tile[3]`, if it has a name."""
     region = machine.memory.find(pointer, warp)
-    launch = machine.view(warp).id.launch if warp else -1
+    launch = machine.thread_id_of(warp, 0).launch if warp else None
     if region is None or name_region(machine, region, launch) is None:
         return None
     name = element_name(machine, region, size, launch)

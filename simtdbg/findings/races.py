@@ -3,7 +3,15 @@
 import math
 from dataclasses import replace
 
-from simtdbg.engine import Distance, Fault, LinearThreadId, Machine, OtherAccess, conflicting_kinds
+from simtdbg.engine import (
+    Distance,
+    Fault,
+    Machine,
+    OtherAccess,
+    conflicting_kinds,
+    numbers_of,
+    thread_id_from,
+)
 from simtdbg.findings.memory import role_of, verb_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.names import element_name
@@ -29,7 +37,7 @@ class RivalSearch:
         self.end = fault.time + 1  # lanes of one instruction can race with each other
         self._threads = (
             math.prod(machine.launches.requests[fault.thread_id.launch].block)
-            if fault.thread_id.launch >= 0
+            if fault.thread_id.launch is not None
             else 1
         )
 
@@ -37,10 +45,10 @@ class RivalSearch:
         """Watches the byte for conflicting accesses by the threads that the race checker's summary allows."""
         fault, distance, width = self._fault, self._other_access.distance, self._machine.device.warp_size
         self._trap = trap = self._machine.traps.watch(fault.data, 1, int(conflicting_kinds(fault.access)))
-        trap.silent, trap.any_launch, trap.launch = True, False, self._other_access.thread_id.launch
+        trap.silent, trap.any_launch, trap.launch = True, False, numbers_of(self._other_access.thread_id)[0]
         if distance is Distance.OPERATIONS:
             return
-        _, block, thread = fault.thread_id
+        _, block, thread = numbers_of(fault.thread_id)
         size = {Distance.LANES: 1, Distance.WARPS: width, Distance.BLOCKS: self._threads}[distance]
         trap.skip_first = block * self._threads + thread // size * size
         trap.skip_end = trap.skip_first + size
@@ -54,7 +62,7 @@ class RivalSearch:
         self._machine.traps.remove(trap)
         if not trap.hits:
             return self._fault
-        thread_id = LinearThreadId(trap.last_launch, trap.last_block, trap.last_thread)
+        thread_id = thread_id_from(trap.last_launch, trap.last_block, trap.last_thread)
         other_access = replace(
             self._other_access,
             thread_id=thread_id,
@@ -70,7 +78,7 @@ def _reason_and_fix(
 ) -> tuple[str, str]:
     if other_access.distance is Distance.OPERATIONS:
         sides = ((fault.thread_id, fault.label), (other_access.thread_id, other_access.label))
-        if any(thread_id.launch < 0 and not label for thread_id, label in sides):
+        if any(thread_id.launch is None and not label for thread_id, label in sides):
             reason = "The host has not waited for that work: launches and asynchronous copies return at once."
             return reason, "Try cudaDeviceSynchronize() or cudaStreamSynchronize() before the host's access."
         reason = "They are in different streams, and nothing orders the two."
@@ -108,9 +116,11 @@ def race(machine: Machine, fault: Fault) -> Finding:
         who(machine, other_access.thread_id, other_access.label),
     )
     if other_access.distance is Distance.OPERATIONS:
-        one += f" in {kernel_of(machine, fault.thread_id)}" if fault.thread_id.launch >= 0 else ""
+        one += f" in {kernel_of(machine, fault.thread_id)}" if fault.thread_id.launch is not None else ""
         other += (
-            f" in {kernel_of(machine, other_access.thread_id)}" if other_access.thread_id.launch >= 0 else ""
+            f" in {kernel_of(machine, other_access.thread_id)}"
+            if other_access.thread_id.launch is not None
+            else ""
         )
     their_verb = verb_of(other_access.access) if other_access.access else "accesses"
     if not other_access.site:

@@ -1,7 +1,7 @@
 """Puts threads into words, and turns instructions into the sites of a finding."""
 
 from simtdbg.base.source import Span
-from simtdbg.engine import LinearThreadId, Machine, coordinates
+from simtdbg.engine import HostThreadId, Machine, ThreadId, coordinates
 from simtdbg.findings.model import Site
 from simtdbg.ir.launches import Triple
 
@@ -10,13 +10,19 @@ def _spelled(linear: int, extents: Triple) -> str:
     return str(linear) if extents[1:] == (1, 1) else "({},{},{})".format(*coordinates(linear, extents))
 
 
-def kernel_of(machine: Machine, thread_id: LinearThreadId) -> str | None:
-    return machine.launches.requests[thread_id.launch].kernel.function.name if thread_id.launch >= 0 else None
+def kernel_of(machine: Machine, thread_id: ThreadId) -> str | None:
+    return (
+        machine.launches.requests[thread_id.launch].kernel.function.name
+        if thread_id.launch is not None
+        else None
+    )
 
 
-def who(machine: Machine, thread_id: LinearThreadId, label: str = "") -> str:
-    if thread_id.launch < 0:
-        return label or "the host"
+def who(machine: Machine, thread_id: ThreadId, label: str = "") -> str:
+    if isinstance(thread_id, HostThreadId):
+        return label or (
+            "the host" if machine.threads.ever_started <= 1 else f"host thread {thread_id.number}"
+        )
     request = machine.launches.requests[thread_id.launch]
     thread, block = _spelled(thread_id.thread, request.block), _spelled(thread_id.block, request.grid)
     return f"thread {thread} of block {block}"
@@ -31,7 +37,7 @@ def sites_of(
     machine: Machine,
     site: int,
     role: str,
-    thread_id: LinearThreadId,
+    thread_id: ThreadId,
     time: int,
     name: str | None = None,
     caption: str = "",
@@ -42,7 +48,7 @@ def sites_of(
     span = span_at(machine, site)
     if span is None:
         return []
-    if thread_id.launch < 0:
+    if isinstance(thread_id, HostThreadId):
         return [Site(span, role, name, caption=caption, thread_id=thread_id, time=time)]
     request = machine.launches.requests[thread_id.launch]
     block, thread = coordinates(thread_id.block, request.grid), coordinates(thread_id.thread, request.block)

@@ -1,6 +1,6 @@
 """Explains what one thread or warp did wrong, other than with memory."""
 
-from simtdbg.engine import WORDING, Fault, Machine
+from simtdbg.engine import WORDING, Fault, Machine, numbers_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.sites import places_of, sites_of, span_at, who
 
@@ -29,7 +29,7 @@ def barrier_divergence(machine: Machine, fault: Fault) -> Finding:
 def warp_mask(machine: Machine, fault: Fault) -> Finding:
     subject = who(machine, fault.thread_id)
     if not fault.pointer:
-        lane = fault.thread_id.thread % machine.device.warp_size
+        lane = numbers_of(fault.thread_id)[2] % machine.device.warp_size
         mask = fault.size & (1 << machine.device.warp_size) - 1
         message = f"{subject} is lane {lane}, which the mask {mask:#010x} leaves out"
         return _finding(machine, fault, "call", message, "A mask must name every lane that makes the call.")
@@ -43,7 +43,7 @@ def warp_mask(machine: Machine, fault: Fault) -> Finding:
 
 
 def in_one_sentence(machine: Machine, fault: Fault) -> Finding:
-    subject, on_device = who(machine, fault.thread_id), fault.thread_id.launch >= 0
+    subject, on_device = who(machine, fault.thread_id), fault.thread_id.launch is not None
     if fault.kind not in WORDING:  # the runtime has put it in words already
         return _finding(
             machine, fault, "call", f"{fault.message} in {subject}" if on_device else fault.message

@@ -81,6 +81,14 @@ class Primitives:
         self._builder.fence("seq_cst", "singlethread")
         self.store_vector(m, address, vector.holding(self._builder.select(condition.llvm, vector.llvm, old)))
 
+    def store_masked(self, m: RecordValue, address: Number, vector: Value, condition: Value) -> None:
+        assert vector.scalar
+        bits = self._builder.bitcast(vector.llvm, ir.VectorType(ir.IntType(vector.scalar.bits), vector.width))
+        name = f"llvm.masked.store.v{vector.width}i{vector.scalar.bits}.p0"
+        call_external(
+            self._builder, name, ir.VoidType(), bits, self._pointer(address), I32(1), condition.llvm
+        )
+
     def splat(self, value: Number, scalar: Scalar, width: int) -> Value:
         element = self._builder.bitcast(self._narrowed(value, scalar.bits), element_type(scalar))
         empty = ir.VectorType(element.type, width)(None)

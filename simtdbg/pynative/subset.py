@@ -177,6 +177,11 @@ def store_where(m: Record, address: int, vector: Vector, condition: Vector) -> N
     np.copyto(np.frombuffer(m.buffer, vector.dtype, len(vector), address), vector, where=condition)
 
 
+def store_masked(m: Record, address: int, vector: Vector, condition: Vector) -> None:
+    """Stores the lanes in which the condition holds, and does not touch the others' bytes."""
+    np.copyto(np.frombuffer(m.buffer, vector.dtype, len(vector), address), vector, where=condition)
+
+
 def splat(value: int, scalar: Scalar, width: Const) -> Vector:
     """Returns a vector with the low bits of `value` in every lane."""
     return np.full(width, value, np.int64).astype(f"i{scalar.size}").view(scalar.dtype)

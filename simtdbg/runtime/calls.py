@@ -113,7 +113,7 @@ class Call(Context):
         return self.request.site
 
     @property
-    def thread(self) -> ThreadId | None:
+    def thread(self) -> ThreadId:
         return self.request.thread(self.lane)
 
     def static_string(self, text: bytes) -> int:

@@ -184,7 +184,7 @@ class State:
 
     api_failures: int = 0  # handled or not; the debugger can stop when this grows
     last_api_failure: str = ""
-    last_errors: dict[ThreadId | None, LastError] = field(default_factory=dict)  # the host's is under None
+    last_errors: dict[ThreadId, LastError] = field(default_factory=dict)
     allocations: dict[int, Allocation] = field(default_factory=dict)
     device_bytes: int = 0
     graph_memory: set[int] = field(

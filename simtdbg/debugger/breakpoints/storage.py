@@ -12,7 +12,7 @@ from simtdbg.debugger.target.threads import EvaluationContext, Focus, group_of
 from simtdbg.debugger.values.expressions import Evaluator
 from simtdbg.debugger.values.raw import RawValue, read_arena
 from simtdbg.debugger.values.variables import read_variable
-from simtdbg.engine import HOST, READS, WRITES, Machine, WarpView
+from simtdbg.engine import READS, WRITES, Machine, WarpView
 from simtdbg.ir.code import Call, Function, Instruction, Return
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Local, Register, Space
@@ -138,7 +138,7 @@ def in_memory(machine: Machine, view: WarpView, lane: int, pointer: int, data_ty
     """Returns the storage that a pointer leads to in one thread."""
     address = machine.memory.address_of(pointer, data_type.size, view.record, lane)
     region = machine.memory.find(pointer, view.record)
-    private = view.id != HOST and region is not None and region.space in (Space.SHARED, Space.LOCAL)
+    private = not view.id.on_host and region is not None and region.space in (Space.SHARED, Space.LOCAL)
     in_block = address - view.block.storage if private else None
     return InMemory(machine, data_type, pointer, address, Focus(view.id, lane), in_block)
 

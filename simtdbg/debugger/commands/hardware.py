@@ -29,7 +29,7 @@ from simtdbg.debugger.target.threads import (
     thread_id_of,
     triple,
 )
-from simtdbg.engine import Block, State, WarpId, coordinates
+from simtdbg.engine import Block, State, WarpId, coordinates, numbers_of
 from simtdbg.pynative.subset import lowest
 
 NO_KERNELS = "No CUDA kernels."
@@ -228,8 +228,8 @@ def _wanted_threads(run: Run, launch: int, wanted: Coordinates) -> set[int]:
 
 
 def _threads_row(run: Run, adjacent: list[_ThreadRange], line: Line) -> Row:
-    focus, first, last = thread_id_of(run.machine, run.focus), adjacent[0], adjacent[-1]
-    current = any(_is_focused(run, each.block) and focus.thread in each.threads for each in adjacent)
+    thread, first, last = numbers_of(thread_id_of(run.machine, run.focus))[2], adjacent[0], adjacent[-1]
+    current = any(_is_focused(run, each.block) and thread in each.threads for each in adjacent)
     start = _index(first.block), _thread_index(run, first.block, first.threads[0])
     end = _index(last.block), _thread_index(run, last.block, last.threads[-1])
     return (

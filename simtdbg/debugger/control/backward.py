@@ -15,7 +15,7 @@ from simtdbg.debugger.control.stop_filter import StopFilter, stop_at
 from simtdbg.debugger.events import StopEvent, StopReason
 from simtdbg.debugger.run import Run
 from simtdbg.debugger.target.threads import Focus, has_started, warp_name
-from simtdbg.engine import HOST, NOWHERE, Event, Machine, Stop, WarpId, WarpView
+from simtdbg.engine import MAIN_THREAD, NOWHERE, Event, Machine, Stop, WarpId, WarpView
 from simtdbg.ir.code import Side
 
 StepPlan = Callable[[Run], StopEvent]
@@ -29,7 +29,7 @@ def _last_activity(run: Run, only: WarpView | None, end: int) -> int:
     if only is None:
         return end
     since = run.interceptor.host_waits_since
-    if only.id == HOST and since is not None:
+    if only.in_call and len(run.machine.threads) == 1 and since is not None:
         return min(end, since + 1)
     return run.timeline.last_change(only.record.address, end)
 
@@ -236,11 +236,11 @@ def _to_launch(run: Run, warp: WarpId) -> StopEvent:
     _back_to(
         run,
         [site],
-        HOST,
+        MAIN_THREAD,
         use_breakpoints=False,
         before=min(queued, run.interceptor.launch_times[warp.launch]) + 1,
     )
-    return _to_line(run, HOST, into=False, use_breakpoints=False, inclusive=True)
+    return _to_line(run, MAIN_THREAD, into=False, use_breakpoints=False, inclusive=True)
 
 
 def _to_line(
@@ -257,7 +257,7 @@ def _to_line(
     if not (inclusive and view and view.pc in statements):
         stop = _back_to(run, statements, warp, deepest=deepest, use_breakpoints=use_breakpoints)
     if stop is None:
-        return to_beginning(run) if warp == HOST else _to_launch(run, warp)
+        return to_beginning(run) if warp.on_host else _to_launch(run, warp)
     view = run.machine.warp(warp)
     if not (view and stop.complete):
         return stop
@@ -274,25 +274,25 @@ def _to_line(
 def step_line(run: Run, into: bool) -> StopEvent:
     if run.timeline.speculating:
         return _to_launch(run, run.focus.warp)
-    if run.focus.on_host and run.machine.host_warp is None:
+    if run.focus.on_host and not run.machine.threads:
         return _back_to(run, run.code.statements(run.code.functions), None) or to_beginning(run)
     return _to_line(run, run.focus.warp, into)
 
 
 def step_instruction(run: Run, into: bool = True) -> StopEvent:
     code, warp = run.code, run.focus.warp
-    if warp == HOST and run.machine.host_warp is None:
+    if warp.on_host and not run.machine.threads:
         return step_line(run, into)
     view = run.machine.warp(warp)
     stack = stack_functions(view) if view else []
     deepest = view.user_frame.depth if view and stack and not into else NOWHERE
     places = code.addresses(stack) + code.returns(code.on(run.focus.side))
     # A kernel's prologue has no line to show, so its first line follows the launch directly.
-    if warp != HOST and view and stack and view.pc == code.first_statements(stack[-1:])[0]:
+    if not warp.on_host and view and stack and view.pc == code.first_statements(stack[-1:])[0]:
         if run.timeline.speculating or not _back_to(run, code.statements(stack), warp, use_breakpoints=False):
             return _to_launch(run, warp)
     stop = _back_to(run, places, warp, deepest=deepest)
-    return stop or (to_beginning(run) if warp == HOST else _to_launch(run, warp))
+    return stop or (to_beginning(run) if warp.on_host else _to_launch(run, warp))
 
 
 def finish(run: Run) -> StopEvent:
@@ -355,4 +355,4 @@ def to_block_start(run: Run, wanted: Focus) -> StopEvent:
 
 def to_call(run: Run, site: int) -> StopEvent | None:
     """Goes back to the last time that the host made the call at this address."""
-    return _back_to(run, [site], HOST, use_breakpoints=False)
+    return _back_to(run, [site], MAIN_THREAD, use_breakpoints=False)

@@ -20,7 +20,7 @@ from simtdbg.debugger.target.threads import EvaluationContext, Focus, warp_name
 from simtdbg.debugger.values.formatting import Formatter
 from simtdbg.debugger.values.raw import RawValue, scalars_in
 from simtdbg.debugger.values.value import Value
-from simtdbg.engine import HOST, NOWHERE, Event, Frame, WarpId, WarpView
+from simtdbg.engine import NOWHERE, Event, Frame, WarpId, WarpView
 from simtdbg.ir.code import Function, Side
 from simtdbg.ir.datatypes import DataType
 from simtdbg.ir.values import Register
@@ -94,7 +94,7 @@ def step_line(run: Run, into: bool, onwards: bool = False) -> StopEvent:
                 accepts=lambda hit: hit.site not in passed or focused_warp(run).depth > frame.depth,
             )
         ]
-        if into and view.id == HOST:
+        if into and view.id.on_host:
             _enter_launches(run, runner, goals)
         return runner.follow(view.id)
 
@@ -208,7 +208,7 @@ def split(run: Run) -> StopEvent:
     warp = run.focus.warp
     with forward_runner(run) as runner:
         goal = runner.goal(run.code.splits, warp, event=Event.DIVERGENCE)
-        if warp != HOST:
+        if not warp.on_host:
             stop = runner.follow(warp, MOST_TURNS_ALONE)
             if stop.focus:
                 return stop

@@ -17,7 +17,7 @@ from simtdbg.debugger.events import StopEvent, StopReason
 from simtdbg.debugger.run import REPORTED_WITH_A_FINDING, ReportedStop, Run
 from simtdbg.debugger.session import ApiFailures
 from simtdbg.debugger.target.threads import Focus, focus_on, is_about_to_run, warp_name
-from simtdbg.engine import HOST, NOWHERE, Event, FaultKind, Stop, WarpId
+from simtdbg.engine import NOWHERE, Event, FaultKind, Stop, WarpId
 
 # A warp being stepped that yields this often is taken to wait for others, even if it keeps changing memory.
 MOST_YIELDS = 64
@@ -100,7 +100,7 @@ class Runner:
 
     def follow(self, warp: WarpId, turns: int = NOWHERE) -> StopEvent:
         """Runs only this warp and, while it waits, the others of its block. After `turns` turns, all run."""
-        if warp == HOST:
+        if warp.on_host:
             return self.run()
         machine = self._machine
         turn_ends = self.internals.insert(self._run.code.turn_ends, warp._replace(warp=ANY))

@@ -20,7 +20,7 @@ from simtdbg.debugger.target.threads import Focus, context_of, has_started, laun
 from simtdbg.debugger.values.expressions import assigns, dollars_in, names_in
 from simtdbg.debugger.values.formatting import Formatter
 from simtdbg.debugger.values.raw import RawValue
-from simtdbg.engine import HOST, Event, Kind, WarpId
+from simtdbg.engine import Event, Kind, WarpId
 from simtdbg.findings.sites import who
 from simtdbg.ir.code import Side
 from simtdbg.ir.expressions import CompiledExpression
@@ -212,7 +212,7 @@ class StopFilter:
         if hit.internal.condition_untested:
             return self._true_lanes(point.condition, Focus(hit.warp, lowest(hit.lanes)), hit.lanes) or 0
         warp_filter = self._warp_filters.get(point)
-        if warp_filter is None or hit.warp == HOST:
+        if warp_filter is None or hit.warp.on_host:
             return hit.lanes
         launch = hit.warp.launch
         if launch in warp_filter.seen:

@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import NamedTuple, TypeVar
 
 from simtdbg.base.errors import SimtdbgError
-from simtdbg.engine import HOST, NOWHERE, Checkpoint, Checkpoints, Machine, Stop, WarpId
+from simtdbg.engine import NOWHERE, Checkpoint, Checkpoints, Machine, Stop, WarpId
 
 MB = 1 << 20
 MEMORY_BUDGET = 512 * MB  # besides one whole copy of the machine
@@ -110,7 +110,7 @@ class Timeline:
         view = self.machine.next_warp()
         if view is None:
             return None, 0
-        return view.id, NOWHERE if view.id == HOST else self.machine.steps_left_in_slice
+        return view.id, NOWHERE if view.id.on_host else self.machine.steps_left_in_slice
 
     # Forwards.
 

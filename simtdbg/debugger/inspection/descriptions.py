@@ -23,7 +23,7 @@ def _made_number(run: Run, context: EvaluationContext) -> str:
     ]
     result = "a NaN" if math.isnan(instruction.operation.evaluate(*operands)[0]) else "an infinity"
     source = context.frame.instruction.span.phrase
-    who = "The host" if run.focus.on_host else f"Lane {context.lane}"
+    who = warp_name(run.machine, run.focus.warp) if run.focus.on_host else f"Lane {context.lane}"
     inputs = " and ".join(f"{each[0]:g}" for each in operands)
     return f"{who} is about to make {result} in {source}: {instruction.operation.name} of {inputs}"
 
@@ -44,7 +44,8 @@ def describe_place(run: Run, context: EvaluationContext) -> str:
     machine, view, function = run.machine, context.view, context.frame.function
     where = f"line {context.line.number}"
     if run.focus.on_host:
-        return f"The host {'waits' if machine.host_is_waiting else 'is'} at {where}, in {function.name}"
+        verb = "waits" if view.in_call else "is"
+        return f"{warp_name(machine, view.id)} {verb} at {where}, in {function.name}"
     name = warp_name(machine, view.id)
     if context.exited:
         return f"Lane {context.lane} of {name} has exited; its variables keep their last values"

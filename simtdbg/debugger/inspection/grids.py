@@ -118,7 +118,7 @@ class GridReader:
             return None
         view = self.context.view
         region = self.machine.memory.find(self.request.pointers[self._lead(self.request)], view.record)
-        named = region and name_region(self.machine, region, view.id.launch)
+        named = region and name_region(self.machine, region, self.machine.thread_id_of(view.record, 0).launch)
         if not region or not named or not isinstance(named.type, ArrayType) or not _holds_numbers(named.type):
             return None
         return self._read(named.name, region.start, named.type.element, named.type.length)

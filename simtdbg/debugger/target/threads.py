@@ -10,18 +10,21 @@ from typing import NamedTuple
 from simtdbg.base.source import Line
 from simtdbg.debugger.target.codemap import is_split, line_of
 from simtdbg.engine import (
-    HOST,
+    MAIN_THREAD,
     Block,
     Frame,
     GroupView,
     Launch,
-    LinearThreadId,
     Machine,
     State,
+    ThreadId,
     WarpId,
     WarpView,
     coordinates,
+    numbers_of,
+    thread_id_from,
 )
+from simtdbg.findings.sites import who
 from simtdbg.ir.code import Side
 from simtdbg.ir.launches import Triple
 from simtdbg.pynative.subset import lanes
@@ -30,13 +33,13 @@ from simtdbg.pynative.subset import lanes
 class Focus(NamedTuple):
     """A thread, and the frame that is selected in it."""
 
-    warp: WarpId = HOST
+    warp: WarpId = MAIN_THREAD
     lane: int = 0
     frame: int = 0  # counts the user's frames, from the innermost
 
     @property
     def on_host(self) -> bool:
-        return self.warp == HOST
+        return self.warp.on_host
 
     @property
     def side(self) -> Side:
@@ -72,7 +75,7 @@ def group_of(view: WarpView, lane: int) -> GroupView | None:
 
 def _exited_group(machine: Machine, view: WarpView, lane: int) -> GroupView | None:
     """Returns a group for a lane that has exited, which keeps its kernel's frame while its block lasts."""
-    if view.id == HOST:
+    if view.id.on_host:
         return None
     kernel = machine.launches.requests[view.id.launch].kernel.function
     last, pc = list(machine.linker.loaded(kernel).addresses.items())[-1]
@@ -100,35 +103,33 @@ def same_frame_in_groups(context: EvaluationContext) -> list[EvaluationContext]:
     ]
 
 
-def focus_on(machine: Machine, thread_id: LinearThreadId) -> Focus:
-    if thread_id.launch < 0:
-        return Focus()
-    warp, lane = divmod(thread_id.thread, machine.device.warp_size)
-    return Focus(WarpId(thread_id.launch, thread_id.block, warp), lane)
+def focus_on(machine: Machine, thread_id: ThreadId) -> Focus:
+    launch, block, thread = numbers_of(thread_id)
+    warp, lane = divmod(thread, machine.device.warp_size)
+    return Focus(WarpId(launch, block, warp), lane)
 
 
-def thread_id_of(machine: Machine, focus: Focus) -> LinearThreadId:
-    return LinearThreadId(
-        focus.warp.launch, focus.warp.block, focus.warp.warp * machine.device.warp_size + focus.lane
-    )
+def thread_id_of(machine: Machine, focus: Focus) -> ThreadId:
+    launch, block, warp = focus.warp
+    return thread_id_from(launch, block, warp * machine.device.warp_size + focus.lane)
 
 
 def indices(machine: Machine, focus: Focus) -> tuple[Triple, Triple]:
     """Returns a thread's `blockIdx` and `threadIdx`."""
-    launch, block, thread = thread_id_of(machine, focus)
+    launch, block, thread = numbers_of(thread_id_of(machine, focus))
     request = machine.launches.requests[launch]
     return coordinates(block, request.grid), coordinates(thread, request.block)
 
 
 def is_about_to_run(machine: Machine, view: WarpView) -> bool:
     """Returns whether a warp's first group has yet to begin the instruction at its pc."""
-    if view.id == HOST:
-        return not machine.host_is_waiting
+    if view.id.on_host:
+        return not view.in_call
     return view.ready and view.group().state is State.READY
 
 
 def has_started(machine: Machine, view: WarpView) -> bool:
-    if view.id == HOST or not view.live:
+    if view.id.on_host or not view.live:
         return True
     return view.pc != machine.launches.requests[view.id.launch].kernel.descriptor.entry
 
@@ -143,7 +144,9 @@ def block_name(machine: Machine, warp: WarpId) -> str:
 
 
 def warp_name(machine: Machine, warp: WarpId) -> str:
-    return "the host" if warp == HOST else f"warp {warp.warp} of block {block_name(machine, warp)}"
+    if warp.on_host:
+        return who(machine, thread_id_from(*warp))
+    return f"warp {warp.warp} of block {block_name(machine, warp)}"
 
 
 def ranges(numbers: Iterable[int], separator: str = ", ") -> str:

@@ -26,7 +26,7 @@ from simtdbg.debugger.values.raw import (
     scalar_of,
 )
 from simtdbg.debugger.values.variables import read_variable
-from simtdbg.engine import HOST, Machine
+from simtdbg.engine import MAIN_THREAD, Machine
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.datatypes import ArrayType, DataType, PointerType
 from simtdbg.ir.expressions import CompiledExpression
@@ -106,7 +106,7 @@ class Evaluator:
 
     def top_level(self) -> EvaluationContext:
         """Returns a context with only global names in scope, for when no thread has a frame of the user's."""
-        view = self._machine.warp(HOST) or self._machine.next_warp()
+        view = self._machine.warp(MAIN_THREAD) or self._machine.next_warp()
         if view is None or not view.live:
             raise UsageError("No thread is left to evaluate an expression.")
         return EvaluationContext(view, view.group(), view.frame, 0)
@@ -213,7 +213,7 @@ class Evaluator:
             if mask is None:
                 raise EvaluationError("$taken has a value only at a branch: run `split` first.")
             return f"{mask:#x}u" + ("l" if view.width > 32 else "")
-        if view.id == HOST:
+        if view.id.on_host:
             raise EvaluationError(f"${name} has no value on the host.")
         return f"__simtdbg_{name}()"
 

@@ -106,9 +106,10 @@ def read_arena(machine: Machine, address: int, data_type: DataType, pointer: int
 
 def _is_left_out(machine: Machine, warp: Warp, static: Static) -> bool:
     """Returns whether a shared variable has no memory, because the warp's kernel never mentions it."""
-    launch = machine.view(warp).id.launch
-    is_shared = launch >= 0 and static.space is Space.SHARED
-    return is_shared and static not in machine.launches.requests[launch].kernel.shared
+    launch = machine.thread_id_of(warp, 0).launch
+    if launch is None or static.space is not Space.SHARED:
+        return False
+    return static not in machine.launches.requests[launch].kernel.shared
 
 
 def read_memory(machine: Machine, warp: Warp, lane: int, pointer: int, data_type: DataType) -> RawValue:

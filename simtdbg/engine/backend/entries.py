@@ -20,7 +20,7 @@ from simtdbg.engine.core.execute import interpreter
 from simtdbg.engine.core.execute.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.memory import chunks, pointers
 from simtdbg.engine.core.observe import counters, previews
-from simtdbg.engine.core.schedule import blocks, launches, scheduler
+from simtdbg.engine.core.schedule import blocks, host_threads, launches, scheduler
 from simtdbg.engine.core.state import page_copies
 from simtdbg.engine.core.state.records import Shortage, Worker
 from simtdbg.engine.core.state.target import HOST_TARGET, Target, device_target
@@ -33,11 +33,12 @@ Entry = Callable[..., Any]
 _SHORTAGES: dict[int, str] = {
     Shortage.MEMORY: OUT_OF_MEMORY,
     Shortage.ALLOCATION_IDS: f"more than {MAX_IDS - FIRST_DYNAMIC_ID:,} live allocations",
+    Shortage.THREAD_STACK: "calls nested this deeply in a host thread other than the main one",
 }
 
 _FOR_ANY_TARGET: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_expression, previews.taken_lanes, previews.preview_request),
-    *(hooks.on_range_access, blocks.start_warp, address_caches.fill_cache, reporting.user_site),
+    *(hooks.on_range_access, address_caches.fill_cache, reporting.user_site),
 )
 _FOR_DEVICE: tuple[Entry, ...] = (
     scheduler.run_device,
@@ -46,6 +47,8 @@ _FOR_DEVICE: tuple[Entry, ...] = (
     hooks.on_child_launch,
 )
 _WITHOUT_TARGET: tuple[Entry, ...] = (
+    *(host_threads.start_thread, host_threads.wake_queue),
+    *(host_threads.end_device_turn, host_threads.note_work_done),
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(ranges.copy_rows, ranges.fill_rows),
     *(chunks.take_chunk, chunks.take_record, chunks.return_chunk, heap.allocate, heap.release),

@@ -11,6 +11,7 @@ from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
 from simtdbg.engine.core.state.records import Block, Code, FaultRecord, Flag, Launch, Pause, Warp, Worker
 from simtdbg.engine.core.state.registers import read_lane
 from simtdbg.engine.core.state.target import Target
+from simtdbg.engine.core.state.time import block_time
 from simtdbg.pynative.subset import count_lanes, fill_bytes, inline, lowest
 
 # A program that goes on after this many bad accesses at one place is probably lost in them.
@@ -71,6 +72,7 @@ def report(
     fault.count = count_lanes(culprits)
     fault.pc = code.address
     fault.time = m.time
+    fault.block_time = block_time(m)
     fault.launch = Launch.at(m, block.launch).number
     fault.block = block.linear
     fault.thread = warp.index * target.width + lowest(culprits)

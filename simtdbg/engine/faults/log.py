@@ -6,7 +6,7 @@ from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
 from simtdbg.engine.core.state.records import Distance, FaultRecord, StreamOperation, Warp, Worker
 from simtdbg.engine.core.work.records import OperationKind
-from simtdbg.engine.faults.model import Fault, LinearThreadId, OtherAccess
+from simtdbg.engine.faults.model import Fault, OtherAccess, thread_id_from
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.work.graph import WorkGraph
 
@@ -83,8 +83,9 @@ class FaultLog:
             fault = Fault(
                 kind=FaultKind(record.kind),
                 time=record.time,
+                block_time=record.block_time,
                 site=record.site,
-                thread_id=LinearThreadId(record.launch, record.block, record.thread),
+                thread_id=thread_id_from(record.launch, record.block, record.thread),
                 fatal=bool(self._worker.state.ended) and self._collected == self._worker.state.fault_count,
                 label=self._label(record.operation),
                 pc=record.pc,
@@ -106,7 +107,7 @@ class FaultLog:
     def _other_access(self, record: FaultRecord) -> OtherAccess | None:
         if record.kind == FaultKind.BARRIER_DIVERGENCE:
             return OtherAccess(
-                LinearThreadId(record.launch, record.other_block, record.other_thread),
+                thread_id_from(record.launch, record.other_block, record.other_thread),
                 record.other_site,
                 record.time,
             )
@@ -114,7 +115,7 @@ class FaultLog:
             return None
         other = StreamOperation.at(self._worker, record.other_operation)
         return OtherAccess(
-            thread_id=LinearThreadId(other.launch, record.other_block, record.other_thread),
+            thread_id=thread_id_from(other.launch, record.other_block, record.other_thread),
             site=record.other_site or (other.site if other.launch < 0 else 0),
             time=record.other_time if record.other_site else other.start_time,
             access=record.other_access,

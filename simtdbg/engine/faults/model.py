@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from simtdbg.engine.core.state.fault_kinds import FaultKind
-from simtdbg.engine.core.state.records import Distance
+from simtdbg.engine.core.state.records import HOST_LAUNCH, Distance
 from simtdbg.engine.loader.regions import Region
 
 
@@ -13,19 +13,42 @@ class Halt(Exception):
     """Unwinds a call to the runtime after a fault in it has ended the run."""
 
 
-class LinearThreadId(NamedTuple):
-    """Names a thread by its linear numbers. The host, and a copy in a stream, have launch -1."""
+class HostThreadId(NamedTuple):
+    """Names a host thread. They are numbered in order of creation, and the main thread is 1."""
 
-    launch: int = -1
-    block: int = 0
-    thread: int = 0
+    number: int = 1
+
+    @property
+    def launch(self) -> None:
+        """A host thread belongs to no launch."""
+
+
+class DeviceThreadId(NamedTuple):
+    """Names a device thread by its launch, and the linear numbers of its block and of itself in that."""
+
+    launch: int
+    block: int
+    thread: int
+
+
+ThreadId = HostThreadId | DeviceThreadId
+
+
+def thread_id_from(launch: int, block: int, thread: int) -> ThreadId:
+    """Returns the thread that the core's records name by these numbers."""
+    return HostThreadId(block + 1) if launch == HOST_LAUNCH else DeviceThreadId(launch, block, thread)
+
+
+def numbers_of(thread_id: ThreadId) -> tuple[int, int, int]:
+    """Returns the launch, block and thread by which the core's records name a thread."""
+    return (HOST_LAUNCH, thread_id.number - 1, 0) if isinstance(thread_id, HostThreadId) else thread_id
 
 
 @dataclass(frozen=True)
 class OtherAccess:
     """The other access of a race, or the other barrier that threads wait at."""
 
-    thread_id: LinearThreadId
+    thread_id: ThreadId
     site: int  # 0 if only the launch is known, and a replay must find the rest
     time: int  # if the site is unknown, when its launch began
     access: int = 0
@@ -40,11 +63,12 @@ class Fault:
     kind: FaultKind
     time: int  # just before the instruction that raised it
     site: int  # the user's instruction, or 0
-    thread_id: LinearThreadId
+    thread_id: ThreadId
     fatal: bool = False
     count: int = 1
     message: str = ""  # from the runtime
     label: str = ""  # the name of the call, if a stream raised the fault
+    block_time: int = 0  # the same moment, by the clock of the thread's block
     pc: int = 0  # the exact instruction, which may be the library's
     pointer: int = 0  # for an uninitialised value, its origin; see `core/state/registers.py`
     region: Region | None = None  # where the pointer led at the time

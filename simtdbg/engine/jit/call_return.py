@@ -33,7 +33,7 @@ def call(out: Emitter, code: Code) -> None:
     out.count(code)
     values = [out.emit.splat(code.address, Scalar.U64, out.width), *_passed(out, code)]
     rows = [(number * row_bytes(out.width), value) for number, value in enumerate(values)]
-    place = out.inline(calls.local_place, group)
+    place = out.inline(calls.local_place, out.warp, group)
     for row, pointer in _pairs(out, callee.local_table, callee.local_count):
         rows.append((row, out.emit.splat(place + pointer, Scalar.U64, out.width)))
     frame = out.frame + code.offset
@@ -57,7 +57,7 @@ def leave(out: Emitter, code: Code) -> None:
     rows = [frame + out.emit.peek(out.root, results + number * WORD) for number in range(code.count)]
     out.registers.store(list(zip(rows, _passed(out, code), strict=True)))
     out.set_field(group, "frame", frame)
-    out.inline(calls.move_back, group, caller, RecordValue(FunctionDescriptor, code.d))
+    out.inline(calls.move_back, out.warp, group, caller, RecordValue(FunctionDescriptor, code.d))
     _go_on(out, caller.address + Code.SIZE, frame)
 
 

@@ -12,9 +12,10 @@ from simtdbg.engine.core.memory.pointers import READING, WRITING, allocation_of,
 from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import CAPACITY
-from simtdbg.engine.core.state.records import Code, Kind, Permission, Warp, Worker
+from simtdbg.engine.core.state.records import Block, Code, Kind, Permission, Warp, Worker
+from simtdbg.engine.core.state.time import attach
 from simtdbg.engine.faults.log import FaultLog
-from simtdbg.engine.faults.model import Fault, Halt, LinearThreadId
+from simtdbg.engine.faults.model import Fault, Halt, ThreadId
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.observe.traps import Traps
 from simtdbg.engine.observe.views import Warps
@@ -157,12 +158,13 @@ class Accessor:
         if not self._operation:
             arguments = (self._warp, code, self._lane, kind, pointer, address, size, changed)
             if self._target.on_device or self._worker.state.host_outstanding:
+                attach(self._worker, Block.at(self._worker, self._warp.block))
                 self._call(hooks.on_range_access, *arguments, target=self._target)
         elif allocation_of(self._worker, pointer).space in _SHARED_WITH_STREAMS:
             if self._context.work.assign_copy_engine(self._operation):
                 self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
 
-    def _thread_id(self) -> LinearThreadId:
+    def _thread_id(self) -> ThreadId:
         return self._context.warps.thread_id_of(self._warp, self._lane)
 
     def _resolve(self, pointer: int, size: int, kind: Kind) -> int:

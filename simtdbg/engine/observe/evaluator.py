@@ -18,6 +18,7 @@ from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import EVALUATION_STACK, EVALUATION_WARP, IMAGE, NOWHERE, RESULT_ROW
 from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
 from simtdbg.engine.core.state.registers import plane, row_bytes
+from simtdbg.engine.core.state.time import attach
 from simtdbg.engine.loader.assembler import Assembler, Fields, encode, put_code
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import Linker
@@ -122,6 +123,7 @@ class Evaluator:
         worker = self._worker
         entry = self.entry(compiled, frame.function)
         ended, worker.state.ended, worker.evaluation_may_write = worker.state.ended, False, may_write
+        attach(worker, warp.block)
         with self._stale_registers_unset(compiled, warp, frame):
             self._backend(
                 interpreter.run_expression, warp.record, entry, frame.address, wrap(mask), target=warp.target

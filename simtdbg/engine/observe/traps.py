@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from simtdbg.engine.core.observe.trap_tests import Event, Trap, TrapSite
 from simtdbg.engine.core.state.layout import NOWHERE, RESULT_ROW
 from simtdbg.engine.core.state.records import Code, Kind, Pause, Worker
-from simtdbg.engine.faults.model import LinearThreadId
+from simtdbg.engine.faults.model import ThreadId, numbers_of
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.observe.evaluator import Evaluator
@@ -118,17 +118,18 @@ class Traps:
         self._spare_traps.append(trap)
 
     def note_range(
-        self, address: int, size: int, kind: Kind, site: int, thread_id: LinearThreadId, source: int
+        self, address: int, size: int, kind: Kind, site: int, thread_id: ThreadId, source: int
     ) -> None:
         """Records a hit on each watchpoint that an access by the runtime overlaps."""
+        launch, block, thread = numbers_of(thread_id)
         for trap in self.watches.values():
-            applies = self.listening and (trap.any_launch or trap.launch == thread_id.launch)
-            applies = applies and trap.block in (-1, thread_id.block)
+            applies = self.listening and (trap.any_launch or trap.launch == launch)
+            applies = applies and trap.block in (-1, block)
             if applies and kind & trap.kinds and address < trap.end and address + size > trap.start:
                 trap.hits += 1
                 # What follows the end of a launch counts as part of the launch's last instruction.
                 trap.last_time = self._worker.state.steps - (self._worker.pause != Pause.RUNTIME_CALL)
                 trap.last_pc, trap.last_kind, trap.last_lanes = site, kind, 0
-                trap.last_launch, trap.last_block, trap.last_thread = thread_id
+                trap.last_launch, trap.last_block, trap.last_thread = launch, block, thread
                 self.copied_from[trap.address] = source and source + trap.start - address
                 self.hit_by_runtime |= not trap.silent

@@ -6,13 +6,24 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from simtdbg.engine.core.memory.pointers import is_host_warp
 from simtdbg.engine.core.schedule.blocks import warp_of
 from simtdbg.engine.core.schedule.livelock import is_asleep
 from simtdbg.engine.core.state.groups import group_at
-from simtdbg.engine.core.state.records import Block, Code, Launch, State, Warp, Worker
+from simtdbg.engine.core.state.records import (
+    HOST_LAUNCH,
+    Block,
+    Blocked,
+    Code,
+    HostThread,
+    Launch,
+    State,
+    Warp,
+    Worker,
+)
 from simtdbg.engine.core.state.registers import plane, read_lane
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
-from simtdbg.engine.faults.model import LinearThreadId
+from simtdbg.engine.faults.model import ThreadId, thread_id_from
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.launches import Triple
@@ -30,8 +41,16 @@ class WarpId(NamedTuple):
     block: int  # linear
     warp: int
 
+    @classmethod
+    def of_host_thread(cls, number: int) -> "WarpId":
+        return cls(HOST_LAUNCH, number - 1, 0)
 
-HOST = WarpId(-1, 0, 0)
+    @property
+    def on_host(self) -> bool:
+        return self.launch == HOST_LAUNCH
+
+
+MAIN_THREAD = WarpId.of_host_thread(1)
 
 
 def unsigned(mask: int) -> int:
@@ -85,7 +104,7 @@ class GroupView:
 
 
 class WarpView:
-    """A warp, or the host thread."""
+    """A warp, or a host thread."""
 
     def __init__(self, worker: Worker, linker: Linker, record: Warp, target: Target) -> None:
         self._worker = worker
@@ -103,6 +122,16 @@ class WarpView:
     @property
     def ready(self) -> bool:
         return bool(self.record.ready)
+
+    @property
+    def blocked(self) -> Blocked:
+        """What a host thread waits for."""
+        return Blocked(HostThread.at(self.block, self.block.address).blocked if self.id.on_host else 0)
+
+    @property
+    def in_call(self) -> bool:
+        """Whether it is a host thread in a call to the runtime that has had to wait."""
+        return self.id.on_host and bool(HostThread.at(self.block, self.block.address).in_call)
 
     @property
     def spinning(self) -> bool:
@@ -196,20 +225,12 @@ class Warps:
         self._linker = linker
         self._device = device
 
-    @property
-    def host(self) -> Warp | None:
-        return Warp.at(self._worker, self._worker.state.host) if self._worker.state.host else None
-
     def target_of(self, warp: Warp) -> Target:
-        return (
-            HOST_TARGET
-            if warp.address in (self._worker.state.host, self._worker.state.copy_engine)
-            else self._device
-        )
+        return HOST_TARGET if is_host_warp(self._worker, warp) else self._device
 
     def view(self, warp: Warp) -> WarpView:
         return WarpView(self._worker, self._linker, warp, self.target_of(warp))
 
-    def thread_id_of(self, warp: Warp, lane: int) -> LinearThreadId:
+    def thread_id_of(self, warp: Warp, lane: int) -> ThreadId:
         launch, block, index = self.view(warp).id
-        return LinearThreadId(launch, block, index * self.target_of(warp).width + lane)
+        return thread_id_from(launch, block, index * self.target_of(warp).width + lane)

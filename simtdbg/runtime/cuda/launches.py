@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import occupancy
-from simtdbg.engine import ChildLaunch, FaultKind, Kernel, LaunchRequest
+from simtdbg.engine import ChildLaunch, DeviceThreadId, FaultKind, Kernel, LaunchRequest
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, runtime_call
 from simtdbg.runtime.cuda import queues
@@ -137,13 +137,13 @@ def launch_from_device(call: Call, pointer: int, *values: int) -> None:
     kernel, launches, thread = _find_kernel(call, pointer), call.machine.launches, call.thread
     configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared)
     check_configuration(call, kernel, configuration)
-    assert thread
+    assert isinstance(thread, DeviceThreadId)
     most = max(CHILD_LIMIT, limit(call.state, Limit.PENDING_LAUNCH_COUNT))
     if launches.pending_children >= most:
         raise UnsupportedError(f"more than {most:,} pending launches from kernels")
     streams = _streams_of(call, thread.launch)
     # Each block has a default stream of its own.
-    key = {0: (0, *thread.block), PER_THREAD_STREAM: (stream, *thread.block, *thread.thread)}.get(
+    key = {0: (0, thread.block), PER_THREAD_STREAM: (stream, thread.block, thread.thread)}.get(
         stream, (stream,)
     )
     request = request_for(call, kernel, configuration, 0, call.site)._replace(is_child=True)
@@ -170,7 +170,7 @@ def _streams_of(call: Call, launch: int) -> dict[tuple[int, ...], ChildLaunch]:
 
 @runtime_call("is_cooperative_launch", on_device=True)
 def is_cooperative(call: Call) -> int:
-    assert call.thread
+    assert call.thread.launch is not None
     return int(call.machine.launches.requests[call.thread.launch].cooperative)
 
 

@@ -40,7 +40,7 @@ def _poll(call: Call, work: list[WorkId]) -> Status:
     Not being ready is no failure, so it sets no last error.
     """
     if not queues.is_finished(call, work):
-        call.machine.yield_to_device()
+        call.machine.threads.yield_turn()
         return Status.NOT_READY
     queues.wait_for(call, work)
     return Status.SUCCESS
@@ -192,6 +192,6 @@ def get_elapsed_time(call: Call, result: int, first: int, second: int) -> None:
     require(len(work) == 2, "an event was never recorded", Status.INVALID_RESOURCE_HANDLE)
     require(start.timed and end.timed, "an event was created without timing", Status.INVALID_RESOURCE_HANDLE)
     if not queues.is_finished(call, work):
-        call.machine.yield_to_device()
+        call.machine.threads.yield_turn()
         raise ApiError(Status.NOT_READY, "an event has not happened yet; call cudaEventSynchronize first")
     call.store(result, "f", (end.nanoseconds - start.nanoseconds) / 1e6)

@@ -26,7 +26,7 @@ def read_clock(call: Call, clock: int) -> int:
 @runtime_call("sleep")
 def sleep(call: Call, nanoseconds: int) -> None:
     call.state.skipped_nanoseconds += max(nanoseconds, 0)
-    call.machine.yield_to_device()
+    call.machine.threads.yield_turn()
 
 
 def _date(moment: int) -> time.struct_time:

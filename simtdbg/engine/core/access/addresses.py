@@ -91,7 +91,7 @@ def locate(m: Worker, warp: Warp, code: Code, frame: int, mask: int, permission:
             served = mask & ~mask_of(outside < 0) if last >= 0 else 0
             if served:
                 addresses = offsets + splat(data_of(m, warp, allocation, pointer), S64, target.width)
-                stride = lane_stride(warp, allocation, pointer)
+                stride = lane_stride(m, warp, allocation, pointer)
                 if stride and target.width > 1:
                     addresses = addresses + lane_numbers(S64, target.width) * splat(stride, S64, target.width)
                 if allowed:

@@ -6,9 +6,14 @@ The fast path gives up before it has changed anything, and `loads_stores.py` the
 from simtdbg.engine.core.access.addresses import lane_pointers, permission_to
 from simtdbg.engine.core.access.loads_stores import load_lanes, store_lanes, widen
 from simtdbg.engine.core.checkers import hooks
-from simtdbg.engine.core.memory.pointers import allocation_of, stack_offset, start_of
+from simtdbg.engine.core.memory.pointers import (
+    allocation_of,
+    host_stack_owner,
+    is_on_stack,
+    stack_offset,
+    start_of,
+)
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
 from simtdbg.engine.core.state.registers import read_lane, row_of, write
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
@@ -27,9 +32,9 @@ def plain_address(m: Worker, warp: Warp, pointer: int, size: int, permission: in
     data = allocation.data
     if allocation.space != Space.HOST:
         if allocation.space == Space.STACK:
-            data = stack_offset(allocation, pointer)
-            wrong |= data + allocation.size > running(m, warp).stack_top
-            data += warp.stack
+            owner = host_stack_owner(m, pointer)
+            wrong |= not is_on_stack(m, owner, allocation, pointer)
+            data = owner.stack + stack_offset(owner, allocation, pointer)
         else:
             wrong |= m.state.host_outstanding
     return 0 if wrong else data + offset

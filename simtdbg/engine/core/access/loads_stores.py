@@ -6,15 +6,15 @@ from simtdbg.engine.core.access.patterns import check_bounds, check_bounds_out_o
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory.lane_addresses import lane_address, list_addresses
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Code, Flag, Pattern, Warp, Worker
+from simtdbg.engine.core.state.records import Attention, Code, Flag, Pattern, Warp, Worker
 from simtdbg.engine.core.state.registers import (
     all_lanes,
     bits_type,
-    blend,
     define,
     read,
     read_lane,
     row_of,
+    store_to_memory,
     write,
     write_lane,
 )
@@ -44,8 +44,8 @@ def bounds_check_for(size: Const, width: Const) -> Callable[..., int]:
 @inline
 def note_poll(m: Worker, warp: Warp) -> None:
     """Records that the warp has read memory that another thread may change, so that its loop may yield."""
-    if not warp.polled:
-        warp.polled = 1
+    if not warp.polled & Attention.POLLED:
+        warp.polled |= Attention.POLLED
         warp.changes_at_poll = m.state.changes
 
 
@@ -161,7 +161,7 @@ def store_contiguous(m: Worker, row: int, mask: int, size: Const, target: Target
     start = m.run_start
     values = xp.cast(read(m, row, bits_type(max(size, 4)), target.width), bits_type(size))
     flipped = values ^ load_vector(m, start, bits_type(size), target.width)
-    blend(m, start, values, mask, target.width)
+    store_to_memory(m, start, values, mask, target.width)
     mark_dirty(m, start)
     mark_dirty(m, start + size * target.width - 1)
     if m.config.checks:

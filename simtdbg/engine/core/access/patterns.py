@@ -160,7 +160,7 @@ def locate_near(
     if last < 0 or not -NEAR < code.offset < NEAR:
         return False
     data = data_of(m, warp, allocation, pointer)
-    stride = lane_stride(warp, allocation, pointer)
+    stride = lane_stride(m, warp, allocation, pointer)
     pattern = plain_pattern(m, code, frame, mask, pointer, target)
     m.pattern = pattern
     m.stride = stride

@@ -19,6 +19,7 @@ from simtdbg.engine.core.state.registers import (
     write_lane,
 )
 from simtdbg.engine.core.state.target import Target
+from simtdbg.engine.core.state.time import block_time
 from simtdbg.ir.intrinsics import Special
 from simtdbg.ir.operations import OPERATIONS, Operation
 from simtdbg.ir.scalars import Scalar
@@ -263,7 +264,7 @@ def special(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Ta
 
 
 def clock(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
-    write(m, frame + code.d, splat(m.time, U64, target.width), mask, target.width)
+    write(m, frame + code.d, splat(block_time(m), U64, target.width), mask, target.width)
     m.state.changes += not m.evaluating  # a loop that watches the clock is no hang
     return code.address + Code.SIZE
 

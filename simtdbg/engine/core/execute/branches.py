@@ -5,7 +5,7 @@ from functools import partial
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.arithmetic import evaluate
 from simtdbg.engine.core.state.groups import GROUPS_UPDATED, lanes_like_first, reconverge, running, split_off
-from simtdbg.engine.core.state.records import Code, Flag, Group, SliceEnd, State, Warp, Worker
+from simtdbg.engine.core.state.records import Attention, Code, Flag, Group, SliceEnd, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read_either, row_of
 from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.operations import COMPARISONS, OPERATIONS, Operation
@@ -18,9 +18,14 @@ IDLE_POLL_SCORE = 64
 
 
 def loop_back(m: Worker, warp: Warp, group: Group) -> None:
-    """Scores one iteration of a polling loop, and ends the time slice once the score is high enough."""
+    """Ends a turn that is overdue, and scores one iteration of a polling loop, which ends it in time."""
+    attention = warp.polled
     warp.polled = 0
-    warp.spin_score += IDLE_POLL_SCORE if m.state.changes == warp.changes_at_poll else 1
+    if attention & Attention.OVERDUE:
+        m.slice_end = SliceEnd.PREEMPTED
+        m.deadline = 0
+    if attention & Attention.POLLED:
+        warp.spin_score += IDLE_POLL_SCORE if m.state.changes == warp.changes_at_poll else 1
     if warp.spin_score >= YIELD_SCORE and not m.evaluating:
         warp.spin_score = 0
         m.slice_end = SliceEnd.YIELDED

@@ -1,11 +1,13 @@
 """Runs calls, returns and a thread's exit. A frame's first row holds each lane's call instruction."""
 
 from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.core.memory.mapping import run_short
 from simtdbg.engine.core.memory.pointers import allocation_of, start_of
 from simtdbg.engine.core.reporting import end_run, report
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import (
     GROUPS_UPDATED,
+    HELD,
     lanes_like_first,
     reconverge,
     remove,
@@ -15,12 +17,20 @@ from simtdbg.engine.core.state.groups import (
 from simtdbg.engine.core.state.layout import (
     EVALUATION_REGISTERS,
     EVALUATION_STACK_BYTES,
-    FRAME_ALIGNMENT,
     LOCAL_OFFSET_BITS,
     MIX,
     NOWHERE,
 )
-from simtdbg.engine.core.state.records import Block, Code, Flag, FunctionDescriptor, Group, Warp, Worker
+from simtdbg.engine.core.state.records import (
+    Block,
+    Code,
+    Flag,
+    FunctionDescriptor,
+    Group,
+    Shortage,
+    Warp,
+    Worker,
+)
 from simtdbg.engine.core.state.registers import copy_row, read, read_lane, row_bytes, row_of, write
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.sync.barriers import open_barrier
@@ -42,9 +52,15 @@ def pass_value(m: Worker, to: int, source: int, wide: int, mask: int, target: Ta
 
 
 @inline
-def local_place(group: Group) -> int:
+def local_place(warp: Warp, group: Group) -> int:
     """Returns what the next frame adds to its locals' pointers."""
-    return (group.stack_top // FRAME_ALIGNMENT) << LOCAL_OFFSET_BITS
+    return (warp.first_place + (group.stack_top >> warp.place_bits)) << LOCAL_OFFSET_BITS
+
+
+@inline
+def stack_taken(warp: Warp, descriptor: FunctionDescriptor) -> int:
+    """Returns the size of a function's locals in memory, rounded up to the alignment of the warp's frames."""
+    return -(-descriptor.stack_bytes & (-1 << warp.place_bits))
 
 
 @inline
@@ -53,7 +69,7 @@ def move_into(warp: Warp, group: Group, descriptor: FunctionDescriptor, frame: i
     group.frame = frame
     group.pc = descriptor.entry
     group.passive_registers = descriptor.passive_registers
-    group.stack_top += descriptor.stack_bytes
+    group.stack_top += stack_taken(warp, descriptor)
     warp.registers_top = max(warp.registers_top, frame + descriptor.frame_bytes)
 
 
@@ -66,13 +82,13 @@ def deepen(group: Group, code: Code, descriptor: FunctionDescriptor) -> None:
 
 
 @inline
-def move_back(group: Group, caller: Code, descriptor: FunctionDescriptor) -> None:
+def move_back(warp: Warp, group: Group, caller: Code, descriptor: FunctionDescriptor) -> None:
     """Undoes `move_into` and `deepen`, but for the frame, and points the group after the call."""
     group.pc = caller.address + Code.SIZE
     group.passive_registers = caller.scale
     group.depth -= 1
     group.context = wrap((group.context - caller.address) * UNMIX)
-    group.stack_top -= descriptor.stack_bytes
+    group.stack_top -= stack_taken(warp, descriptor)
     group.stack_spent -= descriptor.cost
 
 
@@ -81,7 +97,7 @@ def open_frame(
     m: Worker, warp: Warp, group: Group, descriptor: FunctionDescriptor, frame: int, target: Target
 ) -> None:
     """Fills in the pointers to a function's locals in memory, and moves the group into it."""
-    place = local_place(group)
+    place = local_place(warp, group)
     for number in range(descriptor.local_count):
         entry = descriptor.local_table + 2 * WORD * number
         write(
@@ -117,6 +133,14 @@ def abandon(m: Worker, warp: Warp, code: Code, kind: int, pointer: int, target: 
     return GROUPS_UPDATED
 
 
+def overflow(m: Worker, warp: Warp, code: Code, descriptor: FunctionDescriptor, target: Target) -> int:
+    """Handles a call that does not fit. Host threads but the main one have less room than real ones."""
+    if warp.first_place and running(m, warp).stack_spent + descriptor.cost <= warp.stack_limit:
+        run_short(m, Shortage.THREAD_STACK)
+        return HELD
+    return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, target)
+
+
 def enter(
     m: Worker, warp: Warp, group: Group, code: Code, descriptor: FunctionDescriptor, target: Target
 ) -> None:
@@ -145,7 +169,7 @@ def enter(
 def call(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     descriptor = FunctionDescriptor.at(m, code.d)
     if not fits(m, warp, code, descriptor, target):
-        return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, target)
+        return overflow(m, warp, code, descriptor, target)
     enter(m, warp, running(m, warp), code, descriptor, target)
     warp.reconverge_pc = NOWHERE
     return GROUPS_UPDATED
@@ -173,7 +197,7 @@ def call_pointer(m: Worker, warp: Warp, code: Code, frame: int, mask: int, targe
             elif descriptor.signature != code.index:
                 return abandon(m, warp, code, FaultKind.OUT_OF_BOUNDS, pointer, target)
             elif not fits(m, warp, code, descriptor, target):
-                return abandon(m, warp, code, FaultKind.STACK_OVERFLOW, 0, target)
+                return overflow(m, warp, code, descriptor, target)
     reconverge(m, warp)
     return GROUPS_UPDATED
 
@@ -206,7 +230,7 @@ def leave(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Targ
         entry = code.table + 2 * WORD * number
         to = row_of(group.frame, peek(m, caller.table + (2 * caller.count + number) * WORD))
         pass_value(m, to, row_of(frame, peek(m, entry)), peek(m, entry + WORD), mask, target)
-    move_back(group, caller, descriptor)
+    move_back(warp, group, caller, descriptor)
     if target.width > 1 and warp.group_count > 1:
         reconverge(m, warp)
     return GROUPS_UPDATED

@@ -18,7 +18,14 @@ from simtdbg.engine.core.observe.trap_tests import (
 from simtdbg.engine.core.reporting import pause, user_site
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import GROUPS_UPDATED, HELD, reconverge, running
-from simtdbg.engine.core.state.layout import EVALUATION_REGISTERS, EVALUATION_WARP, IMAGE, NOWHERE, RESULT_ROW
+from simtdbg.engine.core.state.layout import (
+    EVALUATION_REGISTERS,
+    EVALUATION_WARP,
+    FRAME_BITS,
+    IMAGE,
+    NOWHERE,
+    RESULT_ROW,
+)
 from simtdbg.engine.core.state.records import Code, Group, Pause, Reply, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read
 from simtdbg.engine.core.state.target import Target
@@ -107,6 +114,7 @@ def run_expression(m: Worker, warp: Warp, entry: int, frame: int, mask: int, tar
     scratch.stack = warp.stack
     scratch.stack_bytes = warp.stack_bytes
     scratch.stack_limit = NOWHERE
+    scratch.place_bits = FRAME_BITS
     group = Group.at(m, scratch.address + Warp.SIZE)
     group.pc = entry
     group.mask = mask

@@ -1,7 +1,8 @@
 """Takes a program's pointer to its allocation, and to the arena address of its bytes.
 
 A pointer carries its allocation's id above an offset. One to a local carries the id of its declaration and
-its frame's place on the stack, so it is the same in every thread.
+its frame's place on the stack, so it is the same in every device thread. On the host, the place also names
+the thread.
 """
 
 from simtdbg.engine.core.state.fault_kinds import FaultKind
@@ -11,14 +12,26 @@ from simtdbg.engine.core.state.layout import (
     EVALUATION_STACK,
     EVALUATION_STACK_BYTES,
     EVALUATION_WARP,
-    FRAME_ALIGNMENT,
+    FIRST_THREAD_SLOT,
     FRAME_PLACES,
     LOCAL,
     LOCAL_BIAS,
     LOCAL_ID_SHIFT,
     LOCAL_OFFSET_BITS,
+    MAIN_SLOTS,
+    PLACES_PER_SLOT,
+    STACK_OWNERS,
 )
-from simtdbg.engine.core.state.records import Allocation, Block, Launch, Owner, Permission, Warp, Worker
+from simtdbg.engine.core.state.records import (
+    HOST_LAUNCH,
+    Allocation,
+    Block,
+    Launch,
+    Owner,
+    Permission,
+    Warp,
+    Worker,
+)
 from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import WORD, inline, peek
@@ -75,9 +88,44 @@ def is_local(allocation: Allocation) -> bool:
 
 
 @inline
-def stack_offset(allocation: Allocation, pointer: int) -> int:
+def place_of(pointer: int) -> int:
+    return (pointer >> LOCAL_OFFSET_BITS) & (FRAME_PLACES - 1)
+
+
+@inline
+def stack_offset(owner: Warp, allocation: Allocation, pointer: int) -> int:
     """Returns where a local lies in its thread's stack."""
-    return ((pointer >> LOCAL_OFFSET_BITS) & (FRAME_PLACES - 1)) * FRAME_ALIGNMENT + allocation.data
+    return ((place_of(pointer) - owner.first_place) << owner.place_bits) + allocation.data
+
+
+@inline
+def is_host_warp(m: Worker, warp: Warp) -> bool:
+    return Launch.at(m, Block.at(m, warp.block).launch).number == HOST_LAUNCH
+
+
+@inline
+def host_stack_owner(m: Worker, pointer: int) -> Warp:
+    """Returns the host thread's warp that a pointer to a local names, or the record at 0 if it has ended."""
+    return Warp.at(m, peek(m, STACK_OWNERS + WORD * (place_of(pointer) // PLACES_PER_SLOT)))
+
+
+@inline
+def stack_owner(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> Warp:
+    """Returns the warp on whose stack this warp finds a local, or else the record at 0."""
+    if allocation.space == Space.LOCAL:
+        return Warp.at(m, 0 if is_host_warp(m, warp) else warp.address)
+    in_expression = MAIN_SLOTS <= place_of(pointer) // PLACES_PER_SLOT < FIRST_THREAD_SLOT
+    if in_expression and warp.address == EVALUATION_WARP and is_host_warp(m, warp):
+        return warp
+    return host_stack_owner(m, pointer)
+
+
+@inline
+def is_on_stack(m: Worker, owner: Warp, allocation: Allocation, pointer: int) -> bool:
+    """Returns whether a local's frame has yet to return."""
+    if not owner.address:
+        return False
+    return stack_offset(owner, allocation, pointer) + allocation.size <= running(m, owner).stack_top
 
 
 @inline
@@ -94,17 +142,18 @@ def size_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
             return 0
         size = peek(m, launch.shared_layout + 2 * WORD * allocation.data + WORD)
         return launch.dynamic_shared if size == DYNAMIC_SIZE else size
-    on_stack = stack_offset(allocation, pointer) + allocation.size <= running(m, warp).stack_top
-    own_side = (allocation.space == Space.STACK) == (Launch.at(m, Block.at(m, warp.block).launch).number < 0)
-    return allocation.size if on_stack and own_side else 0
+    owner = stack_owner(m, warp, allocation, pointer)
+    return allocation.size if is_on_stack(m, owner, allocation, pointer) else 0
 
 
 @inline
-def in_evaluation_stack(warp: Warp, allocation: Allocation, pointer: int) -> bool:
+def in_evaluation_stack(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> bool:
     """Returns whether a local belongs to a debugger expression, whose frames come after all of
     its thread's stack.
     """
-    return warp.address == EVALUATION_WARP and stack_offset(allocation, pointer) >= warp.stack_bytes
+    if warp.address != EVALUATION_WARP or stack_owner(m, warp, allocation, pointer).address != warp.address:
+        return False
+    return stack_offset(warp, allocation, pointer) >= warp.stack_bytes
 
 
 @inline
@@ -115,17 +164,18 @@ def data_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     if allocation.space == Space.SHARED:
         block = Block.at(m, warp.block)
         return block.shared + peek(m, Launch.at(m, block.launch).shared_layout + 2 * WORD * allocation.data)
-    if in_evaluation_stack(warp, allocation, pointer):
-        return EVALUATION_STACK + stack_offset(allocation, pointer) - warp.stack_bytes
-    return warp.stack + stack_offset(allocation, pointer)
+    if in_evaluation_stack(m, warp, allocation, pointer):
+        return EVALUATION_STACK + stack_offset(warp, allocation, pointer) - warp.stack_bytes
+    owner = stack_owner(m, warp, allocation, pointer)
+    return owner.stack + stack_offset(owner, allocation, pointer)
 
 
 @inline
-def lane_stride(warp: Warp, allocation: Allocation, pointer: int) -> int:
+def lane_stride(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     """Returns the distance between neighbouring lanes' copies of a local, or 0 for other memory."""
-    if not is_local(allocation):
+    if allocation.space != Space.LOCAL:
         return 0
-    return EVALUATION_STACK_BYTES if in_evaluation_stack(warp, allocation, pointer) else warp.stack_bytes
+    return EVALUATION_STACK_BYTES if in_evaluation_stack(m, warp, allocation, pointer) else warp.stack_bytes
 
 
 def touches_gap(m: Worker, allocation: Allocation, offset: int, size: int) -> bool:
@@ -156,7 +206,7 @@ def resolve(m: Worker, warp: Warp, lane: int, pointer: int, size: int, permissio
         return -FaultKind.OUT_OF_BOUNDS
     if is_side_effect(m, warp, allocation, pointer, permission):
         return -FaultKind.SIDE_EFFECT
-    return data_of(m, warp, allocation, pointer) + lane * lane_stride(warp, allocation, pointer) + offset
+    return data_of(m, warp, allocation, pointer) + lane * lane_stride(m, warp, allocation, pointer) + offset
 
 
 @inline
@@ -164,4 +214,4 @@ def is_side_effect(m: Worker, warp: Warp, allocation: Allocation, pointer: int, 
     """Returns whether a debugger expression that may only read is about to write outside its own stack."""
     if not m.evaluating or m.evaluation_may_write or not permission & WRITING:
         return False
-    return not (is_local(allocation) and in_evaluation_stack(warp, allocation, pointer))
+    return not (is_local(allocation) and in_evaluation_stack(m, warp, allocation, pointer))

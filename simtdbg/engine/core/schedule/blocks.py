@@ -6,7 +6,17 @@ from simtdbg.engine.core.memory.chunks import return_chunk, take_chunk, take_rec
 from simtdbg.engine.core.memory.mapping import run_short
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.groups import running
-from simtdbg.engine.core.state.layout import NOWHERE
+from simtdbg.engine.core.state.layout import (
+    DATA_PAGES,
+    FRAME_BITS,
+    KB,
+    MIX,
+    NOWHERE,
+    PAGE,
+    PAGE_BITS,
+    THREAD_FRAME_BITS,
+    USED,
+)
 from simtdbg.engine.core.state.records import (
     Block,
     DeviceState,
@@ -23,7 +33,10 @@ from simtdbg.engine.core.state.records import (
 from simtdbg.engine.core.state.registers import all_lanes, row_bytes, write
 from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.subset import WORD, Const, fill_bytes, inline, peek, poke, splat
+from simtdbg.pynative.subset import WORD, Const, fill_bytes, inline, peek, poke, splat, wrap
+
+JUNK = 0x3F  # as a float it is 0.747, and as an index out of bounds
+MOST_FILLED = 256 * KB
 
 
 def warp_record_bytes(width: Const) -> int:
@@ -101,16 +114,22 @@ def place(m: Worker, launch: Launch, number: int) -> bool:
 
 
 def fill_sms(m: Worker, launch: Launch) -> None:
-    """Deals a launch's blocks to the SMs, round robin, until no more fit."""
-    refusals = 0
-    number = m.device.next_sm if m.device.first_block else 0
-    while refusals < m.config.sm_count and launch.placed < launch.blocks:
-        refusals = 0 if place(m, launch, number) else refusals + 1
-        number = (number + 1) % m.config.sm_count
-    m.device.next_sm = number
+    """Places a launch's blocks, each on the SM that its number gives, until one has to wait for room."""
+    while place(m, launch, launch.next_linear % m.config.sm_count):
+        continue
 
 
-def start_warp(m: Worker, warp: Warp, block: Block, index: int, target: Target) -> None:
+def fill_any_sm(m: Worker) -> None:
+    """Places waiting blocks wherever there is room, since a resident block may be waiting for one of them."""
+    launch = Launch.at(m, m.state.launches)
+    while launch.address:
+        number = 0
+        while number < m.config.sm_count and launch.placed < launch.blocks:
+            number += not place(m, launch, number)
+        launch = Launch.at(m, launch.next)
+
+
+def start_warp(m: Worker, warp: Warp, block: Block, index: int, first_place: int, target: Target) -> None:
     """Sets up a warp's storage: its record, the checkers' table, its registers, and a stack for each lane."""
     launch = Launch.at(m, block.launch)
     fill_bytes(m, warp.address, 0, Warp.SIZE + Group.SIZE)
@@ -128,6 +147,8 @@ def start_warp(m: Worker, warp: Warp, block: Block, index: int, target: Target) 
     warp.stack = warp.registers_end
     warp.stack_bytes = launch.stack_bytes
     warp.stack_limit = launch.stack_limit
+    warp.first_place = first_place
+    warp.place_bits = THREAD_FRAME_BITS if first_place else FRAME_BITS
     group = running(m, warp)
     group.mask = warp.live
     write(
@@ -147,6 +168,25 @@ def mark_warp_dirty(m: Worker, warp: Warp) -> None:
     mark_range_dirty(m, warp.address, warp.registers_top - warp.address)
 
 
+def set_first_bytes(m: Worker, block: Block, address: int, size: int) -> None:
+    """Overwrites what an earlier block left in this block's shared memory or stacks.
+
+    Zeros everywhere would hide a missing initialisation. A large range gets them all the same, since then
+    its unused pages need not be touched.
+    """
+    if size <= MOST_FILLED:
+        fill_bytes(m, address, JUNK if block.linear else 0, size)
+        mark_range_dirty(m, address, size)
+        return
+    end = address + size
+    while address < end:
+        length = min(end, (address | (PAGE - 1)) + 1) - address
+        if peek(m, DATA_PAGES + (address >> PAGE_BITS), 1) & USED:
+            fill_bytes(m, address, 0, length)
+            mark_dirty(m, address)
+        address += length
+
+
 def start_block(m: Worker, block: Block, target: Target) -> None:
     """Gives a block its storage, and puts its warps at the kernel's first instruction."""
     launch = Launch.at(m, block.launch)
@@ -154,12 +194,16 @@ def start_block(m: Worker, block: Block, target: Target) -> None:
     if not block.storage:
         run_short(m, Shortage.MEMORY)
         return
-    block.started = m.time
+    block.started = m.state.steps
+    block.random = wrap(((m.config.seed * MIX + launch.number) * MIX + block.linear) * MIX)
     block.shared = block.storage + launch.storage_bytes - launch.shared_bytes
     mark_dirty(m, block.address)
     hooks.on_block_start(m, block)
     for index in range(launch.warps):
-        start_warp(m, warp_of(m, block, index), block, index, target)
+        warp = warp_of(m, block, index)
+        start_warp(m, warp, block, index, 0, target)
+        set_first_bytes(m, block, warp.stack, launch.stack_bytes * target.width)
+    set_first_bytes(m, block, block.shared, launch.shared_bytes)
 
 
 def retire(m: Worker, block: Block) -> None:
@@ -189,7 +233,7 @@ def retire(m: Worker, block: Block) -> None:
     launch.retired += 1
     waiting = m.state.launches
     while waiting:
-        if not place(m, Launch.at(m, waiting), number):
-            waiting = Launch.at(m, waiting).next
+        fill_sms(m, Launch.at(m, waiting))
+        waiting = Launch.at(m, waiting).next
     if launch.retired == launch.blocks:
         m.state.ended_launch = launch.address

@@ -1,40 +1,56 @@
-"""Chooses the warp that runs next. Its choices are machine state, so pausing a run cannot change them.
+"""Runs warps and host threads in their turns. docs/guide/execution-model.md states the rules.
 
-Resident blocks queue for long time slices, which keeps few of them in the processor's cache. Within a block,
-warps get short ones. The next warp is chosen as soon as a slice ends, so it is known at every stop.
+Every choice is machine state, so pausing a run cannot change it. The next warp is chosen as soon as a turn
+ends, so it is known at every stop. `host_threads.py` chooses among the host threads and the device.
 """
 
 from simtdbg.engine.core.execute.interpreter import interpret
-from simtdbg.engine.core.schedule.blocks import enqueue, mark_warp_dirty, retire, start_block, warp_of
+from simtdbg.engine.core.reporting import pause
+from simtdbg.engine.core.schedule.blocks import (
+    enqueue,
+    fill_any_sm,
+    mark_warp_dirty,
+    retire,
+    start_block,
+    warp_of,
+)
+from simtdbg.engine.core.schedule.chance import random_below, random_in_block
+from simtdbg.engine.core.schedule.host_threads import end_host_turn, note_reply
 from simtdbg.engine.core.schedule.launches import pass_to_next_launch
 from simtdbg.engine.core.schedule.livelock import detect_warp_livelock, is_asleep
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import NOWHERE
-from simtdbg.engine.core.state.records import Block, Code, Launch, Pause, Schedule, SliceEnd, Warp, Worker
+from simtdbg.engine.core.state.records import (
+    Attention,
+    Block,
+    Code,
+    HostThread,
+    Launch,
+    Pause,
+    Reply,
+    Schedule,
+    SliceEnd,
+    Warp,
+    Worker,
+)
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
-from simtdbg.pynative.subset import inline, wrap
+from simtdbg.engine.core.state.time import attach, block_time
 
-# In instructions. Much shorter slices would hide the wrong result of a missing barrier.
-WARP_SLICE = 512
+# In instructions. A much shorter first turn would hide the wrong result of a missing barrier, and so would a
+# much longer one. Later turns double, since changing warps costs compiled code its registers.
+FIRST_TURN, LONGEST_TURN = 512, 1 << 16
+LIVELOCK_PERIOD = 512
 BLOCK_SLICE = 1 << 20
-HOST_SLICE = 1 << 16
-DEVICE_SLICE = 1 << 16  # for a host that polls
 SAMPLE_PERIOD = 4099  # a prime, so as not to keep step with a loop
 SAMPLES_PER_PAUSE = 64
-
-
-@inline
-def random_below(m: Worker, bound: int) -> int:
-    m.state.random = wrap(m.state.random * 6364136223846793005 + 1442695040888963407)
-    return ((m.state.random >> 33) & 0x7FFFFFFF) % bound
 
 
 def next_warp(m: Worker, block: Block) -> int:
     """Returns the block's next warp that can run, or 0."""
     count = Launch.at(m, block.launch).warps
     step = count - 1 if m.config.schedule == Schedule.REVERSE else 1
-    index = random_below(m, count) if m.config.schedule == Schedule.RANDOM else block.cursor
+    index = random_in_block(block, count) if m.config.schedule == Schedule.RANDOM else block.cursor
     for _ in range(0 if is_asleep(m, block) else count):
         index += step - count if index + step >= count else step
         warp = warp_of(m, block, index)
@@ -42,6 +58,27 @@ def next_warp(m: Worker, block: Block) -> int:
             block.cursor = index
             return warp.address
     return 0
+
+
+def begin_turn(m: Worker, block: Block, warp: Warp) -> None:
+    warp.turn_length = min(max(2 * warp.turn_length, FIRST_TURN), LONGEST_TURN)
+    warp.polled &= ~Attention.OVERDUE
+    mark_warp_dirty(m, warp)
+    at_random = m.config.schedule == Schedule.RANDOM
+    m.device.turn_left = warp.turn_length
+    m.device.warp_slice_left = 1 + random_in_block(block, FIRST_TURN) if at_random else LIVELOCK_PERIOD
+
+
+def end_slice(m: Worker, block: Block, warp: Warp, target: Target) -> None:
+    """Tests a warp for livelock, and lets its turn go on if nothing has ended it."""
+    detect_warp_livelock(m, warp, target)
+    if m.slice_end or warp.asleep or m.config.schedule == Schedule.RANDOM:
+        block.spinning = block.spinning + 1 if m.slice_end == SliceEnd.YIELDED else 0
+        return
+    m.device.warp_slice_left = LIVELOCK_PERIOD
+    m.device.turn_left -= LIVELOCK_PERIOD
+    if m.device.turn_left <= 0:
+        warp.polled |= Attention.OVERDUE
 
 
 def settle(m: Worker, target: Target) -> None:
@@ -65,10 +102,10 @@ def settle(m: Worker, target: Target) -> None:
         m.device.current = next_warp(m, block) if fair else 0
         mark_dirty(m, block.address)
         if m.device.current:
-            m.device.warp_slice_left = (
-                1 + random_below(m, WARP_SLICE) if m.config.schedule == Schedule.RANDOM else WARP_SLICE
-            )
+            begin_turn(m, block, Warp.at(m, m.device.current))
             return
+        if fair or block.spinning:
+            fill_any_sm(m)
         passed_over = block.address if fair and not passed_over else passed_over
         m.device.first_block = block.next
         m.device.block_slice_left = 0
@@ -89,14 +126,15 @@ def take_sample(m: Worker, warp: Warp) -> None:
 
 def advance(m: Worker, warp: Warp, steps: int, target: Target) -> int:
     """Runs a warp for at most this many instructions, and returns how many it ran."""
-    began = m.state.steps
-    m.time = began
+    block = Block.at(m, warp.block)
+    attach(m, block)
+    began = m.time
     m.slice_end = 0
     m.deadline = began + min(min(steps, m.until_sample), m.limit - began)
-    block = Block.at(m, warp.block)
     opened = block.barriers_opened
     interpret(m, warp, target)
     m.state.steps = m.time
+    block.time = block_time(m)
     mark_warp_dirty(m, warp)
     mark_dirty(m, block.address)
     if target.on_device and block.barriers_opened != opened:
@@ -129,8 +167,7 @@ def run_device(m: Worker, target: Target) -> None:
             if m.state.ended_launch and not m.state.ended:
                 pass_to_next_launch(m)
         elif m.device.warp_slice_left == 0 and warp.ready:
-            block.spinning = block.spinning + 1 if m.slice_end == SliceEnd.YIELDED else 0
-            detect_warp_livelock(m, warp, target)
+            end_slice(m, block, warp, target)
 
 
 def run_alone(m: Worker, warp: Warp, target: Target) -> None:
@@ -145,13 +182,23 @@ def run_alone(m: Worker, warp: Warp, target: Target) -> None:
 
 
 def run_host(m: Worker) -> None:
-    """Runs the host until the time limit, a pause, or until it can only wait for the device."""
-    warp = Warp.at(m, m.state.host)
-    while warp.ready and m.state.steps < m.limit and not m.pause and not m.state.on_device:
+    """Runs host threads until the time limit, a pause, or the device's turn."""
+    while m.state.steps < m.limit and not m.pause and not m.state.on_device:
+        warp = Warp.at(m, m.state.host)
+        thread = HostThread.at(m, warp.block)
+        if thread.in_call and m.reply == Reply.NONE:
+            pause(m, warp, Pause.RUNTIME_CALL)
+            return
         m.state.host_slice_left -= advance(m, warp, m.state.host_slice_left, HOST_TARGET)
-        if m.state.host_slice_left == 0 or m.slice_end:
-            m.state.host_slice_left = HOST_SLICE
-            detect_warp_livelock(m, warp, HOST_TARGET)
-            if is_asleep(m, warp) or (m.slice_end and m.state.launches):
-                m.state.on_device = 1
-                m.state.slice_left = DEVICE_SLICE
+        if m.reply != Reply.NONE:
+            note_reply(m, thread)
+        if m.state.ended:
+            return
+        if (
+            thread.in_call
+            or m.state.host_yields
+            or not thread.live
+            or not m.state.host_slice_left
+            or m.slice_end
+        ):
+            end_host_turn(m, thread)

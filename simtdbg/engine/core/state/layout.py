@@ -15,8 +15,9 @@ RESULT_ROW = 10 * KB  # where a debugger expression leaves its value
 
 # State that every checkpoint holds whole.
 STATE = 16 * KB
-FREE_CHUNKS = STATE + KB
-DEVICE = STATE + 3 * KB
+FREE_CHUNKS = STATE + 2 * KB
+STACK_OWNERS = STATE + 3 * KB  # the warp that each `PLACES_PER_SLOT` places of the host's stacks belong to
+DEVICE = STATE + 7 * KB
 WORK = DEVICE + 33 * KB  # see `work/records.py`
 STATE_END = WORK + 3 * KB
 
@@ -62,6 +63,15 @@ LOCAL_OFFSET_BITS = 27
 LOCAL_BIAS = 1 << (LOCAL_OFFSET_BITS - 1)
 FRAME_ALIGNMENT = 16
 FRAME_PLACES = 1 << (LOCAL_ID_SHIFT - LOCAL_OFFSET_BITS)
+# Host threads share the places, so a pointer also says whose stack it is on. The main thread's come first,
+# then those of a debugger's expression. Each other thread has a slot, and aligns its frames more coarsely.
+HOST_STACK = 8 * MB
+PLACES_PER_SLOT = 2048
+MAIN_SLOTS = HOST_STACK // FRAME_ALIGNMENT // PLACES_PER_SLOT
+FIRST_THREAD_SLOT = MAIN_SLOTS + EVALUATION_STACK_BYTES // FRAME_ALIGNMENT // PLACES_PER_SLOT
+MAX_HOST_THREADS = 1 + FRAME_PLACES // PLACES_PER_SLOT - FIRST_THREAD_SLOT
+FRAME_BITS = FRAME_ALIGNMENT.bit_length() - 1
+THREAD_FRAME_BITS = (HOST_STACK // PLACES_PER_SLOT).bit_length() - 1
 
 NOWHERE = 1 << 62  # above every address and time
 MIX = 0x2545F4914F6CDD1D  # an odd multiplier for hashing

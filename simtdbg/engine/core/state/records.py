@@ -23,6 +23,7 @@ class Shortage(IntEnum):
     NONE = 0
     MEMORY = auto()
     ALLOCATION_IDS = auto()
+    THREAD_STACK = auto()
 
 
 class Reply(IntEnum):
@@ -34,11 +35,12 @@ class Reply(IntEnum):
 
 
 class SliceEnd(IntEnum):
-    """Why a warp's time slice ended early."""
+    """Why a warp's turn has ended."""
 
     NONE = 0
     YIELDED = auto()
     BARRIER = auto()
+    PREEMPTED = auto()
 
 
 class Pattern(IntEnum):
@@ -73,6 +75,7 @@ class Config(Record):
     checks: int
     lock_step: int
     schedule: int
+    seed: int
     sm_count: int
     sm_blocks: int
     sm_warps: int
@@ -96,7 +99,7 @@ class MachineState(Record):
     ended: int
     exit_status: int
     changes: int  # counts changes of memory; while it stands still, a repeated state repeats for ever
-    random: int  # the state of the random schedule's generator
+    random: int  # the random schedule's generator, for choices among blocks and host threads
 
     heap_top: int
     next_id: int
@@ -106,11 +109,16 @@ class MachineState(Record):
     fault_count: int
     skipped_barrier: int  # the first barrier that lanes went past before they exited
 
-    host: int
-    host_waiting: int
+    main_thread: int  # the head of the list of `HostThread` records, in order of creation
+    threads_started: int
+    live_threads: int
+    waits_begun: int  # numbers the entries of wait queues
+    idle_time: int  # nanoseconds that were skipped because every thread was asleep
+    host: int  # the warp of the host thread whose turn it is, or was last
+    host_waiting: int  # whether no host thread can run until a launch ends
     host_slice_left: int
     on_device: int  # whether the device runs next, and not the host
-    host_yields: int  # whether the device gets to run after the host's present call
+    host_yields: int  # whether the present call to the runtime ends the thread's turn
     slice_left: int  # instructions that the device may run before a host that is not waiting goes on
 
     launches: int  # the head of the list of those that have begun
@@ -140,10 +148,10 @@ class DeviceState(Record):
 
     first_block: int  # the queue of resident blocks; the first is the one that runs
     last_block: int
-    next_sm: int
     block_slice_left: int
-    current: int  # the warp whose time slice it is
-    warp_slice_left: int
+    current: int  # the warp whose turn it is
+    turn_left: int  # instructions until its next loop ends the turn
+    warp_slice_left: int  # and until it is next tested for livelock
     heap_used: int  # by the `malloc` of kernels
     heap_limit: int
 
@@ -164,7 +172,8 @@ class Worker(Record):
     samples: int
     sampled: int  # the pc of the latest sample
 
-    time: int  # the clock, while a warp runs
+    time: int  # the number of the present step
+    origin: int  # the step at which the running block's own clock would have read 0
     limit: int  # the step at which to return
     deadline: int  # the time at which the interpreter hands back to the scheduler
     slice_end: int  # a `SliceEnd`
@@ -353,8 +362,15 @@ class LivelockState(Record):
     asleep: int  # it would only repeat itself until memory changes
 
 
+class Attention(IntFlag):
+    """Why the scheduler must hear of a warp's next backward branch."""
+
+    POLLED = auto()  # it has made a volatile or atomic read in this iteration of a loop
+    OVERDUE = auto()  # its turn has had its length
+
+
 class Warp(LivelockState):
-    """A warp, or the host thread. Its groups follow it in memory, and the first is the one that runs."""
+    """A warp, or a host thread's lane. Its groups follow it in memory, and the first one runs."""
 
     block: int
     index: int
@@ -368,13 +384,17 @@ class Warp(LivelockState):
     stack: int
     stack_bytes: int  # for each lane
     stack_limit: int
+    first_place: int  # what a pointer to a local calls the bottom of its stack
+    place_bits: int  # the logarithm of its frames' alignment
 
-    polled: int  # whether it has made a volatile or atomic read in this iteration of a loop
+    polled: int  # see `Attention`
     changes_at_poll: int
     spin_score: int  # see `loop_back`
     forced_yields: int
     missed_barrier: int  # lanes that were left out of a barrier
     missed_at: int  # that barrier's site
+
+    turn_length: int
 
     epoch: int  # counts barriers and warp syncs
     sync_mask: int  # the lanes of the latest warp sync
@@ -401,10 +421,12 @@ class Block(LivelockState):
     z: int
     sm: int
     storage: int  # its warps and then its shared memory; 0 until it first runs
-    started: int  # the time at which it first ran
+    started: int  # the step at which it first ran
+    time: int  # its own clock: the instructions that its warps have run
+    random: int  # the random schedule's generator, for choices among its warps
     shared: int
-    cursor: int  # the warp that had the last time slice
-    spinning: int  # time slices in a row that ended in a fruitless poll
+    cursor: int  # the warp that had the last turn
+    spinning: int  # turns in a row that ended in a fruitless poll
 
     live: int  # how many threads have not exited
     arrived: int
@@ -425,6 +447,33 @@ class Block(LivelockState):
     block_release: int
     device_release: int
     has_lane_clocks: int  # whether any lane has clocks of its own since the last barrier
+
+
+class Blocked(IntEnum):
+    """What a host thread waits for."""
+
+    NOTHING = 0
+    DEVICE = auto()
+    LOCK = auto()
+    CONDITION = auto()
+    THREAD = auto()  # to end
+    BARRIER = auto()
+    FUTURE = auto()
+    TIME = auto()
+
+
+class HostThread(Block):
+    """A host thread. It is a block of one warp, whose `linear` counts the threads started before it."""
+
+    blocked: int
+    in_call: int  # whether its call to the runtime had to wait, and must be made again
+    queue: int  # the pointer that names the wait queue that it is on, or has just left
+    queued_at: int  # its place in that queue
+    wake_at: int  # see `host_clock`
+    slot: int  # a small number that no other live thread has
+
+
+HOST_LAUNCH = -1  # in place of a launch's number, in the records of host threads and the copy engine
 
 
 class Launch(Record):
@@ -516,7 +565,8 @@ class FaultRecord(Record):
     count: int
     pc: int
     time: int
-    launch: int  # a number; -1 on the host
+    block_time: int
+    launch: int  # a number, or `HOST_LAUNCH`
     block: int
     thread: int
     operation: int

@@ -17,6 +17,7 @@ from simtdbg.pynative.subset import (
     load_vector,
     peek,
     poke,
+    store_masked,
     store_vector,
     store_where,
     wrap,
@@ -66,11 +67,20 @@ def read(m: Worker, row: int, scalar: Scalar, width: Const) -> Vector:
 
 @inline
 def blend(m: Worker, address: int, value: Vector, mask: int, width: Const) -> None:
-    """Stores the active lanes of a vector."""
+    """Stores the active lanes of a vector, where no other worker can be writing the idle lanes' bytes."""
     if mask == all_lanes(width):
         store_vector(m, address, value)
     else:
         store_where(m, address, value, condition_of(mask, width))
+
+
+@inline
+def store_to_memory(m: Worker, address: int, value: Vector, mask: int, width: Const) -> None:
+    """Stores the active lanes of a vector, and leaves the idle lanes' bytes untouched."""
+    if mask == all_lanes(width):
+        store_vector(m, address, value)
+    else:
+        store_masked(m, address, value, condition_of(mask, width))
 
 
 @inline

@@ -38,6 +38,7 @@ def open_barrier(m: Worker, block: Block, target: Target) -> None:
                 group.pc += Code.SIZE
         reconverge(m, warp)
         warp.unchanged_samples = 0
+        warp.turn_length = 0
     block.arrived = 0
     block.votes = 0
     block.barriers_opened += 1

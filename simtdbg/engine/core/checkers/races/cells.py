@@ -5,6 +5,7 @@ accessed in parts points to a cell for each byte.
 """
 
 from simtdbg.engine.core.checkers.races.histories import (
+    STEP_SHIFT,
     Entry,
     History,
     acquire_and_release,
@@ -157,7 +158,7 @@ def check_history(m: Worker, access: CurrentAccess, history: int, changed: int, 
             m, access, distance, earlier.serial, earlier.first_thread + m.conflict_lane, target
         )
         fault.other_site = earlier.site
-        fault.other_time = earlier.time
+        fault.other_time = earlier.traits >> STEP_SHIFT
         fault.other_access = m.conflict_kind
     m.state.races_incomplete |= m.state.order_lost
     site = user_site(m, warp, Code.at(m, access.code), target)
@@ -203,7 +204,7 @@ def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target
     distance = -1
     if foreign:
         if (old >> IN_LAUNCH) & conflicts(access.kind, changed) and unordered(
-            m, warp, access.lane, serial, 0, 1, 0, 0, target
+            m, warp, access.lane, serial, 0, 1, 0, 0, 0, target
         ):
             distance = Distance.OPERATIONS
     elif live:

@@ -5,6 +5,7 @@ from simtdbg.engine.core.checkers.races.thread_order import acquire, is_fenced, 
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Block, Kind, Warp, Worker
 from simtdbg.engine.core.state.target import Target
+from simtdbg.engine.core.state.time import block_time
 from simtdbg.pynative.subset import WORD, Record, bit, inline, lanes, lowest, peek, poke
 
 KINDS = len(Kind)
@@ -32,13 +33,14 @@ class Entry(Record):
     serial: int
     first_thread: int
     lanes: int
-    time: int
+    time: int  # by its block's clock
     site: int
-    traits: int
+    traits: int  # the two bits below, under the number of the step
 
 
 RELEASED = 1
 OVERWRITTEN = 2  # a store whose value is no longer there
+STEP_SHIFT = 2
 
 
 @inline
@@ -63,7 +65,10 @@ def conflicting_kinds(kind: int) -> int:
 def unordered_lanes(m: Worker, warp: Warp, lane: int, entry: Entry, cell: int, target: Target) -> int:
     """Returns the entry's lanes that are not ordered before this lane."""
     flag = cell if entry.traits & RELEASED else 0
-    return unordered(m, warp, lane, entry.serial, entry.first_thread, entry.lanes, entry.time, flag, target)
+    step = entry.traits >> STEP_SHIFT
+    return unordered(
+        m, warp, lane, entry.serial, entry.first_thread, entry.lanes, entry.time, flag, step, target
+    )
 
 
 def find_conflict(
@@ -120,7 +125,8 @@ def has_overwritten(m: Worker, head: int, entry: Entry) -> bool:
     """Returns whether the list has a newer overwritten store before this one."""
     at = peek(m, head)
     while at != entry.address:
-        if Entry.at(m, at).traits & OVERWRITTEN and Entry.at(m, at).time > entry.time:
+        newer = Entry.at(m, at).traits
+        if newer & OVERWRITTEN and (newer >> STEP_SHIFT) > (entry.traits >> STEP_SHIFT):
             return True
         at = Entry.at(m, at).next
     return False
@@ -153,11 +159,12 @@ def remember(
 ) -> None:
     """Adds a lane's access to a list, and keeps the list short."""
     serial = Block.at(m, warp.block).serial
+    traits |= m.time << STEP_SHIFT
     length = 0
     if peek(m, head):
         newest = Entry.at(m, peek(m, head))
         same_warp = newest.serial == serial and newest.first_thread == warp.index * target.width
-        if same_warp and newest.time == m.time and newest.traits == traits:
+        if same_warp and newest.traits == traits:
             newest.lanes |= bit(lane)
             mark_dirty(m, newest.address)
             return
@@ -176,7 +183,7 @@ def remember(
     if pool_is_full(m):
         m.state.races_incomplete = 1
         return
-    entry = push(m, head, serial, warp.index * target.width, bit(lane), m.time, length + 1)
+    entry = push(m, head, serial, warp.index * target.width, bit(lane), block_time(m), length + 1)
     entry.site = site
     entry.traits = traits
 

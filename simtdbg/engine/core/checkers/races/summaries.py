@@ -9,7 +9,7 @@ from simtdbg.engine.core.checkers.races.thread_order import LAST_EPOCH
 from simtdbg.engine.core.memory.lane_addresses import lane_address
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty
 from simtdbg.engine.core.state.records import Block, Code, Distance, Kind, StreamOperation, Warp, Worker
-from simtdbg.engine.core.state.registers import blend
+from simtdbg.engine.core.state.registers import store_to_memory
 from simtdbg.engine.core.work.stream_clocks import has_serial
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
@@ -203,7 +203,7 @@ def check_run(
         new = xp.where(stale, me, new | ((new & overwriting & (Kind.WRITE * EACH_LEVEL)) >> 2))
         if wanted & mask_of(new < 0):
             return False
-    blend(m, cell, new | splat(kind * EACH_LEVEL, S64, RUN), wanted, RUN)
+    store_to_memory(m, cell, new | splat(kind * EACH_LEVEL, S64, RUN), wanted, RUN)
     mark_cells_dirty(m, address)
     mark_cells_dirty(m, address + 4 * words - 1)
     return True

@@ -12,6 +12,7 @@ from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, take_node
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Block, Launch, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
+from simtdbg.engine.core.state.time import block_time
 from simtdbg.engine.core.work.stream_clocks import has_serial, operation_with, precedes
 from simtdbg.engine.core.work.vector_clocks import FAN_OUT
 from simtdbg.ir.scalars import Scalar
@@ -90,7 +91,7 @@ def sync_lanes(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     block = Block.at(m, warp.block)
     if not block.exact:
         warp.epoch = advance_epoch(m, warp.epoch)
-        warp.sync_time = m.time
+        warp.sync_time = block_time(m)
         return
     if mask != warp.sync_mask:
         for lane in lanes(warp.sync_mask):
@@ -103,7 +104,7 @@ def sync_lanes(m: Worker, warp: Warp, mask: int, target: Target) -> None:
         for lane in lanes(mask):
             store_vector(m, matrix_row(warp, lane, target.width), latest)
         warp.sync_mask = mask
-    warp.sync_time = m.time
+    warp.sync_time = block_time(m)
     if block.has_lane_clocks:
         join_lane_clocks(m, warp, mask)
 
@@ -132,7 +133,7 @@ def sync_block(m: Worker, block: Block, target: Target) -> None:
     for number in range(launch.warps):
         epoch = max(epoch, Warp.at(m, block.storage + number * launch.warp_bytes).epoch)
     block.barrier_epoch = block.barrier_epoch if block.exact else advance_epoch(m, epoch)
-    block.barrier_time = m.time + 1
+    block.barrier_time = block_time(m) + 1
     for number in range(launch.warps):
         warp = Warp.at(m, block.storage + number * launch.warp_bytes)
         warp.epoch = block.barrier_epoch
@@ -161,7 +162,7 @@ def with_components(m: Worker, clock: int, node: int, first: int, step: int) -> 
 def with_own_past(m: Worker, warp: Warp, lane: int, past: int, target: Target) -> int:
     """Adds a lane's own accesses so far to a clock."""
     thread = warp.index * target.width + lane
-    return with_time(m, past, (Block.at(m, warp.block).serial << SERIAL_SHIFT) | thread, m.time)
+    return with_time(m, past, (Block.at(m, warp.block).serial << SERIAL_SHIFT) | thread, block_time(m))
 
 
 def past_of(m: Worker, warp: Warp, lane: int, target: Target) -> int:
@@ -280,11 +281,13 @@ def unordered(
     others: int,
     time: int,
     flag: int,
+    step: int,
     target: Target,
 ) -> int:
     """Returns those of an earlier access's lanes that are not ordered before this lane.
 
-    `other_warp` is the first thread of that access's warp. `flag` is its cell, if it was a release.
+    `other_warp` is the first thread of that access's warp. `flag` is its cell, if it was a release. A flag's
+    updates come from many blocks, so they are told apart by their `step`, and all else by its block's `time`.
     """
     block = Block.at(m, warp.block)
     own = StreamOperation.at(m, block.operation)
@@ -310,7 +313,7 @@ def unordered(
                     others &= ~bit(other)
     if not others or time < time_seen_by(m, warp, lane, (serial << SERIAL_SHIFT) | WHOLE_BLOCK, foreign):
         return 0
-    if flag and time < time_seen_by(m, warp, lane, FLAG_KEY | flag, foreign):
+    if flag and step < time_seen_by(m, warp, lane, FLAG_KEY | flag, foreign):
         return 0
     for other in lanes(others):
         if time < time_seen_by(m, warp, lane, (serial << SERIAL_SHIFT) | (other_warp + other), foreign):

@@ -27,10 +27,10 @@ from simtdbg.engine.core.state.records import Code, Flag, Pattern, Warp, Worker
 from simtdbg.engine.core.state.registers import (
     ABSENT_LANE,
     bits_type,
-    blend,
     define,
     origin_of,
     row_of,
+    store_to_memory,
     undefine_lane,
 )
 from simtdbg.engine.core.state.target import Target
@@ -193,7 +193,7 @@ def on_lane_stored(m: Worker, address: int, lane: int, flipped: int, size: Const
 @inline
 def on_vector_stored(m: Worker, start: int, flipped: Vector, mask: int, size: Const, target: Target) -> None:
     if size >= 4:
-        blend(
+        store_to_memory(
             m,
             shadow_of(m, start),
             splat(WRITTEN * 0x101, bits_type(size // 4), target.width),
