@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import Accessor, FaultKind, Machine, PendingCall, ThreadId
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
+from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
 from simtdbg.runtime.state import State
 from simtdbg.runtime.system.system import System
@@ -166,13 +167,24 @@ class Entry(NamedTuple):
     names: tuple[str, ...]
     handler: Callable[..., float | None]  # takes the `Call`, then the library's arguments
     on_device: bool  # whether kernels may call it too
+    parameters: tuple[Scalar, ...]
+    required: int  # how many of them have no default
+
+    def convert(self, arguments: list[int]) -> list[int]:
+        """Converts the library's arguments to the parameters' types, as a C prototype would."""
+        return [scalar.wrap(value) for scalar, value in zip(self.parameters, arguments, strict=False)]
 
 
 def runtime_call(*names: str, on_device: bool = False) -> Callable[[Handler], Handler]:
     """Marks a function as the handler of these calls. Returning None gives the program 0, `cudaSuccess`."""
 
     def mark(handler: Handler) -> Handler:
-        handler.__dict__["entry"] = Entry(names, handler, on_device)
+        annotations = [each for name, each in handler.__annotations__.items() if name != "return"][1:]
+        if not all(hasattr(each, "__metadata__") for each in annotations):
+            raise TypeError(f"the parameters of {handler.__name__} need types from `c_types`")
+        parameters = tuple(each.__metadata__[0] for each in annotations)
+        required = len(parameters) - len(handler.__defaults__ or ())
+        handler.__dict__["entry"] = Entry(names, handler, on_device, parameters, required)
         return handler
 
     return mark

@@ -4,13 +4,14 @@ import os
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import FaultKind
+from simtdbg.runtime.c_types import Int, Pointer
 from simtdbg.runtime.calls import Call, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
 
 
 @runtime_call("exit")
-def exit_program(call: Call, status: int) -> None:
+def exit_program(call: Call, status: Int) -> None:
     state = call.state
     if call.machine.work.unfinished:
         remark = "the program exits with work still queued; it runs here, but a GPU might drop it"
@@ -25,7 +26,7 @@ def exit_program(call: Call, status: int) -> None:
 
 
 @runtime_call("assert_fail", on_device=True)
-def fail_assertion(call: Call, condition: int) -> None:
+def fail_assertion(call: Call, condition: Pointer) -> None:
     text = call.memory.string(condition).decode(errors="replace")
     call.fault(FaultKind.ASSERT, f"assertion '{text}' failed")
 
@@ -36,24 +37,24 @@ def abort(call: Call) -> None:
 
 
 @runtime_call("refuse", on_device=True)
-def refuse(call: Call, what: int) -> None:
+def refuse(call: Call, what: Pointer) -> None:
     """Ends the run with status 69, for a gap in the library that shows only at run time."""
     raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
 
 
 @runtime_call("note")
-def note(call: Call, text: int) -> None:
+def note(call: Call, text: Pointer) -> None:
     call.system.note(call.memory.string(text).decode(errors="replace"))
 
 
 @runtime_call("uncheckable")
-def refuse_to_check(call: Call, what: int) -> None:
+def refuse_to_check(call: Call, what: Pointer) -> None:
     if call.machine.checks:
         raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
 
 
 @runtime_call("getenv")
-def get_variable(call: Call, pointer: int) -> int:
+def get_variable(call: Call, pointer: Pointer) -> int:
     name = call.memory.string(pointer)
     given = call.system.process.environment.get(os.fsdecode(name))
     value = call.state.environment.get(name, None if given is None else os.fsencode(given))
@@ -61,10 +62,10 @@ def get_variable(call: Call, pointer: int) -> int:
 
 
 @runtime_call("setenv")
-def set_variable(call: Call, name: int, value: int) -> None:
+def set_variable(call: Call, name: Pointer, value: Pointer) -> None:
     call.state.environment[call.memory.string(name)] = call.memory.string(value) if value else None
 
 
 @runtime_call("strerror")
-def describe_error(call: Call, number: int) -> int:
+def describe_error(call: Call, number: Int) -> int:
     return call.static_string(os.strerror(number).encode())

@@ -16,7 +16,7 @@ from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.state import Launch, State
 from simtdbg.runtime.system.snapshot import Snapshot
 from simtdbg.runtime.system.system import System
-from simtdbg.runtime.table import RUNTIME_CALLS
+from simtdbg.runtime.table import RUNTIME_CALLS, check_calls
 
 
 class Runtime:
@@ -44,6 +44,7 @@ class Runtime:
 
     def start(self, entry: Function) -> None:
         """Starts the host thread at `entry`, with the program's arguments."""
+        check_calls(entry)
         context = self._context
         words = [context.place(os.fsencode(word) + b"\0") for word in context.system.process.argv]
         self.arguments = words
@@ -53,6 +54,7 @@ class Runtime:
 
     def launch(self, function: Function, configuration: Configuration, arguments: bytes) -> None:
         """Queues a launch without host code. `arguments` is laid out as `function.arguments`."""
+        check_calls(function)
         context = self._context
         kernel = context.machine.kernel(function)
         try:
@@ -81,13 +83,13 @@ class Runtime:
         return True
 
     def _serve(self, request: PendingCall, lane: int) -> None:
-        _, handler, on_device = RUNTIME_CALLS[request.name]
-        if request.on_device and not on_device:
+        entry = RUNTIME_CALLS[request.name]
+        if request.on_device and not entry.on_device:
             raise UnsupportedError(f"{request.name} in device code")
         context = self._context
         call = Call(context.machine, context.state, context.system, request, lane)
         try:
-            result = handler(call, *request.arguments(lane))
+            result = entry.handler(call, *entry.convert(request.arguments(lane)))
         except ApiError as error:
             record_failure(call, error)
             result = error.status

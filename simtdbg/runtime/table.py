@@ -1,5 +1,6 @@
 """The table that finds a runtime call's handler by the name that the library gives."""
 
+from simtdbg.ir.code import Function, RuntimeCall, reachable
 from simtdbg.runtime import process
 from simtdbg.runtime.calls import Entry
 from simtdbg.runtime.cuda import allocation, copies, errors, graphs, launches, properties, streams, textures
@@ -15,3 +16,15 @@ RUNTIME_CALLS: dict[str, Entry] = {
     if isinstance(entry := getattr(member, "entry", None), Entry)
     for name in entry.names
 }
+
+
+def check_calls(root: Function) -> None:
+    """Raises before a run if the library's code that it can reach does not agree with the table."""
+    for function in reachable(root):
+        for call in function.instructions() if isinstance(function, Function) else ():
+            if not isinstance(call, RuntimeCall):
+                continue
+            entry = RUNTIME_CALLS.get(call.name)
+            fits = entry and entry.required <= len(call.operands) <= len(entry.parameters)
+            if not fits or any(operand.type.is_float for operand in call.operands):
+                raise TypeError(f"{call.span}: no handler takes this call of '{call.name}'")

@@ -83,13 +83,6 @@ PAST_A_LIMIT = {
     "blocks": ("1,099,511,627,776", device("", "dim3(2147483647, 65535, 2), 1")),
     "pending launches": ("8,192", device("for (;;) idle<<<1, 1>>>();", "1, 32", IDLE)),
     "idle streams": ("4,096", host("for (cudaStream_t s;;) cudaStreamCreate(&s);")),
-    "streams": (
-        "2,047",
-        host(
-            "for (cudaStream_t s;;) cudaStreamCreate(&s), cudaStreamWaitEvent(s, e);",
-            "cudaEvent_t e; int made = cudaEventCreate(&e) + cudaEventRecord(e);",
-        ),
-    ),
     "output": ("64 MiB", host("static char b[1 << 20]; for (;;) fwrite(b, 1, sizeof b, stdout);")),
     "output of one call": ("64 MiB", host('printf("%2000000000d", 1);')),
     "output of a kernel": ("64 MiB", device('for (;;) printf("%1000000d", 1);')),

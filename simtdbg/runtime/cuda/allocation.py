@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from simtdbg.devices.occupancy import round_up
 from simtdbg.engine import FaultKind, Region, id_of
 from simtdbg.ir.values import Space
+from simtdbg.runtime.c_types import Handle, Int, Pointer, Size, Unsigned
 from simtdbg.runtime.calls import (
     ApiError,
     Call,
@@ -64,24 +65,24 @@ def _freeable_allocation(call: Call, pointer: int, pinned: bool) -> Allocation:
 
 
 @runtime_call("cudaMalloc")
-def allocate_on_device(call: Call, result: int, size: int) -> None:
+def allocate_on_device(call: Call, result: Pointer, size: Size) -> None:
     allocate(call, result, size, Space.GLOBAL)
 
 
 @runtime_call("cudaMallocManaged")
-def allocate_managed(call: Call, result: int, size: int, flags: int) -> None:
+def allocate_managed(call: Call, result: Pointer, size: Size, flags: Unsigned) -> None:
     require(flags in (1, 2), "the flags are neither cudaMemAttachGlobal nor cudaMemAttachHost")
     allocate(call, result, size, Space.MANAGED)
 
 
 @runtime_call("cudaMallocHost", "cudaHostAlloc")
-def allocate_pinned(call: Call, result: int, size: int, flags: int) -> None:
+def allocate_pinned(call: Call, result: Pointer, size: Size, flags: Unsigned) -> None:
     require(flags <= 7, f"{flags} is no flag of pinned memory")
     allocate(call, result, size, Space.PINNED)
 
 
 @runtime_call("cudaMallocPitch")
-def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, height: int) -> None:
+def allocate_pitched(call: Call, result: Pointer, pitch_result: Pointer, width: Size, height: Size) -> None:
     pitch = round_up(width, PITCH_ALIGNMENT)
     require_result(pitch_result)
     allocate(call, result, pitch * height, Space.GLOBAL)
@@ -89,7 +90,7 @@ def allocate_pitched(call: Call, result: int, pitch_result: int, width: int, hei
 
 
 @runtime_call("cudaMallocAsync")
-def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
+def allocate_in_stream(call: Call, result: Pointer, size: Size, stream: Handle) -> None:
     """Allocates at once. In a capture it only sets the address aside, for each launch of the graph to map."""
     found = queues.find_stream(call, stream)
     is_captured = queues.is_captured(call, found)
@@ -101,7 +102,7 @@ def allocate_in_stream(call: Call, result: int, size: int, stream: int) -> None:
 
 
 @runtime_call("cudaFree", "cudaFreeHost")
-def free(call: Call, pointer: int) -> None:
+def free(call: Call, pointer: Pointer) -> None:
     if not pointer:
         return
     capture.forbid_during_capture(call.state)
@@ -114,7 +115,7 @@ def free(call: Call, pointer: int) -> None:
 
 
 @runtime_call("cudaFreeAsync")
-def free_in_stream(call: Call, pointer: int, stream: int) -> None:
+def free_in_stream(call: Call, pointer: Pointer, stream: Handle) -> None:
     found = queues.find_stream(call, stream)
     if not pointer:
         return
@@ -126,7 +127,7 @@ def free_in_stream(call: Call, pointer: int, stream: int) -> None:
 
 
 @runtime_call("cudaHostRegister")
-def register(call: Call, pointer: int, size: int) -> None:
+def register(call: Call, pointer: Pointer, size: Size) -> None:
     """Pins the whole allocation, for as long as any part of it is registered."""
     region, ranges = live_region(call, pointer), _registered_ranges(call, pointer)
     overlaps = any(start < pointer + size and pointer < start + known.size for start, known in ranges.items())
@@ -140,7 +141,7 @@ def register(call: Call, pointer: int, size: int) -> None:
 
 
 @runtime_call("cudaHostUnregister")
-def unregister(call: Call, pointer: int) -> None:
+def unregister(call: Call, pointer: Pointer) -> None:
     ranges = dict(_registered_ranges(call, pointer))
     require(pointer in ranges, "the memory is not registered", Status.HOST_MEMORY_NOT_REGISTERED)
     queues.wait_for_device(call)
@@ -155,14 +156,14 @@ def _registered_ranges(call: Call, pointer: int) -> Mapping[int, Allocation]:
 
 
 @runtime_call("cudaHostGetDevicePointer")
-def get_device_pointer(call: Call, result: int, pointer: int) -> None:
+def get_device_pointer(call: Call, result: Pointer, pointer: Pointer) -> None:
     region = live_region(call, pointer)
     require(region and region.space is Space.PINNED, "the memory is not pinned")
     call.answer(result, "Q", pointer)
 
 
 @runtime_call("cudaPointerGetAttributes")
-def get_pointer_attributes(call: Call, result: int, pointer: int) -> None:
+def get_pointer_attributes(call: Call, result: Pointer, pointer: Pointer) -> None:
     region = live_region(call, pointer)
     if region and region.space in MEMORY_TYPES:
         on_host = 0 if region.space in DEVICE_ONLY else pointer
@@ -172,7 +173,7 @@ def get_pointer_attributes(call: Call, result: int, pointer: int) -> None:
 
 
 @runtime_call("cudaMemGetInfo")
-def get_memory_info(call: Call, free_result: int, total_result: int) -> None:
+def get_memory_info(call: Call, free_result: Pointer, total_result: Pointer) -> None:
     total = call.machine.device.memory_bytes
     for result, size in ((free_result, total - call.state.device_bytes), (total_result, total)):
         if result:
@@ -180,7 +181,7 @@ def get_memory_info(call: Call, free_result: int, total_result: int) -> None:
 
 
 @runtime_call("cudaMemAdvise", "cudaMemPrefetchAsync", "cudaStreamAttachMemAsync")
-def check_advice(call: Call, pointer: int, size: int, device: int = 0, stream: int = 0) -> None:
+def check_advice(call: Call, pointer: Pointer, size: Size, device: Int = 0, stream: Handle = 0) -> None:
     region = live_region(call, pointer)
     managed = region and region.space is Space.MANAGED and 0 <= region.offset <= region.size - size
     require(managed, "the range is not within one allocation of managed memory")

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from simtdbg.engine import FaultKind, Region
 from simtdbg.ir.values import Space
+from simtdbg.runtime.c_types import Handle, Int, Pointer, Size
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_device, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.allocation import DEVICE_ONLY, PAGEABLE
@@ -108,13 +109,19 @@ def _fill(call: Call, target: Box, byte: int, extent: Extent, stream: int) -> No
 
 
 @runtime_call("cudaMemcpy", "cudaMemcpyAsync")
-def copy_bytes(call: Call, target: int, source: int, size: int, kind: int, stream: int) -> None:
+def copy_bytes(call: Call, target: Pointer, source: Pointer, size: Size, kind: Int, stream: Handle) -> None:
     copy(call, Copy(Box(target), Box(source), Extent(size)), kind, stream)
 
 
 @runtime_call("cudaMemcpyPeer", "cudaMemcpyPeerAsync")
 def copy_between_devices(
-    call: Call, target: int, target_device: int, source: int, source_device: int, size: int, stream: int
+    call: Call,
+    target: Pointer,
+    target_device: Int,
+    source: Pointer,
+    source_device: Int,
+    size: Size,
+    stream: Handle,
 ) -> None:
     require_device(target_device)
     require_device(source_device)
@@ -122,18 +129,41 @@ def copy_between_devices(
 
 
 @runtime_call("cudaMemcpy2D", "cudaMemcpy2DAsync")
-def copy_rows(call: Call, *arguments: int) -> None:
-    target, target_pitch, source, source_pitch, width, height, kind, stream = arguments
+def copy_rows(
+    call: Call,
+    target: Pointer,
+    target_pitch: Size,
+    source: Pointer,
+    source_pitch: Size,
+    width: Size,
+    height: Size,
+    kind: Int,
+    stream: Handle,
+) -> None:
     action = Copy(Box(target, target_pitch), Box(source, source_pitch), Extent(width, height))
     _require_pitches(action.extent, action.target, action.source, status=Status.INVALID_PITCH_VALUE)
     copy(call, action, kind, stream)
 
 
 @runtime_call("cudaMemcpy3D", "cudaMemcpy3DAsync")
-def copy_slices(call: Call, *arguments: int) -> None:
-    target, source, extent = _box(*arguments[:3]), _box(*arguments[3:6]), Extent(*arguments[6:9])
-    _require_pitches(extent, target, source, status=Status.INVALID_PITCH_VALUE)
-    copy(call, Copy(target, source, extent), *arguments[9:])
+def copy_slices(
+    call: Call,
+    to: Pointer,
+    to_pitch: Size,
+    to_rows: Size,
+    source: Pointer,
+    source_pitch: Size,
+    source_rows: Size,
+    width: Size,
+    height: Size,
+    depth: Size,
+    kind: Int,
+    stream: Handle,
+) -> None:
+    boxes = _box(to, to_pitch, to_rows), _box(source, source_pitch, source_rows)
+    extent = Extent(width, height, depth)
+    _require_pitches(extent, *boxes, status=Status.INVALID_PITCH_VALUE)
+    copy(call, Copy(*boxes, extent), kind, stream)
 
 
 def _box(pointer: int, pitch: int, rows: int) -> Box:
@@ -141,18 +171,29 @@ def _box(pointer: int, pitch: int, rows: int) -> Box:
 
 
 @runtime_call("cudaMemset", "cudaMemsetAsync")
-def fill_bytes(call: Call, target: int, byte: int, size: int, stream: int) -> None:
+def fill_bytes(call: Call, target: Pointer, byte: Int, size: Size, stream: Handle) -> None:
     _fill(call, Box(target), byte, Extent(size), stream)
 
 
 @runtime_call("cudaMemset2D", "cudaMemset2DAsync")
-def fill_rows(call: Call, target: int, pitch: int, byte: int, width: int, height: int, stream: int) -> None:
+def fill_rows(
+    call: Call, target: Pointer, pitch: Size, byte: Int, width: Size, height: Size, stream: Handle
+) -> None:
     fill_slices(call, target, pitch, height, byte, width, height, 1, stream)
 
 
 @runtime_call("cudaMemset3D", "cudaMemset3DAsync")
-def fill_slices(call: Call, *arguments: int) -> None:
-    pointer, pitch, rows, byte, width, height, depth, stream = arguments
+def fill_slices(
+    call: Call,
+    pointer: Pointer,
+    pitch: Size,
+    rows: Size,
+    byte: Int,
+    width: Size,
+    height: Size,
+    depth: Size,
+    stream: Handle,
+) -> None:
     target, extent = _box(pointer, pitch, rows), Extent(width, height, depth)
     _require_pitches(extent, target, status=Status.INVALID_VALUE)
     _fill(call, target, byte, extent, stream)
@@ -168,7 +209,7 @@ def _symbol(call: Call, pointer: int) -> Region:
 
 @runtime_call("cudaMemcpyToSymbol", "cudaMemcpyToSymbolAsync")
 def copy_to_symbol(
-    call: Call, symbol: int, source: int, size: int, offset: int, kind: int, stream: int
+    call: Call, symbol: Pointer, source: Pointer, size: Size, offset: Size, kind: Int, stream: Handle
 ) -> None:
     target = _within_symbol(call, symbol, offset, size)
     _require_kind(kind, Kind.HOST_TO_DEVICE, Kind.DEVICE_TO_DEVICE, Kind.DEFAULT)
@@ -177,7 +218,7 @@ def copy_to_symbol(
 
 @runtime_call("cudaMemcpyFromSymbol", "cudaMemcpyFromSymbolAsync")
 def copy_from_symbol(
-    call: Call, target: int, symbol: int, size: int, offset: int, kind: int, stream: int
+    call: Call, target: Pointer, symbol: Pointer, size: Size, offset: Size, kind: Int, stream: Handle
 ) -> None:
     source = _within_symbol(call, symbol, offset, size)
     _require_kind(kind, Kind.DEVICE_TO_HOST, Kind.DEVICE_TO_DEVICE, Kind.DEFAULT)
@@ -191,10 +232,10 @@ def _within_symbol(call: Call, symbol: int, offset: int, size: int) -> int:
 
 
 @runtime_call("cudaGetSymbolAddress")
-def get_symbol_address(call: Call, result: int, symbol: int) -> None:
+def get_symbol_address(call: Call, result: Pointer, symbol: Pointer) -> None:
     call.answer(result, "Q", _symbol(call, symbol).start)
 
 
 @runtime_call("cudaGetSymbolSize")
-def get_symbol_size(call: Call, result: int, symbol: int) -> None:
+def get_symbol_size(call: Call, result: Pointer, symbol: Pointer) -> None:
     call.answer(result, "Q", _symbol(call, symbol).size)

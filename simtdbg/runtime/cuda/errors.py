@@ -1,6 +1,7 @@
 """Handles failed CUDA calls: the last error, and the finding for one that the program ignores."""
 
 from simtdbg.engine import FaultKind
+from simtdbg.runtime.c_types import Int
 from simtdbg.runtime.calls import ApiError, Call, Status, require_result, runtime_call
 from simtdbg.runtime.cuda.call_sites import is_result_used
 from simtdbg.runtime.cuda.header_tables import Enumerator, enumerators
@@ -47,12 +48,12 @@ def get_last_error(call: Call) -> int:
 
 
 @runtime_call("cudaGetErrorName", on_device=True)
-def get_error_name(call: Call, status: int) -> int:
+def get_error_name(call: Call, status: Int) -> int:
     return call.static_string(describe(status).name.encode())
 
 
 @runtime_call("cudaGetErrorString", on_device=True)
-def get_error_string(call: Call, status: int) -> int:
+def get_error_string(call: Call, status: Int) -> int:
     return call.static_string(describe(status).comment.encode())
 
 

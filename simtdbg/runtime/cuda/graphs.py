@@ -4,6 +4,7 @@ from graphlib import CycleError, TopologicalSorter
 from itertools import takewhile
 
 from simtdbg.engine import WorkId
+from simtdbg.runtime.c_types import Handle, Int, Pointer, Size
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
 from simtdbg.runtime.cuda import capture, queues
 from simtdbg.runtime.state import (
@@ -60,7 +61,7 @@ def _in_order(graph: Graph) -> Graph:
 
 
 @runtime_call("cudaStreamBeginCapture")
-def begin_capture(call: Call, stream: int, mode: int) -> None:
+def begin_capture(call: Call, stream: Handle, mode: Int) -> None:
     reason = "the default stream cannot be captured"
     require(stream not in queues.LEGACY_HANDLES, reason, Status.STREAM_CAPTURE_UNSUPPORTED)
     require(0 <= mode <= RELAXED, f"{mode} is no mode of capture")
@@ -73,7 +74,7 @@ def begin_capture(call: Call, stream: int, mode: int) -> None:
 
 
 @runtime_call("cudaStreamEndCapture")
-def end_capture(call: Call, stream: int, result: int) -> None:
+def end_capture(call: Call, stream: Handle, result: Pointer) -> None:
     state, record = call.state, queues.find_stream(call, stream).record
     require(record in state.captures, "the stream is not being captured", Status.ILLEGAL_STATE)
     handle, frontier = state.captures[record]
@@ -91,7 +92,7 @@ def end_capture(call: Call, stream: int, result: int) -> None:
 
 
 @runtime_call("cudaStreamIsCapturing")
-def is_capturing(call: Call, stream: int, result: int) -> None:
+def is_capturing(call: Call, stream: Handle, result: Pointer) -> None:
     state = call.state
     reason = "a blocking stream is being captured, so the default stream cannot be used"
     is_unusable = stream in queues.LEGACY_HANDLES and capture.blocking_captures(state)
@@ -103,37 +104,37 @@ def is_capturing(call: Call, stream: int, result: int) -> None:
 
 
 @runtime_call("cudaGraphCreate")
-def create_graph(call: Call, result: int) -> None:
+def create_graph(call: Call, result: Pointer) -> None:
     call.answer(result, "Q", _new_graph(call, ()))
 
 
 @runtime_call("cudaGraphClone")
-def clone_graph(call: Call, result: int, handle: int) -> None:
+def clone_graph(call: Call, result: Pointer, handle: Handle) -> None:
     call.answer(result, "Q", _new_graph(call, _find_graph(call, handle)))
 
 
 @runtime_call("cudaGraphInstantiate")
-def instantiate_graph(call: Call, result: int, handle: int, flags: int) -> None:
+def instantiate_graph(call: Call, result: Pointer, handle: Handle, flags: Size) -> None:
     executable = ExecutableGraph(_in_order(_find_graph(call, handle)), bool(flags & AUTO_FREE_ON_LAUNCH))
     call.answer(result, "Q", made := call.state.new_handle())
     call.state.executable_graphs[made] = executable
 
 
 @runtime_call("cudaGraphDestroy")
-def destroy_graph(call: Call, handle: int) -> None:
+def destroy_graph(call: Call, handle: Handle) -> None:
     _find_graph(call, handle)
     require(handle not in call.state.capture_sessions, "it is being captured")
     del call.state.graphs[handle]
 
 
 @runtime_call("cudaGraphExecDestroy")
-def destroy_executable(call: Call, handle: int) -> None:
+def destroy_executable(call: Call, handle: Handle) -> None:
     _find_executable(call, handle)
     del call.state.executable_graphs[handle]
 
 
 @runtime_call("cudaGraphExecUpdate")
-def update_graph(call: Call, old: int, new: int, result: int) -> None:
+def update_graph(call: Call, old: Handle, new: Handle, result: Pointer) -> None:
     """Replaces the nodes' work. They keep their handles, by which the program may change them later."""
     graph, executable = _in_order(_find_graph(call, new)), _find_executable(call, old)
     alike = _shape(graph) == _shape(executable.nodes)
@@ -150,7 +151,7 @@ def _shape(graph: Graph) -> list[tuple[type, list[int]]]:
 
 
 @runtime_call("cudaGraphGetNodes")
-def get_nodes(call: Call, handle: int, nodes: int, count: int) -> None:
+def get_nodes(call: Call, handle: Handle, nodes: Pointer, count: Pointer) -> None:
     graph = _find_graph(call, handle)
     require_result(count)
     if nodes:
@@ -160,7 +161,7 @@ def get_nodes(call: Call, handle: int, nodes: int, count: int) -> None:
 
 
 @runtime_call("cudaGraphAddDependencies")
-def add_dependencies(call: Call, handle: int, sources: int, targets: int, count: int) -> None:
+def add_dependencies(call: Call, handle: Handle, sources: Pointer, targets: Pointer, count: Size) -> None:
     graph = _find_graph(call, handle)
     edges = list(zip(*(_own_nodes(call, graph, ends, count) for ends in (sources, targets)), strict=True))
     call.state.graphs[handle] = tuple(
@@ -183,7 +184,7 @@ def _end_node(call: Call) -> Node:
 
 
 @runtime_call("add_node")
-def add_node(call: Call, status: int, result: int, handle: int, after: int, count: int) -> int:
+def add_node(call: Call, status: Int, result: Pointer, handle: Handle, after: Pointer, count: Size) -> int:
     node, graph = _end_node(call), _find_graph(call, handle)
     if status == Status.SUCCESS:
         call.state.graphs[handle] = (*graph, node._replace(after=_own_nodes(call, graph, after, count)))
@@ -192,7 +193,7 @@ def add_node(call: Call, status: int, result: int, handle: int, after: int, coun
 
 
 @runtime_call("replace_node")
-def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
+def replace_node(call: Call, status: Int, handle: Handle, replaced: Handle) -> int:
     new, executable = _end_node(call), _find_executable(call, handle)
     require(any(node.handle == replaced for node in executable.nodes), "the node is not in this graph")
     if status == Status.SUCCESS:
@@ -205,7 +206,7 @@ def replace_node(call: Call, status: int, handle: int, replaced: int) -> int:
 
 
 @runtime_call("cudaGraphLaunch")
-def launch_graph(call: Call, handle: int, stream: int, next_node: int, host_call: int) -> None:
+def launch_graph(call: Call, handle: Handle, stream: Handle, next_node: Pointer, host_call: Pointer) -> None:
     executable, found = _find_executable(call, handle), queues.find_stream(call, stream)
     graph = executable.nodes
     (first,) = call.load(next_node, "i")

@@ -7,6 +7,7 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import occupancy
 from simtdbg.engine import ChildLaunch, DeviceThreadId, FaultKind, Kernel, LaunchRequest
 from simtdbg.ir.values import Space
+from simtdbg.runtime.c_types import Handle, Int, Pointer, Size, Unsigned
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.call_sites import device_variables_passed
@@ -86,8 +87,19 @@ def _find_kernel(call: Call, pointer: int) -> Kernel:
 
 
 @runtime_call("launch", "cudaLaunchKernel", "cudaLaunchCooperativeKernel")
-def launch(call: Call, pointer: int, *values: int) -> None:
-    x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
+def launch(
+    call: Call,
+    pointer: Pointer,
+    x: Unsigned,
+    y: Unsigned,
+    z: Unsigned,
+    block_x: Unsigned,
+    block_y: Unsigned,
+    block_z: Unsigned,
+    shared: Size,
+    stream: Handle,
+    arguments: Pointer,
+) -> None:
     kernel = _find_kernel(call, pointer)
     configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared, stream)
     check_configuration(call, kernel, configuration)
@@ -132,8 +144,19 @@ def _packed_arguments(call: Call, kernel: Kernel, pointer: int) -> int:
 
 
 @runtime_call("device_launch", on_device=True)
-def launch_from_device(call: Call, pointer: int, *values: int) -> None:
-    x, y, z, block_x, block_y, block_z, shared, stream, arguments = values
+def launch_from_device(
+    call: Call,
+    pointer: Pointer,
+    x: Unsigned,
+    y: Unsigned,
+    z: Unsigned,
+    block_x: Unsigned,
+    block_y: Unsigned,
+    block_z: Unsigned,
+    shared: Size,
+    stream: Handle,
+    arguments: Pointer,
+) -> None:
     kernel, launches, thread = _find_kernel(call, pointer), call.machine.launches, call.thread
     configuration = Configuration((x, y, z), (block_x, block_y, block_z), shared)
     check_configuration(call, kernel, configuration)
@@ -198,7 +221,7 @@ def _copied_arguments(call: Call, kernel: Kernel, source: int) -> int:
 
 
 @runtime_call("cudaFuncGetAttributes")
-def get_function_attributes(call: Call, result: int, pointer: int) -> None:
+def get_function_attributes(call: Call, result: Pointer, pointer: Pointer) -> None:
     kernel, device = _find_kernel(call, pointer), call.machine.device
     threads = min(kernel.function.max_threads or device.threads_per_block, device.threads_per_block)
     while threads > device.warp_size and not _blocks_per_sm(call, kernel, threads, 0):
@@ -210,7 +233,7 @@ def get_function_attributes(call: Call, result: int, pointer: int) -> None:
 
 
 @runtime_call("cudaFuncSetAttribute")
-def set_function_attribute(call: Call, pointer: int, attribute: int, value: int) -> None:
+def set_function_attribute(call: Call, pointer: Pointer, attribute: Int, value: Int) -> None:
     most = call.machine.device.shared_per_block_optin - _find_kernel(call, pointer).static_shared
     if attribute == MAX_DYNAMIC_SHARED:
         require(0 <= value <= most, f"it asks for {value} bytes of shared memory, and {most} are possible")
@@ -223,7 +246,7 @@ def set_function_attribute(call: Call, pointer: int, attribute: int, value: int)
 
 
 @runtime_call("cudaOccupancyMaxActiveBlocksPerMultiprocessor")
-def get_occupancy(call: Call, result: int, pointer: int, threads: int, shared: int) -> None:
+def get_occupancy(call: Call, result: Pointer, pointer: Pointer, threads: Int, shared: Size) -> None:
     kernel = _find_kernel(call, pointer)
     require(threads > 0, f"a block cannot have {threads} threads")
     allowed = shared <= _dynamic_shared_room(call, kernel)

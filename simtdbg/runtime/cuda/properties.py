@@ -4,6 +4,7 @@ import struct
 from enum import IntEnum
 
 from simtdbg.ir.values import Static
+from simtdbg.runtime.c_types import Int, Pointer, Size
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, runtime_call
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.cuda.allocation import DEVICE_ONLY, unregister
@@ -94,7 +95,7 @@ def attributes(context: Context) -> dict[str, int]:
 
 
 @runtime_call("cudaGetDeviceProperties")
-def get_properties(call: Call, result: int, number: int) -> None:
+def get_properties(call: Call, result: Pointer, number: Int) -> None:
     require_device(number)
     device = call.machine.device
     known = attributes(call)
@@ -107,7 +108,7 @@ def get_properties(call: Call, result: int, number: int) -> None:
 
 
 @runtime_call("cudaDeviceGetAttribute")
-def get_attribute(call: Call, result: int, attribute: int, number: int) -> None:
+def get_attribute(call: Call, result: Pointer, attribute: Int, number: Int) -> None:
     require_device(number)
     require(attribute in enumerators(HEADER), f"{attribute} is no attribute of a device")
     name = enumerators(HEADER)[attribute].name.removeprefix("cudaDevAttr")
@@ -115,25 +116,25 @@ def get_attribute(call: Call, result: int, attribute: int, number: int) -> None:
 
 
 @runtime_call("cudaSetDevice")
-def set_device(_: Call, number: int) -> None:
+def set_device(_: Call, number: Int) -> None:
     require_device(number)
 
 
 @runtime_call("cudaDeviceCanAccessPeer")
-def can_access_peer(call: Call, result: int, number: int, peer: int) -> None:
+def can_access_peer(call: Call, result: Pointer, number: Int, peer: Int) -> None:
     require_device(number)
     require_device(peer)
     call.answer(result, "i", 0)
 
 
 @runtime_call("cudaDeviceEnablePeerAccess", "cudaDeviceGetP2PAttribute")
-def enable_peer_access(_: Call, peer: int) -> None:
+def enable_peer_access(_: Call, peer: Int) -> None:
     require_device(peer)
     raise ApiError(Status.PEER_ACCESS_UNSUPPORTED, "a device is not its own peer")
 
 
 @runtime_call("cudaDeviceDisablePeerAccess")
-def disable_peer_access(_: Call, peer: int) -> None:
+def disable_peer_access(_: Call, peer: Int) -> None:
     require_device(peer)
     raise ApiError(Status.PEER_ACCESS_NOT_ENABLED, "a device is not its own peer")
 
@@ -144,12 +145,12 @@ def _known_limit(which: int) -> Limit:
 
 
 @runtime_call("cudaDeviceGetLimit")
-def get_limit(call: Call, result: int, which: int) -> None:
+def get_limit(call: Call, result: Pointer, which: Int) -> None:
     call.answer(result, "Q", limit(call.state, _known_limit(which)))
 
 
 @runtime_call("cudaDeviceSetLimit")
-def set_limit(call: Call, which: int, value: int) -> None:
+def set_limit(call: Call, which: Int, value: Size) -> None:
     if _known_limit(which) is Limit.STACK_SIZE:
         require(value <= LARGEST_STACK, f"a thread's stack has at most {LARGEST_STACK} bytes")
     memory = call.machine.device.memory_bytes

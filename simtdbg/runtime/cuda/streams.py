@@ -1,6 +1,7 @@
 """The handlers of streams and events."""
 
 from simtdbg.engine import WorkId
+from simtdbg.runtime.c_types import Handle, Int, Pointer, Unsigned
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_result, runtime_call
 from simtdbg.runtime.cuda import capture, queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
@@ -54,7 +55,7 @@ def synchronize_device(call: Call) -> None:
 
 
 @runtime_call("cudaStreamCreate", on_device=True)
-def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
+def create_stream(call: Call, result: Pointer, flags: Unsigned, priority: Int) -> None:
     require(flags in (0, NON_BLOCKING), f"{flags} is no flag of a stream")
     handle = call.state.new_handle()
     call.answer(result, "Q", handle)
@@ -64,7 +65,7 @@ def create_stream(call: Call, result: int, flags: int, priority: int) -> None:
 
 
 @runtime_call("cudaStreamDestroy")
-def destroy_stream(call: Call, handle: int) -> None:
+def destroy_stream(call: Call, handle: Handle) -> None:
     reason = "a default stream cannot be destroyed"
     require(handle > queues.NODE_HANDLE, reason, Status.INVALID_RESOURCE_HANDLE)
     state, record = call.state, queues.find_stream(call, handle).record
@@ -77,13 +78,13 @@ def destroy_stream(call: Call, handle: int) -> None:
 
 
 @runtime_call("cudaStreamSynchronize")
-def synchronize_stream(call: Call, handle: int) -> None:
+def synchronize_stream(call: Call, handle: Handle) -> None:
     queues.wait_for(call, _stream_work(call, handle))
     flush_device_output(call)
 
 
 @runtime_call("cudaStreamAddCallback")
-def wait_for_callback(call: Call, handle: int) -> None:
+def wait_for_callback(call: Call, handle: Handle) -> None:
     stream = queues.find_stream(call, handle)
     capture.forbid_in_stream(call.state, stream)
     queues.wait_for(call, call.machine.work.ahead_in(stream.record))
@@ -91,7 +92,7 @@ def wait_for_callback(call: Call, handle: int) -> None:
 
 
 @runtime_call("cudaLaunchHostFunc")
-def launch_host_function(call: Call, handle: int, function: int, data: int, due: int) -> None:
+def launch_host_function(call: Call, handle: Handle, function: Pointer, data: Pointer, due: Pointer) -> None:
     stream = queues.find_stream(call, handle)
     require(function, "the function is null")
     if queues.is_captured(call, stream):
@@ -102,29 +103,29 @@ def launch_host_function(call: Call, handle: int, function: int, data: int, due:
 
 
 @runtime_call("cudaStreamQuery")
-def query_stream(call: Call, handle: int) -> Status:
+def query_stream(call: Call, handle: Handle) -> Status:
     return _poll(call, _stream_work(call, handle))
 
 
 @runtime_call("cudaStreamGetFlags")
-def get_stream_flags(call: Call, handle: int, result: int) -> None:
+def get_stream_flags(call: Call, handle: Handle, result: Pointer) -> None:
     call.answer(result, "I", 0 if queues.find_stream(call, handle).blocking else NON_BLOCKING)
 
 
 @runtime_call("cudaStreamGetPriority")
-def get_stream_priority(call: Call, handle: int, result: int) -> None:
+def get_stream_priority(call: Call, handle: Handle, result: Pointer) -> None:
     call.answer(result, "i", queues.find_stream(call, handle).priority)
 
 
 @runtime_call("cudaDeviceGetStreamPriorityRange")
-def get_priority_range(call: Call, least: int, greatest: int) -> None:
+def get_priority_range(call: Call, least: Pointer, greatest: Pointer) -> None:
     for pointer, priority in ((least, LEAST_PRIORITY), (greatest, GREATEST_PRIORITY)):
         if pointer:
             call.store(pointer, "i", priority)
 
 
 @runtime_call("cudaStreamWaitEvent")
-def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
+def wait_in_stream(call: Call, handle: Handle, event_handle: Handle) -> None:
     """Makes a stream wait for an event. Waiting for a captured event draws the stream into that capture."""
     state, stream, event = call.state, queues.find_stream(call, handle), _find_event(call, event_handle)
     own = state.captures[stream.record] if queues.is_captured(call, stream) else None
@@ -150,7 +151,7 @@ def wait_in_stream(call: Call, handle: int, event_handle: int) -> None:
 
 
 @runtime_call("cudaEventCreate")
-def create_event(call: Call, result: int, flags: int) -> None:
+def create_event(call: Call, result: Pointer, flags: Unsigned) -> None:
     require(0 <= flags <= EVENT_FLAGS, f"{flags} is no flag of an event")
     require(
         flags & DISABLE_TIMING or not flags & INTERPROCESS,
@@ -162,30 +163,30 @@ def create_event(call: Call, result: int, flags: int) -> None:
 
 
 @runtime_call("cudaEventDestroy")
-def destroy_event(call: Call, event: int) -> None:
+def destroy_event(call: Call, event: Handle) -> None:
     _find_event(call, event)
     del call.state.events[event]
 
 
 @runtime_call("cudaEventRecord")
-def record_event(call: Call, event: int, handle: int) -> None:
+def record_event(call: Call, event: Handle, handle: Handle) -> None:
     _find_event(call, event)
     queues.enqueue(call, queues.find_stream(call, handle), Record(event), call.site, call.request.name)
 
 
 @runtime_call("cudaEventSynchronize")
-def synchronize_event(call: Call, event: int) -> None:
+def synchronize_event(call: Call, event: Handle) -> None:
     queues.wait_for(call, _event_work(call, event))
     flush_device_output(call)
 
 
 @runtime_call("cudaEventQuery")
-def query_event(call: Call, event: int) -> Status:
+def query_event(call: Call, event: Handle) -> Status:
     return _poll(call, _event_work(call, event))
 
 
 @runtime_call("cudaEventElapsedTime")
-def get_elapsed_time(call: Call, result: int, first: int, second: int) -> None:
+def get_elapsed_time(call: Call, result: Pointer, first: Handle, second: Handle) -> None:
     require_result(result)
     start, end = _find_event(call, first), _find_event(call, second)
     work = _event_work(call, first) + _event_work(call, second)

@@ -4,6 +4,7 @@ import calendar
 import time
 
 from simtdbg.base.errors import UnsupportedError
+from simtdbg.runtime.c_types import Int, Long, Pointer, Size
 from simtdbg.runtime.calls import Call, runtime_call
 
 START_OF_RUN = 1_767_225_600 * 10**9  # 1 January 2026, so that `srand(time(0))` repeats
@@ -13,7 +14,7 @@ POLLING_GAP = 200  # instructions
 
 
 @runtime_call("nanoseconds")
-def read_clock(call: Call, clock: int) -> int:
+def read_clock(call: Call, clock: Int) -> int:
     """A loop that does nothing but read the clock sees it speed up, so that a busy wait ends soon."""
     state = call.state
     polling = call.machine.time - state.clock_read_at < POLLING_GAP
@@ -24,7 +25,7 @@ def read_clock(call: Call, clock: int) -> int:
 
 
 @runtime_call("sleep")
-def sleep(call: Call, nanoseconds: int) -> None:
+def sleep(call: Call, nanoseconds: Long) -> None:
     call.state.skipped_nanoseconds += max(nanoseconds, 0)
     call.machine.threads.yield_turn()
 
@@ -44,19 +45,19 @@ def _moment(call: Call, date: int) -> int:
 
 
 @runtime_call("gmtime")
-def break_down(call: Call, moment: int, date: int) -> None:
+def break_down(call: Call, moment: Long, date: Pointer) -> None:
     year, month, day, hour, minute, second, weekday, yearday, _ = _date(moment)
     fields = second, minute, hour, day, month - 1, year - 1900, (weekday + 1) % 7, yearday - 1, 0
     call.store(date, "9i", *fields)
 
 
 @runtime_call("mktime")
-def make_time(call: Call, date: int) -> int:
+def make_time(call: Call, date: Pointer) -> int:
     return _moment(call, date)
 
 
 @runtime_call("strftime")
-def format_date(call: Call, target: int, room: int, format_text: int, date: int) -> int:
+def format_date(call: Call, target: Pointer, room: Size, format_text: Pointer, date: Pointer) -> int:
     pattern = call.memory.string(format_text).decode(errors="surrogateescape").replace("%Z", "UTC")
     text = time.strftime(pattern, _date(_moment(call, date))).encode(errors="surrogateescape")
     if len(text) >= room:

@@ -5,6 +5,7 @@ import os
 import re
 
 from simtdbg.engine import FaultKind
+from simtdbg.runtime.c_types import Handle, Int, Long, Pointer, Size
 from simtdbg.runtime.calls import Call, Context, runtime_call
 from simtdbg.runtime.libc.scanning import Reader
 from simtdbg.runtime.state import STDIN, OpenFile
@@ -61,7 +62,7 @@ def _outcome(call: Call, number: int, error: int) -> int:
 
 
 @runtime_call("fopen")
-def fopen(call: Call, name: int, mode_text: int, reused: int, error: int) -> int:
+def fopen(call: Call, name: Pointer, mode_text: Pointer, reused: Handle, error: Pointer) -> int:
     if reused and not name:
         return reused  # only the mode would change, as between text and binary
     path, mode = _path(call, name) if name else "", call.memory.string(mode_text).decode("latin-1")
@@ -86,13 +87,13 @@ def fopen(call: Call, name: int, mode_text: int, reused: int, error: int) -> int
 
 
 @runtime_call("fclose")
-def fclose(call: Call, handle: int) -> None:
+def fclose(call: Call, handle: Handle) -> None:
     open_file(call, handle)
     del call.state.files[handle]
 
 
 @runtime_call("fwrite")
-def fwrite(call: Call, handle: int, source: int, size: int) -> int:
+def fwrite(call: Call, handle: Handle, source: Pointer, size: Size) -> int:
     file = open_file(call, handle)
     # Saving a struct with its padding to a file is a copy; on the console, bytes are output.
     data = call.memory.read(source, size, isinstance(file.path, int)) if size else b""
@@ -100,7 +101,7 @@ def fwrite(call: Call, handle: int, source: int, size: int) -> int:
 
 
 @runtime_call("fread")
-def fread(call: Call, handle: int, target: int, size: int) -> int:
+def fread(call: Call, handle: Handle, target: Pointer, size: Size) -> int:
     reader, done = reader_of(call, handle, size), 0
     file = reader.file
     while done < size and not reader.exhausted():
@@ -112,7 +113,7 @@ def fread(call: Call, handle: int, target: int, size: int) -> int:
 
 
 @runtime_call("read_until")
-def read_until(call: Call, handle: int, target: int, most: int, delimiter: int) -> int:
+def read_until(call: Call, handle: Handle, target: Pointer, most: Size, delimiter: Int) -> int:
     reader = reader_of(call, handle)
     if not most:
         return 0
@@ -126,7 +127,7 @@ def read_until(call: Call, handle: int, target: int, most: int, delimiter: int) 
 
 
 @runtime_call("look_ahead")
-def look_ahead(call: Call, handle: int, target: int, room: int) -> int:
+def look_ahead(call: Call, handle: Handle, target: Pointer, room: Size) -> int:
     """Copies what comes next in a stream, and leaves it unread."""
     reader = reader_of(call, handle)
     file = reader.file
@@ -136,12 +137,12 @@ def look_ahead(call: Call, handle: int, target: int, room: int) -> int:
 
 
 @runtime_call("consume")
-def consume(call: Call, handle: int, count: int) -> None:
+def consume(call: Call, handle: Handle, count: Size) -> None:
     open_file(call, handle).index += count
 
 
 @runtime_call("ungetc")
-def ungetc(call: Call, handle: int, character: int) -> int:
+def ungetc(call: Call, handle: Handle, character: Int) -> int:
     file, byte = open_file(call, handle), character & 255
     file.buffer, file.start, file.index = bytes([byte]) + file.buffer[file.index :], file.position - 1, 0
     file.at_end = False
@@ -149,7 +150,7 @@ def ungetc(call: Call, handle: int, character: int) -> int:
 
 
 @runtime_call("fseek")
-def fseek(call: Call, handle: int, offset: int, origin: int, error: int) -> int:
+def fseek(call: Call, handle: Handle, offset: Long, origin: Int, error: Pointer) -> int:
     file = open_file(call, handle)
     if isinstance(file.path, int):
         return _outcome(call, errno.ESPIPE, error)
@@ -168,31 +169,31 @@ def fseek(call: Call, handle: int, offset: int, origin: int, error: int) -> int:
 
 
 @runtime_call("ftell")
-def ftell(call: Call, handle: int) -> int:
+def ftell(call: Call, handle: Handle) -> int:
     return open_file(call, handle).position
 
 
 @runtime_call("feof")
-def feof(call: Call, handle: int) -> int:
+def feof(call: Call, handle: Handle) -> int:
     return int(open_file(call, handle).at_end)
 
 
 @runtime_call("ferror")
-def ferror(call: Call, handle: int) -> int:
+def ferror(call: Call, handle: Handle) -> int:
     return int(open_file(call, handle).failed)
 
 
 @runtime_call("clearerr")
-def clearerr(call: Call, handle: int) -> None:
+def clearerr(call: Call, handle: Handle) -> None:
     file = open_file(call, handle)
     file.at_end = file.failed = False
 
 
 @runtime_call("remove")
-def remove(call: Call, name: int, error: int) -> int:
+def remove(call: Call, name: Pointer, error: Pointer) -> int:
     return _outcome(call, call.system.remove(_path(call, name)), error)
 
 
 @runtime_call("access")
-def access(call: Call, name: int, mode: int, error: int) -> int:
+def access(call: Call, name: Pointer, mode: Int, error: Pointer) -> int:
     return _outcome(call, call.system.access(_path(call, name), mode & 7), error)

@@ -4,6 +4,7 @@ import errno
 from itertools import count
 
 from simtdbg.engine import FaultKind
+from simtdbg.runtime.c_types import Handle, Pointer, Size
 from simtdbg.runtime.calls import Call, runtime_call
 from simtdbg.runtime.libc.files import open_file, reader_of, write
 from simtdbg.runtime.libc.formatting import EXTENDED_BITS, Format, parse_format, render
@@ -31,14 +32,14 @@ def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
 
 
 @runtime_call("vfprintf")
-def print_to_file(call: Call, handle: int, format_text: int, arguments: int) -> int:
+def print_to_file(call: Call, handle: Handle, format_text: Pointer, arguments: Pointer) -> int:
     file = open_file(call, handle)
     text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
     return len(text) if write(call, file, text) else EOF
 
 
 @runtime_call("vsnprintf")
-def print_to_string(call: Call, target: int, room: int, format_text: int, arguments: int) -> int:
+def print_to_string(call: Call, target: Pointer, room: Size, format_text: Pointer, arguments: Pointer) -> int:
     text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
     if room:
         call.memory.write(target, text[: room - 1] + b"\0")
@@ -46,7 +47,7 @@ def print_to_string(call: Call, target: int, room: int, format_text: int, argume
 
 
 @runtime_call("device_printf", on_device=True)
-def print_from_device(call: Call, format_text: int, arguments: int) -> int:
+def print_from_device(call: Call, format_text: Pointer, arguments: Pointer) -> int:
     if not format_text:
         return -1
     parsed = parse_format(call.memory.string(format_text))
@@ -68,17 +69,19 @@ def _scan(call: Call, reader: Reader, format_text: int, arguments: int) -> int:
 
 
 @runtime_call("vfscanf")
-def scan_file(call: Call, handle: int, format_text: int, arguments: int) -> int:
+def scan_file(call: Call, handle: Handle, format_text: Pointer, arguments: Pointer) -> int:
     return _scan(call, reader_of(call, handle), format_text, arguments)
 
 
 @runtime_call("vsscanf")
-def scan_string(call: Call, text: int, format_text: int, arguments: int) -> int:
+def scan_string(call: Call, text: Pointer, format_text: Pointer, arguments: Pointer) -> int:
     return _scan(call, Reader(OpenFile("", buffer=call.memory.string(text)), bytes), format_text, arguments)
 
 
 @runtime_call("strtod")
-def string_to_real(call: Call, text: int, length: int, end: int, size: int, error: int) -> float:
+def string_to_real(
+    call: Call, text: Pointer, length: Size, end: Pointer, size: Size, error: Pointer
+) -> float:
     real = parse_real(call.memory.read(text, length), size)
     if end:
         call.store(end, "Q", text + real.length)

@@ -620,6 +620,8 @@ class StreamOperation(Record):
     thread_clock_generation: int
     next_started: int
     previous_started: int
+    jump: int  # a much earlier one, so that a serial's operation is found in logarithmic time
+    jump_length: int
     first_serial: int  # each of its blocks has a serial
     serials: int
     start_time: int

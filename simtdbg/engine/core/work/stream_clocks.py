@@ -160,13 +160,25 @@ def start(m: Worker, operation: StreamOperation, serials: int) -> None:
     operation.start_time = m.time
     mark_dirty(m, operation.address)
     m.state.next_serial += serials
-    operation.previous_started = m.state.newest_operation
+    link_started(m, operation, StreamOperation.at(m, m.state.newest_operation))
     if m.state.oldest_operation:
         StreamOperation.at(m, m.state.newest_operation).next_started = operation.address
         mark_dirty(m, m.state.newest_operation)
     else:
         m.state.oldest_operation = operation.address
     m.state.newest_operation = operation.address
+
+
+def link_started(m: Worker, operation: StreamOperation, previous: StreamOperation) -> None:
+    """Links an operation to those that started before it, by skew-binary jump pointers."""
+    operation.previous_started = previous.address
+    operation.jump = previous.address
+    operation.jump_length = 1
+    if previous.address and previous.jump:
+        landing = StreamOperation.at(m, previous.jump)
+        if landing.jump and landing.jump_length == previous.jump_length:
+            operation.jump = landing.jump
+            operation.jump_length = 1 + 2 * previous.jump_length
 
 
 @inline
@@ -176,12 +188,12 @@ def has_serial(operation: StreamOperation, serial: int) -> bool:
 
 def operation_with(m: Worker, serial: int) -> StreamOperation:
     """Returns the operation that has this serial, which must not be below the low-water mark."""
-    is_recent = m.state.next_serial - serial < serial - m.state.low_water
-    operation = StreamOperation.at(m, m.state.newest_operation if is_recent else m.state.oldest_operation)
+    operation = StreamOperation.at(m, m.state.newest_operation)
     while serial < operation.first_serial:
-        operation = StreamOperation.at(m, operation.previous_started)
-    while serial >= operation.first_serial + operation.serials:
-        operation = StreamOperation.at(m, operation.next_started)
+        landing = StreamOperation.at(m, operation.jump)
+        operation = (
+            landing if serial < landing.first_serial else StreamOperation.at(m, operation.previous_started)
+        )
     return operation
 
 
