@@ -10,8 +10,8 @@ from enum import Enum, auto
 
 from simtdbg.base.source import Span
 from simtdbg.ir.datatypes import DataType, RecordType
-from simtdbg.ir.intrinsics import Builtin, MemoryScope
-from simtdbg.ir.operations import Operation
+from simtdbg.ir.intrinsics import RELEASES, Builtin, MemoryOrder, MemoryScope
+from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Operand, Register, Static, Symbol
 
@@ -32,6 +32,22 @@ class Scope:
             scope = scope.parent
 
 
+@dataclass(frozen=True, eq=False, slots=True)
+class Location:
+    """A place in a function's source, and the call at which that function was inlined, if it was."""
+
+    span: Span
+    function: str
+    inlined_at: "Location | None" = None
+
+    def chain(self) -> Iterator["Location"]:
+        """Yields this location, and then each call that led to it."""
+        location: Location | None = self
+        while location:
+            yield location
+            location = location.inlined_at
+
+
 @dataclass(eq=False, slots=True, kw_only=True)
 class Instruction:
     span: Span  # for an access, its lvalue; for a branch, its condition
@@ -41,6 +57,8 @@ class Instruction:
     # Set on the first instruction of each statement, loop condition and loop step, to its span. Steps and
     # breakpoints stop only there; a function's prologue has none.
     statement: Span | None = None
+    # Where inlined code was written. `span` is then the place in that chain which the user is shown.
+    origin: Location | None = None
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -51,6 +69,7 @@ class Move(Instruction):
 @dataclass(eq=False, slots=True, kw_only=True)
 class Compute(Instruction):
     operation: Operation
+    mode: Mode = Mode.NONE  # no more than `operation.modes`
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -70,6 +89,13 @@ class Access(Instruction):
     scale: int = 0
     index_type: Scalar = Scalar.S32
     volatile: bool = False
+    order: MemoryOrder = MemoryOrder.PLAIN
+    memory_scope: MemoryScope = MemoryScope.DEVICE  # unless the order is plain
+
+    @property
+    def strong(self) -> bool:
+        """Whether it is volatile or atomic, so that it must reach memory each time."""
+        return self.volatile or self.order is not MemoryOrder.PLAIN
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -84,10 +110,61 @@ class Store(Access):
 
 @dataclass(eq=False, slots=True, kw_only=True)
 class Atomic(Access):
-    """After the base and the index come the value, and for `cas` the expected one. Gives the old value."""
+    """An atomic update, which gives the old value.
+
+    After the base and the index come the value, and for `cas` the expected one. With several values and
+    results it updates a vector, aligned to its whole size.
+    """
 
     name: str
-    memory_scope: MemoryScope = MemoryScope.DEVICE
+    order: MemoryOrder = MemoryOrder.RELAXED
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Fence(Instruction):
+    order: MemoryOrder
+    memory_scope: MemoryScope
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class AsyncCopy(Instruction):
+    """Starts to copy `size` bytes from `operands[1]` to `operands[0]`, both aligned to that size.
+
+    Only the first `operands[2]` bytes are read, and zeros stand for the rest. The `ASYNC_` intrinsics wait.
+    """
+
+    size: int
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class Check(Instruction):
+    """Tells the checkers a rule of the source language. It has no result, no stop, and takes no step."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class CheckIndex(Check):
+    """The subscript `operands[0] + offset`, read as `index_type`, must be from 0 up to `length - 1`."""
+
+    length: int
+    index_type: Scalar
+    offset: int = 0
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class CheckOverflow(Check):
+    """What remains of a `NO_SIGNED_WRAP` operation whose result was folded into an address, or not used."""
+
+    operation: Operation
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class StartLifetime(Check):
+    """Its `Local` operand may be used from here on. It may be alive already, and its value is not touched."""
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class EndLifetime(Check):
+    """Its `Local` operand must not be used until it starts again. It need not have started."""
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -156,6 +233,11 @@ class Block:
         assert isinstance(last, Terminator)
         return last
 
+    @property
+    def steps(self) -> list[Instruction]:
+        """Its instructions other than checks."""
+        return [each for each in self.instructions if not isinstance(each, Check)]
+
 
 class Side(Enum):
     HOST = auto()
@@ -188,10 +270,14 @@ class Function(Symbol):
         for block in self.blocks:
             yield from block.instructions
 
+    def steps(self) -> Iterator[Instruction]:
+        """Yields its instructions other than checks."""
+        return (each for each in self.instructions() if not isinstance(each, Check))
+
     def laid_out(self) -> tuple[list[Instruction], dict[Block, int]]:
         """Returns the instructions that run, and where each block starts among them.
 
-        A jump to the next block is left out.
+        Checks are left out, and so is a jump to the next block.
         """
         kept: list[Instruction] = []
         starts = {}
@@ -199,11 +285,18 @@ class Function(Symbol):
             starts[block] = len(kept)
             last = block.terminator
             falls_through = isinstance(last, Jump) and last.targets[0] is following and not last.statement
-            kept += block.instructions[:-1] if falls_through else block.instructions
+            kept += block.steps[:-1] if falls_through else block.steps
         return kept, starts
 
     def __repr__(self) -> str:
         return f"Function({self.name!r})"
+
+
+def releases(instruction: Instruction) -> bool:
+    """Returns whether an instruction is a fence, or an access that does the work of one before it."""
+    return isinstance(instruction, Fence) or (
+        isinstance(instruction, Access) and bool(instruction.order & RELEASES)
+    )
 
 
 def reachable(*roots: Function | Static) -> list[Function | Static]:

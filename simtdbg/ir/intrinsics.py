@@ -41,6 +41,25 @@ class MemoryScope(IntEnum):
     SYSTEM = 2
 
 
+class MemoryOrder(IntEnum):
+    """How an access or a fence is ordered against other threads' accesses, as in C++ and PTX.
+
+    The values are bits: 1 for atomic, 2 for acquiring, `RELEASES`, and 8 for one total order.
+    """
+
+    PLAIN = 0  # not atomic
+    RELAXED = 1
+    ACQUIRE = 3
+    RELEASE = 5
+    ACQ_REL = 7
+    SEQ_CST = 15
+
+
+RELEASES = 4
+LOAD_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.ACQUIRE, MemoryOrder.SEQ_CST)
+STORE_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.RELEASE, MemoryOrder.SEQ_CST)
+
+
 class Builtin(Enum):
     """An intrinsic, with its operand and result types.
 
@@ -52,7 +71,12 @@ class Builtin(Enum):
     ACTIVE_MASK = "active_mask", (), (U64,)
     BARRIER = "barrier", (), ()
     BARRIER_COUNT = "barrier_count", (S32,), (S32,)  # how many threads passed a value other than 0
-    FENCE = "fence", (U32,), ()  # a constant `MemoryScope`
+
+    # A thread's `AsyncCopy`s are in flight until one of these two ways has completed them.
+    ASYNC_COMMIT = "async_commit", (), ()  # makes a group of the copies that are in none
+    ASYNC_WAIT = "async_wait", (U32,), ()  # completes all the thread's groups but this many of the newest
+    ASYNC_ARRIVE = "async_arrive", (POINTER, U64), ()  # ties its copies so far to a barrier object's phase
+    ASYNC_WAIT_PHASE = "async_wait_phase", (POINTER, U64), ()  # completes all that are tied up to this phase
 
     # The first operand is the mask of lanes that take part.
     SYNC_WARP = "sync_warp", (U64,), ()
@@ -77,6 +101,7 @@ class Builtin(Enum):
         self.results = results
 
 
-# Besides these two, an atomic may name any of the operations after them.
+WAITS_FOR_COPIES = (Builtin.ASYNC_COMMIT, Builtin.ASYNC_WAIT, Builtin.ASYNC_ARRIVE, Builtin.ASYNC_WAIT_PHASE)
+
+# Besides these two, an atomic update may name any operation that is `atomic`.
 EXCHANGE, COMPARE_AND_SWAP = "exchange", "cas"
-ATOMIC_OPERATIONS = ("add", "min", "max", "and", "or", "xor", "inc", "dec")

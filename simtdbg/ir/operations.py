@@ -1,17 +1,18 @@
-"""The table of arithmetic operations: name, types, meaning and execution pipe.
+"""The table of arithmetic operations: name, types, meaning, execution pipe and algebraic properties.
 
 A meaning is a function over an array namespace. On numpy arrays it folds constants and serves as the
 reference; on symbolic values it emits the engine's vector code. It must be total: idle lanes hold garbage.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from enum import Enum, auto
-from functools import partial
+from enum import Enum, Flag, auto
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
+from simtdbg.ir import pointers
 from simtdbg.ir.arrays import Array, Namespace, NumpyNamespace
 from simtdbg.ir.scalars import Scalar
 
@@ -34,6 +35,38 @@ class Pipe(Enum):
     SPECIAL = auto()  # division, roots and transcendentals
 
 
+class Mode(Flag):
+    """What the language and the target say about one use of an operation."""
+
+    NONE = 0
+    NO_SIGNED_WRAP = auto()  # a result that does not fit is the program's fault
+    MAY_FUSE = auto()  # a multiply and an add that both have this may be rounded once
+    APPROXIMATE = auto()  # a GPU would use its fast approximation; the result here is the accurate one
+    FLUSH_TO_ZERO = auto()  # subnormal floats, as operands and as the result, count as zero
+    DEVICE_NAN = auto()  # every float NaN that it gives is `DEVICE_NAN`
+
+
+DEVICE_NAN = 0x7FFFFFFF
+_EXACT_RESULTS: dict[str, Callable[..., int]] = {
+    "add": lambda a, b: a + b,
+    "sub": lambda a, b: a - b,
+    "mul": lambda a, b: a * b,
+    "neg": lambda a: -a,
+    **dict.fromkeys(("div", "rem"), lambda a, b: -a if b == -1 else 0),  # no other divisor can overflow
+}
+
+
+def with_device_nan(xp: Namespace, result: Array) -> Array:
+    """Returns the bits of floats, with each NaN replaced by the one that a GPU gives, which has no sign."""
+    bits = xp.bitcast(result, U32)
+    return xp.where(result != result, xp.like(bits, DEVICE_NAN), bits)
+
+
+def _flushed(xp: Namespace, a: Array) -> Array:
+    bits = xp.bitcast(a, U32)
+    return xp.bitcast(xp.where((bits & 0x7F800000) == 0, (bits >> 31) << 31, bits), F32)
+
+
 @dataclass(frozen=True, eq=False)
 class Operation:
     name: str
@@ -46,10 +79,64 @@ class Operation:
     tolerant: bool = False  # its first operand may be uninitialised
     sign_only: bool = False  # it changes nothing but a sign bit, so a NaN keeps its payload
     by_lane: bool = False  # it has no vector form, so idle lanes are worth skipping
+    commutative: bool = False
+    neutral: int | None = None  # the second operand with which an integer operation gives its first
+    opposite: str = ""  # for a comparison: the one that holds exactly when it does not, NaNs aside
+    converts_to: Scalar | None = None  # for a conversion between two of the scalar types
+    narrow_exponent: int = 0  # if it rounds to a 16-bit float, the mask of that float's exponent
+    numeric: bool = False  # it takes its operands as numbers, so every bit of them matters
+    keeps_pointer: bool = False  # given a pointer, it may give one into the same object
+    atomic: bool = False  # an atomic update may apply it
+    fuses: bool = False  # a float operation that can be half of a fused multiply-add
+    flushes: bool = False  # a GPU has a form of it that flushes subnormal floats
 
-    def evaluate(self, *operands: np.ndarray[Any, Any]) -> np.ndarray[Any, Any]:
+    @property
+    def compares(self) -> bool:
+        return bool(self.opposite)
+
+    @cached_property
+    def modes(self) -> Mode:
+        """The modes that make a difference to it."""
+        applies = {
+            Mode.NO_SIGNED_WRAP: self.type.is_signed and self.name in _EXACT_RESULTS,
+            Mode.MAY_FUSE: self.fuses and self.type.is_float,
+            Mode.APPROXIMATE: self.pipe is Pipe.SPECIAL and self.type.is_float,
+            Mode.FLUSH_TO_ZERO: self.flushes and F32 in (self.type, self.result) and self.type.is_float,
+            Mode.DEVICE_NAN: self.type is self.result is F32 and not self.sign_only,
+        }
+        return Mode(sum(mode.value for mode, holds in applies.items() if holds))
+
+    def flushing(self, xp: Namespace, *operands: Array) -> Array:
+        """Does what `meaning` does, in the mode `FLUSH_TO_ZERO`."""
+        result = self.meaning(xp, *(_flushed(xp, each) if self.type is F32 else each for each in operands))
+        return _flushed(xp, result) if self.result is F32 else result
+
+    def evaluate(self, *operands: np.ndarray[Any, Any], mode: Mode = Mode.NONE) -> np.ndarray[Any, Any]:
+        xp, meaning = NumpyNamespace(), self.flushing if Mode.FLUSH_TO_ZERO in mode else self.meaning
         with np.errstate(all="ignore"):
-            return np.asarray(self.meaning(NumpyNamespace(), *operands)).astype(self.result.dtype)
+            result = np.asarray(meaning(xp, *operands)).astype(self.result.dtype)
+            return (
+                np.asarray(with_device_nan(xp, result)).view(result.dtype)
+                if Mode.DEVICE_NAN in mode
+                else result
+            )
+
+    def evaluate_bits(self, operands: Sequence[int], mode: Mode = Mode.NONE) -> int:
+        """Computes one result. It and the operands are bits, so that a NaN keeps its sign and payload."""
+        typed = zip(operands, self.operands, strict=True)
+        result = self.evaluate(
+            *(np.array([bits], f"u{t.size}").view(t.dtype) for bits, t in typed), mode=mode
+        )
+        return int(result.view(f"u{result.itemsize}")[0])
+
+    def faults(self, operands: Sequence[int], mode: Mode) -> bool:
+        """Returns whether it divides by zero or overflows on these bits. If so, it must not be folded."""
+        if self.divides and not operands[1]:
+            return True
+        if Mode.NO_SIGNED_WRAP not in mode:
+            return False
+        exact = _EXACT_RESULTS[self.name](*map(self.type.wrap, operands))
+        return exact != self.type.wrap(exact)
 
     def __str__(self) -> str:
         return f"{self.name}.{self.type}"
@@ -66,7 +153,7 @@ def _define(
     *,
     more: tuple[Scalar | None, ...] = (None,),
     result: Scalar | None = None,
-    **traits: bool,
+    **traits: Any,
 ) -> None:
     """Adds an operation for each of the types.
 
@@ -175,26 +262,57 @@ def _call_libm(name: str, xp: Namespace, *operands: Array) -> Array:
     return xp.libm(name, *operands)
 
 
-_define("add", NUMBERS, lambda xp, a, b: a + b)
-_define("sub", NUMBERS, lambda xp, a, b: a - b)
-_define("neg", NUMBERS, lambda xp, a: -a, more=(), sign_only=True)
-_define("mul", INTEGERS, lambda xp, a, b: a * b, Pipe.MULTIPLY)
-_define("mul", FLOATS, lambda xp, a, b: a * b)
-_define("mulhi", INTEGERS, _multiply_high, Pipe.MULTIPLY)
-for _name, _meaning in (("div", _divide), ("rem", _remainder)):
-    _define(_name, (S32, U32), _meaning, Pipe.SPECIAL, divides=True)
-    _define(_name, (S64, U64), _meaning, Pipe.SPECIAL, divides=True, by_lane=True)
-_define("div", FLOATS, lambda xp, a, b: a / b, Pipe.SPECIAL)
-_define("min", INTEGERS, lambda xp, a, b: xp.where(a < b, a, b))
-_define("max", INTEGERS, lambda xp, a, b: xp.where(a > b, a, b))
-_define("min", FLOATS, partial(_float_extreme, least=True))
-_define("max", FLOATS, partial(_float_extreme, least=False))
-_define("abs", (S32, S64), lambda xp, a: xp.where(a < 0, -a, a), more=())
-_define("abs", FLOATS, partial(_call_exact, "fabs"), more=(), sign_only=True)
+def _add_pairs(xp: Namespace, a: Array, b: Array, *, fraction: int, bias: int) -> Array:
+    """Adds two pairs of 16-bit floats. A float has enough digits that rounding twice does no harm."""
 
-_define("and", INTEGERS, lambda xp, a, b: a & b)
-_define("or", INTEGERS, lambda xp, a, b: a | b)
-_define("xor", INTEGERS, lambda xp, a, b: a ^ b)
+    def widened(bits: Array) -> Array:
+        return _from_half(xp, bits) if fraction == 10 else xp.bitcast(bits << 16, F32)
+
+    low = _to_16_bits(xp, widened(a) + widened(b), fraction=fraction, bias=bias)
+    return low | (_to_16_bits(xp, widened(a >> 16) + widened(b >> 16), fraction=fraction, bias=bias) << 16)
+
+
+def _to_shared_address(xp: Namespace, pointer: Array) -> Array:
+    array = (pointer >> pointers.OFFSET_BITS) - pointers.FIRST_STATIC_ID
+    address = (array << pointers.SHARED_OFFSET_BITS) + pointer - (pointers.BIAS - pointers.SHARED_BIAS)
+    fits = (array >> (32 - pointers.SHARED_OFFSET_BITS)) == 0
+    return xp.where(fits, address & 0xFFFFFFFF, xp.like(pointer, 1 << 32))
+
+
+def _from_shared_address(xp: Namespace, address: Array) -> Array:
+    array = xp.cast(address >> pointers.SHARED_OFFSET_BITS, U64) + pointers.FIRST_STATIC_ID
+    offset = xp.cast(address & ((1 << pointers.SHARED_OFFSET_BITS) - 1), U64)
+    return (array << pointers.OFFSET_BITS) + offset + (pointers.BIAS - pointers.SHARED_BIAS)
+
+
+_arithmetic = partial(_define, numeric=True, flushes=True)
+_sum = partial(_arithmetic, neutral=0, keeps_pointer=True, fuses=True)
+_product = partial(_arithmetic, "mul", neutral=1, commutative=True, fuses=True)
+_extreme = partial(_arithmetic, commutative=True, keeps_pointer=True, atomic=True)
+_bitwise = partial(_define, commutative=True, keeps_pointer=True, atomic=True)
+_shift = partial(_define, pipe=Pipe.SHIFT, more=(U32,), neutral=0)
+_comparison = partial(_arithmetic, result=S32)
+
+_sum("add", NUMBERS, lambda xp, a, b: a + b, commutative=True, atomic=True)
+_sum("sub", NUMBERS, lambda xp, a, b: a - b)
+_arithmetic("neg", NUMBERS, lambda xp, a: -a, more=(), sign_only=True)
+_product(INTEGERS, lambda xp, a, b: a * b, Pipe.MULTIPLY)
+_product(FLOATS, lambda xp, a, b: a * b)
+_define("mulhi", INTEGERS, _multiply_high, Pipe.MULTIPLY)
+for _types, _by_lane in (((S32, U32), False), ((S64, U64), True)):
+    _arithmetic("div", _types, _divide, Pipe.SPECIAL, divides=True, by_lane=_by_lane, neutral=1)
+    _arithmetic("rem", _types, _remainder, Pipe.SPECIAL, divides=True, by_lane=_by_lane)
+_arithmetic("div", FLOATS, lambda xp, a, b: a / b, Pipe.SPECIAL)
+_extreme("min", INTEGERS, lambda xp, a, b: xp.where(a < b, a, b))
+_extreme("max", INTEGERS, lambda xp, a, b: xp.where(a > b, a, b))
+_extreme("min", FLOATS, partial(_float_extreme, least=True))
+_extreme("max", FLOATS, partial(_float_extreme, least=False))
+_define("abs", (S32, S64), lambda xp, a: xp.where(a < 0, -a, a), more=())
+_define("abs", FLOATS, partial(_call_exact, "fabs"), more=(), sign_only=True, flushes=True)
+
+_bitwise("and", INTEGERS, lambda xp, a, b: a & b)
+_bitwise("or", INTEGERS, lambda xp, a, b: a | b, neutral=0)
+_bitwise("xor", INTEGERS, lambda xp, a, b: a ^ b, neutral=0)
 _define("not", INTEGERS, lambda xp, a: ~a, more=())
 _define("popc", (U32, U64), lambda xp, a: xp.count_ones(a), Pipe.SHIFT, more=(), result=S32)
 _define("clz", (U32, U64), lambda xp, a: xp.leading_zeros(a), Pipe.SHIFT, more=(), result=S32)
@@ -204,46 +322,57 @@ _define(
 )
 
 # A GPU clamps a shift's count; the host's processor wraps it.
-_define("shl", INTEGERS, _shift_left, Pipe.SHIFT, more=(U32,))
-_define("shr", INTEGERS, _shift_right, Pipe.SHIFT, more=(U32,))
-_define("shl_wrap", INTEGERS, lambda xp, a, n: a << _wrapped_count(xp, a, n), Pipe.SHIFT, more=(U32,))
-_define("shr_wrap", INTEGERS, lambda xp, a, n: a >> _wrapped_count(xp, a, n), Pipe.SHIFT, more=(U32,))
+_shift("shl", INTEGERS, _shift_left)
+_shift("shr", INTEGERS, _shift_right)
+_shift("shl_wrap", INTEGERS, lambda xp, a, n: a << _wrapped_count(xp, a, n))
+_shift("shr_wrap", INTEGERS, lambda xp, a, n: a >> _wrapped_count(xp, a, n))
 
-COMPARISONS = ("eq", "ne", "lt", "le", "gt", "ge")
-_define("eq", NUMBERS, lambda xp, a, b: a == b, result=S32)
-_define("ne", NUMBERS, lambda xp, a, b: a != b, result=S32)
-_define("lt", NUMBERS, lambda xp, a, b: a < b, result=S32)
-_define("le", NUMBERS, lambda xp, a, b: a <= b, result=S32)
-_define("gt", NUMBERS, lambda xp, a, b: a > b, result=S32)
-_define("ge", NUMBERS, lambda xp, a, b: a >= b, result=S32)
+_comparison("eq", NUMBERS, lambda xp, a, b: a == b, opposite="ne")
+_comparison("ne", NUMBERS, lambda xp, a, b: a != b, opposite="eq")
+_comparison("lt", NUMBERS, lambda xp, a, b: a < b, opposite="ge")
+_comparison("le", NUMBERS, lambda xp, a, b: a <= b, opposite="gt")
+_comparison("gt", NUMBERS, lambda xp, a, b: a > b, opposite="le")
+_comparison("ge", NUMBERS, lambda xp, a, b: a >= b, opposite="lt")
 
 # What `atomicInc` and `atomicDec` store.
-_define("inc", (U32,), lambda xp, a, top: xp.where(a >= top, xp.like(a, 0), a + 1))
-_define("dec", (U32,), lambda xp, a, top: xp.where((a == 0) | (a > top), top, a - 1))
+_define("inc", (U32,), lambda xp, a, top: xp.where(a >= top, xp.like(a, 0), a + 1), atomic=True)
+_define("dec", (U32,), lambda xp, a, top: xp.where((a == 0) | (a > top), top, a - 1), atomic=True)
+
+
+def _conversion(
+    target: Scalar, sources: Iterable[Scalar], meaning: Meaning, pipe: Pipe | None = None, **traits: bool
+) -> None:
+    bound, result = partial(meaning, target=target), target.in_register
+    _define(f"to_{target}", sources, bound, pipe, more=(), result=result, converts_to=target, **traits)
+
 
 # Conversions are named for their result: `to_f32.s32`. Between integers of one width none is needed.
 for _target in (S8, U8, S16, U16):
-    _define(f"to_{_target}", INTEGERS, partial(_convert, target=_target), more=(), result=_target.in_register)
+    _conversion(_target, INTEGERS, _convert)
 for _target in INTEGERS:
-    _others = [other for other in INTEGERS if other.size != _target.size]
-    _define(f"to_{_target}", _others, partial(_convert, target=_target), more=(), result=_target)
-    _saturate = partial(_float_to_integer, target=_target)
-    _define(f"to_{_target}", FLOATS, _saturate, Pipe.CONVERT, more=(), result=_target)
+    _conversion(_target, [other for other in INTEGERS if other.size != _target.size], _convert)
+    _conversion(_target, FLOATS, _float_to_integer, Pipe.CONVERT)
 for _target in FLOATS:
     _others = [other for other in NUMBERS if other is not _target]
-    _define(
-        f"to_{_target}", _others, partial(_convert, target=_target), Pipe.CONVERT, more=(), result=_target
-    )
+    _conversion(_target, _others, _convert, Pipe.CONVERT, numeric=True, flushes=True)
 
-_define("fma", FLOATS, partial(_call_exact, "fma"), more=(None, None))
+# Between a pointer and a 32-bit address in shared memory. A pointer that has none gives 2^32.
+_define("to_shared_address", (U64,), _to_shared_address, more=())
+_define("from_shared_address", (U32,), _from_shared_address, more=(), result=U64)
+
+_arithmetic("fma", FLOATS, partial(_call_exact, "fma"), more=(None, None))
 _define("copysign", FLOATS, partial(_call_exact, "copysign"), sign_only=True)
-_define("sqrt", FLOATS, partial(_call_exact, "sqrt"), Pipe.SPECIAL, more=())
-for _name in ("floor", "ceil", "trunc", "rint", "round"):
+_define("sqrt", FLOATS, partial(_call_exact, "sqrt"), Pipe.SPECIAL, more=(), flushes=True)
+for _name in ("floor", "ceil"):
+    _define(_name, FLOATS, partial(_call_exact, _name), Pipe.CONVERT, more=(), flushes=True)
+for _name in ("trunc", "rint", "round"):
     _define(_name, FLOATS, partial(_call_exact, _name), Pipe.CONVERT, more=())
 
+for _name in ("exp2", "log2", "sin", "cos"):
+    _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, more=(), by_lane=True, flushes=True)
 for _name in (
-    "exp exp2 expm1 log log2 log10 log1p cbrt erf erfc tgamma lgamma "
-    "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh"
+    "exp expm1 log log10 log1p cbrt erf erfc tgamma lgamma "
+    "tan asin acos atan sinh cosh tanh asinh acosh atanh"
 ).split():
     _define(_name, FLOATS, partial(_call_libm, _name), Pipe.SPECIAL, more=(), by_lane=True)
 for _name in ("pow", "atan2", "hypot", "fmod", "remainder", "nextafter"):
@@ -251,5 +380,10 @@ for _name in ("pow", "atan2", "hypot", "fmod", "remainder", "nextafter"):
 
 # The 16-bit floats are held as their bits.
 _define("from_half", (U32,), _from_half, Pipe.FLOAT, more=(), result=F32)
-_define("to_half", FLOATS, partial(_to_16_bits, fraction=10, bias=15), Pipe.FLOAT, more=(), result=U32)
-_define("to_bfloat16", FLOATS, partial(_to_16_bits, fraction=7, bias=127), Pipe.FLOAT, more=(), result=U32)
+_narrowing = partial(_define, types=FLOATS, pipe=Pipe.FLOAT, more=(), result=U32)
+_narrowing("to_half", meaning=partial(_to_16_bits, fraction=10, bias=15), narrow_exponent=0x7C00)
+_narrowing("to_bfloat16", meaning=partial(_to_16_bits, fraction=7, bias=127), narrow_exponent=0x7F80)
+_define("add_f16x2", (U32,), partial(_add_pairs, fraction=10, bias=15), Pipe.FLOAT, by_lane=True, atomic=True)
+_define(
+    "add_bf16x2", (U32,), partial(_add_pairs, fraction=7, bias=127), Pipe.FLOAT, by_lane=True, atomic=True
+)

@@ -104,7 +104,7 @@ def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
     for loop in loops:
         if loop.test and loop.straight:
             body = (each for index in loop.blocks for each in function.blocks[index].instructions)
-            loads = (each for each in body if isinstance(each, Load) and not each.volatile)
+            loads = (each for each in body if isinstance(each, Load) and not each.strong)
             loaded = sum(_words(result) for load in loads for result in load.results)
             for index in loop.blocks:
                 ahead[index] = min(loaded * (IN_FLIGHT - 1), MOST_IN_FLIGHT)

@@ -7,10 +7,16 @@ from collections.abc import Iterator
 from simtdbg.base.source import printable
 from simtdbg.ir.code import (
     Access,
+    AsyncCopy,
     Atomic,
     Branch,
     Call,
+    Check,
+    CheckIndex,
+    CheckOverflow,
     Compute,
+    EndLifetime,
+    Fence,
     Function,
     Instruction,
     Intrinsic,
@@ -19,17 +25,31 @@ from simtdbg.ir.code import (
     Move,
     Return,
     RuntimeCall,
+    Side,
+    StartLifetime,
     Store,
     Switch,
     Undefine,
 )
 from simtdbg.ir.datatypes import ArrayType
-from simtdbg.ir.intrinsics import Builtin, MemoryScope, Special
+from simtdbg.ir.intrinsics import Builtin, MemoryOrder, MemoryScope, Special
+from simtdbg.ir.operations import Mode
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
 
 MNEMONIC_WIDTH = 14
 STRING_WIDTH = 24
+
+
+def _plus(offset: int) -> str:
+    return f" {'+' if offset > 0 else '-'} {abs(offset)}" if offset else ""
+
+
+def _ordering(instruction: Access | Fence) -> list[str]:
+    """Returns the words for an order and a scope. Those of a plain `atomicAdd` go without saying."""
+    order, scope = instruction.order, instruction.memory_scope
+    usual = isinstance(instruction, Atomic) and (order, scope) == (MemoryOrder.RELAXED, MemoryScope.DEVICE)
+    return [] if usual or order is MemoryOrder.PLAIN else [order.name.lower(), scope.name.lower()]
 
 
 class Printer:
@@ -82,14 +102,29 @@ class Printer:
             case Move(results=[result]):
                 return f"mov.{result.type}", [self._value(instruction.operands[0], result.type)]
             case Compute(operation=operation):
-                return str(operation), list(map(self._value, instruction.operands, operation.operands))
+                inputs = list(map(self._value, instruction.operands, operation.operands))
+                return ".".join(
+                    [operation.name, *self._unusual_modes(instruction), str(operation.type)]
+                ), inputs
+            case CheckOverflow(operation=operation):
+                return f"check.{operation}", list(map(self._value, instruction.operands, operation.operands))
+            case CheckIndex(operands=[index], offset=offset):
+                return "check.index", [
+                    self.operand(index, instruction.index_type) + _plus(offset),
+                    str(instruction.length),
+                ]
+            case StartLifetime() | EndLifetime():
+                return "lifetime.start" if isinstance(instruction, StartLifetime) else "lifetime.end", plain
+            case Fence():
+                return ".".join(["fence", *_ordering(instruction)]), []
+            case AsyncCopy():
+                return f"async_copy.{instruction.size}", plain
             case Undefine():
                 return "undefine" if plain or instruction.results else "nop", plain
             case Access():
                 return self._access(instruction)
-            case Intrinsic(builtin=Builtin.SPECIAL | Builtin.FENCE, operands=[Constant(bits=bits)]):
-                choices = Special if instruction.builtin is Builtin.SPECIAL else MemoryScope
-                return instruction.builtin.spelling, [choices(bits).name.lower()]
+            case Intrinsic(builtin=Builtin.SPECIAL, operands=[Constant(bits=bits)]):
+                return instruction.builtin.spelling, [Special(bits).name.lower()]
             case Intrinsic():
                 return instruction.builtin.spelling, plain
             case Call():
@@ -111,6 +146,17 @@ class Printer:
         assert isinstance(instruction, Return)
         return "return", plain
 
+    def _unusual_modes(self, compute: Compute) -> list[str]:
+        """Returns a word for each way in which an operation differs from the plain operator of CUDA C++."""
+        lacks, on_device = compute.operation.modes & ~compute.mode, self.function.side is Side.DEVICE
+        shown = {
+            "wrap": Mode.NO_SIGNED_WRAP in lacks,
+            "rn": Mode.MAY_FUSE in lacks and on_device,
+            "approx": Mode.APPROXIMATE in compute.mode,
+            "ftz": Mode.FLUSH_TO_ZERO in compute.mode,
+        }
+        return [word for word, holds in shown.items() if holds]
+
     def _value(self, operand: Operand, read_as: Scalar | None = None) -> str:
         text = self.operand(operand, read_as)
         return f"&{text}" if isinstance(operand, Local | Static) and not text.startswith('"') else text
@@ -125,7 +171,7 @@ class Printer:
             if isinstance(access, Load)
             else "st"
         )
-        words = [verb, "volatile" if access.volatile else ""]
+        words = [verb, "volatile" if access.volatile else "", *_ordering(access)]
         words.append(
             base.space.name.lower()
             if isinstance(base, Static)
@@ -139,8 +185,7 @@ class Printer:
             address = f"{self.operand(base)}[{subscript}]"
         else:
             scaled = f" + {subscript}*{access.scale}" if access.scale else ""
-            offset = f" {'+' if access.offset > 0 else '-'} {abs(access.offset)}" if access.offset else ""
-            address = f"[{self._value(base)}{scaled}{offset}]"
+            address = f"[{self._value(base)}{scaled}{_plus(access.offset)}]"
         return ".".join(filter(None, words)), [address, *(self._value(each, access.type) for each in values)]
 
     def heading(self) -> str:
@@ -158,10 +203,17 @@ class Printer:
                 f"{number:4}{'*' if instruction.statement else ' '} {self.instruction(instruction)}",
             )
 
+    def rows_and_checks(self) -> Iterator[tuple[Instruction, str]]:
+        """Yields what `rows` does, with the checks in their places. They take no step, so have no number."""
+        rows = dict(self.rows())
+        for each in self.function.instructions():
+            if each in rows or isinstance(each, Check):
+                yield each, rows.get(each) or f"{'':6}{self.instruction(each)}"
+
 
 def format_function(function: Function) -> str:
     printer = Printer(function)
-    return "\n".join([printer.heading(), *(row for _, row in printer.rows())])
+    return "\n".join([printer.heading(), *(row for _, row in printer.rows_and_checks())])
 
 
 def format_beside_source(function: Function) -> str:
@@ -169,12 +221,15 @@ def format_beside_source(function: Function) -> str:
     printer = Printer(function)
     lines = [f"{printer.heading()}  at {printable(function.span.file.name)}:{function.span.line}"]
     shown = None
-    for instruction, row in printer.rows():
+    for instruction, row in printer.rows_and_checks():
         span = instruction.statement or instruction.span
-        if shown != (span.file, span.line):
+        if shown != (span.file, span.line) and not isinstance(instruction, StartLifetime | EndLifetime):
             shown = (span.file, span.line)
             lines.append(
                 f"{span.line:5} | {printable(span.file.line_text(span.line)).expandtabs(4).rstrip()}"
             )
+        if instruction.origin:
+            *inlined, _ = instruction.origin.chain()
+            row += "  ; in " + ", in ".join(printable(each.function) for each in inlined)
         lines.append(f"{'':5} | {'':8}{row}")
     return "\n".join(lines)

@@ -4,10 +4,16 @@ from collections.abc import Sequence
 
 from simtdbg.ir.code import (
     Access,
+    AsyncCopy,
     Atomic,
     Branch,
     Call,
+    Check,
+    CheckIndex,
+    CheckOverflow,
     Compute,
+    EndLifetime,
+    Fence,
     Function,
     Instruction,
     Intrinsic,
@@ -15,14 +21,16 @@ from simtdbg.ir.code import (
     Load,
     Move,
     Return,
+    Side,
+    StartLifetime,
     Store,
     Switch,
     Terminator,
     Undefine,
 )
-from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS, COMPARE_AND_SWAP, EXCHANGE
+from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, LOAD_ORDERS, STORE_ORDERS, MemoryOrder
 from simtdbg.ir.liveness import Liveness
-from simtdbg.ir.operations import COMPARISONS
+from simtdbg.ir.operations import OPERATIONS, Mode
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand
 
@@ -72,7 +80,19 @@ def _shape_fault(instruction: Instruction, function: Function) -> str | None:
         case Move():
             return _mismatch(instruction, results, results[:1] or [POINTER])
         case Compute(operation=operation):
-            return _mismatch(instruction, operation.operands, [operation.result])
+            return _mode_fault(instruction, function.side) or _mismatch(
+                instruction, operation.operands, [operation.result]
+            )
+        case Check():
+            return _check_fault(instruction)
+        case Fence(order=MemoryOrder.PLAIN | MemoryOrder.RELAXED):
+            return "must acquire or release"
+        case Fence():
+            return _mismatch(instruction, [], [])
+        case AsyncCopy(size=1 | 2 | 4 | 8 | 16):
+            return _mismatch(instruction, [POINTER, POINTER, Scalar.U32], [])
+        case AsyncCopy(size=size):
+            return f"{size} bytes are no access"
         case Undefine(operands=[]) | Undefine(operands=[Local()], results=[]):
             return None
         case Undefine():
@@ -95,7 +115,7 @@ def _shape_fault(instruction: Instruction, function: Function) -> str | None:
             return _target_fault(instruction, 0) or _mismatch(instruction, function.results, [])
         case Jump():
             return _target_fault(instruction, 1) or _mismatch(instruction, [], [])
-        case Branch(comparison=comparison) if comparison.name in COMPARISONS:
+        case Branch(comparison=comparison) if comparison.compares:
             return _target_fault(instruction, 2) or _mismatch(instruction, comparison.operands, [])
         case Branch():
             return "needs a comparison"
@@ -106,20 +126,48 @@ def _shape_fault(instruction: Instruction, function: Function) -> str | None:
     return None
 
 
+def _mode_fault(compute: Compute, side: Side) -> str | None:
+    operation = compute.operation
+    if extra := compute.mode & ~operation.modes:
+        return f"{operation} has no mode {extra.name}"
+    if (Mode.DEVICE_NAN in compute.mode) != (Mode.DEVICE_NAN in operation.modes and side is Side.DEVICE):
+        return "float arithmetic has the device's NaN on the device, and only there"
+    return None
+
+
+def _check_fault(check: Check) -> str | None:
+    match check:
+        case _ if check.statement:
+            return "a check takes no step, so it cannot be a place to stop"
+        case CheckIndex(index_type=index_type) if not index_type.is_float:
+            return _mismatch(check, [index_type], [])
+        case CheckOverflow(operation=operation) if Mode.NO_SIGNED_WRAP in operation.modes:
+            return _mismatch(check, operation.operands, [])
+        case StartLifetime(operands=[Local()], results=[]) | EndLifetime(operands=[Local()], results=[]):
+            return None
+    return "it cannot be applied to these operands"
+
+
 def _access_fault(access: Access) -> str | None:
     value = access.type.in_register
     address = [
         POINTER,
         access.index_type if access.scale or len(access.operands) < 2 else access.operands[1].type,
     ]
-    if isinstance(access, Atomic):
-        if access.name not in (*ATOMIC_OPERATIONS, EXCHANGE, COMPARE_AND_SWAP):
-            return f"no atomic is named {access.name}"
-        return _mismatch(access, address + [value] * (1 + (access.name == COMPARE_AND_SWAP)), [value])
-    count = len(access.results) if isinstance(access, Load) else len(access.operands) - 2
+    count = len(access.operands) - 2 if isinstance(access, Store) else len(access.results)
     if count * access.type.size not in (1, 2, 4, 8, 16):
         return f"{count} values of {access.type} are no access"
     values = [value] * count
+    if isinstance(access, Atomic):
+        update = OPERATIONS.get((access.name, value))
+        if access.name not in (EXCHANGE, COMPARE_AND_SWAP) and not (update and update.atomic):
+            return f"no atomic update of a {access.type} is named {access.name}"
+        if access.order is MemoryOrder.PLAIN:
+            return "an atomic update needs an order"
+        expected = [value] if access.name == COMPARE_AND_SWAP else []
+        return _mismatch(access, address + values + expected, expected or values)
+    if access.order and access.order not in (LOAD_ORDERS if isinstance(access, Load) else STORE_ORDERS):
+        return f"it cannot have the order {access.order.name}"
     return (
         _mismatch(access, address + values, [])
         if isinstance(access, Store)

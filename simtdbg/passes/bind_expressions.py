@@ -3,6 +3,7 @@
 from simtdbg.ir.code import (
     Block,
     Branch,
+    Check,
     Compute,
     Instruction,
     Intrinsic,
@@ -71,7 +72,7 @@ def _may_write(instructions: list[Instruction], local: Local) -> bool:
                 addresses.update(instruction.results)
     for instruction in instructions:
         is_copy = isinstance(instruction, Intrinsic) and instruction.builtin is Builtin.COPY
-        if not isinstance(instruction, Move | Compute | Load | Branch | Return):
+        if not isinstance(instruction, Move | Compute | Load | Branch | Return | Check):
             if not addresses.isdisjoint(instruction.operands[:1] if is_copy else instruction.operands):
                 return True
     return False

@@ -3,6 +3,9 @@
 from simtdbg.ir.code import (
     Block,
     Call,
+    Check,
+    CheckIndex,
+    CheckOverflow,
     Compute,
     Function,
     Instruction,
@@ -14,6 +17,7 @@ from simtdbg.ir.code import (
 )
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.liveness import Liveness
+from simtdbg.ir.operations import Mode
 from simtdbg.ir.values import Constant, Register
 from simtdbg.passes.editing import count_entries, stop_of, transfer_stop
 
@@ -28,13 +32,14 @@ def remove_dead_code(function: Function) -> None:
             for index, parameter in enumerate(function.parameters):
                 if parameter in walk.moves and walk.moves[parameter].results[0] not in function.parameters:
                     function.parameters[index] = walk.absorb(parameter)
-        block.instructions = _without(block.instructions, walk.removed)
+        block.instructions = _without(block.instructions, walk.removed, walk.checks)
 
 
 class _Walk:
     def __init__(self, live: set[Register]) -> None:
         self._live = live
         self.removed: set[Instruction] = set()
+        self.checks: dict[Instruction, Check] = {}  # what must stay of some that are removed
         # Moves that are their source's last use, while nothing stands between them and its writer.
         self.moves: dict[Register, Move] = {}
         self._source_for: dict[Register, Register] = {}  # by the destinations of those
@@ -44,6 +49,8 @@ class _Walk:
         for instruction in reversed(block.instructions):
             if self._is_dead(instruction):
                 self.removed.add(instruction)
+                if type(instruction) is Compute and Mode.NO_SIGNED_WRAP in instruction.mode:
+                    self._keep_overflow_check(instruction)
             else:
                 live.difference_update(instruction.results)
                 if self.moves:
@@ -57,6 +64,17 @@ class _Walk:
                 self.moves.clear()
                 self._source_for.clear()
 
+    def _keep_overflow_check(self, compute: Compute) -> None:
+        check = self.checks[compute] = CheckOverflow(
+            span=compute.span,
+            scope=compute.scope,
+            origin=compute.origin,
+            operands=compute.operands,
+            operation=compute.operation,
+        )
+        self._coalesce(check)
+        self._live.update(operand for operand in check.operands if type(operand) is Register)
+
     def absorb(self, register: Register) -> Register:
         """Removes the move from `register`, and returns its destination."""
         move = self.moves.pop(register)
@@ -68,6 +86,8 @@ class _Walk:
         if kind is Undefine:
             instruction.results = [each for each in instruction.results if each.name or each in self._live]
             return not instruction.results and not instruction.operands
+        if type(instruction) is CheckIndex and type(index := instruction.operands[0]) is Constant:
+            return 0 <= instruction.index_type.wrap(index.bits) + instruction.offset < instruction.length
         if kind is Move and instruction.results[0] is instruction.operands[0]:
             return not instruction.results[0].name
         if kind is not Move and not _is_pure(instruction):
@@ -114,11 +134,19 @@ def _may_write(instruction: Instruction, result: Register, instead: Register) ->
     return reads_first or instead not in instruction.operands
 
 
-def _without(instructions: list[Instruction], removed: set[Instruction]) -> list[Instruction]:
+def _without(
+    instructions: list[Instruction], removed: set[Instruction], checks: dict[Instruction, Check]
+) -> list[Instruction]:
     kept: list[Instruction] = []
+    next_step = instructions[-1]
     for instruction in reversed(instructions):
         if instruction not in removed:
             kept.append(instruction)
-        elif not transfer_stop(instruction, kept[-1]):
-            kept += stop_of(instruction)
+        else:
+            if instruction in checks:
+                kept.append(checks[instruction])
+            if not transfer_stop(instruction, next_step):
+                kept += stop_of(instruction)
+        if not isinstance(kept[-1], Check):
+            next_step = kept[-1]
     return kept[::-1]

@@ -15,12 +15,17 @@ ZERO = Constant(Scalar.S32, 0)
 
 
 def move(at: Instruction, result: Register, value: Operand) -> Move:
-    return Move(span=at.span, scope=at.scope, results=[result], operands=[value])
+    return Move(span=at.span, scope=at.scope, origin=at.origin, results=[result], operands=[value])
 
 
 def compute(at: Instruction, result: Register, operation: Operation, *operands: Operand) -> Compute:
     return Compute(
-        span=at.span, scope=at.scope, results=[result], operands=list(operands), operation=operation
+        span=at.span,
+        scope=at.scope,
+        origin=at.origin,
+        results=[result],
+        operands=list(operands),
+        operation=operation,
     )
 
 

@@ -2,44 +2,31 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
-from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.ir.operations import OPERATIONS, Mode, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Operand
 
-_NEUTRAL = dict.fromkeys(("add", "sub", "or", "xor", "shl", "shr", "shl_wrap", "shr_wrap"), 0) | {
-    "mul": 1,
-    "div": 1,
-}
-_COMMUTATIVE = ("add", "mul", "or", "xor")
-_OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "ge": "lt", "gt": "le", "le": "gt"}
 
-
-def evaluate(operation: Operation, operands: Sequence[Operand]) -> Constant | None:
+def evaluate(operation: Operation, operands: Sequence[Operand], mode: Mode = Mode.NONE) -> Constant | None:
     """Returns the result if all operands are constants.
 
-    A division by zero is left for the engine to report.
+    A division by zero and an overflow are left for the engine to report.
     """
     bits = [operand.bits for operand in operands if type(operand) is Constant]
-    if len(bits) < len(operands) or (operation.divides and not bits[1]):
+    if len(bits) < len(operands) or operation.faults(bits, mode):
         return None
-    typed = zip(bits, operation.operands, strict=True)
-    result = operation.evaluate(*(np.array([each], f"u{t.size}").view(t.dtype) for each, t in typed))
-    return Constant(operation.result, int(result.view(f"u{result.itemsize}")[0]))
+    return Constant(operation.result, operation.evaluate_bits(bits, mode))
 
 
 def unchanged_operand(operation: Operation, operands: Sequence[Operand]) -> Operand | None:
     """Returns the `x` of `x + 0`, `1 * x` and the like."""
-    neutral = _NEUTRAL.get(operation.name)
+    neutral = operation.neutral
     if neutral is None or operation.type.is_float:
         return None
     left, right = operands
     if type(right) is Constant and right.bits == neutral:
         return left
-    return (
-        right if type(left) is Constant and left.bits == neutral and operation.name in _COMMUTATIVE else None
-    )
+    return right if type(left) is Constant and left.bits == neutral and operation.commutative else None
 
 
 def without_division(operation: Operation, divisor: Operand) -> tuple[Operation, Constant] | None:
@@ -58,4 +45,4 @@ def opposite(comparison: Operation) -> Operation | None:
     """
     if comparison.type.is_float and comparison.name not in ("eq", "ne"):
         return None
-    return OPERATIONS[_OPPOSITES[comparison.name], comparison.type]
+    return OPERATIONS[comparison.opposite, comparison.type]

@@ -1,18 +1,33 @@
 """Copies small library functions into their callers, where they look like part of the call."""
 
 from dataclasses import replace
+from itertools import islice
 
-from simtdbg.ir.code import Block, Call, Function, Instruction, Return, RuntimeCall, Terminator
+from simtdbg.ir.code import (
+    Access,
+    Block,
+    Call,
+    Fence,
+    Function,
+    Instruction,
+    Location,
+    Return,
+    RuntimeCall,
+    Terminator,
+)
+from simtdbg.ir.intrinsics import MemoryOrder
 from simtdbg.ir.values import Local, Operand, Register
 from simtdbg.passes.editing import jump, move, stop_of
 
 MAX_INSTRUCTIONS = 32
+# An atomic whose order and scope are parameters has code for each case, and a call nearly always keeps one.
+MAX_ATOMIC_INSTRUCTIONS = 96
 MAX_STACK_BYTES = 64
 
 
 def is_inlinable(function: Function) -> bool:
     """Returns whether a function is worth inlining. One that calls the runtime or never returns is not."""
-    if not function.library or sum(len(block.instructions) for block in function.blocks) > MAX_INSTRUCTIONS:
+    if not function.library or not _is_small(function):
         return False
     return (
         isinstance(function.blocks[-1].terminator, Return)
@@ -21,6 +36,15 @@ def is_inlinable(function: Function) -> bool:
             isinstance(each, RuntimeCall) or function in each.operands for each in function.instructions()
         )
     )
+
+
+def _is_small(function: Function) -> bool:
+    steps = list(islice(function.steps(), MAX_ATOMIC_INSTRUCTIONS + 1))
+    orders = {each.order for each in steps if isinstance(each, Access | Fence)}
+    has_cases = MemoryOrder.SEQ_CST in orders and not orders.isdisjoint(
+        (MemoryOrder.ACQUIRE, MemoryOrder.RELEASE)
+    )
+    return len(steps) <= (MAX_ATOMIC_INSTRUCTIONS if has_cases else MAX_INSTRUCTIONS)
 
 
 def inline_calls(function: Function, inlinable: set[Function]) -> None:
@@ -59,6 +83,13 @@ def _copy_body(call: Call, callee: Function, caller: Function, blocks: list[Bloc
             return register(original)
         return storage[original] if isinstance(original, Local) else original
 
+    called_at = call.origin or Location(call.span, caller.name)
+
+    def location(inner: Location) -> Location:
+        return Location(
+            inner.span, inner.function, location(inner.inlined_at) if inner.inlined_at else called_at
+        )
+
     output = blocks[-1].instructions
     output += stop_of(call)
     output += [
@@ -79,8 +110,14 @@ def _copy_body(call: Call, callee: Function, caller: Function, blocks: list[Bloc
                 ]
                 continue
             results = [register(each) for each in instruction.results]
+            origin = location(instruction.origin or Location(instruction.span, callee.name))
             copy: Instruction = replace(
-                instruction, span=call.span, scope=call.scope, results=results, operands=operands
+                instruction,
+                span=call.span,
+                scope=call.scope,
+                origin=origin,
+                results=results,
+                operands=operands,
             )
             if isinstance(copy, Terminator):
                 copy.targets = [copies[target] for target in copy.targets]

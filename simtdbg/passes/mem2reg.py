@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from simtdbg.ir.code import Block, Function, Instruction, Load, Store, Undefine
+from simtdbg.ir.code import Block, EndLifetime, Function, Instruction, Load, StartLifetime, Store, Undefine
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, NumberType, PointerType, RecordType
 from simtdbg.ir.liveness import Liveness
 from simtdbg.ir.operations import OPERATIONS
@@ -12,6 +12,7 @@ from simtdbg.passes.editing import compute, jump, move
 from simtdbg.passes.ranges import Ranges
 
 MAX_PIECES = 64
+_MARKS = (Undefine, StartLifetime, EndLifetime)  # they name a local without letting its address escape
 
 _Layout = dict[int, Scalar]  # how the local is accessed, by offset
 
@@ -48,7 +49,7 @@ def _find_layouts(function: Function) -> dict[Local, _Layout]:
     layouts: dict[Local, _Layout] = {local: {} for local in function.locals if local.pieces is None}
     for instruction in function.instructions() if layouts else ():
         for position, operand in enumerate(instruction.operands):
-            if type(operand) is Local and operand in layouts and type(instruction) is not Undefine:
+            if type(operand) is Local and operand in layouts and type(instruction) not in _MARKS:
                 if position or not _note_access(instruction, operand, layouts[operand]):
                     del layouts[operand]
     return {local: layout for local, layout in layouts.items() if _is_disjoint(layout)}
@@ -57,9 +58,9 @@ def _find_layouts(function: Function) -> dict[Local, _Layout]:
 def _note_access(access: Instruction, local: Local, layout: _Layout) -> bool:
     """Adds an access to the layout.
 
-    Returns False if the engine must check it, because it is out of bounds, misaligned, or at a varying place.
+    Returns False if the engine must check it, because it is atomic, out of bounds, misaligned or indexed.
     """
-    if not isinstance(access, Load | Store) or (offsets := _offsets(access)) is None:
+    if not isinstance(access, Load | Store) or access.order or (offsets := _offsets(access)) is None:
         return False
     size = len(offsets) * offsets.step
     if offsets.start < 0 or offsets.stop > local.data_type.size or offsets.start % size:
@@ -131,10 +132,10 @@ class _Rewriter:
                 base = instruction.operands[0] if instruction.operands else None
                 if type(base) is not Local or base not in self._pieces:
                     output.append(instruction)
-                    continue
-                replacement = self._replace(instruction, self._pieces[base])
-                replacement[0].statement = instruction.statement
-                output += replacement
+                elif not isinstance(instruction, StartLifetime | EndLifetime):
+                    replacement = self._replace(instruction, self._pieces[base])
+                    replacement[0].statement = instruction.statement
+                    output += replacement
             block.instructions = output
 
     def _replace(self, access: Instruction, pieces: dict[int, Piece]) -> list[Instruction]:

@@ -7,8 +7,18 @@ it.
 
 from collections import Counter
 
-from simtdbg.ir.code import Access, Branch, Compute, Function, Instruction, Move, RuntimeCall, Switch
-from simtdbg.ir.operations import COMPARISONS, Operation
+from simtdbg.ir.code import (
+    Access,
+    Branch,
+    CheckIndex,
+    Compute,
+    Function,
+    Instruction,
+    Move,
+    RuntimeCall,
+    Switch,
+)
+from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Operand, Register
 from simtdbg.passes import folding
@@ -92,6 +102,9 @@ class _Propagation:
         if isinstance(instruction, Access):
             while self._fold_index(instruction) or self._fold_base(instruction):
                 pass
+        elif type(instruction) is CheckIndex:
+            while self._fold_subscript(instruction):
+                pass
         elif type(instruction) is Branch:
             if known := folding.evaluate(instruction.comparison, operands):
                 return jump(instruction, instruction.targets[0 if known.bits else 1])
@@ -104,7 +117,8 @@ class _Propagation:
 
     def _compute(self, instruction: Compute) -> Instruction:
         operation, operands = instruction.operation, instruction.operands
-        if value := folding.evaluate(operation, operands) or folding.unchanged_operand(operation, operands):
+        known = folding.evaluate(operation, operands, instruction.mode)
+        if value := known or folding.unchanged_operand(operation, operands):
             return move(instruction, instruction.results[0], value)
         if operation.divides and (cheaper := folding.without_division(operation, operands[1])):
             instruction.operation, operands[1] = cheaper
@@ -121,7 +135,7 @@ class _Propagation:
         writer = self._writer(operands[0])
         if operands[1].bits != (test.name == "xor") or type(writer) is not Compute:
             return None
-        if writer.operation.name not in COMPARISONS:
+        if not writer.operation.compares or writer.mode:
             return None
         comparison = writer.operation if test.name == "ne" else folding.opposite(writer.operation)
         return (comparison, list(writer.operands)) if comparison else None
@@ -132,11 +146,38 @@ class _Propagation:
         if type(writer) is not Compute or len(writer.operands) != 2 or writer.operation.type.is_float:
             return None
         operation, (left, right) = writer.operation, writer.operands
-        if type(left) is Constant and operation.name in ("add", "mul"):
+        if type(left) is Constant and operation.commutative:
             left, right = right, left
         if type(right) is not Constant:
             return None
         return operation, left, (Scalar.S32 if right.type.size == 4 else Scalar.S64).wrap(right.bits)
+
+    def _sum(self, index: Operand, read_as: Scalar) -> tuple[Operand, int] | None:
+        """Returns the term and the constant that an index is the sum of, if they may be added in 64 bits."""
+        match self._split(index), self._writer(index):
+            case (Operation(name="add" | "sub" as name), term, amount), Compute(mode=mode):
+                if read_as.size == 8 or (read_as.is_signed and Mode.NO_SIGNED_WRAP in mode):
+                    return term, amount if name == "add" else -amount
+        return None
+
+    def _narrow(self, index: Operand) -> tuple[Operand, Scalar] | None:
+        """Returns the 32-bit integer that an index was widened from, and its type."""
+        match self._writer(index):
+            case Compute(
+                operation=Operation(converts_to=Scalar.S64 | Scalar.U64, type=own), operands=[narrow]
+            ):
+                return None if own.is_float else (narrow, own)
+        return None
+
+    def _fold_subscript(self, check: CheckIndex) -> bool:
+        """Folds as `_fold_index` does, so that a check keeps no arithmetic alive that its access has shed."""
+        if (parts := self._sum(check.operands[0], check.index_type)) and abs(parts[1]) < _MAX_DISPLACEMENT:
+            check.operands[0], check.offset = parts[0], check.offset + parts[1]
+        elif narrow := self._narrow(check.operands[0]):
+            check.operands[0], check.index_type = narrow
+        else:
+            return False
+        return True
 
     def _fold_base(self, access: Access) -> bool:
         match self._split(access.operands[0]):
@@ -158,22 +199,16 @@ class _Propagation:
         if type(index) is Constant:
             return _readdress(access, base, ZERO, access.index_type.wrap(index.bits) * access.scale, factor=0)
         wide = access.index_type.size == 8
+        if parts := self._sum(index, access.index_type):
+            return _readdress(access, base, parts[0], parts[1] * access.scale)
         match self._split(index):
-            # In 32 bits, only a signed sum is sure not to wrap.
-            case (Operation(name="add" | "sub" as name, type=own), term, amount) if wide or (
-                own is access.index_type is Scalar.S32
-            ):
-                return _readdress(access, base, term, (amount if name == "add" else -amount) * access.scale)
             case (Operation(name="mul"), factor, amount) if wide and amount > 0:
                 return _readdress(access, base, factor, factor=amount)
             case (Operation(name="shl" | "shl_wrap"), factor, amount) if wide and 0 <= amount < 32:
                 return _readdress(access, base, factor, factor=1 << amount)
-        match self._writer(index):
-            case Compute(operation=Operation(name="to_s64" | "to_u64", type=own), operands=[narrow]):
-                if not own.is_float:
-                    access.operands[1], access.index_type = narrow, own
-                    return True
-        return False
+        if narrow := self._narrow(index):
+            access.operands[1], access.index_type = narrow
+        return narrow is not None
 
 
 def _readdress(access: Access, base: Operand, index: Operand, bytes_more: int = 0, factor: int = 1) -> bool:

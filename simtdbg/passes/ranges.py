@@ -8,7 +8,6 @@ from collections import defaultdict
 
 from simtdbg.ir.code import Call, Compute, Function, Instruction, Load, Move, Undefine
 from simtdbg.ir.datatypes import RecordType
-from simtdbg.ir.operations import COMPARISONS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Operand, Register
 
@@ -52,7 +51,7 @@ def _gives(instruction: Instruction, narrow: Scalar) -> bool:
         case Load(type=loaded):
             return loaded is narrow
         case Compute(operation=operation):
-            return operation.name in (f"to_{narrow}", *COMPARISONS)
+            return operation.converts_to is narrow or operation.compares
         case Call(operands=[Function(return_type=returned), *_]):
             return isinstance(returned, RecordType) or getattr(returned, "scalar", None) is narrow
     return isinstance(instruction, Undefine)

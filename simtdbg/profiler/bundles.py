@@ -87,10 +87,10 @@ def format_bundles(function: Function, device: Device) -> str:
 
 
 def _runs(selection: Selection, block: Block) -> Iterator[list[Instruction]]:
-    start = 0
-    for end, instruction in enumerate(block.instructions, 1):
+    start, steps = 0, block.steps
+    for end, instruction in enumerate(steps, 1):
         if instruction in selection.ends_region or instruction is block.terminator:
-            yield block.instructions[start:end]
+            yield steps[start:end]
             start = end
 
 

@@ -72,8 +72,8 @@ def expand(
         if (vliw or fast) and own is Scalar.F32 and operation.name in _NATIVE:
             return _NATIVE[operation.name]
         return _float_expansion(operation, vliw)
-    if operation.name.startswith("to_"):
-        return INTEGER if operation.name.endswith(("8", "16")) else ()
+    if operation.converts_to:
+        return INTEGER if operation.converts_to.size < 4 else ()
     if operation.divides:
         return _division_expansion(operation, operands[1], constant_second)
     if operation.pipe is Pipe.MULTIPLY:
@@ -93,7 +93,7 @@ def _float_expansion(operation: Operation, vliw: bool) -> Expansion:
         )
     if double:
         return FP64
-    if operation.pipe is Pipe.CONVERT and (operation.name.startswith("to_") or not vliw):
+    if operation.pipe is Pipe.CONVERT and (operation.converts_to or not vliw):
         return CONVERT
     return (Unit.FP32_MULTIPLY,) if operation.name == "mul" else FP32
 

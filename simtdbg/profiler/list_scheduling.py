@@ -79,7 +79,7 @@ def _graph(steps: list[Step], device: Device) -> list[_Node]:
             touches, access = step.op.touches, step.op.origin
             if touches in last_write:
                 follow(last_write[touches], node, 0)
-            if isinstance(access, Load) and not access.volatile:
+            if isinstance(access, Load) and not access.strong:
                 reads_since.setdefault(touches, []).append(node)
             else:
                 for read in reads_since.pop(touches, ()):

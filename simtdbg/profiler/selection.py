@@ -5,7 +5,6 @@ that would be issued for it: a multiply joins the add that it feeds, repeated an
 done once, and copies, constants and kernel arguments cost nothing. `regions` does the rest.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -15,7 +14,7 @@ from simtdbg.ir import code
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.loops import Loop, definitions, find_loops, is_barrier, unrolled_constants
-from simtdbg.ir.operations import Pipe
+from simtdbg.ir.operations import Mode
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Operand, Register, Storage
 from simtdbg.profiler.expansions import FP32, FP64, INTEGER, MULTIPLY, SFU, SHIFT, Expansion, Unit, expand
@@ -25,8 +24,6 @@ UNROLL, UNROLL_WITH_ACCESSES = 16, 4
 FULL_UNROLL = 1 << 30
 PREDICATED = 3  # instructions that are masked rather than jumped over
 _IN_CONSTANT_BANK = {*range(Special.BLOCK_DIM_X, Special.LANE), Special.WARP_SIZE}
-# The library gives these the operations of their precise namesakes, so only the source tells them apart.
-_FAST_INTRINSIC = re.compile(r"__(exp|log|log2|sin|cos|fdivide)f\b")
 _MULTIPLIES: dict[Expansion, Expansion] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
 
 
@@ -66,6 +63,7 @@ class Selection:
         # Where straight-line code ends: on the nth time that it reaches the instruction.
         self.ends_region: dict[Instruction, int] = {}
         self.live_across_regions: set[Register] = set()  # read in another region than the one that wrote it
+        self.copied = Register(Scalar.U32)  # ready once the newest asynchronous copy has arrived
         self._call_registers: list[Register] = []
 
     def add(self, function: Function) -> None:
@@ -85,14 +83,14 @@ class _Selector:
         self.loops = find_loops(function)
         self.known = unrolled_constants(function, self.loops)
         self.writers = definitions(function)
-        self.uses = Counter(operand for each in function.instructions() for operand in each.operands)
+        self.uses = Counter(operand for each in function.steps() for operand in each.operands)
         self.unrolled = {loop.test: times for loop in self.loops if (times := self._unroll_factor(loop))}
 
     def run(self) -> None:
         blocks = self.function.blocks
         received = self.function.parameters if self.function.arguments is None else []
         for index, block in enumerate(blocks):
-            for instruction in block.instructions:
+            for instruction in block.steps:
                 call_registers = self.selection.call_registers(len(received))
                 self.ops[instruction] = [
                     *_copies(instruction, received, call_registers),
@@ -126,7 +124,7 @@ class _Selector:
         blocks = self.function.blocks
         target = blocks[index].terminator.targets[0]
         following = blocks[index + 1 : index + 3]
-        if target in following and (target is following[0] or len(following[0].instructions) <= PREDICATED):
+        if target in following and (target is following[0] or len(following[0].steps) <= PREDICATED):
             return False
         return not any(loop.blocks[-1] == index for loop in self.loops)
 
@@ -137,7 +135,7 @@ class _Selector:
             return FULL_UNROLL
         if not loop.straight:
             return 0
-        body = (each for index in loop.blocks for each in self.function.blocks[index].instructions)
+        body = (each for index in loop.blocks for each in self.function.blocks[index].steps)
         return UNROLL_WITH_ACCESSES if any(isinstance(each, code.Access) for each in body) else UNROLL
 
     def _select(self, instruction: Instruction) -> Iterator[Op]:
@@ -153,6 +151,13 @@ class _Selector:
                 yield from self._access(instruction)
             case code.Intrinsic():
                 yield self._intrinsic(instruction)
+            case code.Fence():
+                self.selection.ends_region[instruction] = 1
+                yield Op("fence", Role.EFFECT, instruction, (Unit.FENCE,))
+            case code.AsyncCopy():
+                yield Op(
+                    "async_copy", Role.EFFECT, instruction, (Unit.MEMORY,), [self.selection.copied], operands
+                )
             case code.Call() | code.Return():
                 values = operands[1:] if isinstance(instruction, code.Call) else operands
                 yield from _copies(instruction, self.selection.call_registers(len(values)), values)
@@ -164,7 +169,7 @@ class _Selector:
     def _compute(self, instruction: code.Compute) -> Op:
         operation, operands = instruction.operation, instruction.operands
         constant_second = self._is_known(operands[-1])
-        fast = operation.pipe is Pipe.SPECIAL and bool(_FAST_INTRINSIC.match(instruction.span.text))
+        fast = Mode.APPROXIMATE in instruction.mode
         units = expand(operation, operands, constant_second, self.selection.vliw, fast)
         op = Op(
             str(operation),
@@ -229,11 +234,14 @@ class _Selector:
         if is_barrier(instruction):
             self.selection.ends_region[instruction] = 1
             return replace(op, expansion=(Unit.BARRIER,))
+        if builtin in (Builtin.ASYNC_WAIT, Builtin.ASYNC_WAIT_PHASE):
+            self.selection.ends_region[instruction] = 1
+            leaves_newest = (
+                builtin is Builtin.ASYNC_WAIT and isinstance(operands[0], Constant) and operands[0].bits
+            )
+            return op if leaves_newest else replace(op, sources=[self.selection.copied])
         if builtin in (Builtin.COPY, Builtin.FILL):
             return replace(op, expansion=(Unit.MEMORY,), fixed_index=True)
-        if builtin is Builtin.FENCE:
-            self.selection.ends_region[instruction] = 1
-            return replace(op, expansion=(Unit.FENCE,))
         return replace(op, expansion=(Unit.SHUFFLE,)) if builtin.spelling.startswith("shuffle") else op
 
     def _branch(self, branch: code.Branch | code.Switch) -> Iterator[Op]:
@@ -252,7 +260,7 @@ class _Selector:
             yield Op("branch", role, branch, (Unit.BRANCH,), [], [predicate])
 
     def _block_ops(self, block: code.Block) -> Iterator[Op]:
-        return (op for instruction in block.instructions for op in self.ops[instruction])
+        return (op for instruction in block.steps for op in self.ops[instruction])
 
     def _fuse(self, block: code.Block) -> None:
         """Fuses `a * b + c` into one instruction, and likewise `1 / sqrt(x)`."""
@@ -260,11 +268,10 @@ class _Selector:
         for op in list(self._block_ops(block)):
             if op.role not in (Role.PURE, Role.LINEAR):
                 continue
-            kind, _, own = op.name.partition(".")
             for inner in (feeding[source] for source in op.sources if source in feeding):
-                if kind in ("add", "sub") and self._is_fusable_multiply(inner, op):
+                if isinstance(op.origin, code.Compute) and self._may_fuse(inner, op):
                     op.name, op.expansion = (
-                        f"mad.{own}",
+                        f"mad.{op.origin.operation.type}",
                         MULTIPLY if op.expansion == INTEGER else op.expansion,
                     )
                 elif (op.name, inner.name, op.sources[0]) == (
@@ -282,10 +289,12 @@ class _Selector:
             if self.uses[op.results[0]] == 1 and self._is_single_assignment(op.results[0]):
                 feeding[op.results[0]] = op
 
-    def _is_fusable_multiply(self, inner: Op, add: Op) -> bool:
-        if add.expansion == INTEGER and (self.selection.vliw or inner.role is Role.LINEAR):
+    def _may_fuse(self, multiply: Op, add: Op) -> bool:
+        if _fusing(multiply) != "mul" or _fusing(add) not in ("add", "sub"):
             return False
-        return inner.name.startswith("mul.") and inner.expansion == _MULTIPLIES.get(add.expansion)
+        if add.expansion == INTEGER and (self.selection.vliw or multiply.role is Role.LINEAR):
+            return False
+        return multiply.expansion == _MULTIPLIES.get(add.expansion)
 
     def _share_repeated(self) -> None:
         """Eliminates common subexpressions: an operation that is sure to have been done already becomes a
@@ -312,7 +321,7 @@ class _Selector:
     def _hoist(self, loop: Loop) -> None:
         if loop.blocks.start == 0:
             return
-        inside = [each for index in loop.blocks for each in self.function.blocks[index].instructions]
+        inside = [each for index in loop.blocks for each in self.function.blocks[index].steps]
         changing: set[Operand] = {result for each in inside for op in self.ops[each] for result in op.results}
         hoisted = []
         for instruction in inside:
@@ -322,7 +331,7 @@ class _Selector:
                     self.ops[instruction].remove(op)
                     changing.discard(op.results[0])
                     hoisted.append(op)
-        *before, last = self.function.blocks[loop.blocks.start - 1].instructions
+        *before, last = self.function.blocks[loop.blocks.start - 1].steps
         if before and not isinstance(before[-1], code.Call):  # a jump that falls through never runs
             self.ops[before[-1]] += hoisted
         else:
@@ -331,13 +340,25 @@ class _Selector:
     def _find_live_across_regions(self) -> None:
         for block in self.function.blocks:
             written: set[Operand] = set()
-            for instruction in block.instructions:
+            for instruction in block.steps:
                 for op in self.ops[instruction]:
                     read = (each for each in op.sources if isinstance(each, Register) and each not in written)
                     self.selection.live_across_regions.update(each for each in read if each not in self.known)
                     written.update(op.results)
                 if isinstance(instruction, code.Call) or instruction in self.selection.ends_region:
                     written.clear()
+
+
+def _fusing(op: Op) -> str | None:
+    """Returns the name of an operation that may be fused. Integers always may, since they are not rounded."""
+    compute = op.origin
+    if not isinstance(compute, code.Compute) or op.name != str(compute.operation):
+        return None
+    return (
+        compute.operation.name
+        if Mode.MAY_FUSE in compute.mode or not compute.operation.type.is_float
+        else None
+    )
 
 
 def _copies(

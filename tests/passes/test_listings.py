@@ -1,29 +1,18 @@
 """What the passes leave of small functions. A star marks where a statement stops."""
 
-import re
 import textwrap
 
-from simtdbg.ir.code import Branch, BranchKind, Function, reachable
+from simtdbg.ir.code import Branch, BranchKind
 from simtdbg.ir.printer import format_function
-from simtdbg.ir.verifier import verify
-from tests.support import compile_source
+from tests.ir.listings import functions_of, rows_of
 
 
 def prepared(source):
-    """The function `f`: for the device if it is marked so."""
-    if "__device__" in source:
-        source += "\n__global__ void k(void **out) { *out = (void *)f; }\nint main() { k<<<1, 1>>>(0); }"
-    else:
-        source += "\nint main() { return !(void *)f; }"
-    functions = [each for each in reachable(compile_source(source).entry) if isinstance(each, Function)]
-    for function in functions:
-        verify(function)
-    return next(function for function in functions if function.name == "f")
+    return functions_of(source)[0]
 
 
 def check(source, expected):
-    rows = format_function(prepared(source)).splitlines()[1:]
-    assert [re.sub(" +", " ", row).strip() for row in rows] == textwrap.dedent(expected).strip().splitlines()
+    assert rows_of(prepared(source)) == textwrap.dedent(expected).strip().splitlines()
 
 
 def test_an_assignment_is_one_instruction_and_variables_are_read_anew():
@@ -55,6 +44,7 @@ def test_address_arithmetic_folds_unless_the_index_may_wrap():
     check(
         "void f(int2 *s, int i, unsigned u) { (s + i + 1)->y = s[i - 1].x + s[u + 1].x; }",
         """
+        check.sub.s32 i, 1
         0* ld.s32 r0, [s + i*8 - 8]
         1 add.u32 r1, u, 1
         2 ld.s32 r2, [s + r1*8]
@@ -72,7 +62,9 @@ def test_memory_accesses_and_divisions_by_zero_stay():
         0* st.s32 [p], 1
         1* st.s32 [p], 1
         2* ld.s32 r0, [p]
+        check.add.s32 r0, 1
         3* nop
+        check.add.s32 n, 1
         4* div.s32 r1, 1, 0
         5* return
         """,

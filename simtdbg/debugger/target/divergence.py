@@ -132,18 +132,18 @@ class Divergence:
 
     def _start(self, function: Function, block: Block) -> int:
         addresses = self._machine.linker.loaded(function).addresses
-        while block.instructions[0] not in addresses:
+        while block.steps[0] not in addresses:
             block = block.terminator.targets[0]
-        return addresses[block.instructions[0]]
+        return addresses[block.steps[0]]
 
     def _landing(self, function: Function, block: Block) -> Instruction:
         """Returns a block's first instruction, past any jumps that belong to no statement."""
         for _ in function.blocks:
-            first = block.instructions[0]
+            first = block.steps[0]
             if not isinstance(first, Jump) or first.statement:
                 break
             block = first.targets[0]
-        return block.instructions[0]
+        return block.steps[0]
 
     def separation(self, view: WarpView, running: GroupView, waiting: GroupView) -> Separation:
         pairs = list(zip([*running.frames()][::-1], [*waiting.frames()][::-1], strict=False))

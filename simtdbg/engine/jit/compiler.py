@@ -17,7 +17,7 @@ from simtdbg.engine.jit import call_return, memory_access
 from simtdbg.engine.jit.emitter import Addresses, Emitter
 from simtdbg.engine.jit.superblocks import Step, inputs
 from simtdbg.ir import code as ir
-from simtdbg.ir.operations import Operation
+from simtdbg.ir.operations import Mode, Operation
 from simtdbg.pynative.build import load_module
 from simtdbg.pynative.subset import WORD
 from simtdbg.pynative.values import I64, RecordValue
@@ -115,7 +115,7 @@ class CompiledRegion:
         out, (_, instruction, code) = self._out, step
         match instruction:
             case ir.Compute(operation=operation):
-                number = out.xp.cast(self._evaluate(operation, code), operation.result)
+                number = out.xp.cast(self._evaluate(operation, code, instruction.mode), operation.result)
                 bits = out.inline(arithmetic.as_on_device, number, operation, out.target)
                 out.registers.write(code.d, bits, number)
             case ir.Move():
@@ -136,7 +136,9 @@ class CompiledRegion:
                 self._branch(step)
             case ir.Load() | ir.Store() if out.target.on_device:
                 memory_access.access_by_warp(out, instruction, code)
-            case ir.Compute(operation=operation) if not operation.divides:
+            case ir.Compute(operation=operation) if (
+                not operation.divides and Mode.FLUSH_TO_ZERO not in instruction.mode
+            ):
                 out.registers.save()
                 rows = map(out.registers.row, (code.d, code.a, code.b))
                 out.inline(arithmetic.apply_by_lane, out.root, *rows, out.mask, out.target, operation)
@@ -171,11 +173,11 @@ class CompiledRegion:
         out.builder.position_at_end(otherwise)
         self._go(code.c)
 
-    def _evaluate(self, operation: Operation, code: Code) -> Any:
+    def _evaluate(self, operation: Operation, code: Code, mode: Mode = Mode.NONE) -> Any:
         out = self._out
         pairs = zip((code.a, code.b, code.c), operation.operands, strict=False)
         as_numbers = operation.result is operation.type and not operation.sign_only
         operands = [out.registers.read(operand, scalar, as_numbers) for operand, scalar in pairs]
         if operation.divides and not out.registers.constant(code.b, operation.type.size):
             out.require((out.emit.mask_of(operands[1] == 0) & out.mask) == 0)
-        return operation.meaning(out.xp, *operands)
+        return (operation.flushing if Mode.FLUSH_TO_ZERO in mode else operation.meaning)(out.xp, *operands)

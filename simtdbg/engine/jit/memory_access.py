@@ -85,7 +85,7 @@ def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
     handler.
     """
     pieces = None if out.worker.config.checks else _pieces_seen(access, code, out.width)
-    if out.counting or access.volatile:
+    if out.counting or access.strong:
         out.call_handler_and_continue(code)
     elif code.alone and code.count == 1:
         _access_by_one_lane(out, access, code)

@@ -18,8 +18,8 @@ from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import cas_first_loads, numbers
 from simtdbg.ir import code as ir
-from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, Builtin, MemoryScope
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, WAITS_FOR_COPIES, Builtin, MemoryScope
+from simtdbg.ir.operations import OPERATIONS, Mode
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
 from simtdbg.pynative.subset import wrap
@@ -130,6 +130,14 @@ class Assembler:
                 return encode(("move", instruction.results[0].type.size), **self._registers(instruction))
             case ir.Access():
                 return self._access(instruction)
+            case ir.Fence():
+                return encode("fence", order=instruction.order, scope=instruction.memory_scope)
+            case ir.AsyncCopy(size=size):
+                to, source, present = map(self.operand, operands)
+                sizes = self.operand(Constant(Scalar.U64, size))
+                return encode(
+                    "async_copy", a=to, b=source, c=sizes, table=present, size=size, access=Kind.WRITE
+                )
             case ir.Undefine() if operands:
                 assert isinstance(operands[0], Local)
                 return encode("undefine_memory", a=self.operand(operands[0]), size=operands[0].data_type.size)
@@ -162,6 +170,8 @@ class Assembler:
         operation = compute.operation
         fields = self._registers(compute) | {"scale": operation.type.size, "offset": operation.result.size}
         fields = dict.fromkeys("bc", fields["a"]) | fields  # a handler reads all three
+        if Mode.FLUSH_TO_ZERO in compute.mode:
+            return encode("compute_flushing", **fields, index=arithmetic.FLUSHING.index(operation))
         if operation in OPCODES:
             return encode(operation, **fields)
         fields["flags"] = (Flag.DIVIDES if operation.divides else 0) | (
@@ -198,14 +208,15 @@ class Assembler:
 
     def _access(self, access: ir.Access) -> Fields:
         scalar = access.type
-        values = access.results if isinstance(access, ir.Load) else access.operands[2:]
+        values = access.operands[2:] if isinstance(access, ir.Store) else access.results
         fields = self._registers(access) | self._list(values)
         fields |= {"offset": access.offset, "scale": access.scale, "size": scalar.size * len(values)}
+        fields |= {"order": access.order, "scope": access.memory_scope}
         fields["index"] = _INDEXES[access.index_type] if access.scale else Index.NONE
         fields["far_index"] = -(NEAR >> (access.scale - 1).bit_length()) if 0 < access.scale <= NEAR else -1
-        flags = (Flag.VOLATILE if access.volatile else 0) | (Flag.VECTOR if len(values) > 1 else 0)
+        flags = (Flag.STRONG if access.strong else 0) | (Flag.VECTOR if len(values) > 1 else 0)
         if isinstance(access, ir.Load):
-            polls = access.volatile or access in self._cas_loads
+            polls = access.strong or access in self._cas_loads
             flags |= Flag.NUMBER if self._numbers.issuperset(access.results) else 0
             loaded = scalar if scalar.size < 4 else bits_type(scalar.size)
             return encode(("load", loaded), **fields, flags=flags, access=Kind.POLL if polls else Kind.READ)
@@ -213,9 +224,13 @@ class Assembler:
             return encode(("store", scalar.size), **fields, flags=flags, access=Kind.WRITE)
         assert isinstance(access, ir.Atomic)
         swaps = {EXCHANGE: atomics.EXCHANGE, COMPARE_AND_SWAP: atomics.COMPARE_AND_SWAP}
-        update = swaps.get(access.name) or atomics.UPDATES.index(OPERATIONS[access.name, scalar])
+        update = swaps.get(access.name) or atomics.UPDATES.index(OPERATIONS[access.name, scalar.in_register])
         kind = Kind.BLOCK_ATOMIC if access.memory_scope is MemoryScope.BLOCK else Kind.ATOMIC
-        return encode("atomic", **fields | {"size": scalar.size}, access=kind, update=update)
+        given = access.operands[2:]
+        paired = [each for pair in zip(given, access.results, strict=False) for each in pair]
+        fields["table"] = self._list([*paired, *given[len(values) :]])["table"]
+        flags = Flag.SIGNED if scalar.is_signed and scalar.size < 4 else 0
+        return encode("atomic", **fields, flags=flags, access=kind, update=update)
 
     def _intrinsic(self, intrinsic: ir.Intrinsic) -> Fields:
         builtin, operands = intrinsic.builtin, intrinsic.operands
@@ -224,11 +239,11 @@ class Assembler:
             return encode(_PLAIN_BUILTINS[builtin], **fields)
         if builtin in (Builtin.COPY, Builtin.FILL):
             return encode(builtin.spelling, **fields, access=Kind.WRITE)
-        if builtin in (Builtin.SPECIAL, Builtin.FENCE):
+        if builtin is Builtin.SPECIAL:
             assert isinstance(operands[0], Constant)
-            if builtin is Builtin.SPECIAL:
-                return encode("special", **fields, index=operands[0].bits)
-            return encode("fence", flags=Flag.BLOCK_SCOPE if operands[0].bits == MemoryScope.BLOCK else 0)
+            return encode("special", **fields, index=operands[0].bits)
+        if builtin in WAITS_FOR_COPIES:
+            return encode("async_wait", **fields, index=WAITS_FOR_COPIES.index(builtin))
         fields.setdefault("b", self.operand(Constant(Scalar.U32, 0)))
         fields["table"] = self.operand(operands[3]) if len(operands) > 3 else 0
         wide = len(operands) > 1 and operands[1].type.size == 8

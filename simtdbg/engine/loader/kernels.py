@@ -11,7 +11,7 @@ from simtdbg.engine.core.state.registers import all_lanes
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import CALL_COST, Linker
 from simtdbg.engine.loader.write_sets import targets_of
-from simtdbg.ir.code import Function, Instruction, Intrinsic, RuntimeCall, reachable
+from simtdbg.ir.code import Function, Instruction, Intrinsic, RuntimeCall, reachable, releases
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.pressure import estimate_registers
@@ -117,12 +117,10 @@ class Kernel:
         return bool(kinds & fine) or not self._device.independent_threads
 
     def _orders_finely(self, instruction: Instruction) -> bool:
-        if not isinstance(instruction, Intrinsic):
-            return False
-        if instruction.builtin is Builtin.SYNC_WARP:
+        if isinstance(instruction, Intrinsic) and instruction.builtin is Builtin.SYNC_WARP:
             mask = instruction.operands[0]
             return not isinstance(mask, Constant) or bool(~mask.bits & all_lanes(self._device.warp_size))
-        return instruction.builtin is Builtin.FENCE
+        return releases(instruction)
 
 
 class LaunchRequest(NamedTuple):

@@ -28,8 +28,7 @@ from simtdbg.engine.loader.assembler import Assembler
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import passive_registers
-from simtdbg.ir.code import Call, Function, Instruction, Side, reachable
-from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.code import Call, Function, Instruction, Side, reachable, releases
 from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
 from simtdbg.ir.scalars import Scalar
@@ -197,7 +196,7 @@ class Linker:
             self._address_taken += [
                 each for each in mentioned if isinstance(each, Function) and not each.arguments
             ]
-            self.has_fence |= getattr(instruction, "builtin", None) is Builtin.FENCE
+            self.has_fence |= releases(instruction)
 
     def _describe(self, number: int, owner: Storage | Function, space: Space, data: int, size: int) -> None:
         """Fills in the allocation record with this id."""

@@ -4,23 +4,7 @@ from collections.abc import Iterable
 
 from simtdbg.ir.code import Access, Atomic, Branch, Compute, Function, Instruction, Load, Move
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP
-from simtdbg.ir.operations import COMPARISONS
 from simtdbg.ir.values import Operand, Register
-
-_ARITHMETIC = {
-    "add",
-    "sub",
-    "mul",
-    "div",
-    "rem",
-    "neg",
-    "min",
-    "max",
-    "fma",
-    "to_f32",
-    "to_f64",
-    *COMPARISONS,
-}
 
 
 def _sources(wanted: Iterable[Operand], links: Iterable[Instruction]) -> set[Register]:
@@ -49,7 +33,7 @@ def _may_coincide(first: Access, second: Access, links: list[Instruction]) -> bo
 
 def cas_first_loads(function: Function) -> set[Load]:
     """Returns the loads that fetch the expected value for a compare-and-swap on the same address."""
-    instructions = list(function.instructions())
+    instructions = list(function.steps())
     swaps = [each for each in instructions if isinstance(each, Atomic) and each.name == COMPARE_AND_SWAP]
     found: set[Load] = set()
     for swap in swaps:
@@ -68,7 +52,7 @@ def passive_registers(function: Function) -> set[Register]:
     for number, block in reversed(list(enumerate(function.blocks))):
         head = min(head, *(position[target] for target in block.terminator.targets), number + 1)
         if head <= number:
-            looping += block.instructions
+            looping += block.steps
     pure = [each for each in looping if isinstance(each, Compute | Move)]
     effects = (each for each in looping if not isinstance(each, Compute | Move))
     deciding = _sources((operand for each in effects for operand in each.operands), pure)
@@ -79,8 +63,9 @@ def numbers(function: Function) -> set[Register]:
     """Returns the registers that are only computed with, and never copied, masked or truncated."""
     computed: set[Operand] = set()
     other: set[Operand] = set()
-    for instruction in function.instructions():
-        name = instruction.operation.name if isinstance(instruction, Compute) else None
-        is_arithmetic = isinstance(instruction, Branch) or name in _ARITHMETIC
+    for instruction in function.steps():
+        is_arithmetic = isinstance(instruction, Branch) or (
+            isinstance(instruction, Compute) and instruction.operation.numeric
+        )
         (computed if is_arithmetic else other).update(instruction.operands)
     return {operand for operand in computed - other if isinstance(operand, Register)}

@@ -6,13 +6,24 @@ The race checker can then ignore reads of all other arrays.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from simtdbg.ir.code import Atomic, Call, Compute, Function, Instruction, Intrinsic, Load, Move, Return, Store
+from simtdbg.ir.code import (
+    AsyncCopy,
+    Atomic,
+    Call,
+    Compute,
+    Function,
+    Instruction,
+    Intrinsic,
+    Load,
+    Move,
+    Return,
+    Store,
+)
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.values import Operand, Register
 
 # What a register can come from: an operand, the argument at an offset, a function's results, or anywhere.
 Source = Operand | int | tuple[Function] | None
-_KEEP_A_POINTER = {"add", "sub", "and", "or", "xor", "min", "max"}
 
 
 def _sources(kernel: Function, instruction: Instruction) -> Sequence[Source]:
@@ -21,7 +32,7 @@ def _sources(kernel: Function, instruction: Instruction) -> Sequence[Source]:
         case Move():
             return instruction.operands
         case Compute(operation=operation):
-            return instruction.operands if operation.name in _KEEP_A_POINTER else ()
+            return instruction.operands if operation.keeps_pointer else ()
         case Load(operands=[base, *_], scale=0) if base is kernel.parameters[0]:
             return [instruction.offset + 8 * number for number in range(len(instruction.results))]
         case Call(operands=[Function() as callee, *_]):
@@ -47,7 +58,7 @@ def _written_through(instruction: Instruction) -> Sequence[Source]:
     if isinstance(instruction, Call):
         return () if isinstance(instruction.operands[0], Function) else [None]
     fills = isinstance(instruction, Intrinsic) and instruction.builtin in (Builtin.COPY, Builtin.FILL)
-    return instruction.operands[:1] if fills or isinstance(instruction, Store | Atomic) else ()
+    return instruction.operands[:1] if fills or isinstance(instruction, Store | Atomic | AsyncCopy) else ()
 
 
 def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | None:

@@ -19,12 +19,11 @@ from simtdbg.pynative.subset import fill_bytes
 
 READS = Kind.READ | Kind.POLL | Kind.ATOMIC | Kind.BLOCK_ATOMIC
 WRITES = Kind.WRITE | Kind.ATOMIC | Kind.BLOCK_ATOMIC
-_NARROW_EXPONENTS = {"to_half": 0x7C00, "to_bfloat16": 0x7F80}
 
 
 def narrow_exponent(instruction: Instruction) -> int:
     """Returns the mask of the result's exponent if an instruction rounds to a 16-bit float, or else 0."""
-    return _NARROW_EXPONENTS.get(instruction.operation.name, 0) if isinstance(instruction, Compute) else 0
+    return instruction.operation.narrow_exponent if isinstance(instruction, Compute) else 0
 
 
 class Traps:

@@ -16,17 +16,11 @@ from simtdbg.frontends.cuda.preprocessor import Preprocessor
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import Kind, scan_declarations
 from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 from simtdbg.frontends.cuda.tokens import Token, TokenKind
-from simtdbg.ir.pointers import BIAS, FIRST_STATIC_ID, OFFSET_BITS
 
 _HERE = Path(__file__).parent
 INCLUDE = _HERE.parents[1] / "include"
 HEADERS = INCLUDE / "headers"
 DIRECTIVES = ""  # the name under which a namespace's using-directives are listed
-_POINTER_LAYOUT = {
-    "FIRST_STATIC": f"{FIRST_STATIC_ID}ull",
-    "POINTER_OFFSET_BITS": str(OFFSET_BITS),
-    "POINTER_BIAS": f"{BIAS}ull",
-}
 
 # A declaration's namespace, its names, whether it completes another declaration, and its tokens.
 Entry = tuple[str, list[str], bool, bytes]
@@ -86,7 +80,7 @@ def _entries(file: SourceFile, version: bytes) -> list[Entry]:
     """Returns the declarations of one header, from the cache if it is there."""
 
     def make() -> bytes:
-        tokens = Preprocessor([], _POINTER_LAYOUT, [], system_dir=HEADERS).run(file)
+        tokens = Preprocessor([], {}, [], system_dir=HEADERS).run(file)
         code = TokenBuffer(tokens, Span(file, len(file.text), len(file.text)))
         return marshal.dumps(list(_walk(code, 0, code.end, "")))
 

@@ -8,7 +8,7 @@ from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.arithmetic import apply_to_bits
 from simtdbg.engine.core.memory.lane_addresses import lane_address, list_addresses
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Code, Warp, Worker
+from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
 from simtdbg.engine.core.state.registers import (
     define,
     read_either,
@@ -18,37 +18,42 @@ from simtdbg.engine.core.state.registers import (
     write_lane,
 )
 from simtdbg.engine.core.state.target import Target
-from simtdbg.ir.intrinsics import ATOMIC_OPERATIONS
 from simtdbg.ir.operations import OPERATIONS, Operation
-from simtdbg.pynative.subset import WORD, lanes, peek, poke
+from simtdbg.pynative.subset import WORD, inline, lanes, peek, poke
 
 # In `Code.update`: one of these two, or a place in `UPDATES`.
 EXCHANGE, COMPARE_AND_SWAP = -1, -2
-UPDATES = tuple(operation for operation in OPERATIONS.values() if operation.name in ATOMIC_OPERATIONS)
+UPDATES = tuple(operation for operation in OPERATIONS.values() if operation.atomic)
 APPLY_UPDATE = tuple(partial(apply_to_bits, operation=operation) for operation in UPDATES)
 
 
-def update_lanes(m: Worker, code: Code, frame: int, mask: int, target: Target) -> None:
-    """Makes each lane's update, and leaves the old values in the result's row."""
-    wide = code.size == 8
-    own_bits = -1 if wide else (1 << (8 * code.size)) - 1
-    expected = row_of(frame, peek(m, code.table + (code.count - 1) * WORD))
+@inline
+def table_row(m: Worker, code: Code, frame: int, number: int) -> int:
+    """Returns a row of the table, which has each element's value and result, then any expected value."""
+    return row_of(frame, peek(m, code.table + number * WORD))
+
+
+def update_lanes(m: Worker, code: Code, frame: int, mask: int, element: int, target: Target) -> None:
+    """Makes each lane's update of one element, and leaves the old values in its result's row."""
+    size = code.size // code.count
+    wide = size == 8
+    own_bits = -1 if wide else (1 << (8 * size)) - 1
+    sign = (own_bits >> 1) + 1 if code.flags & Flag.SIGNED else 0
     for lane in lanes(mask):
-        address = lane_address(m, lane)
+        address = lane_address(m, lane) + element * size
         word = peek(m, address)
-        old = word & own_bits
-        new = read_either(m, row_of(frame, code.c), lane, wide, target.width)
+        old = ((word & own_bits) ^ sign) - sign
+        new = read_either(m, table_row(m, code, frame, 2 * element), lane, wide, target.width)
         if code.update >= 0:
             new = APPLY_UPDATE[code.update](m, old, new)
-        elif code.update == COMPARE_AND_SWAP and old != (
-            read_either(m, expected, lane, wide, target.width) & own_bits
-        ):
-            new = old
-        if (new & own_bits) != old:
+        elif code.update == COMPARE_AND_SWAP:
+            expected = read_either(m, table_row(m, code, frame, 2), lane, wide, target.width)
+            new = old if (old ^ expected) & own_bits else new
+        if (new ^ old) & own_bits:
             poke(m, address, (word & ~own_bits) | (new & own_bits))
             m.state.changes += 1
         mark_dirty(m, address)
-        write_either(m, frame + code.d, lane, old, wide, target.width)
+        write_either(m, table_row(m, code, frame, 2 * element + 1), lane, old, wide, target.width)
 
 
 def add_lanes(m: Worker, code: Code, frame: int, mask: int, target: Target, addition: Operation) -> int:
@@ -78,16 +83,19 @@ def atomic(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Tar
         list_addresses(m, mask, code.size, target.width)
     if m.state.ended and not m.evaluating:
         return code.address
-    hooks.on_use(m, warp, code, row_of(frame, code.c), mask, target)
+    for element in range(code.count):
+        hooks.on_use(m, warp, code, table_row(m, code, frame, 2 * element), mask, target)
     note_poll(m, warp)
     hooks.on_atomic_begin(m, warp, code, allowed, target)
-    if target.width > 1 and m.config.fast_paths and 0 <= code.update < len(ADD_LANES):
-        m.state.changes += ADD_LANES[code.update](m, code, frame, allowed, target)
-    else:
-        update_lanes(m, code, frame, allowed, target)
-    row = frame + code.d
-    for lane in lanes(mask & ~allowed):
-        write_either(m, row, lane, 0, code.size == 8, target.width)
-    define(m, row, mask)
-    hooks.on_atomic_end(m, warp, code, row, mask, code.update != EXCHANGE, target)
+    is_plain_sum = code.count == 1 and code.size >= 4 and 0 <= code.update < len(ADD_LANES)
+    for element in range(code.count):
+        if target.width > 1 and m.config.fast_paths and is_plain_sum:
+            m.state.changes += ADD_LANES[code.update](m, code, frame, allowed, target)
+        else:
+            update_lanes(m, code, frame, allowed, element, target)
+        row = table_row(m, code, frame, 2 * element + 1)
+        for lane in lanes(mask & ~allowed):
+            write_either(m, row, lane, 0, code.size == 8 * code.count, target.width)
+        define(m, row, mask)
+        hooks.on_atomic_end(m, warp, code, row, mask, code.update != EXCHANGE, target)
     return code.address + Code.SIZE

@@ -55,7 +55,7 @@ def store_scalar(m: Worker, address: int, value: int, size: Const, checks: int) 
 def operand_address(m: Worker, warp: Warp, code: Code, frame: int, size: Const, writing: Const) -> int:
     """Returns the `plain_address` of a simple load or store, or else 0."""
     unset = peek(m, row_of(frame, code.a)) | peek(m, row_of(frame, code.b))
-    if (code.flags & (Flag.VOLATILE | Flag.VECTOR)) | unset | m.evaluating:
+    if (code.flags & (Flag.STRONG | Flag.VECTOR)) | unset | m.evaluating:
         return 0
     return plain_address(
         m,

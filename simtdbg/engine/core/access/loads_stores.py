@@ -150,7 +150,7 @@ def load_lanes(
     else:
         load_elements(m, code, frame, mask, allowed, scalar, target)
     hooks.on_loaded(m, warp, code, target)
-    if code.flags & Flag.VOLATILE:
+    if code.flags & Flag.STRONG:
         note_poll(m, warp)
     return code.address + Code.SIZE
 

@@ -21,7 +21,7 @@ from simtdbg.engine.core.state.registers import (
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.state.time import block_time
 from simtdbg.ir.intrinsics import Special
-from simtdbg.ir.operations import OPERATIONS, Operation
+from simtdbg.ir.operations import OPERATIONS, Mode, Operation, with_device_nan
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -39,8 +39,6 @@ from simtdbg.pynative.subset import (
 )
 
 U32, U64 = Scalar.U32, Scalar.U64
-DEVICE_NAN = 0x7FFFFFFF
-FLOAT_INFINITY = 0x7F800000
 RECIPROCAL_BITS = 20
 
 
@@ -58,16 +56,10 @@ def evaluate(m: Worker, a: int, b: int, c: int, target: Target, operation: Opera
 
 @inline
 def as_on_device(result: Vector, operation: Operation, target: Target) -> Vector:
-    """Replaces each float NaN in a device's result with the one NaN that a GPU gives, which has no sign."""
-    if (
-        target.on_host
-        or operation.result is not Scalar.F32
-        or operation.type is not Scalar.F32
-        or operation.sign_only
-    ):
+    """Gives a result the device's NaN. The verifier holds that just the device's code has that mode."""
+    if target.on_host or not operation.modes & Mode.DEVICE_NAN:
         return result
-    bits = xp.bitcast(result, U32)
-    return xp.where(result != result, xp.like(bits, DEVICE_NAN), bits)
+    return with_device_nan(xp, result)
 
 
 @inline
@@ -86,6 +78,28 @@ def apply_to_bits(m: Worker, a: int, b: int, operation: Operation) -> int:
     return first_bits(operation.meaning(xp, splat(a, operation.type, 1), splat(b, operation.type, 1)))
 
 
+@inline
+def apply_on_target(m: Worker, a: int, b: int, target: Target, operation: Operation) -> int:
+    """Does what `apply_to_bits` does, with the target's NaN."""
+    return first_bits(
+        as_on_device(splat(apply_to_bits(m, a, b, operation), operation.result, 1), operation, target)
+    )
+
+
+@inline
+def apply_flushing(m: Worker, a: int, b: int, c: int, target: Target, operation: Operation) -> int:
+    """Does what `apply_on_target` does, with subnormal floats counting as zero."""
+    first = splat(a, operation.type, 1)
+    if len(operation.operands) == 1:
+        result = operation.flushing(xp, first)
+    elif len(operation.operands) == 2:
+        result = operation.flushing(xp, first, splat(b, operation.type, 1))
+    else:
+        result = operation.flushing(xp, first, splat(b, operation.type, 1), splat(c, operation.type, 1))
+    return first_bits(as_on_device(xp.cast(result, operation.result), operation, target))
+
+
+FLUSHING = tuple(operation for operation in OPERATIONS.values() if Mode.FLUSH_TO_ZERO in operation.modes)
 BY_LANE = tuple(operation for operation in OPERATIONS.values() if operation.by_lane)
 CAREFUL = tuple(
     operation
@@ -95,7 +109,8 @@ CAREFUL = tuple(
 QUICK = tuple(operation for operation in OPERATIONS.values() if operation not in BY_LANE + CAREFUL)
 APPLY_QUICK = tuple(partial(apply, operation=operation) for operation in QUICK)
 APPLY_CAREFUL = tuple(partial(apply, operation=operation) for operation in CAREFUL)
-APPLY_BY_LANE = tuple(partial(apply_to_bits, operation=operation) for operation in BY_LANE)
+APPLY_BY_LANE = tuple(partial(apply_on_target, operation=operation) for operation in BY_LANE)
+APPLY_FLUSHING = tuple(partial(apply_flushing, operation=operation) for operation in FLUSHING)
 
 
 @inline
@@ -165,16 +180,24 @@ def compute_by_lane(m: Worker, warp: Warp, code: Code, frame: int, mask: int, ta
     for lane in lanes(mask):
         a = read_either(m, row_of(frame, code.a), lane, wide, target.width)
         b = read_either(m, row_of(frame, code.b), lane, wide, target.width)
-        bits = with_device_nan(APPLY_BY_LANE[code.index](m, a, b), wide, target)
+        bits = APPLY_BY_LANE[code.index](m, a, b, target)
         write_either(m, row_of(frame, code.d), lane, bits, wide, target.width)
     define(m, row_of(frame, code.d), mask)
     return code.address + Code.SIZE
 
 
-@inline
-def with_device_nan(bits: int, wide: int, target: Target) -> int:
-    """Does what `as_on_device` does, for one lane's bits."""
-    return DEVICE_NAN if target.on_device & (not wide) & ((bits & DEVICE_NAN) > FLOAT_INFINITY) else bits
+def compute_flushing(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
+    """Runs an operation in the mode `FLUSH_TO_ZERO`. It goes lane by lane, which keeps the engine small."""
+    check_operands(m, warp, code, frame, mask, target)
+    wide = code.scale == 8
+    for lane in lanes(mask):
+        a = read_either(m, row_of(frame, code.a), lane, wide, target.width)
+        b = read_either(m, row_of(frame, code.b), lane, wide, target.width)
+        c = read_either(m, row_of(frame, code.c), lane, wide, target.width)
+        bits = APPLY_FLUSHING[code.index](m, a, b, c, target)
+        write_either(m, row_of(frame, code.d), lane, bits, code.offset == 8, target.width)
+    define(m, row_of(frame, code.d), mask)
+    return code.address + Code.SIZE
 
 
 @inline
@@ -184,10 +207,9 @@ def apply_by_lane(
     """Does what `compute_by_lane` does, for compiled code, which knows the operation."""
     size = operation.type.size
     for lane in lanes(mask):
-        bits = apply_to_bits(
-            m, read_lane(m, a, lane, size, target.width), read_lane(m, b, lane, size, target.width), operation
-        )
-        write_lane(m, to, lane, with_device_nan(bits, size == 8, target), size, target.width)
+        first = read_lane(m, a, lane, size, target.width)
+        bits = apply_on_target(m, first, read_lane(m, b, lane, size, target.width), target, operation)
+        write_lane(m, to, lane, bits, size, target.width)
     define(m, to, mask)
 
 

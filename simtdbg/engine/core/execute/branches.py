@@ -8,7 +8,7 @@ from simtdbg.engine.core.state.groups import GROUPS_UPDATED, lanes_like_first, r
 from simtdbg.engine.core.state.records import Attention, Code, Flag, Group, SliceEnd, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read_either, row_of
 from simtdbg.engine.core.state.target import Target
-from simtdbg.ir.operations import COMPARISONS, OPERATIONS, Operation
+from simtdbg.ir.operations import OPERATIONS, Operation
 from simtdbg.pynative.subset import WORD, inline, lanes, lowest, mask_of, peek, poke
 
 # A loop yields after a few iterations in which it polled and no memory changed, or after many in which it
@@ -78,7 +78,7 @@ def lanes_where(m: Worker, a: int, b: int, target: Target, operation: Operation)
     return mask_of(evaluate(m, a, b, 0, target, operation))
 
 
-TESTS = tuple(operation for operation in OPERATIONS.values() if operation.name in COMPARISONS)
+TESTS = tuple(operation for operation in OPERATIONS.values() if operation.compares)
 LANES_WHERE = tuple(partial(lanes_where, operation=test) for test in TESTS)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from functools import partial
 
-from simtdbg.engine.core.access import atomics, fast_paths, heap_calls, ranges
+from simtdbg.engine.core.access import async_copies, atomics, fast_paths, heap_calls, ranges
 from simtdbg.engine.core.execute import arithmetic, branches, calls, runtime_call
 from simtdbg.engine.core.state.records import Code, Warp, Worker
 from simtdbg.engine.core.state.target import Target
@@ -15,7 +15,8 @@ Handler = Callable[..., int]
 LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)
 
 _PLAIN = (
-    *(arithmetic.compute_carefully, arithmetic.compute_by_lane),
+    *(arithmetic.compute_carefully, arithmetic.compute_by_lane, arithmetic.compute_flushing),
+    *(async_copies.async_copy, async_copies.async_wait),
     *(arithmetic.undefine, arithmetic.special, arithmetic.clock, arithmetic.active_mask),
     *(
         branches.jump,
@@ -52,7 +53,14 @@ _KEYS = (*arithmetic.QUICK, *(("branch", test) for test in branches.TESTS), *_TA
 OPCODES: dict[Hashable, int] = {key: opcode for opcode, key in enumerate(_KEYS)}
 TRAPPED = len(OPCODES)
 COMPILED = TRAPPED + 1
-SWITCH, COPY, FILL = OPCODES["switch"], OPCODES["copy"], OPCODES["fill"]
+SWITCH, FILL = OPCODES["switch"], OPCODES["fill"]
+COPY, ASYNC_COPY = OPCODES["copy"], OPCODES["async_copy"]
+
+
+@inline
+def is_copy(code: Code) -> bool:
+    """Returns whether an instruction copies `c` bytes from `b` to `a`."""
+    return code.real_opcode == COPY or code.real_opcode == ASYNC_COPY
 
 
 @inline

@@ -8,7 +8,7 @@ is machine state.
 import numpy as np
 
 from simtdbg.engine.core.access.addresses import locate, permission_to
-from simtdbg.engine.core.execute.opcodes import COPY, FILL
+from simtdbg.engine.core.execute.opcodes import FILL, is_copy
 from simtdbg.engine.core.memory.pointers import allocation_of, resolve
 from simtdbg.engine.core.observe.previews import is_branch, is_request, taken_lanes
 from simtdbg.engine.core.observe.request_costs import (
@@ -152,7 +152,7 @@ def observe(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Ta
         if site == code.address:
             taken = taken_lanes(m, code, frame, mask, target)
             count_branch(counts, taken != 0 and taken != mask)
-    elif is_request(code) or code.real_opcode == COPY or code.real_opcode == FILL:
+    elif is_request(code) or is_copy(code) or code.real_opcode == FILL:
         measure(m, warp, code, frame, mask, launch_counters.stamp, record, target)
         add_traffic(m, counts, record)
 
@@ -246,13 +246,17 @@ def measure(
     fill_bytes(m, PRICE, 0, Traffic.SIZE)
     if is_request(code):
         allowed = locate(m, warp, code, frame, mask, permission_to(False, target), target)
-        kind = Kind.POLL if code.flags & Flag.VOLATILE and code.access == Kind.READ else code.access
+        kind = Kind.POLL if code.flags & Flag.STRONG and code.access == Kind.READ else code.access
         measure_request(m, warp, allowed, code.size, kind, stamp, traced, target)
-    elif code.real_opcode == COPY or code.real_opcode == FILL:
+    elif is_copy(code) or code.real_opcode == FILL:
         sizes = row_of(frame, code.c)
-        if code.real_opcode == COPY:
-            measure_range(m, warp, row_of(frame, code.b), sizes, mask, Kind.READ, stamp, traced, target)
-        measure_range(m, warp, row_of(frame, code.a), sizes, mask, Kind.WRITE, stamp, traced, target)
+        if is_copy(code):
+            measure_range(
+                m, warp, row_of(frame, code.b), sizes, code.size, mask, Kind.READ, stamp, traced, target
+            )
+        measure_range(
+            m, warp, row_of(frame, code.a), sizes, code.size, mask, Kind.WRITE, stamp, traced, target
+        )
 
 
 def measure_range(
@@ -260,13 +264,17 @@ def measure_range(
     warp: Warp,
     pointers: int,
     sizes: int,
+    piece: int,
     mask: int,
     kind: int,
     stamp: int,
     traced: int,
     target: Target,
 ) -> None:
-    """Measures a copy or a fill as a request for each word, or for each byte if it is not aligned."""
+    """Measures a copy or a fill as a request for each word, or for each byte if it is not aligned.
+
+    An asynchronous copy is one request, and gives its size as `piece`.
+    """
     odd = 0
     for lane in lanes(mask):
         pointer = read_lane(m, pointers, lane, 8, target.width)
@@ -277,7 +285,7 @@ def measure_range(
         odd |= (pointer | size) & (BANK_WORD - 1)
         if address <= 0 or size == 0:
             mask &= ~bit(lane)
-    step = 1 if odd else BANK_WORD
+    step = piece if piece else (1 if odd else BANK_WORD)
     done = 0
     while mask:
         measure_request(m, warp, mask, step, kind, stamp, traced, target)

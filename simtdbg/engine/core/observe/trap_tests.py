@@ -6,7 +6,7 @@ Traps take no simulated time.
 from enum import IntEnum, auto
 
 from simtdbg.engine.core.access.addresses import permission_to
-from simtdbg.engine.core.execute.opcodes import COPY
+from simtdbg.engine.core.execute.opcodes import is_copy
 from simtdbg.engine.core.memory.lane_addresses import lane_address
 from simtdbg.engine.core.memory.pointers import resolve
 from simtdbg.engine.core.observe.counters import is_costly
@@ -99,7 +99,7 @@ def lanes_in_range(
         ):
             inside |= bit(lane) if overlaps(trap, lane_address(m, lane), code.size) else 0
         return inside
-    for side in range(2 if code.real_opcode == COPY else 1):
+    for side in range(2 if is_copy(code) else 1):
         kind = Kind.READ if side else Kind.WRITE
         for lane in lanes(mask if kind & trap.kinds and not inside else 0):
             pointer = read_lane(m, row_of(frame, code.b if side else code.a), lane, 8, target.width)

@@ -257,8 +257,8 @@ class Flag(IntFlag):
     """The properties of a bytecode instruction."""
 
     LIBRARY = auto()  # of a function that the user did not write
-    VOLATILE = auto()
-    BLOCK_SCOPE = auto()
+    STRONG = auto()  # a volatile or atomic load or store
+    SIGNED = auto()  # an atomic update of a narrow signed integer
     WIDE = auto()  # its value has 64 bits
     VECTOR = auto()
     NUMBER = auto()  # a load whose value is only computed with, so that every byte of it matters
@@ -303,6 +303,8 @@ class Code(Record):
     traps: int
     access: int  # the kind of access that it makes, if any
     update: int  # an atomic's
+    order: int  # the `MemoryOrder` of an access or a fence
+    scope: int  # and its `MemoryScope`
     far_index: int  # the bits that no small index has
 
     sample_count: int  # how many samples of the pc fell here

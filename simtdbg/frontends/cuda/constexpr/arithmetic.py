@@ -9,9 +9,7 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
-import numpy as np
-
-from simtdbg.ir.operations import Operation
+from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 
 # Computes a result that is not yet fitted to its type, or None to leave an unusual case to the IR's table.
@@ -52,7 +50,7 @@ def _conversion(source: Scalar, target: Scalar) -> Plain:
 def plain(operation: Operation) -> Plain:
     """Returns the Python function that computes an operation."""
     name, bits = operation.name, operation.type.bits
-    if target := Scalar.__members__.get(name.removeprefix("to_").upper()):
+    if target := operation.converts_to:
         return _conversion(operation.type, target)
     by_type: dict[str, Plain] = {
         "div": (lambda a, b: a / b if b else None) if operation.type.is_float else _quotient,
@@ -65,14 +63,10 @@ def plain(operation: Operation) -> Plain:
     return (_OPERATORS | by_type).get(name, lambda *_: None)
 
 
-def from_table(operation: Operation, values: Sequence[float]) -> float:
-    """Computes an operation the slow way, through the IR's table."""
-    arrays = (np.array([value], type.dtype) for value, type in zip(values, operation.operands, strict=True))
-    result: float = operation.evaluate(*arrays)[0].item()
-    return result
-
-
-def compute(operation: Operation, values: Sequence[float]) -> float:
-    """Returns the result of an operation, wrapped or rounded to its type."""
-    result = plain(operation)(*values)
-    return from_table(operation, values) if result is None else operation.result.fit(result)
+def compute(operation: Operation, operands: Sequence[int], mode: Mode = Mode.NONE) -> int:
+    """Returns the result of an operation. It and the operands are bits."""
+    values = [type.from_bits(bits) for bits, type in zip(operands, operation.operands, strict=True)]
+    result = None if Mode.FLUSH_TO_ZERO in mode else plain(operation)(*values)
+    if result is None or result != result:  # which NaN it is depends on the mode
+        return operation.evaluate_bits(operands, mode)
+    return operation.result.bits_of(result)

@@ -6,6 +6,7 @@ once.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -14,8 +15,8 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.constexpr import arithmetic
 from simtdbg.frontends.cuda.constexpr.memory import Address, Memory, Value
 from simtdbg.ir import code
-from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.operations import Operation
+from simtdbg.ir.intrinsics import WAITS_FOR_COPIES, Builtin
+from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
 
@@ -80,6 +81,7 @@ class Interpreter:
         self.overran = overran
         self.steps_left = MAX_STEPS // 30 if overran else MAX_STEPS
         self.depth = 0
+        self.made_nan = False  # if so, the device would have given other bits than the host
         self.memories: dict[Static, Memory] = {}  # the contents of the statics that may be written
         self._constants: dict[Static, Memory] = {}
         self._prepared: dict[code.Block, CompiledBlock] = {}
@@ -118,14 +120,18 @@ class Interpreter:
             raise UnsupportedError(message, self.overran[0])
 
     def _prepare(self, block: code.Block) -> CompiledBlock:
-        steps = [self._step(one) for one in block.instructions[:-1] if not isinstance(one, code.Undefine)]
+        steps = [
+            self._step(one)
+            for one in block.instructions[:-1]
+            if not isinstance(one, code.Undefine | code.CheckOverflow)
+        ]
         self._prepared[block] = CompiledBlock(steps, self._choice(block.terminator))
         return self._prepared[block]
 
     def _choice(self, terminator: code.Terminator) -> Callable[[CallFrame], code.Block | None]:
         targets, keys = terminator.targets, _keys(terminator.operands)
         if isinstance(terminator, code.Branch):
-            holds = self._computation(terminator.comparison, keys)
+            holds = self._computation(terminator.comparison, Mode.NONE, keys)
             return lambda frame: targets[not holds(frame)]
         if isinstance(terminator, code.Switch):
             cases: dict[Value, code.Block] = dict(zip(terminator.cases, targets, strict=False))
@@ -137,7 +143,7 @@ class Interpreter:
         if isinstance(instruction, code.Load | code.Store):
             return self._access(instruction, keys)
         if isinstance(instruction, code.Compute):
-            compute = self._computation(instruction.operation, keys)
+            compute = self._computation(instruction.operation, instruction.mode, keys)
             return lambda frame: frame.__setitem__(results[0], compute(frame))
         if isinstance(instruction, code.Move):
             return lambda frame: frame.__setitem__(results[0], frame[keys[0]])
@@ -154,9 +160,28 @@ class Interpreter:
         if isinstance(instruction, code.Intrinsic) and instruction.builtin in (Builtin.COPY, Builtin.FILL):
             self._copy_or_fill(instruction.builtin, *values)
             return []
+        if isinstance(instruction, code.AsyncCopy):
+            target, source, present = values
+            assert isinstance(present, int)
+            self._copy_or_fill(Builtin.FILL, target, 0, instruction.size)
+            self._copy_or_fill(Builtin.COPY, target, source, min(present, instruction.size))
+            return []
+        if isinstance(instruction, code.Check):
+            self._check(instruction, values[0])
+            return []
+        if isinstance(instruction, code.Intrinsic) and instruction.builtin in WAITS_FOR_COPIES:
+            return []  # each copy was done at once
         raise self.fail("it needs the running program")
 
-    def _computation(self, operation: Operation, keys: list[Key]) -> Callable[[CallFrame], Value]:
+    def _check(self, check: code.Check, value: Value) -> None:
+        if isinstance(check, code.CheckIndex):
+            if isinstance(value, int) and not 0 <= check.index_type.wrap(value) + check.offset < check.length:
+                raise self.fail("a subscript is outside its array")
+        elif isinstance(value, Address) and isinstance(value.target, Memory):
+            value.target.ended = isinstance(check, code.EndLifetime)
+
+    def _computation(self, operation: Operation, mode: Mode, keys: list[Key]) -> Callable[[CallFrame], Value]:
+        flushes = Mode.FLUSH_TO_ZERO in mode
         plain, bits_of = arithmetic.plain(operation), operation.result.bits_of
         operands = [(key, type.from_bits) for key, type in zip(keys, operation.operands, strict=True)]
 
@@ -168,15 +193,19 @@ class Interpreter:
                     return self._compute_addresses(operation, [frame[key] for key in keys])
                 numbers.append(from_bits(value))
             result = plain(*numbers)
-            return bits_of(self._compute_unusual(operation, numbers) if result is None else result)
+            if result is None or result != result or flushes:
+                return self._compute_unusual(operation, mode, [frame[key] for key in keys])
+            return bits_of(result)
 
         return compute
 
-    def _compute_unusual(self, operation: Operation, numbers: list[float]) -> float:
-        if operation.divides and not numbers[1]:
+    def _compute_unusual(self, operation: Operation, mode: Mode, operands: list[Any]) -> int:
+        if operation.divides and not operands[1]:
             raise self.fail("it divides by zero")
         self._spend(STEPS_THROUGH_TABLE)
-        return arithmetic.from_table(operation, numbers)
+        bits = operation.evaluate_bits(operands, mode)
+        self.made_nan |= Mode.DEVICE_NAN in operation.modes and math.isnan(operation.result.from_bits(bits))
+        return bits
 
     def _compute_addresses(self, operation: Operation, values: list[Value]) -> Value:
         left, right, name = values[0], values[-1], operation.name
@@ -186,8 +215,8 @@ class Interpreter:
             and left.target is right.target
             and len(values) == 2
         ):
-            offsets = [operation.type.wrap(left.offset), operation.type.wrap(right.offset)]
-            return operation.result.bits_of(arithmetic.compute(operation, offsets))
+            offsets = [operation.type.bits_of(left.offset), operation.type.bits_of(right.offset)]
+            return arithmetic.compute(operation, offsets)
         if name in ("eq", "ne"):
             return int(name == "ne")
         if name in ("add", "sub") and isinstance(left, Address) and isinstance(right, int):
@@ -201,6 +230,8 @@ class Interpreter:
         memory, start = address.target, address.offset + offset
         if not isinstance(memory, Memory):
             memory = self._static_memory(memory, writing)
+        if memory.ended:
+            raise self.fail("it uses an object whose lifetime has ended")
         if not 0 <= start <= memory.size - size:
             raise self.fail("it goes outside an object")
         if writing and (growth := start + size - len(memory.data)) > 0:

@@ -25,6 +25,7 @@ class Memory:
     data: bytearray = field(default_factory=bytearray)  # bytes past its end are zero
     pointers: dict[int, Address] = field(default_factory=dict)
     read_only: bool = False
+    ended: bool = False  # its lifetime is over
 
     @classmethod
     def of_constant(cls, static: Static) -> Memory:

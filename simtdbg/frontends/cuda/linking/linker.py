@@ -23,7 +23,7 @@ from simtdbg.frontends.cuda.semantics.lookup import linkage
 from simtdbg.frontends.cuda.semantics.model import entities, tree
 from simtdbg.frontends.cuda.semantics.model.diagnostics import moved_to_user
 from simtdbg.frontends.cuda.semantics.model.program import MAX_TEMPLATE_DEPTH
-from simtdbg.frontends.cuda.semantics.model.types import VOID, FunctionType, Pointer, Type
+from simtdbg.frontends.cuda.semantics.model.types import BOOL, VOID, FunctionType, Pointer, Type
 from simtdbg.frontends.cuda.semantics.types.c_declarations import UNPROTOTYPED
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope, Side
@@ -215,14 +215,22 @@ class Linker:
         return Interpreter(span, body_of, self.statics.constant.__contains__, self._overran)
 
     def evaluate(self, expr: tree.Expr) -> tree.Expr:
-        """Returns the value of a scalar constant expression. A constant address is returned unchanged."""
+        """Returns the value of a scalar constant expression.
+
+        A constant address is returned unchanged, and so is a float that each side must compute for itself.
+        """
         span, scalar = expr.span, scalar_of(expr.type, expr.span)
         e = self.thunk("(constant expression)", Side.HOST, span)
         e.evaluating, e.result = True, e.temporary(expr.type, span)
         with e.full_expression():
             expressions.fill(e, e.result, expr)
         prologues.leave(e, expr.type, span)
-        (result,) = self.interpreter(span).run(e.function)
+        interpreter = self.interpreter(span)
+        (result,) = interpreter.run(e.function)
+        if interpreter.made_nan and expr.type.plain is not BOOL:
+            if scalar.is_float:
+                return expr
+            raise NotConstant("this is not a constant expression: it depends on the bits of a NaN", span)
         if isinstance(result, int):
             return tree.Const(expr.type, span, scalar.in_register.from_bits(result))
         if not isinstance(expr.type, Pointer):

@@ -5,9 +5,10 @@ It knows nothing of expressions or statements. `Emitter` extends it with the sta
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.constexpr import arithmetic
@@ -16,13 +17,15 @@ from simtdbg.frontends.cuda.semantics.model.types import SIZE, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function, Instruction, Scope, Side, Terminator
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.operations import OPERATIONS, Mode
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register
 
 S32, U32, S64, U64 = Scalar.S32, Scalar.U32, Scalar.S64, Scalar.U64
 NO_INDEX = Constant(S32, 0)
 MAX_VECTOR = 16
+# How the operators of C++ compute on each side.
+MODES = {Side.HOST: Mode.NO_SIGNED_WRAP, Side.DEVICE: Mode.NO_SIGNED_WRAP | Mode.MAY_FUSE | Mode.DEVICE_NAN}
 Made = TypeVar("Made", bound=Instruction)
 
 
@@ -70,6 +73,7 @@ class Builder:
         self.describer = describer
         self.scope = scope
         self.on_device = function.side is Side.DEVICE
+        self.mode = MODES[function.side]
         self.blocks = [Block()]
         self.mark: Span | None = None  # the statement that the next instruction begins
 
@@ -80,7 +84,7 @@ class Builder:
         span: Span,
         operands: Sequence[Operand] = (),
         results: Sequence[Scalar] = (),
-        **details: object,
+        **details: Any,
     ) -> Made:
         registers = [Register(scalar) for scalar in results]
         made = kind(
@@ -98,6 +102,13 @@ class Builder:
         instructions.append(made)
         return made
 
+    def check(self, kind: type[code.Check], span: Span, operand: Operand, **details: Any) -> None:
+        """Emits a check, unless this is library code. A statement's stop goes on the next instruction."""
+        if not self.function.library:
+            mark, self.mark = self.mark, None
+            self.emit(kind, span, [operand], **details)
+            self.mark = mark
+
     def flush_mark(self) -> None:
         """Emits an empty instruction for a statement that produced none, so the debugger can stop on it."""
         if self.mark:
@@ -107,7 +118,8 @@ class Builder:
         """Continues in a new block. The previous block falls through to it unless it has already ended."""
         instructions = self.blocks[-1].instructions
         if not instructions or not isinstance(instructions[-1], Terminator):
-            self.jump(block, instructions[-1].span if instructions else span)
+            steps = (each for each in reversed(instructions) if not isinstance(each, code.Check))
+            self.jump(block, next((each.span for each in steps), span))
         self.blocks.append(block)
 
     def jump(self, target: Block, span: Span) -> None:
@@ -142,14 +154,15 @@ class Builder:
     def compute(self, name: str, scalar: Scalar, operands: Sequence[Operand], span: Span) -> Operand:
         """Emits an operation, or folds it if its operands are constants."""
         operation = OPERATIONS[name, scalar]
-        known = [
-            type.from_bits(one.bits)
-            for one, type in zip(operands, operation.operands, strict=True)
-            if isinstance(one, Constant)
-        ]
-        if len(known) == len(operands) and not (operation.divides and not known[1]):
-            return constant(operation.result, arithmetic.compute(operation, known))
-        return self.emit(code.Compute, span, operands, [operation.result], operation=operation).results[0]
+        mode = self.mode & operation.modes
+        known = [one.bits for one in operands if isinstance(one, Constant)]
+        if len(known) == len(operands) and not operation.faults(known, mode):
+            result = Constant(operation.result, arithmetic.compute(operation, known, mode))
+            if not math.isnan(result.value):  # the interpreter must see a NaN being made
+                return result
+        return self.emit(
+            code.Compute, span, operands, [operation.result], operation=operation, mode=mode
+        ).results[0]
 
     def intrinsic(self, builtin: Builtin, operands: Sequence[Operand], span: Span) -> list[Register]:
         own = next(
@@ -216,7 +229,7 @@ class Builder:
         scalar: Scalar,
         values: Sequence[Operand] = (),
         results: int = 0,
-        **details: object,
+        **details: Any,
     ) -> Made:
         return self.emit(
             kind,

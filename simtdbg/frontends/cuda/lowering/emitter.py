@@ -8,13 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 from simtdbg.frontends.cuda.lowering.builder import Builder, Place
 from simtdbg.frontends.cuda.lowering.symbols import Symbols
 from simtdbg.frontends.cuda.semantics.model import scopes, tree
 from simtdbg.frontends.cuda.semantics.model.entities import Variable
-from simtdbg.ir.code import Block, Function, Scope
+from simtdbg.ir.code import Block, EndLifetime, Function, Scope, StartLifetime
 from simtdbg.ir.values import Local, Operand, Static
 
 
@@ -46,6 +47,7 @@ class ExitAction:
     run: Callable[[], None]
     variable: Variable | None = None
     only_on_throw: bool = False
+    ends: Local | None = None  # set if all that it does is to end this local's lifetime
     handler: Block | None = None  # for a try block: its handler, where unwinding stops
     landing: Block | None = None  # the landing pad, made once something may throw
 
@@ -77,6 +79,7 @@ class Emitter(Builder):
         # Where the current full expression began, and how many branches deep its evaluation now is.
         self.expression_start = (self.blocks[0], 0)
         self.branch_depth = 0
+        self.scope_depth = 0  # 1 in the outermost block, whose variables live until the function returns
         self.in_static_initializer = False  # a static's initialiser is being lowered
         # A constant expression is being lowered, so host and device rules do not apply.
         self.evaluating = False
@@ -96,6 +99,22 @@ class Emitter(Builder):
                 self.scope, storage, DebugScope(variable.scope, max(variable.order, self.body_start))
             )
 
+    def start_lifetime(
+        self, local: Local, actions: list[ExitAction], variable: Variable | None = None
+    ) -> None:
+        """Marks where a local's lifetime starts, and adds its end to a scope's exit actions."""
+        if self.scope_depth > 1 and not self.function.library:
+            self.check(StartLifetime, local.span, local)
+            actions.append(
+                ExitAction(partial(self.check, EndLifetime, local.span, local), variable, ends=local)
+            )
+
+    def restart_lifetimes(self) -> None:
+        """Marks all locals in scope as alive, at a label to which a jump may have come past their start."""
+        for action in self.pending:
+            if action.ends:
+                self.check(StartLifetime, action.ends.span, action.ends)
+
     def run_pending(self, depth: int, spare: Variable | None = None) -> None:
         """Emits the exit actions above `depth`, except `spare`'s. They stay pending for other ways out."""
         pending = self.pending
@@ -110,7 +129,9 @@ class Emitter(Builder):
     def block(self) -> Iterator[None]:
         """Opens a scope, and emits its exit actions at the end."""
         scope, depth = self.scope, len(self.pending)
+        self.scope_depth += 1
         yield
+        self.scope_depth -= 1
         self.run_pending(depth)
         del self.pending[depth:]
         self.scope = scope

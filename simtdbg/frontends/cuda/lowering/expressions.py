@@ -21,9 +21,9 @@ from simtdbg.frontends.cuda.semantics.model.types import BOOL, SIZE, VOID, Type,
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.operations import COMPARISONS
+from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import POINTER
-from simtdbg.ir.values import Constant, Operand
+from simtdbg.ir.values import Constant, Operand, Register
 
 NOTHING = Constant(S32, 0)  # the value of a void expression
 _HOST_INTRINSICS = (
@@ -126,6 +126,8 @@ def pointee(e: Emitter, pointer: tree.Expr) -> Place:
         return Place(value(e, pointer), pointer.span)
     where, index = pointee(e, pointer.pointer), value(e, pointer.index)
     index_type = scalar_of(pointer.index.type, pointer.span)
+    if pointer.bound and not (isinstance(index, Constant) and index.bits < pointer.bound):
+        e.check(code.CheckIndex, pointer.span, index, length=pointer.bound, index_type=index_type)
     if isinstance(index, Constant):
         distance = U64.wrap(index_type.wrap(index.bits) * pointer.scale)
         if abs(where.offset + (distance := distance - (distance >> 63 << 64))) < 1 << 30:
@@ -151,7 +153,9 @@ def _materialize(e: Emitter, expr: tree.Temporary) -> Place:
         where = Place(e.linker.anonymous(expr.type, e.function.side, span), span)
         fill(e, where, expr.operand)
         return where
-    where = e.temporary(expr.type, span)
+    local = e.local("", expr.type, span)
+    where = Place(local, span)
+    e.start_lifetime(local, e.extended if expr.extended else e.pending)
     fill(e, where, expr.operand)
     if cleanup := expr.cleanup:
 
@@ -224,24 +228,18 @@ def value(e: Emitter, expr: tree.Expr) -> Operand:
 def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
     span, type = expr.span, expr.type
     if isinstance(expr, tree.Intrinsic):
-        if not e.on_device and expr.builtin is Builtin.FENCE:
-            return NOTHING  # the host has one thread
         if not e.on_device and not e.evaluating and expr.builtin not in _HOST_INTRINSICS:
             raise CompileError(
                 f"'{expr.device_name or expr.builtin.spelling}' exists only in device code", span
             )
         return next(iter(e.intrinsic(expr.builtin, [value(e, one) for one in expr.operands], span)), NOTHING)
     if isinstance(expr, tree.Atomic):
-        where, operands = pointee(e, expr.operands[0]), [value(e, one) for one in expr.operands[1:]]
-        return e.access(
-            code.Atomic,
-            where,
-            scalar_of(type, span),
-            operands,
-            1,
-            name=expr.name,
-            memory_scope=expr.memory_scope,
-        ).results[0]
+        return next(iter(_atomic(e, expr)), NOTHING)
+    if isinstance(expr, tree.InMode):
+        outer, e.mode = e.mode, (e.mode | expr.added) & ~expr.removed
+        result = value(e, expr.operand)
+        e.mode = outer
+        return result
     if isinstance(expr, tree.RuntimeCall):
         operands = [
             e.retype(value(e, one), scalar_of(one.type, span).in_register, span) for one in expr.operands
@@ -264,6 +262,10 @@ def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
             return value(e, expr.result)
     if isinstance(expr, tree.Initialize):
         fill(e, place(e, expr.target), expr.value)
+    elif isinstance(expr, tree.Fence):
+        e.emit(code.Fence, span, order=expr.order, memory_scope=expr.memory_scope)
+    elif isinstance(expr, tree.AsyncCopy):
+        e.emit(code.AsyncCopy, span, [value(e, one) for one in expr.operands], size=expr.size)
     elif isinstance(expr, tree.Repeat):
         _repeat(e, expr)
     elif isinstance(expr, tree.Guarded):
@@ -279,6 +281,21 @@ def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
     return NOTHING
 
 
+def _atomic(e: Emitter, expr: tree.Atomic) -> list[Register]:
+    """Emits one atomic access, however many scalars its type has, and returns what it read."""
+    pointer, *given = expr.operands
+    leaves = e.describer.leaves(given[0].type if given else expr.type)
+    assert leaves, "an atomic access moves a scalar or a vector"
+    where, scalar = pointee(e, pointer), leaves[0].scalar
+    values = [part for one in given for part in components(e, one, leaves)]
+    ordering = {"order": expr.order, "memory_scope": expr.memory_scope}
+    if expr.name == "load":
+        return e.access(code.Load, where, scalar, (), len(leaves), **ordering).results
+    if expr.name == "store":
+        return e.access(code.Store, where, scalar, values, 0, **ordering).results
+    return e.access(code.Atomic, where, scalar, values, len(leaves), name=expr.name, **ordering).results
+
+
 def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
     """Initialises a place from a prvalue."""
     if not is_object(expr.type):
@@ -289,6 +306,8 @@ def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
         e.copy(target, place(e, expr.operand), expr.type)
     elif isinstance(expr, tree.Call):
         calling_convention.call(e, expr, target)
+    elif isinstance(expr, tree.Atomic):
+        e.store_leaves(target, expr.type, e.describer.leaves(expr.type) or [], _atomic(e, expr))
     elif isinstance(expr, tree.Aggregate):
         _fill_parts(e, target, expr)
     elif isinstance(expr, tree.Let):
@@ -398,7 +417,7 @@ def test(
     span = condition.span
     while wide_numbers.is_computed(condition):
         condition = wide_numbers.expanded(condition, e.linker.program.library)
-    if isinstance(condition, tree.Operate) and condition.name in COMPARISONS:
+    if isinstance(condition, tree.Operate) and _is_plain_comparison(e, condition):
         name, compared = condition.name, condition.operands
     else:
         inner = condition.operand if isinstance(condition, tree.Convert) else condition
@@ -413,6 +432,12 @@ def test(
         return e.compute(name, scalar, operands, span) != NOTHING
     e.branch(name, scalar, operands, targets, kind, span)
     return None
+
+
+def _is_plain_comparison(e: Emitter, expr: tree.Operate) -> bool:
+    """Tells whether a branch can make this comparison itself, which it does without any mode."""
+    operation = OPERATIONS[expr.name, scalar_of(expr.operands[0].type, expr.span).in_register]
+    return operation.compares and not e.mode & operation.modes
 
 
 def _choose(e: Emitter, expr: tree.Conditional, lower: Callable[[tree.Expr], object]) -> None:

@@ -22,6 +22,7 @@ def lower(e: Emitter, statement: tree.Statement) -> None:
     span = statement.span or e.function.span
     if isinstance(statement, tree.Label):
         e.start(e.label(statement), span)
+        e.restart_lifetimes()
         return
     if statement.span:
         e.flush_mark()

@@ -11,7 +11,7 @@ from simtdbg.frontends.cuda.lowering.builder import S32, Place, constant
 from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExitAction, Home
 from simtdbg.frontends.cuda.semantics.conversions import objects
 from simtdbg.frontends.cuda.semantics.model.entities import Variable
-from simtdbg.frontends.cuda.semantics.model.types import INT, Array, has_variable_length
+from simtdbg.frontends.cuda.semantics.model.types import INT, Array, Reference, has_variable_length
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
 from simtdbg.ir.intrinsics import Builtin
@@ -61,6 +61,8 @@ def declare(e: Emitter, variable: Variable) -> None:
         local = e.local(variable.name, variable.type, span, variable.alignment)
         e.homes[variable] = Home(local)
         e.show(variable, local)
+        if local.name and not isinstance(variable.type, Reference):
+            e.start_lifetime(local, e.pending, variable)
         if variable.initializer is None or not variable.type.scalar:
             e.emit(code.Undefine, span, [local])
     if value := variable.initializer:

@@ -96,6 +96,8 @@ def _test_in_flight(e: Emitter, thrown: Block, otherwise: Block, span: Span) -> 
 
 def _landing(e: Emitter, depth: int) -> Block:
     """Returns the block where unwinding starts when `depth` exit actions are pending."""
+    while depth and e.pending[depth - 1].ends:  # not worth a landing pad
+        depth -= 1
     if not depth:
         return e.escape
     action = e.pending[depth - 1]

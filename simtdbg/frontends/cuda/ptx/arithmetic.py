@@ -32,7 +32,7 @@ _ROUNDINGS = {"rzi": "trunc", "rni": "rint", "rmi": "floor", "rpi": "ceil"}
 
 def _arithmetic(t: Translator) -> str:
     (type,), formula = t.types, _FORMULAS[t.name]
-    t.take("rn", "approx", "full")
+    precision = t.take("rn", "approx", "full")
     if type in HALVES:
         return _on_halves(t, type, formula)
     if "cc" in t.modifiers:
@@ -52,11 +52,14 @@ def _arithmetic(t: Translator) -> str:
         formula = "!{}"
     elif type[0] == "f" and t.name == "mad":
         formula = _FORMULAS["fma"]
-    if flushes:
-        return t.result(
-            type, f"__simt_ptx_flush({formula.format(*map('__simt_ptx_flush({})'.format, sources))})"
-        )
-    return t.result(type, formula.format(*sources))
+    value = formula.format(*sources)
+    if flushes and type == "f64":  # only `rcp` and `rsqrt` can, and no operation has the mode for doubles
+        value = f"__simt_ptx_flush({formula.format(*map('__simt_ptx_flush({})'.format, sources))})"
+    elif flushes:
+        value = f"__simt_flushing({value})"
+    if precision:
+        value = f"__simt_{'unfused' if precision == 'rn' else 'approximate'}({value})"
+    return t.result(type, value)
 
 
 def _on_halves(t: Translator, type: str, formula: str) -> str:

@@ -107,11 +107,10 @@ class Translator:
             raise Untranslatable(parsed[2]) from None
         if self.modifiers:
             raise Untranslatable(parsed[2])
-        return (
-            f"{self.read(parsed[1], 'pred')} && ({expression}, true)"
-            if parsed[1] and expression
-            else expression
-        )
+        if not expression:
+            return ""
+        guard = f"{self.read(parsed[1], 'pred')} && " if parsed[1] else ""
+        return f"__simt_wrapping({guard}({expression}, true))"  # PTX's integers wrap, signed or not
 
     def _declare(self, name: str, type: str) -> None:
         if type not in C_TYPES or not re.fullmatch(r"%?[A-Za-z_]\w*", name):

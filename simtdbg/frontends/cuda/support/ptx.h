@@ -1,23 +1,16 @@
 // What the instructions of inline PTX are translated to, where no CUDA function does the same.
 
-// A 32-bit shared address keeps its array, so that it is checked like any pointer. It holds the low bits of
-// the engine's number for a static object, then the offset, biased so that it may be negative.
-// FIRST_STATIC, POINTER_OFFSET_BITS and POINTER_BIAS are the engine's, which library.py defines.
-#define OFFSET_BITS 19
-#define BIAS (1u << 17)
-
 __device__ size_t __cvta_generic_to_shared(const void *pointer) {
-    size_t bits = (size_t)pointer, array = (bits >> POINTER_OFFSET_BITS) - FIRST_STATIC;
-    if (array >> (32 - OFFSET_BITS)) {
+    size_t address = __simt_op_to_shared_address((size_t)pointer);
+    if (address >> 32) {
         printf("simtdbg: this pointer has no 32-bit shared address\n");
         __trap();
     }
-    return (unsigned)(array << OFFSET_BITS) + (unsigned)(bits - POINTER_BIAS + BIAS);
+    return address;
 }
 
 __device__ void *__cvta_shared_to_generic(size_t address) {
-    size_t array = ((unsigned)address >> OFFSET_BITS) + FIRST_STATIC, offset = address % (1u << OFFSET_BITS);
-    return (void *)((array << POINTER_OFFSET_BITS) + POINTER_BIAS + offset - BIAS);
+    return (void *)__simt_op_from_shared_address((unsigned)address);
 }
 
 __device__ size_t __cvta_generic_to_global(const void *pointer) { return (size_t)pointer; }
@@ -29,17 +22,6 @@ __device__ char *__simt_ptx_shared(size_t address) {
 }
 
 template <typename T, int count> struct __align__(sizeof(T) * count) __simt_ptx_vector { T at[count]; };
-
-// The copy is done at once, so waiting for it has nothing to do.
-template <int bytes> __device__ void __simt_ptx_copy(char *to, const char *from, unsigned present = bytes) {
-    typedef __simt_ptx_vector<unsigned, bytes / 4> Chunk;
-    if (present >= bytes) {
-        *(Chunk *)to = *(const Chunk *)from;
-    } else {
-        *(Chunk *)to = Chunk{};
-        for (unsigned i = 0; i < present; i++) to[i] = from[i];
-    }
-}
 
 // Lanes 8m to 8m + 7 point to the rows of matrix m. Lane t holds two neighbours of row t / 4.
 __device__ char *__simt_ptx_row(char *own, int matrix, int row) {
@@ -137,6 +119,5 @@ __device__ unsigned __simt_ptx_permute(unsigned low, unsigned high, unsigned sel
 
 template <typename T> __device__ T __simt_ptx_select(bool condition, T yes, T no) { return condition ? yes : no; }
 
-// `.ftz`: a subnormal number counts as zero.
-__device__ float __simt_ptx_flush(float x) { return fabsf(x) < 1.17549435e-38f ? copysignf(0, x) : x; }
+// `.ftz` on a double: a subnormal number counts as zero.
 __device__ double __simt_ptx_flush(double x) { return fabs(x) < 2.2250738585072014e-308 ? copysign(0.0, x) : x; }

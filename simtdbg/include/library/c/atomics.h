@@ -1,8 +1,10 @@
 // gcc's atomics, for host code.
+#define SEQ_CST 5
+#define SYSTEM 2
+
 #define SYNC_UPDATE(name, operation, operand)                                      \
     template <typename T, typename Value> __host__ T name(T *place, Value value) { \
-        __simt_fence(2);                                                           \
-        return operation(place, (T)(operand), 2);                                  \
+        return operation(place, (T)(operand), SEQ_CST, SYSTEM);                    \
     }
 
 SYNC_UPDATE(__sync_fetch_and_add, __simt_atomic_add, value)
@@ -14,8 +16,7 @@ SYNC_UPDATE(__sync_lock_test_and_set, __simt_atomic_exchange, value)
 
 template <typename T, typename A, typename B>
 __host__ T __sync_val_compare_and_swap(T *place, A expected, B value) {
-    __simt_fence(2);
-    return __simt_atomic_cas(place, (T)expected, (T)value, 2);
+    return __simt_atomic_cas(place, (T)expected, (T)value, SEQ_CST, SYSTEM);
 }
 
 template <typename T, typename A, typename B>
@@ -27,4 +28,4 @@ template <typename T, typename Value> __host__ T __sync_add_and_fetch(T *place, 
     return __sync_fetch_and_add(place, value) + (T)value;
 }
 
-__host__ void __sync_synchronize() { __simt_fence(2); }
+__host__ void __sync_synchronize() { __simt_fence(SEQ_CST, SYSTEM); }

@@ -1,10 +1,12 @@
-// Atomics, each for the device, for the block and for the system.
-#define UPDATE(name, operation, T, reach) \
-    __device__ T name(T *address, T value) { return operation(address, value, reach); }
+// Atomics, each for the device, for the block and for the system. None of them orders other accesses.
+#define RELAXED 0
 
-#define COMPARE_AND_SWAP(name, T, reach)                           \
-    __device__ T name(T *address, T expected, T value) {           \
-        return __simt_atomic_cas(address, expected, value, reach); \
+#define UPDATE(name, operation, T, reach) \
+    __device__ T name(T *address, T value) { return operation(address, value, RELAXED, reach); }
+
+#define COMPARE_AND_SWAP(name, T, reach)                                    \
+    __device__ T name(T *address, T expected, T value) {                    \
+        return __simt_atomic_cas(address, expected, value, RELAXED, reach); \
     }
 
 #define FOR_INTEGERS(T, suffix, reach)                     \
@@ -35,15 +37,8 @@
     __device__ unsigned atomicSub##suffix(unsigned *address, unsigned value) {                               \
         return atomicAdd##suffix(address, -value);                                                           \
     }                                                                                                        \
-    __device__ float2 atomicAdd##suffix(float2 *address, float2 value) {                                     \
-        float x = atomicAdd##suffix(&address->x, value.x);                                                   \
-        return make_float2(x, atomicAdd##suffix(&address->y, value.y));                                      \
-    }                                                                                                        \
-    __device__ float4 atomicAdd##suffix(float4 *address, float4 value) {                                     \
-        float2 low = atomicAdd##suffix((float2 *)address, make_float2(value.x, value.y));                    \
-        float2 high = atomicAdd##suffix((float2 *)address + 1, make_float2(value.z, value.w));               \
-        return make_float4(low.x, low.y, high.x, high.y);                                                    \
-    }
+    UPDATE(atomicAdd##suffix, __simt_atomic_add, float2, reach)                                              \
+    UPDATE(atomicAdd##suffix, __simt_atomic_add, float4, reach)
 
 ATOMICS(_block, 0)
 ATOMICS(, 1)

@@ -1,4 +1,5 @@
 // Barriers, fences, and loads and stores with cache hints.
+#define SEQ_CST 5
 #define BLOCK 0
 #define DEVICE 1
 #define SYSTEM 2
@@ -8,9 +9,9 @@ __device__ int __syncthreads_count(int predicate) { return __simt_barrier_count(
 __device__ int __syncthreads_or(int predicate) { return __simt_barrier_count(predicate) != 0; }
 __device__ int __syncthreads_and(int predicate) { return __simt_barrier_count(!predicate) == 0; }
 
-__device__ void __threadfence_block() { __simt_fence(BLOCK); }
-__device__ void __threadfence() { __simt_fence(DEVICE); }
-__device__ void __threadfence_system() { __simt_fence(SYSTEM); }
+__device__ void __threadfence_block() { __simt_fence(SEQ_CST, BLOCK); }
+__device__ void __threadfence() { __simt_fence(SEQ_CST, DEVICE); }
+__device__ void __threadfence_system() { __simt_fence(SEQ_CST, SYSTEM); }
 
 // Any duration from zero up is allowed.
 __device__ void __nanosleep(unsigned) {}

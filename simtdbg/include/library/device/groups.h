@@ -257,14 +257,10 @@ __device__ auto reduce(const Group &group, T value, Operator combine) -> decltyp
     return value;
 }
 
-// The copy is done at once, and waiting for it is the group's barrier.
 template <typename Group>
 __device__ void memcpy_async(const Group &group, void *to, const void *from, size_t bytes) {
-    size_t unit = ((size_t)to | (size_t)from | bytes) % 4 ? 1 : 4;
-    for (size_t i = group.thread_rank(); i < bytes / unit; i += group.size()) {
-        if (unit == 4) ((unsigned *)to)[i] = ((const unsigned *)from)[i];
-        else ((char *)to)[i] = ((const char *)from)[i];
-    }
+    __simt_start_copies(to, from, bytes, group.thread_rank(), group.size());
+    __simt_async_commit();
 }
 
 template <typename Group, typename T>
@@ -272,7 +268,11 @@ __device__ void memcpy_async(const Group &group, T *to, size_t room, const T *fr
     memcpy_async(group, to, from, min(room, count) * sizeof(T));
 }
 
-template <typename Group> __device__ void wait(const Group &group) { group.sync(); }
-template <unsigned Stages, typename Group> __device__ void wait_prior(const Group &group) { group.sync(); }
+template <unsigned Stages, typename Group> __device__ void wait_prior(const Group &group) {
+    __simt_async_wait(Stages);
+    group.sync();
+}
+
+template <typename Group> __device__ void wait(const Group &group) { wait_prior<0>(group); }
 
 }  // namespace cooperative_groups

@@ -58,7 +58,6 @@ NARROWED(cospi)
 BOTH_RATIOS(sincos, double, sin, cos)
 BOTH_RATIOS(sincos, float, sinf, cosf)
 BOTH_RATIOS(sincosf, float, sinf, cosf)
-BOTH_RATIOS(__sincosf, float, sinf, cosf)
 BOTH_RATIOS(sincospi, double, sinpi, cospi)
 BOTH_RATIOS(sincospi, float, sinpif, cospif)
 BOTH_RATIOS(sincospif, float, sinpif, cospif)
@@ -110,20 +109,25 @@ NORMS(double, )
 
 // The fast intrinsics give the accurate result, which is within their stated error.
 #define FAST(name) \
-    __device__ float __##name(float x) { return name(x); }
+    __device__ float __##name##f(float x) { return __simt_approximate(__simt_op_##name(x)); }
 
-FAST(expf)
-FAST(exp10f)
-FAST(logf)
-FAST(log2f)
-FAST(log10f)
-FAST(sinf)
-FAST(cosf)
-FAST(tanf)
-FAST(tanhf)
+FAST(exp)
+FAST(log)
+FAST(log2)
+FAST(log10)
+FAST(sin)
+FAST(cos)
+FAST(tan)
+FAST(tanh)
 
-__device__ float __powf(float x, float y) { return x < 0 ? NAN : powf(x, y); }  // it goes through a logarithm
+__device__ float __exp10f(float x) { return __simt_approximate(__simt_op_pow(10.0, (double)x)); }
+BOTH_RATIOS(__sincosf, float, __sinf, __cosf)
+
+// It goes through a logarithm.
+__device__ float __powf(float x, float y) { return x < 0 ? NAN : __simt_approximate(__simt_op_pow(x, y)); }
 __device__ float fdividef(float x, float y) { return x / y; }
-__device__ float __fdividef(float x, float y) { return fabsf(y) > 0x1p126f ? x * copysignf(0.0f, y) : x / y; }
+__device__ float __fdividef(float x, float y) {
+    return fabsf(y) > 0x1p126f ? x * copysignf(0.0f, y) : __simt_approximate(x / y);
+}
 __device__ float __frsqrt_rn(float x) { return (float)rsqrt((double)x); }
 __device__ float __saturatef(float x) { return fminf(fmaxf(x, 0.0f), 1.0f); }

@@ -1,6 +1,7 @@
 // Conversions and arithmetic with a chosen rounding mode: to nearest, towards zero, up, or down.
 //
 // A directed result is the nearest one, moved a step if the exact value lies on the wanted side of it.
+// `__simt_unfused` keeps a multiply and an add from being fused, which would change both.
 // `error` has the sign of the exact value minus the nearest; NaN counts as no error.
 #define DIRECTED(T)                                                                                        \
     T __simt_ru(T nearest, double error) { return error > 0 ? nextafter(nearest, (T)INFINITY) : nearest; } \
@@ -16,14 +17,14 @@ DIRECTED(double)
 
 // The errors of double-precision operations. Scaling keeps a tiny one from vanishing.
 double __simt_sum_error(double a, double b) {
-    double sum = a + b;
-    return fabs(a) >= fabs(b) ? b - (sum - a) : a - (sum - b);
+    double sum = __simt_unfused(a + b);
+    return __simt_unfused(fabs(a) >= fabs(b) ? b - (sum - a) : a - (sum - b));
 }
 
 double __simt_product_error(double a, double b) {
     int scale_a, scale_b;
     double fraction_a = frexp(a, &scale_a), fraction_b = frexp(b, &scale_b);
-    return fma(fraction_a, fraction_b, -ldexp(a * b, -scale_a - scale_b));
+    return fma(fraction_a, fraction_b, -ldexp(__simt_unfused(a * b), -scale_a - scale_b));
 }
 
 double __simt_quotient_error(double a, double b) {
@@ -39,26 +40,26 @@ double __simt_root_error(double a) {
 
 // The error of `nearest` as a value for a + b.
 double __simt_narrowed_sum_error(float nearest, double a, double b) {
-    double error = a + b - nearest;
+    double error = __simt_unfused(a + b - nearest);
     return error == 0 ? __simt_sum_error(a, b) : error;
 }
 
 // Split in halves, a 64-bit integer is exact in doubles.
 template <typename Integer> double __simt_integer_error(Integer x, double nearest) {
-    return (double)(x >> 32) * 0x1p32 - nearest + (double)(unsigned)x;
+    return __simt_unfused((double)(x >> 32) * 0x1p32 - nearest + (double)(unsigned)x);
 }
 
-#define ROUNDED(T, name, parameters, nearest, error)                             \
-    __device__ T name##_rn parameters { return nearest; }                        \
-    __device__ T name##_rz parameters { return __simt_rz((T)(nearest), error); } \
-    __device__ T name##_ru parameters { return __simt_ru((T)(nearest), error); } \
-    __device__ T name##_rd parameters { return __simt_rd((T)(nearest), error); }
+#define ROUNDED(T, name, parameters, nearest, error)                                           \
+    __device__ T name##_rn parameters { return __simt_unfused(nearest); }                        \
+    __device__ T name##_rz parameters { return __simt_unfused(__simt_rz((T)(nearest), error)); } \
+    __device__ T name##_ru parameters { return __simt_unfused(__simt_ru((T)(nearest), error)); } \
+    __device__ T name##_rd parameters { return __simt_unfused(__simt_rd((T)(nearest), error)); }
 
 // Rounding down mirrors rounding up, which also makes a sum that cancels -0.
-#define SUMMED(T, name, parameters, nearest, error, mirrored)                    \
-    __device__ T name##_rn parameters { return nearest; }                        \
-    __device__ T name##_rz parameters { return __simt_rz((T)(nearest), error); } \
-    __device__ T name##_ru parameters { return __simt_ru((T)(nearest), error); } \
+#define SUMMED(T, name, parameters, nearest, error, mirrored)                                  \
+    __device__ T name##_rn parameters { return __simt_unfused(nearest); }                        \
+    __device__ T name##_rz parameters { return __simt_unfused(__simt_rz((T)(nearest), error)); } \
+    __device__ T name##_ru parameters { return __simt_unfused(__simt_ru((T)(nearest), error)); } \
     __device__ T name##_rd parameters { return -name##_ru mirrored; }
 
 SUMMED(float, __fadd, (float a, float b), a + b, __simt_narrowed_sum_error(a + b, a, b), (-a, -b))

@@ -1,99 +1,23 @@
-// libcu++'s atomics, barriers and pipelines, and the pipeline primitives. An asynchronous copy is done at once.
+// Asynchronous copies, and the barriers and pipelines that complete them.
 __device__ void __pipeline_memcpy_async(void *to, const void *from, size_t bytes, size_t zeros = 0) {
-    if (zeros) {
-        memcpy(to, from, bytes - zeros);
-        memset((char *)to + bytes - zeros, 0, zeros);
-    } else if (bytes == 16) *(uint4 *)to = *(const uint4 *)from;
-    else if (bytes == 8) *(uint2 *)to = *(const uint2 *)from;
-    else *(unsigned *)to = *(const unsigned *)from;
+    if (bytes == 16) __simt_async_copy(to, from, 16, 16 - zeros);
+    else if (bytes == 8) __simt_async_copy(to, from, 8, 8 - zeros);
+    else __simt_async_copy(to, from, 4, 4 - zeros);
 }
 
-__device__ void __pipeline_commit() {}
-__device__ void __pipeline_wait_prior(size_t) {}
+__device__ void __pipeline_commit() { __simt_async_commit(); }
+__device__ void __pipeline_wait_prior(size_t pending) { __simt_async_wait(pending); }
+
+// Starts one thread's share of a copy, in the largest pieces that its alignment allows.
+__device__ void __simt_start_copies(void *to, const void *from, size_t bytes, size_t rank, size_t threads) {
+    size_t bits = (size_t)to | (size_t)from | bytes | 16, piece = bits % 4 ? 1 : bits & -bits;
+    for (size_t at = rank * piece; at < bytes; at += threads * piece) {
+        if (piece > 1) __pipeline_memcpy_async((char *)to + at, (const char *)from + at, piece);
+        else __simt_async_copy((char *)to + at, (const char *)from + at, 1, 1);
+    }
+}
 
 namespace cuda {
-
-enum thread_scope { thread_scope_system, thread_scope_device, thread_scope_block, thread_scope_thread = 10 };
-
-enum memory_order {
-    memory_order_relaxed,
-    memory_order_consume,
-    memory_order_acquire,
-    memory_order_release,
-    memory_order_acq_rel,
-    memory_order_seq_cst
-};
-
-#define REACH (Scope == thread_scope_system ? 2 : Scope == thread_scope_device ? 1 : 0)
-#define ORDER memory_order order = memory_order_seq_cst
-#define RELEASE \
-    if (order >= memory_order_release) __simt_fence(REACH)
-
-#define UPDATE(name, operation, operand)             \
-    T name(T value, ORDER) const {                   \
-        RELEASE;                                     \
-        return operation(__place(), operand, REACH); \
-    }
-
-#define ATOMIC_MEMBERS                                                                                     \
-    T load(memory_order = memory_order_seq_cst) const { return *(volatile T *)__place(); }                 \
-    void store(T value, ORDER) const {                                                                     \
-        RELEASE;                                                                                           \
-        *(volatile T *)__place() = value;                                                                  \
-    }                                                                                                      \
-    UPDATE(exchange, __simt_atomic_exchange, value)                                                        \
-    UPDATE(fetch_add, __simt_atomic_add, value)                                                            \
-    UPDATE(fetch_sub, __simt_atomic_add, -value)                                                           \
-    UPDATE(fetch_min, __simt_atomic_min, value)                                                            \
-    UPDATE(fetch_max, __simt_atomic_max, value)                                                            \
-    UPDATE(fetch_and, __simt_atomic_and, value)                                                            \
-    UPDATE(fetch_or, __simt_atomic_or, value)                                                              \
-    UPDATE(fetch_xor, __simt_atomic_xor, value)                                                            \
-    bool compare_exchange_strong(T &expected, T value, ORDER, memory_order = memory_order_relaxed) const { \
-        RELEASE;                                                                                           \
-        T wanted = expected;                                                                               \
-        expected = __simt_atomic_cas(__place(), wanted, value, REACH);                                     \
-        return expected == wanted;                                                                         \
-    }                                                                                                      \
-    bool compare_exchange_weak(T &expected, T value, ORDER, memory_order = memory_order_relaxed) const {   \
-        return compare_exchange_strong(expected, value, order);                                            \
-    }                                                                                                      \
-    void wait(T old, memory_order = memory_order_seq_cst) const {                                          \
-        while (load() == old) {                                                                            \
-        }                                                                                                  \
-    }                                                                                                      \
-    void notify_one() const {}                                                                             \
-    void notify_all() const {}                                                                             \
-    operator T() const { return load(); }                                                                  \
-    T operator=(T value) const { return store(value), value; }                                             \
-    T operator+=(T value) const { return fetch_add(value) + value; }                                       \
-    T operator-=(T value) const { return fetch_sub(value) - value; }                                       \
-    T operator++() const { return fetch_add(1) + 1; }                                                      \
-    T operator--() const { return fetch_sub(1) - 1; }                                                      \
-    T operator++(int) const { return fetch_add(1); }                                                       \
-    T operator--(int) const { return fetch_sub(1); }
-
-template <typename T, thread_scope Scope = thread_scope_system> struct atomic {
-    T __value;
-    atomic() = default;
-    constexpr atomic(T value) : __value(value) {}
-    T *__place() const { return (T *)&__value; }
-    ATOMIC_MEMBERS
-};
-
-template <typename T, thread_scope Scope = thread_scope_system> struct atomic_ref {
-    T *__target;
-    explicit atomic_ref(T &target) : __target(&target) {}
-    T *__place() const { return __target; }
-    ATOMIC_MEMBERS
-};
-
-void atomic_thread_fence(memory_order order, thread_scope scope = thread_scope_system) {
-    if (order == memory_order_relaxed) return;
-    if (scope == thread_scope_system) __simt_fence(2);
-    else if (scope == thread_scope_device) __simt_fence(1);
-    else __simt_fence(0);
-}
 
 // Arrivals are counted for good. A token is the count at which its phase ends.
 template <thread_scope Scope> struct barrier {
@@ -109,12 +33,18 @@ template <thread_scope Scope> struct barrier {
     void wait(arrival_token token) const {
         while (__arrivals.load() < token) {
         }
+        if (__simt_on_device()) __simt_async_wait_phase(this, token);
     }
     void arrive_and_wait() { wait(arrive()); }
+
+    // The copies that this thread has started are complete when the current phase is.
+    __device__ void __await_copies() {
+        __simt_async_arrive(this, (__arrivals.load(memory_order_relaxed) / __expected + 1) * __expected);
+    }
 };
 
 template <thread_scope Scope> void init(barrier<Scope> *place, ptrdiff_t expected) {
-    place->__arrivals.__value = 0;
+    place->__arrivals.__held = 0;
     place->__expected = expected;
 }
 
@@ -147,20 +77,35 @@ template <thread_scope Scope> struct pipeline {
     }
 
     __device__ void producer_commit() {
-        if (__stages) __stages[__produced++ % __depth].commits++;
+        if (__stages) {
+            __simt_async_arrive(__stages, __produced);
+            __stages[__produced % __depth].commits++;
+        } else {
+            __simt_async_commit();
+        }
+        __produced++;
     }
 
     __device__ void consumer_wait() {
-        if (Scope != thread_scope_thread && !__stages) __syncthreads();
-        while (__stages &&
-               __stages[__consumed % __depth].commits.load() < (__consumed / __depth + 1) * __producers) {
+        if (__stages) {
+            while (__stages[__consumed % __depth].commits.load() < (__consumed / __depth + 1) * __producers) {
+            }
+            __simt_async_wait_phase(__stages, __consumed);
+            return;
         }
+        if (__consumed < __produced) __simt_async_wait(__produced - __consumed - 1);
+        if (Scope != thread_scope_thread) __syncthreads();
+        else if (__consumed < __produced) __consumed++;
     }
 
     __device__ void consumer_release() {
-        if (__stages) __stages[__consumed++ % __depth].releases++;
-        else consumer_wait();
+        if (Scope == thread_scope_thread) return;
+        if (__stages) __stages[__consumed % __depth].releases++;
+        else __syncthreads();
+        __consumed++;
     }
+
+    __device__ void __await_copies() {}  // `producer_commit` does that
 };
 
 __device__ pipeline<thread_scope_thread> make_pipeline() { return {}; }
@@ -185,31 +130,21 @@ MAKE_PIPELINE(size_t producers) {
 }
 
 template <unsigned char Prior>
-__device__ void pipeline_consumer_wait_prior(pipeline<thread_scope_thread> &) {}
+__device__ void pipeline_consumer_wait_prior(pipeline<thread_scope_thread> &stages) {
+    __simt_async_wait(Prior);
+    if (stages.__produced - stages.__consumed > Prior) stages.__consumed = stages.__produced - Prior;
+}
 
 template <typename Group, typename Completion>
-__device__ void memcpy_async(const Group &group, void *to, const void *from, size_t bytes, Completion &) {
-    cooperative_groups::memcpy_async(group, to, from, bytes);
+__device__ void memcpy_async(const Group &group, void *to, const void *from, size_t bytes, Completion &completion) {
+    __simt_start_copies(to, from, bytes, group.thread_rank(), group.size());
+    completion.__await_copies();
 }
 
 template <typename Completion>
-__device__ void memcpy_async(void *to, const void *from, size_t bytes, Completion &) {
-    bool whole = (bytes == 4 || bytes == 8 || bytes == 16) && ((size_t)to | (size_t)from) % bytes == 0;
-    if (whole) __pipeline_memcpy_async(to, from, bytes);
-    else memcpy(to, from, bytes);
-}
-
-namespace std {
-using namespace ::std;
-using cuda::atomic;
-using cuda::atomic_ref;
-using cuda::atomic_thread_fence;
-using cuda::memory_order;
-using cuda::memory_order_acq_rel;
-using cuda::memory_order_acquire;
-using cuda::memory_order_relaxed;
-using cuda::memory_order_release;
-using cuda::memory_order_seq_cst;
+__device__ void memcpy_async(void *to, const void *from, size_t bytes, Completion &completion) {
+    __simt_start_copies(to, from, bytes, 0, 1);
+    completion.__await_copies();
 }
 
 }  // namespace cuda

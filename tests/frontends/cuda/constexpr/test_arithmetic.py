@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from simtdbg.frontends.cuda.constexpr import arithmetic
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.operations import OPERATIONS, Mode
 from simtdbg.ir.scalars import Scalar, nearest_single
 
 PLAIN = [one for one in OPERATIONS.values() if arithmetic.plain(one)(*[1] * len(one.operands)) is not None]
@@ -29,8 +29,12 @@ def test_plain_operations_mean_what_the_table_says(drawn):
     assert {"div", "rem", "shl", "to_f32", "to_u8", "merge"} <= {one.name for one in PLAIN}
     for operation in PLAIN:
         values = [drawn[scalar][n] for n, scalar in enumerate(operation.operands)]
-        ours, table = arithmetic.compute(operation, values), arithmetic.from_table(operation, values)
-        assert repr(ours) == repr(table), (str(operation), values)
+        bits = [scalar.bits_of(value) for scalar, value in zip(operation.operands, values, strict=True)]
+        for mode in (Mode.NONE, operation.modes, operation.modes & Mode.DEVICE_NAN):
+            assert arithmetic.compute(operation, bits, mode) == operation.evaluate_bits(bits, mode), (
+                str(operation),
+                values,
+            )
 
 
 @given(st.floats(0, width=32, allow_infinity=False))

@@ -303,7 +303,7 @@ def check_range(
         start(m, StreamOperation.at(m, block.operation), 1)
         block.serial = m.state.next_serial - 1
     m.state.newest_serial_run = max(m.state.newest_serial_run, block.serial)
-    if kind == Kind.WRITE and code.flags & Flag.VOLATILE and block.exact:
+    if kind == Kind.WRITE and code.flags & Flag.STRONG and block.exact:
         if target.on_host:  # the host's processor keeps its stores in order
             fence_lanes(m, warp, 1, 0, target)
         kind = Kind.SIGNAL if is_fenced(m, warp, lane) else kind

@@ -20,7 +20,6 @@ from simtdbg.engine.core.state.records import (
     Block,
     Code,
     Exclusivity,
-    Flag,
     Kind,
     Launch,
     StreamOperation,
@@ -28,6 +27,7 @@ from simtdbg.engine.core.state.records import (
     Worker,
 )
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
+from simtdbg.ir.intrinsics import RELEASES, MemoryScope
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import WORD, Const, Vector, fill_bytes, inline, peek, poke, store_vector, xp
 
@@ -62,12 +62,16 @@ def on_vector_stored(m: Worker, start: int, flipped: Vector, mask: int, size: Co
 def on_element_stored(
     m: Worker, warp: Warp, code: Code, row: int, mask: int, offset: int, size: Const, target: Target
 ) -> None:
+    if code.order & RELEASES:
+        release_lanes(m, warp, code, mask, target)
     if m.race_checked:
         check_lanes(m, warp, code, m.race_checked, offset, size, target)
 
 
 @inline
 def on_atomic_begin(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
+    if code.order & RELEASES:
+        release_lanes(m, warp, code, mask, target)
     if m.race_checked:
         check_lanes(m, warp, code, m.race_checked, 0, code.size, target)
 
@@ -119,9 +123,14 @@ def on_barrier_opened(m: Worker, block: Block, target: Target) -> None:
 
 @inline
 def on_fence(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
+    release_lanes(m, warp, code, mask, target)
+
+
+def release_lanes(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
+    """Makes the lanes' past what their next flag releases, as a fence and a releasing access both do."""
     if target.on_device and m.config.checks and not m.evaluating:
         sync_lock_step(m, warp, mask, target)
-        fence_lanes(m, warp, mask, code.flags & Flag.BLOCK_SCOPE, target)
+        fence_lanes(m, warp, mask, code.scope == MemoryScope.BLOCK, target)
 
 
 @inline

@@ -7,8 +7,10 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.constexpr.arithmetic import compute, truncated
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.types import BOOL, SIZE, VOID, Type
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.operations import OPERATIONS, Mode, Operation
 from simtdbg.ir.scalars import Scalar
+
+_LEAST_NORMAL = 2.0**-126
 
 
 def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tree.Expr:
@@ -17,12 +19,23 @@ def operate(name: str, type: Type, operands: list[tree.Expr], span: Span) -> tre
     values = [operand.value for operand in operands if isinstance(operand, tree.Const)]
     if scalar and type.scalar and len(values) == len(operands):
         operation = OPERATIONS[name, scalar.in_register]
-        values = [wanted.fit(value) for value, wanted in zip(values, operation.operands, strict=True)]
-        # A fault must happen when the program runs, and host and device disagree on long shifts.
-        faults = operation.divides and not values[1]
-        if not faults and not (name in ("shl", "shr") and values[1] >= operation.type.bits):
-            return tree.Const(type, span, type.scalar.fit(compute(operation, values)))
+        bits = [wanted.bits_of(value) for value, wanted in zip(values, operation.operands, strict=True)]
+        # A fault must happen when the program runs.
+        if not operation.faults(bits, operation.modes):
+            result = operation.result.from_bits(compute(operation, bits))
+            if not _depends_on_side(operation, values, result):
+                return tree.Const(type, span, type.scalar.fit(result))
     return tree.Operate(type, span, name, operands)
+
+
+def _depends_on_side(operation: Operation, values: list[float], result: float) -> bool:
+    """Tells whether host and device may disagree: on a long shift, a NaN or a subnormal float."""
+    if operation.name in ("shl", "shr"):
+        return not 0 <= values[1] < operation.type.bits
+    if operation.type is not Scalar.F32 or operation.sign_only:
+        return False
+    is_subnormal = any(0 < abs(value) < _LEAST_NORMAL for value in (*values, result))
+    return is_subnormal or (result != result and Mode.DEVICE_NAN in operation.modes)
 
 
 def convert(expr: tree.Expr, type: Type) -> tree.Expr:
@@ -44,7 +57,8 @@ def _converted(value: float, type: Type, scalar: Scalar) -> float | None:
     if not isinstance(value, int):
         return scalar.fit(value) if scalar.is_float else truncated(scalar, value)
     if scalar is Scalar.F32:
-        return compute(OPERATIONS["to_f32", Scalar.S64 if value < 0 else Scalar.U64], [value])
+        source = Scalar.S64 if value < 0 else Scalar.U64
+        return scalar.from_bits(compute(OPERATIONS["to_f32", source], [source.bits_of(value)]))
     return scalar.fit(value)
 
 

@@ -13,6 +13,7 @@ from simtdbg.frontends.cuda.semantics.conversions import (
     objects,
 )
 from simtdbg.frontends.cuda.semantics.expressions import (
+    atomics,
     c_expressions,
     identifiers,
     initializers,
@@ -36,18 +37,24 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     UNSIGNED,
     VOID,
     Class,
-    Pointer,
     Type,
     is_arithmetic,
 )
 from simtdbg.frontends.cuda.semantics.types import declarators
-from simtdbg.ir.intrinsics import Builtin, MemoryScope, Special
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.intrinsics import Builtin, Special
+from simtdbg.ir.operations import OPERATIONS, Mode
 
 VARIADIC_CELLS = "(variadic cells)"  # the name of a variadic function's last, hidden parameter
 CELL_SIZE = 8
 _AXES = ("x", "y", "z")
 _INTRINSICS = {builtin.spelling: builtin for builtin in Builtin}
+# The modes that `__simt_unfused(a * b)` and its kin add to an expression, and those that they remove.
+_MODES = {
+    "unfused": (Mode.NONE, Mode.MAY_FUSE),
+    "wrapping": (Mode.NONE, Mode.NO_SIGNED_WRAP),
+    "approximate": (Mode.APPROXIMATE, Mode.NONE),
+    "flushing": (Mode.FLUSH_TO_ZERO, Mode.NONE),
+}
 
 
 def read(r: Reader, name: Name) -> tree.Expr | None:
@@ -150,13 +157,13 @@ def _read_offset(r: Reader, start: int) -> tree.Expr:
         else:
             member = members.read_access(r, member, start)
     r.expect(")")
-    offset = folding.convert(conversions.address_of(member), SIZE)
+    offset = folding.convert(conversions.address_of(operators.without_bound(member)), SIZE)
     return folding.size(constants.integer(offset, r.scope), r.span_from(start))
 
 
 def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
     """Reads a `__simt_` built-in. Only simtdbg's library may use these."""
-    known = ("service", "bitcast", "on_device", "device_arch", "unsupported")
+    known = ("service", "bitcast", "on_device", "device_arch", "unsupported", "fence", "async_copy", *_MODES)
     if word not in known and word not in _INTRINSICS and not word.startswith(("op_", "atomic_")):
         return None
     type: Type = VOID
@@ -183,16 +190,14 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
         return _intrinsic(_INTRINSICS[word], values, span)
     if word.startswith("op_"):
         return _operation(word.removeprefix("op_"), values, span)
-    assert isinstance(values[0].type, Pointer)
-    type = values[0].type.target.plain
-    operands = [values[0], *(folding.convert(value, type) for value in reversed(values[1:-1]))]
-    return tree.Atomic(
-        type,
-        span,
-        word.removeprefix("atomic_"),
-        operands,
-        MemoryScope(constants.integer(values[-1], r.scope)),
-    )
+    if word in _MODES:
+        return tree.InMode(values[0].type, span, values[0], *_MODES[word])
+    if word == "async_copy":
+        target, source, size, present = values
+        operands = [target, source, folding.convert(present, UNSIGNED)]
+        return tree.AsyncCopy(VOID, span, operands, constants.integer(size, r.scope))
+    *operands, order, scope = values
+    return atomics.build(word.removeprefix("atomic_"), operands, order, scope, span)
 
 
 def bitcast(type: Type, operand: tree.Expr, span: Span) -> tree.Expr:

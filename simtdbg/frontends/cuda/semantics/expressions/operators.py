@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from simtdbg.base.errors import CompileError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.classes import special_members
@@ -34,6 +36,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     Type,
     base_distance,
     common_number,
+    has_variable_length,
     is_arithmetic,
     is_integer,
     is_scalar,
@@ -106,7 +109,29 @@ def subscript(array: tree.Expr, index: tree.Expr, span: Span, scope: Scope) -> t
         raise diagnostics.mismatch(f"a '{array.type}' cannot be subscripted", array.span, array.type)
     if not is_integer(number.type):
         raise CompileError(f"a subscript must be an integer, not '{index.type}'", index.span)
-    return conversions.dereference(objects.advance(pointer, number, span), span)
+    element = objects.advance(pointer, number, span)
+    if isinstance(element, tree.Offset) and isinstance(array.type, Array) and _is_bounded(array):
+        element.bound = array.type.length if isinstance(array.type.length, int) else 0
+    return conversions.dereference(element, span)
+
+
+def _is_bounded(array: tree.Expr) -> bool:
+    """Tells whether an array is a row or a member, so that an overrun would stay inside the same object.
+
+    A struct's last member is not, since programs allocate more room after it.
+    """
+    if isinstance(array.type, Array) and has_variable_length(array.type):
+        return False
+    if isinstance(array, tree.Member) and isinstance(whole := array.object.type, Class):
+        return any(field.offset >= array.offset + array.type.size for field in whole.record.fields)
+    return isinstance(array, tree.Deref) and isinstance(array.operand, tree.Offset)
+
+
+def without_bound(element: tree.Expr) -> tree.Expr:
+    """Returns an lvalue whose last subscript is not checked. `&a[n]` is only pointer arithmetic."""
+    if isinstance(element, tree.Deref) and isinstance(element.operand, tree.Offset):
+        return replace(element, operand=replace(element.operand, bound=0))
+    return element
 
 
 def unary(symbol: str, operand: tree.Expr, span: Span, scope: Scope) -> tree.Expr:
@@ -138,7 +163,7 @@ def _address(operand: tree.Expr, span: Span) -> tree.Expr:
         return conversions.rvalue(operand) if settled else operand
     if operand.category is not tree.LVALUE or (isinstance(operand, tree.Member) and operand.bits):
         raise CompileError("this has no address to take", operand.span)
-    return tree.AddressOf(operand.type.pointer, span, operand)
+    return tree.AddressOf(operand.type.pointer, span, without_bound(operand))
 
 
 def postfix(symbol: str, operand: tree.Expr, span: Span, scope: Scope) -> tree.Expr:

@@ -15,7 +15,8 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.model.entities import Function, FunctionTemplate, Record, Variable
 from simtdbg.frontends.cuda.semantics.model.scopes import Scope
 from simtdbg.frontends.cuda.semantics.model.types import Argument, FunctionType, Type
-from simtdbg.ir.intrinsics import Builtin, MemoryScope
+from simtdbg.ir.intrinsics import Builtin, MemoryOrder, MemoryScope
+from simtdbg.ir.operations import Mode
 from simtdbg.ir.values import Operand
 
 
@@ -117,12 +118,21 @@ class Operate(Expr):
 
 
 @dataclass(eq=False, repr=False)
+class InMode(Unary):
+    """Evaluates a scalar with other modes for the arithmetic that is written in it."""
+
+    added: Mode
+    removed: Mode
+
+
+@dataclass(eq=False, repr=False)
 class Offset(Expr):
     """Pointer arithmetic: `pointer + index * scale`, in bytes."""
 
     pointer: Expr
     index: Expr
     scale: int
+    bound: int = 0  # for a subscript that must stay within its own array, the length of that
 
 
 @dataclass(eq=False, repr=False)
@@ -235,9 +245,26 @@ class Intrinsic(Expr):
 
 @dataclass(eq=False, repr=False)
 class Atomic(Expr):
+    """An atomic `load`, `store` or update of a scalar or a vector. The first operand is the pointer."""
+
     name: str
     operands: list[Expr]
+    order: MemoryOrder
     memory_scope: MemoryScope
+
+
+@dataclass(eq=False, repr=False)
+class Fence(Expr):
+    order: MemoryOrder
+    memory_scope: MemoryScope
+
+
+@dataclass(eq=False, repr=False)
+class AsyncCopy(Expr):
+    """Starts a copy of `size` bytes. The operands are the target, the source, and how many bytes to read."""
+
+    operands: list[Expr]
+    size: int
 
 
 @dataclass(eq=False, repr=False)
