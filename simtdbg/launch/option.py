@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from tokenize import TokenError
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -128,11 +129,12 @@ def _load(path: str, name: str, call: "BufferArgument") -> bytes:
         array = np.lib.format.open_memmap(path, "r")
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}", call.span) from None
-    except ValueError as error:
+    except (ValueError, SyntaxError, TokenError) as error:  # numpy parses the header as Python
         raise UsageError(f"{path} is not an array as numpy.save writes it: {error}", call.span) from None
     require_room(array.nbytes, name, call.span)
     element, format = call.element, uniform_format(call.element)
-    if wanted := mismatch(array.dtype, element):
+    is_converted = format and format.minifloat and array.dtype.kind in "iu"  # not taken as its bits
+    if wanted := format.name if format and is_converted else mismatch(array.dtype, element):
         converted = format and _converted(array, format)
         if converted is None:
             raise UsageError(f"{path} holds {array.dtype}, and '{name}' needs {wanted}", call.span)

@@ -24,7 +24,10 @@ class Status(IntEnum):
     INVALID_CONFIGURATION = 9
     INVALID_PITCH_VALUE = 12
     INVALID_SYMBOL = 13
+    INVALID_CHANNEL_DESCRIPTOR = 20
     INVALID_MEMCPY_DIRECTION = 21
+    INVALID_FILTER_SETTING = 26
+    INVALID_NORM_SETTING = 27
     INVALID_DEVICE_FUNCTION = 98
     INVALID_DEVICE = 101
     PEER_ACCESS_UNSUPPORTED = 217
@@ -36,6 +39,7 @@ class Status(IntEnum):
     HOST_MEMORY_ALREADY_REGISTERED = 712
     HOST_MEMORY_NOT_REGISTERED = 713
     COOPERATIVE_LAUNCH_TOO_LARGE = 720
+    NOT_PERMITTED = 800
     STREAM_CAPTURE_UNSUPPORTED = 900
     STREAM_CAPTURE_INVALIDATED = 901
     STREAM_CAPTURE_MERGE = 902
@@ -65,6 +69,7 @@ class ApiError(Exception):
     ) -> None:
         super().__init__(reason)
         self.status, self.reason, self.kind, self.pointer = status, reason, kind, pointer
+        self.function: str | None = None  # the CUDA function, if the runtime call has another name
 
 
 @dataclass(slots=True)

@@ -195,6 +195,9 @@ class State:
     registered: dict[int, Mapping[int, Allocation]] = field(default_factory=dict)
     blocks_per_sm: dict[tuple[int, int, int], int] = field(default_factory=dict)  # worked out once each
     last_allowed: tuple[object, ...] = ()  # a launch's configuration, which a loop need not check again
+    textures: set[int] = field(default_factory=set)
+    freed_when_idle: dict[int, int] = field(default_factory=dict)  # pointers, with the site that freed each
+    launched_kernels: set[int] = field(default_factory=set)  # their function pointers
     limits: dict[int, int] = field(default_factory=dict)
     function_attributes: dict[tuple[int, int], int] = field(default_factory=dict)  # by kernel and attribute
 

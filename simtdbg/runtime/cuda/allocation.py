@@ -127,8 +127,9 @@ def free_in_stream(call: Call, pointer: Pointer, stream: Handle) -> None:
 
 
 @runtime_call("cudaHostRegister")
-def register(call: Call, pointer: Pointer, size: Size) -> None:
+def register(call: Call, pointer: Pointer, size: Size, flags: Unsigned) -> None:
     """Pins the whole allocation, for as long as any part of it is registered."""
+    require(flags <= 15, f"{flags} is no flag of registered memory")
     region, ranges = live_region(call, pointer), _registered_ranges(call, pointer)
     overlaps = any(start < pointer + size and pointer < start + known.size for start, known in ranges.items())
     require(not overlaps, "the memory is registered already", Status.HOST_MEMORY_ALREADY_REGISTERED)

@@ -2,7 +2,7 @@
 
 from enum import IntEnum
 
-from simtdbg.engine import FaultKind, Region
+from simtdbg.engine import FaultKind, Owner, Region
 from simtdbg.ir.values import Space
 from simtdbg.runtime.c_types import Handle, Int, Pointer, Size
 from simtdbg.runtime.calls import ApiError, Call, Status, require, require_device, runtime_call
@@ -36,6 +36,10 @@ def _checked_space(call: Call, role: str, box: Box, extent: Extent) -> Space:
         return Space.HOST
     if region.freed and region.start not in call.state.graph_memory:  # a graph maps that when it runs
         raise ApiError(Status.INVALID_VALUE, f"the {role} is freed", FaultKind.USE_AFTER_FREE, box.pointer)
+    require(
+        region.owner is not Owner.DEVICE_HEAP,
+        f"the {role} comes from a kernel's malloc, which the API cannot use",
+    )
     if region.static and "Symbol" not in call.request.name:
         reason = (
             f"the host cannot take the address of '{region.static.name}'; use cudaMemcpyToSymbol or its kin"

@@ -1,7 +1,7 @@
 """Handles failed CUDA calls: the last error, and the finding for one that the program ignores."""
 
 from simtdbg.engine import FaultKind
-from simtdbg.runtime.c_types import Int
+from simtdbg.runtime.c_types import Int, Pointer
 from simtdbg.runtime.calls import ApiError, Call, Status, require_result, runtime_call
 from simtdbg.runtime.cuda.call_sites import is_result_used
 from simtdbg.runtime.cuda.header_tables import Enumerator, enumerators
@@ -18,7 +18,7 @@ def record_failure(call: Call, error: ApiError) -> None:
     """Sets the last error and reports the finding, which is withdrawn if the program later
     reads that error.
     """
-    what = "the launch" if call.request.name == "launch" else call.request.name
+    what = "the launch" if call.request.name == "launch" else error.function or call.request.name
     message = f"{what} failed with {describe(error.status).name}: {error.reason}"
     call.state.api_failures += 1
     call.state.last_api_failure = message
@@ -60,3 +60,11 @@ def get_error_string(call: Call, status: Int) -> int:
 @runtime_call("invalid_value")
 def reject_null_result(_: Call) -> None:
     require_result(0)
+
+
+@runtime_call("fail")
+def fail(call: Call, function: Pointer, status: Int, reason: Pointer) -> None:
+    """Fails a CUDA call whose arguments the library has found wrong."""
+    error = ApiError(Status(status), call.memory.string(reason).decode())
+    error.function = call.memory.string(function).decode()
+    raise error

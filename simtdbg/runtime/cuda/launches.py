@@ -6,7 +6,7 @@ from typing import NamedTuple
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import occupancy
 from simtdbg.engine import ChildLaunch, DeviceThreadId, FaultKind, Kernel, LaunchRequest
-from simtdbg.ir.values import Space
+from simtdbg.ir.values import Space, Static
 from simtdbg.runtime.c_types import Handle, Int, Pointer, Size, Unsigned
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, runtime_call
 from simtdbg.runtime.cuda import queues
@@ -112,6 +112,7 @@ def launch(
     is_captured = queues.is_captured(call, found)
     if not is_captured:
         queues.wait_for_room(call)
+        call.state.launched_kernels.add(pointer)
     flush_device_output(call)
     variables = device_variables_passed(call) if call.machine.checks else []
     for variable in variables:
@@ -220,13 +221,20 @@ def _copied_arguments(call: Call, kernel: Kernel, source: int) -> int:
     return target
 
 
+def _constant_bytes(call: Call) -> int:
+    """Returns the size of the program's `__constant__` variables."""
+    statics = (each for each in call.machine.linker.objects.values() if isinstance(each, Static))
+    own = (each for each in statics if each.space is Space.CONSTANT and each.name and not each.read_only)
+    return sum(each.data_type.size for each in own)
+
+
 @runtime_call("cudaFuncGetAttributes")
 def get_function_attributes(call: Call, result: Pointer, pointer: Pointer) -> None:
     kernel, device = _find_kernel(call, pointer), call.machine.device
     threads = min(kernel.function.max_threads or device.threads_per_block, device.threads_per_block)
     while threads > device.warp_size and not _blocks_per_sm(call, kernel, threads, 0):
         threads -= device.warp_size
-    sizes, version = (kernel.static_shared, 0, kernel.local_bytes), device.cuda_arch // 10
+    sizes, version = (kernel.static_shared, _constant_bytes(call), kernel.local_bytes), device.cuda_arch // 10
     carveout = call.state.function_attributes.get((pointer, SHARED_CARVEOUT), -1)
     room = _dynamic_shared_room(call, kernel)
     call.answer(result, "3Q7i", *sizes, threads, kernel.registers, version, version, 0, room, carveout)

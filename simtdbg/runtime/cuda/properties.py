@@ -3,6 +3,8 @@
 import struct
 from enum import IntEnum
 
+from simtdbg.ir.code import Function, Intrinsic, reachable
+from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.values import Static
 from simtdbg.runtime.c_types import Int, Pointer, Size
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, runtime_call
@@ -149,10 +151,29 @@ def get_limit(call: Call, result: Pointer, which: Int) -> None:
     call.answer(result, "Q", limit(call.state, _known_limit(which)))
 
 
+def _has_used(call: Call, which: Limit) -> bool:
+    """Returns whether a kernel has been launched that can use the printf buffer, or else the heap."""
+    kernels = [
+        kernel for pointer in call.state.launched_kernels if (kernel := call.machine.kernel_at(pointer))
+    ]
+    if which is Limit.PRINTF_FIFO_SIZE:
+        return any("device_printf" in kernel.runtime_calls for kernel in kernels)
+    functions = (
+        each for each in reachable(*(kernel.function for kernel in kernels)) if isinstance(each, Function)
+    )
+    intrinsics = (
+        each for function in functions for each in function.instructions() if isinstance(each, Intrinsic)
+    )
+    return any(each.builtin in (Builtin.ALLOCATE, Builtin.RELEASE) for each in intrinsics)
+
+
 @runtime_call("cudaDeviceSetLimit")
 def set_limit(call: Call, which: Int, value: Size) -> None:
     if _known_limit(which) is Limit.STACK_SIZE:
         require(value <= LARGEST_STACK, f"a thread's stack has at most {LARGEST_STACK} bytes")
+    if which in (Limit.PRINTF_FIFO_SIZE, Limit.MALLOC_HEAP_SIZE):
+        what = "printf" if which == Limit.PRINTF_FIFO_SIZE else "malloc or free"
+        require(not _has_used(call, Limit(which)), f"a kernel that calls {what} has been launched already")
     memory = call.machine.device.memory_bytes
     require(value <= memory, f"the device has {memory} bytes", Status.MEMORY_ALLOCATION)
     call.state.limits[which] = value
@@ -192,5 +213,6 @@ def reset_device(call: Call) -> None:
         state.function_attributes,
     ):
         table.clear()
+    state.launched_kernels.clear()
     call.machine.launches.empty_cache()
     call.machine.memory.device_heap_limit = limit(state, Limit.MALLOC_HEAP_SIZE)

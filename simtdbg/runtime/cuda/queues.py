@@ -124,6 +124,8 @@ def run_ready(context: Context) -> None:
         if staging:
             machine.memory.free(staging, site)
         machine.work.finish(work)
+    while context.state.freed_when_idle and not machine.work.unfinished:
+        machine.memory.free(*context.state.freed_when_idle.popitem())
     machine.launches.begin_ready()
 
 

@@ -1,15 +1,29 @@
-"""The two handlers that the library's textures and surfaces need."""
+"""The handlers behind the library's texture and surface objects."""
 
 from simtdbg.engine import FaultKind
 from simtdbg.ir.values import Space
-from simtdbg.runtime.c_types import Int, Pointer, Size
-from simtdbg.runtime.calls import Call, runtime_call
+from simtdbg.runtime.c_types import Handle, Int, Pointer, Size
+from simtdbg.runtime.calls import Call, require, runtime_call
+from simtdbg.runtime.cuda import queues
 
 
-@runtime_call("constant_copy")
-def copy_to_constant_memory(call: Call, source: Pointer, size: Size) -> int:
-    """Returns a copy in constant memory. It is never freed, since queued kernels may read it."""
-    return call.place(call.memory.read(source, size, False), Space.CONSTANT)
+@runtime_call("new_texture")
+def new_texture(call: Call, description: Pointer, size: Size) -> int:
+    """Returns a texture or surface object, which is a copy of its description in constant memory."""
+    texture = call.allocate(size, Space.CONSTANT, call.site)
+    call.machine.memory.accessor().write(texture, call.memory.read(description, size, False))
+    call.state.textures.add(texture)
+    return texture
+
+
+@runtime_call("cudaDestroyTextureObject", "cudaDestroySurfaceObject")
+def destroy_texture(call: Call, texture: Handle) -> None:
+    """Frees the object once the device is idle, since kernels that are queued may still use it."""
+    if texture:
+        require(texture in call.state.textures, "the object was never created, or is destroyed")
+        call.state.textures.remove(texture)
+        call.state.freed_when_idle[texture] = call.site
+        queues.run_ready(call)
 
 
 @runtime_call("outside_surface", on_device=True)

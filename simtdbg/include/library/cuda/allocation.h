@@ -64,6 +64,7 @@ GIVES_POINTER(cudaMallocFromPoolAsync, (size_t bytes, cudaMemPool_t, cudaStream_
 GIVES_POINTER(cudaHostGetDevicePointer, (void *host, unsigned), "cudaHostGetDevicePointer", result, host)
 
 cudaError_t cudaMalloc3D(cudaPitchedPtr *result, cudaExtent extent) {
+    if (!result) return API("invalid_value");
     result->xsize = extent.width;
     result->ysize = extent.height;
     return API("cudaMallocPitch", &result->ptr, &result->pitch, extent.width, extent.height * extent.depth);
@@ -88,8 +89,8 @@ cudaError_t cudaFreeHost(void *pointer) { return API("cudaFreeHost", pointer); }
 cudaError_t cudaFreeAsync(void *pointer, cudaStream_t stream) {
     return API("cudaFreeAsync", pointer, stream);
 }
-cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned) {
-    return API("cudaHostRegister", pointer, bytes);
+cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags) {
+    return API("cudaHostRegister", pointer, bytes, flags);
 }
 cudaError_t cudaHostUnregister(void *pointer) { return API("cudaHostUnregister", pointer); }
 cudaError_t cudaMemGetInfo(size_t *free, size_t *total) { return API("cudaMemGetInfo", free, total); }
@@ -128,8 +129,8 @@ cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, cudaMemLocat
     return API("cudaMemPrefetchAsync", pointer, bytes, __simt_device_at(place), stream);
 }
 
-cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, int) {
-    return API("cudaMemAdvise", pointer, bytes);
+cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise advice, int device) {
+    return API("cudaMemAdvise", pointer, bytes, advice > cudaMemAdviseUnsetReadMostly ? device : 0);
 }
 
 cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, cudaMemLocation) {

@@ -108,7 +108,12 @@ cudaError_t cudaDeviceGetP2PAttribute(int *, cudaDeviceP2PAttr, int device, int 
 unsigned __simt_device_flags;
 cudaFuncCache __simt_cache_preference;
 
-cudaError_t cudaSetDeviceFlags(unsigned flags) { return __simt_answer(&__simt_device_flags, flags); }
+cudaError_t cudaSetDeviceFlags(unsigned flags) {
+    unsigned schedule = flags & cudaDeviceScheduleMask;
+    if (flags > 0xff || schedule & (schedule - 1))
+        return API("fail", "cudaSetDeviceFlags", cudaErrorInvalidValue, "the flags are unknown, or name two schedules");
+    return __simt_answer(&__simt_device_flags, flags);
+}
 cudaError_t cudaGetDeviceFlags(unsigned *flags) {
     return __simt_answer(flags, __simt_device_flags | cudaDeviceMapHost);
 }

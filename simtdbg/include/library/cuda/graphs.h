@@ -75,6 +75,15 @@ cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *f
     return API("cudaGraphAddDependencies", graph, from, to, count);
 }
 
+// CUDA 13's form. Only the default kind of edge is known, which a null pointer stands for.
+struct cudaGraphEdgeData;
+
+cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to,
+                                     const cudaGraphEdgeData *edges, size_t count) {
+    if (edges) __simt_service<void>("refuse", "a graph's edge with cudaGraphEdgeData");
+    return cudaGraphAddDependencies(graph, from, to, count);
+}
+
 enum cudaGraphInstantiateFlags { cudaGraphInstantiateFlagAutoFreeOnLaunch = 1 };
 
 cudaError_t cudaGraphInstantiate(cudaGraphExec_t *result, cudaGraph_t graph, unsigned long long flags = 0) {

@@ -47,7 +47,9 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
     return API("cudaDeviceGetStreamPriorityRange", least, greatest);
 }
 
-cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned = 0) {
+cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags = 0) {
+    if (flags == 1) __simt_service<void>("refuse", "cudaEventWaitExternal");
+    if (flags) return API("fail", "cudaStreamWaitEvent", cudaErrorInvalidValue, "the flags are unknown");
     return API("cudaStreamWaitEvent", stream, event);
 }
 
@@ -78,7 +80,9 @@ cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0) {
 cudaError_t cudaEventSynchronize(cudaEvent_t event) { return API("cudaEventSynchronize", event); }
 cudaError_t cudaEventQuery(cudaEvent_t event) { return API("cudaEventQuery", event); }
 
-cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream = 0, unsigned = 0) {
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream = 0, unsigned flags = 0) {
+    if (flags == 1) __simt_service<void>("refuse", "cudaEventRecordExternal");
+    if (flags) return API("fail", "cudaEventRecordWithFlags", cudaErrorInvalidValue, "the flags are unknown");
     return API("cudaEventRecord", event, stream);
 }
 

@@ -1,4 +1,7 @@
 // Texture and surface objects. Each is the address of a `__simt_texture` in constant memory.
+#define REQUIRE(condition, status, reason) \
+    if (!(condition)) return __simt_service<cudaError_t>("fail", name, status, reason)
+
 typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
 
@@ -40,6 +43,9 @@ struct cudaTextureDesc {
     float borderColor[4];
     int normalizedCoords;
     unsigned maxAnisotropy;
+    cudaTextureFilterMode mipmapFilterMode;  // these matter only to mipmaps, which there are none of
+    float mipmapLevelBias, minMipmapLevelClamp, maxMipmapLevelClamp;
+    int disableTrilinearOptimization, seamlessCubemap;
 };
 
 struct __simt_texture {
@@ -71,34 +77,78 @@ __host__ void __simt_describe(__simt_texture &texture, void *texels, size_t pitc
         texture.plain_format = __simt_format_code(format);
 }
 
-__host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const cudaResourceDesc *resource,
-                                             const cudaTextureDesc *sampling, const void *view) {
-    if (view || (sampling && sampling->sRGB))
-        __simt_service<void>("refuse", "a texture view, or an sRGB texture");
+// Linear memory under a texture is the device's to read, and starts at a multiple of `textureAlignment`.
+__host__ bool __simt_can_be_texels(const void *pointer) {
+    cudaPointerAttributes attributes;
+    cudaPointerGetAttributes(&attributes, pointer);
+    return attributes.type != cudaMemoryTypeUnregistered && (size_t)pointer % 512 == 0;
+}
+
+__host__ cudaError_t __simt_new_texture(const char *name, unsigned long long *result,
+                                        const cudaResourceDesc *resource, const cudaTextureDesc &sampling) {
+    const char *misplaced = "the memory must be the device's, and start at a multiple of 512 bytes";
+    const char *bad_format = "a texture has 1, 2 or 4 channels, all of 8, 16 or 32 bits";
     __simt_texture texture = {};
-    if (sampling) texture.sampling = *sampling;
+    texture.sampling = sampling;
     if (resource->resType == cudaResourceTypeArray) {
         cudaArray *array = resource->res.array.array;
+        REQUIRE(array, cudaErrorInvalidResourceHandle, "the array is null");
         __simt_describe(texture, array->texels.ptr, array->texels.pitch, array->extent, array->format);
     } else if (resource->resType == cudaResourceTypeLinear) {
         auto &linear = resource->res.linear;
+        REQUIRE(__simt_is_format(linear.desc), cudaErrorInvalidChannelDescriptor, bad_format);
+        REQUIRE(__simt_can_be_texels(linear.devPtr), cudaErrorInvalidValue, misplaced);
         size_t width = linear.sizeInBytes / __simt_texel_bytes(linear.desc);
+        REQUIRE(width <= 1 << 28, cudaErrorInvalidValue, "it has more elements than maxTexture1DLinear");
+        texture.sampling.filterMode = cudaFilterModePoint;  // CUDA ignores it here
         __simt_describe(texture, linear.devPtr, 0, make_cudaExtent(width, 0, 0), linear.desc);
     } else {
+        REQUIRE(resource->resType == cudaResourceTypePitch2D, cudaErrorInvalidValue, "resType is unknown");
         auto &rows = resource->res.pitch2D;
+        REQUIRE(__simt_is_format(rows.desc), cudaErrorInvalidChannelDescriptor, bad_format);
+        REQUIRE(__simt_can_be_texels(rows.devPtr), cudaErrorInvalidValue, misplaced);
+        REQUIRE(rows.width - 1 < 131072 && rows.height - 1 < 65000 && rows.pitchInBytes <= 2097120,
+                cudaErrorInvalidValue, "its size is 0, or passes maxTexture2DLinear");
+        REQUIRE(rows.pitchInBytes % 32 == 0 && rows.pitchInBytes >= rows.width * __simt_texel_bytes(rows.desc),
+                cudaErrorInvalidValue, "the pitch must hold a row, and be a multiple of 32 bytes");
         __simt_describe(texture, rows.devPtr, rows.pitchInBytes, make_cudaExtent(rows.width, rows.height, 0),
                         rows.desc);
     }
-    return __simt_answer(result,
-                         __simt_service<cudaTextureObject_t>("constant_copy", &texture, sizeof texture));
+    bool holds_floats = texture.format.f == cudaChannelFormatKindFloat;
+    bool normalises = sampling.readMode == cudaReadModeNormalizedFloat;
+    REQUIRE(!normalises || texture.format.x < 32, cudaErrorInvalidNormSetting,
+            "only 8-bit and 16-bit integers can be read as normalised floats");
+    REQUIRE(texture.sampling.filterMode == cudaFilterModePoint || holds_floats || normalises,
+            cudaErrorInvalidFilterSetting, "a linear filter needs a texture that gives floats");
+    *result = __simt_service<cudaTextureObject_t>("new_texture", &texture, sizeof texture);
+    return cudaSuccess;
+}
+
+__host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const cudaResourceDesc *resource,
+                                             const cudaTextureDesc *sampling, const void *view) {
+    const char *name = "cudaCreateTextureObject";
+    REQUIRE(result && resource && sampling, cudaErrorInvalidValue, "a pointer is null");
+    if (view || sampling->sRGB || sampling->seamlessCubemap)
+        __simt_service<void>("refuse", "a texture view, an sRGB texture or a seamless cubemap");
+    return __simt_new_texture(name, result, resource, *sampling);
 }
 
 __host__ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *result, const cudaResourceDesc *resource) {
-    return cudaCreateTextureObject(result, resource, 0, 0);
+    const char *name = "cudaCreateSurfaceObject";
+    REQUIRE(result && resource, cudaErrorInvalidValue, "a pointer is null");
+    REQUIRE(resource->resType == cudaResourceTypeArray, cudaErrorInvalidValue, "a surface needs an array");
+    cudaArray *array = resource->res.array.array;
+    REQUIRE(!array || array->flags & cudaArraySurfaceLoadStore, cudaErrorInvalidValue,
+            "the array was not made with cudaArraySurfaceLoadStore");
+    return __simt_new_texture(name, result, resource, cudaTextureDesc{});
 }
 
-__host__ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t) { return cudaSuccess; }
-__host__ cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t) { return cudaSuccess; }
+__host__ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
+    return __simt_service<cudaError_t>("cudaDestroyTextureObject", texture);
+}
+__host__ cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
+    return __simt_service<cudaError_t>("cudaDestroySurfaceObject", surface);
+}
 
 __device__ char *__simt_row(const __simt_texture *t, int y, int z) {
     return t->texels + ((long)z * t->size[1] + y) * t->pitch;
@@ -172,6 +222,7 @@ __device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_bet
 // Most fetches are of one stored texel inside the texture, which costs far less than sampling.
 template <typename T, typename X, typename Y, typename Z>
 __device__ T __simt_fetch(const __simt_texture *t, X x, Y y, Z z) {
+    static_assert(__simt_texel<T>::exists, "a texture cannot give this type");
     unsigned i = __simt_nearest(t, 0, x), j = __simt_nearest(t, 1, y), k = __simt_nearest(t, 2, z);
     bool is_plain = t->plain_format == __simt_format_code(cudaCreateChannelDesc<T>());
     if (is_plain & (i < t->size[0]) & (j < t->size[1]) & (k < t->size[2]))
@@ -185,6 +236,11 @@ __device__ T __simt_fetch(const __simt_texture *t, X x, Y y, Z z) {
     template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) { \
         const __simt_texture *t = (const __simt_texture *)texture;                          \
         return __simt_fetch<T>(t, __VA_ARGS__);                                             \
+    }                                                                                       \
+    template <typename T>                                                                   \
+    __device__ void name(T *to, cudaTextureObject_t texture, LIST parameters) {             \
+        const __simt_texture *t = (const __simt_texture *)texture;                          \
+        *to = __simt_fetch<T>(t, __VA_ARGS__);                                              \
     }
 
 FETCH(tex1Dfetch, (int x), x < t->size[0] ? x : -1, 0, 0)
