@@ -3,6 +3,7 @@
 Other packages import only the names that this module exports. docs/internals/engine.md explains the design.
 """
 
+from simtdbg.engine.backend.state_owners import Saved, SavedDict, digest_of
 from simtdbg.engine.checkpoints.chain import Checkpoint, Checkpoints
 from simtdbg.engine.core.checkers.races.histories import conflicting_kinds
 from simtdbg.engine.core.memory.pointers import id_of
@@ -83,6 +84,8 @@ __all__ = [
     "PendingCall",
     "Place",
     "Region",
+    "Saved",
+    "SavedDict",
     "Schedule",
     "Settings",
     "State",
@@ -96,6 +99,7 @@ __all__ = [
     "WorkId",
     "conflicting_kinds",
     "coordinates",
+    "digest_of",
     "dtype_of",
     "id_of",
     "narrow_exponent",

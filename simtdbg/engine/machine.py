@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from functools import cache, partial
 from time import monotonic
-from typing import Any
 
 from simtdbg.devices.model import Device
 from simtdbg.engine.backend.arena import Arena
+from simtdbg.engine.backend.core_state import CoreState
 from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.backend.state_owners import StateOwner
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.memory.pointers import id_of
@@ -127,6 +128,16 @@ class Machine:
         self._call_site = cache(partial(RuntimeCallSite, self.linker))
         self._kernels: dict[Function, Kernel] = {}
         self.copy_engine = self._make_copy_engine()
+        # All state outside the arena's pages. The runtime and a debugger add theirs.
+        self.state_owners: dict[str, StateOwner] = {
+            "core": CoreState(worker),
+            "linker": self.linker,
+            "debugger's variables": self.linker.debugger_statics,
+            "launches": self.launches.saved_requests,
+            "names of buffers": regions.holders,
+            "names of calls": self.work.labels,
+            "faults": self.log,
+        }
 
     def close(self) -> None:
         """Gives the machine's memory back to the system. Any later use of it raises `ValueError`."""
@@ -173,8 +184,8 @@ class Machine:
 
     def kernel(self, function: Function) -> Kernel:
         """Returns a function as a kernel, and links it if need be."""
+        self.linker.link(function)
         if function not in self._kernels:
-            self.linker.link(function)
             self._kernels[function] = Kernel(
                 function, self.linker, self.image, self.device, self.settings.registers
             )
@@ -184,7 +195,7 @@ class Machine:
         """Returns the kernel that a function pointer points to, if it points to one."""
         found = self.linker.objects.get(id_of(wrap(pointer)))
         if isinstance(found, Function) and found.arguments and self.linker.pointer_to(found) == pointer:
-            return self._kernels.get(found) or self.kernel(found)
+            return self.kernel(found)
         return None
 
     def start_host(self, entry: Function, argc: int, argv: int) -> None:
@@ -387,28 +398,6 @@ class Machine:
         block = self.resident_block(wanted.launch, wanted.block)
         warps = started_warps(self.worker, block) if block else []
         return self.view(warps[wanted.warp]) if wanted.warp < len(warps) else None
-
-    # What a checkpoint holds besides the arena.
-
-    def save_python_state(self) -> Any:
-        return (
-            tuple(self.launches.requests),
-            self.log.save(),
-            self.memory.pinned_variables,
-            self.runtime.save(),
-        )
-
-    def restore_python_state(self, saved: Any) -> None:
-        requests, log, pinned, runtime = saved
-        self.memory.restore_pinned_variables(pinned)
-        self.launches.requests = list(requests)
-        self.log.restore(log)
-        self.runtime.restore(runtime)
-        self.worker.time = self.worker.state.steps
-        self.worker.config.remappings, self.worker.config.cached_launches = (
-            self.worker.config.remappings + 1,
-            0,
-        )
 
     def _make_copy_engine(self) -> Warp:
         """Makes the warp that stands for a copy in a stream."""

@@ -110,7 +110,3 @@ class RuntimeInterface(Protocol):
 
     def launch_finished(self) -> None:
         """Carries out the work that has become ready."""
-
-    def save(self) -> Any: ...
-
-    def restore(self, saved: Any) -> None: ...

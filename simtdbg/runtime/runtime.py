@@ -2,9 +2,10 @@
 
 import os
 import struct
+from dataclasses import replace
 
 from simtdbg.base.errors import SimtdbgError, UnsupportedError, UsageError
-from simtdbg.engine import Machine, PendingCall
+from simtdbg.engine import Machine, PendingCall, Saved, digest_of
 from simtdbg.ir.code import Function
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import ApiError, Call, Context, Wait
@@ -26,7 +27,7 @@ class Runtime:
         state = State()
         self._context = Context(machine, state, System(process, state))
         self.arguments: list[int] = []  # the pointers in `argv`; there are none without host code
-        machine.runtime = self
+        machine.runtime = machine.state_owners["runtime"] = self
 
     @property
     def state(self) -> State:
@@ -101,12 +102,16 @@ class Runtime:
         if not self.arguments:
             self.flush()
 
-    def save(self) -> object:
+    def save(self) -> Saved:
         """Returns a copy of the state for a checkpoint."""
         self._context.system.make_rewindable()
-        return self.state.copy()
+        saved = self.state.copy()
+        return Saved(saved, saved.copied_bytes)
 
-    def restore(self, saved: object) -> None:
-        assert isinstance(saved, State)
-        self._context.state = saved.copy()
+    def restore(self, value: State) -> None:
+        self._context.state = value.copy()
         self._context.system.restore(self.state)
+
+    def digest(self) -> str:
+        """Covers files too, and leaves out the two fields that only save work."""
+        return digest_of(replace(self.state, last_allowed=(), blocks_per_sm={}))

@@ -1,5 +1,6 @@
 """Everything that the runtime remembers, as plain data that a checkpoint copies."""
 
+import sys
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, field
@@ -214,6 +215,14 @@ class State:
     def new_handle(self) -> int:
         self.handles += 1
         return self.handles
+
+    @property
+    def copied_bytes(self) -> int:
+        """About how many bytes a copy takes. Its values are shared, unlike a file's table of pages."""
+        parts = [*(getattr(self, name) for name in self.__slots__), *self.child_streams.values()]
+        files = sum(sys.getsizeof(file) + len(file.buffer) for file in self.files.values())
+        images = sum(image.table_bytes for image in self.file_images.values() if image)
+        return sum(map(sys.getsizeof, parts)) + files + images
 
     def copy(self) -> "State":
         for image in filter(None, self.file_images.values()):

@@ -9,7 +9,7 @@ from simtdbg.debugger.commands import COMMANDS
 from simtdbg.debugger.commands.manual import reference
 from simtdbg.debugger.session import Limits
 from simtdbg.devices.catalog import load_device
-from simtdbg.engine.checkpoints.chain import fingerprint
+from simtdbg.engine.checkpoints.digests import digests
 from simtdbg.program import Build, Program
 from tests.debugger.support import TOUR, Driver
 
@@ -163,10 +163,10 @@ WRONG = """nonsense | re | info | info cuda | info cuda x | next 0 | next x | fi
     "line", [*map(str.strip, WRONG.split("|")), pytest.param("print " + "(" * 5000, id="deep")]
 )
 def test_a_wrong_command_says_so_and_changes_nothing(line, stopped):
-    before = fingerprint(stopped.api.run.machine), stopped.inspector.snapshot()
+    before = digests(stopped.api.run.machine), stopped.inspector.snapshot()
     reply = stopped.console.execute(line)
     assert reply.failed and reply.status == 2 and reply.text and "\x1b" not in reply.text
-    assert (fingerprint(stopped.api.run.machine), stopped.inspector.snapshot()) == before
+    assert (digests(stopped.api.run.machine), stopped.inspector.snapshot()) == before
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """Programs with one known bug each, their fixed twins, and correct programs that look suspicious.
 
-The kinds and lines in the .json files are model-labelled.
+The kinds and lines in the .json files are model-labelled. "consequences" lists the kind and line of each
+further finding that the one bug truly causes. Any other finding fails the test.
 """
 
 import json
@@ -13,14 +14,20 @@ BUGGY = sorted((TESTS / "bugs").glob("*.json"))
 CORRECT = [path for path in sorted((TESTS / "bugs").glob("*.cu")) if not path.with_suffix(".json").exists()]
 
 
+def lines_of(finding):
+    return {site["line"] for site in finding["sites"]}
+
+
 @pytest.mark.parametrize("answer", BUGGY, ids=lambda path: path.stem)
 def test_the_bug_is_found_at_its_line(answer, command, tmp_path):
     expected = json.loads(answer.read_text())
     kinds = [expected["kind"]] if isinstance(expected["kind"], str) else expected["kind"]
     outcome = command("check", answer.with_suffix(".cu"), "--json", tmp_path / "report.json")
     findings = json.loads((tmp_path / "report.json").read_text())["findings"]
-    lines = {site["line"] for finding in findings if finding["kind"] in kinds for site in finding["sites"]}
-    assert lines & set(expected["lines"])
+    planted = [each for each in findings if each["kind"] in kinds and lines_of(each) & set(expected["lines"])]
+    assert planted
+    others = [[each["kind"], each["sites"][0]["line"]] for each in findings if each not in planted]
+    assert others == expected.get("consequences", [])
     assert outcome.status == (0 if kinds == ["leak"] else 66)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from simtdbg.engine import Checkpoints
-from simtdbg.engine.checkpoints.chain import fingerprint
+from simtdbg.engine.checkpoints.digests import digests
 from tests.support import compile_source, run_source, start
 
 HERE = Path(__file__).parent
@@ -30,9 +30,9 @@ def test_a_run_resumes_from_any_checkpoint(name, tmp_path, monkeypatch):
     while not run.machine.ended:
         checkpoints.take()
         run.machine.run(97, armed=False)
-    ending = fingerprint(run.machine), run.execution.runtime.save()
+    ending = digests(run.machine)
     for checkpoint in checkpoints.chain[:: -max(len(checkpoints.chain) // 8, 1)]:
         checkpoints.restore(checkpoint)
         assert run.execution.finish()
-        assert (fingerprint(run.machine), run.execution.runtime.save()) == ending
+        assert digests(run.machine) == ending
     assert run.stdout == (HERE / f"{name}.out").read_text()

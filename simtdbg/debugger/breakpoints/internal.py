@@ -9,7 +9,17 @@ from dataclasses import dataclass
 from types import TracebackType
 from typing import Any, NamedTuple, Self
 
-from simtdbg.engine import NOWHERE, Event, LaunchRequest, Machine, PendingCall, Trap, WarpId, unsigned
+from simtdbg.engine import (
+    NOWHERE,
+    Event,
+    LaunchRequest,
+    Machine,
+    PendingCall,
+    SavedDict,
+    Trap,
+    WarpId,
+    unsigned,
+)
 from simtdbg.runtime.runtime import Runtime
 
 ANY = -1  # stands for any block or any warp
@@ -57,25 +67,19 @@ class RuntimeInterceptor:
         self.internals: InternalBreakpoints | None = None
         self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
         self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
-        self.host_waits_since: int | None = None  # saved with each checkpoint
+        # For each host thread that is waiting in a call, when it first made the call.
+        self.waiting_since = machine.state_owners["waits"] = SavedDict[WarpId, int]()
         machine.intercept_runtime(self)
         machine.launches.observer = _Observer(self)
-
-    def save(self) -> Any:
-        return self.runtime.save(), self.host_waits_since
-
-    def restore(self, saved: Any) -> None:
-        self.runtime.restore(saved[0])
-        self.host_waits_since = saved[1]
 
     def call(self, call: PendingCall) -> bool:
         state, now = self.runtime.state, self.machine.time
         failures = state.api_failures
         if not self.runtime.call(call):
-            self.host_waits_since = now if self.host_waits_since is None else self.host_waits_since
+            self.waiting_since.setdefault(call.warp.id, now)
             return False
-        if not call.on_device:
-            self.host_waits_since = None
+        if self.waiting_since:
+            self.waiting_since.pop(call.warp.id, None)
         launched = list(self.machine.launches.just_queued)
         self.queue_times |= dict.fromkeys(launched, now)
         for listener in self.internals.on_call if self.internals else ():

@@ -28,8 +28,8 @@ def _last_activity(run: Run, only: WarpView | None, end: int) -> int:
     """Returns a time from which a warp stood still until `end`. The machine must be at `end` or later."""
     if only is None:
         return end
-    since = run.interceptor.host_waits_since
-    if only.in_call and len(run.machine.threads) == 1 and since is not None:
+    since = run.interceptor.waiting_since.get(only.id)
+    if since is not None:
         return min(end, since + 1)
     return run.timeline.last_change(only.record.address, end)
 

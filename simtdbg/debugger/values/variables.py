@@ -71,7 +71,7 @@ def read_variable(machine: Machine, view: WarpView, frame: Frame, lane: int, var
     if isinstance(variable, Static) and not machine.linker.is_linked(variable):
         if variable.relocations or variable.data_type.size > LARGEST:
             raise EvaluationError(f"The program never uses '{variable.name}'.")
-        machine.linker.link(variable, outside_checkpoints=True)
+        machine.linker.link_for_debugger(variable)
     if isinstance(variable, Static) or variable.pieces is None:
         pointer = view.values(frame, variable).item(lane)
         return read_memory(machine, view.record, lane, pointer, variable.data_type)

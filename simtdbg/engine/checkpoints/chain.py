@@ -3,23 +3,23 @@
 Checkpoints form a chain, in which each holds only the pages changed since the one before.
 """
 
-import hashlib
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
+from simtdbg.engine.backend.state_owners import Saved
 from simtdbg.engine.checkpoints.page_store import Array, PageStore
+from simtdbg.engine.core.memory.pointers import allocation_with
 from simtdbg.engine.core.state.layout import (
+    ALLOCATIONS,
     DATA_PAGES,
     DIRTY,
     EVALUATION_WARP,
+    FAULTS,
     PAGE,
     POOL,
     RACE_PAGES,
-    STATE,
-    STATE_END,
     USED,
 )
 from simtdbg.engine.core.state.records import Worker
@@ -59,14 +59,19 @@ class Checkpoint:
     """A machine's state at one time."""
 
     time: int
-    state: bytes
-    python_state: Any
+    saved: dict[str, Saved]  # by state owner
     layers: list[_Pages]
     host_ran: bool = False  # since the checkpoint before
 
     def holds(self, address: int) -> bool:
         """Returns whether the address's page may have changed between the checkpoint before and this one."""
         return address // PAGE in self.layers[0].numbers
+
+
+def fixed_ranges(worker: Worker) -> list[tuple[int, int]]:
+    """Returns where the pages of machine state below the pool start and end."""
+    first_record = allocation_with(worker, worker.config.first_variable).address
+    return [(FAULTS, ALLOCATIONS), (first_record & -PAGE, EVALUATION_WARP)]
 
 
 class _Layer:
@@ -93,7 +98,8 @@ class _Layer:
 
     def flagged(self, flag: int) -> Array:
         """Returns the numbers of the pages of machine state that have this flag."""
-        state = [range(EVALUATION_WARP // PAGE), range(POOL // PAGE, self.end)]
+        state = [range(start // PAGE, end // PAGE) for start, end in fixed_ranges(self._worker)]
+        state.append(range(POOL // PAGE, self.end))
         return self._pages.flagged(self._flags_at, flag, state)
 
 
@@ -105,17 +111,6 @@ def _layers(worker: Worker, copies: PageStore) -> list[_Layer]:
             (worker.config.race_shadow, 2 * PAGE, RACE_PAGES),
         ]
     return [_Layer(worker, copies, *each) for each in layers]
-
-
-def fingerprint(machine: Machine) -> str:
-    """Returns a hash that is equal for machines in equal states. It leaves out the runtime's state."""
-    digest = hashlib.sha256(machine.worker.arena[STATE:STATE_END])
-    for layer in _layers(machine.worker, PageStore(machine.worker)):
-        numbers = layer.flagged(USED)
-        rows = layer.read(numbers)
-        written = rows.any(axis=1)
-        digest.update(numbers[written].tobytes() + rows[written].tobytes())
-    return digest.hexdigest()
 
 
 class Checkpoints:
@@ -134,7 +129,7 @@ class Checkpoints:
     @property
     def size(self) -> int:
         """The bytes that all the checkpoints take."""
-        return self._pages.size + len(self.chain) * (STATE_END - STATE)
+        return self._pages.size + sum(each.size for held in self.chain for each in held.saved.values())
 
     @property
     def image_size(self) -> int:
@@ -173,10 +168,9 @@ class Checkpoints:
             self._taken[1],
             np.concatenate([dirty[0], -dirty[-1]]),
         )  # negated, to tell them from data pages
-        self._base = Checkpoint(
-            worker.state.steps, worker.arena[STATE:STATE_END], self._machine.save_python_state(), pages
-        )
-        self._base.host_ran = bool(worker.state.host) and self._base.holds(worker.state.host)
+        saved = {name: owner.save() for name, owner in self._machine.state_owners.items()}
+        self._base = Checkpoint(worker.state.steps, saved, pages)
+        self._base.host_ran = any(self._base.holds(thread.storage) for thread in self._machine.threads)
         self.chain.insert(
             bisect_right(self.chain, worker.state.steps, key=lambda each: each.time), self._base
         )
@@ -195,8 +189,8 @@ class Checkpoints:
             slots = _latest_slots([each.layers[index] for each in self.chain[: position + 1]], differs)
             self._pages.fetch(layer.start, layer.row_bytes, np.flatnonzero(differs), slots)
         self._clean(dirty)
-        self._machine.worker.buffer[STATE:STATE_END] = target.state
-        self._machine.restore_python_state(target.python_state)
+        for name, owner in self._machine.state_owners.items():
+            owner.restore(target.saved[name].value)
         self._base = target
 
     def drop(self, checkpoint: Checkpoint) -> None:

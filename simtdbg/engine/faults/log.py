@@ -1,7 +1,9 @@
 """Keeps the faults of a run so far, whether the core or the runtime raised them."""
 
+import sys
 from dataclasses import replace
 
+from simtdbg.engine.backend.state_owners import Saved, digest_of
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
 from simtdbg.engine.core.state.records import Distance, FaultRecord, StreamOperation, Warp, Worker
@@ -9,8 +11,6 @@ from simtdbg.engine.core.work.records import OperationKind
 from simtdbg.engine.faults.model import Fault, OtherAccess, thread_id_from
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.work.graph import WorkGraph
-
-Saved = tuple[list[tuple[Fault, int]], dict[object, int], int]
 
 
 def _identity(fault: Fault) -> object:
@@ -70,10 +70,14 @@ class FaultLog:
         self.entries[number] = replace(fault, count=max(fault.count + change, 0)), 0
 
     def save(self) -> Saved:
-        return self.entries.copy(), self._latest.copy(), self._collected
+        entries, latest = self.entries.copy(), self._latest.copy()
+        return Saved((entries, latest, self._collected), sys.getsizeof(entries) + sys.getsizeof(latest))
 
-    def restore(self, saved: Saved) -> None:
-        self.entries, self._latest, self._collected = saved[0].copy(), saved[1].copy(), saved[2]
+    def restore(self, value: tuple[list[tuple[Fault, int]], dict[object, int], int]) -> None:
+        self.entries, self._latest, self._collected = value[0].copy(), value[1].copy(), value[2]
+
+    def digest(self) -> str:
+        return digest_of((self.entries, list(self._latest.values()), self._collected))
 
     def collect(self, warp: Warp) -> None:
         """Reads the core's new fault records, while their pointers still lead where they did."""

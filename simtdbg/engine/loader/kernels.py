@@ -59,6 +59,9 @@ class Kernel:
         self.target_count = -1 if targets is None else len(targets)
         self.targets = image.table(targets or ())
 
+    def digest(self) -> str:
+        return str(self.pointer)
+
     @cached_property
     def registers(self) -> int:
         """The registers of each thread: the number that the user gave, or an estimate."""

@@ -1,4 +1,8 @@
-"""Gives functions and variables their places in a machine, and maps those places back to the IR."""
+"""Gives functions and variables their places in a machine, and maps those places back to the IR.
+
+Compiling gives code and ids, which are kept whatever checkpoint is restored. Loading gives variables their
+memory, which is machine state: a replay that passes a load must load again.
+"""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -8,33 +12,34 @@ from typing import NamedTuple
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.occupancy import round_up
 from simtdbg.engine.backend.entries import Backend
-from simtdbg.engine.core.checkers import hooks
+from simtdbg.engine.backend.state_owners import Saved, digest_of
 from simtdbg.engine.core.execute.opcodes import COMPILED, TRAPPED
-from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.memory.pointers import (
     ON_DEVICE,
     ON_HOST,
     READING,
+    allocation_of,
     allocation_with,
     id_of,
     pointer_to,
 )
-from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
-from simtdbg.engine.core.state.layout import FRAME_ALIGNMENT, LOCAL, LOCAL_BIAS, LOCAL_ID_SHIFT
-from simtdbg.engine.core.state.records import TRAP_GUARD, Code, FunctionDescriptor, Permission
+from simtdbg.engine.core.state.dirty_pages import mark_dirty
+from simtdbg.engine.core.state.layout import FRAME_ALIGNMENT, LOCAL, LOCAL_BIAS, LOCAL_ID_SHIFT, PAGE
+from simtdbg.engine.core.state.records import TRAP_GUARD, Allocation, Code, FunctionDescriptor, Permission
 from simtdbg.engine.core.state.registers import row_bytes
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
 from simtdbg.engine.loader.assembler import Assembler
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import passive_registers
+from simtdbg.engine.loader.statics import DebuggerStatics, gaps_of, initialise, mark_loaded, take_memory
 from simtdbg.ir.code import Call, Function, Instruction, Side, reachable, releases
 from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
 from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Buffer, Local, Register, Space, Static, Storage, Symbol
-from simtdbg.pynative.subset import write_bytes
+from simtdbg.ir.values import Local, Register, Space, Static, Storage, Symbol
 
+IDS_PER_PAGE = PAGE // Allocation.SIZE
 CALL_COST = 32  # the bytes that a call counts against the stack limit, besides its locals
 PERMISSIONS = {
     Space.HOST: ON_HOST,
@@ -58,7 +63,7 @@ class Place(NamedTuple):
 
 
 class Linker:
-    """Loads IR into one machine, on demand."""
+    """Compiles IR for one machine and loads it, on demand. As a state owner, it knows what is loaded."""
 
     def __init__(self, image: Image, backend: Backend, device: Target) -> None:
         self._image = image
@@ -75,6 +80,10 @@ class Linker:
         self._signatures: dict[tuple[object, ...], int] = {}
         self._next_local = 1
         self._next_static = FIRST_STATIC_ID
+        self._worker.config.first_variable = FIRST_DYNAMIC_ID
+        self._loaded: frozenset[Function | Static] = frozenset()
+        self._scanned: set[Function | Static] = set()
+        self.debugger_statics = DebuggerStatics(self._worker, backend)
         self._observing = False
 
     def loaded(self, function: Function) -> LoadedFunction:
@@ -95,23 +104,55 @@ class Linker:
         key = (*(each.size == 8 for each in parameters), None, *(each.size == 8 for each in results))
         return self._signatures.setdefault(key, len(self._signatures))
 
-    def link(self, *roots: Function | Static, outside_checkpoints: bool = False) -> None:
-        """Loads these functions and variables, and all that they refer to.
+    @property
+    def variables(self) -> list[Static]:
+        """The program's static variables that are loaded now."""
+        return [each for each in self.objects.values() if isinstance(each, Static) and each in self._loaded]
 
-        What the debugger adds to a run in progress is `outside_checkpoints`: no checkpoint holds it.
-        """
-        new = [item for item in reachable(*roots) if item not in self._pointers]
+    @property
+    def has_managed(self) -> bool:
+        """Whether the program has a `__managed__` variable."""
+        return any(each.space is Space.MANAGED for each in self.variables)
+
+    def link(self, root: Function | Static) -> None:
+        """Compiles and loads a function or a variable, and all that it refers to."""
+        if root in self._loaded:
+            return
+        items = [item for item in reachable(root) if item not in self._loaded]
+        self._compile(items, for_debugger=False)
+        for item in items:
+            if isinstance(item, Static) and id_of(self._pointers[item]) >= self._worker.config.first_variable:
+                self._load(item)
+        self._loaded = self._loaded.union(items)
+
+    def link_for_debugger(self, root: Function | Static) -> None:
+        """Makes what a debugger mentions usable at every moment of the run, and changes no machine state."""
+        self._compile(reachable(root), for_debugger=True)
+
+    def save(self) -> Saved:
+        return Saved(self._loaded)
+
+    def restore(self, value: frozenset[Function | Static]) -> None:
+        self._loaded = value
+
+    def digest(self) -> str:
+        return digest_of({self._pointers[item] for item in self._loaded})
+
+    def _compile(self, items: Sequence[Function | Static], for_debugger: bool) -> None:
+        new = [item for item in items if item not in self._pointers]
         functions = [item for item in new if isinstance(item, Function)]
         for item in new:
             if isinstance(item, Function):
                 self._place_function(item)
             else:
-                self._place_static(item, outside_checkpoints)
-        for item in new:
-            if isinstance(item, Static):
-                self._relocate(item)
-            elif not outside_checkpoints:
-                self._scan(item)
+                self._place_static(item, for_debugger)
+        for item in new if for_debugger else ():
+            if isinstance(item, Static) and item.space is not Space.SHARED:
+                data = allocation_of(self._worker, self._pointers[item]).data
+                self._initialise(item, data)
+                self.debugger_statics.add(item, data)
+        for item in () if for_debugger else items:
+            self._scan(item)
         may_recurse = self._may_recurse([each for each in functions if each.side is Side.DEVICE])
         for function in functions:
             loaded = self.functions[function]
@@ -189,9 +230,16 @@ class Linker:
         )
         return [each for each in self._address_taken if self.functions[each].descriptor.signature == wanted]
 
-    def _scan(self, function: Function) -> None:
-        """Notes which functions this one takes the address of, and whether it has a fence."""
-        for instruction in function.instructions():
+    def _scan(self, item: Function | Static) -> None:
+        """Notes which functions a part of the program takes the address of, and whether it has a fence."""
+        if item in self._scanned:
+            return
+        self._scanned.add(item)
+        if isinstance(item, Static):
+            targets = (relocation.target for relocation in item.relocations)
+            self._address_taken += [each for each in targets if isinstance(each, Function)]
+            return
+        for instruction in item.instructions():
             mentioned = instruction.operands[isinstance(instruction, Call) :]
             self._address_taken += [
                 each for each in mentioned if isinstance(each, Function) and not each.arguments
@@ -204,67 +252,53 @@ class Linker:
         allocation.space, allocation.data, allocation.size = space, data, size
         read_only = isinstance(owner, Static) and owner.read_only
         allocation.permissions = PERMISSIONS[space] & READING if read_only else PERMISSIONS[space]
-        self.objects[number] = owner
 
-    def _name(self, owner: Static | Function, space: Space, data: int, size: int) -> int:
-        """Gives a function or a static variable the next id, and returns its pointer."""
-        if self._next_static == FIRST_DYNAMIC_ID:
+    def _name(self, owner: Static | Function, is_state: bool) -> int:
+        """Gives a function or a static variable an id, and returns it.
+
+        Records that are state are taken from the top of the range, so they share no page with the others.
+        """
+        config = self._worker.config
+        if self._next_static // IDS_PER_PAGE >= (config.first_variable - 1) // IDS_PER_PAGE:
             limit = FIRST_DYNAMIC_ID - FIRST_STATIC_ID
             raise UnsupportedError(f"more than {limit:,} functions, static variables and strings", owner.span)
-        self._describe(self._next_static, owner, space, data, size)
-        self._pointers[owner] = pointer_to(self._next_static)
-        self._next_static += 1
-        return self._pointers[owner]
+        if is_state:
+            number = config.first_variable = config.first_variable - 1
+        else:
+            number, self._next_static = self._next_static, self._next_static + 1
+        self.objects[number], self._pointers[owner] = owner, pointer_to(number)
+        return number
 
-    @property
-    def has_managed(self) -> bool:
-        """Whether the program has a `__managed__` variable."""
-        return any(isinstance(each, Static) and each.space is Space.MANAGED for each in self.objects.values())
-
-    def _place_static(self, static: Static, outside_checkpoints: bool) -> None:
+    def _place_static(self, static: Static, for_debugger: bool) -> None:
         size = static.data_type.size
         if static.space is Space.SHARED:
             self.shared_slots[static] = 0 if static.dynamic else len(self.shared_slots) + 1
-            alias = (
-                next((each for each in self.shared_slots if each.dynamic), static)
-                if static.dynamic
-                else static
+            alias = next(each for each in self.shared_slots if each.dynamic) if static.dynamic else static
+            if alias is static:
+                self._describe(
+                    self._name(static, False), static, static.space, self.shared_slots[static], size
+                )
+            self._pointers[static] = self._pointers[alias]
+        elif for_debugger:
+            self._describe(
+                self._name(static, False), static, static.space, self._image.reserve(size, 16), size
             )
-            self._pointers[static] = self._pointers.get(alias) or self._name(
-                static, Space.SHARED, self.shared_slots[static], size
-            )
-            return
-        owned = static.owned if isinstance(static, Buffer) else None
-        data = 0
-        if outside_checkpoints:
-            data = self._image.reserve(size, 16)
         else:
-            with suppress(UnsupportedError):  # the error below names the variable
-                data = self._backend(chunks.take_chunk, 2 * size if owned else size)
-        if not data:
-            raise UnsupportedError(
-                f"'{static.name}' takes {size:,} bytes, more than there is room for", static.span
-            )
-        self._name(static, static.space, data, size)
-        write_bytes(self._worker, data, static.initial)
-        if owned:
-            allocation_with(self._worker, id_of(self._pointers[static])).permissions = Permission.SPARSE
-            write_bytes(self._worker, data + size, owned)
-            mark_range_dirty(self._worker, data + size, size)
-        if self._worker.config.checks and (not isinstance(static, Buffer) or static.initialised):
-            self._backend(hooks.on_range_written, data, size)
-        if not outside_checkpoints:
-            mark_range_dirty(self._worker, data, size)
+            self._name(static, True)
 
-    def _relocate(self, static: Static) -> None:
-        """Writes the pointers that are part of a variable's initial value."""
-        data = allocation_with(self._worker, id_of(self._pointers[static])).data
-        for relocation in static.relocations:
-            pointer = self._pointers[relocation.target] + relocation.addend
-            at = data + relocation.offset
-            self._worker.buffer[at : at + 8] = pointer.to_bytes(8, "little")
-            if isinstance(relocation.target, Function):
-                self._address_taken.append(relocation.target)
+    def _load(self, static: Static) -> None:
+        number, data = id_of(self._pointers[static]), take_memory(self._backend, static)
+        self._describe(number, static, static.space, data, static.data_type.size)
+        allocation = allocation_with(self._worker, number)
+        if gaps_of(static):
+            allocation.permissions = Permission.SPARSE
+        mark_dirty(self._worker, allocation.address)
+        self._initialise(static, data)
+        mark_loaded(self._worker, static, data)
+
+    def _initialise(self, static: Static, data: int) -> None:
+        pointers = [self._pointers[relocation.target] for relocation in static.relocations]
+        initialise(self._worker, self._backend, static, data, pointers)
 
     def _place_function(self, function: Function) -> None:
         """Lays out a function's frame: a row for each register, and stack for each local in memory."""
@@ -290,7 +324,8 @@ class Linker:
         numbers = {rows[register] // row_bytes(width) for register in passive_registers(function)}
         descriptor.passive_registers = sum(1 << number for number in numbers if number < 63)
         descriptor.local_count, descriptor.local_table = len(table) // 2, self._image.table(table)
-        pointer = self._name(function, Space.CODE, descriptor.address, 0)
+        self._describe(self._name(function, False), function, Space.CODE, descriptor.address, 0)
+        pointer = self._pointers[function]
         self.functions[function] = LoadedFunction(function, descriptor, pointer, target, rows)
 
     def _place_local(self, local: Local, side: Side, offset: int) -> int:
@@ -299,6 +334,7 @@ class Linker:
         if number == FIRST_STATIC_ID:
             raise UnsupportedError(f"more than {number - 1:,} local arrays and objects in memory", local.span)
         self._next_local += 1
+        self.objects[number] = local
         self._describe(
             number, local, Space.STACK if side is Side.HOST else Space.LOCAL, offset, local.data_type.size
         )

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from simtdbg.engine.backend.state_owners import SavedDict, digest_of
 from simtdbg.engine.core.memory.pointers import WRITING, allocation_of, id_of, start_of
 from simtdbg.engine.core.state.records import Block, Launch, Owner, Permission, Warp, Worker
 from simtdbg.engine.loader.linker import Linker
@@ -25,6 +26,11 @@ class Region:
     freed_at: int
     holder: "Region | None"  # where its address was stored, as by `cudaMalloc`
 
+    def digest(self) -> str:
+        return digest_of(
+            (self.start, self.offset, self.size, self.owner, self.site, self.freed_at, self.holder)
+        )
+
     @property
     def freed(self) -> bool:
         return self.owner is Owner.FREED
@@ -45,11 +51,11 @@ class Regions:
     def __init__(self, worker: Worker, linker: Linker) -> None:
         self._worker = worker
         self._linker = linker
-        self._holders: dict[int, tuple[int, int]] = {}  # by id: the site and the holder, kept after a free
+        self.holders = SavedDict[int, tuple[int, int]]()  # by id: the site and the holder, kept after a free
 
     def set_holder(self, pointer: int, site: int, holder: int) -> None:
         """Records where the program keeps a new allocation's pointer, by which findings name it."""
-        self._holders[id_of(pointer)] = site, holder
+        self.holders[id_of(pointer)] = site, holder
 
     def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
         """Returns what a pointer points into. The size of dynamic shared memory is known only for a warp."""
@@ -60,7 +66,7 @@ class Regions:
         size = allocation.size
         if allocation.space == Space.SHARED and not allocation.data and warp:
             size = Launch.at(warp, Block.at(warp, warp.block).launch).dynamic_shared
-        site, holder = self._holders.get(id_of(pointer), (0, 0))
+        site, holder = self.holders.get(id_of(pointer), (0, 0))
         named = site == allocation.site and holder and id_of(holder) in self._linker.objects
         storage = self._linker.objects.get(id_of(pointer))
         origin = storage.origin if isinstance(storage, Buffer) else 0

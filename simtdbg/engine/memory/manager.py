@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from simtdbg.engine.core.access import heap, ranges
 from simtdbg.engine.core.checkers.uninitialized.written_bytes import shadow_of
 from simtdbg.engine.core.memory import pointers
-from simtdbg.engine.core.memory.pointers import READING, allocation_of, id_of, start_of
+from simtdbg.engine.core.memory.pointers import READING, allocation_of
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.layout import CAPACITY
 from simtdbg.engine.core.state.records import Kind, Owner, Warp
 from simtdbg.engine.loader.linker import PERMISSIONS
 from simtdbg.engine.loader.regions import Region
 from simtdbg.engine.memory.accessor import AccessContext, Accessor
-from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, MAX_IDS
+from simtdbg.ir.pointers import MAX_IDS
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import wrap
 
@@ -28,8 +28,6 @@ class Memory:
         self._context = context
         self._worker = context.worker
         self._call = context.backend
-        # Saved apart from the arena, since checkpoints do not hold the records of static variables.
-        self.pinned_variables: frozenset[int] = frozenset()
 
     @property
     def device_heap_limit(self) -> int:
@@ -85,15 +83,7 @@ class Memory:
         if allocation.space in (Space.HOST, Space.PINNED):
             allocation.space, allocation.permissions = space, PERMISSIONS[space]
             self._worker.config.remappings += 1
-            if id_of(pointer) >= FIRST_DYNAMIC_ID:
-                mark_dirty(self._worker, allocation.address)
-            else:
-                others = self.pinned_variables - {start_of(pointer)}
-                self.pinned_variables = others | {start_of(pointer)} if space is Space.PINNED else others
-
-    def restore_pinned_variables(self, wanted: frozenset[int]) -> None:
-        for pointer in self.pinned_variables ^ wanted:
-            self.set_space(pointer, Space.PINNED if pointer in wanted else Space.HOST)
+            mark_dirty(self._worker, allocation.address)
 
     def find(self, pointer: int, warp: Warp | None = None) -> Region | None:
         """Returns what a pointer points into. The size of dynamic shared memory is known only for a warp."""

@@ -82,7 +82,7 @@ class Evaluator:
         """
         if compiled not in self._entries:
             linker = self._linker
-            linker.link(compiled.function, outside_checkpoints=True)
+            linker.link_for_debugger(compiled.function)
             assembler = Assembler(self._image, linker, linker.loaded(stopped))
             value = [-RESULT_ROW] * (len(compiled.function.results) - len(compiled.updates))
             fields = assembler.call_fields(

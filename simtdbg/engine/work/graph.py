@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.backend.state_owners import SavedDict
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.schedule.launch_cache import QUEUE_DEPTH
@@ -30,7 +31,7 @@ class WorkGraph:
         self._worker = worker
         self._call = backend
         self._state = state = work_state(worker)
-        self.labels: dict[int, str] = {}  # the name of the call that each site makes
+        self.labels = SavedDict[int, str]()  # the name of the call that each site makes
         state.concurrent_kernels, state.seed, state.wake_at = concurrent_kernels, seed, -1
         state.default_stream = self.default_stream = self.new_stream(blocking=True)
         worker.state.next_serial = worker.state.low_water = 1

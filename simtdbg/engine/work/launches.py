@@ -12,6 +12,7 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.devices.model import Device
 from simtdbg.devices.occupancy import block_footprint, occupancy, round_up
 from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.backend.state_owners import SavedLog
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.arithmetic import reciprocal
 from simtdbg.engine.core.memory import chunks
@@ -52,7 +53,8 @@ class Launches:
         self._device = device
         self._work = work
         self._observer: LaunchObserver | None = None
-        self.requests: list[LaunchRequest] = []  # all so far, by number; checkpoints hold it
+        self.requests: list[LaunchRequest] = []  # all so far, by number
+        self.saved_requests = SavedLog(self.requests)
         self.just_queued: list[int] = []  # the arguments of those that the latest runtime call queued
         self._templates: dict[object, bytes] = {}
         self._configurations: list[LaunchRequest] = []

@@ -5,7 +5,6 @@ from enum import IntEnum
 
 from simtdbg.ir.code import Function, Intrinsic, reachable
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.values import Static
 from simtdbg.runtime.c_types import Int, Pointer, Size
 from simtdbg.runtime.calls import ApiError, Call, Context, Status, require, require_device, runtime_call
 from simtdbg.runtime.cuda import queues
@@ -184,8 +183,8 @@ def set_limit(call: Call, which: Int, value: Size) -> None:
 def _reload_variables(call: Call) -> None:
     """Gives `__device__` and `__constant__` variables their first values again."""
     linker, memory = call.machine.linker, call.machine.memory.accessor(site=call.site)
-    for variable in linker.objects.values():
-        if isinstance(variable, Static) and variable.space in DEVICE_ONLY and not variable.read_only:
+    for variable in linker.variables:
+        if variable.space in DEVICE_ONLY and not variable.read_only:
             data = bytearray(variable.initial.ljust(variable.data_type.size, b"\0"))
             for relocation in variable.relocations:
                 struct.pack_into(

@@ -1,5 +1,7 @@
 """The content of a file that the program has changed, as part of the state that checkpoints hold."""
 
+import hashlib
+import sys
 from collections.abc import Callable
 from copy import copy
 
@@ -18,6 +20,16 @@ class FileImage:
         self._open_number: int | None = None
         self._open_page = bytearray()
         self._is_shared = False
+
+    @property
+    def table_bytes(self) -> int:
+        return sys.getsizeof(self._pages)
+
+    def digest(self) -> str:
+        content = hashlib.sha256()
+        for number in range(-(-self.size // PAGE_SIZE)):
+            content.update(self.page(number))
+        return content.hexdigest()
 
     def share(self) -> None:
         """Makes it immutable, since a checkpoint now refers to it."""

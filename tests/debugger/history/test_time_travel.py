@@ -5,9 +5,10 @@ import random
 import pytest
 
 from simtdbg.debugger.history import timeline
+from simtdbg.debugger.inspection.profiles import profile_launch
 from simtdbg.debugger.session import Limits
 from simtdbg.engine import Schedule
-from simtdbg.engine.checkpoints.chain import fingerprint
+from simtdbg.engine.checkpoints.digests import digests
 from tests.debugger.support import Driver
 
 # Its result depends on the order of warps and blocks, so a replay that strays shows.
@@ -92,7 +93,7 @@ def some_command(chance, kinds):
 
 def state_of(debugger):
     snapshot = debugger.inspector.snapshot()
-    return fingerprint(debugger.api.run.machine), snapshot.time, snapshot.output, snapshot.frames
+    return digests(debugger.api.run.machine), snapshot.time, snapshot.output, snapshot.frames
 
 
 def look_at_everything(debugger):
@@ -141,16 +142,16 @@ def test_each_step_back_undoes_one_step(seed, monkeypatch):
     for _ in range(30):
         if chance.random() < 0.2:
             debugger.console.execute(f"set var data[{chance.randrange(96)}] = 1")
-        states.append(fingerprint(debugger.api.run.machine))
+        states.append(digests(debugger.api.run.machine))
         debugger(forwards)
     debugger("bookmark last", "continue")
-    end, output = fingerprint(debugger.api.run.machine), debugger.output.getvalue()
+    end, output = digests(debugger.api.run.machine), debugger.output.getvalue()
     debugger("goto last")
     for state in reversed(states):
         debugger(backwards)
-        assert fingerprint(debugger.api.run.machine) == state
+        assert digests(debugger.api.run.machine) == state
     debugger("goto start", "continue")
-    assert (fingerprint(debugger.api.run.machine), debugger.output.getvalue()) == (end, output)
+    assert (digests(debugger.api.run.machine), debugger.output.getvalue()) == (end, output)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -165,7 +166,7 @@ def test_looking_changes_nothing(seed, monkeypatch):
     undisturbed = debugger_for(seed, monkeypatch)
     undisturbed("continue")
     assert debugger.output.getvalue() == undisturbed.output.getvalue()
-    assert fingerprint(debugger.api.run.machine) == fingerprint(undisturbed.api.run.machine)
+    assert digests(debugger.api.run.machine) == digests(undisturbed.api.run.machine)
 
 
 def test_checkpoints_keep_to_their_budget(monkeypatch):
@@ -186,3 +187,60 @@ def test_checkpoints_keep_to_their_budget(monkeypatch):
     assert budget < checkpoints.size <= budget + checkpoints.image_size
     debugger("cuda kernel 5 block 700")
     assert (debugger.value("a[699 * 256]"), debugger.value("a[700 * 256]")) == ("6", "5")
+
+
+def test_setting_a_variable_that_the_program_never_mentions_goes_back():
+    debugger = Driver("int unused = 5;\nint main() {\n  int x = 1;\n  x++;\n  x++;\n  return x;\n}")
+    debugger("start", "next", "set var unused = unused + 1", "next")
+    for _ in range(2):
+        assert debugger.value("unused") == "6"
+        debugger("reverse-next 2")
+        assert debugger.value("unused") == "5"
+        debugger("next 2")
+
+
+COUNTS_ITS_RUNS = """\
+#include <cstdio>
+__global__ void k(int *p) {
+  int t = threadIdx.x;
+  p[t] = t;
+}
+int main() {
+  int runs = 0, shown = 1, *p;
+  cudaMalloc(&p, 256);
+  FILE *f = fopen("count", "r");
+  fscanf(f, "%d", &runs);
+  fclose(f);
+  if (runs == 10) k<<<1, 64>>>(p);
+  cudaDeviceSynchronize();
+  printf("%d\\n", shown);
+  f = fopen("count", "w"); fprintf(f, "%d", runs + 1); fclose(f);
+  f = fopen("log", "a"); fprintf(f, "run %d\\n", runs); fclose(f);
+  cudaFree(p);
+}
+"""
+
+
+@pytest.fixture
+def counting(tmp_path, monkeypatch):
+    """A debugger at the end of a program that has changed a file which it also reads."""
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "count").write_text("10")
+    debugger = Driver(COUNTS_ITS_RUNS)
+    debugger("run")
+    return debugger
+
+
+@pytest.mark.parametrize(
+    "change",
+    [("advance 14", "set var shown = 2"), ("cuda kernel 0", "cuda warp 1", "next")],
+    ids=lambda each: each[-1],
+)
+def test_a_changed_past_changes_files_once(counting, tmp_path, change):
+    counting("goto start", *change, "continue")
+    assert [(tmp_path / name).read_text() for name in ("count", "log")] == ["11", "run 10\n"]
+
+
+def test_the_timeline_reads_the_files_as_the_run_found_them(counting, tmp_path):
+    assert profile_launch(counting.api.run, 0, 0, lambda: None).kernel.name == "k"
+    assert [(tmp_path / name).read_text() for name in ("count", "log")] == ["11", "run 10\n"]

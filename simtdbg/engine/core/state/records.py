@@ -70,6 +70,7 @@ class Config(Record):
     heap_mapped: int  # and for the heap
     huge_pages: int  # where the part of the heap that has huge pages starts, or 0
     prune_above: int  # past this address in the pool, the race checker prunes what it can
+    first_variable: int  # the lowest allocation id whose record is machine state
     heap_peak: int  # the highest that `heap_top` has ever been
 
     checks: int

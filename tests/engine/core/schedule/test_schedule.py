@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from simtdbg.engine import Checkpoints, Schedule, Stop
-from simtdbg.engine.checkpoints.chain import fingerprint
+from simtdbg.engine.checkpoints.digests import digests
 from tests.support import compile_source, start
 
 RACY = r"""
@@ -66,7 +66,7 @@ def racy(rounds, device="h100"):
 def run_to(machine, time, budgets):
     while machine.time < time and machine.run(min(budgets(), time - machine.time)) is not Stop.ENDED:
         pass
-    return fingerprint(machine)
+    return digests(machine)
 
 
 @pytest.mark.parametrize("schedule", Schedule)
@@ -80,8 +80,8 @@ def test_running_stepping_and_random_budgets_reach_the_same_states(schedule):
         run = start(racy(20), checks=True, schedule=schedule, seed=5)
         outcomes.append(([run_to(run.machine, time, budgets) for time in stops], run.stdout))
     assert outcomes[0] == outcomes[1] == outcomes[2]
-    assert outcomes[0][0][-1] == fingerprint(whole.machine)
-    assert len(set(outcomes[0][0])) == len(stops)
+    assert outcomes[0][0][-1] == digests(whole.machine)
+    assert len({state["core"] for state in outcomes[0][0]}) == len(stops)
 
 
 def test_the_schedule_changes_what_a_racy_kernel_gives():
@@ -99,12 +99,12 @@ def test_a_restored_checkpoint_replays_exactly():
     checkpoints = Checkpoints(machine)
     states = {}
     while not machine.ended:
-        states[checkpoints.take()] = fingerprint(machine)
+        states[checkpoints.take()] = digests(machine)
         run_to(machine, machine.time + chance.randint(1, 1500), lambda: 10**9)
     for _ in range(20):
         first, second = sorted(chance.sample(list(states), 2), key=lambda each: each.time)
         checkpoints.restore(first)
-        assert fingerprint(machine) == states[first]
+        assert digests(machine) == states[first]
         assert run_to(machine, second.time, lambda: 10**9) == states[second]
 
 

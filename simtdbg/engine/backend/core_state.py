@@ -1,0 +1,24 @@
+"""The owner of the core's fixed records, which change too often to be marked page by page."""
+
+from simtdbg.engine.backend.state_owners import Saved, digest_of
+from simtdbg.engine.core.state.layout import STATE, STATE_END
+from simtdbg.engine.core.state.records import Worker
+
+
+class CoreState:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+
+    def save(self) -> Saved:
+        return Saved(self._worker.arena[STATE:STATE_END], STATE_END - STATE)
+
+    def restore(self, value: bytes) -> None:
+        """Also empties the caches of addresses and of launches, which the state that is left had filled."""
+        worker = self._worker
+        worker.buffer[STATE:STATE_END] = value
+        worker.time = worker.state.steps
+        worker.config.remappings += 1
+        worker.config.cached_launches = 0
+
+    def digest(self) -> str:
+        return digest_of(self._worker.arena[STATE:STATE_END])
