@@ -29,6 +29,7 @@ def test_rounds_as_numpy_does_to_half():
 @pytest.mark.parametrize("name", ["__nv_bfloat16", "__nv_fp8_e4m3", "__nv_fp8_e5m2"])
 def test_agrees_with_the_library(name):
     program = simtdbg.compile(f"""
+        #include <cuda_fp8.h>
         __global__ void convert(const float *in, {name} *out, float *back) {{
             out[blockIdx.x] = {name}(in[blockIdx.x]);
             back[blockIdx.x] = (float)out[blockIdx.x];

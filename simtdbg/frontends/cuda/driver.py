@@ -20,11 +20,12 @@ from simtdbg.frontends.cuda.linking.linker import Linker
 from simtdbg.frontends.cuda.lowering.emitter import DebugScope
 from simtdbg.frontends.cuda.preprocessor import Preprocessor
 from simtdbg.frontends.cuda.preprocessor.headers import Confinement
-from simtdbg.frontends.cuda.semantics import analysis
+from simtdbg.frontends.cuda.semantics import analysis, validation
 from simtdbg.frontends.cuda.semantics.conversions import deduction
 from simtdbg.frontends.cuda.semantics.expressions import expressions
 from simtdbg.frontends.cuda.semantics.lookup import access
 from simtdbg.frontends.cuda.semantics.model import entities, scopes, tree
+from simtdbg.frontends.cuda.semantics.model.program import UnitSettings
 from simtdbg.frontends.cuda.syntax import old_style, sides
 from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 from simtdbg.frontends.interface import (
@@ -104,11 +105,13 @@ class CudaCompilation:
         )
         sources = [_preprocess(file, options, confinement) for file in files]
         capacity.check([source.code for source in sources])
-        self._units = [self._read(source) for source in sources]
+        self._units = [self._read(source, options) for source in sources]
 
-    def _read(self, source: _Preprocessed) -> _Unit:
+    def _read(self, source: _Preprocessed, options: CompileOptions) -> _Unit:
         self._program.missing_headers += source.host.missing_headers
-        return _Unit(source.host, source.device, analysis.add_unit(self._program, source.code))
+        headers = source.host.system_headers | source.device.system_headers
+        settings = UnitSettings(headers, source.host.macros, source.host.standard, options.relaxed_constexpr)
+        return _Unit(source.host, source.device, analysis.add_unit(self._program, source.code, settings))
 
     @property
     def files(self) -> list[SourceFile]:
@@ -117,7 +120,9 @@ class CudaCompilation:
     @exclusive
     def entry(self) -> Function | None:
         if self._entry is None and (main := self._main()):
-            self._entry = make_entry(self._linker, main)
+            entry = make_entry(self._linker, main)
+            validation.check_whole_program(self._program)
+            self._entry = entry
         return self._entry
 
     def _main(self) -> entities.Function | None:

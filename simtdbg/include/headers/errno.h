@@ -22,3 +22,4 @@
 #define ENOSYS 38
 #define EOVERFLOW 75
 #define ETIMEDOUT 110
+#define errno errno

@@ -1,4 +1,4 @@
-#define CUDART_INF_F INFINITY
+#define CUDART_INF_F __int_as_float(0x7f800000)
 #define CUDART_NAN_F __int_as_float(0x7fffffff)
 #define CUDART_MIN_DENORM_F 1.40129846e-45f
 #define CUDART_MAX_NORMAL_F 3.40282347e+38f
@@ -19,7 +19,7 @@
 #define CUDART_LGE_F 0.434294482f
 #define CUDART_LN2_F 0.693147181f
 #define CUDART_LNT_F 2.302585093f
-#define CUDART_INF HUGE_VAL
+#define CUDART_INF __longlong_as_double(0x7ff0000000000000ULL)
 #define CUDART_NAN __longlong_as_double(0xfff8000000000000ULL)
 #define CUDART_ZERO 0.0
 #define CUDART_ONE 1.0

@@ -52,11 +52,14 @@ class TypeDescriber:
 
     def __init__(self) -> None:
         self._described: dict[Type, DataType] = {}
+        self._incomplete: dict[Type, datatypes.RecordType] = {}  # so far only pointed to
         self._leaves: dict[Type, list[Leaf] | None] = {}
 
     def describe(self, type: Type) -> DataType:
         """Returns a type's debug information."""
-        if type not in self._described:
+        if type in self._incomplete and isinstance(type, Class) and type.record.complete:
+            self._describe_class(type)
+        elif type not in self._described:
             if isinstance(type, Class):
                 self._describe_class(type)
             else:
@@ -96,7 +99,11 @@ class TypeDescriber:
                 record.completed()
             except UnsupportedError:
                 pass  # a class that is only pointed to need not be complete
-        described = self._described[type] = datatypes.RecordType(str(type), record.size, union=record.union)
+        described = self._incomplete.pop(type, None) or datatypes.RecordType(str(type), 0)
+        described.size, described.union, described.fields = record.size, record.union, []
+        self._described[type] = described
+        if not record.complete:
+            self._incomplete[type] = described
         for base, offset in record.bases:
             described.fields.append(
                 datatypes.Field(base.short_name, self.describe(base.type), offset, base=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
+from simtdbg.frontends.cuda import attributes, derived
 from simtdbg.frontends.cuda.preprocessor.conditions import holds
 from simtdbg.frontends.cuda.preprocessor.expander import Expander
 from simtdbg.frontends.cuda.preprocessor.headers import Confinement, HeaderName, Headers
@@ -86,6 +87,7 @@ class Preprocessor:
         self._budget = Budget()
         self._spellings = _DIGRAPHS | _OPERATOR_WORDS
         self._counter = 0
+        self._rare: dict[str, str] = {}  # the predefined macros that no file has mentioned yet
         self._define_builtins()
         if (system_dir / PREDEFINED_HEADER).is_file():
             self.run(self._headers.read(system_dir / PREDEFINED_HEADER, None))
@@ -94,6 +96,32 @@ class Preprocessor:
             self._obey(tokenize(option))
         for name in undefines:
             self._macros.set(name, None)
+        rare = derived.rare_macros("c++" if "__cplusplus" in self.macros else "c")
+        in_cuda = "__CUDACC__" in self.macros
+        self._rare = {
+            name: text
+            for name, text in rare.items()
+            if name not in defines and name not in undefines and (in_cuda or not name.startswith("__NVCC"))
+        }
+        self._define_rare(" ".join(defines.values()))
+
+    @property
+    def macros(self) -> Mapping[str, Macro]:
+        return self._macros.current
+
+    @property
+    def standard(self) -> int:
+        """The year of the version of C++ that `__cplusplus` names."""
+        macro = self.macros.get("__cplusplus")
+        year = macro.body[0].text[:4] if macro and macro.body else ""
+        return int(year) if year.isdecimal() else 2017
+
+    def _define_rare(self, text: str) -> None:
+        """Defines the predefined macros that a text mentions. All of them would slow every start."""
+        for name in re.findall(r"\b_\w+", text) if self._rare else ():
+            if definition := self._rare.pop(name, None):
+                self._obey(tokenize(SourceFile("<built-in>", f"#define {definition}", library=True)))
+                self._define_rare(definition)
 
     def run(self, file: SourceFile) -> list[Token]:
         """Returns the tokens of a file and all that it includes. Its macros stay defined afterwards."""
@@ -135,6 +163,7 @@ class Preprocessor:
         if file not in self._sections:
             self._sections[file] = split_sections(file)
             self.files.append(file)
+            self._define_rare(file.text)
         self._open.append(_Reading(file, iter(self._sections[file]), file.name))
 
     def _next_text(self) -> list[Token]:
@@ -229,6 +258,9 @@ class Preprocessor:
         path = self._headers.find(header, self._open[-1].file)
         if path is None:
             self._headers.reject_if_outside(header, self._open[-1].file)
+            if similar := self._headers.find_ignoring_case(header, self._open[-1].file):
+                problem = f"cannot find the file '{header.name}'; did you mean '{similar}'?"
+                raise CompileError(f"{problem} Letter case counts on Linux", header.span)
             if not header.may_be_missing:
                 raise CompileError(
                     f"cannot find the file '{header.name}'; add its folder with -I", header.span
@@ -257,6 +289,12 @@ class Preprocessor:
                 self._macros.pop(name.strip('"'))
             case ["pack", "(", *_, ")"]:
                 return [tokens[0]._replace(text="__simt_pack"), *tokens[1:]]
+            case ["GCC", "error", message]:
+                raise CompileError(f"#pragma GCC error {message}", tokens[0].span)
+            case ["GCC", "optimize", *words] if attributes.changes_arithmetic(words):
+                raise UnsupportedError("'#pragma GCC optimize' with inexact arithmetic", tokens[0].span)
+            case ["weak" | "redefine_extname" | "scalar_storage_order" as word, *_]:
+                raise UnsupportedError(f"'#pragma {word}'", tokens[0].span)
         return []
 
     def _set_line(self, tokens: list[Token], span: Span) -> None:
@@ -286,8 +324,8 @@ class Preprocessor:
             "_Pragma": self._pragma_operator,
             "__has_include": self._has_include,
             "__has_builtin": lambda name, _: [_literal(0, name)],
-            "__has_attribute": lambda name, _: [_literal(0, name)],
-            "__has_cpp_attribute": lambda name, _: [_literal(0, name)],
+            "__has_attribute": _has_attribute,
+            "__has_cpp_attribute": _has_attribute,
         }
         for name, compute in operators.items():
             self._macros.set(name, Macro(name, parameters={"operand": 0}, variadic=True, compute=compute))
@@ -318,6 +356,10 @@ class Preprocessor:
                 tokens = tokenize(SourceFile("<_Pragma>", _unquote(text)))
                 return self._pragma([token._replace(span=name.span) for token in tokens])
         raise CompileError("'_Pragma' takes one string", name.span)
+
+
+def _has_attribute(name: Token, operand: list[Token]) -> list[Token]:
+    return [_literal(int(bool(operand) and attributes.is_available(operand[-1].text)), name)]
 
 
 def _value_macro(name: str, value: Callable[[Span], int | str]) -> Macro:

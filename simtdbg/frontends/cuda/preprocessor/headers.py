@@ -49,6 +49,8 @@ class HeaderName(NamedTuple):
     @property
     def may_be_missing(self) -> bool:
         """Whether a missing file is tolerated, as the header of a library that simtdbg lacks."""
+        if not re.fullmatch(r"[\w./\\+-]+", self.name):
+            return False
         return not self.quoted or re.fullmatch(_LIBRARY_HEADER, self.name, re.IGNORECASE) is not None
 
 
@@ -108,6 +110,24 @@ class Headers:
             if os.path.isfile(path) and self._allows(folder, header.path):
                 return path
         return None
+
+    def find_ignoring_case(self, header: HeaderName, includer: SourceFile) -> str | None:
+        """Returns the name of a file that Windows or macOS would have taken for a missing header."""
+        for folder in self._folders(header, includer):
+            name = Path()
+            for part in Path(header.path).parts:
+                name /= self._entry_like(folder, name, part)
+            if os.path.isfile(folder / name) and self._allows(folder, str(name)):
+                return str(name)
+        return None
+
+    def _entry_like(self, folder: Path, inner: Path, wanted: str) -> str:
+        try:
+            entries = sorted(os.listdir(folder / inner)) if self._allows(folder, str(inner)) else []
+        except (OSError, ValueError):
+            entries = []
+        alike = [entry for entry in entries if entry.casefold() == wanted.casefold()]
+        return alike[0] if alike and wanted not in alike else wanted
 
     def reject_if_outside(self, header: HeaderName, includer: SourceFile) -> None:
         """Raises an error if the search for a header left the allowed folders, whatever lies out there."""

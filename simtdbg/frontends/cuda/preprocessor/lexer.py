@@ -14,6 +14,8 @@ HASH = ("#", "%:")
 PASTE = ("##", "%:%:")
 
 _SPLICE = re.compile(r"\\[ \t]*\r?\n")
+# The line that a notebook's cell starts with, which comes along when the cell is copied.
+_CELL_MAGIC = re.compile(r"\s*%%(cuda\w*|cu|writefile|file)\b.*")
 _TOKEN = re.compile(
     r"""
     (?P<space> (?: [ \t\r\f\v\ufeff]++ | //[^\n]*+ | /\*(?s:.*?)\*/ )*+ )
@@ -65,7 +67,8 @@ def split_sections(file: SourceFile) -> list[Section]:
     sections = [Section(False, [])]
     in_directive, tokens = sections[-1]
     line_start = True
-    for count, match in enumerate(_TOKEN.finditer(splices.text)):
+    magic = _CELL_MAGIC.match(splices.text)
+    for count, match in enumerate(_TOKEN.finditer(splices.text, magic.end() if magic else 0)):
         if count > MAX_FILE_TOKENS:
             raise UnsupportedError(f"'{file.name}' has more than the limit of {MAX_FILE_TOKENS:,} tokens")
         group = match.lastgroup

@@ -9,7 +9,7 @@ from itertools import pairwise
 from simtdbg.frontends.cuda.semantics.declarations import class_bodies, declarations
 from simtdbg.frontends.cuda.semantics.expressions import expressions, initializers
 from simtdbg.frontends.cuda.semantics.model import tree
-from simtdbg.frontends.cuda.semantics.model.program import ProgramState
+from simtdbg.frontends.cuda.semantics.model.program import ProgramState, UnitSettings
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.statements import function_bodies, statements
 from simtdbg.frontends.cuda.semantics.templates import function_templates, instantiation
@@ -37,10 +37,12 @@ def new_program(cuda_arch: int, evaluate: Callable[[tree.Expr], tree.Expr]) -> P
     return ProgramState(cuda_arch, _Analyzer(), evaluate)
 
 
-def add_unit(program: ProgramState, code: TokenBuffer) -> Scope:
+def add_unit(program: ProgramState, code: TokenBuffer, settings: UnitSettings) -> Scope:
     """Reads the declarations of one preprocessed file, and returns its global scope."""
     scope = Scope(program, ScopeKind.NAMESPACE, None)
     scope.extend(program.library)
+    program.units[scope] = settings
+    program.sources.add(code)
     program.overloads_operators |= "operator" in code.texts
     program.overloads_delete |= program.overloads_operators and ("operator", "delete") in pairwise(code.texts)
     program.catches |= "catch" in code.texts

@@ -15,9 +15,10 @@ TYPE_WORDS = frozenset(
 )
 CLASS_KEYS = frozenset({"struct", "class", "union", "enum"})
 OLD_STYLE = "(old style)"  # marks a C function that was defined without a prototype
-SPECIFIERS = frozenset({OLD_STYLE}) | frozenset(
-    "typedef static extern inline constexpr virtual explicit friend mutable thread_local __global__ "
-    "__device__ __host__ __shared__ __constant__ __managed__ __noinline__ __grid_constant__".split()
+CUDA_SPECIFIERS = frozenset("__global__ __device__ __host__ __shared__ __constant__ __managed__".split())
+SPECIFIERS = (CUDA_SPECIFIERS | {OLD_STYLE}) | frozenset(
+    "typedef static extern inline constexpr virtual explicit friend mutable thread_local __noinline__ "
+    "__grid_constant__".split()
 )
 # Each is followed by parentheses.
 ATTRIBUTES = frozenset("__attribute__ alignas __launch_bounds__ __cluster_dims__ __maxnreg__".split())

@@ -37,18 +37,29 @@ __host__ int posix_memalign(void **result, size_t alignment, size_t bytes) {
 }
 
 // On the device, `new` gives null when the heap is full.
-void *__simt_new(size_t bytes) {
+void *__allocate_or_throw(size_t bytes) {
     void *block = __simt_allocate(bytes);
     if (!__simt_on_device()) {
+        if (bytes >> 47) std::__throw_bad_alloc();  // past the address space, so no machine has it
         if (!block) __simt_service<void>("refuse", "a 'new' that needs more memory than the host's heap has");
     }
     return block;
 }
 
-void *operator new(size_t bytes) { return __simt_new(bytes); }
+// The length of `new T[count]`, whose size in bytes must not overflow.
+size_t __checked_array_length(size_t count, size_t element_size) {
+    if (!__simt_on_device()) {
+        if (count > LONG_MAX / element_size) throw std::bad_array_new_length();
+    }
+    return count;
+}
+
+void *operator new(size_t bytes) { return __allocate_or_throw(bytes); }
 void *operator new[](size_t bytes) { return operator new(bytes); }
 void *operator new(size_t, void *place) { return place; }
 void *operator new[](size_t, void *place) { return place; }
+void operator delete(void *, void *) {}
+void operator delete[](void *, void *) {}
 void operator delete(void *block) { __simt_release(block); }
 void operator delete[](void *block) { operator delete(block); }
 

@@ -232,15 +232,17 @@ __device__ T __simt_fetch(const __simt_texture *t, X x, Y y, Z z) {
 
 #define LIST(...) __VA_ARGS__
 #define LAYER min(max(layer, 0), t->size[2] - 1)
-#define FETCH(name, parameters, ...)                                                        \
-    template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) { \
-        const __simt_texture *t = (const __simt_texture *)texture;                          \
-        return __simt_fetch<T>(t, __VA_ARGS__);                                             \
-    }                                                                                       \
-    template <typename T>                                                                   \
-    __device__ void name(T *to, cudaTextureObject_t texture, LIST parameters) {             \
-        const __simt_texture *t = (const __simt_texture *)texture;                          \
-        *to = __simt_fetch<T>(t, __VA_ARGS__);                                              \
+#define FETCH(name, parameters, ...)                                                             \
+    template <typename T> __device__ T name(cudaTextureObject_t texture, LIST parameters) {      \
+        static_assert(__is_class(T) || sizeof(T) <= 4,                                           \
+                      "a texture gives floats, integers of up to 32 bits, and vectors of them"); \
+        const __simt_texture *t = (const __simt_texture *)texture;                               \
+        return __simt_fetch<T>(t, __VA_ARGS__);                                                  \
+    }                                                                                            \
+    template <typename T>                                                                        \
+    __device__ void name(T *to, cudaTextureObject_t texture, LIST parameters) {                  \
+        const __simt_texture *t = (const __simt_texture *)texture;                               \
+        *to = __simt_fetch<T>(t, __VA_ARGS__);                                                   \
     }
 
 FETCH(tex1Dfetch, (int x), x < t->size[0] ? x : -1, 0, 0)

@@ -17,8 +17,11 @@ __device__ void __threadfence_system() { __simt_fence(SEQ_CST, SYSTEM); }
 __device__ void __nanosleep(unsigned) {}
 
 // There are no caches to steer.
-#define HINTED_LOAD(name) \
-    template <typename T> __device__ T name(const T *from) { return *from; }
+#define HINTED_LOAD(name)                                                                   \
+    template <typename T> __device__ T name(const T *from) {                                \
+        static_assert(__simt_has_cached_load<T>(), "CUDA has no cached load of this type"); \
+        return *from;                                                                       \
+    }
 #define HINTED_STORE(name) \
     template <typename T, typename Value> __device__ void name(T *to, Value value) { *to = value; }
 

@@ -131,6 +131,7 @@ template <unsigned Size> class __lane_group : public thread_group {
         return __shfl_or_keep(value, thread_rank() + delta);
     }
     template <typename T> __device__ T shfl_xor(T value, int bits) const {
+        static_assert(Size, "a coalesced_group has no shfl_xor");
         return __shfl_or_keep(value, thread_rank() ^ bits);
     }
 
@@ -185,6 +186,7 @@ __device__ __simt_u64 __tile_lanes(unsigned size) { return ((1ULL << size) - 1) 
 
 template <unsigned Size, typename Parent>
 __device__ thread_block_tile<Size> tiled_partition(const Parent &parent) {
+    static_assert(Size && !(Size & (Size - 1)), "a tile's size must be a power of two");
     if constexpr (Size > 32) __simt_unsupported("a tile of more than 32 threads");
     return __lane_group<Size>(__tile_lanes(Size), parent.thread_rank() / Size,
                               (parent.size() + Size - 1) / Size);
@@ -253,7 +255,8 @@ template <typename Group, typename T, typename Operator>
 __device__ auto reduce(const Group &group, T value, Operator combine) -> decltype(combine(value, value)) {
     unsigned size = group.size();
     if (size & (size - 1)) return group.shfl(inclusive_scan(group, value, combine), size - 1);
-    for (unsigned step = size / 2; step; step /= 2) value = combine(value, group.shfl_xor(value, step));
+    for (unsigned step = size / 2; step; step /= 2)
+        value = combine(value, group.__shfl_or_keep(value, group.thread_rank() ^ step));
     return value;
 }
 

@@ -19,7 +19,7 @@ def kernel(body):
 
 # `@` marks where the caret belongs.
 INVALID = [
-    ("int @main(half h) {}", "takes no parameters, or"),
+    ("int @main(float2 h) {}", "takes no parameters, or"),
     ("int @main(float count) {}", "takes no parameters, or"),
     (kernel("__shared__ int sdata[4]; @sdat[0] = 1;"), "did you mean 'sdata'?"),
     (kernel("int i = @threadidx.x;"), "did you mean 'threadIdx'?"),
@@ -96,9 +96,9 @@ INVALID = [
     (main("int &r = @1;"), "cannot convert"),
     (main("int x = @09;"), "not a valid number"),
     ('@printf("hello");' + main(""), "not a type"),
-    (kernel("std::vector<int> @v;"), "device code cannot call"),
-    (kernel("@std::cout << 1;"), "device code cannot call"),
-    (kernel("int a[2] = {}; @std::sort(a, a + 2);"), "device code cannot call"),
+    ("#include <vector>\n" + kernel("std::vector<int> @v;"), "device code cannot call"),
+    ("#include <iostream>\n" + kernel("@std::cout << 1;"), "device code cannot call"),
+    ("#include <algorithm>\n" + kernel("int a[2] = {}; @std::sort(a, a + 2);"), "device code cannot call"),
     (kernel("@try {} catch (...) {}"), "device code cannot catch"),
     (kernel("const float *p = 0; @reinterpret_cast<float4 *>(p);"), "cannot drop the const"),
     (kernel("__device__ int @n;"), "belongs outside functions"),
@@ -107,7 +107,7 @@ INVALID = [
     ("struct A { __global__ void @k() {} };" + main("A::k<<<1, 1>>>();"), "member of a class"),
     ("__global__ __device__ void @k() {}" + main(""), "cannot also be"),
     (main("float3 v@(1, 2, 3);"), "no 'float3' takes"),
-    (main("@goto end; std::string s; end:;"), "jumps past"),
+    ("#include <string>\n" + main("@goto end; std::string s; end:;"), "jumps past"),
     ("class B { int n; }; struct D : B { int f() { return @n; } };" + main("D().f();"), "private in 'B'"),
     ("struct B { void f() {} }; class D : B {};" + main("D().@f();"), "private in 'D'"),
     (
@@ -122,7 +122,7 @@ UNSUPPORTED = [
     ("#include <cublas_v2.h>\n" + main("@cublasHandle_t h;"), "cublasHandle_t"),
     ("#include <unheard_of.h>\n" + main("@mystery();"), "<unheard_of.h>"),
     ("#include <regex>\n" + main("@std::regex r;"), "std::regex"),
-    ("#include <vector>\n" + main("std::vector<int> v; v.@unheard_of();"), "unheard_of"),
+    ("#include <map>\n" + main("std::map<int, int> m; m.@extract(1);"), "extract"),
     (main("long double x = 2; return @exp(x);"), "long double"),
     (main("__int128 x = 2; switch (@x) { case 1: ; }"), "__int128"),
     (kernel('@asm("wgmma.fence.sync.aligned;");'), "wgmma.fence"),
@@ -130,7 +130,7 @@ UNSUPPORTED = [
     ("#include <windows.h>\nint @WINAPI f() {}" + main("f();"), "WINAPI"),
     ("int n; template <int &R> void f() {}" + main("f<@n>();"), "reference"),
     (main("void *label = @&&end; end:;"), "label"),
-    (main("std::vector<int> v; return @noexcept(v.push_back(1));"), "noexcept"),
+    ("#include <vector>\n" + main("std::vector<int> v; return @noexcept(v.push_back(1));"), "noexcept"),
     (main('@asm("nop");'), "host code"),
     ("void f(@cublasHandle_t) {} void f(double) {}" + main("f(0);"), "cublasHandle_t"),
     ("int elsewhere();" + main("@elsewhere();"), "none of the files"),
@@ -147,8 +147,8 @@ UNSUPPORTED = [
     ("template <class T> @requires true void f(T) {}" + main("f(1);"), "concepts"),
     ("void @f(auto x) {}" + main("f(1);"), "C++20"),
     (
-        "template <class T, class = @std::unheard_of<T>> void f(T) {} void f(...) {}" + main("f(1);"),
-        "unheard_of",
+        "template <class T, class = @std::valarray<T>> void f(T) {} void f(...) {}" + main("f(1);"),
+        "valarray",
     ),
     ("constexpr int f(int n) { return f(n + 1); }" + main("char a[@f(0)];"), "512"),
 ]

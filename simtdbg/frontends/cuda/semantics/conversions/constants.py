@@ -6,7 +6,7 @@ from simtdbg.frontends.cuda.semantics.conversions import conversions, deduction
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.analyzer import ExpressionKind
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope
-from simtdbg.frontends.cuda.semantics.model.types import Enum, Value, is_float, is_integer, is_scalar
+from simtdbg.frontends.cuda.semantics.model.types import Class, Enum, Value, is_float, is_integer, is_scalar
 
 
 def _integral(expr: tree.Expr) -> tree.Expr:
@@ -48,6 +48,8 @@ def template_value(expr: tree.Expr, scope: Scope) -> Value:
         return Value(expr.type, expr.operand.variable)
     if isinstance(expr, tree.AddressOf) and isinstance(expr.operand, tree.FunctionRef):
         return Value(expr.type, expr.operand.function)
+    if scope.program.standard >= 2020 and (is_float(expr.type) or isinstance(expr.type, Class)):
+        raise UnsupportedError(f"a C++20 template argument of type '{expr.type}'", expr.span)
     if is_float(expr.type) or not is_scalar(expr.type):
         raise CompileError(f"a template argument cannot have type '{expr.type}'", expr.span)
     value = evaluated(expr, scope)

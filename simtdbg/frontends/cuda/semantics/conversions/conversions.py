@@ -197,7 +197,11 @@ def to_scalar(expr: tree.Expr, like: Type | None = None) -> tree.Expr:
     ]
     found = [function for function in found if "const" not in function.type.qualifiers] or found
     results = [function.type.result.referent.plain for function in found]
-    wanted = next((type for type in (like and like.plain, FLOAT) if type in results), None)
+    if like and is_arithmetic(like):
+        results = [type for type in results if is_arithmetic(type)] or results
+    # Among several, only a pointer's own type or a subscript's is better than the rest.
+    preferred = (like.plain, LONG) if isinstance(like, Pointer) else () if like else (LONG,)
+    wanted = next((type for type in preferred if type in results), None)
     if not found or not (wanted or len(set(results)) == 1):
         return expr
     return initialization.copy(wanted or results[0], expr)
@@ -374,7 +378,9 @@ def rank(expr: tree.Expr, target: Type, user: bool = True) -> Rank | None:
         return standard_rank(expr, target)
     function = user_conversion(expr, target) if user else None
     if function is None:
-        return None
+        # A conversion that is ambiguous still competes, and is an error only if it wins.
+        is_ambiguous = user and isinstance(target, Number) and len(_best_conversions(expr, target, False)) > 1
+        return Rank(USER, via=target) if is_ambiguous else None
     second = (
         None
         if isinstance(target, Class)
@@ -418,6 +424,11 @@ def conversion_functions(record: Record) -> list[Function | FunctionTemplate]:
 
 def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Function | None:
     """Returns the constructor or conversion function that yields the target, if exactly one is best."""
+    best = _best_conversions(expr, target, explicit)
+    return best[0].function if len(best) == 1 else None
+
+
+def _best_conversions(expr: tree.Expr, target: Type, explicit: bool) -> list[overloads.Match]:
     matches: list[overloads.Match] = []
     if isinstance(target, Class) and target.record.completed().complete:
         listed = special_members.constructors(target.record)
@@ -432,8 +443,7 @@ def user_conversion(expr: tree.Expr, target: Type, explicit: bool = False) -> Fu
         second = rank(invocation.result_of(function, expr.span), target, user=False)
         if second and ("explicit" not in function.words or (explicit and second.level == EXACT)):
             matches.append(overloads.Match(function, [first], second))
-    best = overloads.best(matches)
-    return best[0].function if len(best) == 1 else None
+    return overloads.best(matches)
 
 
 def cannot_convert(expr: tree.Expr, target: Type, role: str = "") -> Exception:

@@ -7,12 +7,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.model import tree
-from simtdbg.frontends.cuda.semantics.model.entities import Function, FunctionTemplate, TemplateSource
+from simtdbg.frontends.cuda.semantics.model.entities import (
+    AliasTemplate,
+    Function,
+    FunctionTemplate,
+    TemplateSource,
+    TypeName,
+)
 from simtdbg.frontends.cuda.semantics.model.types import (
     AUTO,
+    CHAR,
     DECLTYPE_AUTO,
     SIZE,
     Argument,
@@ -61,6 +68,10 @@ def _same(left: Argument, right: Argument) -> bool:
     """
     if isinstance(left, tuple) and isinstance(right, tuple):
         return len(left) == len(right) and all(map(_same, left, right))
+    if isinstance(left, TemplateId) and isinstance(right, TemplateId):  # these are made anew at each mention
+        return left.template is right.template and _same(tuple(left.arguments), tuple(right.arguments))
+    if isinstance(left, Expansion) and isinstance(right, Expansion):
+        return _same(left.pattern, right.pattern)
     return (
         left.value == right.value if isinstance(left, Value) and isinstance(right, Value) else left is right
     )
@@ -140,7 +151,19 @@ class Deducer:
     def _match_class(self, pattern: TemplateId, actual: Class, with_bases: bool) -> bool:
         before = dict(self.bindings)
         record = actual.record
-        if record.template and self.match(pattern.template, record.template):
+        if isinstance(pattern.template, AliasTemplate):
+            arguments = _arguments_for_char(pattern.template, actual)
+            if arguments and self.match_list(pattern.arguments, arguments):
+                return True
+        elif record.template and self.match(pattern.template, record.template):
+            written = [one for one in pattern.arguments if not isinstance(one, Expansion)]
+            if record.outer.library and len(written) > len(record.arguments) == len(
+                flattened(record.arguments)
+            ):
+                if pattern.template is record.template and not isinstance(record.arguments[-1], tuple):
+                    raise UnsupportedError(
+                        f"deducing {len(written)} arguments from a '{actual.plain}'", record.span
+                    )
             if self.match_list(pattern.arguments, flattened(record.arguments)):
                 return True
         self.bindings = before
@@ -229,6 +252,14 @@ class Deducer:
         else:
             return True
         return isinstance(element, Type) and all(self.match_call(element, one) for one in argument.elements)
+
+
+def _arguments_for_char(alias: AliasTemplate, actual: Class) -> tuple[Argument, ...]:
+    """Returns the arguments with which an alias such as `basic_string` names this class, if there are any."""
+    instance = alias.scope.analyzer.instantiate(alias, [CHAR], alias.span)
+    if not (isinstance(instance, TypeName) and instance.type is actual.plain):
+        return ()
+    return next(key[:-1] for key, one in alias.instances.items() if one is instance and key[-1] == ())
 
 
 def match_arguments(patterns: list[Argument], arguments: tuple[Argument, ...]) -> Bindings | None:

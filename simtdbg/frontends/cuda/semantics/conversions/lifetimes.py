@@ -28,6 +28,8 @@ def finish_initializer(variable: Variable, value: tree.Expr) -> tree.Expr:
         variable.type = value.type.qualified_as(type)
     _extend_temporaries(value, isinstance(type, Reference))
     if is_scalar(type) and type.scalar and type.const and (variable.constexpr or variable.static):
+        if variable.frame:
+            variable.frame.folded.append(value)
         try:
             return constants.evaluated(value, variable.scope)
         except NotConstant:

@@ -11,11 +11,12 @@ from simtdbg.frontends.cuda.semantics.classes import special_members
 from simtdbg.frontends.cuda.semantics.conversions import conversions, deduction, invocation
 from simtdbg.frontends.cuda.semantics.model import diagnostics, tree
 from simtdbg.frontends.cuda.semantics.model.entities import Function, FunctionTemplate, Record
-from simtdbg.frontends.cuda.semantics.model.types import Argument, Class, FunctionType
+from simtdbg.frontends.cuda.semantics.model.types import Argument, Class, FunctionType, is_arithmetic
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR
 
 Candidate = Function | FunctionTemplate
 MAX_LISTED = 6
+_CONVERTING_OPERATORS = frozenset("+ - * / < > <= >= == !=".split())
 _ALWAYS_DECLARED = ("operator", "min", "max", "swap", "move", "forward", "begin", "end")
 
 
@@ -178,11 +179,22 @@ def unique(name: str, matches: list[Match], span: Span) -> Function:
     tied = best(matches)
     if len(tied) > 1:
         notes = [(f"it could be '{match.function}'", _place(match.function)) for match in tied[:MAX_LISTED]]
-        lacking = any(match.function.scope.library for match in tied)
+        lacking = any(match.function.scope.library for match in tied) and not _converts_small_float(tied[0])
         raise (diagnostics.LibraryGap if lacking else CompileError)(
             f"the call of '{name}' is ambiguous", span, notes
         )
+    if name.removeprefix("operator") in _CONVERTING_OPERATORS:
+        _reject_tie_with_built_in(tied[0], span)
     return tied[0].function
+
+
+def _converts_small_float(match: Match) -> bool:
+    """Tells whether a `__half` or a bfloat16 is converted. The library has all their overloads."""
+    used = [match.function, *(rank.via for rank in match.ranks if rank)]
+    return any(
+        isinstance(one, Function) and one.record and one.record.name in ("__half", "__nv_bfloat16")
+        for one in used
+    )
 
 
 def _place(candidate: Candidate) -> Span | None:
@@ -258,3 +270,25 @@ def most_specialized(functions: list[Function]) -> Function | None:
     """Returns the best of several functions that have the same signature."""
     tied = best([Match(one, [None] * len(one.type.parameters)) for one in functions])
     return tied[0].function if tied else None
+
+
+def _reject_tie_with_built_in(match: Match, span: Span) -> None:
+    """Rejects an operator that turns a number into an object, if its other operand could become a number."""
+    function = match.function
+    types = [*([function.record.type] if function.record else []), *function.type.parameters]
+    if len(match.ranks) != 2 or not all(match.ranks):
+        return
+    for rank, other, other_rank in zip(match.ranks, reversed(types), reversed(match.ranks), strict=True):
+        made_by, object = rank and rank.via, other.referent
+        if not (isinstance(made_by, Function) and made_by.name == CONSTRUCTOR and isinstance(object, Class)):
+            continue
+        number = next(iter(made_by.type.parameters), object).referent
+        if is_arithmetic(number) and other_rank and not other_rank.via and _converts_to_number(object):
+            problem = f"'{function.name}' is ambiguous for '{object.plain}' and '{number}'"
+            raise CompileError(f"{problem}; cast one to the other's type", span)
+
+
+def _converts_to_number(type: Class) -> bool:
+    converters = [one for one in conversions.conversion_functions(type.record) if isinstance(one, Function)]
+    usable = (one for one in converters if "explicit" not in one.words and "const" in one.type.qualifiers)
+    return any(is_arithmetic(one.type.result) for one in usable)

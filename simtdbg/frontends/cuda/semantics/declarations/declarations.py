@@ -21,6 +21,7 @@ from simtdbg.frontends.cuda.semantics.model.entities import (
     Overloads,
     TypeName,
     UnsupportedDeclaration,
+    Variable,
 )
 from simtdbg.frontends.cuda.semantics.model.scopes import Name, Reader, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import Class, Enum, FunctionType
@@ -51,6 +52,8 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
             try:
                 read_item(inner, item, words)
             except UnsupportedError as error:
+                if _specializes_library(inner, item):
+                    raise  # the library's own version would be called in its place
                 _defer_unsupported(inner, item, error)
             except CompileError:
                 if (macro := _unknown_macro(r, item)) is None:
@@ -58,6 +61,12 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
                 gap = diagnostics.undeclared(r.scope, r.texts[macro], r.code.spans[macro])
                 assert isinstance(gap, UnsupportedError)
                 _defer_unsupported(inner, item, gap)
+
+
+def _specializes_library(r: Reader, item: Item) -> bool:
+    is_explicit = r.texts[item.start : item.start + 3] == ["template", "<", ">"]
+    in_std = r.scope.prefix.startswith("std::") or any(r.texts[at] == "std" for at in item.qualifiers)
+    return is_explicit and in_std and item.kind is Kind.FUNCTION and item.body is not None
 
 
 def _unknown_macro(r: Reader, item: Item) -> int | None:
@@ -90,6 +99,8 @@ def _defer_unsupported(r: Reader, item: Item, error: UnsupportedError) -> None:
         # An operator needs no marker: any call of it has an operand of an unsupported type.
         if not item.qualifiers and not name.startswith("operator"):
             unsupported = UnsupportedDeclaration(name, r.code.spans[item.name_at], error, scope)
+            if isinstance(half_read := scope.names.get(name), Variable) and half_read.order >= item.start:
+                del scope.names[name]
             if scope.names.setdefault(name, unsupported) is unsupported and "__global__" in item.words:
                 scope.program.kernels.append(unsupported)
 
@@ -203,6 +214,8 @@ def _declare_typedef(r: Reader, declarator: declarators.Declarator) -> None:
 def _read_using(r: Reader) -> None:
     r.take()
     start, context = r.at, r.scope.declaration_context
+    if r.peek() == "enum":
+        raise UnsupportedError("C++20 'using enum'", r.span)
     if r.accept("namespace"):
         context.usings.append(_read_namespace_name(r).scope)
     elif r.at_name() and r.texts[skip_attributes(r.code, r.at + 1)] == "=":
@@ -251,9 +264,15 @@ def _read_namespace_name(r: Reader) -> Namespace:
 def read_assertion(r: Reader) -> None:
     r.take()
     r.expect("(")
+    questions = r.scope.program.library_questions
     condition = conversions.to_bool(expressions.read_expression(r, ExpressionKind.ASSIGNMENT))
     message = expressions.read_expression(r, ExpressionKind.ASSIGNMENT) if r.accept(",") else None
     r.expect(")")
     if not constants.integer(condition, r.scope):
+        if r.scope.library and isinstance(message, tree.String):
+            raise diagnostics.LibraryAssertion(message.data[:-1].decode(), condition.span)
+        if r.scope.program.library_questions > questions:
+            problem = "a static assertion about a standard class fails, at least with simtdbg's library"
+            raise UnsupportedError(problem, condition.span)
         text = f": {message.data[:-1].decode(errors='replace')}" if isinstance(message, tree.String) else ""
         raise CompileError(f"static assertion failed{text}", condition.span)

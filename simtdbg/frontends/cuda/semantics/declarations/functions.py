@@ -6,9 +6,10 @@ from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.frontends.cuda.semantics.classes import virtual_functions
 from simtdbg.frontends.cuda.semantics.conversions import deduction, overloads
 from simtdbg.frontends.cuda.semantics.lookup import lookup
+from simtdbg.frontends.cuda.semantics.model import diagnostics
 from simtdbg.frontends.cuda.semantics.model.entities import Definition, Function, FunctionTemplate, Overloads
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope, ScopeKind
-from simtdbg.frontends.cuda.semantics.model.types import VOID, FunctionType
+from simtdbg.frontends.cuda.semantics.model.types import INT, VOID, FunctionType
 from simtdbg.frontends.cuda.semantics.types import c_declarations, declarators
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR, DESTRUCTOR
 from simtdbg.frontends.cuda.tokens import is_c
@@ -33,6 +34,11 @@ def make_function(r: Reader, declarator: declarators.Declarator) -> Function:
         if declarator.unprototyped:
             function.words.add(c_declarations.UNPROTOTYPED)
     function.noexcept_if = declarator.noexcept_if
+    if function.name == "main" and not context.parent and not is_c(function.span):
+        if words := function.words & {"constexpr", "inline", "static", "__device__", "__global__"}:
+            raise CompileError(f"'main' cannot be {min(words)}", function.span)
+        if function.type.result not in (INT, VOID):
+            raise CompileError("'main' must return int", function.span)
     if function.is_kernel:
         _check_kernel(function)
     if "override" in function.words:
@@ -45,6 +51,8 @@ def _check_kernel(kernel: Function) -> None:
         raise CompileError("a __global__ function must return void", kernel.span)
     if kernel.words & {"__host__", "__device__"}:
         raise CompileError("a __global__ function cannot also be __host__ or __device__", kernel.span)
+    if "constexpr" in kernel.words:
+        raise CompileError("a __global__ function cannot be constexpr", kernel.span)
     if kernel.record:
         raise CompileError("a __global__ function cannot be a member of a class", kernel.span)
 
@@ -61,6 +69,8 @@ def read_definition(r: Reader, function: Function, declarator: declarators.Decla
             function.words.add("provided")  # defaulted only after its class, so it is not trivial
     if r.peek() not in ("{", ":", "try"):
         return False
+    if r.scope.frame and is_c(function.span):
+        raise UnsupportedError("GNU C's functions inside functions; or is a '}' missing?", function.span)
     if r.scope.frame:
         raise CompileError("a function cannot be defined inside another; is a '}' missing?", function.span)
     function.definition = Definition(r.save_position(), declarator.parameters or [], declarator.packs)
@@ -103,6 +113,8 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> bool:
     if (function.definition or "provided" in function.words) and not r.scope.library:
         if function.is_kernel and not function.template:
             program.kernels.append(function)
+        if function.definition and not function.definition.body.scope.templated:
+            program.definitions.append(function)
         if not is_internal(function):
             program.export(function)
     return has_body
@@ -119,7 +131,7 @@ def _earlier(function: Function, declarator: declarators.Declarator, scope: Scop
     specializes, qualified = "specialization" in function.words, declarator.name.qualifier
     found = (
         lookup.find(scope, function.name)
-        if specializes and not qualified
+        if specializes and (not qualified or (qualified.library and not qualified.record))
         else function.scope.own(function.name)
     )
     candidates = found.functions if isinstance(found, Overloads) else []
@@ -148,6 +160,10 @@ def _earlier(function: Function, declarator: declarators.Declarator, scope: Scop
         if (instance := deduction.for_type(other, declarator.name.arguments, function.type))
     ]
     if not instances and (specializes or qualified):
+        if any(diagnostics.is_partial(one.scope) for one in candidates) or function.scope.prefix.startswith(
+            "std::"
+        ):
+            raise UnsupportedError(f"simtdbg's library has no declaration like '{function}'", function.span)
         raise CompileError(f"no declaration matches '{function}'", function.span)
     return overloads.most_specialized(instances)
 

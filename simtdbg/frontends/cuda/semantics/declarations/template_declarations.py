@@ -5,7 +5,7 @@ All but the header stays as tokens until it is instantiated.
 
 from __future__ import annotations
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.frontends.cuda.semantics.declarations import declarations
 from simtdbg.frontends.cuda.semantics.lookup import lookup
 from simtdbg.frontends.cuda.semantics.model import diagnostics
@@ -32,6 +32,8 @@ def read_declaration(r: Reader, item: Item) -> None:
     parameters = template_parameters.read_parameters(r)
     defines = item.body is not None or item.kind in (Kind.ALIAS, Kind.OBJECT) or r.texts[item.end - 3] == "="
     source = TemplateSource(parameters, r.save_position(), item.name_at, defines)
+    if r.scope.prefix == "std::" and not (defines or r.scope.library):
+        raise UnsupportedError("a program's own declaration of a template of the standard library", r.span)
     if not item.names:
         raise r.expected("a declaration")
     text, span = item.names[0], r.code.spans[item.name_at]
@@ -58,8 +60,18 @@ def read_declaration(r: Reader, item: Item) -> None:
         earlier = context.own(text)
         if isinstance(earlier, kind) and not (earlier.definition and defines):
             _redeclare(earlier, source)
+        elif isinstance(earlier, AliasTemplate) and kind is AliasTemplate:
+            if _aliased(earlier.declaration) != _aliased(source):
+                raise lookup.redefinition(AliasTemplate(text, span, source), earlier)
         else:
             lookup.declare(context, kind(text, span, source), item.name_at)
+
+
+def _aliased(source: TemplateSource) -> tuple[int, str]:
+    """Returns what two declarations of one alias template must share: the parameters' count, and the type."""
+    r = source.rest.open(template_parameters.pattern_scope(source))
+    r.at = (r.code.find("=", r.at, r.code.end) or r.at) + 1
+    return len(source.parameters), str(declarators.read_type_id(r))
 
 
 def _defer_outside_member(r: Reader, item: Item, source: TemplateSource) -> bool:

@@ -30,6 +30,7 @@ _SPACES = {
     "__managed__": Space.MANAGED,
     "__device__": Space.GLOBAL,
 }
+_MAY_RUN_ON_DEVICE = frozenset({"__global__", "__device__", "lambda"})
 _INITIALIZERS = ("=", "(", "{")
 
 
@@ -65,6 +66,8 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
         variable.defined = given  # tentative: a later declaration has the length
     if variable.space is Space.SHARED and given:
         raise CompileError("a __shared__ variable cannot have an initialiser", r.span)
+    if variable.space is Space.SHARED and "extern" in words:
+        r.scope.program.dynamic_shared.append(variable)
     variable = _enter(variable, declarator.at, outside)
     if variable.scope.declaration_context.kind is ScopeKind.BLOCK and frame:
         before = frame.take_prelude()
@@ -81,11 +84,13 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
 
 
 def _check_space(variable: Variable, words: set[str]) -> None:
-    if "__global__" in words:
-        raise CompileError("only a function can be __global__", variable.span)
     frame = variable.frame
+    if frame and variable.space is Space.SHARED and not frame.function.words & _MAY_RUN_ON_DEVICE:
+        raise CompileError(f"the __shared__ variable '{variable.name}' belongs in device code", variable.span)
+    if variable.space is Space.SHARED and "constexpr" in words:
+        raise CompileError("a __shared__ variable cannot be constexpr", variable.span)
     if frame and variable.space not in (None, Space.SHARED) and "extern" not in words:
-        if "static" not in words or not frame.function.words & {"__global__", "__device__", "lambda"}:
+        if "static" not in words or not frame.function.words & _MAY_RUN_ON_DEVICE:
             word = next(word for word in _SPACES if word in words)
             raise CompileError(f"a {word} variable belongs outside functions", variable.span)
 
@@ -135,6 +140,8 @@ def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
         is_constant_member = r.scope.declaration_context.record and not outside and variable.type.const
         if not r.scope.templated and not is_constant_member:
             program.globals[variable] = None
+        if not r.scope.templated:
+            program.definitions.append(variable)
 
 
 def _read_later(start: SavedPosition, variable: Variable) -> tree.Expr | None:

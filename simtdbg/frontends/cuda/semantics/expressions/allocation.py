@@ -145,6 +145,10 @@ def read_new(r: Reader) -> tree.Expr:
 
         return folding.let(folding.convert(_call(candidates, [size, *placement], span), type.pointer), use)
 
+    if count and count.type is not VOID and not isinstance(count, tree.Const) and type.size:
+        count = invocation.call_library(
+            r.scope, "__checked_array_length", [count, folding.size(type.size, span)], span
+        )
     if count:
         return _read_array(r, type, count, cookie, allocate)
     if first_value:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
+from simtdbg.frontends.cuda import derived
 from simtdbg.frontends.cuda.semantics.conversions import conversions, invocation, overloads
 from simtdbg.frontends.cuda.semantics.expressions import c_expressions
 from simtdbg.frontends.cuda.semantics.lookup import lookup
@@ -61,10 +62,22 @@ def resolve(callee: tree.Candidates, arguments: list[tree.Expr], span: Span, sco
         associated = lookup.associated_functions(scope, callee.name, (one.type for one in arguments))
         candidates = list(dict.fromkeys(candidates + associated))
     if not candidates:
-        error = diagnostics.undeclared(scope, callee.name, callee.span)
-        # A template may be testing whether the name exists, so this must count as a substitution failure.
-        raise error if isinstance(error, CompileError) else diagnostics.LibraryGap(error.message, error.span)
+        raise _undeclared_function(callee, arguments, scope)
     return overloads.resolve(callee.name, candidates, arguments, span, callee.object, callee.arguments)
+
+
+def _undeclared_function(callee: tree.Candidates, arguments: list[tree.Expr], scope: Scope) -> Exception:
+    name, span = callee.name, callee.span
+    error = diagnostics.undeclared(scope, name, span)
+    is_standard = name in (derived.standard_names("std") or ())
+    if is_standard and any(diagnostics.involves_library(one.type) for one in arguments):
+        return UnsupportedError(f"simtdbg's library lacks 'std::{name}'", span)
+    # Any other name may be one whose existence a template is testing, so substitution must only fail.
+    return (
+        error
+        if is_standard or isinstance(error, CompileError)
+        else diagnostics.LibraryGap(error.message, span)
+    )
 
 
 def call_member_or_free(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.conversions import (
     braces,
@@ -26,6 +26,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     Type,
     is_integer,
 )
+from simtdbg.frontends.cuda.tokens import is_c
 
 C_STYLE = "cast"
 
@@ -69,6 +70,8 @@ def _static(type: Type, operand: tree.Expr, span: Span, ignore_qualifiers: bool)
         return _static_reference(type, operand, ignore_qualifiers)
     if isinstance(operand, tree.Braced):
         return braces.from_list(type, operand, explicit=True)
+    if is_c(span) and isinstance(type, Class) and type.record.union and operand.type.plain is not type.plain:
+        raise UnsupportedError("GNU C's cast to a union", span)
     if isinstance(type, Class) or isinstance(operand.type, Class):
         if ignore_qualifiers and isinstance(operand.type, Class) and not isinstance(type, Class):
             if not conversions.user_conversion(operand, type, explicit=True):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.base.source import Span
-from simtdbg.frontends.cuda.semantics.classes import special_members
+from simtdbg.frontends.cuda.semantics.classes import completion, special_members
 from simtdbg.frontends.cuda.semantics.conversions import (
     constants,
     conversions,
@@ -18,6 +18,9 @@ from simtdbg.frontends.cuda.semantics.model.entities import Function
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope
 from simtdbg.frontends.cuda.semantics.model.types import BOOL, VOID, Class, Type
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR, DESTRUCTOR
+
+# The library's classes that move their elements, and so throw if those do. The others pass a pointer on.
+_WRAPPERS = ("pair", "tuple", "__maybe_owned", "__one_owned", "variant")
 
 
 def type_info(type: Type, span: Span) -> tree.Expr:
@@ -44,7 +47,7 @@ def _is_known_noexcept(function: Function) -> bool:
 
 
 def may_throw(function: Function | None) -> bool:
-    """Tells whether a call may throw. The library's functions are not marked, so most count as `noexcept`."""
+    """Tells whether a call may throw. Of the library's functions, only constructors and assignments do."""
     if function is None:
         return True
     if function.noexcept_if:
@@ -52,11 +55,31 @@ def may_throw(function: Function | None) -> bool:
         return not constants.integer(conversions.to_bool(r.analyzer.read_expression(r)), r.scope)
     if function.name.startswith("operator new") and len(function.type.parameters) == 1:
         return "noexcept" not in function.words
-    if function.scope.library or stops_exceptions(function):
+    if stops_exceptions(function):
         return False
+    if function.scope.library and not special_members.is_defaulted(function):
+        return function.name in (CONSTRUCTOR, "operator=") and _reaches_throw(function)
     if not special_members.is_defaulted(function):
         return True
     return any(map(may_throw, tree.callees(function.scope.analyzer.body_of(function).statements)))
+
+
+def _reaches_throw(start: Function) -> bool:
+    """Tells whether a library function, which has no `noexcept` to go by, calls anything that may throw."""
+    reached = [start]
+    for function in reached:
+        is_owner = function.record and function.record.name not in _WRAPPERS
+        is_cheap = special_members.is_move(function) or (
+            function.name == CONSTRUCTOR and not function.type.parameters
+        )
+        if (is_owner and is_cheap) or function.being_read or not completion.has_body(function):
+            continue
+        for callee in tree.callees(function.scope.analyzer.body_of(function).statements):
+            if callee and callee.scope.library and not callee.name.startswith("operator new"):
+                reached += [] if callee in reached or stops_exceptions(callee) else [callee]
+            elif may_throw(callee):
+                return True
+    return False
 
 
 def stops_exceptions(function: Function) -> bool:

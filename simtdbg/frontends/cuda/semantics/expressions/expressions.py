@@ -30,7 +30,7 @@ from simtdbg.frontends.cuda.semantics.expressions import (
     primaries,
 )
 from simtdbg.frontends.cuda.semantics.lookup import lookup, packs
-from simtdbg.frontends.cuda.semantics.model import tree
+from simtdbg.frontends.cuda.semantics.model import diagnostics, tree
 from simtdbg.frontends.cuda.semantics.model.analyzer import ExpressionKind
 from simtdbg.frontends.cuda.semantics.model.entities import NOWHERE, Pack
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope
@@ -269,6 +269,8 @@ def _read_measure(r: Reader) -> tree.Expr | None:
 
 def _measure(word: str, type: Type, span: Span) -> tree.Expr:
     size = objects.size_of(type, span)
+    if isinstance(type, Class) and diagnostics.involves_library(type):
+        type.record.outer.program.library_questions += 1
     return size if word == "sizeof" else folding.size(type.alignment, span)
 
 

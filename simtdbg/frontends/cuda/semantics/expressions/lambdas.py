@@ -225,6 +225,8 @@ def _declare_call(head: SavedPosition, record: Record) -> None:
         call.read = partial(_read_call, head, record)
     else:
         call = _read_call(head, record, scope)
+        if not (scope.library or scope.templated):
+            scope.program.definitions.append(call)
         if not record.fields:
             scope.pending[CONVERSION], scope.read_pending = [0], partial(_declare_conversion, call, record)
     scope.names[invocation.CALL] = Overloads(invocation.CALL, record.span, [call])

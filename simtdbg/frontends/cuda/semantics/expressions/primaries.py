@@ -24,9 +24,17 @@ from simtdbg.frontends.cuda.semantics.expressions import (
 )
 from simtdbg.frontends.cuda.semantics.lookup import access
 from simtdbg.frontends.cuda.semantics.model import tree
-from simtdbg.frontends.cuda.semantics.model.entities import ClassTemplate, TypeName
+from simtdbg.frontends.cuda.semantics.model.entities import ClassTemplate, Overloads, TypeName
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope
-from simtdbg.frontends.cuda.semantics.model.types import BOOL, NULLPTR, OVERLOADED, VOID, TemplateId, Type
+from simtdbg.frontends.cuda.semantics.model.types import (
+    BOOL,
+    NULLPTR,
+    OVERLOADED,
+    VOID,
+    Class,
+    TemplateId,
+    Type,
+)
 from simtdbg.frontends.cuda.semantics.types import declarators, names, specifier_lists
 from simtdbg.frontends.cuda.syntax.token_buffer import CASTS, TYPE_STARTS
 from simtdbg.frontends.cuda.tokens import TokenKind
@@ -152,6 +160,10 @@ def _read_named(r: Reader) -> tree.Expr:
     if entity is None and not (name.qualifier and name.qualifier.parent):
         if built_in := builtins.read(r, name):
             return built_in
+        if name.text.startswith("__builtin_"):  # most are the C library's functions under another name
+            found = r.scope.program.library.own(name.text.removeprefix("__builtin_"))
+            name.entity = found if isinstance(found, Overloads) else None
+            return identifiers.refer(name, r.scope)
         if r.peek() == "(" and not name.qualifier and not r.scope.program.index.lacks(name.text):
             # Argument-dependent lookup may still find it.
             return tree.Candidates(OVERLOADED, name.span, name.text, [])
@@ -177,7 +189,7 @@ def _read_construction(r: Reader, type: Type, start: int) -> tree.Expr:
         return folding.nothing(braced.span) if type is VOID else braces.from_list(type, braced, True)
     arguments, span = initializers.read_arguments(r), r.span_from(start)
     _check_public(r.scope, type, arguments, span)
-    if len(arguments) == 1:
+    if len(arguments) == 1 and not (isinstance(type, Class) and isinstance(arguments[0], tree.Braced)):
         return casts.cast(casts.C_STYLE, type, arguments[0], span, r.scope)
     return folding.nothing(span) if type is VOID else initialization.direct(type, arguments, span)
 

@@ -1,6 +1,7 @@
 """Evaluates GCC's type-trait built-ins, such as `__is_class`, on which <type_traits> is built."""
 
 from collections.abc import Callable
+from functools import partial
 
 from simtdbg.frontends.cuda.semantics.classes import special_members
 from simtdbg.frontends.cuda.semantics.conversions import conversions, initialization, invocation, overloads
@@ -20,7 +21,9 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     Reference,
     Type,
     base_distance,
+    innermost,
 )
+from simtdbg.frontends.cuda.syntax.declaration_skeleton import DESTRUCTOR
 
 
 def _declval(type: Type) -> tree.Expr:
@@ -66,9 +69,17 @@ def _is_convertible(_: Scope, source: Type, target: Type) -> bool:
 def _is_constructible(scope: Scope, type: Type, *sources: Type) -> bool:
     if type.plain is VOID or any(source.plain is VOID for source in sources) or _is_abstract(scope, type):
         return False
+    if not _is_destructible(scope, type):
+        return False
     values = [*map(_declval, sources)]
     if hides_constructor(type, values) or (
         len(sources) == 1 and access.crosses_non_public_base(sources[0], type)
+    ):
+        return False
+    if (
+        not values
+        and isinstance(type, Class)
+        and not _is_valid(lambda: initialization.construct(type, [], NOWHERE, True))
     ):
         return False
     return _is_valid(lambda: initialization.direct(type, values, NOWHERE))
@@ -94,7 +105,60 @@ def _is_trivial(scope: Scope, type: Type) -> bool:
     return _is_trivially_copyable(scope, type) and special_members.needs_no_constructor(type)
 
 
-TRAITS: dict[str, Callable[..., bool]] = {
+def _assignment(scope: Scope, target: Type, source: Type) -> tree.Expr | None:
+    if VOID in (target.plain, source.plain):
+        return None
+    try:
+        return operators.assign("=", _declval(target), _declval(source), NOWHERE, scope)
+    except diagnostics.ILL_FORMED:
+        return None
+
+
+def _is_nothrow_assignable(scope: Scope, target: Type, source: Type) -> bool:
+    assigned = _assignment(scope, target, source)
+    return bool(assigned) and not any(map(exceptions.may_throw, tree.callees(assigned)))
+
+
+def _is_destructible(_: Scope, type: Type) -> bool:
+    element = innermost(type)
+    if isinstance(type, Array) and type.length is None:
+        return False
+    if not isinstance(element, Class):
+        return element.plain is not VOID and not isinstance(element, FunctionType)
+    destructor = special_members.declare_destructor(element.record.completed())
+    return "deleted" not in destructor.words and not destructor.is_non_public
+
+
+def _has_virtual_destructor(_: Scope, type: Type) -> bool:
+    tables = type.record.completed().tables if isinstance(type, Class) else []
+    return any(entry.function.name == DESTRUCTOR for table in tables for entry in table.entries)
+
+
+def _is_standard_layout(scope: Scope, type: Type) -> bool:
+    element = innermost(type)
+    if not isinstance(element, Class):
+        return not isinstance(element, Reference | FunctionType) and element.plain is not VOID
+    holders = [record for record, _ in element.record.ancestors() if record.fields]
+    fields = [field for record in holders for field in record.fields]
+    accesses = {field.name in field.record.non_public_names for field in fields}
+    is_uniform = len(holders) < 2 and len(accesses) < 2 and not element.record.tables
+    return is_uniform and all(_is_standard_layout(scope, field.type) for field in fields)
+
+
+def _answer(name: str, scope: Scope, *types: Type) -> bool:
+    """Evaluates a trait, and counts it if a class of the library might answer otherwise than the real one."""
+    about_library = (all if name == "__is_same" else any)(map(diagnostics.involves_library, types))
+    if about_library and name not in ("__is_class", "__is_union", "__is_enum"):
+        scope.program.library_questions += 1
+    return _TESTS[name](scope, *types)
+
+
+_TESTS: dict[str, Callable[..., bool]] = {
+    "__is_library_class": lambda _, type: isinstance(type, Class) and type.record.outer.library,
+    "__is_destructible": _is_destructible,
+    "__has_virtual_destructor": _has_virtual_destructor,
+    "__is_standard_layout": _is_standard_layout,
+    "__is_nothrow_assignable": _is_nothrow_assignable,
     "__is_same": lambda _, left, right: left is right,
     "__is_class": lambda _, type: isinstance(type, Class) and not type.record.union,
     "__is_union": lambda _, type: isinstance(type, Class) and type.record.union,
@@ -109,11 +173,10 @@ TRAITS: dict[str, Callable[..., bool]] = {
     "__is_convertible": _is_convertible,
     "__is_constructible": _is_constructible,
     "__is_nothrow_constructible": _is_nothrow_constructible,
-    "__is_assignable": lambda scope, target, source: _is_valid(
-        lambda: operators.assign("=", _declval(target), _declval(source), NOWHERE, scope)
-    ),
+    "__is_assignable": lambda scope, target, source: bool(_assignment(scope, target, source)),
     "__is_trivially_copyable": _is_trivially_copyable,
     "__is_trivial": _is_trivial,
-    "__is_pod": _is_trivial,
+    "__is_pod": lambda scope, type: _is_trivial(scope, type) and _is_standard_layout(scope, type),
     "__has_trivial_destructor": lambda _, type: special_members.needs_no_destructor(type),
 }
+TRAITS = {name: partial(_answer, name) for name in _TESTS}

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from simtdbg.base.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.base.source import Span
+from simtdbg.frontends.cuda import derived
 from simtdbg.frontends.cuda.semantics.model.entities import Record
 from simtdbg.frontends.cuda.semantics.model.scopes import Name, Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import Array, Class, Indirection, Type
@@ -16,8 +17,27 @@ from simtdbg.frontends.cuda.syntax.token_buffer import KEYWORDS
 INDEX_VARIABLES = ("threadIdx", "blockIdx", "blockDim", "gridDim")
 
 
+_LACKING_KEYWORDS = {
+    word: feature
+    for feature, words in {
+        "C++20 concepts": "concept requires",
+        "C++20 coroutines": "co_await co_return co_yield",
+        "C++20 modules": "import export module",
+        "C++20's UTF-8 character type": "char8_t",
+        "complex types": "_Complex __complex__ __real__ __imag__ __real __imag",
+        "GNU C's local labels": "__label__",
+        "this type": "_Atomic _Float16 _Float32 _Float64 _Float128 __float80 __float128",
+    }.items()
+    for word in words.split()
+}
+
+
 class LibraryGap(UnsupportedError):
     """The code is ill-formed with simtdbg's library, but may be valid with the real one."""
+
+
+class LibraryAssertion(CompileError):
+    """A `static_assert` of the library has failed. Each states something that nvcc rejects too."""
 
 
 # The errors that make a template's substitution fail without failing the program (SFINAE).
@@ -48,9 +68,15 @@ def undeclared(scope: Scope, name: str, span: Span) -> SimtdbgError:
     later = next((found for outer in _outwards(scope) if (found := outer.names.get(name))), None)
     if later:
         return CompileError(f"'{name}' is used before it is declared", span, [("declared here", later.span)])
-    standard = any(used.library for outer in _outwards(scope) for used in outer.usings)
-    if program.index.lacks(name) or (standard and program.index.lacks(f"std::{name}")):
+    if header := absent_header(scope, name) or (_sees_std(scope) and absent_header(scope, f"std::{name}")):
+        return needs_header(name, header, span)
+    if program.index.lacks(name) or any(_lacks_in(used, name) for used in _library_namespaces(scope)):
         return UnsupportedError(f"simtdbg's library lacks '{name}'", span)
+    for record in (outer.record for outer in _outwards(scope) if outer.record):
+        if _lacks_member(record, name, program.standard):
+            return no_field(record, name, span)
+    if name in _LACKING_KEYWORDS:
+        return UnsupportedError(f"{_LACKING_KEYWORDS[name]} ('{name}')", span)
     if name.startswith(("__builtin_", "__nv", "__sync_", "__atomic_")):
         return UnsupportedError(f"simtdbg lacks the built-in '{name}'", span)
     if program.missing_headers:
@@ -65,13 +91,55 @@ def undeclared(scope: Scope, name: str, span: Span) -> SimtdbgError:
     return CompileError(f"'{name}' is not declared{_suggestion(name, tuple(known))}", span)
 
 
+def _library_namespaces(scope: Scope) -> Iterator[Scope]:
+    """Yields the library's namespaces that an unqualified name is looked up in."""
+    for outer in _outwards(scope):
+        for used in (outer, *outer.usings):
+            if is_partial(namespace := used.library_namespace or used):
+                yield namespace
+
+
+def _sees_std(scope: Scope) -> bool:
+    return any(namespace.prefix == "std::" for namespace in _library_namespaces(scope))
+
+
+def _lacks_in(namespace: Scope, name: str) -> bool:
+    return name in (derived.standard_names(namespace.prefix.removesuffix("::")) or ())
+
+
+def _lacks_member(record: Record, name: str, year: int) -> bool:
+    """Tells whether the standard gives this member to the class or to one of its bases."""
+    ancestors = (one for one, _ in record.ancestors() if one.outer.prefix.startswith("std::"))
+    return any(
+        one.outer.library and name in (derived.standard_names(f"::{one.name}", year) or ())
+        for one in ancestors
+    )
+
+
+def absent_header(scope: Scope, name: str) -> str | None:
+    """Returns a header that would declare a library name, if the file includes none that does."""
+    unit, headers = scope.program.units.get(scope.root), derived.headers_by_name().get(name)
+    if not unit or not headers or scope.program.missing_headers:  # a missing one may include any other
+        return None
+    return headers[0] if unit.headers.isdisjoint(headers) else None
+
+
+def needs_header(name: str, header: str, span: Span) -> CompileError:
+    return CompileError(f"'{name}' is not declared; it needs #include <{header}>", span)
+
+
 def no_member(scope: Scope, name: str, span: Span) -> SimtdbgError:
     owner = scope.prefix.removesuffix("::")
     if not owner:
         return undeclared(scope, name, span)
     if scope.record:
         return no_field(scope.record, name, span)
-    if is_partial(scope.library_namespace or scope):
+    namespace = scope.library_namespace or scope
+    if is_partial(namespace):
+        is_known = owner == "std" and not name.startswith("_") and not scope.program.missing_headers
+        if is_known and not _lacks_in(namespace, name) and not scope.program.index.lacks(name):
+            hint = _suggestion(name, tuple(_names(namespace)))
+            return CompileError(f"'std' has no member '{name}'{hint}", span)
         return UnsupportedError(f"simtdbg's library lacks '{owner}::{name}'", span)
     if scope.program.missing_headers and scope.kind is ScopeKind.NAMESPACE:
         return undeclared(scope, f"{owner}::{name}", span)
@@ -80,12 +148,19 @@ def no_member(scope: Scope, name: str, span: Span) -> SimtdbgError:
 
 def no_field(record: Record, name: str, span: Span) -> SimtdbgError:
     ancestors = [ancestor for ancestor, _ in record.ancestors()]
-    if any(is_partial(ancestor.outer) for ancestor in ancestors):
-        return LibraryGap(f"simtdbg's library lacks '{record.full_name}::{name}'", span)
+    lacking = f"simtdbg's library lacks '{record.full_name}::{name}'"
+    if _lacks_member(record, name, record.outer.program.standard):
+        return UnsupportedError(lacking, span)  # no substitution failure: that would pick another overload
+    partial = [ancestor for ancestor in ancestors if is_partial(ancestor.outer)]
+    if partial:
+        is_known = derived.standard_names(f"::{partial[0].name}") is not None and name[0].isalpha()
+        if not is_known or name.startswith("operator") or _lacks_member(record, name, 2020):
+            return LibraryGap(lacking, span)
     known = [word for ancestor in ancestors if ancestor.scope for word in _names(ancestor.scope)]
     hint = "" if record.template or span.file.library else _suggestion(name, tuple(known))
-    if record.outer.library and not hint and len(name) > 1:
-        return LibraryGap(f"simtdbg's library lacks '{record.full_name}::{name}'", span)
+    is_vector = any(field.name == "x" for field in record.fields)  # such as `uint3`, which is complete
+    if record.outer.library and not (partial or hint or is_vector) and len(name) > 1:
+        return LibraryGap(lacking, span)
     return CompileError(f"'{record.full_name}' has no member '{name}'{hint}", span)
 
 
@@ -112,8 +187,8 @@ def moved_to_user(error: SimtdbgError, what: str, span: Span) -> SimtdbgError:
     """Returns an error from inside the library, restated at the user's line that led to it."""
     if span.file.library or (error.span and not error.span.file.library):
         return error
-    if type(error) is UnsupportedError:
-        return UnsupportedError(error.message, span)
+    if type(error) in (UnsupportedError, LibraryAssertion):
+        return type(error)(error.message, span)
     return LibraryGap(f"simtdbg's library cannot do {what}", span, [(error.message, error.span)])
 
 

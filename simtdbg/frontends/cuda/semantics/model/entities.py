@@ -410,6 +410,7 @@ class Frame:
     loops: int = 0
     try_start: int = -1  # the token of the innermost `try`
     device_only: Span | None = None  # the body's first use of a declaration that only the device has
+    folded: list[tree.Expr] = field(default_factory=list)  # initialisers that were replaced by their values
     alive: list[Variable] = field(default_factory=list)  # the automatic variables in scope
     # Statements to run before the declaration being read.
     prelude: list[tree.Statement] = field(default_factory=list)

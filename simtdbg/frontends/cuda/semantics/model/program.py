@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Set
 from contextlib import contextmanager
 from functools import partial
+from typing import NamedTuple
 
 from simtdbg.base.errors import CompileError, SimtdbgError, UnsupportedError
 from simtdbg.base.source import Span
@@ -35,6 +36,15 @@ MAX_READINGS = 20_000
 _REPEATABLE = {"inline", "constexpr", "specialization", "__device__"}
 
 
+class UnitSettings(NamedTuple):
+    """What preprocessing and the command line decided for one translation unit."""
+
+    headers: Set[str]  # those of the library that it includes
+    macros: Container[str]
+    standard: int  # the year of its version of C++
+    relaxed_constexpr: bool
+
+
 class ProgramState:
     """One program under analysis. Every scope refers to it."""
 
@@ -48,6 +58,12 @@ class ProgramState:
         self.library = self._library_namespace(None, "")
         self.missing_headers: list[tuple[str, Span]] = []
         self.functions: dict[str, Function] = {}  # definitions that other files can use, by link name
+        self.sources: set[TokenBuffer] = set()  # the tokens of the user's files
+        self.units: dict[Scope, UnitSettings] = {}  # by global scope
+        # What the user's files define outside templates, and their `extern __shared__` declarations.
+        self.definitions: list[Function | Record | Variable] = []
+        self.dynamic_shared: list[Variable] = []
+        self.library_questions = 0  # how often a type trait was asked about a class of the library
         self.variables: dict[str, Variable] = {}
         self.globals: dict[Variable, None] = {}  # the user's globals, in the order of their initialisation
         self.kernels: list[Function | FunctionTemplate | UnsupportedDeclaration] = []
@@ -80,6 +96,11 @@ class ProgramState:
     def _read_library_declaration(self, scope: Scope, number: int) -> None:
         code = self.index.code(number)
         self.analyzer.read_item(Reader(code, 0, scope), scan_declaration(code, 0))
+
+    @property
+    def standard(self) -> int:
+        """The year of the program's version of C++."""
+        return max((unit.standard for unit in self.units.values()), default=2017)
 
     def library_type(self, name: str, span: Span) -> Type:
         entity = self.library.own(name)

@@ -133,6 +133,8 @@ def _read_initializers(r: Reader, record: Record) -> dict[Subobject, tree.Expr]:
             listed.append(read_one(r.fork(r.at, scope)))
         r.at = end + expanded
         if not r.accept(","):
+            if r.peek() != "{":
+                raise r.expected("',' or '{'")
             return dict(listed)
 
 

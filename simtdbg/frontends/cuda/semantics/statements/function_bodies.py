@@ -18,10 +18,12 @@ from simtdbg.frontends.cuda.semantics.model.entities import (
 )
 from simtdbg.frontends.cuda.semantics.model.scopes import Scope
 from simtdbg.frontends.cuda.semantics.model.types import CHAR, VOID, Class
-from simtdbg.frontends.cuda.semantics.statements import constructors, statements, try_blocks
+from simtdbg.frontends.cuda.semantics.statements import constructors, execution_spaces, statements, try_blocks
 from simtdbg.frontends.cuda.semantics.types import c_declarations, declarators
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR, DESTRUCTOR
 from simtdbg.frontends.cuda.syntax.sides import BOTH_SIDES
+
+MAX_KERNEL_PARAMETER_BYTES = 32_764
 
 
 def body_of(function: Function, on_device: bool = False) -> tree.Body:
@@ -34,7 +36,13 @@ def body_of(function: Function, on_device: bool = False) -> tree.Body:
         function.being_read = True
         try:
             with function.scope.program.instantiating(function, NOWHERE):
-                function.bodies[own_version] = _read_body(function, own_version)
+                body = _read_body(function, own_version)
+                # Of two versions of a device function, only the device's is compiled.
+                if own_version or not (
+                    function.is_device_only and definition and _has_two_versions(definition)
+                ):
+                    execution_spaces.check(function, body)
+                function.bodies[own_version] = body
         finally:
             function.being_read = False
     return function.bodies[own_version]
@@ -93,6 +101,10 @@ def _declare_parameters(function: Function, scope: Scope, frame: Frame) -> list[
     declared = declarators.declare_parameters(scope, known, definition.packs if definition else [], -1)
     for variable in declared:
         completion.require_complete(variable.type, variable.span)
+    if function.is_kernel and sum(one.type.size for one in declared) > MAX_KERNEL_PARAMETER_BYTES:
+        raise CompileError(
+            f"a kernel's parameters may take at most {MAX_KERNEL_PARAMETER_BYTES:,} bytes", span
+        )
     if isinstance(function.type.result, Class):
         completion.require_complete(function.type.result, span)
     if function.record is None:

@@ -28,7 +28,7 @@ from simtdbg.frontends.cuda.semantics.model import diagnostics, tree
 from simtdbg.frontends.cuda.semantics.model.entities import Frame, Variable
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import AUTO, VOID, Array, Class, Enum, Reference, is_integer
-from simtdbg.frontends.cuda.semantics.statements import assembly, try_blocks
+from simtdbg.frontends.cuda.semantics.statements import assembly, execution_spaces, try_blocks
 from simtdbg.frontends.cuda.semantics.types import declarators, names, specifier_lists
 from simtdbg.frontends.cuda.syntax.statement_skeleton import Skeleton, parse_skeleton
 from simtdbg.frontends.cuda.syntax.token_buffer import ATTRIBUTES, SPECIFIERS
@@ -50,21 +50,22 @@ def read_body(r: Reader) -> tree.Statement:
         if label.alive is None:
             raise CompileError(f"the label '{name}' is not defined", label.span)
     for jump, alive in _frame(r).gotos:
-        _check_jump(alive, jump.label, jump.span)
+        _check_jump(_frame(r), alive, jump.label, jump.span)
     return body
 
 
-def _check_jump(alive: list[Variable], label: tree.Label, span: Span | None) -> None:
-    """Rejects a jump past the start of a variable that has a destructor.
+def _check_jump(frame: Frame, alive: list[Variable], label: tree.Label, span: Span | None) -> None:
+    """Rejects a jump past the start of a variable that has an initialiser or a destructor.
 
-    C++ forbids skipping any initialiser, but Visual C++ allows it for plain objects and programs rely on
-    that.
+    Only the host's C++ compiler minds a plain initialiser. In device code nvcc merely warns.
     """
-    for variable in label.alive or []:
-        if variable.cleanup and variable not in alive:
+    is_strict = not is_c(frame.function.span) and not execution_spaces.runs_only_on_device(frame.function)
+    for variable in (one for one in label.alive or [] if one not in alive):
+        if variable.cleanup or (is_strict and variable.initializer):
+            reason = "a destructor" if variable.cleanup else "an initialiser"
             notes = [("it is declared here", variable.span)]
             raise CompileError(
-                f"this jumps past the start of '{variable.name}', which has a destructor", span, notes
+                f"this jumps past the start of '{variable.name}', which has {reason}", span, notes
             )
 
 
@@ -299,7 +300,7 @@ def _read_switch(r: Reader, skeleton: Skeleton) -> tree.Statement:
     switch.body = read_nested(r, skeleton.children[0])
     frame.switches.pop()
     for label in switch.cases.values():
-        _check_jump(frame.alive, label, label.span)
+        _check_jump(frame, frame.alive, label, label.span)
     return tree.Block(None, [*before, switch])
 
 
@@ -338,6 +339,8 @@ def _read_for(r: Reader, skeleton: Skeleton) -> tree.Statement:
     if r.code.find(";", r.at, close) is None and (colon := r.code.find(":", r.at, close)):
         return _read_range_for(r, skeleton, colon)
     before, declared = _read_simple(r), list[tree.Statement]()
+    if r.code.find(";", r.at, close) is None and (colon := r.code.find(":", r.at, close)):  # as in C++20
+        return tree.Block(None, [*before, _read_range_for(r, skeleton, colon)])
     condition = None if r.peek() == ";" else _test(_read_condition(r, declared))
     r.expect(";")
     start, step = r.at, None

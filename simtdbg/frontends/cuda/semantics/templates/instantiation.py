@@ -38,6 +38,10 @@ def instantiate(template: Template, written: list[Argument], span: Span) -> Enti
     source, key = template.declaration, tuple(written)
     dependent = is_dependent_argument(key)
     fixed = sum(not parameter.placeholder.pack for parameter in source.parameters)
+    if template.scope.library and len(key) > fixed == len(source.parameters) and not dependent:
+        raise UnsupportedError(f"simtdbg's library lacks '{template}' with {len(key)} arguments", span)
+    if dependent and template.scope.library and template.name.startswith("basic_"):
+        return TypeName(template.name, span, TemplateId(template, written))  # deduced like the real class
     if dependent and (
         not isinstance(template, AliasTemplate) or any(isinstance(a, Expansion) for a in key[:fixed])
     ):

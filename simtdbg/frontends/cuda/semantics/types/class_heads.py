@@ -54,6 +54,8 @@ def read_specifier(r: Reader, specifiers: specifier_lists.Specifiers) -> Type:
         record.span = span
         record.define = partial(r.analyzer.define_class, record, SavedPosition(r.code, start, scope))
         brace = _skip_body(r)
+        if not (scope.library or scope.templated):
+            scope.program.definitions.append(record)
         specifier_lists.read_attributes(r, specifier_lists.Specifiers())
         if not (scope.library or scope.templated) and "friend" in r.texts[brace : r.at]:
             scope.program.friend_definers[record] = set(r.texts[brace : r.at])

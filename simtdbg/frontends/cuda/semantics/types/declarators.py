@@ -45,9 +45,12 @@ from simtdbg.frontends.cuda.syntax.declaration_skeleton import (
     skip_attributes,
     skip_element,
 )
-from simtdbg.frontends.cuda.syntax.token_buffer import ATTRIBUTES, MAX_NESTING, SPECIFIERS
+from simtdbg.frontends.cuda.syntax.token_buffer import ATTRIBUTES, CUDA_SPECIFIERS, MAX_NESTING, SPECIFIERS
 from simtdbg.frontends.cuda.tokens import is_c
 
+_ONLY_IN_DECLARATIONS = frozenset(
+    "constexpr extern friend inline static thread_local typedef virtual".split()
+)
 MAX_OBJECT_SIZE = 1 << 38
 MAX_SIGNATURES = 4096  # through typedefs, their number can double with each line
 
@@ -80,7 +83,14 @@ def read_simple_type(r: Reader) -> Type:
 
 
 def read_type_id(r: Reader) -> Type:
-    return read_declarator(r, specifier_lists.read_base_type(r), abstract=True).type
+    declarator = read_declarator(r, specifier_lists.read_base_type(r), abstract=True)
+    _reject_storage(declarator, "a type")
+    return declarator.type
+
+
+def _reject_storage(declarator: Declarator, what: str) -> None:
+    if words := declarator.specifiers.words & _ONLY_IN_DECLARATIONS:
+        raise CompileError(f"{what} cannot be '{min(words)}'", declarator.span)
 
 
 def try_type_id(r: Reader, followers: tuple[str, ...]) -> Type | None:
@@ -293,6 +303,8 @@ def _tail_scope(r: Reader, declarator: Declarator, qualifiers: list[str]) -> Sco
 
 
 def _skip_length(r: Reader) -> Length:
+    if not {"++", "--", "="}.isdisjoint(r.texts[r.at : r.code.after(r.at)]):
+        raise UnsupportedError("a side effect in the length of an array parameter", r.span)
     unknown = Variable("", r.span, SIZE, r.scope)
     r.skip()
     return unknown
@@ -311,6 +323,9 @@ def _read_length(r: Reader) -> Length:
         return entity.placeholder if isinstance(entity, UnboundParameter) else Dependent("?")
     expr = r.analyzer.read_expression(r, ExpressionKind.ASSIGNMENT)
     r.expect("]")
+    block = r.scope.enclosing(ScopeKind.BLOCK)
+    if is_c(expr.span) and r.scope.record and block and constants.try_integer(expr, r.scope) is None:
+        raise UnsupportedError("GNU C's variable-length arrays inside structs", expr.span)
     length = constants.try_integer(expr, r.scope) if r.scope.frame else constants.integer(expr, r.scope)
     if length is None:
         return lifetimes.hold_length(expr, r.scope)
@@ -335,8 +350,9 @@ def read_parameters(r: Reader) -> tuple[list[Parameter], list[str], bool]:
     r.expect("(")
     parameters: list[Parameter] = []
     pack_names: list[str] = []
-    if r.peek() == "void" and r.peek(1) == ")":
-        r.take()
+    marked = r.peek() in CUDA_SPECIFIERS  # nvcc only warns that it does not apply
+    if r.peek(marked) == "void" and r.peek(marked + 1) == ")":
+        r.at += marked + 1
     while r.peek() not in (")", "..."):
         end = skip_element(r.code, r.at) if r.scope.has_packs else 0
         dots = end - 1 - r.code.is_name[end - 1]
@@ -369,6 +385,7 @@ def _read_parameter(r: Reader) -> Parameter:
     specifiers.in_prototype = is_c(r.span)
     declarator = read_declarator(r, specifiers)
     type, default = declarator.type, None
+    _reject_storage(declarator, "a parameter")
     if type.plain is VOID:
         raise CompileError("a parameter cannot have type 'void'", declarator.span)
     if isinstance(type, Array | FunctionType):

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from simtdbg.base.errors import CompileError
 from simtdbg.frontends.cuda.semantics.classes import completion
 from simtdbg.frontends.cuda.semantics.conversions import constants
-from simtdbg.frontends.cuda.semantics.lookup import access, lookup, packs
+from simtdbg.frontends.cuda.semantics.lookup import access, inclusion, lookup, packs
 from simtdbg.frontends.cuda.semantics.model import diagnostics
 from simtdbg.frontends.cuda.semantics.model.analyzer import ExpressionKind
 from simtdbg.frontends.cuda.semantics.model.entities import (
@@ -27,7 +27,7 @@ from simtdbg.frontends.cuda.semantics.model.entities import (
     UnsupportedDeclaration,
     Variable,
 )
-from simtdbg.frontends.cuda.semantics.model.scopes import Name, Reader, Scope
+from simtdbg.frontends.cuda.semantics.model.scopes import Name, Reader, Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import (
     Argument,
     Class,
@@ -46,7 +46,7 @@ from simtdbg.frontends.cuda.syntax.declaration_skeleton import (
     skip_angles,
     skip_element,
 )
-from simtdbg.frontends.cuda.syntax.token_buffer import TYPE_STARTS
+from simtdbg.frontends.cuda.syntax.token_buffer import CUDA_SPECIFIERS, TYPE_STARTS
 
 
 def starts_name(r: Reader) -> bool:
@@ -55,7 +55,7 @@ def starts_name(r: Reader) -> bool:
 
 def starts_type(r: Reader) -> bool:
     """Tells whether a type starts here, without moving the reader."""
-    if r.peek() in TYPE_STARTS and r.peek() != "decltype":
+    if (r.peek() in TYPE_STARTS and r.peek() != "decltype") or r.peek() in CUDA_SPECIFIERS:
         return True
     if not starts_name(r) and r.peek() != "decltype":
         return False
@@ -82,7 +82,12 @@ def read_declared_name(r: Reader) -> Name:
     start = r.at
     qualifier = _read_qualifier(r)
     assert not isinstance(qualifier, Type), "outside members are read with their class's arguments bound"
-    if qualifier:
+    if qualifier and qualifier.library and not (qualifier.record or r.scope.library):
+        # The program's own names must stay visible, as in `template <> void std::swap(Mine &, Mine &)`.
+        inner = r.scope.root.child(ScopeKind.NAMESPACE, qualifier.prefix.removesuffix("::"))
+        inner.library_namespace = qualifier
+        r.scope = r.scope.moved_into(inner)
+    elif qualifier:
         r.scope = r.scope.moved_into(qualifier)
     name = _read_spelling(r)
     name.qualifier = qualifier
@@ -141,7 +146,7 @@ def _scope_of(name: Name, scope: Scope) -> Scope | Type:
         if isinstance(type, Class):
             if inner := completion.completed(type.record).scope:
                 return inner
-            raise CompileError(f"'{type}' is declared but not defined", name.span)
+            raise diagnostics.mismatch(f"'{type}' is declared but not defined", name.span, type)
     raise CompileError(f"'{name.text}' is no class, namespace or enumeration", name.span)
 
 
@@ -178,6 +183,8 @@ def _read_component(
     else:
         entity = lookup.find(r.scope, name.text, types_only)
     owner = qualifier.record if qualifier else member_of
+    if entity and not owner:
+        entity = inclusion.included_part(entity, name, r)
     if (
         owner
         and r.scope.sfinae_template

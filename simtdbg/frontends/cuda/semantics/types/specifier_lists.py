@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
+from simtdbg.frontends.cuda import attributes
 from simtdbg.frontends.cuda.semantics.conversions import auto, constants
 from simtdbg.frontends.cuda.semantics.lookup import lookup
 from simtdbg.frontends.cuda.semantics.model import diagnostics, types
@@ -39,8 +40,8 @@ _BY_WORDS: dict[str, Type] = {
     "long long": types.LONG_LONG,
     "__int128": types.INT128,
 }
+_STORAGE_CLASSES = frozenset({"static", "extern", "typedef", "mutable"})
 _UNSUPPORTED_WORDS = ("_Complex", "__complex__", "_Atomic", "_Float16", "__float128")
-_MEANINGFUL_ATTRIBUTES = ("vector_size", "ext_vector_type", "mode", "cleanup", "constructor", "destructor")
 
 
 @dataclass(slots=True)
@@ -64,7 +65,10 @@ def read_specifiers(r: Reader) -> Specifiers:
         if text in TYPE_WORDS:
             words.append(r.take())
         elif text in SPECIFIERS or text in ("const", "volatile"):
+            _check_combination(specifiers.words, r)
             specifiers.words.add(r.take())
+            if text == "explicit" and r.peek() == "(":
+                raise UnsupportedError("C++20 'explicit' with a condition", r.span)
             if text == "extern" and r.code.kinds[r.at] is TokenKind.STRING:
                 specifiers.words.add(r.take().strip('"'))
         elif text in ATTRIBUTES or (text == "[" == r.peek(1)):
@@ -85,6 +89,15 @@ def read_specifiers(r: Reader) -> Specifiers:
             "const" in specifiers.words, "volatile" in specifiers.words
         )
     return specifiers
+
+
+def _check_combination(words: set[str], r: Reader) -> None:
+    """Rejects the next specifier if it repeats or contradicts an earlier one."""
+    text = r.peek()
+    if text in words and text in ("const", "volatile", "constexpr") and not is_c(r.span):
+        raise CompileError(f"'{text}' is repeated", r.span)
+    if text in _STORAGE_CLASSES and (earlier := words & _STORAGE_CLASSES) and not words & {"C", "C++"}:
+        raise CompileError(f"'{text}' cannot follow '{min(earlier)}'", r.span)
 
 
 def _is_complex(r: Reader, words: list[str]) -> bool:
@@ -143,7 +156,7 @@ def _leaves_out_int(r: Reader, specifiers: Specifiers) -> bool:
     """Tells, just past a name, whether this is C's implicit `int`, as in `main() {` or `static n = 1;`."""
     if r.peek() == "(" and r.peek(1) != "*" and not r.scope.frame:
         return r.texts[r.code.after(r.at)] == "{" or bool(specifiers.words) or r.peek(1) == ")"
-    return bool(specifiers.words) and r.peek() in ("=", ";")
+    return bool(specifiers.words) and r.peek() in ("=", ";", "[", ",")
 
 
 def _declares_here(r: Reader, start: int, name: Name) -> bool:
@@ -213,7 +226,13 @@ def _read_gnu_attributes(r: Reader, end: int, specifiers: Specifiers) -> None:
             specifiers.alignment = 16
         elif word == "packed":
             specifiers.words.add(word)
-        elif word in _MEANINGFUL_ATTRIBUTES:
+        elif word in attributes.KEYWORDS:
+            specifiers.words.add(attributes.KEYWORDS[word])
+        elif word == "launch_bounds" and r.peek() == "(":
+            specifiers.max_threads = SavedPosition(r.code, r.at + 1, r.scope)
+        elif word in attributes.REFUSED or (
+            word == "optimize" and attributes.changes_arithmetic(r.texts[r.at : r.code.after(r.at)])
+        ):
             raise UnsupportedError(f"the attribute '{word}'", span)
         r.at = skip_element(r.code, r.at) + 1
 

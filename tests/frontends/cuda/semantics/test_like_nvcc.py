@@ -1,0 +1,160 @@
+"""Programs are accepted, rejected (65) or refused by name (69), in step with nvcc 13.0.
+
+nvcc rejects each of `REJECTED`, and accepts each of `ACCEPTED` and, with -std=c++20, of `REFUSED`.
+"""
+
+import pytest
+
+from simtdbg.base.errors import SimtdbgError
+from simtdbg.base.source import SourceFile
+from simtdbg.frontends import CompileOptions, compile_files
+
+HALF = "#include <cuda_fp16.h>\n"
+GROUPS = "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
+MAXIMUM = "#include <algorithm>\n"
+SHARED = "template <class T> __global__ void s() { extern __shared__ T tile[]; tile[0] = 1; }\n"
+
+
+def main(body="", before=""):
+    return f"{before}\nint main(int n, char **) {{ {body} }}"
+
+
+def kernel(body, before=""):
+    return main("k<<<1, 1>>>(0);", f"{before}\n__global__ void k(int *p) {{ {body} }}")
+
+
+def half(body):
+    return kernel(f"__half h = 1; float s = 0; {body}", HALF)
+
+
+def detects(member):
+    return (
+        f"#include <map>\ntemplate <class T> auto f(T &t, int) -> decltype(t.{member}, 1) {{ return 1; }}\n"
+        "template <class T> int f(T &, long) { return 0; }" + main("std::map<int, int> m; f(m, 0);")
+    )
+
+
+REJECTED = [
+    (kernel("std::swap(p[0], p[1]);", MAXIMUM), "device code cannot call"),
+    (kernel("p[0] = std::max(p[1], 2);", MAXIMUM), "--expt-relaxed-constexpr"),
+    (kernel("constexpr int m = std::numeric_limits<int>::max();", "#include <limits>"), "--expt-relaxed"),
+    (kernel("[&] { p[0] = f(); }();", "constexpr int f() { return 1; }"), "--expt-relaxed-constexpr"),
+    (main("f(n);", "__device__ constexpr int f(int x) { return x; }"), "--expt-relaxed-constexpr"),
+    (kernel("__half h;"), "#include <cuda_fp16.h>"),
+    (kernel("__nv_bfloat16 h;", HALF), "#include <cuda_bf16.h>"),
+    (kernel("cooperative_groups::this_thread_block();"), "#include <cooperative_groups.h>"),
+    (kernel("cg::inclusive_scan(cg::coalesced_threads(), 1);", GROUPS), "cooperative_groups/scan.h"),
+    (main("std::vector<int> v;"), "#include <vector>"),
+    (main("vector<int> v;", "#include <cstdio>\nusing namespace std;"), "#include <vector>"),
+    (main("std::vectro<int> v;", "#include <vector>"), "did you mean 'vector'"),
+    (main("std::vector<int> v; v.pushback(1);", "#include <vector>"), "no member 'pushback'"),
+    (kernel("p[0] = threadIdx.mine;"), "no member 'mine'"),
+    (main("s<int><<<1, 1>>>(); s<float><<<1, 1>>>();", SHARED), "is declared as both"),
+    (main(before="void unused() { missing = 1; }"), "'missing' is not declared"),
+    (main(before="struct S { void unused() { missing(); } };"), "'missing' is not declared"),
+    (main(before="__device__ int unused = missing;"), "'missing' is not declared"),
+    (main(before="void f() {} __device__ void unused() { f(); }"), "device code cannot call"),
+    (main(before="struct B { char c[40000]; }; __global__ void k(B b) {}"), "32,764"),
+    (half("h = h * 2.0f;"), "ambiguous"),
+    (half("p[0] = h > 0;"), "ambiguous"),
+    (half("s += h;"), "does not apply"),
+    (half("h = max(h, h);"), "ambiguous"),
+    (main("hexp(__half(1));", HALF), "host code cannot call"),
+    (main("float x = CUDART_INF_F;", "#include <math_constants.h>"), "host code cannot call"),
+    ("#define __CUDA_NO_HALF_OPERATORS__\n" + half("h = h + h;"), "no operators"),
+    ("#define __CUDA_NO_HALF_CONVERSIONS__\n" + half(""), "no conversions"),
+    (kernel("__ldg((float3 *)p);"), "no cached load"),
+    (kernel("__ldg((bool *)p);"), "no cached load"),
+    (kernel("__ldg((S *)p);", "struct S { int x, y; };"), "no cached load"),
+    (kernel("tex1Dfetch<double>(0, 0);"), "a texture gives"),
+    (kernel("cg::tiled_partition<3>(cg::this_thread_block());", GROUPS), "power of two"),
+    (kernel("cg::coalesced_threads().shfl_xor(1, 1);", GROUPS), "no shfl_xor"),
+    (main("int x{2.5};"), "narrow"),
+    (main("char c[] = {1, 300};"), "narrow"),
+    (main("goto end; int x = 1; end:;"), "jumps past"),
+    (main("extern static int x;"), "cannot follow"),
+    (main(before="void f(static int x) {}"), "cannot be 'static'"),
+    (main(before="struct S { int a, b; S() : a(1) -> b(2) {} };"), "expected"),
+    (main(before="template <class T> using P = T *; template <class T> using P = T;"), "already defined"),
+    (main("P p{.y = 1, .x = 2};", "struct P { int x, y; };"), "too many"),
+]
+
+ACCEPTED = [
+    kernel("int x = std::move(p[0]); for (int i : {1, 2}) p[i] = std::abs(x) + std::sqrt(2.0f);", MAXIMUM),
+    kernel("p[0] = N;", "constexpr int f() { return 1; } constexpr int N = f();"),
+    kernel("goto end; int x = 1; end:; __global__ int y = sizeof(__host__ int);"),
+    main(before="void f() {} inline __host__ __device__ void unused() { f(); }"),
+    main(before="struct A {}; struct B : virtual A {}; void unused() { B b; }"),
+    main("s<int><<<1, 1>>>();", SHARED),
+    half("s = hexp(s); p[h] = (int)h + !h; h += 1.0f; __half2 v(h, h); ++v;"),
+    kernel("p[0] = (int)__nv_fp8_e4m3(2.0f);", "#include <cuda_fp8.h>"),
+    kernel("float x; tex2D(&x, 0, 1, 2);"),
+    main("int half = 2, vector = half * half;"),
+    main("P p{.x = 1, .y{2}}; f({.y = 2});", "struct P { int x, y; }; void f(P) {}"),
+    main("static_assert(__GNUG__ == __GNUC__ && __CHAR_BIT__ == 8 && __WCHAR_MIN__ < 0 && __cpp_lambdas);"),
+    main("k<<<1, 1>>>();", "__attribute__((global)) void k() {}"),
+    detects("no_such_member()"),
+]
+
+REFUSED = [
+    (detects("extract(1)"), "extract"),
+    (main("std::list<int, std::allocator<int>> l;", "#include <list>"), "with 2 arguments"),
+    (
+        main("std::vector<int> v; shift_left(v.begin(), v.end(), 1);", "#include <vector>\n" + MAXIMUM),
+        "shift_left",
+    ),
+    (main("C<int>;", "template <class T> concept C = true;"), "concepts"),
+    (main("bool b = requires { n + 1; };"), "concepts"),
+    (main("char8_t c;"), "UTF-8"),
+    (main("S s(1);", "struct S { explicit(true) S(int) {} };"), "explicit"),
+    (main("using enum E;", "enum class E { a };"), "using enum"),
+    (main("f();", "__attribute__((weak)) void f() {}"), "weak"),
+    (main(before='#pragma GCC optimize("Ofast")'), "inexact"),
+]
+
+
+def compile_text(text, **options):
+    return compile_files([SourceFile("test.cu", text)], CompileOptions(**options)).entry()
+
+
+@pytest.mark.parametrize(
+    ("status", "text", "words"),
+    [(65, *case) for case in REJECTED] + [(69, *case) for case in REFUSED],
+    ids=lambda value: str(value)[-30:],
+)
+def test_error(status, text, words):
+    with pytest.raises(SimtdbgError) as caught:
+        compile_text(text)
+    assert words in caught.value.message
+    assert (caught.value.status, caught.value.span.file.name) == (status, "test.cu")
+
+
+@pytest.mark.parametrize("text", ACCEPTED, ids=lambda text: text[-60:])
+def test_accepted(text):
+    assert compile_text(text).blocks
+
+
+def test_relaxed_constexpr_admits_only_constexpr_functions():
+    assert compile_text(kernel("p[0] = std::max(p[1], 2);", MAXIMUM), relaxed_constexpr=True).blocks
+    with pytest.raises(SimtdbgError, match="device code cannot call"):
+        compile_text(kernel("std::swap(p[0], p[1]);", MAXIMUM), relaxed_constexpr=True)
+
+
+def test_the_debugger_needs_no_header():
+    compilation = compile_files([SourceFile("test.cu", main())], CompileOptions())
+    assert compilation.expression("std::make_pair(1, __half(2))", None, None)
+
+
+@pytest.mark.parametrize("line", ["%%cuda", "%%cu", "%%writefile a.cu", "\n%%cuda --name 'x"])
+def test_a_notebooks_first_line_is_skipped(line):
+    with pytest.raises(SimtdbgError) as caught:
+        compile_text(line + main("missing;"))
+    assert (caught.value.span.text, caught.value.span.line) == ("missing", line.count("\n") + 2)
+
+
+@pytest.mark.parametrize("written", ['"Util/helper.H"', "<util/HELPER.h>"])
+def test_an_include_in_another_case_names_the_file(written, tmp_path):
+    (tmp_path / "util").mkdir()
+    (tmp_path / "util" / "Helper.h").touch()
+    with pytest.raises(SimtdbgError, match=r"did you mean 'util/Helper\.h'"):
+        compile_text(f"#include {written}", include_dirs=[tmp_path])
