@@ -14,6 +14,14 @@ template <typename T> constexpr const T &clamp(const T &value, const T &low, con
     return value < low ? low : high < value ? high : value;
 }
 
+template <typename T, typename Less>
+constexpr const T &clamp(const T &value, const T &low, const T &high, Less less) {
+    return less(value, low) ? low : less(high, value) ? high : value;
+}
+template <typename T, typename Less>
+constexpr pair<const T &, const T &> minmax(const T &a, const T &b, Less less) {
+    return less(b, a) ? pair<const T &, const T &>(b, a) : pair<const T &, const T &>(a, b);
+}
 template <typename T> constexpr pair<const T &, const T &> minmax(const T &a, const T &b) {
     return b < a ? pair<const T &, const T &>(b, a) : pair<const T &, const T &>(a, b);
 }
@@ -21,7 +29,7 @@ template <typename T> constexpr pair<const T &, const T &> minmax(const T &a, co
 template <typename It, typename Less = less<>>
 constexpr It min_element(It first, It last, Less less = Less()) {
     It best = first;
-    for (; first != last; ++first)
+    while (first != last && ++first != last)
         if (less(*first, *best)) best = first;
     return best;
 }
@@ -29,7 +37,7 @@ constexpr It min_element(It first, It last, Less less = Less()) {
 template <typename It, typename Less = less<>>
 constexpr It max_element(It first, It last, Less less = Less()) {
     It best = first;
-    for (; first != last; ++first)
+    while (first != last && ++first != last)
         if (less(*best, *first)) best = first;
     return best;
 }
@@ -38,9 +46,17 @@ constexpr It max_element(It first, It last, Less less = Less()) {
 template <typename It, typename Less = less<>>
 pair<It, It> minmax_element(It first, It last, Less less = Less()) {
     pair<It, It> best(first, first);
-    for (; first != last; ++first) {
-        if (less(*first, *best.first)) best.first = first;
-        if (!less(*first, *best.second)) best.second = first;
+    if (first == last) return best;
+    // Two at a time, which takes three comparisons.
+    if (++first == last) return best;
+    (less(*first, *best.first) ? best.first : best.second) = first;
+    while (++first != last) {
+        It low = first, high = first;
+        bool is_last = ++first == last;
+        if (!is_last) (less(*first, *low) ? low : high) = first;
+        if (less(*low, *best.first)) best.first = low;
+        if (!less(*high, *best.second)) best.second = high;
+        if (is_last) break;
     }
     return best;
 }
@@ -55,8 +71,8 @@ constexpr T max(initializer_list<T> values, Less less = Less()) {
     return *std::max_element(values.begin(), values.end(), less);
 }
 
-template <typename T> pair<T, T> minmax(initializer_list<T> values) {
-    pair<const T *, const T *> ends = std::minmax_element(values.begin(), values.end());
+template <typename T, typename Less = less<>> pair<T, T> minmax(initializer_list<T> values, Less less = Less()) {
+    pair<const T *, const T *> ends = std::minmax_element(values.begin(), values.end(), less);
     return pair<T, T>(*ends.first, *ends.second);
 }
 
@@ -68,7 +84,7 @@ template <typename It, typename F> F for_each(It first, It last, F f) {
 }
 
 template <typename It, typename Count, typename F> It for_each_n(It first, Count count, F f) {
-    for (; count > 0; --count, ++first) f(*first);
+    for (ptrdiff_t left = count; left > 0; --left, ++first) f(*first);
     return first;
 }
 
@@ -139,12 +155,46 @@ bool equal(A a, A a_end, B b, Same same = Same()) {
 
 template <typename A, typename B, typename Same = equal_to<>>
 bool equal(A a, A a_end, B b, B b_end, Same same = Same()) {
-    return std::distance(a, a_end) == std::distance(b, b_end) && std::equal(a, a_end, b, same);
+    if constexpr (__can_jump<A> && __can_jump<B>) {
+        if (a_end - a != b_end - b) return false;
+    }
+    pair<A, B> ends = std::mismatch(a, a_end, b, b_end, same);
+    return ends.first == a_end && ends.second == b_end;
 }
 
-template <typename A, typename B> A search(A first, A last, B pattern, B pattern_end) {
-    while (first != last && std::mismatch(first, last, pattern, pattern_end).second != pattern_end) ++first;
+template <typename A, typename B, typename Same = equal_to<>>
+A search(A first, A last, B pattern, B pattern_end, Same same = Same()) {
+    while (first != last && std::mismatch(first, last, pattern, pattern_end, same).second != pattern_end) ++first;
     return first;
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+A find_end(A first, A last, B pattern, B pattern_end, Same same = Same()) {
+    A found = last;
+    if (pattern == pattern_end) return last;
+    for (; (first = std::search(first, last, pattern, pattern_end, same)) != last; ++first) found = first;
+    return found;
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+A find_first_of(A first, A last, B wanted, B wanted_end, Same same = Same()) {
+    for (; first != last; ++first)
+        for (B one = wanted; one != wanted_end; ++one)
+            if (same(*first, *one)) return first;
+    return last;
+}
+
+template <typename It, typename Count, typename T, typename Same = equal_to<>>
+It search_n(It first, It last, Count count, const T &value, Same same = Same()) {
+    It start = first;
+    for (ptrdiff_t wanted = count, run = 0; run < wanted;) {
+        if (first == last) return last;
+        bool matches = same(*first, value);
+        ++first;
+        if (matches) run++;
+        else run = 0, start = first;
+    }
+    return start;
 }
 
 template <typename A, typename B, typename Less = less<>>
@@ -164,7 +214,10 @@ template <typename It, typename Out> Out copy(It first, It last, Out out) {
 }
 
 template <typename It, typename Count, typename Out> Out copy_n(It first, Count count, Out out) {
-    for (; count > 0; --count, ++first, ++out) *out = *first;
+    for (ptrdiff_t left = count; left > 0; ++out) {
+        *out = *first;
+        if (--left) ++first; // a stream must not be read once more
+    }
     return out;
 }
 
@@ -176,7 +229,7 @@ template <typename It, typename Out, typename Test> Out copy_if(It first, It las
 
 template <typename It, typename Out, typename Test>
 Out remove_copy_if(It first, It last, Out out, Test test) {
-    return std::copy_if(first, last, out, [&](const auto &value) { return !test(value); });
+    return std::copy_if(first, last, out, [&](auto &&value) { return !test(value); });
 }
 
 template <typename It, typename Out, typename Same = equal_to<>>
@@ -213,7 +266,7 @@ template <typename It, typename T> void fill(It first, It last, const T &value) 
 }
 
 template <typename Out, typename Count, typename T> Out fill_n(Out out, Count count, const T &value) {
-    for (; count > 0; --count, ++out) *out = value;
+    for (ptrdiff_t left = count; left > 0; --left, ++out) *out = value;
     return out;
 }
 
@@ -222,7 +275,7 @@ template <typename It, typename F> void generate(It first, It last, F f) {
 }
 
 template <typename Out, typename Count, typename F> Out generate_n(Out out, Count count, F f) {
-    for (; count > 0; --count, ++out) *out = f();
+    for (ptrdiff_t left = count; left > 0; --left, ++out) *out = f();
     return out;
 }
 
@@ -261,10 +314,15 @@ template <typename It> void reverse(It first, It last) {
 }
 
 template <typename It> It rotate(It first, It middle, It last) {
-    std::reverse(first, middle);
-    std::reverse(middle, last);
-    std::reverse(first, last);
-    return std::next(first, std::distance(middle, last));
+    if (first == middle) return last;
+    It result = std::next(first, std::distance(middle, last));
+    for (It next = middle; first != next && middle != last;) {
+        swap(*first, *next);
+        ++first;
+        if (++next == last) next = middle;
+        else if (first == middle) middle = next;
+    }
+    return result;
 }
 
 template <typename It, typename Test> It remove_if(It first, It last, Test test) {
@@ -293,12 +351,18 @@ template <typename It, typename Same = equal_to<>> It unique(It first, It last, 
 }
 
 template <typename It, typename Test> It partition(It first, It last, Test test) {
-    for (;; ++first) {
-        while (first != last && test(*first)) ++first;
-        do {
-            if (first == last || first == --last) return first;
-        } while (!test(*last));
-        swap(*first, *last);
+    if constexpr (__is_base_of(bidirectional_iterator_tag, typename iterator_traits<It>::iterator_category)) {
+        for (;; ++first) {
+            while (first != last && test(*first)) ++first;
+            do {
+                if (first == last || first == --last) return first;
+            } while (!test(*last));
+            swap(*first, *last);
+        }
+    } else {
+        for (It next = first = std::find_if_not(first, last, test); next != last && ++next != last;)
+            if (test(*next)) swap(*first, *next), ++first;
+        return first;
     }
 }
 
@@ -310,14 +374,61 @@ template <typename It, typename Test> It stable_partition(It first, It last, Tes
 }
 
 template <typename It, typename Test> bool is_partitioned(It first, It last, Test test) {
-    return std::none_of(std::find_if_not(first, last, test), last, test);
+    first = std::find_if_not(first, last, test);
+    return first == last || std::none_of(++first, last, test);
 }
 
-template <typename A, typename B> bool is_permutation(A a, A a_end, B b) {
-    B b_end = std::next(b, std::distance(a, a_end));
-    for (A at = a; at != a_end; ++at)
-        if (std::count(a, a_end, *at) != std::count(b, b_end, *at)) return false;
+template <typename It, typename Test> It partition_point(It first, It last, Test test) {
+    return std::lower_bound(first, last, 0, [&](auto &&value, int) { return bool(test(value)); });
+}
+
+template <typename It, typename Yes, typename No, typename Test>
+pair<Yes, No> partition_copy(It first, It last, Yes yes, No no, Test test) {
+    for (; first != last; ++first) {
+        if (test(*first)) *yes = *first, ++yes;
+        else *no = *first, ++no;
+    }
+    return pair<Yes, No>(yes, no);
+}
+
+template <typename A, typename B, typename Same = equal_to<>>
+bool is_permutation(A a, A a_end, B b, B b_end, Same same = Same()) {
+    if (std::distance(a, a_end) != std::distance(b, b_end)) return false;
+    while (a != a_end && same(*a, *b)) ++a, ++b;
+    for (A at = a; at != a_end; ++at) {
+        auto is_alike = [&](auto &&value) { return same(*at, value); };
+        if (std::count_if(a, a_end, is_alike) != std::count_if(b, b_end, is_alike)) return false;
+    }
     return true;
+}
+template <typename A, typename B, typename Same = equal_to<>>
+bool is_permutation(A a, A a_end, B b, Same same = Same()) {
+    return std::is_permutation(a, a_end, b, std::next(b, std::distance(a, a_end)), same);
+}
+
+template <typename It, typename Out, typename T> Out remove_copy(It first, It last, Out out, const T &value) {
+    return std::remove_copy_if(first, last, out, __equals<T>{value});
+}
+
+template <typename It, typename Out, typename Test, typename T>
+Out replace_copy_if(It first, It last, Out out, Test test, const T &value) {
+    for (; first != last; ++first, ++out) {
+        if (test(*first)) *out = value;
+        else *out = *first;
+    }
+    return out;
+}
+template <typename It, typename Out, typename T>
+Out replace_copy(It first, It last, Out out, const T &old, const T &value) {
+    return std::replace_copy_if(first, last, out, __equals<T>{old}, value);
+}
+
+template <typename It, typename Out> Out rotate_copy(It first, It middle, It last, Out out) {
+    return std::copy(first, middle, std::copy(middle, last, out));
+}
+
+template <typename It, typename Random> void random_shuffle(It first, It last, Random &&random) {
+    for (ptrdiff_t i = 1; i < last - first; i++) swap(first[i], first[random(i + 1)]);
 }
 
 template <typename It> void random_shuffle(It first, It last) {

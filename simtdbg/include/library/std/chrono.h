@@ -4,10 +4,9 @@ namespace std {
 constexpr long __common_divisor(long a, long b) { return b ? __common_divisor(b, a % b) : a; }
 
 template <long numerator, long denominator = 1> struct ratio {
-    static constexpr long num =
-        numerator / __common_divisor(numerator < 0 ? -numerator : numerator, denominator);
-    static constexpr long den =
-        denominator / __common_divisor(numerator < 0 ? -numerator : numerator, denominator);
+    static constexpr long _divisor = std::gcd(numerator, denominator) * (denominator < 0 ? -1 : 1);
+    static constexpr long num = numerator / _divisor, den = denominator / _divisor;
+    typedef ratio<num, den> type;
 };
 
 typedef ratio<1, 1000000000000> pico;
@@ -20,8 +19,10 @@ typedef ratio<1000> kilo;
 typedef ratio<1000000> mega;
 typedef ratio<1000000000> giga;
 
-template <typename A, typename B> using ratio_divide = ratio<A::num * B::den, A::den * B::num>;
-template <typename A, typename B> using ratio_multiply = ratio<A::num * B::num, A::den * B::den>;
+template <typename A, typename B, long across = std::gcd(A::num, B::den), long back = std::gcd(B::num, A::den)>
+using __product = typename ratio<A::num / across * (B::num / back), A::den / back * (B::den / across)>::type;
+template <typename A, typename B> using ratio_multiply = __product<A, B>;
+template <typename A, typename B> using ratio_divide = __product<A, ratio<B::den, B::num>>;
 
 namespace chrono {
 
@@ -36,11 +37,16 @@ template <typename Rep, typename Period = ratio<1>> class duration {
 
   public:
     typedef Rep rep;
-    typedef Period period;
+    typedef typename Period::type period;
 
     constexpr duration() : _count() {}
-    constexpr explicit duration(Rep count) : _count(count) {}
-    template <typename R, typename P>
+    // Nothing converts by itself if it could lose a fraction.
+    template <typename R, typename = enable_if_t<__is_convertible(const R &, Rep) &&
+                                                 (is_floating_point_v<Rep> || !is_floating_point_v<R>)>>
+    constexpr explicit duration(const R &count) : _count(static_cast<Rep>(count)) {}
+    template <typename R, typename P,
+              typename = enable_if_t<is_floating_point_v<Rep> ||
+                                     (ratio_divide<P, Period>::den == 1 && !is_floating_point_v<R>)>>
     constexpr duration(const duration<R, P> &other) : _count(__rescale<duration, P>(other.count())) {}
 
     constexpr Rep count() const { return _count; }
@@ -50,6 +56,13 @@ template <typename Rep, typename Period = ratio<1>> class duration {
     constexpr duration operator-() const { return duration(-_count); }
     duration &operator+=(const duration &other) { return _count += other._count, *this; }
     duration &operator-=(const duration &other) { return _count -= other._count, *this; }
+    constexpr duration operator+() const { return *this; }
+    duration &operator++() { return ++_count, *this; }
+    duration &operator--() { return --_count, *this; }
+    duration operator++(int) { return duration(_count++); }
+    duration operator--(int) { return duration(_count--); }
+    duration &operator%=(Rep divisor) { return _count %= divisor, *this; }
+    duration &operator%=(const duration &other) { return _count %= other._count, *this; }
     duration &operator*=(Rep factor) { return _count *= factor, *this; }
     duration &operator/=(Rep divisor) { return _count /= divisor, *this; }
 };
@@ -68,7 +81,7 @@ template <typename To, typename R, typename P> constexpr To duration_cast(const 
 // The coarsest duration that holds both exactly.
 template <typename R, typename P, typename S, typename Q>
 using __common =
-    duration<decltype(R() + S()),
+    duration<common_type_t<R, S>,
              ratio<__common_divisor(P::num, Q::num), P::den / __common_divisor(P::den, Q::den) * Q::den>>;
 
 // `x` and `y` are the counts in the common unit.
@@ -95,6 +108,11 @@ BETWEEN_DURATIONS(/, x / y)
 SCALED(*, SPAN, N factor)
 SCALED(*, N factor, SPAN)
 SCALED(/, SPAN, N factor)
+SCALED(%, SPAN, N factor)
+
+template <typename R, typename P> constexpr duration<R, P> abs(duration<R, P> span) {
+    return span.count() < 0 ? -span : span;
+}
 
 template <typename To, typename R, typename P> constexpr To floor(const duration<R, P> &from) {
     To cut = duration_cast<To>(from);
@@ -116,6 +134,10 @@ template <typename Clock, typename Duration = nanoseconds> class time_point {
   public:
     typedef Clock clock;
     typedef Duration duration;
+    typedef typename Duration::rep rep;
+    typedef typename Duration::period period;
+    static constexpr time_point min() { return time_point(Duration::min()); }
+    static constexpr time_point max() { return time_point(Duration::max()); }
 
     constexpr time_point() {}
     constexpr explicit time_point(const Duration &since_epoch) : _since_epoch(since_epoch) {}
@@ -183,8 +205,11 @@ typedef system_clock high_resolution_clock;
 
 inline namespace literals {
 inline namespace chrono_literals {
-#define UNIT(suffix, name) \
-    constexpr chrono::name operator"" suffix(unsigned long long count) { return chrono::name(count); }
+#define UNIT(suffix, name)                                                                             \
+    constexpr chrono::name operator"" suffix(unsigned long long count) { return chrono::name(count); } \
+    constexpr auto operator"" suffix(long double count) {                                              \
+        return chrono::duration<long double, chrono::name::period>(count);                             \
+    }
 
 UNIT(ns, nanoseconds)
 UNIT(us, microseconds)
@@ -199,4 +224,8 @@ namespace chrono {
 using namespace chrono_literals;
 }
 
+template <typename R, typename P, typename S, typename Q>
+struct common_type<chrono::duration<R, P>, chrono::duration<S, Q>> {
+    typedef chrono::__common<R, P, S, Q> type;
+};
 }

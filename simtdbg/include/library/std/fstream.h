@@ -8,18 +8,19 @@ template <typename Stream> class __owning_stream : public Stream {
 
   public:
     __owning_stream() : Stream(&_own) {}
-    __owning_stream(__owning_stream &&other) : Stream(&_own) { _swap(other); }
-    __owning_stream &operator=(__owning_stream &&other) { return _swap(other), *this; }
+    __owning_stream(__owning_stream &&other) : Stream(&_own) { swap(other); }
+    __owning_stream &operator=(__owning_stream &&other) { return swap(other), *this; }
 
     ~__owning_stream() {
         if (_own._file) fclose(_own._file);
         free(_own._data);
     }
 
-    void _swap(__owning_stream &other) {
+    void swap(__owning_stream &other) {
         std::swap(_own, other._own);
-        this->copyfmt(other);
-        this->clear(other.rdstate());
+        std::swap(this->_flags, other._flags), std::swap(this->_state, other._state);
+        std::swap(this->_width, other._width), std::swap(this->_precision, other._precision);
+        std::swap(this->_fill, other._fill), std::swap(this->_count, other._count);
     }
 };
 
@@ -95,11 +96,13 @@ typedef __file_stream<ostream, ios::out, ios::out> ofstream;
 typedef __file_stream<ostream, ios::in | ios::out, 0> fstream;
 
 // There is one type of character.
-#define ONLY_CHAR(name)                                   \
-    template <typename Character, typename Traits = void> \
+#define ONLY_CHAR(name)                                                     \
+    template <typename Character, typename Traits = char_traits<Character>, \
+              typename Allocator = allocator<Character>>                    \
     using basic_##name = enable_if_t<__is_same(Character, char), name>;
 
 ONLY_CHAR(string)
+ONLY_CHAR(string_view)
 ONLY_CHAR(istream)
 ONLY_CHAR(ostream)
 ONLY_CHAR(ifstream)

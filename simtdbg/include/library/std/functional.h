@@ -1,12 +1,18 @@
 // <functional>.
 namespace std {
 
-#define FUNCTOR(name, op, Result)                                                                          \
-    template <typename T = void> struct name {                                                             \
-        constexpr Result operator()(const T &a, const T &b) const { return a op b; }                       \
-    };                                                                                                     \
-    template <> struct name<void> {                                                                        \
-        template <typename A, typename B> constexpr auto operator()(A &&a, B &&b) const { return a op b; } \
+#define FUNCTOR(name, op, Result)                                                                 \
+    template <typename T = void> struct name {                                                    \
+        typedef T first_argument_type, second_argument_type;                                      \
+        typedef Result result_type;                                                               \
+        constexpr Result operator()(const T &a, const T &b) const { return a op b; }              \
+    };                                                                                            \
+    template <> struct name<void> {                                                               \
+        typedef void is_transparent;                                                              \
+        template <typename A, typename B>                                                         \
+        constexpr auto operator()(A &&a, B &&b) const -> decltype(declval<A>() op declval<B>()) { \
+            return static_cast<A &&>(a) op static_cast<B &&>(b);                                  \
+        }                                                                                         \
     };
 
 FUNCTOR(plus, +, T)
@@ -26,9 +32,22 @@ FUNCTOR(greater_equal, >=, bool)
 FUNCTOR(logical_and, &&, bool)
 FUNCTOR(logical_or, ||, bool)
 
-template <typename T> struct negate {
-    constexpr T operator()(const T &a) const { return -a; }
-};
+#define UNARY_FUNCTOR(name, op, Result)                                                             \
+    template <typename T = void> struct name {                                                      \
+        typedef T argument_type;                                                                    \
+        typedef Result result_type;                                                                 \
+        constexpr Result operator()(const T &a) const { return op a; }                              \
+    };                                                                                              \
+    template <> struct name<void> {                                                                 \
+        typedef void is_transparent;                                                                \
+        template <typename A> constexpr auto operator()(A &&a) const -> decltype(op declval<A>()) { \
+            return op static_cast<A &&>(a);                                                         \
+        }                                                                                           \
+    };
+
+UNARY_FUNCTOR(negate, -, T)
+UNARY_FUNCTOR(bit_not, ~, T)
+UNARY_FUNCTOR(logical_not, !, bool)
 
 // The 64-bit Murmur hash with libstdc++'s seed, so that unordered containers list their keys as it does.
 size_t __hash_bytes(const void *start, size_t count) {
@@ -48,7 +67,15 @@ size_t __hash_bytes(const void *start, size_t count) {
     return state ^ state >> 47;
 }
 
-template <typename T> struct hash {
+template <typename T, bool = is_scalar_v<T> && !is_member_pointer_v<T>> struct __hash {
+    __hash() = delete;
+    __hash(const __hash &) = delete;
+    __hash &operator=(const __hash &) = delete;
+};
+template <typename T> struct hash : __hash<T> {};
+template <typename T> struct __hash<T, true> {
+    typedef T argument_type;
+    typedef size_t result_type;
     size_t operator()(const T &value) const {
         if constexpr (is_floating_point_v<T>) return value == 0 ? 0 : __hash_bytes(&value, sizeof value);
         else return (size_t)value;
@@ -59,35 +86,48 @@ template <typename T> class reference_wrapper {
     T *_target;
 
   public:
-    reference_wrapper(T &target) : _target(&target) {}
+    typedef T type;
+    reference_wrapper(T &target) : _target(__builtin_addressof(target)) {}
     operator T &() const { return *_target; }
     T &get() const { return *_target; }
     template <typename... Arguments> decltype(auto) operator()(Arguments &&...arguments) const {
-        return (*_target)(static_cast<Arguments &&>(arguments)...);
+        return std::invoke(*_target, static_cast<Arguments &&>(arguments)...);
     }
 };
 
 template <typename T> reference_wrapper<T> ref(T &target) { return reference_wrapper<T>(target); }
+template <typename T> reference_wrapper<T> ref(reference_wrapper<T> target) { return target; }
+template <typename T> reference_wrapper<const T> cref(reference_wrapper<T> target) { return target.get(); }
 template <typename T> reference_wrapper<const T> cref(const T &target) {
     return reference_wrapper<const T>(target);
 }
 
-template <typename T, typename Class, typename Object, typename... Arguments>
-decltype(auto) __invoke_member(T Class::*member, Object &&object, Arguments &&...arguments) {
-    if constexpr (__is_base_of(Class, remove_cvref_t<Object>)) {
-        if constexpr (is_function_v<T>) return (object.*member)(static_cast<Arguments &&>(arguments)...);
-        else return (object.*member);
-    } else if constexpr (__is_convertible(Object, const Class &)) { // a `reference_wrapper`
-        return __invoke_member(member, object.get(), static_cast<Arguments &&>(arguments)...);
-    } else {
-        return __invoke_member(member, *object, static_cast<Arguments &&>(arguments)...);
-    }
+// The object that a pointer to a member of `Class` applies to.
+template <typename Class, typename T, typename = enable_if_t<__is_base_of(Class, remove_cvref_t<T>)>>
+constexpr T &&__object(T &&object, int) {
+    return static_cast<T &&>(object);
+}
+template <typename Class, typename T> constexpr T &__object(reference_wrapper<T> object, int) { return object; }
+template <typename Class, typename T> constexpr auto __object(T &&pointer, long) -> decltype(*pointer) {
+    return *pointer;
 }
 
-template <typename F, typename... Arguments> decltype(auto) invoke(F &&f, Arguments &&...arguments) {
-    if constexpr (is_member_pointer_v<remove_cvref_t<F>>)
-        return __invoke_member(f, static_cast<Arguments &&>(arguments)...);
-    else return f(static_cast<Arguments &&>(arguments)...);
+#define RETURNS(...) \
+    ->decltype(__VA_ARGS__) { return __VA_ARGS__; }
+template <typename F, typename... Arguments>
+constexpr auto invoke(F &&f, Arguments &&...arguments)
+    RETURNS(static_cast<F &&>(f)(static_cast<Arguments &&>(arguments)...))
+template <typename T, typename Class, typename Object, typename... Arguments, typename = enable_if_t<is_function_v<T>>>
+constexpr auto invoke(T Class::*member, Object &&object, Arguments &&...arguments)
+    RETURNS((std::__object<Class>(static_cast<Object &&>(object), 0).*member)(static_cast<Arguments &&>(arguments)...))
+template <typename T, typename Class, typename Object, typename = enable_if_t<!is_function_v<T>>>
+constexpr auto invoke(T Class::*member, Object &&object)
+    RETURNS((std::__object<Class>(static_cast<Object &&>(object), 0).*member))
+
+template <typename F> auto not_fn(F f) {
+    return [f = std::move(f)](auto &&...arguments) mutable {
+        return !std::invoke(f, static_cast<decltype(arguments)>(arguments)...);
+    };
 }
 
 template <typename Member> auto mem_fn(Member member) {
@@ -97,6 +137,10 @@ template <typename Member> auto mem_fn(Member member) {
 }
 
 template <typename Signature> class function;
+template <typename T> constexpr bool __is_function_object = false;
+template <typename T> constexpr bool __is_function_object<function<T>> = true;
+template <typename Result, typename... Arguments> function(Result (*)(Arguments...)) -> function<Result(Arguments...)>;
+template <typename T> void swap(function<T> &a, function<T> &b) { a.swap(b); }
 
 template <typename Result, typename... Arguments> class function<Result(Arguments...)> {
     void *_target = nullptr;
@@ -123,9 +167,9 @@ template <typename Result, typename... Arguments> class function<Result(Argument
     }
 
     template <typename F, typename = enable_if_t<!__is_same(F, function)>,
-              typename = enable_if_t<is_member_pointer_v<F> || is_invocable_v<F &, Arguments...>>>
+              typename = enable_if_t<is_invocable_r_v<Result, F &, Arguments...>>>
     function(F f) : _call(&Erased<F>::call), _copy(&Erased<F>::copy), _destroy(&Erased<F>::destroy) {
-        if constexpr (is_pointer_v<F>) {
+        if constexpr (is_pointer_v<F> || is_member_pointer_v<F> || __is_function_object<F>) {
             if (!f) return;
         }
         _target = new F(static_cast<F &&>(f));
@@ -140,6 +184,8 @@ template <typename Result, typename... Arguments> class function<Result(Argument
     bool operator==(nullptr_t) const { return !_target; }
     bool operator!=(nullptr_t) const { return _target != nullptr; }
 
+    friend bool operator==(nullptr_t, const function &f) { return !f; }
+    friend bool operator!=(nullptr_t, const function &f) { return f != nullptr; }
     Result operator()(Arguments... arguments) const {
         if (!_target) __throw_bad_function_call();
         return _call(_target, static_cast<Arguments &&>(arguments)...);

@@ -48,7 +48,8 @@ class istream : public ios_base {
     }
 
   public:
-    constexpr explicit istream(streambuf *buffer) : ios_base(buffer) {}
+    constexpr explicit istream(streambuf *buffer, ostream *tied = nullptr, int flags = 0)
+        : ios_base(buffer, tied, flags) {}
 
     int _look() {
         int c = _buffer->sgetc();
@@ -169,12 +170,14 @@ class istream : public ios_base {
     }
 
     istream &unget() {
+        _count = 0;
         _state &= ~eofbit;
         if (_begin(false) && _buffer->sungetc() < 0) setstate(badbit);
         return *this;
     }
 
     istream &putback(char c) {
+        _count = 0;
         _state &= ~eofbit;
         if (_begin(false) && _buffer->sputbackc(c) < 0) setstate(badbit);
         return *this;
@@ -215,7 +218,7 @@ Stream &&operator>>(Stream &&stream, T &value) {
 }
 
 streambuf __standard_input(stdin);
-istream cin(&__standard_input);
+istream cin(&__standard_input, &cout);
 
 template <typename T> class istream_iterator : public iterator<input_iterator_tag, T> {
     istream *_stream = nullptr;
@@ -225,6 +228,7 @@ template <typename T> class istream_iterator : public iterator<input_iterator_ta
     istream_iterator() {}
     istream_iterator(istream &stream) : _stream(&stream) { ++*this; }
     const T &operator*() const { return _value; }
+    const T *operator->() const { return &_value; }
     bool operator==(const istream_iterator &other) const { return _stream == other._stream; }
     bool operator!=(const istream_iterator &other) const { return _stream != other._stream; }
 
@@ -239,7 +243,8 @@ template <typename T> class istream_iterator : public iterator<input_iterator_ta
     }
 };
 
-template <typename Character> class istreambuf_iterator : public iterator<input_iterator_tag, Character> {
+template <typename Character>
+class istreambuf_iterator : public iterator<input_iterator_tag, Character, long, Character *, Character> {
     streambuf *_buffer;
 
     bool _at_end() const { return !_buffer || _buffer->sgetc() < 0; }

@@ -33,7 +33,9 @@ template <typename It> using __if_iterator = decltype(*declval<It &>());
 template <typename It> using __value_of = typename iterator_traits<It>::value_type;
 template <typename It>
 constexpr bool __can_jump =
-    __is_same(typename iterator_traits<It>::iterator_category, random_access_iterator_tag);
+    __is_base_of(random_access_iterator_tag, typename iterator_traits<It>::iterator_category);
+template <typename It>
+constexpr bool __can_repeat = __is_base_of(forward_iterator_tag, typename iterator_traits<It>::iterator_category);
 
 template <typename It> ptrdiff_t distance(It first, It last) {
     if constexpr (__can_jump<It>) {
@@ -50,7 +52,7 @@ template <typename It> void advance(It &at, ptrdiff_t count) {
         at += count;
     } else {
         for (; count > 0; count--) ++at;
-        if constexpr (__is_same(typename iterator_traits<It>::iterator_category, bidirectional_iterator_tag))
+        if constexpr (__is_base_of(bidirectional_iterator_tag, typename iterator_traits<It>::iterator_category))
             for (; count < 0; count++) --at;
     }
 }
@@ -74,8 +76,10 @@ template <typename T> struct __cursor {
 
     __cursor() : _at(nullptr) {}
     explicit __cursor(T *at) : _at(at) {}
-    template <typename U> __cursor(const __cursor<U> &other) : _at(other._at) {}
+    template <typename U, typename = enable_if_t<__is_same(const U, T)>>
+    __cursor(const __cursor<U> &other) : _at(other._at) {}
 
+    T *base() const { return _at; }
     T &operator*() const { return *_at; }
     T *operator->() const { return _at; }
     T &operator[](ptrdiff_t i) const { return _at[i]; }
@@ -102,6 +106,7 @@ template <typename It> class reverse_iterator : public iterator_traits<It> {
     It _base;
 
   public:
+    typedef It iterator_type;
     reverse_iterator() : _base() {}
     explicit reverse_iterator(It base) : _base(base) {}
     template <typename Other> reverse_iterator(const reverse_iterator<Other> &other) : _base(other.base()) {}
@@ -121,64 +126,89 @@ template <typename It> class reverse_iterator : public iterator_traits<It> {
     reverse_iterator &operator-=(ptrdiff_t count) { return _base += count, *this; }
     reverse_iterator operator+(ptrdiff_t count) const { return reverse_iterator(_base - count); }
     reverse_iterator operator-(ptrdiff_t count) const { return reverse_iterator(_base + count); }
-    ptrdiff_t operator-(const reverse_iterator &other) const { return other._base - _base; }
-    bool operator==(const reverse_iterator &other) const { return _base == other._base; }
-    bool operator!=(const reverse_iterator &other) const { return _base != other._base; }
-    bool operator<(const reverse_iterator &other) const { return other._base < _base; }
-    bool operator>(const reverse_iterator &other) const { return other < *this; }
-    bool operator<=(const reverse_iterator &other) const { return !(other < *this); }
-    bool operator>=(const reverse_iterator &other) const { return !(*this < other); }
 };
 
-template <typename It> class move_iterator : public iterator<input_iterator_tag, __value_of<It>> {
+template <typename It> class move_iterator : public iterator_traits<It> {
+    typedef typename iterator_traits<It>::reference _Plain;
     It _base;
 
   public:
+    typedef It iterator_type, pointer;
+    typedef conditional_t<is_reference_v<_Plain>, remove_reference_t<_Plain> &&, _Plain> reference;
+    move_iterator() : _base() {}
     explicit move_iterator(It base) : _base(base) {}
-    __value_of<It> &&operator*() const { return std::move(*_base); }
+    template <typename Other> move_iterator(const move_iterator<Other> &other) : _base(other.base()) {}
+    It base() const { return _base; }
+    reference operator*() const { return static_cast<reference>(*_base); }
+    It operator->() const { return _base; }
+    reference operator[](ptrdiff_t i) const { return static_cast<reference>(_base[i]); }
     move_iterator &operator++() { return ++_base, *this; }
-    bool operator==(const move_iterator &other) const { return _base == other._base; }
-    bool operator!=(const move_iterator &other) const { return _base != other._base; }
+    move_iterator &operator--() { return --_base, *this; }
+    move_iterator operator++(int) { return move_iterator(_base++); }
+    move_iterator operator--(int) { return move_iterator(_base--); }
+    move_iterator &operator+=(ptrdiff_t count) { return _base += count, *this; }
+    move_iterator &operator-=(ptrdiff_t count) { return _base -= count, *this; }
+    move_iterator operator+(ptrdiff_t count) const { return move_iterator(_base + count); }
+    move_iterator operator-(ptrdiff_t count) const { return move_iterator(_base - count); }
 };
+
+// `left` and `right` are `a` and `b`, in the order in which their bases compare.
+#define BETWEEN(name, op, left, right)                                                       \
+    template <typename A, typename B> auto operator op(const name<A> &a, const name<B> &b) { \
+        return left.base() op right.base();                                                  \
+    }
+#define ADAPTOR_OPERATORS(name, left, right) \
+    BETWEEN(name, ==, a, b)                  \
+    BETWEEN(name, !=, a, b)                  \
+    BETWEEN(name, -, left, right)            \
+    BETWEEN(name, <, left, right)            \
+    BETWEEN(name, >, left, right)            \
+    BETWEEN(name, <=, left, right)           \
+    BETWEEN(name, >=, left, right)           \
+    template <typename It> name<It> operator+(ptrdiff_t count, const name<It> &at) { return at + count; }
+ADAPTOR_OPERATORS(reverse_iterator, b, a)
+ADAPTOR_OPERATORS(move_iterator, a, b)
 
 template <typename It> move_iterator<It> make_move_iterator(It base) { return move_iterator<It>(base); }
 template <typename It> reverse_iterator<It> make_reverse_iterator(It base) {
     return reverse_iterator<It>(base);
 }
 
-template <typename Container>
-class back_insert_iterator : public iterator<output_iterator_tag, void, void, void, void> {
-    Container *_container;
+// What every inserting iterator has. `put` adds `value` to `*container`.
+#define INSERTS(name, put)                                                                     \
+  protected:                                                                                   \
+    Container *container;                                                                      \
+                                                                                               \
+    template <typename T> name &_put(T &&value) { return put, *this; }                         \
+                                                                                               \
+  public:                                                                                      \
+    typedef Container container_type;                                                          \
+    name &operator=(const typename Container::value_type &value) { return _put(value); }       \
+    name &operator=(typename Container::value_type &&value) { return _put(std::move(value)); } \
+    name &operator*() { return *this; }                                                        \
+    name &operator++() { return *this; }                                                       \
+    name &operator++(int) { return *this; }
 
-  public:
-    explicit back_insert_iterator(Container &container) : _container(&container) {}
-    back_insert_iterator &operator=(typename Container::value_type value) {
-        return _container->push_back(std::move(value)), *this;
+#define INSERTS_AT(end)                                                                                   \
+    template <typename Container>                                                                         \
+    class end##_insert_iterator : public iterator<output_iterator_tag, void, void, void, void> {          \
+        INSERTS(end##_insert_iterator, container->push_##end(static_cast<T &&>(value)))                   \
+        explicit end##_insert_iterator(Container &target) : container(&target) {}                         \
+    };                                                                                                    \
+    template <typename Container> end##_insert_iterator<Container> end##_inserter(Container &container) { \
+        return end##_insert_iterator<Container>(container);                                               \
     }
-    back_insert_iterator &operator*() { return *this; }
-    back_insert_iterator &operator++() { return *this; }
-    back_insert_iterator &operator++(int) { return *this; }
-};
+INSERTS_AT(back)
+INSERTS_AT(front)
 
 template <typename Container>
 class insert_iterator : public iterator<output_iterator_tag, void, void, void, void> {
-    Container *_container;
-    typename Container::iterator _at;
+    INSERTS(insert_iterator, ++(iter = container->insert(iter, static_cast<T &&>(value))))
+    insert_iterator(Container &target, typename Container::iterator at) : container(&target), iter(at) {}
 
-  public:
-    insert_iterator(Container &container, typename Container::iterator at)
-        : _container(&container), _at(at) {}
-    insert_iterator &operator=(const typename Container::value_type &value) {
-        return ++(_at = _container->insert(_at, value)), *this;
-    }
-    insert_iterator &operator*() { return *this; }
-    insert_iterator &operator++() { return *this; }
-    insert_iterator &operator++(int) { return *this; }
+  protected:
+    typename Container::iterator iter;
 };
-
-template <typename Container> back_insert_iterator<Container> back_inserter(Container &container) {
-    return back_insert_iterator<Container>(container);
-}
 
 template <typename Container>
 insert_iterator<Container> inserter(Container &container, typename Container::iterator at) {
@@ -192,8 +222,6 @@ insert_iterator<Container> inserter(Container &container, typename Container::it
 
 RANGE_ACCESS(begin)
 RANGE_ACCESS(end)
-RANGE_ACCESS(cbegin)
-RANGE_ACCESS(cend)
 RANGE_ACCESS(rbegin)
 RANGE_ACCESS(rend)
 
@@ -209,4 +237,20 @@ template <typename T, size_t N> constexpr T *end(T (&elements)[N]) { return elem
 template <typename T, size_t N> constexpr T *data(T (&elements)[N]) { return elements; }
 template <typename T, size_t N> constexpr size_t size(const T (&)[N]) { return N; }
 
+template <typename T, size_t N> constexpr bool empty(const T (&)[N]) { return false; }
+template <typename T, size_t N> reverse_iterator<T *> rbegin(T (&elements)[N]) {
+    return reverse_iterator<T *>(elements + N);
+}
+template <typename T, size_t N> reverse_iterator<T *> rend(T (&elements)[N]) {
+    return reverse_iterator<T *>(elements);
+}
+
+#define CONSTANT_ACCESS(name)                                                                            \
+    template <typename Container> constexpr auto c##name(const Container &c) -> decltype(std::name(c)) { \
+        return std::name(c);                                                                             \
+    }
+CONSTANT_ACCESS(begin)
+CONSTANT_ACCESS(end)
+CONSTANT_ACCESS(rbegin)
+CONSTANT_ACCESS(rend)
 }

@@ -52,119 +52,243 @@ struct __treap {
     }
 };
 
-template <typename Key, typename T, typename Less> struct __ordered : __ring<T> {
-    typedef Key key_type;
-    typedef Less _Settings;
-    __treap _tree;
-    mutable Less _settings;
+template <typename Key, typename T> using __keyed_ring = __ring<T, conditional_t<__is_same(Key, T), const T, T>>;
 
-    explicit __ordered(const Less &less) : _settings(less) {}
+template <typename Key, typename T, typename Less> struct __ordered : __keyed_ring<Key, T> {
+    typedef Key key_type;
+    typedef Less key_compare;
+    typedef typename __keyed_ring<Key, T>::iterator iterator;
+    typedef __walker<const T> const_iterator;
+    static constexpr const char *_missing_key = "map::at";
+    __treap _tree;
+    mutable Less _less;
+
+    explicit __ordered(const Less &less = Less()) : _less(less) {}
+    __ordered(const __ordered &other) : _less(other._less) {
+        for (const T &element : other) _put(new __node<T>(element), this->_end);
+    }
+    __ordered(__ordered &&other) : _less(other._less) { swap(other); }
+
     static const Key &_key(__link *node) { return __key_of<Key>(*__walker<T>(node)); }
 
-    __link *_bound(const Key &key, bool past_equal) const {
+    template <typename K> __link *_bound(const K &key, bool past_equal) const {
         __link *bound = this->_end;
         for (__link *node = _tree.root; node;) {
-            if (past_equal ? !_settings(key, _key(node)) : _settings(_key(node), key)) node = node->higher;
+            if (past_equal ? !_less(key, _key(node)) : _less(_key(node), key)) node = node->higher;
             else bound = node, node = node->lower;
         }
         return bound;
     }
 
-    bool _holds(__link *node, const Key &key) const {
-        return node != this->_end && !_settings(key, _key(node));
+    template <typename K> bool _holds(__link *node, const K &key) const {
+        return node != this->_end && !_less(key, _key(node));
     }
 
-    __link *_find(const Key &key) const {
+    template <typename K> __link *_find(const K &key) const {
         __link *bound = _bound(key, false);
         return _holds(bound, key) ? bound : this->_end;
     }
 
-    void _add(__link *node) { this->_link(node, _bound(_key(node), true)), _tree.add(node, this->_end); }
+    void _put(__link *node, __link *before) {
+        node->parent = node->lower = node->higher = nullptr;
+        this->_link(node, before), _tree.add(node, this->_end);
+    }
+
+    // Among equal keys a node goes last, or else as near as it can to just before the hint.
+    void _add(__link *node, __link *hint, bool) {
+        const Key &key = _key(node);
+        if (hint && hint != this->_end && _less(_key(hint), key)) hint = _bound(key, false);
+        else if (!hint || (hint->previous != this->_end && _less(key, _key(hint->previous)))) hint = _bound(key, true);
+        _put(node, hint);
+    }
+
     void _forget(__link *node) { _tree.remove(node); }
+    void _expect(size_t) {}
     void swap(__ordered &other) {
-        this->_swap(other), std::swap(_tree, other._tree), __swap_settings(_settings, other._settings);
+        this->_swap(other), std::swap(_tree, other._tree), __swap_settings(_less, other._less);
     }
 
-#define BOUNDS(Walker, qualifier)                                                       \
-    Walker lower_bound(const Key &key) qualifier { return Walker(_bound(key, false)); } \
-    Walker upper_bound(const Key &key) qualifier { return Walker(_bound(key, true)); }  \
-    pair<Walker, Walker> equal_range(const Key &key) qualifier {                        \
-        return {lower_bound(key), upper_bound(key)};                                    \
-    }
+    Less key_comp() const { return _less; }
 
-    BOUNDS(__walker<T>, )
-    BOUNDS(__walker<const T>, const)
-
-    bool operator==(const __ordered &other) const {
-        return std::equal(this->begin(), this->end(), other.begin(), other.end());
+// A comparison that is transparent takes any type in place of a key.
+#define ANY_KEY template <typename K, typename L = Less, typename = typename L::is_transparent>
+#define SEARCHES(Walker, qualifier, HEAD, K)                                               \
+    HEAD Walker find(const K &key) qualifier { return Walker(_find(key)); }                \
+    HEAD Walker lower_bound(const K &key) qualifier { return Walker(_bound(key, false)); } \
+    HEAD Walker upper_bound(const K &key) qualifier { return Walker(_bound(key, true)); }  \
+    HEAD pair<Walker, Walker> equal_range(const K &key) qualifier {                        \
+        return {Walker(_bound(key, false)), Walker(_bound(key, true))};                    \
     }
-    bool operator<(const __ordered &other) const {
-        return std::lexicographical_compare(this->begin(), this->end(), other.begin(), other.end());
-    }
+    SEARCHES(iterator, , , Key)
+    SEARCHES(const_iterator, const, , Key)
+    SEARCHES(iterator, , ANY_KEY, K)
+    SEARCHES(const_iterator, const, ANY_KEY, K)
+    size_t count(const Key &key) const { return std::distance(lower_bound(key), upper_bound(key)); }
+    ANY_KEY size_t count(const K &key) const { return std::distance(lower_bound(key), upper_bound(key)); }
 };
 
 // The sizes that libstdc++'s tables grow through. With them, and its way of linking, iteration has its order.
-size_t __next_bucket_count(size_t count) {
-    const size_t sizes[] = {13,   29,    59,    127,   257,   541,    1109,   2357,
-                            5087, 10273, 20753, 42043, 85229, 172933, 351061, 712697};
-    for (int i = 0; i < 16; i++)
-        if (sizes[i] > count) return sizes[i];
-    return 2 * count + 1;
-}
+const unsigned __bucket_counts[] = {
+    2, 3, 5, 7, 11, 13,
+    17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61, 67, 71, 73, 79, 83, 89, 97, 103, 109, 113, 127, 137,
+    139, 149, 157, 167, 179, 193, 199, 211, 227, 241, 257, 277, 293, 313, 337, 359, 383, 409, 439, 467, 503,
+    541, 577, 619, 661, 709, 761, 823, 887, 953, 1031, 1109, 1193, 1289, 1381, 1493, 1613, 1741, 1879, 2029,
+    2179, 2357, 2549, 2753, 2971, 3209, 3469, 3739, 4027, 4349, 4703, 5087, 5503, 5953, 6427, 6949, 7517,
+    8123, 8783, 9497, 10273, 11113, 12011, 12983, 14033, 15173, 16411, 17749, 19183, 20753, 22447, 24281,
+    26267, 28411, 30727, 33223, 35933, 38873, 42043, 45481, 49201, 53201, 57557, 62233, 67307, 72817, 78779,
+    85229, 92203, 99733, 107897, 116731, 126271, 136607, 147793, 159871, 172933, 187091, 202409, 218971,
+    236897, 256279, 277261, 299951, 324503, 351061, 379787, 410857, 444487, 480881, 520241, 562841, 608903,
+    658753, 712697, 771049, 834181, 902483, 976369, 1056323, 1142821, 1236397, 1337629, 1447153, 1565659,
+    1693859, 1832561, 1982627, 2144977, 2320627, 2510653, 2716249, 2938679, 3179303, 3439651, 3721303,
+    4026031, 4355707, 4712381, 5098259, 5515729, 5967347, 6456007, 6984629, 7556579, 8175383, 8844859,
+    9569143, 10352717, 11200489, 12117689, 13109983, 14183539, 15345007, 16601593, 17961079, 19431899,
+    21023161, 22744717, 24607243, 26622317, 28802401, 31160981, 33712729, 36473443, 39460231, 42691603,
+    46187573, 49969847, 54061849, 58488943, 63278561, 68460391, 74066549, 80131819, 86693767, 93793069,
+    101473717, 109783337, 118773397, 128499677, 139022417, 150406843, 162723577, 176048909, 190465427,
+    206062531, 222936881, 241193053, 260944219, 282312799, 305431229,
+};
 
 // A bucket's nodes are neighbours in the ring, and the table holds the first of them.
-template <typename Key, typename T, typename Hash, typename Same> struct __hashed : __ring<T> {
+template <typename Key, typename T, typename Hash, typename Same> struct __hashed : __keyed_ring<Key, T> {
     typedef Key key_type;
-    typedef Hash _Settings;
-    vector<__link *> _buckets;
-    mutable Hash _settings;
+    typedef Hash hasher;
+    typedef Same key_equal;
+    typedef typename __keyed_ring<Key, T>::iterator iterator;
+    typedef __walker<const T> const_iterator;
+    vector<__link *> _buckets = vector<__link *>(1);
+    size_t _room = 0; // the size past which the table may have to grow
+    float _most_load = 1;
+    bool _keeps_runs = false; // equal keys may occur, and must keep their order
+    static constexpr const char *_missing_key = "unordered_map::at";
+    mutable Hash _hash;
+    mutable Same _same;
 
-    explicit __hashed(const Hash &hash) : _settings(hash) {}
+    explicit __hashed(size_t count = 0, const Hash &hash = Hash(), const Same &same = Same())
+        : _hash(hash), _same(same) {
+        if (count) _buckets.resize(_choose_count(count));
+    }
+
+    __hashed(const __hashed &other)
+        : _buckets(other.bucket_count()), _room(other._room), _most_load(other._most_load),
+          _keeps_runs(other._keeps_runs), _hash(other._hash), _same(other._same) {
+        for (auto at = other.begin(); at != other.end(); ++at) {
+            __link *node = new __node<T>(*at);
+            node->code = at._at->code;
+            this->_link(node, this->_end);
+            if (!_bucket_of(node)) _bucket_of(node) = node;
+        }
+    }
+    __hashed(__hashed &&other) : _hash(other._hash), _same(other._same) { swap(other); }
+
     static const Key &_key(__link *node) { return __key_of<Key>(*__walker<T>(node)); }
-    bool _holds(__link *node, const Key &key) const { return node != this->_end && Same()(key, _key(node)); }
+    __link *&_bucket_of(__link *node) { return _buckets[node->code % _buckets.size()]; }
+    bool _holds(__link *node, const Key &key) const { return node != this->_end && _same(key, _key(node)); }
     bool _is_in(__link *node, size_t bucket) const {
         return node && node != this->_end && node->code % _buckets.size() == bucket;
     }
 
     __link *_find(const Key &key) const {
-        if (!this->_size) return this->_end;
-        size_t bucket = _settings(key) % _buckets.size();
-        for (__link *node = _buckets[bucket]; _is_in(node, bucket); node = node->next)
+        size_t index = bucket(key);
+        for (__link *node = _buckets[index]; _is_in(node, index); node = node->next)
             if (_holds(node, key)) return node;
         return this->_end;
     }
 
-    void _place(__link *node) {
-        __link *&first = _buckets[node->code % _buckets.size()];
-        this->_link(node, first ? first : this->_end->next);
-        first = node;
+    size_t _choose_count(size_t least) {
+        const unsigned *count = std::lower_bound(__bucket_counts, std::end(__bucket_counts) - 1, least);
+        return _room = *count * (double)_most_load, *count;
     }
 
-    void _add(__link *node) {
-        if (this->_size == _buckets.size()) {
-            _buckets.assign(__next_bucket_count(this->_size), nullptr);
-            __link *old = this->_end->next;
-            this->_end->next = this->_end->previous = this->_end;
-            for (this->_size = 0; old != this->_end;) _place(std::exchange(old, old->next));
+    // Links a node before another of its bucket, or else at the start of its bucket.
+    void _place(__link *node, __link *before = nullptr) {
+        __link *&first = _bucket_of(node);
+        this->_link(node, before ? before : first ? first : this->_end->next);
+        if (!before || before == first) first = node;
+    }
+
+    void _relink(size_t count) {
+        _buckets.assign(count, nullptr);
+        __link *old = this->_end->next, *last = nullptr;
+        this->_end->next = this->_end->previous = this->_end;
+        for (this->_size = 0; old != this->_end;) {
+            __link *node = std::exchange(old, old->next);
+            if (_keeps_runs && last && _is_in(last, node->code % count)) this->_link(node, last->next);
+            else _place(node);
+            last = node;
         }
-        node->code = _settings(_key(node));
-        _place(node);
+    }
+
+    void _expect(size_t more) {
+        if (!more || this->_size + more <= _room) return;
+        double least = std::max<size_t>(this->_size + more, _room ? 0 : 11) / (double)_most_load;
+        if (least < bucket_count()) _room = bucket_count() * (double)_most_load;
+        else _relink(_choose_count(std::max<size_t>(least + 1, 2 * bucket_count())));
+    }
+
+    void _add(__link *node, __link *hint, bool unique) {
+        _keeps_runs = !unique;
+        _expect(1);
+        node->code = _hash(_key(node));
+        if (unique) return _place(node);
+        if (hint && _holds(hint, _key(node))) return (void)this->_link(node, hint->next);
+        __link *equal = _find(_key(node));
+        _place(node, equal == this->_end ? nullptr : equal);
     }
 
     void _forget(__link *node) {
-        size_t bucket = node->code % _buckets.size();
-        if (_buckets[bucket] == node) _buckets[bucket] = _is_in(node->next, bucket) ? node->next : nullptr;
+        size_t index = node->code % _buckets.size();
+        if (_buckets[index] == node) _buckets[index] = _is_in(node->next, index) ? node->next : nullptr;
     }
 
-    void reserve(size_t) {}
     void swap(__hashed &other) {
-        this->_swap(other), _buckets.swap(other._buckets), __swap_settings(_settings, other._settings);
+        this->_swap(other), _buckets.swap(other._buckets), std::swap(_room, other._room);
+        std::swap(_most_load, other._most_load), std::swap(_keeps_runs, other._keeps_runs);
+        __swap_settings(_hash, other._hash), __swap_settings(_same, other._same);
     }
 
+    void rehash(size_t count) {
+        size_t room = _room;
+        count = _choose_count(std::max<size_t>(count, ceil((this->_size + 1) / (double)_most_load)));
+        if (count == bucket_count()) _room = room;
+        else _relink(count);
+    }
+
+    void reserve(size_t size) { rehash(ceil(size / (double)_most_load)); }
+    size_t bucket_count() const { return _buckets.size(); }
+    size_t bucket(const Key &key) const { return _hash(key) % _buckets.size(); }
+    float load_factor() const { return (float)this->_size / bucket_count(); }
+    float max_load_factor() const { return _most_load; }
+    void max_load_factor(float most) { _most_load = most, _room = 0; }
+    Hash hash_function() const { return _hash; }
+    Same key_eq() const { return _same; }
+
+    size_t bucket_size(size_t index) const {
+        size_t size = 0;
+        for (__link *node = _buckets[index]; _is_in(node, index); node = node->next) size++;
+        return size;
+    }
+
+#define HASHED_SEARCHES(Walker, qualifier)                               \
+    Walker find(const Key &key) qualifier { return Walker(_find(key)); } \
+    pair<Walker, Walker> equal_range(const Key &key) qualifier {         \
+        Walker first = find(key), last = first;                          \
+        while (_holds(last._at, key)) ++last;                            \
+        return {first, last};                                            \
+    }
+    HASHED_SEARCHES(iterator, )
+    HASHED_SEARCHES(const_iterator, const)
+
+    size_t count(const Key &key) const {
+        auto range = equal_range(key);
+        return std::distance(range.first, range.second);
+    }
+
+    bool operator!=(const __hashed &other) const { return !(*this == other); }
     bool operator==(const __hashed &other) const {
-        for (const T &element : *this) {
-            __link *match = other._find(__key_of<Key>(element));
-            if (match == other._end || !(element == *__walker<T>(match))) return false;
+        for (const_iterator at = this->begin(); at != this->end();) {
+            auto mine = equal_range(_key(at._at)), theirs = other.equal_range(_key(at._at));
+            if (!std::is_permutation(mine.first, mine.second, theirs.first, theirs.second)) return false;
+            at = mine.second;
         }
         return this->_size == other._size;
     }
@@ -174,48 +298,66 @@ template <typename Key, typename T, typename Hash, typename Same> struct __hashe
 template <typename Index, bool unique> struct __keyed : Index {
     typedef typename Index::key_type Key;
     typedef typename Index::value_type T;
-    typedef __walker<T> iterator;
+    typedef typename Index::iterator iterator;
     typedef __walker<const T> const_iterator;
     typedef conditional_t<unique, pair<iterator, bool>, iterator> _Inserted;
+    static constexpr bool _is_unique = unique;
+    using Index::Index;
 
-    explicit __keyed(const typename Index::_Settings &settings) : Index(settings) {}
-
-    template <typename... Arguments> _Inserted emplace(Arguments &&...arguments) {
-        __node<T> *node = new __node<T>(static_cast<Arguments &&>(arguments)...);
+    pair<iterator, bool> _adopt(__node<T> *node, __link *hint) {
         if constexpr (unique) {
             __link *old = this->_find(Index::_key(node));
-            if (old != this->_end) return delete node, _Inserted(iterator(old), false);
-            return this->_add(node), _Inserted(iterator(node), true);
-        } else {
-            return this->_add(node), iterator(node);
+            if (old != this->_end) return delete node, pair<iterator, bool>(iterator(old), false);
         }
+        return this->_add(node, hint, unique), pair<iterator, bool>(iterator(node), true);
     }
 
-    _Inserted insert(const T &value) { return emplace(value); }
-    _Inserted insert(T &&value) { return emplace(static_cast<T &&>(value)); }
+    template <typename... Arguments> _Inserted emplace(Arguments &&...arguments) {
+        auto result = _adopt(new __node<T>(static_cast<Arguments &&>(arguments)...), nullptr);
+        if constexpr (unique) return result;
+        else return result.first;
+    }
+    template <typename... Arguments> iterator emplace_hint(const_iterator hint, Arguments &&...arguments) {
+        return _adopt(new __node<T>(static_cast<Arguments &&>(arguments)...), hint._at).first;
+    }
+
+    // An element whose key is there already is neither copied nor moved from.
+    template <typename Value> _Inserted _insert(Value &&value) {
+        if constexpr (unique) {
+            __link *old = this->_find(__key_of<Key, T>(value));
+            if (old != this->_end) return _Inserted(iterator(old), false);
+        }
+        return emplace(static_cast<Value &&>(value));
+    }
+
+    template <typename Pair> using _IfPair = enable_if_t<!__is_same(Key, T) && __is_constructible(T, Pair)>;
+    _Inserted insert(const T &value) { return _insert(value); }
+    _Inserted insert(T &&value) { return _insert(static_cast<T &&>(value)); }
+    template <typename Pair, typename = _IfPair<Pair>> _Inserted insert(Pair &&value) {
+        return emplace(static_cast<Pair &&>(value));
+    }
+    iterator insert(const_iterator hint, const T &value) { return emplace_hint(hint, value); }
+    iterator insert(const_iterator hint, T &&value) { return emplace_hint(hint, static_cast<T &&>(value)); }
     void insert(initializer_list<T> values) { insert(values.begin(), values.end()); }
-
-    iterator insert(const_iterator, const T &value) {
-        if constexpr (unique) return emplace(value).first;
-        else return emplace(value);
-    }
-
     template <typename It, typename = __if_iterator<It>> void insert(It first, It last) {
+        if constexpr (!unique && __can_repeat<It>) this->_expect(std::distance(first, last));
         for (; first != last; ++first) emplace(*first);
     }
 
-    iterator find(const Key &key) { return iterator(this->_find(key)); }
-    const_iterator find(const Key &key) const { return const_iterator(this->_find(key)); }
-    bool contains(const Key &key) const { return this->_find(key) != this->_end; }
-    bool operator!=(const __keyed &other) const { return !(*this == other); }
-
-    size_t count(const Key &key) const {
-        size_t total = 0;
-        for (__link *node = this->_find(key); this->_holds(node, key); node = node->next) total++;
-        return total;
+    template <typename Other> void merge(Other &&other) {
+        if constexpr (!unique) this->_expect(other.size());
+        for (__link *at = other._end->next; at != other._end && (void *)this != &other;) {
+            __link *node = std::exchange(at, at->next);
+            if (unique && contains(Index::_key(node))) continue;
+            other._forget(node), node->unlink(), other._size--;
+            this->_add(node, nullptr, unique);
+        }
     }
 
+    bool contains(const Key &key) const { return this->_find(key) != this->_end; }
+    void clear() { erase(this->begin(), this->end()); }
     iterator erase(const_iterator at) { return this->_forget(at._at), this->_destroy(at._at); }
+    iterator erase(__walker<T> at) { return erase(const_iterator(at)); }
 
     iterator erase(const_iterator first, const_iterator last) {
         while (first != last) first = erase(first);
@@ -223,87 +365,123 @@ template <typename Index, bool unique> struct __keyed : Index {
     }
 
     size_t erase(const Key &key) {
-        size_t total = count(key);
-        iterator at = find(key);
-        for (size_t i = 0; i < total; i++) at = erase(at);
-        return total;
+        size_t before = this->_size;
+        auto range = this->equal_range(key);
+        return erase(range.first, range.second), before - this->_size;
     }
-
-    void clear() { erase(this->begin(), this->end()); }
 };
 
 template <typename Index> struct __mapping : __keyed<Index, true> {
+    typedef __keyed<Index, true> _Keyed;
     typedef typename Index::key_type Key;
-    typedef typename Index::value_type::second_type mapped_type;
+    typedef typename Index::value_type::second_type V;
     typedef typename Index::iterator iterator;
+    typedef typename Index::const_iterator const_iterator;
+    using _Keyed::_Keyed;
 
-    explicit __mapping(const typename Index::_Settings &settings) : __keyed<Index, true>(settings) {}
+// `Given` is a reference to a key, to copy or to move it.
+#define BY_KEY(Given)                                                                                            \
+    template <typename... Arguments> pair<iterator, bool> try_emplace(Given key, Arguments &&...arguments) {     \
+        __link *node = this->_find(key);                                                                         \
+        if (node != this->_end) return pair<iterator, bool>(iterator(node), false);                              \
+        node = new __node<pair<const Key, V>>(__in_place(), static_cast<Given>(key),                             \
+                                              static_cast<Arguments &&>(arguments)...);                          \
+        return this->_add(node, nullptr, true), pair<iterator, bool>(iterator(node), true);                      \
+    }                                                                                                            \
+    template <typename... Arguments> iterator try_emplace(const_iterator, Given key, Arguments &&...arguments) { \
+        return try_emplace(static_cast<Given>(key), static_cast<Arguments &&>(arguments)...).first;              \
+    }                                                                                                            \
+    template <typename U> pair<iterator, bool> insert_or_assign(Given key, U &&value) {                          \
+        pair<iterator, bool> result = try_emplace(static_cast<Given>(key), static_cast<U &&>(value));            \
+        if (!result.second) result.first->second = static_cast<U &&>(value);                                     \
+        return result;                                                                                           \
+    }                                                                                                            \
+    template <typename U> iterator insert_or_assign(const_iterator, Given key, U &&value) {                      \
+        return insert_or_assign(static_cast<Given>(key), static_cast<U &&>(value)).first;                        \
+    }                                                                                                            \
+    V &operator[](Given key) { return try_emplace(static_cast<Given>(key)).first->second; }
+    BY_KEY(const Key &)
+    BY_KEY(Key &&)
 
-    template <typename... Arguments>
-    pair<iterator, bool> try_emplace(const Key &key, Arguments &&...arguments) {
-        iterator old = this->find(key);
-        if (old != this->end()) return pair<iterator, bool>(old, false);
-        return this->emplace(__in_place(), key, static_cast<Arguments &&>(arguments)...);
-    }
-
-    pair<iterator, bool> insert_or_assign(const Key &key, const mapped_type &value) {
-        pair<iterator, bool> result = try_emplace(key, value);
-        if (!result.second) result.first->second = value;
-        return result;
-    }
-
-    mapped_type &_existing(const Key &key) const {
+    V &_existing(const Key &key) const {
         __link *node = this->_find(key);
-        if (node == this->_end) __throw_out_of_range("map::at");
+        if (node == this->_end) __throw_out_of_range(Index::_missing_key);
         return iterator(node)->second;
     }
 
-    mapped_type &operator[](const Key &key) { return try_emplace(key).first->second; }
-    mapped_type &at(const Key &key) { return _existing(key); }
-    const mapped_type &at(const Key &key) const { return _existing(key); }
+    V &at(const Key &key) { return _existing(key); }
+    const V &at(const Key &key) const { return _existing(key); }
 };
 
-// The constructors and assignment of a container, given its base class.
-#define CONTAINER(name, Settings, ...)                                                             \
-    typedef __VA_ARGS__ _Base;                                                                     \
-    name() : _Base(Settings()) {}                                                                  \
-    explicit name(const Settings &settings) : _Base(settings) {}                                   \
-    name(name &&other) : _Base(other._settings) { this->swap(other); }                             \
-    name(const name &other) : _Base(other._settings) { this->insert(other.begin(), other.end()); } \
-    name(initializer_list<typename _Base::value_type> values) : name() { this->insert(values); }   \
-    template <typename It, typename = __if_iterator<It>> name(It first, It last) : name() {        \
-        this->insert(first, last);                                                                 \
-    }                                                                                              \
-    name &operator=(name other) { return this->swap(other), *this; }
+// The constructors and assignments of a container, given its base class.
+#define CONTAINER(name, ...)                                           \
+    typedef __VA_ARGS__ _Base;                                         \
+    typedef initializer_list<typename _Base::value_type> _Values;      \
+    name() {}                                                          \
+    name(const name &other) = default;                                 \
+    name(name &&other) = default;                                      \
+    name &operator=(const name &other) { return *this = name(other); } \
+    name &operator=(name &&other) {                                    \
+        name taken(std::move(other));                                  \
+        return this->swap(taken), *this;                               \
+    }                                                                  \
+    name &operator=(_Values values) { return this->clear(), this->insert(values), *this; }
 
-template <typename K, typename Less = less<K>> struct set : __keyed<__ordered<K, K, Less>, true> {
-    CONTAINER(set, Less, __keyed<__ordered<K, K, Less>, true>)
-};
+#define ORDERED(name, ...)                                                                      \
+    : __VA_ARGS__, __compares_elements<name<ARGUMENTS>> {                                       \
+        CONTAINER(name, __VA_ARGS__)                                                            \
+        explicit name(const Less &less) : _Base(less) {}                                        \
+        name(_Values values, const Less &less = Less()) : _Base(less) { this->insert(values); } \
+        template <typename It, typename = __if_iterator<It>>                                    \
+        name(It first, It last, const Less &less = Less()) : _Base(less) {                      \
+            this->insert(first, last);                                                          \
+        }                                                                                       \
+        OWN_MEMBERS                                                                             \
+    }
 
-template <typename K, typename Less = less<K>> struct multiset : __keyed<__ordered<K, K, Less>, false> {
-    CONTAINER(multiset, Less, __keyed<__ordered<K, K, Less>, false>)
-};
+// With equal keys allowed, the table starts with a bucket for each element.
+#define HASHED(name, ...)                                                                               \
+    : __VA_ARGS__ {                                                                                     \
+        CONTAINER(name, __VA_ARGS__)                                                                    \
+        explicit name(size_t count, const Hash &hash = Hash(), const Same &same = Same())               \
+            : _Base(count, hash, same) {}                                                               \
+        name(_Values values, size_t count = 0, const Hash &hash = Hash(), const Same &same = Same())    \
+            : name(values.begin(), values.end(), count, hash, same) {}                                  \
+        template <typename It, typename = __if_iterator<It>>                                            \
+        name(It first, It last, size_t count = 0, const Hash &hash = Hash(), const Same &same = Same()) \
+            : _Base(count, hash, same) {                                                                \
+            if constexpr (!_Base::_is_unique && __can_repeat<It>) {                                     \
+                size_t size = std::distance(first, last);                                               \
+                if (size > count) this->_buckets.resize(this->_choose_count(size));                     \
+            }                                                                                           \
+            for (; first != last; ++first) this->emplace(*first);                                       \
+        }                                                                                               \
+        OWN_MEMBERS                                                                                     \
+    }
 
-template <typename K, typename V, typename Less = less<K>>
-struct map : __mapping<__ordered<K, pair<const K, V>, Less>> {
-    CONTAINER(map, Less, __mapping<__ordered<K, pair<const K, V>, Less>>)
-};
-
-template <typename K, typename V, typename Less = less<K>>
-struct multimap : __keyed<__ordered<K, pair<const K, V>, Less>, false> {
-    CONTAINER(multimap, Less, __keyed<__ordered<K, pair<const K, V>, Less>, false>)
-};
-
+#define ARGUMENTS K, Less
+#define OWN_MEMBERS
+template <typename K, typename Less = less<K>> struct set ORDERED(set, __keyed<__ordered<K, K, Less>, true>);
+template <typename K, typename Less = less<K>>
+struct multiset ORDERED(multiset, __keyed<__ordered<K, K, Less>, false>);
 template <typename K, typename Hash = hash<K>, typename Same = equal_to<K>>
-struct unordered_set : __keyed<__hashed<K, K, Hash, Same>, true> {
-    explicit unordered_set(size_t, const Hash &hash = Hash()) : unordered_set(hash) {}
-    CONTAINER(unordered_set, Hash, __keyed<__hashed<K, K, Hash, Same>, true>)
-};
+struct unordered_set HASHED(unordered_set, __keyed<__hashed<K, K, Hash, Same>, true>);
+template <typename K, typename Hash = hash<K>, typename Same = equal_to<K>>
+struct unordered_multiset HASHED(unordered_multiset, __keyed<__hashed<K, K, Hash, Same>, false>);
 
+#undef ARGUMENTS
+#undef OWN_MEMBERS
+#define ARGUMENTS K, V, Less
+#define OWN_MEMBERS typedef V mapped_type;
+template <typename K, typename V, typename Less = less<K>>
+struct map ORDERED(map, __mapping<__ordered<K, pair<const K, V>, Less>>);
+template <typename K, typename V, typename Less = less<K>>
+struct multimap ORDERED(multimap, __keyed<__ordered<K, pair<const K, V>, Less>, false>);
 template <typename K, typename V, typename Hash = hash<K>, typename Same = equal_to<K>>
-struct unordered_map : __mapping<__hashed<K, pair<const K, V>, Hash, Same>> {
-    explicit unordered_map(size_t, const Hash &hash = Hash()) : unordered_map(hash) {}
-    CONTAINER(unordered_map, Hash, __mapping<__hashed<K, pair<const K, V>, Hash, Same>>)
-};
+struct unordered_map HASHED(unordered_map, __mapping<__hashed<K, pair<const K, V>, Hash, Same>>);
+template <typename K, typename V, typename Hash = hash<K>, typename Same = equal_to<K>>
+struct unordered_multimap HASHED(unordered_multimap, __keyed<__hashed<K, pair<const K, V>, Hash, Same>, false>);
 
+template <typename K> set(initializer_list<K>) -> set<K>;
+template <typename It, typename = __if_iterator<It>> set(It, It) -> set<__value_of<It>>;
 }

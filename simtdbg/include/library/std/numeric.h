@@ -80,6 +80,25 @@ Out exclusive_scan(It first, It last, Out out, T total, Add add = Add()) {
     return out;
 }
 
+template <typename It, typename Out, typename T, typename Add, typename F>
+Out transform_exclusive_scan(It first, It last, Out out, T total, Add add, F f) {
+    for (; first != last; ++first, ++out) *out = std::exchange(total, add(total, f(*first)));
+    return out;
+}
+
+template <typename It, typename Out, typename Add, typename F, typename T>
+Out transform_inclusive_scan(It first, It last, Out out, Add add, F f, T total) {
+    for (; first != last; ++first, ++out) *out = total = add(total, f(*first));
+    return out;
+}
+template <typename It, typename Out, typename Add, typename F>
+Out transform_inclusive_scan(It first, It last, Out out, Add add, F f) {
+    if (first == last) return out;
+    auto total = f(*first);
+    *out = total;
+    return std::transform_inclusive_scan(++first, last, ++out, add, f, total);
+}
+
 template <typename It, typename Out, typename Subtract = minus<>>
 Out adjacent_difference(It first, It last, Out out, Subtract subtract = Subtract()) {
     if (first == last) return out;
@@ -92,13 +111,14 @@ Out adjacent_difference(It first, It last, Out out, Subtract subtract = Subtract
     return ++out;
 }
 
-template <typename A, typename B> constexpr auto gcd(A first, B second) -> decltype(first + second) {
-    decltype(first + second) a = first < 0 ? -first : first, b = second < 0 ? -second : second;
+template <typename T> constexpr unsigned long __magnitude(T x) { return x < 0 ? -(unsigned long)x : x; }
+
+template <typename A, typename B> constexpr common_type_t<A, B> gcd(A first, B second) {
+    unsigned long a = __magnitude(first), b = __magnitude(second);
     return b ? std::gcd(b, a % b) : a;
 }
 
-template <typename A, typename B> constexpr auto lcm(A a, B b) -> decltype(a + b) {
-    return a && b ? (a < 0 ? -a : a) / std::gcd(a, b) * (b < 0 ? -b : b) : 0;
+template <typename A, typename B> constexpr common_type_t<A, B> lcm(A a, B b) {
+    return a && b ? __magnitude(a) / std::gcd(__magnitude(a), __magnitude(b)) * __magnitude(b) : 0;
 }
-
 }

@@ -38,14 +38,14 @@ template <typename T> struct __maybe_owned : __maybe<T> {
     __maybe_owned() {}
     ~__maybe_owned() { this->reset(); }
 
-#define TRANSFER(Other, Value)                                     \
-    __maybe_owned(Other other) {                                   \
-        if (other._engaged) this->emplace((Value)other._storage);  \
-    }                                                              \
-    __maybe_owned &operator=(Other other) {                        \
-        if (other._engaged) this->_set((Value)other._storage);     \
-        else this->reset();                                        \
-        return *this;                                              \
+#define TRANSFER(Other, Value)                                    \
+    __maybe_owned(Other other) {                                  \
+        if (other._engaged) this->emplace((Value)other._storage); \
+    }                                                             \
+    __maybe_owned &operator=(Other other) {                       \
+        if (other._engaged) this->_set((Value)other._storage);    \
+        else this->reset();                                       \
+        return *this;                                             \
     }
 
     TRANSFER(const __maybe_owned &, const T &)
@@ -74,8 +74,13 @@ class optional : public conditional_t<__is_trivially_copyable(T), __maybe<T>, __
     optional(U &&value) {
         this->emplace(static_cast<U &&>(value));
     }
-    template <typename U, typename = enable_if_t<!__is_same(U, T)>> optional(const optional<U> &other) {
+    template <typename U, typename = enable_if_t<!__is_same(U, T) && __is_constructible(T, const U &)>>
+    optional(const optional<U> &other) {
         if (other) this->emplace(*other);
+    }
+    template <typename U, typename = _IfValue<U>, typename = enable_if_t<!__is_convertible(U, T)>, typename = void>
+    explicit optional(U &&value) {
+        this->emplace(static_cast<U &&>(value));
     }
     template <typename... Arguments> explicit optional(in_place_t, Arguments &&...arguments) {
         this->emplace(static_cast<Arguments &&>(arguments)...);
@@ -87,7 +92,11 @@ class optional : public conditional_t<__is_trivially_copyable(T), __maybe<T>, __
         return this->_set(static_cast<U &&>(value)), *this;
     }
 
-    void swap(optional &other) { std::swap(*this, other); }
+    void swap(optional &other) {
+        if (*this && other) std::__swap(**this, *other);
+        else if (*this) other.emplace(std::move(**this)), this->reset();
+        else if (other) other.swap(*this);
+    }
     bool has_value() const { return this->_engaged; }
     explicit operator bool() const { return this->_engaged; }
     T &operator*() & { return *(T *)this->_storage; }
@@ -98,25 +107,39 @@ class optional : public conditional_t<__is_trivially_copyable(T), __maybe<T>, __
     T &value() & { return _checked(); }
     T &&value() && { return (T &&)_checked(); }
     const T &value() const & { return _checked(); }
-    T value_or(T otherwise) const { return this->_engaged ? **this : otherwise; }
+    template <typename U> T value_or(U &&otherwise) const & {
+        return this->_engaged ? **this : static_cast<T>(static_cast<U &&>(otherwise));
+    }
+    template <typename U> T value_or(U &&otherwise) && {
+        return this->_engaged ? std::move(**this) : static_cast<T>(static_cast<U &&>(otherwise));
+    }
 };
 
 template <typename T> optional(T) -> optional<T>;
 
-template <typename T> optional<T> make_optional(T value) { return optional<T>(static_cast<T &&>(value)); }
+template <typename T> optional<decay_t<T>> make_optional(T &&value) {
+    return optional<decay_t<T>>(static_cast<T &&>(value));
+}
+template <typename T, typename... Arguments> optional<T> make_optional(Arguments &&...arguments) {
+    return optional<T>(in_place, static_cast<Arguments &&>(arguments)...);
+}
+template <typename T> void swap(optional<T> &a, optional<T> &b) { a.swap(b); }
+template <typename T> struct hash<optional<T>> {
+    size_t operator()(const optional<T> &value) const { return value ? hash<remove_const_t<T>>()(*value) : -3333; }
+};
 
 // Having no value is less than having any.
-#define OPTIONAL_RELATION(op)                                                                           \
-    template <typename T, typename U> bool operator op(const optional<T> &a, const optional<U> &b) {    \
-        return a && b ? *a op *b : a.has_value() op b.has_value();                                      \
-    }                                                                                                   \
+#define OPTIONAL_RELATION(op)                                                                                  \
+    template <typename T, typename U> bool operator op(const optional<T> &a, const optional<U> &b) {           \
+        return a && b ? *a op *b : a.has_value() op b.has_value();                                             \
+    }                                                                                                          \
     template <typename T> bool operator op(const optional<T> &a, nullopt_t) { return a.has_value() op false; } \
     template <typename T> bool operator op(nullopt_t, const optional<T> &b) { return false op b.has_value(); } \
-    template <typename T, typename U> bool operator op(const optional<T> &a, const U &b) {              \
-        return a ? *a op b : false op true;                                                             \
-    }                                                                                                   \
-    template <typename T, typename U> bool operator op(const T &a, const optional<U> &b) {              \
-        return b ? a op *b : true op false;                                                             \
+    template <typename T, typename U> bool operator op(const optional<T> &a, const U &b) {                     \
+        return a ? *a op b : false op true;                                                                    \
+    }                                                                                                          \
+    template <typename T, typename U> bool operator op(const T &a, const optional<U> &b) {                     \
+        return b ? a op *b : true op false;                                                                    \
     }
 
 OPTIONAL_RELATION(==)

@@ -39,7 +39,8 @@ class ostream : public istream {
     }
 
   public:
-    constexpr explicit ostream(streambuf *buffer) : istream(buffer) {}
+    constexpr explicit ostream(streambuf *buffer, ostream *tied = nullptr, int flags = 0)
+        : istream(buffer, tied, flags) {}
 
     ostream &write(const char *text, streamsize count) {
         if (good() && (!_buffer || _buffer->sputn(text, count) != count)) setstate(badbit);
@@ -146,7 +147,7 @@ ostream &flush(ostream &stream) { return stream.flush(); }
 streambuf __standard_output(stdout);
 streambuf __standard_error(stderr);
 ostream cout(&__standard_output);
-ostream cerr(&__standard_error);
+ostream cerr(&__standard_error, &cout, ios::unitbuf);
 ostream clog(&__standard_error);
 
 template <typename T> class ostream_iterator : public iterator<output_iterator_tag, void, void, void, void> {
@@ -161,4 +162,27 @@ template <typename T> class ostream_iterator : public iterator<output_iterator_t
     ostream_iterator &operator++(int) { return *this; }
 };
 
+// `Text` is a constant view for output alone, or a reference to a string for input too.
+template <typename Text> struct __quoted {
+    Text text;
+    char quote, escape;
+
+    friend ostream &operator<<(ostream &stream, const __quoted &given) {
+        string shown(1, given.quote);
+        for (char c : given.text) shown.append(c == given.quote || c == given.escape, given.escape).push_back(c);
+        return stream << shown + given.quote;
+    }
+
+    friend istream &operator>>(istream &stream, const __quoted &wanted) {
+        char c;
+        if (!(stream >> c)) return stream;
+        if (c != wanted.quote) return stream.unget() >> wanted.text;
+        wanted.text.clear();
+        while (stream.get(c) && (c == wanted.escape ? bool(stream.get(c)) : c != wanted.quote)) wanted.text += c;
+        return stream;
+    }
+};
+
+__quoted<string_view> quoted(string_view text, char quote = '"', char escape = '\\') { return {text, quote, escape}; }
+__quoted<string &> quoted(string &text, char quote = '"', char escape = '\\') { return {text, quote, escape}; }
 }

@@ -52,7 +52,7 @@ template <typename It, typename Less = less<>> void pop_heap(It first, It last, 
 
 template <typename It, typename Less = less<>> void make_heap(It first, It last, Less less = Less()) {
     for (ptrdiff_t parent = (last - first) / 2; parent--;)
-        __fill_hole(first, parent, last - first, std::move(first[parent]), less);
+        __fill_hole<It, __value_of<It>>(first, parent, last - first, std::move(first[parent]), less);
 }
 
 template <typename It, typename Less = less<>> void sort_heap(It first, It last, Less less = Less()) {
@@ -61,17 +61,30 @@ template <typename It, typename Less = less<>> void sort_heap(It first, It last,
 
 template <typename It, typename Less = less<>>
 void partial_sort(It first, It middle, It last, Less less = Less()) {
-    if (first == middle) return;
     std::make_heap(first, middle, less);
     for (It at = middle; at != last; ++at)
         if (less(*at, *first)) __exchange_top(first, middle - first, at, less);
     std::sort_heap(first, middle, less);
 }
 
-template <typename It, typename Less = less<>> bool is_heap(It first, It last, Less less = Less()) {
+template <typename It, typename Out, typename Less = less<>>
+Out partial_sort_copy(It first, It last, Out out, Out out_end, Less less = Less()) {
+    Out filled = out;
+    if (out == out_end) return out;
+    for (; first != last && filled != out_end; ++first, ++filled) *filled = *first;
+    std::make_heap(out, filled, less);
+    for (; first != last; ++first)
+        if (less(*first, *out)) __fill_hole(out, 0, filled - out, __value_of<It>(*first), less);
+    return std::sort_heap(out, filled, less), filled;
+}
+
+template <typename It, typename Less = less<>> It is_heap_until(It first, It last, Less less = Less()) {
     for (ptrdiff_t child = 1; child < last - first; child++)
-        if (less(first[(child - 1) / 2], first[child])) return false;
-    return true;
+        if (less(first[(child - 1) / 2], first[child])) return first + child;
+    return last;
+}
+template <typename It, typename Less = less<>> bool is_heap(It first, It last, Less less = Less()) {
+    return std::is_heap_until(first, last, less) == last;
 }
 
 // Sorting.
@@ -149,12 +162,16 @@ template <typename It, typename Less = less<>> void stable_sort(It first, It las
 }
 
 template <typename It, typename Less = less<>> bool next_permutation(It first, It last, Less less = Less()) {
-    ptrdiff_t count = last - first, pivot = count - 2, greater = count - 1;
-    while (pivot >= 0 && !less(first[pivot], first[pivot + 1])) pivot--;
-    if (pivot < 0) return std::reverse(first, last), false;
-    while (!less(first[pivot], first[greater])) greater--;
-    swap(first[pivot], first[greater]);
-    return std::reverse(first + pivot + 1, last), true;
+    It pivot = last, greater = last;
+    if (first == last) return false;
+    for (It following = --pivot;; following = pivot) {
+        if (pivot == first) return std::reverse(first, last), false;
+        if (less(*--pivot, *following)) break;
+    }
+    while (!less(*pivot, *--greater)) {
+    }
+    swap(*pivot, *greater);
+    return std::reverse(++pivot, last), true;
 }
 
 template <typename It, typename Less = less<>> bool prev_permutation(It first, It last, Less less = Less()) {
@@ -198,8 +215,13 @@ Out merge(A a, A a_end, B b, B b_end, Out out, Less less = Less()) {
     return std::copy(b, b_end, std::copy(a, a_end, out));
 }
 
-template <typename It, typename Less = less<>> void inplace_merge(It first, It, It last, Less less = Less()) {
-    std::stable_sort(first, last, less);
+template <typename It, typename Less = less<>>
+void inplace_merge(It first, It middle, It last, Less less = Less()) {
+    vector<__value_of<It>> lower(std::make_move_iterator(first), std::make_move_iterator(middle));
+    for (auto at = lower.begin(); at != lower.end(); ++first) {
+        if (middle != last && less(*middle, *at)) *first = std::move(*middle), ++middle;
+        else *first = std::move(*at), ++at;
+    }
 }
 
 template <typename A, typename B, typename Less = less<>>

@@ -14,9 +14,17 @@ class exception {
     };
 
 PLAIN_ERROR(bad_alloc, "std::bad_alloc")
+PLAIN_ERROR(bad_typeid, "std::bad_typeid")
+PLAIN_ERROR(bad_exception, "std::bad_exception")
+PLAIN_ERROR(bad_weak_ptr, "bad_weak_ptr")
 PLAIN_ERROR(bad_cast, "std::bad_cast")
 PLAIN_ERROR(bad_function_call, "bad_function_call")
 PLAIN_ERROR(bad_optional_access, "bad optional access")
+
+class bad_array_new_length : public bad_alloc {
+  public:
+    const char *what() const noexcept override { return "std::bad_array_new_length"; }
+};
 
 class bad_variant_access : public exception {
     const char *_text;
@@ -32,7 +40,7 @@ class bad_variant_access : public exception {
                                                                              \
       public:                                                                \
         explicit name(const string &text) : _text(text) {}                   \
-        explicit name(const char *text) : _text(text) {}                     \
+        explicit name(const char *text) : _text(text, strlen(text)) {}       \
         const char *what() const noexcept override { return _text.c_str(); } \
     };
 
@@ -58,6 +66,9 @@ void terminate() { abort(); }
 
 void __throw_bad_function_call() { throw bad_function_call(); }
 void __throw_invalid_argument(const char *text) { throw invalid_argument(text); }
+void __throw_logic_error(const char *text) { throw logic_error(text); }
+void __throw_length_error(const char *text) { throw length_error(text); }
+void __throw_bad_alloc() { throw bad_alloc(); }
 void __throw_out_of_range(const char *text) { throw out_of_range(text); }
 
 // The messages are libstdc++'s, since programs print them.

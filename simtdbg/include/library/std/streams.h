@@ -89,6 +89,10 @@ void __throw_stream_failure() { throw __stream_failure("basic_ios::clear"); }
 
 class ios_base {
   public:
+    typedef char char_type;
+    typedef int int_type;
+    typedef long pos_type, off_type;
+    typedef char_traits<char> traits_type;
     typedef int fmtflags;
     typedef int iostate;
     typedef int openmode;
@@ -106,17 +110,19 @@ class ios_base {
     static constexpr int beg = 0, cur = 1, end = 2;
 
     streambuf *_buffer;
-    int _flags = skipws | dec, _state = goodbit;
+    int _flags, _state;
     streamsize _width = 0, _precision = 6;
     char _fill = ' ';
     int _exceptions = 0;
     void (*_throw)() = nullptr; // a pointer, so that only a program that asks for exceptions contains them
 
-    constexpr explicit ios_base(streambuf *buffer) : _buffer(buffer) {}
+    ostream *_tied;
+
+    constexpr explicit ios_base(streambuf *buffer, ostream *tied = nullptr, int flags = 0)
+        : _buffer(buffer), _flags(skipws | dec | flags), _state(buffer ? goodbit : badbit), _tied(tied) {}
     ios_base(const ios_base &) = delete;
 
     static bool sync_with_stdio(bool = true) { return true; }
-    ios_base *tie(ios_base * = nullptr) { return nullptr; } // nothing is buffered
 
 #define PROPERTY(T, name, member)     \
     T name() const { return member; } \
@@ -130,7 +136,12 @@ class ios_base {
     PROPERTY(streamsize, width, _width)
     PROPERTY(streamsize, precision, _precision)
     PROPERTY(char, fill, _fill)
-    PROPERTY(streambuf *, rdbuf, _buffer)
+    PROPERTY(ostream *, tie, _tied) // only recorded, since nothing is buffered
+
+    streambuf *rdbuf() const { return _buffer; }
+    streambuf *rdbuf(streambuf *buffer) { return buffer = std::exchange(_buffer, buffer), clear(), buffer; }
+    char widen(char c) const { return c; }
+    char narrow(char c, char) const { return c; }
 
     fmtflags setf(fmtflags set) { return flags(_flags | set); }
     fmtflags setf(fmtflags set, fmtflags field) { return flags((_flags & ~field) | (set & field)); }
@@ -145,8 +156,8 @@ class ios_base {
     void setstate(iostate state) { clear(_state | state); }
 
     void clear(iostate state = goodbit) {
-        _state = state;
-        if (state & _exceptions) _throw();
+        _state = _buffer ? state : state | badbit;
+        if (_state & _exceptions) _throw();
     }
 
     iostate exceptions() const { return _exceptions; }
@@ -204,7 +215,7 @@ struct __setting {
         else if (kind == PRECISION) stream._precision = value;
         else if (kind == FILL) stream._fill = value;
         else if (kind == BASE)
-            stream.setf(value == 16 ? ios::hex : value == 8 ? ios::oct : ios::dec, ios::basefield);
+            stream.setf(value == 16 ? ios::hex : value == 8 ? ios::oct : value == 10 ? ios::dec : 0, ios::basefield);
         else stream.setf(kind == SET ? value : 0, value);
     }
 };

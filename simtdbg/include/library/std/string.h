@@ -21,11 +21,26 @@ class string {
         _capacity = capacity;
     }
 
+    // As in libstdc++, the capacity starts at 15 and at least doubles.
+    size_t _grown(size_t size) const {
+        return size <= capacity() ? capacity() : size > 2 * capacity() ? size : 2 * capacity();
+    }
+
+    void _move_to(size_t capacity) {
+        if (capacity > LONG_MAX / 2) __throw_length_error("basic_string::_M_create");
+        char *data = (char *)::operator new(capacity + 1);
+        __simt_copy(data, _data, _size + 1);
+        _take(data, capacity);
+    }
+
+    // For a constructor, which takes no more room than it needs.
+    string &_start_with(size_t size) { return size > 15 ? _move_to(size) : void(), *this; }
+
     // Replaces `count` characters with `length` others, which may be this string's own.
     string &_splice(size_t position, size_t count, const char *text, size_t length) {
         size_t tail = _size - position - count, size = position + length + tail;
         if (size > _capacity || (tail && text >= _data && text < _data + _size)) {
-            size_t capacity = size > 2 * _capacity ? size + 15 : 2 * _capacity;
+            size_t capacity = _grown(size);
             char *data = (char *)::operator new(capacity + 1);
             __simt_copy(data, _data, position);
             __simt_copy(data + position, text, length);
@@ -39,6 +54,14 @@ class string {
         if (_capacity) _data[size] = 0;
         return *this;
     }
+
+    static size_t _length_of(const char *text) {
+        if (!text) __throw_logic_error("basic_string: construction from null is not valid");
+        return strlen(text);
+    }
+
+    template <typename View>
+    using _IfView = enable_if_t<__is_class(View) && !__is_base_of(string, View) && __is_convertible(const View &, string_view)>;
 
     bool _has(char c) const { return memchr(_data, c, _size) != nullptr; }
 
@@ -58,6 +81,10 @@ class string {
     typedef char value_type;
     typedef size_t size_type;
     typedef ptrdiff_t difference_type;
+    typedef char_traits<char> traits_type;
+    typedef allocator<char> allocator_type;
+    typedef char *pointer;
+    typedef const char *const_pointer;
     typedef char &reference;
     typedef const char &const_reference;
     typedef __cursor<char> iterator;
@@ -67,14 +94,20 @@ class string {
     static constexpr size_t npos = ~0ul;
 
     string() {}
-    string(const char *text) { append(text); }
-    string(const char *text, size_t length) { append(text, length); }
-    string(size_t count, char c) { append(count, c); }
-    string(const string &other) { append(other); }
-    string(const string &other, size_t from, size_t count = npos) { append(other, from, count); }
+    explicit string(const allocator<char> &) {}
+    string(const char *text) : string(text, _length_of(text)) {}
+    string(const char *text, size_t length) { _start_with(length).append(text, length); }
+    string(size_t count, char c) { _start_with(count).append(count, c); }
+    string(const string &other) : string(other._data, other._size) {}
+    string(const string &other, size_t from, size_t count = npos)
+        : string(other._data + from, other._available(other._checked(from, "basic_string::basic_string"), count)) {}
     string(string &&other) { swap(other); }
-    string(initializer_list<char> characters) { append(characters.begin(), characters.size()); }
-    template <typename It, typename = __if_iterator<It>> string(It first, It last) { append(first, last); }
+    string(initializer_list<char> characters) : string(characters.begin(), characters.size()) {}
+    template <typename View, typename = _IfView<View>> explicit string(const View &text) : string(string_view(text)._copy()) {}
+    template <typename It, typename = __if_iterator<It>> string(It first, It last) {
+        if constexpr (__can_repeat<It>) _start_with(std::distance(first, last));
+        for (; first != last; ++first) push_back(*first);
+    }
     ~string() { _take(nullptr, 0); }
 
     string &operator=(const string &other) { return assign(other._data, other._size); }
@@ -88,23 +121,29 @@ class string {
     }
     string &operator=(char c) { return assign(&c, 1); }
     string &operator=(string &&other) {
-        string taken(static_cast<string &&>(other));
-        return swap(taken), *this;
+        if (other._capacity > 15) swap(other);
+        else if (this != &other) *this = other; // libstdc++ has no block to hand over
+        return other.clear(), *this;
     }
 
     string &assign(const char *text, size_t length) { return _splice(0, _size, text, length); }
     string &assign(const string &other) { return *this = other; }
+    string &assign(string &&other) { return *this = std::move(other); }
+    string &assign(const char *text) { return *this = text; }
     string &assign(const string &other, size_t from, size_t count = npos) {
-        return *this = other.substr(from, count);
+        other._checked(from, "basic_string::assign");
+        return assign(other._data + from, other._available(from, count));
     }
-    string &assign(size_t count, char c) { return *this = string(count, c); }
+    string &assign(size_t count, char c) { return clear(), append(count, c); }
     template <typename It, typename = __if_iterator<It>> string &assign(It first, It last) {
-        return *this = string(first, last);
+        return *this = static_cast<const string &>(string(first, last));
     }
 
     size_t size() const { return _size; }
     size_t length() const { return _size; }
-    size_t capacity() const { return _capacity; }
+    size_t capacity() const { return _capacity ? _capacity : 15; }
+    size_t max_size() const { return LONG_MAX / 2; }
+    allocator_type get_allocator() const { return {}; }
     bool empty() const { return !_size; }
     const char *c_str() const { return _data; }
     const char *data() const { return _data; }
@@ -129,22 +168,23 @@ class string {
     const_reverse_iterator rbegin() const { return const_reverse_iterator(end()); }
     const_reverse_iterator rend() const { return const_reverse_iterator(begin()); }
 
-    void reserve(size_t capacity) {
-        if (capacity <= _capacity) return;
-        char *data = (char *)::operator new(capacity + 1);
-        __simt_copy(data, _data, _size + 1);
-        _take(data, capacity);
+    const_reverse_iterator crbegin() const { return rbegin(); }
+    const_reverse_iterator crend() const { return rend(); }
+
+    void reserve(size_t size) {
+        if (size > _capacity) _move_to(_grown(size));
     }
 
     void push_back(char c) {
-        if (_size == _capacity) reserve(2 * _size + 15);
+        if (_size == _capacity) reserve(_size + 1);
         _data[_size] = c;
         _data[++_size] = 0;
     }
 
     string &append(size_t count, char c) {
         if (!count) return *this;
-        if (_size + count > _capacity) reserve(2 * _size + count);
+        if (count > max_size()) __throw_length_error("basic_string::_M_replace_aux");
+        reserve(_size + count);
         __simt_fill(_data + _size, c, count);
         _data[_size += count] = 0;
         return *this;
@@ -154,12 +194,11 @@ class string {
     string &append(const char *text) { return append(text, strlen(text)); }
     string &append(const string &other) { return append(other._data, other._size); }
     string &append(const string &other, size_t from, size_t count = npos) {
-        return append(other.substr(from, count));
+        other._checked(from, "basic_string::append");
+        return append(other._data + from, other._available(from, count));
     }
     template <typename It, typename = __if_iterator<It>> string &append(It first, It last) {
-        string added;
-        for (; first != last; ++first) added.push_back(*first);
-        return append(added);
+        return append(string(first, last));
     }
     string &operator+=(const string &other) { return append(other); }
     string &operator+=(const char *text) { return append(text); }
@@ -175,7 +214,38 @@ class string {
     string &replace(const_iterator first, const_iterator last, const string &other) {
         return replace(first - begin(), last - first, other);
     }
+    string &replace(size_t from, size_t count, const char *text, size_t length) {
+        return replace(from, count, string(text, length));
+    }
+    string &replace(size_t from, size_t count, const string &other, size_t start, size_t length = npos) {
+        return replace(from, count, other.substr(start, length));
+    }
+    string &replace(const_iterator first, const_iterator last, const char *text, size_t length) {
+        return replace(first, last, string(text, length));
+    }
+    string &replace(const_iterator first, const_iterator last, size_t length, char c) {
+        return replace(first, last, string(length, c));
+    }
+    template <typename It, typename = __if_iterator<It>>
+    string &replace(const_iterator first, const_iterator last, It start, It end) {
+        return replace(first, last, string(start, end));
+    }
+
     string &insert(size_t at, const string &other) { return replace(at, 0, other); }
+    string &insert(size_t at, const string &other, size_t from, size_t count = npos) {
+        return insert(at, other.substr(from, count));
+    }
+    iterator insert(const_iterator at, initializer_list<char> characters) {
+        return insert(at, characters.begin(), characters.end());
+    }
+
+#define WITH_VIEW template <typename View, typename = _IfView<View>>
+    WITH_VIEW string &assign(const View &text) { return assign(string(text)); }
+    WITH_VIEW string &append(const View &text) { return append(string(text)); }
+    WITH_VIEW string &operator+=(const View &text) { return append(string(text)); }
+    WITH_VIEW string &insert(size_t at, const View &text) { return insert(at, string(text)); }
+    WITH_VIEW string &replace(size_t from, size_t count, const View &text) { return replace(from, count, string(text)); }
+    WITH_VIEW int compare(const View &text) const { return compare(string(text)); }
     string &insert(size_t at, size_t count, char c) { return replace(at, 0, count, c); }
     string &insert(size_t at, const char *text, size_t length) { return insert(at, string(text, length)); }
     template <typename It, typename = __if_iterator<It>>
@@ -201,7 +271,7 @@ class string {
 
     void clear() { assign("", 0); }
     void pop_back() { _data[--_size] = 0; }
-    void shrink_to_fit() {}
+    void shrink_to_fit() { string(*this).swap(*this); }
     void resize(size_t size, char c = 0) { size > _size ? append(size - _size, c) : erase(size); }
 
     void swap(string &other) {
@@ -226,14 +296,14 @@ class string {
         return order ? order : (int)(_size - other._size);
     }
     int compare(size_t from, size_t count, const string &other) const {
-        return substr(from, count).compare(other);
+        return substr(_checked(from, "basic_string::compare"), count).compare(other);
+    }
+    int compare(size_t from, size_t count, const string &other, size_t start, size_t length = npos) const {
+        return compare(from, count, other.substr(start, length));
     }
 
     int compare(size_t from, size_t count, const char *text, size_t length) const {
         return compare(from, count, string(text, length));
-    }
-    size_t find(const char *part, size_t from, size_t length) const {
-        return find(string(part, length), from);
     }
 
     size_t find(const string &part, size_t from = 0) const {
@@ -256,7 +326,14 @@ class string {
     }
     size_t rfind(char c, size_t from = npos) const { return find_last_of(c, from); }
 
+#define OTHER_FORMS(name, start)                                                                                 \
+    size_t name(const char *text, size_t from, size_t length) const { return name(string(text, length), from); } \
+    WITH_VIEW size_t name(const View &text, size_t from = start) const { return name(string(text), from); }
+    OTHER_FORMS(find, 0)
+    OTHER_FORMS(rfind, npos)
+
 #define FIND_AMONG(name, search, start, wanted)                        \
+    OTHER_FORMS(name, start)                                           \
     size_t name(const string &characters, size_t from = start) const { \
         return search(characters, from, wanted);                       \
     }                                                                  \
@@ -272,6 +349,17 @@ template <typename Character> struct char_traits {
     typedef Character char_type;
     typedef int int_type;
     static constexpr int eof() { return -1; }
+    static constexpr int not_eof(int c) { return c == eof() ? 0 : c; }
+    static constexpr int to_int_type(Character c) { return (make_unsigned_t<Character>)c; }
+    static constexpr Character to_char_type(int c) { return c; }
+    static constexpr bool eq_int_type(int a, int b) { return a == b; }
+    static constexpr bool eq(Character a, Character b) { return a == b; }
+    static constexpr bool lt(Character a, Character b) { return to_int_type(a) < to_int_type(b); }
+    static constexpr int compare(const Character *a, const Character *b, size_t count) {
+        for (size_t i = 0; i < count; i++)
+            if (a[i] != b[i]) return lt(a[i], b[i]) ? -1 : 1;
+        return 0;
+    }
 
     static constexpr size_t length(const Character *text) {
         size_t count = 0;
@@ -316,6 +404,8 @@ RELATION(<)
 RELATION(>)
 RELATION(<=)
 RELATION(>=)
+
+void swap(string &a, string &b) { a.swap(b); }
 
 template <> struct hash<string> {
     size_t operator()(const string &text) const { return __hash_bytes(text.data(), text.size()); }

@@ -4,7 +4,12 @@ namespace std {
 template <typename... Ts> struct tuple {
     template <typename Other> void _assign(const Other &) {}
     constexpr bool operator==(const tuple &) const { return true; }
+    constexpr bool operator!=(const tuple &) const { return false; }
     constexpr bool operator<(const tuple &) const { return false; }
+    constexpr bool operator>(const tuple &) const { return false; }
+    constexpr bool operator<=(const tuple &) const { return true; }
+    constexpr bool operator>=(const tuple &) const { return true; }
+    void swap(tuple &) {}
 };
 
 template <typename T, typename... Rest> struct tuple<T, Rest...> {
@@ -16,12 +21,29 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     tuple(tuple &&) = default;
     constexpr tuple(const T &head, const Rest &...tail) : _head(head), _tail(tail...) {}
     template <typename U, typename... Us, typename = enable_if_t<sizeof...(Us) == sizeof...(Rest)>,
-              typename = enable_if_t<!__is_same(decay_t<U>, tuple) && __is_constructible(T, U)>>
+              typename = enable_if_t<!__is_same(decay_t<U>, tuple) && __is_constructible(T, U)>,
+              typename = enable_if_t<(__is_constructible(Rest, Us) && ...)>>
     constexpr tuple(U &&head, Us &&...tail) : _head(static_cast<U &&>(head)), _tail(static_cast<Us &&>(tail)...) {}
-    template <typename U, typename... Us>
+    template <typename U, typename... Us, typename = enable_if_t<sizeof...(Us) == sizeof...(Rest)>,
+              typename = enable_if_t<__is_constructible(T, const U &)>>
     constexpr tuple(const tuple<U, Us...> &other) : _head(other._head), _tail(other._tail) {}
-    template <typename A, typename B>
+    template <typename U, typename... Us, typename = enable_if_t<sizeof...(Us) == sizeof...(Rest)>,
+              typename = enable_if_t<__is_constructible(T, U)>>
+    constexpr tuple(tuple<U, Us...> &&other)
+        : _head(static_cast<U &&>(other._head)), _tail(std::move(other._tail)) {}
+    template <typename A, typename B, typename = enable_if_t<sizeof...(Rest) == 1 && __is_constructible(T, const A &)>>
     constexpr tuple(const pair<A, B> &other) : _head(other.first), _tail(other.second) {}
+    template <typename A, typename B, typename = enable_if_t<sizeof...(Rest) == 1 && __is_constructible(T, A)>>
+    constexpr tuple(pair<A, B> &&other)
+        : _head(static_cast<A &&>(other.first)), _tail(static_cast<B &&>(other.second)) {}
+
+    void swap(tuple &other) { std::__swap(_head, other._head), _tail.swap(other._tail); }
+    template <typename U, typename... Us> tuple &operator=(tuple<U, Us...> &&other) {
+        return _head = static_cast<U &&>(other._head), _tail = std::move(other._tail), *this;
+    }
+    template <typename A, typename B> tuple &operator=(pair<A, B> &&other) {
+        return _head = static_cast<A &&>(other.first), _tail._head = static_cast<B &&>(other.second), *this;
+    }
 
     tuple &operator=(tuple &&other) {
         _head = static_cast<T &&>(other._head);
@@ -52,14 +74,16 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     RELATION(>=, !(*this < other))
 };
 
-template <typename... Ts> constexpr tuple<decay_t<Ts>...> make_tuple(Ts &&...values) {
-    return tuple<decay_t<Ts>...>(static_cast<Ts &&>(values)...);
+template <typename... Ts> constexpr tuple<__stored<Ts>...> make_tuple(Ts &&...values) {
+    return tuple<__stored<Ts>...>(static_cast<Ts &&>(values)...);
 }
 template <typename... Ts> constexpr tuple<Ts &...> tie(Ts &...variables) {
     return tuple<Ts &...>(variables...);
 }
 
 template <typename... Ts> tuple(Ts...) -> tuple<Ts...>;
+template <typename A, typename B> tuple(pair<A, B>) -> tuple<A, B>;
+template <typename... Ts> void swap(tuple<Ts...> &a, tuple<Ts...> &b) { a.swap(b); }
 
 template <typename... Ts> constexpr tuple<Ts &&...> forward_as_tuple(Ts &&...values) {
     return tuple<Ts &&...>(static_cast<Ts &&>(values)...);
@@ -72,6 +96,8 @@ const __ignore ignore = {};
 
 template <typename T> struct tuple_size;
 template <typename T> struct tuple_size<const T> : tuple_size<T> {};
+template <typename T> struct tuple_size<volatile T> : tuple_size<T> {};
+template <typename T> struct tuple_size<const volatile T> : tuple_size<T> {};
 template <typename... Ts> struct tuple_size<tuple<Ts...>> : integral_constant<size_t, sizeof...(Ts)> {};
 template <typename A, typename B> struct tuple_size<pair<A, B>> : integral_constant<size_t, 2> {};
 template <typename T, size_t N> struct tuple_size<array<T, N>> : integral_constant<size_t, N> {};
@@ -89,6 +115,8 @@ template <size_t i, typename T> using tuple_element_t = typename tuple_element<i
 template <size_t i, typename T> struct tuple_element<i, const T> {
     typedef const tuple_element_t<i, T> type;
 };
+template <size_t i, typename T> struct tuple_element<i, volatile T> : add_volatile<tuple_element_t<i, T>> {};
+template <size_t i, typename T> struct tuple_element<i, const volatile T> : add_cv<tuple_element_t<i, T>> {};
 template <size_t i, typename... Ts> struct tuple_element<i, tuple<Ts...>> : __type_at<i, Ts...> {};
 template <size_t i, typename A, typename B>
 struct tuple_element<i, pair<A, B>> : conditional<i == 0, A, B> {};
@@ -130,23 +158,41 @@ template <typename T, typename... Ts> constexpr const T &get(const tuple<Ts...> 
     return std::get<__position_of<T, Ts...>()>(values);
 }
 
+template <typename T, typename... Ts> constexpr T &&get(tuple<Ts...> &&values) {
+    return static_cast<T &&>(std::get<T>(values));
+}
+template <typename T, typename A, typename B> constexpr T &get(pair<A, B> &values) {
+    return std::get<__position_of<T, A, B>()>(values);
+}
+template <typename T, typename A, typename B> constexpr const T &get(const pair<A, B> &values) {
+    return std::get<__position_of<T, A, B>()>(values);
+}
+
+template <typename Tuple> using __indices_of = make_index_sequence<tuple_size<remove_reference_t<Tuple>>::value>;
+
 template <typename F, typename Tuple, size_t... i>
-constexpr decltype(auto) __apply(F &f, Tuple &values, index_sequence<i...>) {
-    return f(std::get<i>(values)...);
+constexpr decltype(auto) __apply(F &&f, Tuple &&values, index_sequence<i...>) {
+    return std::invoke(static_cast<F &&>(f), std::get<i>(static_cast<Tuple &&>(values))...);
 }
-
 template <typename F, typename Tuple> constexpr decltype(auto) apply(F &&f, Tuple &&values) {
-    return __apply(f, values, make_index_sequence<tuple_size<remove_reference_t<Tuple>>::value>());
+    return std::__apply(static_cast<F &&>(f), static_cast<Tuple &&>(values), __indices_of<Tuple>());
 }
 
-template <typename... Ts> tuple<Ts...> tuple_cat(tuple<Ts...> values) { return values; }
-
-template <typename... Ts, typename... Us, typename... More>
-auto tuple_cat(tuple<Ts...> a, tuple<Us...> b, More... more) {
-    auto join = [&](auto &...x) {
-        return std::apply([&](auto &...y) { return tuple<Ts..., Us...>{x..., y...}; }, b);
-    };
-    return std::tuple_cat(std::apply(join, a), more...);
+template <typename T, typename Tuple, size_t... i> constexpr T __make_from(Tuple &&values, index_sequence<i...>) {
+    return T(std::get<i>(static_cast<Tuple &&>(values))...);
+}
+template <typename T, typename Tuple> constexpr T make_from_tuple(Tuple &&values) {
+    return std::__make_from<T>(static_cast<Tuple &&>(values), __indices_of<Tuple>());
 }
 
+template <typename A, typename B, size_t... i, size_t... j>
+constexpr auto __join(A &&a, B &&b, index_sequence<i...>, index_sequence<j...>) {
+    typedef tuple<tuple_element_t<i, remove_cvref_t<A>>..., tuple_element_t<j, remove_cvref_t<B>>...> Joined;
+    return Joined(std::get<i>(static_cast<A &&>(a))..., std::get<j>(static_cast<B &&>(b))...);
+}
+constexpr tuple<> tuple_cat() { return {}; }
+template <typename A, typename... More> constexpr auto tuple_cat(A &&a, More &&...more) {
+    auto rest = std::tuple_cat(static_cast<More &&>(more)...);
+    return std::__join(static_cast<A &&>(a), std::move(rest), __indices_of<A>(), __indices_of<decltype(rest)>());
+}
 }

@@ -60,6 +60,8 @@ TRANSFORM(remove_cvref, remove_cv_t<remove_reference_t<T>>)
 TRANSFORM(remove_pointer, T)
 TRANSFORM_CASE(remove_pointer, T *, T)
 TRANSFORM_CASE(remove_pointer, T *const, T)
+TRANSFORM_CASE(remove_pointer, T *volatile, T)
+TRANSFORM_CASE(remove_pointer, T *const volatile, T)
 TRANSFORM(remove_extent, T)
 TRANSFORM_CASE(remove_extent, T[], T)
 template <typename T, size_t N> struct remove_extent<T[N]> {
@@ -67,20 +69,27 @@ template <typename T, size_t N> struct remove_extent<T[N]> {
 };
 TRANSFORM(add_const, const T)
 TRANSFORM(add_volatile, volatile T)
-TRANSFORM(add_pointer, remove_reference_t<T> *)
-TRANSFORM(add_lvalue_reference, T &)
-template <> struct add_lvalue_reference<void> {
-    typedef void type;
-};
-TRANSFORM(add_rvalue_reference, T &&)
+TRANSFORM(add_cv, const volatile T)
+TRANSFORM(remove_all_extents, T)
+TRANSFORM_CASE(remove_all_extents, T[], remove_all_extents_t<T>)
+template <typename T, size_t N> struct remove_all_extents<T[N]> : remove_all_extents<T> {};
+template <typename T> using type_identity_t = typename type_identity<T>::type;
+
+// These leave a type as it is if there is no such thing, as with a reference to void.
+#define IF_POSSIBLE(name, ...)                                                                     \
+    template <typename T, typename = void> struct __##name : type_identity<T> {};                  \
+    template <typename T> struct __##name<T, void_t<__VA_ARGS__>> : type_identity<__VA_ARGS__> {}; \
+    TRANSFORM(name, typename __##name<T>::type)
+IF_POSSIBLE(add_pointer, remove_reference_t<T> *)
+IF_POSSIBLE(add_lvalue_reference, T &)
+IF_POSSIBLE(add_rvalue_reference, T &&)
 TRANSFORM(underlying_type, __underlying_type(T))
 
 // What a parameter that is taken by value deduces.
 template <typename T> T __by_value(T);
 TRANSFORM(decay, decltype(__by_value(declval<T>())))
-template <> struct decay<void> {
-    typedef void type;
-};
+template <> struct decay<void> : type_identity<void> {};
+template <> struct decay<const void> : type_identity<void> {};
 
 #define PREDICATE(name, ...)                                             \
     template <typename T> struct name : bool_constant<(__VA_ARGS__)> {}; \
@@ -116,6 +125,9 @@ template <typename T> struct __signedness {};
 
 template <> struct __is_integer<bool> : true_type {};
 INTEGER(char, signed char, unsigned char)
+INTEGER(wchar_t, int, unsigned)
+INTEGER(char16_t, short, unsigned short)
+INTEGER(char32_t, int, unsigned)
 INTEGER_PAIR(char)
 INTEGER_PAIR(short)
 INTEGER_PAIR(int)
@@ -123,10 +135,15 @@ INTEGER_PAIR(long)
 INTEGER_PAIR(long long)
 INTEGER_PAIR(__int128)
 
-TRANSFORM(make_signed, typename __signedness<T>::with_sign)
-TRANSFORM_CASE(make_signed, const T, const make_signed_t<T>)
-TRANSFORM(make_unsigned, typename __signedness<T>::without_sign)
-TRANSFORM_CASE(make_unsigned, const T, const make_unsigned_t<T>)
+template <typename T, bool = __is_enum(T)> struct __signedness_of : __signedness<T> {};
+template <typename T> struct __signedness_of<T, true> : __signedness<__underlying_type(T)> {};
+#define WITH_SIGN(name, member)                            \
+    TRANSFORM(name, typename __signedness_of<T>::member)   \
+    TRANSFORM_CASE(name, const T, const name##_t<T>)       \
+    TRANSFORM_CASE(name, volatile T, volatile name##_t<T>) \
+    TRANSFORM_CASE(name, const volatile T, const volatile name##_t<T>)
+WITH_SIGN(make_signed, with_sign)
+WITH_SIGN(make_unsigned, without_sign)
 
 PREDICATE(is_void, __is_same(remove_cv_t<T>, void))
 PREDICATE(is_null_pointer, __is_same(remove_cv_t<T>, nullptr_t))
@@ -145,8 +162,14 @@ HOLDS_FOR(is_volatile, volatile T)
 PREDICATE(is_pointer, false)
 HOLDS_FOR(is_pointer, T *)
 HOLDS_FOR(is_pointer, T *const)
-PREDICATE(is_member_pointer, false)
-template <typename T, typename Class> struct is_member_pointer<T Class::*> : true_type {};
+HOLDS_FOR(is_pointer, T *volatile)
+HOLDS_FOR(is_pointer, T *const volatile)
+template <typename T> struct __member_of : type_identity<void> {};
+template <typename T, typename Class> struct __member_of<T Class::*> : type_identity<T> {};
+PREDICATE(is_member_pointer, !__is_same(typename __member_of<remove_cv_t<T>>::type, void))
+PREDICATE(is_member_function_pointer, is_function_v<typename __member_of<remove_cv_t<T>>::type>)
+PREDICATE(is_member_object_pointer, is_member_pointer_v<T> && !is_member_function_pointer_v<T>)
+PREDICATE(is_compound, !is_fundamental_v<T>)
 PREDICATE(is_lvalue_reference, false)
 HOLDS_FOR(is_lvalue_reference, T &)
 PREDICATE(is_rvalue_reference, false)
@@ -154,11 +177,13 @@ HOLDS_FOR(is_rvalue_reference, T &&)
 PREDICATE(is_reference, is_lvalue_reference_v<T> || is_rvalue_reference_v<T>)
 PREDICATE(is_array, !__is_same(T, remove_extent_t<T>))
 PREDICATE(is_function, !is_const_v<const T> && !is_reference_v<T>)
-PREDICATE(is_scalar, is_arithmetic_v<T> || is_pointer_v<T> || __is_enum(T) || is_null_pointer_v<T>)
+PREDICATE(is_scalar, is_arithmetic_v<T> || is_pointer_v<T> || __is_enum(T) || is_null_pointer_v<T> ||
+                         is_member_pointer_v<T>)
 PREDICATE(is_signed, is_floating_point_v<T> || __is_same(remove_cv_t<T>, char) ||
                          __is_same(remove_cv_t<T>, signed char) || __is_same(remove_cv_t<T>, short) ||
                          __is_same(remove_cv_t<T>, int) || __is_same(remove_cv_t<T>, long) ||
-                         __is_same(remove_cv_t<T>, long long))
+                         __is_same(remove_cv_t<T>, long long) || __is_same(remove_cv_t<T>, __int128) ||
+                         __is_same(remove_cv_t<T>, wchar_t))
 PREDICATE(is_unsigned, is_integral_v<T> && !is_signed_v<T>)
 PREDICATE(is_trivially_copyable, __is_trivially_copyable(T))
 PREDICATE(is_trivial, __is_trivial(T))
@@ -169,33 +194,49 @@ PREDICATE(is_polymorphic, __is_polymorphic(T))
 PREDICATE(is_abstract, __is_abstract(T))
 PREDICATE(is_aggregate, __is_aggregate(T))
 PREDICATE(is_object, !is_function_v<T> && !is_reference_v<T> && !is_void_v<T>)
-PREDICATE(is_trivially_destructible, __has_trivial_destructor(T))
-PREDICATE(is_copy_assignable, __is_assignable(T &, const T &))
-PREDICATE(is_move_assignable, __is_assignable(T &, T &&))
-PREDICATE(is_default_constructible, __is_constructible(T))
-PREDICATE(is_copy_constructible, __is_constructible(T, const T &))
-PREDICATE(is_move_constructible, __is_constructible(T, T &&))
-PREDICATE(is_nothrow_default_constructible, __is_nothrow_constructible(T))
-PREDICATE(is_nothrow_copy_constructible, __is_nothrow_constructible(T, const T &))
-PREDICATE(is_nothrow_move_constructible, __is_nothrow_constructible(T, T &&))
+PREDICATE(is_trivially_destructible, __is_destructible(T) && __has_trivial_destructor(T))
+PREDICATE(is_destructible, __is_destructible(T))
+PREDICATE(is_standard_layout, __is_standard_layout(T))
+PREDICATE(has_virtual_destructor, __has_virtual_destructor(T))
+RELATION(is_nothrow_assignable, __is_nothrow_assignable(T, U))
+template <typename T, typename... Arguments>
+struct is_nothrow_constructible : bool_constant<__is_nothrow_constructible(T, Arguments...)> {};
+template <typename T, typename... Arguments>
+constexpr bool is_nothrow_constructible_v = __is_nothrow_constructible(T, Arguments...);
+
+// `kind` is empty or `nothrow_`.
+#define SPECIAL_MEMBERS(kind)                                                                                \
+    PREDICATE(is_##kind##default_constructible, __is_##kind##constructible(T))                               \
+    PREDICATE(is_##kind##copy_constructible, __is_##kind##constructible(T, add_lvalue_reference_t<const T>)) \
+    PREDICATE(is_##kind##move_constructible, __is_##kind##constructible(T, T))                               \
+    PREDICATE(is_##kind##copy_assignable,                                                                    \
+              __is_##kind##assignable(add_lvalue_reference_t<T>, add_lvalue_reference_t<const T>))           \
+    PREDICATE(is_##kind##move_assignable, __is_##kind##assignable(add_lvalue_reference_t<T>, T))
+SPECIAL_MEMBERS()
+SPECIAL_MEMBERS(nothrow_)
 PREDICATE(negation, !T::value)
 
-template <typename... Ts> struct conjunction : true_type {};
-template <typename T, typename... Rest>
-struct conjunction<T, Rest...> : conditional_t<bool(T::value), conjunction<Rest...>, false_type> {};
-template <typename... Ts> constexpr bool conjunction_v = conjunction<Ts...>::value;
-
-template <typename... Ts> struct disjunction : false_type {};
-template <typename T, typename... Rest>
-struct disjunction<T, Rest...> : conditional_t<bool(T::value), true_type, disjunction<Rest...>> {};
-template <typename... Ts> constexpr bool disjunction_v = disjunction<Ts...>::value;
+// Each derives from the first argument that settles it, or else from the last.
+#define JUNCTION(name, goes_on)                                                                    \
+    template <typename... Ts> struct name : bool_constant<goes_on> {};                             \
+    template <typename T> struct name<T> : T {};                                                   \
+    template <typename T, typename U, typename... Rest>                                            \
+    struct name<T, U, Rest...> : conditional_t<bool(T::value) == goes_on, name<U, Rest...>, T> {}; \
+    template <typename... Ts> constexpr bool name##_v = name<Ts...>::value;
+JUNCTION(conjunction, true)
+JUNCTION(disjunction, false)
 
 template <typename T> struct alignment_of : integral_constant<size_t, alignof(T)> {};
-template <typename T> struct extent : integral_constant<size_t, 0> {};
-template <typename T, size_t N> struct extent<T[N]> : integral_constant<size_t, N> {};
-template <typename T> constexpr size_t extent_v = extent<T>::value;
+template <typename T> constexpr size_t alignment_of_v = alignof(T);
+template <typename T, unsigned i = 0> struct extent : integral_constant<size_t, 0> {};
+template <typename T, size_t N, unsigned i>
+struct extent<T[N], i> : integral_constant<size_t, i ? extent<T, i - 1>::value : N> {};
+template <typename T, unsigned i>
+struct extent<T[], i> : integral_constant<size_t, i ? extent<T, i - 1>::value : 0> {};
+template <typename T, unsigned i = 0> constexpr size_t extent_v = extent<T, i>::value;
 template <typename T> struct rank : integral_constant<size_t, 0> {};
 template <typename T, size_t N> struct rank<T[N]> : integral_constant<size_t, rank<T>::value + 1> {};
+template <typename T> struct rank<T[]> : integral_constant<size_t, rank<T>::value + 1> {};
 template <typename T> constexpr size_t rank_v = rank<T>::value;
 
 template <size_t size, size_t alignment = 16> struct aligned_storage {
@@ -206,16 +247,19 @@ template <size_t size, size_t alignment = 16> struct aligned_storage {
 template <size_t size, size_t alignment = 16>
 using aligned_storage_t = typename aligned_storage<size, alignment>::type;
 
-template <typename T, typename... Rest> struct common_type {
-    typedef decay_t<T> type;
+template <typename... Ts> struct common_type {};
+template <typename T> struct common_type<T> : decay<T> {};
+template <typename T, typename U> struct common_type<T, U> {
+    typedef decay_t<decltype(true ? declval<decay_t<T>>() : declval<decay_t<U>>())> type;
 };
-template <typename T, typename U, typename... Rest> struct common_type<T, U, Rest...> {
-    typedef typename common_type<decltype(true ? declval<T>() : declval<U>()), Rest...>::type type;
+template <> struct common_type<void, void> : type_identity<void> {};
+template <typename T, typename U, typename V, typename... Rest> struct common_type<T, U, V, Rest...> {
+    typedef typename common_type<typename common_type<T, U>::type, V, Rest...>::type type;
 };
 template <typename... Ts> using common_type_t = typename common_type<Ts...>::type;
 
 template <typename F, typename... Arguments>
-using invoke_result_t = decltype(declval<F>()(declval<Arguments>()...));
+using invoke_result_t = decltype(std::invoke(declval<F>(), declval<Arguments>()...));
 template <typename F, typename... Arguments> struct invoke_result {
     typedef invoke_result_t<F, Arguments...> type;
 };
@@ -232,4 +276,12 @@ template <typename F, typename... Arguments> struct is_invocable : __is_invocabl
 template <typename F, typename... Arguments>
 constexpr bool is_invocable_v = is_invocable<F, Arguments...>::value;
 
+template <typename Result, typename F, typename... Arguments> constexpr bool __gives() {
+    if constexpr (!is_invocable_v<F, Arguments...>) return false;
+    else return is_void_v<Result> || __is_convertible(invoke_result_t<F, Arguments...>, Result);
+}
+template <typename Result, typename F, typename... Arguments>
+struct is_invocable_r : bool_constant<__gives<Result, F, Arguments...>()> {};
+template <typename Result, typename F, typename... Arguments>
+constexpr bool is_invocable_r_v = __gives<Result, F, Arguments...>();
 }

@@ -17,6 +17,15 @@ template <typename T> void swap(T &a, T &b) {
     b = static_cast<T &&>(held);
 }
 
+template <typename T>
+constexpr conditional_t<__is_nothrow_constructible(T, T) || !__is_constructible(T, const T &), T &&, const T &>
+move_if_noexcept(T &value) {
+    return static_cast<T &&>(value);
+}
+
+// Calls the `swap` that belongs to the type. Inside a class, its own member would hide that.
+template <typename T> void __swap(T &a, T &b) { swap(a, b); }
+
 template <typename T, size_t N> void swap(T (&a)[N], T (&b)[N]) {
     for (size_t i = 0; i < N; i++) swap(a[i], b[i]);
 }
@@ -34,6 +43,9 @@ template <typename T> class initializer_list {
 
   public:
     typedef T value_type;
+    typedef size_t size_type;
+    typedef const T &reference;
+    typedef const T &const_reference;
     typedef const T *iterator;
     typedef const T *const_iterator;
     constexpr initializer_list() : _data(nullptr), _size(0) {}
@@ -59,6 +71,10 @@ template <typename T, T count> using make_integer_sequence = typename __count_up
 template <size_t count> using make_index_sequence = typename __count_up<size_t, count>::type;
 template <typename... Ts> using index_sequence_for = make_index_sequence<sizeof...(Ts)>;
 
+struct piecewise_construct_t {
+    explicit piecewise_construct_t() = default;
+};
+constexpr piecewise_construct_t piecewise_construct{};
 struct __in_place {};
 
 template <typename First, typename Second> struct pair {
@@ -69,24 +85,42 @@ template <typename First, typename Second> struct pair {
 
     constexpr pair() : first(), second() {}
     constexpr pair(const First &a, const Second &b) : first(a), second(b) {}
-    template <typename A, typename B,
-              typename = enable_if_t<__is_constructible(First, A) && __is_constructible(Second, B)>>
+    template <typename A, typename B>
+    using _IfFrom = enable_if_t<__is_constructible(First, A) && __is_constructible(Second, B)>;
+    template <typename A = First, typename B = Second, typename = _IfFrom<A, B>>
     constexpr pair(A &&a, B &&b) : first(static_cast<A &&>(a)), second(static_cast<B &&>(b)) {}
-    template <typename A, typename B>
+    template <typename A, typename B, typename = _IfFrom<const A &, const B &>>
     constexpr pair(const pair<A, B> &other) : first(other.first), second(other.second) {}
-    template <typename A, typename B>
+    template <typename A, typename B, typename = _IfFrom<A, B>>
     constexpr pair(pair<A, B> &&other)
         : first(static_cast<A &&>(other.first)), second(static_cast<B &&>(other.second)) {}
+    template <typename A, typename... Arguments>
+    pair(__in_place, A &&a, Arguments &&...arguments)
+        : first(static_cast<A &&>(a)), second(static_cast<Arguments &&>(arguments)...) {}
+    template <typename... As, typename... Bs>
+    pair(piecewise_construct_t, tuple<As...> a, tuple<Bs...> b)
+        : first(make_from_tuple<First>(std::move(a))), second(make_from_tuple<Second>(std::move(b))) {}
 
-    template <typename... Arguments>
-    pair(__in_place, const First &a, Arguments &&...arguments)
-        : first(a), second(static_cast<Arguments &&>(arguments)...) {}
+    // A pair of references has no assignment of its own, and uses this.
+    template <typename A, typename B,
+              typename = enable_if_t<(is_reference_v<First> || is_reference_v<Second>) &&
+                                     __is_assignable(First &, const A &) && __is_assignable(Second &, const B &)>>
+    pair &operator=(const pair<A, B> &other) {
+        return first = other.first, second = other.second, *this;
+    }
 
-    void swap(pair &other) { std::swap(*this, other); }
+    void swap(pair &other) { std::__swap(first, other.first), std::__swap(second, other.second); }
 };
 
-template <typename A, typename B> constexpr pair<decay_t<A>, decay_t<B>> make_pair(A &&a, B &&b) {
-    return pair<decay_t<A>, decay_t<B>>(static_cast<A &&>(a), static_cast<B &&>(b));
+template <typename A, typename B> void swap(pair<A, B> &a, pair<A, B> &b) { a.swap(b); }
+
+// `make_pair` and `make_tuple` keep a `reference_wrapper` as a reference.
+template <typename T> struct __unwrap : type_identity<T> {};
+template <typename T> struct __unwrap<reference_wrapper<T>> : type_identity<T &> {};
+template <typename T> using __stored = typename __unwrap<decay_t<T>>::type;
+
+template <typename A, typename B> constexpr pair<__stored<A>, __stored<B>> make_pair(A &&a, B &&b) {
+    return pair<__stored<A>, __stored<B>>(static_cast<A &&>(a), static_cast<B &&>(b));
 }
 
 template <typename A, typename B> pair(A, B) -> pair<A, B>;
@@ -104,6 +138,15 @@ PAIR_RELATION(<=, !(y < x))
 PAIR_RELATION(>=, !(x < y))
 
 enum class byte : unsigned char {};
+#define BYTE_OPERATOR(op, Operand)                                                                              \
+    constexpr byte operator op(byte a, Operand b) { return byte((unsigned char)((unsigned)a op (unsigned)b)); } \
+    constexpr byte &operator op##=(byte &a, Operand b) { return a = a op b; }
+BYTE_OPERATOR(|, byte)
+BYTE_OPERATOR(&, byte)
+BYTE_OPERATOR(^, byte)
+BYTE_OPERATOR(<<, long)
+BYTE_OPERATOR(>>, long)
+constexpr byte operator~(byte a) { return byte((unsigned char)~(unsigned)a); }
 template <typename T> constexpr T to_integer(byte value) { return T(value); }
 template <typename T> constexpr T *launder(T *pointer) { return pointer; }
 

@@ -60,15 +60,15 @@ template <typename... Ts> struct __one_owned : __one_of<Ts...> {
     __one_owned() {}
     ~__one_owned() { this->_reset(); }
 
-#define TRANSFER_ALTERNATIVE(Other, pass)                                                        \
-    __one_owned(Other other) {                                                                   \
-        if (other._index < 0) return;                                                            \
-        other._with_index([&](auto i) { this->template _build<i>(pass(other.template _at<i>())); }); \
-    }                                                                                            \
-    __one_owned &operator=(Other other) {                                                        \
-        if (other._index < 0) this->_reset();                                                    \
+#define TRANSFER_ALTERNATIVE(Other, pass)                                                               \
+    __one_owned(Other other) {                                                                          \
+        if (other._index < 0) return;                                                                   \
+        other._with_index([&](auto i) { this->template _build<i>(pass(other.template _at<i>())); });    \
+    }                                                                                                   \
+    __one_owned &operator=(Other other) {                                                               \
+        if (other._index < 0) this->_reset();                                                           \
         else other._with_index([&](auto i) { this->template _set<i>(pass(other.template _at<i>())); }); \
-        return *this;                                                                            \
+        return *this;                                                                                   \
     }
 
     TRANSFER_ALTERNATIVE(const __one_owned &, std::as_const)
@@ -120,9 +120,9 @@ class variant : public conditional_t<(__is_trivially_copyable(Ts) && ...), __one
     bool valueless_by_exception() const { return this->_index < 0; }
     void swap(variant &other) { std::swap(*this, other); }
 
-#define VARIANT_RELATION(op)                                                                             \
-    bool operator op(const variant &other) const {                                                       \
-        if (this->_index != other._index || this->_index < 0) return this->_index op other._index;       \
+#define VARIANT_RELATION(op)                                                                                          \
+    bool operator op(const variant &other) const {                                                                    \
+        if (this->_index != other._index || this->_index < 0) return this->_index op other._index;                    \
         return this->_with_index([&](auto i) -> bool { return this->template _at<i>() op other.template _at<i>(); }); \
     }
 
@@ -147,25 +147,25 @@ template <typename T, typename... Ts> bool holds_alternative(const variant<Ts...
     return v.index() == __position_of<T, Ts...>();
 }
 
-#define VARIANT_GET(qualifier, reference)                                                       \
-    template <size_t i, typename... Ts> decltype(auto) get(qualifier variant<Ts...> reference v) { \
-        if (v.index() != i) throw bad_variant_access("std::get: wrong index for variant");      \
-        return static_cast<qualifier typename __type_at<i, Ts...>::type reference>(v.template _at<i>()); \
-    }                                                                                           \
+#define VARIANT_GET(qualifier, reference)                                                                   \
+    template <size_t i, typename... Ts> decltype(auto) get(qualifier variant<Ts...> reference v) {          \
+        if (v.index() != i) throw bad_variant_access("std::get: wrong index for variant");                  \
+        return static_cast<qualifier typename __type_at<i, Ts...>::type reference>(v.template _at<i>());    \
+    }                                                                                                       \
     template <typename T, typename... Ts> qualifier T reference get(qualifier variant<Ts...> reference v) { \
-        return static_cast<qualifier T reference>(std::get<__position_of<T, Ts...>()>(v));      \
+        return static_cast<qualifier T reference>(std::get<__position_of<T, Ts...>()>(v));                  \
     }
 
 VARIANT_GET(, &)
 VARIANT_GET(, &&)
 VARIANT_GET(const, &)
 
-#define VARIANT_GET_IF(qualifier)                                                              \
-    template <size_t i, typename... Ts> qualifier auto *get_if(qualifier variant<Ts...> *v) {  \
-        return v && v->index() == i ? &std::get<i>(*v) : nullptr;                              \
-    }                                                                                          \
-    template <typename T, typename... Ts> qualifier T *get_if(qualifier variant<Ts...> *v) {   \
-        return std::get_if<__position_of<T, Ts...>()>(v);                                      \
+#define VARIANT_GET_IF(qualifier)                                                             \
+    template <size_t i, typename... Ts> qualifier auto *get_if(qualifier variant<Ts...> *v) { \
+        return v && v->index() == i ? &std::get<i>(*v) : nullptr;                             \
+    }                                                                                         \
+    template <typename T, typename... Ts> qualifier T *get_if(qualifier variant<Ts...> *v) {  \
+        return std::get_if<__position_of<T, Ts...>()>(v);                                     \
     }
 
 VARIANT_GET_IF()

@@ -3,6 +3,10 @@ namespace std {
 
 template <typename T> struct allocator {
     typedef T value_type;
+    typedef size_t size_type;
+    typedef ptrdiff_t difference_type;
+    template <typename U> bool operator==(const allocator<U> &) const { return true; }
+    template <typename U> bool operator!=(const allocator<U> &) const { return false; }
     allocator() {}
     template <typename U> allocator(const allocator<U> &) {}
     T *allocate(size_t count) { return __allocate<T>(count); }
@@ -77,18 +81,22 @@ template <typename T, size_t N> struct array {
 
 template <typename T, typename... Rest> array(T, Rest...) -> array<T, 1 + sizeof...(Rest)>;
 
-// `vector<bool>` is no special case: it holds a byte for each element.
+template <typename T, size_t N> void swap(array<T, N> &a, array<T, N> &b) { a.swap(b); }
+
 template <typename T, typename Allocator = allocator<T>> class vector {
     T *_data = nullptr;
     size_t _size = 0, _capacity = 0;
 
     static T *_allocate(size_t count) {
         if constexpr (!__is_empty(Allocator)) __simt_unsupported("an allocator that has members");
+        if constexpr (__is_same(T, bool) && !__is_same(Allocator, __byte_allocator))
+            __simt_unsupported("a vector<bool> with an allocator of its own");
         return Allocator().allocate(count);
     }
 
     // For a constructor, where there is nothing to move.
     void _start_with(size_t capacity) {
+        if (capacity > LONG_MAX / sizeof(T)) __throw_length_error("cannot create std::vector larger than max_size()");
         if (capacity) _data = _allocate(_capacity = capacity);
     }
 
@@ -110,7 +118,8 @@ template <typename T, typename Allocator = allocator<T>> class vector {
         _capacity = capacity;
     }
 
-    void _make_room(size_t size) {
+    void _make_room(size_t size, const char *caller) {
+        if (size > LONG_MAX / sizeof(T)) __throw_length_error(caller);
         if (size > _capacity) reserve(size > 2 * _size ? size : 2 * _size);
     }
 
@@ -161,9 +170,20 @@ template <typename T, typename Allocator = allocator<T>> class vector {
         _move_to(block, capacity);
     }
 
+    // The new elements are made first, so that the old ones stay in place if a constructor throws.
+    void _grow_with_defaults(size_t size) {
+        if (size <= _capacity) return _append_defaults(size);
+        if (size > LONG_MAX / sizeof(T)) __throw_length_error("vector::_M_default_append");
+        size_t capacity = size > 2 * _size ? size : 2 * _size;
+        T *block = _allocate(capacity);
+        std::uninitialized_value_construct(block + _size, block + size);
+        _move_to(block, capacity);
+        _size = size;
+    }
+
     __cursor<T> _splice(size_t at, vector &added) {
         size_t size = _size, count = added._size;
-        _make_room(size + count);
+        _make_room(size + count, "vector::_M_range_insert");
         for (size_t i = size; count && i-- > at;) {
             new (_data + i + count) T(static_cast<T &&>(_data[i]));
             _data[i].~T();
@@ -181,17 +201,18 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     CONTIGUOUS(__cursor<T>, __cursor<const T>)
     RELATIONS(vector)
 
+    Allocator get_allocator() const { return Allocator(); }
+
     vector() {}
+    explicit vector(const Allocator &) {}
     explicit vector(size_t size) { _start_with(size), _append_defaults(size); }
+    vector(size_t size, const Allocator &) : vector(size) {}
     vector(size_t size, const T &value) { _start_with(size), _append_copies(size, value); }
+    vector(size_t size, const T &value, const Allocator &) : vector(size, value) {}
     vector(initializer_list<T> values) { _copy_from(values.begin(), values.size()); }
     vector(const vector &other) { _copy_from(other._data, other._size); }
     vector(vector &&other) { swap(other); }
-
-    template <typename It, typename = __if_iterator<It>> vector(It first, It last) {
-        if constexpr (__can_jump<It>) reserve(last - first);
-        for (; first != last; ++first) emplace_back(*first);
-    }
+    template <typename It, typename = __if_iterator<It>> vector(It first, It last) : vector() { assign(first, last); }
 
     ~vector() {
         _shorten(0);
@@ -221,7 +242,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     void assign(size_t size, T value) { clear(), reserve(size), _append_copies(size, value); }
     template <typename It, typename = __if_iterator<It>> void assign(It first, It last) {
         clear();
-        if constexpr (__can_jump<It>) reserve(last - first);
+        if constexpr (__can_repeat<It>) reserve(std::distance(first, last));
         for (; first != last; ++first) emplace_back(*first);
     }
 
@@ -229,6 +250,7 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     const T &at(size_t i) const { return _data[__checked_index("vector::_M_range_check", i, _size)]; }
 
     void reserve(size_t capacity) {
+        if (capacity > LONG_MAX / sizeof(T)) __throw_length_error("vector::reserve");
         if (capacity > _capacity) _move_to(_allocate(capacity), capacity);
     }
 
@@ -238,12 +260,13 @@ template <typename T, typename Allocator = allocator<T>> class vector {
 
     void resize(size_t size) {
         if (size < _size) _shorten(size);
-        else _make_room(size), _append_defaults(size);
+        else if constexpr (__is_trivial(T)) _make_room(size, "vector::_M_default_append"), _append_defaults(size);
+        else _grow_with_defaults(size);
     }
 
     void resize(size_t size, T value) {
         if (size < _size) _shorten(size);
-        else _make_room(size), _append_copies(size, value);
+        else _make_room(size, "vector::_M_fill_insert"), _append_copies(size, value);
     }
 
     template <typename... Arguments> T &emplace_back(Arguments &&...arguments) {
@@ -293,4 +316,6 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     }
 };
 
+template <typename It, typename = __if_iterator<It>> vector(It, It) -> vector<__value_of<It>>;
+template <typename T, typename A> void swap(vector<T, A> &a, vector<T, A> &b) { a.swap(b); }
 }
