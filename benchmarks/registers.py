@@ -12,8 +12,8 @@ from pathlib import Path
 
 from simtdbg.base.errors import SimtdbgError
 from simtdbg.devices.catalog import load_device
+from simtdbg.ir.analysis.pressure import estimate_registers
 from simtdbg.ir.code import Function, reachable
-from simtdbg.ir.pressure import estimate_registers
 from simtdbg.program import Build, Program
 
 TARGET = 0.25

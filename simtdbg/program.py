@@ -6,6 +6,7 @@ The command line, the debugger and the Python API all start from these two.
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,15 @@ from simtdbg.base.errors import UsageError
 from simtdbg.base.source import SourceFile
 from simtdbg.devices.model import Device
 from simtdbg.engine import Machine, Settings, Stop
-from simtdbg.frontends import MAX_SOURCE_SIZE, Compilation, CompileOptions, compile_files, too_large
+from simtdbg.frontends import (
+    MAX_SOURCE_SIZE,
+    Compilation,
+    CompileOptions,
+    ExpressionCompiler,
+    compile_files,
+    too_large,
+)
+from simtdbg.ir.module import Module
 from simtdbg.passes.pipeline import prepare
 from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.runtime import Runtime
@@ -80,8 +89,28 @@ class Program:
         self.sources = sources
         self.build = build
         self.device = build.device
-        self.compilation = compilation or build.compile(sources)
+        self._compilation = compilation
         self._choose_entry()
+
+    @property
+    def compilation(self) -> Compilation:
+        if self._compilation is None:
+            self._compilation = self.build.compile(self.sources)
+        return self._compilation
+
+    @property
+    def files(self) -> list[SourceFile]:
+        """The sources and all their headers."""
+        return self.compilation.files
+
+    @cached_property
+    def module(self) -> Module:
+        """The program as plain data. Its debug information is written only now, since a run needs none."""
+        return self.compilation.module(self.entry, *([self.launch.arguments] if self.launch else []))
+
+    @cached_property
+    def expressions(self) -> ExpressionCompiler:
+        return ExpressionCompiler(self.module, self.device.cuda_arch, lambda: self.compilation)
 
     def _choose_entry(self) -> None:
         wanted = self.build.launch
@@ -101,6 +130,33 @@ class Program:
     @classmethod
     def from_paths(cls, paths: Sequence[Path], build: Build) -> "Program":
         return cls([read_source(path) for path in paths], build)
+
+
+class LoadedProgram(Program):
+    """A program that is made from a module, and so without a front end.
+
+    `build` must be the one that made the module, since a debugger's expression may have the sources compiled
+    again. Without `has_sources` none is. A module whose entry is a kernel needs a `launch`.
+    """
+
+    def __init__(
+        self, module: Module, build: Build, launch: "Launch | None" = None, has_sources: bool = True
+    ) -> None:
+        self.module, self.entry, self.launch = module, module.entry, launch
+        self._has_sources = has_sources
+        super().__init__(module.sources, build)
+
+    def _choose_entry(self) -> None:
+        prepare(*self.module.functions)
+
+    @property
+    def files(self) -> list[SourceFile]:
+        return self.module.files
+
+    @cached_property
+    def expressions(self) -> ExpressionCompiler:
+        sources = (lambda: self.compilation) if self._has_sources else None
+        return ExpressionCompiler(self.module, self.device.cuda_arch, sources)
 
 
 def validated_settings(settings: Settings, device: Device) -> Settings:

@@ -11,6 +11,7 @@ from simtdbg.cli.main import main
 from tests.launcher import Launcher
 
 os.environ.pop("PYTHONUNBUFFERED", None)  # it would hide output that is never flushed
+os.environ["SIMTDBG_VERIFY"] = "1"
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]

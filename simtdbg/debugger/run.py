@@ -59,7 +59,7 @@ class Run:
         self.execution = Execution(program, settings, recorded)
         self.machine, self.runtime = self.execution.machine, self.execution.runtime
         self.interceptor = RuntimeInterceptor(self.machine, self.runtime)
-        self.code = CodeMap(self.machine.linker, program.compilation.files)
+        self.code = CodeMap(self.machine.linker, program.files)
         self.evaluator = Evaluator(program, self.machine, session.variables)
         self.divergence = Divergence(self.machine)
         self.timeline = Timeline(self.machine, self.check_cancelled, session.limits.checkpoint_bytes)

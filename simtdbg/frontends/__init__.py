@@ -4,6 +4,7 @@
 """
 
 from simtdbg.frontends.cuda.driver import compile_files
+from simtdbg.frontends.expressions import ExpressionCompiler
 from simtdbg.frontends.highlighting import Highlighter
 from simtdbg.frontends.interface import (
     KERNEL_NAME,
@@ -22,6 +23,7 @@ __all__ = [
     "BufferArgument",
     "Compilation",
     "CompileOptions",
+    "ExpressionCompiler",
     "Highlighter",
     "KernelInfo",
     "ParsedLaunch",

@@ -14,8 +14,9 @@ from typing import NamedTuple, Protocol
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.ir.code import Function, Scope
 from simtdbg.ir.datatypes import DataType
-from simtdbg.ir.expressions import CompiledExpression
+from simtdbg.ir.expressions import Bindings, CompiledExpression
 from simtdbg.ir.launches import Triple
+from simtdbg.ir.module import Module
 from simtdbg.ir.values import Static
 
 KERNEL_NAME = "<kernel>"  # the file name that errors in `Compilation.kernel`'s argument carry
@@ -115,5 +116,16 @@ class Compilation(Protocol):
     def launch(self, file: SourceFile) -> ParsedLaunch:
         """Compiles the one launch that `file` holds, whose arguments are constants and buffers."""
 
-    def expression(self, text: str, function: Function | None, scope: Scope | None) -> CompiledExpression:
-        """Compiles a debugger's expression in a scope of `function`, or else at the host's top level."""
+    def module(self, entry: Function | None, *more: Static) -> Module:
+        """Returns all that these reach, with debug information, as plain data that shares their objects."""
+
+    def made(self, function: Function) -> bool:
+        """Returns whether a function came from this compilation."""
+
+    def expression(
+        self, text: str, function: Function | None, scope: Scope | None, bindings: Bindings
+    ) -> CompiledExpression:
+        """Compiles a debugger's expression from the sources, in a scope of one of its own functions.
+
+        `ExpressionCompiler` calls it for what a module's debug information cannot answer.
+        """

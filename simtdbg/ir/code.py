@@ -22,7 +22,6 @@ class Scope:
 
     parent: "Scope | None"
     variable: Local | Static | None = None
-    names: object = None  # the front end's own record, with which it compiles expressions here
 
     def variables(self) -> Iterator[Local | Static]:
         scope: Scope | None = self
@@ -243,13 +242,18 @@ class Side(Enum):
     HOST = auto()
     DEVICE = auto()
 
+    @property
+    def usual_mode(self) -> Mode:
+        """How the operators of CUDA C++ compute there. A listing spells out only what differs."""
+        return Mode.NO_SIGNED_WRAP | (Mode.NONE if self is Side.HOST else Mode.MAY_FUSE | Mode.DEVICE_NAN)
+
 
 @dataclass(eq=False, repr=False)
 class Function(Symbol):
     """One side's code for one function.
 
-    The lanes at the lowest address run first, so the order of `blocks` is what makes them reconverge. It
-    follows the source; a loop has one back edge, after its body, where its step and every `continue` go.
+    The lanes at the lowest address run first, so the order of `blocks` is what makes them reconverge.
+    `analysis/block_order.py` has the rules.
 
     A kernel has one parameter: a pointer to its arguments, laid out as the fields of `arguments`.
     """
@@ -263,7 +267,8 @@ class Function(Symbol):
     return_type: DataType | None = None
     arguments: RecordType | None = None  # a kernel's
     max_threads: int | None = None  # `__launch_bounds__`
-    library: bool = False  # from simtdbg's headers, or made up: the debugger steps over it
+    library: bool = False  # not the user's code: the debugger steps over it, and findings name its caller
+    inlinable: bool = False  # library code that the passes may copy into its callers
     prepared: bool = False  # the passes have run
 
     def instructions(self) -> Iterator[Instruction]:

@@ -1,6 +1,6 @@
-"""The program's types, as much of them as printing a value or naming an element needs."""
+"""The program's types, as much of them as showing a value or compiling an expression needs."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 
 from simtdbg.ir.scalars import Scalar
@@ -8,10 +8,15 @@ from simtdbg.ir.scalars import Scalar
 
 @dataclass(eq=False)
 class DataType:
-    """A type with no value to show, such as `void` or a function, unless it is one of the subclasses."""
+    """A type with no value to show, such as `void`, unless it is one of the subclasses."""
 
     name: str  # as C++ spells it: `const float *`, `int [4][8]`
     size: int
+    _: KW_ONLY
+    const: bool = False
+    volatile: bool = False
+    unqualified: "DataType | None" = field(default=None, repr=False)  # set if it is const or volatile
+    library: bool = False  # a class or an enumeration of simtdbg's library
 
 
 class Notation(Enum):
@@ -30,6 +35,7 @@ class NumberType(DataType):
 class EnumType(DataType):
     scalar: Scalar
     enumerators: dict[str, int]
+    promotes_to: Scalar | None = None  # in arithmetic; None for an `enum class`
 
 
 @dataclass(eq=False)
@@ -42,6 +48,14 @@ class PointerType(DataType):
 class ArrayType(DataType):
     element: DataType
     length: int | None  # None where it is unknown, as for `extern __shared__`
+
+
+@dataclass(eq=False)
+class FunctionType(DataType):
+    result: DataType
+    parameters: list[DataType]
+    variadic: bool = False
+    qualifiers: tuple[str, ...] = ()  # a member function's, such as `const`
 
 
 @dataclass(eq=False)
@@ -58,3 +72,5 @@ class RecordType(DataType):
     fields: list[Field] = field(default_factory=list, repr=False)  # may lead back to this type
     union: bool = False
     arguments: list[DataType] = field(default_factory=list, repr=False)  # the types of a library template
+    alignment: int = 0  # 0 while the type is incomplete
+    tail_padding: int = 0  # the last bytes, which a derived class may be using

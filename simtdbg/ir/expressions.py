@@ -1,10 +1,25 @@
 """A debugger's expression, compiled to run beside a stopped function."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from simtdbg.ir.code import Function
 from simtdbg.ir.datatypes import DataType
+from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.values import Local, Register
+
+
+@dataclass(frozen=True)
+class KnownValue:
+    """A value that the debugger holds, such as an earlier result."""
+
+    type: DataType
+    data: bytes
+
+
+# What the debugger's own names, such as `$1`, stand for: a value, or what a thread reads from the machine.
+Binding = KnownValue | Special | Builtin
+Bindings = Mapping[str, Binding]
 
 
 @dataclass(eq=False)

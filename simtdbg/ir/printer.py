@@ -25,7 +25,6 @@ from simtdbg.ir.code import (
     Move,
     Return,
     RuntimeCall,
-    Side,
     StartLifetime,
     Store,
     Switch,
@@ -39,6 +38,13 @@ from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
 
 MNEMONIC_WIDTH = 14
 STRING_WIDTH = 24
+# Each word turns a mode from how it usually is to the other way.
+MODE_WORDS = {
+    "wrap": Mode.NO_SIGNED_WRAP,
+    "rn": Mode.MAY_FUSE,
+    "approx": Mode.APPROXIMATE,
+    "ftz": Mode.FLUSH_TO_ZERO,
+}
 
 
 def _plus(offset: int) -> str:
@@ -148,14 +154,8 @@ class Printer:
 
     def _unusual_modes(self, compute: Compute) -> list[str]:
         """Returns a word for each way in which an operation differs from the plain operator of CUDA C++."""
-        lacks, on_device = compute.operation.modes & ~compute.mode, self.function.side is Side.DEVICE
-        shown = {
-            "wrap": Mode.NO_SIGNED_WRAP in lacks,
-            "rn": Mode.MAY_FUSE in lacks and on_device,
-            "approx": Mode.APPROXIMATE in compute.mode,
-            "ftz": Mode.FLUSH_TO_ZERO in compute.mode,
-        }
-        return [word for word, holds in shown.items() if holds]
+        unusual = (compute.mode ^ self.function.side.usual_mode) & compute.operation.modes
+        return [word for word, mode in MODE_WORDS.items() if mode in unusual]
 
     def _value(self, operand: Operand, read_as: Scalar | None = None) -> str:
         text = self.operand(operand, read_as)

@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 
+from simtdbg.ir.analysis.block_order import order_fault
+from simtdbg.ir.analysis.control_flow import ControlFlow
+from simtdbg.ir.analysis.liveness import Liveness
 from simtdbg.ir.code import (
     Access,
     AsyncCopy,
@@ -29,7 +32,6 @@ from simtdbg.ir.code import (
     Undefine,
 )
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, LOAD_ORDERS, STORE_ORDERS, MemoryOrder
-from simtdbg.ir.liveness import Liveness
 from simtdbg.ir.operations import OPERATIONS, Mode
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand
@@ -61,6 +63,10 @@ def verify(function: Function) -> None:
             if fault:
                 where = f"{instruction.span}: {type(instruction).__name__} in {function.name}"
                 raise InvalidCodeError(f"{where}: {fault}")
+    if function.inlinable and not function.library:
+        raise InvalidCodeError(f"{function.name} would lose its stops if it were inlined")
+    if function.prepared and function.side is Side.DEVICE and (fault := order_fault(ControlFlow(function))):
+        raise InvalidCodeError(f"lanes would not reconverge in {function.name}: {fault}")
     if function.prepared and set(Liveness(function).live_in(function.blocks[0])) - set(function.parameters):
         raise InvalidCodeError(f"{function.name} may read a register that was neither written nor undefined")
 
@@ -105,11 +111,7 @@ def _shape_fault(instruction: Instruction, function: Function) -> str | None:
             return _mismatch(
                 instruction, *([t or own for t in ts] for ts in (builtin.operands, builtin.results))
             )
-        case Call(operands=[Function() as callee, *_]):
-            return _mismatch(
-                instruction, [POINTER, *(each.type for each in callee.parameters)], callee.results
-            )
-        case Call():
+        case Call():  # after a cast it need not match its callee, which the engine reports
             return _differs("callee", instruction.operands[:1], [POINTER])
         case Return():
             return _target_fault(instruction, 0) or _mismatch(instruction, function.results, [])

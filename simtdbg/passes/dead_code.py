@@ -1,5 +1,6 @@
 """Dead-code elimination and move coalescing, in one backward pass."""
 
+from simtdbg.ir.analysis.liveness import Liveness
 from simtdbg.ir.code import (
     Block,
     Call,
@@ -16,7 +17,6 @@ from simtdbg.ir.code import (
     Undefine,
 )
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.liveness import Liveness
 from simtdbg.ir.operations import Mode
 from simtdbg.ir.values import Constant, Register
 from simtdbg.passes.editing import count_entries, stop_of, transfer_stop

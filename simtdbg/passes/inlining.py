@@ -27,7 +27,7 @@ MAX_STACK_BYTES = 64
 
 def is_inlinable(function: Function) -> bool:
     """Returns whether a function is worth inlining. One that calls the runtime or never returns is not."""
-    if not function.library or not _is_small(function):
+    if not function.inlinable or not _is_small(function):
         return False
     return (
         isinstance(function.blocks[-1].terminator, Return)

@@ -2,9 +2,9 @@
 
 from itertools import pairwise
 
+from simtdbg.ir.analysis.liveness import Liveness
 from simtdbg.ir.code import Block, EndLifetime, Function, Instruction, Load, StartLifetime, Store, Undefine
 from simtdbg.ir.datatypes import ArrayType, DataType, EnumType, NumberType, PointerType, RecordType
-from simtdbg.ir.liveness import Liveness
 from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Piece, Register

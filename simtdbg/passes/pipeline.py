@@ -4,14 +4,17 @@ The engine interprets, so every instruction saved is time saved. But a variable 
 assignment to it happens, every statement keeps its stop, and accesses to memory stay as they are.
 """
 
+import os
 from collections.abc import Iterator
 
 from simtdbg.ir.code import Branch, BranchKind, Function, Switch
 from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.values import Static
+from simtdbg.ir.verifier import verify
 from simtdbg.passes.bind_expressions import bind_locals
 from simtdbg.passes.dead_code import remove_dead_code
 from simtdbg.passes.inlining import inline_calls, is_inlinable
+from simtdbg.passes.layout import lay_out
 from simtdbg.passes.mem2reg import promote_locals, undefine_unwritten
 from simtdbg.passes.propagation import propagate
 from simtdbg.passes.selected_loads import load_before_selecting
@@ -22,7 +25,21 @@ MAX_ROUNDS = 8  # each may free more locals: one whose address was kept in anoth
 
 def prepare(*roots: Function | Static) -> None:
     """Runs the passes on every function that the roots lead to and that has not had them."""
+    _verify(_prepare(roots))
+
+
+def prepare_expression(compiled: CompiledExpression) -> None:
+    """Fills in `arguments` and `updates` for the stopped function's locals that the expression mentions."""
+    prepared = _prepare((compiled.function,))
+    bind_locals(compiled)
+    _optimise(compiled.function)
+    _verify(prepared)
+
+
+def _prepare(roots: tuple[Function | Static, ...]) -> list[Function]:
+    """Does the work of `prepare`, and returns the functions that needed it."""
     inlinable: set[Function] = set()
+    prepared = []
     for function in _callees_first(roots):
         if not function.prepared:
             if function.library:
@@ -30,15 +47,16 @@ def prepare(*roots: Function | Static) -> None:
             inline_calls(function, inlinable)
             _optimise(function)
             function.prepared = True
+            prepared.append(function)
         if is_inlinable(function):
             inlinable.add(function)
+    return prepared
 
 
-def prepare_expression(compiled: CompiledExpression) -> None:
-    """Fills in `arguments` and `updates` for the stopped function's locals that the expression mentions."""
-    prepare(compiled.function)
-    bind_locals(compiled)
-    _optimise(compiled.function)
+def _verify(functions: list[Function]) -> None:
+    if os.environ.get("SIMTDBG_VERIFY"):  # the tests and the fuzzers set it
+        for function in functions:
+            verify(function)
 
 
 def _callees_first(roots: tuple[Function | Static, ...]) -> Iterator[Function]:
@@ -83,4 +101,5 @@ def _optimise(function: Function) -> None:
         propagate(function)
         remove_dead_code(function)
         changed = simplify_cfg(function) | load_before_selecting(function)
+    lay_out(function)
     give_stops_an_instruction(function)

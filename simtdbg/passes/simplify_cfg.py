@@ -1,6 +1,6 @@
 """Simplifies the control-flow graph.
 
-The order of blocks never changes, since device lanes reconverge by it.
+It never changes the order of blocks, since device lanes reconverge by it.
 """
 
 from simtdbg.ir.code import Block, Branch, BranchKind, Function, Jump, Move, Side

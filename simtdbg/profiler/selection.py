@@ -11,9 +11,16 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from simtdbg.ir import code
+from simtdbg.ir.analysis.control_flow import ControlFlow
+from simtdbg.ir.analysis.counted_loops import (
+    CountedLoop,
+    counted_loops,
+    definitions,
+    is_barrier,
+    unrolled_constants,
+)
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.intrinsics import Builtin, Special
-from simtdbg.ir.loops import Loop, definitions, find_loops, is_barrier, unrolled_constants
 from simtdbg.ir.operations import Mode
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Operand, Register, Storage
@@ -80,7 +87,7 @@ class _Selector:
         self.selection = selection
         self.function = function
         self.ops = selection.ops
-        self.loops = find_loops(function)
+        self.loops = counted_loops(function)
         self.known = unrolled_constants(function, self.loops)
         self.writers = definitions(function)
         self.uses = Counter(operand for each in function.steps() for operand in each.operands)
@@ -128,7 +135,7 @@ class _Selector:
             return False
         return not any(loop.blocks[-1] == index for loop in self.loops)
 
-    def _unroll_factor(self, loop: Loop) -> int:
+    def _unroll_factor(self, loop: CountedLoop) -> int:
         if loop.test is None:
             return 0
         if loop.counter in self.known:
@@ -300,10 +307,10 @@ class _Selector:
         """Eliminates common subexpressions: an operation that is sure to have been done already becomes a
         copy.
         """
-        dominators = _dominators(self.function)
+        dominators = ControlFlow(self.function).dominators
         original: dict[Operand, Operand] = {}
-        done: dict[tuple[object, ...], tuple[int, Register]] = {}
-        for index, block in enumerate(self.function.blocks):
+        done: dict[tuple[object, ...], tuple[code.Block, Register]] = {}
+        for block in self.function.blocks:
             for op in self._block_ops(block):
                 if not op.is_pure or not all(map(self._is_single_assignment, [*op.sources, *op.results])):
                     continue
@@ -312,13 +319,13 @@ class _Selector:
                 if op.role is Role.COPY:
                     original[result] = sources[0] if sources else result
                     continue
-                where, earlier = done.get((op.name, *sources), (index, result))
-                if earlier is not result and dominators[index] >> where & 1:
+                where, earlier = done.get((op.name, *sources), (block, result))
+                if earlier is not result and dominators.dominates(where, block):
                     op.role, op.expansion, op.sources, original[result] = Role.COPY, (), [earlier], earlier
                 else:
-                    done[op.name, *sources] = index, result
+                    done[op.name, *sources] = block, result
 
-    def _hoist(self, loop: Loop) -> None:
+    def _hoist(self, loop: CountedLoop) -> None:
         if loop.blocks.start == 0:
             return
         inside = [each for index in loop.blocks for each in self.function.blocks[index].steps]
@@ -365,15 +372,3 @@ def _copies(
     origin: Instruction, results: list[Register], sources: list[Register] | list[Operand]
 ) -> list[Op]:
     return [Op("move", Role.COPY, origin, (), [to], [of]) for to, of in zip(results, sources, strict=True)]
-
-
-def _dominators(function: Function) -> list[int]:
-    """Returns each block's dominators, as bits. Back edges add no path that matters."""
-    place = {block: index for index, block in enumerate(function.blocks)}
-    found = [0] + [-1] * (len(place) - 1)
-    for index, block in enumerate(function.blocks):
-        found[index] |= 1 << index
-        for target in block.terminator.targets:
-            if place[target] > index:
-                found[place[target]] &= found[index]
-    return found

@@ -32,6 +32,7 @@ REF = "cuda::atomic_ref<int, cuda::thread_scope_block> a(*p);"
         (REF + "a.fetch_sub(1, cuda::memory_order_release);", "atom.add.release.block.s32"),
         ("atomicAdd(p, 1); atomicOr_system(p, 1);", "atom.add.s32 atom.or.relaxed.system.s32"),
         ("atomicAdd((float4 *)x, float4{});", "atom.add.v4.f32"),
+        ("atomicAdd((__half2 *)x, __half2(1, 2));", "atom.add_f16x2.u32"),
         ("__threadfence_block();", "fence.seq_cst.block"),
         ("cuda::atomic_thread_fence(cuda::memory_order_relaxed);", ""),
         ("cuda::atomic_thread_fence(cuda::memory_order_acquire);", "fence.acquire.system"),
@@ -47,6 +48,11 @@ REF = "cuda::atomic_ref<int, cuda::thread_scope_block> a(*p);"
 )
 def test_order_and_scope(body, expected):
     assert mnemonics(body, r"ld|st|atom|fence") == expected.split()
+
+
+def test_the_hosts_atomics_keep_their_order_too():
+    source = "#include <atomic>\nvoid f(std::atomic<int> &a) { a.store(1, std::memory_order_release); }"
+    assert "st.release.system.u32" in [row.split()[0] for row in rows(source, "st")]
 
 
 def test_an_order_that_is_known_only_at_run_time_is_chosen_then():
@@ -235,11 +241,13 @@ def test_flushing_is_the_same_folded_interpreted_and_compiled():
     [
         "atomicAdd((float2 *)(p + 1), float2{})",
         "atomicAdd((float4 *)(p + 2), float4{})",
+        "atomicAdd((__half2 *)((__half *)p + 1), __half2(1, 2))",
         "__pipeline_memcpy_async(s, p + 1, 8)",
     ],
 )
 def test_a_wide_access_needs_its_whole_alignment(access):
     source = f"""#include <cuda_pipeline.h>
+        #include <cuda_fp16.h>
         __device__ __align__(16) float p[8];
         __global__ void k() {{ __shared__ float4 s[1]; {access}; }}
         int main() {{ k<<<1, 1>>>(); cudaDeviceSynchronize(); }}"""

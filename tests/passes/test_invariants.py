@@ -7,8 +7,8 @@ import pytest
 
 from simtdbg.base.source import SourceFile
 from simtdbg.frontends import CompileOptions, compile_files
+from simtdbg.ir.analysis.liveness import assign_rows
 from simtdbg.ir.code import Access, Function, Move, Return, Side, reachable
-from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Register
 from simtdbg.ir.verifier import InvalidCodeError, verify
@@ -127,7 +127,7 @@ def test_expressions(expression, arguments, updates):
     scope = next(
         each.scope for each in function.instructions() if each.statement and "return" in each.statement.text
     )
-    compiled = compilation.expression(expression, function, scope)
+    compiled = compilation.expression(expression, function, scope, {})
     prepare_expression(compiled)
     verify(compiled.function)
     assert sorted(each.name for each in compiled.arguments) == arguments

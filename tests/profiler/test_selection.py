@@ -4,7 +4,7 @@ import pytest
 
 from simtdbg.devices.catalog import load_device
 from simtdbg.devices.model import Feature
-from simtdbg.ir.pressure import estimate_registers
+from simtdbg.ir.analysis.pressure import estimate_registers
 from simtdbg.passes.pipeline import prepare
 from simtdbg.profiler.bundles import bundle_rows, format_bundles
 from simtdbg.profiler.notes import feature_notes

@@ -44,6 +44,7 @@ _FRAME = re.compile(r'File "[^"]*/simtdbg/([^"]*)", line \d+,? in (\S+)')
 
 def _run_confined(case, folder):
     os.chdir(folder)
+    os.environ["SIMTDBG_VERIFY"] = "1"
     for descriptor, path in enumerate(
         [STDIN if STDIN in case.files else os.devnull, os.devnull, "errors.txt"]
     ):

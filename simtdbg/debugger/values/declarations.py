@@ -1,4 +1,4 @@
-"""Writes types as C++ would declare them, for `ptype` and for casts in expressions."""
+"""Writes types as C++ would declare them, for `ptype`."""
 
 import re
 

@@ -4,7 +4,7 @@ On top of CUDA C++ they have gdb's `$` variables and `@N`.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from simtdbg.base.errors import CompileError, SimtdbgError, UsageError
 from simtdbg.debugger.target.codemap import program_counter
@@ -15,7 +15,6 @@ from simtdbg.debugger.target.threads import (
     same_frame_in_groups,
     taken_lanes,
 )
-from simtdbg.debugger.values.declarations import declaration
 from simtdbg.debugger.values.raw import (
     EvaluationError,
     OutOfScope,
@@ -23,13 +22,13 @@ from simtdbg.debugger.values.raw import (
     number_type,
     read_memory,
     reason_for,
-    scalar_of,
 )
 from simtdbg.debugger.values.variables import read_variable
 from simtdbg.engine import MAIN_THREAD, Machine
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.datatypes import ArrayType, DataType, PointerType
-from simtdbg.ir.expressions import CompiledExpression
+from simtdbg.ir.expressions import Binding, CompiledExpression, KnownValue
+from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Space
 from simtdbg.passes.pipeline import prepare_expression
@@ -37,7 +36,14 @@ from simtdbg.program import Program
 from simtdbg.pynative.subset import lanes
 
 MACHINE_VARIABLES = ("mask", "taken", "laneid", "warpid", "smid", "pc")
-LARGEST_RECALLED = 1 << 16  # bytes of an earlier value, which goes into an expression as a string
+LARGEST_RECALLED = 1 << 16  # bytes of an earlier value, which an expression carries as a constant
+_FROM_MACHINE: dict[str, Binding] = {
+    "laneid": Special.LANE,
+    "warpid": Special.WARP,
+    "smid": Special.SM,
+    "mask": Builtin.ACTIVE_MASK,
+}
+_INT, _UNSIGNED, _UNSIGNED_LONG = map(number_type, (Scalar.S32, Scalar.U32, Scalar.U64))
 _LITERAL = r""""(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 _DOLLAR = re.compile(rf"{_LITERAL}|(?<!\w)\$(\$?\w*)")
 _NAME = re.compile(rf"{_LITERAL}|(?<![\w.$])(?<!->)([A-Za-z_]\w*)")
@@ -80,18 +86,14 @@ def assigned_in(text: str) -> str:
     return text[: found.start()].rstrip("+-*/%&|^ ") or text[found.end() :].strip()
 
 
-def _literal(value: RawValue) -> str:
-    """Returns C++ text that evaluates to a value, so that an earlier result can be used in an expression."""
-    scalar = scalar_of(value.type)
+def _known(value: RawValue) -> KnownValue:
     if value.unset or len(value.data) > LARGEST_RECALLED:
         raise EvaluationError("A value that is uninitialized, or as large as that, cannot be used again.")
-    if scalar is None:
-        data = "".join(f"\\{byte:o}" for byte in value.data)
-        return f'(*({declaration(value.type, "(*)")})"{data}")'
-    bits = int.from_bytes(value.data, "little")
-    if scalar.is_float:
-        return f"__simtdbg_{number_type(scalar).name}({bits:#x}ul)"
-    return f"(({value.type.name}){bits:#x}ul)"
+    return KnownValue(value.type, value.data)
+
+
+def _number(data_type: DataType, number: int) -> KnownValue:
+    return _known(RawValue.of(data_type, number))
 
 
 class Evaluator:
@@ -100,9 +102,7 @@ class Evaluator:
         self._program = program
         self._machine = machine
         self._variables = variables
-        self._compiled: dict[
-            tuple[str, Function | None, Scope | None], CompiledExpression | SimtdbgError
-        ] = {}
+        self._compiled: dict[Hashable, CompiledExpression | SimtdbgError] = {}
 
     def top_level(self) -> EvaluationContext:
         """Returns a context with only global names in scope, for when no thread has a frame of the user's."""
@@ -113,11 +113,14 @@ class Evaluator:
 
     # Compiling.
 
-    def _compile(self, text: str, function: Function, scope: Scope) -> CompiledExpression:
-        key = (text, None, None) if function.library else (text, function, scope)
+    def _compile(
+        self, text: str, function: Function, scope: Scope, names: dict[str, Binding]
+    ) -> CompiledExpression:
+        place = (None, None) if function.library else (function, scope)
+        key = (text, place, frozenset(names.items()))
         if key not in self._compiled:
             try:
-                compiled = self._program.compilation.expression(*key)
+                compiled = self._program.expressions.compile(text, place[0], place[1], names)
                 prepare_expression(compiled)
                 self._compiled[key] = compiled
             except SimtdbgError as error:
@@ -127,24 +130,29 @@ class Evaluator:
             raise found.with_traceback(None)
         return found
 
-    def _compile_with_host_names(self, text: str, function: Function, scope: Scope) -> CompiledExpression:
+    def _compile_with_names(
+        self, text: str, function: Function, scope: Scope, machine_variable: Callable[[str], Binding]
+    ) -> CompiledExpression:
         """Compiles an expression. In a kernel it may name the host's pointers, since values print as
         `&d_in[3]`.
         """
+        text = _SPACE_QUALIFIER.sub("", text)
+        names = {
+            f"${name}": machine_variable(name) if name in MACHINE_VARIABLES else _known(self.recall(name))
+            for name in sorted(dollars_in(text))
+        }
         try:
-            return self._compile(text, function, scope)
+            return self._compile(text, function, scope, names)
         except CompileError:
             unknown = names_in(text) - {each.name for each in scope.variables()}
             pointers = self._host_pointers(unknown) if function.side is Side.DEVICE else {}
             if not pointers:
                 raise
-            return self._compile(
-                _NAME.sub(lambda name: pointers.get(name[1], name[0]), text), function, scope
-            )
+            return self._compile(text, function, scope, names | pointers)
 
-    def _host_pointers(self, names: set[str]) -> dict[str, str]:
+    def _host_pointers(self, names: set[str]) -> dict[str, Binding]:
         host = context_of(self._machine, Focus())
-        found = {}
+        found: dict[str, Binding] = {}
         for frame in reversed([*host.group.user_frames()]) if host else ():
             for variable in reversed(list(frame.instruction.scope.variables())):
                 if host and variable.name in names and isinstance(variable.data_type, PointerType):
@@ -155,43 +163,35 @@ class Evaluator:
                         and not value.unset
                         and region.space in (Space.GLOBAL, Space.MANAGED, Space.PINNED)
                     ):
-                        found[variable.name] = _literal(value)
+                        found[variable.name] = _known(value)
         return found
 
     def compiled(self, text: str, context: EvaluationContext) -> CompiledExpression:
         if not text.strip():
             raise UsageError("An expression is missing.")
         frame = context.frame
-        expanded = self._expand(text, lambda name: self._machine_variable(name, context))
-        return self._compile_with_host_names(expanded, frame.function, frame.instruction.scope)
+        return self._compile_with_names(
+            text, frame.function, frame.instruction.scope, lambda name: self._machine_variable(name, context)
+        )
 
     def condition(self, text: str, address: int) -> CompiledExpression:
         """Compiles a breakpoint's condition for one address. It must not mention `$taken`."""
         function, instruction = self._machine.linker.places[address]
         on_host = function.side is Side.HOST
 
-        def machine_variable(name: str) -> str:
+        def machine_variable(name: str) -> Binding:
             if name == "pc":
-                return str(program_counter(function, instruction))
-            return str(int(name == "mask")) if on_host else f"__simtdbg_{name}()"
+                return _number(_INT, program_counter(function, instruction))
+            if name == "taken":
+                raise EvaluationError("$taken has a value only at a branch: run `split` first.")
+            return _number(_INT, int(name == "mask")) if on_host else _FROM_MACHINE[name]
 
-        expanded = self._expand(text, machine_variable)
-        compiled = self._compile_with_host_names(f"({expanded}) ? 1 : 0", function, instruction.scope)
+        compiled = self._compile_with_names(
+            f"({text}) ? 1 : 0", function, instruction.scope, machine_variable
+        )
         if compiled.updates or assigns(text):
             raise UsageError(f"The condition '{text}' assigns. To compare, write ==.")
         return compiled
-
-    def _expand(self, text: str, machine_variable: Callable[[str], str]) -> str:
-        def replacement(match: re.Match[str]) -> str:
-            if match[1] is None:
-                return match[0]
-            return (
-                machine_variable(match[1])
-                if match[1] in MACHINE_VARIABLES
-                else _literal(self.recall(match[1]))
-            )
-
-        return _DOLLAR.sub(replacement, _SPACE_QUALIFIER.sub("", text))
 
     def recall(self, name: str) -> RawValue:
         """Returns `$name`: a variable of the user's, or an earlier result such as `$1`, `$` or `$$2`."""
@@ -204,18 +204,18 @@ class Evaluator:
             raise UsageError(f"${name} is not set. The machine's own are ${', $'.join(MACHINE_VARIABLES)}.")
         return self._variables[name]
 
-    def _machine_variable(self, name: str, context: EvaluationContext) -> str:
+    def _machine_variable(self, name: str, context: EvaluationContext) -> Binding:
         view = context.view
         if name == "pc":
-            return str(program_counter(context.frame.function, context.frame.instruction))
+            return _number(_INT, program_counter(context.frame.function, context.frame.instruction))
         if name in ("mask", "taken"):
             mask = view.mask if name == "mask" else taken_lanes(self._machine, view)
             if mask is None:
                 raise EvaluationError("$taken has a value only at a branch: run `split` first.")
-            return f"{mask:#x}u" + ("l" if view.width > 32 else "")
+            return _number(_UNSIGNED_LONG if view.width > 32 else _UNSIGNED, mask)
         if view.id.on_host:
             raise EvaluationError(f"${name} has no value on the host.")
-        return f"__simtdbg_{name}()"
+        return _FROM_MACHINE[name]
 
     # Evaluating.
 

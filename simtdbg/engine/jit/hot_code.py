@@ -15,7 +15,7 @@ from simtdbg.engine.jit.superblocks import Step, cut
 from simtdbg.engine.loader.linker import Linker
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.observe.views import Lanes
-from simtdbg.ir.code import Terminator
+from simtdbg.ir.analysis.control_flow import ControlFlow
 
 if TYPE_CHECKING:
     from simtdbg.engine.jit.compiler import CompiledRegion
@@ -27,16 +27,10 @@ LONGEST = 400  # instructions; it bounds the wait
 
 
 def _loops(loaded: LoadedFunction) -> list[range]:
-    """Returns the range of addresses that each backward jump spans."""
-    positions = loaded.function.laid_out()[1]
-    starts = {block: loaded.descriptor.entry + at * Code.SIZE for block, at in positions.items()}
-    return [
-        range(starts[target], address + Code.SIZE, Code.SIZE)
-        for instruction, address in loaded.addresses.items()
-        if isinstance(instruction, Terminator)
-        for target in instruction.targets
-        if starts[target] <= address
-    ]
+    """Returns the range of addresses that each loop spans."""
+    flow, (steps, positions) = ControlFlow(loaded.function), loaded.function.laid_out()
+    starts = [loaded.descriptor.entry + at * Code.SIZE for at in (*positions.values(), len(steps))]
+    return [range(starts[each.start], starts[each.stop], Code.SIZE) for each in map(flow.extent, flow.loops)]
 
 
 class HotCode:

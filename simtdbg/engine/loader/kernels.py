@@ -11,10 +11,10 @@ from simtdbg.engine.core.state.registers import all_lanes
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import CALL_COST, Linker
 from simtdbg.engine.loader.write_sets import targets_of
+from simtdbg.ir.analysis.pressure import estimate_registers
 from simtdbg.ir.code import Function, Instruction, Intrinsic, RuntimeCall, reachable, releases
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.launches import Triple
-from simtdbg.ir.pressure import estimate_registers
 from simtdbg.ir.values import Constant, Space, Static
 
 

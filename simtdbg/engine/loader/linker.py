@@ -33,8 +33,8 @@ from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import passive_registers
 from simtdbg.engine.loader.statics import DebuggerStatics, gaps_of, initialise, mark_loaded, take_memory
+from simtdbg.ir.analysis.liveness import assign_rows
 from simtdbg.ir.code import Call, Function, Instruction, Side, reachable, releases
-from simtdbg.ir.liveness import assign_rows
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Register, Space, Static, Storage, Symbol

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from simtdbg.ir.analysis.control_flow import ControlFlow
 from simtdbg.ir.code import Access, Atomic, Branch, Compute, Function, Instruction, Load, Move
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP
 from simtdbg.ir.values import Operand, Register
@@ -46,13 +47,9 @@ def cas_first_loads(function: Function) -> set[Load]:
 
 def passive_registers(function: Function) -> set[Register]:
     """Returns the variables that the function's loops compute, but that cannot affect when a loop ends."""
-    position = {block: number for number, block in enumerate(function.blocks)}
-    looping: list[Instruction] = []
-    head = len(function.blocks)  # of the outermost loop that is open, walking backwards
-    for number, block in reversed(list(enumerate(function.blocks))):
-        head = min(head, *(position[target] for target in block.terminator.targets), number + 1)
-        if head <= number:
-            looping += block.steps
+    flow = ControlFlow(function)
+    positions = {position for loop in flow.loops for position in flow.extent(loop)}
+    looping = [each for position in positions for each in function.blocks[position].steps]
     pure = [each for each in looping if isinstance(each, Compute | Move)]
     effects = (each for each in looping if not isinstance(each, Compute | Move))
     deciding = _sources((operand for each in effects for operand in each.operands), pure)

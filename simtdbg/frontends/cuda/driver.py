@@ -4,25 +4,23 @@ Creating a compilation preprocesses each file and reads its declarations. Functi
 lowered later, when a method asks for something that reaches them.
 """
 
-import sys
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeVar
 
-from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda import capacity
 from simtdbg.frontends.cuda.compile_lock import exclusive
+from simtdbg.frontends.cuda.debugging.expressions import end_of, first_accepted, lower, place_of, read_whole
+from simtdbg.frontends.cuda.debugging.types import TypeReader
+from simtdbg.frontends.cuda.debugging.writer import ContextWriter
 from simtdbg.frontends.cuda.launch_reader import LaunchReader, read_kernel_name
 from simtdbg.frontends.cuda.library import HEADERS
-from simtdbg.frontends.cuda.linking.debugger_expressions import compile_expression
 from simtdbg.frontends.cuda.linking.entry import make_entry
 from simtdbg.frontends.cuda.linking.linker import Linker
-from simtdbg.frontends.cuda.lowering.emitter import DebugScope
 from simtdbg.frontends.cuda.preprocessor import Preprocessor
 from simtdbg.frontends.cuda.preprocessor.headers import Confinement
 from simtdbg.frontends.cuda.semantics import analysis, validation
 from simtdbg.frontends.cuda.semantics.conversions import deduction
-from simtdbg.frontends.cuda.semantics.expressions import expressions
 from simtdbg.frontends.cuda.semantics.lookup import access
 from simtdbg.frontends.cuda.semantics.model import entities, scopes, tree
 from simtdbg.frontends.cuda.semantics.model.program import UnitSettings
@@ -37,7 +35,10 @@ from simtdbg.frontends.interface import (
     ParsedLaunch,
 )
 from simtdbg.ir.code import Function, Scope, Side
-from simtdbg.ir.expressions import CompiledExpression
+from simtdbg.ir.debug_info import Unit
+from simtdbg.ir.expressions import Bindings, CompiledExpression
+from simtdbg.ir.module import Module, contents, scopes_of
+from simtdbg.ir.values import Static
 
 _C_DEFINES = {"__STDC_VERSION__": "201710L"}
 _PLAIN_CPP = (".cc", ".cpp", ".cxx")
@@ -60,11 +61,6 @@ class _Unit(NamedTuple):
     scope: scopes.Scope
 
 
-def _end_of(file: SourceFile) -> Span:
-    end = len(file.text.rstrip())
-    return Span(file, end, end + 1)
-
-
 def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinement | None) -> _Preprocessed:
     """Preprocesses a file. One that mentions `__CUDA_ARCH__` is done once for each side, and merged."""
 
@@ -82,7 +78,7 @@ def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinem
             confinement=confinement,
             before_open=options.before_open,
         )
-        return preprocessor, TokenBuffer(preprocessor.run(file), _end_of(file), in_c)
+        return preprocessor, TokenBuffer(preprocessor.run(file), end_of(file), in_c)
 
     in_c = file.is_c
     host_only = in_c or file.name.endswith(_PLAIN_CPP)
@@ -99,6 +95,7 @@ class CudaCompilation:
     def __init__(self, files: Sequence[SourceFile], options: CompileOptions) -> None:
         self._linker = Linker(options.cuda_arch)
         self._program = self._linker.program
+        self._sources = list(files)
         self._entry: Function | None = None
         confinement = (
             Confinement(files, [*options.include_dirs, HEADERS]) if options.confine_includes else None
@@ -170,11 +167,32 @@ class CudaCompilation:
         return self._read_text(file, None, None, lambda r: LaunchReader(self._linker, r).read())
 
     @exclusive
-    def expression(self, text: str, function: Function | None, scope: Scope | None) -> CompiledExpression:
-        return compile_expression(self._linker, self._read_expression(text, function, scope), function)
+    def module(self, entry: Function | None, *more: Static) -> Module:
+        functions, statics = contents(*filter(None, [entry]), *more)
+        writer, known = ContextWriter(self._linker, {*functions, *statics}), self._linker.debug_scopes
+        units = []
+        for unit in self._units:
+            macros = unit.host.macro_history()
+            on_device = macros if unit.device is unit.host else unit.device.macro_history()
+            units.append(Unit(writer.context(unit.scope), macros, on_device))
+        shown = (scope for function in functions if not function.library for scope in scopes_of(function))
+        contexts = {scope: writer.context(known[scope].scope) for scope in shown if scope in known}
+        return Module(entry, functions, statics, self._sources, self.files, units, contexts, writer.finish())
 
-    def _read_expression(self, text: str, function: Function | None, scope: Scope | None) -> tree.Expr:
-        return self._read_text(SourceFile(access.EXPRESSION_FILE, text), function, scope, _whole_expression)
+    def made(self, function: Function) -> bool:
+        return function in self._linker.homes
+
+    @exclusive
+    def expression(
+        self, text: str, function: Function | None, scope: Scope | None, bindings: Bindings
+    ) -> CompiledExpression:
+        linker, side = self._linker, function.side if function else Side.HOST
+
+        def read(r: scopes.Reader) -> tree.Expr:
+            return read_whole(r, linker, TypeReader(linker, r.scope, has_sources=True), side, bindings)
+
+        expr = self._read_text(SourceFile(access.EXPRESSION_FILE, text), function, scope, read)
+        return lower(linker, expr, side, linker.homes[function] if function else {})
 
     def _read_text(
         self,
@@ -184,33 +202,20 @@ class CudaCompilation:
         read: Callable[[scopes.Reader], Read],
     ) -> Read:
         """Preprocesses a piece of text and reads it in a scope, or else in each file until one accepts it."""
-        debug_scope = scope.names if scope and isinstance(scope.names, DebugScope) else None
+        debug_scope = self._linker.debug_scopes.get(scope) if scope else None
         root = debug_scope and debug_scope.scope.root
         units = [unit for unit in self._units if unit.scope is root] or self._units
-        errors: list[CompileError | UnsupportedError] = []
-        for unit in units:
+
+        def attempt(unit: _Unit) -> Read:
             names = (debug_scope.scope if debug_scope else unit.scope).child()
             names.templated = True  # lets lookup find names that are declared later in the file
             if debug_scope:
                 names.lookup_limit = debug_scope.lookup_limit
             preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
-            at = scope.variable.span if scope and scope.variable else function.span if function else None
-            code = TokenBuffer(preprocessor.expand(file, at), _end_of(file))
-            try:
-                return read(scopes.Reader(code, 0, names))
-            except (CompileError, UnsupportedError) as error:
-                errors.append(error)
-        # Report the error from the file that got furthest into the text, as the likeliest to be meant.
-        raise max(
-            errors, key=lambda one: one.span.start if one.span and one.span.file is file else sys.maxsize
-        )
+            code = TokenBuffer(preprocessor.expand(file, place_of(function, scope)), end_of(file))
+            return read(scopes.Reader(code, 0, names))
 
-
-def _whole_expression(r: scopes.Reader) -> tree.Expr:
-    expr = expressions.read_expression(r)
-    if r.at < r.code.end:
-        raise r.expected("the end of the expression")
-    return expr
+        return first_accepted(units, attempt, file)
 
 
 @exclusive

@@ -49,8 +49,8 @@ def test_an_expression_sees_what_is_in_scope_at_its_instruction():
     (call,) = [one for one in code.reachable(compilation.entry()) if one.name.endswith("operator()")]
     scope = next(one.scope for one in call.instructions() if one.statement)
     types = [
-        compilation.expression(text, call, scope).type.name for text in ("captured", "TWICE(q)", "&early")
+        compilation.expression(text, call, scope, {}).type.name for text in ("captured", "TWICE(q)", "&early")
     ]
     assert types == ["short", "float", "int *"]
     with pytest.raises(CompileError, match="'late'"):
-        compilation.expression("late", call, scope)
+        compilation.expression("late", call, scope, {})

@@ -16,6 +16,7 @@ from simtdbg.frontends.cuda.linking.class_tables import Tables
 from simtdbg.frontends.cuda.linking.statics import Statics
 from simtdbg.frontends.cuda.lowering import expressions, prologues, unwinding
 from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExceptionCheck, Home
+from simtdbg.frontends.cuda.lowering.symbols import DebugScope
 from simtdbg.frontends.cuda.lowering.type_descriptions import TypeDescriber, scalar_of
 from simtdbg.frontends.cuda.semantics import analysis
 from simtdbg.frontends.cuda.semantics.classes.completion import has_body
@@ -53,6 +54,8 @@ class Linker:
         self.tables = Tables(self)
         self.unnamed: list[Static] = []
         self.homes: dict[code.Function, dict[entities.Variable, Home]] = {}
+        self.debug_scopes: dict[Scope, DebugScope] = {}
+        self._adopted: set[entities.Function] = set()
         self._functions: dict[tuple[entities.Function, Side], code.Function] = {}
         self._origins: dict[code.Function, Origin] = {}
         self._strings: dict[tuple[bytes, Side], Static] = {}
@@ -60,11 +63,23 @@ class Linker:
         self._throwing: set[code.Function] = set()
         self._overran: list[Span] = []  # the constant expressions that passed their limit
 
+    def adopt(self, source: entities.Function, versions: list[code.Function]) -> None:
+        """Declares that a function has no body here, but this finished code."""
+        self._adopted.add(source)
+        self._functions |= {(source, each.side): each for each in versions}
+
+    def existing(self, function: entities.Function) -> list[code.Function]:
+        """Returns the IR that has been made for a function so far."""
+        found = function if has_body(function) else linkage.definition_of(self.program, function)
+        return [self._functions[found, side] for side in Side if found and (found, side) in self._functions]
+
     def definition(self, function: entities.Function, use: Span, required: bool = True) -> entities.Function:
         """Returns the definition that a declaration links to.
 
         Unless `required`, a missing one is no error.
         """
+        if function in self._adopted:
+            return function
         found = function if has_body(function) else linkage.definition_of(self.program, function)
         if found is None and required:
             raise self.program.unsupported.get(function.name) or self.undefined(
@@ -100,10 +115,10 @@ class Linker:
     ) -> code.Function:
         """Returns the IR function for one side. Its body is lowered later, if `complete` reaches it."""
         if (source, side) not in self._functions:
-            made_up = "implicit" in source.words or "defaulted" in source.words
-            made = code.Function(
-                source.full_name, side, source.span, library=source.span.file.library or made_up
-            )
+            if source in self._adopted:
+                raise UnsupportedError(f"the program has no {side.name.lower()} code for '{source}'", use)
+            hidden = source.span.file.library or "implicit" in source.words or "defaulted" in source.words
+            made = code.Function(source.full_name, side, source.span, library=hidden, inlinable=hidden)
             depth = self._origins[user].depth if user in self._origins else 0
             if source.template or source.scope.templated:
                 depth += 1
@@ -115,7 +130,7 @@ class Linker:
 
     def thunk(self, name: str, side: Side, span: Span) -> Emitter:
         """Starts a generated function, which has no source."""
-        return Emitter(self, code.Function(name, side, span, library=True), Scope(None))
+        return Emitter(self, code.Function(name, side, span, library=True, inlinable=True), Scope(None))
 
     def finished(self, e: Emitter) -> None:
         """Records what the debugger and the exception analysis need from a lowered function."""

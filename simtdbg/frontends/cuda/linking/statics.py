@@ -52,12 +52,25 @@ class Statics:
         self.dynamic: dict[Static, DynamicStatic] = {}
         self.constant: set[Static] = set()  # those that a constant expression may read
         self._made: dict[object, Static] = {}
+        self._adopted: set[Variable] = set()
+
+    def adopt(self, variable: Variable, copies: list[Static]) -> None:
+        """Declares that a variable has this storage, and can get no other."""
+        self._adopted.add(variable)
+        self._made |= {(variable, each.space): each for each in copies}
+
+    def existing(self, variable: Variable) -> list[Static]:
+        """Returns the storage that has been made for a variable so far."""
+        identity = self._identity(self._definition(variable, variable.span))
+        return [self._made[identity, space] for space in Space if (identity, space) in self._made]
 
     def of(self, variable: Variable, side: Side, span: Span) -> Static:
         variable = self._definition(variable, span)
         space = variable.space or (Space.HOST if side is Side.HOST else Space.GLOBAL)
         key = (self._identity(variable), space)
         if key not in self._made:
+            if variable in self._adopted:
+                raise CompileError(f"the program has no {side.name.lower()} copy of '{variable.name}'", span)
             type = variable.type
             completion.require_complete(type.element if isinstance(type, Array) else type, variable.span)
             if space is Space.CONSTANT and type.size > MAX_CONSTANT_BYTES:

@@ -17,15 +17,13 @@ from simtdbg.frontends.cuda.semantics.model.types import SIZE, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function, Instruction, Scope, Side, Terminator
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.operations import OPERATIONS, Mode
+from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register
 
 S32, U32, S64, U64 = Scalar.S32, Scalar.U32, Scalar.S64, Scalar.U64
 NO_INDEX = Constant(S32, 0)
 MAX_VECTOR = 16
-# How the operators of C++ compute on each side.
-MODES = {Side.HOST: Mode.NO_SIGNED_WRAP, Side.DEVICE: Mode.NO_SIGNED_WRAP | Mode.MAY_FUSE | Mode.DEVICE_NAN}
 Made = TypeVar("Made", bound=Instruction)
 
 
@@ -73,7 +71,7 @@ class Builder:
         self.describer = describer
         self.scope = scope
         self.on_device = function.side is Side.DEVICE
-        self.mode = MODES[function.side]
+        self.mode = function.side.usual_mode
         self.blocks = [Block()]
         self.mark: Span | None = None  # the statement that the next instruction begins
 

@@ -12,8 +12,8 @@ from functools import partial
 from typing import NamedTuple
 
 from simtdbg.frontends.cuda.lowering.builder import Builder, Place
-from simtdbg.frontends.cuda.lowering.symbols import Symbols
-from simtdbg.frontends.cuda.semantics.model import scopes, tree
+from simtdbg.frontends.cuda.lowering.symbols import DebugScope, Symbols
+from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.entities import Variable
 from simtdbg.ir.code import Block, EndLifetime, Function, Scope, StartLifetime
 from simtdbg.ir.values import Local, Operand, Static
@@ -24,13 +24,6 @@ class ExceptionCheck(NamedTuple):
 
     callee: object
     block: Block
-
-
-class DebugScope(NamedTuple):
-    """The C++ scope at an instruction, kept in `Scope.names` for compiling the debugger's expressions."""
-
-    scope: scopes.Scope
-    lookup_limit: int
 
 
 class Home(NamedTuple):
@@ -95,8 +88,9 @@ class Emitter(Builder):
     def show(self, variable: Variable, storage: Local | Static) -> None:
         """Makes a variable visible to the debugger from the next instruction on."""
         if storage.name:
-            self.scope = Scope(
-                self.scope, storage, DebugScope(variable.scope, max(variable.order, self.body_start))
+            self.scope = Scope(self.scope, storage)
+            self.linker.debug_scopes[self.scope] = DebugScope(
+                variable.scope, max(variable.order, self.body_start)
             )
 
     def start_lifetime(

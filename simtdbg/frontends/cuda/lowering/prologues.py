@@ -5,7 +5,8 @@ from __future__ import annotations
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.lowering import statements, unwinding
 from simtdbg.frontends.cuda.lowering.builder import S32, Place, constant, reachable_blocks
-from simtdbg.frontends.cuda.lowering.emitter import DebugScope, Emitter, Home
+from simtdbg.frontends.cuda.lowering.emitter import Emitter, Home
+from simtdbg.frontends.cuda.lowering.symbols import DebugScope
 from simtdbg.frontends.cuda.semantics.classes import special_members
 from simtdbg.frontends.cuda.semantics.conversions import constants
 from simtdbg.frontends.cuda.semantics.expressions import exceptions, launches
@@ -13,7 +14,6 @@ from simtdbg.frontends.cuda.semantics.model import diagnostics, entities, tree
 from simtdbg.frontends.cuda.semantics.model.types import VOID, Type
 from simtdbg.frontends.cuda.semantics.statements import function_bodies
 from simtdbg.ir import code
-from simtdbg.ir.code import Scope
 from simtdbg.ir.datatypes import RecordType
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Operand, Register
@@ -33,7 +33,7 @@ def lower(e: Emitter, source: entities.Function) -> None:
     function, result = e.function, source.type.result
     function.span, function.return_type = source.span, e.describer.describe(result)
     e.body_start = source.definition.body.at if source.definition else -1
-    e.scope = Scope(None, None, DebugScope(body.scope, e.body_start))
+    e.linker.debug_scopes[e.scope] = DebugScope(body.scope, e.body_start)
     if exceptions.stops_exceptions(source) and not function.library:
         e.escape = code.Block()
     by_address = e.describer.in_registers(result) is None

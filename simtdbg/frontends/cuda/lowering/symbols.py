@@ -14,6 +14,7 @@ from simtdbg.frontends.cuda.lowering.type_descriptions import TypeDescriber
 from simtdbg.frontends.cuda.semantics.model import entities, tree
 from simtdbg.frontends.cuda.semantics.model.entities import Record, Variable
 from simtdbg.frontends.cuda.semantics.model.program import ProgramState
+from simtdbg.frontends.cuda.semantics.model.scopes import Scope
 from simtdbg.frontends.cuda.semantics.model.types import Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Side
@@ -25,6 +26,13 @@ class DynamicStatic(NamedTuple):
 
     variable: Variable
     runs_initializer: bool
+
+
+class DebugScope(NamedTuple):
+    """The C++ scope that one of the IR's scopes was made from."""
+
+    scope: Scope
+    lookup_limit: int
 
 
 class StaticVariables(Protocol):
@@ -55,6 +63,7 @@ class Symbols(Protocol):
 
     program: ProgramState
     describer: TypeDescriber
+    debug_scopes: dict[code.Scope, DebugScope]
 
     @property
     def statics(self) -> StaticVariables: ...

@@ -64,7 +64,28 @@ class TypeDescriber:
                 self._describe_class(type)
             else:
                 self._described[type] = self._describe_other(type)
+            self._add_qualifiers(type, self._described[type])
         return self._described[type]
+
+    def types(self) -> list[Type]:
+        """Returns the types that have been described."""
+        return list(self._described)
+
+    def knows(self, type: Type) -> bool:
+        return type in self._described
+
+    def described_as(self, description: DataType) -> Type | None:
+        """Returns the type that this is the description of, if it is one of this describer's."""
+        return next((type for type, each in self._described.items() if each is description), None)
+
+    def adopt(self, type: Type, description: DataType) -> None:
+        """Gives a type the description from which it was rebuilt."""
+        self._described[type] = description
+
+    def _add_qualifiers(self, type: Type, description: DataType) -> None:
+        description.const, description.volatile = type.const, type.volatile
+        if type.plain is not type:
+            description.unqualified = self.describe(type.plain)
 
     def _describe_other(self, type: Type) -> DataType:
         name = str(type)
@@ -78,7 +99,14 @@ class TypeDescriber:
             fields = [datatypes.Field(each, word, at * word.size) for at, each in enumerate(names)]
             return datatypes.RecordType(name, type.size, fields)
         if isinstance(type, Enum) and type.scalar:
-            return datatypes.EnumType(name, type.size, type.scalar, type.enumeration.values)
+            own = type.enumeration
+            promoted = None if own.scoped else own.promoted.scalar
+            return datatypes.EnumType(
+                name, type.size, type.scalar, own.values, promoted, library=own.outer.library
+            )
+        if isinstance(type, types.FunctionType):
+            result, *parameters = map(self.describe, (type.result, *type.parameters))
+            return datatypes.FunctionType(name, type.size, result, parameters, type.variadic, type.qualifiers)
         if isinstance(type, types.MemberPointer):
             return datatypes.NumberType(name, type.size, POINTER)
         if isinstance(type, Indirection):
@@ -104,6 +132,8 @@ class TypeDescriber:
         self._described[type] = described
         if not record.complete:
             self._incomplete[type] = described
+        described.library, described.tail_padding = record.outer.library, record.size - record.data_size
+        described.alignment = record.alignment if record.complete else 0
         for base, offset in record.bases:
             described.fields.append(
                 datatypes.Field(base.short_name, self.describe(base.type), offset, base=True)

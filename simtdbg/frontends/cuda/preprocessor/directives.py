@@ -17,6 +17,7 @@ from simtdbg.frontends.cuda.preprocessor.lexer import Section, escape, spell, sp
 from simtdbg.frontends.cuda.preprocessor.limits import MAX_INCLUDE_DEPTH, Budget
 from simtdbg.frontends.cuda.preprocessor.macros import Macro, MacroTable, parse_definition
 from simtdbg.frontends.cuda.tokens import Token, TokenKind, is_c
+from simtdbg.ir.debug_info import Macros
 
 PREDEFINED_HEADER = "simt_predefined.h"
 
@@ -144,6 +145,9 @@ class Preprocessor:
         for stateful in ("__COUNTER__", "_Pragma"):
             macros.pop(stateful, None)
         return self._finish(Expander(macros, Budget()).expand(tokenize(file)))
+
+    def macro_history(self) -> Macros:
+        return self._macros.history()
 
     def tested(self, name: str) -> bool:
         """Tells whether any of the user's files mentions the name."""

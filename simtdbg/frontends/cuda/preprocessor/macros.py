@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 
 from simtdbg.base.errors import CompileError
 from simtdbg.base.source import SourceFile, Span
-from simtdbg.frontends.cuda.preprocessor.lexer import HASH, PASTE
+from simtdbg.frontends.cuda.preprocessor.lexer import HASH, PASTE, spell
 from simtdbg.frontends.cuda.tokens import Token, TokenKind
+from simtdbg.ir.debug_info import Macros
 
 
 @dataclass(eq=False, slots=True)
@@ -87,3 +88,25 @@ class MacroTable:
         texts = self._texts.get(span.file, [])
         count = next((count for start, end, count in texts if start <= span.start <= end), None)
         return {name: macro for name, macro in dict(self._changes[:count]).items() if macro}
+
+    def history(self) -> Macros:
+        """Returns the history as debug information. A built-in macro is in it as if undefined."""
+        changes: list[tuple[str, str, str | None]] = [
+            (name, _parameter_list(macro), spell(macro.body))
+            if macro and not macro.compute
+            else (name, "", None)
+            for name, macro in self._changes
+        ]
+        regions = [
+            (Span(file, start, end), count)
+            for file, texts in self._texts.items()
+            for start, end, count in texts
+        ]
+        return Macros(changes, regions)
+
+
+def _parameter_list(macro: Macro) -> str:
+    if macro.parameters is None:
+        return ""
+    listed = ",".join(macro.parameters).removesuffix("__VA_ARGS__")
+    return f"({listed}...)" if macro.variadic else f"({listed})"

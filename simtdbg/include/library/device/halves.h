@@ -267,22 +267,22 @@ template <typename Integer> Integer __simt_saturate(float x) {
         return T2(low, shuffle(mask, value.y, lane, width));                          \
     }
 
+// One relaxed update for the whole device. A single value is added as the low half of a pair.
+#define ATOMIC_ADD_half __simt_atomic_add_f16x2
+#define ATOMIC_ADD_bfloat16 __simt_atomic_add_bf16x2
+
 #define SHARING(T, T2, name)                                                                            \
     SHUFFLES(T, T2, name, __shfl_sync, int)                                                             \
     SHUFFLES(T, T2, name, __shfl_xor_sync, int)                                                         \
     SHUFFLES(T, T2, name, __shfl_up_sync, unsigned)                                                     \
     SHUFFLES(T, T2, name, __shfl_down_sync, unsigned)                                                   \
     __device__ T atomicAdd(T *address, T value) {                                                       \
-        unsigned short seen = 0, expected;                                                              \
-        do {                                                                                            \
-            expected = seen;                                                                            \
-            seen = atomicCAS(&address->__x, expected, __hadd(__ushort_as_##name(expected), value).__x); \
-        } while (seen != expected);                                                                     \
-        return __ushort_as_##name(seen);                                                                \
+        return __ushort_as_##name(ATOMIC_ADD_##name(&address->__x, value.__x, 0, 1));                   \
     }                                                                                                   \
     __device__ T2 atomicAdd(T2 *address, T2 value) {                                                    \
-        T low = atomicAdd(&address->x, value.x);                                                        \
-        return T2(low, atomicAdd(&address->y, value.y));                                                \
+        unsigned both = value.x.__x | (unsigned)value.y.__x << 16;                                      \
+        unsigned old = ATOMIC_ADD_##name((unsigned *)address, both, 0, 1);                              \
+        return T2(__ushort_as_##name(old), __ushort_as_##name(old >> 16));                              \
     }
 
 #define FORMAT(T, T2, name, fraction, bias, Other, DIRECTED_SIDES) \

@@ -94,14 +94,28 @@ enum memory_order {
     memory_order_seq_cst
 };
 
-#define ORDER memory_order = memory_order_seq_cst
-#define UPDATE(name, op)                                                     \
-    T fetch_##name(T operand, ORDER) { return exchange(_value op operand); } \
-    T operator op##=(T operand) { return *this = _value op operand; }
+#define ORDER memory_order order = memory_order_seq_cst
+#define AS_ASKED (cuda::memory_order)order
+#define UPDATE(name, op, Operand)                                                                      \
+    T fetch_##name(Operand operand, ORDER) { return _noted(_word().fetch_##name(operand, AS_ASKED)); } \
+    T operator op##=(Operand operand) { return __simt_wrapping(fetch_##name(operand) op operand); }
 
 template <typename T> class atomic {
-    T _value;
-    mutable int _idle_loads = 0; // by a thread, since the last store
+    // No instruction moves an object of any other size, so that is copied. Threads never run side by side.
+    static constexpr bool _is_word = sizeof(T) <= 8 && !(sizeof(T) & (sizeof(T) - 1));
+
+    alignas(_is_word ? sizeof(T) : alignof(T)) T _value;
+    mutable int _idle_loads = 0; // by a thread, since the last change
+
+    auto _word() const { return cuda::atomic_ref<T>(const_cast<T &>(_value)); }
+
+    // Counts an access that found `old` there, and returns that.
+    T _noted(T old) const {
+        if (!__threads_running) return old;
+        if (memcmp(&old, &_value, sizeof(T))) _idle_loads = 0;
+        else if (++_idle_loads > 1000000) __refuse_waiting();
+        return old;
+    }
 
   public:
     atomic() : _value() {}
@@ -109,35 +123,44 @@ template <typename T> class atomic {
     atomic(const atomic &) = delete;
 
     T load(ORDER) const {
-        if (__threads_running && ++_idle_loads > 1000000) __refuse_waiting();
-        return _value;
+        if constexpr (_is_word) return _noted(_word().load(AS_ASKED));
+        else return _noted(_value);
     }
 
-    void store(T value, ORDER) { _value = value, _idle_loads = 0; }
+    void store(T value, ORDER) {
+        if constexpr (_is_word) _word().store(value, AS_ASKED);
+        else _value = value;
+        if (__threads_running) _idle_loads = 0;
+    }
+
     operator T() const { return load(); }
     T operator=(T value) { return store(value), value; }
 
     T exchange(T value, ORDER) {
-        T old = load();
-        if (memcmp(&old, &value, sizeof(T))) store(value);
-        return old;
+        if constexpr (_is_word) return _noted(_word().exchange(value, AS_ASKED));
+        else return _noted(std::exchange(_value, value));
     }
 
-    bool compare_exchange_strong(T &expected, T value, ORDER, ORDER) {
-        T old = load();
-        if (memcmp(&old, &expected, sizeof(T))) return expected = old, false;
-        return store(value), true;
+    bool compare_exchange_strong(T &expected, T value, ORDER, memory_order failure = memory_order_relaxed) {
+        bool swapped;
+        if constexpr (_is_word) {
+            swapped = _word().compare_exchange_strong(expected, value, AS_ASKED, (cuda::memory_order)failure);
+        } else {
+            swapped = !memcmp(&_value, &expected, sizeof(T));
+            expected = swapped ? std::exchange(_value, value) : _value;
+        }
+        return _noted(expected), swapped;
     }
 
-    bool compare_exchange_weak(T &expected, T value, ORDER, ORDER) {
-        return compare_exchange_strong(expected, value);
+    bool compare_exchange_weak(T &expected, T value, ORDER, memory_order failure = memory_order_relaxed) {
+        return compare_exchange_strong(expected, value, order, failure);
     }
 
-    UPDATE(add, +)
-    UPDATE(sub, -)
-    UPDATE(and, &)
-    UPDATE(or, |)
-    UPDATE(xor, ^)
+    UPDATE(add, +, typename __simt_operand<T>::step)
+    UPDATE(sub, -, typename __simt_operand<T>::step)
+    UPDATE(and, &, T)
+    UPDATE(or, |, T)
+    UPDATE(xor, ^, T)
     T operator++() { return *this += 1; }
     T operator--() { return *this -= 1; }
     T operator++(int) { return fetch_add(1); }

@@ -58,7 +58,7 @@ def test_an_expression_names_the_tags_of_c():
     text = "struct node { int a[3]; }; enum colour { RED }; int main() {}"
     compilation = compile_files([SourceFile("test.c", text)], CompileOptions())
     for tag in "struct node", "enum colour":
-        assert compilation.expression(f"({tag} *)0", None, None).type.name == f"{tag} *"
+        assert compilation.expression(f"({tag} *)0", None, None, {}).type.name == f"{tag} *"
 
 
 def test_a_c_file_with_a_kernel_is_cuda():

@@ -6,11 +6,11 @@ The constants are calibrated against `ptxas -v` for sm_90, which `benchmarks/reg
 
 from collections import defaultdict
 
+from simtdbg.ir.analysis.counted_loops import CountedLoop, counted_loops, definitions, unrolled_constants
+from simtdbg.ir.analysis.liveness import Liveness
 from simtdbg.ir.code import Access, Call, Compute, Function, Instruction, Intrinsic, Load, Move, RuntimeCall
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.intrinsics import Builtin, Special
-from simtdbg.ir.liveness import Liveness
-from simtdbg.ir.loops import Loop, definitions, find_loops, unrolled_constants
 from simtdbg.ir.operations import Pipe
 from simtdbg.ir.values import Constant, Local, Operand, Register
 
@@ -46,7 +46,7 @@ def _peak(function: Function, peaks: dict[Function, int], depth: int = 0) -> int
     if function in peaks or depth > DEEPEST_INLINED:
         return peaks.get(function, 0)
     peaks[function] = 0  # a recursive call saves its registers on the stack
-    loops = find_loops(function)
+    loops = counted_loops(function)
     known = unrolled_constants(function, loops)
     free = known | _free_registers(function, known)
     extras = zip(_loads_ahead(function, loops), _arrays_in_registers(function, loops, known), strict=True)
@@ -98,7 +98,7 @@ def _free_registers(function: Function, known: set[Register]) -> set[Register]:
     return found | uniform
 
 
-def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
+def _loads_ahead(function: Function, loops: list[CountedLoop]) -> list[int]:
     """Returns, for each block, the words that an unrolled loop around it has loaded for later iterations."""
     ahead = [0] * len(function.blocks)
     for loop in loops:
@@ -111,7 +111,7 @@ def _loads_ahead(function: Function, loops: list[Loop]) -> list[int]:
     return ahead
 
 
-def _arrays_in_registers(function: Function, loops: list[Loop], known: set[Register]) -> list[int]:
+def _arrays_in_registers(function: Function, loops: list[CountedLoop], known: set[Register]) -> list[int]:
     """Returns, for each block, the words of the live arrays whose indices are all constants
     after unrolling.
     """

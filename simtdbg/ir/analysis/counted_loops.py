@@ -1,8 +1,9 @@
-"""Finds a function's loops, and the registers that become constants when a compiler unrolls them."""
+"""Finds counted loops, and the registers that become constants when a compiler unrolls them."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 
+from simtdbg.ir.analysis.control_flow import ControlFlow
 from simtdbg.ir.code import (
     Branch,
     Compute,
@@ -19,7 +20,7 @@ from simtdbg.ir.values import Operand, Register
 
 
 @dataclass(frozen=True, eq=False)
-class Loop:
+class CountedLoop:
     blocks: range  # by their place in the function
     test: Branch | None  # its one way out, if that compares a counter with something the loop leaves alone
     counter: Register | None
@@ -43,19 +44,13 @@ def definitions(function: Function) -> dict[Register, list[Instruction]]:
     return dict(found)
 
 
-def find_loops(function: Function) -> list[Loop]:
+def counted_loops(function: Function) -> list[CountedLoop]:
     """Returns the loops, outer ones before those inside them."""
-    place = {block: index for index, block in enumerate(function.blocks)}
-    last_of = {
-        place[target]: index
-        for index, block in enumerate(function.blocks)
-        for target in block.terminator.targets
-        if place[target] <= index
-    }
-    loops = []
-    for first, last in sorted(last_of.items()):
-        blocks = range(first, last + 1)
-        body = [instruction for index in blocks for instruction in function.blocks[index].instructions]
+    flow = ControlFlow(function)
+    place, loops = flow.position, []
+    for outermost in {loop.header: loop for loop in reversed(flow.loops)}.values():
+        blocks = flow.extent(outermost)
+        body = [instruction for index in blocks for instruction in function.blocks[index].steps]
         exits = [
             instruction
             for instruction in body
@@ -67,8 +62,8 @@ def find_loops(function: Function) -> list[Loop]:
         straight = all(
             each is test or not (isinstance(each, Branch | Switch) or is_barrier(each)) for each in body
         )
-        loops.append(Loop(blocks, test if counter else None, counter, straight))
-    return loops
+        loops.append(CountedLoop(blocks, test if counter else None, counter, straight))
+    return loops[::-1]
 
 
 def _counter(test: Branch, body: list[Instruction]) -> Register | None:
@@ -94,7 +89,7 @@ def _counter(test: Branch, body: list[Instruction]) -> Register | None:
     return counters[0] if len(counters) == 1 and len(writers[counters[0]]) == 1 else None
 
 
-def unrolled_constants(function: Function, loops: list[Loop]) -> set[Register]:
+def unrolled_constants(function: Function, loops: list[CountedLoop]) -> set[Register]:
     """Returns the counters of loops with constant bounds, and all that is computed from those and constants
     alone.
     """
