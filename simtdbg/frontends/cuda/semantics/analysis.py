@@ -15,6 +15,8 @@ from simtdbg.frontends.cuda.semantics.statements import function_bodies, stateme
 from simtdbg.frontends.cuda.semantics.templates import function_templates, instantiation
 from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 
+_EXTENDED_LAMBDAS = frozenset({("]", "__device__"), ("]", "__host__")})
+
 
 class _Analyzer:
     """Implements `Analyzer` by naming the function behind each entry point."""
@@ -41,6 +43,8 @@ def add_unit(program: ProgramState, code: TokenBuffer, settings: UnitSettings) -
     """Reads the declarations of one preprocessed file, and returns its global scope."""
     scope = Scope(program, ScopeKind.NAMESPACE, None)
     scope.extend(program.library)
+    if not _EXTENDED_LAMBDAS.isdisjoint(pairwise(code.texts)):  # nvcc includes <functional> for these
+        settings = settings._replace(headers=settings.headers | {"functional"})
     program.units[scope] = settings
     program.sources.add(code)
     program.overloads_operators |= "operator" in code.texts

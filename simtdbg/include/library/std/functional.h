@@ -166,13 +166,13 @@ template <typename Result, typename... Arguments> class function<Result(Argument
         if (other._target) _target = _copy(other._target);
     }
 
-    template <typename F, typename = enable_if_t<!__is_same(F, function)>,
+    template <typename Given, typename F = decay_t<Given>, typename = enable_if_t<!__is_same(F, function)>,
               typename = enable_if_t<is_invocable_r_v<Result, F &, Arguments...>>>
-    function(F f) : _call(&Erased<F>::call), _copy(&Erased<F>::copy), _destroy(&Erased<F>::destroy) {
+    function(Given &&f) : _call(&Erased<F>::call), _copy(&Erased<F>::copy), _destroy(&Erased<F>::destroy) {
         if constexpr (is_pointer_v<F> || is_member_pointer_v<F> || __is_function_object<F>) {
-            if (!f) return;
+            if (!static_cast<const F &>(f)) return;
         }
-        _target = new F(static_cast<F &&>(f));
+        _target = new F(static_cast<Given &&>(f));
     }
 
     ~function() {

@@ -96,7 +96,10 @@ class string {
     string() {}
     explicit string(const allocator<char> &) {}
     string(const char *text) : string(text, _length_of(text)) {}
-    string(const char *text, size_t length) { _start_with(length).append(text, length); }
+    string(const char *text, size_t length) {
+        if (length && !text) _length_of(text);
+        _start_with(length).append(text, length);
+    }
     string(size_t count, char c) { _start_with(count).append(count, c); }
     string(const string &other) : string(other._data, other._size) {}
     string(const string &other, size_t from, size_t count = npos)

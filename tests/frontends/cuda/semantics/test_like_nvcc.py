@@ -12,6 +12,7 @@ from simtdbg.frontends import CompileOptions, compile_files
 HALF = "#include <cuda_fp16.h>\n"
 GROUPS = "#include <cooperative_groups.h>\nnamespace cg = cooperative_groups;\n"
 MAXIMUM = "#include <algorithm>\n"
+PACKED = "struct S { char c; int bits : 16 __attribute__((packed)); };"
 SHARED = "template <class T> __global__ void s() { extern __shared__ T tile[]; tile[0] = 1; }\n"
 
 
@@ -72,6 +73,7 @@ REJECTED = [
     (main("int x{2.5};"), "narrow"),
     (main("char c[] = {1, 300};"), "narrow"),
     (main("goto end; int x = 1; end:;"), "jumps past"),
+    (kernel("goto end; int x = 1; end:;"), "jumps past"),
     (main("extern static int x;"), "cannot follow"),
     (main(before="void f(static int x) {}"), "cannot be 'static'"),
     (main(before="struct S { int a, b; S() : a(1) -> b(2) {} };"), "expected"),
@@ -82,15 +84,16 @@ REJECTED = [
 ACCEPTED = [
     kernel("int x = std::move(p[0]); for (int i : {1, 2}) p[i] = std::abs(x) + std::sqrt(2.0f);", MAXIMUM),
     kernel("p[0] = N;", "constexpr int f() { return 1; } constexpr int N = f();"),
-    kernel("goto end; int x = 1; end:; __global__ int y = sizeof(__host__ int);"),
+    kernel("switch (*p) { case 0: int x = 1; default:; } __global__ int y = sizeof(__host__ int);"),
     main(before="void f() {} inline __host__ __device__ void unused() { f(); }"),
     main(before="struct A {}; struct B : virtual A {}; void unused() { B b; }"),
     main("s<int><<<1, 1>>>();", SHARED),
     half("s = hexp(s); p[h] = (int)h + !h; h += 1.0f; __half2 v(h, h); ++v;"),
     kernel("p[0] = (int)__nv_fp8_e4m3(2.0f);", "#include <cuda_fp8.h>"),
     kernel("float x; tex2D(&x, 0, 1, 2);"),
+    main("std::tuple none; static_assert(sizeof(S) == 3);", "#include <tuple>\n" + PACKED),
     main("int half = 2, vector = half * half;"),
-    main("P p{.x = 1, .y{2}}; f({.y = 2});", "struct P { int x, y; }; void f(P) {}"),
+    main("P p{.x = 1, .y = 2}; f({.y = 2});", "struct P { int x, y; }; void f(P) {}"),
     main("static_assert(__GNUG__ == __GNUC__ && __CHAR_BIT__ == 8 && __WCHAR_MIN__ < 0 && __cpp_lambdas);"),
     main("k<<<1, 1>>>();", "__attribute__((global)) void k() {}"),
     detects("no_such_member()"),

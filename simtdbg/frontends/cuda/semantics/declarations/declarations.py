@@ -55,7 +55,9 @@ def read_namespace_body(r: Reader, end: int, words: frozenset[str] = frozenset()
                 if _specializes_library(inner, item):
                     raise  # the library's own version would be called in its place
                 _defer_unsupported(inner, item, error)
-            except CompileError:
+            except CompileError as error:
+                if error.span and error.span.file.library:
+                    raise diagnostics.moved_to_user(error, "what this declaration asks", inner.span) from None
                 if (macro := _unknown_macro(r, item)) is None:
                     raise
                 gap = diagnostics.undeclared(r.scope, r.texts[macro], r.code.spans[macro])

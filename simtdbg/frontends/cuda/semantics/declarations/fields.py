@@ -29,6 +29,7 @@ def read_field(r: Reader, declarator: declarators.Declarator) -> None:
     field.mutable = "mutable" in declarator.specifiers.words
     field.may_overlap = "no_unique_address" in declarator.specifiers.words
     width = constants.read_integer(r) if r.accept(":") else None
+    specifier_lists.read_attributes(r, declarator.specifiers)
     if width is not None and not (
         (is_integer(type) or isinstance(type, Enum)) and 0 <= width <= 8 * type.size
     ):

@@ -140,7 +140,11 @@ def _read_gnu(r: Reader, word: str, start: int) -> tree.Expr | None:
         return tree.Const(INT, span, int(isinstance(conversions.rvalue(arguments[0]), tree.Const)))
     if word == "addressof":
         return conversions.address_of(arguments[0])
-    return initialization.copy(LONG, arguments[0]) if word == "expect" else folding.nothing(span)
+    result = initialization.copy(LONG, arguments[0]) if word == "expect" else folding.nothing(span)
+    unused = arguments[-1]  # it may still have side effects
+    return (
+        result if isinstance(unused, tree.Const) else folding.sequence(conversions.discarded(unused), result)
+    )
 
 
 def _read_offset(r: Reader, start: int) -> tree.Expr:

@@ -25,6 +25,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     Reference,
     Type,
     is_integer,
+    promoted,
 )
 from simtdbg.frontends.cuda.tokens import is_c
 
@@ -49,6 +50,8 @@ def cast(word: str, type: Type, operand: tree.Expr, span: Span, scope: Scope) ->
         raise diagnostics.mismatch(
             f"no {word} turns '{operand.type}' into '{type}'", span, operand.type, type
         )
+    if is_integer(type) and conversions.promoted_type(result) is not promoted(type):
+        result = tree.Convert(type.plain, span, result)  # a bit-field's width no longer counts
     result = conversions.respan(result, span) if not isinstance(result, tree.Slot) else result
     result.declared = None
     if isinstance(result, tree.Const):

@@ -39,7 +39,10 @@ def deduce_class(type: TemplateId, r: Reader) -> Type:
     template, span = type.template, r.span
     assert isinstance(template, ClassTemplate)
     r.accept("=")
-    given = initializers.read_arguments(r) if r.peek() == "(" else [initializers.read_initializer_clause(r)]
+    if r.peek() == "(":
+        given = initializers.read_arguments(r)
+    else:
+        given = [] if r.peek() == ";" else [initializers.read_initializer_clause(r)]
     listed = given[0].elements if given and isinstance(given[0], tree.Braced) else given
     if len(listed) == 1 and isinstance(listed[0].type, Class) and listed[0].type.record.template is template:
         return listed[0].type.plain.qualified_as(type)

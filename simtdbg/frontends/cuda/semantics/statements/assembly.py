@@ -50,6 +50,8 @@ def read(r: Reader) -> list[tree.Statement]:
     r.expect(";")
     span = r.span_from(start)
     if not text.strip():
+        if any(operand.constraint.isdecimal() for operand in operands):
+            raise UnsupportedError("an empty asm statement that ties an input to an output", span)
         return []
     try:
         on_device: tree.Expr = tree.StatementExpr(

@@ -50,16 +50,12 @@ def read_body(r: Reader) -> tree.Statement:
         if label.alive is None:
             raise CompileError(f"the label '{name}' is not defined", label.span)
     for jump, alive in _frame(r).gotos:
-        _check_jump(_frame(r), alive, jump.label, jump.span)
+        _check_jump(alive, jump.label, jump.span, is_strict=not is_c(r.span))
     return body
 
 
-def _check_jump(frame: Frame, alive: list[Variable], label: tree.Label, span: Span | None) -> None:
-    """Rejects a jump past the start of a variable that has an initialiser or a destructor.
-
-    Only the host's C++ compiler minds a plain initialiser. In device code nvcc merely warns.
-    """
-    is_strict = not is_c(frame.function.span) and not execution_spaces.runs_only_on_device(frame.function)
+def _check_jump(alive: list[Variable], label: tree.Label, span: Span | None, is_strict: bool) -> None:
+    """Rejects a jump past the start of a variable that has a destructor or, if strict, an initialiser."""
     for variable in (one for one in label.alive or [] if one not in alive):
         if variable.cleanup or (is_strict and variable.initializer):
             reason = "a destructor" if variable.cleanup else "an initialiser"
@@ -299,8 +295,10 @@ def _read_switch(r: Reader, skeleton: Skeleton) -> tree.Statement:
     frame.switches.append(switch)
     switch.body = read_nested(r, skeleton.children[0])
     frame.switches.pop()
+    # Only the host's C++ compiler minds a case after a plain initialiser. nvcc merely warns.
+    is_strict = not is_c(r.span) and not execution_spaces.runs_only_on_device(frame.function)
     for label in switch.cases.values():
-        _check_jump(frame, frame.alive, label, label.span)
+        _check_jump(frame.alive, label, label.span, is_strict)
     return tree.Block(None, [*before, switch])
 
 
