@@ -144,6 +144,7 @@ def ours(index: LibraryIndex) -> Declared:
 
 def derive_standard(index: LibraryIndex) -> None:
     own, rows, earlier = ours(index), {}, defaultdict(set)
+    own.members["numeric_limits"].clear()  # those of the widest types are empty
     for standard in (17, 20):
         real = libstdcxx(standard)
         found = {path: real.names[path] - own.names[path] for path in ("std", "std::chrono")}

@@ -79,6 +79,16 @@ UNARY_TO(int, int, ilogb, __simt_ilogb(x))
 BINARY(pow, __simt_op_pow(x, y))
 BINARY(atan2, __simt_op_atan2(x, y))
 BINARY(hypot, __simt_op_hypot(x, y))
+
+namespace std {
+template <typename T> T __hypot3(T x, T y, T z) {
+    T most = fmax(fabs(x), fmax(fabs(y), fabs(z)));
+    return most ? most * sqrt((x / most) * (x / most) + (y / most) * (y / most) + (z / most) * (z / most)) : 0;
+}
+float hypot(float x, float y, float z) { return __hypot3(x, y, z); }
+template <typename X, typename Y, typename Z> double hypot(X x, Y y, Z z) { return __hypot3<double>(x, y, z); }
+}
+
 BINARY(fmod, __simt_op_fmod(x, y))
 BINARY(remainder, __simt_op_remainder(x, y))
 BINARY(nextafter, __simt_op_nextafter(x, y))

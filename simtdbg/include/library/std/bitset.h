@@ -44,8 +44,6 @@ struct __byte_allocator : allocator<bool> {};
 typedef vector<bool, __byte_allocator> __bytes;
 
 template <> class vector<bool, allocator<bool>> : public __bytes {
-    bool *data(); // hidden, since packed bits have no address
-
   public:
     typedef allocator<bool> allocator_type;
     typedef __bit_reference reference;
@@ -58,6 +56,7 @@ template <> class vector<bool, allocator<bool>> : public __bytes {
     vector(initializer_list<bool> values) : __bytes(values) {}
     template <typename It, typename = __if_iterator<It>> vector(It first, It last) : __bytes(first, last) {}
 
+    void data() = delete; // packed bits have no address
     size_t capacity() const { return (_capacity + 63) / 64 * 64; }
     reference operator[](size_t i) { return reference(_data[i]); }
     bool operator[](size_t i) const { return _data[i]; }

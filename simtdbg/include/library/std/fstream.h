@@ -96,10 +96,11 @@ typedef __file_stream<ostream, ios::out, ios::out> ofstream;
 typedef __file_stream<ostream, ios::in | ios::out, 0> fstream;
 
 // There is one type of character.
-#define ONLY_CHAR(name)                                                     \
-    template <typename Character, typename Traits = char_traits<Character>, \
-              typename Allocator = allocator<Character>>                    \
-    using basic_##name = enable_if_t<__is_same(Character, char), name>;
+#define ONLY_CHAR(name)                                                                                    \
+    template <typename Character, typename Traits = char_traits<Character>,                                \
+              typename Allocator = allocator<Character>>                                                   \
+    using basic_##name = enable_if_t<__is_same(Character, char) && __is_same(Traits, char_traits<char>) && \
+                                         __is_same(Allocator, allocator<char>), name>;
 
 ONLY_CHAR(string)
 ONLY_CHAR(string_view)

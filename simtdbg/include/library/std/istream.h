@@ -233,7 +233,7 @@ template <typename T> class istream_iterator : public iterator<input_iterator_ta
     bool operator!=(const istream_iterator &other) const { return _stream != other._stream; }
 
     istream_iterator &operator++() {
-        if (!(*_stream >> _value)) _stream = nullptr;
+        if (_stream && !(*_stream >> _value)) _stream = nullptr;
         return *this;
     }
 

@@ -48,7 +48,7 @@ class ostream : public istream {
     }
 
     ostream &put(char c) { return write(&c, 1); }
-    streampos tellp() { return fail() ? -1 : _buffer->_tell(_buffer->_put); }
+    streampos tellp() { return fail() ? (setstate(failbit), -1) : _buffer->_tell(_buffer->_put); }
 
     ostream &flush() {
         if (_buffer && _buffer->_file) fflush(_buffer->_file);

@@ -161,6 +161,12 @@ template <typename T, typename... Ts> constexpr const T &get(const tuple<Ts...> 
 template <typename T, typename... Ts> constexpr T &&get(tuple<Ts...> &&values) {
     return static_cast<T &&>(std::get<T>(values));
 }
+template <typename T, typename... Ts> constexpr const T &&get(const tuple<Ts...> &&values) {
+    return static_cast<const T &&>(std::get<T>(values));
+}
+template <typename T, typename A, typename B> constexpr T &&get(pair<A, B> &&values) {
+    return static_cast<T &&>(std::get<T>(values));
+}
 template <typename T, typename A, typename B> constexpr T &get(pair<A, B> &values) {
     return std::get<__position_of<T, A, B>()>(values);
 }

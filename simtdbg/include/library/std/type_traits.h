@@ -90,6 +90,8 @@ template <typename T> T __by_value(T);
 TRANSFORM(decay, decltype(__by_value(declval<T>())))
 template <> struct decay<void> : type_identity<void> {};
 template <> struct decay<const void> : type_identity<void> {};
+template <> struct decay<volatile void> : type_identity<void> {};
+template <> struct decay<const volatile void> : type_identity<void> {};
 
 #define PREDICATE(name, ...)                                             \
     template <typename T> struct name : bool_constant<(__VA_ARGS__)> {}; \
@@ -189,6 +191,7 @@ PREDICATE(is_trivially_copyable, __is_trivially_copyable(T))
 PREDICATE(is_trivial, __is_trivial(T))
 PREDICATE(is_pod, __is_pod(T))
 PREDICATE(is_empty, __is_empty(T))
+PREDICATE(is_final, __is_final(T))
 PREDICATE(is_union, __is_union(T))
 PREDICATE(is_polymorphic, __is_polymorphic(T))
 PREDICATE(is_abstract, __is_abstract(T))
@@ -249,10 +252,14 @@ using aligned_storage_t = typename aligned_storage<size, alignment>::type;
 
 template <typename... Ts> struct common_type {};
 template <typename T> struct common_type<T> : decay<T> {};
-template <typename T, typename U> struct common_type<T, U> {
-    typedef decay_t<decltype(true ? declval<decay_t<T>>() : declval<decay_t<U>>())> type;
+template <typename T, typename U> struct __common_type {
+    typedef decay_t<decltype(true ? declval<T>() : declval<U>())> type;
 };
-template <> struct common_type<void, void> : type_identity<void> {};
+template <> struct __common_type<void, void> : type_identity<void> {};
+// A specialisation for the plain types serves for their references too.
+template <typename T, typename U>
+struct common_type<T, U> : conditional_t<__is_same(T, decay_t<T>) && __is_same(U, decay_t<U>), __common_type<T, U>,
+                                         common_type<decay_t<T>, decay_t<U>>> {};
 template <typename T, typename U, typename V, typename... Rest> struct common_type<T, U, V, Rest...> {
     typedef typename common_type<typename common_type<T, U>::type, V, Rest...>::type type;
 };

@@ -147,7 +147,7 @@ BYTE_OPERATOR(^, byte)
 BYTE_OPERATOR(<<, long)
 BYTE_OPERATOR(>>, long)
 constexpr byte operator~(byte a) { return byte((unsigned char)~(unsigned)a); }
-template <typename T> constexpr T to_integer(byte value) { return T(value); }
+template <typename T> constexpr enable_if_t<is_integral_v<T>, T> to_integer(byte value) { return T(value); }
 template <typename T> constexpr T *launder(T *pointer) { return pointer; }
 
 enum class align_val_t : size_t {};
@@ -155,7 +155,7 @@ struct nothrow_t {};
 const nothrow_t nothrow = {};
 
 template <typename T> T *__allocate(size_t count) {
-    return (T *)::operator new(count > LONG_MAX / sizeof(T) ? LONG_MAX : count * sizeof(T));
+    return (T *)::operator new(__checked_array_length(count, sizeof(T)) * sizeof(T));
 }
 
 }

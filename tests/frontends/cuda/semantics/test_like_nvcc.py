@@ -60,6 +60,8 @@ REJECTED = [
     (half("p[0] = h > 0;"), "ambiguous"),
     (half("s += h;"), "does not apply"),
     (half("h = max(h, h);"), "ambiguous"),
+    (half("s = exp(h);"), "ambiguous"),
+    (main(before="struct A final {}; struct B : A {};"), "is final"),
     (main("hexp(__half(1));", HALF), "host code cannot call"),
     (main("float x = CUDART_INF_F;", "#include <math_constants.h>"), "host code cannot call"),
     ("#define __CUDA_NO_HALF_OPERATORS__\n" + half("h = h + h;"), "no operators"),
@@ -88,7 +90,9 @@ ACCEPTED = [
     main(before="void f() {} inline __host__ __device__ void unused() { f(); }"),
     main(before="struct A {}; struct B : virtual A {}; void unused() { B b; }"),
     main("s<int><<<1, 1>>>();", SHARED),
-    half("s = hexp(s); p[h] = (int)h + !h; h += 1.0f; __half2 v(h, h); ++v;"),
+    half(
+        "s = hexp(s); s = expf(h) + rsqrt(h) + pow(h, 2.0f) + exp10(h); p[h] = (int)h + !h; h += 1.0f; __half2 v(h, h); ++v;"
+    ),
     kernel("p[0] = (int)__nv_fp8_e4m3(2.0f);", "#include <cuda_fp8.h>"),
     kernel("float x; tex2D(&x, 0, 1, 2);"),
     main("std::tuple none; static_assert(sizeof(S) == 3);", "#include <tuple>\n" + PACKED),
@@ -108,6 +112,9 @@ REFUSED = [
     ),
     (main("C<int>;", "template <class T> concept C = true;"), "concepts"),
     (main("bool b = requires { n + 1; };"), "concepts"),
+    (main("B b;", "#include <iostream>\nstruct B : std::streambuf {};"), "derived from"),
+    (main("std::basic_string<int> s;", "#include <string>"), "basic_string<int"),
+    (main("std::numeric_limits<long double>::min();", "#include <limits>"), "::min"),
     (main("char8_t c;"), "UTF-8"),
     (main("S s(1);", "struct S { explicit(true) S(int) {} };"), "explicit"),
     (main("using enum E;", "enum class E { a };"), "using enum"),
@@ -145,7 +152,7 @@ def test_relaxed_constexpr_admits_only_constexpr_functions():
 
 def test_the_debugger_needs_no_header():
     compilation = compile_files([SourceFile("test.cu", main())], CompileOptions())
-    assert compilation.expression("std::make_pair(1, __half(2))", None, None)
+    assert compilation.expression("std::make_pair(1, __half(2))", None, None, {})
 
 
 @pytest.mark.parametrize("line", ["%%cuda", "%%cu", "%%writefile a.cu", "\n%%cuda --name 'x"])

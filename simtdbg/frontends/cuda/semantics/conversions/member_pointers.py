@@ -80,6 +80,8 @@ def apply(object: tree.Expr, pointer: tree.Expr, span: Span) -> tree.Expr:
     object, member = conversions.to_base(object, type.owner.record), type.target
     this = conversions.address_of(object)
     if isinstance(member, FunctionType):
+        if object.type.const and "const" not in member.qualifiers:
+            raise CompileError(f"a '{type}' cannot be called on a '{object.type}'", span)
         plain = function_type(member.result, (this.type, *member.parameters), member.variadic)
         problem = "a pointer to a member function must be called"
         return tree.Bound(VOID, span, problem, this, folding.convert(pointer, plain.pointer))

@@ -183,6 +183,8 @@ def unique(name: str, matches: list[Match], span: Span) -> Function:
         raise (diagnostics.LibraryGap if lacking else CompileError)(
             f"the call of '{name}' is ambiguous", span, notes
         )
+    if len(matches) > 1 and _ties_with_long_double(tied[0]):
+        raise CompileError(f"the call of '{name}' is ambiguous; cast its argument to float", span)
     if name.removeprefix("operator") in _CONVERTING_OPERATORS:
         _reject_tie_with_built_in(tied[0], span)
     return tied[0].function
@@ -195,6 +197,14 @@ def _converts_small_float(match: Match) -> bool:
         isinstance(one, Function) and one.record and one.record.name in ("__half", "__nv_bfloat16")
         for one in used
     )
+
+
+def _ties_with_long_double(match: Match) -> bool:
+    """Tells whether only halves go to a function of <cmath>, whose `long double` form would fit as well."""
+    function = match.function
+    in_cmath = function.span.file.library and function.span.file.name.endswith("c/math.h")
+    all_converted = all(rank and rank.via for rank in match.ranks)
+    return in_cmath and function.name != "exp10" and all_converted and _converts_small_float(match)
 
 
 def _place(candidate: Candidate) -> Span | None:

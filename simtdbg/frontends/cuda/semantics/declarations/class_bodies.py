@@ -25,6 +25,7 @@ def define(record: Record, head: SavedPosition) -> None:
     name_at = r.at
     class_heads.skip_name(r)
     written_name = r.texts[name_at] if r.code.is_name[name_at] else ""
+    record.final = r.peek(-1) == "final" and r.at > name_at + 1
     bases = _read_bases(r, record, key) if r.accept(":") else []
     if r.peek() != "{":
         raise r.expected("'{'")
@@ -66,6 +67,12 @@ def _read_bases(r: Reader, record: Record, key: str) -> list[Record]:
             if not isinstance(type, Class):
                 raise CompileError(f"'{type}' cannot be a base class", r.code.span(start, end))
             completion.require_complete(type, r.code.span(start, end))
+            if type.record.final and type.record.outer.library:  # its overriders would never be called
+                raise UnsupportedError(f"a class derived from '{type}'", r.code.span(start, end))
+            if type.record.final:
+                raise CompileError(
+                    f"'{type}' is final, so it cannot be a base class", r.code.span(start, end)
+                )
             bases.append(type.record)
             if access != "public":
                 record.hidden[type.record] = access

@@ -271,10 +271,10 @@ def read_assertion(r: Reader) -> None:
     message = expressions.read_expression(r, ExpressionKind.ASSIGNMENT) if r.accept(",") else None
     r.expect(")")
     if not constants.integer(condition, r.scope):
+        text = f": {message.data[:-1].decode(errors='replace')}" if isinstance(message, tree.String) else ""
         if r.scope.library and isinstance(message, tree.String):
             raise diagnostics.LibraryAssertion(message.data[:-1].decode(), condition.span)
         if r.scope.program.library_questions > questions:
-            problem = "a static assertion about a standard class fails, at least with simtdbg's library"
+            problem = f"static assertion failed{text}, at least with simtdbg's library"
             raise UnsupportedError(problem, condition.span)
-        text = f": {message.data[:-1].decode(errors='replace')}" if isinstance(message, tree.String) else ""
         raise CompileError(f"static assertion failed{text}", condition.span)

@@ -155,6 +155,7 @@ def _answer(name: str, scope: Scope, *types: Type) -> bool:
 
 _TESTS: dict[str, Callable[..., bool]] = {
     "__is_library_class": lambda _, type: isinstance(type, Class) and type.record.outer.library,
+    "__is_final": lambda _, type: isinstance(type, Class) and type.record.completed().final,
     "__is_destructible": _is_destructible,
     "__has_virtual_destructor": _has_virtual_destructor,
     "__is_standard_layout": _is_standard_layout,

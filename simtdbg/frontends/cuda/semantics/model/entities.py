@@ -319,7 +319,7 @@ class Record:
         self.size = self.data_size = 0
         self.alignment = 1
         self.tables: list[VirtualTable] = []
-        self.has_non_public_fields = self.inherits_constructors = self.is_closure = False
+        self.has_non_public_fields = self.inherits_constructors = self.is_closure = self.final = False
         self.facts: dict[str, bool] = {}  # the properties that `special_members` has cached
         # Maps a base's constructor to the one inherited from it.
         self.inherited: dict[Function, Function] = {}

@@ -63,7 +63,7 @@ class ProgramState:
         # What the user's files define outside templates, and their `extern __shared__` declarations.
         self.definitions: list[Function | Record | Variable] = []
         self.dynamic_shared: list[Variable] = []
-        self.library_questions = 0  # how often a type trait was asked about a class of the library
+        self.library_questions = 0  # how often a trait or template was given a class of the library
         self.variables: dict[str, Variable] = {}
         self.globals: dict[Variable, None] = {}  # the user's globals, in the order of their initialisation
         self.kernels: list[Function | FunctionTemplate | UnsupportedDeclaration] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from simtdbg.base.errors import UnsupportedError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.conversions import deduction
 from simtdbg.frontends.cuda.semantics.declarations import class_bodies, declarations, variables
@@ -25,6 +25,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     Dependent,
     Expansion,
     TemplateId,
+    Type,
     is_dependent_argument,
     spell_arguments,
 )
@@ -40,13 +41,17 @@ def instantiate(template: Template, written: list[Argument], span: Span) -> Enti
     fixed = sum(not parameter.placeholder.pack for parameter in source.parameters)
     if template.scope.library and len(key) > fixed == len(source.parameters) and not dependent:
         raise UnsupportedError(f"simtdbg's library lacks '{template}' with {len(key)} arguments", span)
-    if dependent and template.scope.library and template.name.startswith("basic_"):
+    if dependent and _stands_for_class_template(template):
         return TypeName(template.name, span, TemplateId(template, written))  # deduced like the real class
     if dependent and (
         not isinstance(template, AliasTemplate) or any(isinstance(a, Expansion) for a in key[:fixed])
     ):
         type = TemplateId(template, written) if isinstance(template, ClassTemplate) else Dependent("?")
         return TypeName(template.name, span, type)
+    if not span.file.library and any(
+        isinstance(one, Type) and diagnostics.involves_library(one) for one in key
+    ):
+        template.scope.program.library_questions += 1
     if known := template.instances.get((key,)):
         return known
     with template.scope.program.instantiating(template, span):
@@ -57,6 +62,11 @@ def instantiate(template: Template, written: list[Argument], span: Span) -> Enti
     # Cache it by the arguments as written, and by the complete ones. A final `()` keeps the keys apart.
     template.instances[(key,)] = template.instances[(*arguments, ())] = entity
     return entity
+
+
+def _stands_for_class_template(template: Template) -> bool:
+    """Tells whether this is an alias such as `basic_string`, which the library has only for `char`."""
+    return template.scope.library and template.name.startswith("basic_")
 
 
 def _new_instance(template: Template, arguments: tuple[Argument, ...], span: Span) -> Entity:
@@ -72,7 +82,14 @@ def _new_instance(template: Template, arguments: tuple[Argument, ...], span: Spa
         scope.sfinae_template = template.name
         r = source.rest.open(scope)
         r.at = (r.code.find("=", r.at, r.code.end) or r.at) + 1
-        return TypeName(template.name, span, declarators.read_type_id(r))
+        try:
+            return TypeName(template.name, span, declarators.read_type_id(r))
+        except CompileError:
+            if not _stands_for_class_template(template):
+                raise
+            raise UnsupportedError(
+                f"simtdbg's library lacks '{template}{spell_arguments(arguments)}'", span
+            ) from None
     return variables.read_instance(source.rest.open(scope), arguments)
 
 
