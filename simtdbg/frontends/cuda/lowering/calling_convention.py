@@ -7,7 +7,7 @@ last.
 
 from __future__ import annotations
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.lowering import expressions, unwinding
 from simtdbg.frontends.cuda.lowering.builder import S64, Place, constant
@@ -66,9 +66,10 @@ def _callee(e: Emitter, pointer: tree.Expr, span: Span) -> Operand:
     if (unsupported or not runs_on(function, e.function.side)) and not e.evaluating:
         own, caller = ("__host__", "device") if e.on_device else ("__device__", "host")
         hint = "" if function.scope.library else "; mark it __host__ __device__ if both need it"
-        raise CompileError(
-            f"'{function.full_name}' is a {own} function, which {caller} code cannot call{hint}", span
-        )
+        problem = f"'{function.full_name}' is a {own} function, which {caller} code cannot call"
+        if e.on_device and not e.function.library:  # `execution_spaces` has dealt with pure device code
+            raise UnsupportedError(f"{problem}, though here nvcc only warns{hint}", span)
+        raise CompileError(problem + hint, span)
     return e.linker.function(function, e.function.side, span, e.function)
 
 

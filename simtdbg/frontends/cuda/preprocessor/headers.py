@@ -49,7 +49,7 @@ class HeaderName(NamedTuple):
     @property
     def may_be_missing(self) -> bool:
         """Whether a missing file is tolerated, as the header of a library that simtdbg lacks."""
-        if not re.fullmatch(r"[\w./\\+-]+", self.name):
+        if not re.fullmatch(r"[\w./\\+-]*[\w+]", self.name):
             return False
         return not self.quoted or re.fullmatch(_LIBRARY_HEADER, self.name, re.IGNORECASE) is not None
 

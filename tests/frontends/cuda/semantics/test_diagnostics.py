@@ -20,7 +20,6 @@ def kernel(body):
 # `@` marks where the caret belongs.
 INVALID = [
     ("int @main(float2 h) {}", "takes no parameters, or"),
-    ("int @main(float count) {}", "takes no parameters, or"),
     (kernel("__shared__ int sdata[4]; @sdat[0] = 1;"), "did you mean 'sdata'?"),
     (kernel("int i = @threadidx.x;"), "did you mean 'threadIdx'?"),
     (main("int *p; @cudaMaloc(&p, 4);"), "did you mean 'cudaMalloc'?"),
@@ -73,7 +72,7 @@ INVALID = [
     (kernel("@throw 1;"), "device code cannot throw"),
     (KERNEL + main("@k(0);"), "needs a launch"),
     (KERNEL + main("@k<<<1, 1>>>();"), "takes 1 argument, not 0"),
-    (KERNEL + main("@k<<<1>>>(0);"), "<<<blocks, threads"),
+    (KERNEL + main("@k<<<1, 1, 0, 0, 0>>>(0);"), "<<<blocks, threads"),
     (KERNEL + main("k<<<1, 1>>@(0);"), "expected '>>>'"),
     (KERNEL + main("@k<<1, 1>>(0);"), "<<<"),
     ("void f() {}" + main("@f<<<1, 1>>>();"), "not __global__"),

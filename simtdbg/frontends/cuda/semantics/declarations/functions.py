@@ -9,7 +9,7 @@ from simtdbg.frontends.cuda.semantics.lookup import lookup
 from simtdbg.frontends.cuda.semantics.model import diagnostics
 from simtdbg.frontends.cuda.semantics.model.entities import Definition, Function, FunctionTemplate, Overloads
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope, ScopeKind
-from simtdbg.frontends.cuda.semantics.model.types import INT, VOID, FunctionType
+from simtdbg.frontends.cuda.semantics.model.types import INT, VOID, FunctionType, is_arithmetic, is_float
 from simtdbg.frontends.cuda.semantics.types import c_declarations, declarators
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR, DESTRUCTOR
 from simtdbg.frontends.cuda.tokens import is_c
@@ -39,6 +39,9 @@ def make_function(r: Reader, declarator: declarators.Declarator) -> Function:
             raise CompileError(f"'main' cannot be {min(words)}", function.span)
         if function.type.result not in (INT, VOID):
             raise CompileError("'main' must return int", function.span)
+        count = next(iter(function.type.parameters), INT)
+        if is_arithmetic(count) and (is_float(count) or count.size > INT.size):  # g++ only warns
+            raise UnsupportedError(f"a 'main' whose first parameter is a '{count}'", function.span)
     if function.is_kernel:
         _check_kernel(function)
     if "override" in function.words:
@@ -171,7 +174,7 @@ def _earlier(function: Function, declarator: declarators.Declarator, scope: Scop
 def _merge(earlier: Function, function: Function, scope: Scope) -> None:
     if function.definition and earlier.definition:
         if "specialization" not in function.words:
-            if scope.templated:
+            if scope.templated and scope.kind is not ScopeKind.CLASS:
                 return  # an explicit specialisation came first
             raise lookup.redefinition(function, earlier)
     if function.definition:

@@ -46,8 +46,10 @@ def pack_arguments(
 def launch(
     kernel: tree.Expr, configuration: list[tree.Expr], arguments: list[tree.Expr], span: Span, scope: Scope
 ) -> tree.Expr:
-    if not 2 <= len(configuration) <= 4:
+    if len(configuration) > 4:
         raise CompileError("a launch takes <<<blocks, threads[, shared bytes[, stream]]>>>", span)
+    if len(configuration) == 1:  # nvcc's default is one thread
+        configuration = [*configuration, folding.size(1, span)]
     if isinstance(kernel, tree.Candidates):
         own = [one for one in kernel.functions if "__global__" in overloads.declared(one).words]
         if kernel.functions and not own:

@@ -23,6 +23,7 @@ from simtdbg.frontends.cuda.semantics.model.entities import (
 )
 from simtdbg.frontends.cuda.semantics.model.scopes import Name, Reader, SavedPosition, Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import (
+    AUTO,
     SIZE,
     VOID,
     Array,
@@ -279,6 +280,8 @@ def read_function_tail(r: Reader, result: Type, declarator: Declarator, variadic
         elif text in ("override", "final", "mutable", "constexpr", "__device__", "__host__"):
             words.add(r.take())
         elif r.accept("->"):
+            if isinstance(result, Pointer | Reference) and result.target.plain is AUTO:
+                raise CompileError("a trailing return type needs a plain 'auto' before the name", r.span)
             inner = r.fork(r.at, _tail_scope(r, declarator, qualifiers))
             result, r.at = read_type_id(inner), inner.at
         else:
