@@ -85,6 +85,7 @@ ON_HOST = {
     "TWICE(SIZE)": "8",
     "pick(3) + doubled(2) + doubled<int>(0)": "205",
     "Point{4, 5}.sum()": "9",
+    "sizeof __func__": "5",
     "fmax(calls, 2.5)": "100",
 }
 # From the module alone, a careless answer to each would be another one.
@@ -92,6 +93,8 @@ NEEDING_SOURCES = {
     "pick(1.5)": "2",
     "doubled(0.25)": "100.5",
     "offset(p.x)": "101",
+    "typeid(shape) == typeid(Square)": "true",
+    "std::is_polymorphic<Shape>::value": "true",
     "labs(-3)": "99",
     "Meter{8}.length": "2",
     "Box<Point>{p}.get().y": "2",

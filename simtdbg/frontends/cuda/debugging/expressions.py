@@ -1,5 +1,6 @@
 """Compiles a debugger's expression, in scopes that come from debug information or from the sources."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TypeVar
 
@@ -8,7 +9,7 @@ from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.compile_lock import exclusive
 from simtdbg.frontends.cuda.debugging.instances import join_names
 from simtdbg.frontends.cuda.debugging.reader import ScopeReader
-from simtdbg.frontends.cuda.debugging.types import TypeReader
+from simtdbg.frontends.cuda.debugging.types import TypeReader, omitted
 from simtdbg.frontends.cuda.library import INCLUDE
 from simtdbg.frontends.cuda.linking.linker import Linker
 from simtdbg.frontends.cuda.lowering import expressions, prologues
@@ -30,6 +31,12 @@ from simtdbg.ir.module import Module
 
 Tried = TypeVar("Tried")
 Result = TypeVar("Result")
+
+# These ask about a class's virtual tables, access or allocators, and a rebuilt class would answer wrongly.
+_BEYOND_DEBUG_INFORMATION = re.compile(
+    r"\b(?:typeid|dynamic_cast|new|delete|throw|noexcept|__PRETTY_FUNCTION__|__(?:is|has)_\w+)\b"
+    r"|\b(?:is|has)_\w+(?= <)"
+)
 
 
 def end_of(file: SourceFile) -> Span:
@@ -131,7 +138,11 @@ class ModuleExpressions:
             macros = unit.host_macros if side is Side.HOST else unit.device_macros
             tokens = self._preprocessor(macros, place_of(function, scope)).expand(file)
             code = TokenBuffer(join_names(tokens, self._instances), end_of(file))
-            names, homes = self._scopes.frame(context or unit.names, scope, set(code.texts))
+            if asked := _BEYOND_DEBUG_INFORMATION.search(" ".join(code.texts)):
+                raise omitted(asked[0])
+            names, homes = self._scopes.frame(
+                context or unit.names, _short_name(function), scope, set(code.texts)
+            )
             expr = read_whole(Reader(code, 0, names), self._linker, self._scopes.types, side, bindings)
             return lower(self._linker, expr, side, homes)
 
@@ -144,6 +155,14 @@ class ModuleExpressions:
             # That folder has no predefined macros. The module lists them with the rest.
             self._preprocessors[key] = Preprocessor([], macros.after(key[1]), [], system_dir=INCLUDE)
         return self._preprocessors[key]
+
+
+def _short_name(function: Function | None) -> str:
+    """Returns what `__func__` is in a function."""
+    name, removed = function.name if function else "", 1
+    while removed:
+        name, removed = re.subn(r"<[^<>]*>", "", name)
+    return name.rpartition("::")[2]
 
 
 def _all_contexts(module: Module) -> Iterator[Context]:

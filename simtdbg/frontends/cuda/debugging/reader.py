@@ -133,17 +133,17 @@ class ScopeReader:
     def _global(self, scope: Scope, name: str, declared: GlobalVariable) -> Variable:
         first = declared.copies[0]
         variable = Variable(name, first.span, self.types.read(first.data_type), scope)
-        variable.static, variable.space = True, declared.space
+        variable.static, variable.space, variable.alignment = True, declared.space, first.alignment
         self._linker.statics.adopt(variable, declared.copies)
         return variable
 
     def frame(
-        self, context: Context, scope: code.Scope | None, wanted: Container[str]
+        self, context: Context, function: str, scope: code.Scope | None, wanted: Container[str]
     ) -> tuple[Scope, dict[Variable, Home]]:
         """Returns a scope with the wanted ones of an instruction's variables, and where the locals are."""
         names, homes = self.scope(context).child(), {}
         names.frame = entities.Frame(
-            entities.Function("", NOWHERE, types.function_type(types.VOID, ()), names)
+            entities.Function(function, NOWHERE, types.function_type(types.VOID, ()), names)
         )
         opaque = {name for each in _outwards(context) for name in each.opaque_variables}
         for storage in scope.variables() if scope else ():
@@ -158,6 +158,7 @@ class ScopeReader:
             else:
                 space = None if storage.space is Space.HOST else storage.space
                 variable = self._global(names, name, GlobalVariable(space, [storage]))
+            variable.alignment = storage.alignment
             names.names[name] = variable
         if isinstance(this := names.names.pop("this", None), Variable):
             _enter_member_function(names, conversions.rvalue(objects.refer(this, NOWHERE)))

@@ -97,7 +97,7 @@ class TypeReader:
         try:
             for each in _user_types_in(data):
                 scope.names[each.name] = TypeName(each.name, NOWHERE, self.read(each))
-            tokens = join_names(tokenize(SourceFile("<type>", data.name)), scope.names)
+            tokens = join_names(tokenize(SourceFile("<type>", data.name.replace(">", "> "))), scope.names)
             r = Reader(TokenBuffer(tokens, tokens[-1].span), 0, scope)
             type = declarators.read_type_id(r)
             return type if r.at == r.code.end and data.size in (0, type.size) else None
