@@ -60,9 +60,10 @@ class Instruction:
     origin: Location | None = None
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Move(Instruction):
     """Copies bits between types of one width. An uninitialised value stays so."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -71,12 +72,13 @@ class Compute(Instruction):
     mode: Mode = Mode.NONE  # no more than `operation.modes`
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Undefine(Instruction):
     """A declaration without a value: its one `Local` operand, or its results, become uninitialised.
 
     With neither it does nothing, and gives a statement without code a place to stop.
     """
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -97,14 +99,16 @@ class Access(Instruction):
         return self.volatile or self.order is not MemoryOrder.PLAIN
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Load(Access):
     """Several results make one vector access of 2 to 16 bytes, aligned to its whole size."""
 
+    __slots__ = ()
 
-@dataclass(eq=False, slots=True, kw_only=True)
+
 class Store(Access):
     """The values follow the base and the index."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -135,9 +139,10 @@ class AsyncCopy(Instruction):
     size: int
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Check(Instruction):
     """Tells the checkers a rule of the source language. It has no result, no stop, and takes no step."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -156,14 +161,16 @@ class CheckOverflow(Check):
     operation: Operation
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class StartLifetime(Check):
     """Its `Local` operand may be used from here on. It may be alive already, and its value is not touched."""
 
+    __slots__ = ()
 
-@dataclass(eq=False, slots=True, kw_only=True)
+
 class EndLifetime(Check):
     """Its `Local` operand must not be used until it starts again. It need not have started."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -171,9 +178,10 @@ class Intrinsic(Instruction):
     builtin: Builtin
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Call(Instruction):
     """Calls `operands[0]`, a function or a register that points to one, with the other operands."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False, slots=True, kw_only=True)
@@ -188,9 +196,8 @@ class Terminator(Instruction):
     targets: list["Block"] = field(default_factory=list)
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Jump(Terminator):
-    pass
+    __slots__ = ()
 
 
 class BranchKind(Enum):
@@ -217,9 +224,10 @@ class Switch(Terminator):
     hidden: bool = False
 
 
-@dataclass(eq=False, slots=True, kw_only=True)
 class Return(Terminator):
     """A function has at most one, as its last instruction, so that lanes meet before they leave."""
+
+    __slots__ = ()
 
 
 @dataclass(eq=False)

@@ -117,3 +117,12 @@ def test_a_very_deep_chain_of_calls():
 def test_recursion_is_noted():
     kernel = kernel_of("*p = f(n);", "__device__ int f(int n) { return n ? f(n - 1) + n : 0; }\n")
     assert [note.feature for note in feature_notes(kernel, load_device("g80"))] == [Feature.CALL_STACK]
+
+
+def test_a_fast_intrinsic_is_known_behind_a_macro():
+    fast = issued("*p = __expf(a);")
+    assert issued("\n#define EXP(x) __expf(x)\n *p = EXP(a);") == fast < issued("*p = expf(a);")
+
+
+def test_a_multiply_that_must_round_is_not_fused():
+    assert issued("*p = __fmul_rn(a, b) + a;") == issued("*p = a * b + a;") + 1
