@@ -20,7 +20,8 @@ void add(double x) { x != x ? add(0) : add_bytes(&x, sizeof x); }
 template <typename... Ts> void add_all(Ts... values) { (add(values), ...); }
 void report(const char *type, const char *what) { printf("%s %s %016llx\n", type, what, digest), digest = 0; }
 
-const unsigned short EDGES[] = {0, 0x8000, 1, 0x3c00, 0x7bff, 0x7c00, 0xfc00, 0x7fff, 0x7f80, 0xff80, 0x7f7f, 0x5800};
+const unsigned short EDGES[] = {0,      0x8000, 1,      0x3c00, 0x7bff, 0x7c00,
+                                0xfc00, 0x7fff, 0x7f80, 0xff80, 0x7f7f, 0x5800};
 unsigned short bits(int i) { return i < 12 ? EDGES[i] : next() >> 48; }
 long long integer() { return (long long)next() >> (next() >> 58); }
 
@@ -30,7 +31,8 @@ template <typename T> void add_integers(T x) {
 }
 
 template <typename T> void add_from_integers(long long n) {
-    add_all(T((short)n), T((unsigned short)n), T((int)n), T((unsigned)n), T((long)n), T((unsigned long long)n));
+    add_all(T((short)n), T((unsigned short)n), T((int)n), T((unsigned)n), T((long)n),
+            T((unsigned long long)n));
 }
 
 #define EACH(type, what, ...)                                       \
@@ -44,28 +46,31 @@ template <typename T> void add_from_integers(long long n) {
     }                                                               \
     report(#type, what);
 
-#define TEST(name, Type, Pair)                                                                           \
-    void test_##name() {                                                                                 \
-        typedef Type T;                                                                                  \
-        typedef Type##_raw Raw;                                                                          \
-        typedef Pair T2;                                                                                 \
-        EACH(name, "to integers", add_integers(a))                                                       \
-        EACH(name, "truncation", add_all(__##name##2short_rz(a), __##name##2uint_rz(a), __##name##2ull_rz(a))) \
-        EACH(name, "from integers", add_from_integers<T>(n))                                             \
-        EACH(name, "rounding", add_all(T(x), __float2##name##_rz(x), __float2##name##_ru(x)))            \
+#define TEST(name, Type, Pair)                                                                              \
+    void test_##name() {                                                                                    \
+        typedef Type T;                                                                                     \
+        typedef Type##_raw Raw;                                                                             \
+        typedef Pair T2;                                                                                    \
+        EACH(name, "to integers", add_integers(a))                                                          \
+        EACH(name, "truncation",                                                                            \
+             add_all(__##name##2short_rz(a), __##name##2uint_rz(a), __##name##2ull_rz(a)))                  \
+        EACH(name, "from integers", add_from_integers<T>(n))                                                \
+        EACH(name, "rounding", add_all(T(x), __float2##name##_rz(x), __float2##name##_ru(x)))               \
         EACH(name, "doubles", add_all(T(x * 1.0000001), __float2##name##_rd(x), __half(a), nv_bfloat16(a))) \
-        EACH(name, "arithmetic", add_all(a + b, a - b, a * b, a / b, p * q))                             \
-        EACH(name, "signs", add_all(-a, +a, __habs(a), -p))                                              \
-        EACH(name, "saturation", add_all(__hadd_sat(a, b), __hsub_sat(a, b), __hmul_sat(a, b)))          \
-        EACH(name, "extremes", add_all(__hmin(a, b), __hmax(a, b), __hmin_nan(a, T(x + 1)), __hmax_nan(T(1), b))) \
-        EACH(name, "order", add_all(a < b, a != b, a >= b, p == q, p != q, __hltu(a, b), __hne(a, b)))   \
-        EACH(name, "pairs", add_all(__hle2(p, q), __hgtu2_mask(p, q), __hisnan2(p), __hisinf(a)))        \
-        EACH(name, "steps", add(p++); add(--p); add(a--); add(++a))                                      \
+        EACH(name, "arithmetic", add_all(a + b, a - b, a * b, a / b, p * q))                                \
+        EACH(name, "signs", add_all(-a, +a, __habs(a), -p))                                                 \
+        EACH(name, "saturation", add_all(__hadd_sat(a, b), __hsub_sat(a, b), __hmul_sat(a, b)))             \
+        EACH(name, "extremes",                                                                              \
+             add_all(__hmin(a, b), __hmax(a, b), __hmin_nan(a, T(x + 1)), __hmax_nan(T(1), b)))             \
+        EACH(name, "order", add_all(a < b, a != b, a >= b, p == q, p != q, __hltu(a, b), __hne(a, b)))      \
+        EACH(name, "pairs", add_all(__hle2(p, q), __hgtu2_mask(p, q), __hisnan2(p), __hisinf(a)))           \
+        EACH(name, "steps", add(p++); add(--p); add(a--); add(++a))                                         \
     }
 TEST(half, __half, __half2)
 TEST(bfloat16, __nv_bfloat16, __nv_bfloat162)
 
-template <typename T, typename T2, typename T4> void test_fp8(const char *name, __nv_fp8_interpretation_t format) {
+template <typename T, typename T2, typename T4>
+void test_fp8(const char *name, __nv_fp8_interpretation_t format) {
     for (int i = 0; i < 256; i++) {
         T x;
         x.__x = i;

@@ -30,7 +30,9 @@ double __simt_fma_bfloat16(double a, double b, double c) {
 
 // A double that rounds to any narrower type as the integer does: an odd last bit stands for what was lost.
 double __simt_sticky(unsigned long x) { return x >> 53 ? (x & ~0x7fful) | (x & 0x7ff ? 0x800 : 0) : x; }
-double __simt_sticky(long x) { return x < 0 ? -__simt_sticky(-(unsigned long)x) : __simt_sticky((unsigned long)x); }
+double __simt_sticky(long x) {
+    return x < 0 ? -__simt_sticky(-(unsigned long)x) : __simt_sticky((unsigned long)x);
+}
 
 // Conversions to an integer saturate. NaN gives 0, or the top bit alone in 64 bits.
 template <typename Integer> Integer __simt_saturate(float x) {

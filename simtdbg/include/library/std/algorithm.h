@@ -71,7 +71,8 @@ constexpr T max(initializer_list<T> values, Less less = Less()) {
     return *std::max_element(values.begin(), values.end(), less);
 }
 
-template <typename T, typename Less = less<>> pair<T, T> minmax(initializer_list<T> values, Less less = Less()) {
+template <typename T, typename Less = less<>>
+pair<T, T> minmax(initializer_list<T> values, Less less = Less()) {
     pair<const T *, const T *> ends = std::minmax_element(values.begin(), values.end(), less);
     return pair<T, T>(*ends.first, *ends.second);
 }
@@ -164,7 +165,8 @@ bool equal(A a, A a_end, B b, B b_end, Same same = Same()) {
 
 template <typename A, typename B, typename Same = equal_to<>>
 A search(A first, A last, B pattern, B pattern_end, Same same = Same()) {
-    while (first != last && std::mismatch(first, last, pattern, pattern_end, same).second != pattern_end) ++first;
+    while (first != last && std::mismatch(first, last, pattern, pattern_end, same).second != pattern_end)
+        ++first;
     return first;
 }
 

@@ -37,7 +37,8 @@ template <typename F, typename... Bound> struct __bound_call {
     }
 
     template <typename... Arguments> decltype(auto) operator()(Arguments &&...arguments) const {
-        return call(std::forward_as_tuple(static_cast<Arguments &&>(arguments)...), index_sequence_for<Bound...>());
+        return call(std::forward_as_tuple(static_cast<Arguments &&>(arguments)...),
+                    index_sequence_for<Bound...>());
     }
 };
 

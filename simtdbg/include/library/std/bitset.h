@@ -77,12 +77,16 @@ template <> class vector<bool, allocator<bool>> : public __bytes {
 
     reference emplace_back(bool value = false) { return push_back(value), back(); }
     iterator emplace(const_iterator at, bool value = false) { return insert(at, 1, value); }
-    iterator insert(const_iterator at, initializer_list<bool> values) { return iterator(__bytes::insert(at, values)); }
+    iterator insert(const_iterator at, initializer_list<bool> values) {
+        return iterator(__bytes::insert(at, values));
+    }
     template <typename... Arguments> iterator insert(const_iterator at, Arguments... arguments) {
         return iterator(__bytes::insert(at, arguments...));
     }
     iterator erase(const_iterator at) { return iterator(__bytes::erase(at)); }
-    iterator erase(const_iterator first, const_iterator last) { return iterator(__bytes::erase(first, last)); }
+    iterator erase(const_iterator first, const_iterator last) {
+        return iterator(__bytes::erase(first, last));
+    }
     void swap(vector &other) { __bytes::swap(other); }
     static void swap(reference a, reference b) { std::swap(a, b); }
     void flip() {
@@ -110,8 +114,8 @@ template <size_t N> class bitset {
     explicit bitset(const string &text, size_t from = 0, size_t count = string::npos, char zero = '0',
                     char one = '1') {
         if (from > text.size())
-            __throw_past_end("%s: __position (which is %zu) > __s.size() (which is %zu)", "bitset::bitset", from,
-                             text.size());
+            __throw_past_end("%s: __position (which is %zu) > __s.size() (which is %zu)", "bitset::bitset",
+                             from, text.size());
         count = std::min({count, text.size() - from, N});
         for (size_t i = 0; i < count; i++) {
             char c = text[from + count - 1 - i];
@@ -121,7 +125,8 @@ template <size_t N> class bitset {
     }
 
     template <typename Character>
-    explicit bitset(const Character *text, size_t count = string::npos, Character zero = '0', Character one = '1')
+    explicit bitset(const Character *text, size_t count = string::npos, Character zero = '0',
+                    Character one = '1')
         : bitset(count == string::npos ? string(text) : string(text, count), 0, count, zero, one) {}
 
     constexpr size_t size() const { return N; }

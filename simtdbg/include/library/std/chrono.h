@@ -19,8 +19,9 @@ typedef ratio<1000> kilo;
 typedef ratio<1000000> mega;
 typedef ratio<1000000000> giga;
 
-template <typename A, typename B, long across = std::gcd(A::num, B::den), long back = std::gcd(B::num, A::den)>
-using __product = typename ratio<A::num / across * (B::num / back), A::den / back * (B::den / across)>::type;
+template <typename A, typename B, long across = std::gcd(A::num, B::den),
+          long back = std::gcd(B::num, A::den)>
+using __product = typename ratio<A::num / across *(B::num / back), A::den / back *(B::den / across)>::type;
 template <typename A, typename B> using ratio_multiply = __product<A, B>;
 template <typename A, typename B> using ratio_divide = __product<A, ratio<B::den, B::num>>;
 

@@ -107,7 +107,9 @@ template <typename Class, typename T, typename = enable_if_t<__is_base_of(Class,
 constexpr T &&__object(T &&object, int) {
     return static_cast<T &&>(object);
 }
-template <typename Class, typename T> constexpr T &__object(reference_wrapper<T> object, int) { return object; }
+template <typename Class, typename T> constexpr T &__object(reference_wrapper<T> object, int) {
+    return object;
+}
 template <typename Class, typename T> constexpr auto __object(T &&pointer, long) -> decltype(*pointer) {
     return *pointer;
 }
@@ -115,16 +117,18 @@ template <typename Class, typename T> constexpr auto __object(T &&pointer, long)
 #define RETURNS(...) \
     ->decltype(__VA_ARGS__) { return __VA_ARGS__; }
 template <typename F, typename... Arguments>
-constexpr auto invoke(F &&f, Arguments &&...arguments)
-    RETURNS(static_cast<F &&>(f)(static_cast<Arguments &&>(arguments)...))
-template <typename T, typename Class, typename Object, typename... Arguments, typename = enable_if_t<is_function_v<T>>>
+constexpr auto invoke(F &&f, Arguments &&...arguments) RETURNS(static_cast<F &&>(f)(static_cast<Arguments &&>(
+    arguments)...)) template <typename T, typename Class, typename Object, typename... Arguments,
+                              typename = enable_if_t<is_function_v<T>>>
 constexpr auto invoke(T Class::*member, Object &&object, Arguments &&...arguments)
-    RETURNS((std::__object<Class>(static_cast<Object &&>(object), 0).*member)(static_cast<Arguments &&>(arguments)...))
-template <typename T, typename Class, typename Object, typename = enable_if_t<!is_function_v<T>>>
-constexpr auto invoke(T Class::*member, Object &&object)
-    RETURNS((std::__object<Class>(static_cast<Object &&>(object), 0).*member))
+    RETURNS((std::__object<Class>(static_cast<Object &&>(object), 0).*member)(
+        static_cast<Arguments &&>(arguments)...)) template <typename T, typename Class, typename Object,
+                                                            typename = enable_if_t<!is_function_v<T>>>
+    constexpr auto invoke(T Class::*member, Object &&object)
+        RETURNS((std::__object<Class>(static_cast<Object &&>(object), 0).*member))
 
-template <typename F> auto not_fn(F f) {
+            template <typename F>
+            auto not_fn(F f) {
     return [f = std::move(f)](auto &&...arguments) mutable {
         return !std::invoke(f, static_cast<decltype(arguments)>(arguments)...);
     };
@@ -139,7 +143,8 @@ template <typename Member> auto mem_fn(Member member) {
 template <typename Signature> class function;
 template <typename T> constexpr bool __is_function_object = false;
 template <typename T> constexpr bool __is_function_object<function<T>> = true;
-template <typename Result, typename... Arguments> function(Result (*)(Arguments...)) -> function<Result(Arguments...)>;
+template <typename Result, typename... Arguments>
+function(Result (*)(Arguments...)) -> function<Result(Arguments...)>;
 template <typename T> void swap(function<T> &a, function<T> &b) { a.swap(b); }
 
 template <typename Result, typename... Arguments> class function<Result(Arguments...)> {

@@ -35,7 +35,8 @@ template <typename It>
 constexpr bool __can_jump =
     __is_base_of(random_access_iterator_tag, typename iterator_traits<It>::iterator_category);
 template <typename It>
-constexpr bool __can_repeat = __is_base_of(forward_iterator_tag, typename iterator_traits<It>::iterator_category);
+constexpr bool __can_repeat =
+    __is_base_of(forward_iterator_tag, typename iterator_traits<It>::iterator_category);
 
 template <typename It> ptrdiff_t distance(It first, It last) {
     if constexpr (__can_jump<It>) {
@@ -52,7 +53,8 @@ template <typename It> void advance(It &at, ptrdiff_t count) {
         at += count;
     } else {
         for (; count > 0; count--) ++at;
-        if constexpr (__is_base_of(bidirectional_iterator_tag, typename iterator_traits<It>::iterator_category))
+        if constexpr (__is_base_of(bidirectional_iterator_tag,
+                                   typename iterator_traits<It>::iterator_category))
             for (; count < 0; count++) --at;
     }
 }

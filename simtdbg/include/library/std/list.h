@@ -146,7 +146,9 @@ template <typename T> struct list : __ring<T>, __compares_elements<list<T>> {
     list &operator=(list other) { return swap(other), *this; }
     void assign(size_t count, const T &value) { *this = list(count, value); }
     void assign(initializer_list<T> values) { *this = values; }
-    template <typename It, typename = __if_iterator<It>> void assign(It first, It last) { *this = list(first, last); }
+    template <typename It, typename = __if_iterator<It>> void assign(It first, It last) {
+        *this = list(first, last);
+    }
     void swap(list &other) { this->_swap(other); }
     T &front() { return *this->begin(); }
     const T &front() const { return *this->begin(); }
@@ -154,9 +156,12 @@ template <typename T> struct list : __ring<T>, __compares_elements<list<T>> {
     const T &back() const { return *--this->end(); }
     iterator insert(const_iterator at, const T &value) { return emplace(at, value); }
     iterator insert(const_iterator at, T &&value) { return emplace(at, static_cast<T &&>(value)); }
-    iterator insert(const_iterator at, size_t count, const T &value) { return _insert(at, list(count, value)); }
+    iterator insert(const_iterator at, size_t count, const T &value) {
+        return _insert(at, list(count, value));
+    }
     iterator insert(const_iterator at, initializer_list<T> values) { return _insert(at, values); }
-    template <typename It, typename = __if_iterator<It>> iterator insert(const_iterator at, It first, It last) {
+    template <typename It, typename = __if_iterator<It>>
+    iterator insert(const_iterator at, It first, It last) {
         return _insert(at, list(first, last));
     }
     iterator _insert(const_iterator at, list added) {

@@ -52,7 +52,8 @@ struct __treap {
     }
 };
 
-template <typename Key, typename T> using __keyed_ring = __ring<T, conditional_t<__is_same(Key, T), const T, T>>;
+template <typename Key, typename T>
+using __keyed_ring = __ring<T, conditional_t<__is_same(Key, T), const T, T>>;
 
 template <typename Key, typename T, typename Less> struct __ordered : __keyed_ring<Key, T> {
     typedef Key key_type;
@@ -98,7 +99,8 @@ template <typename Key, typename T, typename Less> struct __ordered : __keyed_ri
     void _add(__link *node, __link *hint, bool) {
         const Key &key = _key(node);
         if (hint && hint != this->_end && _less(_key(hint), key)) hint = _bound(key, false);
-        else if (!hint || (hint->previous != this->_end && _less(key, _key(hint->previous)))) hint = _bound(key, true);
+        else if (!hint || (hint->previous != this->_end && _less(key, _key(hint->previous))))
+            hint = _bound(key, true);
         _put(node, hint);
     }
 
@@ -380,25 +382,26 @@ template <typename Index> struct __mapping : __keyed<Index, true> {
     using _Keyed::_Keyed;
 
 // `Given` is a reference to a key, to copy or to move it.
-#define BY_KEY(Given)                                                                                            \
-    template <typename... Arguments> pair<iterator, bool> try_emplace(Given key, Arguments &&...arguments) {     \
-        __link *node = this->_find(key);                                                                         \
-        if (node != this->_end) return pair<iterator, bool>(iterator(node), false);                              \
-        node = new __node<pair<const Key, V>>(__in_place(), static_cast<Given>(key),                             \
-                                              static_cast<Arguments &&>(arguments)...);                          \
-        return this->_add(node, nullptr, true), pair<iterator, bool>(iterator(node), true);                      \
-    }                                                                                                            \
-    template <typename... Arguments> iterator try_emplace(const_iterator, Given key, Arguments &&...arguments) { \
-        return try_emplace(static_cast<Given>(key), static_cast<Arguments &&>(arguments)...).first;              \
-    }                                                                                                            \
-    template <typename U> pair<iterator, bool> insert_or_assign(Given key, U &&value) {                          \
-        pair<iterator, bool> result = try_emplace(static_cast<Given>(key), static_cast<U &&>(value));            \
-        if (!result.second) result.first->second = static_cast<U &&>(value);                                     \
-        return result;                                                                                           \
-    }                                                                                                            \
-    template <typename U> iterator insert_or_assign(const_iterator, Given key, U &&value) {                      \
-        return insert_or_assign(static_cast<Given>(key), static_cast<U &&>(value)).first;                        \
-    }                                                                                                            \
+#define BY_KEY(Given)                                                                                        \
+    template <typename... Arguments> pair<iterator, bool> try_emplace(Given key, Arguments &&...arguments) { \
+        __link *node = this->_find(key);                                                                     \
+        if (node != this->_end) return pair<iterator, bool>(iterator(node), false);                          \
+        node = new __node<pair<const Key, V>>(__in_place(), static_cast<Given>(key),                         \
+                                              static_cast<Arguments &&>(arguments)...);                      \
+        return this->_add(node, nullptr, true), pair<iterator, bool>(iterator(node), true);                  \
+    }                                                                                                        \
+    template <typename... Arguments>                                                                         \
+    iterator try_emplace(const_iterator, Given key, Arguments &&...arguments) {                              \
+        return try_emplace(static_cast<Given>(key), static_cast<Arguments &&>(arguments)...).first;          \
+    }                                                                                                        \
+    template <typename U> pair<iterator, bool> insert_or_assign(Given key, U &&value) {                      \
+        pair<iterator, bool> result = try_emplace(static_cast<Given>(key), static_cast<U &&>(value));        \
+        if (!result.second) result.first->second = static_cast<U &&>(value);                                 \
+        return result;                                                                                       \
+    }                                                                                                        \
+    template <typename U> iterator insert_or_assign(const_iterator, Given key, U &&value) {                  \
+        return insert_or_assign(static_cast<Given>(key), static_cast<U &&>(value)).first;                    \
+    }                                                                                                        \
     V &operator[](Given key) { return try_emplace(static_cast<Given>(key)).first->second; }
     BY_KEY(const Key &)
     BY_KEY(Key &&)
@@ -480,7 +483,8 @@ struct multimap ORDERED(multimap, __keyed<__ordered<K, pair<const K, V>, Less>, 
 template <typename K, typename V, typename Hash = hash<K>, typename Same = equal_to<K>>
 struct unordered_map HASHED(unordered_map, __mapping<__hashed<K, pair<const K, V>, Hash, Same>>);
 template <typename K, typename V, typename Hash = hash<K>, typename Same = equal_to<K>>
-struct unordered_multimap HASHED(unordered_multimap, __keyed<__hashed<K, pair<const K, V>, Hash, Same>, false>);
+struct unordered_multimap HASHED(unordered_multimap,
+                                 __keyed<__hashed<K, pair<const K, V>, Hash, Same>, false>);
 
 template <typename K> set(initializer_list<K>) -> set<K>;
 template <typename It, typename = __if_iterator<It>> set(It, It) -> set<__value_of<It>>;

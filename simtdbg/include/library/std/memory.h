@@ -3,7 +3,8 @@ namespace std {
 
 template <typename T> struct default_delete {
     default_delete() {}
-    template <typename U, typename = enable_if_t<__is_convertible(U *, T *)>> default_delete(const default_delete<U> &) {}
+    template <typename U, typename = enable_if_t<__is_convertible(U *, T *)>>
+    default_delete(const default_delete<U> &) {}
     void operator()(T *object) const { delete object; }
 };
 
@@ -12,9 +13,9 @@ template <typename T> struct default_delete<T[]> {
 };
 
 // What a class with a `_target` has, to act like a pointer.
-#define POINTER_LIKE(Self)                                                                           \
+#define POINTER_LIKE(Self, ...)                                                                      \
     typedef remove_extent_t<T> element_type;                                                         \
-    typedef element_type *pointer;                                                                   \
+    typedef __VA_ARGS__ pointer;                                                                     \
     pointer _target = nullptr;                                                                       \
     pointer get() const { return _target; }                                                          \
     pointer operator->() const { return _target; }                                                   \
@@ -26,17 +27,26 @@ template <typename T> struct default_delete<T[]> {
     friend ostream &operator<<(ostream &stream, const Self &self) { return stream << self._target; } \
     template <typename U> using _IfFrom = enable_if_t<__is_convertible(U *, T *) || __is_same(const U, T)>;
 
+// A deleter may name another type to stand for the pointer.
+template <typename T, typename Deleter, typename = void> struct __pointer_for : type_identity<T *> {};
+template <typename T, typename Deleter>
+struct __pointer_for<T, Deleter, void_t<typename Deleter::pointer>> : type_identity<typename Deleter::pointer> {};
+
 template <typename T, typename Deleter = default_delete<T>> struct unique_ptr {
-    POINTER_LIKE(unique_ptr)
+    POINTER_LIKE(unique_ptr, typename __pointer_for<element_type, remove_reference_t<Deleter>>::type)
     [[no_unique_address]] Deleter _deleter;
 
     unique_ptr() : _deleter() {}
     unique_ptr(nullptr_t) : _deleter() {}
     explicit unique_ptr(pointer target) : _target(target), _deleter() {}
-    unique_ptr(pointer target, Deleter deleter) : _target(target), _deleter(static_cast<Deleter &&>(deleter)) {}
-    unique_ptr(unique_ptr &&other) : _target(other.release()), _deleter(static_cast<Deleter &&>(other._deleter)) {}
-    template <typename U, typename D, typename = _IfFrom<U>, typename = enable_if_t<__is_convertible(D, Deleter)>>
-    unique_ptr(unique_ptr<U, D> &&other) : _target(other.release()), _deleter(static_cast<D &&>(other._deleter)) {}
+    unique_ptr(pointer target, Deleter deleter)
+        : _target(target), _deleter(static_cast<Deleter &&>(deleter)) {}
+    unique_ptr(unique_ptr &&other)
+        : _target(other.release()), _deleter(static_cast<Deleter &&>(other._deleter)) {}
+    template <typename U, typename D, typename = _IfFrom<U>,
+              typename = enable_if_t<__is_convertible(D, Deleter)>>
+    unique_ptr(unique_ptr<U, D> &&other)
+        : _target(other.release()), _deleter(static_cast<D &&>(other._deleter)) {}
     ~unique_ptr() {
         if (_target) _deleter(_target);
     }
@@ -89,7 +99,7 @@ template <typename Pointer, typename Deleter> struct __share_of : __share {
 };
 
 template <typename T> struct shared_ptr {
-    POINTER_LIKE(shared_ptr)
+    POINTER_LIKE(shared_ptr, element_type *)
     __share *_share = nullptr;
 
     shared_ptr() {}
@@ -102,8 +112,11 @@ template <typename T> struct shared_ptr {
     template <typename U, typename = _IfFrom<U>>
     shared_ptr(shared_ptr<U> &&other)
         : _target(std::exchange(other._target, nullptr)), _share(std::exchange(other._share, nullptr)) {}
-    template <typename U> shared_ptr(const shared_ptr<U> &other, pointer target) { _join(target, other._share); }
-    template <typename U, typename = _IfFrom<U>> explicit shared_ptr(const weak_ptr<U> &other) : shared_ptr(other.lock()) {
+    template <typename U> shared_ptr(const shared_ptr<U> &other, pointer target) {
+        _join(target, other._share);
+    }
+    template <typename U, typename = _IfFrom<U>>
+    explicit shared_ptr(const weak_ptr<U> &other) : shared_ptr(other.lock()) {
         if (!_share) throw bad_weak_ptr();
     }
     template <typename U, typename D, typename = enable_if_t<__is_convertible(remove_extent_t<U> *, pointer)>>
@@ -111,18 +124,21 @@ template <typename T> struct shared_ptr {
         if (other) _own<remove_extent_t<U>, D>(other.release(), static_cast<D &&>(other._deleter));
     }
     template <typename U, typename = enable_if_t<__is_convertible(U *, pointer)>>
-    explicit shared_ptr(U *target) : shared_ptr(target, default_delete<conditional_t<is_array_v<T>, T, U>>()) {}
+    explicit shared_ptr(U *target)
+        : shared_ptr(target, default_delete<conditional_t<is_array_v<T>, T, U>>()) {}
     template <typename U, typename Deleter> shared_ptr(U *target, Deleter deleter) {
         _own<U, Deleter>(target, std::move(deleter));
     }
     template <typename Deleter>
-    shared_ptr(nullptr_t, Deleter deleter) : _share(new __share_of<nullptr_t, Deleter>(nullptr, std::move(deleter))) {}
+    shared_ptr(nullptr_t, Deleter deleter)
+        : _share(new __share_of<nullptr_t, Deleter>(nullptr, std::move(deleter))) {}
 
     template <typename U, typename Deleter> void _own(U *target, Deleter deleter) {
         _target = target;
         _share = new __share_of<U *, Deleter>(target, static_cast<Deleter &&>(deleter));
         if constexpr (__is_base_of(__knows_its_owners, U) && !is_array_v<T>) {
-            if (target && target->_self.expired()) target->_self._watch(const_cast<remove_cv_t<U> *>(target), _share);
+            if (target && target->_self.expired())
+                target->_self._watch(const_cast<remove_cv_t<U> *>(target), _share);
         }
     }
 
@@ -142,7 +158,10 @@ template <typename T> struct shared_ptr {
     shared_ptr &operator=(const shared_ptr &other) { return *this = shared_ptr(other); }
     shared_ptr &operator=(shared_ptr &&other) { return shared_ptr(std::move(other)).swap(*this), *this; }
     long use_count() const { return _share ? _share->owners : 0; }
-    template <typename... Arguments> void reset(Arguments... arguments) { *this = shared_ptr(arguments...); }
+    template <typename... Arguments, typename = enable_if_t<__is_constructible(shared_ptr, Arguments...)>>
+    void reset(Arguments... arguments) {
+        *this = shared_ptr(std::move(arguments)...);
+    }
 
     void swap(shared_ptr &other) {
         std::swap(_target, other._target);
@@ -223,17 +242,19 @@ template <typename T> class weak_ptr {
     template <typename... Ts, typename... Us> bool operator op(const name<Ts...> &a, const name<Us...> &b) { \
         return a.get() op b.get();                                                                           \
     }
-#define POINTER_OPERATORS(name)                                                                                \
-    POINTER_RELATION(name, ==)                                                                                 \
-    POINTER_RELATION(name, !=)                                                                                 \
-    POINTER_RELATION(name, <)                                                                                  \
-    POINTER_RELATION(name, >)                                                                                  \
-    POINTER_RELATION(name, <=)                                                                                 \
-    POINTER_RELATION(name, >=)                                                                                 \
-    template <typename... Ts> bool operator==(nullptr_t, const name<Ts...> &pointer) { return !pointer; }      \
-    template <typename... Ts> bool operator!=(nullptr_t, const name<Ts...> &pointer) { return bool(pointer); } \
-    template <typename... Ts> struct hash<name<Ts...>> {                                                       \
-        size_t operator()(const name<Ts...> &pointer) const { return (size_t)pointer.get(); }                  \
+#define POINTER_OPERATORS(name)                                                                           \
+    POINTER_RELATION(name, ==)                                                                            \
+    POINTER_RELATION(name, !=)                                                                            \
+    POINTER_RELATION(name, <)                                                                             \
+    POINTER_RELATION(name, >)                                                                             \
+    POINTER_RELATION(name, <=)                                                                            \
+    POINTER_RELATION(name, >=)                                                                            \
+    template <typename... Ts> bool operator==(nullptr_t, const name<Ts...> &pointer) { return !pointer; } \
+    template <typename... Ts> bool operator!=(nullptr_t, const name<Ts...> &pointer) {                    \
+        return bool(pointer);                                                                             \
+    }                                                                                                     \
+    template <typename... Ts> struct hash<name<Ts...>> {                                                  \
+        size_t operator()(const name<Ts...> &pointer) const { return (size_t)pointer.get(); }             \
     };
 POINTER_OPERATORS(unique_ptr)
 POINTER_OPERATORS(shared_ptr)
@@ -261,16 +282,17 @@ template <typename It> struct __builder {
 #define BUILD(goes_on, step, initializer) \
     __builder<Out> made{out};             \
     for (; goes_on; step, ++made.at) ::new (made.place()) __value_of<Out> initializer;
-#define UNINITIALIZED(name, initializer, ...)                                                                                  \
-    template <typename Out __VA_OPT__(, typename T)> void uninitialized_##name(Out out, Out last __VA_OPT__(, ) __VA_ARGS__) { \
-        BUILD(made.at != last, void(), initializer)                                                                            \
-        made.finish();                                                                                                         \
-    }                                                                                                                          \
-    template <typename Out, typename Count __VA_OPT__(, typename T)>                                                           \
-    Out uninitialized_##name##_n(Out out, Count count __VA_OPT__(, ) __VA_ARGS__) {                                            \
-        ptrdiff_t left = count;                                                                                                \
-        BUILD(left > 0, --left, initializer)                                                                                   \
-        return made.finish();                                                                                                  \
+#define UNINITIALIZED(name, initializer, ...)                                       \
+    template <typename Out __VA_OPT__(, typename T)>                                \
+    void uninitialized_##name(Out out, Out last __VA_OPT__(, ) __VA_ARGS__) {       \
+        BUILD(made.at != last, void(), initializer)                                 \
+        made.finish();                                                              \
+    }                                                                               \
+    template <typename Out, typename Count __VA_OPT__(, typename T)>                \
+    Out uninitialized_##name##_n(Out out, Count count __VA_OPT__(, ) __VA_ARGS__) { \
+        ptrdiff_t left = count;                                                     \
+        BUILD(left > 0, --left, initializer)                                        \
+        return made.finish();                                                       \
     }
 UNINITIALIZED(fill, (value), const T &value)
 UNINITIALIZED(value_construct, ())
@@ -280,7 +302,8 @@ template <typename It, typename Out> Out uninitialized_copy(It first, It last, O
     BUILD(first != last, ++first, (*first))
     return made.finish();
 }
-template <typename It, typename Count, typename Out> Out uninitialized_copy_n(It first, Count count, Out out) {
+template <typename It, typename Count, typename Out>
+Out uninitialized_copy_n(It first, Count count, Out out) {
     ptrdiff_t left = count;
     BUILD(left > 0, (--left, ++first), (*first))
     return made.finish();

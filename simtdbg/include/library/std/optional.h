@@ -58,7 +58,8 @@ template <typename T> constexpr bool __is_optional<optional<T>> = true;
 
 template <typename T>
 class optional : public conditional_t<__is_trivially_copyable(T), __maybe<T>, __maybe_owned<T>> {
-    template <typename U> using _IfValue = enable_if_t<!__is_optional<decay_t<U>> && __is_constructible(T, U)>;
+    template <typename U>
+    using _IfValue = enable_if_t<!__is_optional<decay_t<U>> && __is_constructible(T, U)>;
 
     T &_checked() const {
         if (!this->_engaged) throw bad_optional_access();
@@ -78,7 +79,8 @@ class optional : public conditional_t<__is_trivially_copyable(T), __maybe<T>, __
     optional(const optional<U> &other) {
         if (other) this->emplace(*other);
     }
-    template <typename U, typename = _IfValue<U>, typename = enable_if_t<!__is_convertible(U, T)>, typename = void>
+    template <typename U, typename = _IfValue<U>, typename = enable_if_t<!__is_convertible(U, T)>,
+              typename = void>
     explicit optional(U &&value) {
         this->emplace(static_cast<U &&>(value));
     }
@@ -87,7 +89,8 @@ class optional : public conditional_t<__is_trivially_copyable(T), __maybe<T>, __
     }
 
     // A scalar goes through the constructor, and `= {}` too.
-    template <typename U, typename = _IfValue<U>, typename = enable_if_t<__is_class(T) && __is_assignable(T &, U)>>
+    template <typename U, typename = _IfValue<U>,
+              typename = enable_if_t<__is_class(T) && __is_assignable(T &, U)>>
     optional &operator=(U &&value) {
         return this->_set(static_cast<U &&>(value)), *this;
     }
@@ -125,21 +128,27 @@ template <typename T, typename... Arguments> optional<T> make_optional(Arguments
 }
 template <typename T> void swap(optional<T> &a, optional<T> &b) { a.swap(b); }
 template <typename T> struct hash<optional<T>> {
-    size_t operator()(const optional<T> &value) const { return value ? hash<remove_const_t<T>>()(*value) : -3333; }
+    size_t operator()(const optional<T> &value) const {
+        return value ? hash<remove_const_t<T>>()(*value) : -3333;
+    }
 };
 
 // Having no value is less than having any.
-#define OPTIONAL_RELATION(op)                                                                                  \
-    template <typename T, typename U> bool operator op(const optional<T> &a, const optional<U> &b) {           \
-        return a && b ? *a op *b : a.has_value() op b.has_value();                                             \
-    }                                                                                                          \
-    template <typename T> bool operator op(const optional<T> &a, nullopt_t) { return a.has_value() op false; } \
-    template <typename T> bool operator op(nullopt_t, const optional<T> &b) { return false op b.has_value(); } \
-    template <typename T, typename U> bool operator op(const optional<T> &a, const U &b) {                     \
-        return a ? *a op b : false op true;                                                                    \
-    }                                                                                                          \
-    template <typename T, typename U> bool operator op(const T &a, const optional<U> &b) {                     \
-        return b ? a op *b : true op false;                                                                    \
+#define OPTIONAL_RELATION(op)                                                                        \
+    template <typename T, typename U> bool operator op(const optional<T> &a, const optional<U> &b) { \
+        return a && b ? *a op *b : a.has_value() op b.has_value();                                  \
+    }                                                                                                \
+    template <typename T> bool operator op(const optional<T> &a, nullopt_t) {                        \
+        return a.has_value() op false;                                                               \
+    }                                                                                                \
+    template <typename T> bool operator op(nullopt_t, const optional<T> &b) {                        \
+        return false op b.has_value();                                                               \
+    }                                                                                                \
+    template <typename T, typename U> bool operator op(const optional<T> &a, const U &b) {           \
+        return a ? *a op b : false op true;                                                          \
+    }                                                                                                \
+    template <typename T, typename U> bool operator op(const T &a, const optional<U> &b) {           \
+        return b ? a op *b : true op false;                                                         \
     }
 
 OPTIONAL_RELATION(==)

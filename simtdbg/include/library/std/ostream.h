@@ -108,7 +108,8 @@ class ostream : public istream {
         *at++ =
             (_flags & uppercase ? "GfEA" : "gfea")[(style & fixed ? 1 : 0) + (style & scientific ? 2 : 0)];
         *at = 0;
-        size_t room = digits + (is_long ? 4960 : 330); // the largest have 4,933 and 309 digits before the point
+        size_t room =
+            digits + (is_long ? 4960 : 330); // the largest have 4,933 and 309 digits before the point
         char *text = (char *)malloc(room);
         int length = snprintf(text, room, format, digits, value);
         _field(text, length, *text == '-' || *text == '+');
@@ -169,7 +170,8 @@ template <typename Text> struct __quoted {
 
     friend ostream &operator<<(ostream &stream, const __quoted &given) {
         string shown(1, given.quote);
-        for (char c : given.text) shown.append(c == given.quote || c == given.escape, given.escape).push_back(c);
+        for (char c : given.text)
+            shown.append(c == given.quote || c == given.escape, given.escape).push_back(c);
         return stream << shown + given.quote;
     }
 
@@ -178,11 +180,16 @@ template <typename Text> struct __quoted {
         if (!(stream >> c)) return stream;
         if (c != wanted.quote) return stream.unget() >> wanted.text;
         wanted.text.clear();
-        while (stream.get(c) && (c == wanted.escape ? bool(stream.get(c)) : c != wanted.quote)) wanted.text += c;
+        while (stream.get(c) && (c == wanted.escape ? bool(stream.get(c)) : c != wanted.quote))
+            wanted.text += c;
         return stream;
     }
 };
 
-__quoted<string_view> quoted(string_view text, char quote = '"', char escape = '\\') { return {text, quote, escape}; }
-__quoted<string &> quoted(string &text, char quote = '"', char escape = '\\') { return {text, quote, escape}; }
+__quoted<string_view> quoted(string_view text, char quote = '"', char escape = '\\') {
+    return {text, quote, escape};
+}
+__quoted<string &> quoted(string &text, char quote = '"', char escape = '\\') {
+    return {text, quote, escape};
+}
 }

@@ -22,13 +22,27 @@ struct __indirect : iterator<random_access_iterator_tag, remove_const_t<T>, ptrd
     friend __indirect operator+(ptrdiff_t count, const __indirect &at) { return at + count; }
     __indirect operator+(ptrdiff_t count) const { return __indirect(_at + count); }
     __indirect operator-(ptrdiff_t count) const { return __indirect(_at - count); }
-    template <typename U> ptrdiff_t operator-(const __indirect<U> &other) const { return _at - (T *const *)other._at; }
-    template <typename U> bool operator==(const __indirect<U> &other) const { return _at == (T *const *)other._at; }
-    template <typename U> bool operator!=(const __indirect<U> &other) const { return _at != (T *const *)other._at; }
-    template <typename U> bool operator<(const __indirect<U> &other) const { return _at < (T *const *)other._at; }
-    template <typename U> bool operator>(const __indirect<U> &other) const { return _at > (T *const *)other._at; }
-    template <typename U> bool operator<=(const __indirect<U> &other) const { return _at <= (T *const *)other._at; }
-    template <typename U> bool operator>=(const __indirect<U> &other) const { return _at >= (T *const *)other._at; }
+    template <typename U> ptrdiff_t operator-(const __indirect<U> &other) const {
+        return _at - (T *const *)other._at;
+    }
+    template <typename U> bool operator==(const __indirect<U> &other) const {
+        return _at == (T *const *)other._at;
+    }
+    template <typename U> bool operator!=(const __indirect<U> &other) const {
+        return _at != (T *const *)other._at;
+    }
+    template <typename U> bool operator<(const __indirect<U> &other) const {
+        return _at < (T *const *)other._at;
+    }
+    template <typename U> bool operator>(const __indirect<U> &other) const {
+        return _at > (T *const *)other._at;
+    }
+    template <typename U> bool operator<=(const __indirect<U> &other) const {
+        return _at <= (T *const *)other._at;
+    }
+    template <typename U> bool operator>=(const __indirect<U> &other) const {
+        return _at >= (T *const *)other._at;
+    }
 };
 
 // Each element is allocated by itself, since references to them must survive growth at either end.
@@ -101,7 +115,9 @@ template <typename T> class deque : public __compares_elements<deque<T>> {
 
     void assign(size_t count, const T &value) { *this = deque(count, value); }
     void assign(initializer_list<T> values) { *this = values; }
-    template <typename It, typename = __if_iterator<It>> void assign(It first, It last) { *this = deque(first, last); }
+    template <typename It, typename = __if_iterator<It>> void assign(It first, It last) {
+        *this = deque(first, last);
+    }
 
     template <typename... Arguments> T &emplace_back(Arguments &&...arguments) {
         return *_slots.emplace_back(new T(static_cast<Arguments &&>(arguments)...));
@@ -144,9 +160,12 @@ template <typename T> class deque : public __compares_elements<deque<T>> {
     }
     iterator insert(const_iterator at, const T &value) { return emplace(at, value); }
     iterator insert(const_iterator at, T &&value) { return emplace(at, static_cast<T &&>(value)); }
-    iterator insert(const_iterator at, size_t count, const T &value) { return _insert(at, deque(count, value)); }
+    iterator insert(const_iterator at, size_t count, const T &value) {
+        return _insert(at, deque(count, value));
+    }
     iterator insert(const_iterator at, initializer_list<T> values) { return _insert(at, values); }
-    template <typename It, typename = __if_iterator<It>> iterator insert(const_iterator at, It first, It last) {
+    template <typename It, typename = __if_iterator<It>>
+    iterator insert(const_iterator at, It first, It last) {
         return _insert(at, deque(first, last));
     }
 
@@ -223,7 +242,8 @@ template <typename T, typename Container = vector<T>, typename Less = less<T>> c
 
     priority_queue() : comp() {}
     typedef Less value_compare;
-    explicit priority_queue(const Less &less, Container elements = Container()) : c(std::move(elements)), comp(less) {
+    explicit priority_queue(const Less &less, Container elements = Container())
+        : c(std::move(elements)), comp(less) {
         std::make_heap(c.begin(), c.end(), comp);
     }
     void swap(priority_queue &other) { c.swap(other.c), __swap_settings(comp, other.comp); }

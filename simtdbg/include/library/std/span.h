@@ -7,7 +7,8 @@ template <typename T, size_t N = dynamic_extent> class span {
     size_t _size = 0;
 
     template <typename U> using _IfElement = enable_if_t<__is_same(U, T) || __is_same(const U, T)>;
-    template <typename Range> using _IfRange = _IfElement<remove_pointer_t<decltype(std::data(declval<Range &>()))>>;
+    template <typename Range>
+    using _IfRange = _IfElement<remove_pointer_t<decltype(std::data(declval<Range &>()))>>;
 
   public:
     typedef T element_type;
@@ -25,7 +26,8 @@ template <typename T, size_t N = dynamic_extent> class span {
     constexpr span() {}
     constexpr span(T *first, size_t size) : _data(first), _size(size) {}
     constexpr span(iterator first, size_t size) : span(first.base(), size) {}
-    template <typename It, typename = __if_iterator<It>> constexpr span(It first, It last) : span(first, last - first) {}
+    template <typename It, typename = __if_iterator<It>>
+    constexpr span(It first, It last) : span(first, last - first) {}
     template <typename Range, typename = _IfRange<Range>>
     constexpr span(Range &&range) : span(std::data(range), std::size(range)) {}
 
@@ -49,7 +51,8 @@ template <typename T, size_t N = dynamic_extent> class span {
     template <size_t count> constexpr span<T, count> first() const { return first(count); }
     template <size_t count> constexpr span<T, count> last() const { return last(count); }
     template <size_t from, size_t count = dynamic_extent> constexpr auto subspan() const {
-        return span<T, count == dynamic_extent && N != dynamic_extent ? N - from : count>(subspan(from, count));
+        return span < T,
+               count == dynamic_extent && N != dynamic_extent ? N - from : count > (subspan(from, count));
     }
 };
 
@@ -59,9 +62,10 @@ template <typename T, size_t N> span(const array<T, N> &) -> span<const T, N>;
 template <typename It, typename End> span(It, End) -> span<remove_reference_t<decltype(*declval<It>())>>;
 template <typename Range> span(Range &&) -> span<remove_pointer_t<decltype(declval<Range &>().data())>>;
 
-#define AS_BYTES(name, Byte)                                                                                        \
-    template <typename T, size_t N> span<Byte, N == dynamic_extent ? N : N * sizeof(T)> name(span<T, N> elements) { \
-        return {(Byte *)elements.data(), elements.size_bytes()};                                                    \
+#define AS_BYTES(name, Byte)                                                        \
+    template <typename T, size_t N>                                                 \
+    span<Byte, N == dynamic_extent ? N : N * sizeof(T)> name(span<T, N> elements) { \
+        return {(Byte *)elements.data(), elements.size_bytes()};                    \
     }
 AS_BYTES(as_bytes, const byte)
 AS_BYTES(as_writable_bytes, byte)

@@ -149,7 +149,8 @@ class ios_base {
 
     ios_base &copyfmt(const ios_base &other) {
         _flags = other._flags, _width = other._width, _precision = other._precision, _fill = other._fill;
-        return *this;
+        _tied = other._tied, _exceptions = other._exceptions, _throw = other._throw;
+        return clear(_state), *this;
     }
 
     iostate rdstate() const { return _state; }
@@ -215,7 +216,11 @@ struct __setting {
         else if (kind == PRECISION) stream._precision = value;
         else if (kind == FILL) stream._fill = value;
         else if (kind == BASE)
-            stream.setf(value == 16 ? ios::hex : value == 8 ? ios::oct : value == 10 ? ios::dec : 0, ios::basefield);
+            stream.setf(value == 16   ? ios::hex
+                        : value == 8  ? ios::oct
+                        : value == 10 ? ios::dec
+                                      : 0,
+                        ios::basefield);
         else stream.setf(kind == SET ? value : 0, value);
     }
 };

@@ -61,7 +61,8 @@ class string {
     }
 
     template <typename View>
-    using _IfView = enable_if_t<__is_class(View) && !__is_base_of(string, View) && __is_convertible(const View &, string_view)>;
+    using _IfView = enable_if_t<__is_class(View) && !__is_base_of(string, View) &&
+                                __is_convertible(const View &, string_view)>;
 
     bool _has(char c) const { return memchr(_data, c, _size) != nullptr; }
 
@@ -103,10 +104,12 @@ class string {
     string(size_t count, char c) { _start_with(count).append(count, c); }
     string(const string &other) : string(other._data, other._size) {}
     string(const string &other, size_t from, size_t count = npos)
-        : string(other._data + from, other._available(other._checked(from, "basic_string::basic_string"), count)) {}
+        : string(other._data + from,
+                 other._available(other._checked(from, "basic_string::basic_string"), count)) {}
     string(string &&other) { swap(other); }
     string(initializer_list<char> characters) : string(characters.begin(), characters.size()) {}
-    template <typename View, typename = _IfView<View>> explicit string(const View &text) : string(string_view(text)._copy()) {}
+    template <typename View, typename = _IfView<View>>
+    explicit string(const View &text) : string(string_view(text)._copy()) {}
     template <typename It, typename = __if_iterator<It>> string(It first, It last) {
         if constexpr (__can_repeat<It>) _start_with(std::distance(first, last));
         for (; first != last; ++first) push_back(*first);
@@ -247,7 +250,9 @@ class string {
     WITH_VIEW string &append(const View &text) { return append(string(text)); }
     WITH_VIEW string &operator+=(const View &text) { return append(string(text)); }
     WITH_VIEW string &insert(size_t at, const View &text) { return insert(at, string(text)); }
-    WITH_VIEW string &replace(size_t from, size_t count, const View &text) { return replace(from, count, string(text)); }
+    WITH_VIEW string &replace(size_t from, size_t count, const View &text) {
+        return replace(from, count, string(text));
+    }
     WITH_VIEW int compare(const View &text) const { return compare(string(text)); }
     string &insert(size_t at, size_t count, char c) { return replace(at, 0, count, c); }
     string &insert(size_t at, const char *text, size_t length) { return insert(at, string(text, length)); }
@@ -329,8 +334,10 @@ class string {
     }
     size_t rfind(char c, size_t from = npos) const { return find_last_of(c, from); }
 
-#define OTHER_FORMS(name, start)                                                                                 \
-    size_t name(const char *text, size_t from, size_t length) const { return name(string(text, length), from); } \
+#define OTHER_FORMS(name, start)                                      \
+    size_t name(const char *text, size_t from, size_t length) const { \
+        return name(string(text, length), from);                      \
+    }                                                                 \
     WITH_VIEW size_t name(const View &text, size_t from = start) const { return name(string(text), from); }
     OTHER_FORMS(find, 0)
     OTHER_FORMS(rfind, npos)

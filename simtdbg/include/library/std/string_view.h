@@ -44,7 +44,9 @@ class string_view {
     reverse_iterator crbegin() const { return rbegin(); }
     reverse_iterator crend() const { return rend(); }
     constexpr void swap(string_view &other) { std::swap(*this, other); }
-    size_t copy(char *to, size_t count, size_t from = 0) const { return substr(from)._copy().copy(to, count); }
+    size_t copy(char *to, size_t count, size_t from = 0) const {
+        return substr(from)._copy().copy(to, count);
+    }
     constexpr const char &at(size_t i) const {
         const char *format = "%s: __pos (which is %zu) >= this->size() (which is %zu)";
         if (i >= _size) __throw_past_end(format, "basic_string_view::at", i, _size);

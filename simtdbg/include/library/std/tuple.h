@@ -23,7 +23,8 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
     template <typename U, typename... Us, typename = enable_if_t<sizeof...(Us) == sizeof...(Rest)>,
               typename = enable_if_t<!__is_same(decay_t<U>, tuple) && __is_constructible(T, U)>,
               typename = enable_if_t<(__is_constructible(Rest, Us) && ...)>>
-    constexpr tuple(U &&head, Us &&...tail) : _head(static_cast<U &&>(head)), _tail(static_cast<Us &&>(tail)...) {}
+    constexpr tuple(U &&head, Us &&...tail)
+        : _head(static_cast<U &&>(head)), _tail(static_cast<Us &&>(tail)...) {}
     template <typename U, typename... Us, typename = enable_if_t<sizeof...(Us) == sizeof...(Rest)>,
               typename = enable_if_t<__is_constructible(T, const U &)>>
     constexpr tuple(const tuple<U, Us...> &other) : _head(other._head), _tail(other._tail) {}
@@ -31,9 +32,11 @@ template <typename T, typename... Rest> struct tuple<T, Rest...> {
               typename = enable_if_t<__is_constructible(T, U)>>
     constexpr tuple(tuple<U, Us...> &&other)
         : _head(static_cast<U &&>(other._head)), _tail(std::move(other._tail)) {}
-    template <typename A, typename B, typename = enable_if_t<sizeof...(Rest) == 1 && __is_constructible(T, const A &)>>
+    template <typename A, typename B,
+              typename = enable_if_t<sizeof...(Rest) == 1 && __is_constructible(T, const A &)>>
     constexpr tuple(const pair<A, B> &other) : _head(other.first), _tail(other.second) {}
-    template <typename A, typename B, typename = enable_if_t<sizeof...(Rest) == 1 && __is_constructible(T, A)>>
+    template <typename A, typename B,
+              typename = enable_if_t<sizeof...(Rest) == 1 && __is_constructible(T, A)>>
     constexpr tuple(pair<A, B> &&other)
         : _head(static_cast<A &&>(other.first)), _tail(static_cast<B &&>(other.second)) {}
 
@@ -174,7 +177,8 @@ template <typename T, typename A, typename B> constexpr const T &get(const pair<
     return std::get<__position_of<T, A, B>()>(values);
 }
 
-template <typename Tuple> using __indices_of = make_index_sequence<tuple_size<remove_reference_t<Tuple>>::value>;
+template <typename Tuple>
+using __indices_of = make_index_sequence<tuple_size<remove_reference_t<Tuple>>::value>;
 
 template <typename F, typename Tuple, size_t... i>
 constexpr decltype(auto) __apply(F &&f, Tuple &&values, index_sequence<i...>) {
@@ -184,7 +188,8 @@ template <typename F, typename Tuple> constexpr decltype(auto) apply(F &&f, Tupl
     return std::__apply(static_cast<F &&>(f), static_cast<Tuple &&>(values), __indices_of<Tuple>());
 }
 
-template <typename T, typename Tuple, size_t... i> constexpr T __make_from(Tuple &&values, index_sequence<i...>) {
+template <typename T, typename Tuple, size_t... i>
+constexpr T __make_from(Tuple &&values, index_sequence<i...>) {
     return T(std::get<i>(static_cast<Tuple &&>(values))...);
 }
 template <typename T, typename Tuple> constexpr T make_from_tuple(Tuple &&values) {
@@ -199,6 +204,7 @@ constexpr auto __join(A &&a, B &&b, index_sequence<i...>, index_sequence<j...>) 
 constexpr tuple<> tuple_cat() { return {}; }
 template <typename A, typename... More> constexpr auto tuple_cat(A &&a, More &&...more) {
     auto rest = std::tuple_cat(static_cast<More &&>(more)...);
-    return std::__join(static_cast<A &&>(a), std::move(rest), __indices_of<A>(), __indices_of<decltype(rest)>());
+    return std::__join(static_cast<A &&>(a), std::move(rest), __indices_of<A>(),
+                       __indices_of<decltype(rest)>());
 }
 }

@@ -83,7 +83,7 @@ template <typename T> using type_identity_t = typename type_identity<T>::type;
 IF_POSSIBLE(add_pointer, remove_reference_t<T> *)
 IF_POSSIBLE(add_lvalue_reference, T &)
 IF_POSSIBLE(add_rvalue_reference, T &&)
-TRANSFORM(underlying_type, __underlying_type(T))
+TRANSFORM(underlying_type, enable_if_t<__is_enum(T), __underlying_type(T)>)
 
 // What a parameter that is taken by value deduces.
 template <typename T> T __by_value(T);
@@ -258,8 +258,8 @@ template <typename T, typename U> struct __common_type {
 template <> struct __common_type<void, void> : type_identity<void> {};
 // A specialisation for the plain types serves for their references too.
 template <typename T, typename U>
-struct common_type<T, U> : conditional_t<__is_same(T, decay_t<T>) && __is_same(U, decay_t<U>), __common_type<T, U>,
-                                         common_type<decay_t<T>, decay_t<U>>> {};
+struct common_type<T, U> : conditional_t<__is_same(T, decay_t<T>) && __is_same(U, decay_t<U>),
+                                         __common_type<T, U>, common_type<decay_t<T>, decay_t<U>>> {};
 template <typename T, typename U, typename V, typename... Rest> struct common_type<T, U, V, Rest...> {
     typedef typename common_type<typename common_type<T, U>::type, V, Rest...>::type type;
 };
@@ -276,10 +276,10 @@ template <typename F, typename... Arguments>
 struct result_of<F(Arguments...)> : invoke_result<F, Arguments...> {};
 template <typename Call> using result_of_t = typename result_of<Call>::type;
 
-template <typename Void, typename F, typename... Arguments> struct __is_invocable : false_type {};
+template <typename Void, typename F, typename... Arguments> struct __can_invoke : false_type {};
 template <typename F, typename... Arguments>
-struct __is_invocable<void_t<invoke_result_t<F, Arguments...>>, F, Arguments...> : true_type {};
-template <typename F, typename... Arguments> struct is_invocable : __is_invocable<void, F, Arguments...> {};
+struct __can_invoke<void_t<invoke_result_t<F, Arguments...>>, F, Arguments...> : true_type {};
+template <typename F, typename... Arguments> struct is_invocable : __can_invoke<void, F, Arguments...> {};
 template <typename F, typename... Arguments>
 constexpr bool is_invocable_v = is_invocable<F, Arguments...>::value;
 

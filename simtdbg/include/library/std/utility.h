@@ -18,7 +18,8 @@ template <typename T> void swap(T &a, T &b) {
 }
 
 template <typename T>
-constexpr conditional_t<__is_nothrow_constructible(T, T) || !__is_constructible(T, const T &), T &&, const T &>
+constexpr conditional_t<__is_nothrow_constructible(T, T) || !__is_constructible(T, const T &), T &&,
+                        const T &>
 move_if_noexcept(T &value) {
     return static_cast<T &&>(value);
 }
@@ -102,9 +103,10 @@ template <typename First, typename Second> struct pair {
         : first(make_from_tuple<First>(std::move(a))), second(make_from_tuple<Second>(std::move(b))) {}
 
     // A pair of references has no assignment of its own, and uses this.
-    template <typename A, typename B,
-              typename = enable_if_t<(is_reference_v<First> || is_reference_v<Second>) &&
-                                     __is_assignable(First &, const A &) && __is_assignable(Second &, const B &)>>
+    template <
+        typename A, typename B,
+        typename = enable_if_t<(is_reference_v<First> || is_reference_v<Second>) &&
+                               __is_assignable(First &, const A &) && __is_assignable(Second &, const B &)>>
     pair &operator=(const pair<A, B> &other) {
         return first = other.first, second = other.second, *this;
     }
@@ -138,9 +140,11 @@ PAIR_RELATION(<=, !(y < x))
 PAIR_RELATION(>=, !(x < y))
 
 enum class byte : unsigned char {};
-#define BYTE_OPERATOR(op, Operand)                                                                              \
-    constexpr byte operator op(byte a, Operand b) { return byte((unsigned char)((unsigned)a op (unsigned)b)); } \
-    constexpr byte &operator op##=(byte &a, Operand b) { return a = a op b; }
+#define BYTE_OPERATOR(op, Operand)                                \
+    constexpr byte operator op(byte a, Operand b) {               \
+        return byte((unsigned char)((unsigned)a op(unsigned) b)); \
+    }                                                             \
+    constexpr byte &operator op## = (byte & a, Operand b) { return a = a op b; }
 BYTE_OPERATOR(|, byte)
 BYTE_OPERATOR(&, byte)
 BYTE_OPERATOR(^, byte)

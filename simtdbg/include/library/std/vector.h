@@ -96,7 +96,8 @@ template <typename T, typename Allocator = allocator<T>> class vector {
 
     // For a constructor, where there is nothing to move.
     void _start_with(size_t capacity) {
-        if (capacity > LONG_MAX / sizeof(T)) __throw_length_error("cannot create std::vector larger than max_size()");
+        if (capacity > LONG_MAX / sizeof(T))
+            __throw_length_error("cannot create std::vector larger than max_size()");
         if (capacity) _data = _allocate(_capacity = capacity);
     }
 
@@ -212,7 +213,9 @@ template <typename T, typename Allocator = allocator<T>> class vector {
     vector(initializer_list<T> values) { _copy_from(values.begin(), values.size()); }
     vector(const vector &other) { _copy_from(other._data, other._size); }
     vector(vector &&other) { swap(other); }
-    template <typename It, typename = __if_iterator<It>> vector(It first, It last) : vector() { assign(first, last); }
+    template <typename It, typename = __if_iterator<It>> vector(It first, It last) : vector() {
+        assign(first, last);
+    }
 
     ~vector() {
         _shorten(0);
@@ -260,7 +263,8 @@ template <typename T, typename Allocator = allocator<T>> class vector {
 
     void resize(size_t size) {
         if (size < _size) _shorten(size);
-        else if constexpr (__is_trivial(T)) _make_room(size, "vector::_M_default_append"), _append_defaults(size);
+        else if constexpr (__is_trivial(T))
+            _make_room(size, "vector::_M_default_append"), _append_defaults(size);
         else _grow_with_defaults(size);
     }
 

@@ -33,7 +33,9 @@ void run() {
         case 7: place(partition(ALL, is_odd)), place(partition_point(ALL, is_odd)); break;
         case 8: show(is_partitioned(ALL, is_odd)), place(stable_partition(ALL, is_odd)); break;
         case 9: partition_copy(ALL, out, back_inserter(w), is_odd), show_all(w); break;
-        case 10: rotate_copy(v.begin(), middle, v.end(), out), place(rotate(v.begin(), middle, v.end())); break;
+        case 10:
+            rotate_copy(v.begin(), middle, v.end(), out), place(rotate(v.begin(), middle, v.end()));
+            break;
         case 11: unique_copy(ALL, out, same), cut(unique(ALL, same)); break;
         case 12: remove_copy(ALL, out, value), cut(remove_if(ALL, is_odd)); break;
         case 13: replace_copy_if(ALL, out, is_odd, 0), replace(ALL, value, 1); break;
@@ -45,12 +47,18 @@ void run() {
         case 19: show(next_permutation(ALL, ::less)), show(prev_permutation(OTHER)), show_all(w); break;
         case 20: show(is_permutation(v.begin(), middle, OTHER, same)), show(equal(ALL, OTHER, same)); break;
         case 21: show(lexicographical_compare(ALL, OTHER, ::less)), show(count_if(ALL, is_odd)); break;
-        case 22: show(all_of(OTHER, is_odd)), show(any_of(OTHER, is_odd)), place(find_if_not(ALL, is_odd)); break;
+        case 22:
+            show(all_of(OTHER, is_odd)), show(any_of(OTHER, is_odd)), place(find_if_not(ALL, is_odd));
+            break;
         case 23: reverse_copy(ALL, out), copy_backward(v.begin(), middle, v.end()); break;
         case 24: copy_n(v.rbegin(), middle - v.begin(), out), fill_n(middle, v.end() - middle, value); break;
         case 25: partial_sum(ALL, out), adjacent_difference(ALL, v.begin()); break;
-        case 26: exclusive_scan(ALL, out, value), transform_inclusive_scan(ALL, out, plus<>(), negate<>()); break;
-        case 27: show(reduce(ALL)), show(inner_product(ALL, v.rbegin(), 1)), show(accumulate(ALL, 0, minus<>())); break;
+        case 26:
+            exclusive_scan(ALL, out, value), transform_inclusive_scan(ALL, out, plus<>(), negate<>());
+            break;
+        case 27:
+            show(reduce(ALL)), show(inner_product(ALL, v.rbegin(), 1)), show(accumulate(ALL, 0, minus<>()));
+            break;
         case 28: show(gcd(value, -count)), show(lcm(value, count)), show(clamp(value, 10, 29, ::less)); break;
         case 29:
             sort(v.begin(), middle, ::less), sort(middle, v.end(), ::less);

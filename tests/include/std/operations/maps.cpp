@@ -31,7 +31,8 @@ template <typename C, bool is_ordered, bool has_subscript = false> void keyed(co
         case 9: other = C(more.begin(), more.end()), show_all(other); break;
         case 10: if (count < 20) c.clear(); break;
         case 11:
-            if constexpr (is_ordered) show_order(c, other), show(std::distance(c.begin(), c.upper_bound(key)));
+            if constexpr (is_ordered)
+                show_order(c, other), show(std::distance(c.begin(), c.upper_bound(key)));
             else show(c == other), count % 2 ? c.reserve(count) : c.rehash(count);
             break;
         case 12:

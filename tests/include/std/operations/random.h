@@ -15,7 +15,9 @@ int below(long bound) {
 
 void show(long number) { printf(" %ld", number); }
 void show(const std::string &text) { printf(" '%s'", text.c_str()); }
-template <typename A, typename B> void show(const std::pair<A, B> &both) { show(both.first), show(both.second); }
+template <typename A, typename B> void show(const std::pair<A, B> &both) {
+    show(both.first), show(both.second);
+}
 template <typename Range> void show_all(const Range &range) {
     printf(" [");
     for (const auto &element : range) show(element);

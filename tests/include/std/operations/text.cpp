@@ -11,7 +11,8 @@ std::string some_text(const std::string &letters, int most) {
 }
 
 template <typename Text> void search(const Text &text, const Text &part, size_t from) {
-    show(text.find(part, from)), show(text.rfind(part, from)), show(text.find('a', from)), show(text.rfind('b'));
+    show(text.find(part, from)), show(text.rfind(part, from)), show(text.find('a', from)),
+        show(text.rfind('b'));
     show(text.find_first_of(part, from)), show(text.find_last_of(part, from));
     show(text.find_first_not_of(part, from)), show(text.find_last_not_of(part, from));
     show_order(text, part), show(text.compare(from, 2, part) < 0), show(std::string(text.substr(from, 3)));
@@ -53,7 +54,8 @@ void strings() {
 
 void output() {
     using std::ios;
-    const ios::fmtflags switches[] = {ios::boolalpha, ios::showbase, ios::showpoint, ios::showpos, ios::uppercase};
+    const ios::fmtflags switches[] = {ios::boolalpha, ios::showbase, ios::showpoint, ios::showpos,
+                                      ios::uppercase};
     std::ostringstream out;
     repeat("ostream", 14, [&](int operation) {
         int choice = below(60), width = below(14);
@@ -106,7 +108,8 @@ void input() {
         case 13: in >> std::ws >> std::setbase(count % 3 * 8); break;
         case 14: in >> std::quoted(word);
         }
-        printf(" %d %d %g '%s' '%s' %d%d%d", number, small, real, letters, word.c_str(), in.eof(), in.fail(), in.bad());
+        printf(" %d %d %g '%s' '%s' %d%d%d", number, small, real, letters, word.c_str(), in.eof(), in.fail(),
+               in.bad());
     });
 }
 

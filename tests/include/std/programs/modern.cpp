@@ -36,11 +36,14 @@ int main() {
     std::span part(vector.begin() + 1, 2);
     whole.last(1)[0] = 10;
     printf("%d %d %d %d\n", total(whole), total(part), total(array), total({plain, plain + 2}));
-    printf("%zu %zu %d\n", whole.subspan<1>().extent, std::as_bytes(part).size(), *whole.subspan(1, 2).rbegin());
+    printf("%zu %zu %d\n", whole.subspan<1>().extent, std::as_bytes(part).size(),
+           *whole.subspan(1, 2).rbegin());
 
     for (unsigned step = 1; unsigned x : {0u, 1u, 96u, 0x7fff0001u}) {
-        printf("%d %d %d %d ", std::popcount(x), std::countl_zero(x), std::countr_one(x), (int)std::bit_width(x));
-        printf("%x %x %x %x\n", std::bit_ceil(x), std::bit_floor(x), std::rotl(x, step), std::rotr((unsigned char)x, 9));
+        printf("%d %d %d %d ", std::popcount(x), std::countl_zero(x), std::countr_one(x),
+               (int)std::bit_width(x));
+        printf("%x %x %x %x\n", std::bit_ceil(x), std::bit_floor(x), std::rotl(x, step),
+               std::rotr((unsigned char)x, 9));
         step += 11;
     }
     printf("%x %.17g %.9g\n", std::bit_cast<unsigned>(1.5f), std::numbers::pi, std::numbers::ln2_v<float>);

@@ -5,7 +5,7 @@ All but the header stays as tokens until it is instantiated.
 
 from __future__ import annotations
 
-from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.errors import CompileError
 from simtdbg.frontends.cuda.semantics.declarations import declarations
 from simtdbg.frontends.cuda.semantics.lookup import lookup
 from simtdbg.frontends.cuda.semantics.model import diagnostics
@@ -32,8 +32,9 @@ def read_declaration(r: Reader, item: Item) -> None:
     parameters = template_parameters.read_parameters(r)
     defines = item.body is not None or item.kind in (Kind.ALIAS, Kind.OBJECT) or r.texts[item.end - 3] == "="
     source = TemplateSource(parameters, r.save_position(), item.name_at, defines)
-    if r.scope.prefix == "std::" and not (defines or r.scope.library):
-        raise UnsupportedError("a program's own declaration of a template of the standard library", r.span)
+    library = r.scope.library_namespace if r.scope.prefix == "std::" else None
+    if library and parameters and not defines and item.names and library.own(item.names[0]):
+        return  # a forward declaration, which must not hide the library's template
     if not item.names:
         raise r.expected("a declaration")
     text, span = item.names[0], r.code.spans[item.name_at]
