@@ -52,6 +52,8 @@ USUAL_HEADERS = {
     "sorting": "algorithm",
     "streams": "iomanip",
 }
+# Names that the compilers know without any header.
+BUILT_INS = r"__(builtin_|u?int128_t|nv_atomic|NV_ATOMIC|NV_THREAD_SCOPE|sync_|atomic_|ATOMIC_)"
 # Macros that would lead a program to instructions, types or features that simtdbg lacks.
 WITHHELD_MACROS = r"""(?x) __(MMX|SSE|FXSR|SEG_|DEC\d|DEC_|FLT\d|SIZEOF_FLOAT(80|128)|GCC_ASM_FLAG
     |GCC_HAVE_SYNC|GCC_IEC_559_COMPLEX|STDC_IEC_\d+_COMPLEX|CUDA_ARCH|CUDA_API_VER|CUDACC_DEVICE_ATOMIC).*"""
@@ -184,11 +186,12 @@ def derive_headers(index: LibraryIndex) -> None:
 
     # Each name, with the library file that declares it. Those of C are left out.
     names = {name.removesuffix("::"): "" for name in index.namespaces if name.count("::") == 1}
-    del names["std"]
+    for name in ("std", "at", "c10", "torch"):  # the last three are PyTorch's
+        del names[name]
     for prefix in ("", "std::", "cooperative_groups::"):
         for name, numbers in index.namespaces[prefix].items():
             file = Path(index.code(numbers[0]).spans[0].file.name)
-            if file.parent.name != "c" and name.isidentifier():
+            if file.parent.name != "c" and name.isidentifier() and not re.match(BUILT_INS, name):
                 names[prefix + name] = file.stem
     always, providers = words(""), defaultdict(set)
     for path in sorted(HEADERS.rglob("*")):

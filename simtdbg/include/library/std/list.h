@@ -214,8 +214,11 @@ template <typename T> struct list : __ring<T>, __compares_elements<list<T>> {
     }
 
     template <typename Same = equal_to<>> void unique(Same same = Same()) {
-        for (iterator at = this->begin(); at != this->end();)
-            at = at != this->begin() && same(*std::prev(at), *at) ? erase(at) : std::next(at);
+        list removed; // they live to the end, since the comparison may refer to one
+        for (iterator at = this->begin(); at != this->end();) {
+            if (at != this->begin() && same(*std::prev(at), *at)) removed.splice(removed.end(), *this, at++);
+            else ++at;
+        }
     }
 
     template <typename... Value> void _resize(size_t size, const Value &...value) {

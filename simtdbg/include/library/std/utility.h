@@ -102,7 +102,11 @@ template <typename First, typename Second> struct pair {
     pair(piecewise_construct_t, tuple<As...> a, tuple<Bs...> b)
         : first(make_from_tuple<First>(std::move(a))), second(make_from_tuple<Second>(std::move(b))) {}
 
-    // A pair of references has no assignment of its own, and uses this.
+    // References are assigned through. Any other pair keeps its implicit assignments.
+    struct _Never;
+    pair &operator=(conditional_t<is_reference_v<First> || is_reference_v<Second>, const pair &, _Never &> other) {
+        return first = other.first, second = other.second, *this;
+    }
     template <
         typename A, typename B,
         typename = enable_if_t<(is_reference_v<First> || is_reference_v<Second>) &&

@@ -99,6 +99,8 @@ ACCEPTED = [
     kernel("float x; tex2D(&x, 0, 1, 2);"),
     main("std::tuple none; static_assert(sizeof(S) == 3);", "#include <tuple>\n" + PACKED),
     main("std::hash<int>()(1);", "#include <functional>\nnamespace std { template <class> struct hash; }"),
+    main("__int128_t wide = __builtin_popcount(n) + __builtin_ctzll(n);"),
+    main("std::pair<int &, int> a(n, 1), b(a); a = b;", "#include <utility>"),
     main("int half = 2, vector = half * half;"),
     main("P p{.x = 1, .y = 2}; f({.y = 2});", "struct P { int x, y; }; void f(P) {}"),
     main("static_assert(__GNUG__ == __GNUC__ && __CHAR_BIT__ == 8 && __WCHAR_MIN__ < 0 && __cpp_lambdas);"),

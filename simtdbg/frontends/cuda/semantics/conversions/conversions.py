@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 from typing import NamedTuple
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.classes import completion, special_members
 from simtdbg.frontends.cuda.semantics.conversions import (
@@ -172,6 +172,9 @@ def promoted_type(expr: tree.Expr) -> Number:
         expr = expr.operand if isinstance(expr, tree.Read) else expr.target
     if isinstance(expr, tree.Member) and expr.bits and expr.bits[1] < 32:
         return promoted(BOOL)
+    if isinstance(expr, tree.Member) and expr.bits and 32 < expr.bits[1] < 64 and is_c(expr.span):
+        # gcc computes in the field's own width.
+        raise UnsupportedError("arithmetic in C on a bit-field of 33 to 63 bits", expr.span)
     return promoted(expr.type)
 
 

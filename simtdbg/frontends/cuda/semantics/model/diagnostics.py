@@ -24,7 +24,7 @@ _LACKING_KEYWORDS = {
         "C++20 coroutines": "co_await co_return co_yield",
         "C++20 modules": "import export module",
         "C++20's UTF-8 character type": "char8_t",
-        "complex types": "_Complex __complex__ __real__ __imag__ __real __imag",
+        "complex types": "_Complex __complex __complex__ __real__ __imag__ __real __imag",
         "decimal floats": "_Decimal32 _Decimal64 _Decimal128",
         "GNU C's local labels": "__label__",
         "this type": "_Atomic _Float16 _Float32 _Float64 _Float128 __float80 __float128",
