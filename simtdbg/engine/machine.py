@@ -355,7 +355,7 @@ class Machine:
         except Halt:
             pass
         self.log.collect(self.copy_engine)
-        if self.work.take_wake_up():
+        if self.work.take_wake_up() or len(self.threads) > 1:  # the graph follows only one thread's wait
             self.backend(host_threads.note_work_done)
 
     # Inspection.

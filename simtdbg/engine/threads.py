@@ -4,9 +4,18 @@ from collections.abc import Iterator, Sequence
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.backend.entries import Backend
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory import chunks
 from simtdbg.engine.core.schedule import host_threads
-from simtdbg.engine.core.state.layout import HOST_STACK, KB, MAX_HOST_THREADS, MB, NOWHERE
+from simtdbg.engine.core.state.layout import (
+    HOST_STACK,
+    KB,
+    MAX_HOST_THREADS,
+    MAX_THREAD_WORDS,
+    MB,
+    NOWHERE,
+    THREAD_WORDS,
+)
 from simtdbg.engine.core.state.records import (
     HOST_LAUNCH,
     Block,
@@ -18,7 +27,8 @@ from simtdbg.engine.core.state.records import (
     Worker,
 )
 from simtdbg.engine.core.state.registers import row_bytes, write_lane
-from simtdbg.pynative.subset import WORD, wrap
+from simtdbg.engine.core.state.threads import current_thread, main_thread
+from simtdbg.pynative.subset import WORD, poke, wrap
 
 MAIN_STORAGE, THREAD_STORAGE = 256 * MB, 16 * MB  # a warp's record, its registers and its stack
 RECORD_ROOM = 64 * KB
@@ -40,7 +50,7 @@ class HostThreads:
         self._backend = backend
 
     def __iter__(self) -> Iterator[HostThread]:
-        thread = host_threads.main_thread(self._worker)
+        thread = main_thread(self._worker)
         while thread.address:
             yield thread
             thread = HostThread.at(thread, thread.next)
@@ -53,20 +63,24 @@ class HostThreads:
         return self._worker.state.threads_started
 
     @property
+    def clock(self) -> int:
+        """Nanoseconds: one for each step, and the time for which all threads have slept."""
+        return host_threads.host_clock(self._worker)
+
+    @property
     def current(self) -> HostThread:
         """The thread whose turn it is, or was last."""
-        return host_threads.current_thread(self._worker)
+        return current_thread(self._worker)
 
     def start(self, function: FunctionDescriptor, arguments: Sequence[int]) -> HostThread:
-        """Makes a thread that will call a function with these words."""
+        """Makes a thread that will call a function with these two words."""
         worker, backend = self._worker, self._backend
         if len(self) == MAX_HOST_THREADS:
             raise UnsupportedError(f"more than {MAX_HOST_THREADS} host threads at once")
         thread = HostThread.at(worker, backend(chunks.take_record, HostThread.SIZE))
-        thread.slot = min(set(range(len(self) + 1)) - {each.slot for each in self})
         launch = join_host_launch(backend, thread)
         launch.descriptor = function.address
-        launch.storage_bytes = THREAD_STORAGE if thread.slot else MAIN_STORAGE
+        launch.storage_bytes = THREAD_STORAGE if len(self) else MAIN_STORAGE
         launch.register_bytes = launch.storage_bytes - HOST_STACK - RECORD_ROOM
         launch.stack_bytes = launch.stack_limit = HOST_STACK
         launch.exact = thread.exact = True
@@ -77,6 +91,13 @@ class HostThreads:
             write_lane(worker, registers + number * row_bytes(1), 0, wrap(value), WORD, 1)
         return thread
 
+    def add_word(self, address: int) -> None:
+        """Gives each thread its own value of the word at an arena address. A new thread's is 0."""
+        state = self._worker.state
+        assert state.thread_words < MAX_THREAD_WORDS
+        poke(state, THREAD_WORDS + WORD * state.thread_words, address)
+        state.thread_words += 1
+
     def end_current(self) -> None:
         """Ends the calling thread, once its present call to the runtime is done."""
         self.current.live = 0
@@ -86,17 +107,21 @@ class HostThreads:
         thread, state = self.current, self._worker.state
         state.waits_begun += 1
         thread.blocked, thread.queue, thread.queued_at = reason, wrap(queue), state.waits_begun
-        now = host_threads.host_clock(self._worker)
-        thread.wake_at = NOWHERE if nanoseconds is None else min(now + nanoseconds, NOWHERE)
+        thread.wake_at = NOWHERE if nanoseconds is None else min(self.clock + nanoseconds, NOWHERE)
 
     @property
     def current_has_timed_out(self) -> bool:
         """Whether the calling thread's last wait has lasted as long as it might."""
-        return self.current.wake_at <= host_threads.host_clock(self._worker)
+        return self.current.wake_at <= self.clock
 
-    def wake(self, queue: int, count: int) -> None:
-        """Wakes up to this many threads of a wait queue, the longest waiting first."""
-        self._backend(host_threads.wake_queue, wrap(queue), count)
+    def wake(self, queue: int, count: int) -> int:
+        """Wakes up to this many threads of a wait queue, the longest waiting first. Returns how many."""
+        return self._backend(host_threads.wake_queue, wrap(queue), count)
+
+    def order_after_ended(self) -> None:
+        """Orders the calling thread, which is the only one left, after all that the others did."""
+        if self._worker.config.checks:
+            self._backend(hooks.on_others_ended)
 
     def yield_turn(self) -> None:
         """Lets the device and the other threads run for a while after the present call to the runtime."""

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from simtdbg.base.wording import counted
 from simtdbg.engine import (
+    Blocked,
     Fault,
     Launch,
     Machine,
     State,
     ThreadId,
     Warp,
+    WarpId,
     WarpView,
     numbers_of,
 )
@@ -26,6 +28,16 @@ _WORDING = {
     "running": "running",
     "wait": "for the device",
 }
+WAITS_FOR = {
+    Blocked.LOCK: "for a lock",
+    Blocked.CONDITION: "on a condition variable",
+    Blocked.THREAD: "for the end of a thread",
+    Blocked.BARRIER: "at a barrier",
+    Blocked.FUTURE: "for the value of a future",
+    Blocked.SEMAPHORE: "on a semaphore",
+    Blocked.LAST: "for all other threads to end",
+    Blocked.TIME: "for time to pass",
+}
 
 
 @dataclass
@@ -36,6 +48,7 @@ class ThreadGroup:
     site: int
     first: ThreadId
     threads: int = 0
+    waits_for: str = ""  # for a host thread, in place of the role's wording
 
 
 def _role(warp: WarpView, state: State, first: bool, lock_step: bool) -> str:
@@ -46,6 +59,22 @@ def _role(warp: WarpView, state: State, first: bool, lock_step: bool) -> str:
     if not first and (lock_step or not warp.spinning):
         return "parked"
     return "spin" if warp.spinning else "running"
+
+
+def wait_of(machine: Machine, warp: WarpView) -> str:
+    """Says what a host thread waits for, or returns "" if it can run.
+
+    The library keeps the number of a lock's holder, and of a thread, in the word after the queue's.
+    """
+    if warp.blocked in (Blocked.LOCK, Blocked.THREAD):
+        address = machine.memory.address_of(warp.wait_queue + 4, 4, warp.record, 0)
+        if address > 0 and (number := int.from_bytes(machine.memory.bytes_at(address, 4), "little")):
+            other = "it" if WarpId.of_host_thread(number) == warp.id else f"host thread {number}"
+            if warp.blocked is Blocked.THREAD:
+                return f"for {other} to end"
+            has_ended = machine.warp(WarpId.of_host_thread(number)) is None
+            return f"for a lock that {other} {'held when it ended' if has_ended else 'holds'}"
+    return _WORDING["wait"] if warp.blocked is Blocked.DEVICE else WAITS_FOR.get(warp.blocked, "")
 
 
 def thread_groups(machine: Machine) -> list[ThreadGroup]:
@@ -59,13 +88,20 @@ def thread_groups(machine: Machine) -> list[ThreadGroup]:
             frame = group.user_frame
             span = frame.instruction.span
             first = machine.thread_id_of(record, lowest(group.mask))
+            waits_for = wait_of(machine, warp)
             waiting = found.setdefault(
-                (role, warp.id.launch, span.file, span.line), ThreadGroup(role, frame.pc, first)
+                (role, waits_for, warp.id.launch, span.file, span.line),
+                ThreadGroup(role, frame.pc, first, 0, waits_for),
             )
             waiting.first = min(waiting.first, first, key=numbers_of)
             waiting.threads += group.mask.bit_count()
     return sorted(
-        found.values(), key=lambda waiting: (waiting.first.launch is None, list(_WORDING).index(waiting.role))
+        found.values(),
+        key=lambda waiting: (
+            waiting.first.launch is None,
+            list(_WORDING).index(waiting.role),
+            "to end" in waiting.waits_for,
+        ),
     )
 
 
@@ -74,7 +110,7 @@ def _sentence(machine: Machine, waiting: ThreadGroup) -> str:
     if waiting.threads > 1:
         subject += f" and {counted(waiting.threads - 1, 'other')}"
     verbs = ("is", "are") if waiting.role in ("spin", "running") else ("waits", "wait")
-    return f"{subject} {verbs[waiting.threads > 1]} {_WORDING[waiting.role]}"
+    return f"{subject} {verbs[waiting.threads > 1]} {waiting.waits_for or _WORDING[waiting.role]}"
 
 
 def _group_sites(machine: Machine, time: int) -> list[Site]:
@@ -101,6 +137,8 @@ def deadlock(machine: Machine, fault: Fault) -> Finding:
     fix = None
     if "parked" in roles and "spin" in roles:
         fix = f"On {machine.device.id} warps run in lock-step: lanes cannot wait for each other in a loop."
+    elif sum(" holds" in site.caption for site in sites) > 1:
+        fix = "Take locks in the same order in every thread, or together with std::scoped_lock."
     elif "sync" in roles:
         fix = "Every lane that a mask names must come to the call, or exit."
     for launch in machine.launches.active():

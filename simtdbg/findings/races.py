@@ -4,8 +4,11 @@ import math
 from dataclasses import replace
 
 from simtdbg.engine import (
+    READS,
+    WRITES,
     Distance,
     Fault,
+    Kind,
     Machine,
     OtherAccess,
     conflicting_kinds,
@@ -44,11 +47,21 @@ class RivalSearch:
     def begin(self) -> None:
         """Watches the byte for conflicting accesses by the threads that the race checker's summary allows."""
         fault, distance, width = self._fault, self._other_access.distance, self._machine.device.warp_size
-        self._trap = trap = self._machine.traps.watch(fault.data, 1, int(conflicting_kinds(fault.access)))
+        kinds = conflicting_kinds(fault.access)
+        if distance is Distance.HOST_THREADS:
+            kinds = WRITES if fault.access == Kind.READ else READS | WRITES
+        self._trap = trap = self._machine.traps.watch(fault.data, 1, int(kinds))
         trap.silent, trap.any_launch, trap.launch = True, False, numbers_of(self._other_access.thread_id)[0]
         if distance is Distance.OPERATIONS:
             return
         _, block, thread = numbers_of(fault.thread_id)
+        if distance is Distance.HOST_THREADS:
+            trap.block, trap.skip_first, trap.skip_end = (
+                numbers_of(self._other_access.thread_id)[1],
+                block,
+                block + 1,
+            )
+            return
         size = {Distance.LANES: 1, Distance.WARPS: width, Distance.BLOCKS: self._threads}[distance]
         trap.skip_first = block * self._threads + thread // size * size
         trap.skip_end = trap.skip_first + size
@@ -76,8 +89,14 @@ class RivalSearch:
 def _reason_and_fix(
     machine: Machine, fault: Fault, other_access: OtherAccess, same_line: bool
 ) -> tuple[str, str]:
+    sides = ((fault.thread_id, fault.label), (other_access.thread_id, other_access.label))
+    if all(thread_id.launch is None and not label for thread_id, label in sides):
+        reason = "No lock, join or atomic orders the two threads."
+        return (
+            reason,
+            "Try one mutex around both, or std::atomic; in OpenMP, `private`, `reduction` or `atomic`.",
+        )
     if other_access.distance is Distance.OPERATIONS:
-        sides = ((fault.thread_id, fault.label), (other_access.thread_id, other_access.label))
         if any(thread_id.launch is None and not label for thread_id, label in sides):
             reason = "The host has not waited for that work: launches and asynchronous copies return at once."
             return reason, "Try cudaDeviceSynchronize() or cudaStreamSynchronize() before the host's access."

@@ -86,7 +86,7 @@ class Context:
 
     def nanoseconds(self) -> int:
         """Returns the simulated time. An instruction, of the host or of a warp, takes a nanosecond."""
-        return self.machine.time + self.state.skipped_nanoseconds
+        return self.machine.threads.clock + self.state.skipped_nanoseconds
 
     def allocate(self, size: int, space: Space, site: int = 0, holder: int = 0) -> int:
         pointer = self.machine.memory.allocate(size, space, site, holder)

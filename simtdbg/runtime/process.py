@@ -42,11 +42,6 @@ def refuse(call: Call, what: Pointer) -> None:
     raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
 
 
-@runtime_call("note")
-def note(call: Call, text: Pointer) -> None:
-    call.system.note(call.memory.string(text).decode(errors="replace"))
-
-
 @runtime_call("uncheckable")
 def refuse_to_check(call: Call, what: Pointer) -> None:
     if call.machine.checks:

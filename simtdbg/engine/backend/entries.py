@@ -47,7 +47,13 @@ _FOR_DEVICE: tuple[Entry, ...] = (
     hooks.on_child_launch,
 )
 _WITHOUT_TARGET: tuple[Entry, ...] = (
-    *(host_threads.start_thread, host_threads.wake_queue),
+    *(
+        host_threads.start_thread,
+        host_threads.wake_queue,
+        host_threads.swap_thread_words,
+        hooks.on_space_changed,
+        hooks.on_others_ended,
+    ),
     *(host_threads.end_device_turn, host_threads.note_work_done),
     *(scheduler.run_host, pointers.resolve, ranges.copy_range, ranges.fill_range),
     *(ranges.copy_rows, ranges.fill_rows),

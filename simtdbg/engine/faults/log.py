@@ -118,8 +118,13 @@ class FaultLog:
         if record.kind != FaultKind.RACE:
             return None
         other = StreamOperation.at(self._worker, record.other_operation)
+        if record.distance == Distance.HOST_THREADS:
+            thread_id = thread_id_from(record.launch, record.other_block, 0)
+            return OtherAccess(thread_id, 0, record.other_time, distance=Distance.HOST_THREADS)
         return OtherAccess(
-            thread_id=thread_id_from(other.launch, record.other_block, record.other_thread),
+            thread_id=thread_id_from(
+                other.launch, record.other_block + other.host_thread, record.other_thread
+            ),
             site=record.other_site or (other.site if other.launch < 0 else 0),
             time=record.other_time if record.other_site else other.start_time,
             access=record.other_access,

@@ -84,6 +84,8 @@ class Assembler:
             fields = self._encode(instruction)
             if function.library:
                 fields["flags"] = fields.get("flags", 0) | Flag.LIBRARY
+            elif instruction.origin and instruction.origin.span.file.library:
+                fields["flags"] = fields.get("flags", 0) | Flag.INLINED_LIBRARY
             self._loaded.addresses[instruction] = entry + number * Code.SIZE
             put_code(self._image, entry + number * Code.SIZE, fields)
 

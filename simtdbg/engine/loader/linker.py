@@ -92,6 +92,10 @@ class Linker:
     def pointer_to(self, target: Static | Symbol) -> int:
         return self._pointers[target]
 
+    def descriptor_at(self, pointer: int) -> FunctionDescriptor:
+        """Returns the descriptor of the function that a valid function pointer points to."""
+        return FunctionDescriptor.at(self._worker, allocation_of(self._worker, pointer).data)
+
     def next_address(self, address: int) -> int:
         """Returns the address of the instruction that is laid out after this one."""
         return address + Code.SIZE
@@ -290,6 +294,7 @@ class Linker:
         number, data = id_of(self._pointers[static]), take_memory(self._backend, static)
         self._describe(number, static, static.space, data, static.data_type.size)
         allocation = allocation_with(self._worker, number)
+        allocation.link = static.space is Space.HOST and static.span.file.library
         if gaps_of(static):
             allocation.permissions = Permission.SPARSE
         mark_dirty(self._worker, allocation.address)

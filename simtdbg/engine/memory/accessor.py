@@ -12,7 +12,7 @@ from simtdbg.engine.core.memory.pointers import READING, WRITING, allocation_of,
 from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import CAPACITY
-from simtdbg.engine.core.state.records import Block, Code, Kind, Permission, Warp, Worker
+from simtdbg.engine.core.state.records import Block, Code, Kind, Pause, Permission, Warp, Worker
 from simtdbg.engine.core.state.time import attach
 from simtdbg.engine.faults.log import FaultLog
 from simtdbg.engine.faults.model import Fault, Halt, ThreadId
@@ -143,7 +143,9 @@ class Accessor:
         ):
             return 0
         if worker.config.checks and (
-            not self._operation or self._context.work.assign_copy_engine(self._operation)
+            not self._operation
+            or worker.state.threads_concurrent
+            or self._context.work.assign_copy_engine(self._operation)
         ):
             return 0
         return max(self._resolve(pointer, span, kind), 0)
@@ -155,7 +157,7 @@ class Accessor:
         if not self._worker.config.checks or not self._site:
             return
         code = Code.at(self._worker, self._site)
-        if not self._operation:
+        if not self._operation or self._is_callers_copy(pointer):
             arguments = (self._warp, code, self._lane, kind, pointer, address, size, changed)
             if self._target.on_device or self._worker.state.host_outstanding:
                 attach(self._worker, Block.at(self._worker, self._warp.block))
@@ -163,6 +165,13 @@ class Accessor:
         elif allocation_of(self._worker, pointer).space in _SHARED_WITH_STREAMS:
             if self._context.work.assign_copy_engine(self._operation):
                 self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
+
+    def _is_callers_copy(self, pointer: int) -> bool:
+        """Returns whether pageable memory is being copied within a call, and so by the calling thread."""
+        worker = self._worker
+        if not worker.state.threads_concurrent or worker.pause != Pause.RUNTIME_CALL:
+            return False
+        return allocation_of(worker, pointer).space in (Space.HOST, Space.STACK)
 
     def _thread_id(self) -> ThreadId:
         return self._context.warps.thread_id_of(self._warp, self._lane)

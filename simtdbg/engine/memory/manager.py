@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simtdbg.engine.core.access import heap, ranges
+from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.checkers.uninitialized.written_bytes import shadow_of
 from simtdbg.engine.core.memory import pointers
 from simtdbg.engine.core.memory.pointers import READING, allocation_of
@@ -81,6 +82,8 @@ class Memory:
         """Pins host memory, or unpins it."""
         allocation = allocation_of(self._worker, pointer)
         if allocation.space in (Space.HOST, Space.PINNED):
+            if self._worker.config.checks and space != allocation.space:
+                self._call(hooks.on_space_changed, allocation.data, allocation.size)
             allocation.space, allocation.permissions = space, PERMISSIONS[space]
             self._worker.config.remappings += 1
             mark_dirty(self._worker, allocation.address)

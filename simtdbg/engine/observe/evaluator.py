@@ -12,12 +12,14 @@ import numpy as np
 from simtdbg.engine.backend.entries import Backend
 from simtdbg.engine.core.execute import interpreter
 from simtdbg.engine.core.observe import previews
+from simtdbg.engine.core.schedule import host_threads
 from simtdbg.engine.core.schedule.blocks import mark_warp_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import EVALUATION_STACK, EVALUATION_WARP, IMAGE, NOWHERE, RESULT_ROW
-from simtdbg.engine.core.state.records import Code, Flag, Warp, Worker
+from simtdbg.engine.core.state.records import Code, Flag, HostThread, Warp, Worker
 from simtdbg.engine.core.state.registers import plane, row_bytes
+from simtdbg.engine.core.state.threads import current_thread
 from simtdbg.engine.core.state.time import attach
 from simtdbg.engine.loader.assembler import Assembler, Fields, encode, put_code
 from simtdbg.engine.loader.image import Image
@@ -26,7 +28,7 @@ from simtdbg.engine.observe.views import Frame, Lanes, WarpView, unsigned
 from simtdbg.ir.code import Function
 from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.values import Register
-from simtdbg.pynative.subset import WORD, fill_bytes, lanes, peek, poke, wrap
+from simtdbg.pynative.subset import WORD, fill_bytes, lanes, peek, poke, wrap, write_bytes
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,22 @@ class Evaluator:
             for row, contents in zip(rows, saved, strict=True):
                 arena[row : row + size] = contents
 
+    @contextmanager
+    def _own_thread_words(self, warp: WarpView) -> Iterator[None]:
+        """Shows a host thread its own `errno` and thread-local variables, even if it is another's turn."""
+        worker = self._worker
+        if not warp.id.on_host or warp.record.address == worker.state.host:
+            yield
+            return
+        current, thread = current_thread(worker), HostThread.at(worker, warp.block.address)
+        parked = worker.arena[current.words : current.address + HostThread.SIZE]
+        self._backend(host_threads.swap_thread_words, current, thread)
+        try:
+            yield
+        finally:
+            self._backend(host_threads.swap_thread_words, thread, current)
+            write_bytes(worker, current.words, parked)
+
     def run(
         self, compiled: CompiledExpression, warp: WarpView, frame: Frame, mask: int, may_write: bool = False
     ) -> Evaluation:
@@ -124,7 +142,7 @@ class Evaluator:
         entry = self.entry(compiled, frame.function)
         ended, worker.state.ended, worker.evaluation_may_write = worker.state.ended, False, may_write
         attach(worker, warp.block)
-        with self._stale_registers_unset(compiled, warp, frame):
+        with self._stale_registers_unset(compiled, warp, frame), self._own_thread_words(warp):
             self._backend(
                 interpreter.run_expression, warp.record, entry, frame.address, wrap(mask), target=warp.target
             )

@@ -129,6 +129,11 @@ class WarpView:
         return Blocked(HostThread.at(self.block, self.block.address).blocked if self.id.on_host else 0)
 
     @property
+    def wait_queue(self) -> int:
+        """The pointer that a blocked host thread waits on."""
+        return HostThread.at(self.block, self.block.address).queue
+
+    @property
     def in_call(self) -> bool:
         """Whether it is a host thread in a call to the runtime that has had to wait."""
         return self.id.on_host and bool(HostThread.at(self.block, self.block.address).in_call)

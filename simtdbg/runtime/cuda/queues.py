@@ -29,11 +29,17 @@ def find_stream(context: Context, handle: int) -> Stream:
     streams = context.state.streams
     if handle in LEGACY_HANDLES:
         return Stream(context.machine.work.default_stream)
-    if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and handle not in streams:
-        streams[handle] = new_stream(context, blocking=handle == PER_THREAD_HANDLE)
-    if handle not in streams:
+    key = per_thread_key(context) if handle == PER_THREAD_HANDLE else handle
+    if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and key not in streams:
+        streams[key] = new_stream(context, blocking=handle == PER_THREAD_HANDLE)
+    if key not in streams:
         raise ApiError(Status.INVALID_RESOURCE_HANDLE, "the stream was never created, or is destroyed")
-    return streams[handle]
+    return streams[key]
+
+
+def per_thread_key(context: Context) -> int:
+    """Returns the key of the calling thread's `cudaStreamPerThread`, which no handle can equal."""
+    return -1 - context.machine.threads.current.linear
 
 
 def new_stream(context: Context, blocking: bool, priority: int = 0) -> Stream:

@@ -4,8 +4,9 @@ import calendar
 import time
 
 from simtdbg.base.errors import UnsupportedError
+from simtdbg.engine import Blocked
 from simtdbg.runtime.c_types import Int, Long, Pointer, Size
-from simtdbg.runtime.calls import Call, runtime_call
+from simtdbg.runtime.calls import Call, Wait, runtime_call
 
 START_OF_RUN = 1_767_225_600 * 10**9  # 1 January 2026, so that `srand(time(0))` repeats
 CLOCK_REALTIME = 0
@@ -26,8 +27,14 @@ def read_clock(call: Call, clock: Int) -> int:
 
 @runtime_call("sleep")
 def sleep(call: Call, nanoseconds: Long) -> None:
+    threads = call.machine.threads
+    if threads.current.in_call:
+        return
+    if len(threads) > 1 and nanoseconds > 0:
+        threads.block_current(Blocked.TIME, 0, nanoseconds)
+        raise Wait
     call.state.skipped_nanoseconds += max(nanoseconds, 0)
-    call.machine.threads.yield_turn()
+    threads.yield_turn()
 
 
 def _date(moment: int) -> time.struct_time:

@@ -44,6 +44,7 @@ def free(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Targe
         pointer = read_lane(m, pointers, lane, 8, target.width)
         own = allocation_of(m, pointer).owner == (Owner.HOST_HEAP if target.on_host else Owner.DEVICE_HEAP)
         if own and pointer == start_of(pointer) and not m.evaluating:
+            hooks.on_free(m, warp, code, pointer, target)
             release(m, pointer, user_site(m, warp, code, target))
         elif pointer:
             kind = FaultKind.SIDE_EFFECT if m.evaluating else FaultKind.INVALID_FREE

@@ -12,11 +12,20 @@ from typing import Any
 from simtdbg.engine.core.checkers.arithmetic import arithmetic_checker
 from simtdbg.engine.core.checkers.barriers import barrier_checker
 from simtdbg.engine.core.checkers.bounds import bounds_checker
+from simtdbg.engine.core.checkers.host_races import host_race_checker
 from simtdbg.engine.core.checkers.races import race_checker
 from simtdbg.engine.core.checkers.races.thread_order import order_bytes
 from simtdbg.engine.core.checkers.uninitialized import uninitialized_checker
 from simtdbg.engine.core.checkers.warp_masks import mask_checker
-from simtdbg.engine.core.state.records import Allocation, Block, Code, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.records import (
+    Allocation,
+    Block,
+    Code,
+    HostThread,
+    StreamOperation,
+    Warp,
+    Worker,
+)
 from simtdbg.engine.core.state.target import Target
 from simtdbg.pynative.subset import Const, Vector, inline
 
@@ -26,6 +35,7 @@ CHECKERS = (
     uninitialized_checker,
     arithmetic_checker,
     race_checker,
+    host_race_checker,
     barrier_checker,
     mask_checker,
 )
@@ -249,6 +259,20 @@ def on_memory_released(m: Worker, address: int, size: int) -> None:
 
 
 @inline
+def on_free(m: Worker, warp: Warp, code: Code, pointer: int, target: Target) -> None:
+    """A thread is about to free the heap block at this pointer."""
+    for handler in HANDLERS["on_free"]:
+        handler(m, warp, code, pointer, target)
+
+
+@inline
+def on_space_changed(m: Worker, address: int, size: int) -> None:
+    """Host memory has been pinned or unpinned. Only with checks on."""
+    for handler in HANDLERS["on_space_changed"]:
+        handler(m, address, size)
+
+
+@inline
 def first_undefined_byte(m: Worker, address: int, size: int) -> int:
     """Returns the offset of the first byte that the runtime must not use, or `size`. Only with checks on."""
     for handler in HANDLERS["first_undefined_byte"]:
@@ -348,6 +372,32 @@ def on_launch_end(m: Worker) -> None:
 def on_progress(m: Worker) -> None:
     """Queued work may have finished since the last call. Only with checks on."""
     for handler in HANDLERS["on_progress"]:
+        handler(m)
+
+
+# Host threads. Only with checks on.
+
+
+@inline
+def remembers_slot(m: Worker, slot: int) -> bool:
+    """Returns whether a thread that the current one starts could be taken for the last one in this slot."""
+    found = False
+    for handler in HANDLERS["remembers_slot"]:
+        found |= handler(m, slot)
+    return found
+
+
+@inline
+def on_thread_start(m: Worker, thread: HostThread) -> None:
+    """The current thread has started another."""
+    for handler in HANDLERS["on_thread_start"]:
+        handler(m, thread)
+
+
+@inline
+def on_others_ended(m: Worker) -> None:
+    """The current thread has waited for all others to end, though it did not join them."""
+    for handler in HANDLERS["on_others_ended"]:
         handler(m)
 
 

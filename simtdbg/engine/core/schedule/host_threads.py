@@ -8,31 +8,37 @@ from simtdbg.engine.core.memory.chunks import return_chunk
 from simtdbg.engine.core.schedule.blocks import start_warp
 from simtdbg.engine.core.schedule.chance import random_below
 from simtdbg.engine.core.schedule.livelock import detect_warp_livelock, is_asleep
-from simtdbg.engine.core.state.dirty_pages import mark_dirty
+from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
+from simtdbg.engine.core.state.groups import running
 from simtdbg.engine.core.state.layout import (
     FIRST_THREAD_SLOT,
     MAIN_SLOTS,
+    MAX_HOST_THREADS,
     NOWHERE,
     PLACES_PER_SLOT,
     STACK_OWNERS,
+    THREAD_WORDS,
 )
-from simtdbg.engine.core.state.records import Blocked, HostThread, Launch, Reply, Schedule, Warp, Worker
+from simtdbg.engine.core.state.records import (
+    Blocked,
+    Code,
+    Flag,
+    HostThread,
+    Launch,
+    Reply,
+    Schedule,
+    Warp,
+    Worker,
+)
 from simtdbg.engine.core.state.target import HOST_TARGET
-from simtdbg.pynative.subset import WORD, inline, poke
+from simtdbg.engine.core.state.threads import current_thread, main_thread
+from simtdbg.engine.core.work.records import work_state
+from simtdbg.pynative.subset import WORD, inline, peek, poke
 
 # In instructions.
 HOST_SLICE = 1 << 16
 DEVICE_SLICE = 1 << 16  # while a host thread could run
-
-
-@inline
-def main_thread(m: Worker) -> HostThread:
-    return HostThread.at(m, m.state.main_thread)
-
-
-@inline
-def current_thread(m: Worker) -> HostThread:
-    return HostThread.at(m, Warp.at(m, m.state.host).block)
+MOST_EXTENSIONS = 200  # each is one longer than the last, so they come to some 20,000
 
 
 @inline
@@ -59,9 +65,47 @@ def thread_before(m: Worker, address: int) -> HostThread:
     return thread
 
 
+def is_slot_taken(m: Worker, slot: int) -> bool:
+    thread = main_thread(m)
+    while thread.address and thread.slot != slot:
+        thread = HostThread.at(m, thread.next)
+    return thread.address != 0
+
+
+def choose_slot(m: Worker) -> int:
+    """Returns a slot for a new thread: if possible, one where no checker can confuse it with another."""
+    fallback = 0
+    for slot in range(MAX_HOST_THREADS):
+        if not is_slot_taken(m, slot):
+            if not m.config.checks or not hooks.remembers_slot(m, slot):
+                return slot
+            fallback = fallback or slot
+    return fallback
+
+
+def swap_thread_words(m: Worker, old: HostThread, new: HostThread) -> None:
+    """Puts one thread's values of `errno` and its kin in place of another's."""
+    for number in range(m.state.thread_words):
+        address = peek(m, THREAD_WORDS + WORD * number)
+        poke(m, old.words + WORD * number, peek(m, address))
+        poke(m, address, peek(m, new.words + WORD * number))
+        mark_dirty(m, address)
+    mark_range_dirty(m, old.address, HostThread.SIZE)
+
+
+def make_current(m: Worker, thread: HostThread) -> None:
+    if m.state.host != thread.storage:
+        swap_thread_words(m, current_thread(m), thread)
+        m.state.host = thread.storage
+        work_state(m).host_period = thread.operation or work_state(m).host_period
+        m.config.remappings += 1
+        m.config.cached_launches = 0  # one of them may be for the other thread's own default stream
+
+
 def start_thread(m: Worker, thread: HostThread) -> None:
-    """Puts a thread that has its storage and its slot at its first instruction. The first is the main one."""
+    """Puts a thread that has its storage at its first instruction. The first is the main one."""
     thread.linear = m.state.threads_started
+    thread.slot = choose_slot(m)
     thread.started = m.state.steps
     thread.live = 1
     m.state.threads_started += 1
@@ -72,9 +116,12 @@ def start_thread(m: Worker, thread: HostThread) -> None:
         last = thread_before(m, 0)
         last.next = thread.address
         mark_dirty(m, last.address)
+        if m.config.checks:
+            hooks.on_thread_start(m, thread)
         m.state.host_yields |= m.config.schedule != Schedule.FORWARD
     else:
         m.state.main_thread = thread.address
+        m.state.host = thread.storage
         switch_to(m, thread)
 
 
@@ -83,9 +130,8 @@ def retire_thread(m: Worker, thread: HostThread) -> None:
     before = thread_before(m, thread.address)
     before.next = thread.next
     mark_dirty(m, before.address)
-    m.state.host = before.storage
+    make_current(m, before)
     m.state.live_threads -= 1
-    m.config.remappings += 1
     set_stack_owner(m, thread, 0)
     launch = Launch.at(m, thread.launch)
     if m.config.checks:
@@ -101,9 +147,9 @@ def unblock(m: Worker, thread: HostThread) -> None:
     mark_dirty(m, thread.address)
 
 
-def wake_queue(m: Worker, queue: int, count: int) -> None:
-    """Wakes up to this many threads of a wait queue, the longest waiting first."""
-    for _ in range(min(count, m.state.live_threads)):
+def wake_queue(m: Worker, queue: int, count: int) -> int:
+    """Wakes up to this many threads of a wait queue, the longest waiting first. Returns how many it woke."""
+    for woken in range(count):
         first = HostThread.at(m, 0)
         thread = main_thread(m)
         while thread.address:
@@ -112,8 +158,9 @@ def wake_queue(m: Worker, queue: int, count: int) -> None:
                 first = thread
             thread = HostThread.at(m, thread.next)
         if not first.address:
-            return
+            return woken
         unblock(m, first)
+    return count
 
 
 def wake_device_waiters(m: Worker) -> None:
@@ -159,8 +206,8 @@ def next_thread(m: Worker) -> HostThread:
 
 def switch_to(m: Worker, thread: HostThread) -> None:
     """Begins a thread's turn."""
-    m.config.remappings += m.state.host != thread.storage
-    m.state.host = thread.storage
+    make_current(m, thread)
+    m.state.overtime = 0
     m.state.on_device = 0
     m.state.host_waiting = 0
     m.state.host_slice_left = HOST_SLICE
@@ -195,13 +242,29 @@ def begin_device_turn(m: Worker) -> None:
     m.state.slice_left = NOWHERE if m.state.host_waiting else DEVICE_SLICE
 
 
+def extends_turn(m: Worker, thread: HostThread) -> bool:
+    """Gives a thread a little more time if it is in the library, and returns whether it did.
+
+    So no other thread sees a call of `rand` or `fwrite` half done, and those need no lock.
+    """
+    flags = Code.at(m, running(m, Warp.at(m, thread.storage)).pc).flags
+    if m.state.live_threads == 1 or not flags & (Flag.LIBRARY | Flag.INLINED_LIBRARY):
+        return False
+    m.state.overtime += 1
+    m.state.host_slice_left = m.state.overtime
+    return m.state.overtime <= MOST_EXTENSIONS
+
+
 def end_host_turn(m: Worker, thread: HostThread) -> None:
     """Passes the turn on. The device gets it only when a host thread is waiting, polling or sleeping."""
     warp = Warp.at(m, thread.storage)
     if not thread.in_call and thread.live:
         detect_warp_livelock(m, warp, HOST_TARGET)
-    waits = m.slice_end or m.state.host_yields or is_asleep(m, warp) or count_blocked(m, Blocked.DEVICE)
+    waits = (
+        m.state.host_polls or m.state.host_yields or is_asleep(m, warp) or count_blocked(m, Blocked.DEVICE)
+    )
     m.state.host_yields = 0
+    m.state.host_polls = 0
     if not thread.live:
         retire_thread(m, thread)
     following = HostThread.at(m, 0) if waits and m.state.launches else next_thread(m)

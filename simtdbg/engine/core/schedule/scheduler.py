@@ -15,7 +15,7 @@ from simtdbg.engine.core.schedule.blocks import (
     warp_of,
 )
 from simtdbg.engine.core.schedule.chance import random_below, random_in_block
-from simtdbg.engine.core.schedule.host_threads import end_host_turn, note_reply
+from simtdbg.engine.core.schedule.host_threads import end_host_turn, extends_turn, note_reply
 from simtdbg.engine.core.schedule.launches import pass_to_next_launch
 from simtdbg.engine.core.schedule.livelock import detect_warp_livelock, is_asleep
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
@@ -194,11 +194,8 @@ def run_host(m: Worker) -> None:
             note_reply(m, thread)
         if m.state.ended:
             return
-        if (
-            thread.in_call
-            or m.state.host_yields
-            or not thread.live
-            or not m.state.host_slice_left
-            or m.slice_end
-        ):
+        m.state.host_polls |= m.slice_end != SliceEnd.NONE
+        if thread.in_call or m.state.host_yields or not thread.live:
+            end_host_turn(m, thread)
+        elif (not m.state.host_slice_left or m.slice_end) and not extends_turn(m, thread):
             end_host_turn(m, thread)

@@ -16,6 +16,8 @@ RESULT_ROW = 10 * KB  # where a debugger expression leaves its value
 # State that every checkpoint holds whole.
 STATE = 16 * KB
 FREE_CHUNKS = STATE + 2 * KB
+THREAD_WORDS = FREE_CHUNKS + 512  # the addresses of the library's words of which each host thread has its own
+MAX_THREAD_WORDS = 8
 STACK_OWNERS = STATE + 3 * KB  # the warp that each `PLACES_PER_SLOT` places of the host's stacks belong to
 DEVICE = STATE + 7 * KB
 WORK = DEVICE + 33 * KB  # see `work/records.py`

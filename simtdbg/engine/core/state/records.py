@@ -2,8 +2,8 @@
 
 from enum import IntEnum, IntFlag, auto
 
-from simtdbg.engine.core.state.layout import CONFIG, LANE_BYTES, STATE
-from simtdbg.pynative.subset import Area, Fixed, Record
+from simtdbg.engine.core.state.layout import CONFIG, LANE_BYTES, MAX_THREAD_WORDS, STATE
+from simtdbg.pynative.subset import WORD, Area, Fixed, Record
 
 
 class Pause(IntEnum):
@@ -114,11 +114,14 @@ class MachineState(Record):
     threads_started: int
     live_threads: int
     waits_begun: int  # numbers the entries of wait queues
+    thread_words: int  # how many addresses `THREAD_WORDS` has
     idle_time: int  # nanoseconds that were skipped because every thread was asleep
     host: int  # the warp of the host thread whose turn it is, or was last
     host_waiting: int  # whether no host thread can run until a launch ends
     host_slice_left: int
+    overtime: int  # how often the turn has been extended to get out of the library
     on_device: int  # whether the device runs next, and not the host
+    host_polls: int  # whether the thread has yielded in a loop that polls
     host_yields: int  # whether the present call to the runtime ends the thread's turn
     slice_left: int  # instructions that the device may run before a host that is not waiting goes on
 
@@ -127,6 +130,10 @@ class MachineState(Record):
     ended_launch: int
 
     copy_engine: int  # the copy engine: a warp record that stands for a copy in a stream
+    thread_slots: int  # the host race checker's table of `SlotHistory` records, once there is a second thread
+    slots_used: int
+    sync_objects: int  # and its hash table of `SyncObject` records
+    threads_concurrent: int  # whether some host thread's accesses may be unordered with another's
     host_outstanding: int  # whether there is work that the host has not waited for
     oldest_operation: int
     newest_operation: int
@@ -250,6 +257,7 @@ class Allocation(Record):
     owner: int
     site: int  # the instruction that allocated it
     freed_at: int
+    # For a host variable, whether it is the library's, which keeps it safe from races by itself.
     # For device memory, the last exclusive launch that could write it. Once it is freed, the id freed next.
     link: int
 
@@ -258,6 +266,7 @@ class Flag(IntFlag):
     """The properties of a bytecode instruction."""
 
     LIBRARY = auto()  # of a function that the user did not write
+    INLINED_LIBRARY = auto()
     STRONG = auto()  # a volatile or atomic load or store
     SIGNED = auto()  # an atomic update of a narrow signed integer
     WIDE = auto()  # its value has 64 bits
@@ -462,7 +471,9 @@ class Blocked(IntEnum):
     THREAD = auto()  # to end
     BARRIER = auto()
     FUTURE = auto()
+    SEMAPHORE = auto()
     TIME = auto()
+    LAST = auto()  # the main thread has called `pthread_exit`, and waits for all others to end
 
 
 class HostThread(Block):
@@ -474,6 +485,9 @@ class HostThread(Block):
     queued_at: int  # its place in that queue
     wake_at: int  # see `host_clock`
     slot: int  # a small number that no other live thread has
+    fence_release: int  # the clock that its relaxed stores release, since its last fence
+    fence_acquire: int  # and the clock that its next fence acquires, from its relaxed loads
+    words = Area(WORD * MAX_THREAD_WORDS)  # its values of the `THREAD_WORDS`, while another thread runs
 
 
 HOST_LAUNCH = -1  # in place of a launch's number, in the records of host threads and the copy engine
@@ -557,6 +571,7 @@ class Distance(IntEnum):
     WARPS = auto()
     BLOCKS = auto()
     OPERATIONS = auto()
+    HOST_THREADS = auto()
 
 
 class FaultRecord(Record):
@@ -621,6 +636,7 @@ class StreamOperation(Record):
     submitter_sequence: int
     thread_clock: int  # for a launch from a kernel, what the launching thread was ordered after
     thread_clock_generation: int
+    host_thread: int  # for a period of the host, its thread's `linear`
     next_started: int
     previous_started: int
     jump: int  # a much earlier one, so that a serial's operation is found in logarithmic time

@@ -7,7 +7,8 @@ that queued it are kept beside the clock, so that a loop of launches shares one 
 
 from simtdbg.engine.core.memory.chunks import take_record
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Block, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.records import Block, Blocked, HostThread, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.threads import main_thread
 from simtdbg.engine.core.work.records import OperationKind, RoomWait, Timeline, work_state
 from simtdbg.engine.core.work.vector_clocks import component, join_clocks, with_component
 from simtdbg.pynative.subset import copy_bytes, inline
@@ -98,7 +99,7 @@ def assign_timeline(m: Worker, operation: StreamOperation) -> None:
 
 @inline
 def host_now(m: Worker) -> StreamOperation:
-    """Returns the operation that stands for what the host is doing."""
+    """Returns the operation that stands for what the current host thread is doing."""
     return StreamOperation.at(m, work_state(m).host_period)
 
 
@@ -150,7 +151,7 @@ def host_waited(m: Worker, operation: StreamOperation) -> None:
     sink = work_state(m).newest_sink
     while sink and is_before_host(m, StreamOperation.at(m, sink)):
         sink = StreamOperation.at(m, sink).older_sink
-    m.state.host_outstanding = sink != 0
+    m.state.host_outstanding = sink != 0 or m.state.threads_concurrent != 0
 
 
 def start(m: Worker, operation: StreamOperation, serials: int) -> None:
@@ -197,6 +198,18 @@ def operation_with(m: Worker, serial: int) -> StreamOperation:
     return operation
 
 
+def precedes_every_thread(m: Worker, operation: StreamOperation) -> bool:
+    """A thread that is joining another is left out, since it will be ordered after that one."""
+    thread = main_thread(m)
+    while thread.address:
+        if thread.blocked != Blocked.THREAD and not precedes(
+            m, operation, StreamOperation.at(m, thread.operation)
+        ):
+            return False
+        thread = HostThread.at(m, thread.next)
+    return True
+
+
 def is_past(m: Worker, operation: StreamOperation) -> bool:
     """Returns whether all else that can still happen is ordered after this operation."""
     work = work_state(m)
@@ -205,8 +218,14 @@ def is_past(m: Worker, operation: StreamOperation) -> bool:
         if other != operation.address and not precedes(m, operation, StreamOperation.at(m, other)):
             return False
         other = StreamOperation.at(m, other).next_active
-    if operation.kind == OperationKind.HOST or not m.state.host or precedes(m, operation, host_now(m)):
+    if m.state.live_threads > 1:
+        return precedes_every_thread(m, operation)
+    if operation.kind == OperationKind.HOST and not m.state.threads_concurrent:
         return True
+    if not m.state.host or precedes(m, operation, host_now(m)):
+        return True
+    if operation.kind == OperationKind.HOST:
+        return False
     if not m.state.host_waiting or work.host_woken or work.waits_for_room == RoomWait.UNORDERED:
         return False
     if work.waits_for_room == RoomWait.ASSUMED:

@@ -48,16 +48,16 @@ __host__ void *__cast_or_throw(void *found) {
 struct __align__(16) __simt_exception {
     const void *type;
     void (*destructor)(void *);
-    void *matched;  // the part of the object that a handler asked for
-    int handlers;
-    char *converted;  // a thrown pointer, as its handler asked for it
+    int handlers;  // and each `std::exception_ptr` to it
 };
 
 // While it is set, each function that a call returns to runs its destructors and returns in turn.
 __simt_exception *__simt_in_flight;
+void *__simt_matched;  // the part of that object which a handler asked for
+char *__simt_converted;  // a thrown pointer, as its handler asked for it
 
 // The exceptions that handlers are running for, innermost first.
-struct __simt_handler { __simt_exception *exception; __simt_handler *outer; };
+struct __simt_handler { __simt_exception *exception; __simt_handler *outer; void *matched; char *converted; };
 __simt_handler *__simt_handlers;
 
 __host__ void *__simt_new_exception(size_t bytes) {
@@ -66,7 +66,8 @@ __host__ void *__simt_new_exception(size_t bytes) {
 
 __host__ void __simt_raise(void *object, const void *type, void *destructor) {
     __simt_in_flight = (__simt_exception *)object - 1;
-    *__simt_in_flight = {type, (void (*)(void *))destructor, object, 0};
+    *__simt_in_flight = {type, (void (*)(void *))destructor, 0};
+    __simt_matched = object;
 }
 
 __host__ void __simt_raise_again() {
@@ -78,33 +79,43 @@ __host__ void __simt_raise_again() {
 }
 
 __host__ bool __simt_exception_is(const void *wanted) {
-    __simt_in_flight->matched = __simt_find_base(__simt_in_flight + 1, __simt_in_flight->type, wanted);
-    return __simt_in_flight->matched;
+    __simt_matched = __simt_find_base(__simt_in_flight + 1, __simt_in_flight->type, wanted);
+    return __simt_matched;
 }
 
 // The "bases" of a pointer's type are the types that it converts to, and their offsets apply to its value.
 __host__ bool __simt_exception_points_to(const void *wanted, const void *null_type) {
     char **thrown = (char **)(__simt_in_flight + 1);
     if (!__simt_exception_is(wanted) && !__simt_exception_is(null_type)) return false;
-    __simt_in_flight->converted = *thrown ? *thrown + ((char *)__simt_in_flight->matched - (char *)thrown) : 0;
-    __simt_in_flight->matched = &__simt_in_flight->converted;
+    __simt_converted = *thrown ? *thrown + ((char *)__simt_matched - (char *)thrown) : 0;
+    __simt_matched = &__simt_converted;
     return true;
 }
 
+__host__ void __simt_begin_handling(__simt_exception *exception) {
+    __simt_handlers = new (__simt_allocate(sizeof(__simt_handler)))
+        __simt_handler{exception, __simt_handlers, __simt_matched, __simt_converted};
+    if (__simt_matched == &__simt_converted) __simt_handlers->matched = &__simt_handlers->converted;
+    __simt_add_count(exception->handlers, 1);
+}
+
 __host__ void __simt_begin_catch() {
-    __simt_handlers = new (__simt_allocate(sizeof(__simt_handler))) __simt_handler{__simt_in_flight, __simt_handlers};
-    __simt_in_flight->handlers++;
+    __simt_begin_handling(__simt_in_flight);
     __simt_in_flight = 0;
 }
 
-__host__ void *__simt_caught_object() { return __simt_handlers->exception->matched; }
+__host__ void *__simt_caught_object() { return __simt_handlers->matched; }
 
 __host__ void __simt_end_catch() {
     __simt_handler *handler = __simt_handlers;
     __simt_exception *exception = handler->exception;
     __simt_handlers = handler->outer;
     __simt_release(handler);
-    if (--exception->handlers || exception == __simt_in_flight) return;
+    __simt_let_go(exception);
+}
+
+__host__ void __simt_let_go(__simt_exception *exception) {
+    if (__simt_add_count(exception->handlers, -1) || exception == __simt_in_flight) return;
     if (exception->destructor) exception->destructor(exception + 1);
     __simt_release(exception);
 }
@@ -113,13 +124,13 @@ __host__ void __simt_end_catch() {
 __host__ void *__simt_suspend_unwinding() {
     void *exception = __simt_in_flight;
     __simt_in_flight = 0;
-    if (exception) ((__simt_exception *)exception)->handlers++;
+    if (exception) __simt_add_count(((__simt_exception *)exception)->handlers, 1);
     return exception;
 }
 
 __host__ void __simt_resume_unwinding(void *exception) {
     __simt_in_flight = (__simt_exception *)exception;
-    __simt_in_flight->handlers--;
+    __simt_add_count(__simt_in_flight->handlers, -1);
 }
 
 __host__ void __simt_terminate(const void *standard_exception) {

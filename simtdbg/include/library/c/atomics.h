@@ -29,3 +29,49 @@ template <typename T, typename Value> __host__ T __sync_add_and_fetch(T *place, 
 }
 
 __host__ void __sync_synchronize() { __simt_fence(SEQ_CST, SYSTEM); }
+
+template <typename T, typename Value> __host__ T __sync_sub_and_fetch(T *place, Value value) {
+    return __sync_fetch_and_sub(place, value) - (T)value;
+}
+
+#define WORD typename __simt_word<sizeof(T)>::type
+#define VALUE typename __simt_operand<T>::value
+#define BITS(value) __simt_bitcast<WORD>(value)
+
+template <typename T> __host__ void __sync_lock_release(T *place) { __simt_atomic_store((WORD *)place, 0, 3, SYSTEM); }
+
+template <typename T> __host__ VALUE __atomic_load_n(T *place, int order) {
+    return __simt_bitcast<VALUE>(__simt_atomic_load((WORD *)place, order, SYSTEM));
+}
+
+template <typename T> __host__ void __atomic_store_n(T *place, VALUE value, int order) {
+    __simt_atomic_store((WORD *)place, BITS(value), order, SYSTEM);
+}
+
+template <typename T> __host__ VALUE __atomic_exchange_n(T *place, VALUE value, int order) {
+    return __simt_bitcast<VALUE>(__simt_atomic_exchange((WORD *)place, BITS(value), order, SYSTEM));
+}
+
+template <typename T>
+__host__ bool __atomic_compare_exchange_n(T *place, VALUE *expected, VALUE value, bool, int success, int failure) {
+    int order = __simt_joint_order(success, failure);
+    WORD wanted = BITS(*expected), old = __simt_atomic_cas((WORD *)place, wanted, BITS(value), order, SYSTEM);
+    if (old != wanted) *expected = __simt_bitcast<VALUE>(old);
+    return old == wanted;
+}
+
+#define ATOMIC_UPDATE(name, operation, op, operand)                                               \
+    template <typename T> __host__ VALUE __atomic_fetch_##name(T *place, VALUE value, int order) { \
+        return __simt_atomic_##operation((VALUE *)place, operand, order, SYSTEM);                 \
+    }                                                                                             \
+    template <typename T> __host__ VALUE __atomic_##name##_fetch(T *place, VALUE value, int order) { \
+        return __simt_wrapping(__atomic_fetch_##name(place, value, order) op value);              \
+    }
+
+ATOMIC_UPDATE(add, add, +, value)
+ATOMIC_UPDATE(sub, add, -, __simt_wrapping(-value))
+ATOMIC_UPDATE(and, and, &, value)
+ATOMIC_UPDATE(or, or, |, value)
+ATOMIC_UPDATE(xor, xor, ^, value)
+
+__host__ void __atomic_thread_fence(int order) { __simt_fence(order, SYSTEM); }

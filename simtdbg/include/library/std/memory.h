@@ -82,11 +82,11 @@ struct __share {
     virtual void destroy() = 0;
 
     void stop_watching() {
-        if (!--watchers) delete this;
+        if (!__simt_add_count(watchers, -1L)) delete this;
     }
 
     void stop_owning() {
-        if (!--owners) destroy(), stop_watching();
+        if (!__simt_add_count(owners, -1L)) destroy(), stop_watching();
     }
 };
 
@@ -152,12 +152,12 @@ template <typename T> struct shared_ptr {
 
     void _join(pointer target, __share *share) {
         _target = target;
-        if ((_share = share)) share->owners++;
+        if ((_share = share)) __simt_add_count(share->owners, 1L);
     }
 
     shared_ptr &operator=(const shared_ptr &other) { return *this = shared_ptr(other); }
     shared_ptr &operator=(shared_ptr &&other) { return shared_ptr(std::move(other)).swap(*this), *this; }
-    long use_count() const { return _share ? _share->owners : 0; }
+    long use_count() const { return _share ? __simt_read_count(_share->owners) : 0; }
     template <typename... Arguments, typename = enable_if_t<__is_constructible(shared_ptr, Arguments...)>>
     void reset(Arguments... arguments) {
         *this = shared_ptr(std::move(arguments)...);
@@ -208,7 +208,7 @@ template <typename T> class weak_ptr {
     __share *_share = nullptr;
 
     void _watch(T *target, __share *share) {
-        if (share) share->watchers++;
+        if (share) __simt_add_count(share->watchers, 1L);
         if (_share) _share->stop_watching();
         _target = target;
         _share = share;
@@ -228,7 +228,7 @@ template <typename T> class weak_ptr {
 
     weak_ptr &operator=(const weak_ptr &other) { return _watch(other._target, other._share), *this; }
     void reset() { _watch(nullptr, nullptr); }
-    long use_count() const { return _share ? _share->owners : 0; }
+    long use_count() const { return _share ? __simt_read_count(_share->owners) : 0; }
     bool expired() const { return !use_count(); }
 
     shared_ptr<T> lock() const {

@@ -1,175 +1,114 @@
-// <thread>, <mutex> and <atomic>. The host has one thread, so each `std::thread` runs to its end when it is
-// made. That is one of the orders that a real run may take, unless the thread waits for what comes later.
+// <thread>.
+#include <time.h>
+
 namespace std {
 
-int __threads_running;
+// The moment that a time point is, or that a duration from now ends at.
+template <typename R, typename P> __simt_deadline __deadline(const chrono::duration<R, P> &span) {
+    double nanoseconds = chrono::duration<double, nano>(span).count();
+    if (nanoseconds > 4e18) return __simt_never;
+    return {CLOCK_MONOTONIC, __simt_nanoseconds(CLOCK_MONOTONIC) + (nanoseconds > 0 ? (long)nanoseconds : 0)};
+}
 
-void __refuse_waiting() { __simt_service<void>("refuse", "a std::thread that waits for another thread"); }
+template <typename Clock, typename D> __simt_deadline __deadline(const chrono::time_point<Clock, D> &moment) {
+    return __deadline(moment - Clock::now());
+}
+
+// A function with copies of its arguments, to be called once.
+template <typename F, typename... Arguments> struct __deferred_call {
+    F function;
+    tuple<Arguments...> arguments;
+
+    template <size_t... I> decltype(auto) _call(index_sequence<I...>) {
+        return std::invoke(std::move(function), std::move(std::get<I>(arguments))...);
+    }
+
+    decltype(auto) operator()() { return _call(index_sequence_for<Arguments...>()); }
+};
+
+template <typename F, typename... Arguments>
+__deferred_call<decay_t<F>, decay_t<Arguments>...> __defer(F &&f, Arguments &&...arguments) {
+    return {static_cast<F &&>(f), tuple<decay_t<Arguments>...>(static_cast<Arguments &&>(arguments)...)};
+}
 
 class thread {
-    bool _joinable = false;
+    __simt_thread *_thread = nullptr;
 
-    template <typename F, typename... Arguments> static void _run(F f, Arguments... arguments) {
-        __threads_running++;
-        std::invoke(f, static_cast<Arguments &&>(arguments)...);
-        __threads_running--;
+    template <typename Call> static void *_run(void *call) {
+        unique_ptr<Call> owned((Call *)call);
+        (*owned)();
+        return nullptr;
+    }
+
+    __simt_thread *_take() {
+        if (!_thread) throw system_error(22, "Invalid argument");
+        return exchange(_thread, nullptr);
+    }
+
+    void _require_no_thread() {
+        if (!_thread) return;
+        fputs("terminate called without an active exception\n", stderr);
+        terminate();
     }
 
   public:
+    struct id {
+        pthread_t _handle = 0;
+
+        bool operator==(id other) const { return _handle == other._handle; }
+        bool operator!=(id other) const { return _handle != other._handle; }
+        bool operator<(id other) const { return _handle < other._handle; }
+    };
+
+    typedef pthread_t native_handle_type;
+
     thread() {}
-    thread(thread &&other) : _joinable(exchange(other._joinable, false)) {}
+    thread(const thread &) = delete;
+    thread(thread &&other) : _thread(exchange(other._thread, nullptr)) {}
 
-    template <typename F, typename... Arguments>
-    explicit thread(F &&f, Arguments &&...arguments) : _joinable(true) {
-        _run(static_cast<F &&>(f), static_cast<Arguments &&>(arguments)...);
+    template <typename F, typename... Arguments, typename = enable_if_t<!is_same_v<decay_t<F>, thread>>>
+    explicit thread(F &&f, Arguments &&...arguments) {
+        typedef __deferred_call<decay_t<F>, decay_t<Arguments>...> Call;
+        Call *call = new Call(std::__defer(static_cast<F &&>(f), static_cast<Arguments &&>(arguments)...));
+        _thread = __simt_start_thread(_run<Call>, call);
     }
 
-    ~thread() {
-        if (_joinable) terminate();
+    ~thread() { _require_no_thread(); }
+    thread &operator=(thread &&other) { return _require_no_thread(), swap(other), *this; }
+    void swap(thread &other) { std::swap(_thread, other._thread); }
+
+    bool joinable() const { return _thread; }
+    id get_id() const { return {(pthread_t)_thread}; }
+    native_handle_type native_handle() { return (pthread_t)_thread; }
+    void detach() { __simt_detach(_take()); }
+
+    void join() {
+        if (_thread && _thread == __simt_self) throw system_error(35, "Resource deadlock avoided");
+        __simt_join(_take());
     }
 
-    thread &operator=(thread &&other) {
-        if (exchange(_joinable, exchange(other._joinable, false))) terminate();
-        return *this;
-    }
-
-    bool joinable() const { return _joinable; }
-    void join() { _joinable = false; }
-    void detach() { _joinable = false; }
-    static unsigned hardware_concurrency() { return 1; }
+    static unsigned hardware_concurrency() { return omp_get_num_procs(); }
 };
 
+template <> struct hash<thread::id> {
+    size_t operator()(thread::id id) const { return id._handle; }
+};
+
+ostream &operator<<(ostream &stream, thread::id id) {
+    return id._handle ? stream << id._handle : stream << "thread::id of a non-executing thread";
+}
+
 namespace this_thread {
-void yield() {}
+thread::id get_id() { return {pthread_self()}; }
+void yield() { sched_yield(); }
 
 template <typename R, typename P> void sleep_for(const chrono::duration<R, P> &span) {
     __simt_sleep(chrono::duration_cast<chrono::nanoseconds>(span).count());
 }
+
+template <typename Clock, typename D> void sleep_until(const chrono::time_point<Clock, D> &moment) {
+    sleep_for(moment - Clock::now());
 }
-
-class mutex {
-    bool _locked = false;
-
-  public:
-    mutex() {}
-    mutex(const mutex &) = delete;
-    bool try_lock() { return !exchange(_locked, true); }
-    void unlock() { _locked = false; }
-
-    void lock() {
-        if (!try_lock()) __refuse_waiting();
-    }
-};
-
-template <typename Mutex> class unique_lock {
-    Mutex *_mutex;
-    bool _owns = false;
-
-  public:
-    explicit unique_lock(Mutex &mutex) : _mutex(&mutex) { lock(); }
-    unique_lock(const unique_lock &) = delete;
-    void lock() { _mutex->lock(), _owns = true; }
-    void unlock() { _mutex->unlock(), _owns = false; }
-    bool owns_lock() const { return _owns; }
-
-    ~unique_lock() {
-        if (_owns) unlock();
-    }
-};
-
-template <typename Mutex> struct lock_guard : unique_lock<Mutex> {
-    explicit lock_guard(Mutex &mutex) : unique_lock<Mutex>(mutex) {}
-};
-
-template <typename Mutex> struct scoped_lock : unique_lock<Mutex> {
-    explicit scoped_lock(Mutex &mutex) : unique_lock<Mutex>(mutex) {}
-};
-
-enum memory_order {
-    memory_order_relaxed,
-    memory_order_consume,
-    memory_order_acquire,
-    memory_order_release,
-    memory_order_acq_rel,
-    memory_order_seq_cst
-};
-
-#define ORDER memory_order order = memory_order_seq_cst
-#define AS_ASKED (cuda::memory_order)order
-#define UPDATE(name, op, Operand)                                                                      \
-    T fetch_##name(Operand operand, ORDER) { return _noted(_word().fetch_##name(operand, AS_ASKED)); } \
-    T operator op##=(Operand operand) { return __simt_wrapping(fetch_##name(operand) op operand); }
-
-template <typename T> class atomic {
-    // No instruction moves an object of any other size, so that is copied. Threads never run side by side.
-    static constexpr bool _is_word = sizeof(T) <= 8 && !(sizeof(T) & (sizeof(T) - 1));
-
-    alignas(_is_word ? sizeof(T) : alignof(T)) T _value;
-    mutable int _idle_loads = 0; // by a thread, since the last change
-
-    auto _word() const { return cuda::atomic_ref<T>(const_cast<T &>(_value)); }
-
-    // Counts an access that found `old` there, and returns that.
-    T _noted(T old) const {
-        if (!__threads_running) return old;
-        if (memcmp(&old, &_value, sizeof(T))) _idle_loads = 0;
-        else if (++_idle_loads > 1000000) __refuse_waiting();
-        return old;
-    }
-
-  public:
-    atomic() : _value() {}
-    atomic(T value) : _value(value) {}
-    atomic(const atomic &) = delete;
-
-    T load(ORDER) const {
-        if constexpr (_is_word) return _noted(_word().load(AS_ASKED));
-        else return _noted(_value);
-    }
-
-    void store(T value, ORDER) {
-        if constexpr (_is_word) _word().store(value, AS_ASKED);
-        else _value = value;
-        if (__threads_running) _idle_loads = 0;
-    }
-
-    operator T() const { return load(); }
-    T operator=(T value) { return store(value), value; }
-
-    T exchange(T value, ORDER) {
-        if constexpr (_is_word) return _noted(_word().exchange(value, AS_ASKED));
-        else return _noted(std::exchange(_value, value));
-    }
-
-    bool compare_exchange_strong(T &expected, T value, ORDER, memory_order failure = memory_order_relaxed) {
-        bool swapped;
-        if constexpr (_is_word) {
-            swapped = _word().compare_exchange_strong(expected, value, AS_ASKED, (cuda::memory_order)failure);
-        } else {
-            swapped = !memcmp(&_value, &expected, sizeof(T));
-            expected = swapped ? std::exchange(_value, value) : _value;
-        }
-        return _noted(expected), swapped;
-    }
-
-    bool compare_exchange_weak(T &expected, T value, ORDER, memory_order failure = memory_order_relaxed) {
-        return compare_exchange_strong(expected, value, order, failure);
-    }
-
-    UPDATE(add, +, typename __simt_operand<T>::step)
-    UPDATE(sub, -, typename __simt_operand<T>::step)
-    UPDATE(and, &, T)
-    UPDATE(or, |, T)
-    UPDATE(xor, ^, T)
-    T operator++() { return *this += 1; }
-    T operator--() { return *this -= 1; }
-    T operator++(int) { return fetch_add(1); }
-    T operator--(int) { return fetch_sub(1); }
-};
-
-typedef atomic<int> atomic_int;
-typedef atomic<unsigned> atomic_uint;
-typedef atomic<size_t> atomic_size_t;
-typedef atomic<bool> atomic_bool;
+}
 
 }

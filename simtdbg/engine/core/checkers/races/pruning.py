@@ -9,7 +9,8 @@ new one too. If those two do not conflict, that raises the note about missed rac
 from simtdbg.engine.core.checkers.races.histories import KINDS, Entry, History
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.layout import POOL
-from simtdbg.engine.core.state.records import Code, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.records import Code, HostThread, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.threads import main_thread
 from simtdbg.engine.core.work.stream_clocks import has_serial, host_now, is_past, operation_with, precedes
 from simtdbg.pynative.subset import WORD, peek, poke
 
@@ -72,9 +73,11 @@ def raise_low_water(m: Worker) -> None:
 
 
 def clear_host_clocks(m: Worker) -> None:
-    """Clears the host's happens-before clocks, whose nodes have just been dropped."""
-    if m.state.host:
-        order = Warp.at(m, m.state.host).order
+    """Clears the host threads' clocks for flags, whose nodes have just been dropped."""
+    thread = main_thread(m)
+    while thread.address:
+        order = Warp.at(m, thread.storage).order
         for word in range(4):
             poke(m, order + WORD * word, 0)
         mark_dirty(m, order)
+        thread = HostThread.at(m, thread.next)

@@ -1,0 +1,1 @@
+"""Finds races between host threads."""
