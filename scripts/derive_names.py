@@ -48,10 +48,13 @@ USUAL_HEADERS = {
     "bind": "functional",
     "halves": "cuda_fp16.h",
     "istream": "iostream",
+    "nvcuda": "mma.h",
     "ostream": "iostream",
     "sorting": "algorithm",
     "streams": "iomanip",
 }
+# Headers of CUDA 12 that CUDA 13 has in another place.
+MOVED_HEADERS = {name: f"nvtx3/{name}" for name in ("nvToolsExt.h", "nvToolsExtCudaRt.h")}
 # Names that the compilers know without any header.
 BUILT_INS = r"__(builtin_|u?int128_t|nv_atomic|NV_ATOMIC|NV_THREAD_SCOPE|sync_|atomic_|ATOMIC_)"
 # Macros that would lead a program to instructions, types or features that simtdbg lacks.
@@ -185,21 +188,20 @@ def derive_headers(index: LibraryIndex) -> None:
         return set(re.findall(r"\w+", re.sub(r'(?m)^#.*|"(\\.|[^"\\\n])*"', "", nvcc(text))))
 
     # Each name, with the library file that declares it. Those of C are left out.
-    names = {name.removesuffix("::"): "" for name in index.namespaces if name.count("::") == 1}
-    for name in ("std", "at", "c10", "torch"):  # the last three are PyTorch's
+    names = {name[:-2]: name[:-2] for name in index.namespaces if name.count("::") == 1}
+    for name in ("std", "cuda", "at", "c10", "torch"):  # the first two go by member, the rest are PyTorch's
         del names[name]
-    for prefix in ("", "std::", "cooperative_groups::"):
+    for prefix in ("", "std::", "cuda::", "cooperative_groups::"):
         for name, numbers in index.namespaces[prefix].items():
             file = Path(index.code(numbers[0]).spans[0].file.name)
             if file.parent.name != "c" and name.isidentifier() and not re.match(BUILT_INS, name):
-                names[prefix + name] = file.stem
+                names[prefix + name] = "sstream" if name.endswith("stringstream") else file.stem
     always, providers = words(""), defaultdict(set)
     for path in sorted(HEADERS.rglob("*")):
         header = str(path.relative_to(HEADERS))
-        try:
-            mentioned = words(f"#include <{header}>") if path.is_file() else set()
-        except subprocess.CalledProcessError:
-            continue  # this toolkit has no such header
+        if not path.is_file() or header == "simt_predefined.h":
+            continue
+        mentioned = words(f"#include <{MOVED_HEADERS.get(header, header)}>")
         providers[""].add(header)
         for name in names:
             word = WITNESSES.get(name, name.rpartition("::")[2])
@@ -210,7 +212,10 @@ def derive_headers(index: LibraryIndex) -> None:
     sizes = {header: sum(header in listed for listed in providers.values()) for header in known}
     for name, listed in providers.items():
         # The one to suggest comes first: the name's own, its file's, or the one that brings least with it.
-        own, usual = name.removeprefix("std::"), USUAL_HEADERS.get(names[name], names[name])
+        own, usual = (
+            name.removeprefix("std::").replace("::", "/"),
+            USUAL_HEADERS.get(names[name], names[name]),
+        )
         first = min(listed, key=lambda one: (one.removesuffix(".h") != own, one != usual, sizes[one], one))
         rows[" ".join([first, *sorted(listed - {first})])].add(name)
     write("headers.txt", "The names that need one of some headers, and come with nothing else.", rows)

@@ -15,6 +15,8 @@ from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 
 _MAX_PATH = 4096
 
+_PLAUSIBLE_HEADER = r"""(?xi) ([\w./\\+-]* [/\\])?
+    ( [\w+-]+ | [\w.+-]+ \. (h | hh | hpp | hxx | cuh? | c | cc | cpp | in[cl] | [it]pp | tcc | def) )"""
 # Library headers that people also write in quotes. Using what one declares is reported as unsupported.
 _LIBRARY_HEADER = r"""(?x)
     ( thrust | cub | cuda | cutlass | cute | crt | nvtx3 | torch | ATen | c10 | pybind11 | GL | GLFW | GLUT
@@ -49,7 +51,7 @@ class HeaderName(NamedTuple):
     @property
     def may_be_missing(self) -> bool:
         """Whether a missing file is tolerated, as the header of a library that simtdbg lacks."""
-        if not re.fullmatch(r"[\w./\\+-]*[\w+]", self.name):
+        if not re.fullmatch(_PLAUSIBLE_HEADER, self.name):
             return False
         return not self.quoted or re.fullmatch(_LIBRARY_HEADER, self.name, re.IGNORECASE) is not None
 

@@ -23,8 +23,6 @@ def read_field(r: Reader, declarator: declarators.Declarator) -> None:
     if placer is None:
         raise CompileError(f"'{declarator.text}' is no member function, and cannot take arguments", r.span)
     completion.require_complete(type.element if isinstance(type, Array) else type, declarator.span)
-    if declarator.specifiers.words & {"__shared__", "__constant__", "__managed__"}:
-        raise CompileError("a data member cannot have a memory space of its own", declarator.span)
     if "constexpr" in declarator.specifiers.words:
         raise CompileError("a constexpr data member must be static", declarator.span)
     field = Field(declarator.text, declarator.span, type, record)

@@ -85,7 +85,7 @@ def read_declaration(r: Reader, declarator: declarators.Declarator) -> list[tree
 
 def _check_space(variable: Variable, words: set[str]) -> None:
     if variable.space and variable.scope.declaration_context.record:
-        raise CompileError("a data member cannot have a memory space of its own", variable.span)
+        raise CompileError("a static data member cannot have a memory space of its own", variable.span)
     frame = variable.frame
     if frame and variable.space is Space.SHARED and not frame.function.words & _MAY_RUN_ON_DEVICE:
         raise CompileError(f"the __shared__ variable '{variable.name}' belongs in device code", variable.span)

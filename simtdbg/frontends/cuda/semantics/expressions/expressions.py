@@ -34,7 +34,7 @@ from simtdbg.frontends.cuda.semantics.model import diagnostics, tree
 from simtdbg.frontends.cuda.semantics.model.analyzer import ExpressionKind
 from simtdbg.frontends.cuda.semantics.model.entities import NOWHERE, Pack
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader, Scope
-from simtdbg.frontends.cuda.semantics.model.types import BOOL, INT, VOID, Array, Class, Type
+from simtdbg.frontends.cuda.semantics.model.types import AUTO, BOOL, INT, VOID, Array, Class, Type
 from simtdbg.frontends.cuda.semantics.types import declarators, specifier_lists
 from simtdbg.frontends.cuda.syntax.grammar import (
     ASSIGNMENTS,
@@ -268,6 +268,8 @@ def _read_measure(r: Reader) -> tree.Expr | None:
 
 
 def _measure(word: str, type: Type, span: Span) -> tree.Expr:
+    if type.plain is AUTO:
+        raise CompileError("'auto' has no size", span)
     size = objects.size_of(type, span)
     if isinstance(type, Class) and diagnostics.involves_library(type):
         type.record.outer.program.library_questions += 1

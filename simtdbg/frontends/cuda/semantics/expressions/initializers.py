@@ -8,7 +8,7 @@ from simtdbg.frontends.cuda.semantics.lookup import packs
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.analyzer import ExpressionKind
 from simtdbg.frontends.cuda.semantics.model.scopes import Reader
-from simtdbg.frontends.cuda.semantics.model.types import BRACED, Number, Type, innermost
+from simtdbg.frontends.cuda.semantics.model.types import BOOL, BRACED, Number, Type, innermost
 from simtdbg.frontends.cuda.tokens import is_c
 
 _NOT_ONLY_FOR_HOST = frozenset({"__global__", "__device__", "lambda"})
@@ -44,7 +44,9 @@ def _reject_narrowed_constants(type: Type, value: tree.Expr) -> None:
     scalar = type.scalar if isinstance(type, Number) and not type.is_float else None
     for element in value.elements if scalar and isinstance(value, tree.Braced) else []:
         if isinstance(element, tree.Const) and isinstance(element.type, Number) and scalar:
-            if element.type.is_float or scalar.wrap(int(element.value)) != element.value:
+            whole = 0 if element.type.is_float else int(element.value)
+            held = bool(whole) if type.plain is BOOL else scalar.wrap(whole)
+            if element.type.is_float or held != element.value:
                 problem = f"braces cannot narrow {element.span.phrase} to '{type.plain}'; cast it"
                 raise CompileError(problem, element.span)
         _reject_narrowed_constants(type, element)
