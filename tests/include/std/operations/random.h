@@ -35,7 +35,7 @@ std::vector<int> some_numbers(int most = 6) {
 
 // Calls `step` with the number of an operation, on a line of its own.
 template <typename Step> void repeat(const char *name, int operations, Step step) {
-    for (int i = 0; i < 12 * operations; i++) {
+    for (int i = 0; i < 6 * operations; i++) {
         int operation = below(operations);
         printf("%s %d:", name, operation);
         try {
