@@ -20,9 +20,13 @@ from simtdbg.frontends import (
     CompileOptions,
     ExpressionCompiler,
     compile_files,
+    require_architecture,
     too_large,
 )
+from simtdbg.ir.code import Function
 from simtdbg.ir.module import Module
+from simtdbg.ir.values import Static
+from simtdbg.passes.float_modes import FloatOptions
 from simtdbg.passes.pipeline import prepare
 from simtdbg.runtime.environment import ProcessEnvironment
 from simtdbg.runtime.runtime import Runtime
@@ -58,8 +62,15 @@ class Build:
     launch: "str | Callable[[Compilation], Launch] | None" = None  # one kernel's, in place of `main`
     confine_includes: bool = False  # to the sources' folders and `include_dirs`
     relaxed_constexpr: bool = False  # always on for a `launch`
+    architecture: int | None = None  # the `__CUDA_ARCH__` of -arch, in place of the device's
+    cplusplus: str | None = None
+    floats: FloatOptions = field(default_factory=FloatOptions)
     ignore_comments: bool = True  # whether `// simtdbg: ignore` silences findings
     before_open: Callable[[str], object] | None = None  # may refuse a header by raising
+
+    @property
+    def cuda_arch(self) -> int:
+        return self.architecture or self.device.cuda_arch
 
     def compile(self, sources: Sequence[SourceFile]) -> Compilation:
         options = CompileOptions(
@@ -68,7 +79,8 @@ class Build:
             undefines=tuple(self.undefines),
             confine_includes=self.confine_includes,
             before_open=self.before_open,
-            cuda_arch=self.device.cuda_arch,
+            cuda_arch=self.cuda_arch,
+            cplusplus=self.cplusplus,
             relaxed_constexpr=self.relaxed_constexpr or self.launch is not None,
         )
         return compile_files(sources, options)
@@ -110,14 +122,14 @@ class Program:
 
     @cached_property
     def expressions(self) -> ExpressionCompiler:
-        return ExpressionCompiler(self.module, self.device.cuda_arch, lambda: self.compilation)
+        return ExpressionCompiler(self.module, self.build.cuda_arch, lambda: self.compilation)
 
     def _choose_entry(self) -> None:
         wanted = self.build.launch
         self.launch: Launch | None = None
         if wanted is None:
             self.entry = self.compilation.entry()
-            prepare(*filter(None, [self.entry]))
+            self.prepare(*filter(None, [self.entry]))
             return
         from simtdbg.launch.option import read_launch
 
@@ -125,7 +137,14 @@ class Program:
             read_launch(self.compilation, wanted) if isinstance(wanted, str) else wanted(self.compilation)
         )
         self.entry = self.launch.kernel
-        prepare(self.entry, self.launch.arguments)
+        self.prepare(self.entry, self.launch.arguments)
+
+    def prepare(self, *roots: Function | Static) -> None:
+        """Runs the passes, with this build's options, on all that these lead to."""
+        for root in roots:
+            if self.build.architecture and isinstance(root, Function):
+                require_architecture(root, self.build.architecture)
+        prepare(*roots, floats=self.build.floats)
 
     @classmethod
     def from_paths(cls, paths: Sequence[Path], build: Build) -> "Program":
@@ -156,7 +175,7 @@ class LoadedProgram(Program):
     @cached_property
     def expressions(self) -> ExpressionCompiler:
         sources = (lambda: self.compilation) if self._has_sources else None
-        return ExpressionCompiler(self.module, self.device.cuda_arch, sources)
+        return ExpressionCompiler(self.module, self.build.cuda_arch, sources)
 
 
 def validated_settings(settings: Settings, device: Device) -> Settings:

@@ -15,6 +15,7 @@ from simtdbg.api.calls import KernelCall
 from simtdbg.api.compiled import CompiledSource
 from simtdbg.api.runs import Job, Options, Result, perform, validated
 from simtdbg.base.source import SourceFile
+from simtdbg.cli import nvcc
 from simtdbg.devices import occupancy as calculator
 from simtdbg.devices.catalog import DEFAULT_DEVICE, load_device
 from simtdbg.devices.occupancy import Occupancy
@@ -30,11 +31,12 @@ def load(
     device: PathLike = DEFAULT_DEVICE,
     include_dirs: Sequence[PathLike] = (),
     defines: Mapping[str, object] | None = None,
+    flags: Sequence[str] = (),
     **options: Unpack[Options],
 ) -> "Program":
     """Compiles source files, and links them."""
     sources = [executable.read_source(Path(each)) for each in (path, *more)]
-    return Program(sources, _build(device, include_dirs, defines), options)
+    return Program(sources, _build(device, include_dirs, defines, flags), options)
 
 
 def compile(
@@ -44,13 +46,14 @@ def compile(
     device: PathLike = DEFAULT_DEVICE,
     include_dirs: Sequence[PathLike] = (),
     defines: Mapping[str, object] | None = None,
+    flags: Sequence[str] = (),
     **options: Unpack[Options],
 ) -> "Program":
     """Compiles source text, as if it were in a file called `name`."""
     if not isinstance(text, str):
         raise TypeError(f"compile takes source text, not {type(text).__name__}; load takes a path")
     clean = io.StringIO(text.removeprefix("\ufeff"), newline=None).read()  # as reading a file leaves it
-    return Program([SourceFile(name, clean)], _build(device, include_dirs, defines), options)
+    return Program([SourceFile(name, clean)], _build(device, include_dirs, defines, flags), options)
 
 
 def occupancy(
@@ -61,7 +64,10 @@ def occupancy(
 
 
 def _build(
-    device: PathLike, include_dirs: Sequence[PathLike], defines: Mapping[str, object] | None
+    device: PathLike,
+    include_dirs: Sequence[PathLike],
+    defines: Mapping[str, object] | None,
+    flags: Sequence[str],
 ) -> executable.Build:
     if isinstance(include_dirs, str | os.PathLike):
         raise TypeError("include_dirs takes a list of folders")
@@ -69,7 +75,10 @@ def _build(
         name: str(int(value) if isinstance(value, bool) else value) for name, value in (defines or {}).items()
     }
     folders = [Path(each) for each in include_dirs]
-    return executable.Build(load_device(os.fspath(device)), folders, macros, relaxed_constexpr=True)
+    if isinstance(flags, str):
+        raise TypeError("flags takes a list of words")
+    build = executable.Build(load_device(os.fspath(device)), folders, macros)
+    return nvcc.applied_to(build, nvcc.parse(["--expt-relaxed-constexpr", *flags]))
 
 
 class Program:

@@ -6,7 +6,6 @@ from simtdbg.base.errors import UsageError
 from simtdbg.cli import options
 from simtdbg.ir.code import Function, Side, reachable
 from simtdbg.ir.printer import format_beside_source
-from simtdbg.passes.pipeline import prepare
 from simtdbg.profiler.bundles import format_bundles
 from simtdbg.program import Program
 
@@ -28,7 +27,7 @@ def _roots(program: Program) -> list[Function]:
         raise UsageError(
             f"{program.sources[0].name} has no main() and no plain kernel; name one with --launch"
         )
-    prepare(*kernels)
+    program.prepare(*kernels)
     return kernels
 
 

@@ -97,17 +97,17 @@ def devices_from(arguments: Namespace) -> list[Device]:
 
 def build_from(arguments: Namespace, device: Device | None = None) -> Build:
     defines = (text.partition("=") for text in arguments.defines)
-    return Build(
+    build = Build(
         device=device or devices_from(arguments)[-1],
         include_dirs=arguments.include_dirs,
         defines={name: value if equals else "1" for name, equals, value in defines},
         undefines=arguments.undefines,
         launch=arguments.launch,
-        relaxed_constexpr=arguments.relaxed_constexpr,
         confine_includes=arguments.no_files,
         ignore_comments=not arguments.no_ignore,
         before_open=arguments.report.guard,
     )
+    return nvcc.applied_to(build, arguments)
 
 
 def program_from(arguments: Namespace, device: Device | None = None) -> Program:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from simtdbg.base.cache import cache_directory
 from simtdbg.base.outputs import write_atomically
+from simtdbg.cli import nvcc
 from simtdbg.devices.catalog import DEFAULT_DEVICE
 from simtdbg.program import Execution
 
@@ -25,6 +26,7 @@ def replay_command(arguments: Namespace, execution: Execution, command: str) -> 
         ("-U", arguments.undefines),
     ):
         words += [f"{flag}{value}" for value in values]
+    words += nvcc.effective_words(arguments)
     chosen = {"device": (arguments.devices or [DEFAULT_DEVICE])[-1], "schedule": arguments.schedule}
     chosen |= {name: getattr(arguments, name) for name in ("seed", "sms", "registers", "launch")}
     defaults = {"device": DEFAULT_DEVICE, "schedule": "forward", "seed": 0}

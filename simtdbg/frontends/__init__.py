@@ -3,6 +3,7 @@
 `interface.py` defines what a front end provides, in terms of IR and plain data. `cuda/` implements it.
 """
 
+from simtdbg.frontends.architectures import require_architecture
 from simtdbg.frontends.cuda.driver import compile_files
 from simtdbg.frontends.expressions import ExpressionCompiler
 from simtdbg.frontends.highlighting import Highlighter
@@ -29,5 +30,6 @@ __all__ = [
     "ParsedLaunch",
     "Role",
     "compile_files",
+    "require_architecture",
     "too_large",
 ]

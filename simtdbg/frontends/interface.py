@@ -30,6 +30,7 @@ class CompileOptions:
     defines: Mapping[str, str] = field(default_factory=dict)
     undefines: Sequence[str] = ()
     cuda_arch: int = 900
+    cplusplus: str | None = None  # the value of `__cplusplus`, if -std asks for another than C++17's
     relaxed_constexpr: bool = False  # as nvcc's --expt-relaxed-constexpr
     confine_includes: bool = False  # include only from the sources' folders, `include_dirs` and the library
     before_open: Callable[[str], object] | None = (

@@ -43,10 +43,13 @@ class Mode(Flag):
     MAY_FUSE = auto()  # a multiply and an add that both have this may be rounded once
     APPROXIMATE = auto()  # a GPU would use its fast approximation; the result here is the accurate one
     FLUSH_TO_ZERO = auto()  # subnormal floats, as operands and as the result, count as zero
+    FUSED = auto()  # the passes fused it: it is the multiply-add, or the product that is kept only to be seen
     DEVICE_NAN = auto()  # every float NaN that it gives is `DEVICE_NAN`
 
 
 DEVICE_NAN = 0x7FFFFFFF
+# The multiply-adds, by whether the product and the addend are negated.
+FUSED_FORMS = {(False, False): "fma", (False, True): "fms", (True, False): "fnma", (True, True): "fnms"}
 _EXACT_RESULTS: dict[str, Callable[..., int]] = {
     "add": lambda a, b: a + b,
     "sub": lambda a, b: a - b,
@@ -100,6 +103,7 @@ class Operation:
         applies = {
             Mode.NO_SIGNED_WRAP: self.type.is_signed and self.name in _EXACT_RESULTS,
             Mode.MAY_FUSE: self.fuses and self.type.is_float,
+            Mode.FUSED: self.type.is_float and (self.fuses or self.name in FUSED_FORMS.values()),
             Mode.APPROXIMATE: self.pipe is Pipe.SPECIAL and self.type.is_float,
             Mode.FLUSH_TO_ZERO: self.flushes and F32 in (self.type, self.result) and self.type.is_float,
             Mode.DEVICE_NAN: self.type is self.result is F32 and not self.sign_only,
@@ -254,6 +258,23 @@ def _to_16_bits(xp: Namespace, a: Array, *, fraction: int, bias: int) -> Array:
     return xp.cast(xp.where(a != a, xp.like(bits, 0x7FFF), bits), U32)
 
 
+def _multiply_add(
+    negates_product: bool, negates_addend: bool, xp: Namespace, a: Array, b: Array, c: Array
+) -> Array:
+    return xp.exact("fma", -a if negates_product else a, b, -c if negates_addend else c)
+
+
+def _fast_divide(xp: Namespace, a: Array, b: Array) -> Array:
+    """Divides as `__fdividef` does, which multiplies by a reciprocal that is 0 above 2^126."""
+    is_huge = (b > 2.0**126) | (b < -(2.0**126))
+    return xp.where(is_huge, a * xp.exact("copysign", xp.like(b, 0.0), b), a / b)
+
+
+def _fast_power(xp: Namespace, a: Array, b: Array) -> Array:
+    """Raises to a power as `__powf` does, by way of a logarithm, so that a negative base gives NaN."""
+    return xp.where(a < 0, xp.like(a, float("nan")), xp.libm("pow", a, b))
+
+
 def _call_exact(name: str, xp: Namespace, *operands: Array) -> Array:
     return xp.exact(name, *operands)
 
@@ -360,7 +381,11 @@ for _target in FLOATS:
 _define("to_shared_address", (U64,), _to_shared_address, more=())
 _define("from_shared_address", (U32,), _from_shared_address, more=(), result=U64)
 
-_arithmetic("fma", FLOATS, partial(_call_exact, "fma"), more=(None, None))
+for _negated, _name in FUSED_FORMS.items():
+    _arithmetic(_name, FLOATS, partial(_multiply_add, *_negated), more=(None, None))
+# What --use_fast_math makes of `/` and `powf`, where that differs by more than the last bits.
+_arithmetic("fast_div", (F32,), _fast_divide, Pipe.SPECIAL)
+_define("fast_pow", (F32,), _fast_power, Pipe.SPECIAL, by_lane=True, flushes=True)
 _define("copysign", FLOATS, partial(_call_exact, "copysign"), sign_only=True)
 _define("sqrt", FLOATS, partial(_call_exact, "sqrt"), Pipe.SPECIAL, more=(), flushes=True)
 for _name in ("floor", "ceil"):

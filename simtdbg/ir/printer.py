@@ -42,6 +42,7 @@ STRING_WIDTH = 24
 MODE_WORDS = {
     "wrap": Mode.NO_SIGNED_WRAP,
     "rn": Mode.MAY_FUSE,
+    "fused": Mode.FUSED,
     "approx": Mode.APPROXIMATE,
     "ftz": Mode.FLUSH_TO_ZERO,
 }

@@ -12,7 +12,9 @@ from simtdbg.ir.expressions import CompiledExpression
 from simtdbg.ir.values import Static
 from simtdbg.ir.verifier import verify
 from simtdbg.passes.bind_expressions import bind_locals
+from simtdbg.passes.contraction import contract
 from simtdbg.passes.dead_code import remove_dead_code
+from simtdbg.passes.float_modes import FloatOptions, apply_float_options
 from simtdbg.passes.inlining import inline_calls, is_inlinable
 from simtdbg.passes.layout import lay_out
 from simtdbg.passes.mem2reg import promote_locals, undefine_unwritten
@@ -23,20 +25,20 @@ from simtdbg.passes.simplify_cfg import give_stops_an_instruction, simplify_cfg
 MAX_ROUNDS = 8  # each may free more locals: one whose address was kept in another, and so on
 
 
-def prepare(*roots: Function | Static) -> None:
+def prepare(*roots: Function | Static, floats: FloatOptions | None = None) -> None:
     """Runs the passes on every function that the roots lead to and that has not had them."""
-    _verify(_prepare(roots))
+    _verify(_prepare(roots, floats or FloatOptions()))
 
 
 def prepare_expression(compiled: CompiledExpression) -> None:
     """Fills in `arguments` and `updates` for the stopped function's locals that the expression mentions."""
-    prepared = _prepare((compiled.function,))
+    prepared = _prepare((compiled.function,), FloatOptions(fuse=False))
     bind_locals(compiled)
     _optimise(compiled.function)
     _verify(prepared)
 
 
-def _prepare(roots: tuple[Function | Static, ...]) -> list[Function]:
+def _prepare(roots: tuple[Function | Static, ...], floats: FloatOptions) -> list[Function]:
     """Does the work of `prepare`, and returns the functions that needed it."""
     inlinable: set[Function] = set()
     prepared = []
@@ -44,8 +46,10 @@ def _prepare(roots: tuple[Function | Static, ...]) -> list[Function]:
         if not function.prepared:
             if function.library:
                 _hide(function)
+            apply_float_options(function, floats)
             inline_calls(function, inlinable)
             _optimise(function)
+            contract(function)
             function.prepared = True
             prepared.append(function)
         if is_inlinable(function):

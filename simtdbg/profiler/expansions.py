@@ -55,7 +55,7 @@ _OTHER_FUNCTION = (22, 35)
 
 # What an SFU, or the t slot of a VLIW unit, does by itself, or after one multiply.
 _NATIVE = {"sqrt": SFU, "exp2": SFU, "log2": SFU} | dict.fromkeys(
-    ("div", "exp", "log", "sin", "cos"), FP32 + SFU
+    ("div", "fast_div", "exp", "log", "sin", "cos"), FP32 + SFU
 )
 
 

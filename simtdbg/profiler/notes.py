@@ -9,6 +9,7 @@ from simtdbg.devices.model import Device, Feature
 from simtdbg.ir import code
 from simtdbg.ir.code import Function, Instruction
 from simtdbg.ir.intrinsics import EXCHANGE, Builtin
+from simtdbg.ir.operations import Mode
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Register, Space, Static
 
@@ -97,7 +98,7 @@ def _features(instruction: Instruction) -> Iterator[Feature]:
             # A float passed to printf is widened without anyone asking for doubles.
             if operation.type is Scalar.F64:
                 yield Feature.DOUBLE
-            if operation.name == "fma":
+            if operation.name == "fma" and Mode.FUSED not in instruction.mode:
                 yield Feature.FMA
         case code.Atomic():
             yield Feature.ATOMIC

@@ -31,7 +31,6 @@ UNROLL, UNROLL_WITH_ACCESSES = 16, 4
 FULL_UNROLL = 1 << 30
 PREDICATED = 3  # instructions that are masked rather than jumped over
 _IN_CONSTANT_BANK = {*range(Special.BLOCK_DIM_X, Special.LANE), Special.WARP_SIZE}
-_MULTIPLIES: dict[Expansion, Expansion] = {FP32: (Unit.FP32_MULTIPLY,), FP64: FP64, INTEGER: MULTIPLY}
 
 
 class Role(Enum):
@@ -152,6 +151,8 @@ class _Selector:
                 yield Op("constant", Role.COPY, instruction, (), results)
             case code.Move():
                 yield from _copies(instruction, results, operands)
+            case code.Compute() if Mode.FUSED in instruction.mode and instruction.operation.name == "mul":
+                pass  # the multiply-adds that use it do its work
             case code.Compute():
                 yield self._compute(instruction)
             case code.Access():
@@ -187,7 +188,7 @@ class _Selector:
             operands,
         )
         if operation.type.is_float:
-            return op
+            return replace(op, name=f"mad.{operation.type}") if Mode.FUSED in instruction.mode else op
         if operation.name == "add" and self._is_known(operands[0]):
             return replace(op, role=Role.OFFSET, sources=operands[::-1])
         if operation.name in ("add", "sub"):
@@ -270,7 +271,7 @@ class _Selector:
         return (op for instruction in block.steps for op in self.ops[instruction])
 
     def _fuse(self, block: code.Block) -> None:
-        """Fuses `a * b + c` into one instruction, and likewise `1 / sqrt(x)`."""
+        """Fuses an integer `a * b + c` into one instruction, and likewise `1 / sqrt(x)`."""
         feeding: dict[Operand, Op] = {}
         for op in list(self._block_ops(block)):
             if op.role not in (Role.PURE, Role.LINEAR):
@@ -301,7 +302,7 @@ class _Selector:
             return False
         if add.expansion == INTEGER and (self.selection.vliw or multiply.role is Role.LINEAR):
             return False
-        return multiply.expansion == _MULTIPLIES.get(add.expansion)
+        return add.expansion == INTEGER and multiply.expansion == MULTIPLY
 
     def _share_repeated(self) -> None:
         """Eliminates common subexpressions: an operation that is sure to have been done already becomes a
@@ -357,15 +358,11 @@ class _Selector:
 
 
 def _fusing(op: Op) -> str | None:
-    """Returns the name of an operation that may be fused. Integers always may, since they are not rounded."""
+    """Returns the name of an integer operation, which may be fused. The passes have fused the floats."""
     compute = op.origin
     if not isinstance(compute, code.Compute) or op.name != str(compute.operation):
         return None
-    return (
-        compute.operation.name
-        if Mode.MAY_FUSE in compute.mode or not compute.operation.type.is_float
-        else None
-    )
+    return None if compute.operation.type.is_float else compute.operation.name
 
 
 def _copies(

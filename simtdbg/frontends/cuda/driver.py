@@ -65,7 +65,8 @@ def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinem
     """Preprocesses a file. One that mentions `__CUDA_ARCH__` is done once for each side, and merged."""
 
     def run(**more: str) -> tuple[Preprocessor, TokenBuffer]:
-        defines = {**(_C_DEFINES if in_c else {}), **more, **options.defines}
+        standard = {"__cplusplus": options.cplusplus} if options.cplusplus else {}
+        defines = {**(_C_DEFINES if in_c else standard), **more, **options.defines}
         absent = ["__cplusplus"] if in_c else []
         if host_only:
             absent.append("__CUDACC__")
