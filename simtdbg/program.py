@@ -35,6 +35,7 @@ if TYPE_CHECKING:
     from simtdbg.launch.model import Launch
 
 SLICE = 1 << 21  # instructions between two looks at the clock and at Ctrl+C
+PER_THREAD_STREAMS = "CUDA_API_PER_THREAD_DEFAULT_STREAM"
 
 
 def read_source(path: Path) -> SourceFile:
@@ -203,7 +204,7 @@ class Execution:
             stdout=self._announcing(process.stdout),
             stderr=self._announcing(process.stderr),
         )
-        self.runtime = Runtime(self.machine, announced)
+        self.runtime = Runtime(self.machine, announced, PER_THREAD_STREAMS in program.build.defines)
         if program.launch:
             program.launch.start(self.machine, self.runtime)
         else:

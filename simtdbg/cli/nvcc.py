@@ -14,7 +14,6 @@ from simtdbg.base.errors import UnsupportedError, UsageError
 if TYPE_CHECKING:
     from simtdbg.program import Build
 
-PER_THREAD_STREAMS = "CUDA_API_PER_THREAD_DEFAULT_STREAM"
 _HARMLESS_SWITCHES = """-g --debug -lineinfo --generate-line-info -m64 -w -extended-lambda --extended-lambda
     --expt-extended-lambda -Wno-deprecated-gpu-targets""".split()
 _HARMLESS_WITH_VALUE = """-O -o -l -L -code --gpu-code -rdc --relocatable-device-code -ccbin -maxrregcount
@@ -90,6 +89,8 @@ def host_options(arguments: Namespace) -> list[str]:
 
 def applied_to(build: "Build", arguments: Namespace) -> "Build":
     """Returns the build with the given options in effect."""
+    from simtdbg.program import PER_THREAD_STREAMS  # not at the top, so that `--help` loads no compiler
+
     given = vars(arguments)
     if refused := next(filter(_MEANINGFUL_ON_HOST.fullmatch, host_options(arguments)), None):
         raise UnsupportedError(f"the host compiler's option {refused}")

@@ -23,8 +23,8 @@ from simtdbg.runtime.table import RUNTIME_CALLS, check_calls
 class Runtime:
     """Answers a machine's runtime calls, and owns the state that they change."""
 
-    def __init__(self, machine: Machine, process: ProcessEnvironment) -> None:
-        state = State()
+    def __init__(self, machine: Machine, process: ProcessEnvironment, per_thread_streams: bool) -> None:
+        state = State(per_thread_streams)
         self._context = Context(machine, state, System(process, state))
         self.arguments: list[int] = []  # the pointers in `argv`; there are none without host code
         machine.runtime = machine.state_owners["runtime"] = self

@@ -168,6 +168,7 @@ class State:
     Its collections hold immutable values, except for those that `copy` names.
     """
 
+    per_thread_streams: bool = False  # whether stream 0 is `cudaStreamPerThread`
     handles: int = 16  # the last one given out, for a stream, an event, a graph, a node or a file
     skipped_nanoseconds: int = 0  # what has passed besides instructions
     clock_read_at: int = 0

@@ -202,3 +202,20 @@ def test_a_relaxed_capture_allows_allocation():
     body = """int *q; cudaStream_t s = stream(); cudaStreamBeginCapture(s, cudaStreamCaptureModeRelaxed);
     printf("%d ", cudaMalloc(&q, 4)); printf("%d", cudaStreamEndCapture(s, &graph)); cudaFree(q);"""
     assert run(body, GRAPH).stdout == "0 0"
+
+
+PER_THREAD = [
+    {"flags": ["--default-stream", "per-thread"]},
+    {"defines": {"CUDA_API_PER_THREAD_DEFAULT_STREAM": 1}},
+]
+
+
+@pytest.mark.parametrize("build", [{}, *PER_THREAD], ids=["legacy", "flag", "macro"])
+@pytest.mark.parametrize("first", ["0", "cudaStreamLegacy", "cudaStreamPerThread"])
+def test_only_the_legacy_default_stream_orders_other_streams(build, first):
+    main = f"""int main() {{
+        int *p; cudaMalloc(&p, 4); cudaStream_t other = stream(0);
+        put<<<1, 1, 0, {first}>>>(p, 1); put<<<1, 1, 0, other>>>(p, 2); cudaFree(p); }}"""
+    is_legacy = first == "cudaStreamLegacy" or (first == "0" and not build)
+    findings = simtdbg.compile(PRELUDE + main, **build).run().findings
+    assert [each.kind for each in findings] == ([] if is_legacy else ["race"])

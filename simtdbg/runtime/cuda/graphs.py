@@ -63,7 +63,7 @@ def _in_order(graph: Graph) -> Graph:
 @runtime_call("cudaStreamBeginCapture")
 def begin_capture(call: Call, stream: Handle, mode: Int) -> None:
     reason = "the default stream cannot be captured"
-    require(stream not in queues.LEGACY_HANDLES, reason, Status.STREAM_CAPTURE_UNSUPPORTED)
+    require(not queues.is_legacy(call, stream), reason, Status.STREAM_CAPTURE_UNSUPPORTED)
     require(0 <= mode <= RELAXED, f"{mode} is no mode of capture")
     record = queues.find_stream(call, stream).record
     require(record not in call.state.captures, "the stream is being captured already", Status.ILLEGAL_STATE)
@@ -95,7 +95,7 @@ def end_capture(call: Call, stream: Handle, result: Pointer) -> None:
 def is_capturing(call: Call, stream: Handle, result: Pointer) -> None:
     state = call.state
     reason = "a blocking stream is being captured, so the default stream cannot be used"
-    is_unusable = stream in queues.LEGACY_HANDLES and capture.blocking_captures(state)
+    is_unusable = queues.is_legacy(call, stream) and capture.blocking_captures(state)
     require(not is_unusable, reason, Status.STREAM_CAPTURE_IMPLICIT)
     status = 0
     if captured := state.captures.get(queues.find_stream(call, stream).record):

@@ -21,14 +21,19 @@ from simtdbg.runtime.state import (
 )
 
 MAX_STREAMS = 4096
-LEGACY_HANDLES = (0, 1)
+LEGACY_HANDLE = 1
 PER_THREAD_HANDLE, NODE_HANDLE = 2, 3  # these two streams are made when first used
+
+
+def is_legacy(context: Context, handle: int) -> bool:
+    return handle == LEGACY_HANDLE or (handle == 0 and not context.state.per_thread_streams)
 
 
 def find_stream(context: Context, handle: int) -> Stream:
     streams = context.state.streams
-    if handle in LEGACY_HANDLES:
+    if is_legacy(context, handle):
         return Stream(context.machine.work.default_stream)
+    handle = handle or PER_THREAD_HANDLE
     key = per_thread_key(context) if handle == PER_THREAD_HANDLE else handle
     if handle in (PER_THREAD_HANDLE, NODE_HANDLE) and key not in streams:
         streams[key] = new_stream(context, blocking=handle == PER_THREAD_HANDLE)
