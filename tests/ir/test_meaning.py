@@ -65,14 +65,14 @@ def test_an_order_that_is_known_only_at_run_time_is_chosen_then():
     [
         ("*p = i + 1;", "add.s32"),
         ('asm("add.s32 %0, %0, 1;" : "+r"(i));', "add.wrap.s32"),
-        ("*x = x[1] * x[2] + x[3];", "mul.f32 add.f32"),
+        ("*x = x[1] * x[2] + x[3];", "mul.fused.f32 fma.fused.f32"),
         ("*x = __fadd_rn(__fmul_rn(x[1], x[2]), x[3]);", "mul.rn.f32 add.rn.f32"),
         ('asm("mul.rn.ftz.f32 %0, %0, %0;" : "+f"(*x));', "mul.rn.ftz.f32"),
         ("\n#define FAST __expf\n *x = expf(FAST(*x));", "exp.approx.f32 exp.f32"),
     ],
 )
 def test_modes(body, expected):
-    assert mnemonics(body, "add|mul|exp") == expected.split()
+    assert mnemonics(body, "add|mul|fma|exp") == expected.split()
 
 
 def test_folding_keeps_what_an_overflow_check_needs():
