@@ -23,6 +23,8 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.DEADLOCK: waits.deadlock,
     FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
     FaultKind.WARP_MASK: threads.warp_mask,
+    FaultKind.FORMAT: threads.bad_format,
+    FaultKind.HARMLESS_FORMAT: threads.bad_format,
 }
 _BAD_ACCESSES = {
     FaultKind.OUT_OF_BOUNDS,
@@ -50,7 +52,7 @@ def _identity(finding: Finding) -> object:
     fault = finding.fault
     named = fault.message_key or next((site.object for site in finding.sites), None)
     thing = fault.region.origin if fault.region else named
-    return finding.kind, thing, *((site.file, site.line) for site in finding.sites[:1])
+    return finding.kind, finding.severity, thing, *((site.file, site.line) for site in finding.sites[:1])
 
 
 def _is_follow_on(fault: Fault, all_faults: list[Fault]) -> bool:

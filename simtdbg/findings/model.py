@@ -6,6 +6,7 @@ from typing import Any
 from simtdbg.base.errors import diagnostic
 from simtdbg.base.source import Span, printable
 from simtdbg.engine import Fault, ThreadId
+from simtdbg.findings.kinds import category_of
 from simtdbg.ir.launches import Triple
 
 
@@ -54,11 +55,11 @@ class Finding:
 
     @property
     def kind(self) -> str:
-        return self.fault.kind.name.lower().replace("_", "-")
+        return category_of(self.fault.kind).kind
 
     @property
     def severity(self) -> str:
-        return "warning" if self.kind == "leak" else "error"
+        return category_of(self.fault.kind).severity
 
     @property
     def time(self) -> int:

@@ -51,3 +51,11 @@ def in_one_sentence(machine: Machine, fault: Fault) -> Finding:
     role, action, fix = WORDING[fault.kind]
     message = f"{subject} {action.format(size=fault.size, pointer=fault.pointer)}"
     return _finding(machine, fault, role, message, fix if on_device else None)
+
+
+def bad_format(machine: Machine, fault: Fault) -> Finding:
+    where = f"in {who(machine, fault.thread_id)}, " if fault.thread_id.launch is not None else ""
+    fix = (
+        "Make each conversion match its argument: %d for int, %zu for size_t, %lld for long long, and so on."
+    )
+    return _finding(machine, fault, "call", where + fault.message, fix if "type '" in fault.message else None)

@@ -7,10 +7,11 @@ source span and scope, which is all the debug information that stepping needs.
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import takewhile
 
 from simtdbg.base.source import Span
 from simtdbg.ir.datatypes import DataType, RecordType
-from simtdbg.ir.intrinsics import RELEASES, Builtin, MemoryOrder, MemoryScope
+from simtdbg.ir.intrinsics import RELEASES, Builtin, MemoryOrder, MemoryScope, Rule
 from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Operand, Register, Static, Symbol
@@ -92,6 +93,7 @@ class Access(Instruction):
     volatile: bool = False
     order: MemoryOrder = MemoryOrder.PLAIN
     memory_scope: MemoryScope = MemoryScope.DEVICE  # unless the order is plain
+    bits: tuple[int, int] | None = None  # the lowest bit and the width of the bit-field that it is made for
 
     @property
     def strong(self) -> bool:
@@ -159,6 +161,14 @@ class CheckOverflow(Check):
     """What remains of a `NO_SIGNED_WRAP` operation whose result was folded into an address, or not used."""
 
     operation: Operation
+
+
+@dataclass(eq=False, slots=True, kw_only=True)
+class CheckRule(Check):
+    """Its two operands must obey a rule of C++ or of CUDA's library."""
+
+    rule: Rule
+    type: Scalar = Scalar.U64
 
 
 class StartLifetime(Check):
@@ -245,6 +255,12 @@ class Block:
         """Its instructions other than checks."""
         return [each for each in self.instructions if not isinstance(each, Check)]
 
+    @property
+    def ends_with_rule(self) -> bool:
+        """Whether a `CheckRule` has no step after it but the terminator."""
+        last_checks = takewhile(lambda each: isinstance(each, Check), reversed(self.instructions[:-1]))
+        return any(isinstance(each, CheckRule) for each in last_checks)
+
 
 class Side(Enum):
     HOST = auto()
@@ -290,7 +306,7 @@ class Function(Symbol):
     def laid_out(self) -> tuple[list[Instruction], dict[Block, int]]:
         """Returns the instructions that run, and where each block starts among them.
 
-        Checks are left out, and so is a jump to the next block.
+        Checks are left out, and so is a jump to the next block, unless a `CheckRule` needs it to run with.
         """
         kept: list[Instruction] = []
         starts = {}
@@ -298,7 +314,7 @@ class Function(Symbol):
             starts[block] = len(kept)
             last = block.terminator
             falls_through = isinstance(last, Jump) and last.targets[0] is following and not last.statement
-            kept += block.steps[:-1] if falls_through else block.steps
+            kept += block.steps[:-1] if falls_through and not block.ends_with_rule else block.steps
         return kept, starts
 
     def __repr__(self) -> str:

@@ -5,6 +5,8 @@ from enum import Enum, auto
 
 from simtdbg.ir.scalars import Scalar
 
+VARIADIC_ARGUMENTS = "..."  # the name of a record with a field for each variadic argument of one call
+
 
 @dataclass(eq=False)
 class DataType:

@@ -60,6 +60,21 @@ LOAD_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.ACQUIRE, MemoryOrder.SEQ_CST)
 STORE_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.RELEASE, MemoryOrder.SEQ_CST)
 
 
+class Rule(Enum):
+    """What a `CheckRule` requires of its two operands.
+
+    Headers state `ALIGNED` as `__simt_require_aligned(a, b)`, and so on.
+    """
+
+    SHIFT_COUNT = auto()  # the second is less than the width of the first, which has the check's type
+    FITS_INTEGER = auto()  # the check's type can hold the first, a float, once that is truncated
+    HAS_RESULT = auto()  # it always fails: a function that must return a value has reached its end
+    ALIGNED = auto()  # the first, a pointer, is a multiple of the second
+    MATRIX_STRIDE = auto()  # the first, in elements, is a multiple of the second
+    COPY_MULTIPLE = auto()  # the first, the size of an asynchronous copy, is a multiple of the second
+    COPY_SIZE = auto()  # the first, the size of one such copy, is 4, 8 or 16 and no less than the second
+
+
 class Builtin(Enum):
     """An intrinsic, with its operand and result types.
 

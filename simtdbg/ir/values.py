@@ -72,6 +72,7 @@ class Local(Storage):
 
     parameter: bool = False
     pieces: tuple[Piece, ...] | None = None
+    restricted: bool = False  # a `__restrict__` parameter
 
 
 @dataclass(eq=False)

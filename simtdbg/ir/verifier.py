@@ -14,6 +14,7 @@ from simtdbg.ir.code import (
     Check,
     CheckIndex,
     CheckOverflow,
+    CheckRule,
     Compute,
     EndLifetime,
     Fence,
@@ -145,6 +146,8 @@ def _check_fault(check: Check) -> str | None:
             return _mismatch(check, [index_type], [])
         case CheckOverflow(operation=operation) if Mode.NO_SIGNED_WRAP in operation.modes:
             return _mismatch(check, operation.operands, [])
+        case CheckRule(operands=[_, _], results=[]):
+            return None
         case StartLifetime(operands=[Local()], results=[]) | EndLifetime(operands=[Local()], results=[]):
             return None
     return "it cannot be applied to these operands"

@@ -7,6 +7,7 @@ from simtdbg.ir.code import (
     Check,
     CheckIndex,
     CheckOverflow,
+    CheckRule,
     Compute,
     Function,
     Instruction,
@@ -16,7 +17,7 @@ from simtdbg.ir.code import (
     RuntimeCall,
     Undefine,
 )
-from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.intrinsics import Builtin, Rule
 from simtdbg.ir.operations import Mode
 from simtdbg.ir.values import Constant, Register
 from simtdbg.passes.editing import count_entries, stop_of, transfer_stop
@@ -88,6 +89,9 @@ class _Walk:
             return not instruction.results and not instruction.operands
         if type(instruction) is CheckIndex and type(index := instruction.operands[0]) is Constant:
             return 0 <= instruction.index_type.wrap(index.bits) + instruction.offset < instruction.length
+        if type(instruction) is CheckRule and instruction.rule is Rule.SHIFT_COUNT:
+            count = instruction.operands[1]
+            return type(count) is Constant and count.bits < instruction.type.bits
         if kind is Move and instruction.results[0] is instruction.operands[0]:
             return not instruction.results[0].name
         if kind is not Move and not _is_pure(instruction):

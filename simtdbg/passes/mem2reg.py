@@ -58,9 +58,15 @@ def _find_layouts(function: Function) -> dict[Local, _Layout]:
 def _note_access(access: Instruction, local: Local, layout: _Layout) -> bool:
     """Adds an access to the layout.
 
-    Returns False if the engine must check it, because it is atomic, out of bounds, misaligned or indexed.
+    Returns False if the engine must check it, because it is atomic, out of bounds, misaligned or indexed, or
+    is for a bit-field.
     """
-    if not isinstance(access, Load | Store) or access.order or (offsets := _offsets(access)) is None:
+    if (
+        not isinstance(access, Load | Store)
+        or access.order
+        or access.bits
+        or (offsets := _offsets(access)) is None
+    ):
         return False
     size = len(offsets) * offsets.step
     if offsets.start < 0 or offsets.stop > local.data_type.size or offsets.start % size:

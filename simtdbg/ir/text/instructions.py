@@ -7,7 +7,7 @@ from typing import Any
 from simtdbg.base.source import Span
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function, Instruction, Scope, Side
-from simtdbg.ir.intrinsics import Builtin, MemoryOrder, MemoryScope, Special
+from simtdbg.ir.intrinsics import Builtin, MemoryOrder, MemoryScope, Rule, Special
 from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.printer import MODE_WORDS
 from simtdbg.ir.scalars import POINTER, Scalar
@@ -146,6 +146,11 @@ class InstructionReader:
             index, shift = self._operand(name), int("".join(offset) or 0)
             return code.CheckIndex(
                 **at, operands=[index], index_type=index.type, offset=shift, length=int(parts[1])
+            )
+        if words[0].upper() in Rule.__members__:
+            operands = list(map(self._operand, parts))
+            return code.CheckRule(
+                **at, operands=operands, rule=Rule[words[0].upper()], type=SCALARS[words[1]]
             )
         operation = OPERATIONS[words[0], SCALARS[words[1]]]
         return code.CheckOverflow(**at, **self._values(parts, [], operation.operands), operation=operation)

@@ -27,6 +27,7 @@ class Directive(NamedTuple):
     argument: int  # its index
     width_argument: int | None
     precision_argument: int | None
+    text: str  # as it is written
 
 
 class Format(NamedTuple):
@@ -58,7 +59,11 @@ def parse_format(text: bytes) -> Format:
         digits = None if precision is None else _number(precision)
         bits = EXTENDED_BITS if length == b"L" and conversion in "eEfFgGaA" else INTEGER_BITS.get(length, 64)
         stars = width_argument, precision_argument
-        parts.append(Directive(conversion, flags.decode(), _number(width), digits, bits, argument, *stars))
+        parts.append(
+            Directive(
+                conversion, flags.decode(), _number(width), digits, bits, argument, *stars, match[0].decode()
+            )
+        )
     parts.append(text[end:])
     return Format(tuple(part for part in parts if part), most)
 

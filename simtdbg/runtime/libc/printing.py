@@ -7,23 +7,23 @@ from simtdbg.engine import FaultKind
 from simtdbg.runtime.c_types import Handle, Pointer, Size
 from simtdbg.runtime.calls import Call, runtime_call
 from simtdbg.runtime.libc.files import open_file, reader_of, write
+from simtdbg.runtime.libc.format_checks import CELL, argument_types, check_printed, check_scanned
 from simtdbg.runtime.libc.formatting import EXTENDED_BITS, Format, parse_format, render
 from simtdbg.runtime.libc.scanning import EOF, Reader, parse_real, scan
 from simtdbg.runtime.state import OpenFile
 from simtdbg.runtime.system.system import check_console_limit
 
-CELL = 8  # what each variadic argument takes
-
 
 def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, ...]:
     start = pointer + CELL * first
     if call.machine.memory.address_of(start, CELL * number, call.request.record, call.lane) < 0:
-        call.fault(FaultKind.OUT_OF_BOUNDS, f"the format needs {first + number} arguments, and gets fewer")
+        call.fault(FaultKind.FORMAT, f"the format needs {first + number} arguments, and gets fewer")
     return call.load(start, f"{number}Q")
 
 
 def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
     cells = list(_arguments(call, arguments, 0, parsed.arguments) if parsed.arguments else ())
+    check_printed(call, parsed, argument_types(call, arguments), cells)
     for part in parsed.parts:
         if not isinstance(part, bytes) and part.bits == EXTENDED_BITS and not cells[part.argument] >> 64:
             low, high = call.load(cells[part.argument], "QH")  # a long double is passed by its address
@@ -65,7 +65,9 @@ def _scan(call: Call, reader: Reader, format_text: int, arguments: int) -> int:
     def store(field: bytes) -> None:
         call.memory.write(_arguments(call, arguments, next(indices), 1)[0], field)
 
-    return scan(call.memory.string(format_text), reader, store)
+    text = call.memory.string(format_text)
+    check_scanned(call, text, argument_types(call, arguments))
+    return scan(text, reader, store)
 
 
 @runtime_call("vfscanf")

@@ -104,7 +104,7 @@ def parse_real(text: bytes, size: int) -> Real:
 def scan(format_text: bytes, reader: Reader, store: Callable[[bytes], None]) -> int:
     """Hands each converted field to `store`, and returns how many there were."""
     stored, start = 0, reader.file.position
-    for directive in _parse_format(format_text):
+    for directive in parse_format(format_text):
         if directive.skips_space:
             reader.take(SPACE)
         if directive.conversion == "n":
@@ -124,7 +124,7 @@ def scan(format_text: bytes, reader: Reader, store: Callable[[bytes], None]) -> 
 
 
 @lru_cache(maxsize=256)
-def _parse_format(text: bytes) -> tuple[Directive, ...]:
+def parse_format(text: bytes) -> tuple[Directive, ...]:
     return tuple(_parse_directive(match) for match in DIRECTIVE.finditer(text))
 
 

@@ -22,6 +22,20 @@ class FaultKind(IntEnum):
     ASSERT = auto()
     STACK_OVERFLOW = auto()
     LEAK = auto()
+    INTEGER_OVERFLOW = auto()
+    UNDEFINED_BEHAVIOR = auto()
+    ALIASING = auto()
+    FORMAT = auto()
+    # `findings/kinds.py` says which kind of finding each of these is.
+    BAD_SUBSCRIPT = auto()
+    OUT_OF_SCOPE = auto()
+    LOCAL_ATOMIC = auto()
+    BAD_LAYOUT = auto()  # a pointer, a stride or a size that a library function does not allow
+    BAD_SHUFFLE_WIDTH = auto()
+    COPY_IN_FLIGHT = auto()
+    SKIPPED_BARRIER = auto()
+    SHARED_OVERLAP = auto()
+    HARMLESS_FORMAT = auto()
     SIDE_EFFECT = auto()  # a debugger's expression tried to change the program's state
 
 

@@ -123,7 +123,7 @@ class Interpreter:
         steps = [
             self._step(one)
             for one in block.instructions[:-1]
-            if not isinstance(one, code.Undefine | code.CheckOverflow)
+            if not isinstance(one, code.Undefine | code.CheckOverflow | code.CheckRule)
         ]
         self._prepared[block] = CompiledBlock(steps, self._choice(block.terminator))
         return self._prepared[block]

@@ -16,8 +16,8 @@ from simtdbg.frontends.cuda.lowering.type_descriptions import Leaf, TypeDescribe
 from simtdbg.frontends.cuda.semantics.model.types import SIZE, Type
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind, Function, Instruction, Scope, Side, Terminator
-from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.operations import OPERATIONS
+from simtdbg.ir.intrinsics import Builtin, Rule
+from simtdbg.ir.operations import OPERATIONS, Mode
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register
 
@@ -107,6 +107,17 @@ class Builder:
             self.emit(kind, span, [operand], **details)
             self.mark = mark
 
+    def require(self, rule: Rule, operands: Sequence[Operand], span: Span, type: Scalar = U64) -> None:
+        """Emits a check of a rule, in library code too."""
+        mark, self.mark = self.mark, None
+        self.emit(code.CheckRule, span, operands, rule=rule, type=type)
+        self.mark = mark
+
+    @property
+    def follows_cpp(self) -> bool:
+        """Whether this is the user's own arithmetic, and neither the library's nor inline PTX."""
+        return not self.function.library and Mode.NO_SIGNED_WRAP in self.mode
+
     def flush_mark(self) -> None:
         """Emits an empty instruction for a statement that produced none, so the debugger can stop on it."""
         if self.mark:
@@ -193,6 +204,8 @@ class Builder:
         if self.on_device:
             through = target.in_register
             return self.convert(self.compute(f"to_{through}", source, [value], span), through, target, span)
+        if self.follows_cpp:
+            self.require(Rule.FITS_INTEGER, [value, NO_INDEX], span, target)
         if target is U64:  # as g++ does: negative values wrap, and those from 2^63 up keep their value
             large = self.compute("ge", source, [value, constant(source, 2.0**63)], span)
             mask = self.compute("neg", S64, [self.convert(large, S32, S64, span)], span)
@@ -247,7 +260,7 @@ class Builder:
             aligned = self._scratch(place)
             self.copy_bytes(aligned, place, _bytes_used(place, scalar))
             return self.load(aligned, scalar)
-        value: Operand = self.access(code.Load, place, scalar, results=1).results[0]
+        value: Operand = self.access(code.Load, place, scalar, results=1, bits=place.bits).results[0]
         if place.bits:
             (low, width), held = place.bits, scalar.in_register
             value = self.compute("shl", held, [value, constant(U32, held.bits - low - width)], place.span)
@@ -265,9 +278,8 @@ class Builder:
             (low, width), held, unit = place.bits, U64 if scalar.size == 8 else U32, replace(place, bits=None)
             shifted = self.compute("shl", held, [value, constant(U32, low)], span)
             mask = constant(held, ((1 << width) - 1) << low)
-            self.store(
-                unit, scalar, self.compute("merge", held, [self.load(unit, scalar), shifted, mask], span)
-            )
+            merged = self.compute("merge", held, [self.load(unit, scalar), shifted, mask], span)
+            self.access(code.Store, unit, scalar, [merged], bits=place.bits)
         else:
             self.access(code.Store, place, scalar, [value])
 

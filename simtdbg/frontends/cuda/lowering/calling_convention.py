@@ -16,11 +16,11 @@ from simtdbg.frontends.cuda.lowering.type_descriptions import is_object, scalar_
 from simtdbg.frontends.cuda.semantics.declarations import functions
 from simtdbg.frontends.cuda.semantics.expressions.builtins import CELL_SIZE
 from simtdbg.frontends.cuda.semantics.model import entities, tree
-from simtdbg.frontends.cuda.semantics.model.types import LONG
 from simtdbg.ir import code
 from simtdbg.ir.code import Side
+from simtdbg.ir.datatypes import VARIADIC_ARGUMENTS, Field, RecordType
 from simtdbg.ir.scalars import POINTER
-from simtdbg.ir.values import Operand
+from simtdbg.ir.values import Local, Operand
 
 _HOST_ONLY = frozenset(
     "vector string deque list map multimap set multiset unordered_map unordered_set queue stack "
@@ -114,7 +114,11 @@ def _cells(e: Emitter, extras: list[tuple[tree.Expr, Operand]], span: Span) -> O
     """Stores the variadic arguments in an array, and returns its address."""
     if not extras:
         return constant(POINTER, 0)
-    cells = e.temporary(LONG.array(len(extras)), span)
+    # The array's type records the arguments' own, which `printf` and `scanf` check against their format.
+    fields = [Field("", e.describer.describe(one.type), at * CELL_SIZE) for at, (one, _) in enumerate(extras)]
+    local = Local("", RecordType(VARIADIC_ARGUMENTS, len(extras) * CELL_SIZE, fields), CELL_SIZE, span)
+    e.function.locals.append(local)
+    cells = Place(local, span)
     for index, (argument, value) in enumerate(extras):
         scalar = scalar_of(argument.type, argument.span)
         if scalar.size < CELL_SIZE:

@@ -20,7 +20,7 @@ from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.types import BOOL, SIZE, VOID, Type, has_variable_length
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
-from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.intrinsics import Builtin, Rule
 from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import POINTER
 from simtdbg.ir.values import Constant, Operand, Register
@@ -200,7 +200,11 @@ def value(e: Emitter, expr: tree.Expr) -> Operand:
     if isinstance(expr, tree.Operate):
         name = f"{expr.name}_wrap" if expr.name in ("shl", "shr") and not e.on_device else expr.name
         scalar = scalar_of(expr.operands[0].type, span).in_register
-        return e.compute(name, scalar, [value(e, operand) for operand in expr.operands], span)
+        operands = [value(e, operand) for operand in expr.operands]
+        if expr.name in ("shl", "shr") and e.follows_cpp:
+            if not (isinstance(operands[1], Constant) and operands[1].bits < scalar.bits):
+                e.require(Rule.SHIFT_COUNT, operands, span, scalar)
+        return e.compute(name, scalar, operands, span)
     if isinstance(expr, tree.Convert):
         operand, source = value(e, expr.operand), scalar_of(expr.operand.type, span)
         if type is BOOL:
@@ -266,6 +270,8 @@ def _rarer_value(e: Emitter, expr: tree.Expr) -> Operand:
         e.emit(code.Fence, span, order=expr.order, memory_scope=expr.memory_scope)
     elif isinstance(expr, tree.AsyncCopy):
         e.emit(code.AsyncCopy, span, [value(e, one) for one in expr.operands], size=expr.size)
+    elif isinstance(expr, tree.Require):
+        e.require(expr.rule, [value(e, one) for one in expr.operands], span)
     elif isinstance(expr, tree.Repeat):
         _repeat(e, expr)
     elif isinstance(expr, tree.Guarded):

@@ -15,6 +15,7 @@ from simtdbg.frontends.cuda.semantics.model.types import VOID, Type
 from simtdbg.frontends.cuda.semantics.statements import function_bodies
 from simtdbg.ir import code
 from simtdbg.ir.datatypes import RecordType
+from simtdbg.ir.intrinsics import Rule
 from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Operand, Register
 
@@ -44,9 +45,13 @@ def lower(e: Emitter, source: entities.Function) -> None:
     else:
         for variable in body.parameters:
             _receive(e, variable)
+    restricted = source.definition.body.code.restricted if source.definition else ()
+    for variable in body.parameters:
+        e.homes[variable].local.restricted = (variable.name, variable.span) in restricted
+    is_main = source.name == "main" and not source.scope.prefix
     if not by_address and result.plain is not VOID:
         e.result = e.temporary(result, source.span)
-        if source.name == "main" and not source.scope.prefix:
+        if is_main:
             e.store(e.result, S32, constant(S32, 0))
         else:
             e.emit(code.Undefine, source.span, [e.result.base])
@@ -55,6 +60,11 @@ def lower(e: Emitter, source: entities.Function) -> None:
         last = body.statements[-1:]
         statements.lower_all(e, last[0].statements if last and isinstance(last[0], tree.Block) else last)
         outermost = e.scope
+        # In C it is only the use of the missing result that is wrong.
+        if result.plain is not VOID and not (
+            is_main or function.library or source.span.file.name.endswith(".c")
+        ):
+            e.require(Rule.HAS_RESULT, [constant(S32, 0)] * 2, body.end)
     e.scope = outermost
     leave(e, VOID if by_address else result, body.end, marked=bool(source.definition))
 

@@ -41,6 +41,7 @@ _IGNORED = frozenset(
     "__restrict__ __restrict __extension__ register constinit _Noreturn __device_builtin__ __inline_hint__ "
     "__nv_pure__".split()
 )
+_RESTRICT = frozenset({"__restrict__", "__restrict"})
 _SYNONYMS = {
     "__inline__": "inline",
     "__inline": "inline",
@@ -78,7 +79,8 @@ class TokenBuffer:
 
     A few empty tokens at the end let a reader look ahead without a test. `partner` maps each opening bracket
     to its closing one. `>>` is held as two `>`, since it may close two lists of template arguments, and
-    `glued` has the position of the first.
+    `glued` has the position of the first. `restrict` is no token, and `restricted` has the names that it
+    qualifies.
     """
 
     def __init__(self, tokens: Iterable[Token], end: Span, in_c: bool = False) -> None:
@@ -86,6 +88,7 @@ class TokenBuffer:
         self.kinds: list[TokenKind] = []
         self.spans: list[Span] = []
         self.glued: set[int] = set()
+        self.restricted: set[tuple[str, Span]] = set()
         self._packings: list[tuple[int, int | None]] = [(-1, None)]
         self._take(tokens, in_c)
         self.end = len(self.texts)
@@ -101,7 +104,12 @@ class TokenBuffer:
     def _take(self, tokens: Iterable[Token], in_c: bool) -> None:
         stream = iter(tokens)
         saved_packings: list[int | None] = []
+        after_restrict = False
         for kind, text, span, _, _ in stream:
+            if after_restrict and text != "const":
+                self.restricted.add((text, span))
+                after_restrict = False
+            after_restrict |= text in _RESTRICT or (in_c and text == "restrict")
             if kind is TokenKind.STRAY:
                 unclosed = text[0] in "\"'"
                 raise CompileError(f"missing closing {text[0]}" if unclosed else f"stray {text!a}", span)

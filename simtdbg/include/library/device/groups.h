@@ -266,6 +266,12 @@ __device__ void memcpy_async(const Group &group, void *to, const void *from, siz
     __simt_async_commit();
 }
 
+// For a `cuda::aligned_size_t`.
+template <typename Group, typename Size, typename = decltype(&Size::__promised_for)>
+__device__ void memcpy_async(const Group &group, void *to, const void *from, Size bytes) {
+    memcpy_async(group, to, from, bytes.__promised_for(to, from));
+}
+
 template <typename Group, typename T>
 __device__ void memcpy_async(const Group &group, T *to, size_t room, const T *from, size_t count) {
     memcpy_async(group, to, from, min(room, count) * sizeof(T));

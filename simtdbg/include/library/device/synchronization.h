@@ -1,5 +1,6 @@
 // Asynchronous copies, and the barriers and pipelines that complete them.
 __device__ void __pipeline_memcpy_async(void *to, const void *from, size_t bytes, size_t zeros = 0) {
+    __simt_require_copy_size(bytes, zeros);
     if (bytes == 16) __simt_async_copy(to, from, 16, 16 - zeros);
     else if (bytes == 8) __simt_async_copy(to, from, 8, 8 - zeros);
     else __simt_async_copy(to, from, 4, 4 - zeros);
@@ -52,6 +53,12 @@ template <size_t Alignment> struct aligned_size_t {
     size_t value;
     explicit constexpr aligned_size_t(size_t bytes) : value(bytes) {}
     constexpr operator size_t() const { return value; }
+    __device__ size_t __promised_for(const void *to, const void *from) const {
+        __simt_require_aligned(to, Alignment);
+        __simt_require_aligned(from, Alignment);
+        __simt_require_copy_multiple(value, Alignment);
+        return value;
+    }
 };
 
 enum class pipeline_role { producer, consumer };
@@ -145,6 +152,17 @@ template <typename Completion>
 __device__ void memcpy_async(void *to, const void *from, size_t bytes, Completion &completion) {
     __simt_start_copies(to, from, bytes, 0, 1);
     completion.__await_copies();
+}
+
+template <typename Group, size_t Alignment, typename Completion>
+__device__ void memcpy_async(const Group &group, void *to, const void *from, aligned_size_t<Alignment> bytes,
+                             Completion &completion) {
+    memcpy_async(group, to, from, bytes.__promised_for(to, from), completion);
+}
+
+template <size_t Alignment, typename Completion>
+__device__ void memcpy_async(void *to, const void *from, aligned_size_t<Alignment> bytes, Completion &completion) {
+    memcpy_async(to, from, bytes.__promised_for(to, from), completion);
 }
 
 }  // namespace cuda

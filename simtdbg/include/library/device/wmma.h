@@ -63,6 +63,14 @@ template <int M, int N> __device__ unsigned __place_of(int element, unsigned str
     return layout == mem_row_major ? row * stride + column : column * stride + row;
 }
 
+// A matrix in memory starts at a multiple of 32 bytes, and its rows or columns at multiples of 16. Tiles
+// that are narrower than that may lie side by side, as in NVIDIA's sample for 8-bit integers.
+template <unsigned Length, typename T> __device__ void __require_layout(const T *start, unsigned stride) {
+    constexpr unsigned bytes = Length * sizeof(T);
+    __simt_require_aligned(start, bytes < 32 ? bytes : 32);
+    __simt_require_matrix_stride(stride, (bytes < 16 ? bytes : 16) / sizeof(T));
+}
+
 template <typename Fragment, typename Value>
 __device__ void fill_fragment(Fragment &matrix, const Value &value) {
     typename Fragment::element_type element = value;
@@ -73,6 +81,7 @@ template <typename Use, int M, int N, int K, typename T, typename Layout, typena
 __device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, const Stored *from,
                                  unsigned stride) {
     constexpr bool along_k = __is_same(Use, matrix_a) == __is_same(Layout, row_major);
+    __require_layout<along_k ? K : __is_same(Use, matrix_a) ? M : N>(from, stride);
     __simt_sync_warp(__warp_lanes());
     from += __simt_lane() % (__is_same(Use, matrix_a) ? M : N) * (along_k ? stride : 1);
     for (int k = 0; k < K; k++) matrix.x[k] = from[along_k ? k : k * stride];
@@ -82,6 +91,7 @@ __device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, cons
 template <int M, int N, int K, typename T>
 __device__ void load_matrix_sync(fragment<accumulator, M, N, K, T> &matrix, const T *from, unsigned stride,
                                  layout_t layout) {
+    __require_layout<(M < N ? M : N)>(from, stride);
     __simt_sync_warp(__warp_lanes());
     for (int i = 0; i < M * N / 32; i++) matrix.x[i] = from[__place_of<M, N>(i, stride, layout)];
     __simt_sync_warp(__warp_lanes());
@@ -90,6 +100,7 @@ __device__ void load_matrix_sync(fragment<accumulator, M, N, K, T> &matrix, cons
 template <int M, int N, int K, typename T>
 __device__ void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T> &matrix, unsigned stride,
                                   layout_t layout) {
+    __require_layout<(M < N ? M : N)>(to, stride);
     __simt_sync_warp(__warp_lanes());
     for (int i = 0; i < M * N / 32; i++) to[__place_of<M, N>(i, stride, layout)] = matrix.x[i];
     __simt_sync_warp(__warp_lanes());

@@ -41,7 +41,7 @@ from simtdbg.frontends.cuda.semantics.model.types import (
     is_arithmetic,
 )
 from simtdbg.frontends.cuda.semantics.types import declarators
-from simtdbg.ir.intrinsics import Builtin, Special
+from simtdbg.ir.intrinsics import Builtin, Rule, Special
 from simtdbg.ir.operations import OPERATIONS, Mode
 
 VARIADIC_CELLS = "(variadic cells)"  # the name of a variadic function's last, hidden parameter
@@ -168,7 +168,7 @@ def _read_offset(r: Reader, start: int) -> tree.Expr:
 def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
     """Reads a `__simt_` built-in. Only simtdbg's library may use these."""
     known = ("service", "bitcast", "on_device", "device_arch", "unsupported", "fence", "async_copy", *_MODES)
-    if word not in known and word not in _INTRINSICS and not word.startswith(("op_", "atomic_")):
+    if word not in known and word not in _INTRINSICS and not word.startswith(("op_", "atomic_", "require_")):
         return None
     type: Type = VOID
     if r.accept("<"):
@@ -194,6 +194,9 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
         return _intrinsic(_INTRINSICS[word], values, span)
     if word.startswith("op_"):
         return _operation(word.removeprefix("op_"), values, span)
+    if word.startswith("require_"):
+        rule = Rule[word.removeprefix("require_").upper()]
+        return tree.Require(VOID, span, rule, values)
     if word in _MODES:
         return tree.InMode(values[0].type, span, values[0], *_MODES[word])
     if word == "async_copy":

@@ -15,7 +15,7 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.model.entities import Function, FunctionTemplate, Record, Variable
 from simtdbg.frontends.cuda.semantics.model.scopes import Scope
 from simtdbg.frontends.cuda.semantics.model.types import Argument, FunctionType, Type
-from simtdbg.ir.intrinsics import Builtin, MemoryOrder, MemoryScope
+from simtdbg.ir.intrinsics import Builtin, MemoryOrder, MemoryScope, Rule
 from simtdbg.ir.operations import Mode
 from simtdbg.ir.values import Operand
 
@@ -265,6 +265,14 @@ class AsyncCopy(Expr):
 
     operands: list[Expr]
     size: int
+
+
+@dataclass(eq=False, repr=False)
+class Require(Expr):
+    """Tells the checkers of a rule that the arguments of a library function must obey."""
+
+    rule: Rule
+    operands: list[Expr]
 
 
 @dataclass(eq=False, repr=False)
