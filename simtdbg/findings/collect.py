@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterable
 
 from simtdbg.engine import Fault, FaultKind, Kind, Machine
+from simtdbg.findings import copies, memory, races, rules, threads
 from simtdbg.findings import deadlocks as waits
-from simtdbg.findings import memory, races, threads
 from simtdbg.findings.model import Finding
-from simtdbg.findings.sites import kernel_of
+from simtdbg.findings.sites import kernel_of, span_at
 
 EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.OUT_OF_BOUNDS: memory.out_of_bounds,
@@ -23,6 +23,17 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.DEADLOCK: waits.deadlock,
     FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
     FaultKind.WARP_MASK: threads.warp_mask,
+    FaultKind.SKIPPED_BARRIER: threads.skipped_barrier,
+    FaultKind.OUT_OF_SCOPE: memory.out_of_scope,
+    FaultKind.COPY_IN_FLIGHT: copies.copy_in_flight,
+    FaultKind.INTEGER_OVERFLOW: rules.integer_overflow,
+    FaultKind.UNDEFINED_BEHAVIOR: rules.undefined_behavior,
+    FaultKind.BAD_SUBSCRIPT: rules.bad_subscript,
+    FaultKind.BAD_LAYOUT: rules.bad_layout,
+    FaultKind.LOCAL_ATOMIC: rules.local_atomic,
+    FaultKind.BAD_SHUFFLE_WIDTH: rules.bad_shuffle_width,
+    FaultKind.ALIASING: rules.restrict_violation,
+    FaultKind.SHARED_OVERLAP: rules.shared_overlap,
     FaultKind.FORMAT: threads.bad_format,
     FaultKind.HARMLESS_FORMAT: threads.bad_format,
 }
@@ -39,6 +50,8 @@ def explain(machine: Machine, fault: Fault) -> Finding:
     finding = EXPLAINERS.get(fault.kind, threads.in_one_sentence)(machine, fault)
     finding.kernel = finding.kernel or kernel_of(machine, fault.thread_id)
     finding.count = fault.count
+    if fault.kind is FaultKind.RACE:
+        copies.mention_wait(machine, finding)
     return finding
 
 
@@ -66,6 +79,35 @@ def _is_follow_on(fault: Fault, all_faults: list[Fault]) -> bool:
     )
 
 
+def _computes_with_junk(fault: Fault, all_faults: list[Fault]) -> bool:
+    """Returns whether an overflow follows a use of an uninitialised value in its launch, or on the host."""
+    return fault.kind is FaultKind.INTEGER_OVERFLOW and any(
+        each.kind is FaultKind.UNINITIALIZED
+        and each.thread_id.launch == fault.thread_id.launch
+        and each.time <= fault.time
+        for each in all_faults
+    )
+
+
+def _leaves_its_object(machine: Machine, fault: Fault, all_faults: list[Fault]) -> bool:
+    """Returns whether a bad subscript's line is also reported for leaving the whole object."""
+    span = span_at(machine, fault.site) if fault.kind is FaultKind.BAD_SUBSCRIPT else None
+    others = (span_at(machine, each.site) for each in all_faults if each.kind is FaultKind.OUT_OF_BOUNDS)
+    return span is not None and any(
+        each and (each.file, each.line) == (span.file, span.line) for each in others
+    )
+
+
+def _is_redundant(machine: Machine, fault: Fault, all_faults: list[Fault]) -> bool:
+    """Returns whether a fault only repeats or follows from another."""
+    return (
+        _is_follow_on(fault, all_faults)
+        or _computes_with_junk(fault, all_faults)
+        or _leaves_its_object(machine, fault, all_faults)
+        or copies.is_found_again(fault, all_faults)
+    )
+
+
 def all_findings(
     machine: Machine, ignore_comments: bool, faults: Iterable[Fault] | None = None
 ) -> list[Finding]:
@@ -76,7 +118,7 @@ def all_findings(
     found: dict[object, Finding] = {}
     logged = machine.log.faults()
     for fault in logged if faults is None else faults:
-        if _is_follow_on(fault, logged):
+        if _is_redundant(machine, fault, logged):
             continue
         finding = explain(machine, fault)
         finding.suppressed = ignore_comments and not fault.fatal and _is_ignored(finding)

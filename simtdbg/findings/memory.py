@@ -134,6 +134,15 @@ def use_after_free(machine: Machine, fault: Fault) -> Finding:
     return _finding(machine, fault, f"{_action(machine, fault)} {_element(machine, fault)} after {ending}")
 
 
+def out_of_scope(machine: Machine, fault: Fault) -> Finding:
+    finding = _finding(
+        machine, fault, f"{_action(machine, fault)} {_element(machine, fault)} after its scope has ended"
+    )
+    finding.details = ["The compiler may have given its memory to something else by then."]
+    finding.fix = "Declare it where it lives as long as the pointers and references to it."
+    return finding
+
+
 def wrong_space(machine: Machine, fault: Fault) -> Finding:
     region = fault.region
     if region is None or fault.message:
@@ -211,9 +220,11 @@ def _loads_feeding(machine: Machine, fault: Fault) -> list[Load]:
 def uninitialized(machine: Machine, fault: Fault) -> Finding:
     user = machine.linker.places[fault.pc].instruction if fault.pc else None
     origin = machine.linker.places.get(-fault.pointer)
+    loads = _loads_feeding(machine, fault) if fault.region else []
     fix = None
     if fault.region:
-        name = element_name(machine, fault.region, fault.size or 1, fault.thread_id.launch)
+        bits = loads[0].bits if len(loads) == 1 else None
+        name = element_name(machine, fault.region, fault.size or 1, fault.thread_id.launch, bits)
         others = _origin_sites(machine, fault.region)
         if fault.region.space is Space.SHARED:
             fix = "Shared memory starts with no value: write it, and pass a barrier, before it is read."
@@ -228,7 +239,6 @@ def uninitialized(machine: Machine, fault: Fault) -> Finding:
         )
     sites = _own_site(machine, fault, "use", name)
     details = [COPIED] if fault.region else []
-    loads = _loads_feeding(machine, fault) if fault.region else []
     if len(loads) == 1 and sites and loads[0].span.line != sites[0].line:
         sites += places_of(loads[0].span, "read", "it was read here", name)
     action = f"{who(machine, fault.thread_id, fault.label)} {_use_of(user) if user else 'reads'}"

@@ -19,12 +19,16 @@ class Named:
     type: DataType | None
 
 
-def _field_at(record: RecordType, offset: int, size: int) -> Field | None:
+Bits = tuple[int, int] | None  # as in `Field`
+
+
+def _field_at(record: RecordType, offset: int, size: int, bits: Bits) -> Field | None:
     holding = [each for each in record.fields if each.offset <= offset < each.offset + each.type.size]
-    return next((each for each in holding if each.type.size >= size), None)
+    fitting = [each for each in holding if each.type.size >= size]
+    return next((each for each in fitting if bits and each.bits == bits), fitting[0] if fitting else None)
 
 
-def part_of(whole: DataType, offset: int, size: int) -> tuple[str, DataType, int]:
+def part_of(whole: DataType, offset: int, size: int, bits: Bits = None) -> tuple[str, DataType, int]:
     """Returns the path to the part that an access of `size` bytes touches, its type, and the bytes left over.
 
     With a size of 0 it is the largest part that starts there, but an array's element and not the array.
@@ -34,8 +38,8 @@ def part_of(whole: DataType, offset: int, size: int) -> tuple[str, DataType, int
         if isinstance(whole, ArrayType) and whole.element.size:
             index, offset = divmod(offset, whole.element.size)
             path, whole = f"{path}[{index}]", whole.element
-        elif isinstance(whole, RecordType) and (offset or 0 < size < whole.size):
-            field = _field_at(whole, offset, size)
+        elif isinstance(whole, RecordType) and (offset or bits or 0 < size < whole.size):
+            field = _field_at(whole, offset, size, bits)
             if field is None:
                 return path, whole, offset
             path += f".{field.name}" if field.name and not field.base else ""
@@ -100,11 +104,13 @@ def whole_name(machine: Machine, region: Region, launch: int | None = None) -> s
     return f"the memory allocated at line {place.instruction.span.line}" if place else "an allocation"
 
 
-def element_name(machine: Machine, region: Region, size: int = 0, launch: int | None = None) -> str:
+def element_name(
+    machine: Machine, region: Region, size: int = 0, launch: int | None = None, bits: Bits = None
+) -> str:
     """Returns the name of what lies at the region's offset, even beyond its ends."""
     named = name_region(machine, region, launch)
     if named and named.type and (isinstance(named.type, ArrayType) or 0 <= region.offset < region.size):
-        path, part, rest = part_of(named.type, region.offset, size)
+        path, part, rest = part_of(named.type, region.offset, size, bits)
         is_scalar = not isinstance(part, RecordType)
         return f"byte {rest} of {named.name}{path}" if rest and is_scalar else named.name + path
     if named and not region.offset:

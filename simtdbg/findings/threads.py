@@ -26,6 +26,18 @@ def barrier_divergence(machine: Machine, fault: Fault) -> Finding:
     return finding
 
 
+def skipped_barrier(machine: Machine, fault: Fault) -> Finding:
+    assert fault.other_access
+    message = f"{who(machine, fault.thread_id)} skips this barrier, and then touches shared memory"
+    fix = "Every thread of a block must reach the same __syncthreads(): move it out of the branch."
+    finding = _finding(machine, fault, "barrier", message, fix)
+    finding.details = ["On a GPU the barrier opens once that thread has exited, and orders nothing for it."]
+    finding.sites += places_of(
+        span_at(machine, fault.other_access.site), "access", "it touches shared memory here"
+    )
+    return finding
+
+
 def warp_mask(machine: Machine, fault: Fault) -> Finding:
     subject = who(machine, fault.thread_id)
     if not fault.pointer:

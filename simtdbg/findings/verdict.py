@@ -9,13 +9,11 @@ from simtdbg.engine import MAX_FAULTS, Checkpoints, Fault, Machine, Stop
 from simtdbg.findings.collect import all_findings
 from simtdbg.findings.model import Finding
 from simtdbg.findings.races import RivalSearch, needs_search
-from simtdbg.findings.sites import span_at
 from simtdbg.program import SLICE
 
 MOST_SEARCHES = 50  # each slows the replay
 INCOMPLETE = "the race checker reached its limits on this program, so it may have missed races"
 FULL = f"only the first {MAX_FAULTS:,} findings were kept"
-SKIPPED = "some threads go past the barrier at {} and carry on; it completes only because they exit"
 
 
 class Verdict(NamedTuple):
@@ -47,8 +45,6 @@ class CheckedRun:
         notes = [INCOMPLETE] if log.may_miss_races else []
         if log.is_full:
             notes.append(FULL)
-        if log.skipped_barrier:
-            notes.append(SKIPPED.format(span_at(self._machine, log.skipped_barrier)))
         return notes
 
     def verdict(self, deadline: float | None = None) -> Verdict:

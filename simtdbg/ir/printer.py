@@ -14,6 +14,7 @@ from simtdbg.ir.code import (
     Check,
     CheckIndex,
     CheckOverflow,
+    CheckRule,
     Compute,
     EndLifetime,
     Fence,
@@ -115,6 +116,8 @@ class Printer:
                 ), inputs
             case CheckOverflow(operation=operation):
                 return f"check.{operation}", list(map(self._value, instruction.operands, operation.operands))
+            case CheckRule(rule=rule):
+                return f"check.{rule.name.lower()}.{instruction.type}", plain
             case CheckIndex(operands=[index], offset=offset):
                 return "check.index", [
                     self.operand(index, instruction.index_type) + _plus(offset),

@@ -28,7 +28,7 @@ def test_the_bug_is_found_at_its_line(answer, command, tmp_path):
     assert planted
     others = [[each["kind"], each["sites"][0]["line"]] for each in findings if each not in planted]
     assert others == expected.get("consequences", [])
-    assert outcome.status == (0 if kinds == ["leak"] else 66)
+    assert outcome.status == (0 if kinds == ["leak"] or expected.get("severity") == "warning" else 66)
 
 
 @pytest.mark.parametrize("source", CORRECT, ids=lambda path: path.stem)

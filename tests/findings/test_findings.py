@@ -157,16 +157,16 @@ def test_run_reports_only_faults_that_end_the_program(command):
 
 
 @pytest.mark.parametrize(
-    ("body", "noted"),
+    "body",
     [
-        ("if (threadIdx.x < 8) __syncthreads(); out[threadIdx.x] = 1;", True),
-        ("if (threadIdx.x >= 8) return; __syncthreads(); out[threadIdx.x] = 1;", False),
-        ("if (threadIdx.x < 8) { __syncthreads(); out[threadIdx.x] = 1; }", False),
+        "if (threadIdx.x < 8) __syncthreads(); out[threadIdx.x] = 1;",
+        "if (threadIdx.x >= 8) return; __syncthreads(); out[threadIdx.x] = 1;",
+        "if (threadIdx.x < 8) { __syncthreads(); out[threadIdx.x] = 1; }",
     ],
 )
-def test_going_past_a_barrier_draws_a_note_and_an_early_exit_nothing(check, body, noted):
+def test_missing_a_barrier_is_no_finding_without_shared_memory(check, body):
     outcome, report = check(in_kernel(body, "1, 32"))
-    assert (outcome.status, report["findings"], len(report["notes"])) == (0, [], noted)
+    assert (outcome.status, report["findings"], report["notes"]) == (0, [], [])
 
 
 def shifting(body, arguments="a, a"):

@@ -16,7 +16,7 @@ from simtdbg.engine.backend.arena import OUT_OF_MEMORY
 from simtdbg.engine.core import reporting
 from simtdbg.engine.core.access import address_caches, heap, ranges
 from simtdbg.engine.core.checkers import hooks
-from simtdbg.engine.core.execute import interpreter
+from simtdbg.engine.core.execute import checks, interpreter
 from simtdbg.engine.core.execute.opcodes import FIRST_HANDLER, HANDLERS
 from simtdbg.engine.core.memory import chunks, pointers
 from simtdbg.engine.core.observe import counters, previews
@@ -39,6 +39,7 @@ _SHORTAGES: dict[int, str] = {
 _FOR_ANY_TARGET: tuple[Entry, ...] = (
     *(scheduler.run_alone, interpreter.run_expression, previews.taken_lanes, previews.preview_request),
     *(hooks.on_range_access, address_caches.fill_cache, reporting.user_site),
+    *(checks.run_one_check, hooks.on_range_located),
 )
 _FOR_DEVICE: tuple[Entry, ...] = (
     scheduler.run_device,

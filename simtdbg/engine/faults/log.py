@@ -12,6 +12,15 @@ from simtdbg.engine.faults.model import Fault, OtherAccess, thread_id_from
 from simtdbg.engine.loader.regions import Regions
 from simtdbg.engine.work.graph import WorkGraph
 
+# The faults whose other site is that of a thread in the same block.
+_WITHIN_A_BLOCK = (
+    FaultKind.BARRIER_DIVERGENCE,
+    FaultKind.SKIPPED_BARRIER,
+    FaultKind.COPY_IN_FLIGHT,
+    FaultKind.ALIASING,
+    FaultKind.SHARED_OVERLAP,
+)
+
 
 def _identity(fault: Fault) -> object:
     """Returns a key that is equal for repeats of one fault."""
@@ -47,11 +56,6 @@ class FaultLog:
     def may_miss_races(self) -> bool:
         """Whether the race checker has reached one of its limits."""
         return bool(self._worker.state.races_incomplete)
-
-    @property
-    def skipped_barrier(self) -> int:
-        """The code address of the first barrier that some lanes went past before they exited, or 0."""
-        return self._worker.state.skipped_barrier
 
     def add(self, fault: Fault) -> int:
         """Logs a fault from the runtime, and returns its number for `recount`."""
@@ -99,6 +103,8 @@ class FaultLog:
                 size=record.size,
                 access=record.access,
                 other_access=self._other_access(record),
+                check=record.check,
+                operands=(record.first, record.second),
             )
             self.entries.append((fault, record.address))
 
@@ -109,11 +115,11 @@ class FaultLog:
         return self._work.labels.get(operation.site, "") if is_copy else ""
 
     def _other_access(self, record: FaultRecord) -> OtherAccess | None:
-        if record.kind == FaultKind.BARRIER_DIVERGENCE:
+        if record.kind in _WITHIN_A_BLOCK:
             return OtherAccess(
                 thread_id_from(record.launch, record.other_block, record.other_thread),
                 record.other_site,
-                record.time,
+                record.other_time or record.time,
             )
         if record.kind != FaultKind.RACE:
             return None

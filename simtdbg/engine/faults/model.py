@@ -46,7 +46,7 @@ def numbers_of(thread_id: ThreadId) -> tuple[int, int, int]:
 
 @dataclass(frozen=True)
 class OtherAccess:
-    """The other access of a race, or the other barrier that threads wait at."""
+    """The other access of a fault that takes two, or the other barrier that threads wait at."""
 
     thread_id: ThreadId
     site: int  # 0 if only the launch is known, and a replay must find the rest
@@ -76,6 +76,8 @@ class Fault:
     size: int = 0
     access: int = 0
     other_access: OtherAccess | None = None
+    check: int = 0  # the attached check that failed; see `LoadedFunction.checks`
+    operands: tuple[int, int] = (0, 0)  # two values that the finding shows, as bits
 
     @property
     def message_key(self) -> str:

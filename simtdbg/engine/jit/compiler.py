@@ -13,7 +13,7 @@ from simtdbg.engine.core.execute import arithmetic
 from simtdbg.engine.core.execute.opcodes import OPCODES
 from simtdbg.engine.core.observe import counters
 from simtdbg.engine.core.state.records import Code, Worker
-from simtdbg.engine.jit import call_return, memory_access
+from simtdbg.engine.jit import call_return, guards, memory_access
 from simtdbg.engine.jit.emitter import Addresses, Emitter
 from simtdbg.engine.jit.superblocks import Step, inputs
 from simtdbg.ir import code as ir
@@ -93,6 +93,7 @@ class CompiledRegion:
             out.exit_to(first.address)
         for step in superblock:
             out.pc = step.code.address
+            guards.emit_checks(out, step.code)
             if step.is_plain:
                 self._plain(step)
                 out.count(step.code)

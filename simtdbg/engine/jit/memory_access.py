@@ -52,6 +52,8 @@ def access_on_host(out: Emitter, access: ir.Access, code: Code) -> None:
         out.require(_fill_cache(out, cache, pointer, access, code))
     address = pointer + out.inline(address_caches.cached_shift, out.root, out.warp, cache, out.target)
     if storing:
+        if out.worker.config.checks:
+            out.require(out.inline(hooks.needs_full_store, out.root, address, scalar.size) == 0)
         value = out.emit.first_bits(out.registers.read(code.c, scalar.in_register))
         out.inline(fast_paths.store_scalar, out.root, address, value, scalar.size, out.worker.config.checks)
     else:
@@ -85,7 +87,7 @@ def access_by_warp(out: Emitter, access: ir.Access, code: Code) -> None:
     handler.
     """
     pieces = None if out.worker.config.checks else _pieces_seen(access, code, out.width)
-    if out.counting or access.strong:
+    if out.counting or access.strong or code.field:
         out.call_handler_and_continue(code)
     elif code.alone and code.count == 1:
         _access_by_one_lane(out, access, code)

@@ -38,14 +38,15 @@ class Step(NamedTuple):
             return False
         size = load.type.size
         fits = 0 <= load.offset <= function.arguments.size - size and load.offset % size == 0
-        return fits and self.code.count == 1 and not (load.scale or load.strong)
+        return fits and self.code.count == 1 and not (load.scale or load.strong or self.code.field)
 
     @property
     def is_plain(self) -> bool:
         """Whether it only makes a value or, on the host, stores one, so that its superblock can go on."""
         instruction, on_host = self.instruction, self.loaded.target.on_host
         if isinstance(instruction, ir.Load | ir.Store):
-            return self.loads_argument or (on_host and not instruction.strong and self.code.count == 1)
+            is_simple = not instruction.strong and self.code.count == 1 and not self.code.field
+            return self.loads_argument or (on_host and is_simple)
         if isinstance(instruction, ir.Compute):
             return on_host or not instruction.operation.by_lane
         if isinstance(instruction, ir.Intrinsic):

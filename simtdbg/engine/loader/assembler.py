@@ -4,16 +4,18 @@ The linker calls it once the function's frame is laid out. `Code` in `core/state
 """
 
 import struct
+from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from typing import Protocol
 
 from simtdbg.engine.core.access import atomics
 from simtdbg.engine.core.access.patterns import NEAR
 from simtdbg.engine.core.execute import arithmetic
-from simtdbg.engine.core.execute.opcodes import OPCODES
+from simtdbg.engine.core.execute.opcodes import OPCODES, TRAPPED
 from simtdbg.engine.core.state.records import Code, Flag, Index, Kind
 from simtdbg.engine.core.state.registers import bits_type
 from simtdbg.engine.core.sync.collectives import Collective
+from simtdbg.engine.loader.attached_checks import CheckAttacher
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import cas_first_loads, numbers
@@ -80,14 +82,31 @@ class Assembler:
         kept, positions = function.laid_out()
         entry = self._loaded.descriptor.entry = self._image.reserve(len(kept) * Code.SIZE)
         self._starts = {block: entry + at * Code.SIZE for block, at in positions.items()}
+        for_checkers = self._for_checkers(kept, positions) if self._image.worker.config.checks else {}
         for number, instruction in enumerate(kept):
-            fields = self._encode(instruction)
+            fields = self._encode(instruction) | for_checkers.get(instruction, {})
             if function.library:
                 fields["flags"] = fields.get("flags", 0) | Flag.LIBRARY
             elif instruction.origin and instruction.origin.span.file.library:
                 fields["flags"] = fields.get("flags", 0) | Flag.INLINED_LIBRARY
             self._loaded.addresses[instruction] = entry + number * Code.SIZE
             put_code(self._image, entry + number * Code.SIZE, fields)
+
+    def _for_checkers(
+        self, steps: list[ir.Instruction], positions: dict[ir.Block, int]
+    ) -> dict[ir.Instruction, Fields]:
+        """Returns the fields that only the checkers need, for the steps that have any."""
+        found: dict[ir.Instruction, Fields] = defaultdict(dict)
+        for step, first in CheckAttacher(self._image, self._loaded, self.operand).attach(steps).items():
+            found[step] = {"checks": first, "opcode": TRAPPED}
+        for number, step in enumerate(steps):
+            if isinstance(step, ir.Access) and step.bits:
+                low, width = step.bits
+                found[step]["field"] = wrap(((1 << width) - 1) << low)
+            elif isinstance(step, ir.Terminator) and step.targets and self._loaded.target.on_device:
+                for looping in steps[min(positions[target] for target in step.targets) : number]:
+                    found[looping]["loop_end"] = self._loaded.descriptor.entry + number * Code.SIZE
+        return found
 
     def operand(self, operand: Operand) -> int:
         """Returns an operand as bytecode holds it: a frame offset, or a constant row's address negated."""

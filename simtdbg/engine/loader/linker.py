@@ -213,7 +213,7 @@ class Linker:
         """Sets an instruction's opcode after a change in whether it is compiled, trapped or counted."""
         code = Code.at(self._worker, address)
         on_device = self.places[address].function.side is Side.DEVICE
-        trapped = code.traps or (self._observing and on_device)
+        trapped = code.traps or code.checks or (self._observing and on_device)
         code.opcode = COMPILED if code.compiled else TRAPPED if trapped else code.real_opcode
 
     def set_traps(self, address: int, first: int) -> None:

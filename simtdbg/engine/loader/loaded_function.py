@@ -2,11 +2,19 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import NamedTuple
 
 from simtdbg.engine.core.state.records import FunctionDescriptor
 from simtdbg.engine.core.state.target import Target
 from simtdbg.ir.code import Function, Instruction
-from simtdbg.ir.values import Local, Register
+from simtdbg.ir.values import Local, Register, Storage
+
+
+class CheckSource(NamedTuple):
+    """What an attached check is about."""
+
+    instruction: Instruction
+    root: Storage | None = None  # for an aliased access, the parameter or array that it is based on
 
 
 @dataclass(eq=False)
@@ -19,6 +27,7 @@ class LoadedFunction:
     target: Target
     rows: dict[Register | Local, int]  # offsets in the frame; a local's row holds its address
     addresses: dict[Instruction, int] = field(default_factory=dict)  # a jump to the next block has none
+    checks: dict[int, CheckSource] = field(default_factory=dict)  # by the attached check's address
 
     @property
     def width(self) -> int:

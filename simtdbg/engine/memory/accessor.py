@@ -11,7 +11,7 @@ from simtdbg.engine.core.memory import pointers
 from simtdbg.engine.core.memory.pointers import READING, WRITING, allocation_of, size_of, start_of
 from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
-from simtdbg.engine.core.state.layout import CAPACITY
+from simtdbg.engine.core.state.layout import CAPACITY, LOCAL
 from simtdbg.engine.core.state.records import Block, Code, Kind, Pause, Permission, Warp, Worker
 from simtdbg.engine.core.state.time import attach
 from simtdbg.engine.faults.log import FaultLog
@@ -191,7 +191,15 @@ class Accessor:
         if address < 0:
             self._fault(FaultKind(-address), pointer, size, kind, fatal=True)
             raise Halt
+        if self._worker.config.checks and self._site and not self._operation and wrap(pointer) >= LOCAL:
+            self._show_local(wrap(pointer), address, size, kind)
         return address
+
+    def _show_local(self, pointer: int, address: int, size: int, kind: Kind) -> None:
+        """Tells the checkers of an access to a local, which may be out of scope."""
+        attach(self._worker, Block.at(self._worker, self._warp.block))
+        arguments = self._warp, Code.at(self._worker, self._site), self._lane, kind, pointer, address, size
+        self._call(hooks.on_range_located, *arguments, target=self._target)
 
     def _fault(self, kind: FaultKind, pointer: int, size: int, access: Kind, fatal: bool) -> None:
         region = self._context.regions.find(pointer, self._warp)

@@ -44,9 +44,13 @@ def async_copy(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target:
             if copied < code.size:
                 changed |= fill_range(m, to_address + copied, 0, code.size - copied)
             hooks.on_range_access(m, warp, code, lane, Kind.WRITE, to, to_address, code.size, changed, target)
+            if target.on_device and m.config.checks and not m.evaluating:
+                hooks.on_copy_started(m, warp, code, lane, to, to_address, target)
     return code.address + Code.SIZE
 
 
 def async_wait(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
-    """Runs the one of `WAITS_FOR_COPIES` that `index` names. No copy is ever left to wait for."""
+    """Runs the one of `WAITS_FOR_COPIES` that `index` names. Only the checkers have a copy to wait for."""
+    if target.on_device and m.config.checks and not m.evaluating:
+        hooks.on_copy_wait(m, warp, code, frame, mask, target)
     return code.address + Code.SIZE

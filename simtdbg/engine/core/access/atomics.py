@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from simtdbg.engine.core.access.loads_stores import note_poll
+from simtdbg.engine.core.access.loads_stores import note_poll, show_located
 from simtdbg.engine.core.access.patterns import check_bounds_out_of_line
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.execute.arithmetic import apply_to_bits
@@ -85,6 +85,7 @@ def atomic(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Tar
         return code.address
     for element in range(code.count):
         hooks.on_use(m, warp, code, table_row(m, code, frame, 2 * element), mask, target)
+    show_located(m, warp, code, frame, allowed, target)
     note_poll(m, warp)
     hooks.on_atomic_begin(m, warp, code, allowed, target)
     is_plain_sum = code.count == 1 and code.size >= 4 and 0 <= code.update < len(ADD_LANES)

@@ -56,7 +56,7 @@ def store_scalar(m: Worker, address: int, value: int, size: Const, checks: int) 
 def operand_address(m: Worker, warp: Warp, code: Code, frame: int, size: Const, writing: Const) -> int:
     """Returns the `plain_address` of a simple load or store, or else 0."""
     unset = peek(m, row_of(frame, code.a)) | peek(m, row_of(frame, code.b))
-    if (code.flags & (Flag.STRONG | Flag.VECTOR)) | unset | m.evaluating:
+    if (code.flags & (Flag.STRONG | Flag.VECTOR)) | code.field | unset | m.evaluating:
         return 0
     return plain_address(
         m,
@@ -82,7 +82,11 @@ def store(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Targ
     if target.on_host:
         address = operand_address(m, warp, code, frame, size, True)
         row = row_of(frame, code.c)
-        if address and not peek(m, row):
+        if (
+            address
+            and not peek(m, row)
+            and not (m.config.checks and hooks.needs_full_store(m, address, size))
+        ):
             store_scalar(m, address, read_lane(m, row, 0, max(size, 4), 1), size, m.config.checks)
             return code.address + Code.SIZE
     return store_lanes(m, warp, code, frame, mask, size, target)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from simtdbg.engine.core.access.patterns import check_bounds, check_bounds_out_of_line
 from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory.lane_addresses import lane_address, list_addresses
+from simtdbg.engine.core.memory.pointers import allocation_of
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Attention, Code, Flag, Pattern, Warp, Worker
 from simtdbg.engine.core.state.registers import (
@@ -27,6 +28,7 @@ from simtdbg.pynative.subset import (
     inline,
     lanes,
     load_vector,
+    lowest,
     mask_of,
     peek,
     poke,
@@ -47,6 +49,14 @@ def note_poll(m: Worker, warp: Warp) -> None:
     if not warp.polled & Attention.POLLED:
         warp.polled |= Attention.POLLED
         warp.changes_at_poll = m.state.changes
+
+
+@inline
+def show_located(m: Worker, warp: Warp, code: Code, frame: int, allowed: int, target: Target) -> None:
+    """Tells the checkers of an access that is about to be made by the lanes that are in bounds."""
+    if m.config.checks and allowed and not m.evaluating:
+        base = read_lane(m, row_of(frame, code.a), lowest(allowed), WORD, target.width)
+        hooks.on_located(m, warp, code, allocation_of(m, base).space, allowed, target)
 
 
 @inline
@@ -145,6 +155,7 @@ def load_lanes(
     allowed = bounds_check_for(scalar.size, target.width)(m, warp, code, frame, mask, False, target)
     if m.state.ended and not m.evaluating:
         return code.address
+    show_located(m, warp, code, frame, allowed, target)
     if allowed == mask and code.count == 1:
         load_single(m, code, frame + code.d, mask, scalar, target)
     else:
@@ -210,6 +221,7 @@ def store_lanes(m: Worker, warp: Warp, code: Code, frame: int, mask: int, size: 
     allowed = bounds_check_for(size, target.width)(m, warp, code, frame, mask, True, target)
     if m.state.ended and not m.evaluating:
         return code.address
+    show_located(m, warp, code, frame, allowed, target)
     for element in range(code.count if allowed else 0):
         row = row_of(frame, peek(m, code.table + element * WORD))
         store_element(m, code, row, allowed, element * size, size, target)

@@ -31,6 +31,8 @@ def checked_address(
     if address < 0:
         hooks.on_bad_access(m, warp, code, -address, bit(lane), pointer, size, kind, target)
         return 0
+    if m.config.checks and not m.evaluating:
+        hooks.on_range_located(m, warp, code, lane, kind, pointer, address, size, target)
     return address
 
 

@@ -9,12 +9,17 @@ from collections.abc import Callable
 from types import FunctionType, ModuleType
 from typing import Any
 
+from simtdbg.engine.core.checkers.aliasing import alias_checker
 from simtdbg.engine.core.checkers.arithmetic import arithmetic_checker
+from simtdbg.engine.core.checkers.attached import AttachedCheck
 from simtdbg.engine.core.checkers.barriers import barrier_checker
 from simtdbg.engine.core.checkers.bounds import bounds_checker
+from simtdbg.engine.core.checkers.copies import copy_checker
 from simtdbg.engine.core.checkers.host_races import host_race_checker
+from simtdbg.engine.core.checkers.lifetimes import lifetime_checker
 from simtdbg.engine.core.checkers.races import race_checker
 from simtdbg.engine.core.checkers.races.thread_order import order_bytes
+from simtdbg.engine.core.checkers.rules import rule_checker
 from simtdbg.engine.core.checkers.uninitialized import uninitialized_checker
 from simtdbg.engine.core.checkers.warp_masks import mask_checker
 from simtdbg.engine.core.state.records import (
@@ -34,6 +39,10 @@ CHECKERS = (
     bounds_checker,
     uninitialized_checker,
     arithmetic_checker,
+    rule_checker,
+    lifetime_checker,
+    alias_checker,
+    copy_checker,
     race_checker,
     host_race_checker,
     barrier_checker,
@@ -79,7 +88,35 @@ def on_undefined_register(m: Worker, row: int, mask: int, origin: int, target: T
         handler(m, row, mask, origin, target)
 
 
+# Attached checks. Only with checks on.
+
+
+@inline
+def check_matters(m: Worker, warp: Warp, check: AttachedCheck, frame: int, mask: int, target: Target) -> bool:
+    """Returns whether the check of an aliased access must run, by a test that needs no addresses."""
+    wanted = False
+    for handler in HANDLERS["check_matters"]:
+        wanted |= handler(m, warp, check, frame, mask, target)
+    return wanted
+
+
+@inline
+def on_check(
+    m: Worker, warp: Warp, code: Code, check: AttachedCheck, frame: int, mask: int, target: Target
+) -> None:
+    """The instruction that has this check is about to run. An aliased access has `m.lane_pointers` set."""
+    for handler in HANDLERS["on_check"]:
+        handler(m, warp, code, check, frame, mask, target)
+
+
 # Loads, stores and atomics.
+
+
+@inline
+def on_located(m: Worker, warp: Warp, code: Code, space: int, mask: int, target: Target) -> None:
+    """These lanes are in bounds, and about to make an access. `space` is the first's. Only with checks on."""
+    for handler in HANDLERS["on_located"]:
+        handler(m, warp, code, space, mask, target)
 
 
 @inline
@@ -194,6 +231,15 @@ def needs_full_load(m: Worker, address: int, size: Const) -> bool:
 
 
 @inline
+def needs_full_store(m: Worker, address: int, size: Const) -> bool:
+    """Returns whether the host's store of this aligned value must go through the interpreter's handler."""
+    wanted = False
+    for handler in HANDLERS["needs_full_store"]:
+        wanted |= handler(m, address, size)
+    return wanted
+
+
+@inline
 def on_scalar_stored(m: Worker, address: int, size: Const) -> None:
     """An aligned value, which was not undefined, has been stored."""
     for handler in HANDLERS["on_scalar_stored"]:
@@ -201,6 +247,39 @@ def on_scalar_stored(m: Worker, address: int, size: Const) -> None:
 
 
 # Ranges of bytes, at arena addresses.
+
+
+@inline
+def on_range_located(
+    m: Worker,
+    warp: Warp,
+    code: Code,
+    lane: int,
+    kind: int,
+    pointer: int,
+    data: int,
+    size: int,
+    target: Target,
+) -> None:
+    """A thread is about to read or write a range that is in bounds. Only with checks on."""
+    for handler in HANDLERS["on_range_located"]:
+        handler(m, warp, code, lane, kind, pointer, data, size, target)
+
+
+@inline
+def on_copy_started(
+    m: Worker, warp: Warp, code: Code, lane: int, pointer: int, data: int, target: Target
+) -> None:
+    """A thread has started an asynchronous copy to this place. Only with checks on."""
+    for handler in HANDLERS["on_copy_started"]:
+        handler(m, warp, code, lane, pointer, data, target)
+
+
+@inline
+def on_copy_wait(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> None:
+    """These lanes have run one of `WAITS_FOR_COPIES`. Only with checks on."""
+    for handler in HANDLERS["on_copy_wait"]:
+        handler(m, warp, code, frame, mask, target)
 
 
 @inline

@@ -3,6 +3,7 @@
 The scheduler calls it for each time slice. It dispatches through `opcodes.py`, or enters compiled code.
 """
 
+from simtdbg.engine.core.execute.checks import run_checks
 from simtdbg.engine.core.execute.opcodes import COMPILED, TRAPPED, execute
 from simtdbg.engine.core.observe.counters import observe
 from simtdbg.engine.core.observe.trap_tests import (
@@ -54,6 +55,8 @@ def interpret(m: Worker, warp: Warp, target: Target) -> None:
                     group.pc = pc
                     if (code.traps or m.config.counters) and intercept(m, warp, code, frame, mask, target):
                         return
+                    if code.checks and not m.evaluating and m.reply == Reply.NONE:
+                        run_checks(m, warp, code, frame, mask, target)
                     opcode = code.real_opcode
             if opcode < TRAPPED:
                 pc = execute(m, warp, code, frame, mask, opcode, target)

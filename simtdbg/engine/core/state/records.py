@@ -108,7 +108,7 @@ class MachineState(Record):
     newest_freed: int
     freed_count: int
     fault_count: int
-    skipped_barrier: int  # the first barrier that lanes went past before they exited
+    partial_words: int  # the table of words with unwritten bits; see `bit_fields.py`
 
     main_thread: int  # the head of the list of `HostThread` records, in order of creation
     threads_started: int
@@ -297,7 +297,7 @@ class Code(Record):
     An operand is its row's offset in the frame, or a constant row's address negated.
     """
 
-    opcode: int  # `TRAPPED` while it has traps or is counted
+    opcode: int  # `TRAPPED` while it has traps or attached checks, or is counted
     d: int
     a: int
     b: int
@@ -316,6 +316,11 @@ class Code(Record):
     order: int  # the `MemoryOrder` of an access or a fence
     scope: int  # and its `MemoryScope`
     far_index: int  # the bits that no small index has
+
+    # These three are set only with checks on.
+    checks: int  # its first `AttachedCheck`
+    field: int  # for an access to a bit-field, that field's bits in the value
+    loop_end: int  # in device code, the last instruction of the outermost loop around it
 
     sample_count: int  # how many samples of the pc fell here
     repeats: int  # as in `Worker`, when a whole warp last made the access and it was not yet compiled
@@ -403,8 +408,13 @@ class Warp(LivelockState):
     changes_at_poll: int
     spin_score: int  # see `loop_back`
     forced_yields: int
-    missed_barrier: int  # lanes that were left out of a barrier
+    missed_barrier: int  # in lock-step, lanes that were left out of a barrier
     missed_at: int  # that barrier's site
+    furthest: int  # the last position at which it has touched shared memory; see `barrier_checker.py`
+    furthest_lanes: int
+    furthest_site: int
+    furthest_after: int  # how many barriers had opened by then
+    ended_locals: int  # whether any of its locals has gone out of scope
 
     turn_length: int
 
@@ -448,6 +458,16 @@ class Block(LivelockState):
     barrier_context: int
     barrier_site: int
     barrier_thread: int
+    barrier_position: int
+    barrier_end: int  # a thread has skipped the barrier if it got past this position
+    exited_at: int  # the highest `Warp.furthest` of threads that have exited since the last barrier
+    exited_site: int
+    exited_warp: int
+    exited_lanes: int
+
+    copies: int  # its table of asynchronous copies; see `copy_checker.py`
+    copies_in_flight: int
+    aliased_stores: int  # its table of stores; see `alias_checker.py`
 
     serial: int
     operation: int
@@ -592,6 +612,9 @@ class FaultRecord(Record):
     data: int  # the arena address
     size: int
     access: int
+    check: int  # the `AttachedCheck` that failed
+    first: int  # two values that the finding shows
+    second: int
 
     distance: int
     other_site: int  # 0 if it takes a replay to find

@@ -61,9 +61,7 @@ def lower(e: Emitter, source: entities.Function) -> None:
         statements.lower_all(e, last[0].statements if last and isinstance(last[0], tree.Block) else last)
         outermost = e.scope
         # In C it is only the use of the missing result that is wrong.
-        if result.plain is not VOID and not (
-            is_main or function.library or source.span.file.name.endswith(".c")
-        ):
+        if result.plain is not VOID and not (is_main or function.library or source.span.file.is_c):
             e.require(Rule.HAS_RESULT, [constant(S32, 0)] * 2, body.end)
     e.scope = outermost
     leave(e, VOID if by_address else result, body.end, marked=bool(source.definition))

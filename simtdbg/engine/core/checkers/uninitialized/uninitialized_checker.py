@@ -3,6 +3,7 @@
 Copying such a value is no fault. Computing with it, branching on it or using it as an address is.
 """
 
+from simtdbg.engine.core.checkers.uninitialized import bit_fields
 from simtdbg.engine.core.checkers.uninitialized.written_bytes import (
     WRITTEN,
     aligned_bits,
@@ -23,7 +24,7 @@ from simtdbg.engine.core.reporting import object_key, report
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import DATA_PAGES, PAGE, PAGE_BITS, USED
-from simtdbg.engine.core.state.records import Code, Flag, Pattern, Warp, Worker
+from simtdbg.engine.core.state.records import Code, Flag, Kind, Pattern, Warp, Worker
 from simtdbg.engine.core.state.registers import (
     ABSENT_LANE,
     bits_type,
@@ -99,6 +100,8 @@ def examine_load(m: Worker, code: Code, row: int, mask: int, offset: int, size: 
         whole = code.flags & Flag.NUMBER
         written = is_wholly_written(m, address, size) if whole else is_written(m, address, size)
         unset |= 0 if written else bit(lane)
+    if code.field:
+        unset |= bit_fields.lanes_without_value(m, code, mask, target)
     load_undefined(m, row, unset, offset, target)
 
 
@@ -167,9 +170,15 @@ def on_element_loaded(
     m: Worker, code: Code, row: int, mask: int, offset: int, size: Const, pattern: Const, target: Target
 ) -> None:
     if m.config.checks:
-        doubtful = doubtful_lanes(m, mask, offset, size, pattern, target)
+        doubtful = mask if code.field else doubtful_lanes(m, mask, offset, size, pattern, target)
         if doubtful:
             examine_load(m, code, row, doubtful, offset, size, target)
+
+
+@inline
+def on_located(m: Worker, warp: Warp, code: Code, space: int, mask: int, target: Target) -> None:
+    if code.field and code.access == Kind.WRITE:
+        bit_fields.prepare_store(m, code, mask, target)
 
 
 @inline
@@ -221,6 +230,8 @@ def on_element_stored(
 ) -> None:
     if m.config.checks and peek(m, row) & mask:
         store_undefined(m, code, row, mask, offset, size, target)
+    if code.field and not m.evaluating:
+        bit_fields.finish_store(m, code, mask)
 
 
 @inline
@@ -247,6 +258,8 @@ def on_range_written(m: Worker, address: int, size: int) -> None:
 @inline
 def on_range_copied(m: Worker, to: int, source: int, size: int) -> None:
     copy_marks(m, to, source, size)
+    if m.state.partial_words:
+        bit_fields.copy_partial_words(m, to, source, size)
 
 
 @inline

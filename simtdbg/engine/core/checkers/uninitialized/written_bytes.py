@@ -1,4 +1,4 @@
-"""The shadow memory of written bytes: four bits for each word, and a fifth for a value from an absent lane.
+"""The shadow memory of written bytes: four bits for each word, and three flags for the word as a whole.
 
 A value that may be merely copied or masked counts as uninitialised only if all its bytes are. So copying a
 struct word by word, padding and all, is no fault.
@@ -9,6 +9,8 @@ from simtdbg.pynative.subset import Const, copy_bytes, fill_bytes, inline, peek,
 
 WRITTEN = 15
 FROM_ABSENT_LANE = 16
+OUT_OF_SCOPE = 32  # see `lifetime_checker.py`
+PARTLY_WRITTEN = 64  # see `bit_fields.py`
 
 
 @inline
@@ -53,7 +55,7 @@ def is_aligned_written(m: Worker, address: int, size: Const) -> bool:
 def mark_aligned(m: Worker, address: int, size: Const) -> None:
     """Marks an aligned value as written."""
     shadow = shadow_of(m, address)
-    others = peek(m, shadow, 1) if size < 4 else 0
+    others = peek(m, shadow, 1) & ~PARTLY_WRITTEN if size < 4 else 0
     poke(m, shadow, others | aligned_bits(address, size), max(size // 4, 1))
 
 
@@ -70,7 +72,9 @@ def mark_written(m: Worker, address: int, size: int) -> None:
     elif (address & 3) == 0 and size == 8:
         poke(m, shadow, WRITTEN * 0x101, 2)
     else:
-        poke(m, shadow, peek(m, shadow, 4) | bits_for(address, size), 4)
+        bits = bits_for(address, size)
+        touched = (bits + WRITTEN * 0x10101) & 0x101010  # a carry for each word that has one of the bits
+        poke(m, shadow, (peek(m, shadow, 4) & ~(touched * (PARTLY_WRITTEN >> 4))) | bits, 4)
 
 
 def mark_unwritten(m: Worker, address: int, size: int, absent: int) -> None:

@@ -1,0 +1,1 @@
+"""Finds accesses to shared memory that an asynchronous copy is still writing."""

@@ -1,0 +1,1 @@
+"""Finds uses of a local or a temporary after its scope."""

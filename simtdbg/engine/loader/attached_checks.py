@@ -1,0 +1,222 @@
+"""Turns a function's checks into the records that the core runs before its instructions.
+
+Some are `Check` instructions of the IR, and others follow from an instruction itself, such as a signed sum.
+`core/checkers/attached.py` has their format.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+from simtdbg.engine.core.checkers.attached import CONDITION_NUMBERS, AttachedCheck, Role
+from simtdbg.engine.core.state.fault_kinds import FaultKind
+from simtdbg.engine.loader import check_analyses
+from simtdbg.engine.loader.image import Image
+from simtdbg.engine.loader.loaded_function import CheckSource, LoadedFunction
+from simtdbg.ir import code as ir
+from simtdbg.ir.datatypes import ArrayType
+from simtdbg.ir.intrinsics import Builtin, Rule, Special
+from simtdbg.ir.operations import Mode
+from simtdbg.ir.scalars import Scalar
+from simtdbg.ir.values import Constant, Local, Operand, Register, Static
+
+U32, U64 = Scalar.U32, Scalar.U64
+MOST_ROOTS = 63  # each has a bit of a word
+_SHUFFLES = (Builtin.SHUFFLE, Builtin.SHUFFLE_UP, Builtin.SHUFFLE_DOWN, Builtin.SHUFFLE_XOR)
+
+
+class _Family(NamedTuple):
+    """Roots whose accesses are compared with one another."""
+
+    fault: FaultKind
+    roots: list[Register | Static]
+    watched: list[Register | Static]  # those whose loads are checked
+
+
+def _unsigned_like(operand: Operand) -> Scalar:
+    return U64 if operand.type.size == 8 else U32
+
+
+class CheckAttacher:
+    """Makes the attached checks of one function."""
+
+    def __init__(self, image: Image, loaded: LoadedFunction, operand: Callable[[Operand], int]) -> None:
+        self._image = image
+        self._loaded = loaded
+        self._operand = operand
+        self._function = function = loaded.function
+        self._writers = check_analyses.writers_of(function)
+        self._scoped = [] if function.library else check_analyses.escaping_locals(function)
+        self._widened = (
+            set() if function.library else check_analyses.widened_unsigned(function, self._writers)
+        )
+
+    def attach(self, steps: list[ir.Instruction]) -> dict[ir.Instruction, int]:
+        """Returns the address of the first check of each of these steps that has any."""
+        lists = self._aliased_accesses(steps[0])
+        laid_out = set(steps)
+        pending: list[AttachedCheck] = []
+        for instruction in self._function.instructions():
+            pending += self._checks_for(instruction)
+            if instruction in laid_out:
+                lists[instruction] = pending + lists[instruction]
+                pending = []
+            elif isinstance(instruction, ir.Jump):
+                # Other blocks may lead to the next step too. A lifetime is the same on every way there, but
+                # a condition holds only on this one, and is about a value that nothing uses.
+                pending = [check for check in pending if check.role != Role.CONDITION]
+        for checks in lists.values():
+            for check, following in pairwise(checks):
+                check.next = following.address
+        return {step: checks[0].address for step, checks in lists.items() if checks}
+
+    def _record(self, role: Role, source: CheckSource | None = None, **fields: int) -> AttachedCheck:
+        check = self._image.record(AttachedCheck)
+        check.role = role
+        for name, value in fields.items():
+            setattr(check, name, value)
+        if source:
+            self._loaded.checks[check.address] = source
+        return check
+
+    def _condition(
+        self, about: ir.Instruction, fault: FaultKind, name: str, scalar: Scalar, *operands: Operand | float
+    ) -> list[AttachedCheck]:
+        """Returns a check that reports where a condition holds. A number stands for a constant."""
+        a, b, c = (
+            self._operand(Constant.of(scalar, each) if isinstance(each, int | float) else each)
+            for each in (*operands, 0, 0)[:3]
+        )
+        number, source = CONDITION_NUMBERS[name, scalar], CheckSource(about)
+        return [
+            self._record(
+                Role.CONDITION, source, fault=fault, condition=number, a=a, b=b, c=c, wide=scalar.size == 8
+            )
+        ]
+
+    def _checks_for(self, instruction: ir.Instruction) -> list[AttachedCheck]:
+        operands = instruction.operands
+        match instruction:
+            case ir.Compute(mode=mode) if Mode.NO_SIGNED_WRAP in mode or instruction in self._widened:
+                return self._overflow(instruction)
+            case ir.CheckOverflow():
+                return self._overflow(instruction)
+            case ir.CheckIndex(length=length, offset=offset) if length < 1 << 31:
+                scalar = _unsigned_like(operands[0])
+                return self._condition(
+                    instruction, FaultKind.BAD_SUBSCRIPT, "not below", scalar, operands[0], length, offset
+                )
+            case ir.CheckRule():
+                return self._rule(instruction)
+            case ir.StartLifetime() | ir.EndLifetime() if operands[0] in self._scoped:
+                role = Role.END_LIFETIME if isinstance(instruction, ir.EndLifetime) else Role.START_LIFETIME
+                return [self._record(role, a=self._operand(operands[0]))]
+            case ir.Return() if not self._function.arguments:  # it clears the marks that its frame has
+                return [self._record(Role.START_LIFETIME, a=self._operand(each)) for each in self._scoped]
+            case ir.Atomic() if not isinstance(operands[0], Static) and check_analyses.is_cuda_atomic(
+                self._function, instruction
+            ):
+                return self._condition(instruction, FaultKind.LOCAL_ATOMIC, "local", U64, operands[0])
+            case ir.Intrinsic(builtin=builtin) if builtin in _SHUFFLES and not self._is_good_width(
+                operands[3]
+            ):
+                fault = FaultKind.BAD_SHUFFLE_WIDTH
+                return self._condition(
+                    instruction, fault, "no shuffle width", U32, operands[3], self._loaded.width
+                )
+        return []
+
+    def _is_good_width(self, width: Operand) -> bool:
+        if isinstance(width, Constant):
+            return width.bits.bit_count() == 1 and width.bits <= self._loaded.width
+        match self._writers[width]:
+            case [ir.Intrinsic(builtin=Builtin.SPECIAL, operands=[Constant(bits=Special.WARP_SIZE)])]:
+                return width not in self._function.parameters
+        return False
+
+    def _overflow(self, about: ir.Compute | ir.CheckOverflow) -> list[AttachedCheck]:
+        name, scalar, operands = about.operation.name, about.operation.type, about.operands
+        if self._function.library or about.origin:  # the library's arithmetic is not the user's fault
+            return []
+        if name == "neg":
+            return self._condition(about, FaultKind.INTEGER_OVERFLOW, "sub", scalar, 0, *operands)
+        if name in ("div", "rem"):
+            if isinstance(operands[1], Constant) and scalar.wrap(operands[1].bits) != -1:
+                return []
+            name = "div"
+        return self._condition(about, FaultKind.INTEGER_OVERFLOW, name, scalar, *operands)
+
+    def _rule(self, check: ir.CheckRule) -> list[AttachedCheck]:
+        first, second = check.operands
+        undefined = FaultKind.UNDEFINED_BEHAVIOR
+        match check.rule:
+            case Rule.SHIFT_COUNT:
+                made = self._condition(check, undefined, "not below", U32, second, check.type.bits)
+                made[0].shown, made[0].shown_wide = self._operand(first), first.type.size == 8
+                return made
+            case Rule.FITS_INTEGER:
+                real, bits = Scalar.F64 if first.type.size == 8 else Scalar.F32, check.type.bits
+                least = -(2.0 ** (bits - 1)) if check.type.is_signed else 0.0
+                return self._condition(check, undefined, "outside", real, first, least, least + 2.0**bits)
+            case Rule.HAS_RESULT:
+                return self._condition(check, undefined, "not below", U32, 0, 0)
+            case Rule.COPY_SIZE:
+                return self._condition(check, FaultKind.BAD_LAYOUT, "no copy size", U64, first, second)
+        multiple = second.bits if isinstance(second, Constant) else second
+        return self._condition(
+            check, FaultKind.BAD_LAYOUT, "no multiple", _unsigned_like(first), first, multiple
+        )
+
+    def _aliased_accesses(self, entry: ir.Instruction) -> dict[ir.Instruction, list[AttachedCheck]]:
+        """Returns the checks for `__restrict__` parameters and for `extern __shared__` arrays, by step."""
+        function = self._function
+        lists: dict[ir.Instruction, list[AttachedCheck]] = defaultdict(list)
+        mentioned = (operand for step in function.steps() for operand in step.operands)
+        is_restricted = any(local.restricted for local in function.locals)
+        if function.library or not (
+            is_restricted or any(isinstance(each, Static) and each.dynamic for each in mentioned)
+        ):
+            return lists
+        roots = check_analyses.Roots(function, self._writers)
+        accesses = (step for step in function.steps() if isinstance(step, ir.Access))
+        rooted = {access: root for access in accesses if (root := roots.of(access))}
+        for family in _families(rooted, roots.parameters):
+            stored = {root for access, root in rooted.items() if not isinstance(access, ir.Load)}
+            watched = [root for root in family.watched if stored.intersection(family.roots) - {root}]
+            if watched and family.fault is FaultKind.ALIASING and not function.arguments:
+                lists[entry].insert(0, self._record(Role.ENTER))
+            number = self._image.table([0])  # any address that no other family has
+            for access, root in rooted.items() if watched else ():
+                is_load = isinstance(access, ir.Load)
+                if root in (watched if is_load else family.roots):
+                    storage = root if isinstance(root, Static) else roots.parameters[root]
+                    check = self._record(
+                        Role.ALIASED_LOAD if is_load else Role.ALIASED_STORE, CheckSource(access, storage)
+                    )
+                    others = [self._operand(each) for each in family.roots if each is not root]
+                    check.fault, check.family, check.root = (
+                        family.fault,
+                        number,
+                        1 << family.roots.index(root),
+                    )
+                    check.a, check.others, check.other_count = (
+                        self._operand(root),
+                        self._image.table(others),
+                        len(others),
+                    )
+                    lists[access].append(check)
+        return lists
+
+
+def _families(rooted: dict[ir.Access, Register | Static], parameters: dict[Operand, Local]) -> list[_Family]:
+    """Returns the family of all of a function's roots, and one for each type of its dynamic shared arrays."""
+    roots = list(dict.fromkeys(rooted.values()))[:MOST_ROOTS]
+    restricted = [root for root in roots if root in parameters and parameters[root].restricted]
+    by_type: dict[str, list[Register | Static]] = defaultdict(list)
+    for root in roots:
+        if isinstance(root, Static) and root.dynamic and isinstance(root.data_type, ArrayType):
+            element = root.data_type.element
+            by_type[(element.unqualified or element).name].append(root)
+    shared = [_Family(FaultKind.SHARED_OVERLAP, arrays, arrays) for arrays in by_type.values()]
+    return [_Family(FaultKind.ALIASING, roots, restricted), *shared]
