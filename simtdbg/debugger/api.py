@@ -25,6 +25,7 @@ from simtdbg.debugger.control.stops import carry_out
 from simtdbg.debugger.events import StopEvent, StopReason
 from simtdbg.debugger.history.timeline import TracePoint
 from simtdbg.debugger.inspection.descriptions import describe_stop
+from simtdbg.debugger.inspection.host_threads import HostThreadInfo, host_threads
 from simtdbg.debugger.inspection.inspector import Inspector
 from simtdbg.debugger.inspection.stack import StackFrame, locals_of, read_variables
 from simtdbg.debugger.run import Bookmark, Run
@@ -36,7 +37,7 @@ from simtdbg.debugger.values.raw import EvaluationError
 from simtdbg.debugger.values.value import Value
 from simtdbg.debugger.values.variables import parameters
 from simtdbg.devices.model import Device
-from simtdbg.engine import NOWHERE, Settings
+from simtdbg.engine import NOWHERE, Settings, WarpId
 from simtdbg.findings.model import Finding
 from simtdbg.ir.datatypes import DataType
 from simtdbg.program import Program
@@ -375,11 +376,20 @@ class Debugger:
                 return self._select(focus)
         return self._move(partial(to_thread, launch=launch, selection=selection))
 
-    def select_host(self) -> StopEvent:
+    def select_host(self, number: int = 1) -> StopEvent:
+        """Focuses a host thread. They are numbered in order of creation, and the main thread is 1."""
         self.run.require_started()
         if not self.run.machine.threads:
             raise UsageError("This run has no host code.")
-        return self._select(Focus())
+        warp = WarpId.of_host_thread(number)
+        if self.run.machine.warp(warp) is None:
+            state = "has ended" if 0 < number <= self.run.machine.threads.ever_started else "does not exist"
+            raise UsageError(f"Host thread {number} {state}. `info threads` lists them.")
+        return self._select(Focus(warp))
+
+    def host_threads(self) -> list[HostThreadInfo]:
+        """Lists the live host threads, in order of creation."""
+        return host_threads(self.run)
 
     def select_stopped_thread(self) -> StopEvent:
         """Focuses the thread of the last stop again."""

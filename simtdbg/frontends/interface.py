@@ -19,6 +19,7 @@ from simtdbg.ir.launches import Triple
 from simtdbg.ir.module import Module
 from simtdbg.ir.values import Static
 
+OPENMP_DEFINES = {"_OPENMP": "201511"}  # what -fopenmp defines, and what turns OpenMP on
 KERNEL_NAME = "<kernel>"  # the file name that errors in `Compilation.kernel`'s argument carry
 
 

@@ -66,7 +66,7 @@ class RuntimeInterceptor:
         self.runtime = runtime
         self.internals: InternalBreakpoints | None = None
         self.launch_times: dict[int, int] = {}  # a moment at which the launch has yet to start
-        self.queue_times: dict[int, int] = {}  # when the host queued a launch, by its arguments' address
+        self.queued: dict[int, tuple[int, WarpId]] = {}  # by a launch's arguments: when, and by whom
         # For each host thread that is waiting in a call, when it first made the call.
         self.waiting_since = machine.state_owners["waits"] = SavedDict[WarpId, int]()
         machine.intercept_runtime(self)
@@ -81,7 +81,8 @@ class RuntimeInterceptor:
         if self.waiting_since:
             self.waiting_since.pop(call.warp.id, None)
         launched = list(self.machine.launches.just_queued)
-        self.queue_times |= dict.fromkeys(launched, now)
+        if launched:
+            self.queued |= dict.fromkeys(launched, (now, call.warp.id))
         for listener in self.internals.on_call if self.internals else ():
             listener(CompletedCall(call, state.api_failures > failures, launched))
         return True

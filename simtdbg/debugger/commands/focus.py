@@ -64,9 +64,10 @@ def _host(console: ConsoleState, text: str) -> Result:
 
 
 def _thread(console: ConsoleState, text: str) -> Result:
-    if text != "1":
-        raise UsageError("The host is thread 1. `cuda thread` chooses among the device's.")
-    return _host(console, "")
+    if text:
+        return console.debugger.select_host(number_in(text, "The thread"))
+    focused = [each.number for each in console.debugger.host_threads() if each.focused]
+    return f"[Current thread is {focused[0]}]" if focused else "The focus is not on a host thread."
 
 
 def _focus(console: ConsoleState, text: str) -> Result:
@@ -107,8 +108,8 @@ FOCUS = grouped(
         "ended, execution goes back there.",
         words=COORDINATES,
     ),
-    Command("host", "", "Focus the host thread.", _host),
-    Command("thread", "1", "As `host`.", _thread, ("t",)),
+    Command("host", "", "Focus the main host thread.", _host),
+    Command("thread", "[N]", "Focus a host thread, or say which is focused.", _thread, ("t",)),
     Command("focus", "", "Focus the thread of the last stop again.", _focus),
     Command("frame", "[N]", "Select a frame of the call stack, or show the selected one.", _frame, ("f",)),
     Command("up", "[N]", "Select the caller's frame.", _up, repeats=True),

@@ -6,11 +6,8 @@ from simtdbg.base.errors import UsageError
 from simtdbg.debugger.api import MOST_FRAMES
 from simtdbg.debugger.commands.base import Command, ConsoleState, Result, grouped, number_in, table
 from simtdbg.debugger.commands.reports import frame_heading, frame_line, variable_text
-from simtdbg.debugger.events import Phase
 from simtdbg.debugger.inspection.inspector import register_value
-from simtdbg.debugger.inspection.stack import StackFrame
 from simtdbg.debugger.target.codemap import program_counter
-from simtdbg.debugger.target.threads import Focus, context_of
 from simtdbg.debugger.values.value import Value
 
 
@@ -57,17 +54,17 @@ def _info_frame(console: ConsoleState, text: str) -> Result:
 
 
 def _info_threads(console: ConsoleState, text: str) -> Result:
-    run = console.run
-    host = context_of(run.machine, Focus()) if run.phase in (Phase.STOPPED, Phase.FAULTED) else None
-    lines = ["No threads."]
-    if host:
-        row = (
-            "*" if run.focus.on_host else " ",
-            1,
-            "host",
-            frame_heading(console.debugger, StackFrame(0, host)),
+    threads = console.debugger.host_threads()
+    rows = [
+        (
+            "*" if each.focused else " ",
+            each.number,
+            f"host, waiting {each.waits_for}" if each.waits_for and len(threads) > 1 else "host",
+            frame_heading(console.debugger, each.frame) if each.frame else "outside your own code",
         )
-        lines = table([("", "Id", "Target Id", "Frame"), row], left=(1, 2, 3))
+        for each in threads
+    ]
+    lines = table([("", "Id", "Target Id", "Frame"), *rows], left=(1, 2, 3)) if rows else ["No threads."]
     if console.inspector.launches():
         lines.append("`info cuda threads` lists the device's.")
     return lines
@@ -113,5 +110,5 @@ FRAMES = grouped(
         _info_registers,
         ("r",),
     ),
-    Command("info threads", "", "Show where the host thread is.", _info_threads),
+    Command("info threads", "", "Show where each host thread is, and what it waits for.", _info_threads),
 )

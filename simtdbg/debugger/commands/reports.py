@@ -18,6 +18,7 @@ from simtdbg.debugger.target.threads import (
     sentence,
     thread_id_of,
     triple,
+    warp_name,
 )
 from simtdbg.debugger.values.formatting import INSTRUCTION
 from simtdbg.debugger.values.raw import EvaluationError, scalar_of
@@ -74,7 +75,7 @@ def coordinates_text(run: Run) -> dict[str, str]:
 
 def switch_notice(run: Run) -> str:
     if run.focus.on_host:
-        return "[Switching focus to the host]"
+        return f"[Switching focus to {warp_name(run.machine, run.focus.warp)}]"
     return f"[Switching focus to CUDA {', '.join(map(' '.join, coordinates_text(run).items()))}]"
 
 

@@ -15,6 +15,7 @@ from simtdbg.debugger.commands.base import (
 )
 from simtdbg.debugger.commands.reports import last_write_lines
 from simtdbg.debugger.target.threads import Focus
+from simtdbg.engine import MAIN_THREAD
 
 KEYWORDS = ("finding", "step", "scheduled", "start", "end", "write", "copy")
 
@@ -38,11 +39,9 @@ def _info_bookmarks(console: ConsoleState, text: str) -> Result:
 
 
 def _thread(focus: Focus) -> str:
-    return (
-        "the host"
-        if focus.on_host
-        else "kernel {}, block {}, warp {}, lane {}".format(*focus.warp, focus.lane)
-    )
+    if focus.on_host:
+        return "the host" if focus.warp == MAIN_THREAD else f"host thread {focus.warp.block + 1}"
+    return "kernel {}, block {}, warp {}, lane {}".format(*focus.warp, focus.lane)
 
 
 def _goto(console: ConsoleState, text: str) -> Result:

@@ -232,15 +232,29 @@ def _to_launch(run: Run, warp: WarpId) -> StopEvent:
         return StopEvent(
             run.focus, StopReason.NO_HISTORY, f"{NO_HISTORY}: {warp_name(run.machine, warp)} starts here"
         )
-    queued = run.interceptor.queue_times.get(request.arguments, NOWHERE)
+    queued, launcher = run.interceptor.queued.get(request.arguments, (NOWHERE, MAIN_THREAD))
     _back_to(
         run,
         [site],
-        MAIN_THREAD,
+        launcher,
         use_breakpoints=False,
         before=min(queued, run.interceptor.launch_times[warp.launch]) + 1,
     )
-    return _to_line(run, MAIN_THREAD, into=False, use_breakpoints=False, inclusive=True)
+    return _to_line(run, launcher, into=False, use_breakpoints=False, inclusive=True)
+
+
+def _to_origin(run: Run, warp: WarpId) -> StopEvent:
+    """Goes back from a thread's first line to what began it."""
+    if not warp.on_host:
+        return _to_launch(run, warp)
+    if warp == MAIN_THREAD:
+        return to_beginning(run)
+    view = run.machine.warp(warp)
+    assert view
+    run.timeline.seek(view.block.started)
+    creator = run.machine.next_warp()
+    assert creator
+    return _to_line(run, creator.id, into=False, use_breakpoints=False, inclusive=True)
 
 
 def _to_line(
@@ -257,7 +271,7 @@ def _to_line(
     if not (inclusive and view and view.pc in statements):
         stop = _back_to(run, statements, warp, deepest=deepest, use_breakpoints=use_breakpoints)
     if stop is None:
-        return to_beginning(run) if warp.on_host else _to_launch(run, warp)
+        return _to_origin(run, warp)
     view = run.machine.warp(warp)
     if not (view and stop.complete):
         return stop
@@ -292,7 +306,7 @@ def step_instruction(run: Run, into: bool = True) -> StopEvent:
         if run.timeline.speculating or not _back_to(run, code.statements(stack), warp, use_breakpoints=False):
             return _to_launch(run, warp)
     stop = _back_to(run, places, warp, deepest=deepest)
-    return stop or (to_beginning(run) if warp.on_host else _to_launch(run, warp))
+    return stop or _to_origin(run, warp)
 
 
 def finish(run: Run) -> StopEvent:
@@ -354,5 +368,7 @@ def to_block_start(run: Run, wanted: Focus) -> StopEvent:
 
 
 def to_call(run: Run, site: int) -> StopEvent | None:
-    """Goes back to the last time that the host made the call at this address."""
-    return _back_to(run, [site], MAIN_THREAD, use_breakpoints=False)
+    """Goes back to the last time that a host thread made the call at this address."""
+    return _back_to(
+        run, [site], MAIN_THREAD if run.machine.threads.ever_started == 1 else None, use_breakpoints=False
+    )

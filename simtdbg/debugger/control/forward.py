@@ -112,7 +112,7 @@ def _enter_launches(run: Run, runner: Runner, host_goals: list[InternalBreakpoin
                 restrict_to(entry.trap, WarpId(number, ANY, ANY))
 
     def note_call(completed: CompletedCall) -> None:
-        if completed.launched and not wanted:
+        if completed.launched and not wanted and completed.call.warp.id == run.focus.warp:
             wanted.extend(completed.launched)
             for goal in host_goals:
                 restrict_to(goal.trap, NO_WARP)

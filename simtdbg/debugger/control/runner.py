@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from simtdbg.debugger.breakpoints.internal import (
     ANY,
@@ -70,7 +71,7 @@ class Runner:
         self._began = run.timeline.time
         self._stop_filter = StopFilter(run, internals, points or [])
         self._reported: dict[InternalBreakpoint, WarpId] = {}
-        self._failure: StopEvent | None = None
+        self._stop_by_runtime: StopEvent | None = None
         self._yielded = False
         if points is not None:
             self._reported = {
@@ -101,6 +102,7 @@ class Runner:
     def follow(self, warp: WarpId, turns: int = NOWHERE) -> StopEvent:
         """Runs only this warp and, while it waits, the others of its block. After `turns` turns, all run."""
         if warp.on_host:
+            self.internals.on_call.append(partial(self._note_end, warp))
             return self.run()
         machine = self._machine
         turn_ends = self.internals.insert(self._run.code.turn_ends, warp._replace(warp=ANY))
@@ -154,7 +156,7 @@ class Runner:
             return self._stop_at_end()
         return (
             self._stop_filter.at_watchpoints(watched)
-            or self._failure
+            or self._stop_by_runtime
             or self._stop_at_new_finding(known_faults)
         )
 
@@ -175,6 +177,12 @@ class Runner:
             stop.events = events
         return stop
 
+    def _note_end(self, thread: WarpId, completed: CompletedCall) -> None:
+        if completed.call.name == "thread_exit" and completed.call.warp.id == thread:
+            note = f"{warp_name(self._machine, thread)} has ended"
+            self._stop_by_runtime = StopEvent(Focus(), StopReason.WARP_ENDED, note)
+            self._machine.traps.hit_by_runtime = True
+
     def _note_failure(self, completed: CompletedCall) -> None:
         call, failed, _ = completed
         run, policy = self._run, self._run.session.preferences.api_failures
@@ -182,7 +190,9 @@ class Runner:
             return
         message = f"CUDA API error at line {call.span.line}: {run.runtime.state.last_api_failure}"
         if policy is ApiFailures.STOP:
-            self._failure = StopEvent(Focus(call.warp.id, call.lanes[0]), StopReason.API_FAILURE, message)
+            self._stop_by_runtime = StopEvent(
+                Focus(call.warp.id, call.lanes[0]), StopReason.API_FAILURE, message
+            )
             self._machine.traps.hit_by_runtime = True
         elif (
             self._machine.time >= self._timeline.furthest and f"warning: {message}" not in run.session.notices

@@ -9,14 +9,21 @@ from simtdbg.debugger.events import Interrupted, Phase, StopEvent, StopReason
 from simtdbg.debugger.run import ReportedStop, Run
 from simtdbg.debugger.target.threads import Focus, is_about_to_run
 from simtdbg.debugger.values.raw import RawValue, number_type
+from simtdbg.engine import MAIN_THREAD
 from simtdbg.ir.scalars import Scalar
+
+
+def _exists(run: Run, focus: Focus) -> bool:
+    if focus.on_host:
+        return focus.warp == MAIN_THREAD or run.machine.warp(focus.warp) is not None
+    return run.machine.resident_block(*focus.warp[:2]) is not None
 
 
 def _settle_focus(run: Run, stop: StopEvent) -> None:
     machine, focus = run.machine, stop.focus
     if run.phase is Phase.EXITED:
         focus = Focus()
-    elif focus is None or not (focus.on_host or machine.resident_block(*focus.warp[:2])):
+    elif focus is None or not _exists(run, focus):
         warp = run.timeline.upcoming()[0]
         view = machine.warp(warp) if warp else None
         focus = run.focus_among(view.id, view.mask) if view else Focus()

@@ -5,10 +5,11 @@ lowered later, when a method asks for something that reaches them.
 """
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from simtdbg.base.source import SourceFile, Span
-from simtdbg.frontends.cuda import capacity
+from simtdbg.frontends.cuda import capacity, openmp
 from simtdbg.frontends.cuda.compile_lock import exclusive
 from simtdbg.frontends.cuda.debugging.expressions import end_of, first_accepted, lower, place_of, read_whole
 from simtdbg.frontends.cuda.debugging.types import TypeReader
@@ -28,6 +29,7 @@ from simtdbg.frontends.cuda.syntax import old_style, sides
 from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 from simtdbg.frontends.interface import (
     KERNEL_NAME,
+    OPENMP_DEFINES,
     Compilation,
     CompileOptions,
     KernelInfo,
@@ -79,7 +81,9 @@ def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinem
             confinement=confinement,
             before_open=options.before_open,
         )
-        return preprocessor, TokenBuffer(preprocessor.run(file), end_of(file), in_c)
+        tokens = preprocessor.run(file)
+        tokens = openmp.rewrite(tokens) if preprocessor.has_openmp else tokens
+        return preprocessor, TokenBuffer(tokens, end_of(file), in_c)
 
     in_c = file.is_c
     host_only = in_c or file.name.endswith(_PLAIN_CPP)
@@ -102,6 +106,9 @@ class CudaCompilation:
             Confinement(files, [*options.include_dirs, HEADERS]) if options.confine_includes else None
         )
         sources = [_preprocess(file, options, confinement) for file in files]
+        if "_OPENMP" not in options.defines and any(openmp.calls_openmp(source.code) for source in sources):
+            options = replace(options, defines={**options.defines, **OPENMP_DEFINES})
+            sources = [_preprocess(file, options, confinement) for file in files]
         capacity.check([source.code for source in sources])
         self._units = [self._read(source, options) for source in sources]
 

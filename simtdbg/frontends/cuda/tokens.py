@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from simtdbg.base.source import Span
 
+# The preprocessor leaves the words of a `#pragma omp` between these two.
+OPENMP_START, OPENMP_END = "__simt_omp_directive", "__simt_omp_directive_end"
+
 
 class TokenKind(Enum):
     NAME = auto()  # keywords too

@@ -120,6 +120,8 @@ class ContextWriter:
                 self._contexts[scope].opaque_variables.append(entity.name)
             # A lambda can see such a variable without capturing it, and then no IR scope lists it.
             return Omitted() if entity.static or entity.type.const else None
+        if entity.thread_local:  # it takes the library's code to find a thread's copy
+            return Omitted()
         if entity.type.const and not entity.space and (known := self._constant(entity.initializer)):
             return known
         copies = [each for each in self._linker.statics.existing(entity) if each in self._contents]

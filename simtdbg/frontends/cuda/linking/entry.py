@@ -77,7 +77,11 @@ def _static_initializers(linker: Linker, entry: code.Function) -> list[code.Func
         waiting = []
         for static in reached:
             dynamic = linker.statics.dynamic.get(static)
-            if dynamic and static not in started and not dynamic.variable.frame:
+            if (
+                dynamic
+                and static not in started
+                and not (dynamic.variable.frame or dynamic.variable.thread_local)
+            ):
                 started[static] = _static_initializer(linker, dynamic.variable)
                 waiting.append(started[static])
     others = [static for static in reversed(started) if static not in own]
@@ -96,7 +100,7 @@ def _host_static(linker: Linker, variable: entities.Variable) -> Static | None:
     """
     is_object = isinstance(innermost(variable.type), Class)
     try:
-        if variable.space or (variable.initializer is None and not is_object):
+        if variable.space or variable.thread_local or (variable.initializer is None and not is_object):
             return None
         static = linker.statics.of(variable, Side.HOST, variable.span)
     except UnsupportedError:

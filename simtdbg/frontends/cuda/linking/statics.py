@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from simtdbg.base.errors import CompileError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.constexpr.interpreter import NotConstant
 from simtdbg.frontends.cuda.constexpr.memory import Memory
-from simtdbg.frontends.cuda.lowering import expressions, prologues
+from simtdbg.frontends.cuda.lowering import expressions, prologues, storage
 from simtdbg.frontends.cuda.lowering.builder import Place
 from simtdbg.frontends.cuda.lowering.symbols import DynamicStatic
 from simtdbg.frontends.cuda.semantics.classes import completion, special_members
-from simtdbg.frontends.cuda.semantics.conversions import invocation, objects
+from simtdbg.frontends.cuda.semantics.conversions import folding, invocation, objects
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.entities import Variable
 from simtdbg.frontends.cuda.semantics.model.types import VOID, Array, Class, function_type, innermost
-from simtdbg.ir.code import Side
+from simtdbg.ir.code import Block, Function, Side
 from simtdbg.ir.scalars import POINTER
 from simtdbg.ir.values import Constant, Relocation, Space, Static
 
@@ -51,6 +52,8 @@ class Statics:
         self.linker = linker
         self.dynamic: dict[Static, DynamicStatic] = {}
         self.constant: set[Static] = set()  # those that a constant expression may read
+        self._first_values: dict[Static, Static] = {}
+        self._thread_starts: dict[Static, Function] = {}
         self._made: dict[object, Static] = {}
         self._adopted: set[Variable] = set()
 
@@ -185,6 +188,25 @@ class Statics:
             found.append(Relocation(offset, target, addend))
         return found
 
+    def first_value(self, static: Static) -> Static:
+        if static not in self._first_values:
+            self._first_values[static] = replace(static, name="", read_only=True)
+        return self._first_values[static]
+
+    def thread_start(self, variable: Variable, span: Span) -> tree.Expr:
+        static = self.of(variable, Side.HOST, span)
+        if static not in self._thread_starts:
+            variable = self.dynamic[static].variable
+            e = self.linker.thunk(f"(start of {variable.full_name})", Side.HOST, variable.span)
+            self._thread_starts[static], e.escape = e.function, Block()
+            storage.start_for_thread(e, variable)
+            prologues.leave(e, VOID, variable.span)
+            self.linker.finished(e)
+        start = tree.Lowered(function_type(VOID, ()).pointer, span, self._thread_starts[static])
+        return invocation.call_library(
+            variable.scope, "__simt_call_plain_handler", [folding.convert(start, VOID.pointer)], span
+        )
+
     def destructor_registration(self, variable: Variable) -> tree.Expr | None:
         """Returns a call that has the variable destroyed at exit, or None without a destructor."""
         span = variable.span
@@ -198,4 +220,5 @@ class Statics:
         self.linker.finished(e)
         handler = tree.Lowered(function_type(VOID, (VOID.pointer,)).pointer, span, e.function)
         null = tree.Const(VOID.pointer, span, 0)
-        return invocation.call_library(variable.scope, "__cxa_atexit", [handler, null, null], span)
+        register = "__cxa_thread_atexit" if variable.thread_local else "__cxa_atexit"
+        return invocation.call_library(variable.scope, register, [handler, null, null], span)

@@ -9,13 +9,22 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.lowering import expressions
 from simtdbg.frontends.cuda.lowering.builder import S32, Place, constant
 from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExitAction, Home
-from simtdbg.frontends.cuda.semantics.conversions import objects
+from simtdbg.frontends.cuda.semantics.conversions import invocation, objects
+from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.entities import Variable
-from simtdbg.frontends.cuda.semantics.model.types import INT, Array, Reference, has_variable_length
+from simtdbg.frontends.cuda.semantics.model.types import (
+    INT,
+    SIZE,
+    VOID,
+    Array,
+    Reference,
+    Type,
+    has_variable_length,
+)
 from simtdbg.ir import code
 from simtdbg.ir.code import Block, BranchKind
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.scalars import POINTER
+from simtdbg.ir.scalars import POINTER, Scalar
 from simtdbg.ir.values import Operand, Space, Static
 
 
@@ -43,7 +52,24 @@ def place_of(e: Emitter, variable: Variable, span: Span) -> Place:
         raise CompileError(
             f"'{variable.name}' is a host variable, which device code cannot use; {hint}", span
         )
-    return Place(e.linker.statics.of(variable, e.function.side, span), span)
+    static = e.linker.statics.of(variable, e.function.side, span)
+    if not variable.thread_local or e.on_device or e.evaluating:
+        return Place(static, span)
+    if static in e.linker.statics.dynamic and not variable.frame:
+        expressions.effect(e, e.linker.statics.thread_start(variable, span))
+    return _thread_copy(e, variable, static, span)
+
+
+def _call(variable: Variable, name: str, span: Span, *arguments: tuple[Type, Operand]) -> tree.Expr:
+    given: list[tree.Expr] = [tree.Lowered(type, span, operand) for type, operand in arguments]
+    return invocation.call_library(variable.scope, name, given, span)
+
+
+def _thread_copy(e: Emitter, variable: Variable, static: Static, span: Span) -> Place:
+    """Returns the running thread's copy of a `thread_local` variable, or of its guard."""
+    size = SIZE, constant(Scalar.U64, static.data_type.size)
+    pointers = ((VOID.pointer, each) for each in (static, e.linker.statics.first_value(static)))
+    return Place(expressions.value(e, _call(variable, "__simt_thread_local", span, *pointers, size)), span)
 
 
 def declare(e: Emitter, variable: Variable) -> None:
@@ -115,14 +141,39 @@ def _declare_static(e: Emitter, variable: Variable) -> None:
     if not variable.defined and variable.space is not Space.SHARED:
         return
     static = statics.of(variable, e.function.side, span)
-    e.show(variable, static)
+    if not variable.thread_local:  # the debugger would show the main thread's
+        e.show(variable, static)
     if static in statics.dynamic:
-        guard, first, after = Place(e.linker.anonymous(INT, e.function.side, span), span), Block(), Block()
-        e.branch("eq", S32, [e.load(guard, S32), constant(S32, 0)], [first, after], BranchKind.HIDDEN, span)
-        e.start(first, span)
-        start_static(e, variable)
+        (start_for_thread if variable.thread_local else _start_once)(e, variable)
+
+
+def _start_once(e: Emitter, variable: Variable) -> None:
+    """Initialises a function's static variable, unless it has been. Other threads wait meanwhile."""
+    span, (unsure, first, after) = variable.span, (Block(), Block(), Block())
+    type = e.linker.program.library_type("__simt_once", span)
+    guard = e.linker.anonymous(type, e.function.side, span)
+    zero, argument = constant(S32, 0), (type.pointer, guard)
+    e.branch("eq", S32, [e.load(Place(guard, span), S32), zero], [unsure, after], BranchKind.HIDDEN, span)
+    e.start(unsure, span)
+    is_first = expressions.value(e, _call(variable, "__simt_begin_once", span, argument))
+    e.branch("ne", S32, [is_first, zero], [first, after], BranchKind.HIDDEN, span)
+    e.start(first, span)
+    start_static(e, variable)
+    expressions.effect(e, _call(variable, "__simt_end_once", span, argument))
+    e.start(after, span)
+
+
+def start_for_thread(e: Emitter, variable: Variable) -> None:
+    """Initialises the running thread's copy of a `thread_local` variable, unless it has been."""
+    span, first, after = variable.span, Block(), Block()
+    guard = _thread_copy(e, variable, e.linker.anonymous(INT, e.function.side, span), span)
+    e.branch("eq", S32, [e.load(guard, S32), constant(S32, 0)], [first, after], BranchKind.HIDDEN, span)
+    e.start(first, span)
+    if not variable.frame:  # each mention comes here, also those in the initialiser
         e.store(guard, S32, constant(S32, 1))
-        e.start(after, span)
+    start_static(e, variable)
+    e.store(guard, S32, constant(S32, 1))
+    e.start(after, span)
 
 
 def start_static(e: Emitter, variable: Variable) -> None:
@@ -130,9 +181,11 @@ def start_static(e: Emitter, variable: Variable) -> None:
     statics = e.linker.statics
     static = statics.of(variable, e.function.side, variable.span)
     if statics.dynamic[static].runs_initializer and variable.initializer:
+        span = variable.span
+        place = _thread_copy(e, variable, static, span) if variable.thread_local else Place(static, span)
         e.in_static_initializer = True
         with e.full_expression():
-            expressions.fill(e, Place(static, variable.span), variable.initializer)
+            expressions.fill(e, place, variable.initializer)
         e.in_static_initializer = False
     if registration := statics.destructor_registration(variable):
         expressions.effect(e, registration)

@@ -44,6 +44,12 @@ class StaticVariables(Protocol):
     def of(self, variable: Variable, side: Side, span: Span) -> Static:
         """Returns a variable's storage, creating it with its initial value on first use."""
 
+    def first_value(self, static: Static) -> Static:
+        """Returns a constant with a `thread_local` variable's initial bytes, for new threads to copy."""
+
+    def thread_start(self, variable: Variable, span: Span) -> tree.Expr:
+        """Returns a call that initialises the running thread's copy of a global, if that is still to do."""
+
     def destructor_registration(self, variable: Variable) -> tree.Expr | None:
         """Returns a call that has the variable destroyed at exit, if it has a destructor."""
 

@@ -16,7 +16,7 @@ from simtdbg.frontends.cuda.preprocessor.headers import Confinement, HeaderName,
 from simtdbg.frontends.cuda.preprocessor.lexer import Section, escape, spell, split_sections, tokenize
 from simtdbg.frontends.cuda.preprocessor.limits import MAX_INCLUDE_DEPTH, Budget
 from simtdbg.frontends.cuda.preprocessor.macros import Macro, MacroTable, parse_definition
-from simtdbg.frontends.cuda.tokens import Token, TokenKind, is_c
+from simtdbg.frontends.cuda.tokens import OPENMP_END, OPENMP_START, Token, TokenKind, is_c
 from simtdbg.ir.debug_info import Macros
 
 PREDEFINED_HEADER = "simt_predefined.h"
@@ -88,6 +88,7 @@ class Preprocessor:
         self._budget = Budget()
         self._spellings = _DIGRAPHS | _OPERATOR_WORDS
         self._counter = 0
+        self.has_openmp = False  # whether it has passed on a directive of OpenMP
         self._rare: dict[str, str] = {}  # the predefined macros that no file has mentioned yet
         self._define_builtins()
         if (system_dir / PREDEFINED_HEADER).is_file():
@@ -293,6 +294,13 @@ class Preprocessor:
                 self._macros.pop(name.strip('"'))
             case ["pack", "(", *_, ")"]:
                 return [tokens[0]._replace(text="__simt_pack"), *tokens[1:]]
+            case ["omp", _, *_] if "_OPENMP" in self.macros:
+                self.has_openmp = True
+                return [
+                    tokens[0]._replace(text=OPENMP_START),
+                    *tokens[1:],
+                    tokens[0]._replace(text=OPENMP_END),
+                ]
             case ["GCC", "error", message]:
                 raise CompileError(f"#pragma GCC error {message}", tokens[0].span)
             case ["GCC", "optimize", *words] if attributes.changes_arithmetic(words):

@@ -91,6 +91,7 @@ __host__ void __simt_omp_barrier() {
     if (omp_get_num_threads() > 1) __simt_omp_self->team->barrier.wait();
 }
 
+__host__ bool __simt_omp_is_master() { return omp_get_thread_num() == 0; }
 __host__ void __simt_omp_flush() { __simt_fence(5, SYSTEM); }
 
 // Gives true in the first thread of the team to come here.
@@ -138,7 +139,15 @@ template <typename T, typename Bound> __host__ long __simt_omp_distance(T from, 
     else return to - from;
 }
 
-// It makes `firstprivate` and `lastprivate` work for arrays too.
+// These make `firstprivate` and `lastprivate` work for arrays too.
+template <typename T> struct __simt_omp_holder {
+    T value;
+};
+
+template <typename T> __host__ __simt_omp_holder<T> __simt_omp_copy(T *original) {
+    return *(__simt_omp_holder<T> *)original;
+}
+
 template <typename T> __host__ void __simt_omp_assign(T *to, const T *from) {
     if constexpr (std::is_array_v<T>)
         for (size_t i = 0; i < sizeof(T) / sizeof(**to); i++) __simt_omp_assign(*to + i, *from + i);

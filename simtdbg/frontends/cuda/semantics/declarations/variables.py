@@ -39,6 +39,7 @@ def set_storage(variable: Variable, specifiers: specifier_lists.Specifiers) -> N
     variable.space = next((space for word, space in _SPACES.items() if word in words), None)
     lasting = words & {"static", "extern", "thread_local"}
     variable.static = bool(lasting or variable.space or context.kind is not ScopeKind.BLOCK)
+    variable.thread_local = "thread_local" in words and not variable.space
     variable.alignment = specifiers.alignment
     variable.constexpr = "constexpr" in words
     constant = variable.type.const and not words & {"extern", "inline"} and not is_c(variable.span)

@@ -99,7 +99,8 @@ class Variable(Entity):
         self.type = type
         self.scope = scope
         self.frame = scope.frame
-        self.static = False  # has static storage duration
+        self.static = False  # has static storage duration, or else is `thread_local`
+        self.thread_local = False
         self.space: Space | None = None  # the memory space that a CUDA keyword gives it
         self.alignment = 0  # any alignment that is requested beyond its type's
         self.parameter = self.constexpr = self.internal = False
