@@ -89,7 +89,9 @@ def host_options(arguments: Namespace) -> list[str]:
 
 def applied_to(build: "Build", arguments: Namespace) -> "Build":
     """Returns the build with the given options in effect."""
-    from simtdbg.program import PER_THREAD_STREAMS  # not at the top, so that `--help` loads no compiler
+    # Not at the top, so that `--help` loads no compiler.
+    from simtdbg.frontends import OPENMP_DEFINES
+    from simtdbg.program import PER_THREAD_STREAMS
 
     given = vars(arguments)
     if refused := next(filter(_MEANINGFUL_ON_HOST.fullmatch, host_options(arguments)), None):
@@ -111,9 +113,10 @@ def applied_to(build: "Build", arguments: Namespace) -> "Build":
         PER_THREAD_STREAMS: given["default-stream"] == "per-thread",
         "__CUDACC_DEBUG__": given["device-debug"],
     }
+    openmp = OPENMP_DEFINES if "-fopenmp" in host_options(arguments) else {}
     return replace(
         build,
-        defines={name: "1" for name, is_defined in macros.items() if is_defined} | build.defines,
+        defines={name: "1" for name, is_defined in macros.items() if is_defined} | openmp | build.defines,
         relaxed_constexpr=given["expt-relaxed-constexpr"],
         architecture=_architecture(
             [each for name in _ARCHITECTURES for each in given[name]], build.device.cuda_arch

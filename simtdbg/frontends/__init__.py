@@ -9,6 +9,7 @@ from simtdbg.frontends.expressions import ExpressionCompiler
 from simtdbg.frontends.highlighting import Highlighter
 from simtdbg.frontends.interface import (
     KERNEL_NAME,
+    OPENMP_DEFINES,
     BufferArgument,
     Compilation,
     CompileOptions,
@@ -21,6 +22,7 @@ from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
 __all__ = [
     "KERNEL_NAME",
     "MAX_SOURCE_SIZE",
+    "OPENMP_DEFINES",
     "BufferArgument",
     "Compilation",
     "CompileOptions",
