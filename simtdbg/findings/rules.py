@@ -12,7 +12,7 @@ from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Storage
 
-_SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%"}
+_SIGNS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "rem": "%", "shl": "<<", "shl_wrap": "<<"}
 _TYPE_NAMES = {
     Scalar.S8: "signed char",
     Scalar.U8: "unsigned char",

@@ -212,6 +212,15 @@ CASES = {
         "use-after-free",
         "word[0] after its scope",
     ),
+    "scope that is left and entered by jumps": Case(
+        host(
+            "int *p = &argc; for (int i = 0; i < 4; i++) try { switch (i) { int n;"
+            "case 0: p = &n; *p = 1; continue; case 1: p = &n; *p = 2; throw 1;"
+            "default: p = &n; *p = 3; <<|*p = 4;>> break; } <<*p = 4;|>> } catch (int) {}"
+        ),
+        "use-after-free",
+        "writes n",
+    ),
     "scope in a hot loop": Case(
         host(
             "int kept, *p = &kept; for (int i = 0; i < 300000; i++) {"
@@ -221,6 +230,14 @@ CASES = {
         "writes gone",
     ),
     "bit-field": Case(host("Flags f; f.a = 1; return f.<<b|a>> - 1;", FLAGS), "uninitialized", "f.b"),
+    "bit-field of a class": Case(
+        host(
+            "S s; s.a = 1; S copy = s; return <<s.b|copy.a - 1>>;",
+            "struct N { N() {} N(const N &) {} }; struct S { N n; int a : 3, b : 4; };",
+        ),
+        "uninitialized",
+        "s.b",
+    ),
     "bit-field of a copy": Case(
         kernel(
             "Flags f[9]; f[t % 2].b = 1; Flags *g = (Flags *)y + 9 * t; memcpy(g, f, sizeof f);"
@@ -273,6 +290,21 @@ CASES = {
         host("unsigned n = <<65537|1025>>; free(malloc(n * n * sizeof(char)));"),
         "integer-overflow",
         "wraps it to 131073",
+    ),
+    "shifted size": warning(
+        host("unsigned mb = <<4097|1>>; float *p; cudaMalloc(&p, mb << 20); cudaFree(p);"),
+        "integer-overflow",
+        "4097 << 20",
+    ),
+    "summed size": warning(
+        host("<<unsigned|int>> n = -16; unsigned more = 32; delete[] new float[n + more];"),
+        "integer-overflow",
+        "wraps it to 16",
+    ),
+    "vector's size": warning(
+        host("unsigned n = <<65536|64>>; std::vector<char> v(n * n);", "#include <vector>"),
+        "integer-overflow",
+        "wraps it to 0",
     ),
     "unsigned index": warning(
         kernel("unsigned n = 65536; y[t] = x[n * n <<+|%>> 7];"), "integer-overflow", "65536 * 65536"

@@ -16,6 +16,7 @@ from simtdbg.engine.core.state.records import Code, Flag, Index, Kind
 from simtdbg.engine.core.state.registers import bits_type
 from simtdbg.engine.core.sync.collectives import Collective
 from simtdbg.engine.loader.attached_checks import CheckAttacher
+from simtdbg.engine.loader.check_analyses import after_last_barrier
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
 from simtdbg.engine.loader.register_uses import cas_first_loads, numbers
@@ -99,6 +100,8 @@ class Assembler:
         found: dict[ir.Instruction, Fields] = defaultdict(dict)
         for step, first in CheckAttacher(self._image, self._loaded, self.operand).attach(steps).items():
             found[step] = {"checks": first, "opcode": TRAPPED}
+        for step in after_last_barrier(self._loaded.function) if self._loaded.target.on_device else ():
+            found[step]["may_exit"] = True
         for number, step in enumerate(steps):
             if isinstance(step, ir.Access) and step.bits:
                 low, width = step.bits

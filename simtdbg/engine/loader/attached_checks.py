@@ -145,7 +145,9 @@ class CheckAttacher:
             if isinstance(operands[1], Constant) and scalar.wrap(operands[1].bits) != -1:
                 return []
             name = "div"
-        return self._condition(about, FaultKind.INTEGER_OVERFLOW, name, scalar, *operands)
+        return self._condition(
+            about, FaultKind.INTEGER_OVERFLOW, name.removesuffix("_wrap"), scalar, *operands
+        )
 
     def _rule(self, check: ir.CheckRule) -> list[AttachedCheck]:
         first, second = check.operands

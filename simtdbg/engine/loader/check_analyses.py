@@ -3,15 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import takewhile
 
 from simtdbg.ir import code as ir
 from simtdbg.ir.datatypes import PointerType
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Local, Operand, Register, Static
+from simtdbg.ir.values import Constant, Local, Operand, Register, Static
 
 Writers = dict[Operand, list[ir.Instruction]]
-_TAKES_SIZE = re.compile(r"alloc|mem(cpy|set|move)|operator new", re.IGNORECASE)
+_TAKES_SIZE = re.compile(r"alloc|mem(cpy|set|move)|operator new|array_length|vector", re.IGNORECASE)
 _CUDA_ATOMIC = re.compile(r"atomic[A-Z]")
 
 
@@ -34,6 +35,32 @@ def escaping_locals(function: ir.Function) -> list[Local]:
         elif isinstance(instruction, ir.Compute | ir.Move | ir.Call | ir.Access):
             escaping.update(instruction.operands[isinstance(instruction, ir.Access) :])
     return [local for local in ending if local in escaping]
+
+
+def after_last_barrier(function: ir.Function) -> list[ir.Instruction]:
+    """Returns the instructions from which the function can return without passing one of its own barriers."""
+    sources: dict[ir.Block, list[ir.Block]] = defaultdict(list)
+    for block in function.blocks:
+        for target in block.terminator.targets:
+            sources[target].append(block)
+    found: list[ir.Instruction] = []
+    pending = [block for block in function.blocks if isinstance(block.terminator, ir.Return)]
+    seen = set(pending)
+    while pending:
+        block = pending.pop()
+        tail = list(takewhile(lambda each: not _is_barrier(each), reversed(block.instructions)))
+        found += tail
+        if len(tail) == len(block.instructions):
+            pending += [each for each in sources[block] if each not in seen]
+            seen.update(sources[block])
+    return found
+
+
+def _is_barrier(instruction: ir.Instruction) -> bool:
+    return isinstance(instruction, ir.Intrinsic) and instruction.builtin in (
+        Builtin.BARRIER,
+        Builtin.BARRIER_COUNT,
+    )
 
 
 def is_cuda_atomic(function: ir.Function, atomic: ir.Atomic) -> bool:
@@ -62,11 +89,18 @@ def _indexes_and_sizes(function: ir.Function) -> Iterator[tuple[Operand, bool, b
                 yield from ((operand, True, False) for operand in operands[1:])
 
 
+def _may_be_negative(compute: ir.Compute) -> bool:
+    """Returns whether an operand of an unsigned operation may have been converted from a negative `int`."""
+    return any(
+        each.bits >> 31 if isinstance(each, Constant) else each.type.is_signed for each in compute.operands
+    )
+
+
 def widened_unsigned(function: ir.Function, writers: Writers) -> set[ir.Instruction]:
     """Returns the unsigned 32-bit operations whose result is widened, and becomes an index or a size.
 
-    A sum that wraps may be adding a negative number, and a difference may be undone by a later sum. So these
-    are the products, and the differences that are a size as they stand.
+    A sum that wraps may be adding a negative number, and a difference may be undone by a later sum. So those
+    count only where they are a size as they stand.
     """
     found: set[ir.Instruction] = set()
     pending, seen = list(_indexes_and_sizes(function)), set()
@@ -82,11 +116,12 @@ def widened_unsigned(function: ir.Function, writers: Writers) -> set[ir.Instruct
             operation = writer.operation
             if operation.converts_to and operation.result.size == 8 and operation.type is Scalar.U32:
                 pending.append((writer.operands[0], is_size, True))
-            elif operation.name in ("add", "sub", "mul"):
-                counts = operation.name == "mul" or (operation.name == "sub" and is_size)
-                if counts and operation.type is Scalar.U32:
+            elif operation.name in ("add", "sub", "mul", "shl", "shl_wrap"):
+                scales = operation.name not in ("add", "sub")
+                if operation.type is Scalar.U32 and (scales or (is_size and not _may_be_negative(writer))):
                     found.add(writer)
-                pending += [(each, is_size and not widened, widened) for each in writer.operands]
+                terms = writer.operands[:1] if operation.name.startswith("shl") else writer.operands
+                pending += [(each, is_size and not widened, widened) for each in terms]
     return found
 
 

@@ -99,6 +99,8 @@ _TESTS: list[tuple[str, tuple[Scalar, ...], Callable[[Namespace, Array, Array, A
     ("div", (S32, S64), _quotient_overflows),
     ("mul", (U32,), _unsigned_product_wraps),
     ("sub", (U32,), lambda xp, a, b, c: (a < b) & (b >> 31 == 0)),
+    ("add", (U32,), lambda xp, a, b, c: a + b < a),
+    ("shl", (U32,), lambda xp, a, b, c: ((a << (b & 31)) >> (b & 31) != a) & (a >> 31 == 0)),
     ("not below", (U32, U64), lambda xp, a, limit, offset: a + offset >= limit),
     ("no multiple", (U32, U64), lambda xp, a, power, c: (a & (power - 1)) != 0),
     ("outside", (F32, F64), _outside_range),

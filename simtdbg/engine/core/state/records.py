@@ -317,10 +317,11 @@ class Code(Record):
     scope: int  # and its `MemoryScope`
     far_index: int  # the bits that no small index has
 
-    # These three are set only with checks on.
+    # These four are set only with checks on.
     checks: int  # its first `AttachedCheck`
     field: int  # for an access to a bit-field, that field's bits in the value
     loop_end: int  # in device code, the last instruction of the outermost loop around it
+    may_exit: int  # in device code, whether its function can return from here without passing a barrier
 
     sample_count: int  # how many samples of the pc fell here
     repeats: int  # as in `Worker`, when a whole warp last made the access and it was not yet compiled

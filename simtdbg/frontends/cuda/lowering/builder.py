@@ -255,12 +255,14 @@ class Builder:
             **details,
         )
 
-    def load(self, place: Place, scalar: Scalar) -> Operand:
+    def load(self, place: Place, scalar: Scalar, only_copied: bool = False) -> Operand:
+        """Emits a load. A bit-field that is `only_copied` need not have been written."""
         if place.packed and scalar.size > 1:
             aligned = self._scratch(place)
             self.copy_bytes(aligned, place, _bytes_used(place, scalar))
-            return self.load(aligned, scalar)
-        value: Operand = self.access(code.Load, place, scalar, results=1, bits=place.bits).results[0]
+            return self.load(aligned, scalar, only_copied)
+        checked_bits = None if only_copied else place.bits
+        value: Operand = self.access(code.Load, place, scalar, results=1, bits=checked_bits).results[0]
         if place.bits:
             (low, width), held = place.bits, scalar.in_register
             value = self.compute("shl", held, [value, constant(U32, held.bits - low - width)], place.span)

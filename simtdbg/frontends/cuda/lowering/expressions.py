@@ -305,7 +305,7 @@ def _atomic(e: Emitter, expr: tree.Atomic) -> list[Register]:
 def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
     """Initialises a place from a prvalue."""
     if not is_object(expr.type):
-        stored = value(e, expr)
+        stored = _stored_value(e, expr, target.bits is not None)
         if expr.type is not VOID:
             e.store(target, scalar_of(expr.type, expr.span), stored)
     elif isinstance(expr, tree.Read):
@@ -337,6 +337,13 @@ def fill(e: Emitter, target: Place, expr: tree.Expr) -> None:
         e.copy(target, bound, expr.type)
     elif not isinstance(expr, tree.Slot) or e.evaluating:
         raise _reject(e, expr)
+
+
+def _stored_value(e: Emitter, expr: tree.Expr, in_bit_field: bool) -> Operand:
+    """Returns a scalar that is about to be stored. Copying one bit-field to another is no use of it."""
+    if in_bit_field and isinstance(expr, tree.Read):
+        return e.load(place(e, expr.operand), scalar_of(expr.type, expr.span), only_copied=True)
+    return value(e, expr)
 
 
 def _fill_parts(e: Emitter, target: Place, expr: tree.Aggregate) -> None:
@@ -386,7 +393,7 @@ def _assign(e: Emitter, expr: tree.Assign) -> tuple[Place, Operand]:
         old = e.slots[expr.old] = e.load(target, scalar)
         new = value(e, expr.value)
     else:
-        new = value(e, expr.value)
+        new = _stored_value(e, expr.value, isinstance(expr.target, tree.Member) and bool(expr.target.bits))
         target = place(e, expr.target)
     e.store(target, scalar, new)
     if expr.postfix and old:

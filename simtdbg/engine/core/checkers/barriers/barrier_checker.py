@@ -111,7 +111,7 @@ def on_barrier_reached(m: Worker, warp: Warp, code: Code, mask: int, target: Tar
 
 @inline
 def on_located(m: Worker, warp: Warp, code: Code, space: int, mask: int, target: Target) -> None:
-    if target.on_device and space == Space.SHARED:
+    if target.on_device and (code.may_exit | warp.missed_barrier) and space == Space.SHARED:
         note_shared_access(m, warp, code, mask, target)
 
 
