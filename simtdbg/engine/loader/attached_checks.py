@@ -15,6 +15,7 @@ from simtdbg.engine.loader import check_analyses
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import CheckSource, LoadedFunction
 from simtdbg.ir import code as ir
+from simtdbg.ir.analysis.counted_loops import definitions
 from simtdbg.ir.datatypes import ArrayType
 from simtdbg.ir.intrinsics import Builtin, Rule, Special
 from simtdbg.ir.operations import Mode
@@ -46,7 +47,7 @@ class CheckAttacher:
         self._loaded = loaded
         self._operand = operand
         self._function = function = loaded.function
-        self._writers = check_analyses.writers_of(function)
+        self._writers: check_analyses.Writers = dict(definitions(function).items())
         self._scoped = [] if function.library else check_analyses.escaping_locals(function)
         self._widened = (
             set() if function.library else check_analyses.widened_unsigned(function, self._writers)
@@ -130,7 +131,7 @@ class CheckAttacher:
     def _is_good_width(self, width: Operand) -> bool:
         if isinstance(width, Constant):
             return width.bits.bit_count() == 1 and width.bits <= self._loaded.width
-        match self._writers[width]:
+        match self._writers.get(width):
             case [ir.Intrinsic(builtin=Builtin.SPECIAL, operands=[Constant(bits=Special.WARP_SIZE)])]:
                 return width not in self._function.parameters
         return False

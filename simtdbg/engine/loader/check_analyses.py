@@ -6,23 +6,15 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from simtdbg.ir import code as ir
+from simtdbg.ir.analysis.counted_loops import is_barrier
 from simtdbg.ir.datatypes import PointerType
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static
 
-Writers = dict[Operand, list[ir.Instruction]]
+Writers = dict[Operand, list[ir.Instruction]]  # the instructions that give each register a value
 _TAKES_SIZE = re.compile(r"alloc|mem(cpy|set|move)|operator new|array_length|vector", re.IGNORECASE)
 _CUDA_ATOMIC = re.compile(r"atomic[A-Z]")
-
-
-def writers_of(function: ir.Function) -> Writers:
-    """Returns the instructions that give each register a value."""
-    writers: Writers = defaultdict(list)
-    for instruction in function.instructions():
-        for result in () if isinstance(instruction, ir.Undefine) else instruction.results:
-            writers[result].append(instruction)
-    return writers
 
 
 def escaping_locals(function: ir.Function) -> list[Local]:
@@ -48,19 +40,12 @@ def after_last_barrier(function: ir.Function) -> list[ir.Instruction]:
     seen = set(pending)
     while pending:
         block = pending.pop()
-        tail = list(takewhile(lambda each: not _is_barrier(each), reversed(block.instructions)))
+        tail = list(takewhile(lambda each: not is_barrier(each), reversed(block.instructions)))
         found += tail
         if len(tail) == len(block.instructions):
             pending += [each for each in sources[block] if each not in seen]
             seen.update(sources[block])
     return found
-
-
-def _is_barrier(instruction: ir.Instruction) -> bool:
-    return isinstance(instruction, ir.Intrinsic) and instruction.builtin in (
-        Builtin.BARRIER,
-        Builtin.BARRIER_COUNT,
-    )
 
 
 def is_cuda_atomic(function: ir.Function, atomic: ir.Atomic) -> bool:

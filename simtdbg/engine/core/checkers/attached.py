@@ -64,11 +64,10 @@ def _difference_overflows(xp: Namespace, a: Array, b: Array, c: Array) -> Array:
 
 
 def _product_overflows(xp: Namespace, a: Array, b: Array, c: Array) -> Array:
-    # A product that wrapped is off by at least 2^bits, and rounding to floats changes far less than that.
-    bits = xp.type_of(a).bits
-    real = F32 if bits == 32 else F64
-    error = xp.cast(a, real) * xp.cast(b, real) - xp.cast(a * b, real)
-    return xp.exact("fabs", error) > 2.0 ** (bits - 1)
+    if xp.type_of(a) is S32:
+        return xp.cast(a, S64) * xp.cast(b, S64) != xp.cast(a * b, S64)
+    # A product that wrapped is off by at least 2^64, and rounding to doubles changes far less than that.
+    return xp.exact("fabs", xp.cast(a, F64) * xp.cast(b, F64) - xp.cast(a * b, F64)) > 2.0**63
 
 
 def _quotient_overflows(xp: Namespace, a: Array, b: Array, c: Array) -> Array:
