@@ -23,6 +23,7 @@ from simtdbg.engine.core.state.records import (
     FunctionDescriptor,
     HostThread,
     Launch,
+    StreamOperation,
     Warp,
     Worker,
 )
@@ -72,8 +73,11 @@ class HostThreads:
         """The thread whose turn it is, or was last."""
         return current_thread(self._worker)
 
-    def start(self, function: FunctionDescriptor, arguments: Sequence[int]) -> HostThread:
-        """Makes a thread that will call a function with these two words."""
+    def start(self, function: FunctionDescriptor, arguments: Sequence[int], task: int = 0) -> HostThread:
+        """Makes a thread that will call a function with these words.
+
+        It is ordered after the current thread; or, given a callback's operation, after what precedes that.
+        """
         worker, backend = self._worker, self._backend
         if len(self) == MAX_HOST_THREADS:
             raise UnsupportedError(f"more than {MAX_HOST_THREADS} host threads at once")
@@ -85,7 +89,7 @@ class HostThreads:
         launch.stack_bytes = launch.stack_limit = HOST_STACK
         launch.exact = thread.exact = True
         thread.storage = backend(chunks.take_chunk, launch.storage_bytes)
-        backend(host_threads.start_thread, thread)
+        backend(host_threads.start_thread, thread, StreamOperation.at(worker, task))
         registers = Warp.at(worker, thread.storage).registers
         for number, value in enumerate(arguments, 1):
             write_lane(worker, registers + number * row_bytes(1), 0, wrap(value), WORD, 1)

@@ -6,17 +6,17 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import FaultKind
 from simtdbg.runtime.c_types import Int, Pointer
 from simtdbg.runtime.calls import Call, runtime_call
-from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda import callbacks, queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
 
 
 @runtime_call("exit")
 def exit_program(call: Call, status: Int) -> None:
     state = call.state
-    if call.machine.work.unfinished:
+    if call.machine.work.unfinished and not callbacks.is_in_callback(call):  # which would wait for itself
         remark = "the program exits with work still queued; it runs here, but a GPU might drop it"
         call.system.note(remark)
-    queues.wait_for_device(call)
+        queues.wait_for_device(call)
     flush_device_output(call)
     for pointer, allocation in state.allocations.items():
         message = f"{allocation.size} bytes are never freed"

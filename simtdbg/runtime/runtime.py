@@ -9,7 +9,7 @@ from simtdbg.engine import Machine, PendingCall, Saved, digest_of
 from simtdbg.ir.code import Function
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import ApiError, Call, Context, Wait
-from simtdbg.runtime.cuda import launches, queues
+from simtdbg.runtime.cuda import callbacks, launches, queues
 from simtdbg.runtime.cuda.device_output import flush_device_output
 from simtdbg.runtime.cuda.errors import record_failure
 from simtdbg.runtime.cuda.launches import Configuration
@@ -90,6 +90,7 @@ class Runtime:
         context = self._context
         call = Call(context.machine, context.state, context.system, request, lane)
         try:
+            callbacks.forbid_cuda_call(call)
             result = entry.handler(call, *entry.convert(request.arguments(lane)))
         except ApiError as error:
             record_failure(call, error)

@@ -50,8 +50,10 @@ class Launch(NamedTuple):
 
 
 class HostCall(NamedTuple):
-    function: int
-    data: int
+    """The work of a callback: a thread calls `entry(its own number, *arguments)`."""
+
+    entry: int
+    arguments: tuple[int, ...]
 
 
 class GraphAllocation(NamedTuple):
@@ -206,6 +208,8 @@ class State:
     streams: dict[int, Stream] = field(default_factory=dict)
     events: dict[int, Event] = field(default_factory=dict)
     tasks: dict[int, Task] = field(default_factory=dict)  # by the id of their operation
+    ready_callbacks: dict[WorkId, HostCall] = field(default_factory=dict)  # they wait only for a thread
+    running_callbacks: dict[int, WorkId] = field(default_factory=dict)  # by their thread's `linear`
     # The last launch into each of a kernel's streams: by the kernel's launch, and then by the stream.
     child_streams: dict[int, dict[tuple[int, ...], ChildLaunch]] = field(default_factory=dict)
     graphs: dict[int, Graph] = field(default_factory=dict)

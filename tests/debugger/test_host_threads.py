@@ -107,3 +107,33 @@ def test_every_stop_is_found_again_on_the_way_back(schedule):
     for state in reversed(states):
         debugger("reverse-continue")
         assert (debugger.api.focus, digests(machine)) == state
+
+
+CALLBACKS = """\
+int total;
+__global__ void k() {}
+void add(void *amount) {
+  total += (long)amount;
+}
+int main() {
+  k<<<1, 1>>>();
+  cudaLaunchHostFunc(0, add, (void *)10);
+  cudaLaunchHostFunc(0, add, (void *)20);
+  cudaDeviceSynchronize();
+  return total;
+}
+"""
+
+
+@pytest.mark.parametrize("schedule", Schedule)
+def test_callbacks_are_threads_that_run_backwards(schedule):
+    debugger = Driver(CALLBACKS, schedule=schedule)
+    debugger("break 4", "break 11", "run")
+    machine, states = debugger.api.run.machine, []
+    for thread, total in ((2, 0), (3, 10), (1, 30)):
+        debugger.play(f"> thread\n[Current thread is {thread}]\n> print total\n= {total}")
+        states.append((debugger.api.focus, digests(machine)))
+        debugger("continue")
+    for state in reversed(states):
+        debugger("reverse-continue")
+        assert (debugger.api.focus, digests(machine)) == state

@@ -157,7 +157,7 @@ class Accessor:
         if not self._worker.config.checks or not self._site:
             return
         code = Code.at(self._worker, self._site)
-        if not self._operation or self._is_callers_copy(pointer):
+        if not self._operation or self._is_callers_copy(self._operation, pointer):
             arguments = (self._warp, code, self._lane, kind, pointer, address, size, changed)
             if self._target.on_device or self._worker.state.host_outstanding:
                 attach(self._worker, Block.at(self._worker, self._warp.block))
@@ -166,12 +166,13 @@ class Accessor:
             if self._context.work.assign_copy_engine(self._operation):
                 self._call(hooks.on_stream_access, code, kind, pointer, address, size, changed)
 
-    def _is_callers_copy(self, pointer: int) -> bool:
-        """Returns whether pageable memory is being copied within a call, and so by the calling thread."""
+    def _is_callers_copy(self, operation: int, pointer: int) -> bool:
+        """Returns whether pageable memory is being copied by the very call that queued the copy."""
         worker = self._worker
         if not worker.state.threads_concurrent or worker.pause != Pause.RUNTIME_CALL:
             return False
-        return allocation_of(worker, pointer).space in (Space.HOST, Space.STACK)
+        is_pageable = allocation_of(worker, pointer).space in (Space.HOST, Space.STACK)
+        return is_pageable and self._context.work.was_just_queued(operation)
 
     def _thread_id(self) -> ThreadId:
         return self._context.warps.thread_id_of(self._warp, self._lane)

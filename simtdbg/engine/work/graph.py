@@ -56,6 +56,12 @@ class WorkGraph:
         self.labels[site] = label
         return self._submit(OperationKind.TASK, stream, after, site)
 
+    def submit_callback(self, stream: int | None, after: Iterable[WorkId], site: int, label: str) -> WorkId:
+        """Queues a task that the runtime will start a host thread for."""
+        if self._worker.config.checks:
+            self._call(hooks.on_callback_queued)
+        return self.submit_task(stream, after, site, label)
+
     def next_task(self) -> WorkId | None:
         """Returns a task that waits for nothing. Call `finish` when it is done."""
         address = self._call(graph.next_task)
@@ -63,6 +69,12 @@ class WorkGraph:
 
     def finish(self, task: WorkId) -> None:
         self._call(graph.finish, self._record(task.address))
+
+    def finish_callback(self, task: WorkId) -> None:
+        """Finishes the task that the current host thread has run."""
+        if self._worker.config.checks:
+            self._call(hooks.on_callback_end, self._record(task.address))
+        self.finish(task)
 
     def id_at(self, address: int) -> WorkId:
         return WorkId(self._record(address).id, address)
@@ -106,14 +118,14 @@ class WorkGraph:
             return self._wait(RoomWait.NONE, -1)
         for each in awaited if self._worker.config.checks else ():
             self._call(stream_clocks.host_waited, self._record(each.address))
-        return True
+        return self._waited()
 
     def wait_for_all(self) -> bool:
         if self._state.unfinished:
             return self._wait(RoomWait.NONE, 0)
         if self._worker.config.checks:
             self._call(graph.host_waited_for_all)
-        return True
+        return self._waited()
 
     def has_room(self) -> bool:
         return self._state.unfinished < QUEUE_DEPTH
@@ -137,6 +149,11 @@ class WorkGraph:
         self._call(hooks.on_progress)
         return self._worker.state.oldest_operation not in (0, operation)
 
+    def was_just_queued(self, operation: int) -> bool:
+        """Returns whether this is the last operation that the current host thread queued. Needs checks on."""
+        record, host = self._record(operation), stream_clocks.host_now(self._worker)
+        return (record.submitter, record.submitter_sequence + 1) == (host.timeline, host.sequence)
+
     def assign_copy_engine(self, operation: int) -> bool:
         """Makes the copy engine's warp stand for this task. Returns False if nothing could race with it."""
         record = self._record(operation)
@@ -154,6 +171,11 @@ class WorkGraph:
         """Orders the host after a task that is ready, and that it carries out before its call returns."""
         if self._worker.config.checks:
             self._call(stream_clocks.host_waited, self._record(task.address))
+
+    def _waited(self) -> bool:
+        if self._worker.state.threads_concurrent:
+            self._call(hooks.on_host_waited)
+        return True
 
     def _wait(self, room: RoomWait, wake_at: int) -> bool:
         self._state.waits_for_room, self._state.wake_at, self._state.host_woken = room, wake_at, False

@@ -1,7 +1,6 @@
 """The handlers that capture, build, update and launch CUDA graphs."""
 
 from graphlib import CycleError, TopologicalSorter
-from itertools import takewhile
 
 from simtdbg.engine import WorkId
 from simtdbg.runtime.c_types import Handle, Int, Pointer, Size
@@ -14,7 +13,6 @@ from simtdbg.runtime.state import (
     Free,
     Graph,
     GraphAllocation,
-    HostCall,
     Node,
     Task,
 )
@@ -206,25 +204,17 @@ def replace_node(call: Call, status: Int, handle: Handle, replaced: Handle) -> i
 
 
 @runtime_call("cudaGraphLaunch")
-def launch_graph(call: Call, handle: Handle, stream: Handle, next_node: Pointer, host_call: Pointer) -> None:
+def launch_graph(call: Call, handle: Handle, stream: Handle) -> None:
     executable, found = _find_executable(call, handle), queues.find_stream(call, stream)
-    graph = executable.nodes
-    (first,) = call.load(next_node, "i")
-    nodes = tuple(takewhile(lambda node: not isinstance(node.action, HostCall), graph[first:]))
     if queues.is_captured(call, found):
-        for node in nodes:
+        for node in executable.nodes:
             queues.enqueue(call, found, node.action, node.site, node.label)
-    else:
-        queues.wait_for_room(call)
-        if not first:
-            _require_memory_freed(call, executable)
-        end = _submit_nodes(call, found.record, nodes, executable.last_launch)
-        call.state.executable_graphs[handle] = executable._replace(last_launch=end)
-        queues.run_ready(call)
-    stop = first + len(nodes)
-    if stop < len(graph) and isinstance(action := graph[stop].action, HostCall):
-        call.store(next_node, "i", stop + 1)
-        call.store(host_call, "2Q", *action)
+        return
+    queues.wait_for_room(call)
+    _require_memory_freed(call, executable)
+    end = _submit_nodes(call, found.record, executable.nodes, executable.last_launch)
+    call.state.executable_graphs[handle] = executable._replace(last_launch=end)
+    queues.run_ready(call)
 
 
 def _require_memory_freed(call: Call, executable: ExecutableGraph) -> None:
@@ -254,7 +244,7 @@ def _submit_nodes(call: Call, stream: int, nodes: Graph, last_launch: WorkId | N
     start = work.submit_marker(stream, [last_launch] if last_launch else [])
     submitted: dict[int, WorkId] = {}
     for node in nodes:
-        after = [submitted[handle] for handle in node.after if handle in submitted] or [start]
+        after = [submitted[handle] for handle in node.after] or [start]
         submitted[node.handle] = queues.submit(call, None, Task(node.action, node.site), node.label, after)
     followed = {handle for node in nodes for handle in node.after}
     return work.submit_marker(stream, [each for handle, each in submitted.items() if handle not in followed])

@@ -6,7 +6,7 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import FaultKind, WorkId
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import ApiError, Context, Status, Wait
-from simtdbg.runtime.cuda import capture
+from simtdbg.runtime.cuda import callbacks, capture
 from simtdbg.runtime.state import (
     Action,
     Allocation,
@@ -14,6 +14,7 @@ from simtdbg.runtime.state import (
     Fill,
     Free,
     GraphAllocation,
+    HostCall,
     Launch,
     Record,
     Stream,
@@ -119,7 +120,8 @@ def submit(context: Context, stream: int | None, task: Task, label: str, after: 
     if isinstance(action, Launch):
         source = machine.memory.static_address(action.request.arguments)
         return machine.launches.submit(action.request, source, stream, after)
-    work = machine.work.submit_task(stream, after, task.site, label)
+    add = machine.work.submit_callback if isinstance(action, HostCall) else machine.work.submit_task
+    work = add(stream, after, task.site, label)
     state.tasks[work.id] = task
     if isinstance(action, Record):
         state.events[action.event] = state.events[action.event]._replace(work=work, capture=None)
@@ -127,16 +129,20 @@ def submit(context: Context, stream: int | None, task: Task, label: str, after: 
 
 
 def run_ready(context: Context) -> None:
-    """Carries out every task that waits for nothing, and begins the launches that can begin."""
+    """Carries out every task that waits for nothing, and begins the launches and callbacks that can."""
     machine = context.machine
     while work := machine.work.next_task():
         action, site, staging = context.state.tasks.pop(work.id)
+        if isinstance(action, HostCall):
+            context.state.ready_callbacks[work] = action
+            continue
         _perform(context, action, site, work)
         if staging:
             machine.memory.free(staging, site)
         machine.work.finish(work)
     while context.state.freed_when_idle and not machine.work.unfinished:
         machine.memory.free(*context.state.freed_when_idle.popitem())
+    callbacks.start_ready(context)
     machine.launches.begin_ready()
 
 

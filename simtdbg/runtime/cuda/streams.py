@@ -83,23 +83,24 @@ def synchronize_stream(call: Call, handle: Handle) -> None:
     flush_device_output(call)
 
 
-@runtime_call("cudaStreamAddCallback")
-def wait_for_callback(call: Call, handle: Handle) -> None:
-    stream = queues.find_stream(call, handle)
-    capture.forbid_in_stream(call.state, stream)
-    queues.wait_for(call, call.machine.work.ahead_in(stream.record))
-    flush_device_output(call)
-
-
 @runtime_call("cudaLaunchHostFunc")
-def launch_host_function(call: Call, handle: Handle, function: Pointer, data: Pointer, due: Pointer) -> None:
+def launch_host_function(
+    call: Call, handle: Handle, entry: Pointer, function: Pointer, data: Pointer
+) -> None:
+    """Queues a callback. `entry` is the library's function that calls it."""
     stream = queues.find_stream(call, handle)
     require(function, "the function is null")
-    if queues.is_captured(call, stream):
-        queues.enqueue(call, stream, HostCall(function, data), call.site, call.request.name)
-    else:
-        wait_for_callback(call, handle)
-        call.store(due, "i", 1)
+    queues.wait_for_room(call)
+    queues.enqueue(call, stream, HostCall(entry, (function, data, handle)), call.site, call.request.name)
+
+
+@runtime_call("cudaStreamAddCallback")
+def add_callback(
+    call: Call, handle: Handle, entry: Pointer, function: Pointer, data: Pointer, flags: Unsigned
+) -> None:
+    capture.forbid_in_stream(call.state, queues.find_stream(call, handle))
+    require(not flags, "the flags must be 0")
+    launch_host_function(call, handle, entry, function, data)
 
 
 @runtime_call("cudaStreamQuery")

@@ -6,7 +6,7 @@ Waiting and waking work as Linux's futexes do, and order nothing by themselves.
 from simtdbg.engine import Blocked
 from simtdbg.runtime.c_types import Int, Long, Pointer
 from simtdbg.runtime.calls import Call, Wait, runtime_call
-from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.cuda import callbacks, queues
 
 _ANY_END = 1  # names the queue of threads that wait for any other to end
 
@@ -30,6 +30,9 @@ def exit_thread(call: Call, joined_at: Pointer) -> None:
         call.machine.threads.wake(queue, len(call.machine.threads))
     call.state.last_errors.pop(call.thread, None)
     call.state.streams.pop(queues.per_thread_key(call), None)
+    if callbacks.is_in_callback(call):
+        callbacks.finish_current(call)
+        queues.run_ready(call)
     call.machine.threads.end_current()
 
 

@@ -458,19 +458,40 @@ def on_progress(m: Worker) -> None:
 
 
 @inline
-def remembers_slot(m: Worker, slot: int) -> bool:
-    """Returns whether a thread that the current one starts could be taken for the last one in this slot."""
+def remembers_slot(m: Worker, slot: int, task: StreamOperation) -> bool:
+    """Returns whether a thread that is about to start could be taken for the last one in this slot."""
     found = False
     for handler in HANDLERS["remembers_slot"]:
-        found |= handler(m, slot)
+        found |= handler(m, slot, task)
     return found
 
 
 @inline
-def on_thread_start(m: Worker, thread: HostThread) -> None:
-    """The current thread has started another."""
+def on_thread_start(m: Worker, thread: HostThread, task: StreamOperation) -> None:
+    """A thread starts, to run a stream's callback. If `task` is the record at 0, the current one made it."""
     for handler in HANDLERS["on_thread_start"]:
-        handler(m, thread)
+        handler(m, thread, task)
+
+
+@inline
+def on_callback_queued(m: Worker) -> None:
+    """The current thread has queued a task that will run on a thread of its own."""
+    for handler in HANDLERS["on_callback_queued"]:
+        handler(m)
+
+
+@inline
+def on_callback_end(m: Worker, task: StreamOperation) -> None:
+    """The current thread has run this task's callback, and does nothing more."""
+    for handler in HANDLERS["on_callback_end"]:
+        handler(m, task)
+
+
+@inline
+def on_host_waited(m: Worker) -> None:
+    """The current thread has waited for queued work, while it may be unordered with other threads."""
+    for handler in HANDLERS["on_host_waited"]:
+        handler(m)
 
 
 @inline

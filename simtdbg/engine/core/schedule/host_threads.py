@@ -27,6 +27,7 @@ from simtdbg.engine.core.state.records import (
     Launch,
     Reply,
     Schedule,
+    StreamOperation,
     Warp,
     Worker,
 )
@@ -72,12 +73,12 @@ def is_slot_taken(m: Worker, slot: int) -> bool:
     return thread.address != 0
 
 
-def choose_slot(m: Worker) -> int:
+def choose_slot(m: Worker, task: StreamOperation) -> int:
     """Returns a slot for a new thread: if possible, one where no checker can confuse it with another."""
     fallback = 0
     for slot in range(MAX_HOST_THREADS):
         if not is_slot_taken(m, slot):
-            if not m.config.checks or not hooks.remembers_slot(m, slot):
+            if not m.config.checks or not hooks.remembers_slot(m, slot, task):
                 return slot
             fallback = fallback or slot
     return fallback
@@ -102,10 +103,13 @@ def make_current(m: Worker, thread: HostThread) -> None:
         m.config.cached_launches = 0  # one of them may be for the other thread's own default stream
 
 
-def start_thread(m: Worker, thread: HostThread) -> None:
-    """Puts a thread that has its storage at its first instruction. The first is the main one."""
+def start_thread(m: Worker, thread: HostThread, task: StreamOperation) -> None:
+    """Puts a thread that has its storage at its first instruction. The first is the main one.
+
+    `task` is the record at 0, unless the thread runs a stream's callback.
+    """
     thread.linear = m.state.threads_started
-    thread.slot = choose_slot(m)
+    thread.slot = choose_slot(m, task)
     thread.started = m.state.steps
     thread.live = 1
     m.state.threads_started += 1
@@ -117,7 +121,7 @@ def start_thread(m: Worker, thread: HostThread) -> None:
         last.next = thread.address
         mark_dirty(m, last.address)
         if m.config.checks:
-            hooks.on_thread_start(m, thread)
+            hooks.on_thread_start(m, thread, task)
         m.state.host_yields |= m.config.schedule != Schedule.FORWARD
     else:
         m.state.main_thread = thread.address

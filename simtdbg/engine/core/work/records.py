@@ -68,6 +68,7 @@ class WorkState(Record):
     host_period: int
     first_active: int  # every unfinished operation is in this list, or is ordered after one that is
     newest_sink: int  # the list of operations that nothing depends on
+    callbacks: int  # how many tasks that run on a host thread have not finished
     timeline_count: int
     timeline_ring: int
     assumed_past: int  # the last operation that was taken to be past during a `RoomWait.ASSUMED`

@@ -82,8 +82,7 @@ bool __simt_is_threaded() {
     else return __simt_has_threads;
 }
 
-__host__ void __simt_end_thread(void *result) {
-    __simt_thread *self = __simt_self;
+__host__ void __simt_destroy_thread_locals(__simt_thread *self) {
     while (__simt_exit_handler *destructor = self->own_storage.destructors) {
         self->own_storage.destructors = destructor->next;
         destructor->function(destructor->object);
@@ -94,6 +93,11 @@ __host__ void __simt_end_thread(void *result) {
         __simt_release(copy->data);
         __simt_release(copy);
     }
+}
+
+__host__ void __simt_end_thread(void *result) {
+    __simt_thread *self = __simt_self;
+    __simt_destroy_thread_locals(self);
     self->result = result;
     int last_act = 0;
     if (__simt_atomic_or(&self->state, (int)__simt_thread::ended, ACQ_REL, SYSTEM) & __simt_thread::detached) {
@@ -113,14 +117,18 @@ __host__ void __simt_run_thread(__simt_thread *self, long number) {
     __simt_end_thread(result);
 }
 
+// Must be called before a second thread starts.
+__host__ void __simt_expect_threads() {
+    if (__simt_has_threads) return;
+    void *words[] = {&errno,           &__simt_in_flight, &__simt_matched, &__simt_converted,
+                     &__simt_handlers, &__simt_self,      &__simt_omp_self};
+    for (void *word : words) __simt_service<void>("thread_word", word);
+    __simt_has_threads = true;
+}
+
 __host__ __simt_thread *__simt_start_thread(void *(*function)(void *), void *argument,
                                             __simt_thread_storage *storage = 0) {
-    if (!__simt_has_threads) {
-        void *words[] = {&errno,           &__simt_in_flight, &__simt_matched, &__simt_converted,
-                         &__simt_handlers, &__simt_self,      &__simt_omp_self};
-        for (void *word : words) __simt_service<void>("thread_word", word);
-        __simt_has_threads = true;
-    }
+    __simt_expect_threads();
     __simt_thread *thread = (__simt_thread *)__simt_allocate(sizeof(__simt_thread));
     *thread = {0, 0, function, argument, 0, storage ? storage : &thread->own_storage};
     __simt_service<void>("thread_create", (void *)__simt_run_thread, thread);

@@ -120,14 +120,8 @@ cudaError_t cudaGraphExecUpdate(cudaGraphExec_t old, cudaGraph_t graph, cudaGrap
     return cudaGraphExecUpdate(old, graph, 0, &info->result);
 }
 
-// The runtime queues nodes up to the next host function, which is called from here.
 cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
-    for (int next = 0;;) {
-        cudaHostNodeParams host = {};
-        cudaError_t status = API("cudaGraphLaunch", graph, stream, &next, &host);
-        if (!host.fn) return status;
-        cudaLaunchHostFunc(stream, host.fn, host.userData);
-    }
+    return API("cudaGraphLaunch", graph, stream);
 }
 
 cudaError_t __simt_launch_node(const cudaKernelNodeParams *p) {

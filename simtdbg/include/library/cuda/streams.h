@@ -53,18 +53,34 @@ cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned
     return API("cudaStreamWaitEvent", stream, event);
 }
 
-// The host has one thread, so it waits for the stream and makes the call itself, unless a graph captures it.
-cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
-    int due = 0;
-    cudaError_t status = API("cudaLaunchHostFunc", stream, function, data, &due);
-    if (due) function(data);
-    return status;
+__host__ void __simt_call_back(cudaHostFn_t function, void *data, cudaStream_t) { function(data); }
+
+__host__ void __simt_call_back(cudaStreamCallback_t function, void *data, cudaStream_t stream) {
+    function(stream, cudaSuccess, data);
 }
 
-cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data, unsigned) {
-    cudaError_t status = API("cudaStreamAddCallback", stream);
-    if (status == cudaSuccess) callback(stream, status, data);
-    return status;
+// The runtime starts a thread here, once a callback's turn has come. Nobody joins it: the stream does that.
+template <typename Function>
+__host__ void __simt_run_callback(long number, Function function, void *data, cudaStream_t stream) {
+    __simt_thread self = {0, (int)number, 0, 0, 0, &self.own_storage};
+    __simt_self = &self;
+    __simt_call_back(function, data, stream);
+    if (__simt_in_flight) __simt_terminate(&typeid(std::exception));
+    __simt_destroy_thread_locals(&self);
+    __simt_service<void>("thread_exit", &self.state);
+}
+
+__host__ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
+    __simt_expect_threads();
+    auto entry = __simt_run_callback<cudaHostFn_t>;
+    return API("cudaLaunchHostFunc", stream, (void *)entry, function, data);
+}
+
+__host__ cudaError_t cudaStreamAddCallback(cudaStream_t stream, cudaStreamCallback_t callback, void *data,
+                                           unsigned flags) {
+    __simt_expect_threads();
+    auto entry = __simt_run_callback<cudaStreamCallback_t>;
+    return API("cudaStreamAddCallback", stream, (void *)entry, callback, data, flags);
 }
 
 cudaError_t cudaEventCreate(cudaEvent_t *event, unsigned flags = 0) {

@@ -2,7 +2,8 @@
 
 Locks, joining and all else are made of those in the library. A thread's clock is that of its period in the
 work graph, so what one thread has queued or waited for passes to the next along the same edges. Each release
-begins a new period.
+begins a new period. A stream's callback is a thread that begins with the clock of its task, and ends by
+adding its own to that.
 """
 
 from simtdbg.engine.core.memory.chunks import take_record
@@ -10,6 +11,7 @@ from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
 from simtdbg.engine.core.state.layout import MAX_HOST_THREADS, MIX
 from simtdbg.engine.core.state.records import HostThread, StreamOperation, Worker
 from simtdbg.engine.core.state.threads import current_thread
+from simtdbg.engine.core.work.records import work_state
 from simtdbg.engine.core.work.stream_clocks import (
     clock_component,
     host_now,
@@ -59,12 +61,15 @@ def is_ordered(m: Worker, slot: int, period: int) -> bool:
     return clock_component(m, host_now(m), history_of(m, slot).timeline) >= period
 
 
-def has_ended_before(m: Worker, slot: int) -> bool:
-    """Returns whether all that was done in a free slot is ordered before the current thread.
+def has_ended_before(m: Worker, slot: int, later: StreamOperation) -> bool:
+    """Returns whether all that was done in a free slot is ordered before an operation.
 
     A thread's last act is a release.
     """
-    return slot >= m.state.slots_used or is_ordered(m, slot, history_of(m, slot).last_release)
+    if slot >= m.state.slots_used:
+        return True
+    history = history_of(m, slot)
+    return clock_component(m, later, history.timeline) >= history.last_release
 
 
 def known_clock(m: Worker) -> int:
@@ -90,17 +95,33 @@ def whole_clock(m: Worker) -> int:
     return clock
 
 
-def begin_thread(m: Worker, thread: HostThread) -> None:
-    """Orders a new thread after all that the current one has done."""
+def clock_before(m: Worker, task: StreamOperation) -> int:
+    """Returns a clock of all that precedes a task, which is ready."""
+    clock = with_component(m, task.clock, task.submitter, task.submitter_sequence)
+    return with_component(m, clock, task.timeline, task.sequence - 1)
+
+
+def start_watching(m: Worker) -> None:
+    """From now on, what the current thread does may race with another."""
     if not m.state.thread_slots:
         m.state.thread_slots = take_record(m, MAX_HOST_THREADS * SlotHistory.SIZE)
         m.state.sync_objects = take_record(m, BUCKETS * WORD)
         m.state.slots_used = 1
+        if m.shortage:
+            return
+        history_of(m, 0).timeline = host_now(m).timeline
+        mark_dirty(m, m.state.thread_slots)
+    m.state.threads_concurrent = 1
+    m.state.host_outstanding = 1
+    m.config.remappings += 1
+
+
+def begin_thread(m: Worker, thread: HostThread, task: StreamOperation) -> None:
+    """Orders a new thread after all that precedes its task; or, without one, after the current thread."""
+    start_watching(m)
     period = StreamOperation.at(m, take_record(m, StreamOperation.SIZE))
     if m.shortage:
         return
-    if not current_thread(m).slot:
-        history_of(m, 0).timeline = host_now(m).timeline
     history = history_of(m, thread.slot)
     if thread.slot == m.state.slots_used:
         m.state.slots_used += 1
@@ -115,23 +136,32 @@ def begin_thread(m: Worker, thread: HostThread) -> None:
     period.launch = -1
     period.finished = 1
     period.host_thread = thread.linear
-    period.clock = whole_clock(m)
+    period.clock = clock_before(m, task) if task.address else whole_clock(m)
     thread.operation = period.address
-    m.state.threads_concurrent = 1
-    m.state.host_outstanding = 1
-    m.config.remappings += 1
+
+
+def end_callback(m: Worker, task: StreamOperation) -> None:
+    """Orders whatever follows a task after all that the current thread, which ran it, has done."""
+    task.clock = join_clocks(m, task.clock, whole_clock(m))
+    mark_range_dirty(m, task.address, StreamOperation.SIZE)
+    work_state(m).callbacks -= 1
+
+
+def stop_watching_if_alone(m: Worker) -> None:
+    """Once the current thread is alone, after all others, and no callback is to come, nothing can race."""
+    if m.state.live_threads == 1 and not work_state(m).callbacks:
+        slot = 1
+        while slot < m.state.slots_used and has_ended_before(m, slot, host_now(m)):
+            slot += 1
+        m.state.threads_concurrent = slot < m.state.slots_used
 
 
 def learn(m: Worker, clock: int) -> None:
-    """Orders the current thread after a clock. Once it is alone and after all others, nothing can race."""
+    """Orders the current thread after a clock."""
     period = host_now(m)
     period.clock = join_clocks(m, period.clock, clock)
     mark_range_dirty(m, period.address, StreamOperation.SIZE)
-    if m.state.live_threads == 1:
-        slot = 1
-        while slot < m.state.slots_used and has_ended_before(m, slot):
-            slot += 1
-        m.state.threads_concurrent = slot < m.state.slots_used
+    stop_watching_if_alone(m)
 
 
 def learn_ended(m: Worker) -> None:

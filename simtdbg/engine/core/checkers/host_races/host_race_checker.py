@@ -25,8 +25,9 @@ from simtdbg.engine.core.reporting import object_key, report
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import PAGE, PAGE_BITS, RACE_PAGES, USED
-from simtdbg.engine.core.state.records import Code, Distance, HostThread, Kind, Warp, Worker
+from simtdbg.engine.core.state.records import Code, Distance, HostThread, Kind, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
+from simtdbg.engine.core.work.records import work_state
 from simtdbg.engine.core.work.stream_clocks import host_now
 from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import Const, fill_bytes, inline, lowest, peek
@@ -169,13 +170,31 @@ def on_space_changed(m: Worker, address: int, size: int) -> None:
 
 
 @inline
-def remembers_slot(m: Worker, slot: int) -> bool:
-    return not happens_before.has_ended_before(m, slot)
+def remembers_slot(m: Worker, slot: int, task: StreamOperation) -> bool:
+    return not happens_before.has_ended_before(
+        m, slot, StreamOperation.at(m, task.address or host_now(m).address)
+    )
 
 
 @inline
-def on_thread_start(m: Worker, thread: HostThread) -> None:
-    happens_before.begin_thread(m, thread)
+def on_thread_start(m: Worker, thread: HostThread, task: StreamOperation) -> None:
+    happens_before.begin_thread(m, thread, task)
+
+
+@inline
+def on_callback_queued(m: Worker) -> None:
+    work_state(m).callbacks += 1
+    happens_before.start_watching(m)
+
+
+@inline
+def on_callback_end(m: Worker, task: StreamOperation) -> None:
+    happens_before.end_callback(m, task)
+
+
+@inline
+def on_host_waited(m: Worker) -> None:
+    happens_before.stop_watching_if_alone(m)
 
 
 @inline
