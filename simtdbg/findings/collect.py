@@ -43,6 +43,10 @@ _BAD_ACCESSES = {
     FaultKind.USE_AFTER_FREE,
     FaultKind.WRONG_SPACE,
 }
+_CAUSES = {
+    FaultKind.INTEGER_OVERFLOW: FaultKind.UNINITIALIZED,
+    FaultKind.SKIPPED_BARRIER: FaultKind.BARRIER_DIVERGENCE,
+}
 _IGNORE = re.compile(r"(?://|/\*)\s*simtdbg:\s*ignore\s+([a-z\s,-]+)")
 
 
@@ -79,10 +83,10 @@ def _is_follow_on(fault: Fault, all_faults: list[Fault]) -> bool:
     )
 
 
-def _computes_with_junk(fault: Fault, all_faults: list[Fault]) -> bool:
-    """Returns whether an overflow follows a use of an uninitialised value in its launch, or on the host."""
-    return fault.kind is FaultKind.INTEGER_OVERFLOW and any(
-        each.kind is FaultKind.UNINITIALIZED
+def _has_earlier_cause(fault: Fault, all_faults: list[Fault]) -> bool:
+    """Returns whether a warning follows an error that explains it, in its launch or on the host."""
+    return fault.kind in _CAUSES and any(
+        each.kind is _CAUSES[fault.kind]
         and each.thread_id.launch == fault.thread_id.launch
         and each.time <= fault.time
         for each in all_faults
@@ -102,7 +106,7 @@ def _is_redundant(machine: Machine, fault: Fault, all_faults: list[Fault]) -> bo
     """Returns whether a fault only repeats or follows from another."""
     return (
         _is_follow_on(fault, all_faults)
-        or _computes_with_junk(fault, all_faults)
+        or _has_earlier_cause(fault, all_faults)
         or _leaves_its_object(machine, fault, all_faults)
         or copies.is_found_again(fault, all_faults)
     )

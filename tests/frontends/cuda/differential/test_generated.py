@@ -10,6 +10,7 @@ import subprocess
 
 import pytest
 
+from simtdbg.engine import FaultKind
 from tests.frontends.cuda.differential.generators import DIGEST, PRELUDE, VARIABLES, Expressions, Statements
 from tests.frontends.cuda.differential.records import Records
 from tests.support import run_source
@@ -70,7 +71,10 @@ def compare(cases, values, folder, functions="", variables=""):
     flags = ["-std=c++17", "-w", "-fwrapv", "-ffp-contract=off", "-frounding-math", "-fsigned-char"]
     subprocess.run(["g++", *flags, "cases.cpp", "-o", "cases"], cwd=folder, check=True)
     expected = subprocess.run([folder / "cases"], capture_output=True, text=True, check=True).stdout
-    found = run_source(text, checks=True).stdout
+    run = run_source(text, checks=True, may_fault=True)
+    # The cases overflow on purpose, which is why g++ gets -fwrapv.
+    assert {fault.kind for fault in run.faults} <= {FaultKind.INTEGER_OVERFLOW}
+    found = run.stdout
     for case, ours, theirs in zip(cases, found.splitlines(), expected.splitlines(), strict=True):
         assert ours == theirs, case
 
