@@ -122,6 +122,7 @@ def perform(job: Job) -> Result:
         verdict, status, steps = _finish(job, execution)
     finally:
         execution.close()
+    verdict.require_complete()
     for finding in verdict.findings:
         finding.replay = f"simtdbg.debug(result, commands=['goto finding {finding.number}'])"
     output, errors = (each.getvalue().decode(errors="replace") for each in (stdout, stderr))

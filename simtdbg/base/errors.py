@@ -76,6 +76,12 @@ class UnsupportedError(SimtdbgError):
     severity = "unsupported"
 
 
+class IncompleteError(UnsupportedError):
+    """The program ran without an error, but a checker reached a limit and may have missed one."""
+
+    severity = "incomplete"
+
+
 class OutOfTimeError(SimtdbgError):
     """`--timeout` ran out before the program began to run."""
 

@@ -53,20 +53,21 @@ def _check(arguments: Namespace) -> int:
         report["findings"] = [finding.as_json() for finding in verdict.findings]
         report["suppressed"] = [finding.as_json() for finding in verdict.suppressed]
         report["notes"] = verdict.notes
-        if verdict.findings or verdict.suppressed or ended:
+        if verdict.findings or verdict.suppressed or (ended and not verdict.notes):
             _show(verdict)
     if not ended:
         report["status"] = "budget"
         return ExitStatus.BUDGET
-    report["status"] = "findings" if verdict.findings else "clean"
     report["program_exit"] = None if faulted else status
+    verdict.require_complete()
+    report["status"] = "findings" if verdict.findings else "clean"
     return ExitStatus.FAULT if verdict.errors else status
 
 
 def _show(verdict: Verdict) -> None:
     for finding in verdict.findings:
         print(finding.render(), end="\n\n", file=sys.stderr)
-    for note in verdict.notes:
+    for note in verdict.notes if verdict.errors else ():  # otherwise the run ends with them as its error
         print(diagnostic("note", note, None), file=sys.stderr)
     warnings = len(verdict.findings) - verdict.errors
     summary = f"{counted(verdict.errors, 'error')}, {counted(warnings, 'warning')}"

@@ -15,7 +15,7 @@ from contextlib import contextmanager, redirect_stdout, suppress
 from pathlib import Path
 from typing import Any
 
-from simtdbg.base.errors import ExitStatus, SimtdbgError, UnsupportedError, UsageError
+from simtdbg.base.errors import ExitStatus, IncompleteError, SimtdbgError, UnsupportedError, UsageError
 from simtdbg.base.outputs import check_output_path, is_same_file, write_output
 
 SCHEMA = 1
@@ -142,6 +142,8 @@ def _failure(error: BaseException) -> tuple[str, str]:
     if isinstance(error, OSError) and isinstance(error.__context__, KeyboardInterrupt):
         error = error.__context__  # after a hang-up, even the last words cannot be printed
     match error:
+        case IncompleteError():
+            return "incomplete", str(error)
         case SimtdbgError():
             return _STATUS_NAMES[error.status], str(error)
         case KeyboardInterrupt():

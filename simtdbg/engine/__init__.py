@@ -10,6 +10,7 @@ from simtdbg.engine.core.memory.pointers import id_of
 from simtdbg.engine.core.observe.trap_tests import Event, Trap
 from simtdbg.engine.core.state.fault_kinds import WORDING, FaultKind
 from simtdbg.engine.core.state.layout import MAX_FAULTS, NOWHERE
+from simtdbg.engine.core.state.race_limits import RaceLimit
 from simtdbg.engine.core.state.records import (
     Block,
     Blocked,
@@ -83,6 +84,7 @@ __all__ = [
     "Owner",
     "PendingCall",
     "Place",
+    "RaceLimit",
     "Region",
     "Saved",
     "SavedDict",

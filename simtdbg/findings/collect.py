@@ -20,6 +20,7 @@ EXPLAINERS: dict[FaultKind, Callable[[Machine, Fault], Finding]] = {
     FaultKind.UNINITIALIZED: memory.uninitialized,
     FaultKind.LEAK: memory.leak,
     FaultKind.RACE: races.race,
+    FaultKind.MISSING_ACQUIRE: races.missing_acquire,
     FaultKind.DEADLOCK: waits.deadlock,
     FaultKind.BARRIER_DIVERGENCE: threads.barrier_divergence,
     FaultKind.WARP_MASK: threads.warp_mask,

@@ -23,6 +23,7 @@ _CATEGORIES = {
     FaultKind.BAD_LAYOUT: Category("misaligned"),
     FaultKind.BAD_SHUFFLE_WIDTH: Category("warp-mask"),
     FaultKind.COPY_IN_FLIGHT: Category("race"),
+    FaultKind.MISSING_ACQUIRE: Category("race", WARNING),
     FaultKind.SKIPPED_BARRIER: Category("barrier-divergence", WARNING),
     FaultKind.SHARED_OVERLAP: Category("aliasing", WARNING),
     FaultKind.HARMLESS_FORMAT: Category("format", WARNING),

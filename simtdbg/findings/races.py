@@ -15,10 +15,11 @@ from simtdbg.engine import (
     numbers_of,
     thread_id_from,
 )
+from simtdbg.findings.loops import missing_barrier
 from simtdbg.findings.memory import role_of, verb_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.names import element_name
-from simtdbg.findings.sites import kernel_of, sites_of, who
+from simtdbg.findings.sites import kernel_of, places_of, sites_of, span_at, who
 
 
 def needs_search(fault: Fault) -> bool:
@@ -106,6 +107,12 @@ def _reason_and_fix(
     if other_access.distance is Distance.BLOCKS:
         fix = combine if same_line else "Try two launches or two arrays; or __threadfence() before a flag."
         return "Blocks run in any order, and no barrier spans them.", fix
+    if gap := missing_barrier(machine, fault.site, other_access.site):
+        return (
+            f"They are in different iterations of the loop, and the barrier at line {gap.present}"
+            " separates them only within one.",
+            f"Try a second __syncthreads() at the end of the loop's body, after line {gap.after}.",
+        )
     place = "between reading and writing here, or after this line" if same_line else "between the two"
     both_write = role_of(fault.access) == role_of(other_access.access) == "write"
     if other_access.distance is Distance.WARPS:
@@ -160,3 +167,20 @@ def race(machine: Machine, fault: Fault) -> Finding:
     )
     message = f"race on {name}: {one} {verb_of(fault.access)} it, and {other} {their_verb} it"
     return Finding(fault, message, sites, details=[reason], fix=fix)
+
+
+def missing_acquire(machine: Machine, fault: Fault) -> Finding:
+    """Explains a race that a fence after reading a flag would prevent."""
+    finding = race(machine, fault)
+    assert fault.other_access
+    flag = span_at(machine, fault.operands[0])
+    finding.sites += places_of(flag, "flag", "the flag or lock is read here")
+    finding.details = [
+        "The other thread has a fence before it sets the flag, but no fence follows the read of the flag.",
+        "So the compiler may move this access before that read, and a GPU may use a stale cache line.",
+    ]
+    fence = "__threadfence_block()" if fault.other_access.distance < Distance.BLOCKS else "__threadfence()"
+    finding.fix = (
+        f"Try {fence} after {f'line {flag.line}' if flag else 'reading the flag'}, or an acquiring atomic."
+    )
+    return finding

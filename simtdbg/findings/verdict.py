@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from simtdbg.engine import MAX_FAULTS, Checkpoints, Fault, Machine, Stop
+from simtdbg.base.errors import IncompleteError
+from simtdbg.engine import Checkpoints, Fault, Machine, Stop
 from simtdbg.findings.collect import all_findings
+from simtdbg.findings.limits import unchecked
 from simtdbg.findings.model import Finding
 from simtdbg.findings.races import RivalSearch, needs_search
 from simtdbg.program import SLICE
 
 MOST_SEARCHES = 50  # each slows the replay
-INCOMPLETE = "the race checker reached its limits on this program, so it may have missed races"
-FULL = f"only the first {MAX_FAULTS:,} findings were kept"
 
 
 class Verdict(NamedTuple):
@@ -21,11 +21,16 @@ class Verdict(NamedTuple):
 
     findings: list[Finding]
     suppressed: list[Finding]
-    notes: list[str]
+    notes: list[str]  # on what could not be checked
 
     @property
     def errors(self) -> int:
         return sum(finding.severity == "error" for finding in self.findings)
+
+    def require_complete(self) -> None:
+        """Raises if the run would pass although part of it was not checked."""
+        if self.notes and not self.errors:
+            raise IncompleteError("; ".join(self.notes))
 
 
 class CheckedRun:
@@ -40,16 +45,9 @@ class CheckedRun:
         self._checkpoints = Checkpoints(machine)
         self._beginning = self._checkpoints.take()
 
-    def notes(self) -> list[str]:
-        log = self._machine.log
-        notes = [INCOMPLETE] if log.may_miss_races else []
-        if log.is_full:
-            notes.append(FULL)
-        return notes
-
     def verdict(self, deadline: float | None = None) -> Verdict:
         """Returns the findings. This may rewind the machine, so read all else from it first."""
-        machine, notes = self._machine, self.notes()
+        machine, notes = self._machine, unchecked(self._machine)
         findings = all_findings(machine, self._ignore_comments)
         # The debugger numbers findings before it knows a race's other line, which may yet suppress it.
         for number, finding in enumerate((each for each in findings if not each.suppressed), 1):

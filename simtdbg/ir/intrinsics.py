@@ -44,7 +44,7 @@ class MemoryScope(IntEnum):
 class MemoryOrder(IntEnum):
     """How an access or a fence is ordered against other threads' accesses, as in C++ and PTX.
 
-    The values are bits: 1 for atomic, 2 for acquiring, `RELEASES`, and 8 for one total order.
+    The values are bits: 1 for atomic, `ACQUIRES`, `RELEASES`, and 8 for one total order.
     """
 
     PLAIN = 0  # not atomic
@@ -55,7 +55,7 @@ class MemoryOrder(IntEnum):
     SEQ_CST = 15
 
 
-RELEASES = 4
+ACQUIRES, RELEASES = 2, 4
 LOAD_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.ACQUIRE, MemoryOrder.SEQ_CST)
 STORE_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.RELEASE, MemoryOrder.SEQ_CST)
 

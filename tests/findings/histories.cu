@@ -35,9 +35,9 @@ __global__ void act(const Step *steps, int count, char *data, unsigned *flags, l
         case FENCE * 16: __threadfence(); break;
         case FENCE_BLOCK * 16: __threadfence_block(); break;
         case COUNT * 16: seen[i] = atomicAdd(flags, 1); break;
-        case POLL_COUNT * 16: seen[i] = *(volatile unsigned *)flags; break;
+        case POLL_COUNT * 16: seen[i] = __nv_atomic_load_n(flags, __NV_ATOMIC_RELAXED, __NV_THREAD_SCOPE_DEVICE); break;
         case SIGNAL * 16: *(volatile unsigned *)(flags + 1) = 1; break;
-        case POLL_SIGNAL * 16: seen[i] = *(volatile unsigned *)(flags + 1); break;
+        case POLL_SIGNAL * 16: if (*(volatile unsigned *)(flags + 1)) seen[i] = 1; break;
 #endif
       }
     }

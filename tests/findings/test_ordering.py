@@ -22,8 +22,9 @@ __device__ void wait() { __syncthreads(); }
 __global__ void k(int *p) { int t = threadIdx.x, b = blockIdx.x; __shared__ int s[64]; BODY }
 int main() { int *p; cudaMalloc(&p, 4096); cudaMemset(p, 0, 4096); k<<<2, 64>>>(p); cudaFree(p); }"""
 WAIT_FOR_X = "cudaEventRecord(e, X); cudaStreamWaitEvent(u, e);"
-HAND_OFF = "if (t) return; if (b == 0) { p[1] = 5; SEND } else { while (!atomicAdd(p, 0)); p[2] = p[1]; }"
-LOCK = "if (t) return; while (atomicCAS(p, 0, 1)); p[1]++; UNLOCK"
+HAND_OFF = "if (t) return; if (b == 0) { p[1] = 5; SEND } else " \
+ "{ while (!atomicAdd(p, 0)); __threadfence(); p[2] = p[1]; }"
+LOCK = "if (t) return; while (atomicCAS(p, 0, 1)); __threadfence(); p[1]++; UNLOCK"
 
 
 def kinds(template, body, device="h100"):
@@ -88,24 +89,28 @@ def test_barriers_in_lock_step():
     assert kinds(KERNEL, "if (t >= 40) return; __syncthreads(); s[t] = 1; __syncthreads();", "gm204") == ""
 
 
-CHAIN = "fill<<<1, 32, 0, s>>>(a); copy<<<1, 32, 0, s>>>(a, b); fill<<<1, 1, 0, u>>>(pinned); "
+CHAIN = (
+    "fill<<<1, 32, 0, s>>>(a); cudaEventRecord(e, s); "
+    "copy<<<1, 32, 0, s>>>(a, b); fill<<<1, 1, 0, u>>>(pinned); "
+)
 
 
 @pytest.mark.parametrize("fast_paths", [False, True])
 @pytest.mark.parametrize(
     ("last", "outcome"),
     [
-        ("fill<<<1, 32, 0, s>>>(b); cudaMemcpyAsync(a, b, 128, cudaMemcpyDefault, s);", ("", False)),
-        ("cudaMemsetAsync(a, 1, 128, u);", ("race", False)),
-        ("copy<<<1, 32, 0, u>>>(b, pinned);", ("race", False)),
-        ("copy<<<1, 32, 0, u>>>(a, pinned);", ("", True)),  # its rival, the fill, was forgotten
+        ("fill<<<1, 32, 0, s>>>(b); cudaMemcpyAsync(a, b, 128, cudaMemcpyDefault, s);", ""),
+        ("cudaMemsetAsync(a, 1, 128, u);", "race"),
+        ("copy<<<1, 32, 0, u>>>(b, pinned);", "race"),
+        ("copy<<<1, 32, 0, u>>>(a, pinned);", "race"),  # its rival, the fill, has been evicted
+        ("cudaStreamWaitEvent(u, e); copy<<<1, 32, 0, u>>>(a, pinned);", ""),
     ],
 )
-def test_with_no_room_to_spare_a_race_between_streams_is_found_or_doubted(last, outcome, fast_paths):
+def test_with_no_room_to_spare_a_race_between_streams_is_still_found(last, outcome, fast_paths):
     body = f"{CHAIN} for (int i = 0; i < 3; i++) usleep(1); {last}"  # the chain runs, but is not waited for
     run = start(compile_source(STREAMS.replace("BODY", body)), checks=True, fast_paths=fast_paths)
     worker = run.machine.worker
     worker.config.prune_above = 0
     assert run.execution.finish()
-    found = " ".join({fault.kind.name.lower() for fault in run.faults})
-    assert (found, bool(worker.state.races_incomplete)) == outcome
+    assert not worker.state.race_limit
+    assert " ".join({fault.kind.name.lower() for fault in run.faults}) == outcome

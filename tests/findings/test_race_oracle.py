@@ -1,4 +1,8 @@
-"""The race checker against a brute-force happens-before graph, on random histories."""
+"""The race checker against a brute-force happens-before graph, on random histories.
+
+The graph follows the PTX memory model: a release pattern synchronises with an acquire pattern if the second's
+read observes the first's write, and the scope of each includes the other.
+"""
 
 import itertools
 import os
@@ -31,6 +35,7 @@ class Step:
     value: int = 0
     seen: int = 0
     after: set = field(default_factory=set)  # its direct predecessors
+    observes: set = field(default_factory=set)  # the fences before the stores that it has read
 
 
 @dataclass(eq=False)
@@ -71,7 +76,11 @@ class Generator:
             if self.random.random() < 0.25:
                 steps.append(Step(BARRIER, first[0]))
                 first = first[0], self.random.choice(self.threads)
-            return [*steps, Step(pair[0], *first), Step(pair[1], *second)]
+            steps += [Step(pair[0], *first), Step(pair[1], *second)]
+            if self.random.random() < 0.2:
+                steps.append(Step(BARRIER, second[0]))
+            fence = self.random.choice([FENCE, FENCE, FENCE_BLOCK, None])
+            return steps + ([Step(fence, *second)] if fence else [])
         if choice < 0.7:
             mask = self.random.choice([3, 5, 6, 7, 0xFFFFFFFF]) if self.fine else 0xFFFFFFFF
             return [Step(SYNC_WARP, *second, value=mask)]
@@ -147,23 +156,27 @@ def order_threads(steps, lock_step):
         if (store.action == COUNT and reader.action in (COUNT, POLL_COUNT) and reader.seen > store.seen)
         or (store.action == SIGNAL and reader.action == POLL_SIGNAL and reader.seen)
     ]
+    fences = [step for step in steps if step.action in (FENCE, FENCE_BLOCK)]
+    later_fences = {reader: [each for each in fences if reader in past_of(each)] for _, reader in observed}
     for _ in steps:  # each round can put another fence before a store
         for store, reader in observed:
-            for fence in past_of(store):
-                if fence.action == FENCE or (fence.action == FENCE_BLOCK and fence.block == reader.block):
-                    reader.after.add(fence)
+            releases = {each for each in past_of(store) if each in fences and includes(each, reader)}
+            reader.observes |= releases
+            for fence in later_fences[reader]:
+                fence.after |= releases if includes(fence, store) else set()
 
 
-def has_unfenced_signal(steps):
-    signals = [step for step in steps if step.action == SIGNAL]
-    return any(
-        not any(step.action in (FENCE, FENCE_BLOCK) for step in past_of(signal))
-        and signal not in past_of(poll)
-        and poll not in past_of(signal)
-        for signal in signals
-        for poll in steps
-        if poll.action == POLL_SIGNAL
-    )
+def includes(fence, step):
+    return fence.action == FENCE or fence.block == step.block
+
+
+def precedes(earlier, later):
+    """An atomic needs no acquire: it is enough that its block has read the flag before it."""
+    past = past_of(later)
+    if later.action == ATOMIC:
+        for fence in {fence for step in past if step.block == later.block for fence in step.observes}:
+            past |= past_of(fence)
+    return earlier in past
 
 
 def conflict(a, b):
@@ -175,8 +188,6 @@ def conflict(a, b):
 def has_race(works, lock_step):
     for work in works:
         order_threads(work.steps, lock_step)
-    if any(has_unfenced_signal(work.steps) for work in works):
-        return True
     ends = []
     for number, work in enumerate(works):
         before = {
@@ -189,7 +200,7 @@ def has_race(works, lock_step):
         ends.append(Step(None, after=before | set(work.steps)))
     accesses = [step for work in works for step in work.steps if step.action <= ATOMIC]
     return any(
-        conflict(a, b) and a not in past_of(b) and b not in past_of(a)
+        conflict(a, b) and not precedes(a, b) and not precedes(b, a)
         for a, b in itertools.combinations(accesses, 2)
     )
 
@@ -202,28 +213,31 @@ def actor(device, fine):
 
 
 @pytest.mark.parametrize(
-    ("device", "fine", "forgetful"),
-    [("h100", False, False), ("h100", True, False), ("gm204", True, False), ("h100", False, True)],
+    ("device", "fine", "limits"),
+    [
+        ("h100", False, {}),
+        ("h100", True, {}),
+        ("gm204", True, {}),
+        ("h100", False, {"prune_above": 0}),
+        ("h100", False, {"last_epoch": 3}),
+    ],
 )
-def test_the_checker_agrees_with_the_oracle(device, fine, forgetful):
-    """Where it forgets, it may say that it is unsure in place of a finding."""
+def test_the_checker_agrees_with_the_oracle(device, fine, limits):
     verdicts = []
     for seed in range(HISTORIES):
         works = Generator(seed, fine).history()
         steps, text = script(works)
         run = start(actor(device, fine), stdin=text, checks=True, schedule=Schedule(seed % 3), seed=seed)
         worker = run.machine.worker
-        if forgetful:
-            worker.config.prune_above = 0
+        for name, value in limits.items():
+            setattr(worker.config, name, value)
         assert run.execution.finish()
         for step, line in zip(steps, run.stdout.split(), strict=True):
             step.seen = int(line)
-        assert {fault.kind for fault in run.faults} <= {FaultKind.RACE}
+        assert {fault.kind for fault in run.faults} <= {FaultKind.RACE, FaultKind.MISSING_ACQUIRE}
         verdicts.append(has_race(works, device == "gm204"))
-        excused = forgetful and worker.state.races_incomplete and verdicts[-1]
-        assert excused or bool(run.faults) == verdicts[-1], (
-            f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
-        )
+        assert not worker.state.race_limit
+        assert bool(run.faults) == verdicts[-1], f"seed {seed}:\n{text.decode()}\n{run.stdout.split()}"
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
 
 

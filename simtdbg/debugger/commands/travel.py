@@ -87,6 +87,8 @@ def _info_findings(console: ConsoleState, text: str) -> Result:
         )
         for number, each in enumerate(console.debugger.findings(), 1)
     ]
+    if not rows and run.findings.unchecked:
+        return f"The check is incomplete: {run.findings.unchecked[0]}."
     if not rows:
         return "No findings." if run.findings.final else "No findings so far."
     return table([("Num", "Kind", "Where", "Count", "Step", "What"), *rows], left=(0, 1, 2, 5))

@@ -5,6 +5,7 @@ from dataclasses import replace
 from simtdbg.debugger.history.timeline import Timeline
 from simtdbg.engine import Fault, FaultKind
 from simtdbg.findings.collect import all_findings, findings_of
+from simtdbg.findings.limits import unchecked
 from simtdbg.findings.model import Finding
 from simtdbg.findings.races import RivalSearch, needs_search
 
@@ -23,6 +24,7 @@ class Findings:
         self._completed: dict[tuple[object, ...], Finding] = {}  # races with their earlier access found
         self._announced: set[tuple[object, ...]] = set()
         self.final = False  # whether they are those of the program's end
+        self.unchecked: list[str] = []  # what the checkers could not follow
         timeline.on_leaving_end = self._refresh
 
     def _refresh(self) -> None:
@@ -32,6 +34,7 @@ class Findings:
             if now[1] != self._known_at[1]:
                 self._completed.clear()
             self._known = findings_of(self._machine, self._ignore_comments)
+            self.unchecked = unchecked(self._machine)
             self._known_at, self.final = now, self._machine.ended
 
     def known(self) -> list[Finding]:

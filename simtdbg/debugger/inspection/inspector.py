@@ -103,6 +103,7 @@ class Inspector:
             frame=focus.frame,
             breakpoints=tuple(self._breakpoints()),
             finding_count=len(self._findings()),
+            is_check_complete=not run.findings.unchecked,
             output=(bytes(output) + b"".join(state.device_output[-OUTPUT_TAIL // 16 :]))[-OUTPUT_TAIL:],
         )
 

@@ -103,6 +103,7 @@ class Snapshot:
     frame: int  # the selected one
     breakpoints: tuple[BreakpointInfo, ...]
     finding_count: int
+    is_check_complete: bool  # False once a checker has reached a limit
     output: bytes  # the tail of what the program has printed up to this moment; not yet made printable
 
     @property

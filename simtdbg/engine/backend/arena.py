@@ -10,7 +10,7 @@ import weakref
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.core.memory import mapping
-from simtdbg.engine.core.state.layout import DEVICE, HEAP, IMAGE, IMAGE_END, KB, MB, POOL, WORKERS
+from simtdbg.engine.core.state.layout import DEVICE, HEAP, IMAGE, IMAGE_END, KB, LAST_EPOCH, MB, POOL, WORKERS
 from simtdbg.engine.core.state.records import DeviceState, Worker
 from simtdbg.pynative.subset import call_libc
 
@@ -77,6 +77,7 @@ class Arena:
             POOL,
             POOL + _POOL_BEFORE_PRUNING,
         )
+        worker.config.last_epoch = LAST_EPOCH
         worker.config.heap_mapped, worker.state.heap_top = HEAP, HEAP + _GUARD
         fixed_shadows: list[tuple[int, int]] = []
         weakref.finalize(memory, _unmap, base, fixed_shadows).atexit = False

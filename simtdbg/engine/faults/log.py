@@ -6,6 +6,7 @@ from dataclasses import replace
 from simtdbg.engine.backend.state_owners import Saved, digest_of
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import FAULTS, MAX_FAULTS
+from simtdbg.engine.core.state.race_limits import RaceLimit
 from simtdbg.engine.core.state.records import Distance, FaultRecord, StreamOperation, Warp, Worker
 from simtdbg.engine.core.work.records import OperationKind
 from simtdbg.engine.faults.model import Fault, OtherAccess, thread_id_from
@@ -53,9 +54,11 @@ class FaultLog:
         return self._worker.state.fault_count >= MAX_FAULTS
 
     @property
-    def may_miss_races(self) -> bool:
-        """Whether the race checker has reached one of its limits."""
-        return bool(self._worker.state.races_incomplete)
+    def race_limit(self) -> tuple[RaceLimit, int | None]:
+        """The first limit that the race checker has reached, and the launch that did, if it was one."""
+        state = self._worker.state
+        launch = StreamOperation.at(self._worker, state.limited_operation).launch if state.race_limit else -1
+        return RaceLimit(state.race_limit), launch if launch >= 0 else None
 
     def add(self, fault: Fault) -> int:
         """Logs a fault from the runtime, and returns its number for `recount`."""
@@ -121,7 +124,7 @@ class FaultLog:
                 record.other_site,
                 record.other_time or record.time,
             )
-        if record.kind != FaultKind.RACE:
+        if record.kind not in (FaultKind.RACE, FaultKind.MISSING_ACQUIRE):
             return None
         other = StreamOperation.at(self._worker, record.other_operation)
         if record.distance == Distance.HOST_THREADS:

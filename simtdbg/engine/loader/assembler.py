@@ -19,6 +19,7 @@ from simtdbg.engine.loader.attached_checks import CheckAttacher
 from simtdbg.engine.loader.check_analyses import after_last_barrier
 from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.loaded_function import LoadedFunction
+from simtdbg.engine.loader.polling import Polling
 from simtdbg.engine.loader.register_uses import cas_first_loads, numbers
 from simtdbg.ir import code as ir
 from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, WAITS_FOR_COPIES, Builtin, MemoryScope
@@ -76,6 +77,7 @@ class Assembler:
         self._starts: dict[ir.Block, int] = {}
         self._cas_loads: set[ir.Load] = set()
         self._numbers: set[Register] = set()
+        self._polling = Polling(self._loaded.function)
 
     def assemble(self) -> None:
         function = self._loaded.function
@@ -240,7 +242,8 @@ class Assembler:
         fields["far_index"] = -(NEAR >> (access.scale - 1).bit_length()) if 0 < access.scale <= NEAR else -1
         flags = (Flag.STRONG if access.strong else 0) | (Flag.VECTOR if len(values) > 1 else 0)
         if isinstance(access, ir.Load):
-            polls = access.strong or access in self._cas_loads
+            polls = bool(access.order) or access in self._cas_loads
+            polls = polls or (access.volatile and self._polling.polls(access))
             flags |= Flag.NUMBER if self._numbers.issuperset(access.results) else 0
             loaded = scalar if scalar.size < 4 else bits_type(scalar.size)
             return encode(("load", loaded), **fields, flags=flags, access=Kind.POLL if polls else Kind.READ)
@@ -254,6 +257,7 @@ class Assembler:
         paired = [each for pair in zip(given, access.results, strict=False) for each in pair]
         fields["table"] = self._list([*paired, *given[len(values) :]])["table"]
         flags = Flag.SIGNED if scalar.is_signed and scalar.size < 4 else 0
+        flags |= Flag.POLLS if self._polling.polls(access) else 0
         return encode("atomic", **fields, flags=flags, access=kind, update=update)
 
     def _intrinsic(self, intrinsic: ir.Intrinsic) -> Fields:

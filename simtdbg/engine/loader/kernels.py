@@ -12,8 +12,18 @@ from simtdbg.engine.loader.image import Image
 from simtdbg.engine.loader.linker import CALL_COST, Linker
 from simtdbg.engine.loader.write_sets import targets_of
 from simtdbg.ir.analysis.pressure import estimate_registers
-from simtdbg.ir.code import Function, Instruction, Intrinsic, RuntimeCall, reachable, releases
-from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.code import (
+    Access,
+    Atomic,
+    Function,
+    Instruction,
+    Intrinsic,
+    RuntimeCall,
+    Store,
+    reachable,
+    releases,
+)
+from simtdbg.ir.intrinsics import ACQUIRES, Builtin
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.values import Constant, Space, Static
 
@@ -123,7 +133,23 @@ class Kernel:
         if isinstance(instruction, Intrinsic) and instruction.builtin is Builtin.SYNC_WARP:
             mask = instruction.operands[0]
             return not isinstance(mask, Constant) or bool(~mask.bits & all_lanes(self._device.warp_size))
-        return releases(instruction)
+        is_strong = (
+            isinstance(instruction, Access) and not isinstance(instruction, Atomic) and instruction.strong
+        )
+        return is_strong or _may_pass_order(instruction)
+
+    @cached_property
+    def has_isolated_blocks(self) -> bool:
+        """Whether nothing but the launch's end can order one of its blocks before another thread."""
+        instructions = (instruction for loaded in self._loaded for instruction in loaded.addresses)
+        return not self.has_children and not any(map(_may_pass_order, instructions))
+
+
+def _may_pass_order(instruction: Instruction) -> bool:
+    """Returns whether an instruction is a fence, an acquire or a release, or a store that may set a flag."""
+    is_flag_store = isinstance(instruction, Store) and instruction.strong
+    acquires = isinstance(instruction, Access) and bool(instruction.order & ACQUIRES)
+    return is_flag_store or acquires or releases(instruction)
 
 
 class LaunchRequest(NamedTuple):

@@ -20,7 +20,7 @@ from simtdbg.ir.code import (
     Store,
 )
 from simtdbg.ir.intrinsics import Builtin
-from simtdbg.ir.values import Operand, Register
+from simtdbg.ir.values import Constant, Operand, Register
 
 # What a register can come from: an operand, the argument at an offset, a function's results, or anywhere.
 Source = Operand | int | tuple[Function] | None
@@ -61,6 +61,25 @@ def _written_through(instruction: Instruction) -> Sequence[Source]:
     return instruction.operands[:1] if fills or isinstance(instruction, Store | Atomic | AsyncCopy) else ()
 
 
+def _may_be_pointer(source: Source) -> bool:
+    return source.type.size == 8 if isinstance(source, Register) else not isinstance(source, Constant)
+
+
+def _based_on_pointers(sources: dict[Source, list[Source]]) -> set[Source]:
+    """Returns the receivers that something other than plain numbers flows to."""
+    receivers: dict[Source, list[Source]] = defaultdict(list)
+    for receiver, given in sources.items():
+        for source in given:
+            receivers[source].append(receiver)
+    pending: list[Source] = [each for each in receivers if each not in sources and _may_be_pointer(each)]
+    found = set(pending)
+    while pending:
+        fresh = set(receivers[pending.pop()]) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
 def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | None:
     """Returns the offsets of those arguments, or None if they cannot be told.
 
@@ -72,6 +91,8 @@ def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | N
             sources[receiver] += given
     instructions = (instruction for function in functions for instruction in function.instructions())
     pending = [source for instruction in instructions for source in _written_through(instruction)]
+    if not _based_on_pointers(sources).issuperset(each for each in pending if each in sources):
+        return None  # a pointer is put together from numbers
     found: dict[Source, None] = {}
     while pending:
         if (source := pending.pop()) not in found:

@@ -188,6 +188,7 @@ class Launches:
         launch.configuration, launch.site = len(self._configurations), request.site
         launch.descriptor, launch.exact = request.kernel.descriptor.address, exact
         launch.has_children = kernel.has_children
+        launch.isolated_blocks = worker.config.checks and kernel.has_isolated_blocks
         launch.grid_x, launch.grid_y, launch.grid_z = request.grid
         launch.block_x, launch.block_y, launch.block_z = request.block
         launch.per_block_x, launch.per_block_y = map(reciprocal, request.block[:2])

@@ -25,6 +25,10 @@ TRAVEL = "Enter travels there."
 
 def draw(ui: UiState, width: int, height: int) -> Panel:
     found = ui.model.findings
+    if not found and not ui.snapshot.is_check_complete:
+        return message(
+            "A checker has reached a limit, so bugs may be missed. `info findings` says which.", width
+        )
     if not found:
         return message("No findings so far. Every checker is on; press c to run on.", width)
     rows: list[Row] = []

@@ -33,7 +33,8 @@ def header(ui: UiState, width: int) -> Row:
     snapshot = ui.snapshot
     state = "RUNNING" if ui.progress else _PHASES.get(snapshot.phase, f"EXIT {snapshot.exit_status}")
     found = snapshot.finding_count
-    findings = Run(f"! {counted(found, 'finding')}" if found else "no findings", "bold red" if found else "")
+    none = "no findings" if snapshot.is_check_complete else "check incomplete"
+    findings = Run(f"! {counted(found, 'finding')}" if found else none, "bold red" if found else "")
     left = [(1, Run("simtdbg")), *_focus_labels(snapshot, width)]
     right = [
         (2, Run(one_line(snapshot.device.name), "", Press("D"))),

@@ -33,6 +33,7 @@ class FaultKind(IntEnum):
     BAD_LAYOUT = auto()  # a pointer, a stride or a size that a library function does not allow
     BAD_SHUFFLE_WIDTH = auto()
     COPY_IN_FLIGHT = auto()
+    MISSING_ACQUIRE = auto()
     SKIPPED_BARRIER = auto()
     SHARED_OVERLAP = auto()
     HARMLESS_FORMAT = auto()

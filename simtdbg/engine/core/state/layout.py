@@ -55,7 +55,7 @@ RACE_PAGES = DATA_PAGES + CAPACITY // PAGE  # and one for each page's part of th
 
 # State that is mapped as it grows: the race checker's nodes, and then all that is allocated.
 POOL = RACE_PAGES + CAPACITY // PAGE
-POOL_END = POOL + 1024 * MB
+POOL_END = POOL + 4096 * MB
 HEAP = POOL_END
 
 # A pointer to a local has this bit, the id of its declaration, its frame's place on the stack, an offset.
@@ -75,5 +75,6 @@ MAX_HOST_THREADS = 1 + FRAME_PLACES // PLACES_PER_SLOT - FIRST_THREAD_SLOT
 FRAME_BITS = FRAME_ALIGNMENT.bit_length() - 1
 THREAD_FRAME_BITS = (HOST_STACK // PLACES_PER_SLOT).bit_length() - 1
 
+LAST_EPOCH = (1 << 17) - 1  # the highest that a race cell can hold
 NOWHERE = 1 << 62  # above every address and time
 MIX = 0x2545F4914F6CDD1D  # an odd multiplier for hashing

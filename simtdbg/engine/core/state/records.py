@@ -70,6 +70,7 @@ class Config(Record):
     heap_mapped: int  # and for the heap
     huge_pages: int  # where the part of the heap that has huge pages starts, or 0
     prune_above: int  # past this address in the pool, the race checker prunes what it can
+    last_epoch: int  # a block that reaches it has its epochs renumbered
     first_variable: int  # the lowest allocation id whose record is machine state
     heap_peak: int  # the highest that `heap_top` has ever been
 
@@ -147,7 +148,11 @@ class MachineState(Record):
     acquired_clock: int  # the clock of all that threads acquired while several operations were running
     inherited_clock: int  # that clock as of the last launch to end, which later work inherits
     pruned: int  # whether histories were pruned in this generation
-    races_incomplete: int  # some of what the race checker should remember did not fit
+    evictions: int  # the tables of pruned accesses, by page of cells; see `evictions.py`
+    eviction_page: int  # the page that was looked up last, and its table
+    eviction_table: int
+    race_limit: int  # the first `RaceLimit` that was reached
+    limited_operation: int  # and the operation that reached it
     order_lost: int  # some of what orders accesses did not fit, so no race can be trusted
 
 
@@ -200,6 +205,7 @@ class Worker(Record):
     unwritten_lanes: int  # of the current atomic: those whose bytes had no value
     conflict_kind: int  # the `Kind` of the earlier access that `find_conflict` found
     conflict_lane: int
+    conflict_observed: int  # whether only an acquire is missing to order that access
 
     evaluating: int  # whether a debugger's expression is running
     evaluation_frame: int
@@ -268,6 +274,7 @@ class Flag(IntFlag):
     LIBRARY = auto()  # of a function that the user did not write
     INLINED_LIBRARY = auto()
     STRONG = auto()  # a volatile or atomic load or store
+    POLLS = auto()  # an atomic update whose result is tested, as a flag's is
     SIGNED = auto()  # an atomic update of a narrow signed integer
     WIDE = auto()  # its value has 64 bits
     VECTOR = auto()
@@ -479,6 +486,11 @@ class Block(LivelockState):
     clock: int  # see `thread_order.py`
     block_release: int
     device_release: int
+    observed: int
+    observed_nearby: int
+    observed_at: int  # the site of the last read that added to a lane's observed clocks
+    ordered_entry: int  # an entry of a history from which on all are ordered before the whole block
+    ordered_traits: int  # that entry's traits, in case its node has been used again
     has_lane_clocks: int  # whether any lane has clocks of its own since the last barrier
 
 
@@ -563,6 +575,7 @@ class Launch(Record):
     stack_bytes: int
     stack_limit: int
     exact: int
+    isolated_blocks: int  # whether nothing can order one of its blocks before anything but the launch's end
 
 
 class Sm(Record):
@@ -580,9 +593,9 @@ class Kind(IntFlag):
     READ = auto()
     ATOMIC = auto()
     WRITE = auto()
-    POLL = auto()  # a volatile read
+    POLL = auto()  # an atomic load, or a volatile one that polls a flag
     BLOCK_ATOMIC = auto()
-    SIGNAL = auto()  # a volatile store after a fence
+    SIGNAL = auto()  # a volatile store
 
 
 class Distance(IntEnum):

@@ -7,6 +7,7 @@ edges, and is submitted. Once it waits for nothing it is ready, and whoever runs
 
 from simtdbg.engine.core.memory.chunks import return_chunk, take_record
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
+from simtdbg.engine.core.state.race_limits import RaceLimit, reach_limit
 from simtdbg.engine.core.state.records import StreamOperation, Worker
 from simtdbg.engine.core.work.records import (
     Edge,
@@ -134,7 +135,7 @@ def release_one(m: Worker, operation: StreamOperation) -> None:
         activate(m, operation)
         assumed = StreamOperation.at(m, work_state(m).assumed_past)
         if assumed.address and operation.kind != OperationKind.MARKER and not precedes(m, assumed, operation):
-            m.state.races_incomplete = 1
+            reach_limit(m, RaceLimit.FULL_QUEUE, operation.address)
 
 
 def push(m: Worker, queue: ReadyQueue, operation: StreamOperation) -> None:

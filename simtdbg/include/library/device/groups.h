@@ -39,6 +39,7 @@ __device__ void __simt_grid_barrier() {
         unsigned before = atomicAdd(arrivals, share);
         while ((int)(before ^ *(volatile unsigned *)arrivals) >= 0) {
         }
+        __threadfence();
     }
     __syncthreads();
 }

@@ -4,20 +4,26 @@ A summary fits in the cell itself. Where that is too coarse the cell points to a
 accessed in parts points to a cell for each byte.
 """
 
+from simtdbg.engine.core.checkers.races.evictions import KIND_BITS, eviction_of, set_eviction
+from simtdbg.engine.core.checkers.races.flags import acquire, fence_lanes
 from simtdbg.engine.core.checkers.races.histories import (
+    ATOMICS,
+    FLAG_ACCESS,
     STEP_SHIFT,
+    STORES,
     Entry,
     History,
-    acquire_and_release,
     copy_history,
     discard_history,
     find_conflict,
     list_of,
+    overwrite_stores,
+    pass_clocks,
     push,
     remember,
 )
 from simtdbg.engine.core.checkers.races.node_pool import SMALL_NODE, pool_is_full, return_node, take_node
-from simtdbg.engine.core.checkers.races.pruning import is_prunable, prunable_operation
+from simtdbg.engine.core.checkers.races.pruning import eviction_for, prunable_operation
 from simtdbg.engine.core.checkers.races.summaries import (
     EACH_LEVEL,
     IN_LAUNCH,
@@ -26,12 +32,13 @@ from simtdbg.engine.core.checkers.races.summaries import (
     S64,
     SERIAL_SHIFT,
     THREAD_SHIFT,
-    barrier_stamp,
     cell_for,
     check_packed,
     check_run,
     conflicts,
     empty_summary,
+    evict,
+    evict_run,
     is_packed,
     is_stale,
     run_length,
@@ -40,12 +47,13 @@ from simtdbg.engine.core.checkers.races.summaries import (
     unpacked,
     without_repeats,
 )
-from simtdbg.engine.core.checkers.races.thread_order import fence_lanes, is_fenced, sync_lock_step, unordered
+from simtdbg.engine.core.checkers.races.thread_order import sync_lock_step, unordered
 from simtdbg.engine.core.memory.lane_addresses import lane_address, lane_pointer
 from simtdbg.engine.core.reporting import object_key, report, user_site
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty, mark_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.race_limits import RaceLimit, reach_limit
 from simtdbg.engine.core.state.records import (
     Block,
     Code,
@@ -60,6 +68,7 @@ from simtdbg.engine.core.state.records import (
 from simtdbg.engine.core.state.registers import all_lanes
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.work.stream_clocks import has_serial, operation_with, start
+from simtdbg.ir.intrinsics import ACQUIRES, RELEASES, MemoryScope
 from simtdbg.pynative.subset import (
     WORD,
     Record,
@@ -110,12 +119,12 @@ def node_of(m: Worker, content: int) -> int:
 
 
 def report_race(
-    m: Worker, access: CurrentAccess, distance: int, serial: int, thread: int, target: Target
+    m: Worker, access: CurrentAccess, kind: int, distance: int, serial: int, thread: int, target: Target
 ) -> FaultRecord:
     """Reports a race with an earlier access by this serial and thread, and returns the fault's record."""
     warp = Warp.at(m, access.warp)
     key = object_key(m, access.pointer)
-    fault = report(m, warp, Code.at(m, access.code), FaultKind.RACE, bit(access.lane), key, target)
+    fault = report(m, warp, Code.at(m, access.code), kind, bit(access.lane), key, target)
     other = operation_with(m, serial)
     fault.pointer = access.pointer
     fault.data = access.data
@@ -128,41 +137,106 @@ def report_race(
     return fault
 
 
-def history_from(m: Worker, summary: int) -> int:
-    """Returns a history that stands for another operation's summary, of which only the kinds matter."""
+def add_operation(m: Worker, history: int, serial: int, thread: int, kinds: int) -> None:
+    """Adds to a history the accesses of another operation, of which only the kinds matter."""
+    for number in lanes(kinds if serial >= m.state.low_water else 0):
+        traits = FLAG_ACCESS if 1 << number == Kind.ATOMIC else 0  # a summary does not say whether it polled
+        push(m, list_of(history, 1 << number), serial, thread, 1, 0, traits)
+
+
+def history_from(m: Worker, cell: int) -> int:
+    """Returns a history that stands for another operation's summary, and for what that has evicted."""
     history = take_node(m)
-    if (summary >> SERIAL_SHIFT) >= m.state.low_water:
-        for number in lanes((summary >> IN_LAUNCH) & 7):
-            thread = (summary >> THREAD_SHIFT) & 1023
-            push(m, list_of(history, 1 << number), summary >> SERIAL_SHIFT, thread, 1, 0, 1)
+    summary = peek(m, cell)
+    eviction = eviction_of(m, cell)
+    add_operation(m, history, eviction >> KIND_BITS, 0, eviction & 7)
+    add_operation(
+        m, history, summary >> SERIAL_SHIFT, (summary >> THREAD_SHIFT) & 1023, (summary >> IN_LAUNCH) & 7
+    )
     return history
+
+
+def report_conflict(m: Worker, access: CurrentAccess, earlier: Entry, target: Target) -> None:
+    """Reports a race with the entry that `find_conflict` has found."""
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    near = Distance.LANES if earlier.first_thread == warp.index * target.width else Distance.WARPS
+    distance = near if earlier.serial == block.serial else Distance.BLOCKS
+    kind = FaultKind.MISSING_ACQUIRE if m.conflict_observed else FaultKind.RACE
+    fault = report_race(
+        m, access, kind, distance, earlier.serial, earlier.first_thread + m.conflict_lane, target
+    )
+    fault.other_site = earlier.site
+    fault.other_time = earlier.traits >> STEP_SHIFT
+    fault.other_access = m.conflict_kind
+    fault.first = block.observed_at
+
+
+def synchronise(m: Worker, access: CurrentAccess, history: int, reads: int, site: int, target: Target) -> int:
+    """Releases, observes and acquires what the access does. Returns the traits that this gives it."""
+    warp = Warp.at(m, access.warp)
+    code = Code.at(m, access.code)
+    traits = pass_clocks(
+        m, warp, access.lane, History.at(m, history), access.data >> 2, access.kind, reads, site
+    )
+    if target.on_host:  # the host's processor keeps its loads in order
+        acquire(m, warp, access.lane, 0)
+    elif code.order & ACQUIRES and reads:
+        acquire(m, warp, access.lane, code.scope == MemoryScope.BLOCK)
+    return traits
 
 
 def check_history(m: Worker, access: CurrentAccess, history: int, changed: int, target: Target) -> None:
     """Checks an access against a history, and adds it."""
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
+    code = Code.at(m, access.code)
+    kind = access.kind
+    lane = access.lane
     word = access.data >> 2
-    traits = (
-        acquire_and_release(m, warp, access.lane, History.at(m, history), word, access.kind)
-        if block.exact
-        else 0
-    )
-    found = find_conflict(m, warp, access.lane, history, word, access.kind, changed, target)
+    site = user_site(m, warp, code, target)
+    reads = not kind & STORES and not (kind & ATOMICS and code.access == Kind.WRITE)
+    traits = FLAG_ACCESS if kind & (Kind.POLL | Kind.SIGNAL) or code.flags & Flag.POLLS else 0
+    # An update that does not poll is not ordered after a volatile store just because it came second.
+    may_race_with_signal = kind & ATOMICS != 0 and not traits and peek(m, list_of(history, Kind.SIGNAL)) != 0
+    if block.exact and not may_race_with_signal:
+        traits |= synchronise(m, access, history, reads, site, target)
+    m.conflict_observed = 0
+    found = find_conflict(m, warp, lane, history, word, kind, traits, changed, 0, target)
+    if found and block.observed_at:
+        certain = find_conflict(m, warp, lane, history, word, kind, traits, changed, 1, target)
+        m.conflict_observed = not certain
+        is_strong = kind != Kind.READ or code.flags & Flag.STRONG != 0
+        found = certain if certain or (reads and is_strong) else found
     if found and not m.state.order_lost:
-        earlier = Entry.at(m, found)
-        same_warp = earlier.first_thread == warp.index * target.width
-        near = Distance.LANES if same_warp else Distance.WARPS
-        distance = near if earlier.serial == block.serial else Distance.BLOCKS
-        fault = report_race(
-            m, access, distance, earlier.serial, earlier.first_thread + m.conflict_lane, target
-        )
-        fault.other_site = earlier.site
-        fault.other_time = earlier.traits >> STEP_SHIFT
-        fault.other_access = m.conflict_kind
-    m.state.races_incomplete |= m.state.order_lost
-    site = user_site(m, warp, Code.at(m, access.code), target)
-    remember(m, warp, access.lane, list_of(history, access.kind), word, site, traits, target)
+        report_conflict(m, access, Entry.at(m, found), target)
+    if block.exact and may_race_with_signal:
+        traits |= synchronise(m, access, history, reads, site, target)
+    if pool_is_full(m) or m.state.order_lost:
+        reach_limit(m, RaceLimit.POOL_FULL, block.operation)
+        return
+    if changed and kind & STORES:
+        overwrite_stores(m, history)
+    remember(m, warp, lane, list_of(history, kind), word, site, traits, target)
+
+
+def prune(m: Worker, access: CurrentAccess, cell: int) -> None:
+    """Empties a cell whose accesses are all by operations that are ordered before the current one."""
+    own = StreamOperation.at(m, Block.at(m, Warp.at(m, access.warp).block).operation)
+    code = Code.at(m, access.code)
+    history = node_of(m, peek(m, cell))
+    if history:
+        eviction = eviction_for(m, code, own, history, access.kind)
+        if eviction < 0:
+            return
+        discard_history(m, history)
+        set_eviction(m, cell, eviction)
+    elif prunable_operation(m, code, own, peek(m, cell) >> SERIAL_SHIFT).address:
+        evict(m, cell, access.kind)
+    else:
+        return
+    m.state.pruned = 1
+    poke(m, cell, 0)
 
 
 def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target: Target) -> None:
@@ -170,29 +244,19 @@ def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
     operation = StreamOperation.at(m, block.operation)
+    if m.state.pool_top >= m.config.prune_above and not block.exact:
+        prune(m, access, cell)
     old = peek(m, cell)
     history = node_of(m, old)
     serial = old >> SERIAL_SHIFT
     live = serial >= m.state.low_water
     foreign = live and not has_serial(operation, serial)
-    if m.state.pool_top >= m.config.prune_above:
-        code = Code.at(m, access.code)
-        if history and not block.exact and is_prunable(m, code, operation, history):
-            discard_history(m, history)
-            m.state.pruned = 1
-            history = 0
-        elif foreign and not block.exact and prunable_operation(m, code, operation, serial).address:
-            m.state.pruned = 1
-            live = False
-            foreign = False
-        elif foreign and m.state.pruned and not (old >> IN_LAUNCH) & conflicts(access.kind, changed):
-            m.state.races_incomplete = 1
     if not history and (block.exact or foreign):
         if not pool_is_full(m):
-            history = history_from(m, old)
+            history = history_from(m, cell)
             poke(m, cell, pointing_to(m, history))
         else:
-            m.state.races_incomplete = 1
+            reach_limit(m, RaceLimit.POOL_FULL, block.operation)
             m.state.order_lost |= block.exact and access.kind != Kind.READ and access.kind != Kind.WRITE
     if history:
         check_history(m, access, history, changed, target)
@@ -204,18 +268,24 @@ def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target
     distance = -1
     if foreign:
         if (old >> IN_LAUNCH) & conflicts(access.kind, changed) and unordered(
-            m, warp, access.lane, serial, 0, 1, 0, 0, 0, target
+            m, warp, access.lane, serial, 0, 1, 0, 0, 0, 0, target
         ):
             distance = Distance.OPERATIONS
     elif live:
         merged = summarise(
-            old, me, access.kind, changed, barrier_stamp(block, warp), stamp(block, warp.epoch), target.width
+            old,
+            me,
+            access.kind,
+            changed,
+            stamp(block, block.barrier_epoch),
+            stamp(block, warp.epoch),
+            target.width,
         )
         distance = -1 - merged
         # After a race the cell starts again, lest a thread later be found racing with itself.
         new = new if merged < 0 else merged
     if distance >= 0:
-        report_race(m, access, distance, serial, (old >> THREAD_SHIFT) & 1023, target)
+        report_race(m, access, FaultKind.RACE, distance, serial, (old >> THREAD_SHIFT) & 1023, target)
     poke(m, cell, new)
 
 
@@ -226,10 +296,12 @@ def split_cell(m: Worker, cell: int) -> int:
     if node and old & IN_BYTES:
         return node
     if pool_is_full(m):
-        m.state.races_incomplete = 1
         return 0
     parts = take_node(m, SMALL_NODE)
+    eviction = eviction_of(m, cell)
     for byte in range(4):
+        if eviction:
+            set_eviction(m, parts + WORD * byte, eviction)
         content = unpacked(old, byte) if is_packed(m, old) else old
         poke(m, parts + WORD * byte, pointing_to(m, copy_history(m, node)) if node and byte else content)
     poke(m, cell, pointing_to(m, parts) | IN_BYTES)
@@ -245,9 +317,10 @@ def claim_stale_words(m: Worker, access: CurrentAccess, end: int, target: Target
     operation = StreamOperation.at(m, block.operation)
     at = access.data
     while at + 4 * RUN <= end and not (at & 3 or block.exact):
-        stale = is_stale(m, code, operation, at, load_vector(m, cell_for(m, at), S64, RUN))
-        if mask_of(stale) != all_lanes(RUN):
+        old = load_vector(m, cell_for(m, at), S64, RUN)
+        if mask_of(is_stale(m, code, operation, at, old)) != all_lanes(RUN):
             break
+        evict_run(m, cell_for(m, at), old, all_lanes(RUN), access.kind)
         store_vector(m, cell_for(m, at), splat(me, S64, RUN))
         mark_cells_dirty(m, at)
         at += 4 * RUN
@@ -278,6 +351,8 @@ def check_bytes(m: Worker, access: CurrentAccess, size: int, changes: int, targe
             if parts:
                 mark_dirty(m, parts)
                 check_cell(m, access, parts + WORD * (access.data & 3), changes & 0xFF, target)
+            else:
+                reach_limit(m, RaceLimit.POOL_FULL, Block.at(m, Warp.at(m, access.warp).block).operation)
         else:
             check_cell(m, access, cell, changes & 0xFFFFFFFF, target)
         changes >>= 8 * step
@@ -303,10 +378,15 @@ def check_range(
         start(m, StreamOperation.at(m, block.operation), 1)
         block.serial = m.state.next_serial - 1
     m.state.newest_serial_run = max(m.state.newest_serial_run, block.serial)
-    if kind == Kind.WRITE and code.flags & Flag.STRONG and block.exact:
-        if target.on_host:  # the host's processor keeps its stores in order
+    if block.exact:
+        is_strong_store = kind == Kind.WRITE and code.flags & Flag.STRONG != 0
+        if target.on_host and (
+            is_strong_store or code.order & RELEASES
+        ):  # its processor keeps stores in order
             fence_lanes(m, warp, 1, 0, target)
-        kind = Kind.SIGNAL if is_fenced(m, warp, lane) else kind
+        if is_strong_store:
+            atomic = Kind.BLOCK_ATOMIC if code.scope == MemoryScope.BLOCK else Kind.ATOMIC
+            kind = atomic if code.order else Kind.SIGNAL
     access = CurrentAccess.at(m, m.current_access)
     access.warp = warp.address
     access.code = code.address
@@ -361,7 +441,7 @@ def check_words(m: Worker, warp: Warp, code: Code, mask: int, offset: int, size:
     kind = code.access
     operation = StreamOperation.at(m, block.operation)
     sync = stamp(block, warp.epoch)
-    barrier = barrier_stamp(block, warp)
+    barrier = stamp(block, block.barrier_epoch)
     threads = empty_summary(block, warp, 0, target.width)
     mask = mask if kind == Kind.WRITE else without_repeats(m, mask)
     in_runs = (m.follows >> 1) & ~(-1 << 63) if m.config.fast_paths and size == code.size else 0

@@ -3,6 +3,7 @@ parent.
 """
 
 from simtdbg.engine.core.checkers.races.clocks import join
+from simtdbg.engine.core.checkers.races.flags import with_observed
 from simtdbg.engine.core.checkers.races.thread_order import past_of, sync_lock_step, with_own_past
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.groups import running
@@ -25,7 +26,7 @@ def hand_down_clock(
 ) -> None:
     """Gives a child the launching thread's past, and that which the launch before it in its stream got."""
     sync_lock_step(m, warp, running(m, warp).mask, target)
-    clock = with_own_past(m, warp, lane, past_of(m, warp, lane, target), target)
+    clock = with_observed(m, warp, lane, with_own_past(m, warp, lane, past_of(m, warp, lane, target), target))
     child.thread_clock = join(m, clock, inherited_by(m, previous)) if previous.address else clock
     child.thread_clock_generation = m.state.generation
     mark_dirty(m, child.address)

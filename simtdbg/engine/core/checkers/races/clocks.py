@@ -48,6 +48,14 @@ def clock_time(m: Worker, root: int, key: int) -> int:
     return 0
 
 
+def subtree(m: Worker, root: int, prefix: int, bits: int) -> int:
+    """Returns the part of a clock whose keys differ from `prefix` only in their lowest `bits` bits."""
+    while root and Tree.at(m, root).fork >> bits:
+        tree = Tree.at(m, root)
+        root = tree.high if prefix & tree.fork else tree.low
+    return root if root and (Tree.at(m, root).key ^ prefix) >> bits == 0 else 0
+
+
 def with_time(m: Worker, root: int, key: int, time: int) -> int:
     """Returns a clock whose time for this key is at least `time`."""
     return root if clock_time(m, root, key) >= time else join(m, root, make_tree(m, key, 0, time, 0))

@@ -2,6 +2,7 @@
 
 from simtdbg.engine.core.memory.pointers import allocation_of
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
+from simtdbg.engine.core.state.race_limits import RaceLimit, reach_limit
 from simtdbg.engine.core.state.records import (
     Allocation,
     Block,
@@ -53,6 +54,6 @@ def may_race(m: Worker, warp: Warp, allocation: Allocation, writing: int, target
         or allocation.link == block.operation
     ):
         return True
-    if writing and not m.evaluating:  # the analysis missed this store, as when a pointer is made from numbers
-        m.state.races_incomplete = 1
+    if writing and not m.evaluating:  # the analysis missed this store, as when two pointers are xored
+        reach_limit(m, RaceLimit.UNTRACED_STORE, block.operation)
     return writing != 0

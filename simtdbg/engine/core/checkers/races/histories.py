@@ -1,46 +1,53 @@
-"""The exact form of a race cell: for each kind of access, a list of the accesses that may still race."""
+"""The exact form of a race cell: for each kind of access, a list of the accesses that may still race.
 
+A list may be long, so its entries note what is true of all after them, and most searches stop at once.
+"""
+
+from simtdbg.engine.core.checkers.races.flags import is_fenced, observe, observe_update, release
 from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, return_node, take_node
-from simtdbg.engine.core.checkers.races.thread_order import acquire, is_fenced, release, unordered
+from simtdbg.engine.core.checkers.races.thread_order import clocks_of, unordered
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.records import Block, Kind, Warp, Worker
+from simtdbg.engine.core.state.records import Block, Kind, Launch, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.state.time import block_time
-from simtdbg.pynative.subset import WORD, Record, bit, inline, lanes, lowest, peek, poke
+from simtdbg.engine.core.work.stream_clocks import has_serial
+from simtdbg.pynative.subset import WORD, Record, bit, copy_bytes, inline, lanes, lowest, peek, poke
 
-KINDS = len(Kind)
 ATOMICS = Kind.ATOMIC | Kind.BLOCK_ATOMIC
 STORES = Kind.WRITE | Kind.SIGNAL
-# This many unordered accesses of one kind are kept. Past that the newest replaces the one before,
-# and only now and then is the list searched for ones that it could do without.
-LONGEST = 48
-SWEEP_EVERY = 32
+# Stores of one value do not race, so those whose value is no longer there have a list of their own.
+OVERWRITTEN = 1 << len(Kind)
+LISTS = len(Kind) + 1
+SHORT = 4  # a list no longer than this is swept at every access
 
 
 class History(Record):
-    """The accesses to one word. It starts with the head of a list of `Entry` records for each `Kind`."""
+    """The accesses to one word. It starts with the head of each of its lists of `Entry` records."""
 
-    SIZE = KINDS * WORD
+    SIZE = LISTS * WORD
 
-    releases: int  # a list of `Release` records; see `thread_order.py`
+    releases: int  # a list of `Release` records; see `flags.py`
 
 
 class Entry(Record):
     """The accesses that one warp made in one instruction."""
 
     next: int
-    length: int  # of the list from here
+    until_sweep: int  # how many entries may be added before the whole list is swept again
     serial: int
     first_thread: int
     lanes: int
     time: int  # by its block's clock
     site: int
-    traits: int  # the two bits below, under the number of the step
+    traits: int  # the bits below, under the number of the step
 
 
-RELEASED = 1
-OVERWRITTEN = 2  # a store whose value is no longer there
-STEP_SHIFT = 2
+RELEASED = 1  # whoever reads this update of a flag is ordered after it
+FLAG_ACCESS = 2  # a volatile store, or a read that polls; one of each do not race
+MOVED = 4  # it is in the list of overwritten stores
+OTHER_BLOCKS = 8  # some later entry in the list is another block's
+DATA_FOLLOWS = 16  # some later entry is no `FLAG_ACCESS`
+STEP_SHIFT = 5
 
 
 @inline
@@ -57,148 +64,242 @@ def conflicting_kinds(kind: int) -> int:
     if kind == Kind.POLL:
         return Kind.WRITE
     if kind & ATOMICS:
-        return Kind.READ | Kind.WRITE | Kind.BLOCK_ATOMIC | (Kind.ATOMIC if kind == Kind.BLOCK_ATOMIC else 0)
-    return Kind.READ | STORES | (Kind.POLL | ATOMICS if kind == Kind.WRITE else 0)
+        return Kind.READ | STORES | Kind.BLOCK_ATOMIC | (Kind.ATOMIC if kind == Kind.BLOCK_ATOMIC else 0)
+    return Kind.READ | STORES | ATOMICS | (Kind.POLL if kind == Kind.WRITE else 0)
 
 
 @inline
-def unordered_lanes(m: Worker, warp: Warp, lane: int, entry: Entry, cell: int, target: Target) -> int:
+def unordered_lanes(
+    m: Worker, warp: Warp, lane: int, entry: Entry, cell: int, observing: int, target: Target
+) -> int:
     """Returns the entry's lanes that are not ordered before this lane."""
     flag = cell if entry.traits & RELEASED else 0
     step = entry.traits >> STEP_SHIFT
     return unordered(
-        m, warp, lane, entry.serial, entry.first_thread, entry.lanes, entry.time, flag, step, target
+        m,
+        warp,
+        lane,
+        entry.serial,
+        entry.first_thread,
+        entry.lanes,
+        entry.time,
+        flag,
+        step,
+        observing,
+        target,
     )
 
 
-def find_conflict(
-    m: Worker, warp: Warp, lane: int, history: int, cell: int, kind: int, changed: int, target: Target
+def search(
+    m: Worker,
+    warp: Warp,
+    lane: int,
+    first: int,
+    cell: int,
+    spared: int,
+    both_atomic: int,
+    observing: int,
+    target: Target,
 ) -> int:
-    """Returns an entry that this access races with, or 0. Leaves its kind and lane in `m`."""
-    for number in lanes(conflicting_kinds(kind)):
-        other = 1 << number
-        at = peek(m, list_of(history, other))
-        while at:
-            entry = Entry.at(m, at)
-            at = entry.next
-            if kind & STORES and other & STORES:
-                if changed:
-                    entry.traits |= OVERWRITTEN
-                    mark_dirty(m, entry.address)
-                if not entry.traits & OVERWRITTEN:
-                    continue
-            if kind & ATOMICS and other & ATOMICS and entry.serial == Block.at(m, warp.block).serial:
-                continue
-            racing = unordered_lanes(m, warp, lane, entry, cell, target)
+    """Returns a list's first entry that is not ordered before this lane, or 0. Leaves its lane in `m`.
+
+    It passes over entries with the `spared` trait, and those of the lane's block if both are atomic.
+    """
+    block = Block.at(m, warp.block)
+    entry = Entry.at(m, first)
+    length = 0
+    holds_for_block = block.exact != 0 and not observing and not clocks_of(m, warp, lane).clock
+    while entry.address and (entry.address != block.ordered_entry or entry.traits != block.ordered_traits):
+        own = entry.serial == block.serial
+        if entry.traits & spared or (both_atomic and own):
+            if (entry.traits & spared and not entry.traits & DATA_FOLLOWS) or (
+                both_atomic and own and not entry.traits & OTHER_BLOCKS
+            ):
+                return 0
+            holds_for_block = False
+        else:
+            racing = unordered_lanes(m, warp, lane, entry, cell, observing, target)
             if racing:
-                m.conflict_kind = other
                 m.conflict_lane = lowest(racing)
                 return entry.address
+            holds_for_block = holds_for_block and not (own and entry.time >= block.barrier_time)
+        length += 1
+        entry = Entry.at(m, entry.next)
+    if holds_for_block and length > SHORT:
+        block.ordered_entry = first
+        block.ordered_traits = Entry.at(m, first).traits
     return 0
 
 
-def sweep(m: Worker, warp: Warp, lane: int, head: int, cell: int, most: int, target: Target) -> None:
+def find_conflict(
+    m: Worker,
+    warp: Warp,
+    lane: int,
+    history: int,
+    cell: int,
+    kind: int,
+    traits: int,
+    changed: int,
+    observing: int,
+    target: Target,
+) -> int:
+    """Returns an entry that this access races with, or 0. Leaves its kind and lane in `m`."""
+    lists = conflicting_kinds(kind) | OVERWRITTEN
+    if kind & STORES and not changed:
+        lists &= ~STORES
+    for number in lanes(lists):
+        other = 1 << number
+        first = peek(m, list_of(history, other))
+        if not first:
+            continue
+        one_stores = ((kind & STORES) != 0) != ((other & (STORES | OVERWRITTEN)) != 0)
+        spared = traits & FLAG_ACCESS if one_stores else 0
+        both_atomic = kind & ATOMICS != 0 and other & ATOMICS != 0
+        found = search(m, warp, lane, first, cell, spared, both_atomic, observing, target)
+        if found:
+            stored = Kind.SIGNAL if Entry.at(m, found).traits & FLAG_ACCESS else Kind.WRITE
+            m.conflict_kind = stored if other == OVERWRITTEN else other
+            return found
+    return 0
+
+
+def link_first(m: Worker, head: int, entry: Entry) -> None:
+    """Puts an entry at the head of a list, and notes in it what kinds of entry follow."""
+    following = Entry.at(m, peek(m, head))
+    entry.next = following.address
+    entry.traits &= ~(OTHER_BLOCKS | DATA_FOLLOWS)
+    if following.address:
+        entry.traits |= following.traits & (OTHER_BLOCKS | DATA_FOLLOWS)
+        entry.traits |= OTHER_BLOCKS if following.serial != entry.serial else 0
+        entry.traits |= 0 if following.traits & FLAG_ACCESS else DATA_FOLLOWS
+    poke(m, head, entry.address)
+    mark_dirty(m, head)
+    mark_dirty(m, entry.address)
+
+
+def unlink(m: Worker, link: int) -> None:
+    """Frees the entry that the word at `link` points to."""
+    entry = Entry.at(m, peek(m, link))
+    poke(m, link, entry.next)
+    mark_dirty(m, link)
+    return_node(m, entry.address)
+
+
+def overwrite_stores(m: Worker, history: int) -> None:
+    """Moves the stores of the present value to the overwritten list, where they stand for the older ones.
+
+    Only a plain store can stand for a plain one, since polls race with nothing else.
+    """
+    overwritten = list_of(history, OVERWRITTEN)
+    has_plain = peek(m, list_of(history, Kind.WRITE)) != 0
+    link = overwritten
+    while peek(m, link):
+        if has_plain or Entry.at(m, peek(m, link)).traits & FLAG_ACCESS:
+            unlink(m, link)
+        else:
+            link = peek(m, link)
+    for number in lanes(STORES):
+        head = history + WORD * number
+        while peek(m, head):
+            entry = Entry.at(m, peek(m, head))
+            poke(m, head, entry.next)
+            entry.traits |= MOVED
+            link_first(m, overwritten, entry)
+
+
+def sweep(
+    m: Worker, warp: Warp, lane: int, head: int, cell: int, traits: int, most: int, target: Target
+) -> int:
     """Drops from a list's first entries the accesses ordered before this lane's, which stands for them from
-    now on.
+    now on. Returns how many of those entries remain.
     """
     link = head
-    while peek(m, link) and most > 0:
+    remaining = 0
+    while peek(m, link) and most != 0:
         entry = Entry.at(m, peek(m, link))
         most -= 1
-        # A later store of the present value races with an overwritten one, but not with this lane's.
-        if (
-            entry.serial < m.state.low_water
-            or not entry.traits & OVERWRITTEN
-            or has_overwritten(m, head, entry)
-        ):
-            entry.lanes = unordered_lanes(m, warp, lane, entry, cell, target)
-        mark_dirty(m, entry.address)
+        if entry.serial < m.state.low_water or not traits & ~entry.traits & FLAG_ACCESS:
+            entry.lanes = unordered_lanes(m, warp, lane, entry, cell, m.conflict_observed, target)
+            mark_dirty(m, entry.address)
         if entry.lanes:
             link = entry.address
+            remaining += 1
         else:
-            poke(m, link, entry.next)
-            mark_dirty(m, link)
-            return_node(m, entry.address)
+            unlink(m, link)
+    return remaining
 
 
-def has_overwritten(m: Worker, head: int, entry: Entry) -> bool:
-    """Returns whether the list has a newer overwritten store before this one."""
-    at = peek(m, head)
-    while at != entry.address:
-        newer = Entry.at(m, at).traits
-        if newer & OVERWRITTEN and (newer >> STEP_SHIFT) > (entry.traits >> STEP_SHIFT):
-            return True
-        at = Entry.at(m, at).next
-    return False
-
-
-def length_of(m: Worker, at: int) -> int:
-    length = 0
-    while at:
-        length += 1
-        at = Entry.at(m, at).next
-    return length
-
-
-def push(m: Worker, head: int, serial: int, first_thread: int, mask: int, time: int, length: int) -> Entry:
+def push(m: Worker, head: int, serial: int, first_thread: int, mask: int, time: int, traits: int) -> Entry:
     """Adds an entry at the head of a list, and returns it."""
     entry = Entry.at(m, take_node(m))
-    entry.next = peek(m, head)
-    entry.length = length
     entry.serial = serial
     entry.first_thread = first_thread
     entry.lanes = mask
     entry.time = time
-    poke(m, head, entry.address)
-    mark_dirty(m, head)
+    entry.traits = traits
+    link_first(m, head, entry)
     return entry
+
+
+def is_represented(m: Worker, block: Block, newest: Entry, traits: int) -> bool:
+    """Returns whether a list starts with two blocks of this launch, and nothing can order those.
+
+    Whatever is not ordered after the whole launch then races with one of the two, so a third adds nothing.
+    """
+    if not newest.next or not Launch.at(m, block.launch).isolated_blocks:
+        return False
+    older = Entry.at(m, newest.next)
+    operation = StreamOperation.at(m, block.operation)
+    return (
+        newest.serial != older.serial
+        and has_serial(operation, newest.serial)
+        and has_serial(operation, older.serial)
+        and not (newest.traits | older.traits) & ~traits & FLAG_ACCESS
+    )
 
 
 def remember(
     m: Worker, warp: Warp, lane: int, head: int, cell: int, site: int, traits: int, target: Target
 ) -> None:
-    """Adds a lane's access to a list, and keeps the list short."""
-    serial = Block.at(m, warp.block).serial
+    """Adds a lane's access to a list. A long list is swept whenever it has doubled."""
+    block = Block.at(m, warp.block)
     traits |= m.time << STEP_SHIFT
-    length = 0
-    if peek(m, head):
-        newest = Entry.at(m, peek(m, head))
-        same_warp = newest.serial == serial and newest.first_thread == warp.index * target.width
-        if same_warp and newest.traits == traits:
+    until_sweep = 0
+    newest = Entry.at(m, peek(m, head))
+    if newest.address:
+        same_warp = newest.serial == block.serial and newest.first_thread == warp.index * target.width
+        if same_warp and newest.traits & ~(OTHER_BLOCKS | DATA_FOLLOWS) == traits:
             newest.lanes |= bit(lane)
             mark_dirty(m, newest.address)
             return
-        length = newest.length
-        if length < LONGEST and length & (length - 1) and length > 4:
-            sweep(m, warp, lane, head, cell, 1, target)
-            length -= peek(m, head) != newest.address
-        elif length < LONGEST or length % SWEEP_EVERY == 0:
-            sweep(m, warp, lane, head, cell, LONGEST, target)
-            remaining = length_of(m, peek(m, head))
-            length = remaining if remaining < LONGEST else length
-    if peek(m, head) and (length >= LONGEST or pool_is_full(m)):
-        dropped = peek(m, head)
-        poke(m, head, Entry.at(m, dropped).next)
-        return_node(m, dropped)
-    if pool_is_full(m):
-        m.state.races_incomplete = 1
-        return
-    entry = push(m, head, serial, warp.index * target.width, bit(lane), block_time(m), length + 1)
+        if is_represented(m, block, newest, traits):
+            return
+        until_sweep = newest.until_sweep - 1
+        remaining = sweep(m, warp, lane, head, cell, traits, 1 if until_sweep >= 0 else -1, target)
+        if until_sweep < 0:
+            until_sweep = remaining if remaining > SHORT else 0
+    entry = push(m, head, block.serial, warp.index * target.width, bit(lane), block_time(m), traits)
+    entry.until_sweep = until_sweep
     entry.site = site
-    entry.traits = traits
 
 
-def acquire_and_release(m: Worker, warp: Warp, lane: int, history: History, cell: int, kind: int) -> int:
-    """Acquires and releases clocks through this word, as a flag or a lock. Returns the access's traits."""
+def pass_clocks(
+    m: Worker, warp: Warp, lane: int, history: History, cell: int, kind: int, reads: int, site: int
+) -> int:
+    """Releases and observes clocks through this word, as a flag or a lock. Returns the access's traits."""
     carried = history.releases
-    traits = 0
-    if kind & STORES:
+    traits = RELEASED if kind == Kind.SIGNAL else 0
+    if not reads:  # a store ends a release sequence, and an atomic update continues it
         history.releases = 0
     if kind & (ATOMICS | Kind.SIGNAL) and is_fenced(m, warp, lane):
         history.releases = release(m, warp, lane, history.releases, cell)
         traits = RELEASED
-    if kind & (ATOMICS | Kind.POLL) and carried:
-        acquire(m, warp, lane, history.releases)
+    if reads and kind != Kind.READ:
+        signal = Entry.at(m, peek(m, list_of(history.address, Kind.SIGNAL)))
+        if signal.address:
+            observe_update(m, warp, lane, cell, (signal.traits >> STEP_SHIFT) + 1)
+        if carried:
+            observe(m, warp, lane, history.releases, cell, site)
     mark_dirty(m, history.address)
     return traits
 
@@ -206,24 +307,20 @@ def acquire_and_release(m: Worker, warp: Warp, lane: int, history: History, cell
 def copy_history(m: Worker, source: int) -> int:
     history = take_node(m)
     History.at(m, history).releases = History.at(m, source).releases
-    for number in range(KINDS):
+    for number in range(LISTS):
         link = history + WORD * number
         at = peek(m, source + WORD * number)
-        while at:
-            old = Entry.at(m, at)
-            entry = push(m, link, old.serial, old.first_thread, old.lanes, old.time, old.length)
-            entry.site = old.site
-            entry.traits = old.traits
-            link = entry.address
-            at = old.next
+        while at and not pool_is_full(m):
+            poke(m, link, take_node(m))
+            link = peek(m, link)
+            copy_bytes(m, link, at, Entry.SIZE)
+            Entry.at(m, link).next = 0
+            at = Entry.at(m, at).next
     return history
 
 
 def discard_history(m: Worker, history: int) -> None:
-    for number in range(KINDS):
-        at = peek(m, history + WORD * number)
-        while at:
-            following = Entry.at(m, at).next
-            return_node(m, at)
-            at = following
+    for number in range(LISTS):
+        while peek(m, history + WORD * number):
+            unlink(m, history + WORD * number)
     return_node(m, history)

@@ -3,16 +3,19 @@
 All nodes are dropped at once when every access so far is ordered before all that can still happen. Streams
 that pass large arrays along may never get there. So once histories have taken ample room, an access replaces
 those of operations that are ordered before it. What would race with the old access is then unordered with the
-new one too. If those two do not conflict, that raises the note about missed races.
+new one too, so it is found if it conflicts with the new one. If the two differ in kind it may not, and so the
+old access is kept as an eviction, which takes far less room than a history.
 """
 
-from simtdbg.engine.core.checkers.races.histories import KINDS, Entry, History
+from simtdbg.engine.core.checkers.races.evictions import KIND_BITS
+from simtdbg.engine.core.checkers.races.histories import LISTS, OVERWRITTEN, Entry, History
+from simtdbg.engine.core.checkers.races.thread_order import order_bytes
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.layout import POOL
-from simtdbg.engine.core.state.records import Code, HostThread, StreamOperation, Warp, Worker
+from simtdbg.engine.core.state.records import Code, HostThread, Kind, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.threads import main_thread
 from simtdbg.engine.core.work.stream_clocks import has_serial, host_now, is_past, operation_with, precedes
-from simtdbg.pynative.subset import WORD, peek, poke
+from simtdbg.pynative.subset import WORD, fill_bytes, peek
 
 
 def prunable_operation(m: Worker, code: Code, own: StreamOperation, serial: int) -> StreamOperation:
@@ -29,19 +32,29 @@ def prunable_operation(m: Worker, code: Code, own: StreamOperation, serial: int)
     )
 
 
-def is_prunable(m: Worker, code: Code, own: StreamOperation, history: int) -> bool:
-    """Returns whether all accesses in a history are ordered before `own`, and it carries no release."""
-    for number in range(KINDS):
-        at = peek(m, history + WORD * number)
-        while at:
-            entry = Entry.at(m, at)
-            if (
-                entry.serial >= m.state.low_water
-                and not prunable_operation(m, code, own, entry.serial).address
-            ):
-                return False
-            at = entry.next
-    return not History.at(m, history).releases
+def eviction_for(m: Worker, code: Code, own: StreamOperation, history: int, kind: int) -> int:
+    """Returns the eviction that can replace a history before this kind of access: 0 if none is needed, and
+    -1 if the history must stay.
+    """
+    if History.at(m, history).releases or m.state.acquired_clock:
+        return -1
+    eviction = 0
+    for number in range(LISTS):
+        other = Kind.WRITE if 1 << number == OVERWRITTEN else 1 << number
+        entry = Entry.at(m, peek(m, history + WORD * number))
+        while entry.address:
+            if entry.serial >= m.state.low_water:
+                operation = prunable_operation(m, code, own, entry.serial)
+                if not operation.address or other >> KIND_BITS:
+                    return -1
+                if other != kind:
+                    kept = operation_with(m, eviction >> KIND_BITS) if eviction else operation
+                    if kept.address == operation.address or precedes(m, kept, operation):
+                        eviction = (entry.serial << KIND_BITS) | other
+                    elif kind != Kind.WRITE and not precedes(m, operation, kept):
+                        return -1
+            entry = Entry.at(m, entry.next)
+    return eviction
 
 
 def raise_low_water(m: Worker) -> None:
@@ -68,6 +81,8 @@ def raise_low_water(m: Worker) -> None:
         m.state.inherited_clock = 0
         m.state.order_lost = 0
         m.state.pruned = 0
+        m.state.evictions = 0
+        m.state.eviction_page = 0
         clear_host_clocks(m)
     m.state.low_water = low_water
 
@@ -77,7 +92,8 @@ def clear_host_clocks(m: Worker) -> None:
     thread = main_thread(m)
     while thread.address:
         order = Warp.at(m, thread.storage).order
-        for word in range(4):
-            poke(m, order + WORD * word, 0)
+        fill_bytes(m, order, 0, order_bytes(1))
         mark_dirty(m, order)
+        thread.ordered_entry = 0
+        mark_dirty(m, thread.address)
         thread = HostThread.at(m, thread.next)

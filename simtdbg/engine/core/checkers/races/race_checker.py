@@ -1,12 +1,16 @@
-"""The race checker's hooks: accesses go to `cells.py`, and synchronisation to `thread_order.py`."""
+"""The race checker's hooks: accesses go to `cells.py`, and synchronisation to `thread_order.py`
+and `flags.py`.
+"""
 
 from simtdbg.engine.core.checkers.races.cells import check_lanes, check_range, discard_cells
 from simtdbg.engine.core.checkers.races.child_grids import hand_down_clock, inherited_by
+from simtdbg.engine.core.checkers.races.epochs import renumber_epochs
+from simtdbg.engine.core.checkers.races.evictions import clear_evictions
 from simtdbg.engine.core.checkers.races.exclusivity import find_exclusivity, may_race
+from simtdbg.engine.core.checkers.races.flags import acquire, fence_lanes
 from simtdbg.engine.core.checkers.races.pruning import raise_low_water
 from simtdbg.engine.core.checkers.races.summaries import cell_for
 from simtdbg.engine.core.checkers.races.thread_order import (
-    fence_lanes,
     sync_block,
     sync_lanes,
     sync_lock_step,
@@ -27,9 +31,20 @@ from simtdbg.engine.core.state.records import (
     Worker,
 )
 from simtdbg.engine.core.state.target import HOST_TARGET, Target
-from simtdbg.ir.intrinsics import RELEASES, MemoryScope
+from simtdbg.ir.intrinsics import ACQUIRES, RELEASES, MemoryScope
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.subset import WORD, Const, Vector, fill_bytes, inline, peek, poke, store_vector, xp
+from simtdbg.pynative.subset import (
+    WORD,
+    Const,
+    Vector,
+    fill_bytes,
+    inline,
+    lanes,
+    peek,
+    poke,
+    store_vector,
+    xp,
+)
 
 
 @inline
@@ -113,17 +128,31 @@ def on_diverge(m: Worker, warp: Warp, mask: int, target: Target) -> None:
 def on_warp_sync(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     if m.config.checks:
         sync_lanes(m, warp, mask, target)
+        if warp.epoch >= m.config.last_epoch:
+            renumber_epochs(m, Block.at(m, warp.block), target.width)
 
 
 @inline
 def on_barrier_opened(m: Worker, block: Block, target: Target) -> None:
     if m.config.checks:
         sync_block(m, block, target)
+        if block.barrier_epoch >= m.config.last_epoch:
+            renumber_epochs(m, block, target.width)
 
 
 @inline
 def on_fence(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
-    release_lanes(m, warp, code, mask, target)
+    if code.order & ACQUIRES:
+        acquire_lanes(m, warp, code, mask, target)
+    if code.order & RELEASES:
+        release_lanes(m, warp, code, mask, target)
+
+
+def acquire_lanes(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
+    if target.on_device and m.config.checks and not m.evaluating:
+        sync_lock_step(m, warp, mask, target)
+        for lane in lanes(mask):
+            acquire(m, warp, lane, code.scope == MemoryScope.BLOCK)
 
 
 def release_lanes(m: Worker, warp: Warp, code: Code, mask: int, target: Target) -> None:
@@ -170,5 +199,6 @@ def on_memory_released(m: Worker, address: int, size: int) -> None:
         length = min(end, (address | (PAGE - 1)) + 1) - address
         if peek(m, RACE_PAGES + (address >> PAGE_BITS), 1) & USED:
             fill_bytes(m, cell_for(m, address), 0, 2 * length)
+            clear_evictions(m, cell_for(m, address), cell_for(m, address + length))
             mark_cells_dirty(m, address)
         address += length

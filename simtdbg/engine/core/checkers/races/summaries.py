@@ -4,10 +4,11 @@ It holds the last thread to access the word. For that thread's warp, block and l
 of access since that level last synchronised, and whether several threads made them.
 """
 
+from simtdbg.engine.core.checkers.races.evictions import KIND_BITS, set_eviction, slot_for
 from simtdbg.engine.core.checkers.races.pruning import prunable_operation
-from simtdbg.engine.core.checkers.races.thread_order import LAST_EPOCH
 from simtdbg.engine.core.memory.lane_addresses import lane_address
-from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty
+from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty, mark_dirty
+from simtdbg.engine.core.state.layout import PAGE
 from simtdbg.engine.core.state.records import Block, Code, Distance, Kind, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.registers import store_to_memory
 from simtdbg.engine.core.work.stream_clocks import has_serial
@@ -18,6 +19,7 @@ from simtdbg.pynative.subset import (
     Vector,
     inline,
     lane_numbers,
+    lanes,
     load_vector,
     lowest,
     mask_of,
@@ -98,15 +100,6 @@ def empty_summary(block: Block, warp: Warp, lane: int, width: Const) -> int:
 
 
 @inline
-def barrier_stamp(block: Block, warp: Warp) -> int:
-    """Returns the `stamp` of the last barrier.
-
-    Once the epochs run out, all that a block did counts as ordered.
-    """
-    return stamp(block, LAST_EPOCH + 1 if warp.epoch == LAST_EPOCH else block.barrier_epoch)
-
-
-@inline
 def within(cells: Vector, first: int, end: int) -> Vector:
     return (cells >= splat(first, S64, RUN)) & (cells < splat(end, S64, RUN))
 
@@ -127,6 +120,33 @@ def is_stale(m: Worker, code: Code, own: StreamOperation, address: int, cells: V
         if earlier.address:
             stale = stale | are_whole_and_from(cells, earlier)
     return stale
+
+
+def evict(m: Worker, cell: int, kind: int) -> None:
+    """Keeps of a summary that is about to be replaced what this kind of access cannot stand for."""
+    summary = peek(m, cell)
+    kinds = (summary >> IN_LAUNCH) & 7 & ~kind
+    if kinds:
+        set_eviction(m, cell, ((summary >> SERIAL_SHIFT) << KIND_BITS) | kinds)
+
+
+@inline
+def evict_run(m: Worker, cell: int, old: Vector, replaced: int, kind: int) -> None:
+    """Does what `evict` does, for those of a run's cells that are replaced although they are live."""
+    if not m.state.pruned:
+        return
+    kinds = (old >> IN_LAUNCH) & splat(7 & ~kind, S64, RUN)
+    mask = replaced & mask_of((kinds != 0) & (old >= splat(m.state.low_water << SERIAL_SHIFT, S64, RUN)))
+    if (cell & (PAGE - 1)) + RUN * WORD > PAGE:
+        for lane in lanes(mask):
+            evict(m, cell + lane * WORD, kind)
+    elif mask:
+        slot = slot_for(m, cell, 1)
+        if slot:
+            store_to_memory(
+                m, slot, xp.cast(((old >> SERIAL_SHIFT) << KIND_BITS) | kinds, Scalar.U32), mask, RUN
+            )
+            mark_dirty(m, slot)
 
 
 @inline
@@ -203,6 +223,7 @@ def check_run(
         new = xp.where(stale, me, new | ((new & overwriting & (Kind.WRITE * EACH_LEVEL)) >> 2))
         if wanted & mask_of(new < 0):
             return False
+    evict_run(m, cell, old, wanted & mask_of(stale), kind)
     store_to_memory(m, cell, new | splat(kind * EACH_LEVEL, S64, RUN), wanted, RUN)
     mark_cells_dirty(m, address)
     mark_cells_dirty(m, address + 4 * words - 1)
@@ -270,7 +291,9 @@ def check_packed(m: Worker, warp: Warp, mask: int, size: int, kind: int, width: 
                 or (old >> IN_LAUNCH) & kind & Kind.WRITE
             ):
                 continue
-            new = summarise(old, me, kind, 0, barrier_stamp(block, warp), stamp(block, warp.epoch), width)
+            new = summarise(
+                old, me, kind, 0, stamp(block, block.barrier_epoch), stamp(block, warp.epoch), width
+            )
         if new >= 0:
             poke(m, cell_for(m, address), new)
             mark_cells_dirty(m, address)

@@ -1,15 +1,11 @@
-"""The happens-before order among the threads of a launch: barriers, warp syncs, lock-step, and fences with
-flags.
+"""The happens-before order among the threads of a launch: barriers, warp syncs and lock-step.
 
-A launch that is checked exactly gives each warp a table. For each lane it has three clocks: what is ordered
-before the lane, and what the lane would release by a flag to its block and to the device. A matrix follows,
-of the time up to which each lane is ordered after each other. A block has the same three clocks, for what its
-barriers spread.
+A launch that is checked exactly gives each warp a table. For each lane it has the clocks of `LaneClocks`,
+which `flags.py` fills. A matrix follows, of the time up to which each lane is ordered after each other.
+A block has the same clocks, for what its barriers spread.
 """
 
 from simtdbg.engine.core.checkers.races.clocks import clock_time, join, with_time
-from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, take_node
-from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Block, Launch, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.state.time import block_time
@@ -21,6 +17,7 @@ from simtdbg.pynative.subset import (
     Const,
     Record,
     bit,
+    fill_bytes,
     inline,
     lanes,
     load_vector,
@@ -36,23 +33,16 @@ SERIAL_SHIFT = 11
 WHOLE_BLOCK = 1024
 TIMELINE_KEY = 1 << 59
 FLAG_KEY = 1 << 60
-LAST_EPOCH = (1 << 17) - 1
 
 
 class LaneClocks(Record):
-    """The three happens-before clocks of one lane."""
+    """The happens-before clocks of one lane."""
 
-    clock: int
-    block_release: int
-    device_release: int
-
-
-class Release(Record):
-    """The clock that a flag carries for one block's threads, or for all threads if its serial is 0."""
-
-    next: int
-    serial: int
-    clock: int
+    clock: int  # what is ordered before it
+    block_release: int  # what it would release by a flag to its block
+    device_release: int  # and to the device
+    observed: int  # what the flags that it has read carried, until a fence acquires that
+    observed_nearby: int  # the same, where a fence for the block is enough
 
 
 def order_bytes(width: Const) -> int:
@@ -78,19 +68,11 @@ def synced_until(m: Worker, warp: Warp, lane: int, other: int, target: Target) -
     return peek(m, matrix_row(warp, lane, target.width) + other * WORD)
 
 
-@inline
-def advance_epoch(m: Worker, epoch: int) -> int:
-    """Returns the next epoch. When they run out, races may be missed."""
-    if epoch == LAST_EPOCH:
-        m.state.races_incomplete = 1
-    return min(epoch + 1, LAST_EPOCH)
-
-
 def sync_lanes(m: Worker, warp: Warp, mask: int, target: Target) -> None:
     """Orders these lanes' past before their future. Repeating the last mask only moves its time."""
     block = Block.at(m, warp.block)
     if not block.exact:
-        warp.epoch = advance_epoch(m, warp.epoch)
+        warp.epoch += 1
         warp.sync_time = block_time(m)
         return
     if mask != warp.sync_mask:
@@ -111,7 +93,7 @@ def sync_lanes(m: Worker, warp: Warp, mask: int, target: Target) -> None:
 
 def join_lane_clocks(m: Worker, warp: Warp, mask: int) -> None:
     """Gives each of these lanes the join of all their clocks."""
-    for part in range(3):
+    for part in range(LaneClocks.SIZE // WORD):
         pooled = 0
         for lane in lanes(mask):
             pooled = join(m, pooled, peek(m, clocks_of(m, warp, lane).address + part * WORD))
@@ -132,7 +114,7 @@ def sync_block(m: Worker, block: Block, target: Target) -> None:
     epoch = 0
     for number in range(launch.warps):
         epoch = max(epoch, Warp.at(m, block.storage + number * launch.warp_bytes).epoch)
-    block.barrier_epoch = block.barrier_epoch if block.exact else advance_epoch(m, epoch)
+    block.barrier_epoch = block.barrier_epoch if block.exact else epoch + 1
     block.barrier_time = block_time(m) + 1
     for number in range(launch.warps):
         warp = Warp.at(m, block.storage + number * launch.warp_bytes)
@@ -142,9 +124,9 @@ def sync_block(m: Worker, block: Block, target: Target) -> None:
             block.clock = join(m, block.clock, clocks.clock)
             block.block_release = join(m, block.block_release, clocks.block_release)
             block.device_release = join(m, block.device_release, clocks.device_release)
-            clocks.clock = 0
-            clocks.block_release = 0
-            clocks.device_release = 0
+            block.observed = join(m, block.observed, clocks.observed)
+            block.observed_nearby = join(m, block.observed_nearby, clocks.observed_nearby)
+            fill_bytes(m, clocks.address, 0, LaneClocks.SIZE)
     block.has_lane_clocks = 0
 
 
@@ -183,84 +165,16 @@ def past_of(m: Worker, warp: Warp, lane: int, target: Target) -> int:
     return join(m, join(m, block.clock, clocks_of(m, warp, lane).clock), past)
 
 
-def fence_lanes(m: Worker, warp: Warp, mask: int, block_only: int, target: Target) -> None:
-    """Makes each lane's past what it will release by its next flag, to its block or to the whole device."""
+def time_observed_by(m: Worker, warp: Warp, lane: int, key: int) -> int:
     block = Block.at(m, warp.block)
-    block.has_lane_clocks = 1
-    past = 0
-    previous = -1
-    for lane in lanes(mask):
-        clocks = clocks_of(m, warp, lane)
-        # Lanes that last synced with each other have one past, unless one has acquired something since.
-        alike = previous >= 0 and ((warp.sync_mask >> lane) & (warp.sync_mask >> previous) & 1) != 0
-        if not alike or clocks.clock != clocks_of(m, warp, previous).clock:
-            past = past_of(m, warp, lane, target)
-        previous = lane
-        own = with_own_past(m, warp, lane, past, target)
-        clocks.block_release = own
-        if not block_only:
-            clocks.device_release = own
+    clocks = clocks_of(m, warp, lane)
+    own = max(clock_time(m, clocks.observed, key), clock_time(m, clocks.observed_nearby, key))
+    return max(own, max(clock_time(m, block.observed, key), clock_time(m, block.observed_nearby, key)))
 
 
 @inline
-def is_fenced(m: Worker, warp: Warp, lane: int) -> bool:
-    """Returns whether a lane has anything to release."""
-    return clocks_of(m, warp, lane).block_release != 0 or Block.at(m, warp.block).block_release != 0
-
-
-def add_release(m: Worker, releases: int, serial: int, clock: int) -> int:
-    """Joins a clock into a flag's release for this serial. Returns the head of the flag's list."""
-    at = releases
-    while at and Release.at(m, at).serial != serial:
-        at = Release.at(m, at).next
-    if not at:
-        if pool_is_full(m):
-            m.state.order_lost = 1
-            return releases
-        at = take_node(m)
-        Release.at(m, at).next = releases
-        Release.at(m, at).serial = serial
-        releases = at
-    Release.at(m, at).clock = join(m, Release.at(m, at).clock, clock)
-    mark_dirty(m, at)
-    return releases
-
-
-def release(m: Worker, warp: Warp, lane: int, releases: int, cell: int) -> int:
-    """Adds what a lane's fences cover to a flag's list. The update itself is ordered before its readers."""
-    block = Block.at(m, warp.block)
-    clocks = clocks_of(m, warp, lane)
-    to_device = join(m, clocks.device_release, block.device_release)
-    to_block = join(m, clocks.block_release, block.block_release)
-    if to_device:
-        releases = add_release(m, releases, 0, with_time(m, to_device, FLAG_KEY | cell, m.time + 1))
-    if clocks.block_release != clocks.device_release or block.block_release != block.device_release:
-        releases = add_release(m, releases, block.serial, with_time(m, to_block, FLAG_KEY | cell, m.time + 1))
-    return releases
-
-
-def acquire(m: Worker, warp: Warp, lane: int, releases: int) -> None:
-    """Joins the clocks that a flag carries into those of a lane that reads it."""
-    block = Block.at(m, warp.block)
-    clocks = clocks_of(m, warp, lane)
-    while releases:
-        carried = Release.at(m, releases)
-        if carried.serial == 0 or carried.serial == block.serial:
-            same = clocks.block_release == clocks.device_release
-            clocks.clock = join(m, clocks.clock, carried.clock)
-            clocks.block_release = join(m, clocks.block_release, carried.clock)
-            if carried.serial == 0:
-                joined = clocks.block_release if same else join(m, clocks.device_release, carried.clock)
-                clocks.device_release = joined
-            block.has_lane_clocks = 1
-            if m.state.oldest_operation != m.state.newest_operation:
-                m.state.acquired_clock = join(m, m.state.acquired_clock, carried.clock)
-        releases = carried.next
-
-
-@inline
-def time_seen_by(m: Worker, warp: Warp, lane: int, key: int, foreign: int) -> int:
-    """Returns the latest time for a key in any clock of this lane.
+def time_seen_by(m: Worker, warp: Warp, lane: int, key: int, foreign: int, observing: int) -> int:
+    """Returns the latest time for a key in this lane's clocks, the observed ones too if it is `observing`.
 
     `foreign` says that the key is another operation's.
     """
@@ -268,6 +182,8 @@ def time_seen_by(m: Worker, warp: Warp, lane: int, key: int, foreign: int) -> in
     time = clock_time(m, m.state.inherited_clock, key) if foreign else 0
     if not block.exact:
         return time
+    if observing:
+        time = max(time, time_observed_by(m, warp, lane, key))
     own = clock_time(m, clocks_of(m, warp, lane).clock, key)
     return max(time, max(own, clock_time(m, block.clock, key)))
 
@@ -282,6 +198,7 @@ def unordered(
     time: int,
     flag: int,
     step: int,
+    observing: int,
     target: Target,
 ) -> int:
     """Returns those of an earlier access's lanes that are not ordered before this lane.
@@ -298,7 +215,8 @@ def unordered(
         operation = operation_with(m, serial)
         if (
             precedes(m, operation, own)
-            or time_seen_by(m, warp, lane, TIMELINE_KEY | operation.timeline, 1) >= operation.sequence
+            or time_seen_by(m, warp, lane, TIMELINE_KEY | operation.timeline, 1, observing)
+            >= operation.sequence
         ):
             return 0
     elif serial == block.serial:
@@ -311,11 +229,15 @@ def unordered(
             for other in lanes(others):
                 if time < synced_until(m, warp, lane, other, target):
                     others &= ~bit(other)
-    if not others or time < time_seen_by(m, warp, lane, (serial << SERIAL_SHIFT) | WHOLE_BLOCK, foreign):
+    if not others or time < time_seen_by(
+        m, warp, lane, (serial << SERIAL_SHIFT) | WHOLE_BLOCK, foreign, observing
+    ):
         return 0
-    if flag and step < time_seen_by(m, warp, lane, FLAG_KEY | flag, foreign):
+    if flag and step < time_seen_by(m, warp, lane, FLAG_KEY | flag, foreign, observing):
         return 0
     for other in lanes(others):
-        if time < time_seen_by(m, warp, lane, (serial << SERIAL_SHIFT) | (other_warp + other), foreign):
+        if time < time_seen_by(
+            m, warp, lane, (serial << SERIAL_SHIFT) | (other_warp + other), foreign, observing
+        ):
             others &= ~bit(other)
     return others

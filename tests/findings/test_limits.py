@@ -1,0 +1,62 @@
+"""The race checker stays exact on long and wide runs, and a run that it cannot follow is not called clean."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import simtdbg
+from simtdbg.base.errors import IncompleteError
+
+
+def program(body, launch):
+    return f"""__global__ void k(int *p, int *q) {{
+        int t = threadIdx.x, b = blockIdx.x; __shared__ int s[64]; {body}
+    }}
+    int main() {{
+        int *p, *q; cudaMalloc(&p, 4096); cudaMalloc(&q, 4096);
+        cudaMemset(p, 0, 4096); cudaMemset(q, 0, 4096);
+        cudaDeviceSynchronize(); k<<<{launch}>>>(p, q); cudaDeviceReset();
+    }}"""
+
+
+def kinds(body, launch):
+    return [each.kind for each in simtdbg.compile(program(body, launch)).run().findings]
+
+
+@pytest.mark.parametrize("sync", ["__syncthreads()", "__syncwarp()"])
+@pytest.mark.parametrize("is_faulty", [False, True])
+def test_a_race_after_more_syncs_than_a_cell_can_count(sync, is_faulty):
+    last = "" if is_faulty else sync
+    body = f"s[t] = t; for (int i = 0; i < 140000; i++) {sync}; p[t] = s[t ^ 1]; {last}; s[t] = -1;"
+    assert kinds(body, "1, 64") == ["race"] * is_faulty
+
+
+@pytest.mark.parametrize("careless", [-1, 0, 60, 150])
+def test_one_unordered_reader_among_hundreds(careless):
+    body = f"""if (b < 200) {{ s[0] = *p; if (b != {careless}) __threadfence(); atomicAdd(q, 1); }}
+        else {{ while (atomicAdd(q, 0) < 200); __threadfence(); *p = 1; }}"""
+    assert kinds(body, "201, 1") == ["race"] * (careless >= 0)
+
+
+def test_a_store_through_a_pointer_that_is_made_from_halves():
+    pointer = "(int *)((size_t)(unsigned)((size_t)p / 65536 / 65536) * 65536 * 65536 + (unsigned)(size_t)p)"
+    assert kinds(f"int x = p[t ^ 32]; ({pointer})[t] = x + 1;", "1, 64") == ["race"]
+
+
+# The multiplication hides that the store goes to `p`, after reads of `p` that were thought to be safe.
+UNTRACED = program(
+    "int x = p[t ^ 1]; *(int *)((size_t)q + ((size_t)p - (size_t)q) * (b + 1) + 4 * t) = x;", "1, 2"
+)
+
+
+def test_a_run_that_cannot_be_followed_is_incomplete(command, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("a.cu").write_text(UNTRACED)
+    result = command("check", "a.cu", "--json", "report.json")
+    assert result.status == 69
+    assert "launch 1 of k" in result.stderr and "no findings" not in result.stderr
+    assert json.loads(Path("report.json").read_text())["status"] == "incomplete"
+    assert "incomplete" in command("--batch", "a.cu", "-ex", "run", "-ex", "info findings").stdout
+    with pytest.raises(IncompleteError):
+        simtdbg.compile(UNTRACED).run()
