@@ -202,9 +202,9 @@ def test_an_array_that_seems_only_to_be_read_can_still_race(check, body, argumen
     assert ({finding["kind"] for finding in report["findings"]}, report["notes"]) == ({"race"}, [])
 
 
-def test_a_store_through_a_computed_pointer_is_not_passed_over_in_silence(check):
+def test_a_store_through_a_computed_pointer_is_checked(check):
     _, report = check(shifting("out[in - out + t] = v + 1", "a, b"))
-    assert report["findings"] or "may have missed races" in report["notes"][0]
+    assert [each["kind"] for each in report["findings"]] == ["race"]
 
 
 def test_the_zero_from_a_refused_load_is_no_null_pointer_of_the_programs(check):

@@ -44,10 +44,14 @@ def test_a_store_through_a_pointer_that_is_made_from_halves():
     assert kinds(f"int x = p[t ^ 32]; ({pointer})[t] = x + 1;", "1, 64") == ["race"]
 
 
-# The multiplication hides that the store goes to `p`, after reads of `p` that were thought to be safe.
-UNTRACED = program(
-    "int x = p[t ^ 1]; *(int *)((size_t)q + ((size_t)p - (size_t)q) * (b + 1) + 4 * t) = x;", "1, 2"
-)
+# Nothing in the kernel shows that its store goes to `p`, so its reads of `p` are thought to be safe.
+UNTRACED = """__global__ void k(int *p, int *q, long distance) {
+    q[distance + threadIdx.x] = p[threadIdx.x ^ 1];
+}
+int main() {
+    int *p, *q; cudaMalloc(&p, 8); cudaMalloc(&q, 8); cudaMemset(p, 0, 8);
+    k<<<1, 2>>>(p, q, p - q); cudaDeviceReset();
+}"""
 
 
 def test_a_run_that_cannot_be_followed_is_incomplete(command, tmp_path, monkeypatch):

@@ -22,8 +22,10 @@ __device__ void wait() { __syncthreads(); }
 __global__ void k(int *p) { int t = threadIdx.x, b = blockIdx.x; __shared__ int s[64]; BODY }
 int main() { int *p; cudaMalloc(&p, 4096); cudaMemset(p, 0, 4096); k<<<2, 64>>>(p); cudaFree(p); }"""
 WAIT_FOR_X = "cudaEventRecord(e, X); cudaStreamWaitEvent(u, e);"
-HAND_OFF = "if (t) return; if (b == 0) { p[1] = 5; SEND } else " \
- "{ while (!atomicAdd(p, 0)); __threadfence(); p[2] = p[1]; }"
+HAND_OFF = (
+    "if (t) return; if (b == 0) { p[1] = 5; SEND } else "
+    "{ while (!atomicAdd(p, 0)); __threadfence(); p[2] = p[1]; }"
+)
 LOCK = "if (t) return; while (atomicCAS(p, 0, 1)); __threadfence(); p[1]++; UNLOCK"
 
 

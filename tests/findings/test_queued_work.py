@@ -10,6 +10,7 @@ from collections import Counter
 import pytest
 
 import simtdbg
+from simtdbg.base.errors import IncompleteError
 
 PRELUDE = """
 __global__ void put(int *p, int value) { *p = value; }
@@ -157,8 +158,8 @@ def test_a_full_queue_orders_nothing(memory, later, waits):
 
 
 def test_a_stream_that_is_made_after_the_queue_was_full_is_not_passed_in_silence():
-    result = run(f"cudaStream_t s = 0; {FLOOD} put<<<1, 1, 0, stream()>>>(p, 2);")
-    assert result.findings or result.notes
+    with pytest.raises(IncompleteError, match="of put"):
+        run(f"cudaStream_t s = 0; {FLOOD} put<<<1, 1, 0, stream()>>>(p, 2);")
 
 
 @pytest.mark.parametrize("racing", [False, True])

@@ -256,7 +256,7 @@ __global__ void act(const int *steps, int count, char *data, long long *sink) {
       case 4: sink[blockIdx.x * 64 + t] = *(int *)at; break;
       case 9: *at = value; break;
       case 10: *(short *)at = value * 0x101; break;
-      case 12: *(int *)at = value * 0x1010101; break;
+      case 12: *(int *)at = value * 0x1010101u; break;
     }
   }
 }

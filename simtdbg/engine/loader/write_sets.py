@@ -6,6 +6,7 @@ The race checker can then ignore reads of all other arrays.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from simtdbg.ir.analysis.counted_loops import definitions
 from simtdbg.ir.code import (
     AsyncCopy,
     Atomic,
@@ -80,6 +81,25 @@ def _based_on_pointers(sources: dict[Source, list[Source]]) -> set[Source]:
     return found
 
 
+def _arguments_in_addresses(kernel: Function) -> Iterator[Source]:
+    """Yields the arguments that enter a store's address as numbers, as `in` does in `out[in - out]`."""
+    writers: dict[Operand, list[Instruction]] = dict(definitions(kernel).items())
+    pending = [
+        operand
+        for each in kernel.steps()
+        if isinstance(each, Store | Atomic)
+        for operand in each.operands[:2]
+    ]
+    seen = set(pending)
+    while pending:
+        for writer in writers.get(pending.pop(), ()):
+            if isinstance(writer, Move | Compute):
+                pending += [each for each in writer.operands if each not in seen]
+                seen.update(writer.operands)
+            elif isinstance(writer, Load) and writer.type.size == 8:
+                yield from (each for each in _sources(kernel, writer) if each is not None)
+
+
 def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | None:
     """Returns the offsets of those arguments, or None if they cannot be told.
 
@@ -93,7 +113,7 @@ def targets_of(kernel: Function, functions: Sequence[Function]) -> list[int] | N
     pending = [source for instruction in instructions for source in _written_through(instruction)]
     if not _based_on_pointers(sources).issuperset(each for each in pending if each in sources):
         return None  # a pointer is put together from numbers
-    found: dict[Source, None] = {}
+    found = dict.fromkeys(_arguments_in_addresses(kernel))
     while pending:
         if (source := pending.pop()) not in found:
             found[source] = None

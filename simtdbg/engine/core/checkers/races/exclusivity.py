@@ -54,6 +54,8 @@ def may_race(m: Worker, warp: Warp, allocation: Allocation, writing: int, target
         or allocation.link == block.operation
     ):
         return True
-    if writing and not m.evaluating:  # the analysis missed this store, as when two pointers are xored
+    if (
+        writing and not m.evaluating
+    ):  # the analysis missed this store, as when an index leads to another array
         reach_limit(m, RaceLimit.UNTRACED_STORE, block.operation)
     return writing != 0
