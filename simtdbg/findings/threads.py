@@ -28,12 +28,12 @@ def barrier_divergence(machine: Machine, fault: Fault) -> Finding:
 
 def skipped_barrier(machine: Machine, fault: Fault) -> Finding:
     assert fault.other_access
-    message = f"{who(machine, fault.thread_id)} skips this barrier, and then touches shared memory"
+    message = f"{who(machine, fault.thread_id)} skips a barrier, and then touches shared memory here"
     fix = "Every thread of a block must reach the same __syncthreads(): move it out of the branch."
-    finding = _finding(machine, fault, "barrier", message, fix)
+    finding = _finding(machine, fault, "access", message, fix)
     finding.details = ["On a GPU the barrier opens once that thread has exited, and orders nothing for it."]
     finding.sites += places_of(
-        span_at(machine, fault.other_access.site), "access", "it touches shared memory here"
+        span_at(machine, fault.other_access.site), "barrier", "other threads wait at this barrier"
     )
     return finding
 

@@ -421,6 +421,7 @@ class Warp(LivelockState):
     furthest: int  # the last position at which it has touched shared memory; see `barrier_checker.py`
     furthest_lanes: int
     furthest_site: int
+    furthest_time: int
     furthest_after: int  # how many barriers had opened by then
     ended_locals: int  # whether any of its locals has gone out of scope
 
@@ -470,6 +471,7 @@ class Block(LivelockState):
     barrier_end: int  # a thread has skipped the barrier if it got past this position
     exited_at: int  # the highest `Warp.furthest` of threads that have exited since the last barrier
     exited_site: int
+    exited_time: int
     exited_warp: int
     exited_lanes: int
 

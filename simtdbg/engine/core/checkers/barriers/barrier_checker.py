@@ -41,9 +41,13 @@ def position_of(m: Worker, warp: Warp, code: Code, to_loop_end: Const, target: T
     return position
 
 
-def report_skipped(m: Worker, warp: Warp, barrier: int, access: int, mask: int, target: Target) -> None:
-    fault = report(m, warp, Code.at(m, barrier), FaultKind.SKIPPED_BARRIER, mask, 0, target)
-    fault.other_site = access
+def report_skipped(
+    m: Worker, warp: Warp, barrier: int, access: int, time: int, mask: int, target: Target
+) -> None:
+    """Reports that these lanes skipped a barrier, as of their access to shared memory at this time."""
+    fault = report(m, warp, Code.at(m, access), FaultKind.SKIPPED_BARRIER, mask, barrier, target)
+    fault.time = time
+    fault.other_site = barrier
     fault.other_block = fault.block
     fault.other_thread = fault.thread
 
@@ -52,7 +56,13 @@ def note_shared_access(m: Worker, warp: Warp, code: Code, mask: int, target: Tar
     """Keeps the furthest position at which the warp has touched shared memory since the last barrier."""
     if mask & warp.missed_barrier:  # in lock-step, that barrier has opened without them
         report_skipped(
-            m, warp, warp.missed_at, user_site(m, warp, code, target), mask & warp.missed_barrier, target
+            m,
+            warp,
+            warp.missed_at,
+            user_site(m, warp, code, target),
+            m.time,
+            mask & warp.missed_barrier,
+            target,
         )
     opened = Block.at(m, warp.block).barriers_opened
     position = position_of(m, warp, code, False, target)
@@ -60,6 +70,7 @@ def note_shared_access(m: Worker, warp: Warp, code: Code, mask: int, target: Tar
         warp.furthest = position
         warp.furthest_after = opened
         warp.furthest_lanes = mask
+        warp.furthest_time = m.time
         warp.furthest_site = user_site(m, warp, code, target) if running(m, warp).depth else code.address
     elif position == warp.furthest:
         warp.furthest_lanes |= mask
@@ -138,6 +149,7 @@ def on_exit(m: Worker, warp: Warp, mask: int) -> None:
         if warp.furthest > block.exited_at:
             block.exited_at = warp.furthest
             block.exited_site = warp.furthest_site
+            block.exited_time = warp.furthest_time
             block.exited_warp = warp.address
             block.exited_lanes = mask & warp.furthest_lanes
 
@@ -146,5 +158,7 @@ def on_exit(m: Worker, warp: Warp, mask: int) -> None:
 def on_barrier_opened(m: Worker, block: Block, target: Target) -> None:
     if block.exited_at > block.barrier_end:
         warp = Warp.at(m, block.exited_warp)
-        report_skipped(m, warp, block.barrier_site, block.exited_site, block.exited_lanes, target)
+        report_skipped(
+            m, warp, block.barrier_site, block.exited_site, block.exited_time, block.exited_lanes, target
+        )
     block.exited_at = 0
