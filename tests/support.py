@@ -6,14 +6,15 @@ from dataclasses import dataclass
 from simtdbg.base.source import SourceFile
 from simtdbg.devices.catalog import load_device
 from simtdbg.engine import Settings
+from simtdbg.passes.float_modes import FloatOptions
 from simtdbg.program import Build, Execution, Program
 from simtdbg.runtime.environment import ProcessEnvironment
 
 MAX_STEPS = 500_000_000
 
 
-def compile_source(text, device="h100", name="test.cu"):
-    return Program([SourceFile(name, text)], Build(load_device(device)))
+def compile_source(text, device="h100", name="test.cu", fuse=True):
+    return Program([SourceFile(name, text)], Build(load_device(device), floats=FloatOptions(fuse=fuse)))
 
 
 @dataclass
@@ -58,9 +59,9 @@ def start(program, *, args=(), stdin=b"", **settings):
     return Run(Execution(program, Settings(**settings), process), output, errors)
 
 
-def run_source(text, device="h100", *, may_fault=False, **options):
+def run_source(text, device="h100", *, may_fault=False, fuse=True, **options):
     """Options are `args`, `stdin` and fields of `Settings`. A fault fails the test, unless `may_fault`."""
-    run = start(compile_source(text, device), **options)
+    run = start(compile_source(text, device, fuse=fuse), **options)
     assert run.execution.finish(MAX_STEPS), "the program did not end"
     assert may_fault or not run.faults, run.faults
     return run

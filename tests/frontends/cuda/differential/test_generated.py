@@ -71,7 +71,7 @@ def compare(cases, values, folder, functions="", variables=""):
     flags = ["-std=c++17", "-w", "-fwrapv", "-ffp-contract=off", "-frounding-math", "-fsigned-char"]
     subprocess.run(["g++", *flags, "cases.cpp", "-o", "cases"], cwd=folder, check=True)
     expected = subprocess.run([folder / "cases"], capture_output=True, text=True, check=True).stdout
-    run = run_source(text, checks=True, may_fault=True)
+    run = run_source(text, checks=True, may_fault=True, fuse=False)  # as g++ does not
     # The cases overflow on purpose, which is why g++ gets -fwrapv.
     assert {fault.kind for fault in run.faults} <= {FaultKind.INTEGER_OVERFLOW}
     found = run.stdout
