@@ -1,5 +1,6 @@
 """Chooses the command, and turns whatever goes wrong into a message and an exit status."""
 
+import atexit
 import gc
 import os
 import sys
@@ -75,6 +76,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     _open_missing_streams()
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # or Python spends up to a fifth of a short run on freeing objects as it exits
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # numpy would start threads that nothing here uses
     try:
         with raising_on_termination():

@@ -8,7 +8,7 @@ from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine.core.state.layout import IMAGE, IMAGE_END, MB
 from simtdbg.engine.core.state.records import Worker
 from simtdbg.engine.core.state.registers import plane, row_bytes
-from simtdbg.pynative.subset import WORD, Record, wrap
+from simtdbg.pynative.subset import CACHE_LINE, WORD, Record, wrap
 
 AnyRecord = TypeVar("AnyRecord", bound=Record)
 
@@ -41,7 +41,7 @@ class Image:
         """Returns the operand for a row that has these bits in every lane."""
         key = (bits, size, width)
         if key not in self._constants:
-            row = self.reserve(row_bytes(width), WORD if width == 1 else 32)
+            row = self.reserve(row_bytes(width), WORD if width == 1 else CACHE_LINE)
             start = row + plane(size, width)
             self.worker.buffer[start : start + size * width] = bits.to_bytes(size, "little") * width
             self._constants[key] = -row

@@ -140,13 +140,16 @@ class Launches:
         config = self._worker.config
         log = self._worker.arena[BEGUN : BEGUN + config.begun * launches.BegunLaunch.SIZE]
         config.begun = 0
-        for configuration, arguments, parent in struct.iter_unpack("3q", log):
-            request = self._configurations[configuration]
-            if self._observer:  # nobody else needs these, and a loop of launches can share one request
-                request = request._replace(arguments=arguments, parent=parent - 1 if parent else None)
+        entries = struct.iter_unpack("3q", log)
+        if not self._observer:  # nobody else needs the rest, so a loop of launches can share one request
+            self.requests += [self._configurations[configuration] for configuration, _, _ in entries]
+            return
+        for configuration, arguments, parent in entries:
+            request = self._configurations[configuration]._replace(
+                arguments=arguments, parent=parent - 1 if parent else None
+            )
             self.requests.append(request)
-            if self._observer:
-                self._observer.launch_started(len(self.requests) - 1, request)
+            self._observer.launch_started(len(self.requests) - 1, request)
 
     def cache(self, request: LaunchRequest, handle: int, stream: int) -> None:
         """Lets the core queue further launches like this one by itself.
@@ -165,9 +168,7 @@ class Launches:
         self._worker.config.cached_launches = 0
 
     def _new_launch(self, request: LaunchRequest, source: int) -> Launch:
-        launch = Launch.at(
-            self._worker, self._backend(chunks.take_record, launches.launch_bytes(self._worker))
-        )
+        launch = Launch.at(self._worker, self._backend(chunks.take_record, Launch.SIZE))
         self._configure(launch, request)
         self._backend(
             launches.new_launch, launch, source, request.kernel.argument_bytes, not request.is_child

@@ -7,13 +7,7 @@ straight from the cache. The runtime empties the cache whenever its verdict on a
 from simtdbg.engine.core.memory.chunks import take_record
 from simtdbg.engine.core.memory.pointers import resolve
 from simtdbg.engine.core.reporting import user_site
-from simtdbg.engine.core.schedule.launches import (
-    MOST_BEGUN,
-    begin_ready,
-    launch_bytes,
-    new_launch,
-    submit_launch,
-)
+from simtdbg.engine.core.schedule.launches import MOST_BEGUN, begin_ready, new_launch, submit_launch
 from simtdbg.engine.core.state.layout import CACHED_LAUNCHES
 from simtdbg.engine.core.state.records import Code, Launch, Permission, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.registers import read_either, row_of
@@ -82,7 +76,7 @@ def launch_from_cache(m: Worker, warp: Warp, cached: CachedLaunch, arguments: in
         return False  # it would begin at once, and Python must hear of that
     size = cached.argument_bytes
     source = resolve(m, warp, 0, arguments, size, Permission.HOST_READ) if size else 1
-    launch = Launch.at(m, take_record(m, launch_bytes(m)) if source > 0 else 0)
+    launch = Launch.at(m, take_record(m, Launch.SIZE) if source > 0 else 0)
     if not launch.address:
         return False
     copy_bytes(m, launch.address, cached.address + CachedLaunch.SIZE, Launch.SIZE)

@@ -3,7 +3,7 @@
 from simtdbg.engine.core.access.heap import allocate, release
 from simtdbg.engine.core.access.ranges import copy_range
 from simtdbg.engine.core.checkers import hooks
-from simtdbg.engine.core.memory.chunks import return_chunk
+from simtdbg.engine.core.memory.chunks import return_chunk, take_record
 from simtdbg.engine.core.memory.pointers import allocation_of
 from simtdbg.engine.core.schedule.blocks import fill_sms
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
@@ -35,9 +35,9 @@ class BegunLaunch(Record):
 
 
 @inline
-def launch_bytes(m: Worker) -> int:
-    """Returns the size of a launch's record with its `residents`."""
-    return Launch.SIZE + WORD * m.config.sm_count
+def residents_bytes(m: Worker) -> int:
+    """Returns the size of a launch's `residents`. It has them only once begun, as thousands may be queued."""
+    return WORD * m.config.sm_count
 
 
 def new_launch(m: Worker, launch: Launch, source: int, size: int, by_host: int) -> int:
@@ -109,16 +109,19 @@ def begin_ready(m: Worker) -> bool:
     while ready_launches(m).first and work.running_launches < work.concurrent_kernels:
         if m.config.begun == MOST_BEGUN:
             return False
-        begin_launch(m, Launch.at(m, pop(m, ready_launches(m)).launch_record))
+        residents = take_record(m, residents_bytes(m))
+        if not residents:
+            return True  # the machine has stopped for want of memory
+        begin_launch(m, Launch.at(m, pop(m, ready_launches(m)).launch_record), residents)
     return True
 
 
-def begin_launch(m: Worker, launch: Launch) -> None:
+def begin_launch(m: Worker, launch: Launch, residents: int) -> None:
     """Numbers a launch, and places as many of its blocks as fit."""
     launch.number = m.state.launch_count
     m.state.launch_count += 1
     work_state(m).running_launches += 1
-    launch.residents = launch.address + Launch.SIZE
+    launch.residents = residents
     operation = StreamOperation.at(m, launch.operation)
     operation.launch = launch.number
     mark_dirty(m, operation.address)
@@ -186,7 +189,8 @@ def end_launch(m: Worker, launch: Launch) -> None:
     finish(m, StreamOperation.at(m, launch.operation))
     hooks.on_launch_end(m)
     release(m, launch.arguments, launch.site)
-    return_chunk(m, launch.address, launch_bytes(m))
+    return_chunk(m, launch.residents, residents_bytes(m))
+    return_chunk(m, launch.address, Launch.SIZE)
     if m.config.checks:
         hooks.on_progress(m)
 

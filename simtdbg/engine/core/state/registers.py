@@ -8,6 +8,7 @@ functions can share a row, each in its own lanes.
 from simtdbg.engine.core.state.records import Worker
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
+    CACHE_LINE,
     WORD,
     Const,
     Vector,
@@ -24,7 +25,7 @@ from simtdbg.pynative.subset import (
     xp,
 )
 
-HEADER = 32
+HEADER = CACHE_LINE  # so that no vector of values straddles two lines
 # An origin is the pointer that the value was loaded from, or the negated address of the instruction that
 # made it: a declaration, or a shuffle from an absent lane. This one is such a shuffle, by way of memory.
 ABSENT_LANE = -1
