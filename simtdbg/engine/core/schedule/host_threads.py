@@ -122,7 +122,8 @@ def start_thread(m: Worker, thread: HostThread, task: StreamOperation) -> None:
         mark_dirty(m, last.address)
         if m.config.checks:
             hooks.on_thread_start(m, thread, task)
-        m.state.host_yields |= m.config.schedule != Schedule.FORWARD
+        if not task.address:  # a callback can start outside any call, where no turn may end
+            m.state.host_yields |= m.config.schedule != Schedule.FORWARD
     else:
         m.state.main_thread = thread.address
         m.state.host = thread.storage
