@@ -21,6 +21,8 @@ from simtdbg.findings.model import Finding
 from simtdbg.findings.names import element_name
 from simtdbg.findings.sites import kernel_of, places_of, sites_of, span_at, who
 
+_CALLBACK_CALLS = frozenset({"cudaLaunchHostFunc", "cudaStreamAddCallback", "cudaGraphAddHostNode"})
+
 
 def needs_search(fault: Fault) -> bool:
     return fault.other_access is not None and not fault.other_access.site
@@ -93,6 +95,9 @@ def _reason_and_fix(
     sides = ((fault.thread_id, fault.label), (other_access.thread_id, other_access.label))
     if all(thread_id.launch is None and not label for thread_id, label in sides):
         reason = "No lock, join or atomic orders the two threads."
+        if not _CALLBACK_CALLS.isdisjoint(machine.work.labels.values()):
+            reason += " A stream's callback runs on a thread of its own."
+            return reason, "Try cudaStreamSynchronize() before touching a callback's data, or a mutex."
         return (
             reason,
             "Try one mutex around both, or std::atomic; in OpenMP, `private`, `reduction` or `atomic`.",

@@ -18,7 +18,7 @@ def calls_in(path):
     """
     file = SourceFile.read(path, library=True)
     texts = [token.text for token in Preprocessor([], {}, [], system_dir=HEADERS).run(file)]
-    for call in (at for at, text in enumerate(texts) if text == "__simt_service"):
+    for call in (at for at, text in enumerate(texts) if text == "__simt_runtime_call"):
         opening = texts.index("(", call)
         depth = operands = 0
         for text in texts[opening:]:
@@ -31,7 +31,7 @@ def calls_in(path):
 
 def test_every_call_in_the_library_has_a_handler_that_takes_its_operands():
     headers = [
-        path for path in HEADERS.parents[1].rglob("*.h") if re.search("__simt_service", path.read_text())
+        path for path in HEADERS.parents[1].rglob("*.h") if re.search("__simt_runtime_call", path.read_text())
     ]
     calls = {call for path in headers for call in calls_in(path)}
     for name, operands in calls:

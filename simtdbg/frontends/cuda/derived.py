@@ -1,6 +1,6 @@
 """Reads the tables in simtdbg/include/derived/, which say what the real compilers and headers have.
 
-scripts/derive_names.py makes them. They tell a gap in simtdbg's library from a mistake in a program.
+tests/include/derive_names.py makes them. They tell a gap in simtdbg's library from a mistake in a program.
 """
 
 from functools import cache

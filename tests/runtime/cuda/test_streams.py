@@ -144,7 +144,7 @@ def test_an_error_is_a_finding_only_if_the_program_never_looks(body, reported):
             'int unset; cudaMemcpy(&unset, device + 1, 4, cudaMemcpyDefault); printf("%d", unset);',
             "UNINITIALIZED",
         ),
-        ('printf("%d %d", local);', "OUT_OF_BOUNDS"),
+        ('printf("%d %d", local);', "FORMAT"),
         ("put<<<1, 1>>>(&variable, 1);", "WRONG_SPACE"),
         ("cudaMemcpy(&variable, &local, 4, cudaMemcpyHostToDevice);", "API_ERROR"),
         ("return 0;", "LEAK"),

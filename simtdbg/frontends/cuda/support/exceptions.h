@@ -25,7 +25,7 @@ void *__simt_find_base(void *object, const void *type, const void *wanted) {
     for (const __simt_base *base = ((const __simt_type *)type)->bases; base->identity; base++) {
         if (base->identity != identity) continue;
         if (found && found != (char *)object + base->offset)
-            __simt_service<void>("refuse", "a 'catch' or 'dynamic_cast' of a base that the object has twice");
+            __simt_runtime_call<void>("refuse", "a 'catch' or 'dynamic_cast' of a base that the object has twice");
         found = (char *)object + base->offset;
     }
     return found;

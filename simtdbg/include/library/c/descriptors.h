@@ -61,7 +61,7 @@ void *const MAP_FAILED = (void *)-1L;
 
 __host__ void *mmap(void *place, size_t bytes, int, int flags, int, off_t) {
     if (place || !(flags & MAP_ANONYMOUS))
-        __simt_service<void>("refuse", "an mmap of a file, or at a given address");
+        __simt_runtime_call<void>("refuse", "an mmap of a file, or at a given address");
     void *block = calloc((bytes + 4095) / 4096, 4096);
     return block ? block : MAP_FAILED;
 }

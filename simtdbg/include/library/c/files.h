@@ -11,11 +11,11 @@ FILE *stderr = (FILE *)3;
 
 __host__ FILE *freopen(const char *path, const char *mode, FILE *file) {
     __simt_close_window();
-    return __simt_service<FILE *>("fopen", path, mode, file, &errno);
+    return __simt_runtime_call<FILE *>("fopen", path, mode, file, &errno);
 }
 
 __host__ FILE *fopen(const char *path, const char *mode) { return freopen(path, mode, 0); }
-__host__ int fclose(FILE *file) { return __simt_service<int>("fclose", __simt_settled(file)); }
+__host__ int fclose(FILE *file) { return __simt_runtime_call<int>("fclose", __simt_settled(file)); }
 __host__ int setvbuf(FILE *, char *, int, size_t) { return 0; }
 __host__ void setbuf(FILE *, char *) {}
 __host__ void setlinebuf(FILE *) {}
@@ -53,7 +53,7 @@ __host__ int getchar() { return fgetc(stdin); }
 
 // Reads up to and including `delimiter`, but at most `most` bytes, and gives their count.
 __host__ size_t __simt_read_until(FILE *file, char *to, size_t most, int delimiter) {
-    return __simt_service<size_t>("read_until", __simt_settled(file), to, most, delimiter);
+    return __simt_runtime_call<size_t>("read_until", __simt_settled(file), to, most, delimiter);
 }
 
 __host__ char *fgets(char *to, int room, FILE *file) {
@@ -83,20 +83,20 @@ __host__ ssize_t getdelim(char **line, size_t *room, int delimiter, FILE *file) 
 __host__ ssize_t getline(char **line, size_t *room, FILE *file) { return getdelim(line, room, '\n', file); }
 
 __host__ int fseek(FILE *file, long offset, int origin) {
-    return __simt_service<int>("fseek", __simt_settled(file), offset, origin, &errno);
+    return __simt_runtime_call<int>("fseek", __simt_settled(file), offset, origin, &errno);
 }
 
-__host__ long ftell(FILE *file) { return __simt_service<long>("ftell", __simt_settled(file)); }
+__host__ long ftell(FILE *file) { return __simt_runtime_call<long>("ftell", __simt_settled(file)); }
 __host__ int fseeko(FILE *file, off_t offset, int origin) { return fseek(file, offset, origin); }
 __host__ off_t ftello(FILE *file) { return ftell(file); }
 __host__ int fgetpos(FILE *file, fpos_t *position) { return (*position = ftell(file)) < 0 ? -1 : 0; }
 __host__ int fsetpos(FILE *file, const fpos_t *position) { return fseek(file, *position, 0); }
 
 __host__ int feof(FILE *file) {
-    return !__simt_at_hand(file, 0) && __simt_service<int>("feof", __simt_settled(file));
+    return !__simt_at_hand(file, 0) && __simt_runtime_call<int>("feof", __simt_settled(file));
 }
-__host__ int ferror(FILE *file) { return __simt_service<int>("ferror", __simt_settled(file)); }
-__host__ void clearerr(FILE *file) { __simt_service<void>("clearerr", __simt_settled(file)); }
+__host__ int ferror(FILE *file) { return __simt_runtime_call<int>("ferror", __simt_settled(file)); }
+__host__ void clearerr(FILE *file) { __simt_runtime_call<void>("clearerr", __simt_settled(file)); }
 
 __host__ void rewind(FILE *file) {
     fseek(file, 0, 0);
@@ -105,11 +105,11 @@ __host__ void rewind(FILE *file) {
 
 __host__ int remove(const char *path) {
     __simt_close_window();
-    return __simt_service<int>("remove", path, &errno);
+    return __simt_runtime_call<int>("remove", path, &errno);
 }
 
 __host__ int unlink(const char *path) { return remove(path); }
-__host__ int access(const char *path, int mode) { return __simt_service<int>("access", path, mode, &errno); }
+__host__ int access(const char *path, int mode) { return __simt_runtime_call<int>("access", path, mode, &errno); }
 
 namespace std {
 using ::FILE;

@@ -41,7 +41,7 @@ void *__allocate_or_throw(size_t bytes) {
     void *block = __simt_allocate(bytes);
     if (!__simt_on_device()) {
         if (bytes >> 47) std::__throw_bad_alloc();  // past the address space, so no machine has it
-        if (!block) __simt_service<void>("refuse", "a 'new' that needs more memory than the host's heap has");
+        if (!block) __simt_runtime_call<void>("refuse", "a 'new' that needs more memory than the host's heap has");
     }
     return block;
 }

@@ -57,7 +57,7 @@ __host__ double __simt_read_real(const char *text, char **end, int size) {
     size_t length = 0;
     while (isspace(text[length])) length++;
     while (text[length] > ' ' && text[length] != ',') length++;
-    return __simt_service<double>("strtod", text, length, end, size, &errno);
+    return __simt_runtime_call<double>("strtod", text, length, end, size, &errno);
 }
 
 __host__ double strtod(const char *text, char **end) { return __simt_read_real(text, end, 8); }

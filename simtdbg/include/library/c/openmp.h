@@ -60,7 +60,7 @@ __host__ void *__run_team_member(void *member) {
 __host__ void __simt_omp_run_team(long size, void (*body)(void *), void *shared) {
     __simt_omp_member *outer = __simt_omp_self;
     size = omp_in_parallel() ? 1 : size > 0 ? size : omp_get_max_threads();
-    if (size > MOST_THREADS) __simt_service<void>("refuse", "an OpenMP team of more than 255 threads");
+    if (size > MOST_THREADS) __simt_runtime_call<void>("refuse", "an OpenMP team of more than 255 threads");
     __simt_omp_team team = {(int)size, omp_get_level() + 1, omp_in_parallel() + (size > 1), 0, {(int)size}, body, shared};
     if (!__simt_omp_storage) __simt_omp_storage = (__simt_thread_storage *)calloc(MOST_THREADS, sizeof(__simt_thread_storage));
     struct started {
@@ -197,7 +197,7 @@ int __simt_omp_lock_count = 1;
 __host__ __simt_lock &__simt_omp_lock_of(long name) {
     int at = 0;
     while (at < __simt_omp_lock_count && __simt_omp_locks[at].name != name) at++;
-    if (at == 256) __simt_service<void>("refuse", "more than 255 names of OpenMP critical sections");
+    if (at == 256) __simt_runtime_call<void>("refuse", "more than 255 names of OpenMP critical sections");
     if (at == __simt_omp_lock_count) __simt_omp_locks[__simt_omp_lock_count++].name = name;
     return __simt_omp_locks[at].lock;
 }

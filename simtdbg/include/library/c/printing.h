@@ -9,11 +9,11 @@
     }
 
 __host__ int vfprintf(FILE *file, const char *format, va_list list) {
-    return __simt_service<int>("vfprintf", __simt_settled(file), format, list);
+    return __simt_runtime_call<int>("vfprintf", __simt_settled(file), format, list);
 }
 
 __host__ int vsnprintf(char *to, size_t room, const char *format, va_list list) {
-    return __simt_service<int>("vsnprintf", to, room, format, list);
+    return __simt_runtime_call<int>("vsnprintf", to, room, format, list);
 }
 
 __host__ int vsprintf(char *to, const char *format, va_list list) {
@@ -26,7 +26,7 @@ __host__ int vasprintf(char **result, const char *format, va_list list) {
 }
 
 int vprintf(const char *format, va_list list) {
-    if (__simt_on_device()) return __simt_service<int>("device_printf", format, list);
+    if (__simt_on_device()) return __simt_runtime_call<int>("device_printf", format, list);
     else return vfprintf(stdout, format, list);
 }
 
@@ -38,11 +38,11 @@ VARIADIC(__host__ int snprintf(char *to, size_t room, const char *format, ...),
          vsnprintf(to, room, format, list))
 
 __host__ int vfscanf(FILE *file, const char *format, va_list list) {
-    return __simt_service<int>("vfscanf", __simt_settled(file), format, list);
+    return __simt_runtime_call<int>("vfscanf", __simt_settled(file), format, list);
 }
 
 __host__ int vsscanf(const char *text, const char *format, va_list list) {
-    return __simt_service<int>("vsscanf", text, format, list);
+    return __simt_runtime_call<int>("vsscanf", text, format, list);
 }
 
 __host__ int vscanf(const char *format, va_list list) { return vfscanf(stdin, format, list); }

@@ -1,4 +1,4 @@
-// How a program ends, and what it learns of its surroundings.
+// How a program ends, and what it learns of its environment.
 int errno;
 
 struct __simt_exit_handler {
@@ -26,7 +26,7 @@ __host__ int atexit(__simt_plain_handler function) {
     return __cxa_atexit(__simt_call_plain_handler, (void *)function, 0);
 }
 
-__host__ void _exit(int status) { __simt_service<void>("exit", status); }
+__host__ void _exit(int status) { __simt_runtime_call<void>("exit", status); }
 __host__ void _Exit(int status) { _exit(status); }
 
 __host__ void exit(int status) {
@@ -38,20 +38,20 @@ __host__ void exit(int status) {
     _exit(status);
 }
 
-__host__ void abort() { __simt_service<void>("abort"); }
-__device__ void __trap() { __simt_service<void>("trap"); }
+__host__ void abort() { __simt_runtime_call<void>("abort"); }
+__device__ void __trap() { __simt_runtime_call<void>("trap"); }
 __device__ void __brkpt() { __trap(); }
-void __builtin_trap() { __simt_service<void>("trap"); }
+void __builtin_trap() { __simt_runtime_call<void>("trap"); }
 void __builtin_unreachable() { __builtin_trap(); }
 
 void __assert_fail(const char *condition, const char *, unsigned, const char *) {
-    __simt_service<void>("assert_fail", condition);
+    __simt_runtime_call<void>("assert_fail", condition);
 }
 
-__host__ char *getenv(const char *name) { return __simt_service<char *>("getenv", name); }
+__host__ char *getenv(const char *name) { return __simt_runtime_call<char *>("getenv", name); }
 
 __host__ int setenv(const char *name, const char *value, int overwrite) {
-    if (overwrite || !getenv(name)) __simt_service<void>("setenv", name, value);
+    if (overwrite || !getenv(name)) __simt_runtime_call<void>("setenv", name, value);
     return 0;
 }
 
@@ -78,11 +78,11 @@ enum { _SC_PAGESIZE = 30, _SC_PAGE_SIZE = 30, _SC_NPROCESSORS_CONF = 83, _SC_NPR
 __host__ long sysconf(int which) {
     if (which == _SC_PAGESIZE) return getpagesize();
     if (which != _SC_NPROCESSORS_CONF && which != _SC_NPROCESSORS_ONLN)
-        __simt_service<void>("refuse", "a sysconf of anything but the page size and the processors");
+        __simt_runtime_call<void>("refuse", "a sysconf of anything but the page size and the processors");
     return omp_get_num_procs();
 }
 
-__host__ char *strerror(int number) { return __simt_service<char *>("strerror", number); }
+__host__ char *strerror(int number) { return __simt_runtime_call<char *>("strerror", number); }
 
 namespace std {
 using ::_Exit;

@@ -59,7 +59,7 @@ __host__ int pthread_detach(pthread_t thread) { return thread == 1 || (__simt_de
 
 __host__ int pthread_join(pthread_t thread, void **result) {
     if (thread == pthread_self()) return EDEADLK;
-    if (thread == 1) __simt_service<void>("refuse", "pthread_join of the main thread");
+    if (thread == 1) __simt_runtime_call<void>("refuse", "pthread_join of the main thread");
     void *given = __simt_join((__simt_thread *)thread);
     if (result) *result = given;
     return 0;
@@ -67,7 +67,7 @@ __host__ int pthread_join(pthread_t thread, void **result) {
 
 __host__ void pthread_exit(void *result) {
     if (__simt_self) __simt_end_thread(result);
-    __simt_service<void>("thread_outlive");
+    __simt_runtime_call<void>("thread_outlive");
     exit(0);
 }
 

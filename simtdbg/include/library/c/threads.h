@@ -21,10 +21,10 @@ enum {
 
 // Blocks while the word has this value, and gives whether the time ran out. It may return early.
 __host__ bool __simt_wait(int *word, int value, int reason, long nanoseconds = FOR_EVER) {
-    return __simt_service<int>("thread_wait", word, value, reason, nanoseconds);
+    return __simt_runtime_call<int>("thread_wait", word, value, reason, nanoseconds);
 }
 
-__host__ void __simt_wake(int *word, int count = EVERYONE) { __simt_service<void>("thread_wake", word, count); }
+__host__ void __simt_wake(int *word, int count = EVERYONE) { __simt_runtime_call<void>("thread_wake", word, count); }
 
 // A moment on a clock, by which a wait gives up.
 struct __simt_deadline {
@@ -104,7 +104,7 @@ __host__ void __simt_end_thread(void *result) {
         __simt_release(self);
         __simt_atomic_store(&last_act, 1, RELEASE, SYSTEM); // the race checker takes it to be a release
     }
-    __simt_service<void>("thread_exit", &self->state);
+    __simt_runtime_call<void>("thread_exit", &self->state);
 }
 
 __host__ void *__simt_call_thread_function(__simt_thread *self) { return self->function(self->argument); }
@@ -122,7 +122,7 @@ __host__ void __simt_expect_threads() {
     if (__simt_has_threads) return;
     void *words[] = {&errno,           &__simt_in_flight, &__simt_matched, &__simt_converted,
                      &__simt_handlers, &__simt_self,      &__simt_omp_self};
-    for (void *word : words) __simt_service<void>("thread_word", word);
+    for (void *word : words) __simt_runtime_call<void>("thread_word", word);
     __simt_has_threads = true;
 }
 
@@ -131,7 +131,7 @@ __host__ __simt_thread *__simt_start_thread(void *(*function)(void *), void *arg
     __simt_expect_threads();
     __simt_thread *thread = (__simt_thread *)__simt_allocate(sizeof(__simt_thread));
     *thread = {0, 0, function, argument, 0, storage ? storage : &thread->own_storage};
-    __simt_service<void>("thread_create", (void *)__simt_run_thread, thread);
+    __simt_runtime_call<void>("thread_create", (void *)__simt_run_thread, thread);
     return thread;
 }
 

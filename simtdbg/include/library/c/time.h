@@ -22,7 +22,7 @@ struct tm {
     const char *tm_zone;
 };
 
-__host__ long __simt_nanoseconds(clockid_t clock) { return __simt_service<long>("nanoseconds", clock); }
+__host__ long __simt_nanoseconds(clockid_t clock) { return __simt_runtime_call<long>("nanoseconds", clock); }
 
 __host__ int clock_gettime(clockid_t clock, timespec *now) {
     long nanoseconds = __simt_nanoseconds(clock);
@@ -83,7 +83,7 @@ clock_t clock() {
 __device__ long long clock64() { return __simt_clock(); }
 __host__ double difftime(time_t later, time_t earlier) { return (double)(later - earlier); }
 
-__host__ int __simt_sleep(long nanoseconds) { return __simt_service<int>("sleep", nanoseconds); }
+__host__ int __simt_sleep(long nanoseconds) { return __simt_runtime_call<int>("sleep", nanoseconds); }
 __host__ unsigned sleep(unsigned seconds) { return __simt_sleep(seconds * BILLION); }
 __host__ int usleep(useconds_t microseconds) { return __simt_sleep(microseconds * 1000L); }
 __host__ int nanosleep(const timespec *span, timespec *) {
@@ -91,7 +91,7 @@ __host__ int nanosleep(const timespec *span, timespec *) {
 }
 
 __host__ tm *gmtime_r(const time_t *moment, tm *date) {
-    __simt_service<void>("gmtime", *moment, date);
+    __simt_runtime_call<void>("gmtime", *moment, date);
     date->tm_gmtoff = 0;
     date->tm_zone = "UTC";
     return date;
@@ -105,13 +105,13 @@ __host__ tm *localtime(const time_t *moment) { return gmtime(moment); }
 __host__ tm *localtime_r(const time_t *moment, tm *date) { return gmtime_r(moment, date); }
 
 __host__ time_t mktime(tm *date) {
-    time_t moment = __simt_service<time_t>("mktime", date);
+    time_t moment = __simt_runtime_call<time_t>("mktime", date);
     gmtime_r(&moment, date);
     return moment;
 }
 
 __host__ size_t strftime(char *to, size_t room, const char *format, const tm *date) {
-    return __simt_service<size_t>("strftime", to, room, format, date);
+    return __simt_runtime_call<size_t>("strftime", to, room, format, date);
 }
 
 __host__ char *asctime(const tm *date) {

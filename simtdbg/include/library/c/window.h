@@ -12,8 +12,8 @@ unsigned char __simt_window[WINDOW];
 bool __simt_closes_at_exit;
 
 __host__ void __simt_close_window() {
-    if (__simt_writing) __simt_service<void>("fwrite", __simt_writing, +__simt_window, __simt_window_used);
-    if (__simt_reading) __simt_service<void>("consume", __simt_reading, __simt_window_used);
+    if (__simt_writing) __simt_runtime_call<void>("fwrite", __simt_writing, +__simt_window, __simt_window_used);
+    if (__simt_reading) __simt_runtime_call<void>("consume", __simt_reading, __simt_window_used);
     __simt_writing = __simt_reading = 0;
     __simt_window_used = 0;
 }
@@ -35,7 +35,7 @@ __host__ size_t __simt_write(FILE *file, const void *from, size_t bytes) {
         __simt_window_used += bytes;
         return bytes;
     }
-    size_t written = __simt_service<size_t>("fwrite", __simt_settled(file), from, bytes);
+    size_t written = __simt_runtime_call<size_t>("fwrite", __simt_settled(file), from, bytes);
     if (written && bytes < SMALL && fileno(file) > 2) {
         __simt_close_window();
         __simt_writing = file;
@@ -52,14 +52,14 @@ __host__ bool __simt_at_hand(FILE *file, size_t bytes) {
 
 __host__ bool __simt_look_ahead(FILE *file, size_t bytes) {
     __simt_close_window();
-    __simt_window_filled = __simt_service<size_t>("look_ahead", file, +__simt_window, WINDOW);
+    __simt_window_filled = __simt_runtime_call<size_t>("look_ahead", file, +__simt_window, WINDOW);
     if (__simt_window_filled) __simt_reading = file;
     return __simt_at_hand(file, bytes);
 }
 
 __host__ size_t __simt_read(FILE *file, void *to, size_t bytes) {
     if (!__simt_at_hand(file, bytes) && !(bytes < SMALL && __simt_look_ahead(file, bytes)))
-        return __simt_service<size_t>("fread", __simt_settled(file), to, bytes);
+        return __simt_runtime_call<size_t>("fread", __simt_settled(file), to, bytes);
     memcpy(to, __simt_window + __simt_window_used, bytes);
     __simt_window_used += bytes;
     return bytes;
@@ -73,5 +73,5 @@ __host__ int ungetc(int c, FILE *file) {
     if (c == -1) return c;
     if (__simt_at_hand(file, 0) && __simt_window_used && __simt_window[__simt_window_used - 1] == (c & 255))
         return __simt_window[--__simt_window_used];
-    return __simt_service<int>("ungetc", __simt_settled(file), c);
+    return __simt_runtime_call<int>("ungetc", __simt_settled(file), c);
 }

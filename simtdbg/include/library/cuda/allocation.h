@@ -1,5 +1,5 @@
 // Device, pinned and managed memory.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 
 const int cudaHostAllocDefault = 0;
 const int cudaHostAllocPortable = 1;
@@ -186,7 +186,7 @@ struct cudaMemPoolProps {
 
 cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const cudaMemPoolProps *properties) {
     if (properties->location.type != cudaMemLocationTypeDevice)
-        __simt_service<void>("refuse", "a pool of host memory");
+        __simt_runtime_call<void>("refuse", "a pool of host memory");
     return cudaDeviceGetDefaultMemPool(pool, properties->location.id);
 }
 

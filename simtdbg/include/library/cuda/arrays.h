@@ -1,5 +1,5 @@
 // CUDA arrays, which here are rows of texels in device memory, and copies in three dimensions.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 #define REQUIRE(name, condition, status, reason) \
     if (!(condition)) return API("fail", name, status, reason)
 

@@ -1,5 +1,5 @@
 // Copies and fills. Each has a form that takes a stream and, where it can, does not wait.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 
 enum cudaMemcpyKind {
     cudaMemcpyHostToHost,

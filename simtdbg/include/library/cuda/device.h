@@ -1,5 +1,5 @@
 // Choosing the device, asking about it, and its limits. There is exactly one.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 
 enum cudaComputeMode {
     cudaComputeModeDefault,

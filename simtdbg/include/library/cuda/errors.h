@@ -138,7 +138,7 @@ enum cudaError {
 
 typedef cudaError cudaError_t;
 
-cudaError_t cudaPeekAtLastError() { return __simt_service<cudaError_t>("cudaPeekAtLastError"); }
-cudaError_t cudaGetLastError() { return __simt_service<cudaError_t>("cudaGetLastError"); }
-const char *cudaGetErrorName(cudaError_t error) { return __simt_service<const char *>("cudaGetErrorName", error); }
-const char *cudaGetErrorString(cudaError_t error) { return __simt_service<const char *>("cudaGetErrorString", error); }
+cudaError_t cudaPeekAtLastError() { return __simt_runtime_call<cudaError_t>("cudaPeekAtLastError"); }
+cudaError_t cudaGetLastError() { return __simt_runtime_call<cudaError_t>("cudaGetLastError"); }
+const char *cudaGetErrorName(cudaError_t error) { return __simt_runtime_call<const char *>("cudaGetErrorName", error); }
+const char *cudaGetErrorString(cudaError_t error) { return __simt_runtime_call<const char *>("cudaGetErrorString", error); }

@@ -1,5 +1,5 @@
 // Graphs. A node is always made by capture: the calls that add one capture the matching stream call.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 #define NODE_STREAM ((cudaStream_t)3)
 
 struct CUgraph_st {};
@@ -80,7 +80,7 @@ struct cudaGraphEdgeData;
 
 cudaError_t cudaGraphAddDependencies(cudaGraph_t graph, const cudaGraphNode_t *from, const cudaGraphNode_t *to,
                                      const cudaGraphEdgeData *edges, size_t count) {
-    if (edges) __simt_service<void>("refuse", "a graph's edge with cudaGraphEdgeData");
+    if (edges) __simt_runtime_call<void>("refuse", "a graph's edge with cudaGraphEdgeData");
     return cudaGraphAddDependencies(graph, from, to, count);
 }
 
@@ -125,7 +125,7 @@ cudaError_t cudaGraphLaunch(cudaGraphExec_t graph, cudaStream_t stream) {
 }
 
 cudaError_t __simt_launch_node(const cudaKernelNodeParams *p) {
-    if (p->extra) __simt_service<void>("refuse", "a kernel node with 'extra' arguments");
+    if (p->extra) __simt_runtime_call<void>("refuse", "a kernel node with 'extra' arguments");
     return cudaLaunchKernel(p->func, p->gridDim, p->blockDim, p->kernelParams, p->sharedMemBytes,
                             NODE_STREAM);
 }
@@ -133,7 +133,7 @@ cudaError_t __simt_launch_node(const cudaKernelNodeParams *p) {
 cudaError_t __simt_memset_node(const cudaMemsetParams *p) {
     size_t width = p->width * p->elementSize;
     if ((p->value ^ (p->value & 255) * 0x01010101) << 8 * (4 - p->elementSize))
-        __simt_service<void>("refuse", "a memset node whose value has bytes that differ");
+        __simt_runtime_call<void>("refuse", "a memset node whose value has bytes that differ");
     return cudaMemset2DAsync(p->dst, p->height > 1 ? p->pitch : width, p->value, width, p->height,
                              NODE_STREAM);
 }
@@ -141,7 +141,7 @@ cudaError_t __simt_memset_node(const cudaMemsetParams *p) {
 #define ADDS_NODE(name, call, ...)                                                           \
     cudaError_t name(cudaGraphNode_t *node, cudaGraph_t graph, const cudaGraphNode_t *after, \
                      size_t count __VA_OPT__(, ) __VA_ARGS__) {                              \
-        __simt_service<void>("begin_node");                                                  \
+        __simt_runtime_call<void>("begin_node");                                                  \
         return API("add_node", call, node, graph, after, count);                             \
     }
 
@@ -159,6 +159,6 @@ ADDS_NODE(cudaGraphAddMemcpyNode1D, cudaMemcpyAsync(to, from, bytes, kind, NODE_
 
 cudaError_t cudaGraphExecKernelNodeSetParams(cudaGraphExec_t graph, cudaGraphNode_t node,
                                              const cudaKernelNodeParams *p) {
-    __simt_service<void>("begin_node");
+    __simt_runtime_call<void>("begin_node");
     return API("replace_node", __simt_launch_node(p), graph, node);
 }

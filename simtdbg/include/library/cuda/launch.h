@@ -1,12 +1,12 @@
 // Launching kernels, and asking about them. `Kernel` is a pointer to one, or that as a `const void *`.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 #define SHAPE grid.x, grid.y, grid.z, block.x, block.y, block.z
 
 // What `<<<...>>>` calls.
 void __simt_launch(const void *kernel, dim3 grid, dim3 block, size_t shared, cudaStream_t stream,
                    const void *arguments) {
-    if (__simt_on_device()) __simt_service<void>("device_launch", kernel, SHAPE, shared, stream, arguments);
-    else __simt_service<void>("launch", kernel, SHAPE, shared, stream, arguments);
+    if (__simt_on_device()) __simt_runtime_call<void>("device_launch", kernel, SHAPE, shared, stream, arguments);
+    else __simt_runtime_call<void>("launch", kernel, SHAPE, shared, stream, arguments);
 }
 
 #define LAUNCHER(name)                                                                          \

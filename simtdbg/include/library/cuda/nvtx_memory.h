@@ -47,7 +47,7 @@ struct nvtxMemHeapDesc_t {
 };
 
 __host__ void __simt_annotate_memory() {
-    __simt_service<void>("uncheckable", "checking accesses against NVTX's pools and permissions");
+    __simt_runtime_call<void>("uncheckable", "checking accesses against NVTX's pools and permissions");
 }
 
 __host__ nvtxMemHeapHandle_t nvtxMemHeapRegister(nvtxDomainHandle_t, const nvtxMemHeapDesc_t *) {

@@ -1,5 +1,5 @@
 // Streams and events. Both are handles to what the runtime holds.
-#define API __simt_service<cudaError_t>
+#define API __simt_runtime_call<cudaError_t>
 
 struct CUstream_st {};
 struct CUevent_st {};
@@ -48,7 +48,7 @@ cudaError_t cudaDeviceGetStreamPriorityRange(int *least, int *greatest) {
 }
 
 cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event, unsigned flags = 0) {
-    if (flags == 1) __simt_service<void>("refuse", "cudaEventWaitExternal");
+    if (flags == 1) __simt_runtime_call<void>("refuse", "cudaEventWaitExternal");
     if (flags) return API("fail", "cudaStreamWaitEvent", cudaErrorInvalidValue, "the flags are unknown");
     return API("cudaStreamWaitEvent", stream, event);
 }
@@ -67,7 +67,7 @@ __host__ void __simt_run_callback(long number, Function function, void *data, cu
     __simt_call_back(function, data, stream);
     if (__simt_in_flight) __simt_terminate(&typeid(std::exception));
     __simt_destroy_thread_locals(&self);
-    __simt_service<void>("thread_exit", &self.state);
+    __simt_runtime_call<void>("thread_exit", &self.state);
 }
 
 __host__ cudaError_t cudaLaunchHostFunc(cudaStream_t stream, cudaHostFn_t function, void *data) {
@@ -97,7 +97,7 @@ cudaError_t cudaEventSynchronize(cudaEvent_t event) { return API("cudaEventSynch
 cudaError_t cudaEventQuery(cudaEvent_t event) { return API("cudaEventQuery", event); }
 
 cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream = 0, unsigned flags = 0) {
-    if (flags == 1) __simt_service<void>("refuse", "cudaEventRecordExternal");
+    if (flags == 1) __simt_runtime_call<void>("refuse", "cudaEventRecordExternal");
     if (flags) return API("fail", "cudaEventRecordWithFlags", cudaErrorInvalidValue, "the flags are unknown");
     return API("cudaEventRecord", event, stream);
 }

@@ -1,6 +1,6 @@
 // Texture and surface objects. Each is the address of a `__simt_texture` in constant memory.
 #define REQUIRE(condition, status, reason) \
-    if (!(condition)) return __simt_service<cudaError_t>("fail", name, status, reason)
+    if (!(condition)) return __simt_runtime_call<cudaError_t>("fail", name, status, reason)
 
 typedef unsigned long long cudaTextureObject_t;
 typedef unsigned long long cudaSurfaceObject_t;
@@ -120,7 +120,7 @@ __host__ cudaError_t __simt_new_texture(const char *name, unsigned long long *re
             "only 8-bit and 16-bit integers can be read as normalised floats");
     REQUIRE(texture.sampling.filterMode == cudaFilterModePoint || holds_floats || normalises,
             cudaErrorInvalidFilterSetting, "a linear filter needs a texture that gives floats");
-    *result = __simt_service<cudaTextureObject_t>("new_texture", &texture, sizeof texture);
+    *result = __simt_runtime_call<cudaTextureObject_t>("new_texture", &texture, sizeof texture);
     return cudaSuccess;
 }
 
@@ -129,7 +129,7 @@ __host__ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *result, const 
     const char *name = "cudaCreateTextureObject";
     REQUIRE(result && resource && sampling, cudaErrorInvalidValue, "a pointer is null");
     if (view || sampling->sRGB || sampling->seamlessCubemap)
-        __simt_service<void>("refuse", "a texture view, an sRGB texture or a seamless cubemap");
+        __simt_runtime_call<void>("refuse", "a texture view, an sRGB texture or a seamless cubemap");
     return __simt_new_texture(name, result, resource, *sampling);
 }
 
@@ -144,10 +144,10 @@ __host__ cudaError_t cudaCreateSurfaceObject(cudaSurfaceObject_t *result, const 
 }
 
 __host__ cudaError_t cudaDestroyTextureObject(cudaTextureObject_t texture) {
-    return __simt_service<cudaError_t>("cudaDestroyTextureObject", texture);
+    return __simt_runtime_call<cudaError_t>("cudaDestroyTextureObject", texture);
 }
 __host__ cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t surface) {
-    return __simt_service<cudaError_t>("cudaDestroySurfaceObject", surface);
+    return __simt_runtime_call<cudaError_t>("cudaDestroySurfaceObject", surface);
 }
 
 __device__ char *__simt_row(const __simt_texture *t, int y, int z) {
@@ -274,7 +274,7 @@ __device__ char *__simt_surface_place(cudaSurfaceObject_t surface, int bytes, in
     int last = t->size[0] * (int)__simt_texel_bytes(t->format) - bytes;
     int i = min(max(x, 0), last), j = min(max(y, 0), t->size[1] - 1), k = min(max(z, 0), t->size[2] - 1);
     if (mode == cudaBoundaryModeClamp || (i == x && j == y && k == z)) return __simt_row(t, j, k) + i;
-    if (mode == cudaBoundaryModeTrap) __simt_service<void>("outside_surface", x, y, z);
+    if (mode == cudaBoundaryModeTrap) __simt_runtime_call<void>("outside_surface", x, y, z);
     return 0;
 }
 

@@ -32,7 +32,7 @@ __device__ void __simt_grid_barrier() {
     if (__simt_thread_rank() == 0) {
         unsigned *arrivals = __simt_grid_arrivals + __simt_special(17) % 1024, share = 1;
         if (__simt_block_rank() == 0) {
-            __simt_service<void>("require_cooperative_launch");
+            __simt_runtime_call<void>("require_cooperative_launch");
             share = 0x80000000 - (__simt_grid_size() - 1);
         }
         __threadfence();
@@ -90,7 +90,7 @@ class thread_block : public thread_group {
 class grid_group : public thread_group {
   public:
     __device__ grid_group() : thread_group(GRID, 0) {}
-    __device__ bool is_valid() const { return __simt_service<int>("is_cooperative_launch"); }
+    __device__ bool is_valid() const { return __simt_runtime_call<int>("is_cooperative_launch"); }
     __device__ void sync() const { __simt_grid_barrier(); }
     __device__ static unsigned long long block_rank() { return __simt_block_rank(); }
     __device__ static unsigned long long num_blocks() { return __simt_grid_size(); }
@@ -194,7 +194,7 @@ __device__ thread_block_tile<Size> tiled_partition(const Parent &parent) {
 }
 
 __device__ coalesced_group tiled_partition(const thread_group &parent, unsigned size) {
-    if (size > 32) __simt_service<void>("refuse", "a tile of more than 32 threads");
+    if (size > 32) __simt_runtime_call<void>("refuse", "a tile of more than 32 threads");
     unsigned rank = (unsigned)parent.thread_rank() / size;
     __simt_u64 lanes =
         parent.__kind == thread_group::LANES ? __simt_match(parent.__lanes, rank) : __tile_lanes(size);

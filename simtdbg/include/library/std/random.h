@@ -307,7 +307,7 @@ template <typename T = int> class poisson_distribution {
 
     template <typename Engine> T operator()(Engine &engine) {
         if (_mean >= 12)
-            __simt_service<void>("refuse", "a std::poisson_distribution with a mean of 12 or more");
+            __simt_runtime_call<void>("refuse", "a std::poisson_distribution with a mean of 12 or more");
         T count = 0;
         for (double product = 1; (product *= UNIT(double)) > exp(-_mean);) count++;
         return count;
@@ -325,7 +325,7 @@ template <typename T = int> class binomial_distribution {
     template <typename Engine> T operator()(Engine &engine) {
         double rarer = _p <= 0.5 ? _p : 1 - _p, waited = 0;
         if (_trials * rarer >= 8)
-            __simt_service<void>("refuse", "a std::binomial_distribution with a mean of 8 or more");
+            __simt_runtime_call<void>("refuse", "a std::binomial_distribution with a mean of 8 or more");
         T count = 0;
         while (count < _trials && (waited -= log(1 - UNIT(double)) / (_trials - count)) <= -log(1 - rarer))
             count++;

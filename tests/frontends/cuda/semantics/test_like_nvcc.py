@@ -119,6 +119,7 @@ REFUSED = [
         "shift_left",
     ),
     (main("C<int>;", "template <class T> concept C = true;"), "concepts"),
+    (main("f(1);", "template <class T> concept C = true; template <C T> void f(T) {}"), "concepts"),
     (main("bool b = requires { n + 1; };"), "concepts"),
     (main("B b;", "#include <iostream>\nstruct B : std::streambuf {};"), "derived from"),
     (main("std::basic_string<int> s;", "#include <string>"), "basic_string<int"),

@@ -19,10 +19,9 @@ from simtdbg.engine.core.work.stream_clocks import (
     next_host_operation,
 )
 from simtdbg.engine.core.work.vector_clocks import join_clocks, with_component
-from simtdbg.ir.intrinsics import RELEASES
+from simtdbg.ir.intrinsics import ACQUIRES, RELEASES
 from simtdbg.pynative.subset import WORD, Record, inline, peek, poke, wrap
 
-ACQUIRES = 2  # the bit of a `MemoryOrder`
 BUCKETS = 1 << 16
 
 

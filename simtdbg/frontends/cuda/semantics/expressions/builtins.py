@@ -167,7 +167,16 @@ def _read_offset(r: Reader, start: int) -> tree.Expr:
 
 def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
     """Reads a `__simt_` built-in. Only simtdbg's library may use these."""
-    known = ("service", "bitcast", "on_device", "device_arch", "unsupported", "fence", "async_copy", *_MODES)
+    known = (
+        "runtime_call",
+        "bitcast",
+        "on_device",
+        "device_arch",
+        "unsupported",
+        "fence",
+        "async_copy",
+        *_MODES,
+    )
     if word not in known and word not in _INTRINSICS and not word.startswith(("op_", "atomic_", "require_")):
         return None
     type: Type = VOID
@@ -177,7 +186,7 @@ def _read_own(r: Reader, word: str, start: int) -> tree.Expr | None:
     arguments, span = initializers.read_arguments(r), r.span_from(start)
     if word == "bitcast":
         return bitcast(type, arguments[0], span)
-    if word in ("service", "unsupported"):
+    if word in ("runtime_call", "unsupported"):
         assert isinstance(arguments[0], tree.String)
         text = arguments[0].data[:-1].decode()
         if word == "unsupported":

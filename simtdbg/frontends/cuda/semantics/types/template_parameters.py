@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.frontends.cuda.semantics.conversions import member_pointers, objects
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.entities import (
@@ -62,6 +63,9 @@ def _parameter(r: Reader, start: int, end: int, default: int | None, index: int)
     is_template = texts[start] == "template"
     is_type = texts[start] in ("class", "typename") and end - start <= 1 + pack + named
     type_at = None if is_type or is_template else start
+    may_be_concept = type_at is not None and r.code.is_name[start] and not r.span.file.library
+    if may_be_concept and ("concept", texts[start]) in pairwise(texts):
+        raise UnsupportedError("C++20 concepts", r.code.spans[start])
     needs_type = (
         type_at is not None and not {"&", "("}.isdisjoint(texts[start:end]) and "<" not in texts[start:end]
     )

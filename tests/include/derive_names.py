@@ -2,7 +2,7 @@
 
 It needs g++ 12 and nvcc. Run it again after adding to the library:
 
-    python scripts/derive_names.py
+    python tests/include/derive_names.py
 
 The tables hold only names and numbers. Each one opens with a comment that says what it is for.
 """
@@ -67,7 +67,7 @@ def run(*command: str, text: str = "") -> str:
 
 
 def write(name: str, comment: str, rows: dict[str, set[str]]) -> None:
-    lines = [f"# {line}" for line in textwrap.wrap(f"{comment} Made by scripts/derive_names.py.", 108)]
+    lines = [f"# {line}" for line in textwrap.wrap(f"{comment} Made by tests/include/derive_names.py.", 108)]
     for key, words in sorted(rows.items()):
         row = " ".join([f"{key}:", *sorted(words)])
         lines += textwrap.wrap(row, 110, subsequent_indent="  ", break_on_hyphens=False)
@@ -236,7 +236,7 @@ def derive_macros() -> None:
     with tempfile.NamedTemporaryFile(suffix=".cu") as source:
         steps = subprocess.run(["nvcc", "--dryrun", "-E", source.name], capture_output=True, text=True).stderr
     in_cuda = {f"{name} {value or 1}" for name, value in re.findall(r"-D(__\w+)=?(\w*)", steps)}
-    lines = ["// The compilers' rarer macros, by language. Made by scripts/derive_names.py."]
+    lines = ["// The compilers' rarer macros, by language. Made by tests/include/derive_names.py."]
     for language, found in (("all", in_c & in_cpp), ("c", in_c - in_cpp), ("c++", in_cpp - in_c | in_cuda)):
         kept = (one for one in sorted(found) if not re.fullmatch(WITHHELD_MACROS, name_of(one)))
         lines += [f"{language} {one}" for one in kept if one[0] == "_" and name_of(one) not in eager]
