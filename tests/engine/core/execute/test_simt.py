@@ -78,6 +78,7 @@ def test_collectives_pair_across_branches_by_operation_and_mask():
 
 SPIN_LOCK = """__global__ void k(int *out) {
   while (atomicCAS(out + 1, 0, 1)) {}
+  __threadfence();
   out[0]++;
   __threadfence();
   atomicExch(out + 1, 0);
