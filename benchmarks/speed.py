@@ -60,6 +60,7 @@ class Workload:
     allocated: tuple[int, int]  # (b, p): the program allocates b * size**p bytes, host and device together
     oclgrind_size: int = 0  # the peers' sizes; 0 where there is no kernel
     numba_size: int = 0
+    flags: tuple[str, ...] = ()
 
     @property
     def path(self) -> Path:
@@ -87,7 +88,7 @@ WORKLOADS = [
     Workload("saxpy", 1, (16, 1), 1 << 15, 1 << 11),
     Workload("reduce", 1, (8, 1), 1 << 13, 1 << 9),
     Workload("matmul", 3, (24, 2), 64, 32),
-    Workload("mandelbrot", 2, (8, 2), 96, 48),
+    Workload("mandelbrot", 2, (8, 2), 96, 48, ("--fmad=false",)),
     Workload("stencil", 2, (12, 2), 128, 48),
     Workload("nbody", 2, (56, 1), 256, 128),
     Workload("histogram", 1, (2, 1), 1 << 15, 1 << 13),
@@ -175,7 +176,7 @@ class Benchmark:
         return found[0] if found else None
 
     def _best_cost(self, command: str, workload: Workload) -> Cost:
-        runs = [simtdbg(command, workload.path) for _ in range(self.options.repeats)]
+        runs = [simtdbg(command, workload.path, *workload.flags) for _ in range(self.options.repeats)]
         return min(runs, key=lambda cost: cost.seconds)
 
     def _best_seconds(self, *command: object, **environment: str) -> float:
@@ -252,7 +253,10 @@ class Benchmark:
         rows = []
         for workload in self.workloads:
             size = round(workload.size * 10 ** (1 / workload.power) / 16) * 16
-            small, large = self.cost("check", workload), simtdbg("check", workload.path, f"-DN={size}")
+            small, large = (
+                self.cost("check", workload),
+                simtdbg("check", workload.path, *workload.flags, f"-DN={size}"),
+            )
             work = (size / workload.size) ** workload.power
             rows.append(
                 [workload.name, f"{size:,}", work, large.seconds / small.seconds, large.peak / small.peak]

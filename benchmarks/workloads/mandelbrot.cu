@@ -32,7 +32,7 @@ int main() {
     mandelbrot<<<dim3((N + 15) / 16, (N + 15) / 16), dim3(16, 16)>>>(d_image, N);
     cudaMemcpy(image, d_image, bytes, cudaMemcpyDeviceToHost);
 
-    // One pixel of each row. With nvcc, this needs -fmad=false.
+    // One pixel of each row. It needs --fmad=false, since the host does not fuse.
     int wrong = 0;
     for (int py = 0; py < N; py++) {
         int px = py * 37 % N;

@@ -39,7 +39,7 @@ from simtdbg.engine.core.state.time import attach, block_time
 
 # In instructions. A much shorter first turn would hide the wrong result of a missing barrier, and so would a
 # much longer one. Later turns double, since changing warps costs compiled code its registers.
-FIRST_TURN, LONGEST_TURN = 512, 1 << 16
+FIRST_TURN, LONGEST_TURN = 512, 1 << 11
 LIVELOCK_PERIOD = 512
 BLOCK_SLICE = 1 << 20
 SAMPLE_PERIOD = 4099  # a prime, so as not to keep step with a loop

@@ -491,8 +491,7 @@ class Block(LivelockState):
     observed: int
     observed_nearby: int
     observed_at: int  # the site of the last read that added to a lane's observed clocks
-    ordered_entry: int  # an entry of a history from which on all are ordered before the whole block
-    ordered_traits: int  # that entry's traits, in case its node has been used again
+    ordered_tails = Area(16 * WORD)  # a cache of `OrderedTail` records; see `histories.py`
     has_lane_clocks: int  # whether any lane has clocks of its own since the last barrier
 
 

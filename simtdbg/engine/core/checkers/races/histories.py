@@ -3,9 +3,10 @@
 A list may be long, so its entries note what is true of all after them, and most searches stop at once.
 """
 
+from simtdbg.engine.core.checkers.races.clocks import clock_time
 from simtdbg.engine.core.checkers.races.flags import is_fenced, observe, observe_update, release
 from simtdbg.engine.core.checkers.races.node_pool import pool_is_full, return_node, take_node
-from simtdbg.engine.core.checkers.races.thread_order import clocks_of, unordered
+from simtdbg.engine.core.checkers.races.thread_order import SERIAL_SHIFT, WHOLE_BLOCK, clocks_of, unordered
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
 from simtdbg.engine.core.state.records import Block, Kind, Launch, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
@@ -40,6 +41,13 @@ class Entry(Record):
     time: int  # by its block's clock
     site: int
     traits: int  # the bits below, under the number of the step
+
+
+class OrderedTail(Record):
+    """An entry from which on its whole list is ordered before every thread of a block."""
+
+    entry: int
+    traits: int  # the entry's, which tell whether its node has been used again
 
 
 RELEASED = 1  # whoever reads this update of a flag is ordered after it
@@ -94,7 +102,7 @@ def search(
     m: Worker,
     warp: Warp,
     lane: int,
-    first: int,
+    head: int,
     cell: int,
     spared: int,
     both_atomic: int,
@@ -106,18 +114,24 @@ def search(
     It passes over entries with the `spared` trait, and those of the lane's block if both are atomic.
     """
     block = Block.at(m, warp.block)
-    entry = Entry.at(m, first)
+    tail = OrderedTail.at(m, block.ordered_tails + ((cell + 3 * (head >> 3)) & 7) * OrderedTail.SIZE)
+    entry = Entry.at(m, peek(m, head))
     length = 0
+    serial = 0
+    barrier_time = 0  # all that the block with that serial did before this time is ordered before this block
     holds_for_block = block.exact != 0 and not observing and not clocks_of(m, warp, lane).clock
-    while entry.address and (entry.address != block.ordered_entry or entry.traits != block.ordered_traits):
+    while entry.address and (entry.address != tail.entry or entry.traits != tail.traits):
         own = entry.serial == block.serial
+        if entry.serial != serial:
+            serial = entry.serial
+            barrier_time = clock_time(m, block.clock, (serial << SERIAL_SHIFT) | WHOLE_BLOCK)
         if entry.traits & spared or (both_atomic and own):
             if (entry.traits & spared and not entry.traits & DATA_FOLLOWS) or (
                 both_atomic and own and not entry.traits & OTHER_BLOCKS
             ):
                 return 0
             holds_for_block = False
-        else:
+        elif entry.time >= barrier_time:
             racing = unordered_lanes(m, warp, lane, entry, cell, observing, target)
             if racing:
                 m.conflict_lane = lowest(racing)
@@ -126,8 +140,8 @@ def search(
         length += 1
         entry = Entry.at(m, entry.next)
     if holds_for_block and length > SHORT:
-        block.ordered_entry = first
-        block.ordered_traits = Entry.at(m, first).traits
+        tail.entry = peek(m, head)
+        tail.traits = Entry.at(m, tail.entry).traits
     return 0
 
 
@@ -149,13 +163,13 @@ def find_conflict(
         lists &= ~STORES
     for number in lanes(lists):
         other = 1 << number
-        first = peek(m, list_of(history, other))
-        if not first:
+        head = list_of(history, other)
+        if not peek(m, head):
             continue
         one_stores = ((kind & STORES) != 0) != ((other & (STORES | OVERWRITTEN)) != 0)
         spared = traits & FLAG_ACCESS if one_stores else 0
         both_atomic = kind & ATOMICS != 0 and other & ATOMICS != 0
-        found = search(m, warp, lane, first, cell, spared, both_atomic, observing, target)
+        found = search(m, warp, lane, head, cell, spared, both_atomic, observing, target)
         if found:
             stored = Kind.SIGNAL if Entry.at(m, found).traits & FLAG_ACCESS else Kind.WRITE
             m.conflict_kind = stored if other == OVERWRITTEN else other

@@ -94,6 +94,4 @@ def clear_host_clocks(m: Worker) -> None:
         order = Warp.at(m, thread.storage).order
         fill_bytes(m, order, 0, order_bytes(1))
         mark_dirty(m, order)
-        thread.ordered_entry = 0
-        mark_dirty(m, thread.address)
         thread = HostThread.at(m, thread.next)
