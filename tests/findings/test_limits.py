@@ -7,6 +7,8 @@ import pytest
 
 import simtdbg
 from simtdbg.base.errors import IncompleteError
+from simtdbg.engine.core.state.layout import POOL
+from tests.support import run_source
 
 
 def program(body, launch):
@@ -64,3 +66,14 @@ def test_a_run_that_cannot_be_followed_is_incomplete(command, tmp_path, monkeypa
     assert "incomplete" in command("--batch", "a.cu", "-ex", "run", "-ex", "info findings").stdout
     with pytest.raises(IncompleteError):
         simtdbg.compile(UNTRACED).run()
+
+
+def test_the_host_fills_pinned_memory_beside_a_launch_without_histories():
+    source = """__global__ void idle() {}
+    int main() {
+        int *p; cudaMallocHost(&p, 4 << 16); idle<<<1, 1>>>();
+        for (int i = 0; i < 1 << 16; i++) p[i] = i;
+        assert(0);
+    }"""
+    run = run_source("#include <assert.h>\n" + source, checks=True, may_fault=True)
+    assert run.machine.worker.state.pool_top - POOL < 1 << 16

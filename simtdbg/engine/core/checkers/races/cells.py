@@ -5,7 +5,7 @@ accessed in parts points to a cell for each byte.
 """
 
 from simtdbg.engine.core.checkers.races.evictions import KIND_BITS, eviction_of, set_eviction
-from simtdbg.engine.core.checkers.races.flags import acquire, fence_lanes
+from simtdbg.engine.core.checkers.races.flags import acquire, fence_lanes, is_fenced
 from simtdbg.engine.core.checkers.races.histories import (
     ATOMICS,
     FLAG_ACCESS,
@@ -67,7 +67,7 @@ from simtdbg.engine.core.state.records import (
 )
 from simtdbg.engine.core.state.registers import all_lanes
 from simtdbg.engine.core.state.target import Target
-from simtdbg.engine.core.work.stream_clocks import has_serial, operation_with, start
+from simtdbg.engine.core.work.stream_clocks import MAX_SERIAL, has_serial, operation_with, start
 from simtdbg.ir.intrinsics import ACQUIRES, RELEASES, MemoryScope
 from simtdbg.pynative.subset import (
     WORD,
@@ -239,19 +239,34 @@ def prune(m: Worker, access: CurrentAccess, cell: int) -> None:
     poke(m, cell, 0)
 
 
+@inline
+def needs_history(m: Worker, access: CurrentAccess, target: Target) -> bool:
+    """Returns whether a summary is too coarse for the current access.
+
+    The host's plain accesses fit one until it first releases a flag, since they all come before that.
+    """
+    warp = Warp.at(m, access.warp)
+    block = Block.at(m, warp.block)
+    if not block.exact or target.on_device:
+        return block.exact != 0
+    is_plain = access.kind == Kind.READ or access.kind == Kind.WRITE
+    return not is_plain or block.serial > MAX_SERIAL or is_fenced(m, warp, 0)
+
+
 def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target: Target) -> None:
     """Checks an access against a cell that is not split into bytes, and updates the cell."""
     warp = Warp.at(m, access.warp)
     block = Block.at(m, warp.block)
     operation = StreamOperation.at(m, block.operation)
-    if m.state.pool_top >= m.config.prune_above and not block.exact:
+    exact = needs_history(m, access, target)
+    if m.state.pool_top >= m.config.prune_above and not exact:
         prune(m, access, cell)
     old = peek(m, cell)
     history = node_of(m, old)
     serial = old >> SERIAL_SHIFT
     live = serial >= m.state.low_water
     foreign = live and not has_serial(operation, serial)
-    if not history and (block.exact or foreign):
+    if not history and (exact or foreign):
         if not pool_is_full(m):
             history = history_from(m, cell)
             poke(m, cell, pointing_to(m, history))
@@ -261,7 +276,7 @@ def check_cell(m: Worker, access: CurrentAccess, cell: int, changed: int, target
     if history:
         check_history(m, access, history, changed, target)
         return
-    if block.exact:
+    if exact:
         return
     me = empty_summary(block, warp, access.lane, target.width)
     new = me | (access.kind * EACH_LEVEL)
