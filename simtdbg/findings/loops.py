@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from simtdbg.engine import Machine
 from simtdbg.ir.analysis.control_flow import ControlFlow
-from simtdbg.ir.code import Block, Call, Function, Instruction, Intrinsic, reachable
-from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.code import Block, Call, Function, Instruction, is_barrier, reachable
 
 
 class MissingBarrier(NamedTuple):
@@ -13,13 +12,6 @@ class MissingBarrier(NamedTuple):
 
     present: int
     after: int
-
-
-def _is_barrier(instruction: Instruction) -> bool:
-    return isinstance(instruction, Intrinsic) and instruction.builtin in (
-        Builtin.BARRIER,
-        Builtin.BARRIER_COUNT,
-    )
 
 
 def _synchronises(instruction: Instruction) -> bool:
@@ -30,7 +22,7 @@ def _synchronises(instruction: Instruction) -> bool:
         if isinstance(callee, Function)
         else []
     )
-    return _is_barrier(instruction) or any(_is_barrier(step) for each in functions for step in each.steps())
+    return is_barrier(instruction) or any(is_barrier(step) for each in functions for step in each.steps())
 
 
 def _follow(function: Function, start: Instruction) -> tuple[set[Instruction], list[Instruction]]:

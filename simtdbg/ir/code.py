@@ -321,6 +321,11 @@ class Function(Symbol):
         return f"Function({self.name!r})"
 
 
+def is_barrier(instruction: Instruction) -> bool:
+    barriers = (Builtin.BARRIER, Builtin.BARRIER_COUNT)
+    return isinstance(instruction, Intrinsic) and instruction.builtin in barriers
+
+
 def releases(instruction: Instruction) -> bool:
     """Returns whether an instruction is a fence, or an access that does the work of one before it."""
     return isinstance(instruction, Fence) or (

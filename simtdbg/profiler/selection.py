@@ -16,10 +16,9 @@ from simtdbg.ir.analysis.counted_loops import (
     CountedLoop,
     counted_loops,
     definitions,
-    is_barrier,
     unrolled_constants,
 )
-from simtdbg.ir.code import Function, Instruction
+from simtdbg.ir.code import Function, Instruction, is_barrier
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.operations import Mode
 from simtdbg.ir.scalars import POINTER, Scalar

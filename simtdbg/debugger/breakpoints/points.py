@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import Enum
 
 from simtdbg.debugger.breakpoints.storage import Storage
-from simtdbg.debugger.target.codemap import CodeMap, Location, is_barrier, line_of
+from simtdbg.debugger.target.codemap import CodeMap, Location, line_of
 from simtdbg.engine import READS, WRITES, Event, WarpId, narrow_exponent
-from simtdbg.ir.code import Access, Compute, Instruction, Side
+from simtdbg.ir.code import Access, Compute, Instruction, Side, is_barrier
 
 
 class CatchEvent(Enum):

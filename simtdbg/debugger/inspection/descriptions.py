@@ -6,10 +6,9 @@ from simtdbg.base.wording import counted
 from simtdbg.debugger.events import Phase, StopEvent, StopReason
 from simtdbg.debugger.inspection.requests import describe_request, next_request
 from simtdbg.debugger.run import REPORTED_WITH_A_FINDING, Run
-from simtdbg.debugger.target.codemap import is_barrier
 from simtdbg.debugger.target.threads import EvaluationContext, sentence, warp_name
 from simtdbg.engine import Event
-from simtdbg.ir.code import Compute
+from simtdbg.ir.code import Compute, is_barrier
 
 
 def _made_number(run: Run, context: EvaluationContext) -> str:

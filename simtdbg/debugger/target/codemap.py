@@ -9,8 +9,16 @@ from typing import NamedTuple
 from simtdbg.base.errors import UsageError
 from simtdbg.base.source import Line, SourceFile, Span
 from simtdbg.engine import Linker
-from simtdbg.ir.code import Branch, BranchKind, Function, Instruction, Intrinsic, Return, Side, Switch
-from simtdbg.ir.intrinsics import Builtin
+from simtdbg.ir.code import (
+    Branch,
+    BranchKind,
+    Function,
+    Instruction,
+    Return,
+    Side,
+    Switch,
+    is_barrier,
+)
 from simtdbg.ir.printer import Printer
 
 
@@ -31,11 +39,6 @@ def is_split(instruction: Instruction) -> bool:
     if isinstance(instruction, Branch):
         return instruction.kind is not BranchKind.HIDDEN
     return isinstance(instruction, Switch) and not instruction.hidden
-
-
-def is_barrier(instruction: Instruction) -> bool:
-    barriers = (Builtin.BARRIER, Builtin.BARRIER_COUNT)
-    return isinstance(instruction, Intrinsic) and instruction.builtin in barriers
 
 
 def program_counter(function: Function, instruction: Instruction) -> int:

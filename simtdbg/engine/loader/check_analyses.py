@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from simtdbg.ir import code as ir
-from simtdbg.ir.analysis.counted_loops import is_barrier
 from simtdbg.ir.datatypes import PointerType
 from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.scalars import Scalar
@@ -40,7 +39,7 @@ def after_last_barrier(function: ir.Function) -> list[ir.Instruction]:
     seen = set(pending)
     while pending:
         block = pending.pop()
-        tail = list(takewhile(lambda each: not is_barrier(each), reversed(block.instructions)))
+        tail = list(takewhile(lambda each: not ir.is_barrier(each), reversed(block.instructions)))
         found += tail
         if len(tail) == len(block.instructions):
             pending += [each for each in sources[block] if each not in seen]

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from simtdbg.engine.core.memory.pointers import is_host_warp
-from simtdbg.engine.core.schedule.blocks import warp_of
 from simtdbg.engine.core.schedule.livelock import is_asleep
-from simtdbg.engine.core.state.groups import group_at
+from simtdbg.engine.core.state.groups import group_at, warp_of
 from simtdbg.engine.core.state.records import (
     HOST_LAUNCH,
     Block,

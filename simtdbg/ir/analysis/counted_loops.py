@@ -9,13 +9,12 @@ from simtdbg.ir.code import (
     Compute,
     Function,
     Instruction,
-    Intrinsic,
     Move,
     Switch,
     Terminator,
     Undefine,
+    is_barrier,
 )
-from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.values import Operand, Register
 
 
@@ -25,13 +24,6 @@ class CountedLoop:
     test: Branch | None  # its one way out, if that compares a counter with something the loop leaves alone
     counter: Register | None
     straight: bool  # it has no barrier, and no branch but its test
-
-
-def is_barrier(instruction: Instruction) -> bool:
-    return isinstance(instruction, Intrinsic) and instruction.builtin in (
-        Builtin.BARRIER,
-        Builtin.BARRIER_COUNT,
-    )
 
 
 def definitions(function: Function) -> dict[Register, list[Instruction]]:

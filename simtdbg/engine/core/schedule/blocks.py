@@ -5,7 +5,7 @@ from simtdbg.engine.core.execute.calls import open_frame
 from simtdbg.engine.core.memory.chunks import return_chunk, take_chunk, take_record
 from simtdbg.engine.core.memory.mapping import run_short
 from simtdbg.engine.core.state.dirty_pages import mark_dirty, mark_range_dirty
-from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.groups import running, warp_of
 from simtdbg.engine.core.state.layout import (
     DATA_PAGES,
     FRAME_BITS,
@@ -42,11 +42,6 @@ MOST_FILLED = 256 * KB
 def warp_record_bytes(width: Const) -> int:
     """Returns the size of a warp's record with a group for each lane and a spare, in whole cache lines."""
     return (Warp.SIZE + (width + 1) * Group.SIZE + 63) & -64
-
-
-@inline
-def warp_of(m: Worker, block: Block, index: int) -> Warp:
-    return Warp.at(m, block.storage + index * Launch.at(m, block.launch).warp_bytes)
 
 
 @inline

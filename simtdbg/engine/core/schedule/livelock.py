@@ -3,7 +3,7 @@
 Such a warp or block sleeps until memory changes. When all are asleep or waiting, that is a deadlock.
 """
 
-from simtdbg.engine.core.state.groups import group_at, reconverge, running
+from simtdbg.engine.core.state.groups import group_at, reconverge, running, warp_of
 from simtdbg.engine.core.state.layout import MIX
 from simtdbg.engine.core.state.records import Block, Group, Launch, LivelockState, State, Warp, Worker
 from simtdbg.engine.core.state.registers import row_bytes
@@ -104,6 +104,6 @@ def detect_block_livelock(m: Worker, block: Block, target: Target) -> None:
     launch = Launch.at(m, block.launch)
     now = 0
     for index in range(launch.warps):
-        now = warp_fingerprint(m, Warp.at(m, block.storage + index * launch.warp_bytes), now, target)
+        now = warp_fingerprint(m, warp_of(m, block, index), now, target)
     if repeats(block, now):
         block.asleep = 1

@@ -12,14 +12,13 @@ from simtdbg.engine.core.schedule.blocks import (
     mark_warp_dirty,
     retire,
     start_block,
-    warp_of,
 )
 from simtdbg.engine.core.schedule.chance import random_below, random_in_block
 from simtdbg.engine.core.schedule.host_threads import end_host_turn, extends_turn, note_reply
 from simtdbg.engine.core.schedule.launches import pass_to_next_launch
 from simtdbg.engine.core.schedule.livelock import detect_warp_livelock, is_asleep
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
-from simtdbg.engine.core.state.groups import running
+from simtdbg.engine.core.state.groups import running, warp_of
 from simtdbg.engine.core.state.layout import NOWHERE
 from simtdbg.engine.core.state.records import (
     Attention,

@@ -4,12 +4,17 @@ The group in the deepest call runs first, then the one with the lowest pc. Group
 """
 
 from simtdbg.engine.core.state.layout import NOWHERE
-from simtdbg.engine.core.state.records import Group, State, Warp, Worker
+from simtdbg.engine.core.state.records import Block, Group, Launch, State, Warp, Worker
 from simtdbg.pynative.subset import WORD, bit, copy_bytes, inline, lanes, lowest, peek
 
 # What a handler returns in place of the next pc.
 GROUPS_UPDATED = 0  # it ran, and has itself set the groups' pcs
 HELD = -1  # it did not run
+
+
+@inline
+def warp_of(m: Worker, block: Block, index: int) -> Warp:
+    return Warp.at(m, block.storage + index * Launch.at(m, block.launch).warp_bytes)
 
 
 @inline

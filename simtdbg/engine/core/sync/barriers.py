@@ -7,7 +7,7 @@ from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.reporting import report
 from simtdbg.engine.core.schedule.livelock import detect_block_livelock
 from simtdbg.engine.core.state.fault_kinds import FaultKind
-from simtdbg.engine.core.state.groups import GROUPS_UPDATED, group_at, reconverge, running
+from simtdbg.engine.core.state.groups import GROUPS_UPDATED, group_at, reconverge, running, warp_of
 from simtdbg.engine.core.state.records import Block, Code, Launch, SliceEnd, State, Warp, Worker
 from simtdbg.engine.core.state.registers import read, row_of, write
 from simtdbg.engine.core.state.target import Target
@@ -21,7 +21,7 @@ def open_barrier(m: Worker, block: Block, target: Target) -> None:
         return
     launch = Launch.at(m, block.launch)
     for index in range(launch.warps):
-        warp = Warp.at(m, block.storage + index * launch.warp_bytes)
+        warp = warp_of(m, block, index)
         for number in range(warp.group_count):
             group = group_at(m, warp, number)
             if group.state == State.AT_BARRIER:

@@ -7,16 +7,12 @@ so three numbers can stand for all of them.
 from simtdbg.engine.core.checkers.races.cells import IN_BYTES, node_of
 from simtdbg.engine.core.checkers.races.summaries import EPOCH_SHIFT, SERIAL_SHIFT, THREAD_SHIFT, cell_for
 from simtdbg.engine.core.state.dirty_pages import mark_cells_dirty, mark_dirty
+from simtdbg.engine.core.state.groups import warp_of
 from simtdbg.engine.core.state.layout import HEAP, LAST_EPOCH, PAGE, PAGE_BITS, RACE_PAGES, USED
-from simtdbg.engine.core.state.records import Block, Launch, Warp, Worker
+from simtdbg.engine.core.state.records import Block, Launch, Worker
 from simtdbg.pynative.subset import WORD, Const, inline, peek, poke
 
 BEFORE_BARRIER, BEFORE_SYNC, PRESENT = 0, 1, 2
-
-
-@inline
-def warp_of(m: Worker, block: Block, number: int) -> Warp:
-    return Warp.at(m, block.storage + number * Launch.at(m, block.launch).warp_bytes)
 
 
 @inline

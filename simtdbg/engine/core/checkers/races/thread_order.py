@@ -6,6 +6,7 @@ A block has the same clocks, for what its barriers spread.
 """
 
 from simtdbg.engine.core.checkers.races.clocks import clock_time, join, with_time
+from simtdbg.engine.core.state.groups import warp_of
 from simtdbg.engine.core.state.records import Block, Launch, StreamOperation, Warp, Worker
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.state.time import block_time
@@ -113,11 +114,11 @@ def sync_block(m: Worker, block: Block, target: Target) -> None:
     launch = Launch.at(m, block.launch)
     epoch = 0
     for number in range(launch.warps):
-        epoch = max(epoch, Warp.at(m, block.storage + number * launch.warp_bytes).epoch)
+        epoch = max(epoch, warp_of(m, block, number).epoch)
     block.barrier_epoch = block.barrier_epoch if block.exact else epoch + 1
     block.barrier_time = block_time(m) + 1
     for number in range(launch.warps):
-        warp = Warp.at(m, block.storage + number * launch.warp_bytes)
+        warp = warp_of(m, block, number)
         warp.epoch = block.barrier_epoch
         for lane in range(target.width if block.has_lane_clocks else 0):
             clocks = clocks_of(m, warp, lane)
