@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
+from simtdbg.engine.loader.demanded_bits import ALL_BITS, DemandedBits
 from simtdbg.ir import code as ir
 from simtdbg.ir.datatypes import VARIADIC_ARGUMENTS
 from simtdbg.ir.intrinsics import Builtin
@@ -13,7 +14,6 @@ from simtdbg.ir.values import Constant, Local, Operand, Register
 
 _TAKES_SIZE = re.compile(r"alloc|mem(cpy|set|move)|operator new|array_length|vector", re.IGNORECASE)
 _SIZED = (Builtin.ALLOCATE, Builtin.COPY, Builtin.FILL)
-_ALL_BITS = (1 << 64) - 1
 _LONGEST_CHAIN = 12  # of copies and masks that are followed from a load
 
 
@@ -55,6 +55,8 @@ class DataFlow:
         self._copies: dict[Operand, list[Operand]] = defaultdict(list)
         self._passed: dict[Operand, list[Operand]] = defaultdict(list)  # the same calls, backwards
         self._needs: dict[Operand, int] = {}
+        self._library_returns = {each.blocks[-1].terminator for each in functions if each.library}
+        self._demanded = DemandedBits(functions)
         for function in functions:
             for step in function.steps():
                 self._add(step)
@@ -113,45 +115,56 @@ class DataFlow:
 
     def needed_bytes(self, load: ir.Load) -> int:
         """Returns a bit for each byte of a load's elements that all who compute with them depend on."""
-        bits = _ALL_BITS
-        for result in load.results:
-            bits &= self._needed_bits(result, _LONGEST_CHAIN)
+        bits = ALL_BITS
+        for number, result in enumerate(load.results):
+            needed = self._needed_bits(result, _LONGEST_CHAIN)
+            bits &= needed if needed == ALL_BITS else needed | self._demanded.of_results(load)[number]
         return sum(1 << byte for byte in range(8) if (bits >> (8 * byte)) & 0xFF)
 
     def is_only_stored(self, load: ir.Load) -> bool:
         """Returns whether a load's values are temporaries that go nowhere but back to memory, whole."""
-        return all(
-            isinstance(user, ir.Store)
-            and user.type.size == load.type.size
-            and result not in user.operands[:2]
-            and not (result.name or user.bits)
-            for result in load.results
-            for user in self._users[result]
+        return all(self._is_only_stored(each, load.type.size, _LONGEST_CHAIN) for each in load.results)
+
+    def _is_only_stored(self, value: Operand, size: int, depth: int) -> bool:
+        def passes_on(user: ir.Instruction) -> bool:
+            if isinstance(user, ir.Store):
+                return user.type.size == size and value not in user.operands[:2] and not user.bits
+            return isinstance(user, ir.Move) or user in self._library_returns
+
+        if not depth or (isinstance(value, Register) and value.name and self._users[value]):
+            return False
+        return all(map(passes_on, self._users[value])) and all(
+            self._is_only_stored(each, size, depth - 1) for each in self._copies[value]
         )
 
     def _needed_bits(self, value: Operand, depth: int) -> int:
         """Returns the bits of a register that every computation with it depends on, or 0 if there is none."""
         if value not in self._needs and depth:
             self._needs[value] = 0  # for a cycle of copies
-            needs = [self._need_of(user, value, depth - 1) for user in self._users[value]]
+            needs = [self._need_in_block(user, value, depth - 1) for user in self._users[value]]
             needs += [self._needed_bits(each, depth - 1) or None for each in self._copies[value]]
             known = [each for each in needs if each is not None]
-            self._needs[value] = _ALL_BITS if known else 0
+            self._needs[value] = ALL_BITS if known else 0
             for each in known:
                 self._needs[value] &= each
         return self._needs.get(value, 0)
 
+    def _need_in_block(self, user: ir.Instruction, value: Operand, depth: int) -> int | None:
+        """Adds to what `_need_of` gives the bits that are sure to be used along with it."""
+        own = self._need_of(user, value, depth)
+        return own if own in (None, ALL_BITS) else (own or 0) | self._demanded.with_use(user, value)
+
     def _need_of(self, user: ir.Instruction, value: Operand, depth: int) -> int | None:
         """Returns the bits of a value that an instruction depends on, or None if it only passes them on."""
         if isinstance(user, ir.Access):
-            return _ALL_BITS if value in user.operands[:2] or _is_variadic_argument(user) else None
+            return ALL_BITS if value in user.operands[:2] or _is_variadic_argument(user) else None
         if isinstance(user, ir.Branch | ir.Switch):
-            return _ALL_BITS
+            return ALL_BITS
         if not isinstance(user, ir.Compute):
             return None
         operation, (result,), last = user.operation, user.results, user.operands[-1]
         if operation.numeric:
-            return _ALL_BITS
+            return ALL_BITS
         needed = self._needed_bits(result, depth)
         if operation.converts_to and not operation.type.is_float:
             kept = (1 << operation.converts_to.bits) - 1
@@ -159,11 +172,11 @@ class DataFlow:
                 (needed or None) if operation.result.size > operation.type.size else (needed or kept) & kept
             )
         if not needed and not self._is_merged(result):
-            needed = _ALL_BITS
+            needed = ALL_BITS
         if isinstance(last, Constant) and operation.name == "and":
             return needed & last.bits
         if isinstance(last, Constant) and operation.name.startswith("shr"):
-            return (needed << (last.bits & 63)) & _ALL_BITS
+            return (needed << (last.bits & 63)) & ALL_BITS
         return 0
 
     def _is_merged(self, value: Register) -> bool:
