@@ -3,17 +3,19 @@
 // A directed result is the nearest one, moved a step if the exact value lies on the wanted side of it.
 // `__simt_unfused` keeps a multiply and an add from being fused, which would change both.
 // `error` has the sign of the exact value minus the nearest; NaN counts as no error.
-#define DIRECTED(T)                                                                                        \
-    T __simt_ru(T nearest, double error) { return error > 0 ? nextafter(nearest, (T)INFINITY) : nearest; } \
-    T __simt_rd(T nearest, double error) {                                                                 \
-        return error < 0 ? nextafter(nearest, (T) - INFINITY) : nearest;                                   \
-    }                                                                                                      \
-    T __simt_rz(T nearest, double error) {                                                                 \
-        return signbit(nearest) ? __simt_ru(nearest, error) : __simt_rd(nearest, error);                   \
+#define DIRECTED(T, Bits)                                                                       \
+    T __simt_ru(T nearest, double error) {                                                      \
+        Bits bits = __simt_bitcast<Bits>(nearest);                                              \
+        return __simt_bitcast<T>(bits + (error > 0) * (1 - 2 * (bits < 0)));                    \
+    }                                                                                           \
+    T __simt_rd(T nearest, double error) { return -__simt_ru(-nearest, -error); }               \
+    T __simt_rz(T nearest, double error) {                                                      \
+        Bits bits = __simt_bitcast<Bits>(nearest);                                              \
+        return __simt_bitcast<T>(bits - ((bits < 0) & (error > 0) | (bits >= 0) & (error < 0))); \
     }
 
-DIRECTED(float)
-DIRECTED(double)
+DIRECTED(float, int)
+DIRECTED(double, long)
 
 // The errors of double-precision operations. Scaling keeps a tiny one from vanishing.
 double __simt_sum_error(double a, double b) {
@@ -21,20 +23,20 @@ double __simt_sum_error(double a, double b) {
     return __simt_unfused(fabs(a) >= fabs(b) ? b - (sum - a) : a - (sum - b));
 }
 
+double __simt_error_scale(double x) { return fabs(x) < 0x1p-900 ? 0x1p600 : 1.0; }
+
 double __simt_product_error(double a, double b) {
-    int scale_a, scale_b;
-    double fraction_a = frexp(a, &scale_a), fraction_b = frexp(b, &scale_b);
-    return fma(fraction_a, fraction_b, -ldexp(__simt_unfused(a * b), -scale_a - scale_b));
+    double product = __simt_unfused(a * b), scale = __simt_error_scale(product);
+    return fma(a * scale, b * scale, -product * scale * scale);
 }
 
 double __simt_quotient_error(double a, double b) {
-    int scale_a, scale_b;
-    double fraction_a = frexp(a, &scale_a), fraction_b = frexp(b, &scale_b);
-    return fma(-ldexp(a / b, scale_b - scale_a), fraction_b, fraction_a) * fraction_b;
+    double scale = __simt_error_scale(a);
+    return fma(-(a / b) * scale, b, a * scale) * copysign(1.0, b);
 }
 
 double __simt_root_error(double a) {
-    if (a < 0x1p-900) a *= 0x1p400;
+    a *= __simt_error_scale(a);
     return fma(-sqrt(a), sqrt(a), a);
 }
 
