@@ -54,8 +54,11 @@ struct __simt_texture {
     int size[3];
     cudaChannelFormatDesc format;
     cudaTextureDesc sampling;
-    double scale[3];   // of a coordinate, to count texels
+    // A coordinate times its scale, plus the bias, counts 256ths of a texel: a filter's weights have eight bits.
+    double scale[3], bias;
+    int weight_bits;   // those of that count which the filter uses
     int plain_format;  // its `__simt_format_code`, if a fetch gives a texel as it is stored
+    int clamps;        // whether every axis does
 };
 
 int __simt_format_code(cudaChannelFormatDesc format) {
@@ -71,10 +74,17 @@ __host__ void __simt_describe(__simt_texture &texture, void *texels, size_t pitc
     texture.size[2] = max((int)extent.depth, 1);
     texture.format = format;
     const cudaTextureDesc &sampling = texture.sampling;
-    for (int axis = 0; axis < 3; axis++)
-        texture.scale[axis] = sampling.normalizedCoords ? texture.size[axis] : 1;
-    if (sampling.filterMode == cudaFilterModePoint && sampling.readMode == cudaReadModeElementType)
-        texture.plain_format = __simt_format_code(format);
+    texture.clamps = true;
+    for (int axis = 0; axis < 3; axis++) {
+        cudaTextureAddressMode mode = sampling.addressMode[axis];
+        texture.scale[axis] = 256.0 * (sampling.normalizedCoords ? texture.size[axis] : 1);
+        // Wrapping and mirroring apply only to normalised coordinates.
+        if (mode != cudaAddressModeBorder && !sampling.normalizedCoords)
+            texture.sampling.addressMode[axis] = cudaAddressModeClamp;
+        texture.clamps &= sampling.addressMode[axis] == cudaAddressModeClamp;
+    }
+    if (sampling.filterMode == cudaFilterModeLinear) texture.bias = -127.5, texture.weight_bits = 255;
+    if (sampling.readMode == cudaReadModeElementType) texture.plain_format = __simt_format_code(format);
 }
 
 // Linear memory under a texture is the device's to read, and starts at a multiple of `textureAlignment`.
@@ -169,42 +179,45 @@ __device__ double __simt_channel(const __simt_texture *t, int x, int y, int z, i
     return fmax(value / ((1L << (bits - is_signed)) - 1), -1.0);
 }
 
-// Wrapping and mirroring apply only to normalised coordinates.
 __device__ int __simt_addressed(const __simt_texture *t, int axis, int index) {
     int size = t->size[axis];
+    if ((unsigned)index < size) return index;
     cudaTextureAddressMode mode = t->sampling.addressMode[axis];
-    if (mode == cudaAddressModeBorder) return index < size ? index : -1;
-    if (mode == cudaAddressModeClamp || !t->sampling.normalizedCoords) return min(max(index, 0), size - 1);
+    if (mode == cudaAddressModeBorder) return -1;
+    if (mode == cudaAddressModeClamp) return index < 0 ? 0 : size - 1;
     index = (index % (2 * size) + 2 * size) % (2 * size);
     if (index < size) return index;
     return mode == cudaAddressModeWrap ? index - size : 2 * size - 1 - index;
 }
 
-// The two texels that a coordinate lies between, and the second's weight, which has eight bits.
+// The two texels that a coordinate lies between, and the second's weight.
 struct __simt_between {
     int index[2];
     float weight;
 };
 
 __device__ __simt_between __simt_locate(const __simt_texture *t, int axis, float coordinate) {
-    double place = coordinate * t->scale[axis];
-    bool linear = t->sampling.filterMode == cudaFilterModeLinear;
-    if (linear) place = floor((place - 0.5) * 256 + 0.5) / 256;
-    int first = (int)floor(place);
-    return {{__simt_addressed(t, axis, first), __simt_addressed(t, axis, first + 1)},
-            linear ? (float)(place - first) : 0};
+    double steps = floor(coordinate * t->scale[axis] + t->bias), whole = floor(steps / 256);
+    int first = (int)whole;
+    return {{__simt_addressed(t, axis, first), __simt_addressed(t, axis, __simt_wrapping(first + 1))},
+            ((int)(steps - 256 * whole) & t->weight_bits) / 256.0f};
 }
 
 // A whole number is an index already.
 __device__ __simt_between __simt_locate(const __simt_texture *, int, int index) { return {{index, index}, 0}; }
-__device__ int __simt_nearest(const __simt_texture *, int, int index) { return index; }
-__device__ int __simt_nearest(const __simt_texture *t, int axis, float coordinate) {
-    return (int)floor(coordinate * t->scale[axis]);
+
+// Gives the one texel that a coordinate stands for, or -1 if it takes a filter or an address mode to tell.
+__device__ int __simt_only_texel(const __simt_texture *, int, int index) { return index; }
+__device__ int __simt_only_texel(const __simt_texture *t, int axis, float coordinate) {
+    int steps = (int)floor(coordinate * t->scale[axis] + t->bias), index = steps >> 8;
+    int clamped = min(max(index, 0), t->size[axis] - 1);
+    return clamped | -(((steps & t->weight_bits) != 0) | (clamped != index) & !t->clamps);
 }
 
-template <typename T>
-__device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_between y, __simt_between z) {
+template <typename T, typename X, typename Y, typename Z>
+__device__ T __simt_sample(const __simt_texture *t, X across, Y down, Z deep) {
     typedef typename __simt_texel<T>::channel Channel;
+    __simt_between x = __simt_locate(t, 0, across), y = __simt_locate(t, 1, down), z = __simt_locate(t, 2, deep);
     T result;
     for (int channel = 0; channel < sizeof(T) / sizeof(Channel); channel++) {
         double sum = -0.0;
@@ -219,15 +232,15 @@ __device__ T __simt_sample(const __simt_texture *t, __simt_between x, __simt_bet
     return result;
 }
 
-// Most fetches are of one stored texel inside the texture, which costs far less than sampling.
+// Most fetches are of one stored texel, which costs far less than sampling.
 template <typename T, typename X, typename Y, typename Z>
 __device__ T __simt_fetch(const __simt_texture *t, X x, Y y, Z z) {
     static_assert(__simt_texel<T>::exists, "a texture cannot give this type");
-    unsigned i = __simt_nearest(t, 0, x), j = __simt_nearest(t, 1, y), k = __simt_nearest(t, 2, z);
+    unsigned i = __simt_only_texel(t, 0, x), j = __simt_only_texel(t, 1, y), k = __simt_only_texel(t, 2, z);
     bool is_plain = t->plain_format == __simt_format_code(cudaCreateChannelDesc<T>());
     if (is_plain & (i < t->size[0]) & (j < t->size[1]) & (k < t->size[2]))
         return ((T *)__simt_row(t, j, k))[i];
-    return __simt_sample<T>(t, __simt_locate(t, 0, x), __simt_locate(t, 1, y), __simt_locate(t, 2, z));
+    return __simt_sample<T>(t, x, y, z);
 }
 
 #define LIST(...) __VA_ARGS__
