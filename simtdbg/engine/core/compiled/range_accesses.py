@@ -10,6 +10,7 @@ from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.compiled.access_log import site_at
 from simtdbg.engine.core.compiled.homes import address_of, is_logged
 from simtdbg.engine.core.compiled.lane_accesses import REFUSED, element_at, is_interleaved, room_in
+from simtdbg.engine.core.compiled.lane_copies import copy_lanes, is_usual_copy
 from simtdbg.engine.core.compiled.undo_log import LARGEST_CHANGE, begin_change, end_change
 from simtdbg.engine.core.memory.pointers import allocation_of, stack_offset, start_of
 from simtdbg.engine.core.parallel.claims import Use, claim_bytes, needs_claim
@@ -195,8 +196,16 @@ def change_ranges(
         to = locate_range(m, warp, 0, peek(m, m.lane_pointers), size, top, 1, target)
         if to and size * target.width <= LARGEST_CHANGE:
             return change_range(m, kind, to, peek(m, element_at(m, 0, 0)) & 0xFF, size * target.width)
-    changed = 0
     code = Code.at(m, site_at(m, site).code)
+    if (
+        target.on_device
+        and kind == RangeChange.ASYNC_COPY
+        and is_usual_copy(m, warp, code.size, mask, top, target)
+    ):
+        if code.size == 4:
+            return copy_lanes(m, warp, 4, mask, 4, target)
+        return copy_lanes(m, warp, code.size, mask, WORD, target)
+    changed = 0
     for lane in lanes(mask):
         done = LoggedRange.at(m, m.access_top)
         done.lane = lane

@@ -9,13 +9,20 @@ __device__ void __pipeline_memcpy_async(void *to, const void *from, size_t bytes
 __device__ void __pipeline_commit() { __simt_async_commit(); }
 __device__ void __pipeline_wait_prior(size_t pending) { __simt_async_wait(pending); }
 
+template <size_t Piece>
+__device__ void __simt_copy_pieces(void *to, const void *from, size_t bytes, size_t rank, size_t threads) {
+    for (size_t at = rank * Piece; at < bytes; at += threads * Piece)
+        __simt_async_copy((char *)to + at, (const char *)from + at, Piece, Piece);
+}
+
 // Starts one thread's share of a copy, in the largest pieces that its alignment allows.
+template <size_t Promised = 1>
 __device__ void __simt_start_copies(void *to, const void *from, size_t bytes, size_t rank, size_t threads) {
-    size_t bits = (size_t)to | (size_t)from | bytes | 16, piece = bits % 4 ? 1 : bits & -bits;
-    for (size_t at = rank * piece; at < bytes; at += threads * piece) {
-        if (piece > 1) __pipeline_memcpy_async((char *)to + at, (const char *)from + at, piece);
-        else __simt_async_copy((char *)to + at, (const char *)from + at, 1, 1);
-    }
+    size_t bits = Promised >= 16 ? 0 : (size_t)to | (size_t)from | bytes;
+    if (bits % 16 == 0) __simt_copy_pieces<16>(to, from, bytes, rank, threads);
+    else if (bits % 8 == 0) __simt_copy_pieces<8>(to, from, bytes, rank, threads);
+    else if (bits % 4 == 0) __simt_copy_pieces<4>(to, from, bytes, rank, threads);
+    else __simt_copy_pieces<1>(to, from, bytes, rank, threads);
 }
 
 namespace cuda {
@@ -157,12 +164,14 @@ __device__ void memcpy_async(void *to, const void *from, size_t bytes, Completio
 template <typename Group, size_t Alignment, typename Completion>
 __device__ void memcpy_async(const Group &group, void *to, const void *from, aligned_size_t<Alignment> bytes,
                              Completion &completion) {
-    memcpy_async(group, to, from, bytes.__promised_for(to, from), completion);
+    __simt_start_copies<Alignment>(to, from, bytes.__promised_for(to, from), group.thread_rank(), group.size());
+    completion.__await_copies();
 }
 
 template <size_t Alignment, typename Completion>
 __device__ void memcpy_async(void *to, const void *from, aligned_size_t<Alignment> bytes, Completion &completion) {
-    memcpy_async(to, from, bytes.__promised_for(to, from), completion);
+    __simt_start_copies<Alignment>(to, from, bytes.__promised_for(to, from), 0, 1);
+    completion.__await_copies();
 }
 
 }  // namespace cuda
