@@ -106,6 +106,8 @@ def enter(
 @inline
 def call(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target: Target) -> int:
     descriptor = FunctionDescriptor.at(m, code.d)
+    if not code.was_run:  # a needless store would take the cache line from the other workers
+        code.was_run = 1
     if not fits(m, warp, code, descriptor, target):
         return overflow(m, warp, code, descriptor, target)
     enter(m, warp, running(m, warp), code, descriptor, target)

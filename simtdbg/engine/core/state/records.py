@@ -397,6 +397,7 @@ class Code(Record):
     live_across: int  # and for a call, the same while that runs
 
     sample_count: int  # how many samples of the pc fell here, or in a call from here
+    was_run: int  # for a call, whether the interpreter has made it
     irregular: int  # whether the access has been to a local, or to several allocations at once
     predecessor: int  # the operation whose cells this access last met; see `pruning.py`
     predecessor_at: int  # `Config.restores` at that time, plus 1

@@ -197,12 +197,13 @@ class Graph:
             return False
         if len(call.instruction.results) != len(callee.function.results):
             return False
-        is_hot = call.code.sample_count > 0
+        is_hot, is_small = call.code.sample_count > 0, len(callee.region) <= SMALL_FUNCTION
         if not self.plan.kernel:
-            return is_hot or len(callee.region) <= SMALL_FUNCTION
+            return is_hot or is_small
         # A kernel's call that is not inlined is interpreted whole. One that prints or fails is slow anyway.
         calls_out = any(isinstance(each, ir.RuntimeCall) for each in callee.addresses)
-        return not callee.descriptor.cost and (is_hot or (not calls_out and self._room > MOST_NODES // 2))
+        may_be_hot = (call.code.was_run or is_small) and not calls_out and self._room > MOST_NODES // 2
+        return not callee.descriptor.cost and (is_hot or bool(may_be_hot))
 
     def _kind_of(self, node: Node) -> Kind:
         instruction, on_device = node.instruction, self.plan.kernel is not None
