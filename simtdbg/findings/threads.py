@@ -3,6 +3,8 @@
 from simtdbg.engine import WORDING, Fault, Machine, numbers_of
 from simtdbg.findings.model import Finding
 from simtdbg.findings.sites import places_of, sites_of, span_at, who
+from simtdbg.ir.code import Intrinsic
+from simtdbg.ir.intrinsics import Builtin
 
 
 def _finding(machine: Machine, fault: Fault, role: str, message: str, fix: str | None = None) -> Finding:
@@ -45,6 +47,16 @@ def warp_mask(machine: Machine, fault: Fault) -> Finding:
         mask = fault.size & (1 << machine.device.warp_size) - 1
         message = f"{subject} is lane {lane}, which the mask {mask:#010x} leaves out"
         return _finding(machine, fault, "call", message, "A mask must name every lane that makes the call.")
+    source = machine.linker.places.get(-fault.pointer)
+    if source and isinstance(source.instruction, Intrinsic) and source.instruction.builtin is Builtin.MMA:
+        message = f"{subject} multiplies matrices without all 32 lanes of its warp"
+        return _finding(
+            machine,
+            fault,
+            "call",
+            message,
+            "Every lane must reach the call, so test only what is the same for the whole warp.",
+        )
     message = f"{subject} uses the result of a shuffle from a lane that took no part in it"
     fix = "Let every lane take part, with a neutral value, or leave such results unused."
     finding = _finding(machine, fault, "use", message, fix)

@@ -121,6 +121,10 @@ class Builtin(Enum):
     SHUFFLE_UP = "shuffle_up", (U64, VALUE, U32, U32), (VALUE,)
     SHUFFLE_DOWN = "shuffle_down", (U64, VALUE, U32, U32), (VALUE,)
     SHUFFLE_XOR = "shuffle_xor", (U64, VALUE, U32, U32), (VALUE,)
+    # The step that tensor cores' products are made of: 32 lanes add an 8 x 4 matrix A times a 4 x 8 matrix
+    # B to
+    # the even or the odd columns of C. Lane `4 * i + k` holds A[i][k], B[k][i] and C[i][2 * k + odd].
+    MMA = "mma", (U64, VALUE, VALUE, VALUE, U32), (VALUE,)  # mask, A, B, C, and the constant `odd`
 
     ALLOCATE = "allocate", (U64,), (POINTER,)  # from the caller's heap, host or device; null when full
     RELEASE = "release", (POINTER,), ()
@@ -141,7 +145,14 @@ WAITS_FOR_COPIES = (
     *(Builtin.ASYNC_WAIT_MATRICES, Builtin.ASYNC_WAIT_STORES, Builtin.PROXY_FENCE, Builtin.PROXY_READ),
 )
 PROXY_READ_BYTES = 16
+MMA_LANES, MMA_DEPTH = 32, 4
 DEPENDENCY_CONTROLS = (Builtin.AWAIT_PRIMARY, Builtin.LAUNCH_DEPENDENTS)
 
 # Besides these two, an atomic update may name any operation that is `atomic`.
 EXCHANGE, COMPARE_AND_SWAP = "exchange", "cas"
+
+
+def mma_factor_lanes(lane: int, odd: int, k: int) -> tuple[int, int]:
+    """Returns the lanes that hold the two factors of the `k`-th product in a lane's sum of an `mma`."""
+    within = lane % MMA_DEPTH
+    return lane - within + k, lane - lane % MMA_LANES + (2 * within + odd) * MMA_DEPTH + k

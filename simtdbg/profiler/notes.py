@@ -67,7 +67,12 @@ def feature_notes(kernel: Function, device: Device) -> list[Note]:
 
 
 def emulated_by(instruction: Instruction) -> str | None:
-    """Names the hardware that a call into the library emulates, if it does."""
+    """Names the hardware that an instruction emulates, by itself or by a call into the library."""
+    if isinstance(instruction, code.Intrinsic) and instruction.builtin is Builtin.MMA:
+        return _TENSOR_CORES
+    inlined = [each.span.file for each in instruction.origin.chain()] if instruction.origin else []
+    if any(file.library and PurePath(file.name).stem == "wmma" for file in inlined):
+        return _TENSOR_CORES
     if isinstance(instruction, code.Call) and isinstance(callee := instruction.operands[0], Function):
         return _EMULATED.get(PurePath(callee.span.file.name).stem) if callee.library else None
     return None
@@ -93,6 +98,9 @@ def _uses(kernel: Function) -> Iterator[tuple[Feature, Span]]:
 def _features(instruction: Instruction) -> Iterator[Feature]:
     if any(isinstance(each, Static) and each.space is Space.SHARED for each in instruction.operands):
         yield Feature.SHARED_MEMORY
+    if emulated_by(instruction) == _TENSOR_CORES:
+        yield Feature.TENSOR_CORE
+        return
     match instruction:
         case code.Compute(operation=operation):
             # A float passed to printf is widened without anyone asking for doubles.
@@ -108,7 +116,5 @@ def _features(instruction: Instruction) -> Iterator[Feature]:
             yield _BY_BUILTIN[builtin]
         case code.RuntimeCall(name="device_printf"):
             yield Feature.PRINTF
-        case code.Call() if emulated_by(instruction) == _TENSOR_CORES:
-            yield Feature.TENSOR_CORE
         case code.Call() if isinstance(instruction.operands[0], Register):
             yield Feature.CALL_STACK

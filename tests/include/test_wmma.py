@@ -7,6 +7,9 @@ import numpy as np
 import pytest
 
 import simtdbg
+from tests.engine.comparing import assert_alike, states
+from tests.engine.jit.test_compiled import compile_kernels, runs
+from tests.support import compile_source
 
 PRELUDE = """#include <cstdio>
 #include <cuda_bf16.h>
@@ -141,3 +144,75 @@ def test_integer_sums_wrap_or_saturate():
 def test_what_nvcc_rejects(body):
     with pytest.raises(simtdbg.CompileError):
         run(body)
+
+
+PRODUCT = """
+__global__ void k(const FACTOR *left, const FACTOR *right, SUM *out, int lanes) {
+    fragment<matrix_a, SHAPE, FACTOR, row_major> a;
+    fragment<matrix_b, SHAPE, FACTOR, col_major> b;
+    fragment<accumulator, SHAPE, SUM> sum;
+    fill_fragment(sum, 0);
+    if (threadIdx.x >= lanes) return;
+    for (int at = 0; at < 64; at += K) {
+        load_matrix_sync(a, left + threadIdx.x / 32 * M * 64 + at, 64);
+        load_matrix_sync(b, right + at, 64);
+        mma_sync(sum, a, b, sum);
+    }
+    store_matrix_sync(out + threadIdx.x / 32 * M * M, sum, M, mem_row_major);
+}"""
+
+
+def product(factor, total, m, k):
+    names = {"SHAPE": f"{m}, {m}, {k}", "FACTOR": factor, "SUM": total, "M": m, "K": k}
+    return PRELUDE + "".join(f"#define {name} {value}\n" for name, value in names.items()) + PRODUCT
+
+
+@pytest.mark.parametrize("device", ["h100", "mi250x"])
+def test_each_32_lanes_multiply_their_own_matrices(device):
+    left, right = np.random.default_rng(1).normal(size=(2, 16, 64))
+    out = np.zeros((16, 8))
+    kernel = simtdbg.compile(product("double", "double", 8, 4), device=device).kernel("k")
+    assert not kernel[1, 64](left, right, out, 64).findings
+    assert np.allclose(out, left @ right[:8].T, 0, 1e-12)
+
+
+def test_a_product_needs_the_whole_warp():
+    kernel = simtdbg.compile(product("double", "double", 8, 4)).kernel("k")
+    (finding,) = kernel[1, 32](np.ones(512), np.ones(512), np.zeros(64), 24).findings
+    assert (finding.kind, "without all 32 lanes" in finding.message) == ("warp-mask", True)
+
+
+@pytest.mark.parametrize("gap", [34, 35])
+def test_one_unset_half_of_a_register_is_found(gap):
+    fill = f"""__shared__ __align__(32) half matrix[256];
+    for (int i = threadIdx.x; i < 256; i += 32) if (i != {gap}) matrix[i] = 1;
+    load_matrix_sync(a, matrix, 16); fill_fragment(b, 1); fill_fragment(c, 0);
+    mma_sync(c, a, b, c);"""
+    assert [each.kind for each in run(operands("half", "float") + fill).findings] == ["uninitialized"]
+
+
+@pytest.mark.parametrize(
+    ("types", "checks"), [(("half", "float", 16, 16), False), (("double", "double", 8, 4), True)]
+)
+def test_compiled_products_pass_through_the_same_states(types, checks):
+    program = compile_source(
+        product(*types)
+        + """
+    int main() {
+        FACTOR *factors;
+        SUM *out;
+        cudaMallocManaged(&factors, 4096 * sizeof *factors);
+        cudaMalloc(&out, 512 * sizeof *out);
+        for (int i = 0; i < 4096; i++) factors[i] = i == 70 ? -NAN : i % 13 / 7.f;
+        for (int i = 0; i < 2; i++) k<<<1, 64>>>(factors, factors + 2048, out, 64), cudaDeviceSynchronize();
+    }"""
+    )
+
+    def compile_after_a_launch(machine):
+        while len(machine.launches.requests) < 2:
+            machine.run(50)
+        compile_kernels(machine)
+
+    run, quick = states(program, [10**9], compile_after_a_launch, checks=checks)
+    assert runs(run.machine)
+    assert_alike(quick, states(program, [10**9], checks=checks, fast_paths=False)[1])

@@ -19,7 +19,7 @@ from simtdbg.debugger.values.raw import RawValue
 from simtdbg.engine import Executed, RuntimeAccess, id_of, shuffle_source
 from simtdbg.ir import code as ir
 from simtdbg.ir.datatypes import number_type
-from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, Builtin, Special
+from simtdbg.ir.intrinsics import COMPARE_AND_SWAP, EXCHANGE, MMA_DEPTH, Builtin, Special, mma_factor_lanes
 from simtdbg.ir.operations import OPERATIONS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Register, Space, Static
@@ -211,6 +211,8 @@ class Walker:
                     self._found.uses.append(Use(name, use.value, None, order_of(by.time)))
             case ir.Intrinsic(builtin=builtin) if builtin in SHUFFLES:
                 self._visit_shuffle(by, lane, builtin, use, path)
+            case ir.Intrinsic(builtin=Builtin.MMA):
+                self._visit_products(by, lane, path)
             case _:
                 self._found.computes |= path.role is Role.VALUE and not isinstance(instruction, ir.Move)
                 for number in range(len(instruction.operands)):
@@ -247,6 +249,20 @@ class Walker:
             self._found.notes.append(f"Lane {source}, which the shuffle read, took no part in it.")
         for number in (2, 3):
             self._operand(by, lane, number, path.for_index)
+
+    def _visit_products(self, by: Executed, lane: int, path: _Path) -> None:
+        """Visits an `mma`, whose factors come from other lanes."""
+        self._found.computes |= path.role is Role.VALUE
+        scalar, odd = by.instruction.results[0].type, by.operand(4, lane)[0]
+        holders = [mma_factor_lanes(lane, odd, k) for k in range(MMA_DEPTH)]
+        sources = [(3, lane), *((number, own) for pair in holders for number, own in enumerate(pair, 1))]
+        spreading = [not_finite(scalar.from_bits(by.operand(*each)[0])) == path.seeking for each in sources]
+        if path.seeking and not any(spreading) and not self._found.made:
+            self._found.made = "a matrix product"
+        for (number, own), spreads in zip(sources, spreading, strict=True):
+            if (by.mask >> own) & 1:
+                way = path if own == lane else path._replace(note=f"lane {own}")
+                self._operand(by, own, number, way if spreads else way._replace(seeking=""))
 
     def _shuffle_of(self, by: Executed, source: int, use: Use) -> Executed | None:
         """Returns the shuffle at which a lane in another branch offered the value that a use got."""

@@ -369,5 +369,8 @@ class Assembler:
             return encode("async_wait", **fields, index=WAITS_FOR_COPIES.index(builtin))
         fields.setdefault("b", self.operand(Constant(Scalar.U32, 0)))
         fields["table"] = self.operand(operands[3]) if len(operands) > 3 else 0
+        if builtin is Builtin.MMA:
+            assert isinstance(operands[4], Constant)
+            fields["size"] = operands[4].bits
         wide = len(operands) > 1 and operands[1].type.size == 8
         return encode("collective", **fields, index=Collective[builtin.name], flags=Flag.WIDE if wide else 0)

@@ -131,6 +131,18 @@ def test_a_shuffle_names_the_lane_whose_value_the_machine_gave(call):
         assert debug.api.why(f"out[{lane}]").operands[0].note == f"lane {debug.value(f'out[{lane}]')}"
 
 
+def test_a_nan_leads_through_a_matrix_product():
+    body = """__shared__ __align__(32) half m[256];
+        for (int i = t; i < 256; i += 32) m[i] = i == 19 ? NAN : 1;
+        fragment<matrix_a, 16, 16, 16, half, row_major> a; fragment<matrix_b, 16, 16, 16, half, col_major> b;
+        fragment<accumulator, 16, 16, 16, float> c; fill_fragment(c, 0); fill_fragment(b, 1);
+        load_matrix_sync(a, m, 16);
+        mma_sync(c, a, b, c);
+        out[t] = c.x[0];"""
+    debug = kernel(body, before="#include <mma.h>\nusing namespace nvcuda::wmma;\n")
+    assert "[2] m[19] = NaN" in debug("why out[4]")
+
+
 def test_a_shuffle_between_two_branches():
     body = """float a = in[t] + 100, b = in[t] + 200;
         if (t < 16) out[t] = __shfl_sync(~0u, a, 20);

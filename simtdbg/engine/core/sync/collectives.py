@@ -1,4 +1,4 @@
-"""Runs shuffles, votes and `__syncwarp`.
+"""Runs shuffles, votes, matrix products and `__syncwarp`.
 
 Lanes wait for each other across branches, and pair by operation and mask.
 """
@@ -29,6 +29,8 @@ from simtdbg.engine.core.state.registers import (
     write_lane,
 )
 from simtdbg.engine.core.state.target import Target
+from simtdbg.engine.core.sync.matrices import multiply
+from simtdbg.ir.intrinsics import MMA_LANES
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import (
     WORD,
@@ -45,6 +47,7 @@ from simtdbg.pynative.subset import (
     poke,
     splat,
     store_vector,
+    wrap,
     xp,
 )
 
@@ -54,12 +57,14 @@ S32 = Scalar.S32
 class Collective(IntEnum):
     """The operation, in `Code.index`.
 
-    `a` is the mask, `b` the value, `c` a shuffle's lane and `table` its width.
+    `a` is the mask, `b` the value, `c` a shuffle's lane and `table` its width. An `mma` has A in
+    `b`, B in `c`, C in `table`, and in `size` whether its columns are the odd ones.
     """
 
     SYNC_WARP = 0
     BALLOT = auto()
     MATCH = auto()
+    MMA = auto()
     SHUFFLE = auto()
     SHUFFLE_UP = auto()
     SHUFFLE_DOWN = auto()
@@ -87,6 +92,9 @@ def offer(m: Worker, code: Code, frame: int, mask: int, target: Target) -> None:
         poke(
             m, m.lane_values + lane * WORD, read_either(m, values, lane, code.flags & Flag.WIDE, target.width)
         )
+        if code.index == Collective.MMA:
+            factor = read_either(m, row_of(frame, code.c), lane, code.flags & Flag.WIDE, target.width)
+            poke(m, m.lane_offsets + lane * WORD, factor)
         poke(
             m,
             m.lane_origins + lane * WORD,
@@ -137,9 +145,28 @@ def shuffle(m: Worker, code: Code, frame: int, mask: int, present: int, target: 
             hooks.on_undefined_register(m, row, bit(lane), origin, target)
 
 
-def deliver(m: Worker, code: Code, frame: int, mask: int, present: int, target: Target) -> None:
+def multiply_offered(
+    m: Worker, warp: Warp, code: Code, frame: int, mask: int, present: int, target: Target
+) -> None:
+    """Gives these lanes the sums of an `mma`. Using a lane that takes no part is a fault, as in a shuffle."""
+    lacking = 0
+    for lane in lanes(all_lanes(target.width) & ~present):
+        poke(m, m.lane_values + lane * WORD, 0)
+        poke(m, m.lane_offsets + lane * WORD, 0)
+        lacking |= wrap(all_lanes(MMA_LANES) << (lane & -MMA_LANES)) & mask
+    multiply(m, code, frame, mask, m.lane_values, m.lane_offsets, WORD, target)
+    if lacking:
+        hooks.on_undefined_register(m, frame + code.d, lacking, -code.address, target)
+        hooks.on_use(m, warp, code, frame + code.d, lacking, target)
+        define(m, frame + code.d, lacking)
+
+
+def deliver(m: Worker, warp: Warp, code: Code, frame: int, mask: int, present: int, target: Target) -> None:
     """Gives these lanes their results. `present` are the lanes whose operands are in the scratch arrays."""
     if code.index == Collective.SYNC_WARP:
+        return
+    if code.index == Collective.MMA:
+        multiply_offered(m, warp, code, frame, mask, present, target)
         return
     define(m, frame + code.d, mask)
     if code.index >= Collective.SHUFFLE:
@@ -185,7 +212,7 @@ def complete_collectives(m: Worker, warp: Warp, target: Target) -> None:
         group = group_at(m, warp, number)
         if group.mask & done:
             group = split_off(m, warp, group, group.mask & done)
-            deliver(m, Code.at(m, group.pc), group.frame, group.mask, done, target)
+            deliver(m, warp, Code.at(m, group.pc), group.frame, group.mask, done, target)
             group.state = State.READY
             group.pc += Code.SIZE
     order_lanes(m, warp, done, target)
@@ -208,6 +235,10 @@ def exchange_among_all(m: Worker, warp: Warp, code: Code, frame: int, target: Ta
     everyone = all_lanes(target.width)
     if code.index == Collective.SYNC_WARP:
         hooks.on_warp_sync(m, warp, everyone, target)
+    elif code.index == Collective.MMA:
+        size = 8 if code.flags & Flag.WIDE else 4
+        start = plane(8, target.width) if size == 8 else plane(4, target.width)
+        multiply(m, code, frame, everyone, values + start, row_of(frame, code.c) + start, size, target)
     elif code.index == Collective.MATCH or code.flags & Flag.WIDE or peek(m, values) & everyone:
         return False
     elif code.index == Collective.BALLOT:
@@ -231,6 +262,9 @@ def collective(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target:
         hooks.on_use(m, warp, code, row_of(frame, code.c), mask, target)
     elif code.index != Collective.SYNC_WARP:
         hooks.on_use(m, warp, code, row_of(frame, code.b), mask, target)
+    if code.index == Collective.MMA:
+        hooks.on_use(m, warp, code, row_of(frame, code.c), mask, target)
+        hooks.on_use(m, warp, code, row_of(frame, code.table), mask, target)
     members = read(m, row_of(frame, code.a), Scalar.U64, target.width)
     if target.width > 1 and mask == all_lanes(target.width) and m.config.fast_paths and not m.evaluating:
         whole = splat(all_lanes(target.width), Scalar.U64, target.width)
@@ -240,7 +274,7 @@ def collective(m: Worker, warp: Warp, code: Code, frame: int, mask: int, target:
     elsewhere = mask & mask_of((members & splat(warp.live & ~mask, Scalar.U64, target.width)) != 0)
     if not elsewhere or m.config.lock_step or m.evaluating:
         offer(m, code, frame, mask, target)
-        deliver(m, code, frame, mask, mask, target)
+        deliver(m, warp, code, frame, mask, mask, target)
         if code.index == Collective.SYNC_WARP:
             order_lanes(m, warp, mask, target)
         return code.address + Code.SIZE

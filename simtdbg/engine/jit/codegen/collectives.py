@@ -1,4 +1,6 @@
-"""Compiles shuffles, votes and `__syncwarp`, for when every lane that is named is running."""
+"""Compiles shuffles, votes, matrix products and `__syncwarp`, for when every lane that is named
+is running.
+"""
 
 from simtdbg.engine.core.state.records import Flag, Warp
 from simtdbg.engine.core.state.registers import all_lanes, bits_type
@@ -7,6 +9,8 @@ from simtdbg.engine.core.sync.collectives import Collective, source_lanes
 from simtdbg.engine.jit.codegen.builder import Term
 from simtdbg.engine.jit.codegen.emitter import Emitter, Lanes
 from simtdbg.engine.jit.codegen.logs import log_event
+from simtdbg.ir.intrinsics import MMA_DEPTH, mma_factor_lanes
+from simtdbg.ir.operations import with_device_nan
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.build import has_feature
 from simtdbg.pynative.values import call_external
@@ -17,6 +21,9 @@ _PERMUTED = 16  # words in a register of AVX-512
 
 def collective(out: Emitter) -> None:
     code, xp = out.node.code, out.xp
+    if code.index == Collective.MMA:
+        _multiply(out)
+        return
     named = out.read(code.a, S64)
     is_uniform = not named.is_vector and not named.stride and len(named.parts) == 1
     members = (named.parts[0] if is_uniform else out.vector(named)) & all_lanes(out.lanes)
@@ -37,6 +44,18 @@ def collective(out: Emitter) -> None:
     else:
         takers = xp.cast(present if out.plan.checks else out.mask, bits_type(out.lanes // 8))
         _shuffle(out, takers if takers.width > 1 else out.splat(takers, out.lanes))
+
+
+def _multiply(out: Emitter) -> None:
+    code = out.node.code
+    scalar = Scalar.F64 if code.flags & Flag.WIDE else Scalar.F32
+    out.require(out.mask == all_lanes(out.lanes))
+    left, right, total = (out.vector(out.read(each, scalar, True)) for each in (code.b, code.c, code.table))
+    for k in range(MMA_DEPTH):
+        rows, columns = zip(*(mma_factor_lanes(lane, code.size, k) for lane in range(out.lanes)), strict=True)
+        total = out.xp.exact("fma", out.shuffle(left, rows), out.shuffle(right, columns), total)
+    is_raw = out.storage(out.webs.results[out.node][0]).is_raw
+    out.write_result(Lanes([total if is_raw or scalar is Scalar.F64 else with_device_nan(out.xp, total)]))
 
 
 def _shuffle(out: Emitter, takers: Term) -> None:

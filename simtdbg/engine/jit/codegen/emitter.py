@@ -15,6 +15,7 @@ from simtdbg.engine.jit.analysis.webs import Web, Webs, passed_by
 from simtdbg.engine.jit.codegen.builder import Builder, Term, Variable
 from simtdbg.engine.jit.plan import Guard, Remedy
 from simtdbg.ir import code as ir
+from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.operations import Mode, with_device_nan
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.subset import wrap
@@ -284,6 +285,8 @@ def _gives_device_nan(node: Node) -> bool:
     if node.kind is Kind.PLAIN and isinstance(instruction, ir.Move):
         bits = constant_bits(node, node.code.a, 4)
         return bits is not None and bits & 0x7FFFFFFF <= 0x7F800000
+    if isinstance(instruction, ir.Intrinsic):
+        return instruction.builtin is Builtin.MMA
     return isinstance(instruction, ir.Undefine) or (
         isinstance(instruction, ir.Compute) and Mode.DEVICE_NAN in instruction.mode
     )

@@ -3,7 +3,7 @@
 Each is made in the cheapest way that the shape of its addresses allows.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from simtdbg.engine.core.compiled.lane_accesses import access_lanes
 from simtdbg.engine.core.state.layout import DATA_PAGES, DIRTY, LANE_BYTES, PAGE_BITS, USED
@@ -117,6 +117,15 @@ def _elements_of(out: Emitter, pieces: list[Term], count: int) -> list[Term]:
     )
 
 
+def _gathered(out: Emitter, start: Term, offsets: Term, size: int) -> Iterator[Term]:
+    """Yields a vector for each element of the present load. Narrow neighbours are fetched together."""
+    whole = out.node.code.size
+    together = min(whole, WORD)
+    for first in range(0, whole, together):
+        loaded = out.gather(start + first, offsets, bits_type(max(together, 4)), out.active)
+        yield from (loaded >> 8 * at for at in range(0, together, size))
+
+
 def _load(out: Emitter, load: ir.Load, pointers: Lanes) -> None:
     code, bits, checks = out.node.code, bits_type(load.type.size), out.plan.checks
     location = locate(out, False)
@@ -146,9 +155,7 @@ def _load(out: Emitter, load: ir.Load, pointers: Lanes) -> None:
             pieces = [out.load(each, bits, length * code.count) for each in addresses.parts]
             elements = [[each] for each in _elements_of(out, pieces, code.count)]
         else:
-            listed, wide = out.vector(offsets), bits_type(max(bits.size, 4))
-            starts = (location.start + at * bits.size for at in range(code.count))
-            elements = [[out.gather(start, listed, wide, out.active)] for start in starts]
+            elements = [[each] for each in _gathered(out, location.start, out.vector(offsets), bits.size)]
     _log(out, location, addresses)
     for number, parts in enumerate(elements):
         _give(out, load, number, parts)

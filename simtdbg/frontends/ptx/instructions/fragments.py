@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from simtdbg.frontends.ptx.builder import F32, F64, S32, S64, Value
 from simtdbg.frontends.ptx.instructions import formats, integers
 from simtdbg.frontends.ptx.types import B32, TYPES, Type
+from simtdbg.ir.intrinsics import Builtin
 
 FACTORS = "f16 bf16 tf32 f64 e4m3 e5m2 s8 u8 s4 u4"
 SUMS = "f16 f32 f64 s32"
@@ -43,13 +44,13 @@ def registers_of(type: Type, sums: Sequence[Value], saturates: bool) -> list[Val
     return [each.to(F32 if type.name == "f32" else F64) for each in sums]
 
 
-def dot(total: Value, row: Sequence[Value], column: Sequence[Value]) -> Value:
-    for a, b in zip(row, column, strict=True):
-        total = a.apply("fma", b, total)
-    return total
-
-
-def gathered(type: Type, registers: Sequence[Value], first_lane: Value) -> list[Value]:
-    """Returns one line along K, which four lanes from `first_lane` on hold in these registers."""
-    lanes = [first_lane + at for at in range(4)]
-    return elements(type, [first_lane.builder.shuffle(each, lane) for each in registers for lane in lanes])
+def add_products(before: Sequence[Value], rows: Sequence[Value], columns: Sequence[Value]) -> list[Value]:
+    """Returns a lane's two sums in an 8 x 8 tile, given its elements of the tile's rows of A and
+    columns of B.
+    """
+    sums = []
+    for odd, total in enumerate(before):
+        for a, b in zip(rows, columns, strict=True):
+            (total,) = total.builder.intrinsic(Builtin.MMA, -1, a, b, total, odd)
+        sums.append(total)
+    return sums

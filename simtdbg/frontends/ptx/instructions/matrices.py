@@ -107,22 +107,23 @@ def _multiply(
     b: Builder, *values: Value, shape: Shape, types: tuple[Type, ...], saturates: bool
 ) -> list[Value]:
     """Takes the registers of A, B and C. The sums go by blocks of columns, and then by blocks of rows."""
-    (result, left, right, summed), lane = types, b.lane()
+    result, left, right, summed = types
     runs = _runs(shape, left)
     b_start = shape.m // 8 * runs
     c_start = b_start + shape.n // 8 * runs
 
-    def line(use: str, block: int, first_lane: Value) -> list[Value]:
+    def own_elements(use: str, block: int) -> list[Value]:
         type, lines, start = (left, shape.m, 0) if use == "a" else (right, shape.n, b_start)
         held = [values[start + _register_at(use, lines, runs, block, run)] for run in range(runs)]
-        return fragments.gathered(type, held, first_lane)
+        return fragments.elements(type, held)
 
     tall, narrow = ("b", "a") if shape.m < shape.n else ("a", "b")
-    rows = [line(tall, block, lane & 28) for block in range(max(shape[:2]) // 8)]
+    rows = [own_elements(tall, block) for block in range(max(shape[:2]) // 8)]
     before, sums = iter(fragments.elements(summed, values[c_start:])), []
     for block in range(min(shape[:2]) // 8):
-        columns = [line(narrow, block, (lane & 3) * 8 + 4 * at) for at in range(2)]
-        sums += [fragments.dot(next(before), row, column) for row in rows for column in columns]
+        columns = own_elements(narrow, block)
+        for row in rows:
+            sums += fragments.add_products([next(before), next(before)], row, columns)
     return fragments.registers_of(result, sums, saturates)
 
 

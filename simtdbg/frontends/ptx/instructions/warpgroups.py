@@ -134,16 +134,18 @@ def _block_of_columns(
     transposed: bool,
     saturates: bool,
 ) -> list[Value]:
-    """Takes this lane's two rows of A and its sums in eight columns, and returns the new sums."""
+    """Takes this lane's elements of two rows of A and its sums in eight columns, and returns the new sums."""
     (summed, _, right), matrix = types, _Matrix(b, descriptor)
-    length = _LINE_BITS // right.bits
-    held, lane = matrix.fragment(first, transposed), b.lane()
-    columns = [fragments.gathered(right, held, (lane & 3) * 8 + 4 * at) for at in range(2)]
-    rows, before = (
-        (values[:length], values[length : 2 * length]),
-        iter(fragments.elements(summed, values[2 * length :])),
+    columns = fragments.elements(right, matrix.fragment(first, transposed))
+    length = len(columns)
+    upper, lower, before = (
+        values[:length],
+        values[length : 2 * length],
+        fragments.elements(summed, values[2 * length :]),
     )
-    sums = [fragments.dot(next(before), row, each) for row in rows for each in columns]
+    sums = fragments.add_products(before[:2], upper, columns) + fragments.add_products(
+        before[2:], lower, columns
+    )
     return fragments.registers_of(summed, sums, saturates)
 
 
@@ -173,7 +175,7 @@ def multiply(b: Builder, right: Value, accumulates: Value, *values: Value, form:
         matrix, first = _Matrix(b, left), (b.thread() & _THREADS - WARP) >> 1
         blocks = [matrix.fragment(first + at, form.transposed[0]) for at in (0, 8)]
         start_reading(left, _extent(first, 16, form.transposed[0], lane))
-    rows = [x for held in blocks for x in fragments.gathered(type, held, lane & 28)]
+    rows = [x for held in blocks for x in fragments.elements(type, held)]
     rows = [-each for each in rows] if form.negated else rows
     sums, results = values[4 if form.a_in_registers else 1 :], []
     with b.when(accumulates, negated=True):

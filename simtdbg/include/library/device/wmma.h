@@ -16,7 +16,13 @@ namespace precision {
 struct tf32 {};
 }
 
-// How elements of type T are stored, and the type in which they are multiplied.
+// Repeats a statement for each `i` below a constant of at most 4. Unlike a loop, it leaves arrays in registers.
+#define ONCE(i, value, count, ...) if constexpr (value < (count)) { constexpr unsigned i = value; __VA_ARGS__; }
+#define UNROLLED(i, count, ...) \
+    { ONCE(i, 0, count, __VA_ARGS__) ONCE(i, 1, count, __VA_ARGS__) ONCE(i, 2, count, __VA_ARGS__) ONCE(i, 3, count, __VA_ARGS__) }
+
+// How elements of type T are stored, and the type in which they are multiplied. Floats are exact for 8-bit
+// integers, since a product sums only 16 terms.
 #define ELEMENT(T, Stored, Wide, value)                          \
     template <> struct __element<T> {                            \
         typedef Stored stored;                                   \
@@ -25,10 +31,10 @@ struct tf32 {};
 
 template <typename T> struct __element {
     typedef T stored;
-    __device__ static auto widen(T x) { return +x; }
+    __device__ static float widen(T x) { return x; }
 };
 
-ELEMENT(int, int, long long, x)
+ELEMENT(double, double, double, x)
 ELEMENT(__half, __half, float, x)
 ELEMENT(__nv_bfloat16, __nv_bfloat16, float, x)
 ELEMENT(precision::tf32, float, float, __uint_as_float(__float_as_uint(x) & 0xffffe000))
@@ -46,7 +52,7 @@ template <typename Use, int M, int N, int K, typename T> struct __operand {
     static constexpr int runs = K / (4 * packed); // in a line
 
     // Gives the element of a lane that starts its part of this run, for the lines from `8 * block` on.
-    __device__ static unsigned first(unsigned block, unsigned run) {
+    static constexpr unsigned first(unsigned block, unsigned run) {
         if constexpr (runs == 1) return block * packed;
         else if constexpr (lines == 8 || (lines == 16 && __is_same(Use, matrix_b))) return (block * 2 + run) * packed;
         else return (block / 2 * 4 + run * 2 + block % 2) * packed;
@@ -113,24 +119,36 @@ __device__ void fill_fragment(Fragment &matrix, const Value &value) {
     for (int i = 0; i < Fragment::num_elements; i++) matrix.x[i] = element;
 }
 
+template <typename T> struct alignas(4) __word {
+    T x[4 / sizeof(T)];
+};
+
+// Loads the neighbours along K that share a register, and makes the fragment's copies of them.
+template <int Packed, bool AreAdjacent, int Distinct, int Count, typename T>
+__device__ void __load_register(T *to, const T *from, unsigned step) {
+    if constexpr (Packed > 1 && AreAdjacent) {
+        __word<T> word = *(const __word<T> *)from;
+        UNROLLED(copy, Count / Distinct, *(__word<T> *)(to + copy * Distinct) = word)
+    } else {
+        UNROLLED(i, Packed, T element = from[i * step]; UNROLLED(copy, Count / Distinct, to[copy * Distinct + i] = element))
+    }
+}
+
 template <typename Use, int M, int N, int K, typename T, typename Layout, typename Stored>
 __device__ void load_matrix_sync(fragment<Use, M, N, K, T, Layout> &matrix, const Stored *from,
                                  unsigned stride) {
     static_assert(__is_same(Stored, typename __element<T>::stored), "the matrix has another type than the fragment");
     static_assert(!__is_same(Use, accumulator), "loading an accumulator needs mem_row_major or mem_col_major");
     typedef __operand<Use, M, N, K, T> held;
+    constexpr int count = fragment<Use, M, N, K, T, Layout>::num_elements;
     constexpr bool along_k = __is_same(Use, matrix_a) == __is_same(Layout, row_major);
     __require_layout<along_k ? K : held::lines>(from, stride);
     __simt_sync_warp(__warp_lanes());
     unsigned line_step = along_k ? stride : 1, k_step = along_k ? 1 : stride;
     from += __simt_lane() % 32 / 4 * line_step + __simt_lane() % 4 * held::packed * k_step;
-    for (unsigned block = 0; block < held::lines / 8; block++)
-        for (unsigned run = 0; run < held::runs; run++) {
-            auto *to = matrix.x + held::first(block, run);
-            auto *start = from + block * 8 * line_step + run * 4 * held::packed * k_step;
-            for (unsigned i = 0; i < held::packed; i++) to[i] = start[i * k_step];
-        }
-    for (int i = held::distinct; i < matrix.num_elements; i++) matrix.x[i] = matrix.x[i - held::distinct];
+    UNROLLED(block, held::lines / 8, UNROLLED(run, held::runs,
+        __load_register<held::packed, along_k, held::distinct, count>(
+            matrix.x + held::first(block, run), from + block * 8 * line_step + run * 4 * held::packed * k_step, k_step)))
     __simt_sync_warp(__warp_lanes());
 }
 
@@ -152,46 +170,45 @@ __device__ void store_matrix_sync(T *to, const fragment<accumulator, M, N, K, T>
     __simt_sync_warp(__warp_lanes());
 }
 
-// Widens a lane's part of A or B, and sorts it by block and then along K.
-template <typename Wide, typename Use, int M, int N, int K, typename T, typename Layout>
-__device__ void __unpack(Wide *to, const fragment<Use, M, N, K, T, Layout> &matrix) {
+template <typename Wide, int Count> struct __part {
+    Wide x[Count];
+};
+
+// Widens a lane's part of one block of A or B, in order along K.
+template <unsigned Block, typename Use, int M, int N, int K, typename T, typename Layout>
+__device__ auto __unpack(const fragment<Use, M, N, K, T, Layout> &matrix) {
     typedef __operand<Use, M, N, K, T> held;
-    for (unsigned block = 0; block < held::lines / 8; block++)
-        for (unsigned run = 0; run < held::runs; run++) {
-            auto *from = matrix.x + held::first(block, run);
-            for (unsigned i = 0; i < held::packed; i++) *to++ = __element<T>::widen(from[i]);
-        }
+    __part<decltype(__element<T>::widen(matrix.x[0])), K / 4> part;
+    UNROLLED(k, K / 4, part.x[k] = __element<T>::widen(matrix.x[held::first(Block, k / held::packed) + k % held::packed]))
+    return part;
+}
+
+// Gives one of the two sums that a lane holds of a tile.
+template <typename D, unsigned Odd, typename Wide, int Count, typename C>
+__device__ D __add_products(__simt_u64 lanes, __part<Wide, Count> rows, __part<Wide, Count> columns, C before, bool saturates) {
+    Wide sum = __is_same(C, int) ? 0 : __element<C>::widen(before);
+    UNROLLED(k, Count, sum = __simt_mma(lanes, rows.x[k], columns.x[k], sum, Odd))
+    if constexpr (__is_same(C, int)) {
+        long long whole = (long long)before + (int)sum;
+        return saturates ? llmin(llmax(whole, -0x80000000LL), 0x7fffffff) : whole;
+    } else {
+        return sum;
+    }
 }
 
 template <int M, int N, int K, typename D, typename T, typename LayoutA, typename LayoutB, typename C>
 __device__ void __multiply(fragment<accumulator, M, N, K, D> &d, const fragment<matrix_a, M, N, K, T, LayoutA> &a,
                            const fragment<matrix_b, M, N, K, T, LayoutB> &b,
                            const fragment<accumulator, M, N, K, C> &c, bool saturates) {
-    constexpr unsigned packed = __operand<matrix_a, M, N, K, T>::packed, part = K / 4;
+    // A wide product is made as the transpose of a tall one.
     constexpr unsigned long_blocks = (M < N ? N : M) / 8, short_blocks = (M < N ? M : N) / 8;
-    decltype(__element<T>::widen(a.x[0])) long_side[long_blocks * part], short_side[short_blocks * part];
-    __unpack(M < N ? short_side : long_side, a);
-    __unpack(M < N ? long_side : short_side, b);
-    // In each tile, a lane's two sums share a line of the long side, and have neighbouring ones of the short.
+    decltype(__unpack<0>(a)) long_side[long_blocks], short_side[short_blocks];
+    UNROLLED(i, M / 8, (M < N ? short_side : long_side)[i] = __unpack<i>(a))
+    UNROLLED(i, N / 8, (M < N ? long_side : short_side)[i] = __unpack<i>(b))
     __simt_u64 lanes = __warp_lanes();
-    unsigned shared_holders = __simt_lane() & 28, own_holders = __simt_lane() % 4 * 8;
-    for (unsigned tile = 0; tile < M * N / 64; tile++) {
-        auto first = __element<C>::widen(c.x[2 * tile]), second = __element<C>::widen(c.x[2 * tile + 1]);
-        auto *shared = long_side + tile % long_blocks * part, *own = short_side + tile / long_blocks * part;
-        for (unsigned k = 0; k < K; k++) {
-            unsigned place = k / (4 * packed) * packed + k % packed, holder = k / packed % 4;
-            auto factor = __simt_shuffle(lanes, shared[place], shared_holders + holder, 32), mine = own[place];
-            first += factor * __simt_shuffle(lanes, mine, own_holders + holder, 32);
-            second += factor * __simt_shuffle(lanes, mine, own_holders + holder + 4, 32);
-        }
-        if constexpr (__is_same(D, int))
-            if (saturates) {
-                first = llmin(llmax(first, -0x80000000LL), 0x7fffffff);
-                second = llmin(llmax(second, -0x80000000LL), 0x7fffffff);
-            }
-        d.x[2 * tile] = first;
-        d.x[2 * tile + 1] = second;
-    }
+    UNROLLED(tile, M * N / 64, UNROLLED(odd, 2,
+        d.x[2 * tile + odd] = __add_products<D, odd>(
+            lanes, long_side[tile % long_blocks], short_side[tile / long_blocks], c.x[2 * tile + odd], saturates)))
 }
 
 template <typename T, typename Sum> constexpr bool __can_accumulate() {
