@@ -46,6 +46,23 @@ def refuse(call: Call, what: Pointer) -> None:
     raise UnsupportedError(call.memory.string(what).decode(errors="replace"))
 
 
+@runtime_call("refuse_library")
+def refuse_library(call: Call, path: Pointer) -> None:
+    name = call.memory.string(path, 4096).decode(errors="replace")
+    raise UnsupportedError(
+        f"dlopen of {name!r}: simtdbg loads nothing, and stands in only for libcuda and libnvrtc"
+    )
+
+
+@runtime_call("lacking_function")
+def point_to_lacking_function(call: Call, name: Pointer) -> int:
+    """Returns a pointer that is not null, and that is refused when it is called."""
+    reason = f"simtdbg's library lacks {call.memory.string(name).decode(errors='replace')!r}"
+    pointer = call.static_string(reason.encode())
+    call.state.stand_ins[pointer] = reason
+    return pointer
+
+
 @runtime_call("overwritten_while_read", on_device=True)
 def report_early_write(call: Call, reader: Pointer, line: Int, memory: Pointer) -> None:
     """Reports a race that PTX's own code has found: memory changed before the wait for a read of it."""

@@ -71,8 +71,10 @@ class Runtime:
         flush_device_output(self._context)
 
     def refuse_missing_data(self) -> None:
-        """Raises if the program has gone past the end of a table that CUDA has more of. That is no fault."""
-        tables, machine = self.state.shortened_tables, self._context.machine
+        """Raises if what looks like a fault only reached for a part of a table, or a function,
+        that CUDA has.
+        """
+        tables, machine = self.state.stand_ins, self._context.machine
         for fault in machine.log.faults() if tables else ():
             region = fault.region
             if (

@@ -266,12 +266,29 @@ class RuntimeSource(NamedTuple):
     log: str = ""
 
 
+class JitLink(NamedTuple):
+    """One of nvJitLink's links."""
+
+    options: tuple[str, ...]
+    inputs: tuple[tuple[str, str], ...] = ()  # the name and the text of each
+    has_lto_input: bool = False
+    image: str = ""  # once it is complete
+    log: str = ""
+
+
 class FftLayout(NamedTuple):
     """Where a transform's input or output lies, in elements."""
 
     extents: tuple[int, ...]  # of the storage, along all axes but the first
     stride: int
     distance: int  # between the members of the batch
+
+
+class FftCallback(NamedTuple):
+    kernel: int = 0  # the library's, which calls `function`; 0 if there is no callback
+    function: int = 0
+    info: int = 0
+    shared: int = 0  # bytes
 
 
 class FftPlan(NamedTuple):
@@ -281,6 +298,61 @@ class FftPlan(NamedTuple):
     batch: int = 1
     layouts: tuple[FftLayout, FftLayout] | None = None
     gpus: tuple[int, ...] = ()  # if it is for several
+    callbacks: tuple[FftCallback, ...] = (FftCallback(), FftCallback())  # to load, and to store
+
+
+class Communicator(NamedTuple):
+    returns_errors: bool = False
+    periods: tuple[bool, ...] | None = None  # of its axes, if it is Cartesian
+
+
+class Datatype(NamedTuple):
+    """An `MPI_Datatype`."""
+
+    runs: tuple[
+        tuple[int, int], ...
+    ]  # the offset and the size of each stretch of bytes, in the message's order
+    size: int
+    lower: int
+    extent: int
+    alignment: int = 1
+    kind: str = ""  # of a predefined one, for reductions
+    is_committed: bool = False
+
+
+class MessageBuffer(NamedTuple):
+    pointer: int
+    length: int  # in elements
+    type: Datatype
+
+
+class Message(NamedTuple):
+    """What the one rank has sent to itself, and not received yet."""
+
+    communicator: int
+    tag: int
+    buffer: MessageBuffer
+    is_copy: bool = False  # whether the buffer is MPI's own, as it is once the send is complete
+    is_matched: bool = False
+
+
+class Sending(NamedTuple):
+    message: int
+    is_synchronous: bool
+
+
+class Receiving(NamedTuple):
+    communicator: int
+    tag: int
+    buffer: MessageBuffer
+    message: int = 0  # once one has matched
+
+
+class Collective(NamedTuple):
+    """The copy that a collective comes to with one rank. A request for `MPI_PROC_NULL` has neither end."""
+
+    source: MessageBuffer | None = None
+    target: MessageBuffer | None = None
 
 
 class LastError(NamedTuple):
@@ -336,8 +408,8 @@ class State:
     file_images: dict[str, FileImage | None] = field(default_factory=dict)  # None for a removed file
     environment: dict[bytes, bytes | None] = field(default_factory=dict)  # the program's own changes
     strings: dict[tuple[bytes, Space], int] = field(default_factory=dict)  # handed to the program
-    # Those of them that CUDA has more of, with the name of what lies beyond their end.
-    shortened_tables: dict[int, str] = field(default_factory=dict)
+    # Those of them that stand for a longer table or for a function, with the name of what simtdbg lacks.
+    stand_ins: dict[int, str] = field(default_factory=dict)
     device_output: list[bytes] = field(default_factory=list)
     device_output_bytes: int = 0
 
@@ -374,7 +446,17 @@ class State:
     modules: dict[int, tuple[str, str]] = field(default_factory=dict)  # the name and the text of each
     links: dict[int, tuple[tuple[str, str], ...]] = field(default_factory=dict)  # their inputs, likewise
     runtime_sources: dict[int, RuntimeSource] = field(default_factory=dict)
+    jit_links: dict[int, JitLink] = field(default_factory=dict)
     fft_plans: dict[int, FftPlan] = field(default_factory=dict)
+    # Between a callback and its transform: by the plan, the stream's record, and whether it stores.
+    fft_buffers: dict[tuple[int, int, bool], int] = field(default_factory=dict)
+
+    mpi_phase: int = 0  # 1 after `MPI_Init`, and 2 after `MPI_Finalize`
+    communicators: dict[int, Communicator] = field(default_factory=dict)
+    datatypes: dict[int, Datatype] = field(default_factory=dict)  # the derived ones
+    mpi_operations: set[int] = field(default_factory=set)  # the program's own
+    messages: dict[int, Message] = field(default_factory=dict)  # in the order of their sends
+    mpi_requests: dict[int, Sending | Receiving | Collective] = field(default_factory=dict)  # likewise
 
     streams: dict[int, Stream] = field(default_factory=dict)
     stream_attributes: dict[tuple[int, int], bytes] = field(default_factory=dict)  # by record and number

@@ -60,7 +60,7 @@ USUAL_C_HEADERS = ("stdint.h", "unistd.h", "stdio.h", "fcntl.h", "inttypes.h")
 # Headers of CUDA 12 that CUDA 13 has in another place.
 MOVED_HEADERS = {name: f"nvtx3/{name}" for name in ("nvToolsExt.h", "nvToolsExtCuda.h", "nvToolsExtCudaRt.h")}
 # The libraries that are installed apart from nvcc. Their names need no `#include`.
-INSTALLED_APART = ("nvrtc", "cublas", "curand", "cufft")
+INSTALLED_APART = ("nvrtc", "cublas", "curand", "cufft", "cusolver", "nvJitLink", "nvjpeg", "mpi")
 MOST_ARGUMENTS = 7  # what a parameter pack counts as
 # Names that the compilers know without any header.
 BUILT_INS = r"__(builtin_|u?int128_t|nv_atomic|NV_ATOMIC|NV_THREAD_SCOPE|sync_|atomic_|ATOMIC_)"

@@ -22,7 +22,9 @@ def test_output(path, tmp_path, monkeypatch):
         assert [fault for fault in run.faults if fault.kind.name != "LEAK"] == []
 
 
-@pytest.mark.parametrize("name", ["device/graphs", "derived/graph_nodes", "device/nested", "host/posix"])
+@pytest.mark.parametrize(
+    "name", ["device/graphs", "derived/graph_nodes", "device/nested", "host/posix", "host/mpi"]
+)
 def test_a_run_resumes_from_any_checkpoint(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     run = start(compile_source((HERE / f"{name}.cu").read_text()), checks=True)

@@ -1,9 +1,14 @@
-"""The driver API and NVRTC."""
+"""The driver API, NVRTC, nvJitLink and `dlopen`."""
+
+import re
+import shutil
 
 import pytest
 
 import simtdbg
-from tests.support import run_source
+from simtdbg.base.errors import UnsupportedError
+from simtdbg.frontends.cuda.library import HEADERS, library_index
+from tests.support import compile_source, run_source, start
 
 PTX = """
 .version 8.0
@@ -134,3 +139,84 @@ def test_two_files_of_ptx_are_linked_and_a_bad_one_is_logged():
         printf("%d", *out);
     }}"""
     assert run_source(source).stdout == "218 1 7"
+
+
+def test_nvjitlink_links_sources_and_fails_as_the_real_one_does():
+    source = r"""#include <cuda.h>
+    #include <nvJitLink.h>
+    #include <nvrtc.h>
+    #include <stdio.h>
+    #include <string.h>
+    #define SHOW(call) printf("%d ", call)
+    nvJitLinkHandle linker; char text[2000]; size_t size;
+    void add(const char *source, nvJitLinkInputType type = NVJITLINK_INPUT_LTOIR) {
+        nvrtcProgram program; const char *options[] = {"-dlto", "-rdc=true"};
+        nvrtcCreateProgram(&program, source, "part.cu", 0, 0, 0), nvrtcCompileProgram(program, 2, options);
+        nvrtcGetLTOIRSize(program, &size), nvrtcGetLTOIR(program, text);
+        SHOW(nvJitLinkAddData(linker, type, text, size, "part"));
+    }
+    const char *options[] = {"-lto", "-arch=sm_90", "-what"},
+        *callee = "__device__ int f(int x) { return 21 * x; }",
+        *caller = "extern __device__ int f(int); extern \"C\" __global__ void k(int *p) { *p = f(2); }";
+    int main() {
+        SHOW(nvJitLinkCreate(&linker, 1, options)), SHOW(nvJitLinkCreate(&linker, 3, options));
+        nvJitLinkCreate(&linker, 1, options + 1), add(caller);
+        nvJitLinkCreate(&linker, 2, options), add(caller, NVJITLINK_INPUT_PTX), add(caller);
+        SHOW(nvJitLinkComplete(linker)), nvJitLinkGetErrorLog(linker, text), SHOW(!!strstr(text, "f(int)"));
+        nvJitLinkCreate(&linker, 2, options), add(caller), add(callee, NVJITLINK_INPUT_ANY);
+        SHOW(nvJitLinkGetLinkedCubinSize(linker, &size)), SHOW(nvJitLinkComplete(linker));
+        SHOW(nvJitLinkGetLinkedPtxSize(linker, &size)), SHOW(nvJitLinkGetLinkedCubin(linker, text));
+        SHOW(nvJitLinkDestroy(&linker)), SHOW(nvJitLinkDestroy(&linker));
+        CUmodule module; CUfunction kernel; int *out; void *arguments[] = {&out};
+        cuModuleLoadData(&module, text), cuModuleGetFunction(&kernel, module, "k"),
+        cudaMallocManaged(&out, 4);
+        cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, 0, arguments, 0), cuCtxSynchronize(), printf("%d", *out);
+    }"""
+    assert run_source(source).stdout == "2 1 6 3 0 4 1 0 0 6 0 3 0 0 3 42"
+
+
+def test_nvrtc_takes_a_copy_of_the_toolkits_header_for_that_header(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(HEADERS / "cooperative_groups.h", tmp_path)
+    kernel = (
+        r"#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_thread_block(); }"
+    )
+    body = f'nvrtcProgram p; nvrtcCreateProgram(&p, "{kernel}", 0, 0, 0, 0); OK(nvrtcCompileProgram(p, 0, 0))'
+    assert run(body).stdout == "256 256"
+
+
+def test_dlopen_stands_in_for_the_driver_and_refuses_the_rest():
+    program = compile_source(r"""#include <cuda.h>
+    #include <dlfcn.h>
+    #include <stdio.h>
+    int main(int count, char **words) {
+        void *driver = dlopen(words[1], RTLD_NOW), *destroy;
+        CUcontext context, current; CUdeviceptr data;
+        ((CUresult(*)(CUcontext *, unsigned, CUdevice))dlsym(driver, "cuCtxCreate_v2"))(&context, 0, 0);
+        cuCtxGetCurrent(&current), printf("%d %d ", current == context, !dlsym(driver, "other"));
+        printf("%s ", dlerror()), printf("%d ", !dlerror());
+        printf("%d ", ((decltype(&cuMemAlloc))dlsym(driver, words[2]))(&data, 4));
+        auto find = (decltype(&cuGetProcAddress))dlsym(driver, "cuGetProcAddress_v2");
+        find("cuMemFree", &destroy, 12000, 0, 0);
+        printf("%d ", ((decltype(&cuMemFree))destroy)(data)), printf("%d ", dlclose(driver));
+        printf("%d", dlclose(driver));
+    }""")
+    good = start(program, args=["/usr/lib/libcuda.so.1", "cuMemAlloc_v2"], checks=True)
+    assert good.execution.finish() and not good.faults
+    assert good.stdout == "1 1 libcuda.so: undefined symbol: other 1 0 0 0 -1"
+    for args, line, name in (
+        (["libm.so.6", ""], 5, "libm.so.6"),
+        (["libcuda.so", "cuMemAlloc"], 10, "cuMemAlloc"),
+    ):
+        with pytest.raises(UnsupportedError, match=f"'{name}'") as refusal:
+            start(program, args=args).execution.finish()
+        assert refusal.value.span.line == line
+
+
+def test_dlsym_finds_every_function_of_the_driver_and_of_nvrtc():
+    index, table = library_index(), (HEADERS.parent / "library/cuda/dynamic_loading.h").read_text()
+    names = {name for name in index.namespaces[""] if re.match("(cu|nvrtc)[A-Z]", name)}
+    own = {
+        name for name in names if re.search("driver|nvrtc", index.file_of(index.namespaces[""][name][0]).name)
+    }
+    assert own - set(re.findall(r"[a-zA-Z0-9]+", table)) == {"nvrtcResult", "nvrtcProgram"}  # types

@@ -5,6 +5,7 @@ import os
 import shlex
 import sys
 from argparse import ArgumentParser
+from contextlib import suppress
 from pathlib import Path
 
 from simtdbg.base.cache import cache_directory
@@ -15,13 +16,15 @@ RUN_VARIABLE = "SIMTDBG_RUN"
 VERSION = "12.8.0"  # as the library's headers say
 HOST_VERSION = "12.2.0"
 HOST_COMPILERS = ("cc", "gcc", "clang", "c++", "g++", "clang++")
+MPI_COMPILERS = {"mpicc": "cc", "mpicxx": "c++", "mpic++": "c++"}
 TOOLS = ("nvcc", "__nvcc_device_query", *HOST_COMPILERS)
 # A build must find these, although they are empty. What simtdbg lacks of them is refused when it is called.
 LIBRARIES = frozenset(
     """cuda cudart cudart_static cudadevrt culibos cublas cublas_static cublasLt cublasLt_static curand
     curand_static cufft cufft_static cufftw cusolver cusolver_static cusparse cusparse_static nvrtc
     nvJitLink nvToolsExt nvjpeg nvidia-ml cudnn nccl nppc nppial nppicc nppidei nppif nppig nppim nppist
-    nppisu nppitc npps c m dl rt pthread gomp omp stdc++ stdc++fs gcc gcc_s atomic""".split()
+    nppisu nppitc npps mpi mpi_cxx mpich
+    c m dl rt pthread gomp omp stdc++ stdc++fs gcc gcc_s atomic""".split()
 )
 # CMake can change a search path only in an ELF file, and these executables need none.
 _CMAKE_SETTINGS = """set(CMAKE_SKIP_RPATH ON CACHE BOOL "")
@@ -66,6 +69,7 @@ def install() -> None:
         if place.exists() and place.stat().st_uid not in (0, os.geteuid()):
             raise UsageError(f"{place} belongs to another user; set SIMTDBG_CACHE to a folder of your own")
     files = {f"bin/{tool}": f"#!/bin/sh\n{script(tool)}\n" for tool in TOOLS}
+    files |= {f"bin/{name}": files[f"bin/{tool}"] for name, tool in MPI_COMPILERS.items()}
     files["toolchain.cmake"] = _CMAKE_SETTINGS
     for name in LIBRARIES:
         files[f"lib64/lib{name}.{'a' if name.endswith(('static', 'devrt', 'libos')) else 'so'}"] = "!<arch>\n"
@@ -77,10 +81,20 @@ def install() -> None:
         if not (os.access(path, os.X_OK) and path.read_bytes() == os.fsencode(text)):
             write_atomically(path, os.fsencode(text))
             path.chmod(0o755)
-    try:
-        (root / "include").symlink_to(_HEADERS)
-    except FileExistsError:
-        pass
+    _link_headers(root / "include")
+
+
+def _link_headers(include: Path) -> None:
+    """Lays the headers out as CUDA 12 does, and adds `cccl/`, to which CUDA 13 has moved libcu++.
+
+    The library takes programs for either version, and their builds copy these folders for NVRTC.
+    """
+    if include.is_symlink():  # as an earlier simtdbg left it
+        include.unlink(missing_ok=True)
+    (include / "cccl").mkdir(parents=True, exist_ok=True)
+    for name in (*os.listdir(_HEADERS), "cccl/cuda", "cccl/nv"):
+        with suppress(FileExistsError):
+            (include / name).symlink_to(_HEADERS / name.removeprefix("cccl/"))
 
 
 def environment() -> dict[str, str]:

@@ -28,7 +28,11 @@ _LIBRARIES = {
     "cublasXt.h": ["libraries/blas_xt.h"],
     "nvrtc.h": ["cuda/nvrtc.h"],
     "cufft.h": ["libraries/fft.h"],
-    "cufftXt.h": ["libraries/fft_devices.h"],
+    "cufftXt.h": ["libraries/fft_devices.h", "libraries/fft_callbacks.h"],
+    "cusolver_common.h": [],
+    "cusolverDn.h": ["libraries/solver.h"],
+    "nvJitLink.h": ["libraries/jit_link.h"],
+    "mpi.h": ["libraries/mpi.h"],
     "curand.h": ["libraries/random_host.h"],
     "curand_kernel.h": [f"libraries/random_{part}.h" for part in ("device", "mrg", "sobol", "poisson")],
 }
@@ -119,7 +123,7 @@ def _declarator(type: DataType, name: str) -> str:
     return (
         _declarator(type.element, f"{name}[{type.length}]")
         if isinstance(type, ArrayType)
-        else f"{type.name} {name}"
+        else f"__typeof__({type.name}) {name}"  # which suits a function's type too
     )
 
 

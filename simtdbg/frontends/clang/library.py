@@ -15,10 +15,10 @@ _UNDECLARED = re.compile(r"(?:undeclared identifier|no template named) '((?:__|c
 VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[1-4]")
 # The library's structs that glibc's and NVIDIA's headers lay out in the same way. A test holds them to that.
 SAME_LAYOUT = frozenset(
-    "dim3 timespec timeval timezone tm div_t ldiv_t lldiv_t option utsname cudaExtent cudaPos cudaPitchedPtr "
-    "cudaChannelFormatDesc cudaMemcpy3DParms cudaPointerAttributes cudaFuncAttributes cudaMemLocation "
-    "cudaKernelNodeParams cudaMemsetParams cudaHostNodeParams cudaMemAccessDesc cudaLaunchConfig_t "
-    "cudaGraphNodeParams cudaGraphEdgeData_st cudaGraphExecUpdateResultInfo_st "
+    "dim3 timespec timeval timezone tm div_t ldiv_t lldiv_t option utsname dirent cudaExtent cudaPos "
+    "cudaPitchedPtr cudaChannelFormatDesc cudaMemcpy3DParms cudaPointerAttributes cudaFuncAttributes "
+    "cudaMemLocation cudaKernelNodeParams cudaMemsetParams cudaHostNodeParams cudaMemAccessDesc "
+    "cudaLaunchConfig_t cudaGraphNodeParams cudaGraphEdgeData_st cudaGraphExecUpdateResultInfo_st "
     "cudaMemAllocNodeParams cudaMemPoolProps cudaMemcpy3DPeerParms cudaIpcMemHandle_t "
     "cudaIpcEventHandle_t cudaResourceDesc cudaTextureDesc cudaLaunchAttributeValue "
     "CUlaunchConfig CUtensorMap CUctxCreateParams CUmemAllocationProp CUmemAccessDesc CUmemLocation "

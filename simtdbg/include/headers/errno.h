@@ -20,6 +20,7 @@
 #define EDOM 33
 #define ERANGE 34
 #define ENOSYS 38
+#define ENOTEMPTY 39
 #define EOVERFLOW 75
 #define ETIMEDOUT 110
 #define errno errno

@@ -31,6 +31,14 @@ def enumerators(header: str, enum: str = "") -> dict[int, Enumerator]:
 
 
 @cache
+def macros(header: str) -> dict[str, tuple[int, str]]:
+    """Returns the lines of the form `#define name number  // comment` in a header that programs include."""
+    text = (LIBRARY.parent / "headers" / header).read_text("utf-8")
+    rows = re.findall(r"^#define (\w+) \(?(-?\d\w*)\)?(?: +// (.*))?$", text, re.MULTILINE)
+    return {name: (int(number, 0), comment) for name, number, comment in rows}
+
+
+@cache
 def members(header: str) -> list[Member]:
     """Returns the header's lines of the form `type name;
 

@@ -45,35 +45,42 @@ def _module(call: Call, handle: int) -> tuple[Compilation, FloatOptions]:
         call.state.modules[handle],
     )
     if (handle, text) not in known:
-        if text.startswith(nvrtc.IMAGE_MARK):
-            known[handle, text] = nvrtc.compile_image(call, text)
-        else:
-            known[handle, text] = _compile_ptx(call, _parts_of(name, text)), FloatOptions()
+        known[handle, text] = compile_parts(call, _parts_of(name, text))
     return known[handle, text]
 
 
-def _compile_ptx(call: Call, parts: Sequence[tuple[str, str]]) -> Compilation:
-    return compile_files(
-        [SourceFile(*each) for each in parts], CompileOptions(files=nvrtc.files_for(call, {}))
-    )
+def compile_parts(call: Call, parts: Sequence[tuple[str, str]]) -> tuple[Compilation, FloatOptions]:
+    """Compiles files of PTX, or else images of NVRTC, as one module. Each part is a name and a text."""
+    images = [text for _, text in parts if nvrtc.is_image(text)]
+    if not images:
+        options = CompileOptions(files=nvrtc.files_for(call, {}))
+        return compile_files([SourceFile(*each) for each in parts], options), FloatOptions()
+    if len(images) < len(parts):
+        raise UnsupportedError("linking what simtdbg's NVRTC or nvcc has made with real PTX")
+    return nvrtc.compile_images(call, images)
+
+
+def linked_image(parts: Sequence[tuple[str, str]]) -> str:
+    """Returns an image that only simtdbg can load: its inputs, as text."""
+    return _LINKED_MARK + json.dumps([each for part in parts for each in _parts_of(*part)])
 
 
 def _parts_of(name: str, text: str) -> list[tuple[str, str]]:
-    """Returns the names and the texts of the files of PTX that an image is made of."""
+    """Returns the names and the texts of the files that an image is made of."""
     if not text.startswith(_LINKED_MARK):
         return [(name, text)]
     try:
         (first, *rest) = json.loads(text.removeprefix(_LINKED_MARK))
         return [(_ptx_name(str(each)), str(part)) for each, part in (first, *rest)]
     except (ValueError, TypeError):
-        raise CompileError("what cuLinkComplete gave has been changed") from None
+        raise CompileError("what the link gave has been changed") from None
 
 
 def _ptx_name(name: str) -> str:
     return name if PurePath(name).suffix == ".ptx" else f"{name}.ptx"
 
 
-def _read_image(call: Call, data: bytes, path: int, default_name: str) -> tuple[str, str]:
+def read_image(call: Call, data: bytes, path: int, default_name: str) -> tuple[str, str]:
     if data.startswith(_BINARIES):
         raise UnsupportedError("a module of machine code; build it with nvcc -ptx")
     name = _ptx_name(call.memory.string(path).decode(errors="replace") if path else default_name)
@@ -86,7 +93,7 @@ def _read_image(call: Call, data: bytes, path: int, default_name: str) -> tuple[
 def load_module(call: Call, result: Pointer, image: Pointer, path: Pointer) -> None:
     require(image, "the image is null")
     handle = call.state.new_handle()
-    call.state.modules[handle] = _read_image(call, call.memory.string(image), path, f"module{handle}")
+    call.state.modules[handle] = read_image(call, call.memory.string(image), path, f"module{handle}")
     try:
         _module(call, handle)
     except CompileError as error:
@@ -123,12 +130,12 @@ def add_to_link(
 ) -> None:
     require(image and size, "the data is null or empty")
     inputs = _inputs_of(call, handle)
-    name, text = _read_image(call, call.memory.string(image, size), path, f"input{handle}-{len(inputs)}")
-    if not text.startswith(nvrtc.IMAGE_MARK):
+    name, text = read_image(call, call.memory.string(image, size), path, f"input{handle}-{len(inputs)}")
+    if not nvrtc.is_image(text):
         if type != _PTX_INPUT:
             raise UnsupportedError("linking another kind of input than PTX")
         try:
-            _compile_ptx(call, [(name, text)])
+            compile_parts(call, [(name, text)])
         except CompileError as error:
             reason = f"{error.span}: {error.message}"
             if log and room:
@@ -139,13 +146,9 @@ def add_to_link(
 
 @runtime_call("cuLinkComplete")
 def complete_link(call: Call, handle: Handle, result: Pointer, size: Pointer) -> None:
-    """Gives an image that only simtdbg can load: its inputs, as text."""
     inputs = _inputs_of(call, handle)
     require(inputs, "nothing has been added")
-    is_source = any(text.startswith(nvrtc.IMAGE_MARK) for _, text in inputs)
-    if is_source and len(inputs) > 1:
-        raise UnsupportedError("linking what simtdbg's NVRTC or nvcc has made with other inputs")
-    image = (inputs[0][1] if is_source else _LINKED_MARK + json.dumps(inputs)).encode()
+    image = linked_image(inputs).encode()
     call.answer(result, "Q", call.static_string(image))
     if size:
         call.store(size, "Q", len(image) + 1)
@@ -183,7 +186,7 @@ def get_variable(call: Call, result: Pointer, size: Pointer, handle: Handle, nam
     if isinstance(compilation, UntypedCompilation):
         found = compilation.variable(wanted)
     else:
-        names = nvrtc.kernel_names(compilation, call.state.modules[handle][1])
+        names = nvrtc.kernel_names(compilation, [text for _, text in _parts_of(*call.state.modules[handle])])
         items = reachable(*map(compilation.kernel, names))
         found = next((each for each in items if isinstance(each, Static) and each.name == wanted), None)
     if found is None:

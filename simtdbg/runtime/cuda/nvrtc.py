@@ -7,10 +7,13 @@ PTX.
 import json
 import os
 import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
 
-from simtdbg.base.errors import CompileError
+from simtdbg.base.errors import CompileError, UndefinedError, UnsupportedError
 from simtdbg.base.inputs import InputFiles
 from simtdbg.base.source import SourceFile
 from simtdbg.frontends import Compilation, CompileOptions, compile_files
@@ -22,7 +25,9 @@ from simtdbg.runtime.state import RuntimeSource
 
 IMAGE_MARK = "// Compiled by simtdbg's NVRTC from: "
 _OPTION = re.compile(
-    r"--?(D|U|I|define-macro|undefine-macro|include-path|arch|gpu-architecture|std|fmad|ftz)[= ]?(.*)", re.S
+    r"--?(D|U|I|define-macro|undefine-macro|include-path|arch|gpu-architecture|std|fmad|ftz|prec-div"
+    r"|prec-sqrt)[= ]?(.*)",
+    re.S,
 )
 _SHORT = {"define-macro": "D", "undefine-macro": "U", "include-path": "I", "gpu-architecture": "arch"}
 
@@ -68,13 +73,29 @@ def _source_of(image: str) -> RuntimeSource:
         raise CompileError("what NVRTC gave has been changed") from None
 
 
-def kernel_names(compilation: Compilation, image: str) -> list[str]:
+def is_image(text: str) -> bool:
+    return text.startswith(IMAGE_MARK)
+
+
+def is_lto(image: str) -> bool:
+    return any(each.lstrip("-") in ("dlto", "dlink-time-opt") for each in _source_of(image).options)
+
+
+def _image_of(source: RuntimeSource) -> str:
+    return f"{IMAGE_MARK}{json.dumps(source[:5])}\n"
+
+
+def with_options(image: str, options: Sequence[str]) -> str:
+    source = _source_of(image)
+    return _image_of(source._replace(options=(*source.options, *options)))
+
+
+def kernel_names(compilation: Compilation, images: Sequence[str]) -> list[str]:
     """Returns the kernels that are no templates, and the instances that name expressions ask for."""
     kernels = compilation.kernels()
     templates = {each.name for each in kernels if each.is_template}
-    asked = (
-        each for each in map(_lowered, _source_of(image).names) if each.partition("<")[0].strip() in templates
-    )
+    expressions = (_lowered(each) for image in images for each in _source_of(image).names)
+    asked = (each for each in expressions if each.partition("<")[0].strip() in templates)
     names = [each.name for each in kernels if not each.is_template]
     return [*(each for each in names if names.count(each) == 1), *asked]
 
@@ -83,8 +104,23 @@ def _lowered(expression: str) -> str:
     return expression.strip().removeprefix("&").strip()
 
 
-def compile_image(call: Call, image: str) -> tuple[Compilation, FloatOptions]:
-    source, given = _source_of(image), dict[str, list[str]]()
+def compile_images(call: Call, images: Sequence[str]) -> tuple[Compilation, FloatOptions]:
+    """Compiles the sources of some images as one program."""
+    per_file, floats = dict[SourceFile, CompileOptions](), set[FloatOptions]()
+    for number, source in enumerate(map(_source_of, images), 1):
+        name = source.name if source.name.endswith((".cu", ".cuh")) else f"{source.name}.cu"
+        if any(each.name == name for each in per_file):  # the debugger tells files apart by their names
+            name = f"{name.rpartition('.')[0]}-{number}.cu"
+        per_file[SourceFile(name, source.text)], own = _options_of(call, source)
+        floats.add(own)
+    if len(floats) > 1:
+        raise UnsupportedError("linking modules that were compiled with different floating-point options")
+    options = max(per_file.values(), key=lambda each: each.cuda_arch)
+    return compile_files([*per_file], replace(options, per_file=per_file)), floats.pop()
+
+
+def _options_of(call: Call, source: RuntimeSource) -> tuple[CompileOptions, FloatOptions]:
+    given = dict[str, list[str]]()
     for found in filter(None, map(_OPTION.fullmatch, source.options)):
         given.setdefault(_SHORT.get(found[1], found[1]), []).append(found[2])
     macros = (each.partition("=") for each in given.get("D", ()))
@@ -99,10 +135,12 @@ def compile_image(call: Call, image: str) -> tuple[Compilation, FloatOptions]:
         files=files_for(call, dict(source.headers)),
     )
     is_fast = any(each.lstrip("-") == "use_fast_math" for each in source.options)
-    fuses, flushes = "false" not in given.get("fmad", ()), is_fast or "true" in given.get("ftz", ())
-    name = source.name if source.name.endswith((".cu", ".cuh")) else f"{source.name}.cu"
-    compilation = compile_files([SourceFile(name, source.text)], options)
-    return compilation, FloatOptions(fuses, flushes, not is_fast, not is_fast, is_fast)
+
+    def is_on(option: str, usually: bool) -> bool:
+        return given[option][-1] in ("true", "1") if option in given else usually
+
+    precise = is_on("prec-div", not is_fast), is_on("prec-sqrt", not is_fast)
+    return options, FloatOptions(is_on("fmad", True), is_on("ftz", is_fast), *precise, is_fast)
 
 
 def _text(call: Call, pointer: int) -> str:
@@ -150,11 +188,12 @@ def compile_program(call: Call, handle: Handle, count: Int, options: Pointer) ->
     source = call.state.runtime_sources[handle]._replace(
         options=_texts(call, options, count), image="", log=""
     )
-    image = f"{IMAGE_MARK}{json.dumps(source[:5])}\n"
+    image = _image_of(source)
     try:
-        compilation, _ = compile_image(call, image)
-        for name in kernel_names(compilation, image):
-            compilation.kernel(name)
+        compilation, _ = compile_images(call, [image])
+        for name in kernel_names(compilation, [image]):
+            with suppress(UndefinedError):  # a link may bring it
+                compilation.kernel(name)
     except CompileError as error:
         call.state.runtime_sources[handle] = source._replace(log=f"{error}\n")
         return _Result.COMPILATION
@@ -174,11 +213,14 @@ def get_lowered_name(call: Call, handle: Handle, expression: Pointer, result: Po
 
 
 @runtime_call("nvrtc_output")
-def get_output(call: Call, handle: Handle, is_log: Int, text: Pointer, size: Pointer) -> int:
+def get_output(call: Call, handle: Handle, kind: Int, text: Pointer, size: Pointer) -> int:
+    """`kind` is 0 for the code, 1 for the log, and 2 for LTO-IR, of which there is none without -dlto."""
     source = call.state.runtime_sources.get(handle)
     if source is None or not (text or size):
         return _Result.INVALID_INPUT if source else _Result.INVALID_PROGRAM
-    data = (source.log if is_log else source.image).encode() + b"\0"
+    data = (source.log if kind == 1 else source.image).encode() + b"\0"
+    if kind == 2 and not (source.image and is_lto(source.image)):
+        data = b""
     call.memory.write(text or size, data if text else len(data).to_bytes(8, "little"))
     return 0
 

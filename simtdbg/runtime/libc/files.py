@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import struct
 from functools import partial
 
 from simtdbg.engine import Answer, FaultKind
@@ -13,6 +14,7 @@ from simtdbg.runtime.state import STDIN, OpenFile
 from simtdbg.runtime.system.system import FILE_LIMIT, STANDARD_PATHS
 
 OPEN_FILE_LIMIT = 1024
+_ENTRY = struct.Struct("QqHB256s5x")  # a `dirent`
 
 
 def open_file(call: Call, handle: int) -> OpenFile:
@@ -207,6 +209,38 @@ def clearerr(call: Call, handle: Handle) -> None:
 @runtime_call("remove")
 def remove(call: Call, name: Pointer, error: Pointer) -> int:
     return _outcome(call, call.system.remove(_path(call, name)), error)
+
+
+@runtime_call("mkdir")
+def make_folder(call: Call, name: Pointer, mode: Int, error: Pointer) -> int:
+    return _outcome(call, call.system.make_folder(_path(call, name), mode), error)
+
+
+@runtime_call("rmdir")
+def remove_folder(call: Call, name: Pointer, error: Pointer) -> int:
+    return _outcome(call, call.system.remove_folder(_path(call, name)), error)
+
+
+@runtime_call("list_folder")
+def list_folder(call: Call, name: Pointer, target: Pointer, room: Size, error: Pointer) -> int:
+    """Returns how many entries a folder has, or -1, and stores a `dirent` for those that there is
+    room for.
+    """
+    number, entries = call.system.entries(_path(call, name))
+    records = (
+        _ENTRY.pack(index, index, _ENTRY.size, mode >> 12, os.fsencode(each))
+        for index, (each, mode) in enumerate(entries[:room], 1)
+    )
+    call.memory.write(target, b"".join(records))
+    return _outcome(call, number, error) or len(entries)
+
+
+@runtime_call("system")
+def run_command(call: Call, command: Pointer) -> int:
+    """Returns the status as `wait` encodes it."""
+    from simtdbg.runtime.system import commands  # most programs never need it
+
+    return commands.run(call.system, _path(call, command)) << 8
 
 
 @runtime_call("access")

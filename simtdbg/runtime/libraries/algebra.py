@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -21,10 +22,30 @@ def _thread_pools() -> Any:
     return ThreadpoolController()
 
 
-def product(left: Values, right: Values) -> Values:
-    """Multiplies on one thread, since the last bits of BLAS depend on how it divides the work."""
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keeps BLAS to one thread, since its last bits depend on how it divides the work."""
     with _ONE_AT_A_TIME, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
+def product(left: Values, right: Values) -> Values:
+    with one_thread():
         return np.asarray(left @ right)
+
+
+def substitute(matrix: Values, x: Values, is_upper: bool) -> None:
+    """Replaces each right-hand side by the solution of a triangular system. Call it under `one_thread`."""
+    size = matrix.shape[-1]
+    if size <= 1:
+        x /= matrix if size else 1
+        return
+    first, second = slice(0, size // 2), slice(size // 2, size)
+    if is_upper:
+        first, second = second, first
+    substitute(matrix[..., first, first], x[..., first, :], is_upper)
+    x[..., second, :] -= matrix[..., second, first] @ x[..., first, :]
+    substitute(matrix[..., second, second], x[..., second, :], is_upper)
 
 
 def read_rounded(operands: Operands, array: Array, fraction_bits: int) -> Values:
@@ -119,28 +140,6 @@ def solve(operands: Operands, alpha: Factor, a: Array, b: Array, on_right: bool)
     matrix, x = operands.read(a), factor * operands.read(b)
     if on_right:
         matrix, x = matrix.swapaxes(1, 2), x.swapaxes(1, 2)
-    size, is_upper = a.rows, a.triangle.is_upper ^ bool(a.operation) ^ on_right
-    for row in reversed(range(size)) if is_upper else range(size):
-        own, known = slice(row, row + 1), slice(row + 1, size) if is_upper else slice(0, row)
-        x[:, own] = (x[:, own] - product(matrix[:, own, known], x[:, known])) / matrix[:, own, own]
+    with one_thread():
+        substitute(matrix, x, a.triangle.is_upper ^ bool(a.operation) ^ on_right)
     operands.write(b, x.swapaxes(1, 2) if on_right else x)
-
-
-def factorize(operands: Operands, a: Array, pivots: Array, info: Array) -> None:
-    """Replaces each matrix by its LU factors. Rows are exchanged only if there is room for the pivots."""
-    lu = operands.read(a)
-    count, size, _ = lu.shape
-    members, chosen, first_zero = np.arange(count), np.zeros((count, size, 1)), np.zeros(count)
-    for k in range(size):
-        if pivots.pointer:
-            rows = k + (np.abs(lu[:, k:, k].real) + np.abs(lu[:, k:, k].imag)).argmax(axis=1)
-            lu[members, k], lu[members, rows] = lu[members, rows], lu[members, k]
-            chosen[:, k, 0] = rows + 1
-        pivot = lu[:, k, k]
-        first_zero[(pivot == 0) & (first_zero == 0)] = k + 1
-        lu[:, k + 1 :, k] /= np.where(pivot == 0, 1, pivot)[:, None]
-        lu[:, k + 1 :, k + 1 :] -= lu[:, k + 1 :, k, None] * lu[:, k, None, k + 1 :]
-    operands.write(a, lu)
-    for array, values in (pivots, chosen), (info, first_zero[:, None]):
-        if array.pointer:
-            operands.write(array, values)

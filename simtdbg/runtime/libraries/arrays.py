@@ -25,6 +25,7 @@ class Type(IntEnum):
     R_32I = 10
     R_32U = 12
     R_16BF = 14
+    R_64I = 24
     R_64U = 26
 
     @classmethod
@@ -64,7 +65,7 @@ class Type(IntEnum):
         return np.asarray(values).astype(self.stored)
 
 
-_STORED = dict(zip(Type, "f4 f8 f2 i1 c8 c16 u1 i4 u4 u2 u8".split(), strict=True))
+_STORED = dict(zip(Type, "f4 f8 f2 i1 c8 c16 u1 i4 u4 u2 i8 u8".split(), strict=True))
 BFLOAT_BITS, TF32_BITS = 7, 10  # of the fraction
 
 
@@ -85,7 +86,7 @@ class Operation(IntEnum):
 
 
 class Triangle(NamedTuple):
-    """The half of a square matrix that is stored. The other is zero, unless the matrix is symmetric."""
+    """The half of a matrix that is stored. The other is zero, unless the matrix is symmetric."""
 
     is_upper: bool
     is_symmetric: bool = False

@@ -1,7 +1,7 @@
 """The handlers of cuBLAS. Each checks its arguments, and queues one function of `algebra`."""
 
 from simtdbg.runtime.c_types import Handle, Int, Long, Pointer
-from simtdbg.runtime.libraries import algebra
+from simtdbg.runtime.libraries import algebra, factorizations
 from simtdbg.runtime.libraries.arrays import Array, Operation, Type, single, vector
 from simtdbg.runtime.libraries.blas_arguments import (
     blas_call,
@@ -346,4 +346,4 @@ def getrf(
     rows = vector("PivotArray", pivots, Type.R_32I, n).batched(count, n)
     if n and count:
         cost = Cost([squares] * 2, 2 / 3 * count * n**3, squares.type.real is Type.R_64F)
-        own.enqueue(cost, algebra.factorize, squares, rows, vector("infoArray", info, Type.R_32I, count))
+        own.enqueue(cost, factorizations.lu, squares, rows, vector("infoArray", info, Type.R_32I, count))

@@ -52,6 +52,12 @@ class LibraryCall:
     function: str
     stream: int = 0
     is_awaited: bool = False  # whether it returns only once its work is done
+    _has_room: bool = False
+
+    def wait_for_room(self) -> None:
+        """Waits once for a call that queues several operations, since a wait makes the whole call again."""
+        queues.wait_for_room(self.call)
+        self._has_room = True
 
     def enqueue(
         self,
@@ -71,7 +77,7 @@ class LibraryCall:
 
         if self.is_awaited:
             capture.forbid_in_stream(call.state, stream)
-        else:
+        elif not self._has_room:
             queues.wait_for_room(call)
         action = Computation(run, (function, *arguments), self._nanoseconds(cost))
         queues.enqueue(call, stream, action, site, function, awaited=self.is_awaited)

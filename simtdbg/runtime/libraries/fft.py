@@ -7,16 +7,18 @@ from enum import IntEnum
 import numpy as np
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.runtime.c_types import Handle, Int, Long, Pointer
+from simtdbg.runtime.c_types import Handle, Int, Long, Pointer, Size
 from simtdbg.runtime.cuda import queues
+from simtdbg.runtime.libraries import fft_callbacks
 from simtdbg.runtime.libraries.arrays import Array, Type
 from simtdbg.runtime.libraries.calls import Cost, LibraryCall, library_call, require
 from simtdbg.runtime.libraries.operands import Operands
-from simtdbg.runtime.state import FftLayout, FftPlan
+from simtdbg.runtime.state import FftCallback, FftLayout, FftPlan
 
 
 class Status(IntEnum):
     CUFFT_INVALID_PLAN = 1
+    CUFFT_ALLOC_FAILED = 2
     CUFFT_INVALID_TYPE = 3
     CUFFT_INVALID_VALUE = 4
     CUFFT_EXEC_FAILED = 6
@@ -33,8 +35,10 @@ _TYPES = {
     0x6C: ("Z2D", Type.C_64F, Type.R_64F),
     0x69: ("Z2Z", Type.C_64F, Type.C_64F),
 }
+_CALLBACK_TYPES = (Type.C_32F, Type.C_64F, Type.R_32F, Type.R_64F)
 FORWARD, INVERSE = -1, 1
 MOST_DEVICES = 16
+MOST_CALLBACK_SHARED = 16 << 10
 
 
 def fft_call(name: str) -> Callable[[Callable[..., None]], Callable[..., int]]:
@@ -59,6 +63,7 @@ def create(own: LibraryCall, result: Pointer) -> None:
 def destroy(own: LibraryCall, handle: Int) -> None:
     _find(own, handle)
     del own.call.state.fft_plans[handle]
+    fft_callbacks.free_buffers(own, handle)
 
 
 @fft_call("check")
@@ -138,6 +143,46 @@ def make_plan(
         inner, outer = (own.call.load(each + width, f"{rank - 1}{letter}") for each in (inembed, onembed))
         layouts = FftLayout(inner, istride, idist), FftLayout(outer, ostride, odist)
     own.call.state.fft_plans[handle] = FftPlan(plan.stream, type, sizes, batch, layouts, plan.gpus)
+    fft_callbacks.free_buffers(own, handle)
+
+
+def _change_callback(own: LibraryCall, handle: int, kind: int, **changes: int) -> None:
+    """`kind` is a `cufftXtCallbackType`."""
+    plan = _find(own, handle)
+    require(plan.type, Status.CUFFT_INVALID_PLAN, "the plan has been given no size")
+    require(0 <= kind < 8, Status.CUFFT_INVALID_TYPE, f"{kind} is no cufftXtCallbackType")
+    if plan.gpus:
+        raise UnsupportedError("cuFFT's callbacks on several devices")
+    (name, *types), (side, element), callbacks = _TYPES[plan.type], divmod(kind, 4), list(plan.callbacks)
+    if types[side] is _CALLBACK_TYPES[element]:
+        callbacks[side] = callbacks[side]._replace(**changes)
+    else:
+        reason = (
+            f"a CUFFT_{name} plan {('loads', 'stores')[side]} {types[side]}, not {_CALLBACK_TYPES[element]}"
+        )
+        require(not any(changes.values()), Status.CUFFT_INVALID_TYPE, reason)
+    own.call.state.fft_plans[handle] = plan._replace(callbacks=tuple(callbacks))
+
+
+@fft_call("set_callback")
+def set_callback(
+    own: LibraryCall, handle: Int, kind: Int, kernel: Pointer, functions: Pointer, infos: Pointer
+) -> None:
+    function, info = (own.call.load(each, "Q")[0] if each else 0 for each in (functions, infos))
+    require(function, Status.CUFFT_INVALID_VALUE, "the callback is null")
+    _change_callback(own, handle, kind, kernel=kernel, function=function, info=info)
+
+
+@fft_call("clear_callback")
+def clear_callback(own: LibraryCall, handle: Int, kind: Int) -> None:
+    _change_callback(own, handle, kind, **FftCallback()._asdict())
+
+
+@fft_call("set_callback_shared")
+def set_callback_shared(own: LibraryCall, handle: Int, kind: Int, size: Size) -> None:
+    reason = f"a callback may have {MOST_CALLBACK_SHARED:,} bytes of shared memory, not {size:,}"
+    require(size <= MOST_CALLBACK_SHARED, Status.CUFFT_ALLOC_FAILED, reason)
+    _change_callback(own, handle, kind, shared=size)
 
 
 def _spelled(sizes: tuple[int, ...]) -> str:
@@ -169,15 +214,17 @@ def execute(
     require(
         not plan.gpus, Status.CUFFT_INVALID_PLAN, "a plan for several devices needs cufftXtExecDescriptor"
     )
-    _queue(own, plan, type, source, target, direction)
+    _queue(own, handle, plan, type, source, target, direction)
 
 
 @fft_call("execute_gathered")
 def execute_gathered(own: LibraryCall, handle: Int, type: Int, data: Pointer, direction: Int) -> None:
-    _queue(own, _find(own, handle)._replace(stream=queues.LEGACY_HANDLE), type, data, data, direction)
+    _queue(own, handle, _find(own, handle)._replace(stream=queues.LEGACY_HANDLE), type, data, data, direction)
 
 
-def _queue(own: LibraryCall, plan: FftPlan, type: int, source: int, target: int, direction: int) -> None:
+def _queue(
+    own: LibraryCall, handle: int, plan: FftPlan, type: int, source: int, target: int, direction: int
+) -> None:
     require(plan.type, Status.CUFFT_INVALID_PLAN, "the plan has been given no size")
     name, *types = _TYPES[plan.type]
     require(type in (0, plan.type), Status.CUFFT_INVALID_PLAN, f"the plan is for CUFFT_{name}")
@@ -189,7 +236,16 @@ def _queue(own: LibraryCall, plan: FftPlan, type: int, source: int, target: int,
     cost = Cost(
         [*arrays] * len(plan.sizes), 5 * plan.batch * points * math.log2(points), types[0].real is Type.R_64F
     )
-    own.enqueue(cost, _transform, *arrays, plan.sizes, direction)
+    own.wait_for_room()
+    (load, store), (loaded, stored) = plan.callbacks, arrays
+    if load.kernel:
+        loaded = fft_callbacks.packed_copy(own, handle, False, loaded)
+        fft_callbacks.launch(own, load, arrays[0], loaded)
+    if store.kernel:
+        stored = fft_callbacks.packed_copy(own, handle, True, stored)
+    own.enqueue(cost, _transform, loaded, stored, plan.sizes, direction)
+    if store.kernel:
+        fft_callbacks.launch(own, store, arrays[1], stored)
 
 
 def _transform(

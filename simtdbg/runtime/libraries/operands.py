@@ -76,6 +76,11 @@ class Operands:
                 message = f"{self._function} writes its {result.description} over its {factor.description}"
                 self._machine.report(FaultKind.RACE, message, self._site, result.pointer)
 
+    def reject(self, array: Array, problem: str) -> None:
+        """Ends the run for a value that would lead a GPU's threads out of bounds."""
+        message = f"{self._function}, for its {array.description}, {problem}"
+        self._machine.report(FaultKind.API_ERROR, message, self._site, array.pointer, fatal=True)
+
     def copy(self, target: Array, source: Array) -> None:
         """Copies a vector bit for bit, so that it need hold no values, and `why` can follow it."""
         self._accessor(source)
@@ -102,7 +107,7 @@ class Operands:
         values = array.type.decode(np.zeros(array.shape, array.type.stored))
         for part, where in _columns(array):
             values[where] = self._read_whole(part)
-        identity = np.eye(array.shape[1], dtype=bool)
+        identity = np.eye(array.shape[1], array.shape[2], dtype=bool)
         if array.triangle.is_symmetric:
             return np.where(identity, values, values + values.swapaxes(1, 2))
         return np.asarray(values + identity * array.triangle.has_unit_diagonal)
@@ -157,12 +162,12 @@ def _overlap(first: Array, second: Array) -> bool:
 def _columns(array: Array) -> Iterator[tuple[Array, tuple[slice, ...]]]:
     """Yields the stored part of each column of a triangular matrix, and where it belongs."""
     assert array.triangle
-    (batch, size, _), (_, down, across), skipped = (
+    (batch, size, columns), (_, down, across), skipped = (
         array.shape,
         array.strides,
         array.triangle.has_unit_diagonal,
     )
-    for column in range(size):
+    for column in range(columns):
         start, end = (0, column + 1 - skipped) if array.triangle.is_upper else (column + skipped, size)
         pointer = array.pointer + (start * down + column * across) * array.type.size
         part = array._replace(pointer=pointer, shape=(batch, end - start, 1), triangle=None)

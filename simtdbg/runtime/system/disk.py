@@ -36,6 +36,8 @@ class FileSystem(Protocol):
     def write(self, path: str, position: int, data: bytes) -> None: ...
     def create(self, path: str) -> None: ...
     def remove(self, path: str) -> None: ...
+    def make_folder(self, path: str, mode: int) -> None: ...
+    def names_in(self, path: str) -> list[str]: ...
 
 
 def locate(path: str) -> Location:
@@ -76,8 +78,19 @@ def create(path: str) -> None:
 
 
 def remove(path: str) -> None:
+    """Removes a file, a link or an empty folder."""
     with _failing_to("remove", path):
-        os.unlink(path)
+        (os.rmdir if stat.S_ISDIR(os.lstat(path).st_mode) else os.unlink)(path)
+
+
+def make_folder(path: str, mode: int) -> None:
+    with _failing_to("create", path):
+        os.mkdir(path, mode)
+
+
+def names_in(path: str) -> list[str]:
+    with _failing_to("list", path):
+        return sorted(os.listdir(path))
 
 
 def removed_while_open(path: str) -> UnsupportedError:

@@ -1,6 +1,7 @@
 """The content of a file that the program has changed, as part of the state that checkpoints hold."""
 
 import hashlib
+import stat
 import sys
 from collections.abc import Callable
 from copy import copy
@@ -13,6 +14,7 @@ class FileImage:
 
     def __init__(self, store: PageStore, original_page: Callable[[int], bytes] | None = None, size: int = 0):
         self.size = size
+        self.mode = stat.S_IFREG
         self._store = store
         self._original_page = original_page
         self._pages: dict[int, Page] = {}
@@ -20,6 +22,12 @@ class FileImage:
         self._open_number: int | None = None
         self._open_page = bytearray()
         self._is_shared = False
+
+    @classmethod
+    def of_folder(cls, store: PageStore, permissions: int) -> "FileImage":
+        image = cls(store)
+        image.mode = stat.S_IFDIR | permissions
+        return image
 
     @property
     def has_original(self) -> bool:
@@ -30,6 +38,8 @@ class FileImage:
         return sys.getsizeof(self._pages)
 
     def digest(self) -> str:
+        if stat.S_ISDIR(self.mode):
+            return "folder"
         content = hashlib.sha256()
         for number in range(-(-self.size // PAGE_SIZE)):
             content.update(self.page(number))

@@ -7,6 +7,7 @@ through to the real file the first time that it happens, so the disk shows the f
 import errno
 import os
 import stat
+from pathlib import PurePath
 
 from simtdbg.runtime.state import State
 from simtdbg.runtime.system import disk
@@ -14,7 +15,7 @@ from simtdbg.runtime.system.disk import FileStatus, Location
 from simtdbg.runtime.system.effects import EffectLog
 from simtdbg.runtime.system.images import FileImage
 from simtdbg.runtime.system.pages import PAGE_SIZE
-from simtdbg.runtime.system.snapshot import Snapshot, not_in_session
+from simtdbg.runtime.system.snapshot import Snapshot, children, not_in_session
 
 
 class Overlay:
@@ -32,13 +33,36 @@ class Overlay:
         return Location(entry, entry if entry in self.state.file_images else target)  # a link may be gone
 
     def status(self, path: str) -> FileStatus:
-        original = self.snapshot.status(path)
-        if path not in self.state.file_images:
-            return original
-        image = self.state.file_images[path]
+        found, images = self._status_unless_changed(path), self.state.file_images
+        if path not in images:
+            return found
+        image = images[path]
         if image is None:
-            return FileStatus(errno.ENOENT, folder_error=original.folder_error)
-        return FileStatus(size=image.size, folder_error=original.folder_error)
+            return FileStatus(errno.ENOENT, folder_error=found.folder_error)
+        access = os.R_OK | os.W_OK | os.X_OK * stat.S_ISDIR(image.mode)
+        return FileStatus(0, image.mode, image.size, access, found.folder_error)
+
+    def _status_unless_changed(self, path: str) -> FileStatus:
+        """Corrects what the disk said, which may stem from a time when a folder above was something else."""
+        found, images = self.snapshot.status(path), self.state.file_images
+        above = (str(each) for each in PurePath(path).parents)
+        if not (
+            folder := next((each for each in above if each in images or each in self.snapshot.files), "")
+        ):
+            return found
+        known, is_parent = self.status(folder), folder == os.path.dirname(path)
+        if known.error or not stat.S_ISDIR(known.mode):
+            return FileStatus(known.error or errno.ENOTDIR, folder_error=errno.ENOENT)
+        if folder in images:
+            return FileStatus(errno.ENOENT, folder_error=0 if is_parent else errno.ENOENT)
+        if is_parent and (found.folder_error == errno.ENOENT or found.error == errno.ENOTDIR):
+            return FileStatus(errno.ENOENT, folder_error=0 if known.access & os.W_OK else errno.EACCES)
+        return found
+
+    def names_in(self, path: str) -> list[str]:
+        earlier = () if path in self.state.file_images else self.snapshot.names_in(path)
+        names = sorted({*earlier, *children(path, self.state.file_images)})
+        return [each for each in names if self.status(os.path.join(path, each)).error != errno.ENOENT]
 
     def read(self, path: str, position: int, size: int) -> bytes:
         """Returns bytes from `position` up to the end of its page, whatever `size` asks for."""
@@ -73,8 +97,14 @@ class Overlay:
         if self._reaches_disk("remove", path):
             self.snapshot.original(path).preserve()
             if os.path.lexists(path) or not self.snapshot.original(path).is_recorded:
-                disk.remove(path)
+                _remove_unless_filled(path)
         self.state.file_images[path] = None
+
+    def make_folder(self, path: str, mode: int) -> None:
+        # The run that a session was saved from may have made it already.
+        if self._reaches_disk("make folder", path) and not stat.S_ISDIR(disk.status(path).mode):
+            disk.make_folder(path, mode)
+        self.state.file_images[path] = FileImage.of_folder(self.snapshot.store, mode)
 
     def _fits_disk(self, path: str, image: FileImage) -> bool:
         """Returns False where a resumed run would write into the middle of a file that has grown since."""
@@ -99,22 +129,33 @@ class Overlay:
 
     def _undo_abandoned_changes(self, state: State) -> None:
         """Makes each real file that an abandoned future changed agree with the state again."""
-        for path, number in list(self._last_change.items()):
-            if number >= state.effects and self._was_preserved(path):
-                self._rewrite(path)
-                self._last_change[path] = state.effects - 1
+        changed = [path for path, number in self._last_change.items() if number >= state.effects]
+        changed = sorted(filter(self._was_preserved, changed))  # each folder before what is in it
+        for path in reversed(changed):
+            self._clear_away(path)
+        for path in changed:
+            self._rewrite(path)
+            self._last_change[path] = state.effects - 1
 
     def _was_preserved(self, path: str) -> bool:
         original = self.snapshot.original(path)
         is_partial = original.is_recorded and not original.status.error
         return not is_partial and bool(original.link or original.status.access & os.R_OK)
 
+    def _clear_away(self, path: str) -> None:
+        """Removes what is at a real path, unless it is of the kind that should be there."""
+        original, wanted, now = self.snapshot.original(path), self.status(path), disk.status(path)
+        original.preserve()
+        is_other_kind = stat.S_IFMT(wanted.mode) != stat.S_IFMT(now.mode)
+        if not now.error and (wanted.error or original.link or is_other_kind):
+            _remove_unless_filled(path)
+
     def _rewrite(self, path: str) -> None:
         original, wanted = self.snapshot.original(path), self.status(path)
-        original.preserve()
-        if os.path.lexists(path) and (wanted.error or original.link):
-            disk.remove(path)
-        if stat.S_ISLNK(wanted.mode) and original.link:
+        if stat.S_ISDIR(wanted.mode):
+            if not os.path.isdir(path):
+                disk.make_folder(path, stat.S_IMODE(wanted.mode))
+        elif stat.S_ISLNK(wanted.mode) and original.link:
             os.symlink(original.link, path)
         elif not wanted.error:
             image = self._image(path)
@@ -123,3 +164,9 @@ class Overlay:
                 disk.write(path, position, image.page(position // PAGE_SIZE))
             if path not in self.state.file_images:  # it may have been removed
                 os.chmod(path, stat.S_IMODE(original.status.mode))
+
+
+def _remove_unless_filled(path: str) -> None:
+    """Removes a real file or folder. A folder stays if it holds files that this run does not know."""
+    if not (stat.S_ISDIR(disk.status(path).mode) and disk.names_in(path)):
+        disk.remove(path)

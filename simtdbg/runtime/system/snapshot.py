@@ -7,7 +7,7 @@ the program or the user has changed the real file since.
 import errno
 import os
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from simtdbg.base.errors import UnsupportedError
 from simtdbg.runtime.system import disk
@@ -42,9 +42,9 @@ class OriginalFile:
 
     def page(self, number: int) -> bytes:
         wanted = min(PAGE_SIZE, self.size - number * PAGE_SIZE)
-        if wanted <= 0 or not self._is_readable:
-            return b""
         if number not in self._pages:
+            if wanted <= 0 or not self._is_readable:
+                return b""
             if self._is_sealed or (self.is_recorded and not os.path.isfile(self._path)):
                 return b""
             self._pages[number] = Page(self._store, disk.read(self._path, number * PAGE_SIZE, wanted))
@@ -54,6 +54,17 @@ class OriginalFile:
         """Takes a page from a saved session."""
         self._pages[number] = Page(self._store, data)
         self.pages_read.add(number)
+
+    def names(self, find: Callable[[], list[str]]) -> list[str]:
+        """Returns what a folder had in it. The list is kept as its content, so a saved session carries it."""
+        if not self._pages:
+            if self._is_sealed:
+                raise not_in_session(self._path)
+            data = os.fsencode("/".join([os.curdir, *find()]))
+            self.size = len(data)
+            for start in range(0, self.size, PAGE_SIZE):
+                self.add_page(start // PAGE_SIZE, data[start : start + PAGE_SIZE])
+        return os.fsdecode(b"".join(map(self.page, sorted(self._pages)))).split("/")[1:]
 
     def note_read(self, number: int) -> None:
         """Notes that the program reads a page. Raises if a sealed session lacks it."""
@@ -129,3 +140,16 @@ class Snapshot:
 
     def status(self, path: str) -> FileStatus:
         return self.original(path).status
+
+    def names_in(self, folder: str) -> list[str]:
+        """Returns names among which are all that a folder had before the program changed it."""
+
+        def find() -> list[str]:
+            now = disk.names_in(folder) if os.path.isdir(folder) else []
+            return sorted({*now, *children(folder, self.files)})
+
+        return self.original(folder).names(find)
+
+
+def children(folder: str, paths: Iterable[str]) -> Iterator[str]:
+    return (name for parent, name in map(os.path.split, paths) if parent == folder and name)

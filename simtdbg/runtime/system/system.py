@@ -112,9 +112,11 @@ class System:
         """
         if error := self._refusal(path):
             return error, path
-        target = self._files.locate(path).target
+        entry, target = self._files.locate(path)
         if target == os.devnull:
             return 0, target
+        if kind == "x" and entry != target:  # a link counts, wherever it leads
+            return errno.EEXIST, target
         # A pipe or a device could block or not replay, and /proc/PID/mem is simtdbg's own memory.
         if re.match(r"/proc/\d+/", target) or _is_special(found := self._files.status(target)):
             raise UnsupportedError(f"opening '{path}', which is not an ordinary file")
@@ -146,6 +148,62 @@ class System:
             return error
         self._files.remove(entry)
         return 0
+
+    def make_folder(self, path: str, mode: int) -> int:
+        """Returns the `errno` of `mkdir`."""
+        if error := self._refusal(path):
+            return error
+        entry = self._files.locate(path.rstrip("/") or "/").entry
+        found = self._files.status(entry)
+        if found.error != errno.ENOENT or found.folder_error == errno.ENOENT:
+            return found.error or errno.EEXIST
+        self.process.before_open(entry)
+        if self._sandbox:
+            self._sandbox.require_writable(path, Path(entry), "create")
+        if not found.folder_error:
+            # A rewind must be able to empty it again.
+            self._files.make_folder(entry, mode & 0o777 | stat.S_IRWXU)
+        return found.folder_error
+
+    def remove_folder(self, path: str) -> int:
+        """Returns the `errno` of `rmdir`."""
+        if error := self._refusal(path):
+            return error
+        plain = path.rstrip("/") or "/"
+        entry = self._files.locate(plain).entry
+        found = self._files.status(entry)
+        if found.error or not stat.S_ISDIR(found.mode):
+            return found.error or errno.ENOTDIR
+        if os.path.basename(plain) == os.curdir:
+            return errno.EINVAL
+        if self._sandbox:
+            self._sandbox.require_writable(path, Path(entry), "remove")
+        if self._files.names_in(entry):
+            return errno.ENOTEMPTY
+        if entry == self._files.locate(os.curdir).entry:
+            raise UnsupportedError("removing the working folder")
+        if not found.folder_error:
+            self._files.remove(entry)
+        return found.folder_error
+
+    def entries(self, path: str) -> tuple[int, list[tuple[str, int]]]:
+        """Returns the `errno` of `opendir`, and the name and the mode of each entry, sorted."""
+        if error := self._refusal(path):
+            return error, []
+        target = self._files.locate(path).target
+        found = self._files.status(target)
+        if found.error or not stat.S_ISDIR(found.mode):
+            return found.error or errno.ENOTDIR, []
+        if re.match(r"/proc(/|$)", target):
+            raise UnsupportedError(f"listing '{path}', which is not an ordinary folder")
+        if not found.access & os.R_OK:
+            return errno.EACCES, []
+        names = self._files.names_in(target)
+        inside = [(name, self._files.status(os.path.join(target, name)).mode) for name in names]
+        return 0, [(os.curdir, stat.S_IFDIR), (os.pardir, stat.S_IFDIR), *inside]
+
+    def is_folder(self, path: str) -> bool:
+        return stat.S_ISDIR(self._files.status(self._files.locate(path).target).mode)
 
     def access(self, path: str, access: int) -> int:
         """Returns the `errno` of `access`."""

@@ -74,7 +74,7 @@ def test_the_structs_that_are_shared_with_the_library_have_its_layout(command, w
     library = Exports(900)
     lines = [
         f"#include <{name}.h>"
-        for name in "cuda cuda_runtime_api getopt stddef stdlib sys/time sys/utsname time".split()
+        for name in "cuda cuda_runtime_api dirent getopt stddef stdlib sys/time sys/utsname time".split()
     ]
     for name in sorted(SAME_LAYOUT):
         record = library.type(name)

@@ -7,7 +7,8 @@ from tests.support import run_source
 
 HEAD = """#include <cublas_v2.h>
 #include <cublasLt.h>
-#include <cufft.h>
+#include <cufftXt.h>
+#include <cusolverDn.h>
 #include <curand.h>
 #include <curand_kernel.h>
 #include <assert.h>
@@ -17,7 +18,14 @@ HEAD = """#include <cublas_v2.h>
 #define OK(call) assert((call) == 0)
 """
 C_TYPES = {"f2": "half", "f4": "float", "f8": "double", "c8": "cuComplex", "c16": "cuDoubleComplex"}
-C_TYPES |= {"u2": "__nv_bfloat16", "i4": "int", "u4": "unsigned", "i1": "signed char", "u1": "unsigned char"}
+C_TYPES |= {
+    "u2": "__nv_bfloat16",
+    "i4": "int",
+    "i8": "long",
+    "u4": "unsigned",
+    "i1": "signed char",
+    "u1": "unsigned char",
+}
 
 
 def run_on(body, before="", /, **arrays):

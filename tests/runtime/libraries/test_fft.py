@@ -45,3 +45,55 @@ def test_a_wrong_plan_and_an_output_that_is_too_small():
     )
     assert "cufftExecC2R failed with CUFFT_INVALID_PLAN: the plan is for CUFFT_R2C" in wrong.message
     assert "output of 5 complex numbers, writes 40 bytes at out[0], 8 bytes past" in small.message
+
+
+CALLBACKS = """
+__device__ float load(void *in, size_t at, void *window, void *shared) {
+    assert(!shared);
+    return ((signed char *)in)[at] * ((float *)window)[at % 8];
+}
+__device__ void store(void *out, size_t at, cufftComplex x, void *, void *shared) {
+    float *own = (float *)shared + threadIdx.x;
+    *own = x.x * x.x + x.y * x.y, ((float *)out)[at] = *own;
+}
+__managed__ cufftCallbackLoadR loads = load;
+__managed__ cufftCallbackStoreC stores = store;
+"""
+
+
+def test_callbacks_get_the_layouts_offsets_also_in_a_graph():
+    data, window = (100 * random_array("f4", 40)).astype("i1"), random_array("f4", 8)
+    got = run_on(
+        """cufftHandle p; int n = 6; cudaStream_t s; cudaGraph_t graph; cudaGraphExec_t ready;
+        OK(cufftPlanMany(&p, 1, &n, &n, 2, 16, &n, 1, 5, CUFFT_R2C, 2));
+        assert(cufftXtSetCallback(p, (void **)&loads, CUFFT_CB_LD_COMPLEX, 0) == CUFFT_INVALID_TYPE);
+        OK(cufftXtSetCallback(p, (void **)&loads, CUFFT_CB_LD_REAL, (void **)&window));
+        OK(cufftXtSetCallback(p, (void **)&stores, CUFFT_CB_ST_COMPLEX, 0));
+        OK(cufftXtSetCallbackSharedSize(p, CUFFT_CB_ST_COMPLEX, 4096));
+        cudaStreamCreate(&s); cufftSetStream(p, s); cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);
+        OK(cufftExecR2C(p, (float *)data, (cufftComplex *)power));
+        cudaStreamEndCapture(s, &graph); cudaGraphInstantiate(&ready, graph, 0); cudaGraphLaunch(ready, s);
+        OK(cufftXtClearCallback(p, CUFFT_CB_ST_COMPLEX)); OK(cufftExecR2C(p, (float *)data, plain));
+        OK(cufftDestroy(p));""",
+        CALLBACKS,
+        data=data,
+        window=window,
+        power=np.zeros(10, "f4"),
+        plain=np.zeros(10, "c8"),
+    )
+    wanted = (data * np.tile(window, 5))[:32].reshape(2, 16)[:, :12:2] @ dft(6)[:, :5] * [1, 1, 1, 1, 0]
+    assert_allclose(got["plain"], wanted.ravel(), atol=1e-3)
+    assert_allclose(got["power"], abs(wanted.ravel()) ** 2, rtol=1e-4)
+
+
+def test_a_callback_is_checked_at_its_own_line():
+    (finding,) = findings_of(
+        """cufftHandle p; float *data, *window; cudaMalloc(&data, 40); cudaMalloc(&window, 28);
+        cudaMemset(data, 0, 40); cudaMemset(window, 0, 28); cufftPlan1d(&p, 8, CUFFT_R2C, 1);
+        cufftXtSetCallback(p, (void **)&loads, CUFFT_CB_LD_REAL, (void **)&window);
+        cufftExecR2C(p, data, (cufftComplex *)data); cudaDeviceSynchronize();""",
+        CALLBACKS,
+    )
+    assert finding.kind == "out-of-bounds" and "window[7]" in finding.message
+    site = finding.sites[0]
+    assert "at % 8" in site.span.file.line_text(site.line)

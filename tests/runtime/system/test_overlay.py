@@ -15,23 +15,34 @@ from tests.support import compile_source, start
 
 # Its argument seeds the operations. It prints every result, and a digest of all that it reads.
 RANDOM_OPERATIONS = r"""
+#include <dirent.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
-const char *paths[] = {"small", "large", "new", "link", "folder", "folder/new", "no/folder", "small/x", ""};
+const char *paths[] = {"small", "large", "new", "link", "folder", "folder/new", "no/folder", "small/x", "",
+                       "new/a", "new/a/b"};
 const char *modes[] = {"r", "r+", "w", "w+", "a", "a+", "wx"};
 unsigned seed;
 unsigned pick(unsigned n) { seed = seed * 1103515245u + 12345u; return (seed >> 8) % n; }
 char data[150000];
+int list(const char *path) {
+    DIR *folder = opendir(path);
+    if (!folder) return printf("opendir %d\n", errno);
+    int sum = 0;
+    while (dirent *each = readdir(folder)) sum += each->d_name[0] * each->d_type;
+    return printf("%d\n", sum), closedir(folder);
+}
 int main(int, char **argv) {
     seed = atoi(argv[1]);
     for (int step = 0; step < 40; step++) {
-        const char *path = paths[pick(3) ? pick(4) : pick(9)], *mode = modes[pick(7)];
-        int is_folder = !strcmp(path, "folder");
-        if (!pick(7) && !is_folder) { printf("%d\n", unlink(path) ? errno : 0); continue; }
-        if (is_folder && mode[0] == 'r') continue;
+        const char *path = paths[pick(2) ? pick(4) : pick(11)], *mode = modes[pick(7)];
+        if (!pick(7)) { printf("%d\n", unlink(path) ? errno : 0); continue; }
+        if (!pick(4)) printf("mkdir %s %d\n", path, mkdir(path, 0777) ? errno : 0);
+        else if (!pick(4)) printf("rmdir %s %d\n", path, rmdir(path) ? errno : 0);
+        if (!list(".") && list(path) == 0 && mode[0] == 'r') continue;
         FILE *file = fopen(path, mode);
         printf("%s %s %d\n", path, mode, file ? 0 : errno);
         if (!file) continue;
@@ -76,9 +87,10 @@ def furnished(folder):
 
 def listing(folder):
     return {
-        path.relative_to(folder): os.readlink(path) if path.is_symlink() else path.read_bytes()
+        path.relative_to(folder): os.readlink(path)
+        if path.is_symlink()
+        else path.is_dir() or path.read_bytes()
         for path in folder.rglob("*")
-        if not path.is_dir()
     }
 
 

@@ -156,8 +156,9 @@ class Preprocessor:
         return self._macros.history()
 
     def tested(self, name: str) -> bool:
-        """Tells whether any of the user's files mentions the name."""
-        users = (file for file in self.files if not file.library and name in file.text)
+        """Tells whether any of the user's files mentions the name, or <nv/target> does for them."""
+        own = (file for file in self.files if not file.library or file.name.endswith("/nv/target"))
+        users = (file for file in own if name in file.text)
         return any(token.text == name for file in users for _, part in self._sections[file] for token in part)
 
     def _finish(self, tokens: list[Token]) -> list[Token]:

@@ -128,8 +128,19 @@ class Headers:
         for folder in self._folders(header, includer):
             path = folder / header.path
             if self._home_of(path).is_file(path) and self._allows(folder, header.path):
-                return path
+                own = self._system_dir / header.path
+                return own if self._is_copy(path, own) else path
         return None
+
+    def _is_copy(self, path: Path, own: Path) -> bool:
+        """Tells whether a file is one of the library's headers, which a build has copied from the toolkit."""
+        files = self._home_of(path)
+        if path == own or ".." in own.parts[self._depth :] or not os.path.isfile(own):
+            return False
+        try:
+            return files.size(path) == DISK.size(own) and files.read(path) == DISK.read(own)
+        except OSError:  # reading it as the user's file says why
+            return False
 
     def find_ignoring_case(self, header: HeaderName, includer: SourceFile) -> str | None:
         """Returns the name of a file that Windows or macOS would have taken for a missing header."""

@@ -3,7 +3,8 @@
 #define CHECKED(value) (descriptor < 0 ? (errno = 9 /* EBADF */, -1) : value)
 
 enum { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT = 64, O_EXCL = 128, O_TRUNC = 512, O_APPEND = 1024 };
-enum { S_IROTH = 4, S_IRGRP = 32, S_IWUSR = 128, S_IRUSR = 256, S_IRWXU = 448 };
+enum { S_IXOTH = 01, S_IWOTH = 02, S_IROTH = 04, S_IRWXO = 07, S_IXGRP = 010, S_IWGRP = 020, S_IRGRP = 040, S_IRWXG = 070 };
+enum { S_IXUSR = 0100, S_IWUSR = 0200, S_IRUSR = 0400, S_IRWXU = 0700, ACCESSPERMS = 0777 };
 
 __host__ int open(const char *path, int flags, mode_t = 0) {
     bool exists = access(path, 0) == 0, reads_only = (flags & 3) == O_RDONLY;

@@ -103,12 +103,12 @@ __host__ void rewind(FILE *file) {
     clearerr(file);
 }
 
-__host__ int remove(const char *path) {
+__host__ int unlink(const char *path) {
     __simt_close_window();
     return __simt_runtime_call<int>("remove", path, &errno);
 }
 
-__host__ int unlink(const char *path) { return remove(path); }
+__host__ int remove(const char *path) { return !unlink(path) ? 0 : errno == 21 /* EISDIR */ ? rmdir(path) : -1; }
 __host__ int access(const char *path, int mode) { return __simt_runtime_call<int>("access", path, mode, &errno); }
 
 namespace std {

@@ -57,6 +57,11 @@ __host__ int setenv(const char *name, const char *value, int overwrite) {
 
 __host__ int unsetenv(const char *name) { return setenv(name, 0, 1); }
 
+__host__ int system(const char *command) {
+    __simt_close_window();  // the command may remove the file that is being read
+    return command ? __simt_runtime_call<int>("system", command) : 1;
+}
+
 // A constant, so that a run that seeds with it repeats.
 __host__ pid_t getpid() { return 4242; }
 
@@ -91,4 +96,5 @@ using ::atexit;
 using ::exit;
 using ::getenv;
 using ::strerror;
+using ::system;
 }

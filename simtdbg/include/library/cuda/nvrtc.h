@@ -48,14 +48,15 @@ __host__ nvrtcResult nvrtcGetLoweredName(nvrtcProgram program, const char *expre
     return NVRTC("nvrtcGetLoweredName", program, expression, name);
 }
 
-#define OUTPUT(name, is_log)                                                      \
+#define OUTPUT(name, kind)                                                        \
     __host__ nvrtcResult name(nvrtcProgram program, char *text) {                 \
-        return NVRTC("nvrtc_output", program, is_log, text, 0);                   \
+        return NVRTC("nvrtc_output", program, kind, text, 0);                     \
     }                                                                             \
     __host__ nvrtcResult name##Size(nvrtcProgram program, size_t *size) {         \
-        return NVRTC("nvrtc_output", program, is_log, 0, size);                   \
+        return NVRTC("nvrtc_output", program, kind, 0, size);                     \
     }
 
 OUTPUT(nvrtcGetProgramLog, 1)
 OUTPUT(nvrtcGetPTX, 0)
 OUTPUT(nvrtcGetCUBIN, 0)
+OUTPUT(nvrtcGetLTOIR, 2)

@@ -122,7 +122,7 @@ def get_directions(call: Call, bits: Int) -> int:
     """Returns the host's table of direction vectors."""
     table = (sobol.directions()[:, :bits] >> sobol.BITS - bits).astype(f"u{bits // 8}")
     pointer = call.static_string(table.tobytes())
-    call.state.shortened_tables[pointer] = f"more than {sobol.DIMENSIONS:,} dimensions of Sobol's sequence"
+    call.state.stand_ins[pointer] = f"more than {sobol.DIMENSIONS:,} dimensions of Sobol's sequence"
     return pointer
 
 

@@ -27,7 +27,7 @@ CASES = [
     "if (argc > 1) @cusparseGetVersion(1);",
     "if (argc > 1) { @glVertex3f(0, 0, 0); }",
     "if (argc > 1) { int count = 0; @cudnnStatus_t status = count++; }",
-    "for (int i = 1; i < argc; ++i) { while (@MPI_Iprobe()) { continue; } break; }",
+    "for (int i = 1; i < argc; ++i) { while (@MPI_Win_sync()) { continue; } break; }",
     "if (argc > 1) switch (argc) { case 1: break; case @CUDNN_STATUS_SUCCESS: break; }",
     "switch (argc) { case 2: @cudnnCreate(0); case 1: break; default: return 1; }",
     "auto later = [] { @cudnnCreate(0); }; if (argc > 1) later();",

@@ -1,0 +1,1 @@
+// The library declares all of this in advance.

@@ -1,0 +1,3 @@
+#include <stdint.h>
+#include <stdlib.h>
+#define nvJitLink_INCLUDED
