@@ -66,6 +66,15 @@ LOAD_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.ACQUIRE, MemoryOrder.SEQ_CST)
 STORE_ORDERS = (MemoryOrder.RELAXED, MemoryOrder.RELEASE, MemoryOrder.SEQ_CST)
 
 
+class Rounding(IntEnum):
+    """How a host thread rounds, in the order of C's `FE_TONEAREST` and its kin on x86."""
+
+    TO_NEAREST = 0
+    DOWNWARD = 1
+    UPWARD = 2
+    TOWARD_ZERO = 3
+
+
 class Rule(Enum):
     """What a `CheckRule` requires of its two operands.
 
@@ -125,6 +134,10 @@ class Builtin(Enum):
     # B to
     # the even or the odd columns of C. Lane `4 * i + k` holds A[i][k], B[k][i] and C[i][2 * k + odd].
     MMA = "mma", (U64, VALUE, VALUE, VALUE, U32), (VALUE,)  # mask, A, B, C, and the constant `odd`
+
+    # Only the host has these two. The mode is a `Rounding`.
+    ROUNDING_MODE = "rounding_mode", (), (S32,)
+    SET_ROUNDING_MODE = "set_rounding_mode", (S32,), ()
 
     ALLOCATE = "allocate", (U64,), (POINTER,)  # from the caller's heap, host or device; null when full
     RELEASE = "release", (POINTER,), ()

@@ -13,6 +13,7 @@ from simtdbg.engine.core.access import atomics
 from simtdbg.engine.core.access.patterns import NEAR
 from simtdbg.engine.core.execute import arithmetic
 from simtdbg.engine.core.execute.opcodes import OPCODES, TRAPPED
+from simtdbg.engine.core.execute.rounding import ROUNDING
 from simtdbg.engine.core.state.records import Code, Flag, Index, Kind
 from simtdbg.engine.core.state.registers import bits_type
 from simtdbg.engine.core.sync.collectives import Collective
@@ -55,6 +56,8 @@ _PLAIN_BUILTINS = {
     Builtin.BARRIER: "barrier",
     Builtin.BARRIER_COUNT: "barrier",
     Builtin.CLUSTER_TEST: "cluster_test",
+    Builtin.ROUNDING_MODE: "rounding_mode",
+    Builtin.SET_ROUNDING_MODE: "rounding_mode",
     Builtin.ALLOCATE: "malloc",
     Builtin.RELEASE: "free",
     Builtin.ALLOCATION_SIZE: "allocation_size",
@@ -70,6 +73,8 @@ class CheckAnalyses(NamedTuple):
 
 class Symbols(Protocol):
     """What the assembler needs to ask of the linker."""
+
+    sets_rounding: bool  # whether the program can change the host's rounding mode
 
     def pointer_to(self, target: Static | Symbol) -> int: ...
 
@@ -288,6 +293,8 @@ class Assembler:
         fields = dict.fromkeys("bc", fields["a"]) | fields  # a handler reads all three
         if Mode.FLUSH_TO_ZERO in compute.mode:
             return encode("compute_flushing", **fields, index=arithmetic.FLUSHING.index(operation))
+        if self._symbols.sets_rounding and self._loaded.target.on_host and operation in ROUNDING:
+            return encode("compute_rounding", **fields, index=ROUNDING.index(operation))
         if operation in OPCODES:
             return encode(operation, **fields)
         fields["flags"] = (Flag.DIVIDES if operation.divides else 0) | (

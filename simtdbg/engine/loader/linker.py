@@ -44,7 +44,8 @@ from simtdbg.engine.loader.statics import (
     take_memory,
 )
 from simtdbg.ir.analysis.liveness import assign_rows
-from simtdbg.ir.code import Call, Function, Instruction, Side, reachable, releases
+from simtdbg.ir.code import Call, Function, Instruction, Intrinsic, Side, reachable, releases
+from simtdbg.ir.intrinsics import Builtin
 from simtdbg.ir.pointers import FIRST_DYNAMIC_ID, FIRST_STATIC_ID, MAX_STATICS, SHARED_IDS
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Local, Register, Space, Static, Storage, Symbol
@@ -86,7 +87,7 @@ class Linker:
         self.objects: dict[int, Storage | Function] = {}  # by allocation id
         self.shared_slots: dict[Static, int] = {}  # places in a kernel's layout; dynamic arrays have 0
         self.roots: dict[int, Storage] = {}  # what each of the alias checker's `Root` records stands for
-        self.has_fence = False
+        self.has_fence = self.sets_rounding = False
         self.traps_changed = False  # until compiled code has been told
         self.code_key = b""  # a hash of the program's bytecode, and of the sources that it came from
         self._pointers: dict[Static | Symbol, int] = {}
@@ -265,7 +266,9 @@ class Linker:
         return [each for each in self._address_taken if self.functions[each].descriptor.signature == wanted]
 
     def _scan(self, item: Function | Static) -> None:
-        """Notes which functions a part of the program takes the address of, and whether it has a fence."""
+        """Notes which functions a part of the program takes the address of, and what its
+        instructions need.
+        """
         if item in self._scanned:
             return
         self._scanned.add(item)
@@ -280,6 +283,9 @@ class Linker:
                 each for each in mentioned if isinstance(each, Function) and not each.arguments
             ]
             self.has_fence |= releases(instruction)
+            self.sets_rounding |= (
+                isinstance(instruction, Intrinsic) and instruction.builtin is Builtin.SET_ROUNDING_MODE
+            )
 
     def _describe(self, number: int, owner: Storage | Function, space: Space, data: int, size: int) -> None:
         """Fills in the allocation record with this id."""

@@ -8,6 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from simtdbg.base.errors import UnsupportedError
+from simtdbg.ir.intrinsics import Rounding
 from simtdbg.runtime.system.system import check_console_limit
 
 DIRECTIVE = re.compile(
@@ -73,6 +74,7 @@ def render(
     cells: Sequence[int],
     string: Callable[[int, int | None], bytes],
     store: Callable[[int, bytes], None],
+    rounding: int = Rounding.TO_NEAREST,
 ) -> bytes:
     """Returns the formatted text.
 
@@ -86,7 +88,7 @@ def render(
         elif part.conversion == "n":
             store(cells[part.argument], len(out).to_bytes(8, "little")[: part.bits // 8])
         else:
-            out += _convert(_with_stars_filled(part, cells), cells[part.argument], string)
+            out += _convert(_with_stars_filled(part, cells), cells[part.argument], string, rounding)
     return bytes(out)
 
 
@@ -109,7 +111,9 @@ def _with_stars_filled(directive: Directive, cells: Sequence[int]) -> Directive:
     return directive
 
 
-def _convert(directive: Directive, cell: int, string: Callable[[int, int | None], bytes]) -> bytes:
+def _convert(
+    directive: Directive, cell: int, string: Callable[[int, int | None], bytes], rounding: int
+) -> bytes:
     conversion, flags, width, precision = directive[:4]
     check_console_limit(width if conversion == "s" else max(width, precision or 0))
     if conversion == "s":
@@ -123,9 +127,9 @@ def _convert(directive: Directive, cell: int, string: Callable[[int, int | None]
     elif conversion in "diuoxX":
         text = _integer(directive, cell).encode()
     elif cell >> EXTENDED_BITS:
-        text = _extended(directive, cell).encode()
+        text = _extended(directive, cell, rounding).encode()
     else:
-        text = _real(directive, struct.unpack("d", cell.to_bytes(8, "little"))[0]).encode()
+        text = _real(directive, struct.unpack("d", cell.to_bytes(8, "little"))[0], rounding).encode()
     return text.ljust(width) if "-" in flags else text.rjust(width)
 
 
@@ -153,38 +157,55 @@ def _integer(directive: Directive, cell: int) -> str:
     return _zero_padded(directive, prefix, digits) if precision is None else prefix + digits
 
 
-def _real(directive: Directive, value: float) -> str:
+def _real(directive: Directive, value: float, rounding: int = Rounding.TO_NEAREST) -> str:
     conversion, flags, _, precision = directive[:4]
     sign = _sign(math.copysign(1, value) < 0, flags)
     if not math.isfinite(value):
         text = sign + str(abs(value))
     elif conversion in "aA":
-        text = _zero_padded(directive, sign + "0x", _hexadecimal(abs(value), precision, "#" in flags))
+        to_whole = (math.ceil if _rounds_away(value < 0, rounding) else math.floor) if rounding else round
+        text = _zero_padded(
+            directive, sign + "0x", _hexadecimal(abs(value), precision, "#" in flags, to_whole)
+        )
+    elif rounding and value:
+        numerator, denominator = abs(value).as_integer_ratio()
+        text = _decimal(directive, value < 0, numerator, 1 - denominator.bit_length(), rounding)
     else:
         python = f"%{'#' * ('#' in flags)}.{6 if precision is None else precision}{conversion}"
         text = _zero_padded(directive, sign, python % abs(value))
     return text.upper() if conversion.isupper() else text
 
 
-def _extended(directive: Directive, cell: int) -> str:
-    from decimal import MAX_PREC, Context  # rarely needed, and slow to import
+def _rounds_away(negative: bool, rounding: int) -> bool:
+    return rounding == (Rounding.DOWNWARD if negative else Rounding.UPWARD)
 
+
+def _extended(directive: Directive, cell: int, rounding: int) -> str:
     significand, biased, negative = cell % 2**64, cell >> 64 & 0x7FFF, bool(cell >> 79 & 1)
     if biased == 0x7FFF or not significand:
         size = 0 if not significand else math.nan if significand % 2**63 else math.inf
         return _real(directive, math.copysign(size, -negative))
+    if directive.conversion in "aA":
+        raise UnsupportedError("the printf conversion '%La'")
+    return _decimal(directive, negative, significand, max(biased, 1) - 16446, rounding)
+
+
+def _decimal(directive: Directive, negative: bool, significand: int, power: int, rounding: int) -> str:
+    """Formats `significand * 2**power`, which is not 0."""
+    import decimal  # rarely needed, and slow to import
+
     conversion, flags, _, precision = directive[:4]
     style, digits = conversion.lower(), 6 if precision is None else precision
-    if style == "a":
-        raise UnsupportedError("the printf conversion '%La'")
-    exact = Context(prec=MAX_PREC)
-    power = max(biased, 1) - 16446
-    value = exact.scaleb(significand * (2**power if power >= 0 else 5**-power), min(power, 0))
-    if style == "g":
-        digits = max(digits, 1) - 1
-        exponent = int(f"{value:.{digits}e}".partition("e")[2])
-        style, digits = ("f", digits - exponent) if -4 <= exponent <= digits else ("e", digits)
-    body, _, tail = f"{value:.{digits}{style}}".partition("e")
+    directed = decimal.ROUND_UP if _rounds_away(negative, rounding) else decimal.ROUND_DOWN
+    with decimal.localcontext(
+        prec=decimal.MAX_PREC, rounding=directed if rounding else decimal.ROUND_HALF_EVEN
+    ) as exact:
+        value = exact.scaleb(significand * (2**power if power >= 0 else 5**-power), min(power, 0))
+        if style == "g":
+            digits = max(digits, 1) - 1
+            exponent = int(f"{value:.{digits}e}".partition("e")[2])
+            style, digits = ("f", digits - exponent) if -4 <= exponent <= digits else ("e", digits)
+        body, _, tail = f"{value:.{digits}{style}}".partition("e")
     body += "." * ("." not in body)
     if "#" not in flags:
         body = (body.rstrip("0") if conversion in "gG" else body).removesuffix(".")
@@ -192,14 +213,16 @@ def _extended(directive: Directive, cell: int) -> str:
     return text.upper() if conversion.isupper() else text
 
 
-def _hexadecimal(value: float, precision: int | None, with_point: bool) -> str:
+def _hexadecimal(
+    value: float, precision: int | None, with_point: bool, to_whole: Callable[[float], int]
+) -> str:
     mantissa, exponent = value.hex()[2:].split("p")
     digits = mantissa.replace(".", "")
     if precision is None:
         digits = digits[0] + digits[1:].rstrip("0")
     elif precision < len(digits) - 1:
         # The division is exact, and `round` breaks ties to even.
-        digits = f"{round(int(digits, 16) / 16 ** (len(digits) - 1 - precision)):0{precision + 1}x}"
+        digits = f"{to_whole(int(digits, 16) / 16 ** (len(digits) - 1 - precision)):0{precision + 1}x}"
     else:
         digits = digits.ljust(precision + 1, "0")
     return f"{digits[0]}{'.' * (with_point or len(digits) > 1)}{digits[1:]}p{exponent}"

@@ -3,9 +3,12 @@
 import errno
 from itertools import count
 
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.engine import FaultKind
+from simtdbg.ir.intrinsics import Rounding
 from simtdbg.runtime.c_types import Handle, Pointer, Size
 from simtdbg.runtime.calls import Call, runtime_call
+from simtdbg.runtime.libc import scanning
 from simtdbg.runtime.libc.cached_formats import cache_print, cache_scan
 from simtdbg.runtime.libc.files import open_file, reader_of, write
 from simtdbg.runtime.libc.format_checks import (
@@ -28,28 +31,30 @@ def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, 
     return call.load(start, f"{number}Q")
 
 
-def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
+def _rendered(call: Call, parsed: Format, arguments: int, rounding: int = Rounding.TO_NEAREST) -> bytes:
     cells = list(_arguments(call, arguments, 0, parsed.arguments) if parsed.arguments else ())
     check_printed(call, parsed, argument_types(call, arguments), cells)
     for part in parsed.parts:
         if not isinstance(part, bytes) and part.bits == EXTENDED_BITS and not cells[part.argument] >> 64:
             low, high = call.load(cells[part.argument], "QH")  # a long double is passed by its address
             cells[part.argument] = 1 << EXTENDED_BITS | high << 64 | low
-    return render(parsed, cells, call.memory.string, call.memory.write)
+    return render(parsed, cells, call.memory.string, call.memory.write, rounding)
 
 
 @runtime_call("vfprintf")
 def print_to_file(call: Call, handle: Handle, format_text: Pointer, arguments: Pointer) -> int:
     file = open_file(call, handle)
     parsed = parse_format(call.memory.string(format_text))
-    text = _rendered(call, parsed, arguments)
+    text = _rendered(call, parsed, arguments, call.machine.threads.current.rounding)
     cache_print(call, file, format_text, parsed)
     return len(text) if write(call, file, text) else EOF
 
 
 @runtime_call("vsnprintf")
 def print_to_string(call: Call, target: Pointer, room: Size, format_text: Pointer, arguments: Pointer) -> int:
-    text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
+    text = _rendered(
+        call, parse_format(call.memory.string(format_text)), arguments, call.machine.threads.current.rounding
+    )
     if room:
         call.memory.write(target, text[: room - 1] + b"\0")
     return len(text)
@@ -85,6 +90,11 @@ def _queue_output(call: Call, parsed: Format, text: bytes) -> int:
     return parsed.arguments
 
 
+def _require_nearest(call: Call) -> None:
+    if call.machine.threads.current.rounding:
+        raise UnsupportedError("reading a real number from text in a rounding mode other than FE_TONEAREST")
+
+
 def _scan(call: Call, reader: Reader, format_text: int, arguments: int) -> int:
     indices = count()
 
@@ -92,6 +102,8 @@ def _scan(call: Call, reader: Reader, format_text: int, arguments: int) -> int:
         call.memory.write(_arguments(call, arguments, next(indices), 1)[0], field)
 
     text = call.memory.string(format_text)
+    if any(each.conversion and each.conversion in "aAeEfFgG" for each in scanning.parse_format(text)):
+        _require_nearest(call)
     check_scanned(call, text, argument_types(call, arguments))
     return scan(text, reader, store)
 
@@ -112,6 +124,7 @@ def scan_string(call: Call, text: Pointer, format_text: Pointer, arguments: Poin
 def string_to_real(
     call: Call, text: Pointer, length: Size, end: Pointer, size: Size, error: Pointer
 ) -> float:
+    _require_nearest(call)
     real = parse_real(call.memory.read(text, length), size)
     if end:
         call.store(end, "Q", text + real.length)

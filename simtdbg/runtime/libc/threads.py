@@ -21,7 +21,10 @@ def add_thread_word(call: Call, pointer: Pointer) -> None:
 def create_thread(call: Call, function: Pointer, data: Pointer) -> None:
     """Starts a thread that calls `function(data, its own number)`."""
     threads = call.machine.threads
-    threads.start(call.machine.linker.descriptor_at(function), (data, threads.ever_started + 1))
+    rounding = threads.current.rounding
+    threads.start(
+        call.machine.linker.descriptor_at(function), (data, threads.ever_started + 1)
+    ).rounding = rounding
 
 
 @runtime_call("thread_exit")

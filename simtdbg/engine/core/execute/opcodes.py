@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable
 from functools import partial
 
 from simtdbg.engine.core.access import async_copies, atomics, fast_paths, heap_calls, ranges
-from simtdbg.engine.core.execute import arithmetic, branches, calls, runtime_call
+from simtdbg.engine.core.execute import arithmetic, branches, calls, rounding, runtime_call
 from simtdbg.engine.core.state.records import Code, Warp, Worker
 from simtdbg.engine.core.state.target import Target
 from simtdbg.engine.core.sync import barriers, cluster_barriers, collectives
@@ -16,6 +16,7 @@ LOADED = (Scalar.S8, Scalar.U8, Scalar.S16, Scalar.U16, Scalar.U32, Scalar.U64)
 
 _PLAIN = (
     *(arithmetic.compute_carefully, arithmetic.compute_by_lane, arithmetic.compute_flushing),
+    *(rounding.compute_rounding, rounding.rounding_mode),
     *(async_copies.async_copy, async_copies.async_wait),
     *(arithmetic.undefine, arithmetic.special, arithmetic.clock, arithmetic.active_mask),
     *(

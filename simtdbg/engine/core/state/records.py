@@ -603,6 +603,7 @@ class HostThread(Block):
     slot: int  # a small number that no other live thread has
     fence_release: int  # the clock that its relaxed stores release, since its last fence
     fence_acquire: int  # and the clock that its next fence acquires, from its relaxed loads
+    rounding: int  # its `Rounding`
     words = Area(WORD * MAX_THREAD_WORDS)  # its values of the `THREAD_WORDS`, while another thread runs
 
 

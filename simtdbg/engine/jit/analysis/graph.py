@@ -228,6 +228,8 @@ class Graph:
     def _has_builtin(self, builtin: Builtin) -> bool:
         if builtin in (Builtin.SPECIAL, Builtin.ACTIVE_MASK):
             return self.plan.kernel is not None
+        if builtin in (Builtin.ROUNDING_MODE, Builtin.SET_ROUNDING_MODE):
+            return not self.plan.kernel
         if builtin.name in Collective.__members__:
             return self.plan.lanes > 1 and builtin is not Builtin.MATCH
         return builtin in (Builtin.COPY, Builtin.FILL, Builtin.CLOCK, *DEPENDENCY_CONTROLS, *WAITS_FOR_COPIES)

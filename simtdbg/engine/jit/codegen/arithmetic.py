@@ -1,16 +1,18 @@
 """Compiles the instructions that use only registers, from the same table of operations as the interpreter."""
 
 from simtdbg.engine.core.execute import arithmetic
+from simtdbg.engine.core.execute.opcodes import OPCODES
 from simtdbg.engine.core.state.layout import LANE_BYTES
-from simtdbg.engine.core.state.records import Launch, Warp, Worker
+from simtdbg.engine.core.state.records import HostThread, Launch, Warp, Worker
 from simtdbg.engine.core.state.registers import all_lanes
 from simtdbg.engine.jit.analysis.pointers import constant_bits
 from simtdbg.engine.jit.analysis.shapes import Shape, operands_of
 from simtdbg.engine.jit.codegen.builder import Term
 from simtdbg.engine.jit.codegen.emitter import Emitter, Lanes
+from simtdbg.engine.jit.codegen.logs import log_flips
 from simtdbg.engine.jit.plan import Remedy
 from simtdbg.ir import code as ir
-from simtdbg.ir.intrinsics import Special
+from simtdbg.ir.intrinsics import Rounding, Special
 from simtdbg.ir.operations import Mode, Operation, with_device_nan
 from simtdbg.ir.scalars import Scalar
 
@@ -107,6 +109,8 @@ def _by_pieces(out: Emitter, compute: ir.Compute, operands: list[Lanes], shape: 
 def compute(out: Emitter, instruction: ir.Compute) -> None:
     operation = instruction.operation
     operands, shape = read_operands(out, operation), out.shapes.computed(out.node, operation)
+    if out.node.code.real_opcode == OPCODES["compute_rounding"]:
+        out.require(out.field(HostThread, out.block, "rounding") == Rounding.TO_NEAREST)
     if operation.divides:
         _guard_divisor(out, operands[1], not shape.pieces)
     if shape.pieces:
@@ -174,6 +178,16 @@ def special(out: Emitter) -> None:
 def clock(out: Emitter) -> None:
     out.write_result(Lanes([out.now - out.field(Worker, out.worker, "origin")]))
     out.changes.set(out.changes.get() + 1)
+
+
+def rounding_mode(out: Emitter) -> None:
+    place, code = out.block + HostThread.OFFSETS["rounding"], out.node.code
+    if not code.count:
+        out.write_result(Lanes([out.xp.cast(out.load(place), Scalar.S32)]))
+        return
+    mode = out.number(out.read(code.a, U32).parts[0])
+    log_flips(out, place, out.load(place) ^ mode)
+    out.store(place, mode)
 
 
 def undefine_registers(out: Emitter) -> None:

@@ -108,6 +108,8 @@ def _emit_instruction(out: Emitter) -> None:
             out.write_result(Lanes([out.mask]))
         case ir.Intrinsic(builtin=Builtin.CLOCK):
             arithmetic.clock(out)
+        case ir.Intrinsic(builtin=Builtin.ROUNDING_MODE | Builtin.SET_ROUNDING_MODE):
+            arithmetic.rounding_mode(out)
         case ir.Intrinsic(builtin=Builtin.COPY | Builtin.FILL as builtin):
             ranges.copy_or_fill(out, RangeChange[builtin.name])
         case ir.AsyncCopy():

@@ -15,7 +15,7 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.constexpr import arithmetic
 from simtdbg.frontends.cuda.constexpr.memory import Address, Memory, Value
 from simtdbg.ir import code
-from simtdbg.ir.intrinsics import WAITS_FOR_COPIES, Builtin
+from simtdbg.ir.intrinsics import WAITS_FOR_COPIES, Builtin, Rounding
 from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 from simtdbg.ir.values import Constant, Local, Operand, Register, Static, Symbol
@@ -171,6 +171,8 @@ class Interpreter:
             return []
         if isinstance(instruction, code.Intrinsic) and instruction.builtin in WAITS_FOR_COPIES:
             return []  # each copy was done at once
+        if isinstance(instruction, code.Intrinsic) and instruction.builtin is Builtin.ROUNDING_MODE:
+            return [int(Rounding.TO_NEAREST)]
         raise self.fail("it needs the running program")
 
     def _check(self, check: code.Check, value: Value) -> None:

@@ -33,6 +33,8 @@ _HOST_INTRINSICS = (
     Builtin.COPY,
     Builtin.FILL,
     Builtin.CLOCK,
+    Builtin.ROUNDING_MODE,
+    Builtin.SET_ROUNDING_MODE,
 )
 
 

@@ -116,6 +116,8 @@ U128 __simt_shift_keeping_loss(U128 x, int count) {
 
 // To the nearest value with that many digits, and ties to even. Only the least exponent has fewer.
 __simt_exact __simt_round(__simt_exact x, int digits, int least_exponent) {
+    if (!__simt_on_device() && __simt_rounding_mode())
+        __simt_runtime_call<void>("refuse", "a long double in a rounding mode other than FE_TONEAREST");
     if (!x.significand) return {x.negative, least_exponent, 0};
     int excess = __simt_op_max(__simt_bit_length(x.significand) - digits, least_exponent - x.exponent);
     U128 kept = excess > 2 ? __simt_shift_keeping_loss(x.significand, excess - 2) : x.significand << (2 - excess);

@@ -180,7 +180,7 @@ int __simt_ilogb(double x) {
 // The quotient's sign and its low three bits.
 double remquo(double x, double y, int *quotient) {
     double reduced = fmod(fabs(x), 8 * fabs(y));
-    int low = (int)rint(reduced / fabs(y) - remainder(reduced, fabs(y)) / fabs(y));
+    int low = (int)round(reduced / fabs(y) - remainder(reduced, fabs(y)) / fabs(y));
     *quotient = signbit(x) != signbit(y) ? -low : low;
     return remainder(x, y);
 }
@@ -227,11 +227,10 @@ float __builtin_huge_valf() { return INFINITY; }
 double __builtin_inf() { return HUGE_VAL; }
 double __builtin_huge_val() { return HUGE_VAL; }
 
-// The host always rounds to nearest.
-__host__ int fegetround() { return 0; }
+__host__ int fegetround() { return __simt_rounding_mode() << 10; }
 
 __host__ int fesetround(int mode) {
     if (mode & ~0xc00) return 1;
-    if (mode) __simt_runtime_call<void>("refuse", "a rounding mode other than FE_TONEAREST on the host");
+    __simt_set_rounding_mode(mode >> 10);
     return 0;
 }
