@@ -83,7 +83,15 @@ def test_lu_and_qr(dtype, m, n):
         DN(ormqr, CUBLAS_SIDE_RIGHT, N, 2, {m}, {k}, qr, {m}, tau, c, 2, WORK, info);
         cudaMemcpy(q, qr, {m * k} * sizeof(E), cudaMemcpyDefault);
         DN(orgqr, {m}, {m}, {k}, q, {m}, tau, WORK, info);""",
-        \1,
+        lu=a,
+        singular=singular,
+        square=a[:k, :k],
+        x=b,
+        y=b,
+        qr=a,
+        r=a,
+        c=c,
+        q=np.zeros((m, m), dtype),
         pivots=np.zeros(k, "i4"),
         own=np.zeros(k, "i4"),
         tau=np.zeros(k, dtype),
