@@ -91,8 +91,8 @@ def processor() -> bytes:
     return f"{llvmlite.__version__} {sys.platform} {_host()[1].flatten()}".encode()
 
 
-def compile_function(source: Any, name: str) -> bytes:
-    """Optimises one function of an LLVM module, and returns an object file.
+def compile_module(source: Any) -> bytes:
+    """Optimises an LLVM module, and returns an object file.
 
     The module's `readnone` functions are first moved out of loops as if they read nothing, and then inlined.
     """
@@ -102,7 +102,8 @@ def compile_function(source: Any, name: str) -> bytes:
         options = binding.create_pipeline_tuning_options(speed_level=1)
         options.loop_unrolling = False
         passes = binding.create_pass_builder(target, options)
-        passes.getFunctionPassManager().run(module.get_function(name), passes)
+        for function in (each for each in module.functions if not each.is_declaration):
+            passes.getFunctionPassManager().run(function, passes)
         last = binding.create_new_module_pass_manager()
         last.add_always_inliner_pass()
         last.add_sroa_pass()

@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from simtdbg.ir.scalars import Scalar
-from simtdbg.pynative.build import compile_function, load_function
+from simtdbg.pynative.build import compile_module, load_function
 from simtdbg.pynative.subset import (
     Area,
     Const,
@@ -209,7 +209,7 @@ def mixes_vector_types(m: Root, a: int, b: int) -> int:
 def translated(function):
     translator = Translator()
     translator.export("entry", function)
-    address, _owner = load_function(compile_function(translator.module, "entry"), "entry", {})
+    address, _owner = load_function(compile_module(translator.module), "entry", {})
     yield ctypes.CFUNCTYPE(*[ctypes.c_int64] * 5)(address)
 
 

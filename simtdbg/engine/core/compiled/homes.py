@@ -7,12 +7,12 @@ from simtdbg.engine.core.checkers import hooks
 from simtdbg.engine.core.memory.pointers import (
     allocation_of,
     allocation_with,
-    data_of,
     host_stack_owner,
     is_on_stack,
     own_data,
     permits,
-    size_of,
+    shared_data_of,
+    shared_size_of,
     stack_offset,
 )
 from simtdbg.engine.core.parallel.claims import needs_claim
@@ -41,10 +41,12 @@ def reach(m: Worker, warp: Warp, home: int, top: int, permission: Const, target:
     allocation = allocation_at(m, home, target)
     if not permits(m, warp, allocation, permission):
         return 0
-    if allocation.space == (Space.GLOBAL if target.on_device else Space.HOST):
-        return allocation.size
     if target.on_device:
-        return 0 if allocation.space == Space.LOCAL else size_of(m, warp, allocation, home)
+        if allocation.space < Space.SHARED:
+            return allocation.size
+        return shared_size_of(m, warp, allocation) if allocation.space == Space.SHARED else 0
+    if allocation.space == Space.HOST:
+        return allocation.size
     if allocation.space != Space.STACK:
         return 0 if m.state.host_outstanding else allocation.size
     owner = host_stack_owner(m, home)
@@ -60,7 +62,7 @@ def address_of(m: Worker, warp: Warp, home: int, target: Target) -> int:
     if allocation.space < Space.SHARED:
         return own_data(m, warp, allocation) if target.on_device else allocation.data
     if target.on_device:
-        return data_of(m, warp, allocation, home) if allocation.space == Space.SHARED else 0
+        return shared_data_of(m, warp, allocation) if allocation.space == Space.SHARED else 0
     owner = host_stack_owner(m, home)
     return owner.stack + stack_offset(owner, allocation, home)
 

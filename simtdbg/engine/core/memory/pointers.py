@@ -178,6 +178,21 @@ def is_on_stack(m: Worker, owner: Warp, allocation: Allocation, pointer: int) ->
 
 
 @inline
+def shared_size_of(m: Worker, warp: Warp, allocation: Allocation) -> int:
+    launch = launch_of(m, warp)
+    if allocation.data >= launch.shared_arrays:
+        return 0
+    size = peek(m, launch.shared_layout + 2 * WORD * allocation.data + WORD)
+    return launch.dynamic_shared if size == DYNAMIC_SIZE else size
+
+
+@inline
+def shared_data_of(m: Worker, warp: Warp, allocation: Allocation) -> int:
+    block = Block.at(m, warp.block)
+    return block.shared + peek(m, Launch.at(m, block.launch).shared_layout + 2 * WORD * allocation.data)
+
+
+@inline
 def size_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     """Returns how many of an allocation's bytes this warp can reach.
 
@@ -186,11 +201,7 @@ def size_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     if allocation.space < Space.SHARED:
         return allocation.size
     if allocation.space == Space.SHARED:
-        launch = Launch.at(m, Block.at(m, warp.block).launch)
-        if allocation.data >= launch.shared_arrays:
-            return 0
-        size = peek(m, launch.shared_layout + 2 * WORD * allocation.data + WORD)
-        return launch.dynamic_shared if size == DYNAMIC_SIZE else size
+        return shared_size_of(m, warp, allocation)
     owner = stack_owner(m, warp, allocation, pointer)
     return allocation.size if is_on_stack(m, owner, allocation, pointer) else 0
 
@@ -211,8 +222,7 @@ def data_of(m: Worker, warp: Warp, allocation: Allocation, pointer: int) -> int:
     if allocation.space < Space.SHARED:
         return own_data(m, warp, allocation)
     if allocation.space == Space.SHARED:
-        block = Block.at(m, warp.block)
-        return block.shared + peek(m, Launch.at(m, block.launch).shared_layout + 2 * WORD * allocation.data)
+        return shared_data_of(m, warp, allocation)
     if in_evaluation_stack(m, warp, allocation, pointer):
         return EVALUATION_STACK + stack_offset(warp, allocation, pointer) - warp.stack_bytes
     owner = stack_owner(m, warp, allocation, pointer)

@@ -13,10 +13,10 @@ from simtdbg.engine.jit.codegen.emitter import Emitter, Lanes
 from simtdbg.engine.jit.codegen.locations import interleaves_stacks
 from simtdbg.engine.jit.codegen.logs import log_copy_wait, log_event
 from simtdbg.engine.jit.codegen.safepoints import Safepoints
-from simtdbg.engine.jit.plan import FUNCTION, CompiledUnit
+from simtdbg.engine.jit.plan import CompiledUnit
 from simtdbg.ir import code as ir
 from simtdbg.ir.intrinsics import WAITS_FOR_COPIES, Builtin
-from simtdbg.pynative.build import compile_function
+from simtdbg.pynative.build import compile_module
 from simtdbg.pynative.values import I64
 
 
@@ -42,7 +42,7 @@ def compile_unit(graph: Graph) -> CompiledUnit | None:
         for node in (each for each in segment.nodes if each.kind is not Kind.STOP):
             parts[node.code.address] = parts.get(node.code.address, 0) | segment.part
     return CompiledUnit(
-        compile_function(out.module, FUNCTION),
+        compile_module(out.module),
         plan.region,
         out.target.on_device,
         plan.layout,
