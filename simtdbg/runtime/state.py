@@ -355,6 +355,14 @@ class Collective(NamedTuple):
     target: MessageBuffer | None = None
 
 
+class BuffersInUse(NamedTuple):
+    """What shows whether the program has touched a request's buffers before the wait."""
+
+    work: tuple[WorkId, ...]  # with which an access to CUDA's memory races
+    source: MessageBuffer | None  # in pageable memory
+    checksum: int
+
+
 class LastError(NamedTuple):
     status: int = 0
     faults: Mapping[int, int] = {}  # the findings that reading it withdraws, with counts
@@ -457,6 +465,7 @@ class State:
     mpi_operations: set[int] = field(default_factory=set)  # the program's own
     messages: dict[int, Message] = field(default_factory=dict)  # in the order of their sends
     mpi_requests: dict[int, Sending | Receiving | Collective] = field(default_factory=dict)  # likewise
+    mpi_buffers: dict[int, BuffersInUse] = field(default_factory=dict)  # by request, under the checkers
 
     streams: dict[int, Stream] = field(default_factory=dict)
     stream_attributes: dict[tuple[int, int], bytes] = field(default_factory=dict)  # by record and number

@@ -11,6 +11,7 @@ import pytest
 from simtdbg.base.errors import CompileError, SimtdbgError, UndefinedError, UsageError
 from simtdbg.base.inputs import RecordedFiles
 from simtdbg.cli.main import main
+from simtdbg.cli.toolchain import toolkit
 from simtdbg.cli.toolchain.command_line import read_command_line
 from simtdbg.cli.toolchain.compiler import build
 from simtdbg.debugger.saving import inputs
@@ -210,3 +211,20 @@ def test_cmake_and_ctest(folder):
     assert os.access(folder / "out/app", os.X_OK)
     tested = launcher.run("exec", "--check", "--", "ctest", "--test-dir", "out", "--output-on-failure")
     assert tested.returncode and "race" in tested.stdout and "cells[0]" in tested.stdout
+
+
+def test_the_toolkit_has_the_headers_where_either_version_of_cuda_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(toolkit, "folder", lambda: tmp_path)
+    (tmp_path / "old").mkdir()
+    (tmp_path / "include").symlink_to("old")
+    toolkit.install()
+    toolkit.install()
+    for name in (
+        "cooperative_groups/reduce.h",
+        "cuda/atomic",
+        "nv/target",
+        "cccl/cuda/atomic",
+        "cccl/nv/target",
+    ):
+        assert (tmp_path / "include" / name).is_file()
+    assert not os.listdir(tmp_path / "old")

@@ -18,6 +18,15 @@ CASES = [
      "if (got) putchar(got);", "uninitialized"),
     ("MPI_Isend(device, 1, MPI_INT, 0, 0, WORLD, &r); cudaFree(device); MPI_Wait(&r, 0);",
      "use-after-free"),
+    ("k<<<1, 1>>>(device); MPI_Isend(device, 1, MPI_INT, 0, 0, WORLD, &r); cudaDeviceSynchronize();"
+     "MPI_Wait(&r, 0);", "race"),
+    ("MPI_Irecv(device, 1, MPI_INT, 0, 0, WORLD, &r); k<<<1, 1>>>(device); cudaDeviceSynchronize();"
+     "MPI_Send(host, 1, MPI_INT, 0, 0, WORLD); MPI_Wait(&r, 0);", "race"),
+    ("MPI_Isend(host, 1, MPI_INT, 0, 0, WORLD, &r); ++*host; MPI_Wait(&r, 0);", "race: the buffer of a"),
+    ("for (int i = 0; i < 40; i++) { MPI_Request both[2]; MPI_Irecv(device, 1, MPI_INT, 0, 0, WORLD, both);"
+     "MPI_Isend(device + 1, 1, MPI_INT, 0, 0, WORLD, both + 1); k<<<1, 1>>>(device + 2);"
+     "MPI_Waitall(2, both, 0); k<<<1, 1>>>(device); k<<<1, 1>>>(device + 1); cudaDeviceSynchronize(); }",
+     None),
     ("MPI_Recv(host, 1, MPI_INT, 0, 0, WORLD, 0);", "deadlock: MPI_Recv waits for ever"),
     ("MPI_Ssend(host, 1, MPI_INT, 0, 0, WORLD);", "deadlock: MPI_Ssend waits for ever"),
     ("MPI_Finalize(); MPI_Barrier(WORLD);",
@@ -52,7 +61,9 @@ def test_findings(program, number):
     assert run.execution.finish()
     found = [explain(run.machine, fault) for fault in run.faults if fault.kind.name != "LEAK"]
     expected = CASES[number][1]
-    assert [expected in f"{each.kind}: {each.message}" for each in found] == [True] * bool(expected), found
+    assert {expected in f"{each.kind}: {each.message}" for each in found} == (
+        {True} if expected else set()
+    ), found
 
 
 def test_another_rank_is_refused_and_abort_gives_its_code(program):

@@ -15,7 +15,7 @@ def _run(mpi: MpiCall, work: Collective, request: int) -> None:
     """Does the work now, or with a request when the program waits for that."""
     handle = messages.start(mpi, work)
     if request:
-        mpi.answer(request, handle)
+        messages.hand_out(mpi, request, handle)
     else:
         messages.complete(mpi, handle)
 

@@ -11,7 +11,7 @@ from simtdbg.runtime.c_types import Int, Pointer
 from simtdbg.runtime.libraries.calls import require
 from simtdbg.runtime.libraries.mpi import datatypes
 from simtdbg.runtime.libraries.mpi.calls import CONSTANTS, PROC_NULL, UNDEFINED, Error, MpiCall, mpi_call
-from simtdbg.runtime.libraries.mpi.transfers import require_room, size_of, transfer
+from simtdbg.runtime.libraries.mpi.transfers import hold, release, require_room, size_of, transfer
 from simtdbg.runtime.state import Collective, Message, MessageBuffer, Receiving, Sending
 
 ANY_SOURCE, ANY_TAG, NO_REQUEST = (CONSTANTS[each] for each in ("ANY_SOURCE", "ANY_TAG", "REQUEST_NULL"))
@@ -31,6 +31,18 @@ class _Status(NamedTuple):
 def start(mpi: MpiCall, request: Sending | Receiving | Collective) -> int:
     mpi.state.mpi_requests[handle := mpi.state.new_handle()] = request
     return handle
+
+
+def hand_out(mpi: MpiCall, result: int, handle: int) -> None:
+    """Gives the program the request of a non-blocking call."""
+    mpi.answer(result, handle)
+    match mpi.state.mpi_requests[handle]:
+        case Sending(message):
+            hold(mpi, handle, mpi.state.messages[message].buffer, None)
+        case Receiving(buffer=buffer):
+            hold(mpi, handle, None, buffer)
+        case Collective(source, target):
+            hold(mpi, handle, source, target)
 
 
 def _is_real_peer(mpi: MpiCall, communicator: int, peer: int, tag: int, receives: bool) -> bool:
@@ -107,6 +119,7 @@ def complete(mpi: MpiCall, handle: int) -> _Status:
     state = mpi.state
     if not _is_ready(mpi, handle):
         _hang(mpi, "send" if isinstance(state.mpi_requests[handle], Receiving) else "receive")
+    release(mpi, handle)
     match state.mpi_requests.pop(handle, None):
         case Sending(message) if message in state.messages:
             _keep_copy(mpi, message)
@@ -158,7 +171,7 @@ def start_send(
     mpi: MpiCall, data: Pointer, count: Int, type: Int, peer: Int, tag: Int, communicator: Int,
     is_synchronous: Int, request: Pointer,
 ) -> None:  # fmt: skip
-    mpi.answer(request, _start_send(mpi, data, count, type, peer, tag, communicator, is_synchronous))
+    hand_out(mpi, request, _start_send(mpi, data, count, type, peer, tag, communicator, is_synchronous))
 
 
 @mpi_call("receive")
@@ -186,7 +199,7 @@ def start_receive(
     communicator: Int,
     request: Pointer,
 ) -> None:
-    mpi.answer(request, _start_receive(mpi, data, count, type, peer, tag, communicator))
+    hand_out(mpi, request, _start_receive(mpi, data, count, type, peer, tag, communicator))
 
 
 @mpi_call("exchange")

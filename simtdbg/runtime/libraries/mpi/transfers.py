@@ -1,15 +1,18 @@
 """Copies between MPI's buffers under all the checks, as a CUDA-aware MPI does: it waits for no stream."""
 
+import zlib
 from collections.abc import Iterator
 
-from simtdbg.engine import Accessor, WorkId
+from simtdbg.engine import Accessor, FaultKind, WorkId
 from simtdbg.ir.values import Space
 from simtdbg.runtime.calls import Context
 from simtdbg.runtime.cuda import queues
 from simtdbg.runtime.libraries.calls import require
 from simtdbg.runtime.libraries.mpi.calls import Error, MpiCall
 from simtdbg.runtime.libraries.mpi.datatypes import runs_of
-from simtdbg.runtime.state import MessageBuffer, Step, Task
+from simtdbg.runtime.state import BuffersInUse, MessageBuffer, Step, Task
+
+_ON_DEVICE = (Space.GLOBAL, Space.CONSTANT)
 
 
 def size_of(buffer: MessageBuffer) -> int:
@@ -21,17 +24,58 @@ def require_room(source: MessageBuffer, target: MessageBuffer) -> None:
     require(size_of(source) <= size_of(target), Error.MPI_ERR_TRUNCATE, reason)
 
 
+def _lies_in(mpi: MpiCall, buffer: MessageBuffer | None, *spaces: Space) -> bool:
+    region = buffer and mpi.call.machine.memory.find(next(runs_of(buffer), (0, 0))[0])
+    return bool(region and region.space in spaces)
+
+
+def _submit(mpi: MpiCall, source: MessageBuffer, target: MessageBuffer | None, is_awaited: bool) -> WorkId:
+    """An operation in no stream follows only what the host has waited for, and so is carried out at once."""
+    task = Task(Step(_copy_on_device, (mpi.function, source, target)), mpi.call.site)
+    work = queues.submit(mpi.call, None, task, mpi.function, ())
+    if is_awaited:
+        mpi.call.machine.work.order_host_after(work)
+    queues.run_ready(mpi.call)
+    return work
+
+
 def transfer(mpi: MpiCall, source: MessageBuffer, target: MessageBuffer | None) -> None:
     """Copies now. Without a target, it only reads."""
-    call, ends = mpi.call, [source, target] if target else [source]
-    regions = (call.machine.memory.find(next(runs_of(each), (0, 0))[0]) for each in ends)
-    if not any(each and each.space in (Space.GLOBAL, Space.CONSTANT) for each in regions):
-        _copy(call.memory, mpi.function, source, target)
+    if any(_lies_in(mpi, each, *_ON_DEVICE) for each in (source, target)):
+        _submit(mpi, source, target, is_awaited=True)
+    else:
+        _copy(mpi.call.memory, mpi.function, source, target)
+
+
+def _checksum(mpi: MpiCall, buffer: MessageBuffer) -> int:
+    total, mpi.call.memory.label = 0, mpi.function
+    for pointer, size in runs_of(buffer):
+        total = zlib.crc32(mpi.call.memory.read(pointer, size, used=False), total)
+    return total
+
+
+def hold(mpi: MpiCall, request: int, source: MessageBuffer | None, target: MessageBuffer | None) -> None:
+    """Lets the checkers see that MPI may use these buffers at any moment until the request is complete."""
+    if not mpi.call.machine.checks:
         return
-    # An operation in no stream follows only what the host has waited for, and so is carried out at once.
-    task = Task(Step(_copy_on_device, (mpi.function, source, target)), call.site)
-    call.machine.work.order_host_after(queues.submit(call, None, task, mpi.function, ()))
-    queues.run_ready(call)
+    work = [
+        _submit(mpi, buffer, written, is_awaited=False)
+        for buffer, written in ((source, None), (target, target))
+        if buffer and _lies_in(mpi, buffer, *_ON_DEVICE, Space.PINNED, Space.MANAGED)
+    ]
+    pageable = source if _lies_in(mpi, source, Space.HOST, Space.STACK) else None
+    mpi.state.mpi_buffers[request] = BuffersInUse(
+        tuple(work), pageable, _checksum(mpi, pageable) if pageable else 0
+    )
+
+
+def release(mpi: MpiCall, request: int) -> None:
+    work, source, checksum = mpi.state.mpi_buffers.pop(request, ((), None, 0))
+    for each in work:
+        mpi.call.machine.work.order_host_after(each)
+    if source and _checksum(mpi, source) != checksum:
+        message = f"the buffer of a non-blocking send was changed before {mpi.function} completed it"
+        mpi.call.machine.report(FaultKind.RACE, message, mpi.call.site, source.pointer, call=mpi.call.request)
 
 
 def _copy_on_device(
