@@ -11,7 +11,11 @@ _DECLARED = re.compile(r"_Z\d+(\w+?)IL15__simt_overload(\d+)EE")
 _FETCH = re.compile(r"_Z\d+(tex\w+?)I(?:\d+(\w+?)|([cahstijf]))ET_y[fi]+")
 _MANGLED = {"c": "char", "a": "signed char", "s": "short", "i": "int", "f": "float"}
 _MANGLED |= {"h": "unsigned char", "t": "unsigned short", "j": "unsigned"}
-_UNDECLARED = re.compile(r"(?:undeclared identifier|no template named) '((?:__|cuda|tex|surf|atomic)\w+)'")
+_UNDECLARED = re.compile(
+    r"(?:undeclared identifier|no template named|unknown type name) "
+    r"'((?:__|cuda|tex|surf|atomic|cu(?:blas|fft|rand|solver)|MPI_|nvjpeg|nvJitLink|syevj|gesvdj)\w+)'",
+    re.IGNORECASE,
+)
 VECTOR = re.compile(r"(u?(char|short|int|long|longlong)|float|double)[1-4]")
 # The library's structs that glibc's and NVIDIA's headers lay out in the same way. A test holds them to that.
 SAME_LAYOUT = frozenset(
