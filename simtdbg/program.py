@@ -97,14 +97,10 @@ class Build:
             front_end=self.front_end,
             cplusplus=self.cplusplus,
             relaxed_constexpr=self.relaxed_constexpr or self.launch is not None,
+            floats=self.floats,
+            has_architecture=self.architecture is not None,
         )
         return compile_files(sources, options)
-
-
-def _floats_of(unit: Unit) -> FloatOptions:
-    return FloatOptions(
-        **{name: unit.floats.get(name, usual) for name, usual in vars(FloatOptions()).items()}
-    )
 
 
 def _unit_of(function: Function, units: Sequence[Unit]) -> Unit:
@@ -187,12 +183,12 @@ class Program:
         units, device = self._device_units, self.device.cuda_arch
         built = (architecture_for(each.architectures, device) or device for each in units)
         architecture = self.build.architecture or max(built, default=None)
-        choices = {_floats_of(each) for each in units}
+        choices = {each.float_options for each in units}
+        if architecture:
+            require_architecture(roots, architecture)
         for root in roots:
-            if architecture and isinstance(root, Function):
-                require_architecture(root, architecture)
             if len(choices) > 1 and isinstance(root, Function):
-                apply_by_file(root, lambda function: _floats_of(_unit_of(function, units)))
+                apply_by_file(root, lambda function: _unit_of(function, units).float_options)
         is_shared = len(choices) == 1 and self.build.floats == FloatOptions()
         prepare(*roots, floats=choices.pop() if is_shared else self.build.floats)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from simtdbg.base.errors import CompileError
 from simtdbg.ir.code import Call, Function, Side, reachable
+from simtdbg.ir.values import Static
 
 # The first `__CUDA_ARCH__` that has each family, from the guards in CUDA's headers.
 _FIRST_ARCHITECTURES = {
@@ -24,9 +25,9 @@ def architecture_for(built: Sequence[int], device: int) -> int | None:
     return max((each for each in built if each <= device), default=min(built, default=None))
 
 
-def require_architecture(root: Function, architecture: int) -> None:
+def require_architecture(roots: Sequence[Function | Static], architecture: int) -> None:
     """Raises if the user's device code calls one. Call it before the passes have inlined the library."""
-    for function in reachable(root):
+    for function in reachable(*roots):
         if isinstance(function, Function) and function.side is Side.DEVICE and not function.library:
             for call in function.instructions():
                 if (

@@ -6,8 +6,7 @@ from typing import TypeVar
 
 from simtdbg.base.errors import CompileError, SimtdbgError, UndefinedError, UnsupportedError, diagnostic
 from simtdbg.base.source import SourceFile, Span
-from simtdbg.frontends.cuda import driver
-from simtdbg.frontends.cuda.preprocessor.limits import TooManyTokensError
+from simtdbg.frontends.cuda import separate
 from simtdbg.frontends.interface import Compilation, CompileOptions, FrontEnd, KernelInfo, ParsedLaunch
 from simtdbg.ir.code import Function, Scope
 from simtdbg.ir.expressions import Bindings, CompiledExpression
@@ -38,13 +37,14 @@ class FallbackCompilation:
         self._files, self._options = files, options
         self._clang: Compilation | UnsupportedError | None = None
         try:
-            self._first = driver.compile_files(files, options)
+            self._first = separate.compile_files(files, options)
         except (CompileError, UnsupportedError) as error:
             self._first = self._second(self._as_refusal(error), lambda clang: clang)
 
     def _as_refusal(self, error: SimtdbgError) -> SimtdbgError:
         """Raises an error that is the program's. One may also come of a library that only clang can read."""
         from simtdbg.frontends.clang.toolchain.sources import Sources
+        from simtdbg.frontends.cuda.preprocessor.limits import TooManyTokensError
 
         units = [Sources(file, self._files, self._options.for_file(file)) for file in self._files]
         if header := next((header for each in units for header in each.needed), None):
@@ -97,6 +97,10 @@ class FallbackCompilation:
         others = [] if self._clang is None or isinstance(self._clang, UnsupportedError) else self._clang.files
         return list({file.name: file for file in (*self._first.files, *others)}.values())
 
+    @property
+    def is_cached(self) -> bool:
+        return self._clang is None and self._first.is_cached
+
     def entry(self) -> Function | None:
         return self._ask(lambda each: each.entry())
 
@@ -123,6 +127,6 @@ class FallbackCompilation:
 
 COMPILERS: dict[FrontEnd, Callable[[Sequence[SourceFile], CompileOptions], Compilation]] = {
     FrontEnd.AUTO: FallbackCompilation,
-    FrontEnd.BUILTIN: driver.compile_files,
+    FrontEnd.BUILTIN: separate.compile_files,
     FrontEnd.CLANG: compile_with_clang,
 }

@@ -6,7 +6,7 @@ Everything here is in terms of source files and IR. No type of a particular lang
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -19,6 +19,7 @@ from simtdbg.ir.expressions import Bindings, CompiledExpression
 from simtdbg.ir.launches import Triple
 from simtdbg.ir.module import Module
 from simtdbg.ir.values import Static
+from simtdbg.passes.float_modes import FloatOptions
 
 OPENMP_DEFINES = {"_OPENMP": "201511"}  # what -fopenmp defines, and what turns OpenMP on
 KERNEL_NAME = "<kernel>"  # the file name that errors in `Compilation.kernel`'s argument carry
@@ -49,12 +50,18 @@ class CompileOptions:
         None  # is shown each header's path, and may refuse by raising
     )
     preincludes: Sequence[str] = ()  # the headers of -include
+    # These are for a front end that runs the passes itself, to keep each file's finished code.
+    floats: FloatOptions = field(default_factory=FloatOptions)
+    has_architecture: bool = False  # whether -arch or a build chose `cuda_arch`, so that code must suit it
     per_file: Mapping[SourceFile, CompileOptions] = field(default_factory=dict)  # as a build gave them
 
     def is_cuda(self, file: SourceFile) -> bool:
         """Returns whether a source has device code. A build may have chosen that against the file's name."""
         is_plain = file.name.endswith((".cc", ".cpp", ".cxx")) or "__NVCC__" in self.undefines
         return not file.is_c and (not is_plain or "__CUDACC__" in self.defines)
+
+    def with_openmp(self) -> CompileOptions:
+        return replace(self, defines={**self.defines, **OPENMP_DEFINES})
 
     def for_file(self, file: SourceFile) -> CompileOptions:
         """Returns the options with which one of the program's sources is compiled."""
@@ -146,6 +153,10 @@ class Compilation(Protocol):
     @property
     def files(self) -> list[SourceFile]:
         """The source files and every header that they include."""
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether the disk cache has all its finished IR, so that to compile it again is only to link it."""
 
     def entry(self) -> Function | None:
         """Returns the function that runs static initialisers and then `main`, or None without a `main`."""

@@ -27,11 +27,11 @@ def check_alone(file: SourceFile, options: CompileOptions, with_bodies: bool) ->
     Either way, it reads through `options.files` all that compiling the source will.
     """
     from simtdbg.frontends.clang.toolchain.sources import Sources
-    from simtdbg.frontends.cuda import driver
+    from simtdbg.frontends.cuda import separate
 
     if options.front_end is not FrontEnd.CLANG:
         with suppress(UnsupportedError):
-            return driver.check_alone(file, options, with_bodies)
+            return separate.check_alone(file, options, with_bodies)
     Sources(file, [file], options)
     return None
 

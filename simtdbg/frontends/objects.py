@@ -19,6 +19,7 @@ from simtdbg.base.source import SourceFile
 from simtdbg.frontends.architectures import architecture_for
 from simtdbg.frontends.interface import CompileOptions
 from simtdbg.frontends.source_size import MAX_SOURCE_SIZE, too_large
+from simtdbg.passes.float_modes import FloatOptions
 
 OBJECT_MARK = "#!/bin/sh\n# Built under `simtdbg exec`, in format "
 FORMAT = 1
@@ -46,6 +47,11 @@ class Unit:
     symbols: dict[str, str] = field(default_factory=dict)  # what it alone may define, by link name
     mentions: list[str] = field(default_factory=list)
 
+    @property
+    def float_options(self) -> FloatOptions:
+        usual = vars(FloatOptions())
+        return FloatOptions(**{name: self.floats.get(name, value) for name, value in usual.items()})
+
     def files(self) -> SealedFiles:
         files = SealedFiles()
         files.identities = self.identities
@@ -64,6 +70,8 @@ class Unit:
             cplusplus=self.cplusplus or None,
             relaxed_constexpr=self.relaxed_constexpr or shared.relaxed_constexpr,
             cuda_arch=architecture_for(self.architectures, shared.cuda_arch) or shared.cuda_arch,
+            floats=self.float_options if shared.floats == FloatOptions() else shared.floats,
+            has_architecture=True,
         )
         try:
             source = SourceFile.read(Path(self.source), shared.files)

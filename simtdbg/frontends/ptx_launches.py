@@ -32,7 +32,7 @@ def read_launch(compilation: PtxCompilation, file: SourceFile) -> ParsedLaunch:
     values = re.sub(rf"({_STRING})|[{{}}]", lambda found: found[1] or " ", values)
     text = SourceFile(file.name, "K".ljust(len(name)) + opener + settings + closer + values)
     try:
-        read = driver.compile_files([SourceFile("<launch>", _STAND_IN)], CompileOptions()).launch(text)
+        read = driver.compile_file(SourceFile("<launch>", _STAND_IN), CompileOptions()).launch(text)
         assert read.kernel.arguments
         written = read.kernel.arguments.fields
         kernel = compilation.kernel_taking(name.strip(), [Given(each.type) for each in written])

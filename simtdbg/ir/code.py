@@ -355,17 +355,22 @@ def releases(instruction: Instruction) -> bool:
     )
 
 
+def mentioned_by(item: Function | Static) -> list[Function | Static]:
+    """Returns the functions and static objects among an item's operands or relocations, in order."""
+    if isinstance(item, Function):
+        mentioned = [operand for instruction in item.instructions() for operand in instruction.operands]
+    else:
+        mentioned = [relocation.target for relocation in item.relocations]
+    return [each for each in mentioned if isinstance(each, (Function, Static))]
+
+
 def reachable(*roots: Function | Static) -> list[Function | Static]:
     """Returns the roots and every function and static object that they lead to, in the order met."""
     found = list(dict.fromkeys(roots))
     seen: set[object] = set(found)
     for item in found:
-        if isinstance(item, Function):
-            mentioned = [operand for instruction in item.instructions() for operand in instruction.operands]
-        else:
-            mentioned = [relocation.target for relocation in item.relocations]
-        for operand in mentioned:
-            if isinstance(operand, Function | Static) and operand not in seen:
+        for operand in mentioned_by(item):
+            if operand not in seen:
                 seen.add(operand)
                 found.append(operand)
     return found

@@ -23,7 +23,7 @@ class NamedConstant:
 @dataclass(eq=False)
 class GlobalVariable:
     space: Space | None  # the one that its declaration asks for
-    copies: list[Static]  # a constant has one for each side that uses it
+    copies: list[Static]  # a constant has one for each side that uses it, and an unused variable none
 
 
 @dataclass(eq=False)

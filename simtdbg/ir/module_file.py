@@ -17,7 +17,15 @@ from simtdbg.ir.verifier import InvalidCodeError, verify
 
 HEADING = b"simtdbg module\n"
 _DIGEST_BYTES = 16
-_WRONG_CONTENTS = (zlib.error, pickle.PickleError, EOFError, ValueError, TypeError, LookupError, AttributeError)
+_WRONG_CONTENTS = (
+    zlib.error,
+    pickle.PickleError,
+    EOFError,
+    ValueError,
+    TypeError,
+    LookupError,
+    AttributeError,
+)
 
 
 class DamagedModuleError(UsageError):

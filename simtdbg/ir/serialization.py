@@ -122,9 +122,8 @@ def load(
     data: bytes, classes: Iterable[type] = IR_CLASSES, file_of: Callable[[FileFields], SourceFile] = _file
 ) -> Any:
     """Returns the value that `dump` wrote. `file_of` makes or finds each source file in it."""
-    named: dict[tuple[str, str], object] = {
-        (each.__module__, each.__name__): each for each in (*classes, *_MAKERS)
-    }
+    allowed: list[Any] = [*classes, *_MAKERS]
+    named = {(each.__module__, each.__name__): each for each in allowed}
     unpickler = _Unpickler(data, named | {(__name__, _file.__name__): file_of})
     value = unpickler.load()
     for unfilled in iter(unpickler.load, None):

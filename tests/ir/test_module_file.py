@@ -48,7 +48,9 @@ def described(value, numbers):
 
 def test_long_chains_need_no_deep_recursion():
     body = "".join(f"int v{n} = n; if (v{n} == {n}) return {n};" for n in range(400))
-    module = read_module(write_module(compile_source(f"int main(int n, char **) {{ {body} }}").module), "long")
+    module = read_module(
+        write_module(compile_source(f"int main(int n, char **) {{ {body} }}").module), "long"
+    )
     assert max(len(each.blocks) for each in module.functions) > 400
 
 

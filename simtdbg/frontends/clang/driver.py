@@ -42,6 +42,8 @@ _CATCHES = re.compile(r"\bcatch\s*\(|<future>")
 
 
 class ClangCompilation:
+    is_cached = False  # only clang's output is
+
     @exclusive
     def __init__(
         self, files: Sequence[SourceFile], options: CompileOptions, installation: Installation

@@ -25,16 +25,19 @@ POLL_SECONDS = 0.02
 P = ParamSpec("P")
 Result = TypeVar("Result")
 
+_worker = threading.local()
 _lock = threading.Lock()
 # A child process must not inherit the lock from a thread that does not exist there.
 os.register_at_fork(before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release)
 
 
 def exclusive(function: Callable[P, Result]) -> Callable[P, Result]:
-    """Makes an entry point of the front end safe to call from any thread. One must not call another."""
+    """Makes an entry point of the front end safe to call from any thread."""
 
     @wraps(function)
     def locked(*args: P.args, **kwargs: P.kwargs) -> Result:
+        if getattr(_worker, "is_working", False):  # one entry point calls another
+            return function(*args, **kwargs)
         work = partial(_with_deep_recursion, partial(function, *args, **kwargs))
         with _lock:
             # The main thread does its own work, so that Ctrl-C can interrupt it.
@@ -47,12 +50,14 @@ def exclusive(function: Callable[P, Result]) -> Callable[P, Result]:
 def _with_deep_recursion(work: Callable[[], Result]) -> Result:
     limit, collecting = sys.getrecursionlimit(), gc.isenabled()
     try:
+        _worker.is_working = True
         gc.disable()
         sys.setrecursionlimit(max(limit, RECURSION_LIMIT))
         return work()
     except RecursionError:
         raise UnsupportedError("the program's expressions, statements or types nest too deeply") from None
     finally:
+        _worker.is_working = False
         sys.setrecursionlimit(limit)
         if collecting:
             gc.enable()

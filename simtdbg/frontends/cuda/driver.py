@@ -1,24 +1,24 @@
-"""Runs the stages of the CUDA front end, and implements `Compilation` on their result.
+"""Runs the stages of the CUDA front end on one file, and implements `Compilation` on their result.
 
-Creating a compilation preprocesses each file and reads its declarations. Function bodies are analysed and
-lowered later, when a method asks for something that reaches them.
+Creating a compilation reads the file's declarations. Function bodies are analysed and lowered later, when a
+method asks for something that reaches them. `separate/` makes a program of several files.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.base.errors import UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda import capacity, openmp
 from simtdbg.frontends.cuda.compile_lock import exclusive
-from simtdbg.frontends.cuda.debugging.expressions import end_of, first_accepted, lower, place_of, read_whole
+from simtdbg.frontends.cuda.debugging.expressions import end_of, lower, place_of, read_whole
 from simtdbg.frontends.cuda.debugging.types import TypeReader
 from simtdbg.frontends.cuda.debugging.writer import ContextWriter
 from simtdbg.frontends.cuda.launch_reader import LaunchReader, read_kernel_name
 from simtdbg.frontends.cuda.library import HEADERS
 from simtdbg.frontends.cuda.linking.entry import make_entry
 from simtdbg.frontends.cuda.linking.linker import Linker
+from simtdbg.frontends.cuda.object_code import DebugInformation, OtherFiles, defined_twice
 from simtdbg.frontends.cuda.preprocessor import Preprocessor
 from simtdbg.frontends.cuda.preprocessor.headers import Confinement
 from simtdbg.frontends.cuda.semantics import analysis, validation
@@ -31,13 +31,11 @@ from simtdbg.frontends.cuda.syntax.token_buffer import TokenBuffer
 from simtdbg.frontends.cuda.tokens import is_c
 from simtdbg.frontends.interface import (
     KERNEL_NAME,
-    OPENMP_DEFINES,
     Compilation,
     CompileOptions,
     KernelInfo,
     KernelTemplateParameter,
     ParsedLaunch,
-    Symbols,
 )
 from simtdbg.ir.code import Function, Scope, Side
 from simtdbg.ir.debug_info import Unit
@@ -55,22 +53,27 @@ Read = TypeVar("Read")
 _ALWAYS_INCLUDED = frozenset({"assert.h", "time.h"})
 
 
-class _Preprocessed(NamedTuple):
+class Preprocessed(NamedTuple):
+    """A source file's tokens, and each side's macros."""
+
+    file: SourceFile
+    options: CompileOptions
     host: Preprocessor
     device: Preprocessor
     code: TokenBuffer
 
-
-class _Unit(NamedTuple):
-    """A translation unit: each side's macros, and its global scope."""
-
-    host: Preprocessor
-    device: Preprocessor
-    scope: scopes.Scope
+    @property
+    def needs_openmp(self) -> bool:
+        """Whether it calls OpenMP without -fopenmp. All files of its program then get that flag."""
+        return "_OPENMP" not in self.options.defines and openmp.calls_openmp(self.code)
 
 
-def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinement | None) -> _Preprocessed:
-    """Preprocesses a file. One that mentions `__CUDA_ARCH__` is done once for each side, and merged."""
+def preprocess(file: SourceFile, options: CompileOptions, sources: Sequence[SourceFile]) -> Preprocessed:
+    """Preprocesses one of the sources.
+
+    One that mentions `__CUDA_ARCH__` is done for each side, and merged.
+    """
+    confinement = Confinement(sources, [*options.include_dirs, HEADERS]) if options.confine_includes else None
 
     def run(**more: str) -> tuple[Preprocessor, TokenBuffer]:
         standard = {"__cplusplus": options.cplusplus} if options.cplusplus else {}
@@ -96,34 +99,30 @@ def _preprocess(file: SourceFile, options: CompileOptions, confinement: Confinem
     host_only = not options.is_cuda(file)
     host, code = run()
     if host_only or not host.tested("__CUDA_ARCH__"):
-        return _Preprocessed(host, host, old_style.with_prototypes(code) if in_c else code)
+        return Preprocessed(file, options, host, host, old_style.with_prototypes(code) if in_c else code)
     device, device_code = run(__CUDA_ARCH__=str(options.cuda_arch))
-    return _Preprocessed(host, device, sides.merge(code, device_code))
+    return Preprocessed(file, options, host, device, sides.merge(code, device_code))
+
+
+def preprocess_alone(file: SourceFile, options: CompileOptions) -> Preprocessed:
+    source = preprocess(file, options, [file])
+    return preprocess(file, options.with_openmp(), [file]) if source.needs_openmp else source
 
 
 class CudaCompilation:
-    """Implements `Compilation` for CUDA C++ and C."""
+    """Implements `Compilation` for one file of CUDA C++ or C."""
 
-    def __init__(self, files: Sequence[SourceFile], options: CompileOptions) -> None:
-        self._linker = Linker(options.cuda_arch)
+    is_cached = False
+
+    def __init__(self, source: Preprocessed, others: OtherFiles | None = None) -> None:
+        self._source = source
+        self._linker = Linker(source.options.cuda_arch, source.file.name, others)
         self._program = self._linker.program
-        self._sources = list(files)
         self._entry: Function | None = None
-        confinement = (
-            Confinement(files, [*options.include_dirs, HEADERS]) if options.confine_includes else None
-        )
-        own = [options.for_file(file) for file in files]
-        sources = [_preprocess(*pair, confinement) for pair in zip(files, own, strict=True)]
-        calling = [
-            each for each, source in zip(own, sources, strict=True) if openmp.calls_openmp(source.code)
-        ]
-        if any("_OPENMP" not in each.defines for each in calling):
-            own = [replace(each, defines={**each.defines, **OPENMP_DEFINES}) for each in own]
-            sources = [_preprocess(*pair, confinement) for pair in zip(files, own, strict=True)]
-        capacity.check([source.code for source in sources])
-        self._units = [self._read(*pair) for pair in zip(sources, own, strict=True)]
+        capacity.check(source.code)
+        self._scope = self._read(source)
 
-    def _read(self, source: _Preprocessed, options: CompileOptions) -> _Unit:
+    def _read(self, source: Preprocessed) -> scopes.Scope:
         for text, span in zip(source.code.texts, source.code.spans, strict=True):
             if text.startswith("_GLIBCXX_"):  # no parser gets past a macro that is not expanded
                 raise UnsupportedError(f"simtdbg's library lacks libstdc++'s macro '{text}'", span)
@@ -136,14 +135,14 @@ class CudaCompilation:
             headers,
             source.host.macros,
             source.host.standard,
-            options.relaxed_constexpr,
+            source.options.relaxed_constexpr,
             needs_c_headers=is_program and has_one_version and not is_c(source.code.spans[0]),
         )
-        return _Unit(source.host, source.device, analysis.add_unit(self._program, source.code, settings))
+        return analysis.read_unit(self._program, source.code, settings)
 
     @property
     def files(self) -> list[SourceFile]:
-        return list({file.name: file for unit in reversed(self._units) for file in unit.host.files}.values())
+        return list({file.name: file for file in self._source.host.files}.values())
 
     @exclusive
     def entry(self) -> Function | None:
@@ -153,27 +152,14 @@ class CudaCompilation:
             self._entry = entry
         return self._entry
 
-    def check_alone(self, with_bodies: bool) -> Symbols:
-        program = self._program
-        defined = program.unique_definitions()
-        if with_bodies:
-            validation.check_whole_program(program)
-        names = (text for code in program.sources for text in code.texts if text.isidentifier())
-        return Symbols(defined, sorted({*names}))
-
     def _main(self) -> entities.Function | None:
-        defined = []
-        for unit in self._units:
-            found = unit.scope.names.get("main")
-            if isinstance(found, entities.UnsupportedDeclaration):
-                raise found.error
-            for function in found.functions if isinstance(found, entities.Overloads) else []:
-                if isinstance(function, entities.Function) and function.definition:
-                    defined.append(function)
+        found = self._scope.names.get("main")
+        if isinstance(found, entities.UnsupportedDeclaration):
+            raise found.error
+        functions = found.functions if isinstance(found, entities.Overloads) else []
+        defined = [each for each in functions if isinstance(each, entities.Function) and each.definition]
         if len(defined) > 1:
-            raise CompileError(
-                "'main' is defined in two files", defined[1].span, [("also here", defined[0].span)]
-            )
+            raise defined_twice("main", defined[1].span, defined[0].span)
         return next(iter(defined), None)
 
     @exclusive
@@ -200,7 +186,9 @@ class CudaCompilation:
     @exclusive
     def kernel(self, name: str, declared_at: Span | None = None) -> Function:
         named = self._read_text(SourceFile(KERNEL_NAME, name), None, None, read_kernel_name)
-        named.functions = [one for one in named.functions if declared_at in (None, one.span)]
+        named.functions = [
+            one for one in named.functions if not declared_at or str(declared_at) == str(one.span)
+        ]
         source = self._linker.definition(deduction.require_only_function(named), named.span)
         function = self._linker.function(source, Side.DEVICE, source.span, None)
         self._linker.complete(function)
@@ -213,15 +201,20 @@ class CudaCompilation:
     @exclusive
     def module(self, entry: Function | None, *more: Static) -> Module:
         functions, statics = contents(*filter(None, [entry]), *more)
-        writer, known = ContextWriter(self._linker, {*functions, *statics}), self._linker.debug_scopes
-        units = []
-        for unit in self._units:
-            macros = unit.host.macro_history()
-            on_device = macros if unit.device is unit.host else unit.device.macro_history()
-            units.append(Unit(writer.context(unit.scope), macros, on_device))
-        shown = (scope for function in functions if not function.library for scope in scopes_of(function))
+        debug, sources = self._debug_information([*functions, *statics]), [self._source.file]
+        return Module(
+            entry, functions, statics, sources, self.files, [debug.unit], debug.contexts, debug.classes
+        )
+
+    def _debug_information(self, items: Sequence[Function | Static]) -> DebugInformation:
+        writer, known = ContextWriter(self._linker, set(items)), self._linker.debug_scopes
+        host, device = self._source.host, self._source.device
+        macros = host.macro_history()
+        unit = Unit(writer.context(self._scope), macros, macros if device is host else device.macro_history())
+        own = (each for each in items if isinstance(each, Function) and not each.library)
+        shown = (scope for function in own for scope in scopes_of(function))
         contexts = {scope: writer.context(known[scope].scope) for scope in shown if scope in known}
-        return Module(entry, functions, statics, self._sources, self.files, units, contexts, writer.finish())
+        return DebugInformation(unit, contexts, writer.finish(), writer.links)
 
     def made(self, function: Function) -> bool:
         return function in self._linker.homes
@@ -245,29 +238,18 @@ class CudaCompilation:
         scope: Scope | None,
         read: Callable[[scopes.Reader], Read],
     ) -> Read:
-        """Preprocesses a piece of text and reads it in a scope, or else in each file until one accepts it."""
+        """Preprocesses a piece of text, and reads it in a scope or else at the file's top level."""
         debug_scope = self._linker.debug_scopes.get(scope) if scope else None
-        root = debug_scope and debug_scope.scope.root
-        units = [unit for unit in self._units if unit.scope is root] or self._units
-
-        def attempt(unit: _Unit) -> Read:
-            names = (debug_scope.scope if debug_scope else unit.scope).child()
-            names.templated = True  # lets lookup find names that are declared later in the file
-            if debug_scope:
-                names.lookup_limit = debug_scope.lookup_limit
-            preprocessor = unit.device if function and function.side is Side.DEVICE else unit.host
-            code = TokenBuffer(preprocessor.expand(file, place_of(function, scope)), end_of(file))
-            return read(scopes.Reader(code, 0, names))
-
-        return first_accepted(units, attempt, file)
+        names = (debug_scope.scope if debug_scope else self._scope).child()
+        names.templated = True  # lets lookup find names that are declared later in the file
+        if debug_scope:
+            names.lookup_limit = debug_scope.lookup_limit
+        preprocessor = self._source.device if function and function.side is Side.DEVICE else self._source.host
+        code = TokenBuffer(preprocessor.expand(file, place_of(function, scope)), end_of(file))
+        return read(scopes.Reader(code, 0, names))
 
 
 @exclusive
-def check_alone(file: SourceFile, options: CompileOptions, with_bodies: bool) -> Symbols:
-    return CudaCompilation([file], options).check_alone(with_bodies)
-
-
-@exclusive
-def compile_files(files: Sequence[SourceFile], options: CompileOptions) -> Compilation:
-    """Reads the declarations of a program's files. Raises `CompileError` or `UnsupportedError`."""
-    return CudaCompilation(files, options)
+def compile_file(file: SourceFile, options: CompileOptions) -> Compilation:
+    """Reads the declarations of a program's only file. Raises `CompileError` or `UnsupportedError`."""
+    return CudaCompilation(preprocess_alone(file, options))

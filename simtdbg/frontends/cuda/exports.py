@@ -7,7 +7,7 @@ from typing import NamedTuple
 from simtdbg.base.errors import SimtdbgError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.debugging.types import TypeReader
-from simtdbg.frontends.cuda.driver import CudaCompilation
+from simtdbg.frontends.cuda.driver import CudaCompilation, preprocess_alone
 from simtdbg.frontends.cuda.launch_reader import LaunchReader
 from simtdbg.frontends.cuda.linking.entry import make_entry
 from simtdbg.frontends.cuda.lowering.calling_convention import runs_on
@@ -54,7 +54,7 @@ class Exports(CudaCompilation):
     """A compilation of nothing but the library. The caller holds the front end's lock."""
 
     def __init__(self, cuda_arch: int) -> None:
-        super().__init__([SourceFile("<exports>", "")], CompileOptions(cuda_arch=cuda_arch))
+        super().__init__(preprocess_alone(SourceFile("<exports>", ""), CompileOptions(cuda_arch=cuda_arch)))
         self.describer = self._linker.describer
 
     def names_in(self, files: tuple[str, ...]) -> Iterator[str]:
@@ -117,7 +117,7 @@ class Exports(CudaCompilation):
         launch has.
         """
         assert kernel.arguments
-        scope, span = self._units[0].scope, kernel.span
+        scope, span = self._scope, kernel.span
         reader = TypeReader(self._linker, scope, has_sources=False)
         signature = function_type(
             VOID, tuple(reader.read(each.type).plain for each in kernel.arguments.fields)

@@ -167,7 +167,9 @@ def read_kernel_name(r: Reader) -> tree.Candidates:
     except (CompileError, UnsupportedError) as error:
         if error.span not in r.code.spans[:end]:
             raise
-        known = ", ".join(dict.fromkeys(one.scope.prefix + one.name for one in r.scope.program.kernels))
+        program = r.scope.program
+        own = (one.scope.prefix + one.name for one in program.kernels)
+        known = ", ".join(dict.fromkeys(program.others.kernel_names if program.others else own))
         message = f"there is no kernel '{''.join(r.texts[:end])}'"
         if known:
             message += f"; there is {known}"

@@ -49,6 +49,8 @@ class _Unit:
 class PtxCompilation:
     """A launch's text is C++, so `read_launch` comes from outside."""
 
+    is_cached = False
+
     def __init__(
         self, files: Sequence[SourceFile], options: CompileOptions, read_launch: LaunchReader
     ) -> None:

@@ -8,6 +8,7 @@ from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.ptx.bodies import Body
 from simtdbg.frontends.ptx.builder import Builder, Library
+from simtdbg.frontends.ptx.instructions import hidden_state
 from simtdbg.frontends.ptx.kernels import complete_kernels
 from simtdbg.frontends.ptx.names import Names, Virtual
 from simtdbg.frontends.ptx.parser import Parser
@@ -15,7 +16,7 @@ from simtdbg.frontends.ptx.steps import Frame
 from simtdbg.frontends.ptx.types import TYPES
 from simtdbg.ir.code import Block, Function, Scope
 from simtdbg.ir.scalars import Scalar
-from simtdbg.ir.values import Constant, Operand, Register
+from simtdbg.ir.values import Constant, Operand, Register, Static
 
 # The type of the register that each constraint asks for. "b" is LLVM's letter for a predicate.
 CONSTRAINTS = {
@@ -51,10 +52,16 @@ class InlineAssembler:
 
     def __init__(self) -> None:
         self._library = Library()
+        self.statics = self._library.statics
         self._functions: dict[
             Function, tuple[Frame, Names]
         ] = {}  # the carry, and what is declared outside braces
         self._count = 0
+
+    @property
+    def block_state(self) -> Static | None:
+        """The shared array that a kernel must set up if it reaches it."""
+        return self.statics.get(hidden_state.SHARED_NAME)
 
     def lower(self, text: str, operands: Sequence[AsmOperand], site: Site) -> list[Register]:
         """Lowers a template in GCC's notation, and returns the register of each output, in order."""

@@ -9,7 +9,7 @@ from simtdbg.frontends.ptx.builder import U32, U64, Builder, Library, Value, byt
 from simtdbg.frontends.ptx.instructions import hidden_state, pending_reads
 from simtdbg.frontends.ptx.instructions.copies import read_range
 from simtdbg.frontends.ptx.instructions.warpgroups import read_matrix
-from simtdbg.ir.code import Block, Function, Return, reachable
+from simtdbg.ir.code import PTX_LIBRARY, Block, Function, Return, reachable
 from simtdbg.ir.intrinsics import Builtin, Special
 from simtdbg.ir.pointers import SHARED_SLOTS
 from simtdbg.ir.values import Local, Space, Static
@@ -35,7 +35,7 @@ def _matrix_arrays(b: Builder, reached: list[Function | Static]) -> Iterator[Val
     shared = [each for each in reached if isinstance(each, Static) and each.space is Space.SHARED]
     arrays = [each for each in shared if each.dynamic][:1]
     arrays += [each for each in shared if not each.dynamic and each.data_type.size >= _SMALLEST_MATRIX]
-    arrays = [each for each in arrays if each.span is not b.library.span]
+    arrays = [each for each in arrays if each.span.file.name != PTX_LIBRARY]
     if len(arrays) > SHARED_SLOTS:
         what = f"wgmma in a kernel with more than {SHARED_SLOTS} large shared arrays: put them in one struct"
         raise UnsupportedError(what, b.span)
@@ -60,8 +60,21 @@ def complete_kernels(library: Library, kernels: list[Function]) -> None:
             _add_state(library, kernel, reached)
 
 
+def complete_linked_kernel(kernel: Function, reached: list[Function | Static], state: Static) -> None:
+    """Completes a kernel that uses another file's code. `reached` is what it led to before the passes."""
+    if f"ptx_{read_matrix.__name__}" in _library_names(reached):
+        raise UnsupportedError("wgmma in a kernel that uses device code or data of another file", kernel.span)
+    library = Library()
+    library.statics[hidden_state.SHARED_NAME] = state
+    _add_state(library, kernel, reached)
+
+
+def _library_names(reached: list[Function | Static]) -> set[str]:
+    return {each.name for each in reached if each.span.file.name == PTX_LIBRARY}
+
+
 def _add_state(library: Library, kernel: Function, reached: list[Function | Static]) -> None:
-    names = {each.name for each in reached if each.span is library.span}
+    names = _library_names(reached)
     readers = [each for each in _READERS if f"ptx_{each.__name__}" in names]
     has_tags = any(f"ptx_{each.__name__}" in names for each in (tags.load_tag, tags.store_tag))
     size = hidden_state.TAGS if readers else hidden_state.HEADER_BYTES

@@ -58,7 +58,10 @@ def first_accepted(choices: Iterable[Tried], attempt: Callable[[Tried], Result],
         except (CompileError, UnsupportedError) as error:
             errors.append(error)
     raise max(
-        errors, key=lambda one: one.span.start if one.span and one.span.file is file else len(file.text) + 1
+        errors,
+        key=lambda one: (
+            one.span.start if one.span and one.span.file.name == file.name else len(file.text) + 1
+        ),
     )
 
 
@@ -108,7 +111,9 @@ def lower(linker: Linker, expr: tree.Expr, side: Side, homes: Mapping[Variable, 
         expressions.effect(e, result)
     prologues.leave(e, result.type, expr.span)
     linker.complete(e.function)
-    return CompiledExpression(e.function, [], [], linker.describer.describe(expr.type), indirect)
+    described = linker.describer.describe(expr.type)
+    linker.describer.complete_library_classes()
+    return CompiledExpression(e.function, [], [], described, indirect)
 
 
 class ModuleExpressions:

@@ -98,7 +98,7 @@ class ScopeReader:
         functions = [
             self._function(scope, name, each) for each in meanings if isinstance(each, DeclaredFunction)
         ]
-        if any(isinstance(each, Omitted) for each in meanings):
+        if any(map(_is_omitted, meanings)):
             if scope.record or name.startswith("operator") or not functions:
                 raise omitted(name)
             self._program.unsupported[name] = omitted(name)  # so only an exact match is taken
@@ -163,6 +163,10 @@ class ScopeReader:
         if isinstance(this := names.names.pop("this", None), Variable):
             _enter_member_function(names, conversions.rvalue(objects.refer(this, NOWHERE)))
         return names, homes
+
+
+def _is_omitted(member: Member) -> bool:
+    return isinstance(member, Omitted) or (isinstance(member, GlobalVariable) and not member.copies)
 
 
 def _takes_arguments(function: entities.Function | entities.FunctionTemplate) -> bool:

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from simtdbg.base.errors import CompileError, UnsupportedError
+from simtdbg.frontends.cuda.linking.imports import function_symbols
 from simtdbg.frontends.cuda.linking.linker import Linker
+from simtdbg.frontends.cuda.object_code import DebugLink, Kind, Symbol
 from simtdbg.frontends.cuda.semantics.classes import special_members
 from simtdbg.frontends.cuda.semantics.conversions import deduction
 from simtdbg.frontends.cuda.semantics.model import entities, tree
@@ -11,7 +13,7 @@ from simtdbg.frontends.cuda.semantics.model.scopes import Scope, ScopeKind
 from simtdbg.frontends.cuda.semantics.model.types import Class, has_variable_length, spell_arguments
 from simtdbg.frontends.cuda.syntax.declaration_skeleton import CONSTRUCTOR, CONVERSION, DESTRUCTOR
 from simtdbg.ir import datatypes
-from simtdbg.ir.code import Function
+from simtdbg.ir.code import Function, Side
 from simtdbg.ir.debug_info import (
     ClassContext,
     Context,
@@ -36,6 +38,7 @@ class ContextWriter:
         self._contents = contents
         self._contexts: dict[Scope, Context] = {}
         self._unfilled: list[Scope] = []
+        self.links: list[DebugLink] = []  # for a link with other files to bring up to date
 
     def context(self, scope: Scope) -> Context:
         """Returns a scope's context, which is empty until `finish`."""
@@ -50,6 +53,7 @@ class ContextWriter:
     def finish(self) -> dict[datatypes.DataType, ClassContext]:
         """Fills in every context, and returns those of the user's classes."""
         while True:
+            self._linker.describer.complete_library_classes()
             for type in self._linker.describer.types():
                 if isinstance(type, Class) and type.record.complete and type.record.scope:
                     self._describe(type)  # it may have been completed since
@@ -125,7 +129,9 @@ class ContextWriter:
         if entity.type.const and not entity.space and (known := self._constant(entity.initializer)):
             return known
         copies = [each for each in self._linker.statics.existing(entity) if each in self._contents]
-        return GlobalVariable(entity.space, copies) if copies else Omitted()
+        symbols = [] if entity.internal else [Symbol(Kind.VARIABLE, entity.full_name, side) for side in Side]
+        self.links.append(DebugLink(member := GlobalVariable(entity.space, copies), [*copies], symbols))
+        return member
 
     def _constant(self, value: tree.Expr | None) -> NamedConstant | None:
         if isinstance(value, tree.Const) and value.type.scalar:
@@ -156,4 +162,10 @@ class ContextWriter:
         type = self._describe(function.type)
         assert isinstance(type, datatypes.FunctionType)
         specifiers = tuple(sorted(function.words & _SPECIFIERS))
-        return DeclaredFunction(type, self._code(function), specifiers, bool(function.record), function.slot)
+        member = DeclaredFunction(
+            type, self._code(function), specifiers, bool(function.record), function.slot
+        )
+        sides = () if function.definition else Side
+        symbols = [symbol for side in sides for symbol in function_symbols(function, side)]
+        self.links.append(DebugLink(member, [*member.code], symbols))
+        return member

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from simtdbg.base.errors import CompileError
 from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.linking.keys import digest_of
 from simtdbg.frontends.cuda.lowering import calling_convention, expressions, prologues
 from simtdbg.frontends.cuda.lowering.builder import U64, Place, constant
 from simtdbg.frontends.cuda.semantics.classes.virtual_functions import result_shift
@@ -66,10 +67,11 @@ def _handler_types(type: Type) -> list[tuple[Type, int]]:
 class Tables:
     """Implements `ClassTables`, making each table once for each side."""
 
-    def __init__(self, linker: Linker) -> None:
+    def __init__(self, linker: Linker, file_name: str) -> None:
         self.linker = linker
+        self._file_name = file_name
         self._made: dict[object, Static] = {}
-        self._identities: dict[object, int] = {}
+        self._keyless: dict[Type, int] = {}
 
     def virtual_table(self, record: entities.Record, index: int, side: Side, span: Span) -> Place:
         if (record, index, side) not in self._made:
@@ -127,8 +129,13 @@ class Tables:
 
     def _identity(self, type: Type) -> int:
         """Numbers a type. Types of the same name in different files are one type, unless they are local."""
-        is_local = isinstance(type, Class) and type.record.outer.frame
-        return self._identities.setdefault(type if is_local else str(type), len(self._identities) + 1)
+        if not (isinstance(type, Class) and type.record.outer.frame):
+            digest = digest_of(str(type))
+        elif key := self.linker.keys.of_type(type):
+            digest = key.digest if key.is_shared else digest_of(self._file_name, key.digest)
+        else:
+            digest = digest_of(self._file_name, self._keyless.setdefault(type, len(self._keyless)))
+        return int.from_bytes(digest[:POINTER_SIZE], "little") | 1  # zero ends a list of bases
 
     def type_info(self, type: Type, side: Side, span: Span) -> Static:
         if (type, side) not in self._made:

@@ -1,6 +1,7 @@
 """Builds the function that a program starts in. It runs static initialisers, then `main`, then `exit`."""
 
 from collections.abc import Callable
+from functools import partial
 
 from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
@@ -8,6 +9,7 @@ from simtdbg.frontends.cuda.linking.linker import Linker
 from simtdbg.frontends.cuda.lowering import expressions, prologues, storage
 from simtdbg.frontends.cuda.lowering.builder import S32, constant
 from simtdbg.frontends.cuda.lowering.emitter import Emitter
+from simtdbg.frontends.cuda.object_code import call_first, initializers_in_order
 from simtdbg.frontends.cuda.semantics.conversions import folding, invocation
 from simtdbg.frontends.cuda.semantics.model import entities, tree
 from simtdbg.frontends.cuda.semantics.model.types import (
@@ -30,6 +32,16 @@ def _is_plain(type: Type) -> bool:
 
 
 def make_entry(linker: Linker, main: entities.Function) -> code.Function:
+    """Builds the entry of a program that has no other file, and lowers all that it reaches."""
+    entry, initializer_of = make_bare_entry(linker, main), partial(make_initializer, linker)
+    call_first(
+        entry, initializers_in_order([entry], started_globals(linker), linker.complete, initializer_of)
+    )
+    return entry
+
+
+def make_bare_entry(linker: Linker, main: entities.Function) -> code.Function:
+    """Builds the entry without its calls of initialisers."""
     span = main.span
     parameters = main.type.parameters
     widths = [one.scalar.in_register.size if one.scalar and _is_plain(one) else 0 for one in parameters]
@@ -43,13 +55,7 @@ def make_entry(linker: Linker, main: entities.Function) -> code.Function:
         status = folding.sequence(status, tree.Const(INT, span, 0)) if status.type is VOID else status
         expressions.effect(e, invocation.call_library(main.scope, "exit", [status], span))
 
-    entry = _outermost(linker, "(start)", span, run_main, with_arguments=True)
-    starts = [
-        code.Call(span=span, scope=code.Scope(None), operands=[one])
-        for one in _static_initializers(linker, entry)
-    ]
-    entry.blocks[0].instructions[:0] = starts
-    return entry
+    return _outermost(linker, "(start)", span, run_main, with_arguments=True)
 
 
 def _outermost(
@@ -66,29 +72,17 @@ def _outermost(
     return e.function
 
 
-def _static_initializers(linker: Linker, entry: code.Function) -> list[code.Function]:
-    """Returns the functions that initialise statics: the library's, then the user's in source order."""
-    started: dict[Static, code.Function] = {}
-    statics = (_host_static(linker, variable) for variable in linker.program.globals)
-    own = list(dict.fromkeys(filter(None, statics)))  # several files may define an inline variable
-    waiting: list[code.Function | Static] = [entry, *own]
-    while waiting:
-        reached = [item for item in linker.complete(*waiting) if isinstance(item, Static)]
-        waiting = []
-        for static in reached:
-            dynamic = linker.statics.dynamic.get(static)
-            if (
-                dynamic
-                and static not in started
-                and not (dynamic.variable.frame or dynamic.variable.thread_local)
-            ):
-                started[static] = _static_initializer(linker, dynamic.variable)
-                waiting.append(started[static])
-    others = [static for static in reversed(started) if static not in own]
-    return [started[static] for static in (*others, *own)]
+def started_globals(linker: Linker) -> list[Static]:
+    """Returns the user's globals that need code before `main`, in source order."""
+    return list(filter(None, (_host_static(linker, variable) for variable in linker.program.globals)))
 
 
-def _static_initializer(linker: Linker, variable: entities.Variable) -> code.Function:
+def make_initializer(linker: Linker, static: Static) -> code.Function | None:
+    """Builds the function that initialises a static before `main`, if it needs one."""
+    dynamic = linker.statics.dynamic.get(static)
+    if not dynamic or dynamic.variable.frame or dynamic.variable.thread_local:
+        return None
+    variable = dynamic.variable
     name = f"(start of {variable.full_name})"
     return _outermost(linker, name, variable.span, lambda e: storage.start_static(e, variable))
 

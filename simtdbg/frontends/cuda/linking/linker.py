@@ -13,18 +13,21 @@ from simtdbg.base.errors import CompileError, SimtdbgError, UndefinedError, Unsu
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.constexpr.interpreter import Interpreter, NotConstant
 from simtdbg.frontends.cuda.linking.class_tables import Tables
+from simtdbg.frontends.cuda.linking.imports import Imports
+from simtdbg.frontends.cuda.linking.keys import Keys
 from simtdbg.frontends.cuda.linking.statics import Statics
 from simtdbg.frontends.cuda.lowering import expressions, prologues, unwinding
 from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExceptionCheck, Home
 from simtdbg.frontends.cuda.lowering.symbols import DebugScope
 from simtdbg.frontends.cuda.lowering.type_descriptions import TypeDescriber, scalar_of
+from simtdbg.frontends.cuda.object_code import OtherFiles, Signature
 from simtdbg.frontends.cuda.semantics import analysis
 from simtdbg.frontends.cuda.semantics.classes.completion import has_body
 from simtdbg.frontends.cuda.semantics.lookup import linkage
 from simtdbg.frontends.cuda.semantics.model import entities, tree
 from simtdbg.frontends.cuda.semantics.model.diagnostics import moved_to_user
 from simtdbg.frontends.cuda.semantics.model.program import MAX_TEMPLATE_DEPTH
-from simtdbg.frontends.cuda.semantics.model.types import BOOL, VOID, FunctionType, Pointer, Type
+from simtdbg.frontends.cuda.semantics.model.types import BOOL, VOID, Pointer, Type
 from simtdbg.frontends.cuda.semantics.types.c_declarations import UNPROTOTYPED
 from simtdbg.ir import code
 from simtdbg.ir.code import Scope, Side
@@ -48,31 +51,36 @@ def _is_about_sides(error: CompileError) -> bool:
 
 
 class Linker:
-    """Implements `Symbols` for one program."""
+    """Implements `Symbols` for one source file. With `others`, what it does not define is imported."""
 
-    def __init__(self, cuda_arch: int) -> None:
-        self.program = analysis.new_program(cuda_arch, self.evaluate)
+    def __init__(self, cuda_arch: int, file_name: str = "", others: OtherFiles | None = None) -> None:
+        self.program = analysis.new_program(cuda_arch, self.evaluate, others)
         self.describer = TypeDescriber()
+        self.keys = Keys()
+        self.imports = Imports()
         self.statics = Statics(self)
-        self.tables = Tables(self)
+        self.tables = Tables(self, file_name)
+        self.open_kernels: set[code.Function] = set()  # they reach imports, so only a link can complete them
+        self.lowering: code.Function | None = None
+        self.strings: dict[tuple[bytes, Side], Static] = {}
         self.unnamed: list[Static] = []
         self.homes: dict[code.Function, dict[entities.Variable, Home]] = {}
         self.debug_scopes: dict[Scope, DebugScope] = {}
         self._adopted: set[entities.Function] = set()
         self._functions: dict[tuple[entities.Function, Side], code.Function] = {}
         self._origins: dict[code.Function, Origin] = {}
-        self._strings: dict[tuple[bytes, Side], Static] = {}
+        self._replacements: dict[entities.Function, entities.Function] = {}
         self._unchecked: dict[code.Function, tuple[bool, list[ExceptionCheck]]] = {}
         self._throwing: set[code.Function] = set()
         self._overran: list[Span] = []  # the constant expressions that passed their limit
-        self._assembler: InlineAssembler | None = None
+        self.used_assembler: InlineAssembler | None = None  # None until an `asm` statement is lowered
 
     @property
     def assembler(self) -> InlineAssembler:
         from simtdbg.frontends.ptx.inline import InlineAssembler  # most programs never need it
 
-        self._assembler = self._assembler or InlineAssembler()
-        return self._assembler
+        self.used_assembler = self.used_assembler or InlineAssembler()
+        return self.used_assembler
 
     def adopt(self, source: entities.Function, versions: list[code.Function]) -> None:
         """Declares that a function has no body here, but this finished code."""
@@ -82,38 +90,52 @@ class Linker:
     def existing(self, function: entities.Function) -> list[code.Function]:
         """Returns the IR that has been made for a function so far."""
         found = function if has_body(function) else linkage.definition_of(self.program, function)
-        return [self._functions[found, side] for side in Side if found and (found, side) in self._functions]
+        keys = ((found or function, side) for side in Side)
+        return [self._functions[key] for key in keys if key in self._functions]
 
     def definition(self, function: entities.Function, use: Span, required: bool = True) -> entities.Function:
         """Returns the definition that a declaration links to.
 
-        Unless `required`, a missing one is no error.
+        Unless `required`, a missing one is no error. Nor is one that another file may have.
         """
         if function in self._adopted:
             return function
         found = function if has_body(function) else linkage.definition_of(self.program, function)
-        if found is None and required:
-            raise self.program.unsupported.get(function.name) or self.undefined(
-                str(function), function.span, use
-            )
-        is_checked = found is not function and UNPROTOTYPED not in function.words
-        if found and is_checked and not self._agrees(function.type, found.type):
-            message = (
-                f"'{function.full_name}' is declared as '{function.type}', but defined as '{found.type}'"
-            )
-            raise UnsupportedError(message, use, [("it is declared here", function.span)])
+        if found is None and required and not (self.program.others and linkage.link_names(function)):
+            raise self._missing(function, use)
+        if found and found is not function and UNPROTOTYPED not in function.words:
+            self.signature(function).require_agreement(self.signature(found), use)
         return found or function
 
-    def _agrees(self, declared: FunctionType, defined: FunctionType) -> bool:
-        """Tells whether two signatures use the same registers. If not, a call would read unset ones."""
+    def allocator(self, function: entities.Function) -> entities.Function:
+        """Returns the program's replacement for the library's `operator new` or `delete`, if it has one."""
+        if function.link_name in self.program.functions or not self.program.others_have(function.link_name):
+            return self.program.functions.get(function.link_name, function)
+        declaration = entities.Function(function.name, function.span, function.type, function.scope)
+        return self._replacements.setdefault(function, declaration)
 
-        def sizes(*types: Type) -> list[int]:
-            return [scalar.size for type in types for scalar in self.describer.registers_for(type)]
+    def signature(self, function: entities.Function) -> Signature:
+        def sizes(*types: Type) -> tuple[int, ...]:
+            return tuple(scalar.size for type in types for scalar in self.describer.registers_for(type))
 
-        returns_alike = sizes(declared.result) == sizes(defined.result) or (
-            declared.result is VOID and bool(defined.result.scalar)
+        type, result = function.type, function.type.result
+        return Signature(
+            function.full_name,
+            str(type),
+            function.span,
+            len(sizes(*type.parameters)),
+            sizes(result),
+            result is VOID,
+            bool(result.scalar),
         )
-        return returns_alike and len(sizes(*declared.parameters)) == len(sizes(*defined.parameters))
+
+    def source_of(self, function: code.Function) -> entities.Function | None:
+        return self._origins[function].source if function in self._origins else None
+
+    def _missing(self, function: entities.Function, use: Span) -> SimtdbgError:
+        return self.program.unsupported.get(function.name) or self.undefined(
+            str(function), function.span, use
+        )
 
     def undefined(self, name: str, declared: Span, use: Span) -> SimtdbgError:
         if declared.file.library or self.program.index.lacks(name.partition("(")[0]):
@@ -138,6 +160,8 @@ class Linker:
             if depth > MAX_TEMPLATE_DEPTH:
                 raise UnsupportedError(f"templates nest deeper than {MAX_TEMPLATE_DEPTH}", use)
             self._functions[source, side], self._origins[made] = made, Origin(source, use, user, depth)
+        if self.program.others and not source.definition:
+            self.imports.note_use(self._functions[source, side], user, use)
         return self._functions[source, side]
 
     def thunk(self, name: str, side: Side, span: Span) -> Emitter:
@@ -157,11 +181,11 @@ class Linker:
         return made
 
     def string(self, literal: tree.String, side: Side) -> Static:
-        if (literal.data, side) not in self._strings:
-            self._strings[literal.data, side] = self.read_only(
+        if (literal.data, side) not in self.strings:
+            self.strings[literal.data, side] = self.read_only(
                 "", literal.type, literal.data, side, literal.span
             )
-        return self._strings[literal.data, side]
+        return self.strings[literal.data, side]
 
     def anonymous(self, type: Type, side: Side, span: Span) -> Static:
         space = Space.HOST if side is Side.HOST else Space.GLOBAL
@@ -172,31 +196,48 @@ class Linker:
         """Lowers every function that the roots reach, and returns all the functions and statics reached."""
         found, seen = list(roots), set[object](roots)
         for item in found:
-            if isinstance(item, Static):
-                mentioned: Iterator[object] = (relocation.target for relocation in item.relocations)
-            else:
+            if isinstance(item, code.Function):
                 self._lower(item)
-                mentioned = (
-                    operand for instruction in item.instructions() for operand in instruction.operands
-                )
-            for operand in mentioned:
-                if isinstance(operand, code.Function | Static) and operand not in seen:
+            for operand in code.mentioned_by(item):
+                if operand not in seen:
                     seen.add(operand)
                     found.append(operand)
         unchecked = {one: self._unchecked.pop(one) for one in list(self._unchecked) if one in seen}
         unwinding.drop_needless_checks(unchecked, self._throwing)
-        if self._assembler:
-            self._assembler.complete(one for one in found if isinstance(one, code.Function))
+        kernels = [
+            one for one in found if isinstance(one, code.Function) and one.arguments and not one.prepared
+        ]
+        self.open_kernels.update(filter(self.imports.are_reached_by, kernels))
+        if self.used_assembler:
+            self.used_assembler.complete(one for one in kernels if one not in self.open_kernels)
         return found
 
     def _lower(self, function: code.Function) -> None:
-        if function.blocks:
+        if function.blocks or function in self.imports.listed:
             return
         origin = self._origins[function]
+        with self._locating_errors(origin):
+            source = self.definition(origin.source, origin.use)
+            if has_body(source):
+                self._lower_body(function, source)
+                return
+            function.return_type = self.describer.describe(source.type.result)
+            signature = None if UNPROTOTYPED in source.words else self.signature(source)
+        try:
+            with self._locating_errors(origin):
+                raise self._missing(source, origin.use)
+        except UnsupportedError as missing:
+            self.imports.add_function(function, source, signature, missing)
+        self._throwing.add(function)
+
+    def _lower_body(self, function: code.Function, source: entities.Function) -> None:
         function.parameters, function.locals = [], []
         e = Emitter(self, function, Scope(None))
-        with self._locating_errors(origin):
-            prologues.lower(e, self.definition(origin.source, origin.use))
+        outer, self.lowering = self.lowering, function
+        try:
+            prologues.lower(e, source)
+        finally:
+            self.lowering = outer
         self.finished(e)
 
     @contextmanager

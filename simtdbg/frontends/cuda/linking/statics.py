@@ -12,11 +12,12 @@ from simtdbg.frontends.cuda.constexpr.memory import Memory
 from simtdbg.frontends.cuda.lowering import expressions, prologues, storage
 from simtdbg.frontends.cuda.lowering.builder import Place
 from simtdbg.frontends.cuda.lowering.symbols import DynamicStatic
+from simtdbg.frontends.cuda.object_code import Kind, Symbol
 from simtdbg.frontends.cuda.semantics.classes import completion, special_members
 from simtdbg.frontends.cuda.semantics.conversions import folding, invocation, objects
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.entities import Variable
-from simtdbg.frontends.cuda.semantics.model.types import VOID, Array, Class, function_type, innermost
+from simtdbg.frontends.cuda.semantics.model.types import VOID, Array, Class, Type, function_type, innermost
 from simtdbg.ir.code import Block, Function, Side
 from simtdbg.ir.scalars import POINTER
 from simtdbg.ir.values import Constant, Relocation, Space, Static
@@ -52,6 +53,8 @@ class Statics:
         self.linker = linker
         self.dynamic: dict[Static, DynamicStatic] = {}
         self.constant: set[Static] = set()  # those that a constant expression may read
+        self.variables: dict[Static, Variable] = {}
+        self.owners: dict[Static, tuple[Static, str]] = {}  # of a guard or a first value, and which it is
         self._first_values: dict[Static, Static] = {}
         self._thread_starts: dict[Static, Function] = {}
         self._made: dict[object, Static] = {}
@@ -64,13 +67,15 @@ class Statics:
 
     def existing(self, variable: Variable) -> list[Static]:
         """Returns the storage that has been made for a variable so far."""
-        identity = self._identity(self._definition(variable, variable.span))
-        return [self._made[identity, space] for space in Space if (identity, space) in self._made]
+        found = self._definition(variable, variable.span)
+        return [self._made[found, space] for space in Space if (found, space) in self._made]
 
     def of(self, variable: Variable, side: Side, span: Span) -> Static:
-        variable = self._definition(variable, span)
-        space = variable.space or (Space.HOST if side is Side.HOST else Space.GLOBAL)
-        key = (self._identity(variable), space)
+        found = self._definition(variable, span)
+        if found is None:
+            return self._imported(variable, side, span)
+        variable, space = found, found.space or (Space.HOST if side is Side.HOST else Space.GLOBAL)
+        key = (variable, space)
         if key not in self._made:
             if variable in self._adopted:
                 raise CompileError(f"the program has no {side.name.lower()} copy of '{variable.name}'", span)
@@ -92,30 +97,35 @@ class Statics:
             except Exception:
                 del self._made[key]
                 raise
+            self.variables[static] = variable
         return self._made[key]
 
-    def _definition(self, variable: Variable, span: Span) -> Variable:
+    def _imported(self, variable: Variable, side: Side, span: Span) -> Static:
+        linker, symbol = self.linker, Symbol(Kind.VARIABLE, variable.full_name, side)
+        if symbol not in self._made:
+            space = variable.space or (Space.HOST if side is Side.HOST else Space.GLOBAL)
+            made = Static(symbol.name, linker.describer.describe(variable.type), 1, variable.span, space)
+            linker.imports.add_variable(made, symbol, linker.undefined(variable.name, variable.span, span))
+            self._made[symbol] = made
+        linker.imports.note_use(self._made[symbol], linker.lowering, span)
+        return self._made[symbol]
+
+    def _definition(self, variable: Variable, span: Span) -> Variable | None:
+        """Returns the definition that a declaration links to, or None if another file must have it."""
         completion.find_variable_definition(variable)
         if variable.space is Space.SHARED or not variable.static:
             return variable
         program = self.linker.program
         if variable.defined:
-            first = None if variable.internal or variable.frame else program.variables.get(variable.full_name)
-            return first if first and first.scope.root is not variable.scope.root else variable
+            own = None if variable.internal or variable.frame else program.variables.get(variable.full_name)
+            return own if own and own.scope.root is not variable.scope.root else variable
         found = program.variables.get(variable.full_name) or variable.scope.root.own(variable.name)
         found = found if isinstance(found, Variable) and found.defined else program.library.own(variable.name)
-        if not isinstance(found, Variable) or found is variable:
+        if isinstance(found, Variable) and found is not variable:
+            return found
+        if not program.others:
             raise self.linker.undefined(variable.name, variable.span, span)
-        return found
-
-    @staticmethod
-    def _identity(variable: Variable) -> object:
-        """Returns the key of a variable's storage. All files share the statics of an inline function."""
-        function = variable.frame.function if variable.frame else None
-        if function and variable.static and "inline" in function.words and "static" not in function.words:
-            if not function.scope.templated and not function.template and not function.scope.library:
-                return function.link_name, variable.name, variable.span.start
-        return variable
+        return None
 
     def _initialize(self, static: Static, variable: Variable, span: Span) -> None:
         if static.space is Space.SHARED:
@@ -190,19 +200,36 @@ class Statics:
 
     def first_value(self, static: Static) -> Static:
         if static not in self._first_values:
-            self._first_values[static] = replace(static, name="", read_only=True)
+            made = self._first_values[static] = replace(static, name="", read_only=True)
+            self.owners[made] = static, "first value"
+            if static in self.linker.imports.listed:
+                self.linker.imports.add_part(made, static, Kind.FIRST_VALUE)
         return self._first_values[static]
 
-    def thread_start(self, variable: Variable, span: Span) -> tree.Expr:
-        static = self.of(variable, Side.HOST, span)
+    def guard(self, variable: Variable, type: Type, side: Side) -> Static:
+        made = self.linker.anonymous(type, side, variable.span)
+        self.owners[made] = self.of(variable, side, variable.span), "guard"
+        return made
+
+    def thread_starter(self, static: Static) -> Function:
+        """Returns the function that initialises the running thread's copy of a global, unless it has been."""
         if static not in self._thread_starts:
-            variable = self.dynamic[static].variable
-            e = self.linker.thunk(f"(start of {variable.full_name})", Side.HOST, variable.span)
+            e = self.linker.thunk(f"(start of {static.name})", Side.HOST, static.span)
             self._thread_starts[static], e.escape = e.function, Block()
-            storage.start_for_thread(e, variable)
-            prologues.leave(e, VOID, variable.span)
+            if static in self.linker.imports.listed:
+                self.linker.imports.add_part(e.function, static, Kind.THREAD_START)
+                return e.function
+            if static in self.dynamic:
+                storage.start_for_thread(e, self.dynamic[static].variable)
+            prologues.leave(e, VOID, static.span)
             self.linker.finished(e)
-        start = tree.Lowered(function_type(VOID, ()).pointer, span, self._thread_starts[static])
+        return self._thread_starts[static]
+
+    def thread_start(self, variable: Variable, span: Span) -> tree.Expr | None:
+        static = self.of(variable, Side.HOST, span)
+        if static not in self.dynamic and static not in self.linker.imports.listed:
+            return None
+        start = tree.Lowered(function_type(VOID, ()).pointer, span, self.thread_starter(static))
         return invocation.call_library(
             variable.scope, "__simt_call_plain_handler", [folding.convert(start, VOID.pointer)], span
         )

@@ -61,7 +61,7 @@ def _callee(e: Emitter, pointer: tree.Expr, span: Span) -> Operand:
         return expressions.value(e, pointer)
     function = e.linker.definition(pointer.operand.function, span, required=False)
     if function.scope.library and function.name.startswith(functions.ALLOCATORS) and not e.on_device:
-        function = e.linker.program.functions.get(function.link_name, function)  # a program may replace it
+        function = e.linker.allocator(function)
     unsupported = e.on_device and not e.function.library and _is_standard_for_host(function)
     if (unsupported or not runs_on(function, e.function.side)) and not e.evaluating:
         own, caller = ("__host__", "device") if e.on_device else ("__device__", "host")

@@ -52,8 +52,8 @@ def place_of(e: Emitter, variable: Variable, span: Span) -> Place:
     static = e.linker.statics.of(variable, e.function.side, span)
     if not variable.thread_local or e.on_device or e.evaluating:
         return Place(static, span)
-    if static in e.linker.statics.dynamic and not variable.frame:
-        expressions.effect(e, e.linker.statics.thread_start(variable, span))
+    if not variable.frame and (start := e.linker.statics.thread_start(variable, span)):
+        expressions.effect(e, start)
     return _thread_copy(e, variable, static, span)
 
 
@@ -148,7 +148,7 @@ def _start_once(e: Emitter, variable: Variable) -> None:
     """Initialises a function's static variable, unless it has been. Other threads wait meanwhile."""
     span, (unsure, first, after) = variable.span, (Block(), Block(), Block())
     type = e.linker.program.library_type("__simt_once", span)
-    guard = e.linker.anonymous(type, e.function.side, span)
+    guard = e.linker.statics.guard(variable, type, e.function.side)
     zero, argument = constant(S32, 0), (type.pointer, guard)
     e.branch("eq", S32, [e.load(Place(guard, span), S32), zero], [unsure, after], BranchKind.HIDDEN, span)
     e.start(unsure, span)
@@ -163,7 +163,7 @@ def _start_once(e: Emitter, variable: Variable) -> None:
 def start_for_thread(e: Emitter, variable: Variable) -> None:
     """Initialises the running thread's copy of a `thread_local` variable, unless it has been."""
     span, first, after = variable.span, Block(), Block()
-    guard = _thread_copy(e, variable, e.linker.anonymous(INT, e.function.side, span), span)
+    guard = _thread_copy(e, variable, e.linker.statics.guard(variable, INT, e.function.side), span)
     e.branch("eq", S32, [e.load(guard, S32), constant(S32, 0)], [first, after], BranchKind.HIDDEN, span)
     e.start(first, span)
     if not variable.frame:  # each mention comes here, also those in the initialiser

@@ -50,8 +50,11 @@ class StaticVariables(Protocol):
     def first_value(self, static: Static) -> Static:
         """Returns a constant with a `thread_local` variable's initial bytes, for new threads to copy."""
 
-    def thread_start(self, variable: Variable, span: Span) -> tree.Expr:
-        """Returns a call that initialises the running thread's copy of a global, if that is still to do."""
+    def guard(self, variable: Variable, type: Type, side: Side) -> Static:
+        """Returns new storage that says whether a variable has been initialised."""
+
+    def thread_start(self, variable: Variable, span: Span) -> tree.Expr | None:
+        """Returns a call that initialises the running thread's copy of a global, unless it needs no code."""
 
     def destructor_registration(self, variable: Variable) -> tree.Expr | None:
         """Returns a call that has the variable destroyed at exit, if it has a destructor."""
@@ -85,6 +88,9 @@ class Symbols(Protocol):
 
     def definition(self, function: entities.Function, use: Span, required: bool = True) -> entities.Function:
         """Returns the definition that a declaration links to."""
+
+    def allocator(self, function: entities.Function) -> entities.Function:
+        """Returns the program's replacement for the library's `operator new` or `delete`, if it has one."""
 
     def function(
         self, source: entities.Function, side: Side, use: Span, user: code.Function | None

@@ -1,8 +1,9 @@
 """Describes C++ types in the IR's terms: as debug information, and as lists of scalars for registers."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
-from simtdbg.base.errors import UnsupportedError
+from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.semantics.classes import special_members
 from simtdbg.frontends.cuda.semantics.model import types
@@ -66,6 +67,17 @@ class TypeDescriber:
                 self._described[type] = self._describe_other(type)
             self._add_qualifiers(type, self._described[type])
         return self._described[type]
+
+    def complete_library_classes(self) -> None:
+        """Instantiates those that the code only mentions, such as a map's pair, for the debugger to show."""
+        tried: set[Type] = set()
+        while waiting := [each for each in self._incomplete if each not in tried]:
+            tried.update(waiting)
+            for type in waiting:
+                if isinstance(type, Class) and type.record.outer.library:
+                    with suppress(CompileError, UnsupportedError):
+                        type.record.completed()
+                        self.describe(type)
 
     def types(self) -> list[Type]:
         """Returns the types that have been described."""

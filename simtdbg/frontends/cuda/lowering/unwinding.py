@@ -17,6 +17,7 @@ from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.lowering import expressions, statements, storage
 from simtdbg.frontends.cuda.lowering.builder import constant, reachable_blocks
 from simtdbg.frontends.cuda.lowering.emitter import Emitter, ExceptionCheck, ExitAction
+from simtdbg.frontends.cuda.object_code import CATCHES
 from simtdbg.frontends.cuda.semantics.conversions import invocation
 from simtdbg.frontends.cuda.semantics.lookup import lookup
 from simtdbg.frontends.cuda.semantics.model import tree
@@ -29,7 +30,7 @@ from simtdbg.ir.values import Operand, Static
 
 
 def _is_needed(e: Emitter) -> bool:
-    return e.linker.program.catches and not (e.on_device or e.evaluating or e.unwinding)
+    return not (e.on_device or e.evaluating or e.unwinding) and e.linker.program.has(CATCHES)
 
 
 def terminate(e: Emitter, span: Span) -> None:

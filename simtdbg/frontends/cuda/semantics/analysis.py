@@ -1,4 +1,4 @@
-"""The way into semantic analysis: creates a program, and adds translation units to it.
+"""The way into semantic analysis: creates a program, and reads a translation unit into it.
 
 It sits above every layer, so it is also where the `Analyzer` protocol is tied to its functions.
 """
@@ -6,6 +6,7 @@ It sits above every layer, so it is also where the `Analyzer` protocol is tied t
 from collections.abc import Callable
 from itertools import pairwise
 
+from simtdbg.frontends.cuda.object_code import CATCHES, DELETES, OtherFiles
 from simtdbg.frontends.cuda.semantics.declarations import class_bodies, declarations
 from simtdbg.frontends.cuda.semantics.expressions import expressions, initializers
 from simtdbg.frontends.cuda.semantics.model import tree
@@ -37,21 +38,29 @@ class _Analyzer:
     read_outside_members = staticmethod(instantiation.read_outside_members)
 
 
-def new_program(cuda_arch: int, evaluate: Callable[[tree.Expr], tree.Expr]) -> ProgramState:
+def new_program(
+    cuda_arch: int, evaluate: Callable[[tree.Expr], tree.Expr], others: OtherFiles | None
+) -> ProgramState:
     """Returns an empty program. `evaluate` gives the value of a constant expression that does not fold."""
-    return ProgramState(cuda_arch, _Analyzer(), evaluate)
+    return ProgramState(cuda_arch, _Analyzer(), evaluate, others)
 
 
-def add_unit(program: ProgramState, code: TokenBuffer, settings: UnitSettings) -> Scope:
-    """Reads the declarations of one preprocessed file, and returns its global scope."""
+def traits_of(code: TokenBuffer) -> set[str]:
+    """Returns what a file has that changes the code of every file in its program."""
+    found = {
+        CATCHES: not _CATCHING.isdisjoint(code.texts),
+        DELETES: "operator" in code.texts and ("operator", "delete") in pairwise(code.texts),
+    }
+    return {trait for trait, has_it in found.items() if has_it}
+
+
+def read_unit(program: ProgramState, code: TokenBuffer, settings: UnitSettings) -> Scope:
+    """Reads the declarations of the preprocessed file, and returns its global scope."""
     scope = Scope(program, ScopeKind.NAMESPACE, None)
     scope.extend(program.library)
     if not _EXTENDED_LAMBDAS.isdisjoint(pairwise(code.texts)):  # nvcc includes <functional> for these
         settings = settings._replace(headers=settings.headers | {"functional"})
-    program.units[scope] = settings
-    program.sources.add(code)
-    program.overloads_operators |= "operator" in code.texts
-    program.overloads_delete |= program.overloads_operators and ("operator", "delete") in pairwise(code.texts)
-    program.catches |= not _CATCHING.isdisjoint(code.texts)
+    program.code, program.settings, program.traits = code, settings, traits_of(code)
+    program.overloads_operators = "operator" in code.texts
     declarations.read_namespace_body(Reader(code, 0, scope), code.end)
     return scope

@@ -172,6 +172,7 @@ def _is_in_missing_library(function: Function) -> bool:
         and diagnostics.is_of_missing_library(program, function.name)
         and function.name not in program.unsupported
         and linkage.definition_of(program, function) is None
+        and not any(map(program.others_have, linkage.link_names(function)))
     )
 
 

@@ -137,9 +137,8 @@ def _define_global(r: Reader, variable: Variable, outside: bool) -> None:
         r.at = end
     if not r.scope.library:
         if not variable.internal:
-            first = program.variables.setdefault(variable.full_name, variable)
-            if given and is_c(first.span):  # as with -fcommon, the file that has a value wins
-                program.variables[variable.full_name] = variable
+            program.variables.setdefault(variable.full_name, variable)
+            variable.has_value |= given
         is_constant_member = r.scope.declaration_context.record and not outside and variable.type.const
         if not r.scope.templated and not is_constant_member:
             program.globals[variable] = None

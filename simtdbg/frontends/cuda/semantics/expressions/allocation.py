@@ -7,6 +7,7 @@ from functools import partial
 
 from simtdbg.base.errors import CompileError
 from simtdbg.base.source import Span
+from simtdbg.frontends.cuda.object_code import DELETES
 from simtdbg.frontends.cuda.semantics.classes import completion, special_members
 from simtdbg.frontends.cuda.semantics.conversions import (
     auto,
@@ -280,4 +281,4 @@ def _delete(array: bool, is_global: bool, scope: Scope, operand: tree.Expr, span
 def has_deleter(record: Record) -> bool:
     """Tells whether a class's virtual table has a function that frees the complete object."""
     entries = (entry for table in record.tables for entry in table.entries)
-    return record.outer.program.overloads_delete and any(one.function.name == DESTRUCTOR for one in entries)
+    return any(one.function.name == DESTRUCTOR for one in entries) and record.outer.program.has(DELETES)

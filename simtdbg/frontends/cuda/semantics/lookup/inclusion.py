@@ -22,7 +22,7 @@ def included_part(entity: Entity, name: Name, r: Reader) -> Entity | None:
 
     A qualified name of which they declare nothing is an error.
     """
-    if r.scope.library or r.code not in r.scope.program.sources:
+    if r.scope.library or r.code is not r.scope.program.code:
         return entity
     if isinstance(entity, Overloads):
         kept = [one for one in entity.functions if not _header_for_function(one, r.scope)]

@@ -1,6 +1,8 @@
-"""Finds the definition of a function that a file only declares, in another file or in the library."""
+"""Finds the definition of a function that a file only declares, under another name or in the library."""
 
 from __future__ import annotations
+
+from itertools import takewhile
 
 from simtdbg.frontends.cuda.semantics.model.entities import Function, own_functions
 from simtdbg.frontends.cuda.semantics.model.program import ProgramState
@@ -19,17 +21,27 @@ def _library_counterpart(program: ProgramState, function: Function) -> Function 
     return None
 
 
-def definition_of(program: ProgramState, function: Function) -> Function | None:
-    """Returns the definition that a declaration links to, or None."""
+def link_names(function: Function) -> list[str]:
+    """Returns the names under which a declaration may be defined, the best first. C and C++ link freely."""
     if "static" in function.words and function.scope.kind is not ScopeKind.CLASS:
+        return []
+    as_cpp = (
+        [function.name + function.type.signature] if "C" in function.words and not function.record else []
+    )
+    return list(dict.fromkeys([function.link_name, function.name, *as_cpp]))
+
+
+def definition_of(program: ProgramState, function: Function) -> Function | None:
+    """Returns the definition that a declaration links to, or None if that is in no file or in another."""
+    if not (names := link_names(function)):
         return None
     for record, words in list(program.friend_definers.items()):
         if function.name in words and not function.record:
             # Reading a friend's definition exports it.
             own_functions(record.completed().friends, function.name)
-    found = program.functions.get(function.link_name) or program.functions.get(function.name)
-    if found or function.record:
-        return found
-    if "C" in function.words and (found := program.functions.get(function.name + function.type.signature)):
-        return found
-    return _library_counterpart(program, function)
+    better = list(takewhile(lambda name: name not in program.functions, names))
+    if better != names:
+        found: Function | None = program.functions[names[len(better)]]
+    else:
+        found = None if function.record else _library_counterpart(program, function)
+    return None if found and any(map(program.others_have, better)) else found

@@ -149,7 +149,7 @@ def _lacks_member(record: Record, name: str, year: int) -> bool:
 
 def absent_header(scope: Scope, name: str) -> str | None:
     """Returns a header that would declare a library name, if the file includes none that does."""
-    unit = scope.program.units.get(scope.root)
+    unit = scope.program.settings_in(scope)
     headers = unit and derived.headers_by_name(unit.needs_c_headers).get(name)
     if not unit or not headers or scope.program.missing_headers:  # a missing one may include any other
         return None

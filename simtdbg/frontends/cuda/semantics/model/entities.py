@@ -105,6 +105,7 @@ class Variable(Entity):
         self.alignment = 0  # any alignment that is requested beyond its type's
         self.parameter = self.constexpr = self.internal = False
         self.defined = True
+        self.has_value = False  # a global's definition has an initialiser, and so is not tentative in C
         # The template arguments, for an instance of a variable template.
         self.arguments: tuple[Argument, ...] | None = None
         self.declared: Type | None = None  # what `decltype` says of a structured binding

@@ -1,4 +1,4 @@
-"""The state that a program's files share: the library, external definitions, and the limits on templates."""
+"""The state of analysing one source file: the library, its definitions, and the limits on templates."""
 
 from __future__ import annotations
 
@@ -7,9 +7,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import NamedTuple
 
-from simtdbg.base.errors import CompileError, SimtdbgError, UnsupportedError
+from simtdbg.base.errors import SimtdbgError, UnsupportedError
 from simtdbg.base.source import Span
 from simtdbg.frontends.cuda.library import library_index
+from simtdbg.frontends.cuda.object_code import CFunction, OtherFiles, defined_twice
 from simtdbg.frontends.cuda.semantics.model import tree
 from simtdbg.frontends.cuda.semantics.model.analyzer import Analyzer
 from simtdbg.frontends.cuda.semantics.model.entities import (
@@ -36,6 +37,10 @@ MAX_READINGS = 20_000
 _REPEATABLE = {"inline", "constexpr", "specialization", "__device__"}
 
 
+def is_repeatable(function: Function) -> bool:
+    return function.scope.templated or not _REPEATABLE.isdisjoint(function.words)
+
+
 class UnitSettings(NamedTuple):
     """What preprocessing and the command line decided for one translation unit."""
 
@@ -47,11 +52,16 @@ class UnitSettings(NamedTuple):
 
 
 class ProgramState:
-    """One program under analysis. Every scope refers to it."""
+    """One source file under analysis, with the library. Every scope refers to it."""
 
     def __init__(
-        self, cuda_arch: int, analyzer: Analyzer, evaluate: Callable[[tree.Expr], tree.Expr]
+        self,
+        cuda_arch: int,
+        analyzer: Analyzer,
+        evaluate: Callable[[tree.Expr], tree.Expr],
+        others: OtherFiles | None,
     ) -> None:
+        self.others = others  # None if the program has no other file
         self.cuda_arch = cuda_arch
         self.analyzer = analyzer
         self.evaluate = evaluate  # returns a scalar's constant value, or raises `NotConstant`
@@ -59,8 +69,9 @@ class ProgramState:
         self.library = self._library_namespace(None, "")
         self.missing_headers: list[tuple[str, Span]] = []
         self.functions: dict[str, Function] = {}  # definitions that other files can use, by link name
-        self.sources: set[TokenBuffer] = set()  # the tokens of the user's files
-        self.units: dict[Scope, UnitSettings] = {}  # by global scope
+        self.code: TokenBuffer | None = None  # the file's tokens
+        self.settings: UnitSettings | None = None
+        self.traits: Set[str] = frozenset()
         # What the user's files define outside templates, and their `extern __shared__` declarations.
         self.definitions: list[Function | Record | Variable] = []
         self.dynamic_shared: list[Variable] = []
@@ -71,7 +82,7 @@ class ProgramState:
         self.kernels: list[Function | FunctionTemplate | UnsupportedDeclaration] = []
         # By name: why an overload or a definition may be missing.
         self.unsupported: dict[str, UnsupportedError] = {}
-        self.overloads_operators = self.overloads_delete = self.catches = False
+        self.overloads_operators = False
         # Classes that may define friend functions, each with its body's tokens.
         self.friend_definers: dict[Record, set[str]] = {}
         self.layouts: dict[Record, Layout] = {}  # for the classes whose fields are being read
@@ -102,7 +113,18 @@ class ProgramState:
     @property
     def standard(self) -> int:
         """The year of the program's version of C++."""
-        return max((unit.standard for unit in self.units.values()), default=2017)
+        return self.settings.standard if self.settings else 2017
+
+    def others_have(self, question: str) -> bool | CFunction:
+        """Tells whether another file has a trait, or defines a link name."""
+        return self.others.ask(question) if self.others else False
+
+    def has(self, trait: str) -> bool:
+        """Tells whether any file of the program has a trait, such as `CATCHES`."""
+        return trait in self.traits or bool(self.others_have(trait))
+
+    def settings_in(self, scope: Scope) -> UnitSettings | None:
+        return None if scope.root is self.library else self.settings
 
     def library_type(self, name: str, span: Span) -> Type:
         entity = self.library.own(name)
@@ -186,10 +208,5 @@ class ProgramState:
     def export(self, function: Function) -> None:
         """Makes a function's definition available to other files."""
         earlier = self.functions.setdefault(function.link_name, function)
-        repeatable = function.scope.templated or _REPEATABLE & (function.words | earlier.words)
-        if earlier is not function and not repeatable:
-            raise CompileError(
-                f"'{function.full_name}' is defined in two files",
-                function.span,
-                [("also here", earlier.span)],
-            )
+        if earlier is not function and not (is_repeatable(function) or is_repeatable(earlier)):
+            raise defined_twice(function.full_name, function.span, earlier.span)

@@ -38,7 +38,7 @@ def runs_only_on_device(function: Function) -> bool:
 
 def check(function: Function, body: tree.Body) -> None:
     """Raises an error for the first thing in a user's function that its side may not use."""
-    unit = function.scope.program.units.get(function.scope.root)
+    unit = function.scope.program.settings_in(function.scope)
     if unit is None or "defaulted" in function.words:
         return
     on_device = runs_only_on_device(function)
