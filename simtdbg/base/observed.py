@@ -29,7 +29,8 @@ def installation() -> bytes:
         inner[:] = [each for each in inner if each != "__pycache__"]
         files += [os.path.join(folder, name) for name in names]
     files += [each for each in sys.path if each.endswith("-packages") and os.path.isdir(each)]
-    return repr([(each.st_size, each.st_mtime_ns) for each in map(os.stat, sorted(files))]).encode()
+    stamps = [(each.st_size, each.st_mtime_ns) for each in map(os.stat, sorted(files))]
+    return ascii((__file__, stamps)).encode()
 
 
 def names_the_time(content: bytes) -> bool:

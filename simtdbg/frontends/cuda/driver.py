@@ -239,6 +239,7 @@ class CudaCompilation:
         read: Callable[[scopes.Reader], Read],
     ) -> Read:
         """Preprocesses a piece of text, and reads it in a scope or else at the file's top level."""
+        self._linker.keys.typed.add(file)
         debug_scope = self._linker.debug_scopes.get(scope) if scope else None
         names = (debug_scope.scope if debug_scope else self._scope).child()
         names.templated = True  # lets lookup find names that are declared later in the file

@@ -10,7 +10,7 @@ import os
 from enum import IntEnum
 from typing import NamedTuple
 
-from simtdbg.base.source import Span
+from simtdbg.base.source import SourceFile, Span
 from simtdbg.frontends.cuda.object_code import Key
 from simtdbg.frontends.cuda.semantics.declarations.functions import is_internal
 from simtdbg.frontends.cuda.semantics.model import types
@@ -43,10 +43,6 @@ def _key(name: _Name, widest: _Reach) -> Key | None:
     return None if name.reach is _Reach.NOWHERE else Key(name.digest, name.reach <= widest)
 
 
-def _reach_of(span: Span, is_private: bool = False) -> _Reach:
-    return _Reach.LIBRARY if span.file.library else _Reach.FILE if is_private else _Reach.PROGRAM
-
-
 def _place(span: Span, scope: Scope) -> int | str:
     """Tells apart things that their name does not. Files reach one header by different paths."""
     if scope.frame:
@@ -56,6 +52,7 @@ def _place(span: Span, scope: Scope) -> int | str:
 
 class Keys:
     def __init__(self) -> None:
+        self.typed: set[SourceFile] = set()  # expressions and launches, of which no two are the same
         self._names: dict[object, _Name] = {}
 
     def of_function(self, function: Function, side: Side) -> Key | None:
@@ -77,6 +74,11 @@ class Keys:
 
     def of_type(self, type: types.Type) -> Key | None:
         return _key(self._name(type), _Reach.PROGRAM)
+
+    def _reach_of(self, span: Span, is_private: bool = False) -> _Reach:
+        if span.file in self.typed:
+            return _Reach.NOWHERE
+        return _Reach.LIBRARY if span.file.library else _Reach.FILE if is_private else _Reach.PROGRAM
 
     def _joined(self, *parts: object) -> _Name:
         names = [self._name(each) for each in parts if not isinstance(each, _Reach)]
@@ -102,15 +104,19 @@ class Keys:
                 return (
                     *(part.scope, part.name, type.parameters, type.variadic, type.qualifiers),
                     *(type.result if part.name == CONVERSION else None, template, part.arguments),
-                    *(bool(part.record), bool(part.forwards_to), _reach_of(part.span, is_internal(part))),
+                    *(
+                        bool(part.record),
+                        bool(part.forwards_to),
+                        self._reach_of(part.span, is_internal(part)),
+                    ),
                 )
             case Variable():
                 place = _place(part.span, part.scope) if part.frame or not part.name else None
-                return part.scope, part.name, part.arguments, place, _reach_of(part.span, part.internal)
+                return part.scope, part.name, part.arguments, place, self._reach_of(part.span, part.internal)
             case Record():
                 is_local = bool(part.outer.frame)
                 place = _place(part.span, part.outer) if is_local or not part.name else None
-                reach = _Reach.NOWHERE if part.is_closure and not is_local else _reach_of(part.span)
+                reach = _Reach.NOWHERE if part.is_closure and not is_local else self._reach_of(part.span)
                 return part.outer, part.name, part.arguments, place, reach
             case Enumeration():
                 reach = _Reach.LIBRARY if part.outer.library else _Reach.PROGRAM

@@ -1,7 +1,9 @@
 """What crosses from one file to another. The host programs print the same when g++ builds them."""
 
+import numpy as np
 import pytest
 
+import simtdbg
 from simtdbg.base.errors import CompileError, UndefinedError, UnsupportedError
 from simtdbg.base.source import SourceFile
 from simtdbg.devices.catalog import load_device
@@ -243,6 +245,10 @@ def test_the_debugger_sees_each_file_as_it_was_compiled(debugged):
             = 25
             > print twice(own) + p.x + p.y + never_called(p.y)
             = 25
+            > print [] { return twice(1); }()
+            = 2
+            > print [] { return twice(2); }()
+            = 4
             > continue
             > print total
             = 11
@@ -258,6 +264,19 @@ def test_a_container_is_shown_in_a_file_that_only_passes_it_on():
     debugger = Driver(program=Program(files_of(header, texts), Build(load_device("h100"))))
     for shown in debugger("break pass", "run", "info args"), debugger.value("m"):
         assert shown.endswith("{[1] = 120 'x'}")
+
+
+def test_kernels_of_several_files_from_python(tmp_path):
+    (tmp_path / "a.cu").write_text("extern __device__ int n; __global__ void get(int *out) { *out = ++n; }")
+    (tmp_path / "b.cu").write_text(
+        "__device__ int n = 4; template <class T> __global__ void scale(T *out, T by) { *out = n * by; }"
+    )
+    program, out = simtdbg.load(tmp_path / "a.cu", tmp_path / "b.cu"), np.zeros(1, np.int32)
+    program.kernel("get")[1, 1](out)
+    assert out[0] == 5
+    for by in np.float32(2), np.float64(3):
+        program.kernel("scale")[1, 1](out := np.zeros(1, type(by)), by)
+        assert out[0] == 4 * by
 
 
 def test_a_launch_of_a_kernel_that_another_file_defines(debugged, command):

@@ -62,6 +62,8 @@ class Project:
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    version = os.urandom(8)  # or an earlier run of the tests might have filled the cache
+    monkeypatch.setattr(units, "installation", lambda: version)
     for folder in "early", "late":
         Path(folder).mkdir()
     for name, text in FILES.items():
