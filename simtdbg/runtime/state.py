@@ -455,6 +455,7 @@ class State:
     links: dict[int, tuple[tuple[str, str], ...]] = field(default_factory=dict)  # their inputs, likewise
     runtime_sources: dict[int, RuntimeSource] = field(default_factory=dict)
     jit_links: dict[int, JitLink] = field(default_factory=dict)
+    jpeg_files: dict[int, bytes] = field(default_factory=dict)  # the latest of each encoder's state
     fft_plans: dict[int, FftPlan] = field(default_factory=dict)
     # Between a callback and its transform: by the plan, the stream's record, and whether it stores.
     fft_buffers: dict[tuple[int, int, bool], int] = field(default_factory=dict)

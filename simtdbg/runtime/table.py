@@ -32,14 +32,14 @@ def all_calls() -> dict[str, Entry]:
     from simtdbg.runtime.cuda import modules, nvrtc, textures, virtual_memory
     from simtdbg.runtime.cuda.graphs import building, capturing, executables, footprint, launching, queries
     from simtdbg.runtime.cuda.pools import handlers as pools
-    from simtdbg.runtime.libraries import blas, blas_lt, fft, jit_link, solver
+    from simtdbg.runtime.libraries import blas, blas_lt, fft, jit_link, jpeg, solver
     from simtdbg.runtime.libraries.mpi import collectives, communicators, datatypes, messages
     from simtdbg.runtime.libraries.random import handlers as random
 
     return _USUAL_CALLS | _entries_of(
         *(modules, nvrtc, pools, textures, virtual_memory),
         *(building, capturing, executables, footprint, launching, queries),
-        *(blas, blas_lt, fft, jit_link, random, solver),
+        *(blas, blas_lt, fft, jit_link, jpeg, random, solver),
         *(collectives, communicators, datatypes, messages),
     )
 

@@ -32,6 +32,7 @@ _LIBRARIES = {
     "cusolver_common.h": [],
     "cusolverDn.h": ["libraries/solver.h"],
     "nvJitLink.h": ["libraries/jit_link.h"],
+    "nvjpeg.h": ["libraries/jpeg.h"],
     "mpi.h": ["libraries/mpi.h"],
     "curand.h": ["libraries/random_host.h"],
     "curand_kernel.h": [f"libraries/random_{part}.h" for part in ("device", "mrg", "sobol", "poisson")],

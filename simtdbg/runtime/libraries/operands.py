@@ -29,7 +29,7 @@ class Operands:
     def __init__(
         self, context: Context, function: str, site: int, operation: int, gpu: int, domains: int
     ) -> None:
-        self._gpu, self._domains = gpu, domains
+        self.state, self._gpu, self._domains = context.state, gpu, domains
         self._machine, self._function, self._site = context.machine, function, site
         self._memory = context.machine.memory.accessor(operation, site)
 
