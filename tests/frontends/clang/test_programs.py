@@ -40,8 +40,12 @@ def test_both_run_textures_child_grids_openmp_and_bit_fields(command, tmp_path, 
         )
 
 
-def test_a_finding_in_thrust_is_at_the_users_line(command, tmp_path, installation):
-    assert checked(command, tmp_path, "thrust.cu", "auto") == ("25\n2000\n1998\n", [("out-of-bounds", 16)])
+def test_findings_in_thrust_are_the_users_own_and_at_their_lines(command, tmp_path, installation):
+    """The races are those of the functors in `liberties.cuh`. The library's own would be at its calls."""
+    assert checked(command, tmp_path, "thrust.cu", "auto") == (
+        "25\n2000\n1998\n" + "17000 5998\n" * 2,
+        [("out-of-bounds", 16), ("race", 7), ("race", 11)],
+    )
 
 
 def test_a_functor_is_stepped_and_a_device_vector_printed(command, installation):

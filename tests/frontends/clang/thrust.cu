@@ -1,6 +1,6 @@
 #include <thrust/device_vector.h>
 #include <thrust/tabulate.h>
-#include <thrust/unique.h>
+#include "liberties.cuh"
 struct Square {
     int offset;
     __device__ int operator()(int i) const {
@@ -21,4 +21,6 @@ int main() {
         if (offset) many[1] = 1;
         printf("%d\n", (int)(thrust::unique(many.begin(), many.end()) - many.begin()));
     }
+    sort_and_compact(many, nullptr);
+    sort_and_compact(many, few.data().get());
 }
