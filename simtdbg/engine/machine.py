@@ -155,6 +155,7 @@ class Machine:
             "launches": self.launches.saved_requests,
             "names of buffers": regions.holders,
             "names of calls": self.work.labels,
+            "graphs of calls": self.work.graphs,
             "faults": self.log,
         }
 

@@ -142,6 +142,13 @@ def _between_launches(machine: Machine, fault: Fault, other_access: OtherAccess)
     return None
 
 
+def _graph_of(machine: Machine, access: Fault | OtherAccess) -> int:
+    """Returns the executable graph of which a node made an access, or 0."""
+    if access.thread_id.launch is None:
+        return machine.work.graphs.get(access.site, 0)
+    return machine.launches.requests[access.thread_id.launch].graph
+
+
 def _reason_and_fix(
     machine: Machine, fault: Fault, other_access: OtherAccess, same_line: bool
 ) -> tuple[str, str]:
@@ -178,6 +185,12 @@ def _reason_and_fix(
             return reason, "Try cudaDeviceSynchronize() or cudaStreamSynchronize() before the host's access."
         if special := _between_launches(machine, fault, other_access):
             return special
+        graph = _graph_of(machine, fault)
+        if graph and graph == _graph_of(machine, other_access):
+            return (
+                "They are nodes of one graph, and no path of its edges orders the two.",
+                "Try cudaGraphAddDependencies(); in a capture, cudaEventRecord() and cudaStreamWaitEvent().",
+            )
         reason = "They are in different streams, and nothing orders the two."
         return reason, "Try one stream for both, or cudaEventRecord() and cudaStreamWaitEvent()."
     if fault.operands[1]:

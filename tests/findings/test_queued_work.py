@@ -112,6 +112,30 @@ def test_a_graphs_nodes_race_unless_a_path_joins_them(seed):
     assert kinds(body, GRAPH) == ([] if seed % 2 else ["race"])
 
 
+FORKED = """cudaStream_t s = stream(), t = stream(); cudaEvent_t e; cudaEventCreate(&e);
+    cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal); cudaEventRecord(e, s); cudaStreamWaitEvent(t, e);
+    write(p, s); {other}; cudaEventRecord(e, t); cudaStreamWaitEvent(s, e); cudaStreamEndCapture(s, &graph);
+    cudaGraphInstantiate(&executable, graph); cudaGraphLaunch(executable, s); {later};"""
+ANOTHER_GRAPH = """cudaStreamBeginCapture(t, cudaStreamCaptureModeGlobal); write(p, t);
+    cudaStreamEndCapture(t, &graph); cudaGraphInstantiate(&executable, graph); cudaGraphLaunch(executable, t)"""
+
+
+@pytest.mark.parametrize(
+    ("other", "later", "reason"),
+    [
+        ("write(p, t)", "", "nodes of one graph"),
+        ("cudaMemsetAsync(p, 1, 4, t)", "", "nodes of one graph"),
+        ("", "write(p, t)", "different streams"),
+        ("", "cudaMemsetAsync(p, 1, 4, t)", "different streams"),
+        ("", ANOTHER_GRAPH, "different streams"),
+    ],
+)
+def test_a_race_says_whether_it_is_within_a_graph(other, later, reason):
+    write = "void write(int *p, cudaStream_t s) { static int n; put<<<1, 1, 0, s>>>(p, ++n); }"
+    (finding,) = run(FORKED.format(other=other, later=later), GRAPH + write).findings
+    assert reason in str(finding) and "the host" not in str(finding)
+
+
 def captured(work, launches="cudaGraphLaunch(executable, s); cudaStreamSynchronize(s);", flags=0):
     return f"""int *q; cudaStream_t s = stream(); cudaStreamBeginCapture(s, cudaStreamCaptureModeGlobal);
     cudaMallocAsync(&q, 4, s); {work} cudaStreamEndCapture(s, &graph);

@@ -115,7 +115,7 @@ class FaultLog:
     def _label(self, address: int) -> str:
         """Returns the name of the call behind a stream operation that is not a launch, or else ""."""
         operation = StreamOperation.at(self._worker, address)
-        is_copy = address and operation.kind == OperationKind.TASK
+        is_copy = address and operation.kind in (OperationKind.TASK, OperationKind.TRANSFER)
         return self._work.labels.get(operation.site, "") if is_copy else ""
 
     def _other_access(self, record: FaultRecord) -> OtherAccess | None:

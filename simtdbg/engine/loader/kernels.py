@@ -228,3 +228,4 @@ class LaunchRequest(NamedTuple):
     programmatic: bool = False  # whether it may overlap the launch before it
     gpu: int = 0
     domains: int = -1  # a bit for each domain of memory that it can reach
+    graph: int = 0  # the handle of the executable graph whose node it is

@@ -43,6 +43,7 @@ class WorkGraph:
         self._call = backend
         self._state = state = work_state(worker)
         self.labels = SavedDict[int, str]()  # the name of the call that each site makes
+        self.graphs = SavedDict[int, int]()  # the executable graph of each site's latest task, or 0
         state.concurrent_kernels, state.seed, state.wake_at = concurrent_kernels, seed, -1
         self.by_host = True  # whether new work follows all that the host has done
         self.default_streams: list[int] = []  # by device

@@ -156,15 +156,20 @@ def enqueue(
         context.machine.clock.wait_for_stream(stream.record)
 
 
-def submit(context: Context, stream: int | None, task: Task, label: str, after: Iterable[WorkId]) -> WorkId:
-    """Adds an operation to the work graph. Call `run_ready` afterwards."""
+def submit(
+    context: Context, stream: int | None, task: Task, label: str, after: Iterable[WorkId], graph: int = 0
+) -> WorkId:
+    """Adds an operation to the work graph, as a node of `graph` if that is given. Call `run_ready` next."""
     state, machine, action = context.state, context.machine, task.action
     if action is None:
         return machine.work.submit_marker(stream, after)
     if isinstance(action, Launch):
-        request = action.request._replace(domains=pool_records.domains_of(context, action.request.gpu))
+        domains = pool_records.domains_of(context, action.request.gpu)
+        request = action.request._replace(domains=domains, graph=graph)
         source = machine.memory.static_address(request.arguments)
         return machine.launches.submit(request, source, stream, after)
+    if machine.work.graphs.get(task.site, 0) != graph:
+        machine.work.graphs[task.site] = graph
     by_core = machine.work.by_host and not task.staging
     if isinstance(action, Copy | Fill) and by_core and (simple := _as_transfer(action)):
         work = machine.work.submit_transfer(stream, after, task.site, label, simple)

@@ -40,31 +40,31 @@ def launch_graph(call: Call, handle: Handle, stream: Handle) -> None:
         (each.condition, each.default) for each in actions if isinstance(each, Nested) and each.condition
     ):
         start = queues.submit(call, None, Task(Step(_reset, defaults), call.site), call.request.name, [start])
-    end = work.submit_marker(found.record, _submit_nodes(call, executable.nodes, [start]))
+    end = work.submit_marker(found.record, _submit_nodes(call, handle, executable.nodes, [start]))
     state.executable_graphs[handle] = executable._replace(last_launch=end)
     footprint.count_launch(call, executable, found.record, end)
     queues.run_ready(call)
 
 
-def _submit_nodes(context: Context, nodes: Graph, start: list[WorkId]) -> list[WorkId]:
-    """Queues a graph's nodes after some work, and returns what ends it."""
+def _submit_nodes(context: Context, graph: int, nodes: Graph, start: list[WorkId]) -> list[WorkId]:
+    """Queues some nodes of an executable graph after some work, and returns what ends it."""
     submitted: dict[int, WorkId] = {}
     for node in nodes:
         submitted[node.handle] = _submit_node(
-            context, node, [submitted[each] for each in node.after] or start
+            context, graph, node, [submitted[each] for each in node.after] or start
         )
     followed = {handle for node in nodes for handle in node.after}
     return [each for handle, each in submitted.items() if handle not in followed] or start
 
 
-def _submit_node(context: Context, node: Node, after: list[WorkId]) -> WorkId:
+def _submit_node(context: Context, graph: int, node: Node, after: list[WorkId]) -> WorkId:
     work, action = context.machine.work, node.action if node.is_enabled else None
     if isinstance(action, Nested) and not action.condition:
-        return work.submit_marker(None, _submit_nodes(context, action.bodies[0], after))
+        return work.submit_marker(None, _submit_nodes(context, graph, action.bodies[0], after))
     if isinstance(action, Nested):
         test = queues.submit(context, None, Task(Step(_decide), node.site), node.label, after)
         end = work.submit_marker(None, [test])
-        context.state.tasks[test.id] = Task(Step(_decide, (node, end, None)), node.site)
+        context.state.tasks[test.id] = Task(Step(_decide, (graph, node, end, None)), node.site)
         return end
     if isinstance(action, EventNode) and action.waits:
         return work.submit_event_wait(action.record, after)
@@ -72,7 +72,7 @@ def _submit_node(context: Context, node: Node, after: list[WorkId]) -> WorkId:
         if event := context.state.events.get(action.handle):
             context.state.events[action.handle] = event._replace(capture=None)
         return work.submit_event_record(action.record, after, node.site, node.label)
-    task = queues.submit(context, None, Task(action, node.site), node.label, after)
+    task = queues.submit(context, None, Task(action, node.site), node.label, after, graph)
     if isinstance(action, Copy):
         _note_copy(context, task, action)
     return task
@@ -95,7 +95,9 @@ def _reset(context: Context, task: WorkId, site: int, *defaults: tuple[int, int 
             memory.accessor(task.address, site).write(pointer, struct.pack("I", default))
 
 
-def _decide(context: Context, task: WorkId, site: int, node: Node, end: WorkId, launches: int | None) -> None:
+def _decide(
+    context: Context, task: WorkId, site: int, graph: int, node: Node, end: WorkId, launches: int | None
+) -> None:
     """Queues the body that a condition chooses, ahead of `end`.
 
     `launches` is how many had begun when a loop last tested its condition.
@@ -112,8 +114,8 @@ def _decide(context: Context, task: WorkId, site: int, node: Node, end: WorkId, 
         reason = "this while node never ends, since its body runs no kernel that could change its condition"
         machine.report(FaultKind.DEADLOCK, reason, site, fatal=True)
     with machine.work.queuing_on_device():
-        last = _submit_nodes(context, action.bodies[chosen], [task])
+        last = _submit_nodes(context, graph, action.bodies[chosen], [task])
         if action.branching is Branching.WHILE:
-            again = Step(_decide, (node, end, len(machine.launches.requests)))
+            again = Step(_decide, (graph, node, end, len(machine.launches.requests)))
             last = [queues.submit(context, None, Task(again, site), node.label, last)]
     machine.work.add_edges([each for each in last if each != task], end.address)
