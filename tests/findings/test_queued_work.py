@@ -117,7 +117,8 @@ FORKED = """cudaStream_t s = stream(), t = stream(); cudaEvent_t e; cudaEventCre
     write(p, s); {other}; cudaEventRecord(e, t); cudaStreamWaitEvent(s, e); cudaStreamEndCapture(s, &graph);
     cudaGraphInstantiate(&executable, graph); cudaGraphLaunch(executable, s); {later};"""
 ANOTHER_GRAPH = """cudaStreamBeginCapture(t, cudaStreamCaptureModeGlobal); write(p, t);
-    cudaStreamEndCapture(t, &graph); cudaGraphInstantiate(&executable, graph); cudaGraphLaunch(executable, t)"""
+    cudaStreamEndCapture(t, &graph); cudaGraphInstantiate(&executable, graph);
+    cudaGraphLaunch(executable, t)"""
 
 
 @pytest.mark.parametrize(
