@@ -63,6 +63,10 @@ class Preprocessed(NamedTuple):
     code: TokenBuffer
 
     @property
+    def included(self) -> set[SourceFile]:
+        return {*self.host.files, *self.device.files}
+
+    @property
     def needs_openmp(self) -> bool:
         """Whether it calls OpenMP without -fopenmp. All files of its program then get that flag."""
         return "_OPENMP" not in self.options.defines and openmp.calls_openmp(self.code)
@@ -115,11 +119,10 @@ class CudaCompilation:
     is_cached = False
 
     def __init__(self, source: Preprocessed, others: OtherFiles | None = None) -> None:
-        self._source = source
+        self.source = source
         self._linker = Linker(source.options.cuda_arch, source.file.name, others)
         self._program = self._linker.program
         self._entry: Function | None = None
-        capacity.check(source.code)
         self._scope = self._read(source)
 
     def _read(self, source: Preprocessed) -> scopes.Scope:
@@ -142,7 +145,7 @@ class CudaCompilation:
 
     @property
     def files(self) -> list[SourceFile]:
-        return list({file.name: file for file in self._source.host.files}.values())
+        return list({file.name: file for file in self.source.host.files}.values())
 
     @exclusive
     def entry(self) -> Function | None:
@@ -201,14 +204,14 @@ class CudaCompilation:
     @exclusive
     def module(self, entry: Function | None, *more: Static) -> Module:
         functions, statics = contents(*filter(None, [entry]), *more)
-        debug, sources = self._debug_information([*functions, *statics]), [self._source.file]
+        debug, sources = self._debug_information([*functions, *statics]), [self.source.file]
         return Module(
             entry, functions, statics, sources, self.files, [debug.unit], debug.contexts, debug.classes
         )
 
     def _debug_information(self, items: Sequence[Function | Static]) -> DebugInformation:
         writer, known = ContextWriter(self._linker, set(items)), self._linker.debug_scopes
-        host, device = self._source.host, self._source.device
+        host, device = self.source.host, self.source.device
         macros = host.macro_history()
         unit = Unit(writer.context(self._scope), macros, macros if device is host else device.macro_history())
         own = (each for each in items if isinstance(each, Function) and not each.library)
@@ -245,7 +248,7 @@ class CudaCompilation:
         names.templated = True  # lets lookup find names that are declared later in the file
         if debug_scope:
             names.lookup_limit = debug_scope.lookup_limit
-        preprocessor = self._source.device if function and function.side is Side.DEVICE else self._source.host
+        preprocessor = self.source.device if function and function.side is Side.DEVICE else self.source.host
         code = TokenBuffer(preprocessor.expand(file, place_of(function, scope)), end_of(file))
         return read(scopes.Reader(code, 0, names))
 
@@ -253,4 +256,7 @@ class CudaCompilation:
 @exclusive
 def compile_file(file: SourceFile, options: CompileOptions) -> Compilation:
     """Reads the declarations of a program's only file. Raises `CompileError` or `UnsupportedError`."""
-    return CudaCompilation(preprocess_alone(file, options))
+    source = preprocess_alone(file, options)
+    if source.code.end > capacity.MAX_LOCAL_ARRAYS:  # no shorter file can be over a limit
+        capacity.check([capacity.usage_of(source.code)])
+    return CudaCompilation(source)

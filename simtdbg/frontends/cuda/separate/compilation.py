@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from simtdbg.base.source import SourceFile, Span
+from simtdbg.frontends.cuda import capacity
 from simtdbg.frontends.cuda.compile_lock import exclusive
 from simtdbg.frontends.cuda.object_code import NEEDS_OPENMP, Failure, Item, defined_twice
 from simtdbg.frontends.cuda.separate.linker import ObjectLinker
@@ -37,6 +38,7 @@ class LinkedCompilation:
     def __init__(self, units: list[CachedUnit], program: Surroundings) -> None:
         self._units = units = _with_openmp_if_needed(units, program)
         self._entry: Function | None = None
+        capacity.check([unit.usage for unit in units])
         program.facts |= {trait: True for unit in units for trait in unit.traits}
         self._linker = ObjectLinker(units)
         for name, unit in self._linker.definitions.functions.items():
@@ -187,6 +189,7 @@ def check_alone(file: SourceFile, options: CompileOptions, with_bodies: bool) ->
     """Compiles one file of a build into the cache, for a program like the one that it was last in."""
     program = Surroundings([file])
     (unit,) = _with_openmp_if_needed([CachedUnit(file, options, program)], program)
+    capacity.check([unit.usage])
     program.facts |= unit.likely_facts
     unit.settle()
     symbols = unit.summary.symbols

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache, partial
 
 from simtdbg.base.errors import UnsupportedError
-from simtdbg.base.source import SourceFile, Span
+from simtdbg.base.source import Span
 from simtdbg.frontends.architectures import require_architecture
 from simtdbg.frontends.cuda.driver import CudaCompilation, Preprocessed
 from simtdbg.frontends.cuda.linking.entry import make_bare_entry, make_initializer, started_globals
@@ -65,10 +65,6 @@ class UnitCompiler(CudaCompilation):
         self._mentions: dict[Item, list[Item]] = {}
         self._exports: dict[Symbol, Item] = {}
 
-    @property
-    def included(self) -> set[SourceFile]:
-        return {*self._source.host.files, *self._source.device.files}
-
     def summary(self) -> Summary:
         """Describes the file's declarations. Call it first, as compiling instantiates more."""
         program = self._program
@@ -76,7 +72,7 @@ class UnitCompiler(CudaCompilation):
             main: Span | Failure | None = found.span if (found := self._main()) else None
         except UnsupportedError as error:
             main = Failure.of(error)
-        names = sorted(filter(str.isidentifier, set(self._source.code.texts)))
+        names = sorted(filter(str.isidentifier, set(self.source.code.texts)))
         return Summary(
             self.files,
             main,
@@ -191,7 +187,7 @@ class UnitCompiler(CudaCompilation):
 
     def _prepare(self, items: list[Item]) -> None:
         """Runs the passes on all but the entry, to which the link adds calls."""
-        options = self._source.options
+        options = self.source.options
         roots = [each for each in items if each is not self._exports.get(ENTRY)]
         if options.has_architecture:
             require_architecture(roots, options.cuda_arch)

@@ -21,7 +21,7 @@ from simtdbg.base.errors import CompileError, UnsupportedError
 from simtdbg.base.inputs import DISK
 from simtdbg.base.observed import Answer, ObservedFiles, installation, names_the_time
 from simtdbg.base.source import SourceFile
-from simtdbg.frontends.cuda import object_code
+from simtdbg.frontends.cuda import capacity, object_code
 from simtdbg.frontends.cuda.object_code import (
     NEEDS_OPENMP,
     Facts,
@@ -70,6 +70,7 @@ class _Variant:
 class _Entry:
     source: bytes  # a digest
     traits: list[str]
+    usage: bytes
     likely_facts: Facts  # those of the last compilation, perhaps of an earlier text
     answers: list[Answer] = field(default_factory=list)
     summary: bytes = b""
@@ -80,7 +81,7 @@ class _Entry:
 _CLASSES = (
     *IR_CLASSES,
     *classes_in(object_code),
-    *(_Entry, _Variant, Symbols, KernelInfo, KernelTemplateParameter),
+    *(_Entry, _Variant, capacity.Usage, Symbols, KernelInfo, KernelTemplateParameter),
     *(ParsedLaunch, BufferArgument, CompiledExpression),
 )
 
@@ -135,11 +136,17 @@ class CachedUnit:
 
         self._preprocessed = source = self._preprocess()
         traits = [*traits_of(source.code), *[NEEDS_OPENMP] * source.needs_openmp]
-        return _Entry(self._digest, traits, self.likely_facts)
+        usage = self._dump(capacity.usage_of(source.code), source.included)
+        return _Entry(self._digest, traits, usage, self.likely_facts)
 
     @property
     def traits(self) -> list[str]:
         return self._entry.traits
+
+    @property
+    def usage(self) -> capacity.Usage:
+        usage: capacity.Usage = self._load(self._entry.usage)
+        return usage
 
     def _preprocess(self) -> Preprocessed:
         from simtdbg.frontends.cuda.driver import preprocess
@@ -168,7 +175,7 @@ class CachedUnit:
 
     def _read_declarations(self) -> None:
         self._unused = compiler = self._new_compiler()
-        self._entry.summary = self._dump(compiler.summary(), compiler)
+        self._entry.summary = self._dump(compiler.summary(), compiler.source.included)
         self._entry.assumptions = dict(compiler.others.assumptions)
         self._stored = None
 
@@ -229,11 +236,11 @@ class CachedUnit:
     ) -> tuple[Result, ObjectCode]:
         """Returns a copy of something that `compiler` has made, with the object code of its roots."""
         made = result, self.compiler.compile([], roots, is_expression)
-        copy: tuple[Result, ObjectCode] = self._load(self._dump(made, self.compiler))
+        copy: tuple[Result, ObjectCode] = self._load(self._dump(made, self.compiler.source.included))
         return copy
 
     def _keep_code(self, symbols: list[Symbol], compiler: UnitCompiler) -> None:
-        code = self._dump(compiler.compile(symbols), compiler)
+        code = self._dump(compiler.compile(symbols), compiler.source.included)
         self._variant.symbols, self._variant.code, self._code = symbols, code, None
 
     def _save_variant(self, compiler: UnitCompiler) -> None:
@@ -255,9 +262,7 @@ class CachedUnit:
             entry.answers, self._stored = self._files.answers, entry
             write_entry(_NAME, self._key, dump(entry, _CLASSES))
 
-    def _dump(self, value: object, compiler: UnitCompiler) -> bytes:
-        included = compiler.included
-
+    def _dump(self, value: object, included: set[SourceFile]) -> bytes:
         def can_be_read(file: SourceFile) -> bool:
             return file.name.startswith(_PACKAGE) if file.library else file in included
 
