@@ -54,11 +54,12 @@ def test_the_search_for_caches_finds_the_known_ones():
 
 
 def test_an_edit_to_the_tokens_makes_the_library_index_again(tmp_path):
-    shutil.copytree(PACKAGE, tmp_path / "simtdbg", ignore=shutil.ignore_patterns("__pycache__"))
-    (tmp_path / "empty.cu").write_text("int main() {}")
+    shutil.copytree(PACKAGE, tmp_path / "simtdbg", ignore=shutil.ignore_patterns("library"))
+    (library := tmp_path / "simtdbg/include/library").mkdir()  # the real one takes seconds to index
+    (library / "small.h").write_text("int small();")
 
     def indexes():
-        command = [sys.executable, "-m", "simtdbg", "ir", "empty.cu"]
+        command = [sys.executable, "-c", "from simtdbg.frontends.cuda.library import *; library_index()"]
         subprocess.run(command, cwd=tmp_path, env={"SIMTDBG_CACHE": "cache"}, check=True, capture_output=True)
         return len(list(tmp_path.glob("cache/library-*")))
 

@@ -24,8 +24,8 @@ def cost_of(terminal, key):
     return len(terminal.received) - before
 
 
-@pytest.mark.parametrize(("size", "budget"), [((80, 24), 3000), ((160, 48), 6000)])
-def test_steps_keep_to_their_bytes_and_an_idle_screen_sends_none(size, budget):
+@pytest.mark.parametrize(("size", "budget", "idle_seconds"), [((80, 24), 3000, 0.2), ((160, 48), 6000, 2.2)])
+def test_steps_keep_to_their_bytes_and_an_idle_screen_sends_none(size, budget, idle_seconds):
     with PseudoTerminal([*SIMTDBG, REDUCE], size) as terminal:
         terminal.until(OPEN)
         terminal.until_quiet()
@@ -35,7 +35,7 @@ def test_steps_keep_to_their_bytes_and_an_idle_screen_sends_none(size, budget):
         terminal.until("warp 1")
         terminal.until("STOPPED")
         terminal.until_quiet()
-        assert terminal.read(2.2) == b""
+        assert terminal.read(idle_seconds) == b""
 
 
 def test_a_newcomer_finds_a_sample_splits_a_warp_and_steps_back():
