@@ -12,7 +12,7 @@ from pathlib import Path
 
 from simtdbg.base.cache import read_entry, write_entry
 from simtdbg.base.inputs import DISK
-from simtdbg.base.observed import ObservedFiles, installation
+from simtdbg.base.observed import ObservedFiles, installation, names_the_time
 from simtdbg.frontends import is_object
 from simtdbg.ir.module import Module, contents
 from simtdbg.ir.module_file import read_module, write_module
@@ -41,7 +41,8 @@ def cached_program(paths: Sequence[Path], build: Build) -> Program:
             return LoadedProgram(read_module(module, "the cached program"), build)
     observing = replace(build, files=files, before_open=files.before_open)
     program = Program([first], build) if is_linked else Program.from_paths(paths, observing)
-    if program.entry and not (program.compilation.is_cached or files.depends_on_time):
+    depends_on_time = files.depends_on_time or names_the_time(ascii(build.defines).encode())
+    if program.entry and not (program.compilation.is_cached or depends_on_time):
         bare = Module(program.entry, *contents(program.entry), list(program.sources), program.files)
         write_entry(_NAME, key, json.dumps(files.answers).encode() + b"\n" + write_module(bare))
     return program

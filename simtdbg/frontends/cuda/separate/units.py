@@ -105,7 +105,8 @@ class CachedUnit:
         self._files = ObservedFiles(options.files, options.before_open)
         self._found: dict[FileFields, SourceFile] = {}
         text = file.text.encode(errors="surrogatepass")
-        self._digest, self._names_the_time = hashlib.sha256(text).digest(), names_the_time(text)
+        self._digest = hashlib.sha256(text).digest()
+        self._names_the_time = names_the_time(text + ascii(options.defines).encode())
         self._preprocessed: Preprocessed | None = None
         self._unused: UnitCompiler | None = None  # it has read the declarations, and nothing more
         self._code: ObjectCode | None = None

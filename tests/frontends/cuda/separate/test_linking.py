@@ -151,6 +151,16 @@ def test_device_code_and_data():
     assert output_of(a_cu=main, b_cu=other) == "6 45"
 
 
+def test_wgmma_is_refused_where_its_checks_cannot_follow_it():
+    main = "__device__ void f(); __global__ void k() { f(); } int main() { k<<<1, 128>>>(); }"
+    other = """__device__ void f() { float d[4] = {};
+        asm volatile("wgmma.mma_async.sync.aligned.m64n8k16.f32.f16.f16 "
+                     "{%0, %1, %2, %3}, %4, %4, 1, 1, 1, 0, 0;"
+                     : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3]) : "l"(0L)); }"""
+    with pytest.raises(UnsupportedError, match="wgmma in a kernel that uses device code"):
+        output_of(a_cu=main, b_cu=other)
+
+
 def test_only_what_is_reached_must_be_defined_or_supported():
     other = """int absent(); int unused() { return absent(); }
         int used() { return 1; } void odd() { _Complex float z; }"""

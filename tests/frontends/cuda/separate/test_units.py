@@ -139,6 +139,11 @@ def test_a_file_that_names_the_time_is_always_compiled(built):
     assert [built.run(), built.run()] == [("new 1 9 2", ["one.cu"])] * 2
 
 
+def test_a_flag_can_name_the_time_too(project):
+    runs = [project.run(defines={"EXTRA": "(int)sizeof __TIME__"}) for _ in range(2)]
+    assert runs == [("new 1 12 2", SOURCES)] * 2
+
+
 def test_reload_costs_one_file_and_records_all(built):
     debugger = Driver(
         program=Program.from_paths([*map(Path, SOURCES)], replace(BUILD, files=RecordedFiles()))
