@@ -361,6 +361,9 @@ class BuffersInUse(NamedTuple):
     work: tuple[WorkId, ...]  # with which an access to CUDA's memory races
     source: MessageBuffer | None  # in pageable memory
     checksum: int
+    received: tuple[
+        tuple[int, int, bytes], ...
+    ]  # the ranges that count as uninitialised, and their old marks
 
 
 class LastError(NamedTuple):

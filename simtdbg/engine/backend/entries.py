@@ -73,6 +73,7 @@ _WITHOUT_TARGET: tuple[Entry, ...] = (
     heap.set_mapped,
     *(
         hooks.on_range_written,
+        hooks.on_undefined_memory,
         hooks.on_memory_released,
         hooks.first_undefined_byte,
         hooks.on_stream_access,

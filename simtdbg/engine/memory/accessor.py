@@ -25,6 +25,7 @@ from simtdbg.engine.core.state.dirty_pages import mark_range_dirty
 from simtdbg.engine.core.state.fault_kinds import FaultKind
 from simtdbg.engine.core.state.layout import CAPACITY, LOCAL
 from simtdbg.engine.core.state.records import Block, Code, Kind, Pause, Permission, Warp, Worker
+from simtdbg.engine.core.state.shadow_bytes import WRITTEN, shadow_of
 from simtdbg.engine.core.state.time import attach
 from simtdbg.engine.faults.log import FaultLog
 from simtdbg.engine.faults.model import Fault, Halt, ThreadId
@@ -127,6 +128,23 @@ class Accessor:
             address = self._checked_address(pointer, size, Kind.WRITE)
             changed = self._call(ranges.fill_range, address, byte & 0xFF, size)
             self.note(pointer, address, size, Kind.WRITE, bool(changed))
+
+    def mark_unwritten(self, pointer: int, size: int) -> bytes:
+        """Makes a range count as uninitialised, with checks on. Returns what `restore_written` needs."""
+        address = self._checked_address(pointer, size, Kind.WRITE)
+        before = (self._shadow(address, size) & WRITTEN).tobytes()
+        self._call(hooks.on_undefined_memory, address, size)
+        mark_range_dirty(self._worker, address, size)
+        return before
+
+    def restore_written(self, pointer: int, size: int, before: bytes) -> None:
+        address = self._checked_address(pointer, size, Kind.WRITE)
+        self._shadow(address, size)[:] |= np.frombuffer(before, np.uint8)
+        mark_range_dirty(self._worker, address, size)
+
+    def _shadow(self, address: int, size: int) -> NDArray[np.uint8]:
+        first, last = (shadow_of(self._worker, each) for each in (address, address + size - 1))
+        return np.frombuffer(self._worker.arena, np.uint8, last - first + 1, first)
 
     def read_runs(
         self, pointer: int, span: int, starts: Callable[[], list[int]], size: int

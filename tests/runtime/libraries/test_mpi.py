@@ -16,11 +16,17 @@ CASES = [
     ("MPI_Bcast(host, 4, MPI_DOUBLE, 0, WORLD);", "MPI_Bcast reads 32 bytes at host[0]"),
     ("int got; MPI_Irecv(&got, 1, MPI_INT, 0, 0, WORLD, &r); MPI_Send(host, 1, MPI_INT, 0, 0, WORLD);"
      "if (got) putchar(got);", "uninitialized"),
+    ("MPI_Irecv(host, 2, MPI_INT, 0, 0, WORLD, &r); if (*host == 7) abort();"
+     "MPI_Send(host + 3, 1, MPI_INT, 0, 0, WORLD); MPI_Wait(&r, 0);", "uninitialized"),
+    ("MPI_Irecv(device, 1, MPI_INT, 0, 0, WORLD, &r); cudaDeviceSynchronize(); k<<<1, 1>>>(device);"
+     "cudaDeviceSynchronize(); MPI_Send(host, 1, MPI_INT, 0, 0, WORLD); MPI_Wait(&r, 0);", "uninitialized"),
+    ("MPI_Irecv(host, 2, MPI_INT, 0, 0, WORLD, &r); MPI_Send(host + 3, 1, MPI_INT, 0, 0, WORLD);"
+     "MPI_Wait(&r, 0); assert(host[0] + host[1] == 0);", None),
     ("MPI_Isend(device, 1, MPI_INT, 0, 0, WORLD, &r); cudaFree(device); MPI_Wait(&r, 0);",
      "use-after-free"),
     ("k<<<1, 1>>>(device); MPI_Isend(device, 1, MPI_INT, 0, 0, WORLD, &r); cudaDeviceSynchronize();"
      "MPI_Wait(&r, 0);", "race"),
-    ("MPI_Irecv(device, 1, MPI_INT, 0, 0, WORLD, &r); k<<<1, 1>>>(device); cudaDeviceSynchronize();"
+    ("MPI_Irecv(device, 1, MPI_INT, 0, 0, WORLD, &r); cudaMemset(device, 0, 4); cudaDeviceSynchronize();"
      "MPI_Send(host, 1, MPI_INT, 0, 0, WORLD); MPI_Wait(&r, 0);", "race"),
     ("MPI_Isend(host, 1, MPI_INT, 0, 0, WORLD, &r); ++*host; MPI_Wait(&r, 0);", "race: the buffer of a"),
     ("for (int i = 0; i < 40; i++) { MPI_Request both[2]; MPI_Irecv(device, 1, MPI_INT, 0, 0, WORLD, both);"

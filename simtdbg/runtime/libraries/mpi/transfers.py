@@ -54,6 +54,13 @@ def _checksum(mpi: MpiCall, buffer: MessageBuffer) -> int:
     return total
 
 
+def _on_either_side(mpi: MpiCall) -> Accessor:
+    """Returns an accessor that reaches the device's memory too."""
+    memory = mpi.call.machine.memory.accessor(0, mpi.call.site)
+    memory.label = mpi.function
+    return memory
+
+
 def hold(mpi: MpiCall, request: int, source: MessageBuffer | None, target: MessageBuffer | None) -> None:
     """Lets the checkers see that MPI may use these buffers at any moment until the request is complete."""
     if not mpi.call.machine.checks:
@@ -64,13 +71,15 @@ def hold(mpi: MpiCall, request: int, source: MessageBuffer | None, target: Messa
         if buffer and _lies_in(mpi, buffer, *_ON_DEVICE, Space.PINNED, Space.MANAGED)
     ]
     pageable = source if _lies_in(mpi, source, Space.HOST, Space.STACK) else None
-    mpi.state.mpi_buffers[request] = BuffersInUse(
-        tuple(work), pageable, _checksum(mpi, pageable) if pageable else 0
-    )
+    checksum, memory = _checksum(mpi, pageable) if pageable else 0, _on_either_side(mpi)
+    received = [(*run, memory.mark_unwritten(*run)) for run in (runs_of(target) if target else ()) if run[1]]
+    mpi.state.mpi_buffers[request] = BuffersInUse(tuple(work), pageable, checksum, tuple(received))
 
 
 def release(mpi: MpiCall, request: int) -> None:
-    work, source, checksum = mpi.state.mpi_buffers.pop(request, ((), None, 0))
+    work, source, checksum, received = mpi.state.mpi_buffers.pop(request, ((), None, 0, ()))
+    for run in received:
+        _on_either_side(mpi).restore_written(*run)
     for each in work:
         mpi.call.machine.work.order_host_after(each)
     if source and _checksum(mpi, source) != checksum:
