@@ -71,6 +71,7 @@ class Key(NamedTuple):
 
     digest: bytes
     is_shared: bool  # with other files, and not just with other code of the same file
+    shares_address: bool = False  # each file calls its own copy of the function, but all point to the same
 
 
 class Failure(NamedTuple):

@@ -57,8 +57,11 @@ class Keys:
 
     def of_function(self, function: Function, side: Side) -> Key | None:
         """Files share only the library's host code. The rest depends on each file's macros and flags."""
-        key = _key(self._joined(function, side.name), _Reach.LIBRARY)
-        return key._replace(is_shared=False) if key and side is Side.DEVICE else key
+        name = self._joined(function, side.name)
+        if not (key := _key(name, _Reach.LIBRARY)) or side is Side.DEVICE:
+            return key and key._replace(is_shared=False)
+        is_public = name.reach is _Reach.PROGRAM and not function.span.file.library
+        return key._replace(shares_address=is_public)
 
     def of_variable(self, variable: Variable, space: Space) -> Key | None:
         name, function = self._joined(variable, space.name), variable.frame and variable.frame.function

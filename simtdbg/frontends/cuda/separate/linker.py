@@ -75,6 +75,7 @@ class ObjectLinker:
         self.by_key: dict[tuple[Key, CachedUnit | None], Item] = {}
         self._objects: dict[ObjectCode, CachedUnit] = {}
         self._linked: set[Item] = set()
+        self._pointed_to: dict[Key, Item] = {}
 
     def add(self, unit: CachedUnit, code: ObjectCode) -> None:
         if code not in self._objects:
@@ -149,7 +150,7 @@ class ObjectLinker:
         resolved, kinds = self.resolved, (Function, Static)
         for item in items:
             if isinstance(item, Static):
-                targets = (resolved.get(each, each) for each in mentioned_by(item))
+                targets = (self._address_of(resolved.get(each, each)) for each in mentioned_by(item))
                 item.relocations = [
                     replace(each, target=target)
                     for each, target in zip(item.relocations, targets, strict=True)
@@ -158,11 +159,18 @@ class ObjectLinker:
             for instruction in item.instructions():
                 for at, operand in enumerate(instruction.operands):
                     if isinstance(operand, kinds):
-                        instruction.operands[at] = resolved.get(operand, operand)
+                        target = resolved.get(operand, operand)
+                        is_called = isinstance(instruction, Call) and not at
+                        instruction.operands[at] = target if is_called else self._address_of(target)
         for code in {self.homes[each].code for each in items}:
             for scope in code.static_scopes:
                 if isinstance(scope.variable, Static):  # a scope is frozen, and many lead to it
                     object.__setattr__(scope, "variable", resolved.get(scope.variable, scope.variable))
+
+    def _address_of(self, item: Item) -> Item:
+        """Returns the one copy that all pointers to an inline function lead to."""
+        key = self.homes[item].code.keys.get(item) if item in self.homes else None
+        return self._pointed_to.setdefault(key, item) if key and key.shares_address else item
 
     def debug_information(self, items: Sequence[Item]) -> list[DebugInformation]:
         """Returns that of the items' objects, in the files' order. It names only what has been linked."""

@@ -42,6 +42,16 @@ HOST_PROGRAMS = {
         },
         "box made 7 1 0 5 0 0",
     ),
+    "pointers to a header's functions": (
+        """inline int one() { return 1; } template <class T> int size() { return sizeof(T); }
+        static int own() { return 2; } extern int (*const table[3])();""",
+        {
+            "a.cpp": """int main() {
+                printf("%d%d%d%d", table[0] == one, table[1] == size<int>, table[2] == own, table[1]()); }""",
+            "b.cpp": "int (*const table[3])() = {one, size<int>, own};",
+        },
+        "1104",
+    ),
     "the order of constructors and destructors": (
         """struct Say { char c; Say(char c) : c(c) { putchar(c); } ~Say() { putchar(c - 32); } };""",
         {
