@@ -131,8 +131,7 @@ class Builtin(Enum):
     SHUFFLE_DOWN = "shuffle_down", (U64, VALUE, U32, U32), (VALUE,)
     SHUFFLE_XOR = "shuffle_xor", (U64, VALUE, U32, U32), (VALUE,)
     # The step that tensor cores' products are made of: 32 lanes add an 8 x 4 matrix A times a 4 x 8 matrix
-    # B to
-    # the even or the odd columns of C. Lane `4 * i + k` holds A[i][k], B[k][i] and C[i][2 * k + odd].
+    # B to the even or the odd columns of C. Lane `4 * i + k` holds A[i][k], B[k][i] and C[i][2 * k + odd].
     MMA = "mma", (U64, VALUE, VALUE, VALUE, U32), (VALUE,)  # mask, A, B, C, and the constant `odd`
 
     # Only the host has these two. The mode is a `Rounding`.

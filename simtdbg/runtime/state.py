@@ -309,9 +309,8 @@ class Communicator(NamedTuple):
 class Datatype(NamedTuple):
     """An `MPI_Datatype`."""
 
-    runs: tuple[
-        tuple[int, int], ...
-    ]  # the offset and the size of each stretch of bytes, in the message's order
+    # The offset and the size of each stretch of bytes, in the message's order.
+    runs: tuple[tuple[int, int], ...]
     size: int
     lower: int
     extent: int
@@ -361,9 +360,8 @@ class BuffersInUse(NamedTuple):
     work: tuple[WorkId, ...]  # with which an access to CUDA's memory races
     source: MessageBuffer | None  # in pageable memory
     checksum: int
-    received: tuple[
-        tuple[int, int, bytes], ...
-    ]  # the ranges that count as uninitialised, and their old marks
+    # The ranges that count as uninitialised, and their old marks.
+    received: tuple[tuple[int, int, bytes], ...]
 
 
 class LastError(NamedTuple):

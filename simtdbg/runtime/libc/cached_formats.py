@@ -21,10 +21,10 @@ _FIELDS = {
 
 def _is_repeatable(call: Call, format_text: int) -> bool:
     """Returns whether a format cannot change, and whether this place has never been reported for one."""
+    if call.machine.linker.sets_rounding:  # a number's digits depend on the mode
+        return False
     region, machine = call.machine.memory.find(format_text), call.machine
     is_reported = any(fault.site == call.site for fault, _ in machine.log.entries)
-    if machine.linker.sets_rounding:  # a number's digits depend on the mode
-        return False
     return machine.calls.is_in_use and region is not None and region.read_only and not is_reported
 
 

@@ -31,13 +31,14 @@ def _arguments(call: Call, pointer: int, first: int, number: int) -> tuple[int, 
     return call.load(start, f"{number}Q")
 
 
-def _rendered(call: Call, parsed: Format, arguments: int, rounding: int = Rounding.TO_NEAREST) -> bytes:
+def _rendered(call: Call, parsed: Format, arguments: int) -> bytes:
     cells = list(_arguments(call, arguments, 0, parsed.arguments) if parsed.arguments else ())
     check_printed(call, parsed, argument_types(call, arguments), cells)
     for part in parsed.parts:
         if not isinstance(part, bytes) and part.bits == EXTENDED_BITS and not cells[part.argument] >> 64:
             low, high = call.load(cells[part.argument], "QH")  # a long double is passed by its address
             cells[part.argument] = 1 << EXTENDED_BITS | high << 64 | low
+    rounding = Rounding.TO_NEAREST if call.request.on_device else call.machine.threads.current.rounding
     return render(parsed, cells, call.memory.string, call.memory.write, rounding)
 
 
@@ -45,16 +46,14 @@ def _rendered(call: Call, parsed: Format, arguments: int, rounding: int = Roundi
 def print_to_file(call: Call, handle: Handle, format_text: Pointer, arguments: Pointer) -> int:
     file = open_file(call, handle)
     parsed = parse_format(call.memory.string(format_text))
-    text = _rendered(call, parsed, arguments, call.machine.threads.current.rounding)
+    text = _rendered(call, parsed, arguments)
     cache_print(call, file, format_text, parsed)
     return len(text) if write(call, file, text) else EOF
 
 
 @runtime_call("vsnprintf")
 def print_to_string(call: Call, target: Pointer, room: Size, format_text: Pointer, arguments: Pointer) -> int:
-    text = _rendered(
-        call, parse_format(call.memory.string(format_text)), arguments, call.machine.threads.current.rounding
-    )
+    text = _rendered(call, parse_format(call.memory.string(format_text)), arguments)
     if room:
         call.memory.write(target, text[: room - 1] + b"\0")
     return len(text)

@@ -22,9 +22,8 @@ def create_thread(call: Call, function: Pointer, data: Pointer) -> None:
     """Starts a thread that calls `function(data, its own number)`."""
     threads = call.machine.threads
     rounding = threads.current.rounding
-    threads.start(
-        call.machine.linker.descriptor_at(function), (data, threads.ever_started + 1)
-    ).rounding = rounding
+    thread = threads.start(call.machine.linker.descriptor_at(function), (data, threads.ever_started + 1))
+    thread.rounding = rounding
 
 
 @runtime_call("thread_exit")

@@ -47,15 +47,16 @@ def cholesky(operands: Operands, a: Array, info: Array) -> None:
     operands.write(a, _as_lower(a, lower if factor is None else factor))
 
 
-def _solve_factored(lower: Values, x: Values) -> Values:
+def _solve_factored(lower: Values, upper: Values, x: Values) -> Values:
     with one_thread():
         substitute(lower, x, is_upper=False)
-        substitute(_adjoint(lower), x, is_upper=True)
+        substitute(upper, x, is_upper=True)
     return x
 
 
 def cholesky_solve(operands: Operands, a: Array, b: Array) -> None:
-    operands.write(b, _solve_factored(_as_lower(a, operands.read(a)), operands.read(b)))
+    lower = _as_lower(a, operands.read(a))
+    operands.write(b, _solve_factored(lower, _adjoint(lower), operands.read(b)))
 
 
 def cholesky_inverse(operands: Operands, a: Array, info: Array) -> None:
@@ -63,7 +64,7 @@ def cholesky_inverse(operands: Operands, a: Array, info: Array) -> None:
     if len(zeros := np.flatnonzero(lower.diagonal() == 0)):
         operands.write(info, zeros[0] + 1)
     else:
-        operands.write(a, _solve_factored(lower, np.eye(a.rows, dtype=lower.dtype)))
+        operands.write(a, _solve_factored(lower, _adjoint(lower), np.eye(a.rows, dtype=lower.dtype)))
 
 
 def _unit_lower(square: Values) -> Values:
@@ -123,9 +124,7 @@ def lu_solve(operands: Operands, a: Array, operation: Operation, pivots: Array, 
         lower, upper = (_adjoint(each) if operation is Operation.C else each.T for each in (upper, lower))
     else:
         x = x[order]
-    with one_thread():
-        substitute(lower, x, is_upper=False)
-        substitute(upper, x, is_upper=True)
+    x = _solve_factored(lower, upper, x)
     operands.write(b, x[order.argsort()] if operation else x)
 
 

@@ -79,11 +79,11 @@ class _Routine:
         self._own.enqueue(cost, run, self._work, self.info, *arguments)
 
 
-@solver_call("check")
-def check(own: LibraryCall, handle: Handle, is_valid: Int, reason: Pointer) -> None:
-    """Fails a call that the library's own code carries out, if its handle or an argument is wrong."""
+@solver_call("fail")
+def fail(own: LibraryCall, handle: Handle, reason: Pointer) -> None:
+    """Fails a call in which the library's own code has found the handle or an argument wrong."""
     _require_handle(handle)
-    _valid(is_valid, own.call.memory.string(reason).decode())
+    _valid(False, own.call.memory.string(reason).decode())
 
 
 @solver_call("potrf")

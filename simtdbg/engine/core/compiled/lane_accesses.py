@@ -29,6 +29,7 @@ from simtdbg.ir.values import Space
 from simtdbg.pynative.subset import (
     WORD,
     Const,
+    Vector,
     copy_bytes,
     count_lanes,
     inline,
@@ -67,12 +68,18 @@ def room_in(m: Worker, warp: Warp, home: int, top: int, writing: int, target: Ta
 
 
 @inline
+def lanes_inside(offsets: Vector, room: int, size: int, width: Const) -> int:
+    """Returns the lanes whose access of `size` bytes at their offset is aligned, and lies within `room`."""
+    aligned = (offsets & splat(size - 1, U64, width)) == 0
+    return mask_of(aligned & (offsets < splat(max(room - size + 1, 0), U64, width)))
+
+
+@inline
 def locate_lanes(m: Worker, warp: Warp, code: Code, home: int, mask: int, top: int, target: Target) -> int:
     """Lists the addresses of the lanes that lie in one allocation, and returns those lanes."""
     writing = code.access != Kind.READ and code.access != Kind.POLL
-    bound = max(room_in(m, warp, home, top, writing, target) - code.size + 1, 0)
+    room = room_in(m, warp, home, top, writing, target)
     offsets = load_vector(m, m.lane_pointers, U64, target.width) - splat(home, U64, target.width)
-    aligned = (offsets & splat(code.size - 1, U64, target.width)) == 0
     allocation = allocation_of(m, home)
     numbers = lane_numbers(U64, target.width)
     if target.on_host or allocation.space != Space.LOCAL:
@@ -87,7 +94,7 @@ def locate_lanes(m: Worker, warp: Warp, code: Code, home: int, mask: int, top: i
             offsets + numbers * splat(warp.stack_bytes, U64, target.width) + splat(start, U64, target.width)
         )
     store_vector(m, m.lane_addresses, addresses)
-    return mask & mask_of(aligned & (offsets < splat(bound, U64, target.width)))
+    return mask & lanes_inside(offsets, room, code.size, target.width)
 
 
 @inline

@@ -5,7 +5,7 @@ The operands come as for `range_accesses.py`, which makes all other copies.
 
 from simtdbg.engine.core.access.addresses import permission_to
 from simtdbg.engine.core.compiled.homes import address_of, is_claimed, reach
-from simtdbg.engine.core.compiled.lane_accesses import element_at
+from simtdbg.engine.core.compiled.lane_accesses import element_at, lanes_inside
 from simtdbg.engine.core.compiled.undo_log import log_flips_at
 from simtdbg.engine.core.memory.pointers import start_of
 from simtdbg.engine.core.state.dirty_pages import mark_dirty
@@ -35,10 +35,9 @@ def is_one_allocation(
 ) -> bool:
     """Returns whether the lanes' pointers are aligned, and lie in one allocation that needs no claims."""
     home = start_of(peek(m, pointers + lowest(mask) * WORD))
-    bound = max(reach(m, warp, home, top, permission_to(writing, target), target) - size + 1, 0)
+    room = reach(m, warp, home, top, permission_to(writing, target), target)
     offsets = load_vector(m, pointers, U64, target.width) - splat(home, U64, target.width)
-    is_aligned = (offsets & splat(size - 1, U64, target.width)) == 0
-    inside = mask_of(is_aligned & (offsets < splat(bound, U64, target.width)))
+    inside = lanes_inside(offsets, room, size, target.width)
     return not mask & ~inside and not is_claimed(m, warp, home, writing, target)
 
 

@@ -13,7 +13,7 @@ from simtdbg.engine.jit.codegen.logs import log_flips
 from simtdbg.engine.jit.plan import Remedy
 from simtdbg.ir import code as ir
 from simtdbg.ir.intrinsics import Rounding, Special
-from simtdbg.ir.operations import Mode, Operation, with_device_nan
+from simtdbg.ir.operations import Mode, Operation
 from simtdbg.ir.scalars import Scalar
 
 U32, U64 = Scalar.U32, Scalar.U64
@@ -119,9 +119,10 @@ def compute(out: Emitter, instruction: ir.Compute) -> None:
         vectors = [out.vector(each) for each in operands]
         is_slow = operation.by_lane and not (operation.divides and _has_plain_divisor(out, vectors[1]))
         result = Lanes([(_lane_by_lane if is_slow else _apply)(out, instruction, vectors)])
-    if Mode.DEVICE_NAN in instruction.mode and not out.storage(out.webs.results[out.node][0]).is_raw:
-        result = Lanes([with_device_nan(out.xp, each) for each in result.parts])
-    out.write_result(result)
+    if Mode.DEVICE_NAN in instruction.mode:
+        out.write_with_device_nan(result)
+    else:
+        out.write_result(result)
 
 
 def _lanes_by_counting(out: Emitter, name: str, first: Lanes, second: Lanes) -> Term:

@@ -1,6 +1,4 @@
-"""Compiles shuffles, votes, matrix products and `__syncwarp`, for when every lane that is named
-is running.
-"""
+"""Compiles shuffles, votes, `mma` and `__syncwarp`, for when every lane that is named is running."""
 
 from simtdbg.engine.core.state.records import Flag, Warp
 from simtdbg.engine.core.state.registers import all_lanes, bits_type
@@ -10,7 +8,6 @@ from simtdbg.engine.jit.codegen.builder import Term
 from simtdbg.engine.jit.codegen.emitter import Emitter, Lanes
 from simtdbg.engine.jit.codegen.logs import log_event
 from simtdbg.ir.intrinsics import MMA_DEPTH, mma_factor_lanes
-from simtdbg.ir.operations import with_device_nan
 from simtdbg.ir.scalars import Scalar
 from simtdbg.pynative.build import has_feature
 from simtdbg.pynative.values import call_external
@@ -54,8 +51,10 @@ def _multiply(out: Emitter) -> None:
     for k in range(MMA_DEPTH):
         rows, columns = zip(*(mma_factor_lanes(lane, code.size, k) for lane in range(out.lanes)), strict=True)
         total = out.xp.exact("fma", out.shuffle(left, rows), out.shuffle(right, columns), total)
-    is_raw = out.storage(out.webs.results[out.node][0]).is_raw
-    out.write_result(Lanes([total if is_raw or scalar is Scalar.F64 else with_device_nan(out.xp, total)]))
+    if scalar is Scalar.F32:
+        out.write_with_device_nan(Lanes([total]))
+    else:
+        out.write_result(Lanes([total]))
 
 
 def _shuffle(out: Emitter, takers: Term) -> None:

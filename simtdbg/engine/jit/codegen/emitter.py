@@ -226,6 +226,12 @@ class Emitter(Builder):
     def write_result(self, value: Lanes, number: int = 0) -> None:
         self.write(self.webs.results[self.node][number], value, number)
 
+    def write_with_device_nan(self, value: Lanes) -> None:
+        """Writes a float result. Its NaNs become the device's now, unless its readers see to that."""
+        if not self.storage(self.webs.results[self.node][0]).is_raw:
+            value = Lanes([with_device_nan(self.xp, each) for each in value.parts])
+        self.write_result(value)
+
     def copy_operands(self) -> None:
         """Emits a move, or passes a call's arguments or a return's results. Uninitialised lanes stay so."""
         pairs = zip(passed_by(self.node), self.webs.results[self.node], strict=True)

@@ -138,14 +138,9 @@ def _block_of_columns(
     (summed, _, right), matrix = types, _Matrix(b, descriptor)
     columns = fragments.elements(right, matrix.fragment(first, transposed))
     length = len(columns)
-    upper, lower, before = (
-        values[:length],
-        values[length : 2 * length],
-        fragments.elements(summed, values[2 * length :]),
-    )
-    sums = fragments.add_products(before[:2], upper, columns) + fragments.add_products(
-        before[2:], lower, columns
-    )
+    before = fragments.elements(summed, values[2 * length :])
+    sums = fragments.add_products(before[:2], values[:length], columns)
+    sums += fragments.add_products(before[2:], values[length : 2 * length], columns)
     return fragments.registers_of(summed, sums, saturates)
 
 

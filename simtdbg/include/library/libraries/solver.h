@@ -1,7 +1,7 @@
 // cuSOLVER's dense routines. Each hands its arguments to a handler in runtime/libraries/solver.py.
 #define SOLVER(handler, ...) __simt_runtime_call<cusolverStatus_t>("solver_" #handler, __func__, __VA_ARGS__)
 #define REQUIRE(handle, condition, reason) \
-    if (!(handle) || !(condition)) return SOLVER(check, handle, 0, reason)
+    if (!(handle) || !(condition)) return SOLVER(fail, handle, reason)
 #define NO_RESULT "the pointer for its result is null"
 
 enum cusolverStatus_t {
